@@ -1,0 +1,18 @@
+//! Mechanisms that several wf crates share. Nothing here knows what a workflow is.
+//!
+//! - [`file`](mod@file): text as people save it, atomic writes and locks.
+//! - [`json`]: JSON with comments, edited in place.
+//! - [`process`]: a child process with a deadline that leaves nothing behind.
+//! - [`search`]: search terms and BM25.
+//! - [`text`]: making untrusted text safe to show or to use in a name.
+
+pub mod file;
+pub mod json;
+pub mod process;
+pub mod search;
+pub mod text;
+
+/// A hex digest that identifies `bytes`.
+pub fn digest(bytes: &[u8]) -> String {
+    blake3::hash(bytes).to_hex()[..32].to_owned()
+}

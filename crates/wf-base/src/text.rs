@@ -1,0 +1,83 @@
+//! Making untrusted text safe to show or to use in a name.
+
+/// `text` without anything that a terminal would act on. Line feeds and tabs stay.
+pub fn printable(text: &str) -> String {
+    let mut shown = String::with_capacity(text.len());
+    let mut rest = text.chars().peekable();
+    while let Some(character) = rest.next() {
+        match character {
+            // Dropping only the escape would leave "[31m" in coloured test output.
+            '\u{1b}' if rest.next_if_eq(&'[').is_some() => {
+                while rest.next_if(|c| ('0'..='?').contains(c)).is_some() {}
+                rest.next_if(|c| ('@'..='~').contains(c));
+            }
+            '\n' | '\t' => shown.push(character),
+            '\u{202A}'..='\u{202E}' | '\u{2066}'..='\u{2069}' => {}
+            _ if character.is_control() => {}
+            _ => shown.push(character),
+        }
+    }
+    shown
+}
+
+/// [`printable`] text with each run of white space made one space.
+pub fn one_line(text: &str) -> String {
+    printable(text).split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+/// At most `limit` characters of `text`, the last being `…` if any were left out.
+pub fn shorten(text: &str, limit: usize) -> String {
+    if text.chars().nth(limit).is_none() {
+        return text.to_owned();
+    }
+    text.chars().take(limit.saturating_sub(1)).collect::<String>().trim_end().to_owned() + "…"
+}
+
+/// At most `limit` letters, digits and hyphens for a file or branch name, in any script.
+/// Empty if `text` has no letters or digits.
+pub fn slug(text: &str, limit: usize) -> String {
+    let lower = text.to_lowercase();
+    let words: Vec<_> =
+        lower.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).collect();
+    words.join("-").chars().take(limit).collect::<String>().trim_end_matches('-').to_owned()
+}
+
+/// "1 file" or "2 files".
+pub fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+/// The first `limit` items with commas between, and how many more there are.
+pub fn list<T: AsRef<str>>(items: impl IntoIterator<Item = T>, limit: usize) -> String {
+    let mut items = items.into_iter();
+    let shown: Vec<_> = items.by_ref().take(limit).map(|item| one_line(item.as_ref())).collect();
+    match items.count() {
+        0 => shown.join(", "),
+        more => format!("{} and {more} more", shown.join(", ")),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn nothing_that_a_terminal_acts_on_is_left() {
+        let hostile = "\u{1b}[1;31mred\u{1b}[0m\r\u{7}\u{9b}\u{202E}\u{1b}]0;t\n\tok";
+        assert_eq!(printable(hostile), "red]0;t\n\tok");
+    }
+
+    #[test]
+    fn slugs_work_in_any_script() {
+        assert_eq!(slug("--Fix the \"Save\" $(button)", 13), "fix-the-save");
+        assert_eq!(slug("로그인 수정", 24), "로그인-수정");
+        assert_eq!(slug("?!", 24), "");
+    }
+
+    #[test]
+    fn what_is_left_out_is_marked() {
+        assert_eq!(shorten("abcdef", 4), "abc…");
+        assert_eq!(shorten("abcd", 4), "abcd");
+        assert_eq!(list(["a", "b", "c"], 2), "a, b and 1 more");
+    }
+}

@@ -1,0 +1,1 @@
+//! Repository facts, tree ids, diffs, branches, commits and pushes for wf.

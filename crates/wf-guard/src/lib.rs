@@ -1,0 +1,1 @@
+//! Decides which tool calls a stage permits, and confines shell commands.

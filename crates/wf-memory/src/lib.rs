@@ -1,0 +1,1 @@
+//! Project memory, plans, solutions and the agent's brief.

@@ -1,0 +1,1 @@
+//! A map of a project's sources, ranked for a task and cut to a token budget.

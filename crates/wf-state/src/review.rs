@@ -1,0 +1,169 @@
+//! What a workflow records about preflight and review. `wf-verify` produces these.
+
+use serde::{Deserialize, Serialize};
+
+/// What is being reviewed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum ReviewKind {
+    /// A plan.
+    Plan,
+    /// The work for one TODO.
+    Impl,
+}
+
+/// How much a finding matters, least first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Severity {
+    /// Never blocks.
+    Info,
+    /// Blocks an implementation.
+    Warning,
+    /// Blocks a plan or an implementation.
+    Critical,
+}
+
+impl Severity {
+    /// Whether a finding of this severity fails a review of `kind`.
+    pub fn blocks(self, kind: ReviewKind) -> bool {
+        self == Self::Critical || (self == Self::Warning && kind == ReviewKind::Impl)
+    }
+
+    /// The label that reviewers write and people read.
+    pub fn label(self) -> &'static str {
+        match self {
+            Self::Info => "🔵 INFO",
+            Self::Warning => "🟡 WARNING",
+            Self::Critical => "🔴 CRITICAL",
+        }
+    }
+}
+
+/// What became of a finding.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Fate {
+    /// It blocks, and is not settled.
+    Open,
+    /// It does not block.
+    Noted,
+    /// Reviewers found it mended.
+    Fixed,
+    /// Reviewers accepted that it was mistaken.
+    Withdrawn,
+    /// The person went on in spite of it.
+    Waived,
+}
+
+/// An entry in the findings ledger.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Finding {
+    /// `F1`, `F2` and so on, unique within a workflow.
+    pub id: String,
+    /// The highest severity that any reviewer gave it.
+    pub severity: Severity,
+    /// The reviewer's words, whole.
+    pub text: String,
+    /// Other reviewers' words for what seems the same fault, whole.
+    pub alike: Vec<String>,
+    /// The reviewers that raised it.
+    pub reviewers: Vec<String>,
+    /// The kind of review that raised it.
+    pub kind: ReviewKind,
+    /// The number of the TODO under review, from 1; none for a plan.
+    pub todo: Option<usize>,
+    /// The round that raised it, from 1.
+    pub round: u32,
+    /// What became of it.
+    pub fate: Fate,
+    /// The agent's latest answer to it.
+    pub answer: Option<String>,
+}
+
+/// The decision of a reviewer or of a whole round.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Verdict {
+    /// Nothing blocks.
+    Pass,
+    /// Something blocks.
+    Fail,
+    /// No usable answer: neither a pass nor a fail.
+    Unavailable,
+}
+
+/// One reviewer's part in a round, retries included.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct ReviewerRun {
+    /// Its role and model, unique within the round.
+    pub name: String,
+    /// What it decided.
+    pub verdict: Verdict,
+    /// Why it gave no usable answer.
+    pub problem: Option<String>,
+    /// Tokens read, cached ones included.
+    pub input_tokens: u64,
+    /// Tokens written.
+    pub output_tokens: u64,
+    /// In dollars, as Pi reports it.
+    pub cost: f64,
+    /// Wall time.
+    pub millis: u64,
+}
+
+/// The result of one round of review.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Report {
+    /// The panel's decision.
+    pub verdict: Verdict,
+    /// The workflow's whole ledger after this round.
+    pub findings: Vec<Finding>,
+    /// Each reviewer's part.
+    pub reviewers: Vec<ReviewerRun>,
+    /// What the agent is told.
+    pub summary: String,
+}
+
+/// A preflight command.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Check {
+    /// Shell text, run in the project's root.
+    pub command: String,
+    /// Whether wf found it. Only such a command is narrowed to the packages that changed.
+    pub detected: bool,
+}
+
+/// How a preflight command ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum CheckOutcome {
+    /// With status 0.
+    Passed,
+    /// Any other way.
+    Failed,
+    /// It ran out of time.
+    TimedOut,
+}
+
+/// One run of a preflight command.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct CheckResult {
+    /// The [`Check::command`] that this is a run of.
+    pub command: String,
+    /// The shell text that ran, which may be narrower than `command`.
+    pub ran: String,
+    /// How it ended.
+    pub outcome: CheckOutcome,
+    /// The useful part of what it printed.
+    pub output: String,
+    /// Wall time.
+    pub millis: u64,
+    /// Whether this was remembered from an earlier run on the same tree.
+    pub cached: bool,
+}

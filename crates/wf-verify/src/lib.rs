@@ -1,0 +1,1 @@
+//! Preflight, the reviewer panel, reply parsing and the findings ledger.
