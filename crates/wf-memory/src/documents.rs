@@ -1,0 +1,92 @@
+//! Saving plans and solutions.
+
+use jiff::civil::Date;
+use wf_base::file;
+use wf_base::text::{one_line, slug};
+use wf_state::Project;
+
+use crate::front_matter::quoted;
+use crate::json_file::check_size;
+use crate::{Error, folder};
+
+/// At four bytes a character, a name with its date and number stays under the usual 255 bytes.
+const MAX_SLUG_CHARS: usize = 50;
+
+/// A plan to save.
+#[derive(Clone, Copy, Debug)]
+pub struct Plan<'a> {
+    /// The task.
+    pub title: &'a str,
+    /// The workflow that it belongs to.
+    pub workflow_id: &'a str,
+    /// When it was made.
+    pub date: Date,
+    /// The plan, in Markdown.
+    pub text: &'a str,
+}
+
+/// What was learned in one TODO.
+#[derive(Clone, Copy, Debug)]
+pub struct Solution<'a> {
+    /// The TODO's title.
+    pub title: &'a str,
+    /// The workflow that it belongs to.
+    pub workflow_id: &'a str,
+    /// The TODO's number, from 1.
+    pub todo: usize,
+    /// When it was finished.
+    pub date: Date,
+    /// What was learned, in Markdown.
+    pub text: &'a str,
+    /// The files that it concerns.
+    pub files: &'a [String],
+}
+
+/// Saves a plan in a file of its own and returns its path. Saving the same again adds no file.
+pub fn save_plan(project: &Project, plan: &Plan<'_>) -> Result<String, Error> {
+    let Plan { title, workflow_id, date, text } = *plan;
+    let header = header(title, date, workflow_id) + "workflow: true\n";
+    save(project, &format!("{}/{}", Project::PLANS, name(date, title, "plan")), &header, text)
+}
+
+/// Saves a solution in a file of its own and returns its path. Saving the same again adds no file.
+pub fn save_solution(project: &Project, solution: &Solution<'_>) -> Result<String, Error> {
+    let Solution { title, workflow_id, todo, date, text, files } = *solution;
+    let mut header = header(title, date, workflow_id) + &format!("type: solution\ntodo: {todo}\n");
+    if !files.is_empty() {
+        header += "files:\n";
+        header.extend(files.iter().map(|file| format!("  - {}\n", quoted(file))));
+    }
+    let base = format!("{}/{}", Project::SOLUTIONS, name(date, title, "solution"));
+    save(project, &base, &header, text)
+}
+
+fn header(title: &str, date: Date, workflow_id: &str) -> String {
+    let is_plain = workflow_id.starts_with("wf-")
+        && workflow_id.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-');
+    let id = if is_plain { workflow_id.to_owned() } else { quoted(workflow_id) };
+    format!("title: {}\ndate: {date}\nworkflowId: {id}\n", quoted(&one_line(title)))
+}
+
+fn name(date: Date, title: &str, fallback: &str) -> String {
+    let slug = slug(&one_line(title), MAX_SLUG_CHARS);
+    format!("{date}-{}", if slug.is_empty() { fallback } else { &slug })
+}
+
+/// Writes to `base.md`, or to the first of `base-2.md`, `base-3.md` and so on that is free.
+fn save(project: &Project, base: &str, header: &str, text: &str) -> Result<String, Error> {
+    let body = text.replace("\r\n", "\n").replace('\r', "\n");
+    let content = format!("---\n{header}---\n\n{}\n", body.trim_start_matches('\n').trim_end());
+    let mut path = format!("{base}.md");
+    check_size(&path, &content)?;
+    for next in 2.. {
+        let full = project.root.join(&path);
+        let is_written =
+            full.symlink_metadata().is_err() && file::write_new(&full, content.as_bytes())?;
+        if is_written || folder::read(project, &path).is_ok_and(|existing| existing == content) {
+            break;
+        }
+        path = format!("{base}-{next}.md");
+    }
+    Ok(path)
+}

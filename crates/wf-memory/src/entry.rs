@@ -1,0 +1,255 @@
+//! The categories of memory, and one entry as it is typed, stored and shown.
+
+use std::fmt;
+
+use jiff::civil::Date;
+use serde_json::{Value, json};
+use wf_base::json::Object;
+use wf_base::text::printable;
+
+use crate::Error;
+use crate::tools::words;
+
+words! {
+    /// A list in project memory. The singular is accepted too.
+    Category, "a category" {
+        /// Always given to the agent.
+        Conventions = "conventions",
+        /// Given when a file in play matches.
+        Rules = "rules",
+        /// Ways of doing things that worked; given when relevant.
+        Patterns = "patterns",
+        /// Traps; given when relevant.
+        Gotchas = "gotchas",
+        /// Choices and their reasons; given when relevant.
+        Decisions = "decisions",
+        /// Anything else; given when relevant.
+        Notes = "notes",
+        /// Named procedures; given when relevant.
+        Workflows = "workflows",
+        /// Work in progress; only listed.
+        CurrentWork = "currentWork",
+    }
+}
+
+const MAX_HEAD_CHARS: usize = 200;
+const EXAMPLE_KEYS: [&str; 3] = ["wrong", "correct", "why"];
+
+impl Category {
+    /// Entries that go into the prompt unasked are few; those given on demand cost nothing unused.
+    pub(crate) fn max_entries(self) -> usize {
+        match self {
+            Self::Conventions | Self::CurrentWork => 50,
+            Self::Rules => 200,
+            _ => 2000,
+        }
+    }
+
+    pub(crate) fn is_on_demand(self) -> bool {
+        !matches!(self, Self::Conventions | Self::Rules | Self::CurrentWork)
+    }
+
+    fn max_chars(self) -> usize {
+        if self.is_on_demand() { 2000 } else { 1000 }
+    }
+
+    /// The two keys of an entry that is typed as `head|text`.
+    fn pair_keys(self) -> Option<[&'static str; 2]> {
+        match self {
+            Self::Rules => Some(["pattern", "rule"]),
+            Self::Workflows => Some(["name", "description"]),
+            Self::CurrentWork => Some(["what", "why"]),
+            _ => None,
+        }
+    }
+
+    /// What an element of this category looks like, for messages.
+    pub(crate) fn shape(self) -> String {
+        match self.pair_keys() {
+            Some([head, text]) => format!("{{\"{head}\": \"...\", \"{text}\": \"...\"}}"),
+            None => "a string".to_owned(),
+        }
+    }
+}
+
+/// What an entry says.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Content {
+    /// A rule's pattern, a workflow's name or what is being worked on; otherwise empty.
+    pub head: String,
+    pub text: String,
+    /// A pattern's wrong way, correct way and reason; each may be empty.
+    pub example: [String; 3],
+}
+
+impl Content {
+    pub fn plain(text: &str) -> Self {
+        Self { text: text.trim().to_owned(), ..Self::default() }
+    }
+
+    /// Splits a value as the tools take it.
+    pub fn typed(category: Category, value: &str) -> Self {
+        let value = printable(value);
+        if category.pair_keys().is_some() {
+            let (head, text) = value.split_once('|').unwrap_or((&value, ""));
+            return Self { head: head.trim().to_owned(), ..Self::plain(text) };
+        }
+        let mut parts = value.splitn(if category == Category::Patterns { 4 } else { 1 }, "|||");
+        let mut next = || parts.next().unwrap_or_default().trim().to_owned();
+        Self { head: String::new(), text: next(), example: [next(), next(), next()] }
+    }
+
+    /// Like [`Self::typed`], for a value that is about to be stored.
+    pub fn checked(category: Category, value: Option<&str>) -> Result<Self, Error> {
+        let value = value.unwrap_or_default().trim();
+        let content = Self::typed(category, value);
+        if !content.is_complete(category) {
+            let form = match (category, category.pair_keys()) {
+                (Category::Rules, _) => {
+                    "pattern|rule, such as \"src/api/**|Never return 500\"".into()
+                }
+                (_, Some(keys)) => keys.join("|"),
+                (_, None) => "the text to remember".into(),
+            };
+            return Err(Error::Usage(format!("adding to {category} needs a value: {form}")));
+        }
+        let parts = [
+            ("the value", value, category.max_chars()),
+            ("the part before \"|\"", &content.head, MAX_HEAD_CHARS),
+        ];
+        for (what, text, limit) in parts {
+            let length = text.chars().count();
+            if length > limit {
+                return Err(Error::Refused(format!(
+                    "{what} has {length} characters and the limit is {limit}, so nothing was \
+                     saved; shorten it, or split it into several entries"
+                )));
+            }
+        }
+        Ok(content)
+    }
+
+    /// Reads an element of a stored list; `None` if its shape is unknown.
+    pub fn stored(category: Category, element: &Value) -> Option<Self> {
+        let field = |key: &str| element[key].as_str().unwrap_or_default().trim().to_owned();
+        let content = match (element, category.pair_keys()) {
+            (Value::String(typed), Some(_)) => Self::typed(category, typed),
+            (Value::String(text), None) => Self::plain(text),
+            (_, Some([head, text])) => Self { head: field(head), ..Self::plain(&field(text)) },
+            (_, None) => Self { example: EXAMPLE_KEYS.map(field), ..Self::plain(&field("text")) },
+        };
+        content.is_complete(category).then_some(content)
+    }
+
+    fn is_complete(&self, category: Category) -> bool {
+        match category.pair_keys() {
+            Some(_) if category == Category::Rules => {
+                !self.head.is_empty() && !self.text.is_empty()
+            }
+            Some(_) => !self.head.is_empty(),
+            None => !self.text.is_empty(),
+        }
+    }
+
+    /// The element to store, in the plainest shape that `workflow-extension` reads.
+    pub fn element(&self, category: Category, today: Option<Date>) -> Value {
+        let mut element = match category.pair_keys() {
+            Some([head, text]) => json!({ head: self.head, text: self.text }),
+            None => json!(self.text),
+        };
+        if let (Category::CurrentWork, Some(today)) = (category, today) {
+            element["startedAt"] = json!(today.to_string());
+        }
+        self.put_example(&mut element);
+        element
+    }
+
+    /// Writes the parts of the example that are given into a stored element.
+    pub fn put_example(&self, element: &mut Value) {
+        for (key, part) in EXAMPLE_KEYS.iter().zip(&self.example) {
+            if !part.is_empty() {
+                if element.is_string() {
+                    let fields = [("text".into(), element.take()), ("count".into(), json!(1))];
+                    *element = Value::Object(Object::from_iter(fields));
+                }
+                element[key] = json!(part);
+            }
+        }
+    }
+
+    /// The value that [`Self::typed`] reads back, without the example.
+    pub fn value(&self) -> String {
+        match self.head.as_str() {
+            "" => self.text.clone(),
+            head => format!("{head}|{}", self.text),
+        }
+    }
+
+    /// Equal for repeats. Only case, spacing, backticks and a closing full stop are overlooked:
+    /// "Never use X" contains "use X" and means the opposite.
+    pub fn identity(&self) -> String {
+        let text = self.text.strip_prefix("[auto] ").unwrap_or(&self.text);
+        let text = printable(text).to_lowercase().replace('`', "");
+        let words: Vec<_> = text.trim_end_matches(['.', '。']).split_whitespace().collect();
+        format!("{}|{}", self.head, words.join(" "))
+    }
+}
+
+impl fmt::Display for Content {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let colon = if self.head.is_empty() || self.text.is_empty() { "" } else { ": " };
+        let mut shown = format!("{}{colon}{}", self.head, self.text);
+        for (label, part) in ["Wrong", "Correct", "Why"].iter().zip(&self.example) {
+            if !part.is_empty() {
+                shown += &format!("\n{label}: {part}");
+            }
+        }
+        // Later lines are indented so that they stay inside a list item.
+        out.write_str(&printable(&shown).replace('\n', "\n  "))
+    }
+}
+
+/// One thing that the project remembers.
+#[derive(Clone, Debug)]
+pub struct Entry {
+    pub category: Category,
+    pub content: Content,
+    /// How often it was recorded.
+    pub count: u64,
+    /// The files that it is about.
+    pub files: Vec<String>,
+    /// The file that it is stored in.
+    pub source: String,
+}
+
+/// What entries are told apart by.
+pub type Key = (Category, String);
+
+impl Entry {
+    pub fn key(&self) -> Key {
+        (self.category, self.content.identity())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_value_is_split_only_where_its_category_says() {
+        let rule = Content::typed(Category::Rules, "scripts/ | Use a | b with pipefail");
+        assert_eq!((&*rule.head, &*rule.text), ("scripts/", "Use a | b with pipefail"));
+        let pattern =
+            Content::typed(Category::Patterns, "Stream||||||pipe(a || b)|||Flat|||memory");
+        assert_eq!(pattern.example, ["", "pipe(a || b)", "Flat|||memory"]);
+        assert_eq!(Content::typed(Category::Notes, "a|||b|c"), Content::plain("a|||b|c"));
+    }
+
+    #[test]
+    fn only_the_same_statement_is_a_repeat() {
+        let same = |a, b| Content::plain(a).identity() == Content::plain(b).identity();
+        assert!(same("Use `pnpm`,  not npm.", "[auto] use pnpm, not npm"));
+        assert!(!same("Use the global cache", "Never use the global cache"));
+        assert!(!same("Check a < b", "Check a > b"));
+    }
+}

@@ -1,0 +1,64 @@
+//! What can go wrong: a [`Problem`] lets the rest go on, an [`Error`] does not.
+
+use std::fmt;
+
+use serde::Serialize;
+use wf_base::file::FileError;
+use wf_base::text::one_line;
+
+/// A file, or a part of one, that could not be used.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Problem {
+    /// The file, from the root.
+    pub path: String,
+    /// Counted from 1, if the fault has a place.
+    pub line: Option<usize>,
+    /// Counted from 1, if known.
+    pub column: Option<usize>,
+    /// What is wrong.
+    pub cause: String,
+}
+
+impl Problem {
+    pub(crate) fn new(path: &str, cause: impl Into<String>) -> Self {
+        Self { path: path.to_owned(), line: None, column: None, cause: cause.into() }
+    }
+
+    pub(crate) fn of(path: &str, error: FileError) -> Self {
+        match error {
+            FileError::Io { verb, cause, .. } => {
+                Self::new(path, format!("cannot {verb} it: {cause}"))
+            }
+            FileError::Malformed { line, column, cause, .. } => {
+                Self { line: Some(line), column: Some(column), ..Self::new(path, cause) }
+            }
+        }
+    }
+}
+
+impl fmt::Display for Problem {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "{}", one_line(&self.path))?;
+        for number in self.line.iter().chain(&self.column) {
+            write!(out, ":{number}")?;
+        }
+        write!(out, ": {}", one_line(&self.cause))
+    }
+}
+
+/// Why a call did nothing.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    /// An argument is missing or has the wrong form.
+    #[error("{0}")]
+    Usage(String),
+    /// The call is past a limit, or names something that is not there.
+    #[error("{0}")]
+    Refused(String),
+    /// A file that the call needs was not understood.
+    #[error("{0}. Nothing was changed; fix the file and try again")]
+    Unreadable(Problem),
+    /// A file could not be locked or written.
+    #[error(transparent)]
+    File(#[from] FileError),
+}

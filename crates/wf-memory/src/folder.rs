@@ -1,0 +1,75 @@
+//! Listing and reading the files that people keep in wf's folders.
+
+use std::fs::{self, DirEntry};
+use std::io::ErrorKind;
+
+use wf_base::file;
+use wf_state::Project;
+
+use crate::Problem;
+
+/// The entries of `folder` with their paths, in the system's order. Hidden ones, which editors and
+/// file managers leave behind, are passed over. A missing folder is empty.
+pub fn entries(project: &Project, folder: &str) -> Result<Vec<(String, DirEntry)>, Problem> {
+    let unlistable = |cause| Problem::new(folder, format!("cannot list it: {cause}"));
+    let listing = match fs::read_dir(project.root.join(folder)) {
+        Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Vec::new()),
+        listing => listing.map_err(unlistable)?,
+    };
+    let mut found = Vec::new();
+    for entry in listing {
+        let entry = entry.map_err(unlistable)?;
+        let name = entry.file_name();
+        if !name.as_encoded_bytes().starts_with(b".") {
+            found.push(([folder, "/", &name.to_string_lossy()].concat(), entry));
+        }
+    }
+    Ok(found)
+}
+
+/// The paths of [`entries`], sorted.
+pub fn paths(project: &Project, folder: &str) -> Result<Vec<String>, Problem> {
+    let mut paths: Vec<_> = entries(project, folder)?.into_iter().map(|(path, _)| path).collect();
+    paths.sort();
+    Ok(paths)
+}
+
+/// The text of a file that need not exist.
+pub fn read_optional(project: &Project, path: &str) -> Result<Option<String>, Problem> {
+    let full = project.root.join(path);
+    // Opening a named pipe would wait for ever.
+    if fs::metadata(&full).is_ok_and(|found| !found.is_file()) {
+        return Err(Problem::new(path, "it is not a regular file"));
+    }
+    match file::read_text(&full).map_err(|error| Problem::of(path, error))? {
+        None if full.is_symlink() => Err(Problem::new(path, "it links to a file that is gone")),
+        text => Ok(text),
+    }
+}
+
+/// The text of a file that a listing named.
+pub fn read(project: &Project, path: &str) -> Result<String, Problem> {
+    read_optional(project, path)?
+        .ok_or_else(|| Problem::new(path, "it is gone, or its name is not UTF-8"))
+}
+
+/// Whether `path` ends in `.extension`, in any case.
+pub fn has_extension(path: &str, extension: &str) -> bool {
+    path.rsplit_once('.').is_some_and(|(_, found)| found.eq_ignore_ascii_case(extension))
+}
+
+pub fn is_markdown(path: &str) -> bool {
+    has_extension(path, "md") || has_extension(path, "markdown")
+}
+
+/// The file's name without its extension.
+pub fn stem(path: &str) -> &str {
+    let name = path.rsplit('/').next().unwrap_or(path);
+    name.rsplit_once('.').map_or(name, |(stem, _)| stem)
+}
+
+/// Whether there are `files` and every one of them is gone.
+pub fn all_gone<T: AsRef<str>>(project: &Project, files: impl IntoIterator<Item = T>) -> bool {
+    let mut files = files.into_iter().peekable();
+    files.peek().is_some() && files.all(|file| !project.root.join(file.as_ref()).exists())
+}

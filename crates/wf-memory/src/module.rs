@@ -1,0 +1,53 @@
+//! Conventions and rules for one part of a project.
+
+use wf_state::Project;
+
+use crate::entry::{Category, Content};
+use crate::json_file::JsonFile;
+use crate::{Problem, folder};
+
+#[derive(Clone, Debug)]
+pub struct Module {
+    pub name: String,
+    /// How the paths of its files begin.
+    pub path: String,
+    pub conventions: Vec<Content>,
+    pub rules: Vec<Content>,
+}
+
+impl Module {
+    /// The files that may hold a module, sorted.
+    pub fn files(project: &Project) -> Result<Vec<String>, Problem> {
+        let mut paths = folder::paths(project, Project::CONVENTIONS)?;
+        paths.retain(|path| folder::has_extension(path, "json"));
+        Ok(paths)
+    }
+
+    pub fn load_all(project: &Project, problems: &mut Vec<Problem>) -> Vec<Self> {
+        let mut modules = Vec::new();
+        for path in Self::files(project).map_err(|bad| problems.push(bad)).unwrap_or_default() {
+            match JsonFile::read(project, &path) {
+                Ok(file) => modules.extend(Self::of(&file, problems)),
+                Err(problem) => problems.push(problem),
+            }
+        }
+        modules
+    }
+
+    /// `None` if the file has no path, which is how the old tool leaves a deleted module.
+    pub fn of(file: &JsonFile, problems: &mut Vec<Problem>) -> Option<Self> {
+        let [conventions, rules] = [Category::Conventions, Category::Rules].map(|category| {
+            Vec::from_iter(file.entries(category, problems).into_iter().map(|entry| entry.content))
+        });
+        let path = file.get("path").as_str().unwrap_or_default().trim().to_owned();
+        if !path.is_empty() {
+            let name = folder::stem(&file.path).to_owned();
+            return Some(Self { name, path, conventions, rules });
+        }
+        if !conventions.is_empty() || !rules.is_empty() {
+            let cause = "this module is not used: it needs a \"path\", such as \"src/api/\"";
+            problems.push(file.problem("path", None, cause.to_owned()));
+        }
+        None
+    }
+}

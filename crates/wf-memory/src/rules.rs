@@ -1,0 +1,58 @@
+//! What applies only to certain files.
+
+use serde::{Deserialize, Serialize};
+use wf_base::text::one_line;
+
+use crate::entry::Content;
+use crate::module::Module;
+use crate::pattern::{self, normalize};
+
+/// Project rules and module conventions, as a value that a workflow can pin.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct Rules(Vec<Rule>);
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+struct Rule {
+    prefix: String,
+    pattern: String,
+    line: String,
+}
+
+impl Rules {
+    pub(crate) fn new<'a>(project: impl Iterator<Item = &'a Content>, modules: &[Module]) -> Self {
+        let rule = |prefix: &str, pattern: &str, line| Rule {
+            prefix: normalize(prefix),
+            pattern: normalize(pattern),
+            line,
+        };
+        let mut rules: Vec<_> = project.map(|it| rule("", &it.head, it.to_string())).collect();
+        for module in modules {
+            let path = one_line(&module.path);
+            for convention in &module.conventions {
+                rules.push(rule(&module.path, "", format!("{path}: {convention}")));
+            }
+            // Patterns are from the root, but a module's "*.ts" does not mean everyone's.
+            rules.extend(module.rules.iter().map(|it| match it.head.starts_with('*') {
+                true => rule(&module.path, &it.head, format!("{path}, {it}")),
+                false => rule("", &it.head, it.to_string()),
+            }));
+        }
+        Self(rules)
+    }
+
+    /// One `where: what` line for each rule and convention that applies to any of `paths`.
+    /// Project rules come first, then modules by name, whatever the order of `paths`.
+    pub fn matching(&self, paths: &[impl AsRef<str>]) -> Vec<String> {
+        let paths: Vec<_> = paths.iter().map(|path| normalize(path.as_ref())).collect();
+        let mut lines = Vec::new();
+        for Rule { prefix, pattern, line } in &self.0 {
+            let applies =
+                |path: &String| path.starts_with(prefix) && pattern::matches(pattern, path);
+            if paths.iter().any(applies) && !lines.contains(line) {
+                lines.push(line.clone());
+            }
+        }
+        lines
+    }
+}

@@ -1,0 +1,133 @@
+//! The two tools through which the agent, and `wf memory`, read and change memory.
+
+mod module_conventions;
+mod project_memory;
+
+use serde::Serialize;
+use wf_base::file::Lock;
+use wf_base::text::{one_line, shorten};
+use wf_state::Project;
+
+pub use self::module_conventions::{ModuleAction, ModuleCall, module_conventions};
+pub use self::project_memory::{MemoryAction, MemoryCall, project_memory};
+use crate::entry::{Category, Content};
+use crate::{Error, Problem};
+
+/// What a tool did.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Outcome {
+    /// The answer, for a person or the agent.
+    pub text: String,
+    /// The files that were written or deleted.
+    pub written: Vec<String>,
+}
+
+impl Outcome {
+    fn listing(mut lines: Vec<String>, if_empty: &str, problems: &[Problem]) -> Self {
+        if lines.is_empty() {
+            lines.push(if_empty.to_owned());
+        }
+        lines.extend(problems.iter().map(|problem| format!("warning: {problem}")));
+        Self { text: lines.join("\n"), written: Vec::new() }
+    }
+}
+
+/// Defines an enum whose values are read in any case, with `-` or `_`, singular or plural.
+macro_rules! words {
+    ($(#[$doc:meta])* $kind:ident, $what:literal { $($(#[$about:meta])* $variant:ident = $name:literal,)* }) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
+        #[serde(try_from = "String", rename_all = "camelCase")]
+        pub enum $kind {
+            $($(#[$about])* $variant,)*
+        }
+
+        impl $kind {
+            /// Every value.
+            pub const ALL: &[Self] = &[$(Self::$variant),*];
+
+            /// The spelling used in JSON and in messages.
+            pub fn name(self) -> &'static str {
+                match self { $(Self::$variant => $name,)* }
+            }
+        }
+
+        impl std::fmt::Display for $kind {
+            fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                out.pad(self.name())
+            }
+        }
+
+        impl std::str::FromStr for $kind {
+            type Err = $crate::Error;
+
+            fn from_str(given: &str) -> Result<Self, Self::Err> {
+                Ok(Self::ALL[$crate::tools::find_word(given, &[$($name),*], $what)?])
+            }
+        }
+
+        impl TryFrom<String> for $kind {
+            type Error = $crate::Error;
+
+            fn try_from(given: String) -> Result<Self, Self::Error> {
+                given.parse()
+            }
+        }
+    };
+}
+pub(crate) use words;
+
+pub(crate) fn find_word(given: &str, names: &[&str], what: &str) -> Result<usize, Error> {
+    let bare = given.trim().replace(['-', '_'], "").to_lowercase();
+    let is_meant =
+        |name: &&str| name.trim_end_matches('s').eq_ignore_ascii_case(bare.trim_end_matches('s'));
+    names.iter().position(is_meant).ok_or_else(|| {
+        Error::Usage(format!("{} is not {what}; use one of: {}", quote(given), names.join(", ")))
+    })
+}
+
+/// Held from reading a file to writing it, so that no change is lost to another process.
+fn lock(project: &Project) -> Result<Lock, Error> {
+    Ok(Lock::acquire(&project.make_state_dir()?.join("memory.lock"))?)
+}
+
+fn quote(text: &str) -> String {
+    format!("\"{}\"", shorten(&one_line(text), 80))
+}
+
+/// The place among `listed` of the entry to remove, named by its `index` or its text.
+fn choose(
+    category: Category,
+    listed: &[&Content],
+    index: Option<usize>,
+    value: Option<&str>,
+) -> Result<usize, Error> {
+    let value = value.map(str::trim).filter(|value| !value.is_empty());
+    let by_text = value.and_then(|value| {
+        let identity = Content::typed(category, value).identity();
+        listed.iter().position(|it| it.identity() == identity || it.to_string() == value)
+    });
+    let refusal = match (index.or(by_text).or_else(|| value?.parse().ok()), value) {
+        (None, None) => {
+            return Err(Error::Usage("say which entry to remove: its index or its text".into()));
+        }
+        (None, Some(value)) => format!("no entry of {category} says {}", quote(value)),
+        // Indexes shift with every removal, so one that is at odds with the text is out of date.
+        (Some(index), Some(value)) if by_text.is_some_and(|found| found != index) => {
+            format!("{} is not at index {index}", quote(value))
+        }
+        (Some(index), _) if index < listed.len() => return Ok(index),
+        (Some(index), _) => format!("{category} has no index {index}: it holds {}", listed.len()),
+    };
+    Err(Error::Refused(format!("{refusal}; list the entries to see their indexes, from 0")))
+}
+
+fn check_room(what: &str, held: usize, limit: usize) -> Result<(), Error> {
+    if held < limit {
+        return Ok(());
+    }
+    Err(Error::Refused(format!(
+        "there are {held} {what} and the limit is {limit}, so nothing was saved; remove some \
+         that no longer matter, then try again"
+    )))
+}

@@ -1,0 +1,217 @@
+//! The `module_conventions` tool.
+
+use std::fs;
+use std::path::Path;
+
+use serde::Deserialize;
+use serde_json::json;
+use wf_base::file::FileError;
+use wf_base::text::{self, count, one_line};
+use wf_state::Project;
+
+use super::{Outcome, check_room, choose, lock, quote, words};
+use crate::entry::{Category, Content};
+use crate::json_file::JsonFile;
+use crate::module::Module;
+use crate::{Error, Problem, folder, pattern};
+
+const MAX_MODULES: usize = 200;
+/// For a module's conventions, and again for its rules.
+const MAX_ENTRIES: usize = 50;
+const MAX_NAME_BYTES: usize = 50;
+
+words! {
+    /// What [`module_conventions`] can do.
+    ModuleAction, "an action" {
+        /// List the modules.
+        List = "list",
+        /// Show one module.
+        Get = "get",
+        /// Make a module for a path.
+        Create = "create",
+        /// Delete a module.
+        Delete = "delete",
+        /// Add a convention for all of a module's files.
+        AddConvention = "addConvention",
+        /// Add a `pattern|rule`.
+        AddRule = "addRule",
+        /// Remove a convention.
+        RemoveConvention = "removeConvention",
+        /// Remove a rule.
+        RemoveRule = "removeRule",
+    }
+}
+
+/// The parameters of [`module_conventions`].
+#[derive(Clone, Debug, Deserialize)]
+pub struct ModuleCall {
+    /// What to do.
+    pub action: ModuleAction,
+    /// The module's name; needed by all actions but `list`.
+    pub module: Option<String>,
+    /// For `create`: how the paths of the module's files begin.
+    pub path: Option<String>,
+    /// What to add, or the text of what to remove.
+    pub value: Option<String>,
+    /// What to remove, from 0.
+    pub index: Option<usize>,
+}
+
+/// Lists or changes the conventions of the project's modules.
+pub fn module_conventions(project: &Project, call: &ModuleCall) -> Result<Outcome, Error> {
+    let change = |change: fn(&mut JsonFile, &Module, Category, &ModuleCall) -> _, category| {
+        let _lock = lock(project)?;
+        let (mut file, module) = open(project, call, &mut Vec::new())?;
+        let text: Result<String, Error> = change(&mut file, &module, category, call);
+        Ok(Outcome { text: text?, written: file.save(project)? })
+    };
+    match call.action {
+        ModuleAction::List => Ok(list(project)),
+        ModuleAction::Get => get(project, call),
+        ModuleAction::Create => create(project, call),
+        ModuleAction::Delete => delete(project, call),
+        ModuleAction::AddConvention => change(add, Category::Conventions),
+        ModuleAction::AddRule => change(add, Category::Rules),
+        ModuleAction::RemoveConvention => change(remove, Category::Conventions),
+        ModuleAction::RemoveRule => change(remove, Category::Rules),
+    }
+}
+
+fn list(project: &Project) -> Outcome {
+    let mut problems = Vec::new();
+    let lines = Module::load_all(project, &mut problems).iter().map(summary).collect();
+    Outcome::listing(lines, "No modules yet.", &problems)
+}
+
+fn summary(Module { name, path, conventions, rules }: &Module) -> String {
+    let (conventions, rules) = (count(conventions.len(), "convention"), count(rules.len(), "rule"));
+    one_line(&format!("{name} ({path}): {conventions}, {rules}"))
+}
+
+fn get(project: &Project, call: &ModuleCall) -> Result<Outcome, Error> {
+    let mut problems = Vec::new();
+    let (_, module) = open(project, call, &mut problems)?;
+    let mut lines = vec![summary(&module)];
+    for (label, entries) in [("conventions:", &module.conventions), ("rules:", &module.rules)] {
+        lines.extend(entries.first().map(|_| label.to_owned()));
+        lines
+            .extend(entries.iter().enumerate().map(|(index, entry)| format!("  {index}. {entry}")));
+    }
+    Ok(Outcome::listing(lines, "", &problems))
+}
+
+fn create(project: &Project, call: &ModuleCall) -> Result<Outcome, Error> {
+    let path = module_path(project, call.path.as_deref().unwrap_or_default())?;
+    let _lock = lock(project)?;
+    let mut file = read(project, call)?;
+    let name = folder::stem(&file.path).to_owned();
+    if let Some(module) = Module::of(&file, &mut Vec::new()) {
+        if module.path == path {
+            return Ok(Outcome { text: format!("Module {name} already exists."), written: vec![] });
+        }
+        return Err(Error::Refused(format!(
+            "module {name} already exists for {}; use another name, or delete it first",
+            quote(&module.path)
+        )));
+    }
+    if !(file.get("path").is_null() || file.get("path").is_string()) {
+        let cause = "\"path\" must be a string".to_owned();
+        return Err(Error::Unreadable(file.problem("path", None, cause)));
+    }
+    check_room("modules", Module::load_all(project, &mut Vec::new()).len(), MAX_MODULES)?;
+    file.object().insert("path".to_owned(), json!(path));
+    file.list_mut(Category::Conventions.name())?;
+    file.list_mut(Category::Rules.name())?;
+    Ok(Outcome { text: format!("Created module {name} for {path}."), written: file.save(project)? })
+}
+
+/// `given` as a prefix of paths from the root; one that could never match is refused.
+fn module_path(project: &Project, given: &str) -> Result<String, Error> {
+    let given = one_line(given);
+    let relative = Path::new(&given).strip_prefix(&project.root).ok().and_then(Path::to_str);
+    let path = pattern::normalize(relative.unwrap_or(&given).trim_end_matches('*'));
+    if given.is_empty() || path.contains('*') || path.starts_with("..") {
+        let advice = "create needs a path: how the module's paths begin, such as \"src/api/\"";
+        return Err(Error::Usage(advice.to_owned()));
+    }
+    Ok(if path.is_empty() { "./".to_owned() } else { path })
+}
+
+fn delete(project: &Project, call: &ModuleCall) -> Result<Outcome, Error> {
+    let _lock = lock(project)?;
+    let (file, module) = open(project, call, &mut Vec::new())?;
+    let full = project.root.join(&file.path);
+    fs::remove_file(&full).map_err(FileError::io("delete", &full))?;
+    Ok(Outcome { text: format!("Deleted module {}.", summary(&module)), written: vec![file.path] })
+}
+
+fn add(
+    file: &mut JsonFile,
+    module: &Module,
+    category: Category,
+    call: &ModuleCall,
+) -> Result<String, Error> {
+    let content = Content::checked(category, call.value.as_deref())?;
+    let place = format!("{category} of {}", one_line(&module.name));
+    let elements = file.list_mut(category.name())?;
+    if elements.iter().any(JsonFile::repeats(category, &content)) {
+        return Ok(format!("Already in the {place}."));
+    }
+    check_room(&place, elements.len(), MAX_ENTRIES)?;
+    elements.push(content.element(category, None));
+    Ok(format!("Added to the {place}."))
+}
+
+fn remove(
+    file: &mut JsonFile,
+    module: &Module,
+    category: Category,
+    call: &ModuleCall,
+) -> Result<String, Error> {
+    let listed = if category == Category::Rules { &module.rules } else { &module.conventions };
+    let contents: Vec<_> = listed.iter().collect();
+    let doomed = contents[choose(category, &contents, call.index, call.value.as_deref())?];
+    let is_doomed = JsonFile::repeats(category, doomed);
+    file.list_mut(category.name())?.retain(|element| !is_doomed(element));
+    Ok(format!("Removed {} from {}.", quote(&doomed.to_string()), one_line(&module.name)))
+}
+
+/// The file of the module that `call` names, which may not exist yet.
+fn read(project: &Project, call: &ModuleCall) -> Result<JsonFile, Error> {
+    let name = call.module.as_deref().unwrap_or_default().trim();
+    let files = Module::files(project).map_err(Error::Unreadable)?;
+    // Two names that differ only in case would be one file on macOS.
+    let exact = files.iter().find(|path| folder::stem(path) == name);
+    let similar = || files.iter().find(|path| folder::stem(path).eq_ignore_ascii_case(name));
+    let is_valid = (1..=MAX_NAME_BYTES).contains(&name.len())
+        && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte));
+    let path = match exact.or_else(similar) {
+        Some(path) => path.clone(),
+        None if is_valid => format!("{}/{name}.json", Project::CONVENTIONS),
+        None => {
+            return Err(Error::Usage(format!(
+                "{} needs a module: a name of 1 to {MAX_NAME_BYTES} ASCII letters, digits, _ or -",
+                call.action
+            )));
+        }
+    };
+    JsonFile::read(project, &path).map_err(Error::Unreadable)
+}
+
+fn open(
+    project: &Project,
+    call: &ModuleCall,
+    problems: &mut Vec<Problem>,
+) -> Result<(JsonFile, Module), Error> {
+    let file = read(project, call)?;
+    if let Some(module) = Module::of(&file, problems) {
+        return Ok((file, module));
+    }
+    let others = Module::load_all(project, &mut Vec::new());
+    let mut refusal =
+        format!("there is no module {}; create it with a path", quote(folder::stem(&file.path)));
+    if !others.is_empty() {
+        refusal += &format!(", or use: {}", text::list(others.iter().map(|it| &it.name), 20));
+    }
+    Err(Error::Refused(refusal))
+}
