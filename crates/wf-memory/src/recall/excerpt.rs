@@ -2,10 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use wf_base::search;
-
 use super::rank;
-use super::terms::Wanted;
+use super::terms::{Wanted, terms};
 use crate::estimate_tokens;
 
 /// What a line costs besides its text: its line break and indent, and a possible `…` before it.
@@ -39,8 +37,7 @@ pub fn excerpt(body: &str, wanted: &Wanted, tokens: usize) -> String {
 }
 
 fn score(passage: &str, wanted: &Wanted) -> f32 {
-    let shared: BTreeSet<_> =
-        search::terms(passage).iter().filter_map(|t| wanted.find(t)).collect();
+    let shared: BTreeSet<_> = terms(passage).iter().filter_map(|t| wanted.find(t)).collect();
     shared.into_iter().map(|term| rank::weight(wanted.terms[term].1)).sum()
 }
 

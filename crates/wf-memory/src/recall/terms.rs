@@ -14,10 +14,24 @@ const MAX_NAMED_FILES: usize = 20;
 
 /// Words that any task might use, so that sharing one says nothing.
 static COMMON: LazyLock<HashSet<String>> =
-    LazyLock::new(|| search::terms(include_str!("common-words.txt")).into_iter().collect());
+    LazyLock::new(|| terms(include_str!("common-words.txt")).into_iter().collect());
 
 /// Korean and Chinese characters that end a word as grammar, or stand between words.
 const PARTICLES: &str = "은는을를의에와과하한할합해했된됩니다야서으的了在是和";
+
+/// The terms of `text`, in order and with repeats.
+pub fn terms(text: &str) -> Vec<String> {
+    let mut found = Vec::new();
+    search::words(text, |word| found.extend(term(word)));
+    found
+}
+
+fn term(word: &str) -> Option<String> {
+    // The stemmer would make these subjects into the common words "set" and "provide".
+    let nouns = [("settings", "settings"), ("provider", "provider"), ("providers", "provider")];
+    let noun = nouns.iter().find(|(noun, _)| noun.eq_ignore_ascii_case(word));
+    noun.map_or_else(|| search::term(word), |(_, term)| Some((*term).to_owned()))
+}
 
 fn is_common(term: &str) -> bool {
     let is_hiragana = |c: char| ('\u{3041}'..='\u{309F}').contains(&c);
@@ -54,17 +68,17 @@ pub struct Wanted {
 impl Wanted {
     pub fn new(text: &str, files: &[String]) -> Self {
         let telling = |text| -> HashSet<String> {
-            search::terms(text).into_iter().filter(|term| !is_common(term)).collect()
+            terms(text).into_iter().filter(|term| !is_common(term)).collect()
         };
         let first_line = telling(text.trim_start().lines().next().unwrap_or_default());
         let subject_size = telling(text).len();
         let has_subject = subject_size > 0;
         let file_set = files.iter().cloned().collect();
         let files = if files.len() <= MAX_NAMED_FILES { files.to_vec() } else { Vec::new() };
-        let names = Vec::from_iter(files.iter().flat_map(|file| search::terms(folder::stem(file))));
-        let (terms, places) = Default::default();
-        let mut wanted = Self { terms, has_subject, places, files, file_set };
-        for term in search::terms(text) {
+        let names = Vec::from_iter(files.iter().flat_map(|file| terms(folder::stem(file))));
+        let places = HashMap::new();
+        let mut wanted = Self { terms: Vec::new(), has_subject, places, files, file_set };
+        for term in terms(text) {
             let is_topic = subject_size <= SHORT_QUERY
                 || (first_line.len() <= SHORT_QUERY && first_line.contains(&term))
                 || wanted.places.contains_key(&term);
@@ -145,7 +159,7 @@ impl Counter {
         if let Some(&id) = self.words.get(word) {
             return id;
         }
-        let id = search::term(word).map(|term| {
+        let id = term(word).map(|term| {
             *self.ids.entry(term).or_insert_with_key(|term| {
                 self.terms.push(term.clone());
                 self.terms.len() - 1

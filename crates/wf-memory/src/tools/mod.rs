@@ -113,11 +113,11 @@ fn choose(
         }
         (None, Some(value)) => format!("no entry of {category} says {}", quote(value)),
         // Indexes shift with every removal, so one that is at odds with the text is out of date.
-        (Some(index), Some(value)) if by_text.is_some_and(|found| found != index) => {
-            format!("{} is not at index {index}", quote(value))
+        (Some(place), Some(value)) if index.is_some() && by_text != index => {
+            format!("{} is not at index {place}", quote(value))
         }
-        (Some(index), _) if index < listed.len() => return Ok(index),
-        (Some(index), _) => format!("{category} has no index {index}: it holds {}", listed.len()),
+        (Some(place), _) if place < listed.len() => return Ok(place),
+        (Some(place), _) => format!("{category} has no index {place}: it holds {}", listed.len()),
     };
     Err(Error::Refused(format!("{refusal}; list the entries to see their indexes, from 0")))
 }
