@@ -1,1 +1,61 @@
 //! Preflight, the reviewer panel, reply parsing and the findings ledger.
+//!
+//! A round of verification has two halves. [`preflight`] finds and runs the project's own tests
+//! and linters. [`review`] then gives a [`Request`] to a [`Panel`] of Pi processes, all at once,
+//! and folds their replies into the ledger of findings. Counting rounds, holding and deciding what
+//! is excused are the caller's.
+//!
+//! [`parse`] reads one reply. Severity comes before the reviewer's own verdict:
+//!
+//! ```
+//! use wf_state::ReviewKind;
+//!
+//! let reply = wf_verify::parse("🟡 WARNING: step 2 has no rollback.\n\nVERDICT: PASS");
+//! assert!(reply.passes(ReviewKind::Plan));
+//! assert!(!reply.passes(ReviewKind::Impl));
+//! ```
+//!
+//! [`answers`] finds the agent's answers to findings in its notes, and [`render_findings`] lists
+//! findings for people and models. Only `panel`, `reviewer` and `preflight` touch files or
+//! processes.
+
+/// A regular expression that is compiled on first use.
+macro_rules! pattern {
+    ($source:expr) => {{
+        static COMPILED: std::sync::LazyLock<regex::Regex> =
+            std::sync::LazyLock::new(|| regex::Regex::new($source).expect("a valid pattern"));
+        &*COMPILED
+    }};
+}
+
+mod alike;
+mod answers;
+mod diff;
+mod events;
+mod ledger;
+mod panel;
+pub mod preflight;
+mod prompt;
+mod reply;
+mod request;
+mod reviewer;
+mod summary;
+mod test_edits;
+
+pub use answers::answers;
+pub use panel::{Panel, review};
+pub use reply::{Raised, Reply, Settlement, parse};
+pub use request::Request;
+pub use reviewer::{Activity, Progress};
+pub use summary::render_findings;
+
+/// Why preflight or a review came to no result. A command or a reviewer that fails is a result.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    /// The caller asked for a stop. No process is left running.
+    #[error("verification was cancelled")]
+    Cancelled,
+    /// A file that the work needs could not be written.
+    #[error(transparent)]
+    File(#[from] wf_base::file::FileError),
+}

@@ -1,0 +1,189 @@
+//! Reads Pi's JSON event stream. Pi exits with 0 after most failures, so the events decide.
+
+use serde::Deserialize;
+use serde_json::Value;
+use wf_base::text::{one_line, shorten};
+
+use crate::Activity;
+
+/// Why an attempt gave no usable answer.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Problem {
+    TimedOut(String),
+    RateLimited(String),
+    Other(String),
+}
+
+impl Problem {
+    pub fn text(&self) -> &str {
+        let (Self::TimedOut(text) | Self::RateLimited(text) | Self::Other(text)) = self;
+        text
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) struct Spent {
+    pub input_tokens: u64,
+    pub output_tokens: u64,
+    pub cost: f64,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Message {
+    content: Vec<Value>,
+    stop_reason: String,
+    error_message: Option<String>,
+    provider: String,
+    model: String,
+    usage: Value,
+}
+
+impl Message {
+    fn tokens(&self, kinds: &[&str]) -> u64 {
+        kinds.iter().filter_map(|kind| self.usage[kind].as_u64()).sum()
+    }
+
+    fn has_usage(&self) -> bool {
+        self.tokens(&["input", "output", "cacheRead"]) > 0
+    }
+}
+
+/// What one Pi process has said so far.
+#[derive(Debug, Default)]
+pub(crate) struct Transcript {
+    /// Carried over from earlier attempts, and added to.
+    pub spent: Spent,
+    last: Option<Message>,
+    /// Only a Pi that notices cut streams ends with `agent_settled`.
+    has_settled: bool,
+    server_omits_usage: bool,
+}
+
+impl Transcript {
+    pub fn after(spent: Spent) -> Self {
+        Self { spent, ..Self::default() }
+    }
+
+    /// Takes in a line of output, and returns what the reviewer is now doing if that changed.
+    pub fn read(&mut self, line: &[u8]) -> Option<Activity> {
+        // One of these comes for each token, and may repeat the whole message so far.
+        if line.starts_with(br#"{"type":"message_update""#) {
+            return None;
+        }
+        let mut event: Value = serde_json::from_str(&without_lone_surrogates(line)).ok()?;
+        match event["type"].as_str()? {
+            "turn_start" => Some(Activity::Thinking),
+            "agent_settled" => {
+                self.has_settled = true;
+                None
+            }
+            "tool_execution_start" => {
+                let arguments = &event["args"];
+                let detail =
+                    ["command", "pattern", "path"].iter().find_map(|it| arguments[it].as_str());
+                Some(Activity::Tool {
+                    tool: one_line(event["toolName"].as_str()?),
+                    detail: shorten(&one_line(detail.unwrap_or("")), 80),
+                })
+            }
+            "auto_retry_start" => Some(Activity::Retrying {
+                reason: brief(event["errorMessage"].as_str().unwrap_or("an error")),
+                wait_millis: event["delayMs"].as_u64().unwrap_or(0),
+            }),
+            "message_end" if event["message"]["role"] == "assistant" => {
+                // An unreadable message still replaces the one before, which is not the answer.
+                let message: Message =
+                    serde_json::from_value(event["message"].take()).unwrap_or_default();
+                self.spent.input_tokens += message.tokens(&["input", "cacheRead", "cacheWrite"]);
+                self.spent.output_tokens += message.tokens(&["output"]);
+                self.spent.cost += message.usage["cost"]["total"].as_f64().unwrap_or(0.0);
+                self.server_omits_usage |= message.stop_reason == "toolUse" && !message.has_usage();
+                self.last = Some(message);
+                None
+            }
+            _ => None,
+        }
+    }
+
+    /// The text of the last message, whole or not.
+    pub fn text(&self) -> String {
+        let parts = self.last.iter().flat_map(|message| &message.content);
+        let texts =
+            parts.filter(|part| part["type"] == "text").filter_map(|it| it["text"].as_str());
+        texts.collect::<Vec<_>>().join("\n")
+    }
+
+    /// Why [`Self::text`] is not a whole answer from the model `asked` for, if it is not.
+    pub fn problem(&self, asked: Option<&str>) -> Option<Problem> {
+        let other = |text: &str| Some(Problem::Other(text.to_owned()));
+        let Some(message) = &self.last else { return other("Pi ended without a reply") };
+        let Message { provider, model, .. } = message;
+        match message.stop_reason.as_str() {
+            "error" => {
+                Some(provider_error(message.error_message.as_deref().unwrap_or("no reason")))
+            }
+            _ if asked.is_some_and(|asked| !is_same_model(asked, provider, model)) => {
+                other(&one_line(&format!(
+                    "{provider}/{model} answered instead; name the model in full, as `pi --list-models` does"
+                )))
+            }
+            "length" => other("the reply was cut at the model's output limit"),
+            // Old Pi calls a stream that was cut complete. The token count comes last, so it tells.
+            "stop" if !message.has_usage() && !self.has_settled && !self.server_omits_usage => {
+                other(
+                    "the reply came without a token count, so it seems cut; if this server never \
+                 sends one, update Pi",
+                )
+            }
+            "stop" => None,
+            reason => other(&format!("the reply was not finished ({})", brief(reason))),
+        }
+    }
+
+    pub fn is_rate_limited(&self) -> bool {
+        matches!(self.problem(None), Some(Problem::RateLimited(_)))
+    }
+}
+
+/// JavaScript writes half of an emoji as an escape that strict JSON readers refuse.
+fn without_lone_surrogates(line: &[u8]) -> String {
+    let line = String::from_utf8_lossy(line);
+    if !line.contains("\\ud") {
+        return line.into_owned();
+    }
+    let escapes =
+        pattern!(r"\\\\|\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}|(\\ud[89a-f][0-9a-f]{2})");
+    let mend =
+        |found: &regex::Captures<'_>| found.get(1).map_or(&found[0], |_| "\u{FFFD}").to_owned();
+    escapes.replace_all(&line, mend).into_owned()
+}
+
+fn provider_error(message: &str) -> Problem {
+    let text = format!("the provider answered with an error: {}", brief(message));
+    if pattern!(
+        r"(?i)\b(429|529)\b|rate.?limit|too many requests|overloaded|resource.exhausted|throttl"
+    )
+    .is_match(message)
+    {
+        Problem::RateLimited(text)
+    } else if pattern!(r"(?i)\b40[13]\b|api.?key|unauthori[sz]ed").is_match(message) {
+        Problem::Other(text + "; check Pi's login or API key for it")
+    } else {
+        Problem::Other(text)
+    }
+}
+
+pub(crate) fn brief(message: &str) -> String {
+    shorten(&one_line(message), 300)
+}
+
+/// `asked` may lack the provider, have slashes in its id, or end in a thinking level.
+fn is_same_model(asked: &str, provider: &str, model: &str) -> bool {
+    const LEVELS: [&str; 7] = ["off", "minimal", "low", "medium", "high", "xhigh", "max"];
+    let bare = asked.rsplit_once(':').filter(|(_, level)| LEVELS.contains(level));
+    [asked, bare.map_or(asked, |(name, _)| name)].iter().any(|name| {
+        name.eq_ignore_ascii_case(model)
+            || name.eq_ignore_ascii_case(&format!("{provider}/{model}"))
+    })
+}

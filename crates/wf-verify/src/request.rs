@@ -1,0 +1,82 @@
+//! What a round of review is about.
+
+use wf_state::{CheckResult, Fate, Finding, ReviewKind};
+
+/// Everything that reviewers are given. [`Request::new`] leaves all but the kind empty.
+#[derive(Clone, Copy, Debug)]
+pub struct Request<'a> {
+    /// Whether the plan or the diff is under review.
+    pub kind: ReviewKind,
+    /// What the person asked for.
+    pub task: &'a str,
+    /// The plan; empty if there is none.
+    pub plan: &'a str,
+    /// What the person has said since, oldest first. It outranks the plan.
+    pub amendments: &'a [String],
+    /// The title of every TODO.
+    pub todos: &'a [String],
+    /// Which TODO the diff is for, from 1.
+    pub todo: Option<usize>,
+    /// The agent's notes for reviewers.
+    pub notes: &'a str,
+    /// The work as a git diff, new files included.
+    pub diff: &'a str,
+    /// What changed since the last round that every reviewer answered. With it, a new warning
+    /// about a file that has not changed since does not block.
+    pub diff_since_last_round: Option<&'a str>,
+    /// The paths that the work changes.
+    pub changed: &'a [String],
+    /// The results of preflight.
+    pub preflight: &'a [CheckResult],
+    /// The preflight commands whose failure the person has excused.
+    pub excused: &'a [String],
+    /// The project's rules that apply.
+    pub rules: &'a [String],
+    /// The name and text of each custom check.
+    pub checks: &'a [(String, String)],
+    /// The workflow's whole ledger, with the agent's answers.
+    pub findings: &'a [Finding],
+    /// This round's number, from 1.
+    pub round: u32,
+    /// Whether one reviewer is enough.
+    pub quick: bool,
+}
+
+impl Request<'_> {
+    /// A first round with nothing in it, to be filled with struct update syntax.
+    pub const fn new(kind: ReviewKind) -> Self {
+        Self {
+            kind,
+            task: "",
+            plan: "",
+            amendments: &[],
+            todos: &[],
+            todo: None,
+            notes: "",
+            diff: "",
+            diff_since_last_round: None,
+            changed: &[],
+            preflight: &[],
+            excused: &[],
+            rules: &[],
+            checks: &[],
+            findings: &[],
+            round: 1,
+            quick: false,
+        }
+    }
+
+    /// Whether this round has to settle `finding`. A new plan may have renumbered the TODOs.
+    pub(crate) fn must_settle(&self, finding: &Finding) -> bool {
+        finding.kind == self.kind && finding.fate == Fate::Open
+    }
+
+    /// Whether `finding` is about the same plan or TODO as this round.
+    pub(crate) fn covers(&self, finding: &Finding) -> bool {
+        finding.kind == self.kind && finding.todo == self.subject()
+    }
+
+    pub(crate) fn subject(&self) -> Option<usize> {
+        self.todo.filter(|_| self.kind == ReviewKind::Impl)
+    }
+}

@@ -1,0 +1,62 @@
+// Loaded into each reviewer's Pi. Every tool call goes to `wf guard`, and only an explicit allow runs.
+import { spawn } from "node:child_process";
+
+const DEADLINE_MS = 20_000;
+
+type ToolCall = { toolName: string; input: Record<string, unknown> };
+type Context = { signal?: AbortSignal };
+type Block = { block: true; reason: string };
+type Answer = { decision?: string; reason?: string; command?: string };
+type Pi = {
+	on(
+		name: "tool_call",
+		handler: (event: ToolCall, ctx: Context) => Promise<Block | undefined>,
+	): void;
+};
+
+function ask(event: ToolCall, signal?: AbortSignal): Promise<Answer> {
+	return new Promise((resolve, reject) => {
+		const args = ["guard", "check", "--reviewer", "--json"];
+		const child = spawn(process.env.WF_BIN ?? "", args, {
+			signal,
+			killSignal: "SIGKILL",
+			stdio: ["pipe", "pipe", "ignore"],
+		});
+		const timer = setTimeout(() => {
+			child.kill("SIGKILL");
+			reject(new Error("it did not answer in time"));
+		}, DEADLINE_MS);
+		const chunks: Buffer[] = [];
+		child.stdout.on("data", (chunk: Buffer) => chunks.push(chunk));
+		child.on("error", reject);
+		child.stdin.on("error", reject);
+		child.on("close", (code) => {
+			clearTimeout(timer);
+			try {
+				const answer: Answer = JSON.parse(Buffer.concat(chunks).toString());
+				resolve(code === 0 ? answer : { reason: answer.reason });
+			} catch {
+				reject(new Error(`it ended with status ${code} and no answer`));
+			}
+		});
+		child.stdin.end(
+			JSON.stringify({ tool: event.toolName, input: event.input }),
+		);
+	});
+}
+
+export default function reviewerGuard(pi: Pi): void {
+	pi.on("tool_call", async (event, ctx) => {
+		try {
+			const { decision, reason, command } = await ask(event, ctx.signal);
+			if (decision !== "allow") {
+				return { block: true, reason: reason || "Reviewers may only read." };
+			}
+			if (typeof command === "string") event.input.command = command;
+			return undefined;
+		} catch (error) {
+			const reason = `wf guard could not check this call (${error}). Go on without it.`;
+			return { block: true, reason };
+		}
+	});
+}
