@@ -1,12 +1,47 @@
 //! The stages, TODOs, holds and settings of a wf workflow.
+//!
+//! A [`Workflow`] changes only through [`step`], a pure function of an [`Event`]. When the next
+//! move needs the world (git, tests, reviewers), the step leaves an [`Effect`] pending; the caller
+//! carries it out and answers with an [`Outcome`]. [`Store`] keeps the workflow on disk, and
+//! [`Project`] says where.
+//!
+//! ```
+//! use wf_state::{Action, Caller, Event, Pinned, Start, Transition, Workflow, step};
+//!
+//! let start = Start { description: "Add CSV export".into(), ..Start::default() };
+//! let now = jiff::Timestamp::UNIX_EPOCH;
+//! let workflow = Workflow::new("wf-1".into(), start, Pinned::default(), now).unwrap();
+//! let skip_ahead = Transition::new(Action::ImplDone, "", Caller::Unattended);
+//! let refusal = step(&workflow, Event::Transition(skip_ahead), now).unwrap_err();
+//! assert!(refusal.to_string().contains("not allowed in plan"));
+//! ```
 
+mod event;
+mod gate;
+mod hold;
+mod machine;
 mod names;
 mod project;
 mod review;
+pub mod settings;
+mod store;
+mod tracking;
+mod workflow;
 
+pub use event::{Caller, Effect, Event, Inspection, Outcome, Preparation, Transition};
+pub use gate::Gate;
+pub use hold::{Hold, Sensitive};
+pub use machine::{Refusal, Step, step};
 pub use names::{Action, Choice, HoldReason, Stage, UnknownName};
 pub use project::{Project, Repository};
 pub use review::{
     Check, CheckOutcome, CheckResult, Fate, Finding, Report, ReviewKind, ReviewerRun, Severity,
     Verdict,
+};
+pub use settings::Settings;
+pub use store::{Applied, Lease, Store, StoreError};
+pub use tracking::{Head, LeftOut, Mode, Remote, Tracking, Written};
+pub use workflow::{
+    Attempt, Clearance, Entry, Life, Pass, Pending, Pinned, Plan, Round, Start, Todo, TodoStatus,
+    Workflow,
 };

@@ -1,0 +1,109 @@
+//! Questions that only a person can answer.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Choice, Effect, Head, HoldReason};
+
+/// A question that the workflow waits on. While it does, it is read-only.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Hold {
+    /// The kind of question.
+    pub reason: HoldReason,
+    /// The question, with what is needed to answer it.
+    pub question: String,
+    /// The answers. The last is always [`Choice::Cancel`].
+    pub choices: Vec<Choice>,
+    /// What to take up again once it is answered.
+    pub(crate) resume: Option<Effect>,
+    pub(crate) about: About,
+}
+
+/// What an answer applies to.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) enum About {
+    Nothing,
+    Files(Vec<Sensitive>),
+    Commands(Vec<String>),
+    Head(Head),
+}
+
+/// A file that needs the person's say.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Sensitive {
+    /// From the top of the work tree.
+    pub path: String,
+    /// Its content's id; none if it was deleted.
+    pub blob: Option<String>,
+    /// What is the matter. It never quotes a secret.
+    pub why: String,
+}
+
+impl Hold {
+    pub(crate) fn new(reason: HoldReason, question: String, choices: &[Choice]) -> Self {
+        let choices = choices.iter().copied().chain([Choice::Cancel]).collect();
+        Self { reason, question, choices, resume: None, about: About::Nothing }
+    }
+
+    pub(crate) fn resuming(self, effect: Effect) -> Self {
+        Self { resume: Some(effect), ..self }
+    }
+
+    pub(crate) fn about(self, about: About) -> Self {
+        Self { about, ..self }
+    }
+
+    pub(crate) fn state_damaged(cause: &str, restorable: bool) -> Self {
+        let (offer, choices): (_, &[_]) = match restorable {
+            true => ("Restore the last good copy?", &[Choice::Restore]),
+            false => ("There is no good copy, so it can only be cancelled.", &[]),
+        };
+        let question = format!("The workflow's stored state {cause}. Your files are safe. {offer}");
+        Self::new(HoldReason::StateDamaged, question, choices)
+    }
+
+    /// How to answer, in a sentence.
+    pub fn way_on(&self) -> String {
+        let choices: Vec<_> = self.choices.iter().map(|choice| choice.name()).collect();
+        format!(
+            "Only the person can answer: /workflow in Pi, or `wf decide {}`.",
+            choices.join("|")
+        )
+    }
+
+    /// What `choice` does here.
+    pub fn meaning(&self, choice: Choice) -> &'static str {
+        match (self.reason, choice) {
+            (_, Choice::Stash) => "set my changes aside in a stash",
+            (_, Choice::Commit) => "commit my changes on the current branch first",
+            (HoldReason::DirtyTree, Choice::Keep) => "leave them, out of every review and commit",
+            (_, Choice::Keep) => "go on without commits",
+            (HoldReason::HeadMoved, Choice::Retry) => "I have put HEAD back; look again",
+            (_, Choice::Retry) => "try again",
+            (_, Choice::Init) => "make a git repository here",
+            (_, Choice::Approve) => "start implementing",
+            (_, Choice::Revise) => "send it back with a note",
+            (_, Choice::Require) => "the agent has to make it pass",
+            (_, Choice::Excuse) => "treat it as advisory until it first passes",
+            (_, Choice::Exclude) => "leave it on disk, out of every review and commit",
+            (_, Choice::Include) => "review and commit it as it is",
+            (_, Choice::Rework) => "send it back to the agent",
+            (_, Choice::Waive) => "go on without a pass, recorded as my waiver",
+            (_, Choice::Continue) => "grant the same allowance again",
+            (_, Choice::Replan) => "go back to planning, keeping the work",
+            (_, Choice::Accept) => "go on from there; review still covers the whole TODO",
+            (_, Choice::Pause) => "pause the workflow",
+            (_, Choice::Skip) => "finish without pushing",
+            (_, Choice::Restore) => "go back to the last good copy",
+            (_, Choice::Cancel) => "end the workflow, keeping all work",
+        }
+    }
+}
+
+impl Choice {
+    /// Whether the agent will want to know why.
+    pub fn invites_note(self) -> bool {
+        matches!(self, Self::Revise | Self::Replan)
+    }
+}

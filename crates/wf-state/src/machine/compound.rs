@@ -1,0 +1,156 @@
+//! From a pass to a commit, the next TODO, the push and done.
+
+use wf_base::text;
+
+use super::{Refusal, Step};
+use crate::tracking::short;
+use crate::{Choice, Effect, Hold, HoldReason, Stage, TodoStatus, Written};
+
+impl Step {
+    pub(super) fn compound_done(
+        &mut self,
+        text: &str,
+        message: Option<&str>,
+    ) -> Result<(), Refusal> {
+        let message = message.filter(|message| !message.is_empty()).map(str::to_owned);
+        let Some((_, todo)) = self.workflow.current() else {
+            // Everything is committed; only the push was interrupted.
+            self.complete();
+            return Ok(());
+        };
+        if !text.is_empty() {
+            self.ask(Effect::SaveSolution { text: text.to_owned(), message });
+        } else if self.workflow.start.quick || todo.solution.is_some() {
+            self.ask(Effect::Commit(message));
+        } else {
+            return Err(Refusal::new("compoundDone needs what was learned as its content."));
+        }
+        Ok(())
+    }
+
+    pub(super) fn solution_saved(
+        &mut self,
+        path: Result<String, String>,
+        written: Written,
+        message: Option<String>,
+    ) {
+        self.tracking().written.extend(written);
+        match path {
+            Ok(path) => self.current_mut().expect("a solution is a TODO's").solution = Some(path),
+            Err(cause) => self.announce(format!("What was learned is not saved: {cause}")),
+        }
+        self.ask(Effect::Commit(message));
+    }
+
+    pub(super) fn tree_changed(&mut self, files: &[String]) {
+        self.announce(format!(
+            "Nothing was committed, because these changed after the review: {}. Nothing was \
+             reverted; hand the work in again with implDone.",
+            text::list(files, 20)
+        ));
+        self.setback = true;
+        self.rework();
+        self.count_rework();
+    }
+
+    pub(super) fn commit_refused(&mut self, words: &str, effect: Effect) {
+        self.record("Git refused the commit.");
+        self.setback = true;
+        self.workflow.spent.commit_refusals += 1;
+        if self.workflow.spent.commit_refusals < 2 {
+            return self.say(format!(
+                "Git refused the commit:\n{words}\n\nCall compoundDone with another message, or \
+                 rework to change the files."
+            ));
+        }
+        let question = format!("Git refused the commit again:\n{words}");
+        let choices = [Choice::Retry, Choice::Rework];
+        self.hold(Hold::new(HoldReason::CommitFailed, question, &choices).resuming(effect));
+    }
+
+    pub(super) fn committed(&mut self, id: String, tree: String, changed_by_hooks: &[String]) {
+        let numbers: Vec<_> = self.workflow.uncommitted_todos().iter().map(|(n, _)| *n).collect();
+        for number in &numbers {
+            self.workflow.todos[number - 1].commit = Some(id.clone());
+        }
+        let todos = text::list(numbers.iter().map(|number| format!("#{number}")), usize::MAX);
+        self.announce(format!("Committed TODO {todos} as {}.", short(&id)));
+        if !changed_by_hooks.is_empty() {
+            self.announce(format!("Git hooks changed {}.", text::list(changed_by_hooks, 20)));
+        }
+        let tracking = self.tracking();
+        (tracking.head.commit, tracking.base_tree) = (Some(id), tree);
+        tracking.written.clear();
+        self.next_todo();
+    }
+
+    pub(super) fn finish_without_commit(&mut self) {
+        let (number, todo) = self.workflow.current().expect("a commit is a TODO's");
+        self.tracking().base_tree = todo.pass.clone().expect("compound has a pass").tree;
+        let why = if self.workflow.commits_now() { ", with nothing to commit" } else { "" };
+        self.announce(format!("Finished TODO #{number}{why}."));
+        self.next_todo();
+    }
+
+    fn next_todo(&mut self) {
+        let pushes = self.workflow.commits_now() && self.workflow.pinned.settings.git.push_per_todo;
+        self.current_mut().expect("a commit is a TODO's").status = TodoStatus::Done;
+        self.workflow.attempt = None;
+        self.workflow.spent.todo_finished();
+        self.finished_todo = true;
+        if self.workflow.current().is_none() {
+            return self.complete();
+        }
+        self.rework();
+        if pushes {
+            self.push_if_possible();
+        }
+    }
+
+    fn complete(&mut self) {
+        let git = &self.workflow.pinned.settings.git;
+        let pushes = self.workflow.commits() && (git.push_on_complete || git.push_per_todo);
+        if !(pushes && self.push_if_possible()) {
+            self.done();
+        }
+    }
+
+    fn push_if_possible(&mut self) -> bool {
+        let tracking = self.tracking();
+        let missing = match (&tracking.head.branch, &tracking.remote, &tracking.head.commit) {
+            (None, ..) => "branch",
+            (_, None, _) => "remote",
+            (.., None) => "commit",
+            _ => {
+                self.ask(Effect::Push);
+                return true;
+            }
+        };
+        self.announce(format!("Warning: the push is skipped, as there is no {missing}."));
+        false
+    }
+
+    pub(super) fn pushed(&mut self) {
+        let tracking = self.tracking();
+        tracking.pushed = tracking.head.commit.clone();
+        self.record("Pushed.");
+        if self.workflow.current().is_none() {
+            self.done();
+        }
+    }
+
+    pub(super) fn push_refused(&mut self, words: &str) {
+        if self.workflow.current().is_some() {
+            self.record("A push failed.");
+            return self.say(format!("Warning: the push failed; the work goes on.\n{words}"));
+        }
+        let question = format!("Everything is committed, but the push failed:\n{words}");
+        let hold = Hold::new(HoldReason::PushFailed, question, &[Choice::Retry, Choice::Skip]);
+        self.hold(hold.resuming(Effect::Push));
+    }
+
+    pub(super) fn done(&mut self) {
+        self.workflow.stage = Stage::Done;
+        self.announce(format!("Done. {}", self.workflow.whereabouts().join("\n")));
+    }
+}

@@ -1,0 +1,300 @@
+//! The state machine: `(workflow, event) -> (workflow, effect)`, with no I/O.
+
+mod allowance;
+mod compound;
+mod implement;
+mod nudge;
+mod person;
+mod plan;
+mod start;
+
+use jiff::Timestamp;
+
+pub(crate) use self::allowance::Spent;
+use crate::hold::About;
+use crate::{
+    Action, Choice, Effect, Entry, Event, Fate, Head, Hold, HoldReason, Life, Outcome, Pending,
+    Stage, Todo, TodoStatus, Tracking, Transition, Workflow,
+};
+
+/// The most text that a task, a plan, a note or an amendment may hold.
+const MAX_TEXT_BYTES: usize = 256 << 10;
+
+/// An event that is not allowed now. Its text names the way on.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct Refusal(String);
+
+impl Refusal {
+    pub(crate) fn new(text: impl Into<String>) -> Self {
+        Self(text.into())
+    }
+}
+
+/// What an event did.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Step {
+    /// The workflow afterwards.
+    pub workflow: Workflow,
+    /// What to tell whoever caused the event.
+    pub notices: Vec<String>,
+    /// Whether the answer was no: a failed round, a changed tree or a refused commit.
+    pub setback: bool,
+    /// Whether a TODO was finished, so that the agent's context can start afresh.
+    pub finished_todo: bool,
+    now: Timestamp,
+}
+
+/// Applies `event`. If the result's [`Workflow::pending`] is new, the caller carries it out.
+pub fn step(workflow: &Workflow, event: Event, now: Timestamp) -> Result<Step, Refusal> {
+    let mut step = Step {
+        workflow: workflow.clone(),
+        notices: Vec::new(),
+        setback: false,
+        finished_todo: false,
+        now,
+    };
+    step.apply(event)?;
+    Ok(step)
+}
+
+pub(crate) fn within_limit<'a>(what: &str, text: &'a str) -> Result<&'a str, Refusal> {
+    if text.len() > MAX_TEXT_BYTES {
+        return Err(Refusal(format!(
+            "{what} is over the limit of {} KiB. Shorten it, or name a file that has the details.",
+            MAX_TEXT_BYTES >> 10
+        )));
+    }
+    Ok(text.trim())
+}
+
+impl Step {
+    fn apply(&mut self, event: Event) -> Result<(), Refusal> {
+        if self.workflow.is_over() {
+            return Err(self.refusal("No workflow is active."));
+        }
+        match event {
+            Event::Begin => self.begin(),
+            Event::Transition(transition) => self.transition(transition)?,
+            Event::Stopped { last_words, person_present } => {
+                self.nudge(&last_words, person_present)
+            }
+            Event::Decide(choice, note) => self.decide(choice, &note)?,
+            Event::Amend(text) => self.amend(&text)?,
+            Event::Pause => self.pause()?,
+            Event::Resume => self.resume()?,
+            Event::Cancel => self.cancel(),
+            Event::Undo => self.undo()?,
+            Event::Repin(pinned) => self.repin(*pinned),
+            Event::Attach { session, model } => {
+                let start = &mut self.workflow.start;
+                (start.session, start.model) = (Some(session), model.or(start.model.take()));
+            }
+            Event::Wrote(files) => {
+                if let Some(tracking) = &mut self.workflow.tracking {
+                    tracking.written.extend(files);
+                }
+            }
+            Event::Finished(ticket, outcome) => {
+                let effect = self.take_pending(ticket)?;
+                self.finished(effect, outcome)?;
+            }
+            Event::Interrupted(ticket) => match self.take_pending(ticket)? {
+                Effect::Inspect | Effect::Init | Effect::Prepare(_) => self.ask(Effect::Inspect),
+                Effect::Commit(_) | Effect::RecoverCommit => self.ask(Effect::RecoverCommit),
+                Effect::SavePlan => self.ask(Effect::SavePlan),
+                _ => self.record("Interrupted; no round is counted."),
+            },
+        }
+        Ok(())
+    }
+
+    fn transition(&mut self, transition: Transition) -> Result<(), Refusal> {
+        let Transition { action, content, message, answers, caller } = transition;
+        self.require_idle()?;
+        if let Some(hold) = &self.workflow.hold {
+            return Err(self.refusal(&format!("The workflow is on hold ({}).", hold.reason)));
+        }
+        let content = within_limit("The content", &content)?;
+        let message =
+            message.as_deref().map(|text| within_limit("The message", text)).transpose()?;
+        for (id, answer) in answers {
+            let findings = self.workflow.findings.iter_mut();
+            let mut open = findings.filter(|finding| finding.fate == Fate::Open);
+            if let Some(finding) = open.find(|finding| finding.id == id) {
+                finding.answer = Some(answer);
+            }
+        }
+        self.workflow.spent.nudges = 0;
+        match (action, self.workflow.stage) {
+            (Action::SetTodos, Stage::Plan) => self.set_todos(content)?,
+            (Action::ApprovePlan, Stage::Plan) => self.submit_plan(content, caller)?,
+            (Action::ImplDone, Stage::Implement) => self.ask(Effect::Preflight(content.to_owned())),
+            (Action::CompoundDone, Stage::Compound) => self.compound_done(content, message)?,
+            (Action::Replan, Stage::Implement | Stage::Compound) => {
+                self.replan();
+                self.count_replan();
+            }
+            (Action::Rework, Stage::Compound) if self.workflow.current().is_some() => {
+                self.record("Back to implement, to rework.");
+                self.rework();
+                self.count_rework();
+            }
+            (_, stage) => return Err(self.refusal(&format!("{action} is not allowed in {stage}."))),
+        }
+        Ok(())
+    }
+
+    fn finished(&mut self, effect: Effect, outcome: Outcome) -> Result<(), Refusal> {
+        use {Effect as E, Outcome as O};
+        match (effect, outcome) {
+            (E::Inspect | E::Init | E::Prepare(_), O::Inspected(found)) => self.inspected(found),
+            (E::Prepare(_), O::Prepared(tracking, notices)) => self.prepared(*tracking, notices),
+            (E::Observe, O::Observed(tree)) => self.tracking().seen_tree = Some(tree),
+            (
+                effect @ (E::ReviewPlan | E::Baseline),
+                O::PlanChecked { report, baseline, drift, tree },
+            ) => {
+                self.observed_while_planning(&baseline, &drift, tree);
+                match effect {
+                    E::Baseline => self.accept_plan(),
+                    _ => self.plan_reviewed(report)?,
+                }
+            }
+            (E::SavePlan, O::Saved(path, written)) => self.plan_saved(path, written),
+            (E::Preflight(_), O::Preflighted(attempt, notices)) => {
+                self.preflighted(attempt, notices)
+            }
+            (effect @ (E::Preflight(_) | E::Commit(_)), O::Sensitive(files)) => {
+                self.hold_for_files(files, effect);
+            }
+            (effect @ (E::Preflight(_) | E::Commit(_) | E::Push | E::Undo), O::HeadMoved(head)) => {
+                self.head_moved(head, effect);
+            }
+            (E::ReviewImpl, O::Reviewed(report)) => self.impl_reviewed(report),
+            (E::SaveSolution { message, .. }, O::Saved(path, written)) => {
+                self.solution_saved(path, written, message);
+            }
+            (E::Commit(_) | E::RecoverCommit, O::Committed { id, tree, changed_by_hooks }) => {
+                self.committed(id, tree, &changed_by_hooks);
+            }
+            (E::Commit(_), O::NotCommitted) => self.finish_without_commit(),
+            (E::RecoverCommit, O::NotCommitted) => self.record("Interrupted before the commit."),
+            (E::Commit(_), O::TreeChanged(files)) => self.tree_changed(&files),
+            (effect @ E::Commit(_), O::Refused(words)) => self.commit_refused(&words, effect),
+            (E::Push, O::Pushed) => self.pushed(),
+            (E::Push, O::Refused(words)) => self.push_refused(&words),
+            (E::Undo, O::Undone(saved)) => self.undone(saved),
+            (effect, _) => {
+                return Err(Refusal(format!("That outcome does not answer {effect:?}.")));
+            }
+        }
+        Ok(())
+    }
+
+    fn head_moved(&mut self, head: Head, effect: Effect) {
+        let question = format!(
+            "wf left HEAD on {}, but it is now on {}. If you accept, wf commits and pushes from \
+             there, commits that it did not make included.",
+            self.tracking().head.describe(),
+            head.describe()
+        );
+        let choices = [Choice::Retry, Choice::Accept, Choice::Pause];
+        let hold = Hold::new(HoldReason::HeadMoved, question, &choices);
+        self.hold(hold.about(About::Head(head)).resuming(effect));
+    }
+
+    fn require_idle(&self) -> Result<(), Refusal> {
+        if self.workflow.life == Life::Paused {
+            return Err(self.refusal("The workflow is paused."));
+        }
+        match self.workflow.pending {
+            Some(_) => Err(Self::busy()),
+            None => Ok(()),
+        }
+    }
+
+    fn busy() -> Refusal {
+        Refusal::new("Another wf process is at work on this workflow. Wait for it, or `wf cancel`.")
+    }
+
+    fn refusal(&self, cause: &str) -> Refusal {
+        Refusal(format!("{cause} {}", self.workflow.way_on()))
+    }
+
+    /// Leaves `effect` pending. The verify stages last exactly as long as their checks.
+    fn ask(&mut self, effect: Effect) {
+        let workflow = &mut self.workflow;
+        workflow.stage = match effect {
+            Effect::ReviewPlan | Effect::Baseline => Stage::VerifyPlan,
+            Effect::Preflight(_) | Effect::ReviewImpl => Stage::VerifyImpl,
+            _ => workflow.stage,
+        };
+        workflow.tickets += 1;
+        workflow.pending = Some(Pending { ticket: workflow.tickets, effect });
+    }
+
+    fn take_pending(&mut self, ticket: u64) -> Result<Effect, Refusal> {
+        let Some(pending) = self.workflow.pending.take_if(|pending| pending.ticket == ticket)
+        else {
+            return Err(self.refusal("The workflow moved on meanwhile, so this result is dropped."));
+        };
+        self.workflow.stage = self.workflow.stage.at_rest();
+        Ok(pending.effect)
+    }
+
+    fn hold(&mut self, hold: Hold) {
+        self.record(format!("Held for the person: {}.", hold.reason));
+        self.workflow.hold = Some(hold);
+    }
+
+    /// Adds to the workflow's story.
+    fn record(&mut self, text: impl Into<String>) {
+        let entry = Entry { at: self.now, stage: self.workflow.stage, text: text.into() };
+        self.workflow.log.push(entry);
+    }
+
+    /// Tells the caller.
+    fn say(&mut self, text: impl Into<String>) {
+        self.notices.push(text.into());
+    }
+
+    /// Both tells and records.
+    fn announce(&mut self, text: impl Into<String>) {
+        let text = text.into();
+        self.record(text.clone());
+        self.say(text);
+    }
+
+    fn tracking(&mut self) -> &mut Tracking {
+        self.workflow.tracking.as_mut().expect("nothing touches the tree before the start gate")
+    }
+
+    fn current_mut(&mut self) -> Option<&mut Todo> {
+        self.workflow.todos.iter_mut().find(|todo| !todo.is_done())
+    }
+
+    /// Puts the current TODO, with no pass, in `status` and the workflow in `stage`.
+    fn reopen(&mut self, stage: Stage, status: TodoStatus) {
+        self.workflow.stage = stage;
+        self.workflow.attempt = None;
+        if let Some(todo) = self.current_mut() {
+            (todo.status, todo.pass) = (status, None);
+        }
+    }
+
+    fn rework(&mut self) {
+        self.reopen(Stage::Implement, TodoStatus::Active);
+    }
+
+    /// Gives every open finding about the current plan or TODO this fate.
+    fn settle_findings(&mut self, fate: Fate) {
+        let subject = self.workflow.subject();
+        for finding in &mut self.workflow.findings {
+            if finding.fate == Fate::Open && (finding.kind, finding.todo) == subject {
+                finding.fate = fate;
+            }
+        }
+    }
+}

@@ -1,0 +1,220 @@
+//! What only the person can do.
+
+use wf_base::text;
+
+use super::{Refusal, Step, within_limit};
+use crate::hold::About;
+use crate::{
+    Choice, Clearance, Effect, Fate, Hold, HoldReason, LeftOut, Life, Mode, Pinned, Preparation,
+    Stage,
+};
+
+impl Step {
+    pub(super) fn decide(&mut self, choice: Choice, note: &str) -> Result<(), Refusal> {
+        let Some(hold) = self.workflow.hold.clone() else {
+            return Err(self.refusal("There is nothing to decide."));
+        };
+        if !hold.choices.contains(&choice) {
+            let cause = format!("\"{choice}\" does not answer this hold ({}).", hold.reason);
+            return Err(self.refusal(&cause));
+        }
+        if choice != Choice::Cancel {
+            self.require_idle()?;
+        }
+        self.workflow.hold = None;
+        self.workflow.spent.nudges = 0;
+        self.announce(format!("The person chose \"{choice}\" ({}).", hold.reason));
+        self.amend(note)?;
+        if !note.trim().is_empty() {
+            self.say(format!("Their note: {}", note.trim()));
+        }
+        self.carry_out(choice, hold)
+    }
+
+    fn carry_out(&mut self, choice: Choice, hold: Hold) -> Result<(), Refusal> {
+        match (hold.reason, choice) {
+            (_, Choice::Cancel) => self.cancel(),
+            (_, Choice::Pause) => self.pause()?,
+            (_, Choice::Stash) => self.ask(Effect::Prepare(Preparation::Stash)),
+            (_, Choice::Commit) => self.ask(Effect::Prepare(Preparation::Commit)),
+            (HoldReason::DirtyTree, Choice::Keep) => self.ask(Effect::Prepare(Preparation::Keep)),
+            (_, Choice::Keep) => self.ask(Effect::Prepare(Preparation::Private)),
+            (_, Choice::Init) => self.ask(Effect::Init),
+            (HoldReason::GitUnavailable, Choice::Retry) => self.ask(Effect::Inspect),
+            (_, Choice::Approve) => self.approve_plan(),
+            (_, Choice::Revise) => self.say("Revise the plan, then hand it in with approvePlan."),
+            (_, Choice::Skip) => self.done(),
+            (reason, Choice::Waive) => self.waive(reason),
+            (_, Choice::Rework) => {
+                self.say(hold.question);
+                self.rework();
+            }
+            (_, Choice::Replan) => {
+                self.renew_allowance();
+                if self.workflow.stage != Stage::Plan {
+                    self.replan();
+                    self.ask(Effect::Observe);
+                }
+            }
+            (_, Choice::Restore) => unreachable!("the store restores; no workflow has this hold"),
+            (
+                _,
+                Choice::Require
+                | Choice::Excuse
+                | Choice::Exclude
+                | Choice::Include
+                | Choice::Accept
+                | Choice::Continue
+                | Choice::Retry,
+            ) => self.go_on(choice, hold),
+        }
+        Ok(())
+    }
+
+    /// Notes the answer, then takes up what the hold interrupted.
+    fn go_on(&mut self, choice: Choice, hold: Hold) {
+        match (choice, hold.about) {
+            (Choice::Require, About::Commands(commands)) => {
+                self.workflow.required.extend(commands);
+                return self.judge_preflight();
+            }
+            (Choice::Excuse, About::Commands(commands)) => {
+                self.workflow.excused.extend(commands);
+                return self.judge_preflight();
+            }
+            (Choice::Exclude, About::Files(files)) => {
+                let paths = text::list(files.iter().map(|file| &file.path), 20);
+                self.announce(format!("These stay out of every review and commit: {paths}."));
+                let excluded = files.into_iter().map(|file| (file.path, LeftOut::Excluded));
+                self.tracking().left_out.extend(excluded);
+            }
+            (Choice::Include, About::Files(files)) => {
+                let tracking = self.tracking();
+                for file in files {
+                    // A kept file has not been screened for secrets yet, so it is not cleared.
+                    if tracking.left_out.remove(&file.path).is_none() {
+                        tracking.cleared.insert(file.path, file.blob);
+                    }
+                }
+            }
+            (Choice::Accept, About::Head(head)) => {
+                let tracking = self.tracking();
+                (tracking.head, tracking.head_accepted) = (head, true);
+                if hold.resume == Some(Effect::Push) && self.workflow.branch().is_none() {
+                    return self.push_refused("There is no branch to push.");
+                }
+            }
+            (Choice::Continue, _) => self.renew_allowance(),
+            _ => {}
+        }
+        if let Some(effect) = hold.resume {
+            self.ask(effect);
+        }
+    }
+
+    fn waive(&mut self, reason: HoldReason) {
+        self.announce("Review is waived by the person. This is not a pass.");
+        self.settle_findings(Fate::Waived);
+        match self.workflow.stage {
+            Stage::Plan => self.plan_cleared(Clearance::Waiver(reason)),
+            _ => self.impl_cleared(Clearance::Waiver(reason)),
+        }
+    }
+
+    pub(super) fn amend(&mut self, said: &str) -> Result<(), Refusal> {
+        let said = within_limit("What you said", said)?;
+        if !said.is_empty() && self.workflow.is_active() {
+            self.record(format!("The person said: {}", text::shorten(&text::one_line(said), 200)));
+            self.workflow.amendments.retain(|earlier| earlier != said);
+            self.workflow.amendments.push(said.to_owned());
+            self.workflow.spent.nudges = 0;
+        }
+        Ok(())
+    }
+
+    pub(super) fn repin(&mut self, pinned: Pinned) {
+        if pinned == self.workflow.pinned {
+            return;
+        }
+        self.workflow.pinned = pinned;
+        self.record("The person changed the settings.");
+        // The question shows the settings, so it is asked anew.
+        let approval = |hold: &Hold| hold.reason == HoldReason::PlanApproval;
+        if self.workflow.hold.as_ref().is_some_and(approval) {
+            let question = self.approval_question();
+            self.workflow.hold.iter_mut().for_each(|hold| hold.question = question.clone());
+        }
+    }
+
+    pub(super) fn pause(&mut self) -> Result<(), Refusal> {
+        self.drop_check();
+        self.require_idle()?;
+        self.workflow.life = Life::Paused;
+        self.announce("Paused. The guard is off, and everything is kept.");
+        Ok(())
+    }
+
+    pub(super) fn resume(&mut self) -> Result<(), Refusal> {
+        if self.workflow.life != Life::Paused {
+            return Err(self.refusal("The workflow is not paused."));
+        }
+        self.workflow.life = Life::Running;
+        self.workflow.spent.nudges = 0;
+        self.announce("Resumed.");
+        Ok(())
+    }
+
+    pub(super) fn cancel(&mut self) {
+        let workflow = &mut self.workflow;
+        (workflow.life, workflow.hold, workflow.pending) = (Life::Cancelled, None, None);
+        workflow.stage = workflow.stage.at_rest();
+        let mut lines = vec!["Cancelled. Uncommitted work is still in your files.".to_owned()];
+        lines.extend(workflow.whereabouts());
+        self.announce(lines.join("\n"));
+    }
+
+    pub(super) fn undo(&mut self) -> Result<(), Refusal> {
+        self.drop_check();
+        self.require_idle()?;
+        if self.workflow.approved_todos.is_empty() || self.workflow.current().is_none() {
+            return Err(self.refusal("No TODO is under way, so there is nothing to undo."));
+        }
+        // The pass goes first, so that an undo that is cut short cannot be committed.
+        if self.workflow.stage != Stage::Plan {
+            self.workflow.hold = None;
+            self.rework();
+        } else if self.workflow.hold.is_some() {
+            return Err(self.refusal("Answer the question about the plan first."));
+        }
+        self.ask(Effect::Undo);
+        Ok(())
+    }
+
+    pub(super) fn undone(&mut self, saved: Option<String>) {
+        let Some((number, _)) = self.workflow.current() else { return };
+        let Some(saved) = saved else {
+            return self.say(format!("TODO #{number} has changed nothing yet."));
+        };
+        for finding in &mut self.workflow.findings {
+            if finding.fate == Fate::Open && finding.todo == Some(number) {
+                finding.fate = Fate::Withdrawn;
+            }
+        }
+        self.workflow.last_failure = None;
+        self.workflow.spent.todo_finished();
+        self.tracking().seen_tree = None;
+        let private = self.tracking().mode == Mode::Private;
+        let git = if private { "git --git-dir=.pi/wf/git --work-tree=." } else { "git" };
+        self.announce(format!(
+            "Back at the start of TODO #{number}. What was discarded is saved as {saved}; get a \
+             file back with `{git} restore --source={saved} -- PATH`."
+        ));
+    }
+
+    /// Its process notices that the ticket is gone, and stops.
+    fn drop_check(&mut self) {
+        if self.workflow.pending.take_if(|pending| pending.effect.is_check()).is_some() {
+            self.workflow.stage = self.workflow.stage.at_rest();
+        }
+    }
+}

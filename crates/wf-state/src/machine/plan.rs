@@ -1,0 +1,215 @@
+//! From TODOs to an accepted plan.
+
+use serde_json::Value;
+use wf_base::text;
+
+use super::{Refusal, Step};
+use crate::settings::PlanApproval;
+use crate::{
+    Caller, CheckOutcome, CheckResult, Choice, Clearance, Effect, Hold, HoldReason, Plan, Report,
+    Stage, Todo, TodoStatus, Verdict, Written,
+};
+
+const MAX_TODOS: usize = 100;
+const MAX_TITLE_CHARS: usize = 500;
+
+impl Step {
+    pub(super) fn set_todos(&mut self, content: &str) -> Result<(), Refusal> {
+        let mut titles = parse_titles(content)?;
+        let todos = &mut self.workflow.todos;
+        todos.retain(|todo| todo.is_done() || todo.locked);
+        // After a replan, models tend to list the finished ones again.
+        for kept in todos.iter() {
+            if let Some(at) = titles.iter().position(|title| *title == kept.title) {
+                titles.remove(at);
+            }
+        }
+        if titles.is_empty() {
+            return Err(Refusal::new("setTodos needs at least one TODO that is not finished."));
+        }
+        todos.extend(titles.into_iter().map(Todo::new));
+        let list: String = (1..)
+            .zip(todos.iter())
+            .map(|(number, todo)| {
+                let done = if todo.is_done() { " (done)" } else { "" };
+                format!("\n#{number} {}{done}", text::one_line(&todo.title))
+            })
+            .collect();
+        self.say(format!("TODOs:{list}"));
+        // The plan that was handed in described other TODOs.
+        if let Some(plan) = &mut self.workflow.plan {
+            plan.cleared = None;
+        }
+        self.count_todo_edit();
+        Ok(())
+    }
+
+    pub(super) fn submit_plan(&mut self, content: &str, caller: Caller) -> Result<(), Refusal> {
+        if content.is_empty() && !self.workflow.start.quick {
+            return Err(Refusal::new("approvePlan needs the whole plan as its content."));
+        }
+        if self.workflow.todos.iter().all(|todo| todo.locked) {
+            self.workflow.todos.push(Todo::new(self.workflow.title()));
+        }
+        if self.workflow.current().is_none() {
+            return Err(Refusal::new("Every TODO is finished. Add more with setTodos first."));
+        }
+        let workflow = &mut self.workflow;
+        let text =
+            if content.is_empty() { &workflow.start.description } else { content }.to_owned();
+        workflow.plan = Some(Plan { text, caller, cleared: None, accepted: false, file: None });
+        workflow.start.tentative = false;
+        match workflow.tracking {
+            Some(_) => self.review(Effect::ReviewPlan),
+            None => self.ask(Effect::Inspect),
+        }
+        Ok(())
+    }
+
+    pub(super) fn observed_while_planning(
+        &mut self,
+        baseline: &[CheckResult],
+        drift: &[String],
+        tree: String,
+    ) {
+        self.tracking().seen_tree = Some(tree);
+        if !drift.is_empty() {
+            self.announce(format!(
+                "These changed while the stage was read-only: {}. Nothing was reverted; they \
+                 will be reviewed and committed with the next TODO.",
+                text::list(drift, 20)
+            ));
+        }
+        for result in baseline {
+            let passed = result.outcome == CheckOutcome::Passed;
+            self.workflow.baseline.insert(result.command.clone(), passed);
+            if !passed {
+                self.announce(format!("`{}` fails before any work has begun.", result.command));
+            }
+        }
+    }
+
+    pub(super) fn plan_reviewed(&mut self, report: Option<Report>) -> Result<(), Refusal> {
+        match report {
+            Some(report) => match self.take_report(report, Effect::ReviewPlan) {
+                (Verdict::Pass, reviewers) => self.plan_cleared(Clearance::Reviewers(reviewers)),
+                (Verdict::Fail, _) => self.count_failed_round(),
+                (Verdict::Unavailable, _) => {}
+            },
+            None if self.workflow.start.quick => self.plan_cleared(Clearance::Quick),
+            None => return Err(Refusal::new("Only a quick workflow's plan goes unreviewed.")),
+        }
+        Ok(())
+    }
+
+    pub(super) fn plan_cleared(&mut self, by: Clearance) {
+        let drops_todos = !self.dropped_todos().is_empty();
+        let asks = self.workflow.pinned.settings.plan_approval == PlanApproval::Ask;
+        let plan = self.workflow.plan.as_mut().expect("only a plan that was handed in is cleared");
+        plan.cleared = Some(by);
+        let needs_person = match plan.caller {
+            Caller::Person => false,
+            Caller::Attended => asks || drops_todos,
+            Caller::Unattended => drops_todos,
+        };
+        if !needs_person {
+            return self.approve_plan();
+        }
+        let choices = [Choice::Approve, Choice::Revise];
+        self.hold(Hold::new(HoldReason::PlanApproval, self.approval_question(), &choices));
+    }
+
+    fn dropped_todos(&self) -> Vec<&String> {
+        let is_listed =
+            |title: &String| self.workflow.todos.iter().any(|todo| todo.title == *title);
+        self.workflow.approved_todos.iter().filter(|title| !is_listed(title)).collect()
+    }
+
+    pub(super) fn approval_question(&self) -> String {
+        let opening = match self.workflow.plan.as_ref().and_then(|plan| plan.cleared.as_ref()) {
+            Some(Clearance::Reviewers(_)) => "The plan passed review. Implement it?",
+            Some(Clearance::Waiver(_)) => "You waived the plan's review. Implement it?",
+            _ => "No model has reviewed this plan. Implement it?",
+        };
+        let dropped = match text::list(self.dropped_todos(), MAX_TODOS) {
+            none if none.is_empty() => none,
+            titles => format!("\nIt drops approved TODOs: {titles}."),
+        };
+        format!("{opening}{dropped}\n{}\n{}", self.workflow.destination(), self.preflight_line())
+    }
+
+    fn preflight_line(&self) -> String {
+        let workflow = &self.workflow;
+        let commands = workflow.pinned.preflight.iter().map(|check| {
+            let red = workflow.baseline.get(&check.command) == Some(&false);
+            format!("`{}`{}", check.command, if red { " (failing now)" } else { "" })
+        });
+        match text::list(commands, usize::MAX) {
+            none if none.is_empty() => "Preflight: no commands, so wf runs no tests.".to_owned(),
+            commands => format!("Preflight: {commands}."),
+        }
+    }
+
+    pub(super) fn approve_plan(&mut self) {
+        if self.workflow.missing_baseline().is_empty() || self.workflow.start.quick {
+            self.accept_plan();
+        } else {
+            self.ask(Effect::Baseline);
+        }
+    }
+
+    pub(super) fn accept_plan(&mut self) {
+        let workflow = &mut self.workflow;
+        workflow.plan.as_mut().expect("only a cleared plan is accepted").accepted = true;
+        workflow.approved_todos = workflow.todos.iter().map(|todo| todo.title.clone()).collect();
+        workflow.spent.plan_accepted();
+        let count = text::count(workflow.todos.iter().filter(|t| !t.is_done()).count(), "TODO");
+        self.announce(format!("Plan accepted, with {count}. {}", self.preflight_line()));
+        self.rework();
+        if !self.workflow.start.quick {
+            self.ask(Effect::SavePlan);
+        }
+    }
+
+    pub(super) fn plan_saved(&mut self, path: Result<String, String>, written: Written) {
+        self.tracking().written.extend(written);
+        match path {
+            Ok(path) => {
+                self.announce(format!("Saved the plan as {path}."));
+                self.workflow.plan.iter_mut().for_each(|plan| plan.file = Some(path.clone()));
+            }
+            Err(cause) => self.announce(format!("The plan is kept, but not as a file: {cause}")),
+        }
+    }
+
+    pub(super) fn replan(&mut self) {
+        self.announce("Back to planning. The work so far is kept.");
+        self.reopen(Stage::Plan, TodoStatus::Pending);
+        self.workflow
+            .plan
+            .iter_mut()
+            .for_each(|plan| (plan.accepted, plan.cleared) = (false, None));
+        self.tracking().seen_tree = None;
+    }
+}
+
+fn parse_titles(content: &str) -> Result<Vec<String>, Refusal> {
+    let refuse = |cause: String| {
+        let example = r#"["Write the encoder", "Add the route"]"#;
+        Refusal(format!("setTodos needs a JSON array of titles, such as {example}: {cause}."))
+    };
+    let items: Vec<Value> = serde_json::from_str(content).map_err(|e| refuse(e.to_string()))?;
+    if items.len() > MAX_TODOS {
+        return Err(refuse(format!("the limit is {MAX_TODOS} TODOs")));
+    }
+    (1..)
+        .zip(&items)
+        .map(|(number, item)| match item.get("title").unwrap_or(item).as_str().map(str::trim) {
+            None | Some("") => Err(refuse(format!("item {number} is not a title"))),
+            Some(title) if title.chars().count() > MAX_TITLE_CHARS => {
+                Err(refuse(format!("item {number} is over {MAX_TITLE_CHARS} characters")))
+            }
+            Some(title) => Ok(title.to_owned()),
+        })
+        .collect()
+}

@@ -1,0 +1,70 @@
+//! Reading and changing the two settings files.
+
+use std::path::{Path, PathBuf};
+
+use serde_json::Value;
+use wf_base::file::{FileError, Lock};
+use wf_base::json::Document;
+
+use super::layers::{adopt_older_names, older_name, put, remove};
+use super::{Key, Resolved, resolve};
+use crate::Project;
+
+/// Which of the two files.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Scope {
+    /// The person's defaults, in Pi's agent folder.
+    Personal,
+    /// The project's.
+    Project,
+}
+
+/// The settings files that apply to a project.
+pub struct Files<'a> {
+    /// The project.
+    pub project: &'a Project,
+    /// Pi's agent folder.
+    pub agent_dir: &'a Path,
+}
+
+impl Files<'_> {
+    /// Where the file is, whether or not it exists.
+    pub fn path(&self, scope: Scope) -> PathBuf {
+        match scope {
+            Scope::Personal => self.agent_dir.join("workflow-settings.json"),
+            Scope::Project => self.project.root.join(Project::SETTINGS),
+        }
+    }
+
+    /// Reads both. One that does not parse is an error, never the defaults.
+    pub fn read(&self) -> Result<Resolved, FileError> {
+        let (personal, project) = (self.path(Scope::Personal), self.path(Scope::Project));
+        Ok(resolve(&[
+            (personal.display().to_string(), Document::read(&personal)?.object),
+            (Project::SETTINGS.to_owned(), Document::read(&project)?.object),
+        ]))
+    }
+
+    /// Sets `key` to a value from [`Key::parse`], or removes it. The rest of the file is kept.
+    pub fn write(&self, scope: Scope, key: &Key, value: Option<Value>) -> Result<(), FileError> {
+        let path = self.path(scope);
+        let _lock = Lock::acquire(&match scope {
+            Scope::Personal => path.with_extension("lock"),
+            Scope::Project => self.project.make_state_dir()?.join("settings.lock"),
+        })?;
+        let mut document = Document::read(&path)?;
+        let before = document.object.clone();
+        // Setting one of the reviewers' keys would otherwise hide the other's older name.
+        if older_name(key.name).is_some() {
+            adopt_older_names(&mut document.object);
+        }
+        match value {
+            Some(value) => put(&mut document.object, key.name, value),
+            None => {
+                let names = [Some(key.name), older_name(key.name)];
+                names.into_iter().flatten().for_each(|name| remove(&mut document.object, name));
+            }
+        }
+        if document.object == before { Ok(()) } else { document.save(&path) }
+    }
+}

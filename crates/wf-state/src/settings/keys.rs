@@ -1,0 +1,231 @@
+//! Every setting: its name, what it accepts, its default and what it does.
+
+use serde_json::{Value, json};
+
+/// The thinking levels that both generations of Pi know.
+pub const THINKING_LEVELS: &[&str] = &["off", "minimal", "low", "medium", "high", "xhigh"];
+
+/// One setting.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Key {
+    /// Its dotted path in the file.
+    pub name: &'static str,
+    /// What it accepts.
+    pub kind: Kind,
+    /// What it does.
+    pub about: &'static str,
+    default: &'static str,
+}
+
+/// What a setting accepts.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Kind {
+    /// `true` or `false`.
+    Flag,
+    /// A whole number from the first to the second, of this unit.
+    Whole(u64, u64, &'static str),
+    /// A positive amount.
+    Dollars,
+    /// `provider/id`.
+    Model,
+    /// A list of `provider/id`.
+    Models,
+    /// One of these words.
+    OneOf(&'static [&'static str]),
+    /// A list of texts.
+    Texts,
+}
+
+/// A key or a value that is not accepted. Its text says what is.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct Invalid(String);
+
+const fn key(name: &'static str, kind: Kind, default: &'static str, about: &'static str) -> Key {
+    Key { name, kind, about, default }
+}
+
+const THINKING: Kind = Kind::OneOf(THINKING_LEVELS);
+
+/// Every setting, in the order of the manual.
+#[rustfmt::skip]
+pub const KEYS: &[Key] = &[
+    key("stages.plan.model", Kind::Model, "null", "The agent's model while planning. Unset keeps your own."),
+    key("stages.plan.thinking", THINKING, "null", "Its thinking level while planning. Unset keeps your own."),
+    key("stages.implement.model", Kind::Model, "null", "The agent's model while implementing."),
+    key("stages.implement.thinking", THINKING, "null", "Its thinking level while implementing."),
+    key("stages.compound.model", Kind::Model, "null", "The agent's model while recording what it learned."),
+    key("stages.compound.thinking", THINKING, "null", "Its thinking level while recording what it learned."),
+    key("stages.verify.models", Kind::Models, "[]", "The reviewers' models. Empty uses the model that Pi is running."),
+    key("stages.verify.thinking", THINKING, "\"high\"", "The reviewers' thinking level."),
+    key("verifyTimeout", Kind::Whole(1, 600_000, "milliseconds"), "120000", "How long a reviewer may take. Its one retry gets twice as long."),
+    key("repoMap.enabled", Kind::Flag, "true", "Give the agent a map of the project."),
+    key("repoMap.tokenBudget", Kind::Whole(256, 8192, "tokens"), "2048", "The size of the map."),
+    key("git.enabled", Kind::Flag, "true", "Let wf branch, commit and push."),
+    key("git.commitPerTodo", Kind::Flag, "true", "Commit each TODO. Off makes one commit at the end."),
+    key("git.pushPerTodo", Kind::Flag, "false", "Push after every commit."),
+    key("git.pushOnComplete", Kind::Flag, "true", "Push after the last commit."),
+    key("git.requireCleanStart", Kind::Flag, "true", "Ask about uncommitted changes. Off keeps them without asking."),
+    key("git.useWorkflowBranch", Kind::Flag, "true", "Work on a new branch. Off commits to, and pushes, the current one."),
+    key("git.useWorkflowWorktree", Kind::Flag, "false", "Keep a second checkout at the starting commit. Implies a new branch."),
+    key("preflight.enabled", Kind::Flag, "true", "Run tests and linters before each review."),
+    key("preflight.commands", Kind::Texts, "[]", "The shell commands to run. Empty detects them."),
+    key("preflight.timeout", Kind::Whole(1, 7200, "seconds"), "600", "How long each command may take."),
+    key("planApproval", Kind::OneOf(&["ask", "auto"]), "\"ask\"", "Whether you approve a plan that passed review."),
+    key("maxRetries", Kind::Whole(1, 20, "rounds"), "5", "Failed rounds for a plan or a TODO before the workflow holds."),
+    key("maxCost", Kind::Dollars, "null", "What a workflow's reviews may cost before it holds. Unset is no limit."),
+    key("guard.allowTools", Kind::Texts, "[]", "More tools to allow in read-only stages."),
+    key("guard.allowCommands", Kind::Texts, "[]", "More commands to allow in read-only stages."),
+    key("guard.writablePaths", Kind::Texts, "[]", "More paths that confined commands may write to."),
+];
+
+impl Key {
+    /// The setting called `name`. The error suggests the one that was meant.
+    pub fn named(name: &str) -> Result<&'static Self, Invalid> {
+        KEYS.iter().find(|key| key.name == name).ok_or_else(|| {
+            Invalid(match Self::nearest(name) {
+                Some(key) => format!("there is no setting \"{name}\"; did you mean {}?", key.name),
+                None => {
+                    format!("there is no setting \"{name}\"; `wf settings list` shows them all")
+                }
+            })
+        })
+    }
+
+    pub(super) fn nearest(name: &str) -> Option<&'static Self> {
+        let name = name.to_lowercase().replace(['-', '_'], "");
+        let likeness = |key: &Self| {
+            let whole = key.name.to_lowercase();
+            let tails = whole.match_indices('.').map(|(at, _)| &whole[at + 1..]);
+            let scores =
+                tails.map(|tail| strsim::normalized_damerau_levenshtein(tail, &name) - 0.01);
+            scores.fold(strsim::normalized_damerau_levenshtein(&whole, &name), f64::max)
+        };
+        let best = KEYS.iter().rev().max_by(|a, b| likeness(a).total_cmp(&likeness(b)));
+        best.filter(|key| likeness(key) > 0.6)
+    }
+
+    /// The value that applies when no file has one; null if there is none.
+    pub fn default_value(&self) -> Value {
+        serde_json::from_str(self.default).expect("defaults are JSON")
+    }
+
+    pub(super) fn pointer(&self) -> String {
+        format!("/{}", self.name.replace('.', "/"))
+    }
+
+    /// What it accepts, in words.
+    pub fn accepts(&self) -> String {
+        match self.kind {
+            Kind::Flag => "true or false".to_owned(),
+            Kind::Whole(min, max, unit) => format!("{min} to {max} {unit}"),
+            Kind::Dollars => "dollars, above 0".to_owned(),
+            Kind::Model => "provider/id".to_owned(),
+            Kind::Models => "a list of provider/id".to_owned(),
+            Kind::OneOf(words) => format!("one of {}", words.join(", ")),
+            Kind::Texts => "a list of texts".to_owned(),
+        }
+    }
+
+    /// Whether `value` is valid as it stands.
+    pub fn allows(&self, value: &Value) -> bool {
+        let is_model = |value: &Value| {
+            let parts = value.as_str().and_then(|model| model.split_once('/'));
+            parts.is_some_and(|(provider, id)| !provider.is_empty() && !id.is_empty())
+        };
+        let is_text = |value: &Value| value.as_str().is_some_and(|text| !text.trim().is_empty());
+        match self.kind {
+            Kind::Flag => value.is_boolean(),
+            Kind::Whole(min, max, _) => value.as_u64().is_some_and(|n| (min..=max).contains(&n)),
+            Kind::Dollars => value.as_f64().is_some_and(|amount| amount > 0.0),
+            Kind::Model => is_model(value),
+            Kind::Models => value.as_array().is_some_and(|items| items.iter().all(is_model)),
+            Kind::OneOf(words) => value.as_str().is_some_and(|word| words.contains(&word)),
+            Kind::Texts => value.as_array().is_some_and(|items| items.iter().all(is_text)),
+        }
+    }
+
+    /// Reads a value as a person types it. A list is JSON or one item a line; models may also have
+    /// commas between them.
+    pub fn parse(&self, typed: &str) -> Result<Value, Invalid> {
+        let typed = typed.trim();
+        let items = |separators: &[char]| {
+            typed.split(separators).map(str::trim).filter(|item| !item.is_empty()).collect()
+        };
+        let value = match (self.kind, serde_json::from_str::<Value>(typed)) {
+            (_, Ok(value @ Value::Array(_))) => value,
+            (Kind::Texts, _) if !typed.starts_with("[\"") => items(&['\n']),
+            (Kind::Models, _) if !typed.starts_with('[') => items(&['\n', ',']),
+            (_, Ok(value)) => value,
+            (_, Err(_)) => typed.into(),
+        };
+        match self.allows(&value) {
+            true => Ok(value),
+            false => Err(Invalid(format!("{} takes {}, not {value}", self.name, self.accepts()))),
+        }
+    }
+}
+
+/// The JSON Schema of a settings file.
+pub fn schema() -> Value {
+    let mut schema = json!({
+        "$schema": "https://json-schema.org/draft/2020-12/schema",
+        "title": "wf settings",
+    });
+    let model = json!({"type": "string", "pattern": "^[^/]+/.+$"});
+    for key in KEYS {
+        let mut node = &mut schema;
+        for part in key.name.split('.') {
+            node["type"] = "object".into();
+            node = &mut node["properties"][part];
+        }
+        *node = match key.kind {
+            Kind::Flag => json!({"type": "boolean"}),
+            Kind::Whole(min, max, _) => json!({"type": "integer", "minimum": min, "maximum": max}),
+            Kind::Dollars => json!({"type": "number", "exclusiveMinimum": 0}),
+            Kind::Model => model.clone(),
+            Kind::Models => json!({"type": "array", "items": model}),
+            Kind::OneOf(words) => json!({"enum": words}),
+            Kind::Texts => json!({"type": "array", "items": {"type": "string", "minLength": 1}}),
+        };
+        node["description"] = format!("{} Takes {}.", key.about, key.accepts()).into();
+        if !key.default_value().is_null() {
+            node["default"] = key.default_value();
+        }
+    }
+    schema
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_wrong_key_gets_the_one_that_was_meant() {
+        for (typed, meant) in [
+            ("maxRetry", "maxRetries"),
+            ("tokenBudget", "repoMap.tokenBudget"),
+            ("git.push_per_todo", "git.pushPerTodo"),
+            ("verify.models", "stages.verify.models"),
+        ] {
+            let error = Key::named(typed).unwrap_err().to_string();
+            assert!(error.ends_with(&format!("did you mean {meant}?")), "{error}");
+        }
+    }
+
+    #[test]
+    fn values_are_read_as_people_type_them() {
+        let parse = |key, typed| Key::named(key).unwrap().parse(typed).map_err(|e| e.to_string());
+        assert_eq!(parse("stages.verify.models", "a/b, c/d/e"), Ok(json!(["a/b", "c/d/e"])));
+        assert_eq!(parse("preflight.commands", "true"), Ok(json!(["true"])));
+        assert_eq!(parse("preflight.commands", "[ -f a,b ]"), Ok(json!(["[ -f a,b ]"])));
+        assert_eq!(parse("preflight.commands", r#"["a", "b"]"#), Ok(json!(["a", "b"])));
+        assert!(parse("preflight.commands", r#"["a", "b""#).is_err());
+        assert_eq!(
+            parse("maxRetries", "21"),
+            Err("maxRetries takes 1 to 20 rounds, not 21".into())
+        );
+    }
+}

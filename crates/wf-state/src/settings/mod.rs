@@ -1,0 +1,155 @@
+//! Settings: the project's file over the person's own, over the defaults.
+//!
+//! [`KEYS`] is the one description of every setting. Validation, the menu, the JSON Schema and the
+//! manual's table are all made from it.
+
+mod file;
+mod keys;
+mod layers;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+pub use self::file::{Files, Scope};
+pub use self::keys::{Invalid, KEYS, Key, Kind, THINKING_LEVELS, schema};
+pub use self::layers::{Resolved, resolve};
+use crate::Stage;
+
+/// Every setting's value. [`KEYS`] describes each field.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+#[allow(missing_docs)]
+#[non_exhaustive]
+pub struct Settings {
+    pub stages: Stages,
+    pub verify_timeout: u64,
+    pub repo_map: RepoMapSettings,
+    pub git: GitSettings,
+    pub preflight: PreflightSettings,
+    pub plan_approval: PlanApproval,
+    pub max_retries: u32,
+    pub max_cost: Option<f64>,
+    pub guard: GuardSettings,
+}
+
+/// The keys under `stages`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[allow(missing_docs)]
+#[non_exhaustive]
+pub struct Stages {
+    pub plan: StageModel,
+    pub implement: StageModel,
+    pub compound: StageModel,
+    pub verify: VerifySettings,
+}
+
+/// What the agent runs on in a stage. None keeps the person's own.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[allow(missing_docs)]
+#[non_exhaustive]
+pub struct StageModel {
+    pub model: Option<String>,
+    pub thinking: Option<String>,
+}
+
+/// The keys under `stages.verify`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[allow(missing_docs)]
+#[non_exhaustive]
+pub struct VerifySettings {
+    pub models: Vec<String>,
+    pub thinking: String,
+}
+
+/// The keys under `repoMap`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+#[allow(missing_docs)]
+#[non_exhaustive]
+pub struct RepoMapSettings {
+    pub enabled: bool,
+    pub token_budget: usize,
+}
+
+/// The keys under `git`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+#[allow(missing_docs)]
+#[non_exhaustive]
+pub struct GitSettings {
+    pub enabled: bool,
+    pub commit_per_todo: bool,
+    pub push_per_todo: bool,
+    pub push_on_complete: bool,
+    pub require_clean_start: bool,
+    pub use_workflow_branch: bool,
+    pub use_workflow_worktree: bool,
+}
+
+/// The keys under `preflight`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[allow(missing_docs)]
+#[non_exhaustive]
+pub struct PreflightSettings {
+    pub enabled: bool,
+    pub commands: Vec<String>,
+    pub timeout: u64,
+}
+
+/// The keys under `guard`.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+#[allow(missing_docs)]
+#[non_exhaustive]
+pub struct GuardSettings {
+    pub allow_tools: Vec<String>,
+    pub allow_commands: Vec<String>,
+    pub writable_paths: Vec<String>,
+}
+
+/// Whether a person who is present approves each plan.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum PlanApproval {
+    /// They do.
+    Ask,
+    /// A plan that passes review goes ahead.
+    Auto,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        resolve(&[]).settings
+    }
+}
+
+impl GitSettings {
+    /// Whether the work gets a branch of its own, which the auxiliary worktree implies.
+    pub fn makes_branch(&self) -> bool {
+        self.use_workflow_branch || self.use_workflow_worktree
+    }
+}
+
+impl Settings {
+    /// The value of `key`.
+    pub fn get(&self, key: &Key) -> Value {
+        serde_json::json!(self).pointer(&key.pointer()).cloned().unwrap_or_default()
+    }
+
+    /// These settings with only `key` taken from `other`.
+    pub fn with(&self, key: &Key, other: &Self) -> Self {
+        let mut all = serde_json::json!(self);
+        *all.pointer_mut(&key.pointer()).expect("every key is a field") = other.get(key);
+        serde_json::from_value(all).expect("the value came from the same field")
+    }
+
+    /// What the agent runs on in `stage`.
+    pub fn model_for(&self, stage: Stage) -> StageModel {
+        match stage {
+            Stage::Plan | Stage::VerifyPlan => self.stages.plan.clone(),
+            Stage::Implement | Stage::VerifyImpl => self.stages.implement.clone(),
+            Stage::Compound => self.stages.compound.clone(),
+            Stage::Done => StageModel::default(),
+        }
+    }
+}

@@ -1,0 +1,315 @@
+//! The workflow on disk: the only I/O on state.
+//!
+//! Beside the file `state`, `state.good` is a copy to restore from, and `active` exists while the
+//! guard is on, for a caller that has to know when wf itself cannot run.
+
+mod format;
+
+use std::fs;
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+
+use jiff::{SignedDuration, Timestamp, ZonedDateTime};
+use serde::de::DeserializeOwned;
+use wf_base::file::{self, FileError, Lock};
+
+use self::format::{Content, Line, encode, read_file};
+use crate::{Event, Gate, Hold, Life, Pinned, Project, Refusal, Start, Step, Workflow, step};
+
+/// Why the store gave no answer.
+#[derive(Debug, thiserror::Error)]
+pub enum StoreError {
+    /// The event is not allowed now.
+    #[error(transparent)]
+    Refused(#[from] Refusal),
+    /// The state was edited or cannot be read, which is a hold.
+    #[error("{}", .0.question)]
+    Damaged(Box<Hold>),
+    /// The state is in a format from the future.
+    #[error("{0} was written by a newer wf (format {1}); update wf, or `wf cancel`")]
+    TooNew(PathBuf, u32),
+    /// The disk refused.
+    #[error(transparent)]
+    File(#[from] FileError),
+}
+
+/// An event that was applied and stored.
+pub struct Applied {
+    /// What it did.
+    pub step: Step,
+    /// Present if it left an effect pending, which the holder has to carry out.
+    pub lease: Option<Lease>,
+}
+
+/// Tells other processes that a pending effect's process is alive. Keep it until its outcome is
+/// applied.
+pub struct Lease {
+    path: PathBuf,
+    _lock: Lock,
+}
+
+impl Drop for Lease {
+    fn drop(&mut self) {
+        let _ = fs::remove_file(&self.path);
+    }
+}
+
+/// The state of one work tree. Reading never waits; writes are atomic and under a short lock.
+#[derive(Clone)]
+pub struct Store {
+    project: Project,
+}
+
+impl Store {
+    /// The store of `project`. Nothing is created until something is written.
+    pub fn new(project: &Project) -> Self {
+        Self { project: project.clone() }
+    }
+
+    /// The workflow as the guard sees it. Damaged state is a hold, so it is read-only.
+    pub fn gate(&self) -> Result<Option<Gate>, StoreError> {
+        let read = || self.read::<Gate>(Line::Gate, |gate| !gate.active);
+        match self.settled(read, |gate| Some((gate.id.clone(), gate.ticket?))) {
+            Ok(Some((gate, true))) => Ok(Some(Gate { stage: gate.stage.at_rest(), ..gate })),
+            Ok(found) => Ok(found.map(|(gate, _)| gate)),
+            Err(StoreError::Damaged(_)) => Ok(Some(Gate::damaged())),
+            Err(error) => Err(error),
+        }
+    }
+
+    /// The latest workflow, even if it is over. A review whose process died is not shown.
+    pub fn load(&self) -> Result<Option<Workflow>, StoreError> {
+        Ok(self.load_settled()?.map(|(mut workflow, abandoned)| {
+            if abandoned {
+                workflow.stage = workflow.stage.at_rest();
+            }
+            workflow
+        }))
+    }
+
+    /// The ticket of a pending effect whose process died, to apply [`Event::Interrupted`] to.
+    pub fn abandoned(&self) -> Result<Option<u64>, StoreError> {
+        let abandoned = self.load_settled()?.filter(|(_, abandoned)| *abandoned);
+        Ok(abandoned.and_then(|(workflow, _)| Some(workflow.pending?.ticket)))
+    }
+
+    /// Whether the effect that `workflow` has pending is still wanted.
+    pub fn still_wants(&self, workflow: &Workflow) -> bool {
+        let ticket = workflow.pending.as_ref().map(|pending| pending.ticket);
+        let gate = self.read::<Gate>(Line::Gate, |_| false);
+        gate.is_ok_and(|gate| gate.is_some_and(|g| g.id == workflow.id && g.ticket == ticket))
+    }
+
+    /// Starts a workflow in place of one that is over or tentative.
+    pub fn start(
+        &self,
+        start: Start,
+        pinned: Pinned,
+        now: &ZonedDateTime,
+    ) -> Result<Applied, StoreError> {
+        let _lock = self.lock()?;
+        let earlier = self.read_workflow()?;
+        if let Some(earlier) = earlier.as_ref().filter(|w| !w.is_over() && !w.start.tentative) {
+            let state = if earlier.life == Life::Paused { "paused" } else { "active" };
+            return Err(Refusal::new(format!(
+                "A workflow is already {state} here: {}. Carry on with it (/workflow in Pi, or \
+                 `wf status`), or end it (/workflow-cancel, or `wf cancel`).",
+                earlier.title()
+            ))
+            .into());
+        }
+        if let Some(earlier) = earlier.filter(|earlier| !earlier.start.tentative) {
+            file::write_atomic(&self.history_path(&earlier.id), &encode(&earlier))?;
+        }
+        let id = (0..)
+            .map(|later| now.saturating_add(SignedDuration::from_secs(later)))
+            .map(|time| time.strftime("wf-%Y%m%d-%H%M%S").to_string())
+            .find(|id| !self.history_path(id).exists())
+            .expect("history is finite");
+        let workflow = Workflow::new(id, start, pinned, now.timestamp())?;
+        self.sweep();
+        self.commit(&workflow, step(&workflow, Event::Begin, now.timestamp())?)
+    }
+
+    /// Applies `event` to the stored workflow. With `id`, only to that one.
+    pub fn apply(
+        &self,
+        id: Option<&str>,
+        event: Event,
+        now: Timestamp,
+    ) -> Result<Applied, StoreError> {
+        let none = || {
+            Refusal::new(
+                "No workflow is active. Start one with /workflow TASK in Pi, or `wf start TASK`.",
+            )
+        };
+        self.read_workflow()?.ok_or_else(none)?;
+        let _lock = self.lock()?;
+        let workflow = self.read_workflow()?.filter(|w| id.is_none_or(|id| id == w.id));
+        let workflow = workflow.ok_or_else(none)?;
+        self.commit(&workflow, step(&workflow, event, now)?)
+    }
+
+    /// Replaces damaged state with the last good copy.
+    pub fn restore(&self) -> Result<(), StoreError> {
+        let _lock = self.lock()?;
+        match read_file::<Workflow>(&self.path("state.good"), Line::Workflow)? {
+            Content::Good(workflow) => self.set_aside().and_then(|()| self.save(&workflow)),
+            _ => {
+                Err(Refusal::new("There is no good copy. End the workflow with `wf cancel`.")
+                    .into())
+            }
+        }
+    }
+
+    /// Ends a workflow whose state cannot be read, keeping the file as `state.damaged`.
+    pub fn abandon(&self) -> Result<(), StoreError> {
+        let _lock = self.lock()?;
+        remove(&self.path("state.good"))?;
+        self.set_aside()?;
+        Ok(remove(&self.path("active"))?)
+    }
+
+    /// The workflow with this id, or else the latest that is more than tentative.
+    pub fn find(&self, id: Option<&str>) -> Result<Option<Workflow>, StoreError> {
+        let wanted = |w: &Workflow| id.map_or(!w.start.tentative, |id| id == w.id);
+        if let Some(current) = self.load()?.filter(wanted) {
+            return Ok(Some(current));
+        }
+        let names = fs::read_dir(self.path("history")).into_iter().flatten().flatten();
+        let names = names.filter_map(|entry| entry.file_name().into_string().ok());
+        let name = names.filter(|name| id.map_or(name.starts_with("wf-"), |id| id == name)).max();
+        match name.map(|name| read_file(&self.history_path(&name), Line::Workflow)).transpose()? {
+            Some(Content::Good(workflow)) => Ok(Some(workflow)),
+            _ => Ok(None),
+        }
+    }
+
+    fn commit(&self, before: &Workflow, step: Step) -> Result<Applied, StoreError> {
+        let after = &step.workflow;
+        // The lease comes first, so that nobody sees a live effect without one.
+        let lease = match after.pending.as_ref().filter(|_| after.pending != before.pending) {
+            Some(pending) => {
+                let path = self.lease_path(&after.id, pending.ticket);
+                Some(Lease { _lock: Lock::acquire(&path)?, path })
+            }
+            None => None,
+        };
+        if after != before {
+            self.save(after)?;
+        }
+        Ok(Applied { step, lease })
+    }
+
+    fn save(&self, workflow: &Workflow) -> Result<(), StoreError> {
+        let (bytes, marker) = (encode(workflow), self.path("active"));
+        if workflow.is_active() {
+            fs::File::create(&marker).map_err(FileError::io("write", &marker))?;
+        }
+        file::write_atomic(&self.path("state"), &bytes)?;
+        // The step is stored. Failing now would report an event as lost that is not.
+        if file::write_atomic(&self.path("state.good"), &bytes).is_err() {
+            let _ = remove(&self.path("state.good"));
+        }
+        if !workflow.is_active() {
+            remove(&marker)?;
+        }
+        Ok(())
+    }
+
+    fn load_settled(&self) -> Result<Option<(Workflow, bool)>, StoreError> {
+        self.settled(|| self.read_workflow(), |w| Some((w.id.clone(), w.pending.as_ref()?.ticket)))
+    }
+
+    /// Reads, and says whether the pending effect's process is dead.
+    fn settled<T>(
+        &self,
+        read: impl Fn() -> Result<Option<T>, StoreError>,
+        pending: impl Fn(&T) -> Option<(String, u64)>,
+    ) -> Result<Option<(T, bool)>, StoreError> {
+        let mut unleased = None;
+        while let Some(found) = read()? {
+            match pending(&found) {
+                Some(effect) if unleased.as_ref() == Some(&effect) => {
+                    return Ok(Some((found, true)));
+                }
+                // It may just have finished, which only a second read can tell.
+                Some(effect) if !Lock::is_held(&self.lease_path(&effect.0, effect.1)) => {
+                    unleased = Some(effect);
+                }
+                _ => return Ok(Some((found, false))),
+            }
+        }
+        Ok(None)
+    }
+
+    fn read_workflow(&self) -> Result<Option<Workflow>, StoreError> {
+        self.read(Line::Workflow, Workflow::is_over)
+    }
+
+    fn read<T: DeserializeOwned>(
+        &self,
+        line: Line,
+        is_over: impl Fn(&T) -> bool,
+    ) -> Result<Option<T>, StoreError> {
+        let damage = match read_file(&self.path("state"), line)? {
+            Content::Good(found) => return Ok(Some(found)),
+            Content::Damaged(cause) => Some(cause),
+            Content::Missing => None,
+        };
+        let damaged = |cause: &str, restorable| {
+            Err(StoreError::Damaged(Box::new(Hold::state_damaged(cause, restorable))))
+        };
+        match (damage, read_file(&self.path("state.good"), line)) {
+            (None, Ok(Content::Missing)) => Ok(None),
+            // The first workflow was stored between the two reads.
+            (None, _) if self.path("state").exists() => self.read(line, is_over),
+            (_, Ok(Content::Good(copy))) if is_over(&copy) => Ok(Some(copy)),
+            (cause, copy) => damaged(
+                cause.as_deref().unwrap_or("is missing"),
+                matches!(copy, Ok(Content::Good(_))),
+            ),
+        }
+    }
+
+    fn set_aside(&self) -> Result<(), StoreError> {
+        let state = self.path("state");
+        match fs::rename(&state, self.path("state.damaged")) {
+            Err(error) if error.kind() != ErrorKind::NotFound => {
+                Err(FileError::io("move", &state)(error).into())
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// Removes what crashes left behind.
+    fn sweep(&self) {
+        let leases = fs::read_dir(self.path("leases")).into_iter().flatten().flatten();
+        for lease in leases.map(|entry| entry.path()).filter(|path| !Lock::is_held(path)) {
+            let _ = fs::remove_file(lease);
+        }
+    }
+
+    fn lock(&self) -> Result<Lock, FileError> {
+        Lock::acquire(&self.project.make_state_dir()?.join("lock"))
+    }
+
+    fn path(&self, name: &str) -> PathBuf {
+        self.project.state_dir.join(name)
+    }
+
+    fn history_path(&self, id: &str) -> PathBuf {
+        self.path("history").join(id)
+    }
+
+    fn lease_path(&self, id: &str, ticket: u64) -> PathBuf {
+        self.path("leases").join(format!("{id}.{ticket}"))
+    }
+}
+
+fn remove(path: &Path) -> Result<(), FileError> {
+    match fs::remove_file(path) {
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(()),
+        removed => removed.map_err(FileError::io("remove", path)),
+    }
+}

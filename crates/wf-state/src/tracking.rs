@@ -1,0 +1,265 @@
+//! What a workflow knows about the repository, and the rules that follow from it.
+//! Paths are from the top of the work tree.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+use wf_base::text;
+
+use crate::{Clearance, Project, Sensitive, Todo, Workflow};
+
+/// Files that wf itself wrote, each with the digest of its bytes; none if wf removed it.
+pub type Written = BTreeMap<String, Option<String>>;
+
+/// What is checked out.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Head {
+    /// None if detached.
+    pub branch: Option<String>,
+    /// None before the first commit.
+    pub commit: Option<String>,
+}
+
+/// Where a branch is pushed.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Remote {
+    /// Such as `origin`.
+    pub name: String,
+    /// Without credentials.
+    pub url: String,
+}
+
+/// How wf uses git.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Mode {
+    /// It commits.
+    #[default]
+    Commits,
+    /// It only takes tree ids from the repository.
+    Observes,
+    /// It takes tree ids from a private git directory.
+    Private,
+}
+
+/// Why a file stays out of every review and commit.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum LeftOut {
+    /// It has the person's changes, and had this blob at the start.
+    Kept(Option<String>),
+    /// The person excluded it, whatever it holds.
+    Excluded,
+}
+
+/// The repository, as a workflow knows it.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Tracking {
+    /// How wf uses git.
+    pub mode: Mode,
+    /// Where the work branched off.
+    pub base: Head,
+    /// Where wf left HEAD. Its branch is the workflow's.
+    pub head: Head,
+    /// Whether the person accepted a HEAD that wf did not make.
+    pub head_accepted: bool,
+    /// Where the branch will be pushed.
+    pub remote: Option<Remote>,
+    /// The commit that was last pushed.
+    pub pushed: Option<String>,
+    /// The tree that the current TODO started from.
+    pub base_tree: String,
+    /// The work tree when it was last seen during planning.
+    pub seen_tree: Option<String>,
+    /// Files that stay out.
+    pub left_out: BTreeMap<String, LeftOut>,
+    /// Sensitive files that the person let through, with the blob that they saw.
+    pub cleared: BTreeMap<String, Option<String>>,
+    /// wf's own uncommitted files.
+    pub written: Written,
+    /// The commit of the stash that holds the person's changes.
+    pub stash: Option<String>,
+}
+
+impl Head {
+    /// Such as "main at 1a2b3c4".
+    pub fn describe(&self) -> String {
+        let branch = self.branch.as_deref().unwrap_or("a detached HEAD");
+        match &self.commit {
+            Some(commit) => format!("{branch} at {}", short(commit)),
+            None => format!("{branch} with no commits"),
+        }
+    }
+}
+
+pub(crate) fn short(id: &str) -> &str {
+    id.get(..7).unwrap_or(id)
+}
+
+impl Tracking {
+    /// Whether `head` has to be put to the person.
+    pub fn has_moved(&self, head: &Head) -> bool {
+        self.mode == Mode::Commits && *head != self.head
+    }
+
+    /// The paths of the files that stay out.
+    pub fn left_out_paths(&self) -> Vec<String> {
+        self.left_out.keys().cloned().collect()
+    }
+
+    /// wf's own files that still hold the bytes it wrote. `digest_of` reads a file's digest now.
+    pub fn own_intact(&self, digest_of: impl Fn(&str) -> Option<String>) -> Vec<String> {
+        let intact = |(path, digest): &(&String, &Option<String>)| {
+            digest_of(path) == **digest && !self.left_out.contains_key(*path)
+        };
+        self.written.iter().filter(intact).map(|(path, _)| path.clone()).collect()
+    }
+
+    /// What the person has to be asked about: the `screened` files that they have not let through,
+    /// and kept files whose entry in `blobs` is no longer what it was.
+    pub fn to_ask_about(
+        &self,
+        screened: Vec<Sensitive>,
+        blobs: &BTreeMap<String, Option<String>>,
+    ) -> Vec<Sensitive> {
+        let edited = blobs.iter().filter(|(path, now)| {
+            matches!(self.left_out.get(*path), Some(LeftOut::Kept(then)) if then != *now)
+        });
+        let why = "it has uncommitted changes that you kept, and it has changed since";
+        let edited = edited.map(|(path, blob)| Sensitive {
+            path: path.clone(),
+            blob: blob.clone(),
+            why: why.into(),
+        });
+        let uncleared = |file: &Sensitive| self.cleared.get(&file.path) != Some(&file.blob);
+        screened.into_iter().filter(uncleared).chain(edited).collect()
+    }
+}
+
+impl Workflow {
+    /// `path`, given from the project's root, as git names it.
+    pub fn path_from_top(&self, path: &str) -> String {
+        match self.start.root.as_str() {
+            "" => path.to_owned(),
+            root => format!("{root}/{path}"),
+        }
+    }
+
+    /// Those of `paths` that are inside the project, from its root.
+    pub fn paths_from_root(&self, paths: &[String]) -> Vec<String> {
+        let prefix = self.path_from_top("");
+        paths.iter().filter_map(|path| path.strip_prefix(&prefix)).map(str::to_owned).collect()
+    }
+
+    /// Whether `path` is among wf's settings, memory and documents.
+    pub fn is_own(&self, path: &str) -> bool {
+        let path = std::path::Path::new(path);
+        Project::OWN.iter().any(|own| path.starts_with(self.path_from_top(own)))
+    }
+
+    /// What was checked out before the workflow touched the repository.
+    pub fn origin(&self) -> Option<&Head> {
+        self.origin.as_ref()
+    }
+
+    /// Whether wf does the committing.
+    pub fn commits(&self) -> bool {
+        match &self.tracking {
+            Some(tracking) => tracking.mode == Mode::Commits,
+            None => self.pinned.settings.git.enabled,
+        }
+    }
+
+    /// Whether finishing the current TODO makes a commit.
+    pub fn commits_now(&self) -> bool {
+        self.commits() && (self.pinned.settings.git.commit_per_todo || self.on_last_todo())
+    }
+
+    /// The branch that wf commits to.
+    pub fn branch(&self) -> Option<&str> {
+        self.tracking.as_ref().filter(|_| self.commits())?.head.branch.as_deref()
+    }
+
+    /// The TODOs that the next commit holds, with their numbers.
+    pub fn uncommitted_todos(&self) -> Vec<(usize, &Todo)> {
+        let after =
+            self.todos.iter().rposition(|todo| todo.commit.is_some()).map_or(0, |at| at + 1);
+        (1..).zip(&self.todos).skip(after).filter(|(_, todo)| todo.pass.is_some()).collect()
+    }
+
+    /// The trailer by which an interrupted commit is recognised.
+    pub const TREE_TRAILER: &str = "Wf-Reviewed-Tree";
+
+    /// The trailers of the next commit.
+    pub fn trailers(&self) -> Vec<(&'static str, String)> {
+        let mut trailers = vec![("Wf-Workflow", self.id.clone())];
+        let waiver = |reason| format!("by the person ({reason})");
+        if let Some(Clearance::Waiver(reason)) = self.plan.as_ref().and_then(|p| p.cleared.as_ref())
+        {
+            trailers.push(("Wf-Plan-Waived", waiver(reason)));
+        }
+        for (number, todo) in self.uncommitted_todos() {
+            trailers.push(("Wf-Todo", format!("{number} {}", text::one_line(&todo.title))));
+            let Some(pass) = &todo.pass else { continue };
+            trailers.push((Self::TREE_TRAILER, pass.tree.clone()));
+            trailers.extend(match &pass.by {
+                Clearance::Reviewers(names) => Some(("Wf-Reviewed-By", names.join(", "))),
+                Clearance::Waiver(reason) => Some(("Wf-Review-Waived", waiver(reason))),
+                Clearance::Quick => None,
+            });
+        }
+        trailers.extend(self.excused.iter().map(|command| ("Wf-Excused", text::one_line(command))));
+        trailers
+    }
+
+    /// Where the work will go, in a sentence.
+    pub fn destination(&self) -> String {
+        let Some(tracking) = self.tracking.as_ref().filter(|_| self.commits()) else {
+            return "No commits will be made.".to_owned();
+        };
+        let git = &self.pinned.settings.git;
+        let push = match (&tracking.head.branch, &tracking.remote) {
+            _ if !git.push_on_complete && !git.push_per_todo => "not pushed".to_owned(),
+            (None, _) => "not pushed, as there is no branch".to_owned(),
+            (_, None) => "not pushed, as there is no remote".to_owned(),
+            (_, Some(remote)) => format!("pushed to {} ({})", remote.name, remote.url),
+        };
+        let branch = tracking.head.branch.as_deref().unwrap_or("a detached HEAD");
+        format!("Commits go on {branch}, from {}; {push}.", tracking.base.describe())
+    }
+
+    /// Where the work is, and anything of the person's that was set aside.
+    pub fn whereabouts(&self) -> Vec<String> {
+        let Some(tracking) = &self.tracking else { return Vec::new() };
+        let mut commits: Vec<_> = self.todos.iter().filter_map(|t| t.commit.as_ref()).collect();
+        commits.dedup();
+        let mut lines = Vec::new();
+        if self.commits() {
+            let pushed = match &tracking.remote {
+                Some(remote)
+                    if tracking.pushed.is_some() && tracking.pushed == tracking.head.commit =>
+                {
+                    format!("pushed to {}", remote.name)
+                }
+                _ => "not pushed".to_owned(),
+            };
+            let branch = tracking.head.branch.as_deref().unwrap_or("a detached HEAD");
+            lines.push(format!("{} on {branch}, {pushed}.", text::count(commits.len(), "commit")));
+        } else {
+            lines.push("The work is in the project's files; nothing was committed.".to_owned());
+        }
+        if !tracking.left_out.is_empty() {
+            lines.push(format!("Left uncommitted: {}.", text::list(tracking.left_out.keys(), 10)));
+        }
+        lines.extend(tracking.stash.as_deref().map(stash_notice));
+        lines
+    }
+}
+
+pub(crate) fn stash_notice(stash: &str) -> String {
+    format!(
+        "Your changes are stashed. Get them back with `git stash apply --index {}`.",
+        short(stash)
+    )
+}

@@ -1,0 +1,6 @@
+//! The state machine against a simulated world, and the store against real files.
+
+mod cycle;
+mod properties;
+mod store;
+mod world;
