@@ -1,0 +1,49 @@
+//! The classifier against labelled commands. None of them is run here.
+
+use serde_json::Value;
+use wf_guard::{Context, Effect, classify};
+
+pub fn contexts() -> [Context; 2] {
+    ["/home/me/shop", "/tmp/work/shop"].map(|project| Context {
+        cwd: project.into(),
+        project: project.into(),
+        home: Some("/home/me".into()),
+        temp_dir: "/tmp".into(),
+    })
+}
+
+/// Each command with its label. The awkward ones have none: they all write.
+pub fn corpus() -> Vec<(String, Effect)> {
+    let lines = [include_str!("../data/commands.jsonl"), include_str!("../data/awkward.jsonl")];
+    let entry = |line| {
+        let entry: Value = serde_json::from_str(line).unwrap();
+        let command = entry["command"].as_str().unwrap().to_owned();
+        (command, effect(entry["effect"].as_str().unwrap_or("write")))
+    };
+    lines.iter().flat_map(|text| text.lines()).map(entry).collect()
+}
+
+fn effect(name: &str) -> Effect {
+    match name {
+        "read" => Effect::Read,
+        "opaque" => Effect::Opaque,
+        "write" => Effect::Write,
+        _ => panic!("{name} is not an effect"),
+    }
+}
+
+fn check(cases: Vec<(String, Effect)>) {
+    let mut wrong = Vec::new();
+    for (command, label) in &cases {
+        let judged = contexts().map(|context| classify(command, &context));
+        if let Some(judged) = judged.iter().find(|judged| judged.effect != *label) {
+            wrong.push(format!("{label:?} as {:?}: {command:?} ({})", judged.effect, judged.why));
+        }
+    }
+    assert!(wrong.is_empty(), "{} of {}:\n{}", wrong.len(), cases.len(), wrong.join("\n"));
+}
+
+#[test]
+fn the_corpus_is_judged_as_labelled() {
+    check(corpus());
+}

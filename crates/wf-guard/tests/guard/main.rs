@@ -1,0 +1,3 @@
+//! The guard through its public API.
+
+mod corpus;
