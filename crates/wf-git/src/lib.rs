@@ -1,1 +1,62 @@
 //! Repository facts, tree ids, diffs, branches, commits and pushes for wf.
+//!
+//! Every review and every commit is of a tree id. A [`Repo`] takes a
+//! [`snapshot`](Repo::snapshot) of the work tree, puts back what is to be left out with
+//! [`overlay`](Repo::overlay), gives reviewers the [`diff`](Repo::diff) once
+//! [`screen`](Repo::screen) has looked for secrets, and makes a [`commit`](Repo::commit) of exactly
+//! that tree. [`stash`](Repo::stash) and [`undo`](Repo::undo) save before they discard, and whatever
+//! changes a repository can be run again after a crash.
+//!
+//! ```
+//! # fn main() -> Result<(), Box<dyn std::error::Error>> {
+//! # let (project, state) = (tempfile::tempdir()?, tempfile::tempdir()?);
+//! # let (root, git_dir) = (project.path(), state.path());
+//! # let env = vec![("GIT_CONFIG_GLOBAL".into(), "/dev/null".into())];
+//! # let options = wf_git::Options { env, ..Default::default() };
+//! let repo = wf_git::Repo::private(root, git_dir, options)?;
+//! let base = repo.snapshot()?;
+//! std::fs::write(root.join("work.txt"), "reviewed\n")?;
+//! std::fs::write(root.join("notes.txt"), "the person's own\n")?;
+//! let tree = repo.overlay(&repo.snapshot()?, &base, &["notes.txt"])?;
+//! assert_eq!(repo.changes(&base, &tree)?.len(), 1);
+//! assert!(repo.diff(&base, &tree)?.contains("+reviewed"));
+//! # Ok(()) }
+//! ```
+//!
+//! Ids are full hex strings. Paths are strings from the top of the work tree and are never
+//! patterns; [`path_on_disk`] says how names that are not UTF-8 are written.
+//!
+//! The git program, 2.34 or later, does everything that involves the index, the work tree, hooks
+//! or a remote. libgit2 only reads refs and objects, and git is asked whenever it cannot.
+
+mod branch;
+mod commit;
+mod diff;
+mod error;
+mod facts;
+mod index;
+mod message;
+mod object;
+mod path;
+mod push;
+mod repo;
+mod restore;
+mod run;
+mod screen;
+mod secrets;
+mod snapshot;
+mod stash;
+mod tree;
+mod undo;
+mod url;
+
+pub use branch::branch_name;
+pub use commit::{CommitOutcome, Committed};
+pub use diff::{Change, ChangeKind};
+pub use error::{Error, Result};
+pub use facts::Head;
+pub use message::{message, subject_for};
+pub use path::path_on_disk;
+pub use push::Remote;
+pub use repo::{Options, Repo, init};
+pub use screen::{MAX_FILE_BYTES, Sensitive};

@@ -1,0 +1,111 @@
+//! The workflow's branch and its auxiliary worktree.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use wf_base::text;
+
+use crate::run::Git;
+use crate::{Error, Repo, Result, path, repo};
+
+const SLUG_LENGTH: usize = 24;
+
+/// `wf/<id>-<slug>`, a valid branch name for a description in any script.
+pub fn branch_name(id: &str, description: &str) -> String {
+    format!("wf/{}-{}", text::slug(id, 64), slug(description))
+}
+
+fn slug(text: &str) -> String {
+    Some(text::slug(text, SLUG_LENGTH)).filter(|slug| !slug.is_empty()).unwrap_or("workflow".into())
+}
+
+/// `prefix` and `name` as the name of a ref, if git allows it.
+pub(crate) fn ref_name(prefix: &str, name: &str) -> Result<String> {
+    let full = format!("{prefix}{name}");
+    if name.starts_with('-') || full.contains('\0') || !git2::Reference::is_valid_name(&full) {
+        let name = text::one_line(name);
+        return Err(Error::Declined(format!("git does not allow the name \"{name}\"")));
+    }
+    Ok(full)
+}
+
+impl Repo {
+    /// Makes the branch at HEAD and switches to it, leaving the index and the files alone.
+    /// It can be repeated. A branch of that name that is at another commit is never moved.
+    pub fn start_branch(&self, name: &str) -> Result<()> {
+        let (full, head) = (ref_name("refs/heads/", name)?, self.head()?);
+        if head.branch.as_deref() == Some(name) {
+            return Ok(());
+        }
+        match (self.resolve(&full)?, &head.commit) {
+            (None, Some(commit)) => self
+                .git(&["update-ref", "-m", "branch: Created from HEAD", &full, commit, ""])
+                .run()?,
+            (existing, commit) if existing == *commit => {}
+            _ => {
+                return Err(Error::Declined(format!(
+                    "the branch {name} already exists at another commit; switch to it or rename it"
+                )));
+            }
+        }
+        // `git switch -` finds the way back by these words.
+        let from = head.branch.or(head.commit).unwrap_or_default();
+        let reason = format!("checkout: moving from {from} to {name}");
+        self.git(&["symbolic-ref", "-m", &reason, "HEAD", &full]).run()
+    }
+
+    /// A second work tree, detached at `commit`, at `../.pi-worktrees/<repository>/<branch>` for
+    /// the current branch. One that is there is reused. If moving it could lose something, or the
+    /// folder is someone else's, it is left alone and `-2`, `-3` and so on is added to the name.
+    pub fn ensure_worktree(&self, commit: &str) -> Result<PathBuf> {
+        let commit = self.peel(commit, "commit")?;
+        let repository = slug(&self.work_tree.file_name().unwrap_or_default().to_string_lossy());
+        let parent = self.work_tree.parent().unwrap_or(&self.work_tree);
+        let home = parent.join(".pi-worktrees").join(repository);
+        let name = slug(self.head()?.branch.as_deref().unwrap_or("detached"));
+        let mut attempt = 1;
+        loop {
+            let folder = home.join(numbered(&name, attempt));
+            let is_empty = fs::read_dir(&folder).is_ok_and(|mut inside| inside.next().is_none());
+            if is_empty || folder.symlink_metadata().is_err() {
+                // Twice forced, it takes the place of one whose folder was deleted.
+                let add = ["worktree", "add", "--quiet", "--force", "--force", "--detach"];
+                return self.git(&add).arg(&folder).arg(&commit).run().map(|()| folder);
+            }
+            match self.reuse_worktree(&folder, &commit) {
+                Ok(true) => return Ok(folder),
+                Ok(false) | Err(Error::Git { .. }) => attempt += 1,
+                Err(error) => return Err(error),
+            }
+        }
+    }
+
+    fn reuse_worktree(&self, folder: &Path, commit: &str) -> Result<bool> {
+        let git = |args: &[&str]| Git::new(folder, &self.options, args);
+        let git_dir = path::path_on_disk(&git(&["rev-parse", "--absolute-git-dir"]).line()?);
+        let is_ours = git_dir != self.git_dir && repo::common_dir(&git_dir) == self.common_dir;
+        // Git keeps a worktree locked until it is complete.
+        if !is_ours
+            || git_dir.join("locked").exists()
+            || git(&["symbolic-ref", "--quiet", "HEAD"]).optional_line()?.is_some()
+        {
+            return Ok(false);
+        }
+        if git(&["rev-parse", "HEAD"]).line()? == commit {
+            return Ok(true);
+        }
+        let edits = git(&["status", "--porcelain", "--untracked-files=normal"]).bytes()?;
+        let own_commits =
+            git(&["rev-list", "-1", "HEAD", "--not", "--glob=refs/*", commit, "--"]).bytes()?;
+        if !edits.is_empty() || !own_commits.is_empty() {
+            return Ok(false);
+        }
+        git(&["checkout", "--quiet", "--no-overwrite-ignore", "--detach", commit]).run()?;
+        Ok(true)
+    }
+}
+
+/// `name`, then `name-2`, `name-3` and so on.
+pub(crate) fn numbered(name: &str, attempt: usize) -> String {
+    if attempt == 1 { name.to_owned() } else { format!("{name}-{attempt}") }
+}

@@ -1,0 +1,237 @@
+//! Committing an exact tree, and picking up after a crash.
+
+use std::path::PathBuf;
+
+use wf_base::file::{self, FileError, Lock};
+use wf_base::text;
+
+use crate::index::TempIndex;
+use crate::object::Commit;
+use crate::{Error, Repo, Result, path};
+
+/// How an attempt to commit ended.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum CommitOutcome {
+    /// The commit was made.
+    Committed(Committed),
+    /// Git said no, in these words: a hook, signing, a missing identity, a merge under way.
+    Refused(String),
+    /// The tree is the parent's.
+    NothingToCommit,
+}
+
+/// A commit that was made.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Committed {
+    /// The commit.
+    pub id: String,
+    /// Its tree, which is the one asked for unless hooks changed it.
+    pub tree: String,
+    /// The paths where the two differ.
+    pub changed_by_hooks: Vec<String>,
+}
+
+/// What was asked for. It is stored before git starts, so that a later process can finish the job.
+struct Intent {
+    parent: Option<String>,
+    tree: String,
+    message: String,
+    left_out: Vec<String>,
+}
+
+impl Intent {
+    fn encode(&self) -> Vec<u8> {
+        let fixed = [self.parent.as_deref().unwrap_or(""), &self.tree, &self.message];
+        let fields: Vec<_> = fixed.into_iter().chain(self.left_out.iter().map(|p| &**p)).collect();
+        fields.join("\0").into_bytes()
+    }
+
+    fn decode(stored: &str) -> Option<Self> {
+        let mut fields = stored.split('\0').map(str::to_owned);
+        let parent = Some(fields.next()?).filter(|parent| !parent.is_empty());
+        let (tree, message) = (fields.next()?, fields.next()?);
+        Some(Self { parent, tree, message, left_out: fields.collect() })
+    }
+
+    /// Hooks may change the tree or the message, but hardly both beyond recognition.
+    fn led_to(&self, commit: &Commit) -> bool {
+        let last_line = self.message.trim_end().lines().last().unwrap_or_default();
+        commit.tree == self.tree || has_line(&commit.message, last_line)
+    }
+}
+
+impl Repo {
+    /// Commits `tree` on top of `parent`, which must be HEAD, with the person's hooks, signing and
+    /// identity. Their index then agrees with the commit for its paths, and is otherwise untouched.
+    ///
+    /// If a hook stages any of `left_out`, the commit is replaced by one without that. After an
+    /// error the commit may exist all the same: [`find_commit`](Self::find_commit) tells.
+    pub fn commit(
+        &self,
+        tree: &str,
+        parent: Option<&str>,
+        message: &str,
+        left_out: &[impl AsRef<str>],
+    ) -> Result<CommitOutcome> {
+        if self.private {
+            return Err(Error::Declined("there is no repository; `git init` makes one".into()));
+        }
+        if self.check_id(tree)? == self.tree_or_empty(parent)? {
+            self.require_head_at(parent)?;
+            return Ok(CommitOutcome::NothingToCommit);
+        }
+        match self.require_no_operation() {
+            Err(Error::Declined(words)) => return Ok(CommitOutcome::Refused(words)),
+            checked => checked?,
+        }
+        let index = TempIndex::copy(self)?;
+        let _alone = Lock::acquire(&self.scratch.join("committing"))?;
+        self.require_index_unlocked()?;
+        index.reset_to(tree)?;
+        if index.write_tree()? != tree {
+            let words = format!(
+                "git will not stage every path of the tree {tree}; `git status` may show why"
+            );
+            return Ok(CommitOutcome::Refused(words));
+        }
+        let intent = Intent {
+            parent: parent.map(str::to_owned),
+            tree: tree.to_owned(),
+            message: message.replace('\0', ""),
+            left_out: left_out.iter().map(|path| path.as_ref().to_owned()).collect(),
+        };
+        self.require_head_at(parent)?;
+        file::write_atomic(&self.intent_file(), &intent.encode())?;
+        let ran = (self.git(&["commit", "--quiet", "--no-verbose", "--cleanup=whitespace", "-F-"]))
+            .config("i18n.commitEncoding=UTF-8")
+            .env("GIT_INDEX_FILE", index.path())
+            .stdin(intent.message.as_bytes())
+            .with_hooks()
+            .run();
+        // HEAD decides, not the exit status: git may die in a post-commit hook.
+        let succeeded = ran.is_ok();
+        if let Some(made) = self.child_of(parent)?.filter(|made| succeeded || intent.led_to(made)) {
+            let committed = self.hold_to(&intent, made)?;
+            self.settle_index(&committed.id)?;
+            return Ok(CommitOutcome::Committed(committed));
+        }
+        self.require_head_at(parent)?;
+        match ran {
+            Ok(()) => Ok(CommitOutcome::Refused("a hook undid the commit".to_owned())),
+            Err(Error::Git { words, .. }) if is_refusal(&words) => {
+                Ok(CommitOutcome::Refused(words))
+            }
+            Err(error) => Err(error),
+        }
+    }
+
+    /// The commit that an interrupted [`commit`](Self::commit) made, if it made one: the child of
+    /// `parent` on the way to HEAD, with this trailer. What a hook swept in is taken out here too.
+    /// Follow it with [`settle_index`](Self::settle_index).
+    pub fn find_commit(
+        &self,
+        parent: Option<&str>,
+        trailer_key: &str,
+        value: &str,
+    ) -> Result<Option<Committed>> {
+        let Some(made) = self.child_of(parent)? else { return Ok(None) };
+        let trailer = crate::message::trailer(trailer_key, value);
+        let intent = self.stored_intent()?.filter(|intent| {
+            intent.parent.as_deref() == parent && has_line(&intent.message, &trailer)
+        });
+        let marked = has_line(&made.message, &trailer);
+        match intent {
+            // A commit-msg hook may have dropped the trailer.
+            Some(intent) if marked || intent.tree == made.tree => {
+                self.hold_to(&intent, made).map(Some)
+            }
+            _ => Ok(marked.then(|| Committed {
+                id: made.id,
+                tree: made.tree,
+                changed_by_hooks: Vec::new(),
+            })),
+        }
+    }
+
+    /// Makes the person's index agree with HEAD for the paths that `commit` changed. Repeatable.
+    pub fn settle_index(&self, commit: &str) -> Result<()> {
+        let commit = self.read_commit(commit)?;
+        let before = self.tree_or_empty(commit.parent.as_deref())?;
+        self.unstage(&self.differing_paths(&before, &commit.tree)?)
+    }
+
+    pub(crate) fn differing_paths(&self, from: &str, to: &str) -> Result<Vec<String>> {
+        Ok(self.deltas(from, to)?.into_iter().map(|delta| delta.path).collect())
+    }
+
+    fn require_head_at(&self, commit: Option<&str>) -> Result<()> {
+        if self.head()?.commit.as_deref() == commit { Ok(()) } else { Err(Error::HeadMoved) }
+    }
+
+    fn child_of(&self, parent: Option<&str>) -> Result<Option<Commit>> {
+        let Some(head) = self.head()?.commit.filter(|head| Some(&**head) != parent) else {
+            return Ok(None);
+        };
+        let mut commit = self.read_commit(&head)?;
+        if commit.parent.as_deref() != parent {
+            let range = match parent {
+                Some(parent) => format!("{}..{head}", self.check_id(parent)?),
+                None => head,
+            };
+            let line = self.git(&["rev-list", "--first-parent", &range, "--"]).line()?;
+            let Some(oldest) = line.lines().last() else { return Ok(None) };
+            commit = self.read_commit(oldest)?;
+        }
+        Ok((commit.parent.as_deref() == parent).then_some(commit))
+    }
+
+    /// Takes out of `made` whatever a hook swept in that was to be left out.
+    fn hold_to(&self, intent: &Intent, made: Commit) -> Result<Committed> {
+        let changed = self.differing_paths(&intent.tree, &made.tree)?;
+        let leftovers = changed.iter().filter(|path| path::is_leftover(path));
+        let unwanted: Vec<_> = intent.left_out.iter().chain(leftovers).collect();
+        let tree = self.overlay(&made.tree, &intent.tree, &unwanted)?;
+        if tree == made.tree {
+            return Ok(Committed { id: made.id, tree, changed_by_hooks: changed });
+        }
+        if self.head()?.commit.as_ref() != Some(&made.id) {
+            let swept = text::list(self.differing_paths(&tree, &made.tree)?, 10);
+            return Err(Error::Declined(format!(
+                "a hook put {swept} into the commit {}, and others have followed it; \
+                 take them out with `git rebase -i`",
+                made.id
+            )));
+        }
+        let signing = if made.signed { "--gpg-sign" } else { "--no-gpg-sign" };
+        let mut replace = vec!["commit-tree", signing, &tree];
+        replace.extend(made.parent.iter().flat_map(|parent| ["-p", parent]));
+        let message = path::encode(&made.message);
+        let id = self.git(&replace).config("i18n.commitEncoding=UTF-8").stdin(&message).line()?;
+        let reason = "wf: take out what a hook swept in";
+        self.git(&["update-ref", "-m", reason, "HEAD", &id, &made.id]).run()?;
+        Ok(Committed { id, changed_by_hooks: self.differing_paths(&intent.tree, &tree)?, tree })
+    }
+
+    fn intent_file(&self) -> PathBuf {
+        self.scratch.join("last-commit")
+    }
+
+    fn stored_intent(&self) -> Result<Option<Intent>> {
+        let file = self.intent_file();
+        match std::fs::read_to_string(&file) {
+            Err(error) if error.kind() == std::io::ErrorKind::NotFound => Ok(None),
+            read => Ok(Intent::decode(&read.map_err(FileError::io("read", &file))?)),
+        }
+    }
+}
+
+fn has_line(message: &str, wanted: &str) -> bool {
+    message.lines().any(|line| line.trim_end() == wanted.trim_end())
+}
+
+/// Whether git gave up for a reason that another message, other work or a setting could mend.
+fn is_refusal(words: &str) -> bool {
+    !["No space left on device", "Out of diskspace", "quota exceeded", "it was ended by signal"]
+        .iter()
+        .any(|trouble| words.contains(trouble))
+}

@@ -1,0 +1,93 @@
+//! What differs between two trees.
+
+use crate::run::Git;
+use crate::tree::Entry;
+use crate::{Error, Repo, Result, path};
+
+/// A file or submodule that differs between two trees. A rename is a deletion and an addition.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Change {
+    /// From the top of the work tree.
+    pub path: String,
+    /// What happened to it.
+    pub kind: ChangeKind,
+    /// Its new id, which for a submodule is a commit's; `None` if it was deleted.
+    pub blob: Option<String>,
+}
+
+/// What happened to a path.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ChangeKind {
+    /// It is only in the newer tree.
+    Added,
+    /// Its content, mode or type differs.
+    Modified,
+    /// It is only in the older tree.
+    Deleted,
+}
+
+pub(crate) struct Delta {
+    pub path: String,
+    pub old: Option<Entry>,
+    pub new: Option<Entry>,
+}
+
+impl Repo {
+    /// Every path that differs between two trees, in git's order.
+    pub fn changes(&self, from: &str, to: &str) -> Result<Vec<Change>> {
+        let change = |Delta { path, old, new }| {
+            let kind = match (&old, &new) {
+                (None, _) => ChangeKind::Added,
+                (_, None) => ChangeKind::Deleted,
+                _ => ChangeKind::Modified,
+            };
+            Change { path, kind, blob: new.map(|entry| entry.id) }
+        };
+        Ok(self.deltas(from, to)?.into_iter().map(change).collect())
+    }
+
+    /// A unified diff with renames found, the same whatever the person's configuration.
+    pub fn diff(&self, from: &str, to: &str) -> Result<String> {
+        let patch = (self.diff_tree(from, to, &["--patch", "--find-renames", "--abbrev=10"])?)
+            .config("core.quotePath=false")
+            .config("diff.suppressBlankEmpty=false")
+            // A `-diff` attribute would hide a text file from reviewers.
+            .config("core.attributesFile=/dev/null")
+            .env("GIT_ATTR_SOURCE", self.empty_tree)
+            .bytes()?;
+        Ok(String::from_utf8_lossy(&patch).into_owned())
+    }
+
+    pub(crate) fn deltas(&self, from: &str, to: &str) -> Result<Vec<Delta>> {
+        if from == to {
+            return Ok(Vec::new());
+        }
+        parse_raw(&self.diff_tree(from, to, &["--raw", "-z", "--no-renames"])?.bytes()?)
+    }
+
+    fn diff_tree(&self, from: &str, to: &str, format: &[&str]) -> Result<Git<'_>> {
+        let fixed = ["diff-tree", "-r", "--ignore-submodules=none"];
+        let trees = [self.check_id(from)?, self.check_id(to)?, "--"];
+        // Git would load the whole index, to no purpose.
+        let no_index = self.scratch.join("no-index");
+        Ok(self.git(&[&fixed, format, &trees].concat()).env("GIT_INDEX_FILE", no_index))
+    }
+}
+
+/// Reads the output of `--raw -z`.
+pub(crate) fn parse_raw(output: &[u8]) -> Result<Vec<Delta>> {
+    let parse = |header: &[u8], path: Option<&[u8]>| {
+        let fields: Vec<_> = str::from_utf8(header).ok()?.strip_prefix(':')?.split(' ').collect();
+        let [old_mode, new_mode, old_id, new_id, _] = fields[..] else { return None };
+        let entry = |mode, id: &str| {
+            let mode = u32::from_str_radix(mode, 8).ok()?;
+            Some((mode != 0).then(|| Entry { mode, id: id.to_owned() }))
+        };
+        let (old, new) = (entry(old_mode, old_id)?, entry(new_mode, new_id)?);
+        Some(Delta { path: path::decode(path?), old, new })
+    };
+    let mut records = path::records(output);
+    std::iter::from_fn(|| Some(parse(records.next()?, records.next())))
+        .collect::<Option<_>>()
+        .ok_or_else(|| Error::unreadable("diff"))
+}

@@ -1,0 +1,128 @@
+//! Where HEAD is, and what git is in the middle of.
+
+use wf_base::text;
+
+use crate::{Error, Repo, Result};
+
+/// What is checked out.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Head {
+    /// The branch, without `refs/heads/`; `None` when HEAD is detached.
+    pub branch: Option<String>,
+    /// `None` before the first commit.
+    pub commit: Option<String>,
+}
+
+impl Repo {
+    /// The current branch and commit.
+    pub fn head(&self) -> Result<Head> {
+        let quick = self.quickly(|library| {
+            let head = library.head().ok()?;
+            let name = head.name().ok()?;
+            Some(((name != "HEAD").then(|| name.to_owned()), Some(head.target()?.to_string())))
+        });
+        let (name, commit) = match quick {
+            Some(found) => found,
+            None => {
+                let name = self.git(&["symbolic-ref", "--quiet", "HEAD"]).optional_line()?;
+                (name, self.resolve("HEAD")?)
+            }
+        };
+        let branch = name.map(|name| name.strip_prefix("refs/heads/").unwrap_or(&name).to_owned());
+        Ok(Head { branch, commit })
+    }
+
+    /// The tree of HEAD; the empty tree before the first commit.
+    pub fn head_tree(&self) -> Result<String> {
+        self.tree_or_empty(self.head()?.commit.as_deref())
+    }
+
+    /// The tree of a commit, tag or tree, in any spelling that git accepts.
+    pub fn tree_of(&self, rev: &str) -> Result<String> {
+        let quick = self.quickly(|library| {
+            let id = git2::Oid::from_str(rev).ok().filter(|_| rev.len() == 40)?;
+            Some(library.find_commit(id).ok()?.tree_id().to_string())
+        });
+        quick.map_or_else(|| self.peel(rev, "tree"), Ok)
+    }
+
+    /// The last commit that `rev` and HEAD share; `None` if they share none.
+    pub fn merge_base(&self, rev: &str) -> Result<Option<String>> {
+        let other = self.peel(rev, "commit")?;
+        let Some(head) = self.head()?.commit else { return Ok(None) };
+        self.git(&["merge-base", &other, &head]).optional_line()
+    }
+
+    /// What must be finished before a commit: "merge", "rebase", "am", "cherry-pick", "revert",
+    /// "bisect", or "unmerged paths" for conflicts that none of those explains.
+    pub fn operation_in_progress(&self) -> Result<Option<&'static str>> {
+        const MARKS: [(&str, &str); 7] = [
+            ("rebase-apply/applying", "am"),
+            ("rebase-apply", "rebase"),
+            ("rebase-merge", "rebase"),
+            ("MERGE_HEAD", "merge"),
+            ("CHERRY_PICK_HEAD", "cherry-pick"),
+            ("REVERT_HEAD", "revert"),
+            ("BISECT_LOG", "bisect"),
+        ];
+        let reftable = self.common_dir.join("reftable").exists();
+        for (mark, operation) in MARKS {
+            let is_ref = reftable && matches!(operation, "cherry-pick" | "revert");
+            if self.git_dir.join(mark).exists() || (is_ref && self.resolve(mark)?.is_some()) {
+                return Ok(Some(operation));
+            }
+        }
+        if let Ok(steps) = std::fs::read(self.git_dir.join("sequencer/todo")) {
+            return Ok(Some(if steps.starts_with(b"revert") { "revert" } else { "cherry-pick" }));
+        }
+        let unmerged = self.git(&["ls-files", "--unmerged"]).bytes()?;
+        Ok((!unmerged.is_empty()).then_some("unmerged paths"))
+    }
+
+    /// The subjects of the last `count` commits that are not merges, newest first.
+    pub fn recent_subjects(&self, count: usize) -> Result<Vec<String>> {
+        let Some(head) = self.head()?.commit else { return Ok(Vec::new()) };
+        let limit = format!("--max-count={}", count.min(i32::MAX as usize));
+        let format = ["--no-commit-header", "--encoding=UTF-8", "--format=%s"];
+        let list = [&["rev-list", "--no-merges", &limit][..], &format, &[&head, "--"]].concat();
+        Ok(String::from_utf8_lossy(&self.git(&list).bytes()?).lines().map(text::one_line).collect())
+    }
+
+    pub(crate) fn tree_or_empty(&self, commit: Option<&str>) -> Result<String> {
+        commit.map_or_else(|| Ok(self.empty_tree.to_owned()), |commit| self.tree_of(commit))
+    }
+
+    pub(crate) fn resolve(&self, rev: &str) -> Result<Option<String>> {
+        let found = self.git(&["rev-parse", "--quiet", "--verify", "--end-of-options", rev]);
+        // "^main" is answered in kind, and is no object.
+        Ok(found.optional_line()?.filter(|id| self.check_id(id).is_ok()))
+    }
+
+    pub(crate) fn peel(&self, rev: &str, kind: &str) -> Result<String> {
+        // In two steps, since a suffix would become part of a spelling such as ":/text".
+        let peeled = self.resolve(rev)?.map(|id| self.resolve(&format!("{id}^{{{kind}}}")));
+        peeled.transpose()?.flatten().ok_or_else(|| {
+            let rev = text::one_line(rev);
+            Error::Declined(format!(
+                "\"{rev}\" is not a {kind} of this repository; `git log --all --oneline` lists commits"
+            ))
+        })
+    }
+
+    /// Ids come back from stored state, and must not reach git as options.
+    pub(crate) fn check_id<'a>(&self, id: &'a str) -> Result<&'a str> {
+        if id.len() == self.empty_tree.len() && id.bytes().all(|byte| byte.is_ascii_hexdigit()) {
+            return Ok(id);
+        }
+        let id = text::one_line(id);
+        Err(Error::Declined(format!("\"{id}\" is not a full object id of this repository")))
+    }
+
+    pub(crate) fn require_no_operation(&self) -> Result<()> {
+        self.operation_in_progress()?.map_or(Ok(()), |operation| {
+            Err(Error::Declined(format!(
+                "git has unfinished business ({operation}); `git status` says how to finish or abort it"
+            )))
+        })
+    }
+}

@@ -1,0 +1,129 @@
+//! Temporary indexes, and the few changes that wf makes to the person's own.
+
+use std::fs::{self, File};
+use std::io;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use tempfile::TempDir;
+use wf_base::file::{FileError, Lock};
+
+use crate::run::Git;
+use crate::tree::Entries;
+use crate::{Repo, Result, diff, path, repo};
+
+/// An index of wf's own, removed when dropped.
+///
+/// It lives in the first numbered slot that no live process has locked. Taking a slot empties it,
+/// so what a crash leaves does not pile up. The folder inside has a fresh name, so that a hook that
+/// outlived the crash cannot write to the next attempt's index.
+pub(crate) struct TempIndex<'a> {
+    repo: &'a Repo,
+    folder: TempDir,
+    _slot: Lock,
+}
+
+impl<'a> TempIndex<'a> {
+    pub fn empty(repo: &'a Repo) -> Result<Self> {
+        repo::make_ignored_folder(&repo.scratch)?;
+        let mut number = 0;
+        let (slot, lock) = loop {
+            let slot = repo.scratch.join(format!("slot-{number}"));
+            match Lock::try_for(&slot.with_extension("held"), Duration::ZERO)? {
+                Some(lock) => break (slot, lock),
+                None => number += 1,
+            }
+        };
+        let _ = fs::remove_dir_all(&slot);
+        let folder = fs::create_dir_all(&slot).and_then(|()| tempfile::tempdir_in(&slot));
+        Ok(Self { repo, folder: folder.map_err(FileError::io("write", &slot))?, _slot: lock })
+    }
+
+    /// A copy of the person's index, which knows the files that need not be read again.
+    pub fn copy(repo: &'a Repo) -> Result<Self> {
+        let index = Self::empty(repo)?;
+        let source = repo.git_dir.join("index");
+        let copy = || {
+            let mut original = match File::open(&source) {
+                Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(()),
+                opened => opened?,
+            };
+            let mut copy = File::create(index.path())?;
+            io::copy(&mut original, &mut copy)?;
+            // Git distrusts entries that are as new as the index. With a later time on the copy,
+            // it would miss an edit made in the same instant as the last `git add`.
+            copy.set_modified(original.metadata()?.modified()?)
+        };
+        copy().map_err(FileError::io("copy", &source))?;
+        Ok(index)
+    }
+
+    pub fn path(&self) -> PathBuf {
+        self.folder.path().join("index")
+    }
+
+    pub fn git(&self, args: &[&str]) -> Git<'a> {
+        (self.repo.git(args).env("GIT_INDEX_FILE", self.path()))
+            .config("core.splitIndex=false")
+            .config("core.ignoreStat=false")
+            .config("core.safecrlf=false")
+            .config("index.skipHash=true")
+    }
+
+    pub fn write_tree(&self) -> Result<String> {
+        self.git(&["write-tree"]).line()
+    }
+
+    pub fn set(&self, entries: &Entries) -> Result<()> {
+        self.repo.set_entries(self.git(&SET_ENTRIES), entries)
+    }
+
+    /// Makes this hold exactly `tree`, keeping what it knows of the files that already agree.
+    pub fn reset_to(&self, tree: &str) -> Result<()> {
+        let compare = ["diff-index", "--cached", "--raw", "-z", "--no-renames"];
+        let rest = ["--ignore-submodules=none", "--ita-invisible-in-index", tree, "--"];
+        let deltas = diff::parse_raw(&self.git(&[&compare[..], &rest].concat()).bytes()?)?;
+        self.set(&deltas.into_iter().map(|delta| (delta.path, delta.old)).collect())
+    }
+}
+
+const SET_ENTRIES: [&str; 3] = ["update-index", "-z", "--index-info"];
+
+impl Repo {
+    /// Makes the person's index agree with HEAD for `paths`, and for no others.
+    pub(crate) fn unstage(&self, paths: &[impl AsRef<str>]) -> Result<()> {
+        if paths.is_empty() || self.private {
+            return Ok(());
+        }
+        let mut entries = self.look_up(&self.head_tree()?, paths)?;
+        for entry in entries.values_mut() {
+            entry.take_if(|entry| !entry.is_file() && !entry.is_submodule());
+        }
+        self.set_entries(self.git(&SET_ENTRIES), &entries)?;
+        // Until it has seen the files again, git takes them for changed.
+        let refresh = ["update-index", "-q", "--unmerged", "--ignore-submodules", "--refresh"];
+        // The entries are right either way, and the next `git status` would do the same.
+        let _ = self.git(&refresh).run();
+        Ok(())
+    }
+
+    /// Fails now, while nothing has changed, if the person's index could not be written later.
+    pub(crate) fn require_index_unlocked(&self) -> Result<()> {
+        if self.git_dir.join("index.lock").exists() {
+            self.git(&["update-index", "--force-write-index"]).run()?;
+        }
+        Ok(())
+    }
+
+    fn set_entries(&self, git: Git<'_>, entries: &Entries) -> Result<()> {
+        if entries.is_empty() {
+            return Ok(());
+        }
+        let removals = (entries.iter().filter(|(_, entry)| entry.is_none()))
+            .map(|(path, _)| format!("0 {}\t{path}", self.empty_tree));
+        let additions = entries.iter().filter_map(|(path, entry)| {
+            entry.as_ref().map(|entry| format!("{:o} {}\t{path}", entry.mode, entry.id))
+        });
+        git.stdin(&path::nul_terminated(removals.chain(additions))).run()
+    }
+}

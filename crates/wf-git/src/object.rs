@@ -1,0 +1,95 @@
+//! Reading objects, many at a time, and writing wf's own commits.
+
+use crate::{Error, Repo, Result, path};
+
+pub(crate) struct Commit {
+    pub id: String,
+    pub tree: String,
+    pub parent: Option<String>,
+    pub signed: bool,
+    pub message: String,
+}
+
+impl Repo {
+    /// The content of each object.
+    pub(crate) fn read_objects(&self, ids: &[&str]) -> Result<Vec<Vec<u8>>> {
+        let read = |odb: &git2::Odb<'_>, id| Some(odb.read(id).ok()?.data().to_vec());
+        if let Some(found) = self.each_quickly(ids, read)? {
+            return Ok(found);
+        }
+        let output = self.batch("--batch=%(objectsize)", ids)?;
+        let mut rest = &output[..];
+        let next = |id: &&str| {
+            let header = rest.split(|byte| *byte == b'\n').next().unwrap_or_default();
+            let (start, size) = (header.len() + 1, size_of(id, header)? as usize);
+            let content = rest.get(start..start + size).ok_or(Error::unreadable("cat-file"))?;
+            rest = rest.get(start + size + 1..).unwrap_or_default();
+            Ok(content.to_vec())
+        };
+        ids.iter().map(next).collect()
+    }
+
+    /// The size of each object, in bytes.
+    pub(crate) fn object_sizes(&self, ids: &[&str]) -> Result<Vec<u64>> {
+        let size = |odb: &git2::Odb<'_>, id| Some(odb.read_header(id).ok()?.0 as u64);
+        if let Some(found) = self.each_quickly(ids, size)? {
+            return Ok(found);
+        }
+        let output = self.batch("--batch-check=%(objectsize)", ids)?;
+        let mut lines = output.split(|byte| *byte == b'\n');
+        ids.iter().map(|id| size_of(id, lines.next().unwrap_or_default())).collect()
+    }
+
+    fn each_quickly<T>(
+        &self,
+        ids: &[&str],
+        ask: impl Fn(&git2::Odb<'_>, git2::Oid) -> Option<T>,
+    ) -> Result<Option<Vec<T>>> {
+        if ids.is_empty() {
+            return Ok(Some(Vec::new()));
+        }
+        ids.iter().try_for_each(|id| self.check_id(id).map(drop))?;
+        Ok(self.quickly(|library| {
+            let odb = library.odb().ok()?;
+            ids.iter().map(|id| ask(&odb, git2::Oid::from_str(id).ok()?)).collect()
+        }))
+    }
+
+    fn batch(&self, mode: &str, ids: &[&str]) -> Result<Vec<u8>> {
+        self.git(&["cat-file", "--buffer", mode]).stdin((ids.join("\n") + "\n").as_bytes()).bytes()
+    }
+
+    pub(crate) fn read_commit(&self, id: &str) -> Result<Commit> {
+        let raw = path::decode(&self.read_objects(&[id])?.concat());
+        let (headers, message) = raw.split_once("\n\n").unwrap_or((&raw, ""));
+        let header = |name| headers.lines().find_map(|line| line.strip_prefix(name));
+        Ok(Commit {
+            id: id.to_owned(),
+            tree: header("tree ").ok_or(Error::unreadable("cat-file"))?.to_owned(),
+            parent: header("parent ").map(str::to_owned),
+            signed: header("gpgsig").is_some(),
+            message: message.to_owned(),
+        })
+    }
+
+    /// A commit that only keeps work safe. It is on no branch, so it needs no identity of anyone's.
+    pub(crate) fn safekeeping(&self, tree: &str, parents: &[&str], title: &str) -> Result<String> {
+        let mut git = self.git(&["commit-tree", "--no-gpg-sign", tree]);
+        for parent in parents {
+            git = git.arg("-p").arg(parent);
+        }
+        for role in ["AUTHOR", "COMMITTER"] {
+            git = git.env(&format!("GIT_{role}_NAME"), "wf");
+            git = git.env(&format!("GIT_{role}_EMAIL"), "wf@localhost");
+        }
+        git.stdin(format!("{}\n", wf_base::text::one_line(title)).as_bytes()).line()
+    }
+}
+
+fn size_of(id: &str, header: &[u8]) -> Result<u64> {
+    String::from_utf8_lossy(header).parse().map_err(|_| {
+        Error::Declined(format!(
+            "the object {id} is no longer in the repository; `git fsck` checks for damage"
+        ))
+    })
+}

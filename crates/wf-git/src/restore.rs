@@ -1,0 +1,128 @@
+//! Putting files back. Whatever is overwritten or removed here has been saved first.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::io::ErrorKind;
+
+use wf_base::file::FileError;
+use wf_base::text;
+
+use crate::diff::Delta;
+use crate::index::TempIndex;
+use crate::tree::Entry;
+use crate::{Error, Repo, Result, path};
+
+impl Repo {
+    /// A snapshot that also holds whatever file is in the way of `paths`, even an ignored one.
+    pub(crate) fn snapshot_covering(&self, paths: &[impl AsRef<str>]) -> Result<String> {
+        let index = self.index_of_work_tree()?;
+        let files: BTreeSet<_> =
+            paths.iter().filter_map(|p| self.file_towards(p.as_ref())).collect();
+        let listing = index.git(&["ls-files", "-z", "-t"]).bytes()?;
+        let seen: BTreeSet<_> =
+            path::records(&listing).filter_map(|r| r.strip_prefix(b"H ")).collect();
+        let unseen = files.into_iter().filter(|file| !seen.contains(&path::encode(file)[..]));
+        let unseen = path::nul_terminated(unseen);
+        if !unseen.is_empty() {
+            // Removing an entry first drops its skip-worktree mark.
+            for action in ["--force-remove", "--add"] {
+                let update = ["update-index", action, "--replace", "-z", "--stdin"];
+                index.git(&update).stdin(&unseen).run()?;
+            }
+        }
+        index.write_tree()
+    }
+
+    /// The first thing on the way to `path` that is not a folder.
+    fn file_towards<'a>(&self, path: &'a str) -> Option<&'a str> {
+        (path::ancestors(path).chain([path]))
+            .map_while(|step| Some((step, self.on_disk(step).symlink_metadata().ok()?)))
+            .find(|(_, metadata)| !metadata.is_dir())
+            .map(|(step, _)| step)
+    }
+
+    /// Fails if a file would take the place of a folder that holds anything unsaved.
+    pub(crate) fn require_room(&self, deltas: &[Delta]) -> Result<()> {
+        let saved: BTreeSet<_> =
+            deltas.iter().filter(|d| is_file(&d.old)).map(|d| &*d.path).collect();
+        let mut folders: Vec<_> = (deltas.iter())
+            .filter(|delta| is_file(&delta.new) && self.file_towards(&delta.path).is_none())
+            .map(|delta| delta.path.clone())
+            .collect();
+        while let Some(folder) = folders.pop() {
+            let place = self.on_disk(&folder);
+            let inside = match fs::read_dir(&place) {
+                Err(error) if error.kind() == ErrorKind::NotFound => continue,
+                read => read.and_then(Iterator::collect::<std::io::Result<Vec<_>>>),
+            };
+            for entry in inside.map_err(FileError::io("read", &place))? {
+                let path =
+                    format!("{folder}/{}", path::decode(entry.file_name().as_encoded_bytes()));
+                if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
+                    folders.push(path);
+                } else if !saved.contains(&*path) {
+                    return Err(Error::Declined(format!(
+                        "{} is in the way, and git does not track it; move it and try again",
+                        text::one_line(&path)
+                    )));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Takes files from the old side of each delta to the new. Submodules are left as they are.
+    pub(crate) fn apply(&self, deltas: &[Delta]) -> Result<()> {
+        for delta in deltas.iter().filter(|delta| is_file(&delta.old) && !is_file(&delta.new)) {
+            if self.file_towards(&delta.path) != Some(&delta.path) {
+                continue;
+            }
+            let file = self.on_disk(&delta.path);
+            fs::remove_file(&file).map_err(FileError::io("remove", &file))?;
+            // Only empty folders go.
+            let _ = (path::ancestors(&delta.path).rev())
+                .try_for_each(|folder| fs::remove_dir(self.on_disk(folder)));
+        }
+        let files = deltas.iter().filter(|delta| is_file(&delta.new));
+        let index = TempIndex::empty(self)?;
+        index.set(&files.map(|delta| (delta.path.clone(), delta.new.clone())).collect())?;
+        index.git(&["checkout-index", "--all", "--force"]).run()
+    }
+
+    /// Whether one of the `saved` trees has everything that `deltas` would discard. So it is when
+    /// an earlier attempt was cut short, which can also leave a file missing or empty.
+    pub(crate) fn already_saved(&self, deltas: &[Delta], saved: &[String]) -> Result<bool> {
+        let mut at_risk: Vec<_> = deltas.iter().filter(|delta| is_file(&delta.old)).collect();
+        for tree in saved {
+            let paths: Vec<_> = at_risk.iter().map(|delta| &delta.path).collect();
+            let kept = self.look_up(tree, &paths)?;
+            at_risk.retain(|delta| kept[&delta.path] != delta.old);
+        }
+        let ids: Vec<_> = at_risk.iter().filter_map(|d| Some(&*d.old.as_ref()?.id)).collect();
+        Ok(at_risk.iter().all(|delta| delta.new.is_some())
+            && self.object_sizes(&ids)?.iter().all(|size| *size == 0))
+    }
+
+    /// What un-staging `paths` would do, and the tree of HEAD with only those paths as staged.
+    pub(crate) fn staging_of(&self, paths: &[impl AsRef<str>]) -> Result<(Vec<Delta>, String)> {
+        let head = self.head_tree()?;
+        if self.private {
+            return Ok((Vec::new(), head));
+        }
+        let staged = self.overlay(&head, &TempIndex::copy(self)?.write_tree()?, paths)?;
+        Ok((self.deltas(&staged, &head)?, staged))
+    }
+
+    /// The trees of a stash-shaped commit: the files, what was staged, and what was untracked.
+    pub(crate) fn saved_trees(&self, commit: &str) -> Result<Vec<String>> {
+        let mut trees = Vec::new();
+        for part in ["", "^1", "^2", "^3"] {
+            trees.extend(self.resolve(&format!("{commit}{part}^{{tree}}"))?);
+        }
+        Ok(trees)
+    }
+}
+
+fn is_file(entry: &Option<Entry>) -> bool {
+    entry.as_ref().is_some_and(Entry::is_file)
+}

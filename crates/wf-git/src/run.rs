@@ -1,0 +1,194 @@
+//! The one doorway to the git program.
+
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::time::{Duration, Instant};
+
+use wf_base::process::{self, Ending, Output};
+use wf_base::text;
+
+use crate::{Error, Options, Repo, Result, path, url};
+
+/// Long enough for a hook that runs a test suite.
+const DEADLINE: Duration = Duration::from_secs(600);
+/// Editors run git in the background, so a lock is often gone a moment later.
+const LOCK_PATIENCE: Duration = Duration::from_secs(2);
+/// Hooks put their verdict last, so it is the end of their output that is kept.
+const MAX_WORDS_BYTES: usize = 16 << 10;
+
+/// Set when wf is started from a hook or an alias; each would redirect git or change its answers.
+const DROPPED: [&str; 15] = [
+    "GIT_ALTERNATE_OBJECT_DIRECTORIES",
+    "GIT_ATTR_SOURCE",
+    "GIT_COMMON_DIR",
+    "GIT_CONFIG",
+    "GIT_DIFF_OPTS",
+    "GIT_DIR",
+    "GIT_GLOB_PATHSPECS",
+    "GIT_ICASE_PATHSPECS",
+    "GIT_INDEX_FILE",
+    "GIT_LITERAL_PATHSPECS",
+    "GIT_NAMESPACE",
+    "GIT_NOGLOB_PATHSPECS",
+    "GIT_OBJECT_DIRECTORY",
+    "GIT_PREFIX",
+    "GIT_WORK_TREE",
+];
+
+const FIXED: [(&str, &str); 7] = [
+    // Unlike LC_ALL=C, this leaves hooks and filters their character set.
+    ("LANGUAGE", "en"),
+    ("GIT_TERMINAL_PROMPT", "0"),
+    ("GIT_ASKPASS", ""),
+    ("SSH_ASKPASS_REQUIRE", "never"),
+    ("GCM_INTERACTIVE", "never"),
+    ("GIT_EDITOR", ":"),
+    ("WF_AGENT", "1"),
+];
+
+/// One run of git. Paths go in on standard input or marked `:(literal)`, never as patterns.
+pub(crate) struct Git<'a> {
+    options: &'a Options,
+    repo: Option<&'a Repo>,
+    command: Command,
+    args: Vec<std::ffi::OsString>,
+    stdin: &'a [u8],
+    hooks: bool,
+}
+
+impl<'a> Git<'a> {
+    pub fn new(folder: &Path, options: &'a Options, args: &[&str]) -> Self {
+        let mut command = Command::new("git");
+        command.arg("-C").arg(folder).envs(options.env.iter().map(|(key, value)| (key, value)));
+        for name in DROPPED {
+            command.env_remove(name);
+        }
+        command.envs(FIXED);
+        let args = args.iter().map(|arg| path::path_on_disk(arg).into()).collect();
+        Self { options, repo: None, command, args, stdin: &[], hooks: false }
+    }
+
+    pub fn of(repo: &'a Repo, args: &[&str]) -> Self {
+        let git = Self { repo: Some(repo), ..Self::new(&repo.work_tree, &repo.options, args) };
+        if repo.private {
+            git.env("GIT_DIR", &repo.git_dir).env("GIT_WORK_TREE", &repo.work_tree)
+        } else {
+            git
+        }
+    }
+
+    pub fn arg(mut self, arg: impl AsRef<OsStr>) -> Self {
+        self.args.push(arg.as_ref().to_owned());
+        self
+    }
+
+    pub fn env(mut self, key: &str, value: impl AsRef<OsStr>) -> Self {
+        self.command.env(key, value);
+        self
+    }
+
+    /// Adds an option of git's own, which goes before the subcommand.
+    pub fn global(mut self, option: &str) -> Self {
+        self.command.arg(option);
+        self
+    }
+
+    pub fn config(self, setting: &str) -> Self {
+        self.global("-c").global(setting)
+    }
+
+    pub fn stdin(self, stdin: &'a [u8]) -> Self {
+        Self { stdin, ..self }
+    }
+
+    /// Lets the person's hooks run. They do not for wf's bookkeeping.
+    pub fn with_hooks(self) -> Self {
+        Self { hooks: true, ..self }
+    }
+
+    /// Standard output, if git succeeds.
+    pub fn bytes(self) -> Result<Vec<u8>> {
+        self.accepting(&[0]).map(|output| output.stdout)
+    }
+
+    pub fn run(self) -> Result<()> {
+        self.bytes().map(drop)
+    }
+
+    pub fn line(self) -> Result<String> {
+        self.bytes().map(|bytes| line(&bytes))
+    }
+
+    /// For commands that say "there is none" by exiting with 1.
+    pub fn optional_line(self) -> Result<Option<String>> {
+        self.accepting(&[0, 1]).map(|output| output.success().then(|| line(&output.stdout)))
+    }
+
+    /// Runs git; any ending but an exit with one of `codes` is an error.
+    fn accepting(mut self, codes: &[i32]) -> Result<Output> {
+        if !self.hooks {
+            self = self.config("core.hooksPath=/dev/null");
+        }
+        self.command.args(&self.args);
+        let started = Instant::now();
+        let deadline = self.options.deadline.unwrap_or(DEADLINE);
+        let cancel = &self.options.cancel;
+        loop {
+            if cancel.is_cancelled() {
+                return Err(Error::Cancelled);
+            }
+            let options = process::Options {
+                stdin: self.stdin,
+                timeout: Some(deadline),
+                cancel: Some(cancel),
+                keep_last: self.hooks.then_some(MAX_WORDS_BYTES),
+                on_line: None,
+            };
+            let output = process::run(&mut self.command, options).map_err(Error::NoGit)?;
+            let ending = match output.ending {
+                Ending::Exited(code) if codes.contains(&code) => return Ok(output),
+                Ending::Cancelled => return Err(Error::Cancelled),
+                Ending::Exited(_) => String::new(),
+                Ending::Signalled(signal) => format!("it was ended by signal {signal}\n"),
+                Ending::TimedOut => format!("it did not finish within {deadline:?}\n"),
+            };
+            let words = format!("{ending}{}", words(&output, self.hooks)).trim_end().to_owned();
+            match self.lock_named_in(&words) {
+                Some(_) if !self.hooks && started.elapsed() < LOCK_PATIENCE => {
+                    cancel.sleep(Duration::from_millis(50));
+                }
+                Some(lock) => return Err(Error::Locked(lock)),
+                None => {
+                    let command = self.args[0].to_string_lossy().into_owned();
+                    return Err(Error::Git { command, words });
+                }
+            }
+        }
+    }
+
+    fn lock_named_in(&self, words: &str) -> Option<PathBuf> {
+        let repo = self.repo?;
+        if let Some((_, rest)) = words.split_once("Unable to create '") {
+            return rest.split_once("': File exists").map(|(lock, _)| repo.work_tree.join(lock));
+        }
+        // With reftable, git does not say which file it means.
+        let tables = [&repo.git_dir, &repo.common_dir].map(|d| d.join("reftable/tables.list.lock"));
+        tables.into_iter().find(|lock| words.contains("lock") && lock.exists())
+    }
+}
+
+fn line(bytes: &[u8]) -> String {
+    path::decode(bytes.strip_suffix(b"\n").unwrap_or(bytes))
+}
+
+/// What a failed git said, fit to be shown.
+fn words(output: &Output, with_stdout: bool) -> String {
+    let stdout = if with_stdout { &output.stdout[..] } else { &[] };
+    let said = [stdout, &output.stderr].concat();
+    let said = String::from_utf8_lossy(&said[said.len().saturating_sub(MAX_WORDS_BYTES)..]);
+    match (text::printable(&said).trim(), output.ending) {
+        ("", Ending::Exited(code)) => format!("it exited with status {code} and gave no reason"),
+        (said, _) => url::without_credentials(said),
+    }
+}

@@ -1,0 +1,172 @@
+//! Looking into trees and editing them. Only the folders on the way to a path are read.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use crate::{Error, Repo, Result, path};
+
+const FOLDER: u32 = 0o040000;
+const SUBMODULE: u32 = 0o160000;
+
+/// What a tree holds under one name.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Entry {
+    pub mode: u32,
+    pub id: String,
+}
+
+impl Entry {
+    pub fn is_submodule(&self) -> bool {
+        self.mode == SUBMODULE
+    }
+
+    /// A regular file or a symbolic link.
+    pub fn is_file(&self) -> bool {
+        self.mode != FOLDER && !self.is_submodule()
+    }
+}
+
+/// Paths, each with what is there or is to be there.
+pub(crate) type Entries = BTreeMap<String, Option<Entry>>;
+
+type Folder = BTreeMap<String, Entry>;
+
+impl Repo {
+    /// The id of the file, submodule or folder that `tree` has at each of `paths`.
+    pub fn entries(
+        &self,
+        tree: &str,
+        paths: &[impl AsRef<str>],
+    ) -> Result<BTreeMap<String, Option<String>>> {
+        let found = self.look_up(tree, paths)?;
+        Ok(found.into_iter().map(|(path, entry)| (path, entry.map(|entry| entry.id))).collect())
+    }
+
+    /// `tree`, with each of `paths` as it is in `source_tree`: replaced, added or removed. A folder
+    /// stands for all that is in it. A file that is where a folder has to go gives way.
+    pub fn overlay(
+        &self,
+        tree: &str,
+        source_tree: &str,
+        paths: &[impl AsRef<str>],
+    ) -> Result<String> {
+        self.edit_tree(tree, &self.look_up(source_tree, paths)?)
+    }
+
+    pub(crate) fn look_up(&self, tree: &str, paths: &[impl AsRef<str>]) -> Result<Entries> {
+        let paths = paths.iter().map(AsRef::as_ref);
+        let folders = self.folders_towards(tree, paths.clone())?;
+        Ok(paths.map(|path| (path.to_owned(), find(&folders, path).cloned())).collect())
+    }
+
+    pub(crate) fn edit_tree(&self, tree: &str, edits: &Entries) -> Result<String> {
+        let mut folders = self.folders_towards(tree, edits.keys().map(String::as_str))?;
+        let mut touched = BTreeSet::new();
+        for (path, entry) in edits {
+            let path = path.trim_end_matches('/');
+            let settled_above = path::ancestors(path).any(|above| {
+                // A removal must not undo what is put below it.
+                edits.get(above).is_some_and(|above| above.is_some() || entry.is_none())
+            });
+            if settled_above || find(&folders, path) == entry.as_ref() {
+                continue;
+            }
+            let (folder, name) = path::split(path);
+            let folder = folders.entry(folder).or_default();
+            match entry {
+                Some(entry) => folder.insert(name.to_owned(), entry.clone()),
+                None => folder.remove(name),
+            };
+            touched.extend(path::ancestors(path).chain([""]));
+        }
+        let mut top = tree.to_owned();
+        for level in by_depth(touched).into_values().rev() {
+            let contents: Vec<_> =
+                level.iter().map(|path| folders.remove(path).unwrap_or_default()).collect();
+            for (path, id) in level.into_iter().zip(self.write_folders(&contents)?) {
+                if path.is_empty() {
+                    top = id;
+                    continue;
+                }
+                let (parent, name) = path::split(path);
+                let parent = folders.entry(parent).or_default();
+                if id == self.empty_tree {
+                    parent.remove(name);
+                } else {
+                    parent.insert(name.to_owned(), Entry { mode: FOLDER, id });
+                }
+            }
+        }
+        Ok(top)
+    }
+
+    fn folders_towards<'a>(
+        &self,
+        tree: &str,
+        paths: impl Iterator<Item = &'a str>,
+    ) -> Result<BTreeMap<&'a str, Folder>> {
+        let wanted = paths.flat_map(|path| path::ancestors(path.trim_end_matches('/')).chain([""]));
+        let mut folders = BTreeMap::new();
+        for level in by_depth(wanted.collect()).into_values() {
+            let id_of = |path: &str| match path {
+                "" => Some(tree),
+                _ => find(&folders, path).filter(|e| e.mode == FOLDER).map(|e| e.id.as_str()),
+            };
+            let (paths, ids): (Vec<_>, Vec<_>) =
+                level.into_iter().filter_map(|path| Some((path, id_of(path)?))).unzip();
+            for (path, raw) in paths.into_iter().zip(self.read_objects(&ids)?) {
+                let folder = parse_folder(&raw, self.empty_tree.len() / 2);
+                let not_a_tree = || Error::Declined(format!("{tree} is not a readable tree"));
+                folders.insert(path, folder.ok_or_else(not_a_tree)?);
+            }
+        }
+        Ok(folders)
+    }
+
+    fn write_folders(&self, folders: &[Folder]) -> Result<Vec<String>> {
+        let mut input = Vec::new();
+        for folder in folders {
+            let lines = folder.iter().map(|(name, Entry { mode, id })| {
+                let kind = match *mode {
+                    FOLDER => "tree",
+                    SUBMODULE => "commit",
+                    _ => "blob",
+                };
+                format!("{mode:o} {kind} {id}\t{name}")
+            });
+            input.extend(path::nul_terminated(lines));
+            input.push(0);
+        }
+        // A partial clone lacks some of the blobs that its trees name.
+        let written = self.git(&["mktree", "-z", "--batch", "--missing"]).stdin(&input).line()?;
+        let ids: Vec<_> = written.lines().map(str::to_owned).collect();
+        if ids.len() == folders.len() { Ok(ids) } else { Err(Error::unreadable("mktree")) }
+    }
+}
+
+fn find<'a>(folders: &'a BTreeMap<&str, Folder>, path: &str) -> Option<&'a Entry> {
+    let (folder, name) = path::split(path.trim_end_matches('/'));
+    folders.get(folder)?.get(name)
+}
+
+fn by_depth(folders: BTreeSet<&str>) -> BTreeMap<usize, Vec<&str>> {
+    let mut levels = BTreeMap::<_, Vec<_>>::new();
+    for folder in folders {
+        levels.entry(folder.split_terminator('/').count()).or_default().push(folder);
+    }
+    levels
+}
+
+fn parse_folder(mut raw: &[u8], id_bytes: usize) -> Option<Folder> {
+    let mut folder = Folder::new();
+    while !raw.is_empty() {
+        let end = raw.iter().position(|byte| *byte == 0)?;
+        let label = path::decode(&raw[..end]);
+        let (mode, name) = label.split_once(' ')?;
+        let (id, rest) = raw[end + 1..].split_at_checked(id_bytes)?;
+        let digits = id.iter().flat_map(|byte| [byte >> 4, byte & 15]);
+        let id = digits.filter_map(|digit| char::from_digit(digit.into(), 16)).collect();
+        folder.insert(name.to_owned(), Entry { mode: u32::from_str_radix(mode, 8).ok()?, id });
+        raw = rest;
+    }
+    Some(folder)
+}
