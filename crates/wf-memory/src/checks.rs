@@ -1,5 +1,6 @@
 //! Custom checks: Markdown files that every reviewer is given.
 
+use wf_base::text::printable;
 use wf_state::Project;
 
 use crate::{Error, Problem, folder};
@@ -10,7 +11,7 @@ pub fn checks(project: &Project) -> Result<Vec<(String, String)>, Error> {
     let mut checks = Vec::new();
     let paths = folder::paths(project, Project::CHECKS).map_err(Error::Unreadable)?;
     for path in paths.iter().filter(|path| folder::is_markdown(path)) {
-        let text = folder::read(project, path).map_err(Error::Unreadable)?;
+        let text = printable(&folder::read(project, path).map_err(Error::Unreadable)?);
         if !text.trim().is_empty() {
             checks.push((folder::stem(path).to_owned(), text.trim().to_owned()));
         }

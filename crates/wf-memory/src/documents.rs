@@ -7,6 +7,7 @@ use wf_state::Project;
 
 use crate::front_matter::quoted;
 use crate::json_file::check_size;
+use crate::unicode::fold;
 use crate::{Error, folder};
 
 /// At four bytes a character, a name with its date and number stays under the usual 255 bytes.
@@ -69,7 +70,7 @@ fn header(title: &str, date: Date, workflow_id: &str) -> String {
 }
 
 fn name(date: Date, title: &str, fallback: &str) -> String {
-    let slug = slug(&one_line(title), MAX_SLUG_CHARS);
+    let slug = slug(&one_line(&fold(title)), MAX_SLUG_CHARS);
     format!("{date}-{}", if slug.is_empty() { fallback } else { &slug })
 }
 

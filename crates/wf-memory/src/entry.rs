@@ -9,6 +9,7 @@ use wf_base::text::printable;
 
 use crate::Error;
 use crate::tools::words;
+use crate::unicode::fold;
 
 words! {
     /// A list in project memory. The singular is accepted too.
@@ -189,9 +190,9 @@ impl Content {
     /// "Never use X" contains "use X" and means the opposite.
     pub fn identity(&self) -> String {
         let text = self.text.strip_prefix("[auto] ").unwrap_or(&self.text);
-        let text = printable(text).to_lowercase().replace('`', "");
+        let text = printable(&fold(text)).to_lowercase().replace('`', "");
         let words: Vec<_> = text.trim_end_matches(['.', '。']).split_whitespace().collect();
-        format!("{}|{}", self.head, words.join(" "))
+        format!("{}|{}", fold(&self.head), words.join(" "))
     }
 }
 

@@ -1,6 +1,6 @@
 //! Files that only `workflow-extension` writes. wf reads them and never changes them.
 
-use wf_base::text::{one_line, shorten};
+use wf_base::text::{one_line, printable, shorten};
 use wf_state::Project;
 
 use crate::entry::{Category, Content, Entry};
@@ -37,7 +37,7 @@ fn critical_patterns(text: &str) -> Vec<Entry> {
     let mut in_block = false;
     let mut in_fence = false;
     let mut part = WHY;
-    for line in text.lines() {
+    for line in printable(text).replace('\u{A0}', " ").lines() {
         let bare = line.trim();
         if bare.starts_with("```") {
             in_fence = !in_fence;

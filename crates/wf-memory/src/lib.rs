@@ -53,6 +53,7 @@ mod rules;
 mod store;
 mod tokens;
 mod tools;
+mod unicode;
 
 pub use checks::checks;
 pub use documents::{Plan, Solution, save_plan, save_solution};

@@ -2,6 +2,8 @@
 
 use pulldown_cmark::{Event, Parser, Tag};
 
+use crate::unicode::fold;
+
 /// The part of `plan` about the TODO with this `title` and `number` (from 1), heading included.
 /// The title decides first, since numbers shift when a list is changed.
 pub fn todo_section<'a>(plan: &'a str, number: usize, title: &str) -> Option<&'a str> {
@@ -53,7 +55,7 @@ struct Heading {
 
 impl Heading {
     fn read(line: &str, start: usize, level: usize) -> Self {
-        let lower = line.to_lowercase();
+        let lower = fold(line).to_lowercase();
         let text = lower.trim_start_matches(|c: char| !c.is_alphanumeric());
         let labels = [
             ("todo", Label::Todo),

@@ -5,7 +5,8 @@ use wf_base::text::one_line;
 
 use crate::entry::Content;
 use crate::module::Module;
-use crate::pattern::{self, normalize};
+use crate::pattern;
+use crate::unicode::fold;
 
 /// Project rules and module conventions, as a value that a workflow can pin.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -22,8 +23,8 @@ struct Rule {
 impl Rules {
     pub(crate) fn new<'a>(project: impl Iterator<Item = &'a Content>, modules: &[Module]) -> Self {
         let rule = |prefix: &str, pattern: &str, line| Rule {
-            prefix: normalize(prefix),
-            pattern: normalize(pattern),
+            prefix: comparable(prefix),
+            pattern: comparable(pattern),
             line,
         };
         let mut rules: Vec<_> = project.map(|it| rule("", &it.head, it.to_string())).collect();
@@ -44,7 +45,7 @@ impl Rules {
     /// One `where: what` line for each rule and convention that applies to any of `paths`.
     /// Project rules come first, then modules by name, whatever the order of `paths`.
     pub fn matching(&self, paths: &[impl AsRef<str>]) -> Vec<String> {
-        let paths: Vec<_> = paths.iter().map(|path| normalize(path.as_ref())).collect();
+        let paths: Vec<_> = paths.iter().map(|path| comparable(path.as_ref())).collect();
         let mut lines = Vec::new();
         for Rule { prefix, pattern, line } in &self.0 {
             let applies =
@@ -55,4 +56,8 @@ impl Rules {
         }
         lines
     }
+}
+
+fn comparable(path: &str) -> String {
+    pattern::normalize(&fold(path))
 }

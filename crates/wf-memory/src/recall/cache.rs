@@ -18,7 +18,7 @@ use wf_state::Project;
 use super::scan::Stamp;
 
 /// Change the number whenever the layout, or what counts as a term, changes.
-const FORMAT: &str = concat!("1 ", env!("CARGO_PKG_VERSION"));
+const FORMAT: &str = concat!("2 ", env!("CARGO_PKG_VERSION"));
 const BUCKETS: usize = 1024;
 const DIGEST_BYTES: usize = 32;
 /// The file begins with the length of the table.

@@ -44,17 +44,22 @@ pub struct Query<'a> {
 /// What sort of thing was found.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "camelCase")]
-#[allow(missing_docs)]
 pub enum Kind {
+    /// A file in the solutions folder.
     Solution,
+    /// A way of doing things that worked.
     Pattern,
+    /// A trap.
     Gotcha,
+    /// A choice and its reason.
     Decision,
+    /// Anything else.
     Note,
+    /// A named procedure.
     Workflow,
-    /// Only from [`search`].
+    /// A convention; only from [`search`].
     Convention,
-    /// Only from [`search`].
+    /// A rule; only from [`search`].
     Rule,
 }
 
@@ -161,6 +166,11 @@ fn find(
                 })
             }
         };
+        // A person wants every file that matches; the agent gains nothing from a second copy.
+        let is_copy = |hit: &Hit| {
+            hits.iter().any(|it: &Hit| (&it.title, &it.text) == (&hit.title, &hit.text))
+        };
+        let hit = hit.filter(|hit| strictness == Strictness::AnyWord || !is_copy(hit));
         if let Some((left, hit)) = hit.and_then(|hit| Some((room.checked_sub(cost(&hit))?, hit))) {
             room = left;
             hits.push(hit);

@@ -9,8 +9,10 @@ use wf_base::search::{Bm25, idf};
 
 use super::terms::{Role, Wanted};
 
-/// A document with no more terms than this is about each of them.
-const SHORT_DOCUMENT: u32 = 24;
+/// A solution with no more terms than this is about each of them.
+const SHORT_SOLUTION: u32 = 24;
+/// Likewise for an entry, which makes one point even when it runs to a few sentences.
+const SHORT_ENTRY: u32 = 48;
 /// A term is widespread if more than this many documents have it, and over a quarter of all.
 const WIDESPREAD: usize = 8;
 /// Two long texts share some words by chance: one unit of evidence for this many pairs of terms.
@@ -117,11 +119,11 @@ fn is_relevant(
     // Being recorded while a file was in play does not make an entry about that file.
     let mut evidence = if candidate.concerns_files { 0.5 } else { 0.0 };
     let mut shared = 0;
+    let short = if candidate.solution.is_some() { SHORT_SOLUTION } else { SHORT_ENTRY };
     for &(term, frequency) in &candidate.matches {
         let role = wanted.terms[term].1;
         if role != Role::Common {
-            let in_document =
-                if frequency > 1 || candidate.length <= SHORT_DOCUMENT { 1.0 } else { 0.5 };
+            let in_document = if frequency > 1 || candidate.length <= short { 1.0 } else { 0.5 };
             evidence += weight(role) * in_document * if is_widespread(term) { 0.5 } else { 1.0 };
             shared += 1;
         }

@@ -10,6 +10,8 @@ use wf_state::Project;
 use crate::{Problem, folder};
 
 const MAX_DEPTH: usize = 4;
+/// An entry keeps its folder open until it is looked at, and a process may hold only so many.
+const MAX_OPEN_FOLDERS: usize = 32;
 /// Fewer files than this are looked at sooner than a thread is started.
 const FILES_PER_THREAD: usize = 500;
 const MAX_THREADS: usize = 4;
@@ -45,6 +47,7 @@ pub fn solutions(project: &Project, problems: &mut Vec<Problem>) -> Vec<Found> {
     let mut files = Vec::new();
     let mut folders = vec![(Project::SOLUTIONS.to_owned(), 0)];
     let mut found = Vec::new();
+    let mut open_folders = 0;
     while let Some((path, depth)) = folders.pop() {
         let entries = folder::entries(project, &path).map_err(|problem| problems.push(problem));
         for (path, entry) in entries.unwrap_or_default() {
@@ -54,8 +57,9 @@ pub fn solutions(project: &Project, problems: &mut Vec<Problem>) -> Vec<Found> {
                 files.push((path, entry));
             }
         }
-        // An entry keeps its folder open, and a process may have only so many open.
-        if folders.len() % 32 == 0 {
+        open_folders += 1;
+        if open_folders == MAX_OPEN_FOLDERS || folders.is_empty() {
+            open_folders = 0;
             let stamps = stamps(&files);
             found.extend(
                 files.drain(..).zip(stamps).map(|((path, _), stamp)| Found { path, stamp }),

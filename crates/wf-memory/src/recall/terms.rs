@@ -1,11 +1,13 @@
 //! The terms of queries and documents.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::ops::Bound;
 use std::sync::LazyLock;
 
 use wf_base::search;
 
 use crate::folder;
+use crate::unicode::fold;
 
 /// A query or a first line with no more telling terms than this is about each of them.
 const SHORT_QUERY: usize = 12;
@@ -22,7 +24,7 @@ const PARTICLES: &str = "은는을를의에와과하한할합해했된됩니다�
 /// The terms of `text`, in order and with repeats.
 pub fn terms(text: &str) -> Vec<String> {
     let mut found = Vec::new();
-    search::words(text, |word| found.extend(term(word)));
+    search::words(&fold(text), |word| found.extend(term(word)));
     found
 }
 
@@ -62,7 +64,7 @@ pub struct Wanted {
     pub has_subject: bool,
     places: HashMap<String, usize>,
     files: Vec<String>,
-    file_set: HashSet<String>,
+    file_set: BTreeSet<String>,
 }
 
 impl Wanted {
@@ -112,8 +114,10 @@ impl Wanted {
         self.places.get(term).copied()
     }
 
-    pub fn is_in_play(&self, file: &str) -> bool {
-        self.file_set.contains(file)
+    /// Whether `path` is a file in play, or a folder that holds one.
+    pub fn is_in_play(&self, path: &str) -> bool {
+        let next = self.file_set.range::<str, _>((Bound::Included(path), Bound::Unbounded)).next();
+        next.is_some_and(|file| file == path || (path.ends_with('/') && file.starts_with(path)))
     }
 
     /// Whether `text` has the path of a file in play.
@@ -142,7 +146,7 @@ impl Counter {
     pub fn count(&mut self, parts: &[(&str, u32)]) -> (u32, Vec<(usize, u32)>) {
         let mut counts = Vec::new();
         for &(text, weight) in parts {
-            search::words(text, |word| counts.extend(self.id(word).map(|id| (id, weight))));
+            search::words(&fold(text), |word| counts.extend(self.id(word).map(|id| (id, weight))));
         }
         let length = counts.len() as u32;
         counts.sort_unstable();

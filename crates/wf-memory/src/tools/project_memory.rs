@@ -114,7 +114,11 @@ fn files_concerned(project: &Project, content: &Content, in_play: &[String]) -> 
     };
     let mut named = mentioned_paths(project, &content.to_string());
     named.retain(is_usable);
-    if named.is_empty() { in_play.iter().cloned().filter(is_usable).collect() } else { named }
+    if named.is_empty() {
+        in_play.iter().filter(|path| is_usable(path)).cloned().collect()
+    } else {
+        named
+    }
 }
 
 /// One category of the memory file, under the lock.

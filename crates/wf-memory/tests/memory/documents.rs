@@ -18,6 +18,7 @@ fn front_matter_is_valid_yaml_and_names_are_usable_whatever_the_title() {
         ("a: b # c\n---\nd", "a-b-c-d"),
         ("로그인 수정", "로그인-수정"),
         ("../../x", "x"),
+        ("Re\u{301}sume\u{301}", "résumé"),
         ("🎉\u{FFFF}", "solution"),
         (&"𠮷".repeat(300), &"𠮷".repeat(50)),
     ] {
@@ -69,9 +70,13 @@ fn a_saved_solution_is_recalled_and_goes_stale_with_its_files() {
 fn checks_are_all_read_or_the_call_fails() {
     let fixture = Fixture::new();
     assert_eq!(checks(&fixture.project).unwrap(), []);
-    for (name, text) in
-        [("b.MD", "B\r\n"), ("a.md", "A"), ("blank.md", "\n"), ("._a.md", "x"), ("a.md~", "x")]
-    {
+    for (name, text) in [
+        ("b.MD", "B\r\n"),
+        ("a.md", "\u{1b}[32mA\0"),
+        ("blank.md", "\n"),
+        ("._a.md", "x"),
+        ("a.md~", "x"),
+    ] {
         fixture.write(&format!("docs/checks/{name}"), text);
     }
     assert_eq!(json!(checks(&fixture.project).unwrap()), json!([["a", "A"], ["b", "B"]]));

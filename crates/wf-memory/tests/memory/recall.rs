@@ -84,6 +84,9 @@ fn files_in_play_and_repeats_rank_higher_and_stale_entries_last() {
     assert_eq!(kinds("Translate the footer", &["a.ts"]), []);
     fixture.add("notes", "a.ts is generated", &[]);
     assert_eq!(kinds("Translate the footer", &["a.ts"]), [Note]);
+    fixture.write("api/x.ts", "");
+    fixture.add("decisions", "Routes in api/ are thin", &[]);
+    assert_eq!((kinds("", &["api/new.ts"]), kinds("", &["api2.ts"])), (vec![Decision], vec![]));
 }
 
 #[test]
@@ -126,4 +129,30 @@ fn the_budget_and_the_limit_hold() {
         assert!(estimate_tokens(&shown) <= budget_tokens && hits.len() <= limit, "{shown}");
         assert_eq!(hits.is_empty(), budget_tokens == 0 || limit == 0, "{budget_tokens}");
     }
+}
+
+#[test]
+fn a_copy_is_given_once() {
+    let fixture = Fixture::new();
+    fixture.write("docs/solutions/a.md", "# Cache\nEvict the oldest.");
+    fixture.write("docs/solutions/a-2.md", "# Cache\nEvict the oldest.");
+    assert_eq!(fixture.recall("cache", &[]).len(), 1);
+    assert_eq!(wf_memory::search(&fixture.project, "cache", 5).0.len(), 2);
+}
+
+#[test]
+fn text_that_looks_the_same_is_the_same() {
+    let fixture = Fixture::new();
+    fixture.add("gotchas", "Cafe\u{301}\u{A0}ＭＥＮＵ", &[]);
+    assert_eq!((fixture.recall("café", &[]).len(), fixture.recall("menu", &[]).len()), (1, 1));
+    assert!(fixture.add("gotchas", "Café menu", &[]).text.contains("2 times"));
+
+    fixture.add("rules", "한/|Korean", &[]);
+    let rules = wf_memory::Memory::load(&fixture.project).0.rules();
+    assert_eq!(rules.matching(&["\u{1112}\u{1161}\u{11AB}/a.md"]), ["한/: Korean"]);
+
+    fixture
+        .write("docs/patterns/critical.md", "##\u{A0}1.\u{A0}Use UTC\u{A0}(found:\u{A0}4 times)\0");
+    let pattern = fixture.list("patterns").remove(0);
+    assert_eq!((&*pattern.text, pattern.count), ("Use UTC", 4));
 }
