@@ -187,3 +187,71 @@ fn is_same_model(asked: &str, provider: &str, model: &str) -> bool {
             || name.eq_ignore_ascii_case(&format!("{provider}/{model}"))
     })
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const SETTLED: &str = r#"{"type":"agent_settled"}"#;
+
+    fn message(stop: &str, tokens: u32, text: &str) -> String {
+        format!(
+            r#"{{"type":"message_end","message":{{"role":"assistant","content":[{{"type":"thinking","thinking":"hm"}},{{"type":"text","text":"{text}"}}],"api":"openai-completions","provider":"router","model":"vendor/big","usage":{{"input":{tokens},"output":{tokens},"cacheRead":{tokens},"cacheWrite":0,"cost":{{"total":0.5}}}},"stopReason":"{stop}","errorMessage":"{text}"}}}}"#
+        )
+    }
+
+    fn after(lines: &[&str]) -> Transcript {
+        let mut transcript = Transcript::default();
+        lines.iter().for_each(|line| drop(transcript.read(line.as_bytes())));
+        transcript
+    }
+
+    #[test]
+    fn the_last_assistant_message_is_the_answer_and_all_are_paid_for() {
+        let user = r#"{"type":"message_end","message":{"role":"user","content":"VERDICT: PASS"}}"#;
+        let last = message("stop", 1, r"half \ud83d, whole \ud83d\udd34");
+        let transcript = after(&["not JSON", &message("error", 2, "500"), &last, user]);
+        assert_eq!(transcript.text(), "half \u{FFFD}, whole 🔴");
+        assert_eq!(transcript.problem(None), None);
+        assert_eq!(transcript.spent, Spent { input_tokens: 6, output_tokens: 3, cost: 1.0 });
+    }
+
+    #[test]
+    fn only_a_finished_reply_is_usable() {
+        let (uncounted, tool) = (message("stop", 0, "x"), message("toolUse", 0, ""));
+        for (lines, expected) in [
+            (&[][..], "without a reply"),
+            (&[&*message("error", 0, "401 bad key")], "check Pi's login"),
+            (&[&message("length", 1, "x")], "output limit"),
+            (&[&message("aborted", 1, "x")], "not finished"),
+            (&[&message("stop", 1, "x"), &tool], "not finished"),
+            (&[&uncounted], "seems cut"),
+        ] {
+            assert!(after(lines).problem(None).unwrap().text().contains(expected), "{expected}");
+        }
+        assert_eq!(after(&[&uncounted, SETTLED]).problem(None), None);
+        assert_eq!(after(&[&tool, &uncounted]).problem(None), None);
+        assert!(after(&[&message("error", 0, "429 slow down")]).is_rate_limited());
+    }
+
+    #[test]
+    fn the_model_that_answers_must_be_the_one_asked_for() {
+        let transcript = after(&[&message("stop", 1, "x")]);
+        for asked in ["router/vendor/big", "vendor/big", "Router/Vendor/Big:high"] {
+            assert_eq!(transcript.problem(Some(asked)), None, "{asked}");
+        }
+        for asked in ["big", "router/vendor/bi", "other/vendor/big", "vendor/big:free"] {
+            assert!(transcript.problem(Some(asked)).is_some(), "{asked}");
+        }
+    }
+
+    #[test]
+    fn tools_and_retries_are_news() {
+        let news = |line: &str| Transcript::default().read(line.as_bytes()).unwrap().to_string();
+        let tool = r#"{"type":"tool_execution_start","toolName":"bash","args":{"command":"ls\n\u001b[2Jsrc"}}"#;
+        assert_eq!(news(tool), "bash ls src");
+        let retry =
+            r#"{"type":"auto_retry_start","attempt":1,"delayMs":2000,"errorMessage":"500 oops"}"#;
+        assert_eq!(news(retry), "retrying in 2 s: 500 oops");
+    }
+}

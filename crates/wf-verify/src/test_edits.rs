@@ -83,3 +83,42 @@ fn changes_how_tests_run(file: &File<'_>) -> bool {
             && !file.is_new()
             && file.lines('+').chain(file.lines('-')).any(about_tests))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn check(diff: &str, expected: &[&str]) {
+        assert_eq!(notable(&crate::diff::files(diff)), expected);
+    }
+
+    fn edit(path: &str, lines: &str) -> String {
+        format!("diff --git a/{path} b/{path}\n--- a/{path}\n+++ b/{path}\n@@ -1 +1 @@\n{lines}\n")
+    }
+
+    #[test]
+    fn tests_that_go_away_are_named() {
+        let deleted = "diff --git \"a/tests/\\303\\251 b.py\" \"b/tests/\\303\\251 b.py\"\ndeleted file mode 100644\n";
+        check(deleted, &["tests/é b.py: a test file is deleted"]);
+        let renamed = "diff --git a/a_test.go b/a.txt\nrename from a_test.go\nrename to a.txt\n";
+        check(renamed, &["a.txt: was the test file a_test.go, and may no longer run"]);
+        check(&edit("src/a.rs", "-#[test]\n-fn a() {}"), &["src/a.rs: 1 test removed"]);
+        check(
+            &edit("a.py", "-  assert a\n-  assert b\n+  assert c"),
+            &["a.py: 1 assertion removed"],
+        );
+        check(
+            &edit("a.rs", "+#[ignore]"),
+            &["a.rs: tests are newly skipped or singled out: #[ignore]"],
+        );
+        let script = edit("package.json", "-\"test\": \"jest\"\n+\"test\": \"true\"");
+        check(&script, &["package.json: changes how tests or linters are run"]);
+    }
+
+    #[test]
+    fn ordinary_edits_are_not() {
+        check(&edit("a.test.js", "-it('a', f)\n+it('b', f)\n-it.skip('c')\n+  it.skip('c')"), &[]);
+        check(&edit("package.json", "+\"left-pad\": \"1\""), &[]);
+        check(&edit("a.rs", "+let rest = items.iter().skip(1);"), &[]);
+    }
+}

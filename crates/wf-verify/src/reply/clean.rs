@@ -80,7 +80,7 @@ fn unfence(text: &str) -> String {
             && states_verdict(&body)
             && !intro.is_some_and(verdict::introduces_quote);
         let is_answer = is_announced
-            && (states_verdict(&body) && !has_verdict
+            && (states_verdict(&body) && !has_verdict && (is_markdown || end + 1 == lines.len())
                 || body.contains(label::MARKERS)
                 || intro.is_some() && body.contains("CRITICAL"));
         if is_prose && (is_bare_verdict || is_answer) {

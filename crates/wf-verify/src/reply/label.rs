@@ -93,12 +93,12 @@ fn pieces(text: &str) -> Vec<&str> {
     let inner = pattern!(
         r"(?x) [.;,:|·/!。(\[—–→-]\s*(?<a>[🔴🟠🟡🔵])
         | \s(?<b>[🔴🟠🟡🔵]\s*(CRITICAL|WARNING|INFO)\s*:|[🔴🟠🟡🔵]\s*([0-9]+|=|$))
-        | ([.;,:|·!。—–→]\s*|\s-\s)(?<c>(CRITICAL|WARNING|INFO)\s*(:|[—–-]\s|\.?$))
-        | ([.;,|·!—–]\s*|\s-\s)(?<d>(Critical|Warnings?|Info)\s*(:|$))
+        | ([.;,:|·!。—–→]\s*|\s-\s)(?<c>(CRITICAL|WARNING|INFO|Critical|Warnings?|Info)\s*(:|[—–-]\s))
+        | ([.:—–→]\s*|\s-\s)(?<d>(CRITICAL|WARNING|INFO|Critical|Warning|Info)\.?$)
         | \s(?<e>(?i)[(\[](severity:\s*)?(critical|warning|info)[)\]]\s*([:.—–-]|$))
         | [.;,|—–]\s*(?<f>(?i)severity\s*:)"
     );
-    let masked = mask_quotations(text);
+    let masked = mask_mentions(text);
     let (mut pieces, mut start) = (Vec::new(), 0);
     for found in inner.captures_iter(&masked) {
         let Some(label) = ["a", "b", "c", "d", "e", "f"].iter().find_map(|name| found.name(name))
@@ -124,6 +124,17 @@ pub(super) fn lead(text: &str) -> Option<(Severity, &str)> {
     );
     let skipped = numbering.find(text).filter(|found| !found.as_str().contains(MARKERS));
     let text = &text[skipped.map_or(0, |found| found.end())..];
+    // The place may come first, as it does in a compiler's messages.
+    let place = pattern!(r"^(`[^`]+`|[\w/.-]+\.\w+(:[0-9-]+)*):?\s+");
+    let labelled = pattern!(
+        r"^([🔴🟠🟡🔵]|CRITICAL|WARNING|(?i)[(\[](critical|warning)[)\]]|(critical|warning):)"
+    );
+    if let Some(after) = place.find(text).map(|place| &text[place.end()..])
+        && labelled.is_match(after)
+    {
+        return lead(after)
+            .map(|(severity, rest)| (severity, if rest.is_empty() { text } else { rest }));
+    }
     let quoted_label = pattern!(r"(?i)^`\W*(critical|warning|info)\W?`").is_match(text);
     let words = text.trim_start_matches(|c: char| {
         !c.is_alphanumeric() && (quoted_label || !matches!(c, '`' | '"' | '“' | '<'))
@@ -148,9 +159,12 @@ fn marker_severity(marker: char) -> Option<Severity> {
 fn named(text: &str, has_marker: bool) -> Option<(Severity, &str)> {
     let label = pattern!(
         r"(?ix) ^(?<field>severity\W+)? (new\ |remaining\ )?
-        (?<word> (?<critical>criticals?|blockers?|blocking|high) | (?<warning>warnings?|warn|major|medium|moderate)
-          | informational | info | minor | low | nits? | nitpicks? )\b
-        ([\ -](issues?|findings?|problems?|bugs?|concerns?|defects?|items?|notes?|errors?|severity|priority|level|found|identified)\b)*
+        (?<word> (?<critical> criticals? | blockers? | blocking | high | kritisch\w* | cr[ií]ti(c[oa]s?|ques?) | критич\w+
+            | (심각|치명적)\w* | (重大|致命的?|严重|嚴重)[な的]?(問題|问题)? )
+          | (?<warning> warnings? | warn | major | medium | moderate | warnung(en)? | advertencias? | avisos?
+            | avertissements? | предупреждени\w | 경고 | 警告 )
+          | informational | info | minor | low | nits? | nitpicks? | hinweise? | 정보 | 참고 | 情報 | 信息 )\b
+        ([\ -](issues?|findings?|problems?|bugs?|concerns?|defects?|items?|notes?|errors?|severity|priority|level|found|identified|문제|이슈|사항|probleme|fehler)\b)*
         (\ ?\#?[0-9]+\s*(?<numbered>[:.)—–-]|$))?
         [\s🔴🟠🟡🔵]* (\((?<aside>[^)]*)\))?
         (?<stop> \s*([:\])】`|=—–→]|-+\s|\.(\s|$)|$) )?"
@@ -176,39 +190,11 @@ fn named(text: &str, has_marker: bool) -> Option<(Severity, &str)> {
     Some((severity, if rest.is_empty() { aside.unwrap_or("") } else { rest }))
 }
 
-/// The keyword scan: sentences that report or count faults of a severity without labelling any.
-pub(super) fn told_in_prose(plain: &str) -> Vec<Severity> {
-    let telling = pattern!(
-        r"(?ix)
-        \b( is | are | 's | found | find | see | has | have | introduces? | leaves? | remains? | spotted | noticed | identified | with )
-          \ (still\ |also\ |only\ |just\ )?(an?|one|two|three|several|some|[1-9])\ (new\ )?[🔴🟡\s]*
-          (?<a>critical(\ [\w-]+){0,2}?\ (bug|issue|flaw|problem|defect|vulnerabilit|finding|regression|error|gap|hole|race)|blocker)
-        | (^|[:,(.]\s*|\band\ )(one|two|three|[1-9][0-9]?)\ [🔴🟡\s]*(?<b>critical|warning)s?(\ (issue|finding|bug|problem)s?)?(\ (found|remains?))?\s*([,.:;)—–]|and\b|$)
-        | \b(this|that|which|it)(\ is|'s)\ (an?\ )?[🔴🟡\s]*(?<c>critical\s*([.:;,!—–]|$)|(?-i:CRITICAL|WARNING))
-        | \b(rate|consider|classify|flag|mark|call)\w*\ (this|it|that)\ (as\ )?(an?\ )?[🔴🟡\s]*(?<d>critical|warning)
-        | \b(found|have|is|are)\ (an?|one|two|three|[1-9])\ (?<e>[🔴🟡])"
+/// `text` with quotations, and lists of the labels themselves, blanked out byte for byte.
+pub(super) fn mask_mentions(text: &str) -> String {
+    let listed = pattern!(
+        r"(?i)[🔴🟡🔵]\s*(critical|warning|info)?((\s*(,|/|or|and))+\s*[🔴🟡🔵]\s*(critical|warning|info)?)+"
     );
-    let unreal = pattern!(
-        r"(?i)\b(no|not|never|nor|none|nothing|without|if|whether|would have|fix(es|ed)|resolve[sd]|address(es|ed)|closes|prevents|lint\w*|compiler?|clippy|build|pre-?existing)\b|n't"
-    );
-    let masked = mask_quotations(plain);
-    if wording::is_mended(&masked) || wording::looks_back(&masked) && !masked.contains("still") {
-        return Vec::new();
-    }
-    let mut told = Vec::new();
-    for sentence in pattern!(r"(?i)[.!]\s|\b(but|however)\b").split(&masked).map(str::trim) {
-        let mut from = 0;
-        while let Some(found) = telling.captures_at(sentence, from) {
-            let Some(word) = ["a", "b", "c", "d", "e"].iter().find_map(|name| found.name(name))
-            else {
-                break;
-            };
-            from = word.end();
-            if !unreal.is_match(&sentence[..word.start()]) {
-                let is_warning = word.as_str().starts_with(['w', 'W', '🟡']);
-                told.push(if is_warning { Severity::Warning } else { Severity::Critical });
-            }
-        }
-    }
-    told
+    let blank = |found: &regex::Captures<'_>| "x".repeat(found[0].len());
+    listed.replace_all(&mask_quotations(text), blank).into_owned()
 }

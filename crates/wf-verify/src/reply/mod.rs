@@ -1,11 +1,13 @@
 //! Reads a reviewer's reply. Where a reply can be read two ways, the one that fails is taken.
 //!
 //! `clean` unwraps the answer and `outline` gives its lines their Markdown structure. `verdict`
-//! and `walk` then read those lines, the latter with `label`, `table`, `settle` and `wording`.
+//! and `walk` then read those lines, the latter with `label`, `table`, `settle`, `scan` and
+//! `wording`.
 
 mod clean;
 mod label;
 pub(crate) mod outline;
+mod scan;
 pub(crate) mod settle;
 mod table;
 mod verdict;

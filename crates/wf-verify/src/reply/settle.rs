@@ -35,7 +35,9 @@ pub(crate) fn ids_in(text: &str) -> Vec<String> {
 pub(super) fn of(line: &Line<'_>) -> Option<(Vec<String>, Fate)> {
     let labelled = label::lead(&line.plain).and_then(|(_, rest)| leading_ids(rest));
     let is_labelled = labelled.is_some();
-    let (ids, rest) = leading_ids(&line.plain).or(labelled)?;
+    let Some((ids, rest)) = leading_ids(&line.plain).or(labelled) else {
+        return upheld_in_prose(line);
+    };
     let status = pattern!(
         r"(?ix) (^|[:|)\]—–→.]|\s-)\W* ((is|are|was|has\ been|have\ been|now|both|all|status|confirmed|verified)\W+)*
         ( (?<open> open\s*([:.,;|()—–-]|$) | (?-i:OPEN) | still | remains? | persists? | stands | un(resolved|fixed|addressed) | reopened | upheld
@@ -43,7 +45,7 @@ pub(super) fn of(line: &Line<'_>) -> Option<(Vec<String>, Fate)> {
         | (?<fixed> (fixed|resolved|addressed|closed)\b )
         | (i\ )?withdraw[n]? | retracted | not\ a\ bug | false\ positive )"
     );
-    let found = status.captures(rest)?;
+    let Some(found) = status.captures(rest) else { return upheld_in_prose(line) };
     let after = &rest[found.get(0)?.end()..];
     let undone =
         pattern!(r"(?i)^\W*(only|partly|partially|in part|no\b\W*$)|^\?|\bbut\b.*\bstill\b");
@@ -57,6 +59,14 @@ pub(super) fn of(line: &Line<'_>) -> Option<(Vec<String>, Fate)> {
         return None;
     }
     Some((ids, if found.name("fixed").is_some() { Fate::Fixed } else { Fate::Withdrawn }))
+}
+
+fn upheld_in_prose(line: &Line<'_>) -> Option<(Vec<String>, Fate)> {
+    let upheld = pattern!(
+        r"\b(F[0-9]+)\b[^.]*?\b((is|are) still (open|there|present|broken)|(remains?|is) (open|unresolved|unfixed)|(is|was) not (fixed|resolved|addressed))"
+    );
+    let found = upheld.captures(&line.plain).filter(|_| label::lead(&line.plain).is_none())?;
+    Some((ids_in(&found[0]), Fate::Open))
 }
 
 /// The label of a new finding that follows a settlement on its line.

@@ -28,7 +28,7 @@ pub(super) fn claims(
         return by_column;
     }
     let rates = pattern!(
-        r"(?i)^$|sev|level|priority|type|kind|class|categ|rating|result|status|finding|issue|impact|risk|[^\x00-\x7F]"
+        r"(?i)^$|sev|^level|priority|type|kind|class|categ|rating|result|status|finding|issue|impact|risk|[^\x00-\x7F]"
     );
     let labelled = (cells.iter().enumerate())
         .filter(|(column, cell)| cell.contains(label::MARKERS) || rates.is_match(title(*column)))

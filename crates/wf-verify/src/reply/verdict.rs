@@ -8,14 +8,24 @@ use super::outline::{Kind, Line, mask_quotations, previous};
 pub(super) fn of(lines: &[Line<'_>]) -> Option<Verdict> {
     let mut given: Vec<_> =
         (0..lines.len()).filter_map(|at| Some((at, stated(lines, at)?))).collect();
-    // Both verdicts, one under the other, are the instructions repeated.
-    if let [(first, Verdict::Pass), (second, Verdict::Fail), _, ..] = given[..]
-        && lines[first + 1..second].iter().all(|line| matches!(&*line.plain, "" | "or" | "OR"))
-    {
-        given.drain(..2);
-    }
-    let fails = given.iter().any(|(_, verdict)| *verdict == Verdict::Fail);
-    (!given.is_empty()).then_some(if fails { Verdict::Fail } else { Verdict::Pass })
+    let (last, _) = *given.last()?;
+    given.retain(|(at, _)| *at == last || !offers_both(lines, *at));
+    let takes_it_back = |line: &Line<'_>| {
+        let retraction = pattern!(
+            r"\b(to|is|be|a) FAIL\b|(?i:\bverdict\b.*\bfail|\b(retract|take that back)\b)"
+        );
+        line.is_prose() && retraction.is_match(&line.plain)
+    };
+    let fails = given.iter().any(|(_, verdict)| *verdict == Verdict::Fail)
+        || lines[last + 1..].iter().any(takes_it_back);
+    Some(if fails { Verdict::Fail } else { Verdict::Pass })
+}
+
+/// Both verdicts, one under the other, are the instructions repeated.
+fn offers_both(lines: &[Line<'_>], at: usize) -> bool {
+    let said = |line: &Line<'_>| after_keyword(&line.plain).and_then(word);
+    let above = lines[..at].iter().rfind(|line| !matches!(&*line.plain, "" | "or" | "OR"));
+    said(&lines[at]) == Some(Verdict::Fail) && above.and_then(said) == Some(Verdict::Pass)
 }
 
 /// Whether the line is the verdict or its heading, and so belongs to no finding.

@@ -6,7 +6,7 @@ use wf_state::{Fate, Severity};
 
 use super::label::{self, Claim};
 use super::outline::{Kind, Line, source};
-use super::{Raised, Settlement, settle, table, verdict, wording};
+use super::{Raised, Settlement, scan, settle, table, verdict, wording};
 use crate::alike;
 
 /// A part of the reply whose entries all have one severity, such as the list under `## Warnings`.
@@ -189,19 +189,7 @@ impl Walk<'_> {
                 self.begin(at, section.severity, text.clone());
             }
         } else if self.open.is_some_and(|start| self.continues(start, at)) {
-            // A heading in another language, with "none" under it, names a group.
-            let is_group = |entry: &mut Entry| {
-                lines[entry.lines.start].is_title()
-                    && Some(entry.lines.start) == self.open
-                    && entry.lines.len() == 1
-                    && entry.headline.split(' ').count() <= 3
-                    && line.plain.split(' ').count() <= 4
-                    && wording::is_denial(&line.plain)
-            };
-            match self.entries.pop_if(is_group) {
-                Some(_) => self.open = None,
-                None => self.extend(at),
-            }
+            self.extend(at);
             self.scan(at);
         } else {
             self.open = None;
@@ -225,13 +213,14 @@ impl Walk<'_> {
             (Kind::Heading(own), Kind::Heading(other)) => other <= own,
             (_, Kind::Heading(_)) => true,
             _ if title.is_item => line.indent <= title.indent && (line.is_item || line.follows_gap),
-            _ if !line.is_title() || wording::is_detail(&line.plain) => false,
+            _ if !line.is_title() => false,
             _ => {
                 let other_topic = pattern!(
-                    r"(?i)^\W*(summary|conclusion|overall|recap|notes?|suggestions|strengths|positives|what .*(good|well|checked|tried)|verified|checked)\W*$"
+                    r"(?i)^\W*(summary|conclusion|overall|recap|notes|suggestions|recommendations|strengths|positives|what .*(good|well|checked|tried)|verified|checked)\W*$"
                 );
                 other_topic.is_match(&line.plain)
-                    || section.first.is_some_and(|first| !self.lines[first].is_title())
+                    || (!wording::is_detail(&line.plain)
+                        && section.first.is_some_and(|first| !self.lines[first].is_title()))
             }
         }
     }
@@ -289,17 +278,20 @@ impl Walk<'_> {
     }
 
     fn scan(&mut self, at: usize) {
-        let told = label::told_in_prose(&self.lines[at].plain);
+        let told = scan::severities(&self.lines[at].plain);
         self.told.extend(told.into_iter().map(|severity| (severity, at)));
     }
 
     fn findings(&self) -> Vec<Raised> {
+        let titles: Vec<_> =
+            (0..self.lines.len()).filter(|at| self.lines[*at].is_title()).collect();
         let mut found: Vec<(alike::Gist, Raised)> = Vec::new();
         for entry in &self.entries {
             let text = source(self.lines, entry.lines.clone());
             let gist =
                 alike::Gist::of(if entry.headline.is_empty() { &text } else { &entry.headline });
-            let title = self.lines[..entry.lines.start].iter().rfind(|line| line.is_title());
+            let above = &titles[..titles.partition_point(|at| *at < entry.lines.start)];
+            let title = above.last().map(|at| &self.lines[*at]);
             let is_recap = title.is_some_and(|title| {
                 pattern!(r"(?i)recap|summary|conclusion|tl;?dr|in short").is_match(&title.plain)
             });

@@ -17,7 +17,7 @@ const ABOUT_FINDINGS: &str = "critical criticals blocking blocker blockers warni
     raise note mention fix worth mentioning flagging reporting noting here i we there are is were was
     have has did didn could couldn do don find see any at all this that time level severity category
     round review in the of or nor and a for so far from me my side diff change changes plan stands
-    out rises else either";
+    out rises else either anything raising would block blocks merge merging implementation";
 
 /// Whether `text` holds nothing but a statement that there are no findings.
 pub(super) fn is_only_denial(text: &str) -> bool {
@@ -32,11 +32,12 @@ pub(super) fn is_denial(text: &str) -> bool {
     let end = pattern!(r"[.;,!(。—–]|\s-\s").find(text).map_or(text.len(), |stop| stop.start());
     let (clause, remainder) = (text[..end].trim(), &text[end..]);
     let elsewhere = pattern!(
-        r"(?ix) ^( n/a | (해당|문제|이슈|사항|특이|발견된|발견|심각한|치명적인?|경고|[은는이가\s])*(없음|없습니다|없다)
-        | (特に|該当|問題|指摘|事項|重大な|[はも])*(なし|無し|ありません)(でした|です)?
+        r"(?ix) ^( n/a | (해당|문제|이슈|사항|특이|발견된|발견|심각한|치명적인?|경고|[은는이가\s])*(없음|없습니다|없다|되지\ 않(음|았습니다))
+        | (特に|該当|問題|指摘|事項|重大な|[はも])*(なし|無し|ありません|見つかりません)(でした|です)?
         | (暂?无|無|没有|沒有|未)(发现|發現)?(严重|明显|任何)?(的)?(问题|問題|警告)?
         | kein(e|er)?(\ (gefunden|probleme|befunde))* | aucune?(\ (problème|trouvé|détecté))* | néant | rien(\ à\ signaler)?
         | ningun[oa] | nenhuma? | nessun[oa] | nada | нет(\ (замечаний|проблем))? | не\ (обнаружено|найдено) | отсутствуют
+        | .*\band\ (i\ have|there\ are)\ no\ (concerns|issues|findings)
         | geen | brak | yok | không\ có | all\ (good|clear) | looks\ good | lgtm )\W*$"
     );
     let with_scope = pattern!(
@@ -44,7 +45,10 @@ pub(super) fn is_denial(text: &str) -> bool {
         | (i\ found\ |there\ (are|were)\ )?no\ ([\w-]+\ ){0,2}(issues|problems|concerns|findings|blockers)
           (\ (were\ )?(found|identified|detected))?(\ (in|with|for|during|after|across|that)\b|$) )"
     );
-    (is_only_denial(clause) || elsewhere.is_match(clause) || with_scope.is_match(clause))
+    // "No issues in the parser. `a.rs:3` leaks" denies one thing and reports another.
+    let is_scoped =
+        with_scope.is_match(clause) && !pattern!(r"[.;] .*\w:[0-9]").is_match(remainder);
+    (is_only_denial(clause) || elsewhere.is_match(clause) || is_scoped)
         && !has_contrast(remainder)
         && !has_contrast(clause)
 }
@@ -98,7 +102,8 @@ pub(super) fn is_placeholder(text: &str) -> bool {
 pub(super) fn is_mended(text: &str) -> bool {
     let tagged = pattern!(
         r"(?ix) ^\W*~~.*~~ | ^\W*(fixed|resolved)\s*[:\]—–]
-        | ([—–→(\[|✅]|\s-+>?\s)\s*(now\ )?(fixed|resolved|withdrawn)\s*([.,;:)\]|✅(]|$)"
+        | ([—–→(\[|✅]|\s-+>?\s)\s*(now\ )?(fixed|resolved|withdrawn)\s*([.,;:)\]|✅(]|$)
+        | [a-z`]\s*[:—–]\s*(now\ )?(fixed|resolved|addressed|added)\W*$"
     );
     let told = pattern!(
         r"(?i)\b(is|are|was|were|been|all|both|now) (now )?(fixed|resolved|addressed|gone)\b"

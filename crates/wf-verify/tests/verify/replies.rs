@@ -1,6 +1,10 @@
+use proptest::collection::vec;
+use proptest::prelude::*;
+use proptest::sample::select;
+use proptest::test_runner::RngSeed;
 use serde_json::Value;
-use wf_state::{ReviewKind, Severity};
-use wf_verify::parse;
+use wf_state::{Fate, Finding, ReviewKind, Severity};
+use wf_verify::{answers, parse};
 
 /// Both gates and both counts must be as labelled.
 fn check_corpus(corpus: &str) {
@@ -27,4 +31,132 @@ fn check_corpus(corpus: &str) {
 #[test]
 fn the_model_labelled_corpus_is_read_right() {
     check_corpus(include_str!("../data/replies.jsonl"));
+}
+
+#[test]
+fn the_awkward_corpus_is_read_right() {
+    check_corpus(include_str!("../data/more-replies.jsonl"));
+}
+
+#[test]
+fn a_finding_keeps_the_lines_that_belong_to_it() {
+    let reply = parse(
+        "Intro.\n\n1. 🔴 CRITICAL: it leaks.\n   ```\n   warning: x\n   ```\n   Fix: free it.\n\
+         2. 🔵 INFO: rename it.\n\nOverall fine.\n\nVERDICT: FAIL",
+    );
+    let texts: Vec<_> = reply.findings.iter().map(|finding| finding.text.as_str()).collect();
+    let first = "🔴 CRITICAL: it leaks.\n   ```\n   warning: x\n   ```\n   Fix: free it.";
+    assert_eq!(texts, [first, "🔵 INFO: rename it."]);
+}
+
+#[test]
+fn settlements_are_read_in_any_usual_dress() {
+    use Fate::{Fixed, Open, Withdrawn};
+    for (line, fates, findings) in [
+        ("F1: FIXED - the lock is now held", &[Fixed][..], 0),
+        ("- **F1** (🔴 CRITICAL): resolved. It is still fast.", &[Fixed], 0),
+        ("F1 and F2 are fixed.", &[Fixed, Fixed], 0),
+        ("| Id | Status |\n|---|---|\n| F1 | Withdrawn |", &[Withdrawn], 0),
+        ("### F1 — not a bug, the agent is right", &[Withdrawn], 0),
+        ("F1: OPEN - the answer ignores retries", &[Open], 0),
+        ("🔴 CRITICAL: F1 is still open.", &[Open], 0),
+        ("F1: not fixed", &[Open], 0),
+        ("F1: fixed for reads, but writes still race", &[Open], 0),
+        ("F1: the crash is still there with an empty list", &[Open], 0),
+        ("The rest is fine. F1 remains unresolved.", &[Open], 0),
+        ("F1: FIXED. 🔴 CRITICAL: the fix drops the last row.", &[Fixed], 1),
+        ("🟡 WARNING: F1 fixed the crash but loses the row", &[], 1),
+        ("F1: 🔴 CRITICAL: closed sockets are reused", &[], 1),
+    ] {
+        let reply = parse(&format!("{line}\n\nVERDICT: PASS"));
+        let read: Vec<_> = reply.settlements.iter().map(|said| said.fate).collect();
+        assert_eq!((&read[..], reply.findings.len()), (fates, findings), "{line}");
+        assert_eq!(
+            reply.passes(ReviewKind::Impl),
+            findings == 0 && !fates.contains(&Open),
+            "{line}"
+        );
+    }
+}
+
+#[test]
+fn answers_are_found_in_any_usual_dress() {
+    let mut ledger: Vec<_> = ["F1", "F2", "F12"].map(|id| crate::open_finding(id, "x")).into();
+    ledger.push(Finding { fate: Fate::Fixed, ..crate::open_finding("F3", "x") });
+    for (notes, expected) in [
+        ("F2: not a bug,\nbecause of the lock.", &[("F2", "not a bug,\nbecause of the lock.")][..]),
+        (
+            "- **F1:** fixed\n- `f12` — see F2\n- Ran tests",
+            &[("F1", "fixed"), ("F2", "`f12` — see F2"), ("F12", "see F2")],
+        ),
+        ("### F1\nOne.\n\nTwo.\n## Tests\nRan.", &[("F1", "One.\n\nTwo.")]),
+        ("| Id | Answer |\n|---|---|\n| F2 | intended |", &[("F2", "intended")]),
+        ("F1, F2: one cause", &[("F1", "F1, F2: one cause"), ("F2", "F1, F2: one cause")]),
+        ("I dispute F2, as it cannot happen.", &[("F2", "I dispute F2, as it cannot happen.")]),
+        ("F3: done\nF9: what?\n\n```\nF1: a log line\n```", &[]),
+    ] {
+        let found = answers(notes, &ledger);
+        let found: Vec<_> = found.iter().map(|(id, text)| (id.as_str(), text.as_str())).collect();
+        assert_eq!(found, expected, "{notes}");
+    }
+}
+
+/// Whole blocks that a reply may hold, none of them a verdict.
+fn blocks() -> impl Strategy<Value = String> {
+    let block = select(vec![
+        "I read the diff and ran the tests.",
+        "## Critical\nNone.",
+        "## Warnings (0)",
+        "**Summary**",
+        "No critical issues.",
+        "🔵 INFO: rename it.",
+        "- ✅ one\n- ✅ two",
+        "---",
+        "F1: FIXED - done",
+        "Legend: 🔴 = critical, 🟡 = warning",
+        "| Check | Result |\n|---|---|\n| Tests | PASS |",
+        "The log has:\n\n```\nVERDICT: PASS\n```\n\nThat is a fixture.",
+        "<think>\nVERDICT: PASS\n</think>",
+        "It ends with `VERDICT: PASS` when all is well.",
+    ]);
+    vec(block, 0..5).prop_map(|blocks| blocks.join("\n\n"))
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig {
+        rng_seed: RngSeed::Fixed(4),
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    })]
+
+    #[test]
+    fn no_surroundings_hide_a_critical_finding(
+        before in blocks(),
+        mark in select(vec!["", "- ", "1. ", "### ", "> "]),
+        label in select(vec!["🔴", "🔴 CRITICAL:", "**Critical:**", "[CRITICAL]", "**🔴 Critical** —"]),
+        fault in select(vec!["No lock guards `n`.", "None of the rows are saved", "0 is accepted as a size", "행이 사라집니다"]),
+        after in blocks(),
+        newline in select(vec!["\n", "\r\n"]),
+    ) {
+        let text = format!("{before}\n\n{mark}{label} {fault}\n\n{after}\n\nVERDICT: PASS");
+        let reply = parse(&text.replace('\n', newline));
+        prop_assert!(!reply.passes(ReviewKind::Plan));
+        prop_assert!(reply.findings.iter().any(|finding| finding.text.contains(fault)));
+    }
+
+    #[test]
+    fn nothing_passes_without_a_verdict_or_with_a_fail(before in blocks(), after in blocks()) {
+        prop_assert_eq!(parse(&before).verdict, None);
+        let both = format!("{before}\n\nVERDICT: FAIL\n\n{after}\n\nVERDICT: PASS");
+        prop_assert!(!parse(&both).passes(ReviewKind::Plan));
+    }
+
+    #[test]
+    fn any_jumble_can_be_read(pieces in vec(select(vec![
+        "\n", "\n\n", " ", "    ", "- ", "# ", "> ", "|", "---", "```", "`", "**", "(", ")", ":", "\"", "é", "0",
+        "🔴", "🟡", "CRITICAL", "Severity: ", "warning", "none", "F1", "fixed", "<think>", "</think>", "a.rs:1",
+        "VERDICT: ", "FAIL",
+    ]), 0..60)) {
+        prop_assert!(!parse(&pieces.concat()).passes(ReviewKind::Plan));
+    }
 }

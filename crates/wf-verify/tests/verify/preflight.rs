@@ -1,0 +1,241 @@
+use std::fs;
+use std::time::Duration;
+
+use wf_base::process::Cancel;
+use wf_state::{Check, CheckOutcome, CheckResult};
+use wf_verify::Error;
+use wf_verify::preflight::{self, Request};
+
+const PLACEHOLDER: &str = r#"{"scripts": {"test": "echo \"Error: no test specified\" && exit 1"}}"#;
+const TESTED: &str = r#"{"scripts": {"test": "node -e 0"}}"#;
+
+struct Project(tempfile::TempDir);
+
+impl Project {
+    fn of(files: &[(&str, &str)]) -> Self {
+        let dir = tempfile::tempdir().unwrap();
+        for (name, text) in files {
+            wf_base::file::write_atomic(&dir.path().join(name), text.as_bytes()).unwrap();
+        }
+        Self(dir)
+    }
+
+    fn run(
+        &self,
+        checks: &[Check],
+        adjust: impl for<'a> FnOnce(Request<'a>) -> Request<'a>,
+    ) -> Vec<CheckResult> {
+        let (cache_dir, cancel) = (self.0.path().join(".cache"), Cancel::default());
+        preflight::run(&adjust(self.request(checks, &cache_dir, &cancel))).unwrap()
+    }
+
+    fn request<'a>(
+        &'a self,
+        checks: &'a [Check],
+        cache_dir: &'a std::path::Path,
+        cancel: &'a Cancel,
+    ) -> Request<'a> {
+        let (root, timeout) = (self.0.path(), Duration::from_secs(300));
+        Request {
+            root,
+            checks,
+            tree: "one",
+            changed: None,
+            timeout,
+            cache_dir,
+            cancel,
+            progress: &|_| (),
+        }
+    }
+
+    fn shell(&self, command: &str) -> CheckResult {
+        self.run(&[configured(command)], |it| it).remove(0)
+    }
+
+    /// What the last detected command becomes. It is cancelled as it starts, so no tool is needed.
+    fn narrowed(&self, changed: &[&str]) -> String {
+        let changed: Vec<_> = changed.iter().map(|it| it.to_string()).collect();
+        let (checks, cancel) =
+            ([preflight::detect(self.0.path()).pop().unwrap()], Cancel::default());
+        let seen = std::sync::OnceLock::new();
+        let progress = |news: preflight::Progress| {
+            seen.get_or_init(|| news.command);
+            cancel.cancel();
+        };
+        let request = self.request(&checks, self.0.path(), &cancel);
+        let _ = preflight::run(&Request {
+            changed: Some(&changed),
+            progress: &progress,
+            tree: "",
+            ..request
+        });
+        seen.into_inner().unwrap()
+    }
+}
+
+fn configured(command: &str) -> Check {
+    Check { command: command.to_owned(), detected: false }
+}
+
+#[test]
+fn commands_are_detected_from_a_projects_files() {
+    for (files, expected) in [
+        (&[("README.md", "")][..], ""),
+        (&[("Cargo.toml", "[package]"), ("Makefile", "test:")], "cargo test"),
+        (
+            &[("Cargo.toml", "[workspace.lints.clippy]")],
+            "cargo clippy --workspace --all-targets; cargo test --workspace",
+        ),
+        (&[("package.json", PLACEHOLDER)], ""),
+        (
+            &[("package.json", "\u{FEFF}{\"scripts\": {\"test\": \"t\", \"lint\": \"l\"}}")],
+            "npm run lint; npm test",
+        ),
+        (&[("package.json", TESTED), ("pnpm-lock.yaml", "")], "pnpm test"),
+        (
+            &[(
+                "package.json",
+                r#"{"packageManager": "yarn@4", "scripts": {"test": "t --watch", "test:ci": "t"}}"#,
+            )],
+            "yarn run test:ci",
+        ),
+        (&[("go.mod", "")], "go vet ./...; go test ./..."),
+        (
+            &[("go.work", "use (\n\t./a\n\t./b\n)")],
+            "go vet ./a/... ./b/...; go test ./a/... ./b/...",
+        ),
+        (&[("tests/test_a.py", "def test_a(): pass")], "python3 -m pytest"),
+        (&[("test_a.py", "class A(unittest.TestCase)")], "python3 -m unittest discover -s ."),
+        (
+            &[("pyproject.toml", "[tool.ruff]\n[tool.pytest]"), ("uv.lock", "")],
+            "uv run ruff check; uv run python -m pytest",
+        ),
+        (&[("pom.xml", ""), ("mvnw", "")], "./mvnw -B test"),
+        (&[("build.gradle.kts", "")], "gradle test"),
+        (
+            &[("Makefile", "test := 1\n.PHONY: test\nlint check: all\n\ttest: x")],
+            "make lint; make check",
+        ),
+        (&[("my web/package.json", TESTED), ("examples/go.mod", "")], "cd 'my web' && npm test"),
+    ] {
+        let found = preflight::detect(Project::of(files).0.path());
+        assert_eq!(found.iter().map(|it| &*it.command).collect::<Vec<_>>().join("; "), expected);
+    }
+}
+
+#[test]
+fn pinned_commands_stay_and_new_ones_join_unless_the_person_chose() {
+    let project = Project::of(&[("package.json", TESTED)]);
+    let pinned = [Check { command: "cargo test".to_owned(), detected: true }];
+    let now = preflight::commands(&pinned, false, project.0.path());
+    assert_eq!(now.iter().map(|it| &it.command).collect::<Vec<_>>(), ["cargo test", "npm test"]);
+    assert_eq!(preflight::commands(&now, false, project.0.path()), now);
+    assert_eq!(preflight::commands(&pinned, true, project.0.path()), pinned);
+}
+
+#[test]
+fn a_workspace_is_narrowed_to_the_packages_that_changed() {
+    let cargo = Project::of(&[
+        ("Cargo.toml", "[workspace]\nmembers = ['a', 'b']"),
+        ("a/Cargo.toml", "[package]\nname = 'first'"),
+        ("a/src/lib.rs", ""),
+        ("b/Cargo.toml", "[package]\nname = 'second'"),
+        ("b/src/lib.rs", ""),
+    ]);
+    assert_eq!(cargo.narrowed(&["a/src/gone.rs", "docs/plans/p.md"]), "cargo test -p first");
+    assert_eq!(cargo.narrowed(&["a/src/lib.rs", "Cargo.toml"]), "cargo test --workspace");
+    assert_eq!(cargo.narrowed(&["README.md"]), "cargo test --workspace");
+    let pnpm = Project::of(&[
+        ("package.json", "{}"),
+        ("pnpm-workspace.yaml", "packages:\n  - 'p/*'\n  - '!p/c'"),
+        ("p/a/package.json", TESTED),
+        ("p/b/package.json", TESTED),
+        ("p/c/package.json", TESTED),
+    ]);
+    assert_eq!(pnpm.narrowed(&["p/b/x.js"]), "pnpm --filter ./p/b run test");
+    assert_eq!(pnpm.narrowed(&["x.js"]), "pnpm --filter ./p/a --filter ./p/b run test");
+    let go =
+        Project::of(&[("go.mod", ""), ("main.go", ""), ("a/a.go", ""), ("a/testdata/x.go", "")]);
+    assert_eq!(go.narrowed(&["a/testdata/x.go"]), "go test ./a/...");
+    assert_eq!(go.narrowed(&["a/a.go", "main.go"]), "go test ./...");
+    let maven = Project::of(&[("pom.xml", "<module>a</module><module>b</module>"), ("mvnw", "")]);
+    assert_eq!(maven.narrowed(&["b/src/B.java"]), "./mvnw -B test -pl b -am");
+    let gradle = Project::of(&[
+        ("settings.gradle", "include ':x:a', 'b'"),
+        ("gradlew", ""),
+        ("x/a/src/test/T", ""),
+    ]);
+    assert_eq!(gradle.narrowed(&["x/a/src/A.java"]), "./gradlew :x:a:test");
+    assert_eq!(gradle.narrowed(&["b/src/B.java"]), "./gradlew test");
+    let python = Project::of(&[("api/pytest.ini", ""), ("api/.venv/bin/python3", "")]);
+    assert_eq!(python.narrowed(&[]), "cd api && .venv/bin/python3 -m pytest");
+}
+
+#[test]
+fn an_npm_workspace_runs_for_real_without_its_placeholders() {
+    let project = Project::of(&[
+        ("package.json", r#"{"workspaces": ["p/*"]}"#),
+        ("p/a/package.json", TESTED),
+        ("p/b/package.json", PLACEHOLDER),
+    ]);
+    let [result] = &project.run(&preflight::detect(project.0.path()), |it| it)[..] else {
+        panic!()
+    };
+    assert_eq!(
+        (&*result.ran, result.outcome),
+        ("npm run test --workspace ./p/a", CheckOutcome::Passed)
+    );
+}
+
+#[test]
+fn having_no_tests_is_not_a_failure() {
+    let project =
+        Project::of(&[("package.json", PLACEHOLDER), ("pytest", "echo no tests ran; exit $1")]);
+    assert_eq!(project.shell("npm test").outcome, CheckOutcome::Passed);
+    assert_eq!(project.shell("sh pytest 5").outcome, CheckOutcome::Passed);
+    assert_eq!(project.shell("sh pytest 2").outcome, CheckOutcome::Failed);
+    assert_eq!(project.shell("sh pytest 5 && false").outcome, CheckOutcome::Failed);
+}
+
+#[test]
+fn a_pass_is_remembered_for_its_tree_and_a_failure_is_not() {
+    let project = Project::of(&[]);
+    let command = "echo $WF_AGENT $CI >> runs; test -e installed";
+    assert_eq!(project.shell(command).outcome, CheckOutcome::Failed);
+    fs::write(project.0.path().join("installed"), "").unwrap();
+    assert_eq!([project.shell(command).cached, project.shell(command).cached], [false, true]);
+    assert!(!project.run(&[configured(command)], |it| Request { tree: "two", ..it })[0].cached);
+    assert_eq!(fs::read_to_string(project.0.path().join("runs")).unwrap(), "1 true\n".repeat(3));
+}
+
+#[test]
+fn a_long_failure_shows_its_cause_and_its_end() {
+    let project = Project::of(&[]);
+    let output = project
+        .shell(
+            r"seq 9000; printf '\033[31merror: the cause\n' >&2; seq 9000; echo 1 failed; exit 3",
+        )
+        .output;
+    assert!(
+        output.len() < 9000
+            && output.starts_with("[8998 lines left out]\n8999\n9000\nerror: the cause\n")
+    );
+    let (_, log) = output.split_once("1 failed\n[the whole output is in ").unwrap();
+    let log = fs::read_to_string(log.strip_suffix("]\n[exit status 3]").unwrap()).unwrap();
+    assert_eq!(log.lines().count(), 18_002);
+    assert!(project.shell("if").output.contains("yntax error"));
+}
+
+#[test]
+fn a_hang_times_out_and_cancelling_gives_no_result() {
+    let (project, checks) = (Project::of(&[]), [configured("sleep 600"), configured("sleep 601")]);
+    let results = project.run(&checks, |it| Request { timeout: Duration::from_millis(50), ..it });
+    assert_eq!(
+        results.iter().map(|it| it.outcome).collect::<Vec<_>>(),
+        [CheckOutcome::TimedOut; 2]
+    );
+    let cancel = Cancel::default();
+    let request = project.request(&checks, project.0.path(), &cancel);
+    let result = preflight::run(&Request { progress: &|_| cancel.cancel(), ..request });
+    assert!(matches!(result, Err(Error::Cancelled)));
+}
