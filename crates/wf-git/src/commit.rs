@@ -157,7 +157,9 @@ impl Repo {
     pub fn settle_index(&self, commit: &str) -> Result<()> {
         let commit = self.read_commit(commit)?;
         let before = self.tree_or_empty(commit.parent.as_deref())?;
-        self.unstage(&self.differing_paths(&before, &commit.tree)?)
+        self.unstage(&self.differing_paths(&before, &commit.tree)?)?;
+        self.refresh_index();
+        Ok(())
     }
 
     pub(crate) fn differing_paths(&self, from: &str, to: &str) -> Result<Vec<String>> {
@@ -231,7 +233,13 @@ fn has_line(message: &str, wanted: &str) -> bool {
 
 /// Whether git gave up for a reason that another message, other work or a setting could mend.
 fn is_refusal(words: &str) -> bool {
-    !["No space left on device", "Out of diskspace", "quota exceeded", "it was ended by signal"]
-        .iter()
-        .any(|trouble| words.contains(trouble))
+    let full_disk = ["No space left on device", "quota exceeded", "Out of diskspace"];
+    // Git does not always pass on the system's reason.
+    let failed_write = |line: &str| {
+        (line.starts_with("fatal: ") || line.starts_with("error: "))
+            && (line.contains("couldn't write") || line.contains("unable to write"))
+    };
+    !(words.starts_with("it was ended by signal")
+        || full_disk.iter().any(|sign| words.contains(sign))
+        || words.lines().any(failed_write))
 }

@@ -51,9 +51,8 @@ impl Repo {
         let patch = (self.diff_tree(from, to, &["--patch", "--find-renames", "--abbrev=10"])?)
             .config("core.quotePath=false")
             .config("diff.suppressBlankEmpty=false")
-            // A `-diff` attribute would hide a text file from reviewers.
             .config("core.attributesFile=/dev/null")
-            .env("GIT_ATTR_SOURCE", self.empty_tree)
+            .config(&format!("attr.tree={}", self.empty_tree))
             .bytes()?;
         Ok(String::from_utf8_lossy(&patch).into_owned())
     }
@@ -68,9 +67,11 @@ impl Repo {
     fn diff_tree(&self, from: &str, to: &str, format: &[&str]) -> Result<Git<'_>> {
         let fixed = ["diff-tree", "-r", "--ignore-submodules=none"];
         let trees = [self.check_id(from)?, self.check_id(to)?, "--"];
-        // Git would load the whole index, to no purpose.
-        let no_index = self.scratch.join("no-index");
-        Ok(self.git(&[&fixed, format, &trees].concat()).env("GIT_INDEX_FILE", no_index))
+        // Away from the work tree and the index, no `-diff` attribute hides a file from reviewers.
+        Ok(Git::new(&self.git_dir, &self.options, &[&fixed, format, &trees].concat())
+            .env("GIT_DIR", &self.git_dir)
+            .env("GIT_WORK_TREE", &self.git_dir)
+            .env("GIT_INDEX_FILE", self.scratch.join("no-index")))
     }
 }
 

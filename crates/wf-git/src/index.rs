@@ -10,7 +10,7 @@ use wf_base::file::{FileError, Lock};
 
 use crate::run::Git;
 use crate::tree::Entries;
-use crate::{Repo, Result, diff, path, repo};
+use crate::{Error, Repo, Result, diff, path, repo};
 
 /// An index of wf's own, removed when dropped.
 ///
@@ -64,6 +64,7 @@ impl<'a> TempIndex<'a> {
 
     pub fn git(&self, args: &[&str]) -> Git<'a> {
         (self.repo.git(args).env("GIT_INDEX_FILE", self.path()))
+            .config(FULL_INDEX)
             .config("core.splitIndex=false")
             .config("core.ignoreStat=false")
             .config("core.safecrlf=false")
@@ -87,6 +88,10 @@ impl<'a> TempIndex<'a> {
     }
 }
 
+/// If git has to expand a sparse index halfway through changing an entry, it keeps the folder's old
+/// tree id, and the next commit has the old content. Git's next write makes it sparse again.
+const FULL_INDEX: &str = "index.sparse=false";
+
 const SET_ENTRIES: [&str; 3] = ["update-index", "-z", "--index-info"];
 
 impl Repo {
@@ -99,12 +104,34 @@ impl Repo {
         for entry in entries.values_mut() {
             entry.take_if(|entry| !entry.is_file() && !entry.is_submodule());
         }
-        self.set_entries(self.git(&SET_ENTRIES), &entries)?;
-        // Until it has seen the files again, git takes them for changed.
-        let refresh = ["update-index", "-q", "--unmerged", "--ignore-submodules", "--refresh"];
-        // The entries are right either way, and the next `git status` would do the same.
-        let _ = self.git(&refresh).run();
+        // A new entry has no marks. Without skip-worktree, an absent file would count as deleted.
+        let (mut skipped, mut assumed) = (Vec::new(), Vec::new());
+        let listing = self.git(&["ls-files", "-z", "-v", "--stage"]).bytes()?;
+        for record in path::records(&listing).filter(|record| record[0] != b'H').map(path::decode) {
+            let (listed, path) = record.split_once('\t').ok_or(Error::unreadable("ls-files"))?;
+            let Some(Some(wanted)) = entries.get(path) else { continue };
+            if listed[1..] == format!(" {:o} {} 0", wanted.mode, wanted.id) {
+                entries.remove(path);
+                continue;
+            }
+            skipped.extend(listed.starts_with(['S', 's']).then(|| path.to_owned()));
+            assumed.extend(listed.starts_with(['h', 's']).then(|| path.to_owned()));
+        }
+        self.set_entries(self.git(&SET_ENTRIES).config(FULL_INDEX), &entries)?;
+        for (mark, paths) in [("--skip-worktree", skipped), ("--assume-unchanged", assumed)] {
+            if !paths.is_empty() {
+                let paths = path::nul_terminated(paths);
+                self.git(&["update-index", mark, "-z", "--stdin"]).stdin(&paths).run()?;
+            }
+        }
         Ok(())
+    }
+
+    /// Until it has seen the files of new entries, git takes them for changed. Failing is harmless:
+    /// the entries are right either way, and the next `git status` does the same.
+    pub(crate) fn refresh_index(&self) {
+        let refresh = ["update-index", "-q", "--unmerged", "--ignore-submodules", "--refresh"];
+        let _ = self.git(&refresh).run();
     }
 
     /// Fails now, while nothing has changed, if the person's index could not be written later.

@@ -61,6 +61,7 @@ impl Repo {
         self.apply(&deltas)?;
         let touched = deltas.iter().chain(&unstaging).map(|delta| delta.path.as_str());
         self.unstage(&touched.chain(paths.iter().map(AsRef::as_ref)).collect::<Vec<_>>())?;
+        self.refresh_index();
         Ok(entry)
     }
 

@@ -45,6 +45,8 @@ impl Repo {
             attempt += 1;
         };
 
+        // Before the files: once they are back, a second attempt may not name these paths.
+        self.unstage(&paths)?;
         let rules_differ = paths.iter().any(|path| is_ignore_file(path));
         let (rules, mut rest): (Vec<_>, Vec<_>) =
             deltas.into_iter().partition(|delta| is_ignore_file(&delta.path));
@@ -57,7 +59,7 @@ impl Repo {
             rest.extend(rules);
         }
         self.apply(&rest)?;
-        self.unstage(&paths)?;
+        self.refresh_index();
         Ok(saved)
     }
 

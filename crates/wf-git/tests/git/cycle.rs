@@ -1,0 +1,180 @@
+//! One whole cycle in each kind of repository.
+
+use wf_git::{CommitOutcome, Repo};
+
+use crate::fixture::{Fixture, NONE, assert_fails, commit, paths};
+
+const AWKWARD: [&str; 8] =
+    ["*", "--force", ":(top)x", ":!a", "[ab]", "new\nline", "sp ace/\"q\" $(x)", "로그인/파일.txt"];
+
+fn cycle(fixture: &Fixture) {
+    let repo = fixture.repo();
+    assert_eq!(repo.dirty_paths().unwrap(), NONE);
+    assert_eq!(repo.operation_in_progress().unwrap(), None);
+    let (start, base) = (repo.head().unwrap(), repo.head_tree().unwrap());
+    assert_eq!(repo.snapshot().unwrap(), base);
+    assert_eq!(commit(&repo, NONE).unwrap(), CommitOutcome::NothingToCommit);
+
+    fixture.sh("echo staged >mine; git add mine; echo later >mine");
+    let branch = wf_git::branch_name("wf-1", "-\"로그인\" $(fix)\nit");
+    assert_eq!(branch, "wf/wf-1-로그인-fix-it");
+    repo.start_branch(&branch).unwrap();
+    repo.start_branch(&branch).unwrap();
+    assert_eq!(repo.head().unwrap(), wf_git::Head { branch: Some(branch), ..start.clone() });
+
+    let mut files = AWKWARD.to_vec();
+    files.push("a");
+    if cfg!(target_os = "linux") {
+        files.push("caf\u{10FFE9}");
+    }
+    files.sort();
+    let work = || files.iter().for_each(|file| fixture.write(file, "work\n"));
+    let reviewed = || repo.overlay(&repo.snapshot().unwrap(), &base, &["mine"]).unwrap();
+    work();
+    let tree = reviewed();
+    assert_eq!(paths(&repo, &base, &tree), files);
+    assert_eq!(repo.dirty_paths().unwrap().len(), files.len() + 1);
+    assert!(
+        repo.diff(&base, &tree).unwrap().contains("+++ b/로그인/파일.txt\n@@ -0,0 +1 @@\n+work")
+    );
+    assert_eq!(repo.screen(&base, &tree, &repo.changes(&base, &tree).unwrap()).unwrap(), []);
+
+    repo.undo(&tree, &base, "refs/wf/undo/1", "Undo").unwrap();
+    assert_eq!(fixture.status(), "AM mine");
+    work();
+    if start.commit.is_some() {
+        repo.stash(&files, "Set aside").unwrap().unwrap();
+        assert_eq!(fixture.status(), "AM mine");
+        fixture.sh("git stash pop -q");
+    }
+    assert_eq!(reviewed(), tree);
+
+    let made = fixture.commit(&["mine"]);
+    assert_eq!((&made.tree, &made.changed_by_hooks), (&tree, &vec![]));
+    assert_eq!(fixture.sh("git diff-files --name-only"), "mine");
+    assert_eq!(fixture.status(), "AM mine");
+    assert_eq!(fixture.sh("git show :mine"), "staged");
+    let find = |value| repo.find_commit(start.commit.as_deref(), "Wf-Todo", value).unwrap();
+    assert_eq!((find("1"), find("2")), (Some(made.clone()), None));
+    assert_eq!(repo.recent_subjects(1).unwrap(), ["Work"]);
+    assert_eq!(repo.tree_of("HEAD").unwrap(), tree);
+    assert_eq!(repo.merge_base("HEAD").unwrap(), Some(made.id));
+    // With something staged in a sparse index, fsck writes a tree and then reports it missing.
+    fixture.sh("git write-tree; git -c index.sparse=false ls-files; git fsck --strict");
+}
+
+fn cycle_after(setup: &str) -> Fixture {
+    let fixture = Fixture::new();
+    fixture.sh(setup);
+    cycle(&fixture);
+    fixture
+}
+
+#[test]
+fn with_no_commits() {
+    cycle(&Fixture::unborn());
+}
+
+#[test]
+fn on_a_branch_that_is_easy_to_go_back_to() {
+    assert_eq!(cycle_after(":").sh("git rev-parse --abbrev-ref @{-1}"), "trunk");
+}
+
+#[test]
+fn detached() {
+    cycle_after("git checkout -q --detach");
+}
+
+#[test]
+fn in_a_linked_worktree() {
+    let mut fixture = Fixture::new();
+    fixture.sh("git worktree add -q ../linked");
+    fixture.root.set_file_name("linked");
+    cycle(&fixture);
+}
+
+#[test]
+fn with_a_split_index() {
+    cycle_after("git config core.splitIndex true; git update-index --split-index");
+}
+
+#[test]
+fn in_a_sparse_checkout() {
+    for index in ["--sparse-index", "--no-sparse-index"] {
+        let fixture = cycle_after(&format!("git sparse-checkout set --cone {index} other"));
+        assert_eq!(fixture.sh("test ! -e dir; git show HEAD:dir/c"), "c");
+    }
+}
+
+#[test]
+fn with_a_submodule() {
+    cycle_after("git clone -q . ../lib; git submodule -q add ../lib lib; git commit -qm Lib");
+}
+
+#[test]
+fn in_a_shallow_partial_clone() {
+    let mut fixture = Fixture::new();
+    fixture.sh("git config uploadpack.allowFilter true; git commit -qm More --allow-empty
+        git clone -q --depth 1 --filter=blob:none --sparse --no-local . ../clone");
+    fixture.root.set_file_name("clone");
+    cycle(&fixture);
+}
+
+#[test]
+fn in_formats_that_libgit2_cannot_read() {
+    for format in ["--object-format=sha256", "--ref-format=reftable"] {
+        for with_commit in [false, true] {
+            let fixture = Fixture::folder();
+            // Reftable came with git 2.45.
+            if fixture.try_sh(&format!("git init -q {format}")).is_err() {
+                assert!(format.contains("reftable"));
+                continue;
+            }
+            if with_commit {
+                fixture.populate();
+            }
+            cycle(&fixture);
+        }
+    }
+}
+
+#[test]
+fn with_unusual_settings() {
+    cycle_after(
+        "for setting in diff.external=false diff.noprefix=true diff.mnemonicPrefix=true \
+            color.ui=always status.showUntrackedFiles=no status.branch=true log.showSignature=true \
+            commit.verbose=true commit.cleanup=strip core.abbrev=4 diff.renames=copies \
+            feature.manyFiles=true i18n.logOutputEncoding=UTF-16 diff.context=0
+        do git config ${setting%=*} ${setting#*=}; done",
+    );
+}
+
+#[test]
+fn with_no_repository_or_a_broken_one() {
+    for setup in [":", "mkdir .git; echo damaged >.git/HEAD", "echo 'gitdir: gone' >.git"] {
+        let fixture = Fixture::folder();
+        fixture.sh(setup);
+        let state = fixture.root.join(".pi/wf");
+        assert_fails(Repo::open(&fixture.root, &state, fixture.options()).map(drop), "not a git");
+        fixture.sh("rm ../gitconfig; echo '*.log' >.gitignore; echo a >a");
+        let open = || Repo::private(&fixture.root, &state.join("git"), fixture.options()).unwrap();
+        let base = open().snapshot().unwrap();
+        for file in ["a", "x.log", "web/node_modules/m.js", "target/o", "src/target/mod.rs"] {
+            fixture.write(file, "new");
+        }
+        let (repo, tree) = (open(), open().snapshot().unwrap());
+        assert_eq!(paths(&repo, &base, &tree), ["a", "src/target/mod.rs"]);
+        assert_fails(repo.commit(&tree, None, "No", NONE), "no repository");
+        let saved = repo.undo(&tree, &base, "refs/wf/undo/1", "Undo").unwrap();
+        assert_eq!((repo.snapshot().unwrap(), repo.tree_of(&saved).unwrap()), (base, tree));
+        fixture.sh("test -e x.log; test -e target/o; test ! -e src");
+    }
+}
+
+#[test]
+fn a_broken_repository_is_not_mistaken_for_the_one_around_it() {
+    let fixture = Fixture::new();
+    fixture.sh("mkdir dir/.git");
+    let opened = Repo::open(&fixture.root.join("dir"), fixture.home.path(), fixture.options());
+    assert_fails(opened.map(drop), "top of a work tree");
+}

@@ -1,0 +1,9 @@
+//! The crate against real repositories.
+
+mod commit;
+mod crash;
+mod cycle;
+mod fixture;
+mod remote;
+mod restore;
+mod trees;

@@ -1,0 +1,110 @@
+//! Branches, the auxiliary worktree and pushes. Remotes are folders, or a server on loopback.
+
+use std::io::{BufRead, BufReader, Write};
+use std::net::TcpListener;
+use std::time::Duration;
+
+use wf_git::Options;
+
+use crate::fixture::{Fixture, NONE, assert_fails};
+
+#[test]
+fn an_existing_branch_is_never_moved() {
+    let fixture = Fixture::new();
+    fixture.sh("git branch old; git commit -qm More --allow-empty; git branch half-made");
+    let repo = fixture.repo();
+    assert_fails(repo.start_branch("old"), "already exists");
+    for name in ["-f", "a b", "a..b", "", "a\0b"] {
+        assert_fails(repo.start_branch(name), "does not allow");
+    }
+    repo.start_branch("half-made").unwrap();
+    assert_eq!(fixture.sh("git branch --show-current"), "half-made");
+    assert_eq!(wf_git::branch_name("wf-1", "?!"), "wf/wf-1-workflow");
+}
+
+#[test]
+fn the_worktree_is_reused_unless_that_would_lose_something() {
+    let fixture = Fixture::new();
+    let (repo, first) = (fixture.repo(), fixture.sh("git rev-parse HEAD"));
+    let second = fixture.sh("echo 2 >a; git commit -qam Second; git rev-parse HEAD");
+    let at = |name: &str| fixture.root.with_file_name(".pi-worktrees/my-프로젝트").join(name);
+    assert_eq!(repo.ensure_worktree(&first).unwrap(), at("trunk"));
+    assert_eq!(repo.ensure_worktree(&second).unwrap(), at("trunk"));
+    assert_eq!(fixture.sh("cd ../.pi-worktrees/*/trunk; cat a; echo edit >b"), "2");
+    assert_eq!(repo.ensure_worktree(&second).unwrap(), at("trunk"));
+    assert_eq!(repo.ensure_worktree(&first).unwrap(), at("trunk-2"));
+    fixture.sh("cd ../.pi-worktrees/*/trunk; git commit -qam Unreferenced; rm -r ../trunk-2");
+    assert_eq!(repo.ensure_worktree(&first).unwrap(), at("trunk-2"));
+    assert_eq!(fixture.sh("cd ../.pi-worktrees/*; cat trunk/b trunk-2/a"), "edit\na");
+}
+
+#[test]
+fn the_target_is_chosen_as_git_would() {
+    let fixture = Fixture::new();
+    let target = || fixture.repo().push_target(Some("trunk")).unwrap();
+    assert_eq!(target(), None);
+    for (setup, expected) in [
+        ("git remote add one https://me:pw@example.invalid/r", Some("one")),
+        ("git remote add two ../two; git config branch.trunk.remote .", None),
+        ("git remote add origin ../origin", Some("origin")),
+        ("git config branch.trunk.remote one", Some("one")),
+        ("git config remote.pushDefault two", Some("two")),
+        ("git config branch.trunk.pushRemote one", Some("one")),
+    ] {
+        fixture.sh(setup);
+        assert_eq!(target().map(|remote| remote.name).as_deref(), expected, "{setup}");
+    }
+    assert_eq!(target().unwrap().url, "https://example.invalid/r");
+}
+
+#[test]
+fn a_push_sends_one_branch_and_never_forces() {
+    let fixture = Fixture::new();
+    fixture.sh("git init -q --bare ../hub; git remote add a=b ../hub; git tag -am Tag v1
+        git config push.followTags true; git config remote.a=b.mirror true
+        git config remote.a=b.push '+refs/heads/*:refs/heads/other/*'");
+    let repo = fixture.repo();
+    repo.start_branch("wf/x").unwrap();
+    fixture.write("a", "new");
+    let made = fixture.commit(NONE);
+    repo.push("a=b", "wf/x").unwrap();
+    repo.push("a=b", "wf/x").unwrap();
+    assert_eq!(fixture.sh("git rev-parse --abbrev-ref @{upstream}"), "a=b/wf/x");
+
+    fixture.sh("git commit -q --amend -m Rewritten");
+    assert_fails(repo.push("a=b", "wf/x"), "non-fast-forward");
+    assert_eq!(fixture.sh("git -C ../hub show-ref"), format!("{} refs/heads/wf/x", made.id));
+    assert_fails(repo.push("../hub", "wf/x"), "no remote called");
+    fixture.hook("pre-push", "echo tests failed; exit 1");
+    assert_fails(repo.push("a=b", "trunk"), "tests failed");
+}
+
+#[test]
+fn a_push_waits_neither_for_a_password_nor_for_ever() {
+    let server = TcpListener::bind("127.0.0.1:0").unwrap();
+    let fixture = Fixture::new();
+    fixture.script("../ask", "touch ../asked; echo secret");
+    fixture.sh(&format!(
+        "git remote add origin http://t0ken@{}/r; git config core.askPass ../ask",
+        server.local_addr().unwrap()
+    ));
+    let mut options = fixture.options();
+    options.env.push(("no_proxy".into(), "*".into()));
+    options.env.extend(["GIT_ASKPASS", "SSH_ASKPASS"].map(|name| (name.into(), "../ask".into())));
+
+    // Nothing answers yet.
+    let hasty = Options { deadline: Some(Duration::from_secs(3)), ..options.clone() };
+    assert_fails(fixture.repo_with(hasty).push("origin", "trunk"), "did not finish");
+
+    std::thread::spawn(move || {
+        for mut client in server.incoming().flatten() {
+            BufReader::new(&client).lines().map_while(Result::ok).find(String::is_empty);
+            let _ = client.write_all(
+                b"HTTP/1.1 401 No\r\nWWW-Authenticate: Basic\r\nConnection: close\r\n\r\n",
+            );
+        }
+    });
+    let error = fixture.repo_with(options).push("origin", "trunk").unwrap_err().to_string();
+    assert!(error.contains("prompts disabled") && !error.contains("t0ken"), "{error}");
+    fixture.sh("test ! -e ../asked");
+}
