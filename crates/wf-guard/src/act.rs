@@ -25,6 +25,8 @@ pub enum Deed {
     Change(&'static str),
     /// Runs code that the text does not show, for the reason given.
     Opaque(&'static str),
+    /// Starts a program. What that does is listed separately.
+    Start,
     /// Calls git with a subcommand and its arguments. What that changes is listed separately.
     Git(Vec<String>),
     /// Does what only the person may do.

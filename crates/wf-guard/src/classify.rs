@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use wf_base::text;
+use wf_state::Project;
 
 use crate::act::{Act, Deed, HOLE, Reach};
 use crate::{paths, shell};
@@ -30,6 +31,18 @@ pub struct Context {
     pub home: Option<PathBuf>,
     /// What `$TMPDIR` stands for. `/tmp` and `/var/tmp` count as temp too.
     pub temp_dir: PathBuf,
+}
+
+impl Context {
+    /// The context with every path as it is on disk.
+    pub(crate) fn on_disk(project: &Project, cwd: &Path, home: Option<&Path>, temp: &Path) -> Self {
+        Self {
+            cwd: paths::real(cwd),
+            project: project.top().to_owned(),
+            home: home.map(paths::real),
+            temp_dir: paths::real(temp),
+        }
+    }
 }
 
 /// The strictest thing that a command does.
@@ -62,7 +75,7 @@ pub(crate) fn strictest<'a>(
     for act in acts {
         let effect = match &act.deed {
             Deed::File(path, reach) if is_free(path, *reach) => Effect::Read,
-            Deed::Git(_) => Effect::Read,
+            Deed::Start | Deed::Git(_) => Effect::Read,
             Deed::Opaque(_) | Deed::Excess(_) => Effect::Opaque,
             Deed::File(..) | Deed::Change(_) | Deed::Usurp(_) => Effect::Write,
         };
@@ -84,7 +97,7 @@ pub(crate) fn why(deed: &Deed, context: &Context) -> String {
                 name => format!("changes {}", shown(name)),
             }
         }
-        Deed::Git(_) => "calls git".into(),
+        Deed::Start | Deed::Git(_) => "starts a program".into(),
         Deed::Change(why) | Deed::Opaque(why) | Deed::Usurp(why) | Deed::Excess(why) => {
             (*why).into()
         }

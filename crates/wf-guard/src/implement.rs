@@ -57,7 +57,11 @@ fn guarded(policy: &Policy<'_>, path: &Path, reach: Reach) -> Option<&'static st
         true => path.to_string_lossy().to_lowercase().into(),
         false => path,
     };
-    let mut spellings = vec![paths::tidy(path), paths::real(path)];
+    let mut spellings = vec![paths::tidy(path), paths::changed(path, reach)];
+    // In a linked work tree `.git` is a file that points at the git directory.
+    spellings.extend(policy.project.repository.as_ref().and_then(|repository| {
+        Some(repository.git_dir.join(path.strip_prefix(repository.work_tree.join(".git")).ok()?))
+    }));
     // After a folder that is only known at run time, the rest of the path may still tell.
     spellings.extend(path.strip_prefix(HOLE).ok().map(|rest| policy.project.root.join(rest)));
     let spellings: Vec<_> = spellings.into_iter().map(fold).collect();

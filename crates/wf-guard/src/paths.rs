@@ -46,6 +46,15 @@ pub fn real(path: &Path) -> PathBuf {
     follow(PathBuf::new(), path, &mut 0)
 }
 
+/// What a change to `path` changes on disk. A removal takes a link itself, not what it leads to.
+pub fn changed(path: &Path, reach: Reach) -> PathBuf {
+    let goes_through = path.as_os_str().as_encoded_bytes().ends_with(b"/");
+    match path.parent().zip(path.file_name()) {
+        Some((folder, name)) if reach == Reach::Tree && !goes_through => real(folder).join(name),
+        _ => real(path),
+    }
+}
+
 /// The folders that hold temporary files.
 pub fn temp_roots(temp_dir: &Path) -> impl Iterator<Item = &Path> {
     TEMP_ROOTS.iter().map(Path::new).chain([temp_dir]).filter(|root| root.parent().is_some())

@@ -156,7 +156,7 @@ impl<'a> Guard<'a> {
 
     fn judge<'b>(&self, acts: impl IntoIterator<Item = &'b Act>, free: &[PathBuf]) -> Judgement {
         strictest(acts, &self.context, |path, reach| {
-            let path = paths::real(path);
+            let path = paths::changed(path, reach);
             let mut repository = self.policy.project.repository.iter();
             !repository.any(|repository| path.starts_with(&repository.common_dir))
                 && (paths::is_scratch(&path, reach, &self.context)
@@ -229,7 +229,10 @@ impl<'a> Guard<'a> {
     fn is_preflight(&self, act: &Act) -> bool {
         self.policy.preflight_commands.iter().any(|command| {
             let steps = shell::acts(command, &self.context);
-            let mut calls = steps.iter().filter_map(|step| step.calls.first());
+            let mut calls = steps
+                .iter()
+                .filter(|step| !matches!(step.deed, Deed::Start))
+                .filter_map(|step| step.calls.first());
             calls.any(|step| act.calls.iter().any(|call| call.starts_with(step)))
         })
     }
@@ -291,18 +294,6 @@ impl<'a> Guard<'a> {
                 wording::read_only(self.policy)
             );
             Decision::new(Ruling::Block, Effect::Opaque, reason)
-        }
-    }
-}
-
-impl Context {
-    /// The context with every path as it is on disk.
-    pub(crate) fn on_disk(project: &Project, cwd: &Path, home: Option<&Path>, temp: &Path) -> Self {
-        Self {
-            cwd: paths::real(cwd),
-            project: project.top().to_owned(),
-            home: home.map(paths::real),
-            temp_dir: paths::real(temp),
         }
     }
 }

@@ -39,7 +39,7 @@ const OUTPUTS: &[(&str, &str, &str)] = &[
 /// (all of it if none are named), and the programs for which it is made.
 #[rustfmt::skip]
 const CACHES: &[(&str, &str, &str, &str)] = &[
-    ("XDG_CACHE_HOME", ".cache", "", "*"),
+    ("XDG_CACHE_HOME", ".cache", "", "cargo go py* pip* uv* ruff mypy zig deno node yarn"),
     ("", "Library/Caches", "", ""),
     ("CARGO_HOME", ".cargo", "registry git .package-cache .package-cache-mutate .global-cache", "cargo"),
     ("CARGO_TARGET_DIR", "", "", "cargo"),
@@ -71,13 +71,24 @@ const CACHES: &[(&str, &str, &str, &str)] = &[
 const REDIRECTED: [&str; 4] =
     ["RUFF_CACHE_DIR", "MYPY_CACHE_DIR", "COVERAGE_FILE", "HYPOTHESIS_STORAGE_DIRECTORY"];
 
+/// A build daemon would stay confined after its stage, and fail the builds of the next. Maven's
+/// `clean` can empty `target`, but not remove it. An `_OPTS` variable is added to.
+const SETTINGS: [(&str, &str); 6] = [
+    ("GRADLE_OPTS", " -Dorg.gradle.daemon=false"),
+    ("MAVEN_OPTS", " -Dmaven.clean.failOnError=false"),
+    ("MSBUILDDISABLENODEREUSE", "1"),
+    ("UseSharedCompilation", "false"),
+    ("NX_DAEMON", "false"),
+    ("SCCACHE_IDLE_TIMEOUT", "5"),
+];
+
 /// Folders that hold no packages of their own, or too many.
 const NOT_SEARCHED: &str = ".* node_modules vendor target build dist out obj docs venv __pycache__";
 const MAX_SEARCHED: usize = 64;
 
 pub fn open(layout: &mut Layout, confinement: &Confinement<'_>, context: &Context, acts: &[Act]) {
     let opaque = || acts.iter().filter(|act| matches!(act.deed, Deed::Opaque(_)));
-    let programs: BTreeSet<_> = (opaque().flat_map(|act| &act.calls))
+    let programs: BTreeSet<_> = (acts.iter().flat_map(|act| &act.calls))
         .filter_map(|call| call[0].rsplit('/').next())
         .collect();
     let runs = |list: &str| {
@@ -128,7 +139,16 @@ pub fn open(layout: &mut Layout, confinement: &Confinement<'_>, context: &Contex
             }
         }
     }
-    redirect(layout, confinement, context, &places, runs("cargo"));
+    if opaque().next().is_some() {
+        redirect(layout, confinement, context, &places, runs("cargo"));
+        for (name, setting) in SETTINGS {
+            let mut value = (confinement.variable)(name)
+                .filter(|_| name.ends_with("_OPTS"))
+                .unwrap_or_default();
+            value.push(setting);
+            layout.variables.push((name, value));
+        }
+    }
 }
 
 /// The folders that may be packages, each with the names in it: those from the top down to

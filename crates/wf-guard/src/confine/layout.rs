@@ -8,7 +8,7 @@ use tempfile::TempDir;
 use wf_state::Repository;
 
 use super::{Confinement, Level, builds};
-use crate::act::{Act, Deed};
+use crate::act::Act;
 use crate::{Context, implement, paths};
 
 /// Where rules overlap, the one for the deeper path holds. Dropping it removes what was made.
@@ -70,9 +70,7 @@ impl Layout {
                 layout.open(&path, path.extension().is_some());
             }
         }
-        if acts.iter().any(|act| matches!(act.deed, Deed::Opaque(_))) {
-            builds::open(&mut layout, confinement, context, acts);
-        }
+        builds::open(&mut layout, confinement, context, acts);
         layout.writable.retain(|path| can_open(path) && path.exists());
         layout.read_only.extend(sealed.into_iter().filter(|path| path.exists()));
         for paths in [&mut layout.read_only, &mut layout.writable] {

@@ -134,7 +134,8 @@ pub fn run(command: &str, confinement: &Confinement<'_>) -> io::Result<i32> {
     let Confinement { project, cwd, home, temp_dir, .. } = *confinement;
     let context = Context::on_disk(project, cwd, home, temp_dir);
     let acts = shell::acts(command, &context);
-    let is_free = |path: &Path, reach| paths::is_scratch(&paths::real(path), reach, &context);
+    let is_free =
+        |path: &Path, reach| paths::is_scratch(&paths::changed(path, reach), reach, &context);
     let is_read = strictest(&acts, &context, is_free).effect == Effect::Read;
 
     let mut failure = String::from("this machine has none");

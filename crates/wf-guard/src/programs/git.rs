@@ -43,9 +43,15 @@ pub fn git(shell: &mut Shell, words: &[String]) {
         Some(subcommand) => super::apply(shell, subcommand, rest),
         None => shell.opaque("is not a git command that the guard knows"),
     }
-    shell.output = (command == ["rev-parse", "--show-toplevel"]
-        && shell.scope.cwd.starts_with(&shell.context.project))
-    .then(|| shell.context.project.to_string_lossy().into_owned());
+    let top = &shell.context.project;
+    shell.output = match rest {
+        _ if name != "rev-parse" || !shell.scope.cwd.starts_with(top) => None,
+        [flag] if flag == "--show-toplevel" => Some(top.display().to_string()),
+        [flag] if lists("--git-dir --absolute-git-dir", flag) => {
+            Some(format!("{}/.git", top.display()))
+        }
+        _ => None,
+    };
 }
 
 /// A subcommand that changes the repository and the files that it names.
@@ -63,6 +69,12 @@ pub fn removes_paths(shell: &mut Shell, words: &[String]) {
     shell.changes_inside(".");
     let args = Args::parse(words, "");
     args.operands.iter().for_each(|path| shell.changes(path, Reach::Tree));
+}
+
+/// `gh pr checkout`, which is `git switch` by another name.
+pub fn forge_checkout(shell: &mut Shell, _: &[String]) {
+    shell.record(Deed::Git(vec!["switch".into(), HOLE.into()]));
+    shell.changes_inside(".");
 }
 
 pub fn apply(shell: &mut Shell, _: &[String]) {

@@ -24,6 +24,7 @@ const CHANGES_REMOTE: &str = "changes a remote service";
 /// Follows a call of the program `words[0]`.
 pub fn run(shell: &mut Shell, words: &[String]) {
     let (folder, name) = words[0].rsplit_once('/').unwrap_or(("/bin", &words[0]));
+    shell.record(Deed::Start);
     if words[0].contains(HOLE) {
         shell.opaque("names its program only at run time");
     } else if !lists(SYSTEM_FOLDERS, folder) {
@@ -42,13 +43,16 @@ pub fn run(shell: &mut Shell, words: &[String]) {
 
 fn apply(shell: &mut Shell, program: &Program, words: &[String]) {
     // `+nightly` picks a toolchain, ahead of the subcommand.
-    let words = &words[usize::from(words.first().is_some_and(|word| word.starts_with('+')))..];
+    let has_toolchain = lists("cargo rust*", program.names)
+        && words.first().is_some_and(|word| word.starts_with('+'));
+    let words = &words[usize::from(has_toolchain)..];
     let syntax = Syntax {
         valued: &[program.valued, program.outputs, program.folder],
         single_dash: program.single_dash,
         leading: matches!(program.rules.last(), Some((_, Does::Wraps | Does::Launches))),
     };
-    if matches!(words, [only] if lists("--help --version -version", only)) {
+    let question = words.iter().filter(|word| *word != "--verbose").collect::<Vec<_>>();
+    if matches!(question[..], [only] if lists("--help --version -version", only)) {
         return;
     }
     let args = Args::with(words, syntax);
@@ -69,6 +73,7 @@ fn apply(shell: &mut Shell, program: &Program, words: &[String]) {
     }
     match does {
         Does::Read => {}
+        Does::Here | Does::FilesOrHere | Does::Remote if words == ["-h"] || words == ["-V"] => {}
         Does::Files => change(operands, Reach::Entry),
         Does::FilesOrHere if !operands.is_empty() => change(operands, Reach::Entry),
         Does::Removes => change(operands, Reach::Tree),

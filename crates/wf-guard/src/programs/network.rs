@@ -2,7 +2,7 @@
 
 use super::{Args, CHANGES_REMOTE, RUNS_CODE, lists};
 use crate::act::{Deed, Reach};
-use crate::shell::Shell;
+use crate::shell::{Input, Shell};
 
 /// Records a change unless the request's method is a safe one.
 fn request(shell: &mut Shell, method: Option<&str>, has_body: bool) {
@@ -51,7 +51,7 @@ pub fn httpie(shell: &mut Shell, words: &[String]) {
     let is_field = |item: &&str| item.contains(['=', '@']) && !item.contains("==");
     let has_body = args.operands.iter().skip(1).any(is_field)
         || args.has("--raw")
-        || !matches!(shell.input, crate::shell::Input::Nothing);
+        || !matches!(shell.input, Input::Nothing);
     request(shell, method.copied().filter(|_| args.operands.len() > 1), has_body);
     saves(shell, args.values("-o --output"));
     if args.has("-d --download") && !args.has("-o --output") {
@@ -79,7 +79,9 @@ pub fn ssh(shell: &mut Shell, words: &[String]) {
     let args = Args::parse_leading(words, "-i -p -o -l -F -J -L -R -D -b -c -E -S -W");
     let command = args.tail(1).join(" ");
     shell.opaque(RUNS_CODE);
-    if !args.has("-V -G -T") && !shell.only_reads(&command) {
+    let is_probe =
+        command.is_empty() && args.has("-V -G -T") && matches!(shell.input, Input::Nothing);
+    if !is_probe && !shell.only_reads(&command) {
         shell.record(Deed::Change("may change another machine"));
     }
 }

@@ -52,6 +52,7 @@ pub fn sed(shell: &mut Shell, words: &[String]) {
         files = rest;
     }
     if args.has("-i -I --i*") {
+        let files = if files.is_empty() { &[HOLE] } else { files };
         files.iter().for_each(|file| shell.changes(file, Reach::Entry));
     }
     let script = scripts.join("\n");

@@ -139,10 +139,17 @@ pub fn watch(shell: &mut Shell, words: &[String]) {
     shell.script(&Args::parse_leading(words, "-n --interval").tail(0).join(" "));
 }
 
-/// A program whose `-c` takes shell text, such as `su` and `script`.
+/// A program whose `-c` takes shell text, such as `su`.
 pub fn with_script(shell: &mut Shell, words: &[String]) {
     shell.opaque(RUNS_CODE);
     Args::parse(words, "-c --command").values("-c --command").for_each(|text| shell.script(text));
+}
+
+/// `script`, which saves a terminal session.
+pub fn typescript(shell: &mut Shell, words: &[String]) {
+    let args = Args::parse(words, "-c --command");
+    shell.changes(args.operands.first().unwrap_or(&"typescript"), Reach::Entry);
+    with_script(shell, words);
 }
 
 /// wf itself, which the agent may only ask questions of.

@@ -26,20 +26,23 @@ impl Shell {
         self.scope.set(name, value);
     }
 
-    /// Follows `words` if they call a function or a builtin.
+    /// Like [`call`](Self::call), where the shell looks for a function first.
+    pub(super) fn call_function_or_command(&mut self, words: &[String]) {
+        let Some(body) = words.first().and_then(|name| self.scope.functions.get(name)).cloned()
+        else {
+            return self.call(words);
+        };
+        // Hiding the function from its own body ends recursion.
+        Rc::make_mut(&mut self.scope.functions).remove(&words[0]);
+        let outer = self.scope.arguments.replace(words[1..].to_vec());
+        self.compound(&body.0, &body.1);
+        self.scope.arguments = outer;
+        Rc::make_mut(&mut self.scope.functions).insert(words[0].clone(), body);
+    }
+
+    /// Follows `words` if they call a builtin.
     pub(super) fn builtin(&mut self, words: &[String]) -> bool {
         let (name, rest) = (words[0].as_str(), &words[1..]);
-        if let Some(body) = self.scope.functions.get(name).cloned() {
-            // Hiding the function from its own body ends recursion.
-            Rc::make_mut(&mut self.scope.functions).remove(name);
-            let outer = self.scope.arguments.replace(rest.to_vec());
-            let caller = self.calls.pop();
-            self.compound(&body.0, &body.1);
-            self.calls.extend(caller);
-            self.scope.arguments = outer;
-            Rc::make_mut(&mut self.scope.functions).insert(name.into(), body);
-            return true;
-        }
         let args = Args::parse(rest, "");
         match name {
             "cd" | "pushd" | "popd" => self.change_directory(name, args.operands.first().copied()),

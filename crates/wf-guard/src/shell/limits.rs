@@ -29,6 +29,28 @@ pub fn check_text(text: &str) -> Result<(), &'static str> {
     }
 }
 
+/// The parser panics on a number too large to be a descriptor, as in `12345678901>file`.
+pub fn quote_large_numbers(tokens: &mut [Token]) {
+    for token in tokens {
+        if let Token::Word(word, _) = token
+            && word.len() > 9
+            && word.bytes().all(|byte| byte.is_ascii_digit())
+        {
+            *word = format!("'{word}'");
+        }
+    }
+}
+
+/// It also panics on a number past 64 bits in `~N` or `{N..M}`, so such numbers are cut short.
+pub fn cut_large_numbers(word: &str) -> String {
+    let mut digits = 0;
+    let is_kept = |character: &char| {
+        digits = if character.is_ascii_digit() { digits + 1 } else { 0 };
+        digits <= 18
+    };
+    if word.contains(['~', '{']) { word.chars().filter(is_kept).collect() } else { word.into() }
+}
+
 pub fn word_is_too_deep(word: &str) -> bool {
     substitution_depth(word) > MAX_NESTING
 }

@@ -43,7 +43,7 @@ impl Shell {
             self.give_up(excess);
             return true;
         }
-        let Ok(tokens) = uncached_tokenize_str(text, &options.tokenizer_options()) else {
+        let Ok(mut tokens) = uncached_tokenize_str(text, &options.tokenizer_options()) else {
             return false;
         };
         if limits::tokens_are_too_deep(&tokens) {
@@ -51,6 +51,7 @@ impl Shell {
             self.give_up(limits::TOO_DEEP);
             return true;
         }
+        limits::quote_large_numbers(&mut tokens);
         let Ok(program) = parse_tokens(&tokens, &options) else { return false };
         let outer = mem::replace(&mut self.source, text.into());
         program.complete_commands.iter().for_each(|list| self.list(list));
@@ -79,6 +80,7 @@ impl Shell {
         // `mkdir d && cd d` is expected to get to its end, and `[ -d d ] && cd d` is not.
         let is_question = matches!(chain.first.seq.last(), Some(ast::Command::ExtendedTest(..)))
             || matches!(self.part.split(' ').next(), Some("[" | "test" | "false" | "grep"));
+        let is_silent = self.part.starts_with("cd ");
         for next in &chain.additional {
             match next {
                 ast::AndOr::And(pipeline) => self.pipeline(pipeline),
@@ -95,6 +97,9 @@ impl Shell {
                     }
                 }
             }
+        }
+        if chain.additional.len() > usize::from(is_silent) {
+            self.output = None;
         }
         if is_question {
             self.scope.merge(&start);
@@ -250,7 +255,7 @@ impl Shell {
         self.output = None;
         let outer: Vec<_> = assignments.iter().map(|(name, _)| self.scope.get(name)).collect();
         assignments.iter().for_each(|(name, value)| self.assign(name, value));
-        self.call(&words);
+        self.call_function_or_command(&words);
         for ((name, _), value) in assignments.iter().zip(outer) {
             self.scope.restore(name, value);
         }

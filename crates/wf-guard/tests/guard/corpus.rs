@@ -47,3 +47,32 @@ fn check(cases: Vec<(String, Effect)>) {
 fn the_corpus_is_judged_as_labelled() {
     check(corpus());
 }
+
+#[test]
+fn everyday_commands_are_judged_as_labelled() {
+    let (mut cases, mut label) = (Vec::new(), Effect::Read);
+    for line in include_str!("../data/everyday.txt").lines() {
+        match line {
+            "[read]" | "[write]" | "[opaque]" => label = effect(line.trim_matches(['[', ']'])),
+            _ if line.is_empty() || line.starts_with('#') => {}
+            _ => cases.push((line.replace('⏎', "\n"), label)),
+        }
+    }
+    check(cases);
+}
+
+#[test]
+fn a_judgement_names_the_offending_part() {
+    let judged = classify("ls && sed -i s/a/b/ src/../README.md | wc", &contexts()[0]);
+    assert_eq!(judged.part, "sed -i s/a/b/ src/../README.md");
+    assert_eq!(judged.why, "changes README.md");
+}
+
+#[test]
+fn a_project_under_the_temp_folder_is_not_scratch() {
+    for command in ["touch /tmp/work/shop/x", "rm -rf /tmp/*", "rm -rf /tmp/w?rk", "rm -r /tmp/$x"]
+    {
+        assert_eq!(classify(command, &contexts()[0]).effect, Effect::Read, "{command}");
+        assert_eq!(classify(command, &contexts()[1]).effect, Effect::Write, "{command}");
+    }
+}

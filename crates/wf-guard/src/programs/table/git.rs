@@ -42,6 +42,7 @@ pub const SUBCOMMANDS: &[Program] = &[
     program("bundle", &[("create", First), ("verify|list-heads", Read), ("", Here)]),
     program("commit-graph multi-pack-index", &[("verify", Read), ("", Here)]),
     program("lfs", &[("ls-files|status|env|version|locks", Read), ("track $", Read), ("push|lock|unlock", Remote), ("", Here)]),
+    program("merge-tree", &[("--write-tree", Here), ("* * *", Read), ("", Here)]),
     program("hash-object", &[("-w", Here), ("", Read)]),
     program("fsck", &[("--lost-found", Here), ("", Read)]),
     program("interpret-trailers", &[("--in-place", Here), ("", Read)]),

@@ -92,7 +92,7 @@ pub const PROGRAMS: &[Program] = &[
     // Ruby and Perl
     program("ruby perl", &[("-v|-V $", Read), ("", Custom(tools::line_editor))]),
     program("bundle bundler", &[
-        ("exec", Launches), ("list|show|info|outdated|version", Run), ("config $", Read), ("config get|list", Read),
+        ("-v $", Read), ("exec", Launches), ("list|show|info|outdated|version", Run), ("config $", Read), ("config get|list", Read),
         ("$", Here), ("install|update|add|remove|lock|init|clean|binstubs|config|gem|cache", Here),
     ]),
     program("gem", &[

@@ -3,7 +3,7 @@
 
 use super::Does::{Custom, FilesOrHere, Here, Last, Read, Remote, Run, System};
 use super::{Program, program};
-use crate::programs::{network, scripts};
+use crate::programs::{git, network, scripts};
 
 #[rustfmt::skip]
 pub const PROGRAMS: &[Program] = &[
@@ -17,9 +17,9 @@ pub const PROGRAMS: &[Program] = &[
     // Forges and other version control
     program("gh glab", &[
         ("api", Custom(network::forge_api)), ("$", Read), ("search|status|version|help|browse|completion", Read),
-        ("* list|ls|view|status|diff|checks|watch|get|check|trace", Read), ("* * list", Read),
+        ("* list|ls|view|status|diff|checks|watch|get|check|trace", Read), ("repo deploy-key|autolink list", Read),
         ("repo clone * $", Here), ("repo clone", Last), ("* download -D|--dir|-O|--output", Read),
-        ("* checkout|download", Here), ("", Remote),
+        ("* checkout", Custom(git::forge_checkout)), ("* download", Here), ("", Remote),
     ]).valued("-R --repo").outputs("-D --dir -O --output"),
     program("hg svn jj", &[
         ("status|st|log|diff|show|cat|blame|annotate|info|ls|list|root|summary|files", Run), ("$", Run),
@@ -29,7 +29,7 @@ pub const PROGRAMS: &[Program] = &[
     // Containers and clusters
     program("docker podman nerdctl", &[
         ("ps|images|inspect|logs|version|info|top|stats|history|diff|port|search|events", Read), ("$", Read),
-        ("* ls|list|ps|inspect|logs|config|df|history|images|top|version|show", Read),
+        ("compose|container|image|volume|network|system|context|buildx ls|list|ps|inspect|logs|config|df|history|images|top|version|show", Read),
         ("exec", Custom(network::exec_elsewhere)), ("compose exec", Custom(network::exec_elsewhere)),
         ("push", Remote), ("", System),
     ]).valued("-f --file -p --project-name --context -H --profile --env-file").outputs("-o --output"),

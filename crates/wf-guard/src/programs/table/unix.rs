@@ -1,6 +1,8 @@
 //! The shell's own commands, and the tools of a Unix system.
 
-use super::Does::{Custom, Files, First, Here, Last, Launches, Read, Removes, Run, System, Wraps};
+use super::Does::{
+    Custom, Files, FilesOrHere, First, Here, Last, Launches, Read, Removes, Run, System, Wraps,
+};
 use super::{Program, program};
 use crate::programs::{files, git, scripts, wrappers};
 
@@ -77,7 +79,7 @@ pub const PROGRAMS: &[Program] = &[
     program("apply_patch", &[("", Here)]),
     program("split", &[("--filter", Run), ("* $", Here), ("*", Files), ("", Here)]).valued("-l -b -n -a -C"),
     program("csplit", &[("-f|--prefix", Read), ("", Here)]).outputs("-f --prefix"),
-    program("ed ex vi vim nvim nano emacs", &[("", Files)]).valued("-c --cmd -u -S --eval"),
+    program("ed ex vi vim nvim nano emacs", &[("", FilesOrHere)]).valued("-c --cmd -u -S --eval"),
     program("ssh-keygen", &[("-l|-y|-F", Read), ("", System)]),
 
     // Archives
@@ -97,7 +99,9 @@ pub const PROGRAMS: &[Program] = &[
     program("xargs", &[("", Custom(wrappers::xargs))]),
     program("parallel", &[("", Custom(wrappers::parallel))]),
     program("watch", &[("", Custom(wrappers::watch))]),
-    program("su script fish", &[("", Custom(wrappers::with_script))]),
+    program("su fish", &[("", Custom(wrappers::with_script))]),
+    program("script", &[("", Custom(wrappers::typescript))]),
+    program("source .", &[]),
     program("timeout gtimeout", &[("*", Wraps)]).valued("-k --kill-after -s --signal"),
     program("taskset chrt", &[("*", Wraps)]),
     program("flock", &[("", Custom(wrappers::flock))]),

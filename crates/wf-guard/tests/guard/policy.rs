@@ -1,0 +1,291 @@
+//! Decisions by stage, in a real repository. No command is run, except to check the quoting.
+
+use std::path::Path;
+
+use serde_json::json;
+use wf_guard::Ruling::{Allow, Ask, Block};
+use wf_guard::{Decision, Policy, Ruling, ToolCall, decide};
+use wf_state::{Project, Stage};
+
+use crate::Place;
+
+pub fn with_policy(stage: Stage, test: impl FnOnce(Policy<'_>, &Place)) {
+    let place = Place::new();
+    let policy = Policy {
+        project: &Project::locate(&place.root).unwrap(),
+        cwd: &place.root,
+        stage,
+        held: false,
+        reviewer: false,
+        person_present: false,
+        commits: true,
+        branch: Some("main"),
+        allow_tools: &[],
+        allow_commands: &[],
+        writable_paths: &[],
+        preflight_commands: &[],
+        agent_dir: Some(&place.base.join("home/.pi/agent")),
+        home: Some(&place.base.join("home")),
+        temp_dir: &place.base.join("temp"),
+        wf_exe: Path::new("/opt/my tools/wf"),
+        sandboxed: &|| true,
+    };
+    test(policy, &place);
+}
+
+fn call(policy: &Policy<'_>, tool: &str, input: serde_json::Value) -> Decision {
+    decide(policy, &ToolCall { tool: tool.into(), input, read_only_hint: false })
+}
+
+pub fn bash(policy: &Policy<'_>, command: &str) -> Decision {
+    call(policy, "bash", json!({ "command": command }))
+}
+
+/// Checks each line of `commands`.
+#[track_caller]
+fn expect(policy: &Policy<'_>, ruling: Ruling, commands: &str) {
+    let decided = commands.lines().map(|command| (command.trim(), bash(policy, command)));
+    let wrong: Vec<_> = decided.filter(|(_, decided)| decided.decision != ruling).collect();
+    assert!(wrong.is_empty(), "expected {ruling:?}: {wrong:#?}");
+}
+
+#[test]
+fn only_implement_and_done_may_write() {
+    with_policy(Stage::Plan, |policy, _| {
+        for &stage in Stage::ALL {
+            let may_write = matches!(stage, Stage::Implement | Stage::Done);
+            expect(&Policy { stage, ..policy }, if may_write { Allow } else { Block }, "touch x");
+            expect(&Policy { stage, held: true, ..policy }, Block, "touch x");
+            expect(&Policy { stage, reviewer: true, ..policy }, Block, "touch x");
+        }
+        expect(&Policy { stage: Stage::Done, ..policy }, Allow, "git commit\nwf start x");
+    });
+}
+
+#[test]
+fn a_refusal_names_the_part_and_the_way_on() {
+    with_policy(Stage::Compound, |policy, _| {
+        let refused = serde_json::to_value(bash(&policy, "ls; echo x > src/lib.rs")).unwrap();
+        let reason = "`> src/lib.rs` changes src/lib.rs. The compound stage is read-only. To change \
+            the work, call workflow_transition (rework). To finish, call it with compoundDone: wf \
+            saves what you learned and does the committing.";
+        let expected =
+            json!({"decision": "block", "effect": "write", "reason": reason, "command": null});
+        assert_eq!(refused, expected);
+        assert!(bash(&Policy { reviewer: true, ..policy }, "rm x").reason.contains("finding"));
+        assert!(bash(&Policy { held: true, ..policy }, "rm x").reason.contains("holds"));
+    });
+}
+
+#[test]
+fn the_command_reaches_the_wrapper_as_one_argument() {
+    with_policy(Stage::Plan, |policy, place| {
+        let command = "echo 'a b' \"$(pwd)\" \\\n `ls` # it's";
+        let policy = Policy { sandboxed: &|| panic!("a read needs no probe"), ..policy };
+        let wrapped = bash(&policy, command).command.unwrap();
+        let words = place.sh(&place.root, &format!("printf '%s|' {wrapped}"));
+        let root = place.root.display();
+        assert_eq!(words, format!("/opt/my tools/wf|guard|confine|-C|{root}|--|{command}|"));
+
+        let implement = Policy { stage: Stage::Implement, ..policy };
+        let marked = bash(&implement, "# why\nprintenv WF_AGENT").command.unwrap();
+        assert_eq!(place.sh(&place.root, &marked), "1\n");
+    });
+}
+
+#[test]
+fn with_no_sandbox_opaque_commands_need_consent() {
+    with_policy(Stage::Plan, |policy, _| {
+        let preflight_commands = &["cargo test --workspace".into(), "cd web && npm test".into()];
+        let alone = Policy { sandboxed: &|| false, preflight_commands, ..policy };
+        expect(&alone, Allow, "ls\ncargo test --workspace 2>&1 | tail\ncd web; npm test");
+        expect(&alone, Block, "python x.py\ncargo run\ncargo test --workspace; python x.py");
+        let attended = Policy { person_present: true, ..alone };
+        let asked = bash(&attended, "python x.py");
+        assert_eq!(asked.decision, Ask);
+        assert_eq!(asked.command.unwrap(), "export WF_AGENT=1; python x.py");
+        expect(&Policy { reviewer: true, ..attended }, Block, "python x.py");
+    });
+}
+
+#[test]
+fn the_person_can_widen_a_read_only_stage() {
+    with_policy(Stage::Plan, |policy, _| {
+        let allow_commands = &["git fetch".into(), "wf".into(), "rm".into(), String::new()];
+        let policy =
+            Policy { allow_commands, writable_paths: &["notes".into(), ".pi".into()], ..policy };
+        expect(&policy, Allow, "git fetch origin\ntimeout 9 git fetch\necho x > notes/a.md");
+        expect(
+            &policy,
+            Block,
+            "git fetch; touch x
+            git fetch > x
+            git fetch $(touch x)
+            touch notes/../x
+            touch notes2
+            wf cancel
+            rm .pi/workflow-settings.json",
+        );
+        assert!(bash(&policy, "git fetch").command.unwrap().starts_with("export"));
+        assert!(bash(&policy, "git fetch; ./x").command.unwrap().contains(" --writable "));
+    });
+}
+
+#[test]
+fn other_tools_go_by_allowlist() {
+    with_policy(Stage::Plan, |policy, place| {
+        let policy = Policy { allow_tools: &["mcp__docs__*".into()], ..policy };
+        for tool in [
+            "read",
+            "ls",
+            "codemode",
+            "workflow_transition",
+            "module_conventions",
+            "mcp__docs__get",
+        ] {
+            assert_eq!(call(&policy, tool, json!({})).decision, Allow, "{tool}");
+        }
+        for tool in ["mcp__db__drop", "powershell", "bash", "write", "edit", ""] {
+            assert_eq!(call(&policy, tool, json!({})).decision, Block, "{tool}");
+        }
+        let hinted =
+            ToolCall { tool: "mcp__db__get".into(), input: json!({}), read_only_hint: true };
+        assert_eq!(decide(&policy, &hinted).decision, Allow);
+
+        place.sh(&place.base, "ln -s ../shop temp/link");
+        let write =
+            |path| call(&policy, "write", json!({ "path": place.base.join(path) })).decision;
+        assert_eq!(["temp/a", "temp/link/a", "shop/a"].map(write), [Allow, Block, Block]);
+        place.sh(&place.root, "ln -s ../temp out");
+        expect(&policy, Block, "rm out");
+    });
+}
+
+#[test]
+fn implement_guards_wfs_files_by_any_spelling() {
+    with_policy(Stage::Implement, |policy, place| {
+        place.sh(&place.root, "ln -s docs/checks c; ln -s docs/checks/new.md dangling");
+        let url = format!("file://{}/%2Epi/workflow-settings.json", place.root.display());
+        let paths = "@.pi/workflow-settings.json src/../.git/wf/state c/b.md dangling c/../checks/a.md \
+            c/../.pi/workflow-settings.json ~/.pi/agent/workflow-settings.json .pi/wf/state";
+        for path in paths.split(' ').chain([url.as_str()]) {
+            assert_eq!(call(&policy, "edit", json!({ "path": path })).decision, Block, "{path}");
+        }
+        assert_eq!(call(&policy, "write", json!({"path": "docs/checks.md"})).decision, Allow);
+        expect(
+            &policy,
+            Block,
+            r#"echo {} > .pi/workflow-settings.json
+            cd .pi && sed -i s/a/b/ workflow-*.json
+            cp /tmp/workflow-settings.json .pi/
+            rm -rf .pi
+            rm -rf c/
+            rm -rf .git
+            rm -rf docs/*
+            mv docs old
+            git rm -r docs
+            git checkout HEAD~1 -- docs/checks
+            find docs/checks -type f -delete
+            ln -s .git/wf w && rm w/state
+            ln .git/wf/state copy
+            rm "$ROOT/docs/checks/a.md"
+            rm "$(git rev-parse --git-dir)/wf/state"
+            tee ~/.pi/agent/workflow-settings.json"#,
+        );
+        expect(
+            &policy,
+            Allow,
+            r#"cat .pi/workflow-settings.json docs/checks/*
+            cp .pi/workflow-settings.json /tmp/x
+            rm -rf build src/* "$out" "$dir"/*
+            rm c
+            find . -name '*.pyc' -delete
+            prettier --write .
+            mkdir -p docs && touch docs/guide.md
+            mv notes.md docs
+            npm install
+            echo 'git commit' >> README.md
+            echo "unclosed"#,
+        );
+    });
+}
+
+#[test]
+fn the_persons_commands_are_refused_in_every_active_stage() {
+    for stage in [Stage::Plan, Stage::Implement] {
+        with_policy(stage, |policy, _| {
+            expect(
+                &policy,
+                Block,
+                "wf decide waive
+                wf --json -C . transition implDone
+                ./target/debug/wf cancel
+                bash -c 'wf pause'
+                npx wf memory add facts x
+                wf verify impl
+                wf $x
+                wf guard run --stage done -- 'wf undo'
+                env -u WF_AGENT ./script.sh
+                env -i wf status
+                unset WF_AGENT; wf status
+                WF_AGENT= wf status",
+            );
+            expect(
+                &policy,
+                Allow,
+                "wf status\nwf settings get x\nwf decide --help\nwf verify parse",
+            );
+        });
+    }
+}
+
+#[test]
+fn while_wf_commits_the_agent_does_not() {
+    with_policy(Stage::Implement, |policy, place| {
+        let history = r#"git add -A && git commit -m x
+            git -C src commit -am x
+            cd "$somewhere" && git commit
+            cd "$TMPDIR" && git --git-dir="$OLDPWD/.git" commit
+            git -c alias.c=commit c
+            git commit -m --dry-run
+            git push
+            git merge topic
+            git cherry-pick abc
+            git checkout topic
+            git checkout -
+            git checkout v1.2.0
+            git checkout -b topic
+            git switch topic
+            git branch -m other
+            git reset --hard HEAD~1
+            git update-ref refs/heads/main abc
+            gh pr checkout 3"#;
+        expect(&policy, Block, history);
+        expect(&Policy { commits: false, ..policy }, Allow, history);
+        place.sh(&place.base, "git init -q temp/other");
+        expect(
+            &policy,
+            Allow,
+            r#"git add -A
+            git checkout -- README.md
+            git checkout README.md
+            git checkout .
+            git checkout src/deleted.rs
+            git checkout topic -- src
+            git checkout topic src
+            git checkout main
+            git restore --staged .
+            git reset
+            git reset HEAD README.md
+            git stash && cargo test; git stash pop
+            git stash list
+            git cherry-pick -n abc
+            git commit --dry-run
+            git -C "$TMPDIR/other" commit -m x
+            cd "$(mktemp -d)" && git init && git commit --allow-empty -m x && git checkout -b y
+            git init fixtures/repo && git -C fixtures/repo commit -m x"#,
+        );
+        let powershell = call(&policy, "powershell", json!({"command": "git commit -m x"}));
+        assert_eq!(powershell.decision, Block);
+    });
+}
