@@ -16,8 +16,8 @@
 //! ```
 //!
 //! [`answers`] finds the agent's answers to findings in its notes, and [`render_findings`] lists
-//! findings for people and models. Only `panel`, `reviewer` and `preflight` touch files or
-//! processes.
+//! findings for people and models. Only `panel`, `reviewer`, `extension` and `preflight` touch
+//! files or processes.
 
 /// A regular expression that is compiled on first use.
 macro_rules! pattern {
@@ -32,6 +32,7 @@ mod alike;
 mod answers;
 mod diff;
 mod events;
+mod extension;
 mod ledger;
 mod panel;
 pub mod preflight;

@@ -11,7 +11,7 @@ use wf_state::{Report, ReviewKind, ReviewerRun};
 
 use crate::prompt::{Material, Role};
 use crate::reviewer::{Outcome, Reviewer};
-use crate::{Error, Progress, Request, ledger, summary};
+use crate::{Error, Progress, Request, extension, ledger, summary};
 
 /// Who reviews, and how they are run.
 #[derive(Clone, Debug)]
@@ -83,8 +83,7 @@ pub fn review(
         |path: &Path, text: &str| fs::write(path, text).map_err(FileError::io("write", path));
     let material = Material::of(request, scratch.path());
     material.attachments.iter().try_for_each(|(path, text)| write(path, text))?;
-    let guard = scratch.path().join("reviewer-guard.ts");
-    write(&guard, include_str!("reviewer-guard.ts"))?;
+    let guard = extension::install(scratch.path())?;
     let mut reviewers = Vec::new();
     for (role, model) in panel.seats(request) {
         let instructions = scratch.path().join(role.name()).with_extension("md");

@@ -10,6 +10,7 @@ pub(super) fn answer(reply: &str) -> String {
 }
 
 /// A tag counts only at the edge of a line and outside code: a finding may be about such tags.
+/// `<analysis>` is not one of them, since models also put their real findings in it.
 fn without_reasoning(text: &str) -> String {
     const NAMES: &str = "think|thinking|thoughts?|reasoning|reflection|scratchpad";
     let opening = pattern!(&format!(r"(?i)^\s*[<\[◁]({NAMES})[>\]▷]"));

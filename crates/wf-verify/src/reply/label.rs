@@ -174,7 +174,7 @@ fn named(text: &str, has_marker: bool) -> Option<(Severity, &str)> {
     let is_usual = pattern!(r"(?i)^(critical|warning|info)").is_match(word);
     let is_shouted = is_usual && !word.contains(char::is_lowercase);
     let rest = text[found[0].len()..].trim_start_matches([' ', ':', '—', '–', ']', ')']).trim_end();
-    let has_place = is_usual && pattern!(r"^(in|at) `?[\w/.-]+\.\w+").is_match(rest);
+    let has_place = is_usual && pattern!(r"^(in|at) (`?[\w/.-]+\.\w+|[^:.]{1,60}:)").is_match(rest);
     let is_set_apart = ["stop", "numbered", "field"].iter().any(|name| found.name(name).is_some());
     // In "CRITICAL log lines now go to stderr" the label is the subject of a sentence.
     let is_subject = !has_marker && rest.starts_with(char::is_lowercase);
@@ -193,7 +193,9 @@ fn named(text: &str, has_marker: bool) -> Option<(Severity, &str)> {
 /// `text` with quotations, and lists of the labels themselves, blanked out byte for byte.
 pub(super) fn mask_mentions(text: &str) -> String {
     let listed = pattern!(
-        r"(?i)[🔴🟡🔵]\s*(critical|warning|info)?((\s*(,|/|or|and))+\s*[🔴🟡🔵]\s*(critical|warning|info)?)+"
+        r"(?x) (?i:[🔴🟡🔵]\s*(critical|warning|info)?((\s*(,|/|or|and))+\s*[🔴🟡🔵]\s*(critical|warning|info)?)+)
+        | \b(CRITICAL|WARNING|INFO)((\s*(,|/|or|and))+\s*(CRITICAL|WARNING|INFO)\b)+
+        | [🔴🟡🔵]?\s*(CRITICAL|WARNING|INFO)\s*(→|[-=]>|means)\s*(FAIL|PASS)\b"
     );
     let blank = |found: &regex::Captures<'_>| "x".repeat(found[0].len());
     listed.replace_all(&mask_quotations(text), blank).into_owned()
