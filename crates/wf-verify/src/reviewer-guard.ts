@@ -8,10 +8,7 @@ type Context = { signal?: AbortSignal };
 type Block = { block: true; reason: string };
 type Answer = { decision?: string; reason?: string; command?: string };
 type Pi = {
-	on(
-		name: "tool_call",
-		handler: (event: ToolCall, ctx: Context) => Promise<Block | undefined>,
-	): void;
+	on(name: "tool_call", handler: (event: ToolCall, ctx: Context) => Promise<Block | undefined>): void;
 };
 
 function ask(event: ToolCall, signal?: AbortSignal): Promise<Answer> {
@@ -39,9 +36,7 @@ function ask(event: ToolCall, signal?: AbortSignal): Promise<Answer> {
 				reject(new Error(`it ended with status ${code} and no answer`));
 			}
 		});
-		child.stdin.end(
-			JSON.stringify({ tool: event.toolName, input: event.input }),
-		);
+		child.stdin.end(JSON.stringify({ tool: event.toolName, input: event.input }));
 	});
 }
 
