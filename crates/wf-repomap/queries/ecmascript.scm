@@ -11,6 +11,8 @@
 (export_statement (_ (variable_declarator name: (identifier) @name) @variable))
 (object (method_definition name: (property_identifier) @name) @function)
 (export_specifier name: (identifier) @name) @alias
+(export_statement "*" source: (string (string_fragment) @name)) @alias
+(export_statement "default" @name value: [(arrow_function) (function_expression) (class)]) @scope
 
 (call_expression function: (identifier) @reference)
 (call_expression function: (member_expression property: (_) @reference))

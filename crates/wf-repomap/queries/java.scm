@@ -12,4 +12,4 @@
 (method_invocation object: (identifier) @reference)
 (type_identifier) @reference
 
-(import_declaration (scoped_identifier) @import)
+(import_declaration) @import

@@ -8,4 +8,4 @@
 (navigation_expression (identifier) @reference)
 (user_type (identifier) @reference)
 
-(import (qualified_identifier) @import)
+(import (qualified_identifier)) @import

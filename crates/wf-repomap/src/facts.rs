@@ -25,6 +25,8 @@ pub struct Facts<'a> {
     pub has_main: bool,
     /// The number of terms in its text.
     pub length: u32,
+    pub path_words: usize,
+    pub symbol_count: usize,
     /// For `PATH\n`.
     pub heading_tokens: usize,
     /// For `PATH:`.
@@ -123,6 +125,8 @@ impl Draft {
             has_main: (symbols.iter())
                 .any(|one| one.kind == Kind::Function && matches!(one.name, "main" | "Main")),
             length: self.length,
+            path_words: terms::words(identity.path).len(),
+            symbol_count: symbols.len(),
             heading_tokens: count(&format!("{}\n", identity.path)),
             label_tokens: count(&format!("{}:", identity.path)),
             terms: &self.terms,

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use crate::facts::Facts;
-use crate::imports::{Manifests, Resolver};
+use crate::imports::{Manifests, Resolver, Style};
 use crate::language::LANGUAGES;
 use crate::outline::Kind;
 use crate::path;
@@ -29,11 +29,20 @@ pub struct Dependencies {
     pub users: Vec<Vec<u8>>,
 }
 
+/// Which way edges point.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Flow {
+    ToUsed,
+    ToUsers,
+    Both,
+}
+
 struct Definer {
     file: usize,
     symbol: usize,
-    /// Whether a use of the name is likely to mean it with no import to say so.
-    is_distinct: bool,
+    /// Types, and names of several words, are likely to be meant even with no import to say so.
+    is_type: bool,
+    is_compound: bool,
 }
 
 impl Dependencies {
@@ -47,6 +56,7 @@ impl Dependencies {
         for (from, file) in files.iter().enumerate() {
             let (links, folder) = (file.links(), path::folder(file.path));
             let is_kin = |to: usize| language(to).family == language(from).family;
+            let must_import = !matches!(language(from).imports, Style::Qualified | Style::Path);
             let mut weights: BTreeMap<usize, f32> = BTreeMap::new();
             for import in links.imports {
                 let targets = resolver.resolve(language(from).imports, file.path, import);
@@ -69,14 +79,14 @@ impl Dependencies {
                     (!kept.is_empty()).then_some(kept)
                 };
                 let is_rare = all.len() <= MAX_DISTANT_DEFINERS;
+                let is_distinct = |one: &Definer| one.is_compound || one.is_type && !must_import;
                 let is_imported = |one: &Definer| imported.binary_search(&one.file).is_ok();
+                let is_beside = |one: &Definer| path::folder(paths[one.file]) == folder;
                 // A C header only declares what another file defines.
                 let is_linked = language(from).family == "c" && is_rare;
-                let meant = those(&|one| is_imported(one) || is_linked && one.is_distinct)
-                    .or_else(|| {
-                        those(&|one| one.is_distinct && path::folder(paths[one.file]) == folder)
-                    })
-                    .or_else(|| those(&|one| one.is_distinct && is_rare))
+                let meant = those(&|one| is_imported(one) || is_linked && one.is_compound)
+                    .or_else(|| those(&|one| (one.is_compound || one.is_type) && is_beside(one)))
+                    .or_else(|| those(&|one| is_distinct(one) && is_rare))
                     .unwrap_or_default();
                 for definer in &meant {
                     *weights.entry(definer.file).or_default() += 1.0 / meant.len() as f32;
@@ -91,13 +101,22 @@ impl Dependencies {
         found
     }
 
-    /// A node for each file, and an edge from each user to what it uses.
-    pub fn graph(&self) -> DiGraph<(), f32> {
+    /// A node for each file, and edges between those that `keep` accepts.
+    pub fn graph(&self, flow: Flow, keep: impl Fn(usize) -> bool) -> DiGraph<(), f32> {
         let mut graph = DiGraph::with_capacity(self.users.len(), self.edges.len());
         for _ in &self.users {
             graph.add_node(());
         }
-        graph.extend_with_edges(&self.edges);
+        for &(user, used, weight) in &self.edges {
+            if keep(user as usize) && keep(used as usize) {
+                if flow != Flow::ToUsers {
+                    graph.add_edge(user.into(), used.into(), weight);
+                }
+                if flow != Flow::ToUsed {
+                    graph.add_edge(used.into(), user.into(), weight);
+                }
+            }
+        }
         graph
     }
 }
@@ -110,8 +129,8 @@ fn definers(files: &[Facts<'_>]) -> (FxHashMap<Term, Vec<Definer>>, Vec<Vec<u8>>
         for (symbol, one) in symbols.iter().enumerate().filter(|(_, one)| one.kind.defines()) {
             let all = definers.entry(terms::exact(one.name)).or_default();
             if all.last().is_none_or(|last| last.file != file) {
-                let is_distinct = one.kind == Kind::Type || is_compound(one.name);
-                all.push(Definer { file, symbol, is_distinct });
+                let (is_type, is_compound) = (one.kind == Kind::Type, is_compound(one.name));
+                all.push(Definer { file, symbol, is_type, is_compound });
             }
         }
         users.push(vec![0; symbols.len()]);

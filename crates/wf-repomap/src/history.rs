@@ -11,7 +11,7 @@ use wf_base::process::{self, Options};
 use crate::cache::Cache;
 use crate::terms::{Indexer, Term};
 
-const COMMITS: &str = "--max-count=1000";
+const COMMITS: &str = "--max-count=2000";
 /// A larger commit is a sweep, which says little about any one file.
 const MAX_FILES: usize = 30;
 const PATIENCE: Duration = Duration::from_secs(5);

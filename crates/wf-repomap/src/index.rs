@@ -156,8 +156,8 @@ fn examine(indexer: &mut Indexer, job: Job, watch: &Watch<'_>) -> Option<Outcome
         Outline::default()
     } else {
         outline::query(language);
-        // Sound code takes about a fiftieth of this.
-        let limit = Duration::from_secs(3) + Duration::from_micros(10) * text.len() as u32;
+        // Sound code takes a twentieth of this at most.
+        let limit = Duration::from_secs(3) + Duration::from_micros(4) * text.len() as u32;
         outline::parse(language, text, &watch.allow(limit))?
     };
     Some(Outcome::Parsed(Draft::new((path, text), language, role, outline, indexer)))

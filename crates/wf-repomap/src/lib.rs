@@ -142,7 +142,11 @@ pub fn map(request: &Request<'_>) -> Result<Map, Error> {
         skipped.dedup_by(|a, b| a.0 == b.0);
 
         let query = Query::new(&task);
-        let ranking = rank::for_task(&files, &dependencies, &history, &query, &focus);
+        let ranking = if is_overview {
+            rank::overview(&files, &dependencies)
+        } else {
+            rank::for_task(&files, &dependencies, &history, &query, &focus)
+        };
         let mut chooser = symbols::Chooser::new(&query, &ranking.rarity);
         let entries = ranking.order.iter().map(|&at| {
             let symbols = files[at].symbols();

@@ -18,7 +18,6 @@ pub enum Form {
 }
 
 pub struct Wanted {
-    pub term: Term,
     pub form: Form,
     /// Grows slowly with repeats.
     pub weight: f32,
@@ -26,7 +25,9 @@ pub struct Wanted {
 
 #[derive(Default)]
 pub struct Query {
-    /// Sorted by term.
+    /// Sorted.
+    pub terms: Vec<Term>,
+    /// One for each term.
     pub wanted: Vec<Wanted>,
     /// What is written like the path of a source file, or the end of one.
     pub paths: BTreeSet<String>,
@@ -47,15 +48,19 @@ impl Query {
                 names.for_each(|name| add(terms::exact(name), Form::Name));
             }
         }
-        let wanted = (counts.into_iter()).map(|(term, (form, count))| Wanted {
-            term,
-            form,
-            weight: 1.0 + count.ln(),
-        });
+        let wanted =
+            (counts.values()).map(|&(form, count)| Wanted { form, weight: 1.0 + count.ln() });
         let paths = (text.split(|c: char| c.is_whitespace() || "`'\"<>,;:*#".contains(c)))
-            .map(|word| word.trim_matches(['(', ')', '[', ']', '.', '!', '?', '@', '/']))
+            .map(|word| {
+                word.trim_matches(['(', ')', '[', ']', '!', '?', '@']).trim_end_matches(['.', ')'])
+            })
+            .map(|word| word.rsplit("](").next().unwrap_or(word).trim_start_matches("./"))
             .filter(|word| path::extension(word).and_then(language::by_extension).is_some());
-        Self { wanted: wanted.collect(), paths: paths.map(str::to_owned).collect() }
+        Self {
+            terms: counts.keys().copied().collect(),
+            wanted: wanted.collect(),
+            paths: paths.map(str::to_owned).collect(),
+        }
     }
 }
 

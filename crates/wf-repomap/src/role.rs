@@ -51,6 +51,8 @@ impl Role {
         {
             Self::Test
         } else if path::suffixes(file).any(|rest| rest.starts_with('.'))
+            || ends("Benchmark Demo Example")
+            || folders.split('/').any(|folder| folder.starts_with("test-"))
             // In `com/example`, it is the name of a package.
             || under(AUXILIARY_FOLDERS) && !folders.contains("com/example")
         {

@@ -23,14 +23,14 @@ impl<'a> Chooser<'a> {
         let mut scores: Vec<_> =
             symbols.iter().zip(users).map(|(symbol, users)| standing(symbol, *users)).collect();
         let mut in_names = Vec::new();
-        for (wanted, rarity) in self.query.wanted.iter().zip(self.rarity) {
-            let Some(hit) = terms::find(file.terms, wanted.term) else { continue };
+        for (at, hit) in terms::find(file.terms, &self.query.terms) {
+            let (term, rarity) = (self.query.terms[at], self.rarity[at]);
             if let Some(score) = hit.home.and_then(|home| scores.get_mut(usize::from(home))) {
                 *score += rarity / 2.0;
             }
             if hit.in_names > 0 {
                 // A word that many of the file's names have does not single one out.
-                in_names.push((wanted.term, rarity / f32::from(hit.in_names).powf(0.25)));
+                in_names.push((term, rarity / f32::from(hit.in_names).powf(0.25)));
             }
         }
         if !in_names.is_empty() {
@@ -42,7 +42,8 @@ impl<'a> Chooser<'a> {
             }
         }
         let mut order: Vec<_> = (0..scores.len()).collect();
-        order.sort_by(|a, b| scores[*b].total_cmp(&scores[*a]));
+        let is_alias = |at: usize| symbols[at].kind == Kind::Alias;
+        order.sort_by(|&a, &b| is_alias(a).cmp(&is_alias(b)).then(scores[b].total_cmp(&scores[a])));
         order
     }
 }

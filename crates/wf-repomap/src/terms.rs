@@ -11,7 +11,10 @@ use crate::path;
 /// A term's hash. A chance match, one in four billion, only nudges a rank.
 pub type Term = u32;
 
-const ROW_BYTES: usize = 8;
+const ROW_BYTES: usize = 16;
+/// A text is cut into at most this many passages, of about ten lines or more.
+pub const PASSAGES: usize = 64;
+const MIN_PASSAGE_BYTES: usize = 400;
 const NO_SYMBOL: u16 = u16::MAX;
 const MAX_IDENTIFIER_BYTES: usize = 200;
 
@@ -31,11 +34,7 @@ pub fn words(text: &str) -> Vec<Term> {
     search::terms(text).iter().map(|term| crc32fast::hash(term.as_bytes())).collect()
 }
 
-/// The terms of the words in `text` and of each neighbouring two.
-pub fn words_and_pairs(text: &str) -> Vec<Term> {
-    with_pairs(words(text))
-}
-
+/// `terms`, then a term for each neighbouring two.
 fn with_pairs(mut terms: Vec<Term>) -> Vec<Term> {
     for at in 1..terms.len() {
         terms.push(pair(terms[at - 1], terms[at]));
@@ -53,35 +52,47 @@ pub struct Hit {
     pub in_text: u8,
     pub in_names: u8,
     pub in_path: bool,
-    pub in_file_name: bool,
+    /// In the path, but not in the file's own name.
+    pub in_folder: bool,
     /// The symbol whose text has it most often.
     pub home: Option<u16>,
+    /// A bit for each passage that has it.
+    pub passages: u64,
 }
 
 impl Hit {
     fn encode(self, term: Term) -> [u8; ROW_BYTES] {
-        let [a, b, c, d] = term.to_le_bytes();
-        let [low, high] = self.home.unwrap_or(NO_SYMBOL).to_le_bytes();
-        let flags = u8::from(self.in_path) << 1 | u8::from(self.in_file_name);
-        [a, b, c, d, self.in_text, self.in_names.min(63) << 2 | flags, low, high]
+        let flags =
+            self.in_names.min(63) << 2 | u8::from(self.in_path) << 1 | u8::from(self.in_folder);
+        let row = u128::from(term)
+            | u128::from(self.in_text) << 32
+            | u128::from(flags) << 40
+            | u128::from(self.home.unwrap_or(NO_SYMBOL)) << 48
+            | u128::from(self.passages) << 64;
+        row.to_le_bytes()
     }
 
-    fn decode(&[.., in_text, packed, low, high]: &[u8; ROW_BYTES]) -> Self {
+    fn decode(row: u128) -> Self {
+        let flags = (row >> 40) as u8;
         Self {
-            in_text,
-            in_names: packed >> 2,
-            in_path: packed & 2 != 0,
-            in_file_name: packed & 1 != 0,
-            home: Some(u16::from_le_bytes([low, high])).filter(|home| *home != NO_SYMBOL),
+            in_text: (row >> 32) as u8,
+            in_names: flags >> 2,
+            in_path: flags & 2 != 0,
+            in_folder: flags & 1 != 0,
+            home: Some((row >> 48) as u16).filter(|home| *home != NO_SYMBOL),
+            passages: (row >> 64) as u64,
         }
     }
 }
 
-pub fn find(table: &[u8], term: Term) -> Option<Hit> {
-    let rows = table.as_chunks::<ROW_BYTES>().0;
-    let at =
-        rows.binary_search_by_key(&term, |&[a, b, c, d, ..]| Term::from_le_bytes([a, b, c, d]));
-    Some(Hit::decode(&rows[at.ok()?]))
+/// The hits in `table` for the sorted `terms`, each with its place among them.
+pub fn find(table: &[u8], terms: &[Term]) -> impl Iterator<Item = (usize, Hit)> {
+    let mut rows = table.as_chunks::<ROW_BYTES>().0;
+    terms.iter().enumerate().filter_map(move |(at, term)| {
+        rows = &rows[rows.partition_point(|row| (u128::from_le_bytes(*row) as Term) < *term)..];
+        let row = u128::from_le_bytes(*rows.first()?);
+        (row as Term == *term).then(|| (at, Hit::decode(row)))
+    })
 }
 
 /// Makes tables. It remembers the terms of what it has seen, since stemming is most of the work.
@@ -105,12 +116,19 @@ impl Indexer {
     pub fn table(&mut self, file: &str, text: &str, definitions: &[Definition]) -> (Vec<u8>, u32) {
         let mut tallies: FxHashMap<Term, Tally> = FxHashMap::default();
         let mut length = 0;
-        for (symbol, part) in parts(text, definitions) {
-            self.visit(part, |term| {
+        let passage_bytes = (text.len() / PASSAGES + 1).max(MIN_PASSAGE_BYTES);
+        let lines = (parts(text, definitions).into_iter())
+            .flat_map(|(symbol, part)| part.split_inclusive('\n').map(move |line| (symbol, line)));
+        let mut offset = 0;
+        for (symbol, line) in lines {
+            let passage = 1 << (offset / passage_bytes);
+            offset += line.len();
+            self.visit(line, |term| {
                 length += 1;
                 let tally = tallies.entry(term).or_default();
                 tally.hit.in_text = tally.hit.in_text.saturating_add(1);
                 tally.in_symbol = if tally.symbol == symbol { tally.in_symbol + 1 } else { 1 };
+                tally.hit.passages |= passage;
                 tally.symbol = symbol;
                 if symbol.is_some() && tally.in_symbol > tally.in_home {
                     (tally.hit.home, tally.in_home) = (symbol, tally.in_symbol);
@@ -126,11 +144,12 @@ impl Indexer {
             count(exact(&definition.name));
         }
         let bare = path::without_extension(file);
-        for term in words_and_pairs(bare) {
-            tallies.entry(term).or_default().hit.in_path = true;
+        let (in_path, in_name) = (words(bare), words(path::name(bare)));
+        for term in in_path.iter().filter(|term| !in_name.contains(term)) {
+            tallies.entry(*term).or_default().hit.in_folder = true;
         }
-        for term in words_and_pairs(path::name(bare)) {
-            tallies.entry(term).or_default().hit.in_file_name = true;
+        for term in with_pairs(in_path) {
+            tallies.entry(term).or_default().hit.in_path = true;
         }
         let mut rows: Vec<_> = tallies.into_iter().map(|(term, tally)| (term, tally.hit)).collect();
         rows.sort_unstable_by_key(|(term, _)| *term);

@@ -29,7 +29,8 @@ pub struct Resolver<'a> {
     manifests: &'a Manifests,
     by_path: FxHashMap<&'a str, usize>,
     by_folder: FxHashMap<&'a str, Vec<usize>>,
-    /// By the [`loose`] form of each end of a path without its extension.
+    /// By the [`loose`] form of each end of a path without its extension. A folder's, which end
+    /// in `/`, lead to its first file.
     by_ending: FxHashMap<String, Vec<usize>>,
 }
 
@@ -39,14 +40,23 @@ impl<'a> Resolver<'a> {
         let (by_folder, by_ending) = Default::default();
         let mut resolver = Self { paths, manifests, by_path, by_folder, by_ending };
         for (file, path) in paths.iter().enumerate() {
-            resolver.by_folder.entry(path::folder(path)).or_default().push(file);
+            let folder = path::folder(path);
+            let siblings = resolver.by_folder.entry(folder).or_default();
+            siblings.push(file);
+            if siblings.len() == 1 {
+                resolver.add_endings(&format!("{folder}/"), file);
+            }
             let module = path::without_extension(path);
             let package = module.strip_suffix("/__init__").or(path.strip_suffix("/init.lua"));
-            for ending in path::suffixes(&loose(package.unwrap_or(module))) {
-                resolver.by_ending.entry(ending.to_owned()).or_default().push(file);
-            }
+            resolver.add_endings(package.unwrap_or(module), file);
         }
         resolver
+    }
+
+    fn add_endings(&mut self, path: &str, file: usize) {
+        for ending in path::suffixes(&loose(path)).filter(|ending| !ending.is_empty()) {
+            self.by_ending.entry(ending.to_owned()).or_default().push(file);
+        }
     }
 
     /// Empty for what is not in the project, such as the standard library.
@@ -64,7 +74,13 @@ impl<'a> Resolver<'a> {
             }
             (Style::Qualified, _) => {
                 let names = expand(quoted.unwrap_or(import));
-                names.iter().filter_map(|name| self.qualified(from, name)).collect()
+                let files = names.iter().flat_map(|name| match name.strip_suffix(".*") {
+                    Some(package) if let Some(files) = self.package(from, package) => {
+                        files.to_vec()
+                    }
+                    _ => Vec::from_iter(self.qualified(from, name)),
+                });
+                files.collect()
             }
             (Style::Path, _) => Vec::from_iter(self.included(from, quoted.unwrap_or(import))),
         }
@@ -92,20 +108,27 @@ impl<'a> Resolver<'a> {
         // The last part may be a member of the module.
         [&name, path::folder(&name)].into_iter().find_map(|module| {
             let Some(levels) = dots.checked_sub(1) else {
-                return self.nearest(from, module, |path| self.is_python_module(path, module));
+                let found = self.nearest(from, module, |path| self.is_python_module(path, module));
+                // If the root is itself a package, its name is out of sight.
+                return found.or_else(|| {
+                    self.file("__init__.py")?;
+                    self.python_file(module.split_once('/')?.1)
+                });
             };
-            let module = path::join(path::ancestors(from).nth(levels)?, module)?;
-            [".py", "/__init__.py", ".pyi"]
-                .iter()
-                .find_map(|ending| self.file(format!("{module}{ending}").trim_start_matches('/')))
+            self.python_file(&path::join(path::ancestors(from).nth(levels)?, module)?)
         })
+    }
+
+    fn python_file(&self, module: &str) -> Option<usize> {
+        let file = |ending| self.file(format!("{module}{ending}").trim_start_matches('/'));
+        [".py", "/__init__.py", ".pyi"].into_iter().find_map(file)
     }
 
     /// `import json` does not mean `app/json.py` if `app` is a package.
     fn is_python_module(&self, path: &str, module: &str) -> bool {
         let bare = path.strip_suffix("/__init__.py").or(path.strip_suffix(".py"));
         bare.and_then(|bare| bare.strip_suffix(module))
-            .is_some_and(|top| top.is_empty() || self.file(&format!("{top}__init__.py")).is_none())
+            .is_some_and(|top| self.file(&format!("{top}__init__.py")).is_none())
     }
 
     fn go(&self, from: &str, import: &str) -> Option<Vec<usize>> {
@@ -120,6 +143,12 @@ impl<'a> Resolver<'a> {
         let files = self.by_folder.get(in_module.as_deref().or_else(by_ending)?)?;
         let is_part = |path: &str| path.ends_with(".go") && !path.ends_with("_test.go");
         Some(files.iter().copied().filter(|file| is_part(self.paths[*file])).collect())
+    }
+
+    /// The files in the nearest folder that ends like the dotted `name`.
+    fn package(&self, from: &str, name: &str) -> Option<&[usize]> {
+        let member = self.nearest(from, &format!("{}/", name.replace('.', "/")), |_| true)?;
+        self.by_folder.get(path::folder(self.paths[member])).map(Vec::as_slice)
     }
 
     fn qualified(&self, from: &str, name: &str) -> Option<usize> {
@@ -160,7 +189,8 @@ fn expand(import: &str) -> Vec<String> {
     let (mut names, mut prefixes) = (Vec::new(), vec![String::new()]);
     for piece in import.split_inclusive(['{', '}', ',']) {
         let mut words = piece.trim_end_matches(['{', '}', ',', ';']).split_whitespace();
-        let word = words.find(|word| !matches!(*word, "import" | "use" | "function" | "const"));
+        let word =
+            words.find(|word| !matches!(*word, "import" | "use" | "static" | "function" | "const"));
         let name = format!("{}{}", prefixes.last().map_or("", |p| p), word.unwrap_or_default());
         if piece.ends_with('{') {
             prefixes.push(name);
