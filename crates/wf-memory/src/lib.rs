@@ -7,6 +7,7 @@
 //! - [`recall`] picks the few solutions and entries that bear on a task; [`search`] lists matches.
 //! - [`save_plan`] and [`save_solution`] write documents, [`checks`] reads the reviewers' custom
 //!   checks, and [`todo_section`] cuts a plan down to one TODO.
+//! - [`brief`] puts it together with the stage guides, as the agent is given it.
 //! - [`problems`] and [`unfinished_legacy_workflow`] say what needs a person's attention.
 //!
 //! Readers return what they understood together with a [`Problem`] for each thing they did not.
@@ -35,6 +36,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+pub mod brief;
 mod checks;
 mod documents;
 mod entry;

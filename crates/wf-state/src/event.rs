@@ -223,6 +223,11 @@ pub enum Outcome {
     Refused(String),
     /// The branch was pushed.
     Pushed,
-    /// The work was discarded after being saved under this ref; none if there was no work.
-    Undone(Option<String>),
+    /// The work was discarded.
+    Undone {
+        /// The ref that it was saved under; none if there was no work.
+        saved: Option<String>,
+        /// How to start a git command that sees that ref.
+        git: String,
+    },
 }

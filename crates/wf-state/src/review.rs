@@ -167,3 +167,17 @@ pub struct CheckResult {
     /// Whether this was remembered from an earlier run on the same tree.
     pub cached: bool,
 }
+
+impl CheckResult {
+    /// How it failed, with the last lines of its output.
+    pub fn describe(&self, last_lines: usize) -> String {
+        let how = match self.outcome {
+            CheckOutcome::TimedOut => "ran out of time (the setting is preflight.timeout)",
+            _ => "failed",
+        };
+        let lines: Vec<_> = self.output.lines().collect();
+        let shown = &lines[lines.len().saturating_sub(last_lines)..];
+        let output: String = shown.iter().map(|line| format!("\n    {line}")).collect();
+        format!("`{}` {how}:\n{output}", self.ran)
+    }
+}

@@ -188,6 +188,14 @@ impl Workflow {
         (1..).zip(&self.todos).skip(after).filter(|(_, todo)| todo.pass.is_some()).collect()
     }
 
+    /// What the next commit is about, for when the agent gives no message.
+    pub fn commit_title(&self) -> String {
+        match self.uncommitted_todos()[..] {
+            [(_, only)] => only.title.clone(),
+            _ => self.title(),
+        }
+    }
+
     /// The trailer by which an interrupted commit is recognised.
     pub const TREE_TRAILER: &str = "Wf-Reviewed-Tree";
 

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use wf_base::text;
 
 use crate::machine::{Spent, within_limit};
+use crate::settings::StageModel;
 use crate::{
     Caller, Check, CheckResult, Effect, Fate, Finding, Hold, HoldReason, Preparation, Refusal,
     ReviewKind, ReviewerRun, Settings, Stage, Tracking, Verdict,
@@ -61,6 +62,8 @@ pub struct Workflow {
     pub(crate) last_failure: Option<Failure>,
     pub(crate) spent: Spent,
     pub(crate) tickets: u64,
+    /// How often the person has resumed or undone.
+    pub(crate) interventions: u32,
 }
 
 /// How a workflow is started.
@@ -209,6 +212,7 @@ pub(crate) struct Failure {
     pub tree: String,
     pub arguments: String,
     pub summary: String,
+    pub all_answered: bool,
 }
 
 /// One round of review.
@@ -243,6 +247,15 @@ impl Todo {
     pub(crate) fn new(title: String) -> Self {
         let (status, files) = (TodoStatus::Pending, Vec::new());
         Self { title, status, locked: false, pass: None, files, solution: None, commit: None }
+    }
+
+    /// Its title as reviewers are told it, so that they do not look for a locked one in the plan.
+    pub fn label(&self) -> String {
+        format!(
+            "{}{}",
+            self.title,
+            if self.locked { " (done by wf, not part of the plan)" } else { "" }
+        )
     }
 
     /// Whether it is finished.
@@ -288,6 +301,7 @@ impl Workflow {
             required: BTreeSet::new(),
             last_failure: None,
             tickets: 0,
+            interventions: 0,
         })
     }
 
@@ -299,6 +313,29 @@ impl Workflow {
     /// Whether it is done or cancelled.
     pub fn is_over(&self) -> bool {
         self.life == Life::Cancelled || self.stage == Stage::Done
+    }
+
+    /// Whether the person's next message in `session` opens a tentative workflow.
+    pub fn reopens_in(&self, session: &str) -> bool {
+        self.stage == Stage::Done && self.start.session.as_deref() == Some(session)
+    }
+
+    /// Whether it is tentative and another session's, so that `session` should not be bound by it.
+    pub fn lapses_in(&self, session: &str) -> bool {
+        self.is_active() && self.start.tentative && self.start.session.as_deref() != Some(session)
+    }
+
+    /// What the agent should run on now. Unset parts mean the person's own.
+    pub fn stage_model(&self) -> StageModel {
+        let switches = self.is_active() && !self.start.tentative;
+        self.pinned.settings.model_for(if switches { self.stage } else { Stage::Done })
+    }
+
+    /// Changes whenever an agent that was not there for it needs the whole brief again.
+    pub fn epoch(&self) -> String {
+        let todo = self.current().filter(|_| self.stage.at_rest() != Stage::Plan);
+        let todo = todo.map_or(0, |(number, _)| number);
+        format!("{}:{}:{todo}:{}", self.id, self.stage.at_rest(), self.interventions)
     }
 
     /// The first line of the task, short enough for a heading.
@@ -349,9 +386,9 @@ impl Workflow {
         self.rounds_here().count() as u32 + 1
     }
 
-    /// The tree that reviewers last failed for this TODO.
+    /// The tree that reviewers last failed for this TODO, if every one of them saw it.
     pub fn last_failed_tree(&self) -> Option<&str> {
-        self.last_failure.as_ref().map(|failure| failure.tree.as_str())
+        self.last_failure.as_ref().filter(|last| last.all_answered).map(|last| last.tree.as_str())
     }
 
     /// What reviewers have cost, in dollars.

@@ -50,7 +50,7 @@ impl Step {
             let shown = failed.iter().filter(|result| was_red.contains(&result.command));
             let question = format!(
                 "This fails, and also failed before the work began. Must it pass?\n\n{}",
-                shown.map(|result| describe(result, 12)).collect::<Vec<_>>().join("\n\n")
+                shown.map(|result| result.describe(12)).collect::<Vec<_>>().join("\n\n")
             );
             let choices = [Choice::Require, Choice::Excuse];
             let hold = Hold::new(HoldReason::PreflightWasRed, question, &choices);
@@ -82,7 +82,7 @@ impl Step {
     }
 
     fn preflight_failed(&mut self, failed: &[CheckResult]) {
-        let reports: Vec<_> = failed.iter().map(|result| describe(result, usize::MAX)).collect();
+        let reports: Vec<_> = failed.iter().map(|result| result.describe(usize::MAX)).collect();
         self.say(format!(
             "Preflight failed, so no reviewer was asked.\n\n{}\n\nVERDICT: FAIL",
             reports.join("\n\n")
@@ -110,11 +110,13 @@ impl Step {
 
     pub(super) fn impl_reviewed(&mut self, report: Report) {
         let summary = report.summary.clone();
+        let all_answered = report.reviewers.iter().all(|run| run.verdict != Verdict::Unavailable);
         match self.take_report(report, Effect::ReviewImpl) {
             (Verdict::Pass, reviewers) => self.impl_cleared(Clearance::Reviewers(reviewers)),
             (Verdict::Fail, _) => {
                 let (tree, arguments) = (self.attempt().tree.clone(), self.arguments());
-                self.workflow.last_failure = Some(Failure { tree, arguments, summary });
+                self.workflow.last_failure =
+                    Some(Failure { tree, arguments, summary, all_answered });
                 self.count_failed_round();
             }
             (Verdict::Unavailable, _) => {}
@@ -179,15 +181,4 @@ impl Step {
     fn attempt(&self) -> &Attempt {
         self.workflow.attempt.as_ref().expect("work is judged only after it is handed in")
     }
-}
-
-fn describe(result: &CheckResult, last_lines: usize) -> String {
-    let how = match result.outcome {
-        CheckOutcome::TimedOut => "ran out of time (the setting is preflight.timeout)",
-        _ => "failed",
-    };
-    let lines: Vec<_> = result.output.lines().collect();
-    let shown = &lines[lines.len().saturating_sub(last_lines)..];
-    let output: String = shown.iter().map(|line| format!("\n    {line}")).collect();
-    format!("`{}` {how}:\n{output}", result.ran)
 }

@@ -185,7 +185,7 @@ impl Step {
             (effect @ E::Commit(_), O::Refused(words)) => self.commit_refused(&words, effect),
             (E::Push, O::Pushed) => self.pushed(),
             (E::Push, O::Refused(words)) => self.push_refused(&words),
-            (E::Undo, O::Undone(saved)) => self.undone(saved),
+            (E::Undo, O::Undone { saved, git }) => self.undone(saved, &git),
             (effect, _) => {
                 return Err(Refusal(format!("That outcome does not answer {effect:?}.")));
             }

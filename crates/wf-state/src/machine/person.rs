@@ -5,8 +5,7 @@ use wf_base::text;
 use super::{Refusal, Step, within_limit};
 use crate::hold::About;
 use crate::{
-    Choice, Clearance, Effect, Fate, Hold, HoldReason, LeftOut, Life, Mode, Pinned, Preparation,
-    Stage,
+    Choice, Clearance, Effect, Fate, Hold, HoldReason, LeftOut, Life, Pinned, Preparation, Stage,
 };
 
 impl Step {
@@ -160,6 +159,7 @@ impl Step {
         }
         self.workflow.life = Life::Running;
         self.workflow.spent.nudges = 0;
+        self.workflow.interventions += 1;
         self.announce("Resumed.");
         Ok(())
     }
@@ -168,6 +168,9 @@ impl Step {
         let workflow = &mut self.workflow;
         (workflow.life, workflow.hold, workflow.pending) = (Life::Cancelled, None, None);
         workflow.stage = workflow.stage.at_rest();
+        if workflow.start.tentative {
+            return self.announce("Left the workflow. Pi works as usual until the next /workflow.");
+        }
         let mut lines = vec!["Cancelled. Uncommitted work is still in your files.".to_owned()];
         lines.extend(workflow.whereabouts());
         self.announce(lines.join("\n"));
@@ -190,7 +193,7 @@ impl Step {
         Ok(())
     }
 
-    pub(super) fn undone(&mut self, saved: Option<String>) {
+    pub(super) fn undone(&mut self, saved: Option<String>, git: &str) {
         let Some((number, _)) = self.workflow.current() else { return };
         let Some(saved) = saved else {
             return self.say(format!("TODO #{number} has changed nothing yet."));
@@ -201,10 +204,9 @@ impl Step {
             }
         }
         self.workflow.last_failure = None;
+        self.workflow.interventions += 1;
         self.workflow.spent.todo_finished();
         self.tracking().seen_tree = None;
-        let private = self.tracking().mode == Mode::Private;
-        let git = if private { "git --git-dir=.pi/wf/git --work-tree=." } else { "git" };
         self.announce(format!(
             "Back at the start of TODO #{number}. What was discarded is saved as {saved}; get a \
              file back with `{git} restore --source={saved} -- PATH`."

@@ -48,6 +48,9 @@ impl Step {
         if content.is_empty() && !self.workflow.start.quick {
             return Err(Refusal::new("approvePlan needs the whole plan as its content."));
         }
+        if self.workflow.start.tentative {
+            self.name_task(content);
+        }
         if self.workflow.todos.iter().all(|todo| todo.locked) {
             self.workflow.todos.push(Todo::new(self.workflow.title()));
         }
@@ -64,6 +67,18 @@ impl Step {
             None => self.ask(Effect::Inspect),
         }
         Ok(())
+    }
+
+    /// The message that opened a tentative workflow may have been just "thanks". If more was said,
+    /// the plan's first line names the task better.
+    fn name_task(&mut self, plan: &str) {
+        let workflow = &mut self.workflow;
+        if !workflow.amendments.is_empty() {
+            let name = plan.lines().next().unwrap_or_default().trim_start_matches(['#', ' ']);
+            let said = std::mem::take(&mut workflow.amendments).join("\n\n");
+            let first = &workflow.start.description;
+            workflow.start.description = format!("{name}\n\nThe person said:\n\n{first}\n\n{said}");
+        }
     }
 
     pub(super) fn observed_while_planning(

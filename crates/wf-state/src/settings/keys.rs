@@ -60,6 +60,7 @@ pub const KEYS: &[Key] = &[
     key("stages.compound.thinking", THINKING, "null", "Its thinking level while recording what it learned."),
     key("stages.verify.models", Kind::Models, "[]", "The reviewers' models. Empty uses the model that Pi is running."),
     key("stages.verify.thinking", THINKING, "\"high\"", "The reviewers' thinking level."),
+    key("stages.verify.extensions", Kind::Texts, "[]", "Pi extensions that reviewers load, for models that one provides."),
     key("verifyTimeout", Kind::Whole(1, 600_000, "milliseconds"), "120000", "How long a reviewer may take. Its one retry gets twice as long."),
     key("repoMap.enabled", Kind::Flag, "true", "Give the agent a map of the project."),
     key("repoMap.tokenBudget", Kind::Whole(256, 8192, "tokens"), "2048", "The size of the map."),

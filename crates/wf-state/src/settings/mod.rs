@@ -59,6 +59,7 @@ pub struct StageModel {
 pub struct VerifySettings {
     pub models: Vec<String>,
     pub thinking: String,
+    pub extensions: Vec<String>,
 }
 
 /// The keys under `repoMap`.
@@ -120,6 +121,16 @@ pub enum PlanApproval {
 impl Default for Settings {
     fn default() -> Self {
         resolve(&[]).settings
+    }
+}
+
+impl VerifySettings {
+    /// The reviewers' models: those set, or else the one that Pi is `running`.
+    pub fn models_or(&self, running: Option<&str>) -> Vec<String> {
+        match self.models.is_empty() {
+            true => running.into_iter().map(str::to_owned).collect(),
+            false => self.models.clone(),
+        }
     }
 }
 

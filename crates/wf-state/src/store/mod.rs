@@ -1,6 +1,6 @@
 //! The workflow on disk: the only I/O on state.
 //!
-//! Beside the file `state`, `state.good` is a copy to restore from, and `active` exists while the
+//! The file `state` has a copy to restore from, `wf.good`. Beside it, `active` exists while the
 //! guard is on, for a caller that has to know when wf itself cannot run.
 
 mod format;
@@ -153,7 +153,7 @@ impl Store {
     /// Replaces damaged state with the last good copy.
     pub fn restore(&self) -> Result<(), StoreError> {
         let _lock = self.lock()?;
-        match read_file::<Workflow>(&self.path("state.good"), Line::Workflow)? {
+        match read_file::<Workflow>(&self.good_copy(), Line::Workflow)? {
             Content::Good(workflow) => self.set_aside().and_then(|()| self.save(&workflow)),
             _ => {
                 Err(Refusal::new("There is no good copy. End the workflow with `wf cancel`.")
@@ -165,9 +165,26 @@ impl Store {
     /// Ends a workflow whose state cannot be read, keeping the file as `state.damaged`.
     pub fn abandon(&self) -> Result<(), StoreError> {
         let _lock = self.lock()?;
-        remove(&self.path("state.good"))?;
+        remove(&self.good_copy())?;
         self.set_aside()?;
         Ok(remove(&self.path("active"))?)
+    }
+
+    /// Moves state that began with no repository into the one that has since been made, where
+    /// `git clean` cannot reach it. Afterwards the project has to be located again.
+    pub fn move_into_repository(&self) -> Result<(), StoreError> {
+        let loose = &self.project.state_dir;
+        let Some(repository) = &self.project.repository else { return Ok(()) };
+        let home = repository.git_dir.join("wf");
+        let settled = |w: Workflow| w.pending.is_none() && w.tracking.is_some() && w.commits();
+        if *loose != home && !home.exists() {
+            let _lock = self.lock()?;
+            if self.read_workflow()?.is_some_and(settled) && fs::rename(loose, &home).is_ok() {
+                let _ = fs::rename(home.join("wf.good"), home.with_extension("good"));
+                let _ = loose.parent().map(fs::remove_dir);
+            }
+        }
+        Ok(())
     }
 
     /// The workflow with this id, or else the latest that is more than tentative.
@@ -208,8 +225,8 @@ impl Store {
         }
         file::write_atomic(&self.path("state"), &bytes)?;
         // The step is stored. Failing now would report an event as lost that is not.
-        if file::write_atomic(&self.path("state.good"), &bytes).is_err() {
-            let _ = remove(&self.path("state.good"));
+        if file::write_atomic(&self.good_copy(), &bytes).is_err() {
+            let _ = remove(&self.good_copy());
         }
         if !workflow.is_active() {
             remove(&marker)?;
@@ -260,7 +277,7 @@ impl Store {
         let damaged = |cause: &str, restorable| {
             Err(StoreError::Damaged(Box::new(Hold::state_damaged(cause, restorable))))
         };
-        match (damage, read_file(&self.path("state.good"), line)) {
+        match (damage, read_file(&self.good_copy(), line)) {
             (None, Ok(Content::Missing)) => Ok(None),
             // The first workflow was stored between the two reads.
             (None, _) if self.path("state").exists() => self.read(line, is_over),
@@ -296,6 +313,14 @@ impl Store {
 
     fn path(&self, name: &str) -> PathBuf {
         self.project.state_dir.join(name)
+    }
+
+    /// Outside the state folder where it can be, so that deleting the folder is damage like any other.
+    fn good_copy(&self) -> PathBuf {
+        match self.project.state_dir.ends_with(Project::LOOSE_STATE) {
+            true => self.path("wf.good"),
+            false => self.project.state_dir.with_extension("good"),
+        }
     }
 
     fn history_path(&self, id: &str) -> PathBuf {

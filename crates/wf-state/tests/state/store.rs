@@ -35,7 +35,9 @@ fn edited_or_deleted_state_holds_until_restored() {
     let workflow = start(&store).unwrap().step.workflow;
     let edited = fs::read_to_string(&path).unwrap().replace("\"plan\"", "\"done\"");
     for damage in [Some(edited.as_str()), Some(""), None] {
-        damage.map_or_else(|| fs::remove_file(&path), |text| fs::write(&path, text)).unwrap();
+        damage
+            .map_or_else(|| fs::remove_dir_all(&project.state_dir), |text| fs::write(&path, text))
+            .unwrap();
         let gate = store.gate().unwrap().unwrap();
         assert!(gate.active && gate.held);
         assert!(matches!(start(&store), Err(StoreError::Damaged(_))));

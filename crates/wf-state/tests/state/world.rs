@@ -185,7 +185,9 @@ impl World {
                 Outcome::Committed { id, tree, changed_by_hooks: vec![] }
             }
             (Effect::Push, _) => Outcome::Pushed,
-            (Effect::Undo, _) => Outcome::Undone(Some("refs/wf/undo".into())),
+            (Effect::Undo, _) => {
+                Outcome::Undone { saved: Some("refs/wf/u".into()), git: "git".into() }
+            }
         }
     }
 

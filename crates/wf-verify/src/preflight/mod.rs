@@ -15,6 +15,7 @@ use std::time::Duration;
 use serde::Serialize;
 use wf_base::file::FileError;
 use wf_base::process::{self, Cancel, Ending, Options};
+use wf_state::settings::PreflightSettings;
 use wf_state::{Check, CheckOutcome, CheckResult};
 
 use crate::Error;
@@ -54,15 +55,18 @@ pub struct Progress {
     pub outcome: Option<CheckOutcome>,
 }
 
-/// What to run now. Commands that the person `configured` are the whole list. Otherwise the
-/// `pinned` ones stay, even if their manifest is gone, and any that have appeared since are added.
-pub fn commands(pinned: &[Check], configured: bool, root: &Path) -> Vec<Check> {
-    let mut checks = pinned.to_vec();
-    if !configured {
-        let is_new = |found: &Check| pinned.iter().all(|known| known.command != found.command);
-        checks.extend(detect(root).into_iter().filter(is_new));
+/// What to run now. Commands that the person set are the whole list. Otherwise the `pinned` ones
+/// stay, even if their manifest is gone, and any that have appeared since are added.
+pub fn commands(settings: &PreflightSettings, pinned: &[Check], root: &Path) -> Vec<Check> {
+    if !settings.enabled {
+        return Vec::new();
     }
-    checks
+    if !settings.commands.is_empty() {
+        let configured = |command: &String| Check { command: command.clone(), detected: false };
+        return settings.commands.iter().map(configured).collect();
+    }
+    let is_new = |found: &Check| pinned.iter().all(|known| known.command != found.command);
+    pinned.iter().cloned().chain(detect(root).into_iter().filter(is_new)).collect()
 }
 
 /// Runs every command in turn, also after one fails.

@@ -127,10 +127,15 @@ fn commands_are_detected_from_a_projects_files() {
 fn pinned_commands_stay_and_new_ones_join_unless_the_person_chose() {
     let project = Project::of(&[("package.json", TESTED)]);
     let pinned = [Check { command: "cargo test".to_owned(), detected: true }];
-    let now = preflight::commands(&pinned, false, project.0.path());
+    let mut settings = wf_state::Settings::default().preflight;
+    let now = preflight::commands(&settings, &pinned, project.0.path());
     assert_eq!(now.iter().map(|it| &it.command).collect::<Vec<_>>(), ["cargo test", "npm test"]);
-    assert_eq!(preflight::commands(&now, false, project.0.path()), now);
-    assert_eq!(preflight::commands(&pinned, true, project.0.path()), pinned);
+    assert_eq!(preflight::commands(&settings, &now, project.0.path()), now);
+    settings.commands = vec!["true".to_owned()];
+    let configured = Check { command: "true".to_owned(), detected: false };
+    assert_eq!(preflight::commands(&settings, &now, project.0.path()), [configured]);
+    settings.enabled = false;
+    assert_eq!(preflight::commands(&settings, &now, project.0.path()), []);
 }
 
 #[test]

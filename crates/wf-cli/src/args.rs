@@ -1,0 +1,337 @@
+//! The command line. `docs/cli.md` is made from it.
+
+use std::path::PathBuf;
+
+use clap::{Args, CommandFactory, Parser, Subcommand, ValueEnum};
+use wf_memory::Category;
+use wf_state::{Action, Choice, Stage};
+
+use crate::output::Answer;
+
+/// A workflow for the Pi coding agent that is enforced by code:
+/// Plan, Verify, Implement, Verify, Compound, Done.
+#[derive(Parser)]
+#[command(name = "wf", version, max_term_width = 100)]
+#[command(after_help = "\
+Examples:
+  pi -p '/workflow Add CSV export'   Have the agent run a whole cycle
+  wf status                          See where it is
+  wf decide retry                    Answer the question that it waits on
+  wf log --markdown                  Get a pull request description
+
+Exit status:
+  0  done, allowed or passed
+  1  no: blocked, failed review or refused
+  2  wrong usage
+  3  wf could not do its job
+  4  the workflow holds for a person")]
+pub struct Cli {
+    /// Print one JSON value; progress goes to stderr as JSON lines
+    #[arg(long, global = true, help_heading = "Global options")]
+    pub json: bool,
+    /// Run as if started in DIR
+    #[arg(short = 'C', global = true, value_name = "DIR", help_heading = "Global options")]
+    pub directory: Option<PathBuf>,
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Start a workflow
+    #[command(
+        after_help = "Examples:\n  wf start 'Add CSV export'\n  wf start --quick --dirty keep 'Fix the typo in the footer'"
+    )]
+    Start(StartArgs),
+    /// Show the stage, the TODOs and any question
+    #[command(after_help = "Example:\n  wf status --json | jq .stage")]
+    Status,
+    /// Move the workflow on, as the agent does
+    #[command(
+        after_help = "Examples:\n  wf transition setTodos --content '[\"Write the encoder\", \"Add the route\"]'\n  wf transition approvePlan --content-file plan.md\n  wf transition implDone\n  wf transition compoundDone --content 'Quotes are doubled.' --message 'Add the encoder'"
+    )]
+    Transition(TransitionArgs),
+    /// Answer the question that the workflow holds on
+    #[command(after_help = "Example:\n  wf decide revise --note 'Stream the rows'")]
+    Decide {
+        /// One of the choices that `wf status` shows
+        choice: Choice,
+        /// Something for the agent and the reviewers to know
+        #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+        note: Option<String>,
+    },
+    /// Lift the guard and keep everything for `resume`
+    Pause,
+    /// Take up a paused workflow
+    Resume,
+    /// End the workflow, keeping all work
+    Cancel,
+    /// Go back to the start of the current TODO, saving what is discarded under a ref
+    Undo,
+    /// Tell a workflow's story: rounds, findings, waivers, commits, time and cost
+    #[command(after_help = "Example:\n  wf log --markdown | gh pr create --body-file -")]
+    Log {
+        /// An earlier workflow's id [default: the latest]
+        id: Option<String>,
+        /// Print a pull request description
+        #[arg(long)]
+        markdown: bool,
+    },
+    /// Ask whether a stage permits a tool call, or run a command under the guard
+    #[command(
+        after_help = "With no call among the arguments, {\"tool\", \"input\"} is read from stdin; with none\nthere either, what the stage permits is printed.\n\nExamples:\n  wf guard --stage plan -- 'sed -i s/a/b/ README.md'\n  wf guard --tool write --path src/main.rs\n  wf guard run --stage plan -- 'cargo test'"
+    )]
+    Guard(GuardArgs),
+    /// Review a plan or a change outside a workflow
+    #[command(
+        subcommand,
+        after_help = "Examples:\n  wf verify plan plan.md\n  wf verify impl --base origin/main"
+    )]
+    Verify(VerifyCommand),
+    /// Print a map of the project's sources
+    #[command(
+        after_help = "Examples:\n  wf repomap\n  wf repomap --query 'retry failed uploads' --budget 1000"
+    )]
+    Repomap(RepomapArgs),
+    /// List, change or search project memory
+    #[command(
+        subcommand,
+        after_help = "Examples:\n  wf memory add conventions 'Money is stored as integer cents'\n  wf memory add rules 'src/api/**|Return 4xx for bad input'\n  wf memory search 'csv quoting'"
+    )]
+    Memory(MemoryCommand),
+    /// Print exactly what the agent is given
+    #[command(after_help = "Example:\n  wf context --query 'Add CSV export' --file src/orders.ts")]
+    Context {
+        /// The task [default: the workflow's task or TODO]
+        #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+        query: Option<String>,
+        /// A file in play; may be repeated
+        #[arg(long = "file", value_name = "PATH")]
+        files: Vec<PathBuf>,
+    },
+    /// Show or change settings
+    #[command(
+        after_help = "Examples:\n  wf settings set stages.verify.models acme/large,other/small\n  wf settings set preflight.commands '[\"npm run lint\", \"npm test\"]'\n  wf settings set --global planApproval auto"
+    )]
+    Settings {
+        #[command(subcommand)]
+        command: Option<SettingsCommand>,
+    },
+    /// Check Pi, the extension, reviewer models, git, the sandbox and the project's files
+    Doctor,
+    /// Print a completion script
+    #[command(
+        after_help = "Example:\n  wf completions bash > ~/.local/share/bash-completion/completions/wf"
+    )]
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
+    /// Answer one of Pi's events, given as JSON on stdin (for the extension)
+    Hook {
+        /// The event
+        event: crate::hook::HookEvent,
+    },
+}
+
+#[derive(Args)]
+pub struct StartArgs {
+    /// The task
+    #[arg(allow_hyphen_values = true)]
+    pub description: String,
+    /// For small changes: no plan review, no documents, narrow preflight, one reviewer
+    #[arg(long)]
+    pub quick: bool,
+    /// What to do with uncommitted changes, without asking
+    #[arg(long, value_name = "CHOICE")]
+    pub dirty: Option<Dirty>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Dirty {
+    Stash,
+    Commit,
+    Keep,
+}
+
+#[derive(Args)]
+pub struct TransitionArgs {
+    /// setTodos, approvePlan, implDone, compoundDone, replan or rework
+    pub action: Action,
+    /// The titles as a JSON array, the plan, notes for reviewers, or what was learned
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    pub content: Option<String>,
+    /// Read the content from FILE, or from stdin for -
+    #[arg(long, value_name = "FILE", conflicts_with = "content")]
+    pub content_file: Option<PathBuf>,
+    /// The commit message, for compoundDone
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    pub message: Option<String>,
+}
+
+#[derive(Args)]
+pub struct GuardArgs {
+    #[command(subcommand)]
+    pub mode: Option<GuardMode>,
+    /// Judge by this stage [default: the workflow's]
+    #[arg(long, global = true)]
+    pub stage: Option<Stage>,
+    #[command(flatten)]
+    pub call: CallArgs,
+}
+
+#[derive(Subcommand)]
+pub enum GuardMode {
+    /// Only decide (the default)
+    Check(CallArgs),
+    /// Decide, then run the command, confined if the stage is read-only
+    Run {
+        /// Shell text, as one argument
+        #[arg(last = true, required = true)]
+        command: String,
+    },
+    /// Run a command that was already judged, with the project read-only
+    #[command(hide = true)]
+    Confine {
+        #[arg(long)]
+        writable: Vec<PathBuf>,
+        #[arg(last = true, required = true)]
+        command: String,
+    },
+}
+
+#[derive(Args)]
+pub struct CallArgs {
+    /// The tool [default: bash for a command, write for a path]
+    #[arg(long, value_name = "NAME")]
+    pub tool: Option<String>,
+    /// The file that the tool acts on
+    #[arg(long)]
+    pub path: Option<String>,
+    /// Judge as for a reviewer, who only reads
+    #[arg(long, hide = true)]
+    pub reviewer: bool,
+    /// Shell text, as one argument
+    #[arg(last = true)]
+    pub command: Option<String>,
+}
+
+#[derive(Subcommand)]
+pub enum VerifyCommand {
+    /// Have a plan reviewed
+    Plan {
+        /// The plan, or - for stdin
+        file: PathBuf,
+    },
+    /// Run preflight, then have the changes reviewed, uncommitted ones included
+    Impl {
+        /// Review what changed since the branch left REV [default: HEAD]
+        #[arg(long, value_name = "REV")]
+        base: Option<String>,
+        /// Let a likely secret or a huge file through to reviewers; may be repeated
+        #[arg(long, value_name = "PATH")]
+        include: Vec<String>,
+    },
+    /// Judge a reviewer's reply, given on stdin
+    Parse {
+        /// What was reviewed
+        #[arg(long)]
+        kind: Kind,
+    },
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Kind {
+    Plan,
+    Impl,
+}
+
+#[derive(Args)]
+pub struct RepomapArgs {
+    /// The most tokens to use [default: repoMap.tokenBudget]
+    #[arg(long, value_name = "TOKENS", value_parser = clap::value_parser!(u32).range(1..))]
+    pub budget: Option<u32>,
+    /// The task to rank files for
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    pub query: Option<String>,
+    /// A file or folder to put first; may be repeated
+    #[arg(long, value_name = "PATH")]
+    pub focus: Vec<PathBuf>,
+}
+
+#[derive(Subcommand)]
+pub enum MemoryCommand {
+    /// List entries
+    List {
+        /// conventions, rules, patterns, gotchas, decisions, notes, workflows or currentWork
+        category: Option<Category>,
+    },
+    /// Add an entry; a repeat is counted
+    Add {
+        /// conventions, rules, patterns, gotchas, decisions or notes
+        category: Category,
+        /// The text; for a rule, PATTERN|RULE
+        #[arg(allow_hyphen_values = true)]
+        value: String,
+    },
+    /// Remove an entry
+    Remove {
+        /// Its category
+        category: Category,
+        /// Its index, as listed, or its text
+        #[arg(allow_hyphen_values = true)]
+        value: String,
+    },
+    /// Remove every entry of a category
+    Clear {
+        /// The category
+        category: Category,
+    },
+    /// Search entries and solutions
+    Search {
+        /// The words to look for
+        #[arg(required = true)]
+        query: Vec<String>,
+    },
+}
+
+#[derive(Subcommand)]
+pub enum SettingsCommand {
+    /// List every setting and where its value comes from (the default)
+    List,
+    /// Print one setting
+    Get {
+        /// Such as git.pushPerTodo
+        key: String,
+    },
+    /// Change one setting, for the active workflow too
+    Set {
+        /// Such as git.pushPerTodo
+        key: String,
+        /// The value; a list is JSON or one item a line
+        #[arg(allow_hyphen_values = true)]
+        value: String,
+        /// Change your own defaults instead of the project's settings
+        #[arg(long)]
+        global: bool,
+    },
+    /// Remove one setting from the file
+    Unset {
+        /// Such as git.pushPerTodo
+        key: String,
+        /// Change your own defaults instead of the project's settings
+        #[arg(long)]
+        global: bool,
+    },
+    /// Make the active workflow use the settings, checks and rules as they are on disk now
+    Pin,
+    /// Print the JSON Schema of a settings file
+    Schema,
+}
+
+pub fn completions(shell: clap_complete::Shell) -> Answer {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Cli::command(), "wf", &mut script);
+    let script = String::from_utf8_lossy(&script).into_owned();
+    Answer::new(script.clone(), script)
+}

@@ -1,0 +1,10 @@
+//! One module for each group of subcommands.
+
+pub mod context;
+pub mod cycle;
+pub mod doctor;
+pub mod guard;
+pub mod memory;
+pub mod repomap;
+pub mod settings;
+pub mod verify;

@@ -1,0 +1,140 @@
+//! `wf log`: a workflow's story, and the pull request description made from it.
+
+use jiff::tz::TimeZone;
+use serde_json::{Value, json};
+use wf_base::text;
+use wf_memory::brief::join;
+use wf_state::{Clearance, Fate, Life, ReviewerRun, Stage, Verdict, Workflow};
+
+use super::status;
+
+pub fn json(workflow: &Workflow) -> Value {
+    let todos = workflow.todos.iter().map(|todo| {
+        json!({"title": todo.title, "status": todo.status, "locked": todo.locked,
+               "commit": todo.commit, "pass": todo.pass, "files": todo.files})
+    });
+    json!({
+        "id": workflow.id,
+        "description": workflow.start.description,
+        "stage": workflow.stage,
+        "cancelled": workflow.life == Life::Cancelled,
+        "branch": workflow.branch(),
+        "startedAt": workflow.started_at,
+        "seconds": seconds(workflow),
+        "cost": workflow.cost(),
+        "todos": todos.collect::<Vec<_>>(),
+        "amendments": workflow.amendments,
+        "rounds": workflow.rounds,
+        "findings": workflow.findings,
+        "entries": workflow.log,
+    })
+}
+
+pub fn text(workflow: &Workflow) -> String {
+    let zone = TimeZone::system();
+    let entries = workflow.log.iter().map(|entry| {
+        let time = zone.to_datetime(entry.at).strftime("%H:%M:%S").to_string();
+        format!("{time}  {:<10} {}", entry.stage, entry.text.replace('\n', &format!("\n{:21}", "")))
+    });
+    let todos = (1..).zip(&workflow.todos).map(|(number, todo)| status::todo_line(number, todo));
+    join([
+        format!("{} ({})", workflow.title(), workflow.id),
+        entries.collect::<Vec<_>>().join("\n"),
+        todos.collect::<Vec<_>>().join("\n"),
+        wf_verify::render_findings(&workflow.findings),
+        reviewers(workflow),
+        totals(workflow),
+    ])
+}
+
+pub fn markdown(workflow: &Workflow) -> String {
+    let section = |title: &str, body: String| match body.is_empty() {
+        true => body,
+        false => format!("## {title}\n\n{body}"),
+    };
+    let todos = workflow.todos.iter().filter(|todo| !todo.locked).map(|todo| {
+        let mark = if todo.is_done() { "x" } else { " " };
+        format!("- [{mark}] {}{}", text::one_line(&todo.title), status::todo_remarks(todo))
+    });
+    let amendments = workflow.amendments.iter().map(|said| format!("- {}", text::one_line(said)));
+    let plan = workflow.plan.as_ref();
+    let plan_review = match plan.and_then(|plan| plan.cleared.as_ref()) {
+        Some(Clearance::Reviewers(_)) => "The plan passed review.",
+        Some(Clearance::Waiver(_)) => "The plan's review was waived.",
+        Some(Clearance::Quick) => "No model reviewed the plan (a quick workflow).",
+        None => "The plan has not passed review.",
+    };
+    let plan_file = plan.and_then(|plan| plan.file.as_ref()).map(|f| format!(" It is in `{f}`."));
+    let commands = workflow.pinned.preflight.iter().map(|check| {
+        let excused = workflow.excused.contains(&check.command);
+        format!("`{}`{}", check.command, if excused { " (failing, excused)" } else { "" })
+    });
+    let preflight = match text::list(commands, usize::MAX) {
+        none if none.is_empty() => "none".to_owned(),
+        commands => commands,
+    };
+    let blocking = workflow.findings.iter().filter(|finding| finding.fate != Fate::Noted);
+    join([
+        format!("# {}", workflow.title()),
+        Some(workflow.start.description.clone())
+            .filter(|d| *d != workflow.title())
+            .unwrap_or_default(),
+        section("Changes", todos.collect::<Vec<_>>().join("\n")),
+        section("Amendments", amendments.collect::<Vec<_>>().join("\n")),
+        section(
+            "Verification",
+            format!(
+                "- {plan_review}{}\n- Preflight: {preflight}.\n- {}",
+                plan_file.unwrap_or_default(),
+                totals(workflow)
+            ),
+        ),
+        section("Findings of the reviewing models", wf_verify::render_findings(blocking)),
+    ])
+}
+
+fn reviewers(workflow: &Workflow) -> String {
+    let runs: Vec<_> = workflow.rounds.iter().flat_map(|round| &round.reviewers).collect();
+    let names: std::collections::BTreeSet<_> = runs.iter().map(|run| &run.name).collect();
+    let lines = names.into_iter().map(|name| {
+        let own: Vec<_> = runs.iter().filter(|run| run.name == *name).collect();
+        let sum = |of: fn(&ReviewerRun) -> u64| own.iter().map(|run| of(run)).sum::<u64>();
+        format!(
+            "{name}: {}, {} tokens in, {} out, {}, ${:.2}",
+            text::count(own.len(), "round"),
+            sum(|run| run.input_tokens),
+            sum(|run| run.output_tokens),
+            duration(sum(|run| run.millis) / 1000),
+            own.iter().map(|run| run.cost).sum::<f64>()
+        )
+    });
+    lines.collect::<Vec<_>>().join("\n")
+}
+
+fn totals(workflow: &Workflow) -> String {
+    let failed = workflow.rounds.iter().filter(|round| round.verdict == Verdict::Fail).count();
+    let state = match (workflow.life, workflow.stage) {
+        (Life::Cancelled, _) => "Cancelled",
+        (_, Stage::Done) => "Done",
+        _ => "Unfinished",
+    };
+    format!(
+        "{state} after {} and {} ({failed} failed). Reviews cost ${:.2}.",
+        duration(seconds(workflow)),
+        text::count(workflow.rounds.len(), "round"),
+        workflow.cost()
+    )
+}
+
+fn seconds(workflow: &Workflow) -> u64 {
+    let end = workflow.log.last().map_or(workflow.started_at, |entry| entry.at);
+    end.duration_since(workflow.started_at).as_secs().max(0) as u64
+}
+
+fn duration(seconds: u64) -> String {
+    match seconds {
+        ..60 => format!("{seconds} s"),
+        60..3600 => format!("{} min {} s", seconds / 60, seconds % 60),
+        _ => format!("{} h {} min", seconds / 3600, seconds % 3600 / 60),
+    }
+}
