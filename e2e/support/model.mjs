@@ -1,0 +1,91 @@
+/** A scripted model behind an OpenAI-compatible streaming API on loopback. */
+
+import { createServer } from "node:http";
+import { text as readText } from "node:stream/consumers";
+import { setTimeout as sleep } from "node:timers/promises";
+
+export const PASS = { text: "I tried to break it and could not.\n\nVERDICT: PASS" };
+export const fail = (finding) => ({ text: `🔴 CRITICAL: ${finding}\n\nVERDICT: FAIL` });
+
+export const say = (text) => ({ text });
+export const tool = (name, args) => ({ tools: [{ name, args }] });
+export const bash = (command) => tool("bash", { command });
+export const write = (path, content) => tool("write", { path, content });
+export const move = (action, content, message) => tool("workflow_transition", { action, content, message });
+export const todos = (...titles) => move("setTodos", JSON.stringify(titles));
+/** Several calls in one assistant message. */
+export const together = (...replies) => ({ tools: replies.flatMap((reply) => reply.tools) });
+
+const textOf = ({ content }) =>
+	Array.isArray(content) ? content.map((part) => part.text).join("") : (content ?? "");
+
+function describe(body) {
+	const tools = (body.tools ?? []).map((entry) => entry.function.name);
+	const role = tools.includes("workflow_transition") ? "agent" : tools.length ? "reviewer" : "summariser";
+	const texts = body.messages.map(textOf);
+	return { role, body, model: body.model, system: texts[0], last: texts.at(-1), text: texts.join("\n") };
+}
+
+/**
+ * `agent` is a list of replies, served in order; an item may be a function of the request.
+ * `reviewer` is a function of the request. A reply has any of `text`, `tools`, `delay` (ms),
+ * `usage` ([in, out]), `status` (an HTTP error), `finish` (the finish reason), `cut` and `hang`.
+ */
+export class ScriptedModel {
+	requests = [];
+	agent = [];
+	reviewer = () => PASS;
+	summariser = () => say("A summary of the conversation.");
+
+	async listen() {
+		this.server = createServer((request, response) => {
+			this.#answer(request, response).catch((error) => response.destroy(error));
+		});
+		await new Promise((ready) => this.server.listen(0, "127.0.0.1", ready));
+		this.url = `http://127.0.0.1:${this.server.address().port}/v1`;
+		return this;
+	}
+
+	close() {
+		this.server.closeAllConnections();
+		this.server.close();
+	}
+
+	/** The requests of "agent", "reviewer" or "summariser". */
+	from(role) {
+		return this.requests.filter((request) => request.role === role);
+	}
+
+	async #answer(incoming, response) {
+		const request = describe(JSON.parse(await readText(incoming)));
+		const number = this.requests.push(request);
+		const scripted = request.role === "agent" ? this.agent.shift() : this[request.role];
+		// Pi does not retry a 400, so a script that runs out ends the run.
+		const reply = (typeof scripted === "function" ? await scripted(request) : scripted) ?? { status: 400 };
+		if (reply.hang) return;
+		await sleep(reply.delay ?? 0);
+		if (reply.status) {
+			response.writeHead(reply.status, { "content-type": "application/json" });
+			return response.end(JSON.stringify({ error: { message: "a scripted error" } }));
+		}
+		response.writeHead(200, { "content-type": "text/event-stream" });
+		const send = (delta, finish_reason = null, usage = undefined) => {
+			const chunk = {
+				id: `r${number}`,
+				model: request.model,
+				choices: [{ index: 0, delta, finish_reason }],
+				usage,
+			};
+			response.write(`data: ${JSON.stringify(chunk)}\n\n`);
+		};
+		send({ role: "assistant", content: reply.text ?? "" });
+		for (const [index, { name, args }] of (reply.tools ?? []).entries()) {
+			const call = { name, arguments: JSON.stringify(args) };
+			send({ tool_calls: [{ index, id: `call_${number}_${index}`, type: "function", function: call }] });
+		}
+		if (reply.cut) return response.end();
+		const [prompt_tokens, completion_tokens] = reply.usage ?? [2000, 200];
+		send({}, reply.finish ?? (reply.tools ? "tool_calls" : "stop"), { prompt_tokens, completion_tokens });
+		response.end("data: [DONE]\n\n");
+	}
+}

@@ -1,0 +1,101 @@
+/** Drives `pi --mode rpc`, answering its dialogs. */
+
+import { createInterface } from "node:readline";
+import { setTimeout as sleep } from "node:timers/promises";
+
+const DIALOGS = ["select", "confirm", "input", "editor"];
+const PATIENCE_MS = 240_000;
+
+export class Rpc {
+	records = [];
+	#stderr = "";
+	#lastId = 0;
+	#ended = false;
+
+	constructor(child, answers) {
+		this.child = child;
+		this.answers = answers;
+		child.stderr.on("data", (chunk) => {
+			this.#stderr += chunk;
+		});
+		child.on("close", () => {
+			this.#ended = true;
+		});
+		createInterface({ input: child.stdout }).on("line", (line) => {
+			const record = JSON.parse(line);
+			this.records.push(record);
+			if (record.type === "extension_ui_request" && DIALOGS.includes(record.method)) this.#answer(record);
+		});
+	}
+
+	#ui(...methods) {
+		return this.records.filter(
+			({ type, method }) => type === "extension_ui_request" && methods.includes(method),
+		);
+	}
+
+	get dialogs() {
+		return this.#ui(...DIALOGS);
+	}
+
+	get notices() {
+		return this.#ui("notify")
+			.map((record) => record.message)
+			.join("\n");
+	}
+
+	get widgets() {
+		return this.#ui("setWidget").map((record) => (record.widgetLines ?? []).join("\n"));
+	}
+
+	#write(record) {
+		this.child.stdin.write(`${JSON.stringify(record)}\n`);
+	}
+
+	/** With no answer left, the dialog is dismissed. */
+	#answer({ id, method, options }) {
+		const answer = this.answers.shift();
+		const value = options?.find((option) => option.startsWith(answer)) ?? answer;
+		const given = method === "confirm" ? { confirmed: answer } : { value };
+		this.#write({
+			type: "extension_ui_response",
+			id,
+			...(answer === undefined ? { cancelled: true } : given),
+		});
+	}
+
+	async until(condition) {
+		for (const began = Date.now(); !this.#ended && Date.now() - began < PATIENCE_MS; await sleep(20)) {
+			const value = await condition();
+			if (value) return value;
+		}
+		throw new Error(`never happened: ${condition}\n${this.notices}\n${this.#stderr}`);
+	}
+
+	call(type, fields) {
+		const id = String(++this.#lastId);
+		this.#write({ id, type, ...fields });
+		return this.until(() => this.records.find((record) => record.type === "response" && record.id === id));
+	}
+
+	#count(type) {
+		return this.records.filter((record) => record.type === type).length;
+	}
+
+	/** Sends a message, and waits for the end of `runs` runs of the agent. */
+	async prompt(message, runs = 1) {
+		const before = this.#count("agent_end");
+		await this.call("prompt", { message });
+		await this.until(() => this.#count("agent_end") >= before + runs);
+		await this.idle();
+	}
+
+	idle() {
+		return this.until(async () => !(await this.call("get_state")).data.isStreaming);
+	}
+
+	async quit() {
+		this.child.stdin.end();
+		await this.child.ended;
+	}
+}

@@ -1,0 +1,114 @@
+/** Finding and calling the `wf` program. `pi.exec` has no stdin, and on older Pi reports a crash as success. */
+
+import { spawn } from "node:child_process";
+import { existsSync, readFileSync, realpathSync, statSync } from "node:fs";
+import { basename, dirname, join, resolve } from "node:path";
+import { createInterface } from "node:readline";
+import { fileURLToPath } from "node:url";
+
+/** wf reports every two seconds while it works, so this much silence is a hang. */
+const SILENCE_MS = 10_000;
+/** wf needs a moment to end the reviewers and tests that it started. */
+const GRACE_MS = 4_000;
+
+const packageDir = dirname(dirname(realpathSync(fileURLToPath(import.meta.url))));
+
+export const version: string = JSON.parse(readFileSync(join(packageDir, "package.json"), "utf8")).version;
+
+export interface CallOptions {
+	cwd: string;
+	signal?: AbortSignal | undefined;
+	onWidget?: (lines: string[]) => void;
+}
+
+function program(): string {
+	const packaged = join(packageDir, "bin", `${process.platform}-${process.arch}`, "wf");
+	return process.env.WF_BIN || (existsSync(packaged) ? packaged : "wf");
+}
+
+/** Reviewers run on this same Pi, with this same Node, unless it is embedded in another program. */
+function piCommand(): string | undefined {
+	const script = process.argv[1] ?? "";
+	if (basename(process.execPath) === "pi") return process.execPath;
+	const isPi = existsSync(script) && /coding-agent.dist.*cli\.js$/.test(realpathSync(script));
+	return isPi ? JSON.stringify([process.execPath, script]) : undefined;
+}
+
+/** Resolves with wf's answer if it has the key `expected`. Anything else is a failure. */
+export function call<T>(args: string[], input: unknown, expected: string, options: CallOptions): Promise<T> {
+	return new Promise((done, reject) => {
+		const env = { ...process.env, WF_PI: process.env.WF_PI || piCommand() };
+		const child = spawn(program(), [...args, "--json"], { cwd: options.cwd, env });
+		const stdout: Buffer[] = [];
+		let lastWords = "";
+		let killer: NodeJS.Timeout | undefined;
+
+		const tidy = (): void => {
+			clearTimeout(silence);
+			options.signal?.removeEventListener("abort", stop);
+		};
+		const fail = (cause: string): void => {
+			tidy();
+			reject(new Error(`wf (${program()}) ${cause}`));
+		};
+		const stop = (): void => {
+			child.kill("SIGTERM");
+			killer ??= setTimeout(() => child.kill("SIGKILL"), GRACE_MS).unref();
+		};
+		const silence = setTimeout(() => {
+			stop();
+			for (const stream of [child.stdout, child.stderr]) stream.destroy();
+			fail(`gave no answer for ${SILENCE_MS / 1000} seconds`);
+		}, SILENCE_MS);
+
+		options.signal?.addEventListener("abort", stop);
+		if (options.signal?.aborted) stop();
+		child.on("error", (error) => fail(`could not be started: ${error.message}`));
+		child.stdin.on("error", () => {}); // How the child ends says more than a broken pipe does.
+		child.stdin.end(JSON.stringify(input, wellFormed));
+		child.stdout.on("data", (chunk: Buffer) => stdout.push(chunk));
+		createInterface({ input: child.stderr }).on("line", (line) => {
+			const widget = parse(line)?.widget;
+			if (Array.isArray(widget)) {
+				silence.refresh();
+				options.onWidget?.(widget);
+			} else lastWords = `${lastWords} ${line}`.slice(-400);
+		});
+		child.on("close", (code, signal) => {
+			clearTimeout(killer);
+			const answer = signal ? undefined : parse(Buffer.concat(stdout).toString("utf8"));
+			if (!answer || !(expected in answer)) {
+				return fail(`failed (${signal ?? `exit ${code}`}): ${answer?.error ?? lastWords.trim()}`);
+			}
+			tidy();
+			done(answer as T);
+		});
+	});
+}
+
+/** Models sometimes emit half of a surrogate pair, which is not JSON to a strict reader. */
+function wellFormed(_key: string, value: unknown): unknown {
+	return typeof value === "string" ? Buffer.from(value).toString() : value;
+}
+
+function parse(text: string): Record<string, unknown> | undefined {
+	try {
+		const value: unknown = JSON.parse(text);
+		return typeof value === "object" && value ? (value as Record<string, unknown>) : undefined;
+	} catch {
+		return undefined;
+	}
+}
+
+/** Whether a workflow is active around `cwd`, told without wf, from the marker that it keeps. */
+export function workflowExists(cwd: string): boolean {
+	for (let folder = resolve(cwd); ; folder = dirname(folder)) {
+		if (existsSync(join(folder, ".pi", "wf", "active"))) return true;
+		const dotGit = join(folder, ".git");
+		if (existsSync(dotGit)) {
+			const link = statSync(dotGit).isFile() ? readFileSync(dotGit, "utf8") : ".git";
+			return existsSync(resolve(folder, link.replace(/^gitdir:/, "").trim(), "wf", "active"));
+		}
+		if (folder === dirname(folder)) return false;
+	}
+}

@@ -1,0 +1,66 @@
+/** The person's slash commands. */
+
+import type { ExtensionAPI, ExtensionCommandContext } from "@mariozechner/pi-coding-agent";
+import { answerHoldsWhileIdle } from "./dialogs.ts";
+import type { Models } from "./models.ts";
+import type { HookEvent } from "./protocol.ts";
+import type { Runs } from "./runs.ts";
+import { describe, type Session, tell } from "./session.ts";
+import { settingsMenu } from "./settings-menu.ts";
+
+type Handler = (args: string, ctx: ExtensionCommandContext) => Promise<void>;
+
+const EXIT_TROUBLE = 3;
+
+export function registerCommands(pi: ExtensionAPI, session: Session, models: Models, runs: Runs): void {
+	const register = (name: string, description: string, handler: Handler): void =>
+		pi.registerCommand(name, {
+			description,
+			handler: (args, ctx) =>
+				handler(args, ctx).catch((error) => {
+					if (session.closed) return;
+					tell(ctx, describe(error), "error");
+					if (!ctx.hasUI) process.exitCode = EXIT_TROUBLE;
+				}),
+		});
+
+	const stopAgentThen =
+		(event: HookEvent): Handler =>
+		async (_args, ctx) => {
+			if (!ctx.isIdle() && session.view.active) {
+				ctx.abort();
+				await ctx.waitForIdle();
+			}
+			const reply = await session.hook(event, ctx);
+			tell(ctx, reply.shown, reply.failed ? "error" : "info");
+			await models.follow(ctx);
+			if (reply.failed) runs.report(ctx);
+			else await answerHoldsWhileIdle(session, ctx);
+		};
+
+	register(
+		"workflow",
+		"Start a workflow: [--quick] TASK. With no task: status, or resume",
+		async (text, ctx) => {
+			// A workflow needs a run of its own, since the system prompt changes.
+			if (!ctx.isIdle() && !session.view.active) {
+				tell(ctx, "Waiting for the agent to finish.");
+				await ctx.waitForIdle();
+			}
+			const reply = await session.hook("workflow", ctx, { text });
+			tell(ctx, reply.shown, reply.failed ? "error" : "info");
+			if (reply.failed || !ctx.isIdle()) return runs.report(ctx);
+			const afterAnswer = await answerHoldsWhileIdle(session, ctx);
+			const kickoff = reply.kickoff ?? afterAnswer;
+			if (kickoff && session.view.active && !session.view.dialog) return runs.start(ctx, kickoff);
+			await models.follow(ctx);
+			if (session.view.dialog) runs.report(ctx);
+		},
+	);
+	register("workflow-pause", "Lift the guard and keep the workflow for later", stopAgentThen("pause"));
+	register("workflow-cancel", "End the workflow, keeping all work", stopAgentThen("cancel"));
+	register("workflow-undo", "Go back to the start of the current TODO", stopAgentThen("undo"));
+	register("workflow-settings", "Choose models, git automation, preflight and limits", (_args, ctx) =>
+		settingsMenu(session, ctx),
+	);
+}

@@ -1,0 +1,108 @@
+/** What the model sees: the brief, the reset between TODOs, and what survives Pi's compaction. */
+
+import type { ContextEvent, ExtensionAPI, SessionBeforeCompactEvent } from "@mariozechner/pi-coding-agent";
+import { workflowExists } from "./binary.ts";
+import type { Models } from "./models.ts";
+import { type Session, tell } from "./session.ts";
+
+type Message = ContextEvent["messages"][number];
+
+/** The `details` of wf's messages and tool results. */
+export interface Details {
+	/** Replaces this message and all before it. */
+	wfReset?: string;
+	/** The message is a whole brief. */
+	wfBrief?: boolean;
+	/** For the person. */
+	shown?: string;
+}
+
+export function registerContext(pi: ExtensionAPI, session: Session, models: Models): void {
+	/** Fetched once for each compaction, so that later requests still extend earlier ones. */
+	let afterCompaction: { timestamp: number; brief: string } | undefined;
+
+	pi.on("session_start", async (_event, ctx) => {
+		await models.recover(ctx);
+		await session.tryHook("session", ctx);
+	});
+	pi.on("session_tree", () => {
+		session.briefed = null;
+	});
+	pi.on("session_shutdown", async (_event, ctx) => {
+		session.close();
+		await models.restore(ctx);
+	});
+
+	pi.on("before_agent_start", async (event, ctx) => {
+		session.rulesGiven.clear();
+		const reply = await session.tryHook("prompt", ctx, { inRun: true });
+		const system = reply?.system ?? `WORKFLOW_ACTIVE=${workflowExists(ctx.cwd)}`;
+		const systemPrompt = `${event.systemPrompt}\n\n${system}`;
+		if (reply) await models.follow(ctx);
+		if (!reply?.text) return { systemPrompt };
+		tell(ctx, reply.shown, reply.failed ? "warning" : "info");
+		const details: Details = { wfBrief: !reply.failed && session.briefed !== reply.view.key };
+		if (!reply.failed) session.briefed = reply.view.key;
+		for (const rule of reply.rules) session.rulesGiven.add(rule);
+		return { systemPrompt, message: { customType: "wf", content: reply.text, display: false, details } };
+	});
+
+	pi.on("context", async ({ messages }, ctx) => {
+		const reset = detailsOf(messages.findLast(isReset)).wfReset;
+		if (reset) return { messages: [note(reset), ...afterReset(messages)] };
+		const at = messages.findIndex((message) => message.role === "compactionSummary");
+		const summary = messages[at];
+		if (!summary || !session.view.active) return undefined;
+		if (afterCompaction?.timestamp !== summary.timestamp) {
+			if (messages.some((message) => detailsOf(message).wfBrief)) return undefined;
+			const reply = await session.tryHook("brief", ctx);
+			if (!reply?.text) return undefined;
+			afterCompaction = { timestamp: summary.timestamp, brief: reply.text };
+			session.rulesGiven.clear();
+		}
+		return { messages: messages.toSpliced(at + 1, 0, note(afterCompaction.brief)) };
+	});
+
+	pi.on("session_before_compact", forgetBeforeReset);
+}
+
+function detailsOf(message: Message | undefined): Details {
+	return (message && "details" in message && (message.details as Details)) || {};
+}
+
+function isReset(message: Message): boolean {
+	return message.role === "toolResult" && Boolean(detailsOf(message).wfReset);
+}
+
+/** The other results of the same batch go too: the call that they answer is gone. */
+function afterReset(messages: Message[]): Message[] {
+	let next = messages.findLastIndex(isReset);
+	if (next < 0) return messages;
+	while (messages[next]?.role === "toolResult") next++;
+	return messages.slice(next);
+}
+
+function note(content: string): Message {
+	return { role: "custom", customType: "wf", content, display: false, timestamp: 0 };
+}
+
+/** Pi would summarise the whole session, and so bring back what a reset dropped. */
+function forgetBeforeReset({ preparation, branchEntries }: SessionBeforeCompactEvent) {
+	const { firstKeptEntryId, tokensBefore, messagesToSummarize, turnPrefixMessages } = preparation;
+	const reset = branchEntries.findLastIndex((entry) => entry.type === "message" && isReset(entry.message));
+	const resetIsKept = reset >= branchEntries.findIndex((entry) => entry.id === firstKeptEntryId);
+	const dropped = [...messagesToSummarize, ...turnPrefixMessages];
+	if (reset < 0 || (!resetIsKept && !dropped.some(isReset))) return undefined;
+	const since = resetIsKept ? [] : afterReset(dropped);
+	if (!since.length) {
+		return { compaction: { summary: "Earlier TODOs are finished.", firstKeptEntryId, tokensBefore } };
+	}
+	Object.assign(preparation, {
+		messagesToSummarize: since,
+		turnPrefixMessages: [],
+		isSplitTurn: false,
+		previousSummary: undefined,
+	});
+	for (const files of Object.values(preparation.fileOps)) files.clear();
+	return undefined;
+}

@@ -1,0 +1,94 @@
+/** Puts every tool call to `wf guard`, and tells the agent the rules of the files that it touches. */
+
+import type {
+	ExtensionAPI,
+	ExtensionContext,
+	ToolCallEvent,
+	ToolCallEventResult,
+} from "@mariozechner/pi-coding-agent";
+import { workflowExists } from "./binary.ts";
+import { ask } from "./dialogs.ts";
+import type { Runs } from "./runs.ts";
+import { describe, type Session, tell } from "./session.ts";
+
+/** The extension's one rule: if wf fails while a workflow exists, only these are allowed. */
+const READ_TOOLS = new Set(["read", "grep", "find", "ls"]);
+
+interface Target {
+	command?: unknown;
+	path?: unknown;
+}
+
+export function registerGuard(pi: ExtensionAPI, session: Session, runs: Runs): void {
+	/** What each call was about, as the model wrote it. `tool_result` sees the wrapped command. */
+	const targets = new Map<string, Target>();
+	let offeredToLeave: string | null = null;
+
+	const isReadOnly = (name: string): boolean => {
+		const tool = pi.getAllTools().find((candidate) => candidate.name === name);
+		return (tool as { annotations?: { readOnlyHint?: boolean } })?.annotations?.readOnlyHint === true;
+	};
+
+	/** True if the person left a workflow that had opened by itself. */
+	const leaves = async (ctx: ExtensionContext): Promise<boolean> => {
+		if (!ctx.hasUI || offeredToLeave === session.view.key) return false;
+		offeredToLeave = session.view.key;
+		const { dialog } = await session.hook("blocked", ctx);
+		const answer = dialog && (await ask(ctx, dialog, ctx.signal));
+		if (answer) tell(ctx, (await session.hook("decide", ctx, answer)).shown);
+		return !session.view.active;
+	};
+
+	const judge = async (event: ToolCallEvent, ctx: ExtensionContext): Promise<string | undefined> => {
+		const input: Target = event.input;
+		const target = { command: input.command, path: input.path };
+		const verdict = await session.guard(ctx, event.toolName, target, isReadOnly(event.toolName));
+		if (verdict.decision === "ask") {
+			const agreed = await ctx.ui.confirm(verdict.reason, String(input.command), { signal: ctx.signal });
+			if (!agreed) return "The person declined to run this. Use commands that only read.";
+		} else if (verdict.decision !== "allow") {
+			return verdict.effect === "write" && (await leaves(ctx)) ? undefined : verdict.reason || "Blocked.";
+		}
+		if (verdict.command) input.command = verdict.command;
+		return undefined;
+	};
+
+	pi.on("tool_call", async (event, ctx): Promise<ToolCallEventResult | undefined> => {
+		const { command, path }: Target = event.input;
+		targets.set(event.toolCallId, { command, path });
+		const reads = READ_TOOLS.has(event.toolName);
+		if (runs.ending === "done" && !reads) {
+			return { block: true, reason: "The workflow is over. Change nothing more, and stop." };
+		}
+		if (reads && session.coolingDown) return undefined;
+		if (!session.view.active && !workflowExists(ctx.cwd)) return undefined;
+		try {
+			const reason = await judge(event, ctx);
+			return reason ? { block: true, reason } : undefined;
+		} catch (error) {
+			if (reads) return undefined;
+			const reason = `A workflow is active and this call could not be checked, so it is blocked. Tell the person: ${describe(error)}`;
+			return { block: true, reason };
+		}
+	});
+
+	pi.on("tool_result", async (event, ctx) => {
+		const { command, path } = targets.get(event.toolCallId) ?? {};
+		const input = { command: asText(command), path: asText(path) };
+		// A script's nested call returns to the script, which has no use for rules.
+		if ("parentToolCallId" in event && event.parentToolCallId) return undefined;
+		if (!input.command && !input.path) return undefined;
+		const reply = await session.tryHook("touched", ctx, { input });
+		const fresh = reply?.rules.filter((rule) => !session.rulesGiven.has(rule)) ?? [];
+		if (!fresh.length) return undefined;
+		for (const rule of fresh) session.rulesGiven.add(rule);
+		const text = `\n[wf] Project rules for this:\n${fresh.map((rule) => `- ${rule}`).join("\n")}`;
+		return { content: [...event.content, { type: "text", text }] };
+	});
+
+	pi.on("agent_end", () => targets.clear());
+}
+
+function asText(value: unknown): string | undefined {
+	return typeof value === "string" ? value : undefined;
+}

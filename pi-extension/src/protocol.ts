@@ -1,0 +1,79 @@
+/** What `wf` answers. `crates/wf-cli/src/hook/protocol.rs` describes each field. */
+
+export type HookEvent =
+	| "session"
+	| "input"
+	| "prompt"
+	| "brief"
+	| "touched"
+	| "blocked"
+	| "stopped"
+	| "transition"
+	| "memory"
+	| "conventions"
+	| "decide"
+	| "workflow"
+	| "pause"
+	| "cancel"
+	| "undo"
+	| "settings";
+
+export interface Reply {
+	failed: boolean;
+	text: string;
+	shown: string;
+	warnings: string[];
+	system: string | null;
+	reset: string | null;
+	rules: string[];
+	kickoff: string | null;
+	dialog: Dialog | null;
+	menu: MenuGroup[] | null;
+	view: View;
+}
+
+export interface View {
+	active: boolean;
+	key: string | null;
+	widget: string[];
+	model: StageModel;
+	dialog: Dialog | null;
+	exitCode: number;
+}
+
+export interface StageModel {
+	model: string | null;
+	thinking: string | null;
+}
+
+export interface Dialog {
+	question: string;
+	unattended: string;
+	document: string | null;
+	options: { choice: string; label: string; noteTitle: string | null; prefill: string | null }[];
+}
+
+export interface MenuGroup {
+	title: string;
+	label: string;
+	items: MenuItem[];
+}
+
+export interface MenuItem {
+	key: string;
+	label: string;
+	about: string;
+	accepts: string;
+	value: unknown;
+	editor: "toggle" | "model" | "models" | "choice" | "lines" | "text";
+	options: string[];
+	/** The label of the option that unsets it, if it has one. */
+	unset: string | null;
+}
+
+export interface Decision {
+	decision: "allow" | "ask" | "block";
+	effect: "read" | "write" | "opaque";
+	reason: string;
+	command: string | null;
+}

@@ -1,0 +1,151 @@
+/** Starting the agent's runs, ending them, and what follows each one. */
+
+import { setTimeout as sleep } from "node:timers/promises";
+import type {
+	AgentEndEvent,
+	ExtensionAPI,
+	ExtensionContext,
+	InputEvent,
+} from "@mariozechner/pi-coding-agent";
+import { answerHoldsWhileIdle } from "./dialogs.ts";
+import type { Models } from "./models.ts";
+import { describe, isOlderPi, type Session, tell } from "./session.ts";
+
+/** Older Pi looks idle while it backs off before a retry. */
+const RETRY_WAIT_MS = 10_000;
+/** Pi does not say when a message fails to start a run, or when older Pi's compaction fails. */
+const START_WAIT_MS = 120_000;
+const COMPACTION_WAIT_MS = 300_000;
+const EXIT_TROUBLE = 3;
+
+/** Why wf is ending the run. Older Pi switches models only between runs, hence "restart". */
+type Ending = "hold" | "done" | "restart";
+
+export class Runs {
+	ending: Ending | undefined;
+	private count = 0;
+	private requestsSinceEnding = 0;
+	private abortedByUs = false;
+	private signal: AbortSignal | undefined;
+	private compactingUntil = 0;
+	/** Lets `pi -p` exit. */
+	private release: (() => void) | undefined;
+
+	constructor(
+		private readonly pi: ExtensionAPI,
+		private readonly session: Session,
+		private readonly models: Models,
+	) {
+		pi.on("input", (event, ctx) => this.heard(event, ctx));
+		pi.on("agent_start", (_event, ctx) => {
+			this.count++;
+			this.ending = undefined;
+			this.requestsSinceEnding = 0;
+			this.abortedByUs = false;
+			this.signal = ctx.signal;
+		});
+		// Pi ignores a tool's `terminate` unless every tool of the batch asks for it.
+		pi.on("context", (_event, ctx) => {
+			const mayWrapUp = this.ending === "done" && this.requestsSinceEnding++ === 0;
+			if (!this.ending || mayWrapUp) return;
+			this.abortedByUs ||= !ctx.signal?.aborted;
+			ctx.abort();
+		});
+		pi.on("session_before_compact", (event) => {
+			this.compactingUntil = performance.now() + COMPACTION_WAIT_MS;
+			event.signal.addEventListener("abort", () => this.compacted());
+		});
+		pi.on("session_compact", () => this.compacted());
+		pi.on("agent_end", (event, ctx) => {
+			// Not awaited: Pi is not idle until this handler returns.
+			this.afterRun(event, ctx).catch((error) => {
+				if (!session.closed) this.giveUp(ctx, describe(error));
+			});
+		});
+	}
+
+	/** With no UI this resolves only when the agent has nothing more to do, since Pi then exits. */
+	async start(ctx: ExtensionContext, content: Parameters<ExtensionAPI["sendUserMessage"]>[0]): Promise<void> {
+		await this.models.follow(ctx);
+		if (!ctx.model || !ctx.modelRegistry.hasConfiguredAuth(ctx.model)) {
+			return this.giveUp(ctx, "Pi has no usable model. Use /login or /model, then send any message.");
+		}
+		const before = this.count;
+		this.pi.sendUserMessage(content, ctx.isIdle() ? undefined : { deliverAs: "followUp" });
+		if (ctx.hasUI || this.release) return;
+		const watchdog = setTimeout(() => {
+			if (this.count === before) this.giveUp(ctx, "The agent did not start.");
+		}, START_WAIT_MS);
+		await new Promise<void>((release) => {
+			this.release = release;
+		});
+		clearTimeout(watchdog);
+	}
+
+	/** With no UI: says where the workflow stands, and sets Pi's exit status. */
+	report(ctx: ExtensionContext): void {
+		if (ctx.hasUI) return;
+		const { dialog, exitCode } = this.session.view;
+		if (dialog) tell(ctx, dialog.unattended);
+		process.exitCode = exitCode;
+	}
+
+	private async heard(event: InputEvent, ctx: ExtensionContext) {
+		if (event.source === "extension") return undefined;
+		const reply = await this.session.tryHook("input", ctx, { text: event.text });
+		if (reply?.failed && !reply.view.dialog) this.session.warnOnce(ctx, reply.shown);
+		// `pi -p` would exit after one run, with the workflow half done. Only Pi can expand "/...".
+		if (ctx.hasUI || !this.session.view.active || event.text.startsWith("/")) return undefined;
+		await this.start(ctx, [{ type: "text", text: event.text }, ...(event.images ?? [])]);
+		return { action: "handled" } as const;
+	}
+
+	private async afterRun({ messages }: AgentEndEvent, ctx: ExtensionContext): Promise<void> {
+		const { count, ending, session } = this;
+		if (!session.view.active && !ending && !this.release) return;
+		const last = messages.findLast((message) => message.role === "assistant");
+		const aborted = last?.stopReason === "aborted" || this.signal?.aborted === true;
+		const byPerson = aborted && !this.abortedByUs;
+		const failed = last?.stopReason === "error" && !aborted;
+		await sleep(failed && isOlderPi(ctx) ? RETRY_WAIT_MS : 20, undefined, { ref: !ctx.hasUI });
+		const compacting = (): boolean => isOlderPi(ctx) && performance.now() < this.compactingUntil;
+		while (!session.closed && count === this.count && (!ctx.isIdle() || compacting())) await sleep(20);
+		if (session.closed || count !== this.count) return;
+		this.ending = undefined;
+		const words = last?.content.map((part) => (part.type === "text" ? part.text : "")).join("") ?? "";
+		const next = byPerson || failed ? undefined : await this.nextMessage(ctx, ending, words);
+		if (session.closed || count !== this.count) return;
+		if (next) return this.start(ctx, next);
+		await this.models.follow(ctx);
+		if (!ctx.hasUI && session.view.exitCode && !session.view.dialog) {
+			tell(ctx, "The workflow is not finished. Run Pi here again to carry on.");
+		}
+		this.report(ctx);
+		this.letGo();
+	}
+
+	private async nextMessage(
+		ctx: ExtensionContext,
+		ending: Ending | undefined,
+		words: string,
+	): Promise<string | undefined> {
+		if (ending) return ending === "restart" ? "[wf] Carry on." : undefined;
+		const reply = await this.session.tryHook("stopped", ctx, { text: words });
+		return reply?.kickoff ? `[wf] ${reply.kickoff}` : answerHoldsWhileIdle(this.session, ctx);
+	}
+
+	private compacted(): void {
+		this.compactingUntil = 0;
+	}
+
+	private giveUp(ctx: ExtensionContext, why: string): void {
+		tell(ctx, why, "error");
+		if (!ctx.hasUI) process.exitCode = EXIT_TROUBLE;
+		this.letGo();
+	}
+
+	private letGo(): void {
+		this.release?.();
+		this.release = undefined;
+	}
+}

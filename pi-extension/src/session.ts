@@ -1,0 +1,141 @@
+/** What this Pi session knows of the workflow, and the one way to ask wf about it. */
+
+import type { ExtensionContext } from "@mariozechner/pi-coding-agent";
+import { call, version, workflowExists } from "./binary.ts";
+import type { Decision, HookEvent, Reply, View } from "./protocol.ts";
+
+/** After wf has failed, calls that can be done without are skipped for this long. */
+const COOL_DOWN_MS = 60_000;
+
+const HOW_TO_MEND =
+	"To mend this, reinstall wf (scripts/install in its checkout) or set WF_BIN to the program, and check with `wf doctor`.";
+
+const IDLE: View = {
+	active: false,
+	key: null,
+	widget: [],
+	model: { model: null, thinking: null },
+	dialog: null,
+	exitCode: 0,
+};
+
+export interface HookOptions {
+	text?: string;
+	input?: unknown;
+	signal?: AbortSignal | undefined;
+	/** Whether the answer goes to an agent that is running now. */
+	inRun?: boolean;
+}
+
+/** Older Pi has no `mode`. */
+export function isOlderPi(ctx: ExtensionContext): boolean {
+	return !("mode" in ctx && ctx.mode);
+}
+
+export function describe(error: unknown): string {
+	return error instanceof Error ? error.message : String(error);
+}
+
+/** Tells the person, with or without a UI. */
+export function tell(
+	ctx: ExtensionContext,
+	text: string,
+	level: "info" | "warning" | "error" = "info",
+): void {
+	if (!text) return;
+	if (ctx.hasUI) ctx.ui.notify(text, level);
+	else console.error(level === "info" ? text : `${level}: ${text}`);
+}
+
+export class Session {
+	view: View = IDLE;
+	/** The view's key as of the last thing that the agent was told. */
+	briefed: string | null = null;
+	/** Rules that the agent has been told in this run. */
+	readonly rulesGiven = new Set<string>();
+	private readonly warned = new Set<string>();
+	private readonly closing = new AbortController();
+	private failedAt = Number.NEGATIVE_INFINITY;
+
+	get closed(): boolean {
+		return this.closing.signal.aborted;
+	}
+
+	get coolingDown(): boolean {
+		return performance.now() - this.failedAt < COOL_DOWN_MS;
+	}
+
+	/** Ends every call that is still running. */
+	close(): void {
+		this.closing.abort();
+	}
+
+	/** Throws if wf itself fails. A refusal is a reply. */
+	async hook(event: HookEvent, ctx: ExtensionContext, options: HookOptions = {}): Promise<Reply> {
+		const request = {
+			session: ctx.sessionManager.getSessionId(),
+			model: ctx.model && `${ctx.model.provider}/${ctx.model.id}`,
+			present: ctx.hasUI,
+			version,
+			briefed: options.inRun ? (this.briefed ?? "") : undefined,
+			text: options.text,
+			input: options.input,
+		};
+		const reply = await this.call<Reply>(["hook", event], request, "view", ctx, options.signal);
+		this.view = reply.view;
+		if (!reply.view.active) this.briefed = null;
+		this.draw(ctx, reply.view.widget);
+		for (const warning of reply.warnings) this.warnOnce(ctx, warning);
+		return reply;
+	}
+
+	/** For events that Pi can go on without. The guard is what fails closed. */
+	async tryHook(event: HookEvent, ctx: ExtensionContext, options?: HookOptions): Promise<Reply | undefined> {
+		if (this.coolingDown) return undefined;
+		try {
+			return await this.hook(event, ctx, options);
+		} catch (error) {
+			if (!this.closed && workflowExists(ctx.cwd)) this.warnOnce(ctx, describe(error));
+			return undefined;
+		}
+	}
+
+	guard(ctx: ExtensionContext, tool: string, input: unknown, readOnlyHint: boolean): Promise<Decision> {
+		const request = { tool, input, readOnlyHint, present: ctx.hasUI };
+		return this.call<Decision>(["guard", "check"], request, "decision", ctx, ctx.signal);
+	}
+
+	warnOnce(ctx: ExtensionContext, warning: string): void {
+		if (!this.closed && !this.warned.has(warning)) tell(ctx, warning, "warning");
+		this.warned.add(warning);
+	}
+
+	private async call<T>(
+		args: string[],
+		input: unknown,
+		expected: string,
+		ctx: ExtensionContext,
+		abort: AbortSignal | undefined,
+	): Promise<T> {
+		const signal = AbortSignal.any([this.closing.signal, ...(abort ? [abort] : [])]);
+		const onWidget = (lines: string[]): void => this.draw(ctx, lines);
+		try {
+			const answer = await call<T>(args, input, expected, { cwd: ctx.cwd, signal, onWidget });
+			this.failedAt = Number.NEGATIVE_INFINITY;
+			return answer;
+		} catch (error) {
+			this.draw(ctx, this.view.widget);
+			if (signal.aborted) throw new Error("Interrupted.");
+			this.failedAt = performance.now();
+			throw new Error(`${describe(error)}\n${HOW_TO_MEND}`);
+		}
+	}
+
+	private drawn = "";
+
+	private draw(ctx: ExtensionContext, lines: string[]): void {
+		if (this.closed || !ctx.hasUI || lines.join("\n") === this.drawn) return;
+		this.drawn = lines.join("\n");
+		ctx.ui.setWidget("wf", lines.length ? lines : undefined);
+	}
+}

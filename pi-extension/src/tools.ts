@@ -1,0 +1,125 @@
+/** The agent's three tools. Their descriptions are in every request, so they are terse. */
+
+import { stripVTControlCharacters } from "node:util";
+import { type ExtensionAPI, getMarkdownTheme, type ToolDefinition } from "@mariozechner/pi-coding-agent";
+import { Container, Markdown, Text } from "@mariozechner/pi-tui";
+import type { Details } from "./context.ts";
+import { answerHolds } from "./dialogs.ts";
+import type { Models } from "./models.ts";
+import type { HookEvent } from "./protocol.ts";
+import type { Runs } from "./runs.ts";
+import { isOlderPi, type Session, tell } from "./session.ts";
+
+const STRING = { type: "string" };
+
+/** Plain JSON Schema, which both generations of Pi accept. */
+function parameters(actions: string, others: Record<string, object>): ToolDefinition["parameters"] {
+	const action = { type: "string", enum: actions.split(" ") };
+	return { type: "object", required: ["action"], properties: { action, ...others } };
+}
+
+function textResult(text: string, details: Details) {
+	return { content: [{ type: "text" as const, text }], details };
+}
+
+export function registerTools(pi: ExtensionAPI, session: Session, models: Models, runs: Runs): void {
+	const transition: ToolDefinition & { exposure: string } = {
+		name: "workflow_transition",
+		label: "Workflow",
+		description: "Move an active workflow on.",
+		parameters: parameters("setTodos approvePlan implDone compoundDone replan rework", {
+			content: STRING,
+			message: STRING,
+		}),
+		// Models often give the titles as an array, not as its JSON text.
+		prepareArguments: (args) => {
+			const { content } = args as { content?: unknown };
+			return Array.isArray(content) ? { ...(args as object), content: JSON.stringify(content) } : args;
+		},
+		// Together these have every other call of the same message judged by the stage that it runs in.
+		executionMode: "sequential",
+		exposure: "model-only",
+
+		async execute(_id, input, signal, onUpdate, ctx) {
+			const options = { signal, inRun: true };
+			const wasActive = session.view.active;
+			let last = await session.hook("transition", ctx, { ...options, input });
+			const earlier: string[] = [];
+			const shown = (): string => [...earlier, last.shown].filter(Boolean).join("\n");
+			if (!last.failed) onUpdate?.(textResult(shown(), { shown: shown() }));
+			for await (const reply of answerHolds(session, ctx, options)) {
+				if (!last.failed) earlier.push(last.shown);
+				last = reply;
+				onUpdate?.(textResult(shown(), { shown: shown() }));
+			}
+			const { view } = last;
+			const switched = await models.follow(ctx);
+			if (view.dialog) runs.ending = "hold";
+			else if (wasActive && !view.active) runs.ending = "done";
+			else if (switched && isOlderPi(ctx)) runs.ending = "restart";
+			const text = [...earlier, last.text].filter(Boolean).join("\n\n");
+			if (last.failed && !runs.ending) throw new Error(text);
+			if (!last.failed) session.briefed = view.key;
+			if (last.reset) session.rulesGiven.clear();
+			for (const rule of last.rules) session.rulesGiven.add(rule);
+			if (!ctx.hasUI) tell(ctx, shown());
+			const details = { shown: shown(), wfReset: last.reset ?? undefined };
+			return { ...textResult(text, details), terminate: runs.ending !== undefined };
+		},
+
+		renderCall(args, theme) {
+			const { action, content } = args as { action?: unknown; content?: unknown };
+			const box = new Container();
+			box.addChild(new Text(`${theme.fg("toolTitle", theme.bold("wf"))} ${printable(action)}`, 0, 0));
+			if (content && action !== "setTodos")
+				box.addChild(new Markdown(printable(content), 0, 1, getMarkdownTheme()));
+			return box;
+		},
+
+		renderResult(result, { expanded }, theme) {
+			const whole = result.content.map((part) => (part.type === "text" ? part.text : "")).join("");
+			const { shown } = (result.details ?? {}) as Details;
+			return new Text(theme.fg("toolOutput", printable(expanded ? whole : (shown ?? whole))), 0, 0);
+		},
+	};
+	pi.registerTool(transition);
+
+	const forward =
+		(event: HookEvent): ToolDefinition["execute"] =>
+		async (_id, input, signal, _onUpdate, ctx) => {
+			const reply = await session.hook(event, ctx, { input, signal });
+			if (reply.failed) throw new Error(reply.text);
+			return textResult(reply.text, {});
+		};
+
+	pi.registerTool({
+		name: "project_memory",
+		label: "Project memory",
+		description:
+			"Lasting project knowledge. Categories: conventions, rules (value: glob|rule), patterns, gotchas, decisions, notes.",
+		parameters: parameters("get add remove clear", {
+			category: STRING,
+			value: STRING,
+			index: { type: "integer" },
+		}),
+		execute: forward("memory"),
+	});
+
+	pi.registerTool({
+		name: "module_conventions",
+		label: "Module conventions",
+		description: "Conventions and rules for one folder (path).",
+		parameters: parameters("list get create delete addConvention addRule removeConvention removeRule", {
+			module: STRING,
+			path: STRING,
+			value: STRING,
+			index: { type: "integer" },
+		}),
+		execute: forward("conventions"),
+	});
+}
+
+/** The model's own arguments reach the screen without passing through wf. */
+function printable(value: unknown): string {
+	return stripVTControlCharacters(typeof value === "string" ? value : "").replace(/[^\P{Cc}\n\t]/gu, "");
+}
