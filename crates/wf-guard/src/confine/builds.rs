@@ -98,8 +98,8 @@ pub fn open(layout: &mut Layout, confinement: &Confinement<'_>, context: &Contex
     let mut places = BTreeSet::new();
     for act in opaque().filter(|act| act.cwd.has_root()) {
         let words = act.calls.iter().flatten().filter(|word| word.ends_with("Cargo.toml"));
-        let named = words.filter_map(|word| Path::new(word.rsplit('=').next()?).parent());
-        places.insert(paths::real(&act.cwd.join(named.last().unwrap_or(Path::new("")))));
+        let mut named = words.filter_map(|word| Path::new(word.rsplit('=').next()?).parent());
+        places.insert(paths::real(&act.cwd.join(named.next_back().unwrap_or(Path::new("")))));
     }
     places.retain(|place| place.starts_with(&context.project));
 

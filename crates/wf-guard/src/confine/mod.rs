@@ -98,7 +98,8 @@ impl Level {
 
 /// Whether [`Level::detect`] would find a sandbox. With Landlock this takes one system call.
 pub fn available(cap: Cap) -> bool {
-    cap.levels().collect::<Vec<_>>().into_iter().rev().any(system::works)
+    let levels: Vec<_> = cap.levels().collect();
+    levels.contains(&Level::Landlock) || levels.into_iter().any(system::works)
 }
 
 /// What to protect from a command.

@@ -2,9 +2,10 @@
 
 /// Whether the space-separated `list` has `word`. An entry that ends in `*` is a prefix.
 pub fn lists(list: &str, word: &str) -> bool {
-    list.split([' ', '|']).any(|entry| match entry.strip_suffix('*') {
-        Some(prefix) => word.starts_with(prefix),
-        None => entry == word && !entry.is_empty(),
+    list.as_bytes().split(|byte| matches!(byte, b' ' | b'|')).any(|entry| match entry {
+        [] => false,
+        [prefix @ .., b'*'] => word.as_bytes().starts_with(prefix),
+        _ => entry == word.as_bytes(),
     })
 }
 

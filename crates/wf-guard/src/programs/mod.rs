@@ -90,6 +90,10 @@ fn apply(shell: &mut Shell, program: &Program, words: &[String]) {
         Does::Launches => {
             shell.opaque(RUNS_CODE);
             let mut command = args.tail(matched).to_vec();
+            // In `npm exec tool -- --flag` the separator is npm's.
+            if command.get(1).is_some_and(|word| word == "--") {
+                command.remove(1);
+            }
             // `prettier@3` is a package and its version.
             if let Some(name) = command.first_mut() {
                 name.truncate(name.rfind('@').filter(|at| *at > 0).unwrap_or(name.len()));

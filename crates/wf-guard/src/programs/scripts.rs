@@ -10,7 +10,7 @@ fn delimited(text: &str, delimiter: char, has_classes: bool) -> Option<(&str, &s
     let mut class_start = None;
     while let Some((at, character)) = characters.next() {
         match (character, class_start) {
-            (']', Some(start)) if !matches!(&text[start..at], "[" | "[^") => class_start = None,
+            (']', Some(start)) if ends_class(&text[start..at]) => class_start = None,
             (_, Some(_)) => {}
             ('\\', _) => _ = characters.next(),
             _ if character == delimiter => {
@@ -21,6 +21,12 @@ fn delimited(text: &str, delimiter: char, has_classes: bool) -> Option<(&str, &s
         }
     }
     None
+}
+
+/// Whether a `]` after `class` closes it, which it does not in `[]a]` or `[[:alpha:]a]`.
+fn ends_class(class: &str) -> bool {
+    let closes_name = class.ends_with(':') && class[1..].contains("[:");
+    !closes_name && !matches!(class, "[" | "[^")
 }
 
 fn first_char(text: &str) -> Option<(char, &str)> {
@@ -126,7 +132,7 @@ fn awk_tokens(mut program: &str) -> Option<Vec<&str>> {
     while let Some((first, mut rest)) = first_char(program) {
         let follows_value = tokens.last().is_some_and(|last| {
             (last.starts_with(is_word) && !lists("print printf return", last))
-                || last.starts_with([')', ']', '"'])
+                || last.starts_with([')', ']', '"', '+', '-'])
         });
         match first {
             ' ' | '\t' => {}

@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use brush_parser::ast::{self, CommandPrefixOrSuffixItem as Item, CompoundCommand as Compound};
 use brush_parser::ast::{IoFileRedirectKind as Kind, IoFileRedirectTarget as Target, IoRedirect};
-use brush_parser::{ParserOptions, parse_tokens, uncached_tokenize_str};
+use brush_parser::{ParserOptions, parse_tokens};
 
 use super::{Input, Shell, limits};
 use crate::act::{Deed, HOLE, Reach};
@@ -43,7 +43,7 @@ impl Shell {
             self.give_up(excess);
             return true;
         }
-        let Ok(mut tokens) = uncached_tokenize_str(text, &options.tokenizer_options()) else {
+        let Some(tokens) = limits::tokenize(text, &options) else {
             return false;
         };
         if limits::tokens_are_too_deep(&tokens) {
@@ -51,7 +51,7 @@ impl Shell {
             self.give_up(limits::TOO_DEEP);
             return true;
         }
-        limits::quote_large_numbers(&mut tokens);
+
         let Ok(program) = parse_tokens(&tokens, &options) else { return false };
         let outer = mem::replace(&mut self.source, text.into());
         program.complete_commands.iter().for_each(|list| self.list(list));

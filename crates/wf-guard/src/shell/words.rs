@@ -58,6 +58,12 @@ impl Shell {
         self.nested(|shell| match parse(text, &ParserOptions::default()) {
             Ok(pieces) => expanded = shell.pieces(&pieces, text, is_heredoc),
             Err(_) => {
+                // The word parser is thrown by a stray quote in a heredoc within a substitution.
+                if let Some((script, _)) =
+                    text.split_once("$(").and_then(|it| it.1.rsplit_once(')'))
+                {
+                    shell.substitute(script);
+                }
                 shell.part = text.chars().take(200).collect();
                 shell.opaque("is a word that the guard cannot follow");
             }
@@ -123,7 +129,7 @@ impl Shell {
     fn parameter_expression(&mut self, expression: &ParameterExpr, source: &str) -> String {
         // Defaults, patterns and subscripts stay raw text in the tree, and may run commands.
         if let Some(inner) = source.strip_prefix("${") {
-            self.expand_text(inner);
+            self.expand_text(&inner.replace("<(", "$(").replace(">(", "$("));
         }
         match expression {
             ParameterExpr::Parameter { parameter, indirect: false }

@@ -100,8 +100,8 @@ fn text_past_a_limit_is_refused_by_that_limit() {
 }
 
 #[test]
-fn huge_numbers_are_only_text() {
-    for pattern in ["echo N>/dev/null", "echo ~N ~-N", "a=~N", "echo {1..N} ${N}"] {
+fn text_that_the_parser_fails_on_by_itself_is_analysed() {
+    for pattern in ["cat <<'' ", "echo N>/dev/null", "echo ~N ~-N", "a=~N", "echo {1..N} ${N}"] {
         let command = pattern.replace('N', &"9".repeat(30));
         assert_ne!(classify(&command, &contexts()[0]).why, GAVE_UP, "{command}");
     }

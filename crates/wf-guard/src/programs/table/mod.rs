@@ -94,6 +94,8 @@ impl Program {
             let fits = pattern.split_whitespace().all(|term| match term {
                 "$" => matched == args.operands.len(),
                 _ if term.starts_with('-') => args.has(term),
+                // What follows `--` is a file, even if it is called `list`.
+                _ if term != "*" && args.separator.is_some_and(|at| at <= matched) => false,
                 _ => {
                     matched += 1;
                     args.operands.get(matched - 1).is_some_and(|operand| lists(term, operand))
