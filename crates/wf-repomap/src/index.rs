@@ -12,7 +12,7 @@ use rustc_hash::FxHashMap;
 
 use crate::cache::Cache;
 use crate::facts::{Draft, Facts, encode};
-use crate::outline::{self, Outline};
+use crate::outline::{self, Outline, Reading};
 use crate::pool::{self, Watch};
 use crate::role::Role;
 use crate::terms::Indexer;
@@ -158,7 +158,8 @@ fn examine(indexer: &mut Indexer, job: Job, watch: &Watch<'_>) -> Option<Outcome
         outline::query(language);
         // Sound code takes a twentieth of this at most.
         let limit = Duration::from_secs(3) + Duration::from_micros(4) * text.len() as u32;
-        outline::parse(language, text, &watch.allow(limit))?
+        let reading = if role.ranks_last() { Reading::Skim } else { Reading::Full };
+        outline::parse(language, text, reading, &watch.allow(limit))?
     };
     Some(Outcome::Parsed(Draft::new((path, text), language, role, outline, indexer)))
 }

@@ -39,12 +39,15 @@ mod rank;
 mod render;
 mod role;
 mod signature;
+mod skim;
 mod symbols;
 mod terms;
 mod walk;
 
 use std::path::{Path, PathBuf};
 use std::{fs, io, thread};
+
+use wf_base::text::one_line;
 
 use crate::cache::Cache;
 use crate::facts::Facts;
@@ -124,21 +127,14 @@ pub fn map(request: &Request<'_>) -> Result<Map, Error> {
         let dependencies = dependencies(&root, &files, &manifests, &cache);
         let history = history.join().unwrap_or_default();
 
+        let (focus, missing) = places(request, &root, &files);
         let mut task = task.to_owned();
-        let mut focus = Vec::new();
-        for given in request.focus {
-            let place = path::join("", given);
-            match place.filter(|place| files.iter().any(|f| path::is_within(f.path, place))) {
-                Some(place) => focus.push(place),
-                None => {
-                    // A file that is yet to be written still says what the task is about.
-                    task = format!("{}\n{task}", path::without_extension(given));
-                    let why = "no source file is there to focus on";
-                    skipped.push((wf_base::text::one_line(given), why.into()));
-                }
-            }
+        for given in missing {
+            // A file that is yet to be written still says what the task is about.
+            task.insert_str(0, &format!("{}\n", path::without_extension(given)));
+            skipped.push((one_line(given), "no source file is there to focus on".into()));
         }
-        skipped.sort();
+        skipped.sort_by(|a, b| a.0.cmp(&b.0));
         skipped.dedup_by(|a, b| a.0 == b.0);
 
         let query = Query::new(&task);
@@ -153,8 +149,27 @@ pub fn map(request: &Request<'_>) -> Result<Map, Error> {
             let order = chooser.order(&files[at], &symbols, &dependencies.users[at]);
             render::Entry::new(&files[at], symbols, &order)
         });
-        Ok(Map { skipped, ..render::render(entries, ranking.leading, request.budget) })
+        Ok(Map { skipped, ..render::render(entries, &ranking, request.budget) })
     })
+}
+
+/// The places in focus that have sources, from the root, and the others as they were given.
+fn places<'a>(
+    request: &Request<'a>,
+    root: &Path,
+    files: &[Facts<'_>],
+) -> (Vec<String>, Vec<&'a str>) {
+    let (mut found, mut missing) = (Vec::new(), Vec::new());
+    for given in request.focus {
+        let mut inside = [root, request.root].into_iter().filter(|root| root.is_absolute());
+        let relative = inside.find_map(|root| Path::new(given).strip_prefix(root).ok());
+        let place = path::join("", relative.and_then(Path::to_str).unwrap_or(given));
+        match place.filter(|place| files.iter().any(|file| path::is_within(file.path, place))) {
+            Some(place) => found.push(place),
+            None => missing.push(given.as_str()),
+        }
+    }
+    (found, missing)
 }
 
 fn dependencies(

@@ -13,11 +13,13 @@ use wf_base::process::Cancel;
 use wf_base::text::one_line;
 
 use crate::language::LANGUAGES;
-use crate::signature;
+use crate::{signature, skim};
 
 const MAX_NAME_BYTES: usize = 100;
 const MAX_IMPORT_BYTES: usize = 4096;
-const MAX_DEPTH: usize = 8;
+const MAX_NESTING: usize = 8;
+/// Matching is quadratic in the depth of a tree, such as that of a long chain of calls.
+const MAX_TREE_DEPTH: u32 = 128;
 /// Symbols are counted in 16 bits, with one value left over for "none".
 const MAX_SYMBOLS: usize = u16::MAX as usize;
 
@@ -68,6 +70,13 @@ pub fn query(language: usize) -> &'static Query {
     })
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Reading {
+    Full,
+    /// Gives the same definitions sooner, but only guesses at references in function bodies.
+    Skim,
+}
+
 struct Found<'tree> {
     kind: Kind,
     node: Node<'tree>,
@@ -76,11 +85,18 @@ struct Found<'tree> {
 }
 
 /// Syntax errors cost only the definitions they touch. `None` if cancelled.
-pub fn parse<'a>(language: usize, text: &'a str, cancel: &Cancel) -> Option<Outline<'a>> {
+pub fn parse<'a>(
+    language: usize,
+    text: &'a str,
+    reading: Reading,
+    cancel: &Cancel,
+) -> Option<Outline<'a>> {
     let go_on =
         || if cancel.is_cancelled() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) };
     let mut parser = Parser::new();
     parser.set_language(&(LANGUAGES[language].grammar)()).ok()?;
+    let parts = if reading == Reading::Skim { skim::outside_bodies(text) } else { Vec::new() };
+    parser.set_included_ranges(&parts).ok()?;
     let tree = parser.parse_with_options(
         &mut |at, _| text.as_bytes().get(at..).unwrap_or_default(),
         None,
@@ -90,6 +106,7 @@ pub fn parse<'a>(language: usize, text: &'a str, cancel: &Cancel) -> Option<Outl
     let query = query(language);
     let (mut outline, mut found) = (Outline::default(), Vec::new());
     let mut cursor = QueryCursor::new();
+    cursor.set_max_start_depth(Some(MAX_TREE_DEPTH));
     let mut on_progress = |_: &_| go_on();
     let options = QueryCursorOptions::new().progress_callback(&mut on_progress);
     let mut matches =
@@ -125,6 +142,14 @@ pub fn parse<'a>(language: usize, text: &'a str, cancel: &Cancel) -> Option<Outl
         }
     }
     outline.definitions = nest(found, text);
+    let bodies: Vec<_> = parts.windows(2).map(|two| two[0].end_byte..two[1].start_byte).collect();
+    outline.references.extend(bodies.iter().flat_map(|body| skim::calls(&text[body.clone()])));
+    // With no brace to close it, a skimmed function seems to end at its head.
+    for Definition { span, .. } in &mut outline.definitions {
+        if let Ok(at) = bodies.binary_search_by_key(&(span.end + 1), |body| body.start) {
+            span.end = bodies[at].end;
+        }
+    }
     (!cancel.is_cancelled()).then_some(outline)
 }
 
@@ -167,7 +192,7 @@ fn nest(mut found: Vec<Found<'_>>, text: &str) -> Vec<Definition> {
         else {
             continue;
         };
-        if kind == Kind::Hidden || written.len() > MAX_NAME_BYTES || open.len() > MAX_DEPTH {
+        if kind == Kind::Hidden || written.len() > MAX_NAME_BYTES || open.len() > MAX_NESTING {
             continue;
         }
         let body = node.child_by_field_name("body").map(|body| body.start_byte());
@@ -215,7 +240,7 @@ mod tests {
     use super::*;
 
     fn describe(language: usize, text: &str) -> String {
-        let outline = parse(language, text, &Cancel::default()).unwrap();
+        let outline = parse(language, text, Reading::Full, &Cancel::default()).unwrap();
         let mut lines = Vec::new();
         for Definition { name, kind, line, signature, depth, .. } in outline.definitions {
             lines.push(format!("{line:2} {}{kind:?} {name}: {signature}", "  ".repeat(depth)));
@@ -236,6 +261,29 @@ mod tests {
             insta::with_settings!({ snapshot_path => "../fixtures", prepend_module_to_snapshot => false, omit_expression => true }, {
                 insta::assert_snapshot!(format!("sample.{extension}"), describe(language, &text));
             });
+        }
+    }
+
+    #[test]
+    fn skimming_finds_the_same_definitions_and_the_calls() {
+        let go =
+            "package a\nfunc A() {\n\tcalled()\n}\nfunc B() {\n\tx := `{\n}\n`\n}\nfunc C() {}\n";
+        let python = "class A:\n  def b(\n    self,\n  ):\n    called()\n  def c():\n    x = '''\ntext\n'''\n\
+            def d():\n  pass\n# note\n  y = 1\ndef e():\n  pass\n";
+        for (extension, text) in [("go", go), ("py", python)] {
+            let language = crate::language::by_extension(extension).unwrap();
+            let [full, skimmed] = [Reading::Full, Reading::Skim]
+                .map(|reading| parse(language, text, reading, &Cancel::default()).unwrap());
+            let shown = |outline: &Outline<'_>| -> Vec<_> {
+                let definitions = outline.definitions.iter();
+                definitions.map(|one| (one.line, one.parent, one.signature.clone())).collect()
+            };
+            assert_eq!(shown(&skimmed), shown(&full));
+            assert!(skimmed.references.contains("called"));
+            let parts = skim::outside_bodies(text);
+            assert!(
+                parts.iter().all(|part| !text[part.start_byte..part.end_byte].contains("called"))
+            );
         }
     }
 

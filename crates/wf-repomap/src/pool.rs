@@ -104,7 +104,7 @@ mod tests {
     fn jobs_that_hang_or_panic_cost_only_themselves() {
         let work = |_: &mut (), job: usize, watch: &Watch<'_>| {
             assert!(job != 1, "a bug");
-            if job % 2 == 0 {
+            if job.is_multiple_of(2) {
                 watch.allow(Duration::from_millis(1));
                 loop {
                     thread::park();

@@ -8,6 +8,7 @@ use rustc_hash::FxHashSet;
 
 use crate::Map;
 use crate::facts::{Facts, Symbol};
+use crate::rank::Ranking;
 
 /// The percentage of the budget that goes to naming files, before signatures take the rest.
 const BREADTH: usize = 72;
@@ -98,11 +99,16 @@ impl<'a> Entry<'a> {
     }
 }
 
-/// `entries` come best first, and are made only as needed. Those after `leading` rank last.
-pub fn render<'a>(entries: impl Iterator<Item = Entry<'a>>, leading: usize, budget: usize) -> Map {
+/// `entries` follow `ranking`, and are made only as needed.
+pub fn render<'a>(
+    entries: impl Iterator<Item = Entry<'a>>,
+    ranking: &Ranking,
+    budget: usize,
+) -> Map {
+    let Ranking { pinned, leading, .. } = *ranking;
     let share = |percent: usize| (budget as u128 * percent as u128 / 100) as usize;
     let mut entries = entries.peekable();
-    let mut page = Page::default();
+    let mut page = Page { entries: Vec::new(), pinned, tokens: 0 };
     for (percent, names) in [(BREADTH / 6, 3), (BREADTH / 3, 2), (BREADTH, 1)] {
         page.name_files(&mut entries, leading, names, share(percent));
     }
@@ -121,9 +127,10 @@ pub fn render<'a>(entries: impl Iterator<Item = Entry<'a>>, leading: usize, budg
     Map { text, tokens: page.tokens, files, skipped: Vec::new() }
 }
 
-#[derive(Default)]
 struct Page<'a> {
     entries: Vec<Entry<'a>>,
+    /// This many of the first get more signatures than their rank earns.
+    pinned: usize,
     tokens: usize,
 }
 
@@ -155,8 +162,10 @@ impl<'a> Page<'a> {
 
     /// Adds signatures, so that a file's number of them falls in inverse proportion to its rank.
     fn add_rows(&mut self, limit: usize) {
+        let pinned = self.pinned;
         let turn = |rank: usize, entry: &Entry<'_>| {
-            entry.more_rows().map(|rows| Reverse(((rank + 3) * rows, rank, rows)))
+            let distance = rank + if rank < pinned { 1 } else { 3 };
+            entry.more_rows().map(|rows| Reverse((distance * rows, rank, rows)))
         };
         let entries = self.entries.iter().enumerate();
         let mut queue: BinaryHeap<_> = entries.filter_map(|(at, entry)| turn(at, entry)).collect();

@@ -13,6 +13,8 @@ use crate::role::Role;
 pub struct Ranking {
     /// Places in the list of files, best first.
     pub order: Vec<usize>,
+    /// How many of the first were asked for by path.
+    pub pinned: usize,
     /// How many come before those that rank last.
     pub leading: usize,
     /// How much each of the query's terms tells.
@@ -22,11 +24,11 @@ pub struct Ranking {
 /// Scores order files only within a tier.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Tier {
-    /// A file to focus on, or an entry point.
+    /// A file to focus on.
     First,
     /// The query has its path.
     Named,
-    /// In a folder to focus on.
+    /// In a folder to focus on, or an overview's entry point.
     Near,
     Ordinary,
     /// Tests, then vendored, generated and minified files.
@@ -45,7 +47,8 @@ impl Ranking {
         let mut order: Vec<_> = (0..tiers.len()).collect();
         order.sort_by(|&a, &b| tiers[a].cmp(&tiers[b]).then(scores[b].total_cmp(&scores[a])));
         let leading = tiers.iter().filter(|tier| **tier <= Tier::Ordinary).count();
-        Self { order, leading, rarity }
+        let pinned = tiers.iter().filter(|tier| **tier <= Tier::Named).count();
+        Self { order, pinned, leading, rarity }
     }
 }
 

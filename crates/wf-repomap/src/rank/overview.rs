@@ -42,7 +42,7 @@ pub fn overview(files: &[Facts<'_>], dependencies: &Dependencies) -> Ranking {
     for (place, &file) in entries.iter().enumerate() {
         scores[file] += ENTRY;
         if place < LEADING_ENTRIES && using[file] >= 0.0 {
-            tiers[file] = Tier::First;
+            tiers[file] = Tier::Near;
         }
     }
     Ranking::new(&tiers, &scores, Vec::new())

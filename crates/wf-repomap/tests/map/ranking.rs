@@ -49,6 +49,10 @@ fn a_path_or_name_in_the_query_lifts_even_a_test() {
 fn a_focus_leads_and_brings_its_neighbours() {
     let project = shop();
     assert_eq!(project.focus("./src/tax.ts").files[..2], ["src/tax.ts", "src/cart.ts"]);
+    assert_eq!(
+        project.focus(project.root.join("src/tax.ts").to_str().unwrap()).files[0],
+        "src/tax.ts"
+    );
     assert_eq!(project.focus("vendor/").files[0], "vendor/password.js");
     assert_eq!(project.focus("src").files[5..], LAST);
 
