@@ -11,6 +11,13 @@ pub(crate) struct Commit {
 }
 
 impl Repo {
+    /// Whether the object is there. `git gc` prunes a snapshot that is two weeks old.
+    pub fn has_object(&self, id: &str) -> Result<bool> {
+        let exists = |odb: &git2::Odb<'_>, id| odb.exists(id).then_some(());
+        Ok(self.each_quickly(&[id], exists)?.is_some()
+            || self.git(&["cat-file", "-e", id]).optional_line()?.is_some())
+    }
+
     /// The content of each object.
     pub(crate) fn read_objects(&self, ids: &[&str]) -> Result<Vec<Vec<u8>>> {
         let read = |odb: &git2::Odb<'_>, id| Some(odb.read(id).ok()?.data().to_vec());

@@ -169,7 +169,8 @@ impl<'a> Git<'a> {
     }
 
     fn lock_named_in(&self, words: &str) -> Option<PathBuf> {
-        let repo = self.repo?;
+        // The locks that a push meets are the remote's, so git's own words are kept.
+        let repo = self.repo.filter(|_| !words.contains("remote: "))?;
         if let Some((_, rest)) = words.split_once("Unable to create '") {
             return rest.split_once("': File exists").map(|(lock, _)| repo.work_tree.join(lock));
         }

@@ -65,6 +65,18 @@ impl Repo {
         Ok(entry)
     }
 
+    /// The commits of the stash entries that were made with `message`, oldest first.
+    pub fn stashes(&self, message: &str) -> Result<Vec<String>> {
+        if self.resolve("refs/stash")?.is_none() {
+            return Ok(Vec::new());
+        }
+        let walk = ["rev-list", "--walk-reflogs", "--no-commit-header", "--format=%H %s"];
+        let entries = self.git(&walk).arg("refs/stash").arg("--").line()?;
+        let ending = format!(": {}", text::one_line(message));
+        let ours = entries.lines().rev().filter(|entry| entry.ends_with(&ending));
+        Ok(ours.filter_map(|entry| Some(entry.split_once(' ')?.0.to_owned())).collect())
+    }
+
     fn store_stash(
         &self,
         head: &str,

@@ -63,6 +63,18 @@ impl Repo {
         Ok(saved)
     }
 
+    /// The refs that [`undo`](Self::undo) has made for `ref_name`, oldest first.
+    pub fn undo_refs(&self, ref_name: &str) -> Result<Vec<String>> {
+        let mut names = Vec::new();
+        loop {
+            let name = branch::numbered(ref_name, names.len() + 1);
+            if self.resolve(&name)?.is_none() {
+                return Ok(names);
+            }
+            names.push(name);
+        }
+    }
+
     /// The commit has the shape of a stash entry: its last parent holds what was staged.
     fn save(&self, name: &str, files: &str, staged: &str, message: &str) -> Result<String> {
         let head = self.head()?.commit;

@@ -94,6 +94,8 @@ pub enum Preparation {
     Commit,
     /// Leave the person's changes, if any, out of every review and commit.
     Keep,
+    /// Nothing: the repository has just been found [`Clean`](Inspection::Clean).
+    Clean,
     /// Make no commits, and take tree ids from the repository.
     Observe,
     /// Make no commits, and take tree ids from a private git directory.
@@ -130,6 +132,8 @@ pub enum Effect {
         /// The message for the commit that follows.
         message: Option<String>,
     },
+    /// Finish an interrupted save of what was learned, and commit nothing: `Saved`.
+    RecoverSolution(String),
     /// Check the tree against the pass, then commit with this message if
     /// [`commits_now`](crate::Workflow::commits_now): `Committed`, `NotCommitted`, `TreeChanged`,
     /// `Sensitive` or `Refused`.
@@ -159,6 +163,8 @@ impl Effect {
 /// What the repository looks like at the start.
 #[derive(Clone, Debug)]
 pub enum Inspection {
+    /// Git works, this is checked out, and no file at all has uncommitted changes.
+    Clean(Head),
     /// Git works.
     Usable {
         /// What is checked out.
@@ -225,8 +231,8 @@ pub enum Outcome {
     Pushed,
     /// The work was discarded.
     Undone {
-        /// The ref that it was saved under; none if there was no work.
-        saved: Option<String>,
+        /// The refs that it was saved under, one for each try; none if there was no work.
+        saved: Vec<String>,
         /// How to start a git command that sees that ref.
         git: String,
     },

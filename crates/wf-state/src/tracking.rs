@@ -78,8 +78,10 @@ pub struct Tracking {
     pub cleared: BTreeMap<String, Option<String>>,
     /// wf's own uncommitted files.
     pub written: Written,
-    /// The commit of the stash that holds the person's changes.
-    pub stash: Option<String>,
+    /// The commits of the stash entries that hold the person's changes: one, unless a try failed.
+    pub stashes: Vec<String>,
+    /// How many undos were finished.
+    pub undos: u32,
 }
 
 impl Head {
@@ -98,6 +100,15 @@ pub(crate) fn short(id: &str) -> &str {
 }
 
 impl Tracking {
+    /// How to get back what is in `stashes`, if there are any.
+    pub fn stash_notice(stashes: &[String]) -> Option<String> {
+        // Ids are given in full: git takes a short one that is all digits for a place in the list.
+        let ways: Vec<_> =
+            stashes.iter().map(|id| format!("`git stash apply --index {id}`")).collect();
+        let ways = Some(ways.join(" and ")).filter(|ways| !ways.is_empty())?;
+        Some(format!("Your changes are stashed. Get them back with {ways}."))
+    }
+
     /// Whether `head` has to be put to the person.
     pub fn has_moved(&self, head: &Head) -> bool {
         self.mode == Mode::Commits && *head != self.head
@@ -192,6 +203,8 @@ impl Workflow {
     pub fn commit_title(&self) -> String {
         match self.uncommitted_todos()[..] {
             [(_, only)] => only.title.clone(),
+            // The earlier ones had nothing to commit.
+            [.., (_, last)] if self.pinned.settings.git.commit_per_todo => last.title.clone(),
             _ => self.title(),
         }
     }
@@ -260,14 +273,7 @@ impl Workflow {
         if !tracking.left_out.is_empty() {
             lines.push(format!("Left uncommitted: {}.", text::list(tracking.left_out.keys(), 10)));
         }
-        lines.extend(tracking.stash.as_deref().map(stash_notice));
+        lines.extend(Tracking::stash_notice(&tracking.stashes));
         lines
     }
-}
-
-pub(crate) fn stash_notice(stash: &str) -> String {
-    format!(
-        "Your changes are stashed. Get them back with `git stash apply --index {}`.",
-        short(stash)
-    )
 }

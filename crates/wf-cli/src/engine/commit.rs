@@ -2,16 +2,17 @@
 
 use anyhow::{Context, Result, bail};
 use wf_git::{CommitOutcome, Committed};
-use wf_state::{Mode, Outcome, Pass, Workflow};
+use wf_state::{Mode, Outcome, Pass, Project, Workflow};
 
 use super::Job;
-use super::trees::Trees;
+use super::trees::{Trees, paths};
 use crate::env;
 
 impl Job<'_> {
     pub(super) fn save_solution(&self, text: &str) -> Result<Outcome> {
         let (workflow, project) = (self.workflow, &self.env.project);
         let (number, todo) = workflow.current().context("no TODO is under way")?;
+        self.sweep();
         // A second try replaces this TODO's own draft, unless someone has edited it.
         let own = self.trees()?.own();
         let draft = todo.solution.clone().filter(|draft| own.contains(draft));
@@ -28,6 +29,16 @@ impl Job<'_> {
         Ok(self.saved(wf_memory::save_solution(project, &solution), replaced))
     }
 
+    /// Removes the half-written documents that a crash leaves, before the person commits one.
+    fn sweep(&self) {
+        let folders = [Project::PLANS, Project::SOLUTIONS].map(|f| self.env.project.root.join(f));
+        for entry in folders.iter().flat_map(std::fs::read_dir).flatten().flatten() {
+            if entry.file_name().to_string_lossy().starts_with(wf_base::file::TEMP_PREFIX) {
+                let _ = std::fs::remove_file(entry.path());
+            }
+        }
+    }
+
     fn pass(&self) -> Result<&Pass> {
         let current = self.workflow.current().and_then(|(_, todo)| todo.pass.as_ref());
         current.context("the TODO has no pass")
@@ -37,7 +48,8 @@ impl Job<'_> {
         let (workflow, trees, pass) = (self.workflow, self.trees()?, self.pass()?);
         let (repo, tracking) = (&trees.repo, trees.tracking);
         if let Some(moved) = trees.head_moved()? {
-            return Ok(moved);
+            // A git that outlived an earlier try may have made the commit since.
+            return Ok(self.find_commit(&trees)?.unwrap_or(moved));
         }
         let snapshot = repo.snapshot()?;
         let changed = trees.work_between(&pass.tree, &snapshot)?;
@@ -47,13 +59,11 @@ impl Job<'_> {
         if !workflow.commits_now() {
             return Ok(Outcome::NotCommitted);
         }
-        // What is left out stays as it was, or as the person has since committed it.
-        let source = if tracking.head_accepted { &repo.head_tree()? } else { &tracking.base_tree };
         let left_out = tracking.left_out_paths();
-        let tree = repo.overlay(&snapshot, source, &left_out)?;
-        let (own, mut unreviewed) = (trees.own(), repo.changes(&pass.tree, &tree)?);
+        let tree = repo.overlay(&snapshot, &self.untouched(&trees)?, &left_out)?;
+        let (own, mut unreviewed) = (trees.own(), repo.changes(&trees.base, &tree)?);
         unreviewed.retain(|change| own.contains(&change.path));
-        let screened = trees.screen(&pass.tree, &tree, &unreviewed)?;
+        let screened = trees.screen(&trees.base, &tree, &unreviewed)?;
         let sensitive = tracking.to_ask_about(screened, &Default::default());
         if !sensitive.is_empty() {
             return Ok(Outcome::Sensitive(sensitive));
@@ -69,6 +79,20 @@ impl Job<'_> {
                 Ok(self.find_commit(&trees)?.unwrap_or(Outcome::Refused(error.to_string())))
             }
         }
+    }
+
+    /// The tree without the current TODO's work: its base, and what the person has since committed.
+    fn untouched(&self, Trees { repo, tracking, base, .. }: &Trees<'_>) -> Result<String> {
+        if !tracking.head_accepted {
+            return Ok(base.clone());
+        }
+        let ours = self.workflow.todos.iter().rev().find_map(|todo| todo.commit.as_ref());
+        let (head, before) = (repo.head_tree()?, ours.or(tracking.base.commit.as_ref()));
+        // With no earlier commit to compare with, everything in HEAD is theirs.
+        let Some(before) = before.and_then(|commit| repo.tree_of(commit).ok()) else {
+            return Ok(head);
+        };
+        Ok(repo.overlay(base, &head, &paths(&repo.changes(&before, &head)?))?)
     }
 
     pub(super) fn recover_commit(&self) -> Result<Outcome> {
@@ -103,26 +127,29 @@ impl Job<'_> {
         if let Some(moved) = trees.head_moved()? {
             return Ok(moved);
         }
-        let now = trees.repo.snapshot()?;
-        let start = trees.repo.overlay(&trees.tracking.base_tree, &now, &trees.not_work())?;
-        let ticket = workflow.pending.as_ref().map_or(0, |pending| pending.ticket);
-        let saved = (start != now).then(|| format!("refs/wf/undo/{}-{ticket}", workflow.id));
-        if let Some(name) = &saved {
-            trees.repo.undo(
-                &now,
-                &start,
-                name,
-                &format!("Discarded by wf undo in {}", workflow.id),
-            )?;
+        let (repo, tracking) = (&trees.repo, trees.tracking);
+        if trees.base != tracking.base_tree {
+            bail!(
+                "git has pruned its record of how this TODO began, so nothing was undone; take \
+                 the changes back by hand, or carry on with implDone"
+            );
         }
-        let git = match trees.tracking.mode {
+        let now = repo.snapshot()?;
+        let start = repo.overlay(&self.untouched(&trees)?, &now, &trees.not_work())?;
+        // A second try has the same name, and so finds what the first one saved.
+        let name = format!("refs/wf/undo/{}-{}", workflow.id, tracking.undos + 1);
+        if start != now {
+            repo.undo(&now, &start, &name, &format!("Discarded by wf undo in {}", workflow.id))?;
+        }
+        let git = match tracking.mode {
             Mode::Private => {
-                let dir = self.private_git_dir().to_string_lossy().into_owned();
-                format!("git --git-dir {} --work-tree .", shlex::try_quote(&dir)?)
+                let (dir, top) = (self.private_git_dir(), self.env.project.top());
+                let (dir, top) = (dir.to_string_lossy(), top.to_string_lossy());
+                shlex::try_join(["git", "--git-dir", &dir, "--work-tree", &top])?
             }
             _ => "git".to_owned(),
         };
-        Ok(Outcome::Undone { saved, git })
+        Ok(Outcome::Undone { saved: repo.undo_refs(&name)?, git })
     }
 }
 

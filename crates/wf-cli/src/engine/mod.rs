@@ -38,6 +38,14 @@ pub struct Run {
     pub finished_todo: bool,
 }
 
+impl Run {
+    /// The notices, with a blank line around those of several lines.
+    pub fn told(&self) -> String {
+        let groups = self.notices.chunk_by(|a, b| !a.contains("\n\n") && !b.contains("\n\n"));
+        groups.map(|group| group.join("\n")).collect::<Vec<_>>().join("\n\n")
+    }
+}
+
 pub struct Engine<'a> {
     env: &'a mut Env,
     person_present: bool,
@@ -130,7 +138,7 @@ impl<'a> Engine<'a> {
             Ok(applied) => self.drive(applied)?,
             Err(StoreError::Refused(refusal)) => {
                 self.run.notices.push(refusal.to_string());
-                let text = self.run.notices.join("\n");
+                let text = self.run.told();
                 bail!(if held && asks_to_move {
                     Failure::Held(text)
                 } else {
@@ -228,7 +236,9 @@ impl Job<'_> {
             Effect::SavePlan => Ok(self.save_plan()),
             Effect::Preflight(notes) => self.preflight(notes),
             Effect::ReviewImpl => self.review_work(),
-            Effect::SaveSolution { text, .. } => self.save_solution(text),
+            Effect::SaveSolution { text, .. } | Effect::RecoverSolution(text) => {
+                self.save_solution(text)
+            }
             Effect::Commit(message) => self.commit(message.as_deref()),
             Effect::RecoverCommit => self.recover_commit(),
             Effect::Push => self.push(),

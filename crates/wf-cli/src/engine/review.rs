@@ -118,9 +118,9 @@ impl Job<'_> {
     pub(super) fn review_work(&self) -> Result<Outcome> {
         let (workflow, trees) = (self.workflow, self.trees()?);
         let attempt = workflow.attempt.as_ref().context("no work was handed in")?;
-        let diff = trees.repo.diff(&trees.tracking.base_tree, &attempt.tree)?;
+        let diff = trees.repo.diff(&trees.base, &attempt.tree)?;
         let since =
-            workflow.last_failed_tree().and_then(|t| trees.repo.diff(t, &attempt.tree).ok());
+            workflow.last_reviewed_tree().and_then(|t| trees.repo.diff(t, &attempt.tree).ok());
         let excused: Vec<_> = workflow.excused.iter().cloned().collect();
         let request = Request {
             notes: &attempt.notes,

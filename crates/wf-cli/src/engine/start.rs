@@ -9,7 +9,11 @@ use super::Job;
 use super::trees::head;
 use crate::pin;
 
+/// The trailer of the commit that holds the person's own changes.
+const SAVED_TRAILER: &str = "Wf-Saved-Before";
+
 /// Uncommitted files.
+#[derive(Default)]
 struct Dirty {
     own: Vec<String>,
     theirs: Vec<String>,
@@ -22,10 +26,15 @@ impl Job<'_> {
         }
         let look = || -> wf_git::Result<Inspection> {
             let repo = Repo::open(project.top(), &project.state_dir, self.git_options())?;
-            Ok(match repo.operation_in_progress()? {
-                Some(operation) => Inspection::Busy(operation.to_owned()),
-                None => self.usable(&repo, None)?,
-            })
+            if let Some(operation) = repo.operation_in_progress()? {
+                return Ok(Inspection::Busy(operation.to_owned()));
+            }
+            // An earlier try may have been cut short between its commit and the index.
+            if let Some(Head { commit, .. }) = self.workflow.origin() {
+                let made = repo.find_commit(commit.as_deref(), SAVED_TRAILER, &self.workflow.id)?;
+                made.iter().try_for_each(|made| repo.settle_index(&made.id))?;
+            }
+            self.usable(&repo, None)
         };
         self.inspected(look())
     }
@@ -40,14 +49,38 @@ impl Job<'_> {
     fn inspected(&self, found: wf_git::Result<Inspection>) -> Result<Outcome> {
         match found {
             Err(error @ wf_git::Error::Cancelled) => bail!(error),
-            found => {
-                Ok(Outcome::Inspected(found.unwrap_or_else(|e| Inspection::Broken(e.to_string()))))
+            Err(error) => {
+                let words = self.with_stashes(Some(error.to_string())).unwrap_or_default();
+                Ok(Outcome::Inspected(Inspection::Broken(words)))
             }
+            Ok(found) => Ok(Outcome::Inspected(found)),
         }
     }
 
     fn usable(&self, repo: &Repo, problem: Option<String>) -> wf_git::Result<Inspection> {
-        Ok(Inspection::Usable { head: head(repo)?, dirty: self.dirty(repo)?.theirs, problem })
+        let (head, Dirty { own, theirs }) = (head(repo)?, self.dirty(repo)?);
+        Ok(match (own.is_empty(), theirs.is_empty()) {
+            (true, true) => Inspection::Clean(head),
+            (_, true) => Inspection::Usable { head, dirty: theirs, problem: None },
+            _ => Inspection::Usable { head, dirty: theirs, problem: self.with_stashes(problem) },
+        })
+    }
+
+    /// The person may cancel at the next question, so it has to say where their changes are.
+    fn with_stashes(&self, problem: Option<String>) -> Option<String> {
+        let Some(notice) = Tracking::stash_notice(&self.stashes()) else { return problem };
+        Some(format!("{}\n{notice}", problem.as_deref().unwrap_or("The stash was cut short.")))
+    }
+
+    /// Git is asked, since a try that was cut short has stored nothing in the workflow.
+    fn stashes(&self) -> Vec<String> {
+        let was_dirty = self.workflow.todos.iter().any(|todo| todo.locked);
+        let repo = was_dirty.then(|| self.open(Mode::Commits).ok()).flatten();
+        repo.and_then(|repo| repo.stashes(&self.stash_message()).ok()).unwrap_or_default()
+    }
+
+    fn stash_message(&self) -> String {
+        format!("Set aside for {}", self.workflow.id)
     }
 
     fn dirty(&self, repo: &Repo) -> wf_git::Result<Dirty> {
@@ -62,24 +95,26 @@ impl Job<'_> {
             _ => return self.prepare_commits(how).or_else(|error| self.inspected(Err(error))),
         };
         let base_tree = self.open(mode)?.snapshot()?;
-        let seen_tree = Some(base_tree.clone());
-        let tracking = Tracking { mode, base_tree, seen_tree, ..Tracking::default() };
+        let (seen_tree, stashes) = (Some(base_tree.clone()), self.stashes());
+        let tracking = Tracking { mode, base_tree, seen_tree, stashes, ..Tracking::default() };
         Ok(Outcome::Prepared(Box::new(tracking), Vec::new()))
     }
 
     fn prepare_commits(&self, how: Preparation) -> wf_git::Result<Outcome> {
         let repo = self.open(Mode::Commits)?;
-        if let Some(operation) = repo.operation_in_progress()? {
-            return Ok(Outcome::Inspected(Inspection::Busy(operation.to_owned())));
-        }
         let (mut tracking, mut notices) = (Tracking::default(), Vec::new());
-        let mut dirty = self.dirty(&repo)?;
-        if how != Preparation::Keep {
+        let mut dirty = Dirty::default();
+        if how != Preparation::Clean {
+            if let Some(operation) = repo.operation_in_progress()? {
+                return Ok(Outcome::Inspected(Inspection::Busy(operation.to_owned())));
+            }
+            dirty = self.dirty(&repo)?;
+        }
+        if matches!(how, Preparation::Stash | Preparation::Commit) {
             let spared = match how {
-                Preparation::Stash => self.stash(&repo, &dirty).map(|stash| {
-                    tracking.stash = stash;
-                    Vec::new()
-                }),
+                Preparation::Stash => {
+                    repo.stash(&dirty.theirs, &self.stash_message()).map(|_| Vec::new())
+                }
                 _ => self.commit_theirs(&repo, &dirty, &mut notices),
             };
             let spared = match spared {
@@ -95,7 +130,7 @@ impl Job<'_> {
                 notices.push("Git could not set every change aside.".to_owned());
             }
         }
-        tracking.base_tree = repo.head_tree()?;
+        (tracking.base_tree, tracking.stashes) = (repo.head_tree()?, self.stashes());
         let clean = dirty.own.is_empty() && dirty.theirs.is_empty();
         let seen = if clean { tracking.base_tree.clone() } else { repo.snapshot()? };
         let kept = repo.entries(&seen, &dirty.theirs)?.into_iter();
@@ -104,10 +139,6 @@ impl Job<'_> {
         tracking.seen_tree = Some(seen);
         self.branch_off(&repo, &mut tracking, &mut notices)?;
         Ok(Outcome::Prepared(Box::new(tracking), notices))
-    }
-
-    fn stash(&self, repo: &Repo, dirty: &Dirty) -> wf_git::Result<Option<String>> {
-        repo.stash(&dirty.theirs, &format!("Set aside for {}", self.workflow.id))
     }
 
     /// Returns the sensitive files, which stay uncommitted.
@@ -124,7 +155,7 @@ impl Job<'_> {
         let spared: Vec<_> = sensitive.into_iter().map(|file| file.path).collect();
         let tree = repo.overlay(&tree, &base, &spared)?;
         let subject = wf_git::subject_for("Save work in progress", &repo.recent_subjects(20)?);
-        let message = wf_git::message(None, &subject, &[("Wf-Saved-Before", &self.workflow.id)]);
+        let message = wf_git::message(None, &subject, &[(SAVED_TRAILER, &self.workflow.id)]);
         match repo.commit(&tree, repo.head()?.commit.as_deref(), &message, &spared)? {
             CommitOutcome::Refused(words) => return Err(wf_git::Error::Declined(words)),
             CommitOutcome::NothingToCommit => {}

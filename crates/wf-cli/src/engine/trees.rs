@@ -12,6 +12,9 @@ use crate::pin;
 pub struct Trees<'a> {
     pub repo: Repo,
     pub tracking: &'a Tracking,
+    /// The tree that the current TODO started from. If git has pruned that, it is HEAD's, so that
+    /// review covers all that is uncommitted.
+    pub base: String,
     project: &'a Project,
 }
 
@@ -44,7 +47,9 @@ impl<'a> Job<'a> {
 
     pub(super) fn trees(&self) -> Result<Trees<'a>> {
         let tracking = self.workflow.tracking.as_ref().context("the start gate is not passed")?;
-        Ok(Trees { repo: self.open(tracking.mode)?, tracking, project: &self.env.project })
+        let (repo, base) = (self.open(tracking.mode)?, &tracking.base_tree);
+        let base = if repo.has_object(base)? { base.clone() } else { repo.head_tree()? };
+        Ok(Trees { repo, tracking, base, project: &self.env.project })
     }
 }
 
@@ -73,13 +78,16 @@ impl Trees<'_> {
     }
 
     pub fn work(&self, snapshot: String) -> Result<Work> {
-        let base = &self.tracking.base_tree;
+        let base = &self.base;
         let tree = self.repo.overlay(&snapshot, base, &self.not_work())?;
         Ok(Work { changes: self.repo.changes(base, &tree)?, snapshot, tree })
     }
 
-    /// The agent's work that differs between two trees.
+    /// The agent's work that differs between two trees. If git has pruned `from`, and the work in
+    /// `to` does not make the same tree again, that is all of it.
     pub fn work_between(&self, from: &str, to: &str) -> Result<Vec<String>> {
+        let is_known = self.repo.has_object(from)? || self.work(to.to_owned())?.tree == from;
+        let from = if is_known { from } else { &self.base };
         let not_work: std::collections::BTreeSet<_> = self.not_work().into_iter().collect();
         let mut changed = paths(&self.repo.changes(from, to)?);
         changed.retain(|path| !not_work.contains(path));
@@ -93,7 +101,7 @@ impl Trees<'_> {
 
     /// What in `work` needs the person's say.
     pub fn sensitive(&self, work: &Work) -> Result<Vec<Sensitive>> {
-        let screened = self.screen(&self.tracking.base_tree, &work.tree, &work.changes)?;
+        let screened = self.screen(&self.base, &work.tree, &work.changes)?;
         let blobs = self.repo.entries(&work.snapshot, &self.tracking.left_out_paths())?;
         Ok(self.tracking.to_ask_about(screened, &blobs))
     }

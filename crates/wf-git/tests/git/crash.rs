@@ -134,16 +134,23 @@ fn an_undo_loses_nothing() {
 }
 
 #[test]
-#[ignore = "needs Linux user namespaces, to mount a small disk of its own"]
 fn a_full_disk_loses_nothing() {
     if env::var_os(VICTIM).is_some() {
         return [COMMIT, STASH, UNDO].iter().for_each(Scenario::fill_the_disk);
     }
     let disk = tempfile::tempdir().unwrap();
-    let script = r#"mount -t tmpfs -o size=2m tmpfs "$TMPDIR" && exec "$0" --ignored full_disk"#;
-    let mut victim = Command::new("unshare");
-    victim.args(["-rm", "sh", "-c", script]).arg(env::current_exe().unwrap());
-    let ended = victim.env(VICTIM, "1").env("TMPDIR", disk.path()).output().unwrap();
+    let on_small_disk = |then: &str| {
+        let script = format!(r#"mount -t tmpfs -o size=2m tmpfs "$TMPDIR" && {then}"#);
+        let mut victim = Command::new("unshare");
+        victim.args(["-rm", "sh", "-c", &script]).arg(env::current_exe().unwrap());
+        victim.env(VICTIM, "1").env("TMPDIR", disk.path()).output()
+    };
+    if !on_small_disk("true").is_ok_and(|probe| probe.status.success()) {
+        // Unlike `eprintln!`, this is shown for a test that passes.
+        let reason = b"skipped: a full disk needs a tmpfs in a user namespace (`unshare -rm`)\n";
+        return std::io::Write::write_all(&mut std::io::stderr(), reason).unwrap();
+    }
+    let ended = on_small_disk(r#"exec "$0" full_disk"#).unwrap();
     let said = [ended.stdout, ended.stderr].concat();
     assert!(ended.status.success(), "{}", String::from_utf8_lossy(&said));
 }

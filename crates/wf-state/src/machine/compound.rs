@@ -28,18 +28,12 @@ impl Step {
         Ok(())
     }
 
-    pub(super) fn solution_saved(
-        &mut self,
-        path: Result<String, String>,
-        written: Written,
-        message: Option<String>,
-    ) {
+    pub(super) fn solution_saved(&mut self, path: Result<String, String>, written: Written) {
         self.tracking().written.extend(written);
         match path {
             Ok(path) => self.current_mut().expect("a solution is a TODO's").solution = Some(path),
             Err(cause) => self.announce(format!("What was learned is not saved: {cause}")),
         }
-        self.ask(Effect::Commit(message));
     }
 
     pub(super) fn tree_changed(&mut self, files: &[String]) {

@@ -44,6 +44,7 @@ pub struct Step {
     /// Whether a TODO was finished, so that the agent's context can start afresh.
     pub finished_todo: bool,
     now: Timestamp,
+    began_in: Stage,
 }
 
 /// Applies `event`. If the result's [`Workflow::pending`] is new, the caller carries it out.
@@ -54,6 +55,7 @@ pub fn step(workflow: &Workflow, event: Event, now: Timestamp) -> Result<Step, R
         setback: false,
         finished_todo: false,
         now,
+        began_in: workflow.stage,
     };
     step.apply(event)?;
     Ok(step)
@@ -104,6 +106,12 @@ impl Step {
                 Effect::Inspect | Effect::Init | Effect::Prepare(_) => self.ask(Effect::Inspect),
                 Effect::Commit(_) | Effect::RecoverCommit => self.ask(Effect::RecoverCommit),
                 Effect::SavePlan => self.ask(Effect::SavePlan),
+                Effect::SaveSolution { text, .. } | Effect::RecoverSolution(text) => {
+                    self.ask(Effect::RecoverSolution(text));
+                }
+                Effect::Undo => self.announce(
+                    "An undo did not finish. Whatever it discarded is saved under refs/wf/undo/.",
+                ),
                 _ => self.record("Interrupted; no round is counted."),
             },
         }
@@ -174,8 +182,10 @@ impl Step {
             }
             (E::ReviewImpl, O::Reviewed(report)) => self.impl_reviewed(report),
             (E::SaveSolution { message, .. }, O::Saved(path, written)) => {
-                self.solution_saved(path, written, message);
+                self.solution_saved(path, written);
+                self.ask(Effect::Commit(message));
             }
+            (E::RecoverSolution(_), O::Saved(path, written)) => self.solution_saved(path, written),
             (E::Commit(_) | E::RecoverCommit, O::Committed { id, tree, changed_by_hooks }) => {
                 self.committed(id, tree, &changed_by_hooks);
             }
@@ -185,7 +195,7 @@ impl Step {
             (effect @ E::Commit(_), O::Refused(words)) => self.commit_refused(&words, effect),
             (E::Push, O::Pushed) => self.pushed(),
             (E::Push, O::Refused(words)) => self.push_refused(&words),
-            (E::Undo, O::Undone { saved, git }) => self.undone(saved, &git),
+            (E::Undo, O::Undone { saved, git }) => self.undone(&saved, &git),
             (effect, _) => {
                 return Err(Refusal(format!("That outcome does not answer {effect:?}.")));
             }
@@ -251,8 +261,10 @@ impl Step {
 
     /// Adds to the workflow's story.
     fn record(&mut self, text: impl Into<String>) {
-        let entry = Entry { at: self.now, stage: self.workflow.stage, text: text.into() };
-        self.workflow.log.push(entry);
+        // What a check found belongs to its verify stage, which is already over.
+        let stage = self.workflow.stage;
+        let stage = if self.began_in.at_rest() == stage { self.began_in } else { stage };
+        self.workflow.log.push(Entry { at: self.now, stage, text: text.into() });
     }
 
     /// Tells the caller.

@@ -193,9 +193,9 @@ impl Step {
         Ok(())
     }
 
-    pub(super) fn undone(&mut self, saved: Option<String>, git: &str) {
+    pub(super) fn undone(&mut self, saved: &[String], git: &str) {
         let Some((number, _)) = self.workflow.current() else { return };
-        let Some(saved) = saved else {
+        let Some(first) = saved.first() else {
             return self.say(format!("TODO #{number} has changed nothing yet."));
         };
         for finding in &mut self.workflow.findings {
@@ -203,13 +203,15 @@ impl Step {
                 finding.fate = Fate::Withdrawn;
             }
         }
-        self.workflow.last_failure = None;
+        self.workflow.last_review = None;
         self.workflow.interventions += 1;
         self.workflow.spent.todo_finished();
         self.tracking().seen_tree = None;
+        self.tracking().undos += 1;
+        let saved = saved.join(" and ");
         self.announce(format!(
             "Back at the start of TODO #{number}. What was discarded is saved as {saved}; get a \
-             file back with `{git} restore --source={saved} -- PATH`."
+             file back with `{git} restore --source={first} -- PATH`."
         ));
     }
 

@@ -3,7 +3,6 @@
 use wf_base::text;
 
 use super::Step;
-use crate::tracking::stash_notice;
 use crate::{
     Choice, Effect, Hold, HoldReason, Inspection, Preparation, Todo, TodoStatus, Tracking,
 };
@@ -20,10 +19,16 @@ impl Step {
     pub(super) fn inspected(&mut self, found: Inspection) {
         let git = self.workflow.pinned.settings.git.clone();
         let (question, choices): (_, &[_]) = match found {
-            Inspection::Usable { .. } | Inspection::Busy(_) if !git.enabled => {
+            Inspection::Clean(_) | Inspection::Usable { .. } | Inspection::Busy(_)
+                if !git.enabled =>
+            {
                 return self.ask(Effect::Prepare(Preparation::Observe));
             }
             _ if !git.enabled => return self.ask(Effect::Prepare(Preparation::Private)),
+            Inspection::Clean(head) => {
+                self.workflow.origin.get_or_insert(head);
+                return self.ask(Effect::Prepare(Preparation::Clean));
+            }
             Inspection::Usable { head, dirty, problem } => {
                 let can_stash = head.commit.is_some();
                 self.workflow.origin.get_or_insert(head);
@@ -80,9 +85,7 @@ impl Step {
             todo.status = TodoStatus::Done;
         }
         notices.into_iter().for_each(|notice| self.announce(notice));
-        if let Some(stash) = &tracking.stash {
-            self.announce(stash_notice(stash));
-        }
+        Tracking::stash_notice(&tracking.stashes).into_iter().for_each(|way| self.announce(way));
         if !tracking.left_out.is_empty() {
             let kept = text::list(tracking.left_out.keys(), 10);
             self.announce(format!("These stay out of every review and commit: {kept}."));

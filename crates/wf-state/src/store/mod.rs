@@ -124,7 +124,7 @@ impl Store {
         let id = (0..)
             .map(|later| now.saturating_add(SignedDuration::from_secs(later)))
             .map(|time| time.strftime("wf-%Y%m%d-%H%M%S").to_string())
-            .find(|id| !self.history_path(id).exists())
+            .find(|id| !self.history_path(id).exists() && self.claim(id))
             .expect("history is finite");
         let workflow = Workflow::new(id, start, pinned, now.timestamp())?;
         self.sweep();
@@ -297,6 +297,16 @@ impl Store {
             }
             _ => Ok(()),
         }
+    }
+
+    /// Linked work trees share branches and the stash, so their workflows must not share an id.
+    fn claim(&self, id: &str) -> bool {
+        let shared = self.project.repository.as_ref().map(|repository| &repository.common_dir);
+        let shared = shared.filter(|shared| shared.join("worktrees").exists());
+        // If the claim cannot be written, storing the workflow will say why.
+        shared.is_none_or(|shared| {
+            file::write_new(&shared.join("wf-ids").join(id), b"").unwrap_or(true)
+        })
     }
 
     /// Removes what crashes left behind.

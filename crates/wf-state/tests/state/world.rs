@@ -155,7 +155,7 @@ impl World {
                 drift: vec![],
                 tree,
             },
-            (Effect::SavePlan | Effect::SaveSolution { .. }, _) => {
+            (Effect::SavePlan | Effect::SaveSolution { .. } | Effect::RecoverSolution(_), _) => {
                 Outcome::Saved(Ok("doc.md".into()), Written::new())
             }
             (Effect::Preflight(_) | Effect::Commit(_) | Effect::Push | Effect::Undo, 5) => {
@@ -186,7 +186,7 @@ impl World {
             }
             (Effect::Push, _) => Outcome::Pushed,
             (Effect::Undo, _) => {
-                Outcome::Undone { saved: Some("refs/wf/u".into()), git: "git".into() }
+                Outcome::Undone { saved: vec!["refs/wf/u".into()], git: "git".into() }
             }
         }
     }
