@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use brush_parser::{ParserOptions, Token, uncached_tokenize_str};
+use brush_parser::Token;
 
 /// Linux passes no longer argument to `bash -c`.
 const MAX_BYTES: usize = 128 << 10;
@@ -27,35 +27,6 @@ pub fn check_text(text: &str) -> Result<(), &'static str> {
     } else {
         Ok(())
     }
-}
-
-/// The tokens of `text`, kept clear of two faults in the parser.
-pub fn tokenize(text: &str, options: &ParserOptions) -> Option<Vec<Token>> {
-    // It allocates without end if the text stops right after an empty heredoc tag (`cat <<'' `),
-    // so the text is made to stop in a word.
-    let padded = format!("{text}\n\n:");
-    let mut tokens = uncached_tokenize_str(&padded, &options.tokenizer_options()).ok()?;
-    tokens.pop();
-    // It panics on a number too large to be a descriptor, as in `12345678901>file`.
-    for token in &mut tokens {
-        if let Token::Word(word, _) = token
-            && word.len() > 9
-            && word.bytes().all(|byte| byte.is_ascii_digit())
-        {
-            *word = format!("'{word}'");
-        }
-    }
-    Some(tokens)
-}
-
-/// The parser also panics on a number past 64 bits in `~N` or `{N..M}`, so such numbers are cut short.
-pub fn cut_large_numbers(word: &str) -> String {
-    let mut digits = 0;
-    let is_kept = |character: &char| {
-        digits = if character.is_ascii_digit() { digits + 1 } else { 0 };
-        digits <= 18
-    };
-    if word.contains(['~', '{']) { word.chars().filter(is_kept).collect() } else { word.into() }
 }
 
 pub fn word_is_too_deep(word: &str) -> bool {

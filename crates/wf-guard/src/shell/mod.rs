@@ -5,6 +5,7 @@
 
 mod builtins;
 mod limits;
+mod mend;
 mod scope;
 mod walk;
 mod words;

@@ -7,7 +7,7 @@ use brush_parser::ast::{self, CommandPrefixOrSuffixItem as Item, CompoundCommand
 use brush_parser::ast::{IoFileRedirectKind as Kind, IoFileRedirectTarget as Target, IoRedirect};
 use brush_parser::{ParserOptions, parse_tokens};
 
-use super::{Input, Shell, limits};
+use super::{Input, Shell, limits, mend};
 use crate::act::{Deed, HOLE, Reach};
 
 /// The words that a command may follow directly.
@@ -43,7 +43,7 @@ impl Shell {
             self.give_up(excess);
             return true;
         }
-        let Some(tokens) = limits::tokenize(text, &options) else {
+        let Some(tokens) = mend::tokenize(text, &options) else {
             return false;
         };
         if limits::tokens_are_too_deep(&tokens) {

@@ -7,7 +7,7 @@ use brush_parser::word::{self, BraceExpressionMember as Member, BraceExpressionO
 use brush_parser::word::{Parameter, ParameterExpr, SpecialParameter, TildeExpr};
 use brush_parser::word::{ParameterTransformOp, WordPiece, WordPieceWithSource};
 
-use super::{Shell, limits};
+use super::{Shell, limits, mend};
 use crate::act::HOLE;
 
 /// Marks where an expansion is split into several words. Commands cannot hold it.
@@ -18,7 +18,7 @@ impl Shell {
     /// The arguments that `word` becomes.
     pub(super) fn expand(&mut self, word: &str) -> Vec<String> {
         let mut fields = Vec::new();
-        for word in alternatives(&limits::cut_large_numbers(word)) {
+        for word in alternatives(&mend::cut_large_numbers(word)) {
             let text = self.expand_with(&word, false);
             let is_quoted = text.is_empty() && word.contains(['"', '\'']) && !word.contains('@');
             fields
@@ -53,7 +53,7 @@ impl Shell {
             self.give_up(limits::TOO_DEEP);
             return expanded;
         }
-        let text = &limits::cut_large_numbers(text);
+        let text = &mend::cut_large_numbers(text);
         let parse = if is_heredoc { word::parse_heredoc } else { word::parse };
         self.nested(|shell| match parse(text, &ParserOptions::default()) {
             Ok(pieces) => expanded = shell.pieces(&pieces, text, is_heredoc),

@@ -54,7 +54,7 @@ proptest! {
     }
 
     #[test]
-    fn a_write_shows_through_any_wrapping(layers in prop::collection::vec(0..9_usize, 0..4)) {
+    fn a_write_shows_through_any_wrapping(layers in prop::collection::vec(0..11_usize, 0..4)) {
         let command = layers.iter().fold("touch x".to_owned(), |inner, layer| {
             let quoted = format!("'{}'", inner.replace('\'', r"'\''"));
             match layer {
@@ -66,7 +66,9 @@ proptest! {
                 5 => format!("ls | {{ {inner}; }} 2>&1"),
                 6 => format!("cat <( {inner} )"),
                 7 => format!("find . -exec sh -c {quoted} ';'"),
-                _ => format!("ls && {inner}"),
+                8 => format!("ls && {inner}"),
+ 9 => format!("cat <<E; eval {quoted}\nE\nls"),
+ _ => format!("cat <<E; echo $(eval {quoted})\nE\nls"),
             }
         });
         prop_assert_eq!(classify(&command, &contexts()[0]).effect, Effect::Write, "{}", command);
