@@ -22,7 +22,7 @@ pub struct Env {
 impl Env {
     pub fn new(directory: Option<&Path>, json: bool) -> Result<Self> {
         let given = directory.unwrap_or(Path::new("."));
-        let cannot_enter = || format!("cannot work in {}; name a folder with -C", given.display());
+        let cannot_enter = || format!("cannot work in the folder {}", given.display());
         let cwd = given.join(".").canonicalize().with_context(cannot_enter)?;
         let home = env::home_dir();
         let under_home = |rest: &Path| home.clone().unwrap_or_default().join(rest);

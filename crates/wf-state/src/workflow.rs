@@ -59,7 +59,7 @@ pub struct Workflow {
     pub(crate) approved_todos: Vec<String>,
     /// Commands that were already failing, which the person wants mended.
     pub(crate) required: BTreeSet<String>,
-    pub(crate) last_failure: Option<Failure>,
+    pub(crate) last_review: Option<LastReview>,
     pub(crate) spent: Spent,
     pub(crate) tickets: u64,
     /// How often the person has resumed or undone.
@@ -206,13 +206,16 @@ pub struct Attempt {
     pub preflight: Vec<CheckResult>,
 }
 
-/// The last tree that reviewers failed, and all that they knew then.
+/// The last work that reviewers decided on, with all that they knew then.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Failure {
+#[serde(rename_all = "camelCase")]
+pub(crate) struct LastReview {
+    pub todo: Option<usize>,
     pub tree: String,
     pub arguments: String,
     pub summary: String,
     pub all_answered: bool,
+    pub passed_by: Option<Vec<String>>,
 }
 
 /// One round of review.
@@ -299,7 +302,7 @@ impl Workflow {
             origin: None,
             approved_todos: Vec::new(),
             required: BTreeSet::new(),
-            last_failure: None,
+            last_review: None,
             tickets: 0,
             interventions: 0,
         })
@@ -386,14 +389,19 @@ impl Workflow {
         self.rounds_here().count() as u32 + 1
     }
 
-    /// The tree that reviewers last failed for this TODO, if every one of them saw it.
-    pub fn last_failed_tree(&self) -> Option<&str> {
-        self.last_failure.as_ref().filter(|last| last.all_answered).map(|last| last.tree.as_str())
+    /// The tree that was last reviewed for this TODO, if every reviewer saw it.
+    pub fn last_reviewed_tree(&self) -> Option<&str> {
+        self.last_review_here().filter(|last| last.all_answered).map(|last| last.tree.as_str())
+    }
+
+    pub(crate) fn last_review_here(&self) -> Option<&LastReview> {
+        self.last_review.as_ref().filter(|last| last.todo == self.subject().1)
     }
 
     /// What reviewers have cost, in dollars.
     pub fn cost(&self) -> f64 {
-        self.rounds.iter().flat_map(|round| &round.reviewers).fold(0.0, |sum, run| sum + run.cost)
+        let runs = self.rounds.iter().flat_map(|round| &round.reviewers);
+        (runs.fold(0.0, |sum, run| sum + run.cost) * 1e6).round() / 1e6
     }
 
     /// The preflight commands that still need a run on the untouched project.
@@ -418,6 +426,9 @@ impl Workflow {
                 "Start another with /workflow TASK in Pi, or `wf start TASK`."
             }
             (Life::Paused, _) => "Resume it with /workflow in Pi, or `wf resume`.",
+            (_, Stage::Plan) if self.current().is_some_and(|(_, todo)| !todo.locked) => {
+                "Next: approvePlan with the whole plan."
+            }
             (_, Stage::Plan) => "Next: setTodos if there are several steps, then approvePlan.",
             (_, Stage::VerifyPlan | Stage::VerifyImpl) => "Wait for the review to end.",
             (_, Stage::Implement) => "Next: implDone when the TODO is finished, or replan.",

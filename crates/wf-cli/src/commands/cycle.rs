@@ -62,7 +62,7 @@ fn report(run: Run) -> Answer {
         let todo = todo.map(|(number, todo)| status::todo_line(number, todo) + "\n");
         todo.unwrap_or_default() + &status::next(workflow)
     });
-    let text = join([run.notices.join("\n"), next.unwrap_or_default()]);
+    let text = join([run.told(), next.unwrap_or_default()]);
     let mut json = status::json(workflow);
     (json["ok"], json["text"]) = ((exit == Exit::OK).into(), text.clone().into());
     Answer::new(text, json).exit(exit).warn(run.warnings)

@@ -12,7 +12,7 @@ use crate::commands::settings;
 use crate::pin;
 
 /// The menu's rows, each with the beginnings of its keys' names.
-const GROUPS: [(&str, &[&str]); 10] = [
+const GROUPS: [(&str, &[&str]); 9] = [
     ("Plan", &["stages.plan."]),
     ("Implement", &["stages.implement."]),
     ("Compound", &["stages.compound."]),
@@ -22,7 +22,6 @@ const GROUPS: [(&str, &[&str]); 10] = [
     ("Git automation", &["git."]),
     ("Preflight", &["preflight."]),
     ("Plan approval and limits", &["planApproval", "max"]),
-    ("Guard", &["guard."]),
 ];
 
 #[derive(Deserialize)]
@@ -58,12 +57,14 @@ fn group(title: &str, starts: &[&str], settings: &Settings) -> Value {
         KEYS.iter().filter(|key| starts.iter().any(|s| key.name.starts_with(s))).collect();
     let brief = keys.iter().filter_map(|key| match (settings.get(key), short_name(key)) {
         (Value::Bool(flag), "enabled") => Some(if flag { "on" } else { "off" }.to_owned()),
-        (Value::Bool(flag), name) => flag.then(|| name.to_owned()),
+        (value @ Value::Bool(_), name) => {
+            (value != key.default_value()).then(|| format!("{name} {}", shown(key, settings)))
+        }
         (Value::Array(items), _) if items.is_empty() && key.kind == Kind::Texts => None,
         (_, name @ ("thinking" | "maxCost")) => Some(format!("{name} {}", shown(key, settings))),
         _ => Some(shown(key, settings)),
     });
-    let summary = Some(text::list(brief, 5)).filter(|s| !s.is_empty()).unwrap_or("defaults".into());
+    let summary = text::list(brief, 5);
     let items: Vec<_> = keys.iter().map(|key| item(key, settings)).collect();
     json!({"label": text::shorten(&format!("{title}: {summary}"), 76), "title": title, "items": items})
 }

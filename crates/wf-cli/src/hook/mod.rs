@@ -157,8 +157,8 @@ impl Hook<'_> {
     fn drive(&mut self, act: impl FnOnce(Engine<'_>) -> Result<Run>) -> Result<()> {
         let before = self.active().ok().flatten();
         let run = act(Engine::new(self.env, self.request.present)?)?;
+        self.reply.shown = run.told();
         self.reply.warnings.extend(run.warnings);
-        self.reply.shown = run.notices.join("\n");
         let said = self.reply.shown.clone();
         let Some(workflow) = run.workflow else {
             self.reply.text = said;

@@ -145,7 +145,10 @@ impl View {
     pub fn damaged(hold: &Hold) -> Self {
         Self {
             active: true,
-            widget: vec![format!("wf  Waiting for you ({}); /workflow asks again", hold.reason)],
+            widget: vec![format!(
+                "wf  Waiting for you ({}); /workflow shows the question",
+                hold.reason
+            )],
             dialog: Some(Dialog::of(hold, None)),
             exit_code: Exit::HOLD.0,
             ..Self::default()

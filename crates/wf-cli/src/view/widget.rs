@@ -20,7 +20,7 @@ pub fn lines(workflow: &Workflow, running_cost: f64) -> Vec<String> {
     let waiting = match (&workflow.hold, workflow.life) {
         (_, Life::Paused) => Some("    Paused; /workflow resumes it".to_owned()),
         (Some(hold), _) => {
-            Some(format!("    Waiting for you ({}); /workflow asks again", hold.reason))
+            Some(format!("    Waiting for you ({}); /workflow shows the question", hold.reason))
         }
         _ => None,
     };

@@ -4,7 +4,7 @@ use wf_base::text;
 
 use super::Step;
 use crate::hold::About;
-use crate::workflow::Failure;
+use crate::workflow::LastReview;
 use crate::{
     Attempt, CheckOutcome, CheckResult, Choice, Clearance, Effect, Hold, HoldReason, Pass, Report,
     Round, Sensitive, Stage, Verdict,
@@ -67,18 +67,26 @@ impl Step {
         for result in excused {
             self.announce(format!("`{}` still fails, which the person excused.", result.command));
         }
-        let (tree, arguments) = (self.attempt().tree.clone(), self.arguments());
-        match self.workflow.last_failure.clone() {
-            Some(last) if last.tree == tree && last.arguments == arguments => {
-                self.say(format!(
-                    "Nothing has changed since the last review, so its answer stands. Change the \
-                     code, or answer a finding by its id in your notes.\n\n{}",
-                    last.summary
-                ));
-                self.unreviewed_failure("the same work as before", Vec::new());
-            }
-            _ => self.review(Effect::ReviewImpl),
+        self.review_unless_repeated();
+    }
+
+    fn review_unless_repeated(&mut self) {
+        let is_repeat = |last: &&LastReview| {
+            last.tree == self.attempt().tree && last.arguments == self.arguments()
+        };
+        let Some(last) = self.workflow.last_review_here().filter(is_repeat).cloned() else {
+            return self.review(Effect::ReviewImpl);
+        };
+        if let Some(reviewers) = last.passed_by {
+            self.announce("This is the work that passed review before, so that pass stands.");
+            return self.impl_cleared(Clearance::Reviewers(reviewers));
         }
+        self.say(format!(
+            "Nothing has changed since the last review, so its answer stands. Change the code, or \
+             answer a finding by its id in your notes.\n\n{}",
+            last.summary
+        ));
+        self.unreviewed_failure("the same work as before", Vec::new());
     }
 
     fn preflight_failed(&mut self, failed: &[CheckResult]) {
@@ -111,15 +119,22 @@ impl Step {
     pub(super) fn impl_reviewed(&mut self, report: Report) {
         let summary = report.summary.clone();
         let all_answered = report.reviewers.iter().all(|run| run.verdict != Verdict::Unavailable);
-        match self.take_report(report, Effect::ReviewImpl) {
-            (Verdict::Pass, reviewers) => self.impl_cleared(Clearance::Reviewers(reviewers)),
-            (Verdict::Fail, _) => {
-                let (tree, arguments) = (self.attempt().tree.clone(), self.arguments());
-                self.workflow.last_failure =
-                    Some(Failure { tree, arguments, summary, all_answered });
-                self.count_failed_round();
-            }
-            (Verdict::Unavailable, _) => {}
+        let passed_by = match self.take_report(report, Effect::ReviewImpl) {
+            (Verdict::Pass, reviewers) => Some(reviewers),
+            (Verdict::Fail, _) => None,
+            (Verdict::Unavailable, _) => return,
+        };
+        self.workflow.last_review = Some(LastReview {
+            todo: self.workflow.subject().1,
+            tree: self.attempt().tree.clone(),
+            arguments: self.arguments(),
+            summary,
+            all_answered,
+            passed_by: passed_by.clone(),
+        });
+        match passed_by {
+            Some(reviewers) => self.impl_cleared(Clearance::Reviewers(reviewers)),
+            None => self.count_failed_round(),
         }
     }
 
@@ -173,7 +188,6 @@ impl Step {
         let Attempt { tree, files, .. } = self.attempt().clone();
         let todo = self.current_mut().expect("an attempt is at a TODO");
         (todo.pass, todo.files) = (Some(Pass { tree, by }), files);
-        self.workflow.last_failure = None;
         self.workflow.spent.commit_refusals = 0;
         self.workflow.stage = Stage::Compound;
     }

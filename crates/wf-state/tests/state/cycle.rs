@@ -66,6 +66,19 @@ fn the_same_tree_is_reviewed_again_only_with_a_new_argument() {
 }
 
 #[test]
+fn a_pass_stands_for_the_same_tree_of_the_same_todo() {
+    let mut world = implementing(WELL);
+    hand_in(&mut world, &[WELL, WELL]);
+    world.ask(Rework, "", Unattended).unwrap();
+    hand_in(&mut world, &[WELL]);
+    assert_eq!((world.workflow.stage, world.workflow.cost()), (Stage::Compound, 0.5));
+    world.ask(CompoundDone, "Learned.", Unattended).unwrap();
+    world.settle();
+    hand_in(&mut world, &[WELL]);
+    assert_eq!(world.effect(), Some(&Effect::ReviewImpl));
+}
+
+#[test]
 fn a_waiver_is_never_shown_as_a_pass() {
     let mut world = implementing(WELL);
     for _ in 0..3 {
