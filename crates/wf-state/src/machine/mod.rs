@@ -103,7 +103,8 @@ impl Step {
                 self.finished(effect, outcome)?;
             }
             Event::Interrupted(ticket) => match self.take_pending(ticket)? {
-                Effect::Inspect | Effect::Init | Effect::Prepare(_) => self.ask(Effect::Inspect),
+                Effect::Prepare(how) => self.preparation_interrupted(how),
+                Effect::Inspect | Effect::Init => self.ask(Effect::Inspect),
                 Effect::Commit(_) | Effect::RecoverCommit => self.ask(Effect::RecoverCommit),
                 Effect::SavePlan => self.ask(Effect::SavePlan),
                 Effect::SaveSolution { text, .. } | Effect::RecoverSolution(text) => {

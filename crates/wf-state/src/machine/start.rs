@@ -71,6 +71,13 @@ impl Step {
         self.hold(Hold::new(HoldReason::DirtyTree, question, &choices[usize::from(!can_stash)..]));
     }
 
+    pub(super) fn preparation_interrupted(&mut self, how: Preparation) {
+        if how == Preparation::Stash {
+            self.announce("A stash did not finish. Whatever it set aside is in `git stash list`.");
+        }
+        self.ask(Effect::Inspect);
+    }
+
     fn lock_preparation(&mut self) {
         if !self.workflow.todos.iter().any(|todo| todo.locked) {
             let todo = Todo::new("Git preparation".to_owned());
