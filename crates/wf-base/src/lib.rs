@@ -4,13 +4,15 @@
 //! - [`json`]: JSON with comments, edited in place.
 //! - [`process`]: a child process with a deadline that leaves nothing behind.
 //! - [`search`]: search terms and BM25.
-//! - [`text`]: making untrusted text safe to show or to use in a name.
+//! - [`text`]: making untrusted text safe to show, and small helpers for messages.
+//! - [`word`]: enums that are typed in any usual spelling.
 
 pub mod file;
 pub mod json;
 pub mod process;
 pub mod search;
 pub mod text;
+pub mod word;
 
 /// A hex digest that identifies `bytes`.
 pub fn digest(bytes: &[u8]) -> String {

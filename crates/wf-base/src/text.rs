@@ -1,4 +1,4 @@
-//! Making untrusted text safe to show or to use in a name.
+//! Making untrusted text safe to show or to use in a name, and small helpers for messages.
 
 /// `text` without anything that a terminal would act on. Line feeds and tabs stay.
 pub fn printable(text: &str) -> String {
@@ -55,6 +55,17 @@ pub fn list<T: AsRef<str>>(items: impl IntoIterator<Item = T>, limit: usize) -> 
         0 => shown.join(", "),
         more => format!("{} and {more} more", shown.join(", ")),
     }
+}
+
+/// The parts that are not empty, with a blank line between them.
+pub fn paragraphs(parts: impl IntoIterator<Item = String>) -> String {
+    let parts: Vec<_> = parts.into_iter().filter(|part| !part.is_empty()).collect();
+    parts.join("\n\n")
+}
+
+/// A git id as people are shown it.
+pub fn short_id(id: &str) -> &str {
+    id.get(..7).unwrap_or(id)
 }
 
 #[cfg(test)]

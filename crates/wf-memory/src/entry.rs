@@ -8,8 +8,8 @@ use wf_base::json::Object;
 use wf_base::text::printable;
 
 use crate::Error;
-use crate::tools::words;
 use crate::unicode::fold;
+use wf_base::words;
 
 words! {
     /// A list in project memory. The singular is accepted too.

@@ -22,6 +22,7 @@ mod hold;
 mod machine;
 mod names;
 mod project;
+mod records;
 mod review;
 pub mod settings;
 mod store;
@@ -32,8 +33,9 @@ pub use event::{Caller, Effect, Event, Inspection, Outcome, Preparation, Transit
 pub use gate::Gate;
 pub use hold::{Hold, Sensitive};
 pub use machine::{Refusal, Step, step};
-pub use names::{Action, Choice, HoldReason, Stage, UnknownName};
+pub use names::{Action, Choice, HoldReason, Stage};
 pub use project::{Project, Repository};
+pub use records::{Attempt, Clearance, Entry, Pass, Pending, Plan, Round, Todo, TodoStatus};
 pub use review::{
     Check, CheckOutcome, CheckResult, Fate, Finding, Report, ReviewKind, ReviewerRun, Severity,
     Verdict,
@@ -41,7 +43,4 @@ pub use review::{
 pub use settings::Settings;
 pub use store::{Applied, Lease, Store, StoreError};
 pub use tracking::{Head, LeftOut, Mode, Remote, Tracking, Written};
-pub use workflow::{
-    Attempt, Clearance, Entry, Life, Pass, Pending, Pinned, Plan, Round, Start, Todo, TodoStatus,
-    Workflow,
-};
+pub use workflow::{Life, Pinned, Start, Workflow};

@@ -1,56 +1,8 @@
 //! The words of the cycle, which people and models may spell in camelCase, kebab-case or snake_case.
 
-/// A word that is not one of those expected.
-#[derive(Debug, thiserror::Error)]
-#[error("\"{given}\" is not {what}; use one of: {expected}")]
-pub struct UnknownName {
-    given: String,
-    what: &'static str,
-    expected: String,
-}
+use wf_base::words;
 
-macro_rules! names {
-    ($(#[$doc:meta])* $kind:ident, $what:literal { $($(#[$about:meta])* $variant:ident = $name:literal,)* }) => {
-        $(#[$doc])*
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-        #[derive(serde::Serialize, serde::Deserialize)]
-        pub enum $kind {
-            $($(#[$about])* #[serde(rename = $name)] $variant,)*
-        }
-
-        impl $kind {
-            /// Every value.
-            pub const ALL: &[Self] = &[$(Self::$variant),*];
-
-            /// The spelling used in JSON and in messages.
-            pub fn name(self) -> &'static str {
-                match self { $(Self::$variant => $name,)* }
-            }
-        }
-
-        impl std::fmt::Display for $kind {
-            fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-                out.pad(self.name())
-            }
-        }
-
-        impl std::str::FromStr for $kind {
-            type Err = UnknownName;
-
-            fn from_str(given: &str) -> Result<Self, UnknownName> {
-                let bare = given.replace(['-', '_'], "");
-                let found = Self::ALL.iter().find(|value| value.name().eq_ignore_ascii_case(&bare));
-                found.copied().ok_or_else(|| UnknownName {
-                    given: given.to_owned(),
-                    what: $what,
-                    expected: [$($name),*].join(", "),
-                })
-            }
-        }
-    };
-}
-
-names! {
+words! {
     /// Where a workflow is in the cycle. Only [`Implement`](Self::Implement) may write.
     Stage, "a stage" {
         /// The agent reads the project and writes a plan.
@@ -68,7 +20,7 @@ names! {
     }
 }
 
-names! {
+words! {
     /// What the agent can ask for.
     Action, "an action" {
         /// Replace the unfinished TODOs.
@@ -86,7 +38,7 @@ names! {
     }
 }
 
-names! {
+words! {
     /// Why only a person can decide what comes next.
     HoldReason, "a hold" {
         /// There were uncommitted changes at the start.
@@ -114,7 +66,7 @@ names! {
     }
 }
 
-names! {
+words! {
     /// A person's answer to a hold.
     Choice, "a choice" {
         /// Stash the uncommitted changes.

@@ -7,10 +7,11 @@ use serde::{Deserialize, Serialize};
 use wf_base::text;
 
 use crate::machine::{Spent, within_limit};
+use crate::records::LastReview;
 use crate::settings::StageModel;
 use crate::{
-    Caller, Check, CheckResult, Effect, Fate, Finding, Hold, HoldReason, Preparation, Refusal,
-    ReviewKind, ReviewerRun, Settings, Stage, Tracking, Verdict,
+    Attempt, Check, Entry, Fate, Finding, Hold, Pending, Plan, Preparation, Refusal, ReviewKind,
+    Round, Settings, Stage, Todo, Tracking, Verdict,
 };
 
 /// One task on its way from plan to done.
@@ -110,161 +111,6 @@ pub struct Pinned {
     pub checks: Vec<(String, String)>,
     /// Rules and module conventions, in the form that `wf-memory` gives them.
     pub rules: serde_json::Value,
-}
-
-/// An effect that is being carried out.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Pending {
-    /// Its outcome applies only while this is the pending ticket.
-    pub ticket: u64,
-    /// What to do.
-    pub effect: Effect,
-}
-
-/// A piece of work that is reviewed and committed by itself.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-#[non_exhaustive]
-pub struct Todo {
-    /// As the agent wrote it.
-    pub title: String,
-    /// How far it is.
-    pub status: TodoStatus,
-    /// Git preparation, which wf carries out and the agent cannot remove.
-    pub locked: bool,
-    /// What allows it to be committed.
-    pub pass: Option<Pass>,
-    /// The files that it changed, from the top of the work tree.
-    pub files: Vec<String>,
-    /// Its solution's file, from the top of the work tree.
-    pub solution: Option<String>,
-    /// The commit that holds it.
-    pub commit: Option<String>,
-}
-
-/// How far a TODO is.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub enum TodoStatus {
-    /// Not begun.
-    Pending,
-    /// Being worked on.
-    Active,
-    /// Finished.
-    Done,
-}
-
-/// Leave to commit one tree.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Pass {
-    /// The tree id.
-    pub tree: String,
-    /// Who gave it.
-    pub by: Clearance,
-}
-
-/// Why a plan or a tree may go on.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub enum Clearance {
-    /// These reviewers passed it.
-    Reviewers(Vec<String>),
-    /// The person waived review at this hold. Never shown as a pass.
-    Waiver(HoldReason),
-    /// The person chose a quick workflow, whose plan is not reviewed.
-    Quick,
-}
-
-/// A plan that was handed in.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-#[non_exhaustive]
-pub struct Plan {
-    /// Markdown.
-    pub text: String,
-    /// Who handed it in, which decides whether the person is asked.
-    pub caller: Caller,
-    /// How it got past review.
-    pub cleared: Option<Clearance>,
-    /// Whether it may be implemented.
-    pub accepted: bool,
-    /// Its saved copy, from the top of the work tree.
-    pub file: Option<String>,
-}
-
-/// The work for a TODO, as it was after preflight.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub struct Attempt {
-    /// The tree id, without what is left out or what wf wrote.
-    pub tree: String,
-    /// The files that differ from the TODO's base, from the top of the work tree.
-    pub files: Vec<String>,
-    /// The agent's notes for reviewers.
-    pub notes: String,
-    /// What preflight found.
-    pub preflight: Vec<CheckResult>,
-}
-
-/// The last work that reviewers decided on, with all that they knew then.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub(crate) struct LastReview {
-    pub todo: Option<usize>,
-    pub tree: String,
-    pub arguments: String,
-    pub summary: String,
-    pub all_answered: bool,
-    pub passed_by: Option<Vec<String>>,
-}
-
-/// One round of review.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-#[non_exhaustive]
-pub struct Round {
-    /// What was reviewed.
-    pub kind: ReviewKind,
-    /// The TODO's number; none for a plan.
-    pub todo: Option<usize>,
-    /// The decision.
-    pub verdict: Verdict,
-    /// Empty if preflight failed, or the answer was a repeat.
-    pub reviewers: Vec<ReviewerRun>,
-    /// Preflight commands that failed the round.
-    pub failed_commands: Vec<String>,
-}
-
-/// A line of the workflow's story.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Entry {
-    /// When.
-    pub at: Timestamp,
-    /// The stage it was in.
-    pub stage: Stage,
-    /// What happened.
-    pub text: String,
-}
-
-impl Todo {
-    pub(crate) fn new(title: String) -> Self {
-        let (status, files) = (TodoStatus::Pending, Vec::new());
-        Self { title, status, locked: false, pass: None, files, solution: None, commit: None }
-    }
-
-    /// Its title as reviewers are told it, so that they do not look for a locked one in the plan.
-    pub fn label(&self) -> String {
-        format!(
-            "{}{}",
-            self.title,
-            if self.locked { " (done by wf, not part of the plan)" } else { "" }
-        )
-    }
-
-    /// Whether it is finished.
-    pub fn is_done(&self) -> bool {
-        self.status == TodoStatus::Done
-    }
 }
 
 impl Workflow {

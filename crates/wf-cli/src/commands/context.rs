@@ -36,8 +36,8 @@ pub fn run(env: &mut Env, query: Option<String>, files: &[PathBuf]) -> Result<An
     let brief = gather(env, &memory, workflow.as_ref(), &settings, &subject, &mut warnings);
     let system = brief::system(workflow.is_some(), &memory);
     let message =
-        brief::join([brief.whole(), workflow.as_ref().map(brief::header).unwrap_or_default()]);
-    let text = brief::join([system.clone(), message.clone()]);
+        text::paragraphs([brief.whole(), workflow.as_ref().map(brief::header).unwrap_or_default()]);
+    let text = text::paragraphs([system.clone(), message.clone()]);
     let json = json!({"text": text, "system": system, "message": message});
     Ok(Answer::new(text, json).warn(warnings))
 }

@@ -1,8 +1,8 @@
 //! The commands that drive a workflow from a terminal, or tell of it.
 
 use anyhow::{Result, bail};
+use wf_base::text::paragraphs;
 use wf_guard::confine::Level;
-use wf_memory::brief::join;
 use wf_state::{Caller, Choice, Event, Life, Preparation, Start, StoreError, Transition};
 
 use crate::args::{Dirty, StartArgs, TransitionArgs};
@@ -62,7 +62,7 @@ fn report(run: Run) -> Answer {
         let todo = todo.map(|(number, todo)| status::todo_line(number, todo) + "\n");
         todo.unwrap_or_default() + &status::next(workflow)
     });
-    let text = join([run.told(), next.unwrap_or_default()]);
+    let text = paragraphs([run.told(), next.unwrap_or_default()]);
     let mut json = status::json(workflow);
     (json["ok"], json["text"]) = ((exit == Exit::OK).into(), text.clone().into());
     Answer::new(text, json).exit(exit).warn(run.warnings)
@@ -85,7 +85,7 @@ pub fn status(env: &mut Env) -> Result<Answer> {
         text += &format!("\nSandbox: {}", sandbox.description());
     }
     let unpinned = super::settings::unpinned_warning(env, &workflow);
-    Ok(Answer::new(join([text, status::next(&workflow)]), json).warn(unpinned))
+    Ok(Answer::new(paragraphs([text, status::next(&workflow)]), json).warn(unpinned))
 }
 
 pub fn log(env: &Env, id: Option<&str>, markdown: bool) -> Result<Answer> {

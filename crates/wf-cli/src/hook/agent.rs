@@ -2,6 +2,7 @@
 
 use anyhow::Result;
 use serde::Deserialize;
+use wf_base::text;
 use wf_memory::brief::{self, Subject};
 use wf_memory::{Memory, Outcome};
 use wf_state::{Action, Caller, Event, Transition};
@@ -41,14 +42,14 @@ impl Hook<'_> {
         self.attach()?;
         let stale = self.request.briefed != Some(workflow.epoch());
         let whole = if stale { self.gather(&workflow).whole() } else { String::new() };
-        self.reply.text = brief::join([recovered, whole, brief::header(&workflow)]);
+        self.reply.text = text::paragraphs([recovered, whole, brief::header(&workflow)]);
         Ok(())
     }
 
     pub(super) fn brief(&mut self) -> Result<()> {
         if let Some(workflow) = self.active()? {
             self.reply.text =
-                brief::join([self.gather(&workflow).whole(), brief::header(&workflow)]);
+                text::paragraphs([self.gather(&workflow).whole(), brief::header(&workflow)]);
         }
         Ok(())
     }

@@ -170,13 +170,14 @@ impl Hook<'_> {
         if running && run.finished_todo && workflow.current().is_some() {
             let whole = self.gather(&workflow).whole();
             let marker = brief::RESET_MARKER.to_owned();
-            self.reply.reset = Some(brief::join([marker, said.clone(), whole, header.clone()]));
-            self.reply.text = brief::join([said, header]);
+            self.reply.reset =
+                Some(text::paragraphs([marker, said.clone(), whole, header.clone()]));
+            self.reply.text = text::paragraphs([said, header]);
         } else {
             let material =
                 (running && Brief::is_needed(from, &workflow)).then(|| self.gather(&workflow));
             let news = running.then(|| Brief::on_entering(from, &workflow, material.as_ref()));
-            self.reply.text = brief::join([said, news.unwrap_or_default(), header]);
+            self.reply.text = text::paragraphs([said, news.unwrap_or_default(), header]);
         }
         Ok(())
     }

@@ -2,9 +2,8 @@
 
 use anyhow::{Result, bail};
 use serde::Deserialize;
-use wf_base::text;
+use wf_base::text::{self, paragraphs};
 use wf_guard::confine::Level;
-use wf_memory::brief::join;
 use wf_state::settings::Scope;
 use wf_state::{Choice, Event, Life, Start, StoreError, Workflow};
 
@@ -104,7 +103,7 @@ impl Hook<'_> {
                 let sandbox = Level::detect(env::sandbox_cap()).description();
                 let way_on =
                     workflow.hold.is_none().then(|| "Send any message to carry on.".to_owned());
-                join([
+                paragraphs([
                     format!("{}\nSandbox: {sandbox}", status::text(workflow)),
                     way_on.unwrap_or_default(),
                 ])

@@ -66,7 +66,7 @@ pub fn todo_line(number: usize, todo: &Todo) -> String {
 
 pub fn todo_remarks(todo: &Todo) -> String {
     let waived = todo.pass.as_ref().is_some_and(|pass| matches!(pass.by, Clearance::Waiver(_)));
-    let commit = todo.commit.as_deref().map(|id| id.get(..7).unwrap_or(id));
+    let commit = todo.commit.as_deref().map(text::short_id);
     let remarks = commit.into_iter().chain(waived.then_some("review waived"));
     match text::list(remarks.chain(todo.locked.then_some("by wf")), usize::MAX) {
         none if none.is_empty() => none,

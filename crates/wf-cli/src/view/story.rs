@@ -2,8 +2,7 @@
 
 use jiff::tz::TimeZone;
 use serde_json::{Value, json};
-use wf_base::text;
-use wf_memory::brief::join;
+use wf_base::text::{self, paragraphs};
 use wf_state::{Clearance, Fate, Life, ReviewerRun, Stage, Verdict, Workflow};
 
 use super::status;
@@ -37,7 +36,7 @@ pub fn text(workflow: &Workflow) -> String {
         format!("{time}  {:<10} {}", entry.stage, entry.text.replace('\n', &format!("\n{:21}", "")))
     });
     let todos = (1..).zip(&workflow.todos).map(|(number, todo)| status::todo_line(number, todo));
-    join([
+    paragraphs([
         format!("{} ({})", workflow.title(), workflow.id),
         entries.collect::<Vec<_>>().join("\n"),
         todos.collect::<Vec<_>>().join("\n"),
@@ -74,7 +73,7 @@ pub fn markdown(workflow: &Workflow) -> String {
         commands => commands,
     };
     let blocking = workflow.findings.iter().filter(|finding| finding.fate != Fate::Noted);
-    join([
+    paragraphs([
         format!("# {}", workflow.title()),
         Some(workflow.start.description.clone())
             .filter(|d| *d != workflow.title())

@@ -7,6 +7,7 @@
 
 mod sections;
 
+use wf_base::text::paragraphs;
 use wf_state::{Project, Stage, Workflow};
 
 use self::sections::{bullets, section};
@@ -22,7 +23,7 @@ const LEARNINGS_LIMIT: usize = 5;
 pub fn system(active: bool, memory: &Memory) -> String {
     match active {
         true => format!("WORKFLOW_ACTIVE=true\n{}", include_str!("../../guides/system.md").trim()),
-        false => join([
+        false => paragraphs([
             "WORKFLOW_ACTIVE=false".to_owned(),
             section("Conventions", &bullets(memory.conventions())),
         ]),
@@ -130,7 +131,7 @@ impl<'a> Brief<'a> {
     pub fn whole(&self) -> String {
         let Some(workflow) = self.workflow else { return self.material() };
         let defaults = include_str!("../../guides/conventions.md");
-        join([
+        paragraphs([
             section("Task", &workflow.start.description),
             sections::amendments(workflow),
             sections::plan(workflow),
@@ -152,22 +153,19 @@ impl<'a> Brief<'a> {
         match (from.at_rest(), workflow.stage) {
             (from, to) if from == to => String::new(),
             (Stage::Compound, Stage::Implement) | (_, Stage::Done) => String::new(),
-            _ => join([brief.map(Self::material).unwrap_or_default(), sections::stage(workflow)]),
+            _ => paragraphs([
+                brief.map(Self::material).unwrap_or_default(),
+                sections::stage(workflow),
+            ]),
         }
     }
 
     fn material(&self) -> String {
         let learnings: Vec<_> = self.learnings.iter().map(Hit::to_string).collect();
-        join([
+        paragraphs([
             rules_section(&self.rules),
             section("Learned earlier", &learnings.join("\n")),
             section("Repo Map", &self.map),
         ])
     }
-}
-
-/// The parts that are not empty, with a blank line between them.
-pub fn join(parts: impl IntoIterator<Item = String>) -> String {
-    let parts: Vec<_> = parts.into_iter().filter(|part| !part.is_empty()).collect();
-    parts.join("\n\n")
 }

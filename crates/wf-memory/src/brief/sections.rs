@@ -1,9 +1,7 @@
 //! The parts of a brief that come from the workflow alone.
 
-use wf_base::text;
+use wf_base::text::{self, paragraphs};
 use wf_state::{Fate, Finding, ReviewKind, Severity, Stage, Workflow};
-
-use super::join;
 
 /// Few, so that the brief hardly grows as TODOs are finished. The commit has the rest.
 const FILES_PER_FINISHED_TODO: usize = 4;
@@ -37,7 +35,7 @@ pub fn todos(workflow: &Workflow) -> String {
         if !todo.is_done() {
             return format!("[ ] #{number} {title}");
         }
-        let commit = todo.commit.iter().map(|id| format!(" in {}", id.get(..7).unwrap_or(id)));
+        let commit = todo.commit.iter().map(|id| format!(" in {}", text::short_id(id)));
         let files = match text::list(workflow.paths_from_root(&todo.files), FILES_PER_FINISHED_TODO)
         {
             none if none.is_empty() => none,
@@ -65,7 +63,7 @@ pub fn stage(workflow: &Workflow) -> String {
             let opening = if workflow.start.tentative { tentative } else { "" };
             section("Now: plan", &format!("{opening}{}", include_str!("../../guides/plan.md")))
         }
-        (Stage::Implement, Some((number, title))) => join([
+        (Stage::Implement, Some((number, title))) => paragraphs([
             plan_notes(workflow),
             section(
                 &format!("Now: implement TODO #{number}, {title}"),
@@ -77,7 +75,7 @@ pub fn stage(workflow: &Workflow) -> String {
                 true => include_str!("../../guides/compound-quick.md"),
                 false => include_str!("../../guides/compound.md"),
             };
-            join([caught(workflow), section(&format!("Now: compound TODO #{number}"), guide)])
+            paragraphs([caught(workflow), section(&format!("Now: compound TODO #{number}"), guide)])
         }
         _ => String::new(),
     }

@@ -32,60 +32,6 @@ impl Outcome {
     }
 }
 
-/// Defines an enum whose values are read in any case, with `-` or `_`, singular or plural.
-macro_rules! words {
-    ($(#[$doc:meta])* $kind:ident, $what:literal { $($(#[$about:meta])* $variant:ident = $name:literal,)* }) => {
-        $(#[$doc])*
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
-        #[serde(try_from = "String", rename_all = "camelCase")]
-        pub enum $kind {
-            $($(#[$about])* $variant,)*
-        }
-
-        impl $kind {
-            /// Every value.
-            pub const ALL: &[Self] = &[$(Self::$variant),*];
-
-            /// The spelling used in JSON and in messages.
-            pub fn name(self) -> &'static str {
-                match self { $(Self::$variant => $name,)* }
-            }
-        }
-
-        impl std::fmt::Display for $kind {
-            fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-                out.pad(self.name())
-            }
-        }
-
-        impl std::str::FromStr for $kind {
-            type Err = $crate::Error;
-
-            fn from_str(given: &str) -> Result<Self, Self::Err> {
-                Ok(Self::ALL[$crate::tools::find_word(given, &[$($name),*], $what)?])
-            }
-        }
-
-        impl TryFrom<String> for $kind {
-            type Error = $crate::Error;
-
-            fn try_from(given: String) -> Result<Self, Self::Error> {
-                given.parse()
-            }
-        }
-    };
-}
-pub(crate) use words;
-
-pub(crate) fn find_word(given: &str, names: &[&str], what: &str) -> Result<usize, Error> {
-    let bare = given.trim().replace(['-', '_'], "").to_lowercase();
-    let is_meant =
-        |name: &&str| name.trim_end_matches('s').eq_ignore_ascii_case(bare.trim_end_matches('s'));
-    names.iter().position(is_meant).ok_or_else(|| {
-        Error::Usage(format!("{} is not {what}; use one of: {}", quote(given), names.join(", ")))
-    })
-}
-
 /// Held from reading a file to writing it, so that no change is lost to another process.
 fn lock(project: &Project) -> Result<Lock, Error> {
     Ok(Lock::acquire(&project.make_state_dir()?.join("memory.lock"))?)

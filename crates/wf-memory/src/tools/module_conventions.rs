@@ -9,7 +9,7 @@ use wf_base::file::FileError;
 use wf_base::text::{self, count, one_line};
 use wf_state::Project;
 
-use super::{Outcome, check_room, choose, lock, quote, words};
+use super::{Outcome, check_room, choose, lock, quote};
 use crate::entry::{Category, Content};
 use crate::json_file::JsonFile;
 use crate::module::Module;
@@ -20,7 +20,7 @@ const MAX_MODULES: usize = 200;
 const MAX_ENTRIES: usize = 50;
 const MAX_NAME_BYTES: usize = 50;
 
-words! {
+wf_base::words! {
     /// What [`module_conventions`] can do.
     ModuleAction, "an action" {
         /// List the modules.

@@ -8,7 +8,7 @@ use serde::Deserialize;
 use wf_base::text::one_line;
 use wf_state::Project;
 
-use super::{Outcome, check_room, choose, lock, quote, words};
+use super::{Outcome, check_room, choose, lock, quote};
 use crate::entry::{Category, Content, Entry};
 use crate::json_file::JsonFile;
 use crate::{Error, Listed, legacy, memory, mentioned_paths, store};
@@ -16,7 +16,7 @@ use crate::{Error, Listed, legacy, memory, mentioned_paths, store};
 /// An entry is tied to no more files than this; the ones that it names come first.
 const MAX_FILES: usize = 20;
 
-words! {
+wf_base::words! {
     /// What [`project_memory`] can do.
     MemoryAction, "an action" {
         /// List a category, or all of them.

@@ -4,7 +4,7 @@ use wf_base::text;
 
 use super::Step;
 use crate::hold::About;
-use crate::workflow::LastReview;
+use crate::records::LastReview;
 use crate::{
     Attempt, CheckOutcome, CheckResult, Choice, Clearance, Effect, Hold, HoldReason, Pass, Report,
     Round, Sensitive, Stage, Verdict,
