@@ -157,8 +157,9 @@ impl Repo {
     pub fn settle_index(&self, commit: &str) -> Result<()> {
         let commit = self.read_commit(commit)?;
         let before = self.tree_or_empty(commit.parent.as_deref())?;
-        self.unstage(&self.differing_paths(&before, &commit.tree)?)?;
-        self.refresh_index();
+        let paths = self.differing_paths(&before, &commit.tree)?;
+        self.unstage(&paths)?;
+        self.refresh_index(&paths);
         Ok(())
     }
 

@@ -9,7 +9,7 @@ use tempfile::TempDir;
 use wf_base::file::{FileError, Lock};
 
 use crate::run::Git;
-use crate::tree::Entries;
+use crate::tree::{Entries, Entry};
 use crate::{Error, Repo, Result, diff, path, repo};
 
 /// An index of wf's own, removed when dropped.
@@ -92,6 +92,9 @@ impl<'a> TempIndex<'a> {
 /// tree id, and the next commit has the old content. Git's next write makes it sparse again.
 const FULL_INDEX: &str = "index.sparse=false";
 
+/// Git matches every entry against every path, so with more it is quicker to look at all files.
+const FEW_PATHS: usize = 50;
+
 const SET_ENTRIES: [&str; 3] = ["update-index", "-z", "--index-info"];
 
 impl Repo {
@@ -129,9 +132,18 @@ impl Repo {
 
     /// Until it has seen the files of new entries, git takes them for changed. Failing is harmless:
     /// the entries are right either way, and the next `git status` does the same.
-    pub(crate) fn refresh_index(&self) {
-        let refresh = ["update-index", "-q", "--unmerged", "--ignore-submodules", "--refresh"];
-        let _ = self.git(&refresh).run();
+    pub(crate) fn refresh_index(&self, paths: &[impl AsRef<str>]) {
+        let only_these = || {
+            let entries = self.look_up(&self.head_tree()?, paths)?.into_iter();
+            let files = entries.filter(|(_, entry)| entry.as_ref().is_some_and(Entry::is_file));
+            let files = path::nul_terminated(files.map(|(path, _)| format!(":(literal){path}")));
+            let refresh = ["add", "--refresh", "--pathspec-from-file=-", "--pathspec-file-nul"];
+            self.git(&refresh).stdin(&files).run()
+        };
+        if paths.len() > FEW_PATHS || only_these().is_err() {
+            let refresh = ["update-index", "-q", "--unmerged", "--ignore-submodules", "--refresh"];
+            let _ = self.git(&refresh).run();
+        }
     }
 
     /// Fails now, while nothing has changed, if the person's index could not be written later.

@@ -13,9 +13,12 @@ use crate::tree::Entry;
 use crate::{Error, Repo, Result, path};
 
 impl Repo {
-    /// A snapshot that also holds whatever file is in the way of `paths`, even an ignored one.
-    pub(crate) fn snapshot_covering(&self, paths: &[impl AsRef<str>]) -> Result<String> {
-        let index = self.index_of_work_tree()?;
+    /// The tree of `index`, with whatever file is in the way of `paths`, even an ignored one.
+    pub(crate) fn tree_covering(
+        &self,
+        index: &TempIndex<'_>,
+        paths: &[impl AsRef<str>],
+    ) -> Result<String> {
         let files: BTreeSet<_> =
             paths.iter().filter_map(|p| self.file_towards(p.as_ref())).collect();
         let listing = index.git(&["ls-files", "-z", "-t"]).bytes()?;

@@ -23,7 +23,10 @@ impl Repo {
     /// Edits to assume-unchanged files count. Files marked skip-worktree, as in a sparse checkout,
     /// are taken from the index. A nested repository is its commit, or absent if it has none.
     pub fn snapshot(&self) -> Result<String> {
-        let index = self.index_of_work_tree()?;
+        self.tree_of_index(self.index_of_work_tree()?.0)
+    }
+
+    fn tree_of_index(&self, index: TempIndex<'_>) -> Result<String> {
         let tree = index.write_tree()?;
         if self.private {
             // Nobody else keeps this index, which is only a cache and spares the next run the reading.
@@ -39,14 +42,16 @@ impl Repo {
         Ok(paths_in_status(&status).collect::<BTreeSet<_>>().into_iter().collect())
     }
 
-    /// The submodules and nested repositories with uncommitted edits, which no tree id reflects.
-    pub fn dirty_submodules(&self) -> Result<Vec<String>> {
-        let staged = self.git(&["ls-files", "-z", "--stage"]).bytes()?;
-        let mut nested: BTreeSet<_> = (path::records(&staged))
+    /// A [`snapshot`](Self::snapshot), and what it misses: the submodules and nested repositories
+    /// that have uncommitted edits.
+    pub fn snapshot_and_dirty_submodules(&self) -> Result<(String, Vec<String>)> {
+        let (index, unborn) = self.index_of_work_tree()?;
+        let staged = index.git(&["ls-files", "-z", "--stage"]).bytes()?;
+        let nested: BTreeSet<_> = (path::records(&staged))
             .filter(|record| record.starts_with(b"160000 "))
             .filter_map(|record| Some(path::decode(record).split_once('\t')?.1.to_owned()))
+            .chain(unborn)
             .collect();
-        nested.extend(untracked_repositories(self.git(&UNTRACKED))?);
         let mut dirty = Vec::new();
         for path in nested.into_iter().filter(|path| self.on_disk(path).join(".git").exists()) {
             let status = self.git_in(&path, &STATUS).env("GIT_OPTIONAL_LOCKS", "0").bytes()?;
@@ -54,11 +59,12 @@ impl Repo {
                 dirty.push(path);
             }
         }
-        Ok(dirty)
+        Ok((self.tree_of_index(index)?, dirty))
     }
 
-    pub(crate) fn index_of_work_tree(&self) -> Result<TempIndex<'_>> {
-        let index = self.distrustful_index()?;
+    /// Also returns the nested repositories that it lacks, because they have no commit.
+    pub(crate) fn index_of_work_tree(&self) -> Result<(TempIndex<'_>, Vec<String>)> {
+        let (index, mut unborn) = (self.distrustful_index()?, Vec::new());
         let mut pathspecs = vec![".".to_owned(), format!(":(exclude,glob)**/{TEMP_PREFIX}*")];
         let add = |pathspecs: &[String]| {
             let add = ["add", "--all", "--sparse", "--pathspec-from-file=-", "--pathspec-file-nul"];
@@ -75,13 +81,14 @@ impl Repo {
                     let head = self.git_in(&nested, &["rev-parse", "--quiet", "--verify", "HEAD"]);
                     if head.optional_line()?.is_none() {
                         pathspecs.push(format!(":(exclude,literal){nested}"));
+                        unborn.push(nested);
                     }
                 }
                 add(&pathspecs)?;
             }
             added => added?,
         }
-        Ok(index)
+        Ok((index, unborn))
     }
 
     /// A copy of the index in which no file is assumed to be unchanged.

@@ -34,7 +34,8 @@ impl Repo {
         }
         self.require_index_unlocked()?;
         let base = self.tree_of(commit)?;
-        let files = self.overlay(&base, &self.snapshot_covering(paths)?, paths)?;
+        let now = self.tree_covering(&self.index_of_work_tree()?.0, paths)?;
+        let files = self.overlay(&base, &now, paths)?;
         let deltas = self.deltas(&files, &base)?;
         let (unstaging, staged) = self.staging_of(paths)?;
         self.require_room(&deltas)?;
@@ -60,8 +61,9 @@ impl Repo {
         }
         self.apply(&deltas)?;
         let touched = deltas.iter().chain(&unstaging).map(|delta| delta.path.as_str());
-        self.unstage(&touched.chain(paths.iter().map(AsRef::as_ref)).collect::<Vec<_>>())?;
-        self.refresh_index();
+        let touched: Vec<_> = touched.chain(paths.iter().map(AsRef::as_ref)).collect();
+        self.unstage(&touched)?;
+        self.refresh_index(&touched);
         Ok(entry)
     }
 

@@ -6,26 +6,32 @@ use crate::diff::Delta;
 use crate::{Error, Repo, Result, branch, path};
 
 impl Repo {
-    /// Makes the files that differ between the two trees match `to_tree`, and un-stages them.
+    /// Makes the files match `to_tree`, all but `spared`, and un-stages those that it changes.
     /// Submodules, nested repositories and files that `to_tree` ignores stay where they are.
     ///
     /// First the whole work tree is saved as a commit, which is returned, under `ref_name`, which
     /// must begin with `refs/wf/`. A ref is never overwritten: if it already holds what would be
-    /// discarded, as after a crash, it is reused; otherwise `-2`, `-3` and so on is added.
+    /// discarded, as after a crash, it is reused; otherwise `-2`, `-3` and so on is added. If no
+    /// file differs, nothing is saved.
     pub fn undo(
         &self,
-        from_tree: &str,
         to_tree: &str,
+        spared: &[impl AsRef<str>],
         ref_name: &str,
         message: &str,
-    ) -> Result<String> {
+    ) -> Result<Option<String>> {
         if !branch::ref_name("", ref_name)?.starts_with("refs/wf/") {
             return Err(Error::Declined(format!("{ref_name} is not under refs/wf/")));
         }
         self.require_no_operation()?;
+        let (index, _) = self.index_of_work_tree()?;
+        let seen = index.write_tree()?;
+        let paths = self.differing_paths(&seen, &self.overlay(to_tree, &seen, spared)?)?;
+        if paths.is_empty() {
+            return Ok(None);
+        }
         self.require_index_unlocked()?;
-        let paths = self.differing_paths(from_tree, to_tree)?;
-        let now = self.snapshot_covering(&paths)?;
+        let now = self.tree_covering(&index, &paths)?;
         let deltas = self.deltas(&now, &self.overlay(&now, to_tree, &paths)?)?;
         let (unstaging, staged) = self.staging_of(&paths)?;
         self.require_room(&deltas)?;
@@ -59,8 +65,8 @@ impl Repo {
             rest.extend(rules);
         }
         self.apply(&rest)?;
-        self.refresh_index();
-        Ok(saved)
+        self.refresh_index(&paths);
+        Ok(Some(saved))
     }
 
     /// The refs that [`undo`](Self::undo) has made for `ref_name`, oldest first.

@@ -134,13 +134,10 @@ impl Job<'_> {
                  the changes back by hand, or carry on with implDone"
             );
         }
-        let now = repo.snapshot()?;
-        let start = repo.overlay(&self.untouched(&trees)?, &now, &trees.not_work())?;
         // A second try has the same name, and so finds what the first one saved.
         let name = format!("refs/wf/undo/{}-{}", workflow.id, tracking.undos + 1);
-        if start != now {
-            repo.undo(&now, &start, &name, &format!("Discarded by wf undo in {}", workflow.id))?;
-        }
+        let message = format!("Discarded by wf undo in {}", workflow.id);
+        repo.undo(&self.untouched(&trees)?, &trees.not_work(), &name, &message)?;
         let git = match tracking.mode {
             Mode::Private => {
                 let (dir, top) = (self.private_git_dir(), self.env.project.top());

@@ -83,9 +83,9 @@ impl Job<'_> {
         if let Some(moved) = trees.head_moved()? {
             return Ok(moved);
         }
-        let mut work = trees.work(trees.repo.snapshot()?)?;
+        let (snapshot, submodules) = trees.repo.snapshot_and_dirty_submodules()?;
+        let mut work = trees.work(snapshot)?;
         let (mut sensitive, mut results) = (trees.sensitive(&work)?, Vec::new());
-        let submodules = trees.repo.dirty_submodules()?;
         if sensitive.is_empty() {
             let (pinned, root) = (&workflow.pinned, &self.env.project.root);
             let checks = preflight::commands(&pinned.settings.preflight, &pinned.preflight, root);
@@ -109,7 +109,7 @@ impl Job<'_> {
             let names = text::list(&submodules, 10);
             format!("Warning: uncommitted edits inside {names} are neither reviewed nor committed.")
         });
-        let notes = brief::join([notes.to_owned(), unseen.clone().unwrap_or_default()]);
+        let notes = text::paragraphs([notes.to_owned(), unseen.clone().unwrap_or_default()]);
         let attempt =
             Attempt { files: paths(&work.changes), tree: work.tree, notes, preflight: results };
         Ok(Outcome::Preflighted(attempt, unseen.into_iter().collect()))

@@ -49,9 +49,7 @@ const STASH: Scenario = Scenario {
 
 const UNDO: Scenario = Scenario {
     setup: STASH.setup,
-    act: |repo, start| {
-        repo.undo(&repo.snapshot()?, &repo.tree_of(start)?, "refs/wf/u", "Undo").map(drop)
-    },
+    act: |repo, start| repo.undo(&repo.tree_of(start)?, NONE, "refs/wf/u", "Undo").map(drop),
     check: (
         "git status -s; git for-each-ref refs/wf/u-2; git show refs/wf/u^2:a refs/wf/u:a refs/wf/u:new",
         "1\n2\n3",

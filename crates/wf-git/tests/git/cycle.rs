@@ -39,7 +39,7 @@ fn cycle(fixture: &Fixture) {
     );
     assert_eq!(repo.screen(&base, &tree, &repo.changes(&base, &tree).unwrap()).unwrap(), []);
 
-    repo.undo(&tree, &base, "refs/wf/undo/1", "Undo").unwrap();
+    repo.undo(&base, &["mine"], "refs/wf/undo/1", "Undo").unwrap();
     assert_eq!(fixture.status(), "AM mine");
     work();
     if start.commit.is_some() {
@@ -165,7 +165,7 @@ fn with_no_repository_or_a_broken_one() {
         let (repo, tree) = (open(), open().snapshot().unwrap());
         assert_eq!(paths(&repo, &base, &tree), ["a", "src/target/mod.rs"]);
         assert_fails(repo.commit(&tree, None, "No", NONE), "no repository");
-        let saved = repo.undo(&tree, &base, "refs/wf/undo/1", "Undo").unwrap();
+        let saved = repo.undo(&base, NONE, "refs/wf/undo/1", "Undo").unwrap().unwrap();
         assert_eq!((repo.snapshot().unwrap(), repo.tree_of(&saved).unwrap()), (base, tree));
         fixture.sh("test -e x.log; test -e target/o; test ! -e src");
     }

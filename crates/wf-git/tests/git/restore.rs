@@ -57,18 +57,17 @@ fn undo_saves_everything_and_touches_only_what_differs() {
     fixture.sh("rm ../gitconfig; git config user.useConfigOnly true; echo mine >b; git add b
         echo staged >a; git add a; echo work >a; rm -r dir; ln -s .. dir; mkdir new; touch new/x");
     let everything = repo.snapshot().unwrap();
-    let work = repo.overlay(&everything, &base, &["b"]).unwrap();
-    let undo = || repo.undo(&work, &base, "refs/wf/undo/1", "Undo").unwrap();
-    let saved = undo();
+    let undo = || repo.undo(&base, &["b"], "refs/wf/undo/1", "Undo").unwrap();
+    let saved = undo().unwrap();
     assert_eq!(fixture.status(), "M  b");
     assert_eq!(repo.tree_of(&saved).unwrap(), everything);
     assert_eq!(fixture.sh("test ! -e new; test ! -e ../c; git show refs/wf/undo/1^2:a"), "staged");
-    assert_eq!(undo(), saved);
+    assert_eq!(undo(), None);
 
     fixture.write("a", "a second try");
-    assert_ne!(undo(), saved);
+    assert_ne!(undo().unwrap(), saved);
     assert_eq!(fixture.sh("git show refs/wf/undo/1:a refs/wf/undo/1-2:a"), "work\na second try");
-    assert_fails(repo.undo(&work, &base, "refs/heads/trunk", "No"), "not under refs/wf/");
+    assert_fails(repo.undo(&base, NONE, "refs/heads/trunk", "No"), "not under refs/wf/");
 }
 
 #[test]
@@ -78,7 +77,7 @@ fn undo_loses_nothing_to_a_changed_gitignore() {
     let repo = fixture.repo();
     let base = repo.head_tree().unwrap();
     fixture.sh("echo a >.gitignore; git rm -q --cached a; echo hidden >a; touch :new");
-    let saved = repo.undo(&repo.snapshot().unwrap(), &base, "refs/wf/undo/1", "Undo").unwrap();
+    let saved = repo.undo(&base, NONE, "refs/wf/undo/1", "Undo").unwrap().unwrap();
     assert_eq!(fixture.status(), "");
     assert_eq!(fixture.sh(&format!("cat .env; git show {saved}:a")), "KEY=1\nhidden");
 }
@@ -88,6 +87,6 @@ fn undo_leaves_a_nested_repository_in_place() {
     let fixture = Fixture::new();
     let repo = fixture.repo();
     fixture.sh("git clone -q . nested; echo edit >nested/a");
-    repo.undo(&repo.snapshot().unwrap(), &repo.head_tree().unwrap(), "refs/wf/u", "Undo").unwrap();
+    repo.undo(&repo.head_tree().unwrap(), NONE, "refs/wf/u", "Undo").unwrap();
     assert_eq!(fixture.sh("cat nested/a"), "edit");
 }

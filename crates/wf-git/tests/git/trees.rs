@@ -38,10 +38,10 @@ fn edits_that_no_tree_id_shows_are_named() {
     fixture.sh("git clone -q . ../lib; git submodule -q add ../lib lib; git commit -qm Lib
         git config submodule.lib.ignore all; git init -q 'no commit*'; git clone -q ../lib nested");
     let repo = fixture.repo();
-    assert_eq!(repo.dirty_submodules().unwrap(), NONE);
+    assert_eq!(repo.snapshot_and_dirty_submodules().unwrap().1, NONE);
     fixture.sh("echo edit >lib/a; touch 'no commit*/x' 'no commit, a file'");
     assert_eq!(fixture.changed(), ["nested", "no commit, a file"]);
-    assert_eq!(repo.dirty_submodules().unwrap(), ["lib", "no commit*"]);
+    assert_eq!(repo.snapshot_and_dirty_submodules().unwrap().1, ["lib", "no commit*"]);
     assert_eq!(repo.dirty_paths().unwrap(), ["lib", "nested", "no commit*", "no commit, a file"]);
     fixture.sh("git -C lib commit -qam Edit");
     assert_eq!(fixture.changed(), ["lib", "nested", "no commit, a file"]);
