@@ -88,6 +88,10 @@ test("after a kill, a commit is recognised and other words replace the draft", a
 	await box.implementing();
 	await pass(box);
 	await killAfter(box, "*rev-parse*", "transition", "compoundDone", "--content", "First words.");
+	await box.wf("pause");
+	assert.equal(box.git("grep", "--untracked", "-h", "words"), "First words.");
+	assert.deepEqual(commits(box, "main.."), []);
+	await box.wf("resume");
 	await killAfter(box, '*" commit "*', "transition", "compoundDone", "--content", "Other words.");
 	assertDone(await finish(box));
 	assert.deepEqual(commits(box, "main.."), [["Do it", "work.txt"]]);

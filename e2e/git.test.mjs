@@ -454,6 +454,21 @@ group("committing and pushing", () => {
 		assertPushed(box, assertDone(await box.wf("decide", "retry")));
 	});
 
+	it("holds if the upstream cannot be set", async (t) => {
+		const box = await implementing(t);
+		box.write(".git/config.lock", "");
+		assert.match(assertHeld(await todo(box), "pushFailed").text, /upstream is not set.*config\.lock/);
+		rmSync(join(box.project, ".git/config.lock"));
+		assertPushed(box, assertDone(await box.wf("decide", "retry")));
+	});
+
+	it("pushes nothing if nothing was committed", async (t) => {
+		const box = await implementing(t);
+		const { text, branch } = assertDone(await todo(box, {}));
+		assert.match(text, /push is skipped, as there is no new commit/);
+		assert.equal(onRemote(box, branch), "");
+	});
+
 	it("finishes without pushing on request", async (t) => {
 		const box = await implementing(t);
 		rmSync(box.remote, { recursive: true });

@@ -52,7 +52,20 @@ impl Repo {
             .global(&format!("--config-env=remote.{remote}.mirror=WF_GIT_MIRROR"))
             .env("WF_GIT_MIRROR", "false")
             .with_hooks()
-            .run()
+            .run()?;
+        // Git exits with 0 even if it could not record the upstream.
+        let upstream = self.git(&["config", "--get", &format!("branch.{branch}.merge")]);
+        if upstream.optional_line()?.is_some() {
+            return Ok(());
+        }
+        let lock = self.common_dir.join("config.lock");
+        let way_on = match lock.exists() {
+            true => Error::Locked(lock).to_string(),
+            false => "make sure that git can write its configuration, and try again".to_owned(),
+        };
+        Err(Error::Declined(format!(
+            "{branch} reached the remote, but its upstream is not set: {way_on}"
+        )))
     }
 
     fn remotes(&self) -> Result<Vec<String>> {

@@ -53,8 +53,8 @@ impl Step {
         self.workflow.spent.commit_refusals += 1;
         if self.workflow.spent.commit_refusals < 2 {
             return self.say(format!(
-                "Git refused the commit:\n{words}\n\nCall compoundDone with another message, or \
-                 rework to change the files."
+                "Git refused the commit:\n{words}\n\nMend the cause and call compoundDone again, \
+                 with another message if need be, or rework to change the files."
             ));
         }
         let question = format!("Git refused the commit again:\n{words}");
@@ -114,7 +114,7 @@ impl Step {
         let missing = match (&tracking.head.branch, &tracking.remote, &tracking.head.commit) {
             (None, ..) => "branch",
             (_, None, _) => "remote",
-            (.., None) => "commit",
+            (.., commit) if *commit == tracking.base.commit => "new commit",
             _ => {
                 self.ask(Effect::Push);
                 return true;
