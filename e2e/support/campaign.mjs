@@ -157,7 +157,7 @@ class Run {
 }
 
 /** Returns the faults that struck, by command, and the runs that went wrong. */
-export async function campaign(fault, runs, seed, onFailure = () => {}) {
+export async function campaign(fault, runs, seed, tell = () => {}) {
 	const tally = { usualMs: {}, struck: {}, locks: 0, failures: [] };
 	// The disk is shared, so only kills can run side by side.
 	const lanes = fault === "kill" ? 2 : 1;
@@ -165,6 +165,7 @@ export async function campaign(fault, runs, seed, onFailure = () => {}) {
 	const lane = async () => {
 		while (started < runs) {
 			const own = seed + started++;
+			if (started % 50 === 0) tell(`Run ${started} of ${runs}`);
 			const run = new Run(own, fault, tally);
 			try {
 				await run.setUp();
@@ -172,7 +173,7 @@ export async function campaign(fault, runs, seed, onFailure = () => {}) {
 				await run.check();
 			} catch (error) {
 				tally.failures.push(`Seed ${own} (${run.start}): ${error.stack}\n${run.story.join("\n")}\n`);
-				onFailure(tally.failures.at(-1));
+				tell(tally.failures.at(-1));
 			} finally {
 				await run.box?.remove();
 			}
