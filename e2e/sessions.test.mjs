@@ -54,6 +54,8 @@ for (const generation of GENERATIONS) {
 
 		await pi.prompt("/workflow-undo", 0);
 		assert.equal(box.has("door"), false);
+		await carriesOn("Again");
+		assert.match(box.model.from("agent").at(-1).last, /Your edits are gone/);
 		await pi.quit();
 		box.model.agent = [...finish("door"), say("That is the door."), ...finish("fence")];
 		const { code, stderr } = await box.print("Go on");

@@ -53,8 +53,8 @@ export class Rpc {
 	}
 
 	/** With no answer left, the dialog is dismissed. */
-	#answer({ id, method, options }) {
-		const answer = this.answers.shift();
+	async #answer({ id, method, options }) {
+		const answer = await this.answers.shift();
 		const value = options?.find((option) => option.startsWith(answer)) ?? answer;
 		const given = method === "confirm" ? { confirmed: answer } : { value };
 		this.#write({

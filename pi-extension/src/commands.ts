@@ -4,24 +4,35 @@ import type { ExtensionAPI, ExtensionCommandContext } from "@mariozechner/pi-cod
 import { answerHoldsWhileIdle } from "./dialogs.ts";
 import type { Models } from "./models.ts";
 import type { HookEvent } from "./protocol.ts";
-import type { Runs } from "./runs.ts";
+import { EXIT_TROUBLE, type Runs } from "./runs.ts";
 import { describe, type Session, tell } from "./session.ts";
 import { settingsMenu } from "./settings-menu.ts";
 
 type Handler = (args: string, ctx: ExtensionCommandContext) => Promise<void>;
 
-const EXIT_TROUBLE = 3;
+const SLOW_ANSWER_MS = 1_500;
 
 export function registerCommands(pi: ExtensionAPI, session: Session, models: Models, runs: Runs): void {
+	const complain = (ctx: ExtensionCommandContext) => (error: unknown) => {
+		if (session.closed) return;
+		tell(ctx, describe(error), "error");
+		if (!ctx.hasUI) process.exitCode = EXIT_TROUBLE;
+	};
 	const register = (name: string, description: string, handler: Handler): void =>
 		pi.registerCommand(name, {
 			description,
-			handler: (args, ctx) =>
-				handler(args, ctx).catch((error) => {
-					if (session.closed) return;
-					tell(ctx, describe(error), "error");
-					if (!ctx.hasUI) process.exitCode = EXIT_TROUBLE;
-				}),
+			handler: (args, ctx) => handler(args, ctx).catch(complain(ctx)),
+		});
+
+	/** Pi takes no input while a command runs, so an answer that starts a review ends the command. */
+	const askThen = (ctx: ExtensionCommandContext, then: (said: string | undefined) => Promise<void>) =>
+		new Promise<void>((endCommand) => {
+			const endIfSlow = (carriedOut: Promise<unknown>): void => {
+				const slow = setTimeout(endCommand, SLOW_ANSWER_MS);
+				const cancel = (): void => clearTimeout(slow);
+				carriedOut.then(cancel, cancel);
+			};
+			answerHoldsWhileIdle(session, ctx, endIfSlow).then(then).catch(complain(ctx)).finally(endCommand);
 		});
 
 	const stopAgentThen =
@@ -35,7 +46,7 @@ export function registerCommands(pi: ExtensionAPI, session: Session, models: Mod
 			tell(ctx, reply.shown, reply.failed ? "error" : "info");
 			await models.follow(ctx);
 			if (reply.failed) runs.report(ctx);
-			else await answerHoldsWhileIdle(session, ctx);
+			else if (event === "undo") await askThen(ctx, async () => {});
 		};
 
 	register(
@@ -50,11 +61,13 @@ export function registerCommands(pi: ExtensionAPI, session: Session, models: Mod
 			const reply = await session.hook("workflow", ctx, { text });
 			tell(ctx, reply.shown, reply.failed ? "error" : "info");
 			if (reply.failed || !ctx.isIdle()) return runs.report(ctx);
-			const afterAnswer = await answerHoldsWhileIdle(session, ctx);
-			const kickoff = reply.kickoff ?? afterAnswer;
-			if (kickoff && session.view.active && !session.view.dialog) return runs.start(ctx, kickoff);
-			await models.follow(ctx);
-			if (session.view.dialog) runs.report(ctx);
+			const carryOn = async (afterAnswer: string | undefined): Promise<void> => {
+				const kickoff = reply.kickoff ?? afterAnswer;
+				if (kickoff && session.view.active && !session.view.dialog) return runs.start(ctx, kickoff);
+				await models.follow(ctx);
+				if (session.view.dialog) runs.report(ctx);
+			};
+			await askThen(ctx, carryOn);
 		},
 	);
 	register("workflow-pause", "Lift the guard and keep the workflow for later", stopAgentThen("pause"));

@@ -29,6 +29,8 @@ export function registerContext(pi: ExtensionAPI, session: Session, models: Mode
 		session.briefed = null;
 	});
 	pi.on("session_shutdown", async (_event, ctx) => {
+		// Older Pi lets the run of a replaced session go on, unseen.
+		if (session.view.active && !ctx.isIdle()) ctx.abort();
 		session.close();
 		await models.restore(ctx);
 	});

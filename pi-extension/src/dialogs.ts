@@ -1,8 +1,12 @@
 /** Putting wf's questions to the person. */
 
 import type { ExtensionContext } from "@mariozechner/pi-coding-agent";
+import { matchesKey } from "@mariozechner/pi-tui";
 import type { Dialog, Reply } from "./protocol.ts";
 import { type HookOptions, type Session, tell } from "./session.ts";
+
+/** How often an open dialog looks whether its question was answered from a terminal. */
+const WATCH_MS = 2_000;
 
 /** The answer as `wf hook decide` takes it; undefined if the person dismissed the dialog. */
 export async function ask(
@@ -15,39 +19,76 @@ export async function ask(
 		const picked = await ctx.ui.select(dialog.question, labels, { signal });
 		const option = dialog.options.find(({ label, choice }) => picked === label || picked === choice);
 		if (!option) return undefined;
-		const input = { choice: option.choice };
+		const input = { choice: option.choice, id: dialog.id };
 		if (!option.noteTitle) return { input };
 		const text =
 			option.prefill === null
 				? await ctx.ui.input(option.noteTitle, undefined, { signal })
 				: await ctx.ui.editor(option.noteTitle, option.prefill);
-		if (text !== undefined) return { input, text };
+		if (text !== undefined && text.trim() !== option.prefill?.trim()) return { input, text };
 	}
+}
+
+async function askWhileOpen(
+	session: Session,
+	ctx: ExtensionContext,
+	dialog: Dialog,
+	abort: AbortSignal | undefined,
+): Promise<HookOptions | undefined> {
+	const stale = new AbortController();
+	const watch = setInterval(async () => {
+		if (!session.closed) await session.tryHook("view", ctx);
+		if (session.closed || session.view.dialog?.id !== dialog.id) stale.abort();
+	}, WATCH_MS).unref();
+	const signal = AbortSignal.any([stale.signal, ...(abort ? [abort] : [])]);
+	const answer = await session
+		.withoutWidget(ctx, () => ask(ctx, dialog, signal))
+		.finally(() => clearInterval(watch));
+	// wf answers a stale dialog, whatever the choice, with how things stand now.
+	return stale.signal.aborted ? { input: { choice: "", id: dialog.id } } : answer;
 }
 
 /** Asks until the workflow no longer holds, or the person stops answering. */
 export async function* answerHolds(
 	session: Session,
 	ctx: ExtensionContext,
-	options: HookOptions = {},
+	decide: (answer: HookOptions) => Promise<Reply>,
+	inRun?: { signal: AbortSignal | undefined },
 ): AsyncGenerator<Reply> {
-	while (ctx.hasUI && session.view.dialog && !options.signal?.aborted) {
-		const answer = await ask(ctx, session.view.dialog, options.signal);
+	while (ctx.hasUI && session.view.dialog && !inRun?.signal?.aborted) {
+		const { dialog } = session.view;
+		// In a run, the plan is on screen already, in the call that handed it in.
+		tell(ctx, [inRun ? null : dialog.plan, dialog.details].filter(Boolean).join("\n\n"));
+		const answer = await askWhileOpen(session, ctx, dialog, inRun?.signal);
 		if (!answer || session.closed) return;
-		yield await session.hook("decide", ctx, { ...options, ...answer });
+		yield await decide(answer);
 	}
 }
 
-/** The same while the agent is idle. Resolves with what to start it with, if it can go on. */
+/**
+ * The same while the agent is idle, when Pi has no run for Esc to abort. `onAnswer` is called as wf
+ * takes up each answer. Resolves with what to start the agent with, if it can go on.
+ */
 export async function answerHoldsWhileIdle(
 	session: Session,
 	ctx: ExtensionContext,
+	onAnswer?: (carriedOut: Promise<unknown>) => void,
 ): Promise<string | undefined> {
-	if (ctx.hasUI) tell(ctx, session.view.dialog?.document ?? "");
+	const decide = (answer: HookOptions): Promise<Reply> => {
+		const escaped = new AbortController();
+		const stopListening = ctx.ui.onTerminalInput((keys) => {
+			if (matchesKey(keys, "escape")) escaped.abort();
+			return undefined;
+		});
+		const reply = session.hook("decide", ctx, { ...answer, signal: escaped.signal }).finally(stopListening);
+		onAnswer?.(reply);
+		return reply;
+	};
 	const said: string[] = [];
-	for await (const reply of answerHolds(session, ctx)) {
-		said.push(reply.shown);
+	for await (const reply of answerHolds(session, ctx, decide)) {
 		tell(ctx, reply.shown, reply.failed ? "error" : "info");
+		if (reply.failed && !session.view.dialog) return undefined;
+		said.push(reply.shown);
 	}
 	const canGoOn = said.length > 0 && session.view.active && !session.view.dialog;
 	return canGoOn ? `[wf] ${said.join("\n").trim()}` : undefined;

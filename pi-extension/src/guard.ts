@@ -36,6 +36,7 @@ export function registerGuard(pi: ExtensionAPI, session: Session, runs: Runs): v
 		const { dialog } = await session.hook("blocked", ctx);
 		const answer = dialog && (await ask(ctx, dialog, ctx.signal));
 		if (answer) tell(ctx, (await session.hook("decide", ctx, answer)).shown);
+		runs.guarded = session.view.active;
 		return !session.view.active;
 	};
 
@@ -57,8 +58,9 @@ export function registerGuard(pi: ExtensionAPI, session: Session, runs: Runs): v
 		const { command, path }: Target = event.input;
 		targets.set(event.toolCallId, { command, path });
 		const reads = READ_TOOLS.has(event.toolName);
-		if (runs.ending === "done" && !reads) {
-			return { block: true, reason: "The workflow is over. Change nothing more, and stop." };
+		runs.usedTool = true;
+		if (!reads && (await runs.workflowHasEnded(ctx))) {
+			return { block: true, reason: "The workflow is over or paused. Change nothing more, and stop." };
 		}
 		if (reads && session.coolingDown) return undefined;
 		if (!session.view.active && !workflowExists(ctx.cwd)) return undefined;

@@ -2,6 +2,7 @@
 
 export type HookEvent =
 	| "session"
+	| "view"
 	| "input"
 	| "prompt"
 	| "brief"
@@ -34,6 +35,7 @@ export interface Reply {
 
 export interface View {
 	active: boolean;
+	done: boolean;
 	key: string | null;
 	widget: string[];
 	model: StageModel;
@@ -47,9 +49,11 @@ export interface StageModel {
 }
 
 export interface Dialog {
+	id: string;
 	question: string;
 	unattended: string;
-	document: string | null;
+	details: string | null;
+	plan: string | null;
 	options: { choice: string; label: string; noteTitle: string | null; prefill: string | null }[];
 }
 

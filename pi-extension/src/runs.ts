@@ -7,7 +7,9 @@ import type {
 	ExtensionContext,
 	InputEvent,
 } from "@mariozechner/pi-coding-agent";
+import { workflowExists } from "./binary.ts";
 import { answerHoldsWhileIdle } from "./dialogs.ts";
+import { Hearing, textOf } from "./hearing.ts";
 import type { Models } from "./models.ts";
 import { describe, isOlderPi, type Session, tell } from "./session.ts";
 
@@ -16,13 +18,19 @@ const RETRY_WAIT_MS = 10_000;
 /** Pi does not say when a message fails to start a run, or when older Pi's compaction fails. */
 const START_WAIT_MS = 120_000;
 const COMPACTION_WAIT_MS = 300_000;
-const EXIT_TROUBLE = 3;
+const EXIT_UNFINISHED = 1;
+export const EXIT_TROUBLE = 3;
 
 /** Why wf is ending the run. Older Pi switches models only between runs, hence "restart". */
 type Ending = "hold" | "done" | "restart";
 
 export class Runs {
 	ending: Ending | undefined;
+	/** Whether this run began under a workflow. If that ends, so does the run. */
+	guarded = false;
+	usedTool = false;
+	private readonly hearing: Hearing;
+	private reported = true;
 	private count = 0;
 	private requestsSinceEnding = 0;
 	private abortedByUs = false;
@@ -36,9 +44,19 @@ export class Runs {
 		private readonly session: Session,
 		private readonly models: Models,
 	) {
-		pi.on("input", (event, ctx) => this.heard(event, ctx));
+		this.hearing = new Hearing(pi, session, () => {
+			// A follow-up that was queued for after done opens the next cycle, in a run of its own.
+			if (this.ending === "done") this.ending = "restart";
+		});
+		pi.on("input", (event, ctx) => this.holdPrintModeOpen(event, ctx));
+		pi.on("session_shutdown", (_event, ctx) => {
+			if (!this.reported) this.reportRun(ctx);
+		});
 		pi.on("agent_start", (_event, ctx) => {
 			this.count++;
+			this.guarded = session.view.active;
+			this.reported = !this.guarded;
+			this.usedTool = false;
 			this.ending = undefined;
 			this.requestsSinceEnding = 0;
 			this.abortedByUs = false;
@@ -90,12 +108,32 @@ export class Runs {
 		process.exitCode = exitCode;
 	}
 
-	private async heard(event: InputEvent, ctx: ExtensionContext) {
-		if (event.source === "extension") return undefined;
-		const reply = await this.session.tryHook("input", ctx, { text: event.text });
-		if (reply?.failed && !reply.view.dialog) this.session.warnOnce(ctx, reply.shown);
-		// `pi -p` would exit after one run, with the workflow half done. Only Pi can expand "/...".
-		if (ctx.hasUI || !this.session.view.active || event.text.startsWith("/")) return undefined;
+	/** Whether this run's workflow has ended, here or from a terminal. The guard is off by then. */
+	async workflowHasEnded(ctx: ExtensionContext): Promise<boolean> {
+		if (!this.guarded || workflowExists(ctx.cwd)) return false;
+		await this.session.tryHook("view", ctx);
+		if (this.session.view.active) return false;
+		this.ending ??= "done";
+		return true;
+	}
+
+	private reportRun(ctx: ExtensionContext): void {
+		this.reported = true;
+		if (ctx.hasUI) return;
+		const { active, done, dialog, exitCode } = this.session.view;
+		this.report(ctx);
+		if (this.guarded && !active && !done) {
+			tell(ctx, "The workflow was cancelled or paused.");
+			process.exitCode = EXIT_UNFINISHED;
+		} else if (exitCode && !dialog) tell(ctx, "The workflow is not finished. Run Pi here again to carry on.");
+	}
+
+	/** `pi -p` would exit after one run, with the workflow half done. Only Pi can expand "/...". */
+	private async holdPrintModeOpen(event: InputEvent, ctx: ExtensionContext) {
+		const { active, done } = this.session.view;
+		if (ctx.hasUI || event.source === "extension" || !(active || done) || event.text.startsWith("/"))
+			return undefined;
+		this.hearing.relayed = event.text;
 		await this.start(ctx, [{ type: "text", text: event.text }, ...(event.images ?? [])]);
 		return { action: "handled" } as const;
 	}
@@ -112,15 +150,12 @@ export class Runs {
 		while (!session.closed && count === this.count && (!ctx.isIdle() || compacting())) await sleep(20);
 		if (session.closed || count !== this.count) return;
 		this.ending = undefined;
-		const words = last?.content.map((part) => (part.type === "text" ? part.text : "")).join("") ?? "";
+		const words = textOf(last?.content ?? "");
 		const next = byPerson || failed ? undefined : await this.nextMessage(ctx, ending, words);
 		if (session.closed || count !== this.count) return;
 		if (next) return this.start(ctx, next);
 		await this.models.follow(ctx);
-		if (!ctx.hasUI && session.view.exitCode && !session.view.dialog) {
-			tell(ctx, "The workflow is not finished. Run Pi here again to carry on.");
-		}
-		this.report(ctx);
+		this.reportRun(ctx);
 		this.letGo();
 	}
 
@@ -130,7 +165,8 @@ export class Runs {
 		words: string,
 	): Promise<string | undefined> {
 		if (ending) return ending === "restart" ? "[wf] Carry on." : undefined;
-		const reply = await this.session.tryHook("stopped", ctx, { text: words });
+		const input = { onlyAnswered: this.hearing.startedRun && !this.usedTool };
+		const reply = await this.session.tryHook("stopped", ctx, { text: words, input });
 		return reply?.kickoff ? `[wf] ${reply.kickoff}` : answerHoldsWhileIdle(this.session, ctx);
 	}
 

@@ -12,6 +12,7 @@ const HOW_TO_MEND =
 
 const IDLE: View = {
 	active: false,
+	done: false,
 	key: null,
 	widget: [],
 	model: { model: null, thinking: null },
@@ -55,6 +56,8 @@ export class Session {
 	readonly rulesGiven = new Set<string>();
 	private readonly warned = new Set<string>();
 	private readonly closing = new AbortController();
+	private drawn = "";
+	private hidden = false;
 	private failedAt = Number.NEGATIVE_INFINITY;
 
 	get closed(): boolean {
@@ -74,6 +77,7 @@ export class Session {
 	async hook(event: HookEvent, ctx: ExtensionContext, options: HookOptions = {}): Promise<Reply> {
 		const request = {
 			session: ctx.sessionManager.getSessionId(),
+			pid: process.pid,
 			model: ctx.model && `${ctx.model.provider}/${ctx.model.id}`,
 			present: ctx.hasUI,
 			version,
@@ -131,10 +135,20 @@ export class Session {
 		}
 	}
 
-	private drawn = "";
+	/** A dialog needs all the room that a small terminal has. */
+	async withoutWidget<T>(ctx: ExtensionContext, action: () => Promise<T>): Promise<T> {
+		this.draw(ctx, []);
+		this.hidden = true;
+		try {
+			return await action();
+		} finally {
+			this.hidden = false;
+			this.draw(ctx, this.view.widget);
+		}
+	}
 
 	private draw(ctx: ExtensionContext, lines: string[]): void {
-		if (this.closed || !ctx.hasUI || lines.join("\n") === this.drawn) return;
+		if (this.closed || this.hidden || !ctx.hasUI || lines.join("\n") === this.drawn) return;
 		this.drawn = lines.join("\n");
 		ctx.ui.setWidget("wf", lines.length ? lines : undefined);
 	}

@@ -8,7 +8,7 @@ import { answerHolds } from "./dialogs.ts";
 import type { Models } from "./models.ts";
 import type { HookEvent } from "./protocol.ts";
 import type { Runs } from "./runs.ts";
-import { isOlderPi, type Session, tell } from "./session.ts";
+import { type HookOptions, isOlderPi, type Session, tell } from "./session.ts";
 
 const STRING = { type: "string" };
 
@@ -42,12 +42,12 @@ export function registerTools(pi: ExtensionAPI, session: Session, models: Models
 
 		async execute(_id, input, signal, onUpdate, ctx) {
 			const options = { signal, inRun: true };
-			const wasActive = session.view.active;
 			let last = await session.hook("transition", ctx, { ...options, input });
 			const earlier: string[] = [];
 			const shown = (): string => [...earlier, last.shown].filter(Boolean).join("\n");
 			if (!last.failed) onUpdate?.(textResult(shown(), { shown: shown() }));
-			for await (const reply of answerHolds(session, ctx, options)) {
+			const decide = (answer: HookOptions) => session.hook("decide", ctx, { ...options, ...answer });
+			for await (const reply of answerHolds(session, ctx, decide, options)) {
 				if (!last.failed) earlier.push(last.shown);
 				last = reply;
 				onUpdate?.(textResult(shown(), { shown: shown() }));
@@ -55,7 +55,7 @@ export function registerTools(pi: ExtensionAPI, session: Session, models: Models
 			const { view } = last;
 			const switched = await models.follow(ctx);
 			if (view.dialog) runs.ending = "hold";
-			else if (wasActive && !view.active) runs.ending = "done";
+			else if (runs.guarded && !view.active) runs.ending = "done";
 			else if (switched && isOlderPi(ctx)) runs.ending = "restart";
 			const text = [...earlier, last.text].filter(Boolean).join("\n\n");
 			if (last.failed && !runs.ending) throw new Error(text);

@@ -196,6 +196,18 @@ fn descendants(root: Pid) -> Vec<Pid> {
     found.split_off(1)
 }
 
+/// What tells a live process from a later one with the same pid; `None` if it has ended.
+pub fn identity(pid: u32) -> Option<String> {
+    if !cfg!(target_os = "linux") {
+        let alive = rustix::process::test_kill_process(Pid::from_raw(pid.try_into().ok()?)?);
+        return alive.ok().map(|()| String::new());
+    }
+    let stat = std::fs::read_to_string(format!("/proc/{pid}/stat")).ok()?;
+    let fields: Vec<_> = stat.rsplit_once(") ")?.1.split(' ').collect();
+    let (state, start_time) = (*fields.first()?, *fields.get(19)?);
+    (state != "Z").then(|| start_time.to_owned())
+}
+
 struct Pipes<'a> {
     stdin: Option<File>,
     unsent: &'a [u8],

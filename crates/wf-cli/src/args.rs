@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::{Args, CommandFactory, Parser, Subcommand, ValueEnum};
 use wf_memory::Category;
-use wf_state::{Action, Choice, Stage};
+use wf_state::{Action, Choice, Preparation, Stage};
 
 use crate::output::Answer;
 
@@ -152,6 +152,16 @@ pub enum Dirty {
     Stash,
     Commit,
     Keep,
+}
+
+impl From<Dirty> for Preparation {
+    fn from(choice: Dirty) -> Self {
+        match choice {
+            Dirty::Stash => Self::Stash,
+            Dirty::Commit => Self::Commit,
+            Dirty::Keep => Self::Keep,
+        }
+    }
 }
 
 #[derive(Args)]

@@ -20,6 +20,8 @@ pub enum Event {
         last_words: String,
         /// Whether anyone could answer a question.
         person_present: bool,
+        /// Whether all that it did was to answer the person, using no tool.
+        only_answered: bool,
     },
     /// The person answers a hold, with a note that may be empty.
     Decide(Choice, String),
@@ -42,6 +44,8 @@ pub enum Event {
         /// The model that it is running.
         model: Option<String>,
     },
+    /// The person leaves a workflow that is done, so that their next message opens no cycle.
+    Leave,
     /// wf wrote these files of its own.
     Wrote(Written),
     /// The effect with this ticket was carried out.

@@ -16,6 +16,7 @@
 //! assert!(refusal.to_string().contains("not allowed in plan"));
 //! ```
 
+mod driver;
 mod event;
 mod gate;
 mod hold;

@@ -53,6 +53,8 @@ pub struct Workflow {
     pub excused: BTreeSet<String>,
     /// What is known about the repository, once the start gate is passed.
     pub tracking: Option<Tracking>,
+    /// Whether the person has discarded the TODO's work since the agent last moved.
+    pub undone: bool,
     /// What happened, in order.
     pub log: Vec<Entry>,
     pub(crate) origin: Option<crate::Head>,
@@ -63,7 +65,7 @@ pub struct Workflow {
     pub(crate) last_review: Option<LastReview>,
     pub(crate) spent: Spent,
     pub(crate) tickets: u64,
-    /// How often the person has resumed or undone.
+    /// How often the person has decided, resumed or undone.
     pub(crate) interventions: u32,
 }
 
@@ -144,6 +146,7 @@ impl Workflow {
             baseline: BTreeMap::new(),
             excused: BTreeSet::new(),
             tracking: None,
+            undone: false,
             log: Vec::new(),
             origin: None,
             approved_todos: Vec::new(),

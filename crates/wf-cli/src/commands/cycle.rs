@@ -3,9 +3,9 @@
 use anyhow::{Result, bail};
 use wf_base::text::paragraphs;
 use wf_guard::confine::Level;
-use wf_state::{Caller, Choice, Event, Life, Preparation, Start, StoreError, Transition};
+use wf_state::{Caller, Choice, Event, Life, Start, StoreError, Transition};
 
-use crate::args::{Dirty, StartArgs, TransitionArgs};
+use crate::args::{StartArgs, TransitionArgs};
 use crate::engine::{Engine, Run};
 use crate::env::{self, Env};
 use crate::failure::Failure;
@@ -13,11 +13,7 @@ use crate::output::{Answer, Exit};
 use crate::view::{status, story};
 
 pub fn start(env: &mut Env, args: StartArgs) -> Result<Answer> {
-    let on_dirty = args.dirty.map(|choice| match choice {
-        Dirty::Stash => Preparation::Stash,
-        Dirty::Commit => Preparation::Commit,
-        Dirty::Keep => Preparation::Keep,
-    });
+    let on_dirty = args.dirty.map(Into::into);
     let start =
         Start { description: args.description, quick: args.quick, on_dirty, ..<_>::default() };
     drive(env, |engine| engine.start(start))

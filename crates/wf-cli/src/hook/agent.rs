@@ -4,8 +4,8 @@ use anyhow::Result;
 use serde::Deserialize;
 use wf_base::text;
 use wf_memory::brief::{self, Subject};
-use wf_memory::{Memory, Outcome};
-use wf_state::{Action, Caller, Event, Transition};
+use wf_memory::{Memory, MemoryCall, ModuleCall, Outcome};
+use wf_state::{Action, Caller, Event, Transition, Workflow};
 
 use super::Hook;
 use crate::env;
@@ -30,7 +30,7 @@ impl Hook<'_> {
         // If the state cannot be read the guard is on, and the prompt has to say so.
         self.reply.system = Some(brief::system(true, &Memory::default()));
         let mut recovered = String::new();
-        if !env::is_agent() && self.active()?.is_some_and(|workflow| workflow.pending.is_some()) {
+        if !self.onlooker && self.active()?.is_some_and(|workflow| workflow.pending.is_some()) {
             self.request.briefed = None;
             self.drive(|engine| engine.settle())?;
             recovered = self.reply.shown.clone();
@@ -39,6 +39,10 @@ impl Hook<'_> {
             self.reply.system = Some(brief::system(false, &Memory::load(&self.env.project).0));
             return Ok(());
         };
+        if self.onlooker {
+            self.reply.text = brief::ONLOOKER.to_owned();
+            return Ok(());
+        }
         self.attach()?;
         let stale = self.request.briefed != Some(workflow.epoch());
         let whole = if stale { self.gather(&workflow).whole() } else { String::new() };
@@ -69,9 +73,11 @@ impl Hook<'_> {
 
     pub(super) fn stopped(&mut self) -> Result<()> {
         if let Some(workflow) = self.active()? {
+            let only_answered = self.request.input["onlyAnswered"] == true;
             let (last_words, person_present) = (self.request.text.clone(), self.request.present);
-            self.reply.kickoff =
-                self.note(&workflow, Event::Stopped { last_words, person_present })?.pop();
+            self.reply.kickoff = self
+                .note(&workflow, Event::Stopped { last_words, person_present, only_answered })?
+                .pop();
         }
         Ok(())
     }
@@ -86,21 +92,28 @@ impl Hook<'_> {
     }
 
     pub(super) fn memory(&mut self) -> Result<()> {
-        env::require_person()?;
-        let workflow = pin::under_way(self.env).filter(|workflow| workflow.is_active());
+        let (call, workflow): (MemoryCall, _) = (self.parameters()?, self.remembering_in()?);
+        workflow.iter().try_for_each(|_| call.check_for_agent())?;
         let project = &self.env.project;
-        let files =
-            workflow.map(|workflow| Subject::of(project, &workflow).files).unwrap_or_default();
-        let outcome =
-            wf_memory::project_memory(project, &self.parameters()?, &files, env::today())?;
-        self.remembered(outcome)
+        let files = workflow.map(|workflow| Subject::of(project, &workflow).files);
+        self.remembered(wf_memory::project_memory(
+            project,
+            &call,
+            &files.unwrap_or_default(),
+            env::today(),
+        )?)
     }
 
     pub(super) fn conventions(&mut self) -> Result<()> {
+        let (call, workflow): (ModuleCall, _) = (self.parameters()?, self.remembering_in()?);
+        workflow.iter().try_for_each(|_| call.check_for_agent())?;
+        self.remembered(wf_memory::module_conventions(&self.env.project, &call)?)
+    }
+
+    /// The workflow that will commit what the memory tools write.
+    fn remembering_in(&mut self) -> Result<Option<Workflow>> {
         env::require_person()?;
-        pin::under_way(self.env);
-        let outcome = wf_memory::module_conventions(&self.env.project, &self.parameters()?)?;
-        self.remembered(outcome)
+        Ok(self.active()?.filter(|workflow| !workflow.start.tentative))
     }
 
     fn remembered(&mut self, outcome: Outcome) -> Result<()> {

@@ -26,6 +26,8 @@ use crate::output::{Answer, Exit};
 pub enum HookEvent {
     /// A session starts
     Session,
+    /// Nothing; the reply says how things stand
+    View,
     /// The person says something
     Input,
     /// A run starts
@@ -62,23 +64,35 @@ struct Hook<'a> {
     env: &'a mut Env,
     request: Request,
     reply: Reply,
+    /// A Pi that the agent started, or one with nobody at it while another is driving.
+    onlooker: bool,
 }
 
 pub fn run(env: &mut Env, event: HookEvent) -> Result<Answer> {
     let text = env::read_stdin()?;
-    let request = serde_json::from_str(if text.trim().is_empty() { "{}" } else { &text })
+    let request: Request = serde_json::from_str(if text.trim().is_empty() { "{}" } else { &text })
         .map_err(|cause| Failure::Usage(format!("stdin is not a hook request: {cause}")))?;
-    let mut hook = Hook { env, request, reply: Reply::default() };
+    let driven_elsewhere = !request.present && env.project.other_driver(request.pid).is_some();
+    let onlooker = env::is_agent()
+        || (driven_elsewhere && env.store().gate()?.is_some_and(|gate| gate.active));
+    let mut hook = Hook { env, request, reply: Reply::default(), onlooker };
     let exit = hook.handle(event).map_or_else(|error| hook.fail(&error), |()| Exit::OK);
-    let Hook { env, mut reply, request } = hook;
+    let Hook { env, mut reply, request, .. } = hook;
     reply.view = match env.workflow() {
+        Ok(Some(w)) if onlooker && w.is_active() => View::onlooker(),
         // Another session's finished workflow is no news to this one.
         Ok(Some(w)) if !w.is_over() || w.reopens_in(&request.session) => View::of(&w),
         Ok(_) => View::default(),
         Err(StoreError::Damaged(hold)) => View::damaged(&hold),
         Err(error) => return Err(error.into()),
     };
-    if reply.failed && reply.view.exit_code == 0 {
+    if reply.failed
+        && reply.view.exit_code == 0
+        && matches!(
+            event,
+            HookEvent::Workflow | HookEvent::Pause | HookEvent::Cancel | HookEvent::Undo
+        )
+    {
         reply.view.exit_code = exit.0;
     }
     Ok(Answer::new("", printable(json!(reply))).exit(exit))
@@ -98,6 +112,7 @@ impl Hook<'_> {
     fn handle(&mut self, event: HookEvent) -> Result<()> {
         match event {
             HookEvent::Session => self.session(),
+            HookEvent::View => Ok(()),
             HookEvent::Input => self.input(),
             HookEvent::Prompt => self.prompt(),
             HookEvent::Brief => self.brief(),
@@ -110,7 +125,7 @@ impl Hook<'_> {
             HookEvent::Decide => self.decide(),
             HookEvent::Workflow => self.workflow_command(),
             HookEvent::Pause => self.send(Event::Pause),
-            HookEvent::Cancel => self.send(Event::Cancel),
+            HookEvent::Cancel => self.cancel(),
             HookEvent::Undo => self.send(Event::Undo),
             HookEvent::Settings => self.settings(),
         }
@@ -120,7 +135,10 @@ impl Hook<'_> {
         let answer = failure::explain(error);
         self.reply.failed = true;
         self.reply.text = answer.text.trim_start_matches("error: ").to_owned();
-        self.reply.shown = self.reply.text.clone();
+        // Damaged state is a hold, which the view already shows.
+        if !matches!(error.downcast_ref(), Some(StoreError::Damaged(_))) {
+            self.reply.shown = self.reply.text.clone();
+        }
         answer.exit
     }
 
@@ -133,20 +151,27 @@ impl Hook<'_> {
             .map_err(|cause| Failure::Usage(format!("The parameters are wrong: {cause}.")))
     }
 
-    /// Applies an event that has no effects. A Pi that the agent itself started only looks on.
+    /// Applies an event that has no effects.
     fn note(&self, workflow: &Workflow, event: Event) -> Result<Vec<String>> {
-        if env::is_agent() {
+        if self.onlooker {
             return Ok(Vec::new());
         }
         Ok(self.env.store().apply(Some(&workflow.id), event, Timestamp::now())?.step.notices)
     }
 
     fn attach(&mut self) -> Result<()> {
-        if let Ok(Some(workflow)) = self.active() {
+        if let (false, Ok(Some(workflow))) = (self.onlooker, self.active()) {
+            self.env.project.take_the_wheel(self.request.pid)?;
             let (session, model) = (self.request.session.clone(), self.request.model.clone());
             self.note(&workflow, Event::Attach { session, model })?;
         }
         Ok(())
+    }
+
+    fn require_driver(&self) -> Result<(), Failure> {
+        env::require_person()?;
+        let why = "Another Pi is running the workflow here. Use that one, or quit it first.";
+        if self.onlooker { Err(Failure::Refused(why.to_owned())) } else { Ok(()) }
     }
 
     fn send(&mut self, event: Event) -> Result<()> {
@@ -155,6 +180,7 @@ impl Hook<'_> {
 
     /// Runs the engine, and tells the agent and the person what came of it.
     fn drive(&mut self, act: impl FnOnce(Engine<'_>) -> Result<Run>) -> Result<()> {
+        self.require_driver()?;
         let before = self.active().ok().flatten();
         let run = act(Engine::new(self.env, self.request.present)?)?;
         self.reply.shown = run.told();

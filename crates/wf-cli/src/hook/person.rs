@@ -1,6 +1,7 @@
 //! Events that come from the person in Pi.
 
 use anyhow::{Result, bail};
+use clap::ValueEnum;
 use serde::Deserialize;
 use wf_base::text::{self, paragraphs};
 use wf_guard::confine::Level;
@@ -8,7 +9,8 @@ use wf_state::settings::Scope;
 use wf_state::{Choice, Event, Life, Start, StoreError, Workflow};
 
 use super::Hook;
-use super::protocol::{Dialog, DialogOption, EDIT_PREFLIGHT};
+use super::protocol::{Dialog, DialogOption, EDIT_PLAN, EDIT_PREFLIGHT};
+use crate::args::Dirty;
 use crate::commands::settings;
 use crate::env;
 use crate::failure::Failure;
@@ -21,6 +23,8 @@ const LEAVE: &str = "leave";
 #[derive(Deserialize)]
 struct Decision {
     choice: String,
+    /// The dialog that was answered.
+    id: Option<String>,
 }
 
 impl Hook<'_> {
@@ -82,13 +86,10 @@ impl Hook<'_> {
             }
             (workflow, "" | "status" | "resume") => self.show_status(workflow.as_ref()),
             (_, typed) => {
-                let (description, quick) = split_quick(typed);
-                self.start(Start {
-                    description: description.to_owned(),
-                    quick,
-                    ..Start::default()
-                })?;
-                self.reply.kickoff = Some(description.to_owned());
+                let start = parse_start(typed)?;
+                let task = start.description.clone();
+                self.start(start)?;
+                self.reply.kickoff = Some(task);
             }
         }
         Ok(())
@@ -117,23 +118,49 @@ impl Hook<'_> {
             let request = text::shorten(&text::one_line(request), 100);
             self.reply.dialog = Some(Dialog {
                 question: format!("The agent wants to change files for \"{request}\"."),
-                unattended: String::new(),
-                document: None,
                 options: vec![
                     DialogOption::new(PLAN_IT, "run a new cycle for this"),
                     DialogOption::new(LEAVE, "leave the workflow, and let Pi work as usual"),
                 ],
+                ..Dialog::default()
             });
         }
         Ok(())
     }
 
+    pub(super) fn cancel(&mut self) -> Result<()> {
+        let workflow = self.env.workflow().ok().flatten();
+        match workflow.filter(|workflow| workflow.reopens_in(&self.request.session)) {
+            Some(_) => self.send(Event::Leave),
+            None => self.send(Event::Cancel),
+        }
+    }
+
+    /// Whether the dialog `id` is no longer the question, since it was answered from elsewhere.
+    fn is_stale(&mut self, id: &str) -> bool {
+        let workflow = match self.env.workflow() {
+            Err(StoreError::Damaged(hold)) => return Dialog::of(&hold, None).id != id,
+            found => found.ok().flatten().filter(Workflow::is_active),
+        };
+        workflow.and_then(|w| Some(Dialog::of(w.hold.as_ref()?, Some(&w)).id)).as_deref()
+            != Some(id)
+    }
+
     pub(super) fn decide(&mut self) -> Result<()> {
-        let (Decision { choice }, note) = (self.parameters()?, self.request.text.clone());
+        let (Decision { choice, id }, note) = (self.parameters()?, self.request.text.clone());
         self.attach()?;
+        if id.is_some_and(|id| !id.is_empty() && self.is_stale(&id)) {
+            self.reply.shown = "That question has been answered elsewhere.".to_owned();
+            self.brief()?;
+            self.reply.text = paragraphs([self.reply.shown.clone(), self.reply.text.clone()]);
+            return Ok(());
+        }
         match choice.as_str() {
             PLAN_IT => Ok(()),
             LEAVE if self.active()?.is_some_and(|w| w.start.tentative) => self.send(Event::Cancel),
+            EDIT_PLAN => {
+                self.send(Event::Decide(Choice::Revise, format!("I want this plan:\n\n{note}")))
+            }
             EDIT_PREFLIGHT => {
                 settings::change(self.env, Scope::Project, "preflight.commands", Some(&note))?;
                 let enabled = (!note.trim().is_empty()).to_string();
@@ -148,11 +175,34 @@ impl Hook<'_> {
     }
 }
 
-fn split_quick(typed: &str) -> (&str, bool) {
-    let leading =
-        typed.strip_prefix("--quick").filter(|rest| rest.chars().take(1).all(char::is_whitespace));
-    match leading.or(typed.strip_suffix(" --quick")) {
-        Some(rest) => (rest.trim(), true),
-        None => (typed, false),
+/// Reads `[--quick] [--dirty CHOICE] TASK`. The task itself is free text.
+fn parse_start(typed: &str) -> Result<Start, Failure> {
+    fn first_word(text: &str) -> (&str, &str) {
+        text.split_once(char::is_whitespace).map_or((text, ""), |(word, rest)| (word, rest.trim()))
+    }
+    let usage = || {
+        let others = "/workflow-pause, /workflow-undo, /workflow-cancel and /workflow-settings";
+        Failure::Usage(format!(
+            "Use /workflow [--quick] [--dirty stash|commit|keep] TASK. See also {others}."
+        ))
+    };
+    let mut rest = typed.strip_suffix(" --quick").unwrap_or(typed);
+    let mut start = Start { quick: rest != typed, ..Start::default() };
+    loop {
+        match first_word(rest) {
+            ("--quick", after) => (start.quick, rest) = (true, after),
+            ("--dirty", after) => {
+                let (choice, after) = first_word(after);
+                let choice = Dirty::from_str(choice, true).map_err(|_| usage())?;
+                (start.on_dirty, rest) = (Some(choice.into()), after);
+            }
+            (
+                "" | "--help" | "-h" | "help" | "cancel" | "pause" | "undo" | "settings" | "stop",
+                "",
+            ) => {
+                return Err(usage());
+            }
+            _ => return Ok(Start { description: rest.to_owned(), ..start }),
+        }
     }
 }

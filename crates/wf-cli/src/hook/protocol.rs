@@ -12,6 +12,8 @@ use crate::view::{status, widget};
 #[serde(rename_all = "camelCase", default)]
 pub struct Request {
     pub session: String,
+    /// Pi's process id.
+    pub pid: u32,
     /// The model that Pi is running, as `provider/id`.
     pub model: Option<String>,
     /// Whether Pi has a UI.
@@ -55,6 +57,8 @@ pub struct Reply {
 #[serde(rename_all = "camelCase")]
 pub struct View {
     pub active: bool,
+    /// This session's workflow is done, so its next message opens another.
+    pub done: bool,
     /// Changes whenever the agent needs more than a header to carry on.
     pub key: Option<String>,
     pub widget: Vec<String>,
@@ -65,14 +69,19 @@ pub struct View {
     pub exit_code: u8,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, Default)]
 #[serde(rename_all = "camelCase")]
 pub struct Dialog {
+    /// An answer counts only while this is the question.
+    pub id: String,
+    /// Short enough for a small terminal.
     pub question: String,
-    /// The same, with how to answer from a terminal.
+    /// The whole question, with how to answer from a terminal.
     pub unattended: String,
-    /// Something to read before answering.
-    pub document: Option<String>,
+    /// The whole question, if it had to be shortened.
+    pub details: Option<String>,
+    /// The plan that the question is about.
+    pub plan: Option<String>,
     pub options: Vec<DialogOption>,
 }
 
@@ -87,8 +96,11 @@ pub struct DialogOption {
     pub prefill: Option<String>,
 }
 
-/// The option at plan approval that edits preflight commands and then asks again.
+/// The options at plan approval that are not choices of the hold.
+pub const EDIT_PLAN: &str = "edit";
 pub const EDIT_PREFLIGHT: &str = "preflight";
+
+const QUESTION_LINES: usize = 4;
 
 impl DialogOption {
     pub fn new(choice: &str, meaning: &str) -> Self {
@@ -98,7 +110,7 @@ impl DialogOption {
 }
 
 impl Dialog {
-    fn of(hold: &Hold, workflow: Option<&Workflow>) -> Self {
+    pub fn of(hold: &Hold, workflow: Option<&Workflow>) -> Self {
         let mut options: Vec<_> = (hold.choices.iter())
             .map(|&choice| DialogOption {
                 note_title: choice.invites_note().then_some("What should change?"),
@@ -106,19 +118,37 @@ impl Dialog {
             })
             .collect();
         let approving = workflow.filter(|_| hold.reason == HoldReason::PlanApproval);
+        let plan = approving.and_then(|w| w.plan.as_ref()).map(|plan| plan.text.clone());
         if let Some(workflow) = approving {
             let commands = workflow.pinned.preflight.iter().map(|check| check.command.as_str());
-            let edit = DialogOption {
+            let edit_plan = DialogOption {
+                note_title: Some("The plan. If you change it, it goes back to the agent."),
+                prefill: plan.clone(),
+                ..DialogOption::new(EDIT_PLAN, "read or change the plan")
+            };
+            let edit_preflight = DialogOption {
                 note_title: Some("Commands to run before each review, one a line"),
                 prefill: Some(commands.collect::<Vec<_>>().join("\n")),
-                ..DialogOption::new(EDIT_PREFLIGHT, "edit the commands that run before each review")
+                ..DialogOption::new(EDIT_PREFLIGHT, "change the commands")
             };
-            options.insert(options.len() - 1, edit);
+            let before_cancel = options.len() - 1;
+            options.splice(before_cancel..before_cancel, [edit_plan, edit_preflight]);
         }
+        let lines: Vec<_> = hold.question.lines().filter(|line| !line.trim().is_empty()).collect();
+        let is_long = lines.len() > QUESTION_LINES;
+        let question = match is_long {
+            true => format!("{}\n(The rest is above.)", lines[..QUESTION_LINES - 1].join("\n")),
+            false => lines.join("\n"),
+        };
+        let asked = workflow.map(Workflow::epoch);
         Self {
-            question: hold.question.clone(),
+            id: wf_base::digest(
+                serde_json::json!([hold.question, plan, asked]).to_string().as_bytes(),
+            ),
+            question,
             unattended: status::question(hold),
-            document: approving.and_then(|w| w.plan.as_ref()).map(|plan| plan.text.clone()),
+            details: is_long.then(|| hold.question.clone()),
+            plan,
             options,
         }
     }
@@ -130,6 +160,7 @@ impl View {
         let unfinished = active && !workflow.start.tentative;
         Self {
             active,
+            done: workflow.stage == wf_state::Stage::Done,
             key: active.then(|| workflow.epoch()),
             widget: widget::lines(workflow, 0.0),
             model: workflow.stage_model(),
@@ -140,6 +171,11 @@ impl View {
                 .map(|h| Dialog::of(h, Some(workflow))),
             exit_code: status::exit(Some(workflow), unfinished).0,
         }
+    }
+
+    /// For a Pi that is under the guard but is not driving.
+    pub fn onlooker() -> Self {
+        Self { active: true, ..Self::default() }
     }
 
     pub fn damaged(hold: &Hold) -> Self {

@@ -16,6 +16,10 @@ use crate::{Hit, Memory, Problem, Query, Rules, mentioned_paths, recall, todo_se
 /// Marks the text before which the agent's context is dropped.
 pub const RESET_MARKER: &str = "[WF_RESET]";
 
+/// All that an agent is told when another is running the workflow.
+pub const ONLOOKER: &str = "[wf] Another Pi is running a workflow in this project, and its guard \
+    applies to you too. Do what you were asked, and leave the workflow to it.";
+
 const LEARNINGS_TOKENS: usize = 500;
 const LEARNINGS_LIMIT: usize = 5;
 
@@ -139,6 +143,7 @@ impl<'a> Brief<'a> {
             section("Conventions", &format!("{defaults}{}", bullets(&self.conventions))),
             self.material(),
             sections::open_findings(workflow),
+            sections::undone(workflow),
             sections::stage(workflow),
         ])
     }

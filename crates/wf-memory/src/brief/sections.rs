@@ -50,6 +50,12 @@ pub fn open_findings(workflow: &Workflow) -> String {
     section("Open findings", &findings(workflow.open_findings()))
 }
 
+pub fn undone(workflow: &Workflow) -> String {
+    let notice =
+        "The person has discarded the work on this TODO. Your edits are gone; start again.";
+    section("Undone", if workflow.undone { notice } else { "" })
+}
+
 /// The stage's guide, with what it refers to.
 pub fn stage(workflow: &Workflow) -> String {
     let quick = workflow.start.quick;

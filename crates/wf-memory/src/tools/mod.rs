@@ -32,6 +32,12 @@ impl Outcome {
     }
 }
 
+/// What the tools write is committed without review, so it must not loosen what reviewers enforce.
+fn only_adds(loosens: bool) -> Result<(), Error> {
+    let why = "During a workflow only the person can do that, with `wf memory` or an editor.";
+    if loosens { Err(Error::Refused(why.to_owned())) } else { Ok(()) }
+}
+
 /// Held from reading a file to writing it, so that no change is lost to another process.
 fn lock(project: &Project) -> Result<Lock, Error> {
     Ok(Lock::acquire(&project.make_state_dir()?.join("memory.lock"))?)

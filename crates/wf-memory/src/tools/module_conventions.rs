@@ -57,6 +57,14 @@ pub struct ModuleCall {
     pub index: Option<usize>,
 }
 
+impl ModuleCall {
+    /// Refuses what only the person may do during a workflow: take a convention or a rule away.
+    pub fn check_for_agent(&self) -> Result<(), Error> {
+        use ModuleAction::{Delete, RemoveConvention, RemoveRule};
+        super::only_adds(matches!(self.action, Delete | RemoveConvention | RemoveRule))
+    }
+}
+
 /// Lists or changes the conventions of the project's modules.
 pub fn module_conventions(project: &Project, call: &ModuleCall) -> Result<Outcome, Error> {
     let change = |change: fn(&mut JsonFile, &Module, Category, &ModuleCall) -> _, category| {

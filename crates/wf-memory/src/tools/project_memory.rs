@@ -43,6 +43,17 @@ pub struct MemoryCall {
     pub index: Option<usize>,
 }
 
+impl MemoryCall {
+    /// Refuses what only the person may do during a workflow: clear a list, or take a convention
+    /// or a rule away.
+    pub fn check_for_agent(&self) -> Result<(), Error> {
+        let binds = matches!(self.category, Some(Category::Conventions | Category::Rules));
+        super::only_adds(
+            self.action == MemoryAction::Clear || (self.action == MemoryAction::Remove && binds),
+        )
+    }
+}
+
 /// Lists or changes project memory. A new entry is tied to the files that it names, or else to
 /// `files_in_play`.
 pub fn project_memory(

@@ -73,15 +73,16 @@ pub(crate) fn within_limit<'a>(what: &str, text: &'a str) -> Result<&'a str, Ref
 
 impl Step {
     fn apply(&mut self, event: Event) -> Result<(), Refusal> {
-        if self.workflow.is_over() {
+        if self.workflow.is_over() && !matches!(event, Event::Leave) {
             return Err(self.refusal("No workflow is active."));
         }
         match event {
             Event::Begin => self.begin(),
             Event::Transition(transition) => self.transition(transition)?,
-            Event::Stopped { last_words, person_present } => {
-                self.nudge(&last_words, person_present)
+            Event::Stopped { last_words, person_present, only_answered } => {
+                self.nudge(&last_words, person_present, only_answered);
             }
+            Event::Leave => self.leave(),
             Event::Decide(choice, note) => self.decide(choice, &note)?,
             Event::Amend(text) => self.amend(&text)?,
             Event::Pause => self.pause()?,
@@ -136,6 +137,7 @@ impl Step {
             }
         }
         self.workflow.spent.nudges = 0;
+        self.workflow.undone = false;
         match (action, self.workflow.stage) {
             (Action::SetTodos, Stage::Plan) => self.set_todos(content)?,
             (Action::ApprovePlan, Stage::Plan) => self.submit_plan(content, caller)?,

@@ -6,12 +6,11 @@ use super::Step;
 const MAX_NUDGES: u32 = 2;
 
 impl Step {
-    pub(super) fn nudge(&mut self, last_words: &str, person_present: bool) {
+    pub(super) fn nudge(&mut self, last_words: &str, person_present: bool, only_answered: bool) {
         let workflow = &self.workflow;
         let waiting = workflow.hold.is_some() || workflow.pending.is_some();
-        let asks = asks_something(last_words);
-        if !workflow.is_active() || workflow.start.tentative || waiting || (asks && person_present)
-        {
+        let in_conversation = person_present && (only_answered || asks_something(last_words));
+        if !workflow.is_active() || workflow.start.tentative || waiting || in_conversation {
             return;
         }
         if workflow.spent.nudges < MAX_NUDGES {

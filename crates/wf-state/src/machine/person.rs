@@ -21,6 +21,7 @@ impl Step {
             self.require_idle()?;
         }
         self.workflow.hold = None;
+        self.workflow.interventions += 1;
         self.workflow.spent.nudges = 0;
         self.announce(format!("The person chose \"{choice}\" ({}).", hold.reason));
         self.amend(note)?;
@@ -146,6 +147,10 @@ impl Step {
     }
 
     pub(super) fn pause(&mut self) -> Result<(), Refusal> {
+        if self.workflow.start.tentative {
+            self.cancel();
+            return Ok(());
+        }
         self.drop_check();
         self.require_idle()?;
         self.workflow.life = Life::Paused;
@@ -164,12 +169,17 @@ impl Step {
         Ok(())
     }
 
+    pub(super) fn leave(&mut self) {
+        self.workflow.start.session = None;
+        self.say("Left the workflow. Pi works as usual until the next /workflow.");
+    }
+
     pub(super) fn cancel(&mut self) {
         let workflow = &mut self.workflow;
         (workflow.life, workflow.hold, workflow.pending) = (Life::Cancelled, None, None);
         workflow.stage = workflow.stage.at_rest();
         if workflow.start.tentative {
-            return self.announce("Left the workflow. Pi works as usual until the next /workflow.");
+            return self.leave();
         }
         let mut lines = vec!["Cancelled. Uncommitted work is still in your files.".to_owned()];
         lines.extend(workflow.whereabouts());
@@ -204,6 +214,7 @@ impl Step {
             }
         }
         self.workflow.last_review = None;
+        self.workflow.undone = true;
         self.workflow.interventions += 1;
         self.workflow.spent.todo_finished();
         self.tracking().seen_tree = None;

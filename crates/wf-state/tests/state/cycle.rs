@@ -133,7 +133,13 @@ fn nudges_are_bounded_and_spare_a_question() {
     let mut world = planning();
     let mut nudged = |words: &str| {
         world.said.clear();
-        world.apply(Event::Stopped { last_words: words.into(), person_present: true }).unwrap();
+        world
+            .apply(Event::Stopped {
+                last_words: words.into(),
+                person_present: true,
+                only_answered: false,
+            })
+            .unwrap();
         !world.said.is_empty()
     };
     assert_eq!(["CSV or JSON?", "Ok.", "Ok.", "Ok."].map(&mut nudged), [false, true, true, false]);

@@ -91,6 +91,8 @@ fn play(world: &mut World, one: &Move) -> bool {
             Event::Decide(hold.choices[pick % (hold.choices.len() - 1)], String::new())
         }
         Move::Amend => Event::Amend(format!("Also {}", world.edits)),
+        // That would leave the workflow, as cancelling does.
+        Move::Pause if world.workflow.start.tentative => return false,
         Move::Pause => Event::Pause,
         Move::Resume => Event::Resume,
         Move::Undo => Event::Undo,

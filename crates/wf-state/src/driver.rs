@@ -1,0 +1,30 @@
+//! Which Pi process is driving the workflow, so that a second one with nobody at it only looks on.
+
+use std::fs;
+
+use wf_base::file::{self, FileError};
+use wf_base::process::identity;
+
+use crate::Project;
+
+impl Project {
+    /// Records the process `pid` as the driver.
+    pub fn take_the_wheel(&self, pid: u32) -> Result<(), FileError> {
+        let Some(identity) = identity(pid) else { return Ok(()) };
+        let (path, record) = (self.make_state_dir()?.join("driver"), format!("{pid} {identity}"));
+        if fs::read_to_string(&path).is_ok_and(|stored| stored == record) {
+            return Ok(());
+        }
+        file::write_atomic(&path, record.as_bytes())
+    }
+
+    /// The driver's pid, if it is alive and is not `pid`.
+    pub fn other_driver(&self, pid: u32) -> Option<u32> {
+        let record = fs::read_to_string(self.state_dir.join("driver")).ok()?;
+        let (driver, recorded) = record.split_once(' ')?;
+        driver
+            .parse()
+            .ok()
+            .filter(|&other| other != pid && identity(other).as_deref() == Some(recorded))
+    }
+}

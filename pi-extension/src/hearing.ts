@@ -1,0 +1,52 @@
+/**
+ * Passes on to wf what the person says, as the agent gets it. Pi's `input` event comes too early:
+ * templates are not expanded yet, a follow-up may be meant for after done, and on older Pi an RPC
+ * `steer` skips it.
+ */
+
+import type { ExtensionAPI, ExtensionContext } from "@mariozechner/pi-coding-agent";
+import type { Session } from "./session.ts";
+
+export class Hearing {
+	/** Whether the person's own message started this run. */
+	startedRun = false;
+	/** Messages on their way to the agent that are not the person's, or were passed on already. */
+	private readonly accountedFor: string[] = [];
+	/** The person's message that wf is sending on. */
+	relayed: string | undefined;
+
+	constructor(
+		pi: ExtensionAPI,
+		private readonly session: Session,
+		onInterjection: () => void,
+	) {
+		pi.on("input", ({ source, text }) => {
+			if (source === "extension" && text !== this.relayed) this.accountedFor.push(text);
+		});
+		pi.on("before_agent_start", async ({ prompt }, ctx) => {
+			this.startedRun = Boolean(prompt) && !this.accountedFor.includes(prompt);
+			if (!this.startedRun) return;
+			this.accountedFor.push(prompt);
+			await this.passOn(ctx, prompt);
+		});
+		pi.on("message_end", async ({ message }, ctx) => {
+			if (message.role !== "user") return;
+			const text = textOf(message.content);
+			const known = this.accountedFor.indexOf(text);
+			if (known >= 0) return void this.accountedFor.splice(known, 1);
+			onInterjection();
+			await this.passOn(ctx, text);
+		});
+	}
+
+	private async passOn(ctx: ExtensionContext, text: string): Promise<void> {
+		const reply = await this.session.tryHook("input", ctx, { text });
+		if (reply?.failed) this.session.warnOnce(ctx, reply.shown);
+	}
+}
+
+export function textOf(content: string | { type: string; text?: string }[]): string {
+	return typeof content === "string"
+		? content
+		: content.map((part) => (part.type === "text" ? part.text : "")).join("");
+}
