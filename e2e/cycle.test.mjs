@@ -76,7 +76,7 @@ for (const generation of GENERATIONS) {
 		await pi.prompt(`/workflow ${story.TASK}`);
 		await assertWholeCycle(box);
 		assert.equal(pi.dialogs.length, 1);
-		assert.match(pi.dialogs[0].title, /from main at \w+; pushed to origin[\s\S]*Preflight: `npm test`/);
+		assert.match(pi.dialogs[0].title, /from main at \w+; to be pushed to origin[\s\S]*Preflight: `npm test`/);
 		assert.ok(
 			pi.widgets.some((widget) => /\[🔨 Implement\].*\n.*TODO 2\/3 · reviews \$0\.\d\d/.test(widget)),
 		);

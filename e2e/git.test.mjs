@@ -260,7 +260,7 @@ group("the start gate", () => {
 		const pi = box.rpc();
 		await pi.prompt("/workflow --quick Go further");
 		assert.ok(pi.notices.includes(`builds on an earlier workflow's branch, ${branch}`), pi.notices);
-		const where = `Commits go on ${(await box.wf("status")).branch}, from ${branch} at \\w+; pushed to origin`;
+		const where = `Commits go on ${(await box.wf("status")).branch}, from ${branch} at \\w+; to be pushed to origin`;
 		assert.match(pi.dialogs[0].title, new RegExp(`${where} \\(${box.remote}\\)`));
 	});
 

@@ -98,11 +98,14 @@ pub struct Decision {
     /// - `export WF_AGENT=1; COMMAND`, unconfined: in implement, with no sandbox, and for a write
     ///   that `allow_commands` permits.
     pub command: Option<String>,
+    /// Whether `command` has the first form.
+    #[serde(skip)]
+    pub confined: bool,
 }
 
 impl Decision {
     fn new(decision: Ruling, effect: Effect, reason: impl Into<String>) -> Self {
-        Self { decision, effect, reason: reason.into(), command: None }
+        Self { decision, effect, reason: reason.into(), command: None, confined: false }
     }
 
     fn running(self, command: String) -> Self {
@@ -204,7 +207,7 @@ impl<'a> Guard<'a> {
             return allow("The implement stage permits it.").running(unconfined);
         }
         if effect == Effect::Read {
-            return allow("It only reads.").running(self.confined(command));
+            return self.confined(allow("It only reads."), command);
         }
         let (allowed, rest): (Vec<_>, Vec<_>) = acts.iter().partition(|act| self.allows(act));
         // Confinement would make the person's allowance of a write pointless.
@@ -216,7 +219,7 @@ impl<'a> Guard<'a> {
         }
         if (self.policy.sandboxed)() {
             let reason = format!("`{part}` {why}. It runs with the project read-only.");
-            return allow(&reason).running(self.confined(command));
+            return self.confined(allow(&reason), command);
         }
         let untrusted = rest.into_iter().filter(|act| !self.is_preflight(act));
         match self.judge(untrusted, &self.writable) {
@@ -247,12 +250,14 @@ impl<'a> Guard<'a> {
         Decision::new(Ruling::Block, *effect, format!("{cause} {way_on}"))
     }
 
-    fn confined(&self, command: &str) -> String {
+    fn confined(&self, allowed: Decision, command: &str) -> Decision {
         let path = |path: &Path| shell::quote(&path.to_string_lossy());
         let (wf, root) = (path(self.policy.wf_exe), path(&self.policy.project.root));
         let writable: String =
             self.writable.iter().map(|free| format!(" --writable {}", path(free))).collect();
-        format!("{wf} guard confine -C {root}{writable} -- {}", shell::quote(command))
+        let wrapped =
+            format!("{wf} guard confine -C {root}{writable} -- {}", shell::quote(command));
+        Decision { confined: true, ..allowed.running(wrapped) }
     }
 
     /// PowerShell is not parsed, but plain calls of git and wf read the same in both shells.

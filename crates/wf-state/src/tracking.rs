@@ -241,10 +241,10 @@ impl Workflow {
         };
         let git = &self.pinned.settings.git;
         let push = match (&tracking.head.branch, &tracking.remote) {
-            _ if !git.push_on_complete && !git.push_per_todo => "not pushed".to_owned(),
-            (None, _) => "not pushed, as there is no branch".to_owned(),
-            (_, None) => "not pushed, as there is no remote".to_owned(),
-            (_, Some(remote)) => format!("pushed to {} ({})", remote.name, remote.url),
+            _ if !git.push_on_complete && !git.push_per_todo => "no push".to_owned(),
+            (None, _) => "no push, as there is no branch".to_owned(),
+            (_, None) => "no push, as there is no remote".to_owned(),
+            (_, Some(remote)) => format!("to be pushed to {} ({})", remote.name, remote.url),
         };
         let branch = tracking.head.branch.as_deref().unwrap_or("a detached HEAD");
         format!("Commits go on {branch}, from {}; {push}.", tracking.base.describe())

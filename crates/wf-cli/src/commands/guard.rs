@@ -31,7 +31,12 @@ pub fn run(env: &mut Env, args: GuardArgs) -> Result<Answer> {
         None => check(env, args.stage, args.call),
         Some(GuardMode::Check(call)) => check(env, args.stage, call),
         Some(GuardMode::Run { command }) => check_and_run(env, args.stage, &command),
-        Some(GuardMode::Confine { writable, command }) => run_confined(env, &writable, &command),
+        Some(GuardMode::Confine { writable, command }) => {
+            // Here -C names the project only; the command runs where its shell is.
+            let here = std::env::current_dir().context("the working directory is gone")?;
+            env.project.root = std::mem::replace(&mut env.cwd, here);
+            run_confined(env, &writable, &command)
+        }
     }
 }
 
@@ -108,7 +113,7 @@ fn decide(env: &Env, gate: &Gate, asked: &Asked, reviewer: bool) -> Result<Decis
         branch: gate.branch.as_deref(),
         allow_tools: &gate.guard.allow_tools,
         allow_commands: &gate.guard.allow_commands,
-        writable_paths: &gate.guard.writable_paths.iter().map(PathBuf::from).collect::<Vec<_>>(),
+        writable_paths: &writable_paths(gate),
         preflight_commands: &gate.preflight,
         agent_dir: Some(&env.agent_dir),
         home: env.home.as_deref(),
@@ -119,6 +124,10 @@ fn decide(env: &Env, gate: &Gate, asked: &Asked, reviewer: bool) -> Result<Decis
     Ok(wf_guard::decide(&policy, &asked.call))
 }
 
+fn writable_paths(gate: &Gate) -> Vec<PathBuf> {
+    gate.guard.writable_paths.iter().map(PathBuf::from).collect()
+}
+
 /// Runs what Pi would run for this command.
 fn check_and_run(env: &mut Env, stage: Option<Stage>, command: &str) -> Result<Answer> {
     let (gate, _) = gate(env, stage, false)?;
@@ -127,6 +136,9 @@ fn check_and_run(env: &mut Env, stage: Option<Stage>, command: &str) -> Result<A
     let decision = decide(env, &gate, &Asked { call, present: false }, false)?;
     if decision.decision != Ruling::Allow {
         return Ok(Answer { is_error: true, ..answer(&decision) });
+    }
+    if decision.confined && !env.json {
+        return run_confined(env, &writable_paths(&gate), command);
     }
     let mut shell = Command::new("bash");
     shell.arg("-c").arg(decision.command.as_deref().unwrap_or(command)).current_dir(&env.cwd);
@@ -143,12 +155,10 @@ fn check_and_run(env: &mut Env, stage: Option<Stage>, command: &str) -> Result<A
     Ok(Answer::new("", json).exit(status))
 }
 
-fn run_confined(env: &mut Env, writable_paths: &[PathBuf], command: &str) -> Result<Answer> {
-    // Here -C names the project only; the command runs where its shell is.
-    env.project.root = env.cwd.clone();
+fn run_confined(env: &Env, writable_paths: &[PathBuf], command: &str) -> Result<Answer> {
     let confinement = Confinement {
         project: &env.project,
-        cwd: &std::env::current_dir().context("the working directory is gone")?,
+        cwd: &env.cwd,
         writable_paths,
         agent_dir: Some(&env.agent_dir),
         home: env.home.as_deref(),
