@@ -60,6 +60,7 @@ export function registerCommands(pi: ExtensionAPI, session: Session, models: Mod
 			}
 			const reply = await session.hook("workflow", ctx, { text });
 			tell(ctx, reply.shown, reply.failed ? "error" : "info");
+			if (reply.kickoff) await ctx.waitForIdle();
 			if (reply.failed || !ctx.isIdle()) return runs.report(ctx);
 			const carryOn = async (afterAnswer: string | undefined): Promise<void> => {
 				const kickoff = reply.kickoff ?? afterAnswer;

@@ -16,5 +16,20 @@ pub mod word;
 
 /// A hex digest that identifies `bytes`.
 pub fn digest(bytes: &[u8]) -> String {
-    blake3::hash(bytes).to_hex()[..32].to_owned()
+    hex(blake3::hash(bytes))
+}
+
+/// The [`digest`] of all that `reader` gives, without holding it in memory.
+pub fn digest_of(mut reader: impl std::io::BufRead) -> std::io::Result<String> {
+    let mut hasher = blake3::Hasher::new();
+    while let chunk @ [_, ..] = reader.fill_buf()? {
+        let length = chunk.len();
+        hasher.update(chunk);
+        reader.consume(length);
+    }
+    Ok(hex(hasher.finalize()))
+}
+
+fn hex(hash: blake3::Hash) -> String {
+    hash.to_hex()[..32].to_owned()
 }

@@ -42,6 +42,7 @@ pub fn skipped_step<'a>(policy: &Policy<'_>, acts: &'a [Act]) -> Option<Skip<'a>
 pub fn guarded_places(project: &Project, agent_dir: Option<&Path>) -> Vec<(PathBuf, &'static str)> {
     let mut places = vec![
         (project.state_dir.clone(), "wf's state"),
+        (project.good_copy(), "wf's state"),
         (project.root.join(Project::LOOSE_STATE), "wf's state"),
         (project.root.join(Project::SETTINGS), "wf's settings"),
         (project.root.join(Project::CHECKS), "the reviewers' checks"),

@@ -74,6 +74,15 @@ impl Project {
         self.repository.as_ref().map_or(&self.root, |repository| &repository.work_tree)
     }
 
+    /// The copy that damaged state is restored from. It is outside the state folder where it can
+    /// be, so that deleting the folder is damage like any other.
+    pub fn good_copy(&self) -> PathBuf {
+        match self.state_dir.ends_with(Self::LOOSE_STATE) {
+            true => self.state_dir.join("wf.good"),
+            false => self.state_dir.with_extension("good"),
+        }
+    }
+
     /// Creates the state folder, which ignores itself, and returns it.
     pub fn make_state_dir(&self) -> Result<&Path, wf_base::file::FileError> {
         let ignore = self.state_dir.join(".gitignore");

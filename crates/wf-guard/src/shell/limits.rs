@@ -69,3 +69,15 @@ pub fn tokens_are_too_deep(tokens: &[Token]) -> bool {
         open.len() > MAX_NESTING
     })
 }
+
+const NESTING_WORDS: [&str; 6] = ["eval", "for", "case", "if", "while", "until"];
+
+/// Whether `text` is short and has nothing that nests or expands, as most commands are. Following
+/// such a text takes little stack and time, whatever it says.
+pub fn is_flat(text: &str) -> bool {
+    text.len() <= 200
+        && !text.contains(['$', '(', '{', '`', '\\'])
+        && !text.contains("<<")
+        && !text.contains("[[")
+        && !text.split(|c: char| !c.is_alphabetic()).any(|word| NESTING_WORDS.contains(&word))
+}

@@ -28,16 +28,23 @@ pub fn acts(command: &str, context: &Context) -> Vec<Act> {
     if let Err(excess) = limits::check_text(command) {
         return whole(Deed::Excess(excess));
     }
-    // The parser recurses and backtracks. Its own thread gives it a known stack, and turns a panic
-    // or a hang that the limits did not foresee into a refusal.
-    let (sender, receiver) = mpsc::channel();
     let (text, owned) = (command.to_owned(), context.clone());
-    let spawned = std::thread::Builder::new().stack_size(limits::STACK_BYTES).spawn(move || {
+    let follow = move || {
         let mut shell = Shell::new(owned);
         shell.script(&text);
-        sender.send(shell.acts)
-    });
-    let answer = spawned.ok().and_then(|_| receiver.recv_timeout(limits::DEADLINE).ok());
+        shell.acts
+    };
+    // The parser recurses and backtracks. Its own thread gives it a known stack, and turns a panic
+    // or a hang that the limits did not foresee into a refusal. That costs more than parsing a
+    // flat line does.
+    let answer = if limits::is_flat(command) {
+        std::panic::catch_unwind(follow).ok()
+    } else {
+        let (sender, receiver) = mpsc::channel();
+        let thread = std::thread::Builder::new().stack_size(limits::STACK_BYTES);
+        let spawned = thread.spawn(move || sender.send(follow()));
+        spawned.ok().and_then(|_| receiver.recv_timeout(limits::DEADLINE).ok())
+    };
     answer.unwrap_or_else(|| whole(Deed::Excess("could not be analysed")))
 }
 

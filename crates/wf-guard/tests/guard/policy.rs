@@ -166,7 +166,7 @@ fn implement_guards_wfs_files_by_any_spelling() {
     with_policy(Stage::Implement, |policy, place| {
         place.sh(&place.root, "ln -s docs/checks c; ln -s docs/checks/new.md dangling");
         let url = format!("file://{}/%2Epi/workflow-settings.json", place.root.display());
-        let paths = "@.pi/workflow-settings.json src/../.git/wf/state c/b.md dangling c/../checks/a.md \
+        let paths = "@.pi/workflow-settings.json src/../.git/wf/state .git/wf.good c/b.md dangling c/../checks/a.md \
             c/../.pi/workflow-settings.json ~/.pi/agent/workflow-settings.json .pi/wf/state";
         for path in paths.split(' ').chain([url.as_str()]) {
             assert_eq!(call(&policy, "edit", json!({ "path": path })).decision, Block, "{path}");

@@ -115,3 +115,21 @@ fn long_data_is_not_mistaken_for_nesting() {
     let command = format!("cat > /tmp/x <<'E'\n{code}E\necho '((((((((((((((((x'");
     assert_eq!(classify(&command, &contexts()[0]).effect, Effect::Read);
 }
+
+#[test]
+fn the_deepest_flat_commands_fit_an_ordinary_stack() {
+    let context = wf_guard::Context {
+        cwd: "/shop".into(),
+        project: "/shop".into(),
+        home: None,
+        temp_dir: "/tmp".into(),
+    };
+    for wrapper in ["env ", "xargs ", "e''val ", "! ", "i''f ", "find -exec ", "command "] {
+        let command = format!("{}touch x", wrapper.repeat(190 / wrapper.len()));
+        assert_ne!(
+            wf_guard::classify(&command, &context).effect,
+            wf_guard::Effect::Read,
+            "{command}"
+        );
+    }
+}

@@ -160,6 +160,8 @@ impl Key {
             (Kind::Texts, _) if !typed.starts_with("[\"") => items(&['\n']),
             (Kind::Models, _) if !typed.starts_with('[') => items(&['\n', ',']),
             (_, Ok(value)) => value,
+            (Kind::OneOf(_), _) => typed.to_lowercase().into(),
+            (Kind::Flag, _) => typed.to_lowercase().parse().unwrap_or_else(|_| typed.into()),
             (_, Err(_)) => typed.into(),
         };
         match self.allows(&value) {
@@ -220,6 +222,8 @@ mod tests {
     fn values_are_read_as_people_type_them() {
         let parse = |key, typed| Key::named(key).unwrap().parse(typed).map_err(|e| e.to_string());
         assert_eq!(parse("stages.verify.models", "a/b, c/d/e"), Ok(json!(["a/b", "c/d/e"])));
+        assert_eq!(parse("stages.plan.thinking", "High"), Ok(json!("high")));
+        assert_eq!(parse("git.enabled", "False"), Ok(json!(false)));
         assert_eq!(parse("preflight.commands", "true"), Ok(json!(["true"])));
         assert_eq!(parse("preflight.commands", "[ -f a,b ]"), Ok(json!(["[ -f a,b ]"])));
         assert_eq!(parse("preflight.commands", r#"["a", "b"]"#), Ok(json!(["a", "b"])));

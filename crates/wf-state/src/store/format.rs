@@ -1,7 +1,8 @@
 //! A state file has three lines: `wf-state VERSION DIGEST`, the [`Gate`] and the [`Workflow`].
 //! The last two are JSON, and the digest covers both, so that an edit is noticed.
 
-use std::io::ErrorKind;
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, ErrorKind, Read};
 use std::path::Path;
 
 use serde::de::DeserializeOwned;
@@ -32,36 +33,48 @@ pub fn encode(workflow: &Workflow) -> Vec<u8> {
 }
 
 pub fn read_file<T: DeserializeOwned>(path: &Path, line: Line) -> Result<Content<T>, StoreError> {
-    let bytes = match std::fs::read(path) {
-        Ok(bytes) => bytes,
+    let unreadable = |cause: String| Content::Damaged(format!("cannot be read ({cause})"));
+    let Lines { header, json, digest } = match read_lines(path, line) {
+        Ok(lines) => lines,
         Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
             return Ok(Content::Missing);
         }
-        Err(error) => return Ok(Content::Damaged(format!("cannot be read ({error})"))),
+        Err(error) => return Ok(unreadable(error.to_string())),
     };
-    let (header, body) = split_line(&bytes);
-    let header = String::from_utf8_lossy(header);
-    let fields = header.strip_prefix("wf-state ").and_then(|rest| rest.split_once(' '));
-    match fields.and_then(|(version, digest)| Some((version.parse().ok()?, digest))) {
+    let header = String::from_utf8_lossy(&header);
+    let fields = header.trim_end().strip_prefix("wf-state ").and_then(|rest| rest.split_once(' '));
+    match fields.and_then(|(version, stated)| Some((version.parse().ok()?, stated))) {
         Some((version, _)) if version > VERSION => {
             Err(StoreError::TooNew(path.to_owned(), version))
         }
-        Some((VERSION, digest)) if digest == wf_base::digest(body) => {
-            let (gate, workflow) = split_line(body);
-            let json = match line {
-                Line::Gate => gate,
-                Line::Workflow => workflow,
-            };
-            Ok(serde_json::from_slice(json)
-                .map_or_else(|e| Content::Damaged(format!("cannot be read ({e})")), Content::Good))
+        Some((VERSION, stated)) if stated == digest => {
+            Ok(serde_json::from_slice(&json)
+                .map_or_else(|e| unreadable(e.to_string()), Content::Good))
         }
         _ => Ok(Content::Damaged("was changed by something other than wf".to_owned())),
     }
 }
 
-fn split_line(bytes: &[u8]) -> (&[u8], &[u8]) {
-    match bytes.iter().position(|byte| *byte == b'\n') {
-        Some(end) => (&bytes[..end], &bytes[end + 1..]),
-        None => (bytes, &[]),
-    }
+struct Lines {
+    header: Vec<u8>,
+    json: Vec<u8>,
+    /// Of all that follows the header.
+    digest: String,
+}
+
+/// Keeps only the wanted line, so that the guard pays little for a large workflow.
+fn read_lines(path: &Path, line: Line) -> io::Result<Lines> {
+    let mut reader = BufReader::with_capacity(16 << 10, File::open(path)?);
+    let (mut header, mut json) = (Vec::new(), Vec::new());
+    reader.read_until(b'\n', &mut header)?;
+    reader.read_until(b'\n', &mut json)?;
+    let digest = match line {
+        Line::Gate => wf_base::digest_of(json.as_slice().chain(reader))?,
+        Line::Workflow => {
+            let gate = std::mem::take(&mut json);
+            reader.read_to_end(&mut json)?;
+            wf_base::digest_of(gate.as_slice().chain(&json[..]))?
+        }
+    };
+    Ok(Lines { header, json, digest })
 }

@@ -153,7 +153,7 @@ impl Store {
     /// Replaces damaged state with the last good copy.
     pub fn restore(&self) -> Result<(), StoreError> {
         let _lock = self.lock()?;
-        match read_file::<Workflow>(&self.good_copy(), Line::Workflow)? {
+        match read_file::<Workflow>(&self.project.good_copy(), Line::Workflow)? {
             Content::Good(workflow) => self.set_aside().and_then(|()| self.save(&workflow)),
             _ => {
                 Err(Refusal::new("There is no good copy. End the workflow with `wf cancel`.")
@@ -165,7 +165,7 @@ impl Store {
     /// Ends a workflow whose state cannot be read, keeping the file as `state.damaged`.
     pub fn abandon(&self) -> Result<(), StoreError> {
         let _lock = self.lock()?;
-        remove(&self.good_copy())?;
+        remove(&self.project.good_copy())?;
         self.set_aside()?;
         Ok(remove(&self.path("active"))?)
     }
@@ -225,8 +225,8 @@ impl Store {
         }
         file::write_atomic(&self.path("state"), &bytes)?;
         // The step is stored. Failing now would report an event as lost that is not.
-        if file::write_atomic(&self.good_copy(), &bytes).is_err() {
-            let _ = remove(&self.good_copy());
+        if file::write_atomic(&self.project.good_copy(), &bytes).is_err() {
+            let _ = remove(&self.project.good_copy());
         }
         if !workflow.is_active() {
             remove(&marker)?;
@@ -277,7 +277,7 @@ impl Store {
         let damaged = |cause: &str, restorable| {
             Err(StoreError::Damaged(Box::new(Hold::state_damaged(cause, restorable))))
         };
-        match (damage, read_file(&self.good_copy(), line)) {
+        match (damage, read_file(&self.project.good_copy(), line)) {
             (None, Ok(Content::Missing)) => Ok(None),
             // The first workflow was stored between the two reads.
             (None, _) if self.path("state").exists() => self.read(line, is_over),
@@ -323,14 +323,6 @@ impl Store {
 
     fn path(&self, name: &str) -> PathBuf {
         self.project.state_dir.join(name)
-    }
-
-    /// Outside the state folder where it can be, so that deleting the folder is damage like any other.
-    fn good_copy(&self) -> PathBuf {
-        match self.project.state_dir.ends_with(Project::LOOSE_STATE) {
-            true => self.path("wf.good"),
-            false => self.project.state_dir.with_extension("good"),
-        }
     }
 
     fn history_path(&self, id: &str) -> PathBuf {
