@@ -137,7 +137,12 @@ impl Dialog {
         let lines: Vec<_> = hold.question.lines().filter(|line| !line.trim().is_empty()).collect();
         let is_long = lines.len() > QUESTION_LINES;
         let question = match is_long {
-            true => format!("{}\n(The rest is above.)", lines[..QUESTION_LINES - 1].join("\n")),
+            true => {
+                // A command's output is indented, and its first line alone says nothing.
+                let gist = lines.iter().filter(|line| !line.starts_with("    "));
+                let gist: Vec<_> = gist.copied().take(QUESTION_LINES - 1).collect();
+                format!("{}\n(The rest is above.)", gist.join("\n"))
+            }
             false => lines.join("\n"),
         };
         let asked = workflow.map(Workflow::epoch);
