@@ -454,13 +454,17 @@ group("committing and pushing", () => {
 		assertPushed(box, assertDone(await box.wf("decide", "retry")));
 	});
 
-	it("holds if the upstream cannot be set", async (t) => {
-		const box = await implementing(t);
-		box.write(".git/config.lock", "");
-		assert.match(assertHeld(await todo(box), "pushFailed").text, /upstream is not set.*config\.lock/);
-		rmSync(join(box.project, ".git/config.lock"));
-		assertPushed(box, assertDone(await box.wf("decide", "retry")));
-	});
+	for (const locked of ["config", "refs/remotes/origin/BRANCH"]) {
+		it(`holds if the upstream cannot be set, with ${locked} locked`, async (t) => {
+			const box = await implementing(t);
+			const lock = `.git/${locked.replace("BRANCH", box.git("branch", "--show-current"))}.lock`;
+			box.write(lock, "");
+			const { text } = assertHeld(await todo(box), "pushFailed");
+			assert.ok(text.includes("upstream is not set") && text.includes(lock), text);
+			rmSync(join(box.project, lock));
+			assertPushed(box, assertDone(await box.wf("decide", "retry")));
+		});
+	}
 
 	it("pushes nothing if nothing was committed", async (t) => {
 		const box = await implementing(t);

@@ -133,6 +133,10 @@ impl Repo {
     /// Until it has seen the files of new entries, git takes them for changed. Failing is harmless:
     /// the entries are right either way, and the next `git status` does the same.
     pub(crate) fn refresh_index(&self, paths: &[impl AsRef<str>]) {
+        // Nobody runs `git status` in a private repository, and a crash would leave its index locked.
+        if self.private {
+            return;
+        }
         let only_these = || {
             let entries = self.look_up(&self.head_tree()?, paths)?.into_iter();
             let files = entries.filter(|(_, entry)| entry.as_ref().is_some_and(Entry::is_file));

@@ -53,15 +53,16 @@ impl Repo {
             .env("WF_GIT_MIRROR", "false")
             .with_hooks()
             .run()?;
-        // Git exits with 0 even if it could not record the upstream.
+        // Git exits with 0 even if it could not record the upstream, or where that now is.
         let upstream = self.git(&["config", "--get", &format!("branch.{branch}.merge")]);
-        if upstream.optional_line()?.is_some() {
+        let tracking_lock = self.common_dir.join(format!("refs/remotes/{remote}/{branch}.lock"));
+        if upstream.optional_line()?.is_some() && !tracking_lock.exists() {
             return Ok(());
         }
-        let lock = self.common_dir.join("config.lock");
-        let way_on = match lock.exists() {
-            true => Error::Locked(lock).to_string(),
-            false => "make sure that git can write its configuration, and try again".to_owned(),
+        let locks = [tracking_lock, self.common_dir.join("config.lock")];
+        let way_on = match locks.into_iter().find(|lock| lock.exists()) {
+            Some(lock) => Error::Locked(lock).to_string(),
+            None => "make sure that git can write its configuration, and try again".to_owned(),
         };
         Err(Error::Declined(format!(
             "{branch} reached the remote, but its upstream is not set: {way_on}"
