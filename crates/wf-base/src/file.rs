@@ -4,9 +4,11 @@ use std::fs::{self, File, OpenOptions, TryLockError};
 use std::io::{self, Read, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use tempfile::NamedTempFile;
+
+use crate::clock::Stopwatch;
 
 /// The largest file that [`read_text`] accepts.
 pub const MAX_TEXT_BYTES: u64 = 16 << 20;
@@ -115,7 +117,8 @@ pub fn write_atomic(path: &Path, bytes: &[u8]) -> Result<(), FileError> {
         if let Ok(existing) = fs::metadata(&target) {
             staged.as_file().set_permissions(existing.permissions())?;
         }
-        staged.persist(&target).map(drop).map_err(|error| error.error)
+        staged.persist(&target)?;
+        Ok(())
     };
     write().map_err(FileError::io("write", path))
 }
@@ -153,15 +156,17 @@ pub struct Lock(File);
 impl Lock {
     /// Waits up to `patience` for the lock; `None` if another process still has it.
     pub fn try_for(path: &Path, patience: Duration) -> Result<Option<Self>, FileError> {
-        let deadline = Instant::now() + patience;
         let attempt = || {
+            let mut stopwatch = Stopwatch::start();
             make_parent(path)?;
             let file = OpenOptions::new().create(true).append(true).open(path)?;
             loop {
                 match file.try_lock() {
                     Ok(()) => return Ok(Some(Self(file))),
                     Err(TryLockError::Error(error)) => return Err(error),
-                    Err(TryLockError::WouldBlock) if Instant::now() >= deadline => return Ok(None),
+                    Err(TryLockError::WouldBlock) if stopwatch.elapsed() >= patience => {
+                        return Ok(None);
+                    }
                     Err(TryLockError::WouldBlock) => std::thread::sleep(Duration::from_millis(2)),
                 }
             }
@@ -220,7 +225,8 @@ mod tests {
     #[test]
     fn a_rewrite_keeps_the_link_and_the_mode() {
         let dir = tempfile::tempdir().unwrap();
-        let (real, link) = (dir.path().join("sub/real"), dir.path().join("link"));
+        let real = dir.path().join("sub/real");
+        let link = dir.path().join("link");
         assert!(write_new(&real, b"one").unwrap());
         assert!(!write_new(&real, b"lost").unwrap());
         fs::set_permissions(&real, fs::Permissions::from_mode(0o600)).unwrap();

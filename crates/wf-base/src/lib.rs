@@ -1,14 +1,21 @@
 //! Mechanisms that several wf crates share. Nothing here knows what a workflow is.
 //!
 //! - [`file`](mod@file): text as people save it, atomic writes and locks.
+//! - [`git`]: where a git directory is, and the variables that would mislead git.
 //! - [`json`]: JSON with comments, edited in place.
-//! - [`process`]: a child process with a deadline that leaves nothing behind.
+//! - [`process`]: a child process with a deadline that leaves nothing behind, timed by a [`clock`]
+//!   that skips suspensions.
+//! - `mount`, on Linux: mounts that only one child sees.
 //! - [`search`]: search terms and BM25.
 //! - [`text`]: making untrusted text safe to show, and small helpers for messages.
 //! - [`word`]: enums that are typed in any usual spelling.
 
+pub mod clock;
 pub mod file;
+pub mod git;
 pub mod json;
+#[cfg(target_os = "linux")]
+pub mod mount;
 pub mod process;
 pub mod search;
 pub mod text;
@@ -22,8 +29,12 @@ pub fn digest(bytes: &[u8]) -> String {
 /// The [`digest`] of all that `reader` gives, without holding it in memory.
 pub fn digest_of(mut reader: impl std::io::BufRead) -> std::io::Result<String> {
     let mut hasher = blake3::Hasher::new();
-    while let chunk @ [_, ..] = reader.fill_buf()? {
+    loop {
+        let chunk = reader.fill_buf()?;
         let length = chunk.len();
+        if length == 0 {
+            break;
+        }
         hasher.update(chunk);
         reader.consume(length);
     }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use wf_base::text;
 
 use crate::run::Git;
-use crate::{Error, Repo, Result, path, repo};
+use crate::{Error, Repo, Result, path};
 
 const SLUG_LENGTH: usize = 24;
 
@@ -16,7 +16,8 @@ pub fn branch_name(id: &str, description: &str) -> String {
 }
 
 fn slug(text: &str) -> String {
-    Some(text::slug(text, SLUG_LENGTH)).filter(|slug| !slug.is_empty()).unwrap_or("workflow".into())
+    let slug = text::slug(text, SLUG_LENGTH);
+    if slug.is_empty() { "workflow".to_owned() } else { slug }
 }
 
 /// `prefix` and `name` as the name of a ref, if git allows it.
@@ -33,7 +34,8 @@ impl Repo {
     /// Makes the branch at HEAD and switches to it, leaving the index and the files alone.
     /// It can be repeated. A branch of that name that is at another commit is never moved.
     pub fn start_branch(&self, name: &str) -> Result<()> {
-        let (full, head) = (ref_name("refs/heads/", name)?, self.head()?);
+        let full = ref_name("refs/heads/", name)?;
+        let head = self.head()?;
         if head.branch.as_deref() == Some(name) {
             return Ok(());
         }
@@ -83,7 +85,8 @@ impl Repo {
     fn reuse_worktree(&self, folder: &Path, commit: &str) -> Result<bool> {
         let git = |args: &[&str]| Git::new(folder, &self.options, args);
         let git_dir = path::path_on_disk(&git(&["rev-parse", "--absolute-git-dir"]).line()?);
-        let is_ours = git_dir != self.git_dir && repo::common_dir(&git_dir) == self.common_dir;
+        let is_ours =
+            git_dir != self.git_dir && wf_base::git::common_dir(&git_dir) == self.common_dir;
         // Git keeps a worktree locked until it is complete.
         if !is_ours
             || git_dir.join("locked").exists()

@@ -49,7 +49,8 @@ impl Intent {
     fn decode(stored: &str) -> Option<Self> {
         let mut fields = stored.split('\0').map(str::to_owned);
         let parent = Some(fields.next()?).filter(|parent| !parent.is_empty());
-        let (tree, message) = (fields.next()?, fields.next()?);
+        let tree = fields.next()?;
+        let message = fields.next()?;
         Some(Self { parent, tree, message, left_out: fields.collect() })
     }
 
@@ -102,7 +103,8 @@ impl Repo {
         };
         self.require_head_at(parent)?;
         file::write_atomic(&self.intent_file(), &intent.encode())?;
-        let ran = (self.git(&["commit", "--quiet", "--no-verbose", "--cleanup=whitespace", "-F-"]))
+        let ran = self
+            .git(&["commit", "--quiet", "--no-verbose", "--cleanup=whitespace", "-F-"])
             .config("i18n.commitEncoding=UTF-8")
             .env("GIT_INDEX_FILE", index.path())
             .stdin(intent.message.as_bytes())
@@ -111,7 +113,7 @@ impl Repo {
         // HEAD decides, not the exit status: git may die in a post-commit hook.
         let succeeded = ran.is_ok();
         if let Some(made) = self.child_of(parent)?.filter(|made| succeeded || intent.led_to(made)) {
-            let committed = self.hold_to(&intent, made)?;
+            let committed = self.without_swept_files(&intent, made)?;
             self.settle_index(&committed.id)?;
             return Ok(CommitOutcome::Committed(committed));
         }
@@ -143,13 +145,12 @@ impl Repo {
         match intent {
             // A commit-msg hook may have dropped the trailer.
             Some(intent) if marked || intent.tree == made.tree => {
-                self.hold_to(&intent, made).map(Some)
+                self.without_swept_files(&intent, made).map(Some)
             }
-            _ => Ok(marked.then(|| Committed {
-                id: made.id,
-                tree: made.tree,
-                changed_by_hooks: Vec::new(),
-            })),
+            _ if marked => {
+                Ok(Some(Committed { id: made.id, tree: made.tree, changed_by_hooks: Vec::new() }))
+            }
+            _ => Ok(None),
         }
     }
 
@@ -185,11 +186,11 @@ impl Repo {
             let Some(oldest) = line.lines().last() else { return Ok(None) };
             commit = self.read_commit(oldest)?;
         }
-        Ok((commit.parent.as_deref() == parent).then_some(commit))
+        Ok(if commit.parent.as_deref() == parent { Some(commit) } else { None })
     }
 
     /// Takes out of `made` whatever a hook swept in that was to be left out.
-    fn hold_to(&self, intent: &Intent, made: Commit) -> Result<Committed> {
+    fn without_swept_files(&self, intent: &Intent, made: Commit) -> Result<Committed> {
         let changed = self.differing_paths(&intent.tree, &made.tree)?;
         let leftovers = changed.iter().filter(|path| path::is_leftover(path));
         let unwanted: Vec<_> = intent.left_out.iter().chain(leftovers).collect();

@@ -46,15 +46,31 @@ impl Repo {
         Ok(self.deltas(from, to)?.into_iter().map(change).collect())
     }
 
-    /// A unified diff with renames found, the same whatever the person's configuration.
+    /// A unified diff with renames found, the same whatever the person's configuration. What
+    /// changed inside a submodule follows, with paths from the top of this work tree.
     pub fn diff(&self, from: &str, to: &str) -> Result<String> {
-        let patch = (self.diff_tree(from, to, &["--patch", "--find-renames", "--abbrev=10"])?)
+        self.diff_under("", from, to)
+    }
+
+    fn diff_under(&self, prefix: &str, from: &str, to: &str) -> Result<String> {
+        let old_prefix = format!("--src-prefix=a/{prefix}");
+        let new_prefix = format!("--dst-prefix=b/{prefix}");
+        let format = ["--patch", "--find-renames", "--abbrev=10", &old_prefix, &new_prefix];
+        let patch = self
+            .diff_tree(from, to, &format)?
             .config("core.quotePath=false")
             .config("diff.suppressBlankEmpty=false")
             .config("core.attributesFile=/dev/null")
             .config(&format!("attr.tree={}", self.empty_tree))
             .bytes()?;
-        Ok(String::from_utf8_lossy(&patch).into_owned())
+        let mut patch = String::from_utf8_lossy(&patch).into_owned();
+        if patch.contains("\n+Subproject commit ") {
+            for moved in self.moved_submodules(&self.deltas(from, to)?)? {
+                let prefix = format!("{prefix}{}/", moved.path);
+                patch += &moved.repo.diff_under(&prefix, &moved.old_tree, &moved.new_tree)?;
+            }
+        }
+        Ok(patch)
     }
 
     pub(crate) fn deltas(&self, from: &str, to: &str) -> Result<Vec<Delta>> {
@@ -77,18 +93,23 @@ impl Repo {
 
 /// Reads the output of `--raw -z`.
 pub(crate) fn parse_raw(output: &[u8]) -> Result<Vec<Delta>> {
-    let parse = |header: &[u8], path: Option<&[u8]>| {
-        let fields: Vec<_> = str::from_utf8(header).ok()?.strip_prefix(':')?.split(' ').collect();
-        let [old_mode, new_mode, old_id, new_id, _] = fields[..] else { return None };
-        let entry = |mode, id: &str| {
-            let mode = u32::from_str_radix(mode, 8).ok()?;
-            Some((mode != 0).then(|| Entry { mode, id: id.to_owned() }))
-        };
-        let (old, new) = (entry(old_mode, old_id)?, entry(new_mode, new_id)?);
-        Some(Delta { path: path::decode(path?), old, new })
-    };
+    let mut deltas = Vec::new();
     let mut records = path::records(output);
-    std::iter::from_fn(|| Some(parse(records.next()?, records.next())))
-        .collect::<Option<_>>()
-        .ok_or_else(|| Error::unreadable("diff"))
+    while let Some(header) = records.next() {
+        let delta = records.next().and_then(|path| parse_delta(header, path));
+        deltas.push(delta.ok_or_else(|| Error::unreadable("diff"))?);
+    }
+    Ok(deltas)
+}
+
+fn parse_delta(header: &[u8], path: &[u8]) -> Option<Delta> {
+    let fields: Vec<_> = str::from_utf8(header).ok()?.strip_prefix(':')?.split(' ').collect();
+    let [old_mode, new_mode, old_id, new_id, _] = fields[..] else { return None };
+    // A side that has nothing at the path has the mode 0.
+    let entry = |mode: u32, id: &str| (mode != 0).then(|| Entry { mode, id: id.to_owned() });
+    Some(Delta {
+        path: path::decode(path),
+        old: entry(u32::from_str_radix(old_mode, 8).ok()?, old_id),
+        new: entry(u32::from_str_radix(new_mode, 8).ok()?, new_id),
+    })
 }

@@ -16,12 +16,13 @@ pub struct Head {
 impl Repo {
     /// The current branch and commit.
     pub fn head(&self) -> Result<Head> {
-        let quick = self.quickly(|library| {
+        let known = self.ask_libgit2(|library| {
             let head = library.head().ok()?;
             let name = head.name().ok()?;
-            Some(((name != "HEAD").then(|| name.to_owned()), Some(head.target()?.to_string())))
+            let branch = if name == "HEAD" { None } else { Some(name.to_owned()) };
+            Some((branch, Some(head.target()?.to_string())))
         });
-        let (name, commit) = match quick {
+        let (name, commit) = match known {
             Some(found) => found,
             None => {
                 let name = self.git(&["symbolic-ref", "--quiet", "HEAD"]).optional_line()?;
@@ -39,11 +40,15 @@ impl Repo {
 
     /// The tree of a commit, tag or tree, in any spelling that git accepts.
     pub fn tree_of(&self, rev: &str) -> Result<String> {
-        let quick = self.quickly(|library| {
-            let id = git2::Oid::from_str(rev).ok().filter(|_| rev.len() == 40)?;
+        let known = self.ask_libgit2(|library| {
+            // libgit2 would pad a short id with zeros.
+            let id = git2::Oid::from_str(self.check_id(rev).ok()?).ok()?;
             Some(library.find_commit(id).ok()?.tree_id().to_string())
         });
-        quick.map_or_else(|| self.peel(rev, "tree"), Ok)
+        match known {
+            Some(tree) => Ok(tree),
+            None => self.peel(rev, "tree"),
+        }
     }
 
     /// The last commit that `rev` and HEAD share; `None` if they share none.
@@ -76,7 +81,7 @@ impl Repo {
             return Ok(Some(if steps.starts_with(b"revert") { "revert" } else { "cherry-pick" }));
         }
         let unmerged = self.git(&["ls-files", "--unmerged"]).bytes()?;
-        Ok((!unmerged.is_empty()).then_some("unmerged paths"))
+        Ok(if unmerged.is_empty() { None } else { Some("unmerged paths") })
     }
 
     /// The subjects of the last `count` commits that are not merges, newest first.
@@ -100,13 +105,15 @@ impl Repo {
 
     pub(crate) fn peel(&self, rev: &str, kind: &str) -> Result<String> {
         // In two steps, since a suffix would become part of a spelling such as ":/text".
-        let peeled = self.resolve(rev)?.map(|id| self.resolve(&format!("{id}^{{{kind}}}")));
-        peeled.transpose()?.flatten().ok_or_else(|| {
-            let rev = text::one_line(rev);
-            Error::Declined(format!(
-                "\"{rev}\" is not a {kind} of this repository; `git log --all --oneline` lists commits"
-            ))
-        })
+        if let Some(id) = self.resolve(rev)?
+            && let Some(peeled) = self.resolve(&format!("{id}^{{{kind}}}"))?
+        {
+            return Ok(peeled);
+        }
+        Err(Error::Declined(format!(
+            "\"{}\" is not a {kind} of this repository; `git log --all --oneline` lists commits",
+            text::one_line(rev)
+        )))
     }
 
     /// Ids come back from stored state, and must not reach git as options.
@@ -119,10 +126,9 @@ impl Repo {
     }
 
     pub(crate) fn require_no_operation(&self) -> Result<()> {
-        self.operation_in_progress()?.map_or(Ok(()), |operation| {
-            Err(Error::Declined(format!(
-                "git has unfinished business ({operation}); `git status` says how to finish or abort it"
-            )))
-        })
+        let Some(operation) = self.operation_in_progress()? else { return Ok(()) };
+        Err(Error::Declined(format!(
+            "git has unfinished business ({operation}); `git status` says how to finish or abort it"
+        )))
     }
 }

@@ -1,5 +1,6 @@
 //! Temporary indexes, and the few changes that wf makes to the person's own.
 
+use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::io;
 use std::path::PathBuf;
@@ -63,7 +64,9 @@ impl<'a> TempIndex<'a> {
     }
 
     pub fn git(&self, args: &[&str]) -> Git<'a> {
-        (self.repo.git(args).env("GIT_INDEX_FILE", self.path()))
+        self.repo
+            .git(args)
+            .env("GIT_INDEX_FILE", self.path())
             .config(FULL_INDEX)
             .config("core.splitIndex=false")
             .config("core.ignoreStat=false")
@@ -73,6 +76,29 @@ impl<'a> TempIndex<'a> {
 
     pub fn write_tree(&self) -> Result<String> {
         self.git(&["write-tree"]).line()
+    }
+
+    /// The id that this holds for each of `paths`.
+    pub fn ids(&self, paths: &[String]) -> Result<BTreeMap<String, Option<String>>> {
+        let mut ids: BTreeMap<_, _> = paths.iter().map(|path| (path.clone(), None)).collect();
+        let listing = self.git(&["ls-files", "-z", "--stage"]).bytes()?;
+        for record in path::records(&listing).map(path::decode) {
+            let (entry, path) = record.split_once('\t').ok_or(Error::unreadable("ls-files"))?;
+            if let Some(id) = ids.get_mut(path) {
+                *id = entry.split(' ').nth(1).map(str::to_owned);
+            }
+        }
+        Ok(ids)
+    }
+
+    /// Makes this a private repository's index, so that the next snapshot need not read every
+    /// file again. Failing costs only that time.
+    pub fn keep_as_cache(&self) {
+        // Git replaces an index and never edits one, so a link is as good as a copy.
+        let link = self.folder.path().join("link");
+        if fs::hard_link(self.path(), &link).is_ok() {
+            let _ = fs::rename(&link, self.repo.git_dir.join("index"));
+        }
     }
 
     pub fn set(&self, entries: &Entries) -> Result<()> {
@@ -108,7 +134,8 @@ impl Repo {
             entry.take_if(|entry| !entry.is_file() && !entry.is_submodule());
         }
         // A new entry has no marks. Without skip-worktree, an absent file would count as deleted.
-        let (mut skipped, mut assumed) = (Vec::new(), Vec::new());
+        let mut skipped = Vec::new();
+        let mut assumed = Vec::new();
         let listing = self.git(&["ls-files", "-z", "-v", "--stage"]).bytes()?;
         for record in path::records(&listing).filter(|record| record[0] != b'H').map(path::decode) {
             let (listed, path) = record.split_once('\t').ok_or(Error::unreadable("ls-files"))?;
@@ -117,8 +144,12 @@ impl Repo {
                 entries.remove(path);
                 continue;
             }
-            skipped.extend(listed.starts_with(['S', 's']).then(|| path.to_owned()));
-            assumed.extend(listed.starts_with(['h', 's']).then(|| path.to_owned()));
+            if listed.starts_with(['S', 's']) {
+                skipped.push(path.to_owned());
+            }
+            if listed.starts_with(['h', 's']) {
+                assumed.push(path.to_owned());
+            }
         }
         self.set_entries(self.git(&SET_ENTRIES).config(FULL_INDEX), &entries)?;
         for (mark, paths) in [("--skip-worktree", skipped), ("--assume-unchanged", assumed)] {
@@ -162,11 +193,14 @@ impl Repo {
         if entries.is_empty() {
             return Ok(());
         }
-        let removals = (entries.iter().filter(|(_, entry)| entry.is_none()))
-            .map(|(path, _)| format!("0 {}\t{path}", self.empty_tree));
-        let additions = entries.iter().filter_map(|(path, entry)| {
-            entry.as_ref().map(|entry| format!("{:o} {}\t{path}", entry.mode, entry.id))
-        });
-        git.stdin(&path::nul_terminated(removals.chain(additions))).run()
+        let mut removals = Vec::new();
+        let mut additions = Vec::new();
+        for (path, entry) in entries {
+            match entry {
+                Some(Entry { mode, id }) => additions.push(format!("{mode:o} {id}\t{path}")),
+                None => removals.push(format!("0 {}\t{path}", self.empty_tree)),
+            }
+        }
+        git.stdin(&path::nul_terminated(removals.iter().chain(&additions))).run()
     }
 }

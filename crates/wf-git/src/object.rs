@@ -14,21 +14,22 @@ impl Repo {
     /// Whether the object is there. `git gc` prunes a snapshot that is two weeks old.
     pub fn has_object(&self, id: &str) -> Result<bool> {
         let exists = |odb: &git2::Odb<'_>, id| odb.exists(id).then_some(());
-        Ok(self.each_quickly(&[id], exists)?.is_some()
+        Ok(self.ask_libgit2_about_each(&[id], exists)?.is_some()
             || self.git(&["cat-file", "-e", id]).optional_line()?.is_some())
     }
 
     /// The content of each object.
     pub(crate) fn read_objects(&self, ids: &[&str]) -> Result<Vec<Vec<u8>>> {
         let read = |odb: &git2::Odb<'_>, id| Some(odb.read(id).ok()?.data().to_vec());
-        if let Some(found) = self.each_quickly(ids, read)? {
+        if let Some(found) = self.ask_libgit2_about_each(ids, read)? {
             return Ok(found);
         }
         let output = self.batch("--batch=%(objectsize)", ids)?;
         let mut rest = &output[..];
         let next = |id: &&str| {
             let header = rest.split(|byte| *byte == b'\n').next().unwrap_or_default();
-            let (start, size) = (header.len() + 1, size_of(id, header)? as usize);
+            let start = header.len() + 1;
+            let size = size_of(id, header)? as usize;
             let content = rest.get(start..start + size).ok_or(Error::unreadable("cat-file"))?;
             rest = rest.get(start + size + 1..).unwrap_or_default();
             Ok(content.to_vec())
@@ -39,7 +40,7 @@ impl Repo {
     /// The size of each object, in bytes.
     pub(crate) fn object_sizes(&self, ids: &[&str]) -> Result<Vec<u64>> {
         let size = |odb: &git2::Odb<'_>, id| Some(odb.read_header(id).ok()?.0 as u64);
-        if let Some(found) = self.each_quickly(ids, size)? {
+        if let Some(found) = self.ask_libgit2_about_each(ids, size)? {
             return Ok(found);
         }
         let output = self.batch("--batch-check=%(objectsize)", ids)?;
@@ -47,7 +48,7 @@ impl Repo {
         ids.iter().map(|id| size_of(id, lines.next().unwrap_or_default())).collect()
     }
 
-    fn each_quickly<T>(
+    fn ask_libgit2_about_each<T>(
         &self,
         ids: &[&str],
         ask: impl Fn(&git2::Odb<'_>, git2::Oid) -> Option<T>,
@@ -55,8 +56,10 @@ impl Repo {
         if ids.is_empty() {
             return Ok(Some(Vec::new()));
         }
-        ids.iter().try_for_each(|id| self.check_id(id).map(drop))?;
-        Ok(self.quickly(|library| {
+        for id in ids {
+            self.check_id(id)?;
+        }
+        Ok(self.ask_libgit2(|library| {
             let odb = library.odb().ok()?;
             ids.iter().map(|id| ask(&odb, git2::Oid::from_str(id).ok()?)).collect()
         }))

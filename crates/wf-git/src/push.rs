@@ -19,15 +19,19 @@ impl Repo {
         if remotes.is_empty() {
             return Ok(None);
         }
-        let of_branch = |key| started_from_branch.map(|branch| format!("branch.{branch}.{key}"));
-        let keys =
-            [of_branch("pushRemote"), Some("remote.pushDefault".into()), of_branch("remote")];
+        let mut keys = vec!["remote.pushDefault".to_owned()];
+        if let Some(branch) = started_from_branch {
+            keys.insert(0, format!("branch.{branch}.pushRemote"));
+            keys.push(format!("branch.{branch}.remote"));
+        }
         let mut wishes = Vec::new();
-        for key in keys.iter().flatten() {
+        for key in &keys {
             wishes.extend(self.git(&["config", "--get", key]).optional_line()?);
         }
         wishes.push("origin".to_owned());
-        wishes.extend(remotes.first().filter(|_| remotes.len() == 1).cloned());
+        if let [only] = &remotes[..] {
+            wishes.push(only.clone());
+        }
         let Some(name) = wishes.into_iter().find(|wish| remotes.contains(wish)) else {
             return Ok(None);
         };
@@ -38,7 +42,16 @@ impl Repo {
     /// Pushes `branch`, and nothing else, to the branch of the same name on the remote called
     /// `remote`, and makes that its upstream. It never forces and never asks for a password.
     pub fn push(&self, remote: &str, branch: &str) -> Result<()> {
-        let full = branch::ref_name("refs/heads/", branch)?;
+        self.push_to_branch(remote, &branch::ref_name("refs/heads/", branch)?, branch)
+    }
+
+    /// Like [`push`](Self::push), but sends exactly `commit`, wherever the branch has moved since.
+    pub fn push_commit(&self, remote: &str, commit: &str, branch: &str) -> Result<()> {
+        self.push_to_branch(remote, self.check_id(commit)?, branch)
+    }
+
+    fn push_to_branch(&self, remote: &str, source: &str, branch: &str) -> Result<()> {
+        let full_name = branch::ref_name("refs/heads/", branch)?;
         // Git would take any other word for an address.
         if !self.remotes()?.iter().any(|known| known == remote) {
             let remote = wf_base::text::one_line(&url::without_credentials(remote));
@@ -46,30 +59,41 @@ impl Repo {
                 "there is no remote called \"{remote}\"; `git remote add` makes one"
             )));
         }
-        let refspec = format!("{full}:{full}");
-        (self.git(&["push", "--set-upstream", "--no-follow-tags", "--", remote, &refspec]))
+        let refspec = format!("{source}:{full_name}");
+        self.git(&["push", "--no-follow-tags", "--recurse-submodules=no", "--", remote, &refspec])
             // Unlike `-c`, this copes with a "=" in the remote's name.
             .global(&format!("--config-env=remote.{remote}.mirror=WF_GIT_MIRROR"))
             .env("WF_GIT_MIRROR", "false")
             .with_hooks()
             .run()?;
-        // Git exits with 0 even if it could not record the upstream, or where that now is.
-        let upstream = self.git(&["config", "--get", &format!("branch.{branch}.merge")]);
+        let was_set = self.set_upstream(branch, remote, &full_name);
+        // Git exits with 0 even if a lock kept it from recording where the remote's branch now is.
         let tracking_lock = self.common_dir.join(format!("refs/remotes/{remote}/{branch}.lock"));
-        if upstream.optional_line()?.is_some() && !tracking_lock.exists() {
-            return Ok(());
-        }
         let locks = [tracking_lock, self.common_dir.join("config.lock")];
-        let way_on = match locks.into_iter().find(|lock| lock.exists()) {
-            Some(lock) => Error::Locked(lock).to_string(),
-            None => "make sure that git can write its configuration, and try again".to_owned(),
+        let way_on = match was_set {
+            Err(Error::Cancelled) => return Err(Error::Cancelled),
+            Ok(()) if !locks[0].exists() => return Ok(()),
+            _ => match locks.into_iter().find(|lock| lock.exists()) {
+                Some(lock) => Error::Locked(lock).to_string(),
+                None => "make sure that git can write its configuration, and try again".to_owned(),
+            },
         };
         Err(Error::Declined(format!(
             "{branch} reached the remote, but its upstream is not set: {way_on}"
         )))
     }
 
-    fn remotes(&self) -> Result<Vec<String>> {
+    /// An upstream that the branch already has is the person's choice, and stays.
+    fn set_upstream(&self, branch: &str, remote: &str, full_name: &str) -> Result<()> {
+        let merge_key = format!("branch.{branch}.merge");
+        if self.git(&["config", "--get", &merge_key]).optional_line()?.is_some() {
+            return Ok(());
+        }
+        self.git(&["config", "--", &format!("branch.{branch}.remote"), remote]).run()?;
+        self.git(&["config", &merge_key, full_name]).run()
+    }
+
+    pub(crate) fn remotes(&self) -> Result<Vec<String>> {
         Ok(self.git(&["remote"]).line()?.lines().map(str::to_owned).collect())
     }
 }

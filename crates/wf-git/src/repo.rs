@@ -92,13 +92,22 @@ impl Repo {
     }
 
     fn at(work_tree: PathBuf, git_dir: PathBuf, scratch: PathBuf, options: Options) -> Self {
-        let common_dir = common_dir(&git_dir);
-        let flags = git2::RepositoryOpenFlags::NO_SEARCH | git2::RepositoryOpenFlags::NO_DOTGIT;
-        let library = (!common_dir.join("reftable").exists())
-            .then(|| git2::Repository::open_ext(&git_dir, flags, [""; 0]).ok().map(Mutex::new))
-            .flatten();
-        let (private, empty_tree) = (false, EMPTY_SHA1);
-        Self { work_tree, git_dir, common_dir, scratch, options, private, empty_tree, library }
+        let common_dir = wf_base::git::common_dir(&git_dir);
+        let mut library = None;
+        if !common_dir.join("reftable").exists() {
+            let flags = git2::RepositoryOpenFlags::NO_SEARCH | git2::RepositoryOpenFlags::NO_DOTGIT;
+            library = git2::Repository::open_ext(&git_dir, flags, [""; 0]).ok().map(Mutex::new);
+        }
+        Self {
+            work_tree,
+            git_dir,
+            common_dir,
+            scratch,
+            options,
+            private: false,
+            empty_tree: EMPTY_SHA1,
+            library,
+        }
     }
 
     pub(crate) fn git(&self, args: &[&str]) -> Git<'_> {
@@ -106,7 +115,10 @@ impl Repo {
     }
 
     /// Asks libgit2, which saves a process. On `None` the caller asks git, whose word is final.
-    pub(crate) fn quickly<T>(&self, ask: impl FnOnce(&git2::Repository) -> Option<T>) -> Option<T> {
+    pub(crate) fn ask_libgit2<T>(
+        &self,
+        ask: impl FnOnce(&git2::Repository) -> Option<T>,
+    ) -> Option<T> {
         ask(&*self.library.as_ref()?.lock().ok()?)
     }
 
@@ -118,11 +130,6 @@ impl Repo {
 /// Makes `root` a repository, with the person's own defaults. An existing one is left as it is.
 pub fn init(root: &Path, options: &Options) -> Result<()> {
     Git::new(root, options, &["init", "--quiet"]).run()
-}
-
-pub(crate) fn common_dir(git_dir: &Path) -> PathBuf {
-    let link = fs::read_to_string(git_dir.join("commondir")).unwrap_or_default();
-    fs::canonicalize(git_dir.join(link.trim_end())).unwrap_or_else(|_| git_dir.to_owned())
 }
 
 /// Makes a folder that stays out of snapshots even if it lies in the work tree.

@@ -37,18 +37,21 @@ impl Repo {
     }
 
     /// The first thing on the way to `path` that is not a folder.
-    fn file_towards<'a>(&self, path: &'a str) -> Option<&'a str> {
-        (path::ancestors(path).chain([path]))
-            .map_while(|step| Some((step, self.on_disk(step).symlink_metadata().ok()?)))
-            .find(|(_, metadata)| !metadata.is_dir())
-            .map(|(step, _)| step)
+    pub(crate) fn file_towards<'a>(&self, path: &'a str) -> Option<&'a str> {
+        for step in path::ancestors(path).chain([path]) {
+            if !self.on_disk(step).symlink_metadata().ok()?.is_dir() {
+                return Some(step);
+            }
+        }
+        None
     }
 
     /// Fails if a file would take the place of a folder that holds anything unsaved.
     pub(crate) fn require_room(&self, deltas: &[Delta]) -> Result<()> {
         let saved: BTreeSet<_> =
             deltas.iter().filter(|d| is_file(&d.old)).map(|d| &*d.path).collect();
-        let mut folders: Vec<_> = (deltas.iter())
+        let mut folders: Vec<_> = deltas
+            .iter()
             .filter(|delta| is_file(&delta.new) && self.file_towards(&delta.path).is_none())
             .map(|delta| delta.path.clone())
             .collect();
@@ -83,8 +86,11 @@ impl Repo {
             let file = self.on_disk(&delta.path);
             fs::remove_file(&file).map_err(FileError::io("remove", &file))?;
             // Only empty folders go.
-            let _ = (path::ancestors(&delta.path).rev())
-                .try_for_each(|folder| fs::remove_dir(self.on_disk(folder)));
+            for folder in path::ancestors(&delta.path).rev() {
+                if fs::remove_dir(self.on_disk(folder)).is_err() {
+                    break;
+                }
+            }
         }
         let files = deltas.iter().filter(|delta| is_file(&delta.new));
         let index = TempIndex::empty(self)?;

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::{Duration, Instant};
 
-use wf_base::process::{self, Ending, Output};
+use wf_base::process::{self, Ending, Output, Supervisor};
 use wf_base::text;
 
 use crate::{Error, Options, Repo, Result, path, url};
@@ -16,25 +16,6 @@ const DEADLINE: Duration = Duration::from_secs(600);
 const LOCK_PATIENCE: Duration = Duration::from_secs(2);
 /// Hooks put their verdict last, so it is the end of their output that is kept.
 const MAX_WORDS_BYTES: usize = 16 << 10;
-
-/// Set when wf is started from a hook or an alias; each would redirect git or change its answers.
-const DROPPED: [&str; 15] = [
-    "GIT_ALTERNATE_OBJECT_DIRECTORIES",
-    "GIT_ATTR_SOURCE",
-    "GIT_COMMON_DIR",
-    "GIT_CONFIG",
-    "GIT_DIFF_OPTS",
-    "GIT_DIR",
-    "GIT_GLOB_PATHSPECS",
-    "GIT_ICASE_PATHSPECS",
-    "GIT_INDEX_FILE",
-    "GIT_LITERAL_PATHSPECS",
-    "GIT_NAMESPACE",
-    "GIT_NOGLOB_PATHSPECS",
-    "GIT_OBJECT_DIRECTORY",
-    "GIT_PREFIX",
-    "GIT_WORK_TREE",
-];
 
 const FIXED: [(&str, &str); 7] = [
     // Unlike LC_ALL=C, this leaves hooks and filters their character set.
@@ -61,9 +42,7 @@ impl<'a> Git<'a> {
     pub fn new(folder: &Path, options: &'a Options, args: &[&str]) -> Self {
         let mut command = Command::new("git");
         command.arg("-C").arg(folder).envs(options.env.iter().map(|(key, value)| (key, value)));
-        for name in DROPPED {
-            command.env_remove(name);
-        }
+        wf_base::git::forget_inherited_repository(&mut command);
         command.envs(FIXED);
         let args = args.iter().map(|arg| path::path_on_disk(arg).into()).collect();
         Self { options, repo: None, command, args, stdin: &[], hooks: false }
@@ -139,14 +118,17 @@ impl<'a> Git<'a> {
             if cancel.is_cancelled() {
                 return Err(Error::Cancelled);
             }
-            let options = process::Options {
+            let keep_last = if self.hooks { Some(MAX_WORDS_BYTES) } else { None };
+            let supervisor = Supervisor::new(process::Options {
                 stdin: self.stdin,
                 timeout: Some(deadline),
                 cancel: Some(cancel),
-                keep_last: self.hooks.then_some(MAX_WORDS_BYTES),
+                keep_last,
                 on_line: None,
-            };
-            let output = process::run(&mut self.command, options).map_err(Error::NoGit)?;
+            });
+            let output =
+                supervisor.interrupting_first().run(&mut self.command).map_err(Error::NoGit)?;
+            log::debug!("git {:?}: {:?} after {:?}", self.args, output.ending, output.elapsed);
             let ending = match output.ending {
                 Ending::Exited(code) if codes.contains(&code) => return Ok(output),
                 Ending::Cancelled => return Err(Error::Cancelled),

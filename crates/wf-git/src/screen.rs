@@ -1,10 +1,14 @@
 //! Finding what a change should not carry to a reviewer or into history.
 
-use std::cell::OnceCell;
+use std::cell::LazyCell;
 use std::path::Path;
 
+use wf_base::text;
+
+use crate::diff::Delta;
+use crate::submodule::{Moved, submodule_commit};
 use crate::tree::Entry;
-use crate::{Change, ChangeKind, Repo, Result, secrets};
+use crate::{Change, Repo, Result, secrets};
 
 /// A larger file is reported. A file kept in LFS counts with the size of its pointer.
 pub const MAX_FILE_BYTES: u64 = 5 << 20;
@@ -25,80 +29,124 @@ pub struct Sensitive {
 
 impl Repo {
     /// Those of `changes`, which lead from one tree to the other, that add a likely secret, a file
-    /// over [`MAX_FILE_BYTES`], or a nested repository that is not a submodule. Sorted by path.
+    /// over [`MAX_FILE_BYTES`], or a nested repository that is not a submodule. A submodule is
+    /// reported for what its new commits add. Sorted by path.
     pub fn screen(&self, from: &str, to: &str, changes: &[Change]) -> Result<Vec<Sensitive>> {
         let paths: Vec<_> = changes.iter().map(|change| &change.path).collect();
-        let (before, after) = (self.look_up(from, &paths)?, self.look_up(to, &paths)?);
-        let old_file = |path: &str| before[path].as_ref().filter(|e| e.is_file()).map(|e| &*e.id);
-        let deleted: Vec<_> = (changes.iter().filter(|change| change.kind == ChangeKind::Deleted))
-            .filter_map(|change| old_file(&change.path))
-            .collect();
-        let mut found = Vec::new();
-        let mut report = |path: &str, blob: &str, why| {
-            found.push(Sensitive { path: path.to_owned(), blob: blob.to_owned(), why });
-        };
-
-        let mut files = Vec::new();
-        for (path, entry) in after.iter().filter_map(|(path, entry)| Some((path, entry.as_ref()?)))
-        {
-            if entry.is_file() && old_file(path) != Some(&entry.id) {
-                files.push((&**path, &*entry.id));
-            } else if entry.is_submodule()
-                && !before[path].as_ref().is_some_and(Entry::is_submodule)
-                && !self.is_listed_submodule(to, path)?
-            {
-                let why = "it is a repository of its own, so a commit would hold none of its files";
-                report(path, &entry.id, why.to_owned());
-            }
+        let mut before = self.look_up(from, &paths)?;
+        let mut deltas = Vec::new();
+        for (path, new) in self.look_up(to, &paths)? {
+            deltas.push(Delta { old: before.remove(&path).flatten(), new, path });
         }
-
-        let sizes = self.object_sizes(&files.iter().map(|(_, id)| *id).collect::<Vec<_>>())?;
-        let mut batches = vec![Vec::new()];
-        let mut held = 0;
-        for ((path, id), size) in files.into_iter().zip(sizes) {
-            if size <= MAX_FILE_BYTES {
-                held += size;
-                batches.resize_with((held / BATCH_BYTES) as usize + 1, Vec::new);
-                batches[(held / BATCH_BYTES) as usize].push((path, id));
-            } else if !deleted.contains(&id) {
-                let (size, limit) = (size.div_ceil(1 << 20), MAX_FILE_BYTES >> 20);
-                report(path, id, format!("it is about {size} MiB, over the limit of {limit} MiB"));
-            }
-        }
-
-        let moved = OnceCell::new();
-        for batch in batches {
-            let contents =
-                self.read_objects(&batch.iter().map(|(_, id)| *id).collect::<Vec<_>>())?;
-            for ((path, id), content) in batch.into_iter().zip(contents) {
-                let previous = OnceCell::new();
-                let is_old = |text: &[u8]| {
-                    let previous =
-                        previous.get_or_init(|| self.old_text(old_file(path).as_slice()));
-                    contains(previous, text)
-                        || contains(moved.get_or_init(|| self.old_text(&deleted)), text)
-                };
-                let is_new = old_file(path).is_none();
-                if let Some(why) = secrets::judge(path, is_new, &as_utf8(content), &is_old) {
-                    report(path, id, why);
-                }
-            }
-        }
+        let mut found = self.screen_files(&deltas)?;
+        found.extend(self.screen_repositories(to, deltas)?);
         found.sort_by(|a, b| a.path.cmp(&b.path));
+        Ok(found)
+    }
+
+    fn screen_files(&self, deltas: &[Delta]) -> Result<Vec<Sensitive>> {
+        let mut deleted = Vec::new();
+        let mut files = Vec::new();
+        for delta in deltas {
+            let old_id = file_id(&delta.old);
+            match file_id(&delta.new) {
+                Some(id) if Some(id) != old_id => {
+                    files.push(File { path: &delta.path, id, old_id })
+                }
+                Some(_) => {}
+                None => deleted.extend(old_id),
+            }
+        }
+        let mut found = Vec::new();
+        let mut batches = vec![Vec::new()];
+        let mut batch_bytes = 0;
+        for (file, size) in files.iter().zip(self.object_sizes(&ids_of(&files))?) {
+            if size > MAX_FILE_BYTES {
+                // A file that has only moved adds nothing.
+                if !deleted.contains(&file.id) {
+                    found.push(file.because(too_large(size)));
+                }
+                continue;
+            }
+            if batch_bytes + size > BATCH_BYTES {
+                batches.push(Vec::new());
+                batch_bytes = 0;
+            }
+            batch_bytes += size;
+            batches.last_mut().expect("there is a first batch").push(*file);
+        }
+        // The old texts are read only once something looks like a secret.
+        let deleted_text = LazyCell::new(|| self.old_text(&deleted));
+        for batch in batches {
+            for (file, content) in batch.iter().zip(self.read_objects(&ids_of(&batch))?) {
+                let previous_text = LazyCell::new(|| self.old_text(file.old_id.as_slice()));
+                let is_old = |piece: &[u8]| {
+                    contains(&previous_text, piece) || contains(&deleted_text, piece)
+                };
+                let is_new_file = file.old_id.is_none();
+                let why = secrets::judge(file.path, is_new_file, &as_utf8(content), &is_old);
+                found.extend(why.map(|why| file.because(why)));
+            }
+        }
+        Ok(found)
+    }
+
+    fn screen_repositories(&self, tree: &str, deltas: Vec<Delta>) -> Result<Vec<Sensitive>> {
+        let mut found = Vec::new();
+        let mut submodules = Vec::new();
+        for delta in deltas {
+            let Some(commit) = submodule_commit(&delta.new) else { continue };
+            if submodule_commit(&delta.old).is_some()
+                || self.is_listed_submodule(tree, &delta.path)?
+            {
+                submodules.push(delta);
+                continue;
+            }
+            let why = "it is a repository of its own, so a commit would hold none of its files";
+            found.push(Sensitive {
+                blob: commit.to_owned(),
+                path: delta.path,
+                why: why.to_owned(),
+            });
+        }
+        for Moved { path, repo, commit, old_tree, new_tree } in
+            self.moved_submodules(&submodules)?
+        {
+            let changes = repo.changes(&old_tree, &new_tree)?;
+            if let Some(inner) = repo.screen(&old_tree, &new_tree, &changes)?.first() {
+                let why = format!("in its file {}, {}", text::one_line(&inner.path), inner.why);
+                found.push(Sensitive { path, blob: commit, why });
+            }
+        }
+        Ok(found)
+    }
+
+    /// Those of `paths` whose content on disk is new to the repository. They come from
+    /// [`Survey::oversized`](crate::Survey::oversized), and are judged without being stored.
+    pub fn screen_oversized(&self, paths: &[String]) -> Result<Vec<Sensitive>> {
+        let mut found = Vec::new();
+        for (path, id) in self.ids_on_disk(paths)? {
+            let Some(blob) = id else { continue };
+            if !self.has_object(&blob)? {
+                let size = self.on_disk(&path).metadata().map_or(0, |metadata| metadata.len());
+                found.push(Sensitive { path, blob, why: too_large(size) });
+            }
+        }
         Ok(found)
     }
 
     /// The text of these blobs, as far as it fits. What cannot be read excuses nothing.
     fn old_text(&self, ids: &[&str]) -> String {
-        let mut held = 0;
-        let fits = |(id, size): (&&'_ str, u64)| {
-            held += if size <= MAX_FILE_BYTES { size } else { 0 };
-            (size <= MAX_FILE_BYTES && held <= BATCH_BYTES).then(|| id.to_string())
-        };
-        let sizes = self.object_sizes(ids).unwrap_or_default();
-        let ids: Vec<_> = ids.iter().zip(sizes).filter_map(fits).collect();
-        let contents = self.read_objects(&ids.iter().map(|id| &**id).collect::<Vec<_>>());
-        let texts: Vec<_> = contents.unwrap_or_default().into_iter().map(as_utf8).collect();
+        let mut fitting = Vec::new();
+        let mut total = 0;
+        for (id, size) in ids.iter().zip(self.object_sizes(ids).unwrap_or_default()) {
+            if size <= MAX_FILE_BYTES && total + size <= BATCH_BYTES {
+                total += size;
+                fitting.push(*id);
+            }
+        }
+        let contents = self.read_objects(&fitting).unwrap_or_default();
+        let texts: Vec<_> = contents.into_iter().map(as_utf8).collect();
         String::from_utf8_lossy(&texts.join(&b'\n')).into_owned()
     }
 
@@ -108,6 +156,33 @@ impl Repo {
         let listed = listed.optional_line()?.unwrap_or_default();
         Ok(listed.split('\0').any(|entry| entry.split_once('\n').is_some_and(|(_, p)| p == path)))
     }
+}
+
+/// A file with new content.
+#[derive(Clone, Copy)]
+struct File<'a> {
+    path: &'a str,
+    id: &'a str,
+    old_id: Option<&'a str>,
+}
+
+impl File<'_> {
+    fn because(&self, why: String) -> Sensitive {
+        Sensitive { path: self.path.to_owned(), blob: self.id.to_owned(), why }
+    }
+}
+
+fn ids_of<'a>(files: &[File<'a>]) -> Vec<&'a str> {
+    files.iter().map(|file| file.id).collect()
+}
+
+fn file_id(entry: &Option<Entry>) -> Option<&str> {
+    entry.as_ref().filter(|entry| entry.is_file()).map(|entry| entry.id.as_str())
+}
+
+fn too_large(bytes: u64) -> String {
+    let size = bytes.div_ceil(1 << 20);
+    format!("it is about {size} MiB, over the limit of {} MiB", MAX_FILE_BYTES >> 20)
 }
 
 fn contains(text: &str, piece: &[u8]) -> bool {

@@ -82,8 +82,10 @@ pub(crate) fn judge(
     }
     let is_store = matches!(&*name, ".netrc" | "_netrc" | ".pgpass" | ".git-credentials")
         || [".p12", ".pfx", ".jks", ".keystore", ".kdbx"].iter().any(|end| name.ends_with(end));
-    (is_store && !content.is_empty() && name != "debug.keystore")
-        .then(|| "files of this name hold keys or passwords".to_owned())
+    if is_store && !content.is_empty() && name != "debug.keystore" {
+        return Some("files of this name hold keys or passwords".to_owned());
+    }
+    None
 }
 
 fn find_token(content: &[u8], is_old: &dyn Fn(&[u8]) -> bool) -> Option<(&'static str, usize)> {
@@ -116,8 +118,11 @@ fn is_env_file(name: &str) -> bool {
 /// The key, in upper case, if the line gives it a value.
 fn key_set_by(line: &[u8]) -> Option<String> {
     let line = String::from_utf8_lossy(line);
-    let (key, value) = line.split_once('=').filter(|_| !line.starts_with('#'))?;
-    (!value.trim().trim_matches(['"', '\'']).is_empty()).then(|| key.trim().to_ascii_uppercase())
+    let (key, value) = line.split_once('=')?;
+    if line.starts_with('#') || value.trim().trim_matches(['"', '\'']).is_empty() {
+        return None;
+    }
+    Some(key.trim().to_ascii_uppercase())
 }
 
 fn names_a_secret(key: &str) -> bool {

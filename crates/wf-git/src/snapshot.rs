@@ -1,12 +1,10 @@
 //! The state of the work tree. Nothing here writes to the person's index.
 
-use std::collections::BTreeSet;
-
-use wf_base::file::TEMP_PREFIX;
+use std::collections::{BTreeMap, BTreeSet};
 
 use crate::index::TempIndex;
 use crate::run::Git;
-use crate::{Error, Repo, Result, path};
+use crate::{MAX_FILE_BYTES, Repo, Result, path};
 
 const STATUS: [&str; 6] = [
     "status",
@@ -17,78 +15,136 @@ const STATUS: [&str; 6] = [
     "--ignore-submodules=none",
 ];
 
+/// One walk of the work tree, before any changed file is copied into the repository.
+pub struct Survey<'a> {
+    repo: &'a Repo,
+    index: TempIndex<'a>,
+    /// The paths where the disk differs from the index.
+    unstaged: BTreeSet<String>,
+    untracked: BTreeSet<String>,
+    /// The paths where the disk or the index differs from HEAD.
+    dirty: BTreeSet<String>,
+}
+
 impl Repo {
     /// The id of a tree that holds the work tree as it is now: what `git add -A` would stage.
     ///
     /// Edits to assume-unchanged files count. Files marked skip-worktree, as in a sparse checkout,
     /// are taken from the index. A nested repository is its commit, or absent if it has none.
     pub fn snapshot(&self) -> Result<String> {
-        self.tree_of_index(self.index_of_work_tree()?.0)
-    }
-
-    fn tree_of_index(&self, index: TempIndex<'_>) -> Result<String> {
-        let tree = index.write_tree()?;
-        if self.private {
-            // Nobody else keeps this index, which is only a cache and spares the next run the reading.
-            let _ = std::fs::rename(index.path(), self.git_dir.join("index"));
-        }
-        Ok(tree)
+        self.survey()?.tree_without(&BTreeSet::new())
     }
 
     /// Every file that is staged, changed or untracked, and every submodule with changes; sorted.
     pub fn dirty_paths(&self) -> Result<Vec<String>> {
-        let status =
-            self.distrustful_index()?.git(&STATUS).env("GIT_OPTIONAL_LOCKS", "0").bytes()?;
-        Ok(paths_in_status(&status).collect::<BTreeSet<_>>().into_iter().collect())
+        Ok(self.survey()?.dirty.into_iter().collect())
     }
 
     /// A [`snapshot`](Self::snapshot), and what it misses: the submodules and nested repositories
     /// that have uncommitted edits.
     pub fn snapshot_and_dirty_submodules(&self) -> Result<(String, Vec<String>)> {
-        let (index, unborn) = self.index_of_work_tree()?;
-        let staged = index.git(&["ls-files", "-z", "--stage"]).bytes()?;
-        let nested: BTreeSet<_> = (path::records(&staged))
-            .filter(|record| record.starts_with(b"160000 "))
-            .filter_map(|record| Some(path::decode(record).split_once('\t')?.1.to_owned()))
-            .chain(unborn)
-            .collect();
-        let mut dirty = Vec::new();
-        for path in nested.into_iter().filter(|path| self.on_disk(path).join(".git").exists()) {
-            let status = self.git_in(&path, &STATUS).env("GIT_OPTIONAL_LOCKS", "0").bytes()?;
-            if paths_in_status(&status).next().is_some() {
-                dirty.push(path);
-            }
-        }
-        Ok((self.tree_of_index(index)?, dirty))
+        let survey = self.survey()?;
+        Ok((survey.tree_without(&BTreeSet::new())?, survey.dirty_submodules()?))
     }
 
-    /// Also returns the nested repositories that it lacks, because they have no commit.
-    pub(crate) fn index_of_work_tree(&self) -> Result<(TempIndex<'_>, Vec<String>)> {
-        let (index, mut unborn) = (self.distrustful_index()?, Vec::new());
-        let mut pathspecs = vec![".".to_owned(), format!(":(exclude,glob)**/{TEMP_PREFIX}*")];
-        let add = |pathspecs: &[String]| {
-            let add = ["add", "--all", "--sparse", "--pathspec-from-file=-", "--pathspec-file-nul"];
-            let git = index.git(&add).config("add.ignoreErrors=false");
-            git.stdin(&path::nul_terminated(pathspecs)).run()
+    /// Finds what has changed, so that the caller can choose what a snapshot takes.
+    pub fn survey(&self) -> Result<Survey<'_>> {
+        let mut survey = Survey {
+            repo: self,
+            index: self.distrustful_index()?,
+            unstaged: BTreeSet::new(),
+            untracked: BTreeSet::new(),
+            dirty: BTreeSet::new(),
         };
-        match add(&pathspecs) {
-            // Git refuses a nested repository with no commit. Skipping errors instead of naming
-            // those would also skip a file that cannot be read.
-            Err(Error::Git { words, .. })
-                if words.contains("does not have a commit checked out") =>
-            {
-                for nested in untracked_repositories(index.git(&UNTRACKED))? {
-                    let head = self.git_in(&nested, &["rev-parse", "--quiet", "--verify", "HEAD"]);
-                    if head.optional_line()?.is_none() {
-                        pathspecs.push(format!(":(exclude,literal){nested}"));
-                        unborn.push(nested);
-                    }
-                }
-                add(&pathspecs)?;
+        let status = survey.index.git(&STATUS).env("GIT_OPTIONAL_LOCKS", "0").bytes()?;
+        for (state_on_disk, path) in entries_in_status(&status) {
+            if state_on_disk == b'?' {
+                survey.untracked.insert(path.clone());
             }
-            added => added?,
+            if state_on_disk != b' ' {
+                survey.unstaged.insert(path.clone());
+            }
+            survey.dirty.insert(path);
         }
-        Ok((index, unborn))
+        Ok(survey)
+    }
+
+    /// Copies these files into the repository, and returns their ids. One that is missing has none.
+    pub fn store_files(&self, paths: &[String]) -> Result<BTreeMap<String, Option<String>>> {
+        let index = self.distrustful_index()?;
+        self.read_into(&index, paths, Content::Stored)?;
+        index.ids(paths)
+    }
+
+    /// The ids that these files would have in a snapshot. Nothing is copied into the repository.
+    pub fn ids_on_disk(&self, paths: &[String]) -> Result<BTreeMap<String, Option<String>>> {
+        if paths.is_empty() {
+            return Ok(BTreeMap::new());
+        }
+        let index = self.distrustful_index()?;
+        self.read_into(&index, paths, Content::OnlyHashed)?;
+        index.ids(paths)
+    }
+
+    /// An index that holds the work tree, except that `passed_over` are as the person staged them.
+    pub(crate) fn index_of_work_tree(
+        &self,
+        passed_over: impl Fn(&str) -> bool,
+    ) -> Result<TempIndex<'_>> {
+        let Survey { index, unstaged, .. } = self.survey()?;
+        let taken: Vec<_> = unstaged.into_iter().filter(|path| !passed_over(path)).collect();
+        self.read_into(&index, &taken, Content::Stored)?;
+        Ok(index)
+    }
+
+    /// Whether the file on disk is over [`MAX_FILE_BYTES`].
+    pub(crate) fn is_oversized(&self, path: &str) -> bool {
+        let metadata = self.on_disk(path).symlink_metadata();
+        metadata.is_ok_and(|metadata| metadata.is_file() && metadata.len() > MAX_FILE_BYTES)
+    }
+
+    /// Makes `index` agree with the disk for `paths`.
+    fn read_into(&self, index: &TempIndex<'_>, paths: &[String], content: Content) -> Result<()> {
+        let mut present = Vec::new();
+        let mut absent = Vec::new();
+        for path in paths {
+            if self.can_be_staged(path)? {
+                present.push(path);
+            } else {
+                absent.push(path);
+            }
+        }
+        if !absent.is_empty() {
+            let remove = ["update-index", "--force-remove", "-z", "--stdin"];
+            index.git(&remove).stdin(&path::nul_terminated(absent)).run()?;
+        }
+        if !present.is_empty() {
+            // With `--remove`, a file that has vanished since is no error.
+            let mut add = vec!["update-index", "--add", "--remove", "--replace"];
+            if content == Content::OnlyHashed {
+                add.push("--info-only");
+            }
+            add.extend(["-z", "--stdin"]);
+            index.git(&add).stdin(&path::nul_terminated(present)).run()?;
+        }
+        Ok(())
+    }
+
+    /// Whether there is a file at `path`, or a repository that has a commit.
+    fn can_be_staged(&self, path: &str) -> Result<bool> {
+        if let Some(first_file) = self.file_towards(path) {
+            return Ok(first_file == path);
+        }
+        if !self.is_nested_repository(path) {
+            return Ok(false);
+        }
+        let head = self.git_in(path, &["rev-parse", "--quiet", "--verify", "HEAD"]);
+        Ok(head.optional_line()?.is_some())
+    }
+
+    pub(crate) fn is_nested_repository(&self, path: &str) -> bool {
+        let folder = self.on_disk(path);
+        !folder.is_symlink() && folder.join(".git").exists()
     }
 
     /// A copy of the index in which no file is assumed to be unchanged.
@@ -109,17 +165,79 @@ impl Repo {
     }
 }
 
-const UNTRACKED: [&str; 4] = ["ls-files", "-z", "--others", "--exclude-standard"];
-
-/// Git lists untracked files one by one, and a repository as a folder.
-fn untracked_repositories(untracked: Git<'_>) -> Result<Vec<String>> {
-    let listing = untracked.bytes()?;
-    Ok(path::records(&listing).filter_map(|r| r.strip_suffix(b"/")).map(path::decode).collect())
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Content {
+    Stored,
+    OnlyHashed,
 }
 
-fn paths_in_status(status: &[u8]) -> impl Iterator<Item = String> {
-    path::records(status)
-        .filter_map(|record| record.get(3..))
-        .map(|path| path::decode(path.strip_suffix(b"/").unwrap_or(path)))
-        .filter(|path| !path::is_leftover(path))
+impl Survey<'_> {
+    /// Every path that is staged, changed or untracked.
+    pub fn dirty(&self) -> &BTreeSet<String> {
+        &self.dirty
+    }
+
+    /// The paths where the disk differs from what is staged, untracked files included.
+    pub fn unstaged(&self) -> &BTreeSet<String> {
+        &self.unstaged
+    }
+
+    /// The paths that are neither staged nor ignored.
+    pub fn untracked(&self) -> &BTreeSet<String> {
+        &self.untracked
+    }
+
+    /// The unstaged files that would be stored with more than [`MAX_FILE_BYTES`]. A file that goes
+    /// through a filter, as with LFS, is not among them: its stored size is not known yet.
+    pub fn oversized(&self) -> Result<Vec<String>> {
+        let large = self.unstaged.iter().filter(|path| self.repo.is_oversized(path));
+        let large = path::nul_terminated(large);
+        if large.is_empty() {
+            return Ok(Vec::new());
+        }
+        let ask = self.index.git(&["check-attr", "-z", "--stdin", "filter"]);
+        let answer = ask.stdin(&large).bytes()?;
+        let fields: Vec<_> = answer.split(|byte| *byte == 0).collect();
+        let mut oversized = Vec::new();
+        for [path, _, filter] in fields.as_chunks().0 {
+            if matches!(*filter, b"unspecified" | b"unset") {
+                oversized.push(path::decode(path));
+            }
+        }
+        Ok(oversized)
+    }
+
+    /// The submodules and nested repositories that have uncommitted edits.
+    pub fn dirty_submodules(&self) -> Result<Vec<String>> {
+        let mut dirty = Vec::new();
+        for path in self.unstaged.iter().filter(|path| self.repo.is_nested_repository(path)) {
+            let status = self.repo.git_in(path, &STATUS).env("GIT_OPTIONAL_LOCKS", "0").bytes()?;
+            if entries_in_status(&status).next().is_some() {
+                dirty.push(path.clone());
+            }
+        }
+        Ok(dirty)
+    }
+
+    /// A snapshot in which the `passed_over` paths are as they are staged. Their files are not
+    /// read, so they are not copied into the repository.
+    pub fn tree_without(&self, passed_over: &BTreeSet<String>) -> Result<String> {
+        let taken: Vec<_> = self.unstaged.difference(passed_over).cloned().collect();
+        self.repo.read_into(&self.index, &taken, Content::Stored)?;
+        let tree = self.index.write_tree()?;
+        if self.repo.private {
+            self.index.keep_as_cache();
+        }
+        Ok(tree)
+    }
+}
+
+/// Each path, with the letter that says how the disk differs from the index.
+fn entries_in_status(status: &[u8]) -> impl Iterator<Item = (u8, String)> {
+    path::records(status).filter_map(|record| {
+        let [_, state_on_disk, _, name @ ..] = record else { return None };
+        // A nested repository is listed as a folder.
+        let path = path::decode(name.strip_suffix(b"/").unwrap_or(name));
+        if path::is_leftover(&path) { None } else { Some((*state_on_disk, path)) }
+    })
 }

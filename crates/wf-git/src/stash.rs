@@ -34,7 +34,7 @@ impl Repo {
         }
         self.require_index_unlocked()?;
         let base = self.tree_of(commit)?;
-        let now = self.tree_covering(&self.index_of_work_tree()?.0, paths)?;
+        let now = self.tree_covering(&self.index_of_work_tree(|_| false)?, paths)?;
         let files = self.overlay(&base, &now, paths)?;
         let deltas = self.deltas(&files, &base)?;
         let (unstaging, staged) = self.staging_of(paths)?;
@@ -43,17 +43,21 @@ impl Repo {
         let ending = format!(": {}", text::one_line(message));
         let mut entry = None;
         if let Some(last) = self.resolve("refs/stash")? {
-            let (last, trees) = (self.read_commit(&last)?, self.saved_trees(&last)?);
+            let trees = self.saved_trees(&last)?;
+            let last = self.read_commit(&last)?;
             let resumes = last.parent == head.commit
                 && last.message.trim_end().ends_with(ending.trim_end())
                 && self.already_saved(&deltas, &trees)?
                 && self.already_saved(&unstaging, &trees)?;
-            entry = resumes.then_some(last.id);
+            if resumes {
+                entry = Some(last.id);
+            }
         }
         if entry.is_none() && (files != base || staged != base) {
             let title = format!("On {}{ending}", head.branch.as_deref().unwrap_or("(no branch)"));
             let in_index: BTreeSet<_> = unstaging.iter().map(|delta| &delta.path).collect();
-            let untracked = (deltas.iter())
+            let untracked = deltas
+                .iter()
                 .filter(|delta| delta.new.is_none() && !in_index.contains(&delta.path))
                 .map(|delta| (delta.path.clone(), delta.old.clone()));
             entry =

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use crate::{Error, Repo, Result, path};
 
 const FOLDER: u32 = 0o040000;
+const PLAIN_FILE: u32 = 0o100644;
 const SUBMODULE: u32 = 0o160000;
 
 /// What a tree holds under one name.
@@ -50,6 +51,16 @@ impl Repo {
         paths: &[impl AsRef<str>],
     ) -> Result<String> {
         self.edit_tree(tree, &self.look_up(source_tree, paths)?)
+    }
+
+    /// `tree`, with each path holding the file with that id, or nothing. Modes are kept.
+    pub fn with_files(&self, tree: &str, ids: &BTreeMap<String, Option<String>>) -> Result<String> {
+        let mut edits = self.look_up(tree, &ids.keys().collect::<Vec<_>>())?;
+        for (path, entry) in &mut edits {
+            let mode = entry.take().filter(Entry::is_file).map_or(PLAIN_FILE, |entry| entry.mode);
+            *entry = ids[path].clone().map(|id| Entry { mode, id });
+        }
+        self.edit_tree(tree, &edits)
     }
 
     pub(crate) fn look_up(&self, tree: &str, paths: &[impl AsRef<str>]) -> Result<Entries> {

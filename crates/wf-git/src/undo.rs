@@ -12,7 +12,7 @@ impl Repo {
     /// First the whole work tree is saved as a commit, which is returned, under `ref_name`, which
     /// must begin with `refs/wf/`. A ref is never overwritten: if it already holds what would be
     /// discarded, as after a crash, it is reused; otherwise `-2`, `-3` and so on is added. If no
-    /// file differs, nothing is saved.
+    /// file differs, nothing is saved. Nor is a spared file over [`crate::MAX_FILE_BYTES`].
     pub fn undo(
         &self,
         to_tree: &str,
@@ -24,7 +24,8 @@ impl Repo {
             return Err(Error::Declined(format!("{ref_name} is not under refs/wf/")));
         }
         self.require_no_operation()?;
-        let (index, _) = self.index_of_work_tree()?;
+        let is_spared = |path: &str| spared.iter().any(|spared| spared.as_ref() == path);
+        let index = self.index_of_work_tree(|path| self.is_oversized(path) && is_spared(path))?;
         let seen = index.write_tree()?;
         let paths = self.differing_paths(&seen, &self.overlay(to_tree, &seen, spared)?)?;
         if paths.is_empty() {

@@ -1,0 +1,131 @@
+//! A child's three standard streams, served from one thread without blocking.
+
+use std::collections::VecDeque;
+use std::fs::File;
+use std::io::{self, Read, Write};
+use std::os::fd::OwnedFd;
+use std::process::Child;
+use std::time::Duration;
+
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
+
+use super::{LineSink, Options};
+
+pub struct Pipes<'a> {
+    stdin: Option<File>,
+    unsent: &'a [u8],
+    stdout: Stream,
+    stderr: Stream,
+}
+
+struct Stream {
+    pipe: Option<File>,
+    bytes: VecDeque<u8>,
+}
+
+impl<'a> Pipes<'a> {
+    pub fn of(child: &mut Child, input: &'a [u8]) -> io::Result<Self> {
+        let mut stdin = non_blocking(child.stdin.take())?;
+        if input.is_empty() {
+            stdin = None;
+        }
+        Ok(Self {
+            stdin,
+            unsent: input,
+            stdout: Stream { pipe: non_blocking(child.stdout.take())?, bytes: VecDeque::new() },
+            stderr: Stream { pipe: non_blocking(child.stderr.take())?, bytes: VecDeque::new() },
+        })
+    }
+
+    pub fn any_open(&self) -> bool {
+        self.stdin.is_some() || self.stdout.pipe.is_some() || self.stderr.pipe.is_some()
+    }
+
+    /// Moves whatever is ready within `patience`; false if nothing was.
+    pub fn exchange(&mut self, patience: Duration, options: &mut Options<'_>) -> io::Result<bool> {
+        let mut watched = Vec::new();
+        for pipe in [&self.stdout.pipe, &self.stderr.pipe].into_iter().flatten() {
+            watched.push(PollFd::new(pipe, PollFlags::IN));
+        }
+        if let Some(pipe) = &self.stdin {
+            watched.push(PollFd::new(pipe, PollFlags::OUT));
+        }
+        match poll(&mut watched, Timespec::try_from(patience).ok().as_ref()) {
+            Ok(0) => return Ok(false),
+            Ok(_) | Err(rustix::io::Errno::INTR) => {}
+            Err(error) => return Err(error.into()),
+        }
+        self.send();
+        self.stdout.read(options.keep_last, options.on_line.as_mut())?;
+        self.stderr.read(options.keep_last, None)?;
+        Ok(true)
+    }
+
+    fn send(&mut self) {
+        let Some(stdin) = &mut self.stdin else { return };
+        match stdin.write(self.unsent) {
+            Ok(written) => self.unsent = &self.unsent[written..],
+            Err(error) if is_not_ready(&error) => {}
+            // The child has stopped reading; how it ends will say whether that matters.
+            Err(_) => self.unsent = &[],
+        }
+        if self.unsent.is_empty() {
+            self.stdin = None;
+        }
+    }
+
+    /// Standard output and standard error. A last line with no line feed still reaches the sink.
+    pub fn into_output(mut self, options: &mut Options<'_>) -> (Vec<u8>, Vec<u8>) {
+        if let Some(on_line) = &mut options.on_line
+            && !self.stdout.bytes.is_empty()
+        {
+            on_line(self.stdout.bytes.make_contiguous());
+            self.stdout.bytes.clear();
+        }
+        (self.stdout.bytes.into(), self.stderr.bytes.into())
+    }
+}
+
+impl Stream {
+    fn read(&mut self, keep: Option<usize>, on_line: Option<&mut LineSink<'_>>) -> io::Result<()> {
+        let Some(pipe) = &mut self.pipe else { return Ok(()) };
+        let mut buffer = [0; 1 << 16];
+        let chunk = match pipe.read(&mut buffer) {
+            Ok(0) => {
+                self.pipe = None;
+                return Ok(());
+            }
+            Ok(count) => &buffer[..count],
+            Err(error) if is_not_ready(&error) => return Ok(()),
+            Err(error) => return Err(error),
+        };
+        let Some(on_line) = on_line else {
+            self.bytes.extend(chunk);
+            if let Some(keep) = keep {
+                self.bytes.drain(..self.bytes.len().saturating_sub(keep));
+            }
+            return Ok(());
+        };
+        for piece in chunk.split_inclusive(|byte| *byte == b'\n') {
+            let Some(end_of_line) = piece.strip_suffix(b"\n") else {
+                self.bytes.extend(piece);
+                continue;
+            };
+            self.bytes.extend(end_of_line);
+            on_line(self.bytes.make_contiguous());
+            self.bytes.clear();
+        }
+        Ok(())
+    }
+}
+
+fn non_blocking(pipe: Option<impl Into<OwnedFd>>) -> io::Result<Option<File>> {
+    let Some(pipe) = pipe else { return Ok(None) };
+    let file = File::from(pipe.into());
+    rustix::io::ioctl_fionbio(&file, true)?;
+    Ok(Some(file))
+}
+
+fn is_not_ready(error: &io::Error) -> bool {
+    matches!(error.kind(), io::ErrorKind::WouldBlock | io::ErrorKind::Interrupted)
+}

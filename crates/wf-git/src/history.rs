@@ -1,0 +1,97 @@
+//! Lists of commits.
+
+use wf_base::text;
+
+use crate::{Error, Repo, Result, branch};
+
+/// A commit in a list.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Logged {
+    /// Its id.
+    pub id: String,
+    /// Its parents; more than one for a merge.
+    pub parents: Vec<String>,
+    /// Its whole message.
+    pub message: String,
+}
+
+impl Logged {
+    /// The first line of its message, safe to show.
+    pub fn subject(&self) -> String {
+        text::one_line(self.message.lines().next().unwrap_or_default())
+    }
+
+    /// The value of each trailer with this key. A squashed commit has trailers in mid-message.
+    pub fn trailers(&self, key: &str) -> Vec<&str> {
+        let values = self.message.lines().filter_map(|line| line.strip_prefix(key));
+        values.filter_map(|rest| rest.strip_prefix(':')).map(str::trim).collect()
+    }
+}
+
+impl Repo {
+    /// The commit that a local branch is at; `None` if there is no such branch.
+    pub fn branch_tip(&self, name: &str) -> Result<Option<String>> {
+        self.resolve(&branch::ref_name("refs/heads/", name)?)
+    }
+
+    /// Whether a remote is known to have a branch of this name.
+    pub fn is_published_branch(&self, name: &str) -> Result<bool> {
+        for remote in self.remotes()? {
+            if self.resolve(&format!("refs/remotes/{remote}/{name}"))?.is_some() {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    /// The commits that lead to `tip` but not to `since`, newest first.
+    pub fn commits_since(&self, tip: &str, since: Option<&str>) -> Result<Vec<Logged>> {
+        self.log(tip, since, &[])
+    }
+
+    /// Those of [`commits_since`](Self::commits_since) that no remote is known to have.
+    pub fn unpublished_commits(&self, tip: &str, since: Option<&str>) -> Result<Vec<Logged>> {
+        self.log(tip, since, &["--remotes"])
+    }
+
+    fn log(&self, tip: &str, since: Option<&str>, also_not: &[&str]) -> Result<Vec<Logged>> {
+        let mut args = vec!["rev-list", "--topo-order", "--no-commit-header", "--encoding=UTF-8"];
+        args.extend(["--format=%H %P%n%B%x00", self.check_id(tip)?, "--not"]);
+        // After a rebase, git may have pruned the commit that the work began at.
+        if let Some(since) = since
+            && self.has_object(since)?
+        {
+            args.push(since);
+        }
+        args.extend(also_not);
+        args.push("--");
+        let output = self.git(&args).bytes()?;
+        let mut commits = Vec::new();
+        for record in String::from_utf8_lossy(&output).split_terminator("\0\n") {
+            let (ids, message) = record.split_once('\n').unwrap_or((record, ""));
+            let mut ids = ids.split_whitespace().map(str::to_owned);
+            let id = ids.next().ok_or(Error::unreadable("rev-list"))?;
+            commits.push(Logged { id, parents: ids.collect(), message: message.to_owned() });
+        }
+        Ok(commits)
+    }
+
+    /// The trees before and after `commit`, going by its first parent.
+    pub fn trees_around(&self, commit: &str) -> Result<(String, String)> {
+        let commit = self.read_commit(commit)?;
+        Ok((self.tree_or_empty(commit.parent.as_deref())?, commit.tree))
+    }
+
+    /// Takes back `commit`, which must be HEAD. The files stay as they are, and are not staged.
+    pub fn take_back(&self, commit: &str) -> Result<()> {
+        let commit = self.read_commit(commit)?;
+        let update = ["update-ref", "-m", "wf: take back a commit that a hook changed"];
+        let git = self.git(&update);
+        match &commit.parent {
+            Some(parent) => git.arg("HEAD").arg(parent).arg(&commit.id).run()?,
+            None => git.arg("-d").arg("HEAD").arg(&commit.id).run()?,
+        }
+        self.settle_index(&commit.id)
+    }
+}
