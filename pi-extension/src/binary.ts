@@ -5,10 +5,11 @@ import { existsSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { createInterface } from "node:readline";
 import { fileURLToPath } from "node:url";
+import { Deadline } from "./deadline.ts";
 
 /** wf reports every two seconds while it works, so this much silence is a hang. */
 const SILENCE_MS = 10_000;
-/** wf needs a moment to end the reviewers and tests that it started. */
+/** A wf that has hung gets this long to end what it started. */
 const GRACE_MS = 4_000;
 
 const packageDir = dirname(dirname(realpathSync(fileURLToPath(import.meta.url))));
@@ -41,25 +42,25 @@ export function call<T>(args: string[], input: unknown, expected: string, option
 		const child = spawn(program(), [...args, "--json"], { cwd: options.cwd, env });
 		const stdout: Buffer[] = [];
 		let lastWords = "";
-		let killer: NodeJS.Timeout | undefined;
 
 		const tidy = (): void => {
-			clearTimeout(silence);
+			silence.cancel();
 			options.signal?.removeEventListener("abort", stop);
 		};
 		const fail = (cause: string): void => {
 			tidy();
 			reject(new Error(`wf (${program()}) ${cause}`));
 		};
+		// wf goes on reporting while git's hooks put files back, and is never killed while it does.
 		const stop = (): void => {
 			child.kill("SIGTERM");
-			killer ??= setTimeout(() => child.kill("SIGKILL"), GRACE_MS).unref();
 		};
-		const silence = setTimeout(() => {
+		const silence = new Deadline(SILENCE_MS, () => {
 			stop();
+			setTimeout(() => child.kill("SIGKILL"), GRACE_MS).unref();
 			for (const stream of [child.stdout, child.stderr]) stream.destroy();
 			fail(`gave no answer for ${SILENCE_MS / 1000} seconds`);
-		}, SILENCE_MS);
+		});
 
 		options.signal?.addEventListener("abort", stop);
 		if (options.signal?.aborted) stop();
@@ -68,14 +69,15 @@ export function call<T>(args: string[], input: unknown, expected: string, option
 		child.stdin.end(JSON.stringify(input, wellFormed));
 		child.stdout.on("data", (chunk: Buffer) => stdout.push(chunk));
 		createInterface({ input: child.stderr }).on("line", (line) => {
-			const widget = parse(line)?.widget;
-			if (Array.isArray(widget)) {
-				silence.refresh();
-				options.onWidget?.(widget);
-			} else lastWords = `${lastWords} ${line}`.slice(-400);
+			const news = parse(line);
+			if (!news) {
+				lastWords = `${lastWords} ${line}`.slice(-400);
+				return;
+			}
+			silence.restart();
+			if (Array.isArray(news.widget)) options.onWidget?.(news.widget);
 		});
 		child.on("close", (code, signal) => {
-			clearTimeout(killer);
 			const answer = signal ? undefined : parse(Buffer.concat(stdout).toString("utf8"));
 			if (!answer || !(expected in answer)) {
 				return fail(`failed (${signal ?? `exit ${code}`}): ${answer?.error ?? lastWords.trim()}`);

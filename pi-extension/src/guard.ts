@@ -36,7 +36,8 @@ export function registerGuard(pi: ExtensionAPI, session: Session, runs: Runs): v
 		const { dialog } = await session.hook("blocked", ctx);
 		const answer = dialog && (await ask(ctx, dialog, ctx.signal));
 		if (answer) tell(ctx, (await session.hook("decide", ctx, answer)).shown);
-		runs.guarded = session.view.active;
+		session.guarded = session.view.active;
+		if (answer) await session.tryHook("view", ctx);
 		return !session.view.active;
 	};
 
@@ -59,9 +60,8 @@ export function registerGuard(pi: ExtensionAPI, session: Session, runs: Runs): v
 		targets.set(event.toolCallId, { command, path });
 		const reads = READ_TOOLS.has(event.toolName);
 		runs.usedTool = true;
-		if (!reads && (await runs.workflowHasEnded(ctx))) {
-			return { block: true, reason: "The workflow is over or paused. Change nothing more, and stop." };
-		}
+		const refusal = reads ? undefined : await runs.refusalAfterEnd(ctx);
+		if (refusal) return { block: true, reason: refusal };
 		if (reads && session.coolingDown) return undefined;
 		if (!session.view.active && !workflowExists(ctx.cwd)) return undefined;
 		try {

@@ -1,4 +1,4 @@
-/** wf for Pi: turns Pi's hooks into `wf ... --json` calls and shows the answers. It decides nothing. */
+/** wf for Pi: turns Pi's hooks into `wf ... --json` calls and shows the answers. */
 
 import type { ExtensionAPI } from "@mariozechner/pi-coding-agent";
 import { registerCommands } from "./commands.ts";

@@ -1,6 +1,6 @@
 /**
  * Older Pi saves every switch of model as the person's default. These put their settings back at
- * once, and keep a note meanwhile, so that a crash in between is mended at the next start.
+ * once, and keep a note meanwhile, so that a crash in between is repaired at the next start.
  */
 
 import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";

@@ -1,83 +1,150 @@
-/** What `wf` answers. `crates/wf-cli/src/hook/protocol.rs` describes each field. */
+// Made from crates/wf-engine/src/session/protocol.rs. Do not edit.
 
-export type HookEvent =
-	| "session"
-	| "view"
-	| "input"
-	| "prompt"
-	| "brief"
-	| "touched"
-	| "blocked"
-	| "stopped"
-	| "transition"
-	| "memory"
-	| "conventions"
-	| "decide"
-	| "workflow"
-	| "pause"
-	| "cancel"
-	| "undo"
-	| "settings";
+export type HookEvent = "session" | "view" | "input" | "prompt" | "brief" | "touched" | "blocked" | "stopped" | "transition" | "memory" | "conventions" | "decide" | "workflow" | "pause" | "cancel" | "undo" | "settings";
 
-export interface Reply {
-	failed: boolean;
-	text: string;
-	shown: string;
-	warnings: string[];
-	system: string | null;
-	reset: string | null;
-	rules: string[];
-	kickoff: string | null;
-	dialog: Dialog | null;
-	menu: MenuGroup[] | null;
-	view: View;
-}
+export type Request = { session: string,
+/**
+ * Pi's process id.
+ */
+pid: number,
+/**
+ * The model that Pi is running, as `provider/id`.
+ */
+model?: string,
+/**
+ * Whether Pi has a UI.
+ */
+present: boolean,
+/**
+ * Whether the agent's latest run began under a workflow.
+ */
+guarded: boolean,
+/**
+ * The extension's.
+ */
+version?: string,
+/**
+ * The key of the view that the agent's context knows. Absent unless the agent is running.
+ */
+briefed?: string,
+/**
+ * What was said or typed.
+ */
+text: string,
+/**
+ * The event's own parameters, such as a tool's.
+ */
+input: unknown, };
 
-export interface View {
-	active: boolean;
-	done: boolean;
-	key: string | null;
-	widget: string[];
-	model: StageModel;
-	dialog: Dialog | null;
-	exitCode: number;
-}
+export type Reply = {
+/**
+ * The request was refused or failed; `text` says why.
+ */
+failed: boolean,
+/**
+ * For the agent.
+ */
+text: string,
+/**
+ * For the person.
+ */
+shown: string, warnings: Array<string>,
+/**
+ * To add to the system prompt.
+ */
+system: string | null,
+/**
+ * Replaces all that the agent has seen so far.
+ */
+reset: string | null,
+/**
+ * Rules that `text` or `reset` tell the agent, or that it should be told.
+ */
+rules: Array<string>,
+/**
+ * A message to start the agent with.
+ */
+kickoff: string | null,
+/**
+ * A question that is not a hold.
+ */
+dialog: Dialog | null, menu: Array<MenuGroup> | null, view: View, };
 
-export interface StageModel {
-	model: string | null;
-	thinking: string | null;
-}
+/**
+ * How things stand, after any event.
+ */
+export type View = { active: boolean,
+/**
+ * This session's workflow is done, so its next message opens another.
+ */
+done: boolean,
+/**
+ * Changes whenever the agent needs more than a header to carry on.
+ */
+key: string | null, widget: Array<string>, model: StageModel,
+/**
+ * The hold's question.
+ */
+dialog: Dialog | null,
+/**
+ * If set, the run has outlived its workflow, and this is the refusal for any call but a read.
+ */
+refusal: string | null,
+/**
+ * What `pi -p` should say if it ended now.
+ */
+parting: string | null,
+/**
+ * What `pi -p` should exit with if it ended now.
+ */
+exitCode: number, };
 
-export interface Dialog {
-	id: string;
-	question: string;
-	unattended: string;
-	details: string | null;
-	plan: string | null;
-	options: { choice: string; label: string; noteTitle: string | null; prefill: string | null }[];
-}
+/**
+ * What the agent runs on. A part that is not set is the person's own.
+ */
+export type StageModel = { model: string | null, thinking: string | null, };
 
-export interface MenuGroup {
-	title: string;
-	label: string;
-	items: MenuItem[];
-}
+export type Dialog = {
+/**
+ * An answer counts only while this is the question.
+ */
+id: string,
+/**
+ * Short enough for a small terminal.
+ */
+question: string,
+/**
+ * The whole question, with how to answer from a terminal.
+ */
+unattended: string,
+/**
+ * The whole question, if it had to be shortened.
+ */
+details: string | null,
+/**
+ * The plan that the question is about.
+ */
+plan: string | null, options: Array<DialogOption>, };
 
-export interface MenuItem {
-	key: string;
-	label: string;
-	about: string;
-	accepts: string;
-	value: unknown;
-	editor: "toggle" | "model" | "models" | "choice" | "lines" | "text";
-	options: string[];
-	/** The label of the option that unsets it, if it has one. */
-	unset: string | null;
-}
+export type DialogOption = { choice: string, label: string,
+/**
+ * If set, the person is asked for a note under this title.
+ */
+noteTitle: string | null,
+/**
+ * If set, the note is several lines that start out as this.
+ */
+prefill: string | null, };
 
-export interface Decision {
-	decision: "allow" | "ask" | "block";
-	effect: "read" | "write" | "opaque";
-	reason: string;
-	command: string | null;
-}
+export type MenuGroup = { label: string, title: string, items: Array<MenuItem>, };
+
+export type MenuItem = { key: string, label: string, about: string, accepts: string, value: unknown, editor: Editor, options: Array<string>,
+/**
+ * The label of the option that unsets it, if it has one.
+ */
+unset: string | null, };
+
+/**
+ * How a setting is changed.
+ */
+export type Editor = "toggle" | "model" | "models" | "choice" | "lines" | "text";

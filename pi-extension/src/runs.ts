@@ -8,6 +8,7 @@ import type {
 	InputEvent,
 } from "@mariozechner/pi-coding-agent";
 import { workflowExists } from "./binary.ts";
+import { Deadline } from "./deadline.ts";
 import { answerHoldsWhileIdle } from "./dialogs.ts";
 import { Hearing, textOf } from "./hearing.ts";
 import type { Models } from "./models.ts";
@@ -18,7 +19,7 @@ const RETRY_WAIT_MS = 10_000;
 /** Pi does not say when a message fails to start a run, or when older Pi's compaction fails. */
 const START_WAIT_MS = 120_000;
 const COMPACTION_WAIT_MS = 300_000;
-const EXIT_UNFINISHED = 1;
+/** For when wf itself cannot say what Pi should exit with. */
 export const EXIT_TROUBLE = 3;
 
 /** Why wf is ending the run. Older Pi switches models only between runs, hence "restart". */
@@ -26,8 +27,6 @@ type Ending = "hold" | "done" | "restart";
 
 export class Runs {
 	ending: Ending | undefined;
-	/** Whether this run began under a workflow. If that ends, so does the run. */
-	guarded = false;
 	usedTool = false;
 	private readonly hearing: Hearing;
 	private reported = true;
@@ -44,6 +43,9 @@ export class Runs {
 		private readonly session: Session,
 		private readonly models: Models,
 	) {
+		pi.on("before_agent_start", () => {
+			session.guarded = false;
+		});
 		this.hearing = new Hearing(pi, session, () => {
 			// A follow-up that was queued for after done opens the next cycle, in a run of its own.
 			if (this.ending === "done") this.ending = "restart";
@@ -54,8 +56,8 @@ export class Runs {
 		});
 		pi.on("agent_start", (_event, ctx) => {
 			this.count++;
-			this.guarded = session.view.active;
-			this.reported = !this.guarded;
+			session.guarded = session.view.active;
+			this.reported = !session.guarded;
 			this.usedTool = false;
 			this.ending = undefined;
 			this.requestsSinceEnding = 0;
@@ -91,13 +93,13 @@ export class Runs {
 		const before = this.count;
 		this.pi.sendUserMessage(content, ctx.isIdle() ? undefined : { deliverAs: "followUp" });
 		if (ctx.hasUI || this.release) return;
-		const watchdog = setTimeout(() => {
+		const watchdog = new Deadline(START_WAIT_MS, () => {
 			if (this.count === before) this.giveUp(ctx, "The agent did not start.");
-		}, START_WAIT_MS);
+		});
 		await new Promise<void>((release) => {
 			this.release = release;
 		});
-		clearTimeout(watchdog);
+		watchdog.cancel();
 	}
 
 	/** With no UI: says where the workflow stands, and sets Pi's exit status. */
@@ -108,24 +110,21 @@ export class Runs {
 		process.exitCode = exitCode;
 	}
 
-	/** Whether this run's workflow has ended, here or from a terminal. The guard is off by then. */
-	async workflowHasEnded(ctx: ExtensionContext): Promise<boolean> {
-		if (!this.guarded || workflowExists(ctx.cwd)) return false;
+	/** wf's refusal if this run's workflow has ended, here or from a terminal. The guard is off by then. */
+	async refusalAfterEnd(ctx: ExtensionContext): Promise<string | undefined> {
+		if (!this.session.guarded || workflowExists(ctx.cwd)) return undefined;
 		await this.session.tryHook("view", ctx);
-		if (this.session.view.active) return false;
+		const { refusal } = this.session.view;
+		if (!refusal) return undefined;
 		this.ending ??= "done";
-		return true;
+		return refusal;
 	}
 
 	private reportRun(ctx: ExtensionContext): void {
 		this.reported = true;
 		if (ctx.hasUI) return;
-		const { active, done, dialog, exitCode } = this.session.view;
 		this.report(ctx);
-		if (this.guarded && !active && !done) {
-			tell(ctx, "The workflow was cancelled or paused.");
-			process.exitCode = EXIT_UNFINISHED;
-		} else if (exitCode && !dialog) tell(ctx, "The workflow is not finished. Run Pi here again to carry on.");
+		tell(ctx, this.session.view.parting ?? "");
 	}
 
 	/** `pi -p` would exit after one run, with the workflow half done. Only Pi can expand "/...". */

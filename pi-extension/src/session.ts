@@ -2,13 +2,21 @@
 
 import type { ExtensionContext } from "@mariozechner/pi-coding-agent";
 import { call, version, workflowExists } from "./binary.ts";
-import type { Decision, HookEvent, Reply, View } from "./protocol.ts";
+import type { HookEvent, Reply, Request, View } from "./protocol.ts";
+
+/** What `wf guard check` answers. */
+interface Decision {
+	decision: "allow" | "ask" | "block";
+	effect: "read" | "write" | "opaque";
+	reason: string;
+	command: string | null;
+}
 
 /** After wf has failed, calls that can be done without are skipped for this long. */
 const COOL_DOWN_MS = 60_000;
 
-const HOW_TO_MEND =
-	"To mend this, reinstall wf (scripts/install in its checkout) or set WF_BIN to the program, and check with `wf doctor`.";
+const HOW_TO_FIX =
+	"To fix this, reinstall wf (scripts/install in its checkout) or set WF_BIN to the program, and check with `wf doctor`.";
 
 const IDLE: View = {
 	active: false,
@@ -17,6 +25,8 @@ const IDLE: View = {
 	widget: [],
 	model: { model: null, thinking: null },
 	dialog: null,
+	refusal: null,
+	parting: null,
 	exitCode: 0,
 };
 
@@ -50,6 +60,8 @@ export function tell(
 
 export class Session {
 	view: View = IDLE;
+	/** Whether the agent's latest run began under a workflow. */
+	guarded = false;
 	/** The view's key as of the last thing that the agent was told. */
 	briefed: string | null = null;
 	/** Rules that the agent has been told in this run. */
@@ -75,14 +87,15 @@ export class Session {
 
 	/** Throws if wf itself fails. A refusal is a reply. */
 	async hook(event: HookEvent, ctx: ExtensionContext, options: HookOptions = {}): Promise<Reply> {
-		const request = {
+		const request: Request = {
 			session: ctx.sessionManager.getSessionId(),
 			pid: process.pid,
 			model: ctx.model && `${ctx.model.provider}/${ctx.model.id}`,
 			present: ctx.hasUI,
+			guarded: this.guarded,
 			version,
 			briefed: options.inRun ? (this.briefed ?? "") : undefined,
-			text: options.text,
+			text: options.text ?? "",
 			input: options.input,
 		};
 		const reply = await this.call<Reply>(["hook", event], request, "view", ctx, options.signal);
@@ -131,7 +144,7 @@ export class Session {
 			this.draw(ctx, this.view.widget);
 			if (signal.aborted) throw new Error("Interrupted.");
 			this.failedAt = performance.now();
-			throw new Error(`${describe(error)}\n${HOW_TO_MEND}`);
+			throw new Error(`${describe(error)}\n${HOW_TO_FIX}`);
 		}
 	}
 

@@ -55,7 +55,7 @@ export function registerTools(pi: ExtensionAPI, session: Session, models: Models
 			const { view } = last;
 			const switched = await models.follow(ctx);
 			if (view.dialog) runs.ending = "hold";
-			else if (runs.guarded && !view.active) runs.ending = "done";
+			else if (view.refusal) runs.ending = "done";
 			else if (switched && isOlderPi(ctx)) runs.ending = "restart";
 			const text = [...earlier, last.text].filter(Boolean).join("\n\n");
 			if (last.failed && !runs.ending) throw new Error(text);

@@ -2,7 +2,9 @@
 
 use std::path::PathBuf;
 
+use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use clap::{Args, CommandFactory, Parser, Subcommand, ValueEnum};
+use wf_engine::session::HookEvent;
 use wf_memory::Category;
 use wf_state::{Action, Choice, Preparation, Stage};
 
@@ -130,8 +132,17 @@ pub enum Command {
     /// Answer one of Pi's events, given as JSON on stdin (for the extension)
     Hook {
         /// The event
-        event: crate::hook::HookEvent,
+        #[arg(value_parser = hook_events())]
+        event: HookEvent,
     },
+}
+
+fn hook_events() -> impl TypedValueParser<Value = HookEvent> {
+    let values = HookEvent::ALL.iter().map(|(_, name, about)| PossibleValue::new(name).help(about));
+    PossibleValuesParser::new(values).map(|given| {
+        let found = HookEvent::ALL.iter().find(|(_, name, _)| *name == given);
+        found.expect("clap has checked the name").0
+    })
 }
 
 #[derive(Args)]

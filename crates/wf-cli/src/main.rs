@@ -1,54 +1,64 @@
-//! The `wf` program: parses arguments, carries out effects and prints. Rules live in the libraries.
+//! The `wf` program: parses arguments and prints. `wf-engine` does the rest.
 
 mod args;
 mod commands;
-mod engine;
-mod env;
-mod failure;
-mod hook;
+mod diagnostics;
+mod input;
 mod output;
-mod pin;
 mod progress;
-mod view;
 
+use std::path::Path;
 use std::process::ExitCode;
 
+use anyhow::{Context, Result};
 use clap::Parser;
+use wf_engine::{Host, Workspace};
+use wf_state::Event;
 
 use crate::args::{Cli, Command};
-use crate::commands::{context, cycle, doctor, guard, memory, repomap, settings, verify};
-use crate::env::Env;
+use crate::commands::{context, cycle, doctor, guard, hook, memory, repomap, settings, verify};
 use crate::output::Answer;
 
 fn main() -> ExitCode {
     let cli = match Cli::try_parse() {
         Ok(cli) => cli,
-        Err(error) => return failure::usage(&error),
+        Err(error) => return output::usage(&error),
     };
     let json = cli.json || matches!(cli.command, Command::Hook { .. });
-    run(cli, json).unwrap_or_else(|error| failure::explain(&error)).print(json)
+    run(cli, json).unwrap_or_else(|error| Answer::of_error(&error)).print(json)
 }
 
-fn run(cli: Cli, json: bool) -> anyhow::Result<Answer> {
-    let env = &mut Env::new(cli.directory.as_deref(), json)?;
+fn run(cli: Cli, json: bool) -> Result<Answer> {
+    let wf_exe = std::env::current_exe().context("cannot find wf's own program file")?;
+    let host = Host::new(wf_exe, std::env::vars_os());
+    let folder = cli.directory.as_deref().unwrap_or(Path::new("."));
+    let mut workspace = match cli.command {
+        // These run before every tool call or prompt, and need little or none of the state.
+        Command::Guard(_) | Command::Repomap(_) => Workspace::locate(folder, host)?,
+        _ => Workspace::open(folder, host)?,
+    };
+    diagnostics::start(workspace.project(), json);
+    let here = &mut workspace;
     match cli.command {
-        Command::Start(args) => cycle::start(env, args),
-        Command::Status => cycle::status(env),
-        Command::Transition(args) => cycle::transition(env, args),
-        Command::Decide { choice, note } => cycle::decide(env, choice, note),
-        Command::Pause => cycle::send(env, wf_state::Event::Pause),
-        Command::Resume => cycle::send(env, wf_state::Event::Resume),
-        Command::Cancel => cycle::send(env, wf_state::Event::Cancel),
-        Command::Undo => cycle::send(env, wf_state::Event::Undo),
-        Command::Log { id, markdown } => cycle::log(env, id.as_deref(), markdown),
-        Command::Guard(args) => guard::run(env, args),
-        Command::Verify(command) => verify::run(env, command),
-        Command::Repomap(args) => repomap::run(env, &args),
-        Command::Memory(command) => memory::run(env, command),
-        Command::Context { query, files } => context::run(env, query, &files),
-        Command::Settings { command } => settings::run(env, command),
-        Command::Doctor => Ok(doctor::run(env)),
+        Command::Start(args) => cycle::start(here, json, args),
+        Command::Status => cycle::status(here),
+        Command::Transition(args) => cycle::transition(here, json, args),
+        Command::Decide { choice, note } => {
+            cycle::send(here, json, Event::Decide(choice, note.unwrap_or_default()))
+        }
+        Command::Pause => cycle::send(here, json, Event::Pause),
+        Command::Resume => cycle::send(here, json, Event::Resume),
+        Command::Cancel => cycle::send(here, json, Event::Cancel),
+        Command::Undo => cycle::send(here, json, Event::Undo),
+        Command::Log { id, markdown } => cycle::log(here, id.as_deref(), markdown),
+        Command::Guard(args) => guard::run(workspace, json, args),
+        Command::Verify(command) => verify::run(here, json, command),
+        Command::Repomap(args) => repomap::run(here, json, &args),
+        Command::Memory(command) => memory::run(here, json, command),
+        Command::Context { query, files } => context::run(here, query, &files),
+        Command::Settings { command } => settings::run(here, command),
+        Command::Doctor => Ok(doctor::run(here)),
         Command::Completions { shell } => Ok(args::completions(shell)),
-        Command::Hook { event } => hook::run(env, event),
+        Command::Hook { event } => hook::run(here, event),
     }
 }

@@ -1,48 +1,65 @@
-//! The one place that prints a result and picks the exit status.
+//! Printing a result, and turning it into the exit status.
 
 use std::io::{self, IsTerminal, Write};
 use std::process::ExitCode;
 
 use serde::Serialize;
-use serde_json::Value;
+use serde_json::{Value, json};
 use wf_base::text;
-
-use crate::env::variable;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Exit(pub u8);
-
-impl Exit {
-    pub const OK: Self = Self(0);
-    pub const NO: Self = Self(1);
-    pub const USAGE: Self = Self(2);
-    pub const TROUBLE: Self = Self(3);
-    pub const HOLD: Self = Self(4);
-
-    pub fn yes_if(yes: bool) -> Self {
-        if yes { Self::OK } else { Self::NO }
-    }
-}
+use wf_engine::report::status;
+use wf_engine::{Failure, Status};
 
 /// A command's result, in both forms.
 pub struct Answer {
-    pub exit: Exit,
-    pub text: String,
+    exit_code: u8,
+    text: String,
     pub json: Value,
     /// For stderr.
-    pub warnings: Vec<String>,
+    warnings: Vec<String>,
     /// Whether `text` is for stderr.
-    pub is_error: bool,
+    is_error: bool,
 }
 
 impl Answer {
     pub fn new(text: impl Into<String>, json: impl Serialize) -> Self {
-        let json = serde_json::json!(json);
-        Self { exit: Exit::OK, text: text.into(), json, warnings: Vec::new(), is_error: false }
+        Self {
+            exit_code: 0,
+            text: text.into(),
+            json: json!(json),
+            warnings: Vec::new(),
+            is_error: false,
+        }
     }
 
-    pub fn exit(self, exit: Exit) -> Self {
-        Self { exit, ..self }
+    pub fn of_error(error: &anyhow::Error) -> Self {
+        let failure = Failure::of(error);
+        let answer = match &failure.damage {
+            Some(hold) => Self::new(status::question(hold), status::damaged_json(hold)),
+            None => {
+                let json = json!({"error": failure.message, "hint": failure.hint});
+                Self::new(format!("error: {}", failure.text()), json).on_stderr()
+            }
+        };
+        answer.status(failure.status)
+    }
+
+    /// Input that the command line's own grammar rules out.
+    pub fn of_wrong_usage(message: &str) -> Self {
+        let json = json!({"error": message, "hint": null});
+        Self::new(format!("error: {message}"), json).on_stderr().status(Status::Usage)
+    }
+
+    pub fn status(self, status: Status) -> Self {
+        Self { exit_code: status as u8, ..self }
+    }
+
+    /// For a command that passes on the status of another.
+    pub fn exit_code(self, exit_code: u8) -> Self {
+        Self { exit_code, ..self }
+    }
+
+    pub fn on_stderr(self) -> Self {
+        Self { is_error: true, ..self }
     }
 
     pub fn warn<T: ToString>(mut self, warnings: impl IntoIterator<Item = T>) -> Self {
@@ -52,24 +69,39 @@ impl Answer {
 
     pub fn print(self, json: bool) -> ExitCode {
         for warning in &self.warnings {
-            let _ = match json {
-                true => json_line(io::stderr(), &serde_json::json!({"warning": warning})),
-                false => show(io::stderr(), &format!("warning: {warning}")),
+            let _ = if json {
+                json_line(io::stderr(), &json!({"warning": warning}))
+            } else {
+                show(io::stderr(), &format!("warning: {warning}"))
             };
         }
-        let printed = match (json, self.is_error) {
-            (true, _) => json_line(io::stdout(), &self.json),
-            (false, true) => show(io::stderr(), &self.text),
-            (false, false) => show(io::stdout(), &self.text),
+        let printed = if json {
+            json_line(io::stdout(), &self.json)
+        } else if self.is_error {
+            show(io::stderr(), &self.text)
+        } else {
+            show(io::stdout(), &self.text)
         };
         match printed {
             Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
                 let _ = show(io::stderr(), &format!("error: cannot print the result: {error}"));
-                ExitCode::from(Exit::TROUBLE.0)
+                ExitCode::from(Status::Trouble as u8)
             }
-            _ => ExitCode::from(self.exit.0),
+            _ => ExitCode::from(self.exit_code),
         }
     }
+}
+
+/// Ends the program after clap found fault with the arguments, or was asked for help.
+pub fn usage(error: &clap::Error) -> ExitCode {
+    if !error.use_stderr() {
+        let _ = error.print();
+        return ExitCode::SUCCESS;
+    }
+    let rendered = error.render().to_string();
+    let json = std::env::args_os().take_while(|arg| arg != "--").any(|arg| arg == "--json");
+    let answer = Answer::of_wrong_usage(rendered.trim_start_matches("error: ").trim());
+    Answer { text: rendered, ..answer }.print(json)
 }
 
 pub fn json_line(mut out: impl Write, value: &Value) -> io::Result<()> {
@@ -86,21 +118,23 @@ pub fn json_line(mut out: impl Write, value: &Value) -> io::Result<()> {
 
 /// Writes text that may come from models or files, with colour only on a terminal.
 pub fn show(mut out: impl Write + IsTerminal, text: &str) -> io::Result<()> {
-    let coloured = out.is_terminal()
-        && variable("NO_COLOR").is_none()
-        && variable("TERM").is_none_or(|term| term != "dumb");
+    let is_coloured = out.is_terminal() && wants_colour();
     let mut shown = String::new();
     for line in text::printable(text).trim_end().lines() {
-        let lead = COLOURS.iter().find(|(lead, _)| coloured && line.starts_with(lead));
-        match lead {
-            Some((lead, code)) => {
-                shown += &format!("\x1b[{code}m{lead}\x1b[0m{}", &line[lead.len()..])
+        match COLOURS.iter().find(|(beginning, _)| line.starts_with(beginning)) {
+            Some((beginning, code)) if is_coloured => {
+                shown += &format!("\x1b[{code}m{beginning}\x1b[0m{}", &line[beginning.len()..]);
             }
-            None => shown += line,
+            _ => shown += line,
         }
         shown.push('\n');
     }
     out.write_all(shown.as_bytes())
+}
+
+fn wants_colour() -> bool {
+    let variable = |name| std::env::var(name).unwrap_or_default();
+    variable("NO_COLOR").is_empty() && variable("TERM") != "dumb"
 }
 
 /// The beginnings of lines that stand out, with their SGR codes.

@@ -1,18 +1,46 @@
-//! Live news of preflight and reviewers: JSON lines with `--json`, else plain lines on a terminal.
+//! Live news of the engine's work: JSON lines with `--json`, else plain lines on a terminal.
 
 use std::io::{self, IsTerminal};
-use std::sync::Mutex;
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::sync::{Mutex, MutexGuard};
+use std::time::{Duration, Instant};
 
+use anyhow::Result;
 use serde_json::{Value, json};
+use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 use wf_base::process::Cancel;
 use wf_base::text;
+use wf_engine::report::widget;
+use wf_engine::{Observer, Watch};
 use wf_state::{CheckOutcome, Verdict, Workflow};
 use wf_verify::{Activity, preflight};
 
 use crate::output::{json_line, show};
-use crate::view::widget;
 
-pub struct Board {
+/// The extension takes a longer silence for a hang.
+const HEARTBEAT: Duration = Duration::from_secs(2);
+
+/// Runs `work` with its progress shown. An interrupt stops it, so that children end before wf does.
+pub fn watched<T>(json: bool, work: impl FnOnce(&Watch<'_>) -> Result<T>) -> Result<T> {
+    let cancel = Cancel::default();
+    for signal in [SIGINT, SIGTERM, SIGHUP] {
+        signal_hook::flag::register(signal, cancel.0.clone())?;
+    }
+    let board = &Board { json, cancel: cancel.clone(), state: Mutex::default() };
+    let (working, finished) = mpsc::channel::<()>();
+    std::thread::scope(|scope| {
+        scope.spawn(move || {
+            while finished.recv_timeout(HEARTBEAT) == Err(RecvTimeoutError::Timeout) {
+                board.emit(&board.state(), json!({"working": true}));
+            }
+        });
+        // Dropping the sender ends the thread, even after a panic.
+        let _working = working;
+        work(&Watch::new(board, cancel))
+    })
+}
+
+struct Board {
     json: bool,
     /// Raised when nobody is left to read the news.
     cancel: Cancel,
@@ -25,64 +53,88 @@ struct State {
     rows: Vec<Row>,
 }
 
+/// A command or a reviewer.
+#[derive(Default)]
 struct Row {
     name: String,
-    line: String,
+    mark: &'static str,
+    doing: String,
     cost: f64,
+    /// When a command that is still running began.
+    running_since: Option<Instant>,
+    last_line: String,
 }
 
-impl Board {
-    pub fn new(json: bool, cancel: &Cancel) -> Self {
-        Self { json, cancel: cancel.clone(), state: Mutex::default() }
+impl Row {
+    fn line(&self) -> String {
+        let mut line = format!("{} {}: {}", self.mark, self.name, self.doing);
+        if let Some(seconds) = self.running_since.map(|since| since.elapsed().as_secs())
+            && seconds > 0
+        {
+            line += &format!(" for {seconds} s");
+        }
+        if !self.last_line.is_empty() {
+            line += &format!(" · {}", self.last_line);
+        }
+        text::shorten(&text::one_line(&line), 160)
     }
+}
 
-    /// Starts afresh for the effect that `workflow` has pending.
-    pub fn begin(&self, workflow: &Workflow) {
-        let mut state = self.state.lock().expect("no holder panics");
+impl Observer for Board {
+    fn effect_began(&self, workflow: &Workflow) {
+        let mut state = self.state();
         *state = State { workflow: Some(workflow.clone()), rows: Vec::new() };
         self.emit(&state, json!({"stage": workflow.stage}));
     }
 
-    /// Lets the extension tell a long review from a hung wf.
-    pub fn heartbeat(&self) {
-        self.emit(&self.state.lock().expect("no holder panics"), json!({}));
-    }
-
-    pub fn preflight(&self, news: preflight::Progress) {
-        let (mark, state) = match news.outcome {
+    fn check(&self, news: preflight::Progress) {
+        let (mark, doing) = match news.outcome {
             None => ("…", "running"),
             Some(CheckOutcome::Passed) => ("✓", "passed"),
             Some(CheckOutcome::Failed) => ("✗", "failed"),
             Some(CheckOutcome::TimedOut) => ("✗", "timed out"),
         };
-        self.update(&news.command, mark, state, 0.0, json!({"preflight": news}));
+        let mut row =
+            Row { name: news.command.clone(), mark, doing: doing.into(), ..Row::default() };
+        if news.outcome.is_none() {
+            row.running_since = Some(Instant::now());
+        }
+        self.update(row, json!({"preflight": news}));
     }
 
-    pub fn reviewer(&self, news: wf_verify::Progress) {
+    /// The next heartbeat shows it.
+    fn check_printed(&self, command: &str, line: &str) {
+        if let Some(row) = self.state().rows.iter_mut().find(|row| row.name == command) {
+            line.clone_into(&mut row.last_line);
+        }
+    }
+
+    fn reviewer(&self, news: wf_verify::Progress) {
         let mark = match news.state {
             Activity::Done { verdict: Verdict::Pass } => "✓",
             Activity::Done { .. } => "✗",
             Activity::Retrying { .. } => "!",
             _ => "…",
         };
-        self.update(
-            &news.reviewer,
-            mark,
-            &news.state.to_string(),
-            news.cost,
-            json!({"reviewer": news}),
-        );
+        let doing = news.state.to_string();
+        let row =
+            Row { name: news.reviewer.clone(), mark, doing, cost: news.cost, ..Row::default() };
+        self.update(row, json!({"reviewer": news}));
+    }
+}
+
+impl Board {
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.state.lock().expect("no holder panics")
     }
 
-    fn update(&self, name: &str, mark: &str, doing: &str, cost: f64, event: Value) {
-        let line = text::shorten(&text::one_line(&format!("{mark} {name}: {doing}")), 160);
-        let mut state = self.state.lock().expect("no holder panics");
-        let earlier = state.rows.iter().position(|row| row.name == name);
-        let is_news = earlier.is_none_or(|at| !state.rows[at].line.starts_with(mark));
+    fn update(&self, row: Row, event: Value) {
+        let mut state = self.state();
+        let earlier = state.rows.iter().position(|earlier| earlier.name == row.name);
+        let is_news = earlier.is_none_or(|at| state.rows[at].mark != row.mark);
         if !self.json && is_news && io::stderr().is_terminal() {
-            let _ = show(io::stderr(), &line);
+            let _ = show(io::stderr(), &row.line());
         }
-        let row = Row { name: name.to_owned(), line, cost };
         match earlier {
             Some(at) => state.rows[at] = row,
             None => state.rows.push(row),
@@ -94,10 +146,14 @@ impl Board {
         if !self.json {
             return;
         }
-        let running_cost = state.rows.iter().map(|row| row.cost).sum();
-        let top = state.workflow.iter().flat_map(|workflow| widget::lines(workflow, running_cost));
-        let rows = state.rows.iter().map(|row| format!("  {}", row.line));
-        event["widget"] = top.chain(rows).collect();
+        let mut lines = Vec::new();
+        if let Some(workflow) = &state.workflow {
+            lines = widget::lines(workflow, state.rows.iter().map(|row| row.cost).sum());
+        }
+        lines.extend(state.rows.iter().map(|row| format!("  {}", row.line())));
+        if !lines.is_empty() {
+            event["widget"] = lines.into();
+        }
         if json_line(io::stderr(), &event).is_err() {
             self.cancel.cancel();
         }

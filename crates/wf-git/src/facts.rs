@@ -38,6 +38,11 @@ impl Repo {
         self.tree_or_empty(self.head()?.commit.as_deref())
     }
 
+    /// The id of the tree that has no files.
+    pub fn empty_tree(&self) -> &str {
+        self.empty_tree
+    }
+
     /// The tree of a commit, tag or tree, in any spelling that git accepts.
     pub fn tree_of(&self, rev: &str) -> Result<String> {
         let known = self.ask_libgit2(|library| {

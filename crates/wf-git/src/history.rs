@@ -35,14 +35,14 @@ impl Repo {
         self.resolve(&branch::ref_name("refs/heads/", name)?)
     }
 
-    /// Whether a remote is known to have a branch of this name.
-    pub fn is_published_branch(&self, name: &str) -> Result<bool> {
-        for remote in self.remotes()? {
-            if self.resolve(&format!("refs/remotes/{remote}/{name}"))?.is_some() {
-                return Ok(true);
-            }
+    /// Whether the branch `new` is the branch `old` under another name, going by its reflog.
+    pub fn was_renamed(&self, old: &str, new: &str) -> Result<bool> {
+        if self.branch_tip(old)?.is_some() || self.branch_tip(new)?.is_none() {
+            return Ok(false);
         }
-        Ok(false)
+        let reflog = ["log", "--walk-reflogs", "--format=%gs", &format!("refs/heads/{new}"), "--"];
+        let renaming = format!("renamed refs/heads/{old} to ");
+        Ok(self.git(&reflog).line()?.lines().any(|entry| entry.contains(&renaming)))
     }
 
     /// The commits that lead to `tip` but not to `since`, newest first.

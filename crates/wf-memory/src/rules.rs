@@ -34,12 +34,25 @@ impl Rules {
                 rules.push(rule(&module.path, "", format!("{path}: {convention}")));
             }
             // Patterns are from the root, but a module's "*.ts" does not mean everyone's.
-            rules.extend(module.rules.iter().map(|it| match it.head.starts_with('*') {
-                true => rule(&module.path, &it.head, format!("{path}, {it}")),
-                false => rule("", &it.head, it.to_string()),
-            }));
+            for content in &module.rules {
+                if content.head.starts_with('*') {
+                    rules.push(rule(&module.path, &content.head, format!("{path}, {content}")));
+                } else {
+                    rules.push(rule("", &content.head, content.to_string()));
+                }
+            }
         }
         Self(rules)
+    }
+
+    /// Adds and removes what differs between `before` and `after`, and leaves the rest.
+    pub fn apply_change(&mut self, before: &Self, after: &Self) {
+        self.0.retain(|rule| after.0.contains(rule) || !before.0.contains(rule));
+        for rule in &after.0 {
+            if !before.0.contains(rule) && !self.0.contains(rule) {
+                self.0.push(rule.clone());
+            }
+        }
     }
 
     /// One `where: what` line for each rule and convention that applies to any of `paths`.

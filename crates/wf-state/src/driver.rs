@@ -9,22 +9,27 @@ use crate::Project;
 
 impl Project {
     /// Records the process `pid` as the driver.
-    pub fn take_the_wheel(&self, pid: u32) -> Result<(), FileError> {
+    pub fn become_driver(&self, pid: u32) -> Result<(), FileError> {
         let Some(identity) = identity(pid) else { return Ok(()) };
-        let (path, record) = (self.make_state_dir()?.join("driver"), format!("{pid} {identity}"));
+        let path = self.make_state_dir()?.join("driver");
+        let record = format!("{pid} {identity}");
         if fs::read_to_string(&path).is_ok_and(|stored| stored == record) {
             return Ok(());
         }
         file::write_atomic(&path, record.as_bytes())
     }
 
+    /// The first release's name for [`become_driver`](Self::become_driver).
+    pub fn take_the_wheel(&self, pid: u32) -> Result<(), FileError> {
+        self.become_driver(pid)
+    }
+
     /// The driver's pid, if it is alive and is not `pid`.
     pub fn other_driver(&self, pid: u32) -> Option<u32> {
         let record = fs::read_to_string(self.state_dir.join("driver")).ok()?;
-        let (driver, recorded) = record.split_once(' ')?;
-        driver
-            .parse()
-            .ok()
-            .filter(|&other| other != pid && identity(other).as_deref() == Some(recorded))
+        let (driver, recorded_identity) = record.split_once(' ')?;
+        let driver = driver.parse().ok()?;
+        let is_alive = identity(driver).as_deref() == Some(recorded_identity);
+        if is_alive && driver != pid { Some(driver) } else { None }
     }
 }

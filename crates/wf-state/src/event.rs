@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Action, Attempt, CheckResult, Choice, Head, Pinned, Report, Sensitive, Tracking, Written,
+    Action, Attempt, CheckResult, Choice, Fact, Head, Pinned, Report, Sensitive, Tracking, Written,
 };
 
 /// Something that happens to a workflow.
@@ -50,6 +50,8 @@ pub enum Event {
     Wrote(Written),
     /// The effect with this ticket was carried out.
     Finished(u64, Outcome),
+    /// Like [`Finished`](Self::Finished), with what else the effect found out.
+    FinishedWith(u64, Outcome, Vec<Fact>),
     /// The effect with this ticket was aborted, failed, or its process died.
     Interrupted(u64),
 }
@@ -119,13 +121,15 @@ pub enum Effect {
     Prepare(Preparation),
     /// Take the tree id, to notice later changes: `Observed`.
     Observe,
-    /// Review the plan unless the workflow is quick, and take the baseline: `PlanChecked`.
+    /// Review the plan unless the workflow is quick: `PlanChecked`.
     ReviewPlan,
-    /// Take the baseline of commands added since: `PlanChecked`.
+    /// Only a workflow from the first release has this pending: `PlanChecked`. Today a command is
+    /// run on the untouched project only after it has failed.
     Baseline,
     /// Save the plan: `Saved`.
     SavePlan,
-    /// Screen the work and run preflight, keeping these notes: `Preflighted` or `Sensitive`.
+    /// Screen the work and run preflight, keeping these notes: `Preflighted`, `Sensitive`, or
+    /// `TreeChanged` if the files never stood still.
     Preflight(String),
     /// Review the attempt: `Reviewed`.
     ReviewImpl,
@@ -199,7 +203,7 @@ pub enum Outcome {
     PlanChecked {
         /// The review, if one was due.
         report: Option<Report>,
-        /// Runs of [`missing_baseline`](crate::Workflow::missing_baseline).
+        /// Runs of [`missing_baseline`](crate::Workflow::missing_baseline), if any were made.
         baseline: Vec<CheckResult>,
         /// Files that changed since the tree was last observed.
         drift: Vec<String>,
@@ -216,7 +220,7 @@ pub enum Outcome {
     Reviewed(Report),
     /// HEAD is here, and not where wf left it.
     HeadMoved(Head),
-    /// These files changed after the pass.
+    /// These files changed after the pass, or during every run of preflight.
     TreeChanged(Vec<String>),
     /// The commit was made.
     Committed {

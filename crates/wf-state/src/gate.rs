@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::settings::GuardSettings;
 use crate::{Stage, Workflow};
 
-/// A workflow as the guard sees it.
+/// A workflow as the guard sees it: the part of the state that is read before every tool call.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]

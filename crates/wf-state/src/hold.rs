@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Choice, Effect, Head, HoldReason};
+use crate::{Choice, Effect, Head, HoldReason, Move};
 
 /// A question that the workflow waits on. While it does, it is read-only.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -26,7 +26,10 @@ pub(crate) enum About {
     Nothing,
     Files(Vec<Sensitive>),
     Commands(Vec<String>),
+    /// As the first release stored a moved HEAD.
     Head(Head),
+    Move(Head, Move),
+    ChangedByHooks(Vec<String>),
 }
 
 /// A file that needs the person's say.
@@ -55,12 +58,13 @@ impl Hold {
     }
 
     pub(crate) fn state_damaged(cause: &str, restorable: bool) -> Self {
-        let (offer, choices): (_, &[_]) = match restorable {
-            true => ("Restore the last good copy?", &[Choice::Restore]),
-            false => ("There is no good copy, so it can only be cancelled.", &[]),
-        };
-        let question = format!("The workflow's stored state {cause}. Your files are safe. {offer}");
-        Self::new(HoldReason::StateDamaged, question, choices)
+        let opening = format!("The workflow's stored state {cause}. Your files are safe.");
+        if restorable {
+            let question = format!("{opening} Restore the last good copy?");
+            return Self::new(HoldReason::StateDamaged, question, &[Choice::Restore]);
+        }
+        let question = format!("{opening} There is no good copy, so it can only be cancelled.");
+        Self::new(HoldReason::StateDamaged, question, &[])
     }
 
     /// How to answer, in a sentence.
@@ -92,7 +96,8 @@ impl Hold {
             (_, Choice::Waive) => "go on without a pass, recorded as my waiver",
             (_, Choice::Continue) => "grant the same allowance again",
             (_, Choice::Replan) => "go back to planning, keeping the work",
-            (_, Choice::Accept) => "go on from there; review still covers the whole TODO",
+            (HoldReason::CommitFailed, Choice::Accept) => "let the hooks change these, unreviewed",
+            (_, Choice::Accept) => "go on from there",
             (_, Choice::Pause) => "pause the workflow",
             (_, Choice::Skip) => "finish without pushing",
             (_, Choice::Restore) => "go back to the last good copy",

@@ -3,7 +3,7 @@
 //! A [`Workflow`] changes only through [`step`], a pure function of an [`Event`]. When the next
 //! move needs the world (git, tests, reviewers), the step leaves an [`Effect`] pending; the caller
 //! carries it out and answers with an [`Outcome`]. [`Store`] keeps the workflow on disk, and
-//! [`Project`] says where.
+//! [`Project`] says where. A commit needs the workflow's [`Evidence`], and a push its [`Shipment`].
 //!
 //! ```
 //! use wf_state::{Action, Caller, Event, Pinned, Start, Transition, Workflow, step};
@@ -16,8 +16,11 @@
 //! assert!(refusal.to_string().contains("not allowed in plan"));
 //! ```
 
+mod custody;
 mod driver;
 mod event;
+mod evidence;
+mod fact;
 mod gate;
 mod hold;
 mod machine;
@@ -30,10 +33,13 @@ mod store;
 mod tracking;
 mod workflow;
 
+pub use custody::Move;
 pub use event::{Caller, Effect, Event, Inspection, Outcome, Preparation, Transition};
+pub use evidence::{Evidence, Shipment};
+pub use fact::Fact;
 pub use gate::Gate;
 pub use hold::{Hold, Sensitive};
-pub use machine::{Refusal, Step, step};
+pub use machine::{Refusal, Step, step, within_limit};
 pub use names::{Action, Choice, HoldReason, Stage};
 pub use project::{Project, Repository};
 pub use records::{Attempt, Clearance, Entry, Pass, Pending, Plan, Round, Todo, TodoStatus};

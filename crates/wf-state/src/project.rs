@@ -38,7 +38,7 @@ impl Project {
     pub const SOLUTIONS: &str = "docs/solutions";
     /// Custom checks for reviewers, from the root.
     pub const CHECKS: &str = "docs/checks";
-    /// The files and folders that are wf's own, from the root.
+    /// The files and folders that wf reads or writes, from the root.
     pub const OWN: [&str; 6] = [
         Self::SETTINGS,
         Self::MEMORY,
@@ -77,9 +77,10 @@ impl Project {
     /// The copy that damaged state is restored from. It is outside the state folder where it can
     /// be, so that deleting the folder is damage like any other.
     pub fn good_copy(&self) -> PathBuf {
-        match self.state_dir.ends_with(Self::LOOSE_STATE) {
-            true => self.state_dir.join("wf.good"),
-            false => self.state_dir.with_extension("good"),
+        if self.state_dir.ends_with(Self::LOOSE_STATE) {
+            self.state_dir.join("wf.good")
+        } else {
+            self.state_dir.with_extension("good")
         }
     }
 
@@ -95,16 +96,8 @@ impl Project {
 
 impl Repository {
     fn at(folder: &Path) -> Option<Self> {
-        let dot_git = folder.join(".git");
-        let git_dir = if dot_git.is_dir() {
-            fs::canonicalize(dot_git).ok()?
-        } else {
-            let link = fs::read_to_string(dot_git).ok()?;
-            fs::canonicalize(folder.join(link.strip_prefix("gitdir:")?.trim())).ok()?
-        };
-        let common_dir = fs::read_to_string(git_dir.join("commondir"))
-            .and_then(|common| fs::canonicalize(git_dir.join(common.trim_end())))
-            .unwrap_or_else(|_| git_dir.clone());
+        let git_dir = wf_base::git::git_dir(folder)?;
+        let common_dir = wf_base::git::common_dir(&git_dir);
         Some(Self { work_tree: folder.to_owned(), git_dir, common_dir })
     }
 }

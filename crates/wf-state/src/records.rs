@@ -3,6 +3,7 @@
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+use crate::evidence::{Checked, Record};
 use crate::{Caller, CheckResult, Effect, HoldReason, ReviewKind, ReviewerRun, Stage, Verdict};
 
 /// An effect that is being carried out.
@@ -25,8 +26,10 @@ pub struct Todo {
     pub status: TodoStatus,
     /// Git preparation, which wf carries out and the agent cannot remove.
     pub locked: bool,
-    /// What allows it to be committed.
+    /// The tree that may be committed for it, and who cleared that.
     pub pass: Option<Pass>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) evidence: Option<Record>,
     /// The files that it changed, from the top of the work tree.
     pub files: Vec<String>,
     /// Its solution's file, from the top of the work tree.
@@ -139,19 +142,36 @@ pub struct Entry {
     pub text: String,
 }
 
+impl Attempt {
+    pub(crate) fn record(&self, cleared_by: Clearance, inputs: Option<String>) -> Record {
+        let checked =
+            |ran: &CheckResult| Checked { command: ran.command.clone(), outcome: ran.outcome };
+        let checks = self.preflight.iter().map(checked).collect();
+        Record { tree: self.tree.clone(), checks, inputs, cleared_by }
+    }
+}
+
 impl Todo {
     pub(crate) fn new(title: String) -> Self {
-        let (status, files) = (TodoStatus::Pending, Vec::new());
-        Self { title, status, locked: false, pass: None, files, solution: None, commit: None }
+        Self {
+            title,
+            status: TodoStatus::Pending,
+            locked: false,
+            pass: None,
+            evidence: None,
+            files: Vec::new(),
+            solution: None,
+            commit: None,
+        }
     }
 
     /// Its title as reviewers are told it, so that they do not look for a locked one in the plan.
     pub fn label(&self) -> String {
-        format!(
-            "{}{}",
-            self.title,
-            if self.locked { " (done by wf, not part of the plan)" } else { "" }
-        )
+        if self.locked {
+            format!("{} (done by wf, not part of the plan)", self.title)
+        } else {
+            self.title.clone()
+        }
     }
 
     /// Whether it is finished.

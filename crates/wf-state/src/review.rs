@@ -169,6 +169,13 @@ pub struct CheckResult {
 }
 
 impl CheckResult {
+    /// What is said in place of a review when these commands have failed.
+    pub fn describe_failures(failed: &[Self]) -> String {
+        let reports = failed.iter().map(|result| result.describe(usize::MAX));
+        let reports = wf_base::text::paragraphs(reports);
+        format!("Preflight failed, so no reviewer was asked.\n\n{reports}\n\nVERDICT: FAIL")
+    }
+
     /// How it failed, with the last lines of its output.
     pub fn describe(&self, last_lines: usize) -> String {
         let how = match self.outcome {

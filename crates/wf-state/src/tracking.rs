@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use wf_base::text;
 
-use crate::{Clearance, Project, Sensitive, Todo, Workflow};
+use crate::{Project, Sensitive, Todo, Workflow};
 
 /// Files that wf itself wrote, each with the digest of its bytes; none if wf removed it.
 pub type Written = BTreeMap<String, Option<String>>;
@@ -60,9 +60,9 @@ pub struct Tracking {
     pub mode: Mode,
     /// Where the work branched off.
     pub base: Head,
-    /// Where wf left HEAD. Its branch is the workflow's.
+    /// Where wf left HEAD, or where the person accepted it.
     pub head: Head,
-    /// Whether the person accepted a HEAD that wf did not make.
+    /// Whether HEAD is one that the person accepted, and not one that wf made.
     pub head_accepted: bool,
     /// Where the branch will be pushed.
     pub remote: Option<Remote>,
@@ -76,7 +76,7 @@ pub struct Tracking {
     pub left_out: BTreeMap<String, LeftOut>,
     /// Sensitive files that the person let through, with the blob that they saw.
     pub cleared: BTreeMap<String, Option<String>>,
-    /// wf's own uncommitted files.
+    /// wf's own uncommitted files, as the first release recorded them.
     pub written: Written,
     /// The commits of the stash entries that hold the person's changes: one, unless a try failed.
     pub stashes: Vec<String>,
@@ -89,24 +89,22 @@ impl Head {
     pub fn describe(&self) -> String {
         let branch = self.branch.as_deref().unwrap_or("a detached HEAD");
         match &self.commit {
-            Some(commit) => format!("{branch} at {}", short(commit)),
+            Some(commit) => format!("{branch} at {}", text::short_id(commit)),
             None => format!("{branch} with no commits"),
         }
     }
 }
 
-pub(crate) fn short(id: &str) -> &str {
-    id.get(..7).unwrap_or(id)
-}
-
 impl Tracking {
     /// How to get back what is in `stashes`, if there are any.
     pub fn stash_notice(stashes: &[String]) -> Option<String> {
+        if stashes.is_empty() {
+            return None;
+        }
         // Ids are given in full: git takes a short one that is all digits for a place in the list.
         let ways: Vec<_> =
             stashes.iter().map(|id| format!("`git stash apply --index {id}`")).collect();
-        let ways = Some(ways.join(" and ")).filter(|ways| !ways.is_empty())?;
-        Some(format!("Your changes are stashed. Get them back with {ways}."))
+        Some(format!("Your changes are stashed. Get them back with {}.", ways.join(" and ")))
     }
 
     /// Whether `head` has to be put to the person.
@@ -134,17 +132,24 @@ impl Tracking {
         screened: Vec<Sensitive>,
         blobs: &BTreeMap<String, Option<String>>,
     ) -> Vec<Sensitive> {
-        let edited = blobs.iter().filter(|(path, now)| {
-            matches!(self.left_out.get(*path), Some(LeftOut::Kept(then)) if then != *now)
-        });
-        let why = "it has uncommitted changes that you kept, and it has changed since";
-        let edited = edited.map(|(path, blob)| Sensitive {
-            path: path.clone(),
-            blob: blob.clone(),
-            why: why.into(),
-        });
-        let uncleared = |file: &Sensitive| self.cleared.get(&file.path) != Some(&file.blob);
-        screened.into_iter().filter(uncleared).chain(edited).collect()
+        let mut questions = screened;
+        questions.retain(|file| !self.has_cleared(file));
+        for (path, blob) in blobs {
+            if matches!(self.left_out.get(path), Some(LeftOut::Kept(kept)) if kept != blob) {
+                let why = "it has uncommitted changes that you kept, and it has changed since";
+                questions.push(Sensitive {
+                    path: path.clone(),
+                    blob: blob.clone(),
+                    why: why.into(),
+                });
+            }
+        }
+        questions
+    }
+
+    /// Whether the person has let `file` through with this very content.
+    pub fn has_cleared(&self, file: &Sensitive) -> bool {
+        self.cleared.get(&file.path) == Some(&file.blob)
     }
 }
 
@@ -163,7 +168,8 @@ impl Workflow {
         paths.iter().filter_map(|path| path.strip_prefix(&prefix)).map(str::to_owned).collect()
     }
 
-    /// Whether `path` is among wf's settings, memory and documents.
+    /// Whether `path` is where wf keeps settings, memory and documents. That alone does not make
+    /// its content wf's.
     pub fn is_own(&self, path: &str) -> bool {
         let path = std::path::Path::new(path);
         Project::OWN.iter().any(|own| path.starts_with(self.path_from_top(own)))
@@ -189,7 +195,10 @@ impl Workflow {
 
     /// The branch that wf commits to.
     pub fn branch(&self) -> Option<&str> {
-        self.tracking.as_ref().filter(|_| self.commits())?.head.branch.as_deref()
+        if !self.commits() {
+            return None;
+        }
+        self.tracking.as_ref()?.head.branch.as_deref()
     }
 
     /// The TODOs that the next commit holds, with their numbers.
@@ -209,41 +218,20 @@ impl Workflow {
         }
     }
 
-    /// The trailer by which an interrupted commit is recognised.
-    pub const TREE_TRAILER: &str = "Wf-Reviewed-Tree";
-
-    /// The trailers of the next commit.
-    pub fn trailers(&self) -> Vec<(&'static str, String)> {
-        let mut trailers = vec![("Wf-Workflow", self.id.clone())];
-        let waiver = |reason| format!("by the person ({reason})");
-        if let Some(Clearance::Waiver(reason)) = self.plan.as_ref().and_then(|p| p.cleared.as_ref())
-        {
-            trailers.push(("Wf-Plan-Waived", waiver(reason)));
-        }
-        for (number, todo) in self.uncommitted_todos() {
-            trailers.push(("Wf-Todo", format!("{number} {}", text::one_line(&todo.title))));
-            let Some(pass) = &todo.pass else { continue };
-            trailers.push((Self::TREE_TRAILER, pass.tree.clone()));
-            trailers.extend(match &pass.by {
-                Clearance::Reviewers(names) => Some(("Wf-Reviewed-By", names.join(", "))),
-                Clearance::Waiver(reason) => Some(("Wf-Review-Waived", waiver(reason))),
-                Clearance::Quick => None,
-            });
-        }
-        trailers.extend(self.excused.iter().map(|command| ("Wf-Excused", text::one_line(command))));
-        trailers
-    }
-
     /// Where the work will go, in a sentence.
     pub fn destination(&self) -> String {
-        let Some(tracking) = self.tracking.as_ref().filter(|_| self.commits()) else {
-            return "No commits will be made.".to_owned();
+        let tracking = match &self.tracking {
+            Some(tracking) if self.commits() => tracking,
+            _ => return "No commits will be made.".to_owned(),
         };
         let git = &self.pinned.settings.git;
         let push = match (&tracking.head.branch, &tracking.remote) {
             _ if !git.push_on_complete && !git.push_per_todo => "no push".to_owned(),
             (None, _) => "no push, as there is no branch".to_owned(),
             (_, None) => "no push, as there is no remote".to_owned(),
+            _ if self.branch_to_push().is_none() => {
+                "no push, as that is not the workflow's branch".to_owned()
+            }
             (_, Some(remote)) => format!("to be pushed to {} ({})", remote.name, remote.url),
         };
         let branch = tracking.head.branch.as_deref().unwrap_or("a detached HEAD");

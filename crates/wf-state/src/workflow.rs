@@ -6,9 +6,10 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use wf_base::text;
 
+use crate::custody::Custody;
 use crate::machine::{Spent, within_limit};
 use crate::records::LastReview;
-use crate::settings::StageModel;
+use crate::settings::{Key, StageModel};
 use crate::{
     Attempt, Check, Entry, Fate, Finding, Hold, Pending, Plan, Preparation, Refusal, ReviewKind,
     Round, Settings, Stage, Todo, Tracking, Verdict,
@@ -47,11 +48,11 @@ pub struct Workflow {
     pub findings: Vec<Finding>,
     /// Every round of review.
     pub rounds: Vec<Round>,
-    /// Whether each preflight command passed before the work began.
+    /// Whether a preflight command passed before the current work, for those where that is known.
     pub baseline: BTreeMap<String, bool>,
     /// Failing commands that the person made advisory until they first pass.
     pub excused: BTreeSet<String>,
-    /// What is known about the repository, once the start gate is passed.
+    /// What is known about the repository, once it is prepared.
     pub tracking: Option<Tracking>,
     /// Whether the person has discarded the TODO's work since the agent last moved.
     pub undone: bool,
@@ -60,13 +61,21 @@ pub struct Workflow {
     pub(crate) origin: Option<crate::Head>,
     /// The titles in the last accepted plan. Empty until work has begun.
     pub(crate) approved_todos: Vec<String>,
-    /// Commands that were already failing, which the person wants mended.
+    /// Commands that were already failing, which the person wants fixed.
     pub(crate) required: BTreeSet<String>,
     pub(crate) last_review: Option<LastReview>,
     pub(crate) spent: Spent,
     pub(crate) tickets: u64,
     /// How often the person has decided, resumed or undone.
     pub(crate) interventions: u32,
+    #[serde(default)]
+    pub(crate) custody: Custody,
+    /// Commands that were detected at some time. They outlast a change of settings.
+    #[serde(default)]
+    pub(crate) detected: Vec<Check>,
+    /// A digest of what the reviewers who are at work were given.
+    #[serde(default)]
+    pub(crate) inputs_under_review: Option<String>,
 }
 
 /// How a workflow is started.
@@ -154,12 +163,20 @@ impl Workflow {
             last_review: None,
             tickets: 0,
             interventions: 0,
+            custody: Custody::default(),
+            detected: Vec::new(),
+            inputs_under_review: None,
         })
     }
 
     /// Whether the guard is on.
     pub fn is_active(&self) -> bool {
         self.life == Life::Running && self.stage != Stage::Done
+    }
+
+    /// The question that it waits on, unless it is paused.
+    pub fn open_hold(&self) -> Option<&Hold> {
+        if self.is_active() { self.hold.as_ref() } else { None }
     }
 
     /// Whether it is done or cancelled.
@@ -185,8 +202,7 @@ impl Workflow {
 
     /// Changes whenever an agent that was not there for it needs the whole brief again.
     pub fn epoch(&self) -> String {
-        let todo = self.current().filter(|_| self.stage.at_rest() != Stage::Plan);
-        let todo = todo.map_or(0, |(number, _)| number);
+        let todo = self.todo_in_hand().map_or(0, |(number, _)| number);
         format!("{}:{}:{todo}:{}", self.id, self.stage.at_rest(), self.interventions)
     }
 
@@ -199,6 +215,11 @@ impl Workflow {
     /// The first unfinished TODO and its number, from 1.
     pub fn current(&self) -> Option<(usize, &Todo)> {
         (1..).zip(&self.todos).find(|(_, todo)| !todo.is_done())
+    }
+
+    /// The [`current`](Self::current) TODO, unless the workflow is planning.
+    pub fn todo_in_hand(&self) -> Option<(usize, &Todo)> {
+        if self.stage.at_rest() == Stage::Plan { None } else { self.current() }
     }
 
     /// Whether no TODO follows the current one.
@@ -253,11 +274,46 @@ impl Workflow {
         (runs.fold(0.0, |sum, run| sum + run.cost) * 1e6).round() / 1e6
     }
 
-    /// The preflight commands that still need a run on the untouched project.
+    /// While the project is untouched, the preflight commands that have not been run on it.
     pub fn missing_baseline(&self) -> Vec<Check> {
-        let untouched = self.approved_todos.is_empty();
-        let missing = |check: &&Check| untouched && !self.baseline.contains_key(&check.command);
-        self.pinned.preflight.iter().filter(missing).cloned().collect()
+        if !self.approved_todos.is_empty() {
+            return Vec::new();
+        }
+        let is_unknown = |check: &&Check| !self.baseline.contains_key(&check.command);
+        self.pinned.preflight.iter().filter(is_unknown).cloned().collect()
+    }
+
+    /// Whether it would matter if `command`, having failed, also failed before the work. One that
+    /// was detected only later came with the work, so it could not have passed then.
+    pub fn wants_run_on_base(&self, command: &str) -> bool {
+        self.pinned.preflight.iter().any(|check| check.command == command)
+            && !self.baseline.contains_key(command)
+            && !self.required.contains(command)
+            && !self.excused.contains(command)
+    }
+
+    /// Every command that has been detected during this workflow.
+    pub fn detected_commands(&self) -> Vec<Check> {
+        let mut all = self.detected.clone();
+        for check in self.pinned.preflight.iter().filter(|check| check.detected) {
+            if !all.contains(check) {
+                all.push(check.clone());
+            }
+        }
+        all
+    }
+
+    /// Whether a change to this setting has to wait for the next workflow, because the repository
+    /// is being prepared by it, or has been.
+    pub fn has_fixed(&self, key: &Key) -> bool {
+        const USED_AT_THE_START: [&str; 4] = [
+            "git.enabled",
+            "git.requireCleanStart",
+            "git.useWorkflowBranch",
+            "git.useWorkflowWorktree",
+        ];
+        let has_begun = self.origin.is_some() || self.tracking.is_some();
+        has_begun && USED_AT_THE_START.contains(&key.name)
     }
 
     /// Whether preflight should cover every package, and not only those that changed.
@@ -267,7 +323,7 @@ impl Workflow {
 
     /// The way on from here, in a sentence.
     pub fn way_on(&self) -> String {
-        if let Some(hold) = self.hold.as_ref().filter(|_| self.is_active()) {
+        if let Some(hold) = self.open_hold() {
             return hold.way_on();
         }
         match (self.life, self.stage) {

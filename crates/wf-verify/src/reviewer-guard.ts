@@ -1,7 +1,7 @@
 // Loaded into each reviewer's Pi. Every tool call goes to `wf guard`, and only an explicit allow runs.
 import { spawn } from "node:child_process";
 
-const DEADLINE_MS = 20_000;
+const DEADLINE_SECONDS = 20;
 
 type ToolCall = { toolName: string; input: Record<string, unknown> };
 type Context = { signal?: AbortSignal };
@@ -19,16 +19,21 @@ function ask(event: ToolCall, signal?: AbortSignal): Promise<Answer> {
 			killSignal: "SIGKILL",
 			stdio: ["pipe", "pipe", "ignore"],
 		});
-		const timer = setTimeout(() => {
+		// Ticks are counted, so that time spent suspended is not.
+		let seconds = 0;
+		const timer = setInterval(() => {
+			seconds += 1;
+			if (seconds < DEADLINE_SECONDS) return;
+			clearInterval(timer);
 			child.kill("SIGKILL");
 			reject(new Error("it did not answer in time"));
-		}, DEADLINE_MS);
+		}, 1000);
 		const chunks: Buffer[] = [];
 		child.stdout.on("data", (chunk: Buffer) => chunks.push(chunk));
 		child.on("error", reject);
 		child.stdin.on("error", reject);
 		child.on("close", (code) => {
-			clearTimeout(timer);
+			clearInterval(timer);
 			try {
 				const answer: Answer = JSON.parse(Buffer.concat(chunks).toString());
 				resolve(code === 0 ? answer : { reason: answer.reason });

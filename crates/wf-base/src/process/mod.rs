@@ -54,6 +54,9 @@ impl Cancel {
 /// Receives a line of output, without its line feed.
 pub type LineSink<'a> = &'a mut dyn FnMut(&[u8]);
 
+/// Receives output as it comes, in pieces of any size.
+pub type OutputSink<'a> = &'a mut dyn FnMut(&[u8]);
+
 /// How to run a child. The default gives it empty input and no deadline, and keeps all output.
 #[derive(Default)]
 pub struct Options<'a> {
@@ -113,12 +116,13 @@ pub struct Supervisor<'a> {
     options: Options<'a>,
     interrupts_first: bool,
     marks_dir: Option<&'a Path>,
+    on_output: Option<OutputSink<'a>>,
 }
 
 impl<'a> Supervisor<'a> {
     /// A supervisor that behaves like [`run`].
     pub fn new(options: Options<'a>) -> Self {
-        Self { options, interrupts_first: false, marks_dir: None }
+        Self { options, interrupts_first: false, marks_dir: None, on_output: None }
     }
 
     /// Stops the child as Ctrl-C in a terminal does, and gives it and its own children time to
@@ -134,6 +138,12 @@ impl<'a> Supervisor<'a> {
     /// folder ends what was left.
     pub fn leaving_nothing(mut self, marks_dir: &'a Path) -> Self {
         self.marks_dir = Some(marks_dir);
+        self
+    }
+
+    /// Also shows `on_output` the child's standard output as it comes.
+    pub fn showing_output(mut self, on_output: OutputSink<'a>) -> Self {
+        self.on_output = Some(on_output);
         self
     }
 
@@ -161,7 +171,7 @@ impl<'a> Supervisor<'a> {
     }
 
     fn supervise(&mut self, child: &mut Child) -> io::Result<(Ending, Pipes<'a>)> {
-        let mut pipes = Pipes::of(child, self.options.stdin)?;
+        let mut pipes = Pipes::of(child, self.options.stdin, self.on_output.take())?;
         let mut stopwatch = Stopwatch::start();
         let mut nap = Duration::from_micros(50);
         loop {

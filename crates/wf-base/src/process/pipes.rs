@@ -9,22 +9,27 @@ use std::time::Duration;
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 
-use super::{LineSink, Options};
+use super::{LineSink, Options, OutputSink};
 
 pub struct Pipes<'a> {
     stdin: Option<File>,
     unsent: &'a [u8],
-    stdout: Stream,
-    stderr: Stream,
+    stdout: Stream<'a>,
+    stderr: Stream<'a>,
 }
 
-struct Stream {
+struct Stream<'a> {
+    on_output: Option<OutputSink<'a>>,
     pipe: Option<File>,
     bytes: VecDeque<u8>,
 }
 
 impl<'a> Pipes<'a> {
-    pub fn of(child: &mut Child, input: &'a [u8]) -> io::Result<Self> {
+    pub fn of(
+        child: &mut Child,
+        input: &'a [u8],
+        on_output: Option<OutputSink<'a>>,
+    ) -> io::Result<Self> {
         let mut stdin = non_blocking(child.stdin.take())?;
         if input.is_empty() {
             stdin = None;
@@ -32,8 +37,16 @@ impl<'a> Pipes<'a> {
         Ok(Self {
             stdin,
             unsent: input,
-            stdout: Stream { pipe: non_blocking(child.stdout.take())?, bytes: VecDeque::new() },
-            stderr: Stream { pipe: non_blocking(child.stderr.take())?, bytes: VecDeque::new() },
+            stdout: Stream {
+                on_output,
+                pipe: non_blocking(child.stdout.take())?,
+                bytes: VecDeque::new(),
+            },
+            stderr: Stream {
+                on_output: None,
+                pipe: non_blocking(child.stderr.take())?,
+                bytes: VecDeque::new(),
+            },
         })
     }
 
@@ -86,7 +99,7 @@ impl<'a> Pipes<'a> {
     }
 }
 
-impl Stream {
+impl Stream<'_> {
     fn read(&mut self, keep: Option<usize>, on_line: Option<&mut LineSink<'_>>) -> io::Result<()> {
         let Some(pipe) = &mut self.pipe else { return Ok(()) };
         let mut buffer = [0; 1 << 16];
@@ -99,6 +112,9 @@ impl Stream {
             Err(error) if is_not_ready(&error) => return Ok(()),
             Err(error) => return Err(error),
         };
+        if let Some(on_output) = &mut self.on_output {
+            on_output(chunk);
+        }
         let Some(on_line) = on_line else {
             self.bytes.extend(chunk);
             if let Some(keep) = keep {

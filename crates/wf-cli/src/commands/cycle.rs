@@ -1,96 +1,95 @@
 //! The commands that drive a workflow from a terminal, or tell of it.
 
-use anyhow::{Result, bail};
+use anyhow::Result;
+use serde_json::json;
 use wf_base::text::paragraphs;
-use wf_guard::confine::Level;
-use wf_state::{Caller, Choice, Event, Life, Start, StoreError, Transition};
+use wf_engine::report::{status, story};
+use wf_engine::{Engine, Failure, Run, Status, Workspace, settings};
+use wf_state::{Caller, Event, Life, Start, StoreError, Transition};
 
 use crate::args::{StartArgs, TransitionArgs};
-use crate::engine::{Engine, Run};
-use crate::env::{self, Env};
-use crate::failure::Failure;
-use crate::output::{Answer, Exit};
-use crate::view::{status, story};
+use crate::output::Answer;
+use crate::{input, progress};
 
-pub fn start(env: &mut Env, args: StartArgs) -> Result<Answer> {
-    let on_dirty = args.dirty.map(Into::into);
-    let start =
-        Start { description: args.description, quick: args.quick, on_dirty, ..<_>::default() };
-    drive(env, |engine| engine.start(start))
+pub fn start(workspace: &mut Workspace, json: bool, args: StartArgs) -> Result<Answer> {
+    let start = Start {
+        description: args.description,
+        quick: args.quick,
+        on_dirty: args.dirty.map(Into::into),
+        ..Start::default()
+    };
+    drive(workspace, json, |engine| engine.start(start))
 }
 
-pub fn transition(env: &mut Env, args: TransitionArgs) -> Result<Answer> {
+pub fn transition(workspace: &mut Workspace, json: bool, args: TransitionArgs) -> Result<Answer> {
     let content = match args.content_file {
-        Some(path) => env.read(&path)?,
+        Some(path) => input::read(workspace, &path)?,
         None => args.content.unwrap_or_default(),
     };
-    let transition = Transition::new(args.action, &content, Caller::Person);
-    drive(env, |engine| engine.transition(Transition { message: args.message, ..transition }))
+    let mut transition = Transition::new(args.action, &content, Caller::Person);
+    transition.message = args.message;
+    drive(workspace, json, |engine| engine.transition(transition))
 }
 
-pub fn decide(env: &mut Env, choice: Choice, note: Option<String>) -> Result<Answer> {
-    send(env, Event::Decide(choice, note.unwrap_or_default()))
+pub fn send(workspace: &mut Workspace, json: bool, event: Event) -> Result<Answer> {
+    drive(workspace, json, |engine| engine.send(event))
 }
 
-pub fn send(env: &mut Env, event: Event) -> Result<Answer> {
-    drive(env, |engine| engine.send(event))
-}
-
-fn drive(env: &mut Env, act: impl FnOnce(Engine<'_>) -> Result<Run>) -> Result<Answer> {
-    let error = match Engine::new(env, true).and_then(act) {
-        Ok(run) => return Ok(report(run)),
+fn drive(
+    workspace: &mut Workspace,
+    json: bool,
+    act: impl FnOnce(Engine<'_>) -> Result<Run>,
+) -> Result<Answer> {
+    let error = match progress::watched(json, |watch| act(Engine::new(workspace, watch)?)) {
+        Ok(run) => return Ok(answer(run)),
         Err(error) => error,
     };
+    let mut answer = Answer::of_error(&error);
+    let failure = Failure::of(&error);
     // A program that is refused still wants to know where things stand.
-    let mut answer = crate::failure::explain(&error);
-    if let (Exit::NO | Exit::HOLD, Ok(workflow)) = (answer.exit, env.workflow()) {
-        let refusal = std::mem::replace(&mut answer.json, status::json(workflow.as_ref()));
-        (answer.json["ok"], answer.json["error"]) = (false.into(), refusal["error"].clone());
+    if matches!(failure.status, Status::No | Status::Hold)
+        && let Ok(workflow) = workspace.workflow()
+    {
+        answer.json = status::json(workflow.as_ref());
+        answer.json["ok"] = false.into();
+        answer.json["error"] = failure.message.into();
     }
     Ok(answer)
 }
 
-fn report(run: Run) -> Answer {
-    let workflow = run.workflow.as_ref();
-    let exit = status::exit(workflow, run.setback);
-    let next = workflow.filter(|workflow| !workflow.is_over()).map(|workflow| {
-        let todo = workflow.current().filter(|_| workflow.stage == wf_state::Stage::Implement);
-        let todo = todo.map(|(number, todo)| status::todo_line(number, todo) + "\n");
-        todo.unwrap_or_default() + &status::next(workflow)
-    });
-    let text = paragraphs([run.told(), next.unwrap_or_default()]);
-    let mut json = status::json(workflow);
-    (json["ok"], json["text"]) = ((exit == Exit::OK).into(), text.clone().into());
-    Answer::new(text, json).exit(exit).warn(run.warnings)
+fn answer(run: Run) -> Answer {
+    let next = run.workflow.as_ref().map(status::todo_and_next).unwrap_or_default();
+    let text = paragraphs([run.text(), next]);
+    let mut json = status::json(run.workflow.as_ref());
+    json["ok"] = (run.status() == Status::Ok).into();
+    json["text"] = text.clone().into();
+    Answer::new(text, json).status(run.status()).warn(run.warnings)
 }
 
-pub fn status(env: &mut Env) -> Result<Answer> {
-    let workflow = match env.workflow() {
-        Err(StoreError::Damaged(hold)) => return Ok(status::damaged(&hold)),
+pub fn status(workspace: &Workspace) -> Result<Answer> {
+    let workflow = match workspace.workflow() {
+        Err(StoreError::Damaged(hold)) => {
+            return Ok(Answer::new(status::question(&hold), status::damaged_json(&hold)));
+        }
         found => found?.filter(|workflow| workflow.life != Life::Cancelled),
     };
-    let sandbox = Level::detect(env::sandbox_cap());
+    let sandbox = workspace.sandbox();
     let mut json = status::json(workflow.as_ref());
-    json["sandbox"] = serde_json::json!(sandbox);
+    json["sandbox"] = json!(sandbox);
     let Some(workflow) = workflow else {
-        let legacy = wf_memory::unfinished_legacy_workflow(&env.project);
+        let legacy = wf_memory::unfinished_legacy_workflow(workspace.project());
         return Ok(Answer::new(status::NO_WORKFLOW, json).warn(legacy));
     };
     let mut text = status::text(&workflow);
     if workflow.is_active() {
         text += &format!("\nSandbox: {}", sandbox.description());
     }
-    let unpinned = super::settings::unpinned_warning(env, &workflow);
-    Ok(Answer::new(paragraphs([text, status::next(&workflow)]), json).warn(unpinned))
+    let text = paragraphs([text, status::next(&workflow)]);
+    Ok(Answer::new(text, json).warn(settings::unpinned_warning(workspace)))
 }
 
-pub fn log(env: &Env, id: Option<&str>, markdown: bool) -> Result<Answer> {
-    let Some(workflow) = env.store().find(id)? else {
-        bail!(Failure::Refused(match id {
-            Some(id) => format!("There is no workflow {id} here. `wf log` shows the latest."),
-            None => "No workflow has run here yet. Start one with `wf start TASK`.".to_owned(),
-        }));
-    };
+pub fn log(workspace: &Workspace, id: Option<&str>, markdown: bool) -> Result<Answer> {
+    let workflow = workspace.find_workflow(id)?;
     let mut json = story::json(&workflow);
     if !markdown {
         return Ok(Answer::new(story::text(&workflow), json));

@@ -1,71 +1,42 @@
 //! `wf memory`.
 
 use anyhow::Result;
-use wf_memory::{Category, Memory, MemoryAction, MemoryCall, Outcome};
+use wf_engine::{Workspace, memory};
+use wf_memory::{Category, Memory, MemoryAction, MemoryCall};
 
 use crate::args::MemoryCommand;
-use crate::env::{self, Env};
 use crate::output::Answer;
-use crate::pin;
 
 const SEARCH_RESULTS: usize = 10;
 
-pub fn run(env: &mut Env, command: MemoryCommand) -> Result<Answer> {
-    pin::under_way(env);
-    match command {
-        MemoryCommand::List { category } => list(env, category),
-        MemoryCommand::Search { query } => Ok(search(env, &query.join(" "))),
-        MemoryCommand::Add { category, value } => {
-            change(env, MemoryAction::Add, category, Some(value))
-        }
-        MemoryCommand::Remove { category, value } => {
-            change(env, MemoryAction::Remove, category, Some(value))
-        }
-        MemoryCommand::Clear { category } => change(env, MemoryAction::Clear, category, None),
-    }
-}
-
-fn call(
-    env: &Env,
-    action: MemoryAction,
-    category: Option<Category>,
-    value: Option<String>,
-) -> Result<Outcome> {
-    let call = MemoryCall { action, category, value, index: None };
-    Ok(wf_memory::project_memory(&env.project, &call, &[], env::today())?)
-}
-
-fn list(env: &Env, category: Option<Category>) -> Result<Answer> {
-    let text = call(env, MemoryAction::Get, category, None)?.text;
-    let (memory, problems) = Memory::load(&env.project);
-    let problems =
-        problems.into_iter().filter(|problem| env.json || !text.contains(&problem.to_string()));
-    Ok(Answer::new(&text, memory.list(&env.project, category)).warn(problems))
-}
-
-fn search(env: &Env, query: &str) -> Answer {
-    let (hits, problems) = wf_memory::search(&env.project, query, SEARCH_RESULTS);
-    let text = match hits.is_empty() {
-        true => "Nothing matches.".to_owned(),
-        false => hits.iter().map(|hit| format!("{hit}\n")).collect(),
+pub fn run(workspace: &Workspace, json: bool, command: MemoryCommand) -> Result<Answer> {
+    let (action, category, value) = match command {
+        MemoryCommand::List { category } => return list(workspace, json, category),
+        MemoryCommand::Search { query } => return Ok(search(workspace, &query.join(" "))),
+        MemoryCommand::Add { category, value } => (MemoryAction::Add, category, Some(value)),
+        MemoryCommand::Remove { category, value } => (MemoryAction::Remove, category, Some(value)),
+        MemoryCommand::Clear { category } => (MemoryAction::Clear, category, None),
     };
-    Answer::new(text, &hits).warn(problems)
+    let call = MemoryCall { action, category: Some(category), value, index: None };
+    let outcome = memory::for_person(workspace, &call)?;
+    Ok(Answer::new(&outcome.text, &outcome))
 }
 
-fn change(
-    env: &mut Env,
-    action: MemoryAction,
-    category: Category,
-    value: Option<String>,
-) -> Result<Answer> {
-    env::require_person()?;
-    let outcome = call(env, action, Some(category), value)?;
-    pin::note_written(env, &outcome.written)?;
-    if category == Category::Rules {
-        pin::update(env, |env, pinned| {
-            pinned.rules = serde_json::json!(Memory::load(&env.project).0.rules());
-            Ok(())
-        })?;
+fn list(workspace: &Workspace, json: bool, category: Option<Category>) -> Result<Answer> {
+    let call = MemoryCall { action: MemoryAction::Get, category, value: None, index: None };
+    let text = memory::for_person(workspace, &call)?.text;
+    let (memory, mut problems) = Memory::load(workspace.project());
+    if !json {
+        problems.retain(|problem| !text.contains(&problem.to_string()));
     }
-    Ok(Answer::new(&outcome.text, &outcome))
+    Ok(Answer::new(&text, memory.list(workspace.project(), category)).warn(problems))
+}
+
+fn search(workspace: &Workspace, query: &str) -> Answer {
+    let (hits, problems) = wf_memory::search(workspace.project(), query, SEARCH_RESULTS);
+    let mut text: String = hits.iter().map(|hit| format!("{hit}\n")).collect();
+    if hits.is_empty() {
+        text += "Nothing matches.";
+    }
+    Answer::new(text, &hits).warn(problems)
 }

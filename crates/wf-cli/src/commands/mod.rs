@@ -4,6 +4,7 @@ pub mod context;
 pub mod cycle;
 pub mod doctor;
 pub mod guard;
+pub mod hook;
 pub mod memory;
 pub mod repomap;
 pub mod settings;

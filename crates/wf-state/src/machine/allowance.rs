@@ -16,6 +16,7 @@ pub(crate) struct Spent {
     plan_failures: u32,
     impl_failures: u32,
     reworks: u32,
+    unsteady_runs: u32,
     /// Never reset by progress, or each TODO could add another for ever.
     replans: u32,
     todo_edits: u32,
@@ -27,22 +28,32 @@ pub(crate) struct Spent {
 
 impl Spent {
     pub(super) fn plan_accepted(&mut self) {
-        (self.plan_failures, self.todo_edits) = (0, 0);
+        self.plan_failures = 0;
+        self.todo_edits = 0;
     }
 
     pub(super) fn todo_finished(&mut self) {
-        (self.impl_failures, self.reworks) = (0, 0);
+        self.impl_failures = 0;
+        self.reworks = 0;
+        self.unsteady_runs = 0;
     }
+}
+
+/// Whether there is a plan or a tree that a waiver could apply to.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Waiver {
+    Offered,
+    NotOffered,
 }
 
 impl Step {
     /// Asks for a review, unless the money for it is spent.
     pub(super) fn review(&mut self, effect: Effect) {
-        let free = effect == Effect::ReviewPlan && self.workflow.start.quick;
-        match self.over_cost().filter(|_| !free) {
-            Some(cause) => self.hold(self.limit(cause, true).resuming(effect)),
-            None => self.ask(effect),
+        let is_free = effect == Effect::ReviewPlan && self.workflow.start.quick;
+        if !is_free && let Some(cause) = self.over_cost() {
+            return self.hold(self.limit(&cause, Waiver::Offered).resuming(effect));
         }
+        self.ask(effect);
     }
 
     pub(super) fn count_failed_round(&mut self) {
@@ -53,10 +64,20 @@ impl Step {
             _ => (&mut spent.impl_failures, "This TODO"),
         };
         *failures += 1;
-        let out_of_rounds = (*failures >= self.workflow.pinned.settings.max_retries)
-            .then(|| format!("{what} has failed {}.", text::count(*failures as usize, "round")));
-        if let Some(cause) = out_of_rounds.or_else(|| self.over_cost()) {
-            self.hold(self.limit(cause, true));
+        if *failures >= self.workflow.pinned.settings.max_retries {
+            let cause = format!("{what} has failed {}.", text::count(*failures as usize, "round"));
+            self.hold(self.limit(&cause, Waiver::Offered));
+        } else if let Some(cause) = self.over_cost() {
+            self.hold(self.limit(&cause, Waiver::Offered));
+        }
+    }
+
+    pub(super) fn count_unsteady_run(&mut self) {
+        self.setback = true;
+        self.workflow.spent.unsteady_runs += 1;
+        if self.workflow.spent.unsteady_runs >= self.workflow.pinned.settings.max_retries {
+            let cause = "Files keep changing while the tests run, so no run of them counts.";
+            self.hold(self.limit(cause, Waiver::NotOffered));
         }
     }
 
@@ -64,9 +85,8 @@ impl Step {
         self.workflow.spent.reworks += 1;
         let times = self.workflow.spent.reworks;
         if times > self.workflow.pinned.settings.max_retries {
-            self.hold(
-                self.limit(format!("This TODO has gone back after a pass {times} times."), false),
-            );
+            let cause = format!("This TODO has gone back after a pass {times} times.");
+            self.hold(self.limit(&cause, Waiver::NotOffered));
         }
     }
 
@@ -75,7 +95,7 @@ impl Step {
         let times = self.workflow.spent.replans;
         if times > self.workflow.pinned.settings.max_retries {
             let cause = format!("The agent has gone back to planning {times} times.");
-            self.hold(self.limit(cause, false).resuming(Effect::Observe));
+            self.hold(self.limit(&cause, Waiver::NotOffered).resuming(Effect::Observe));
         } else {
             self.ask(Effect::Observe);
         }
@@ -85,7 +105,7 @@ impl Step {
         self.workflow.spent.todo_edits += 1;
         if self.workflow.spent.todo_edits > MAX_TODO_EDITS {
             let cause = format!("The agent has rewritten the TODOs over {MAX_TODO_EDITS} times.");
-            self.hold(self.limit(cause, false));
+            self.hold(self.limit(&cause, Waiver::NotOffered));
         }
     }
 
@@ -94,28 +114,33 @@ impl Step {
     }
 
     fn over_cost(&self) -> Option<String> {
-        let (limit, cost) = (self.workflow.pinned.settings.max_cost?, self.workflow.cost());
-        (cost - self.workflow.spent.cost_before >= limit)
-            .then(|| format!("Reviews have cost ${cost:.2}, and maxCost is ${limit}."))
+        let limit = self.workflow.pinned.settings.max_cost?;
+        let cost = self.workflow.cost();
+        if cost - self.workflow.spent.cost_before < limit {
+            return None;
+        }
+        Some(format!("Reviews have cost ${cost:.2}, and maxCost is ${limit}."))
     }
 
-    /// `waivable` if there is a plan or a tree that a waiver could apply to.
-    fn limit(&self, cause: String, waivable: bool) -> Hold {
-        let open: String = (self.workflow.open_findings())
-            .map(|finding| {
-                let gist = text::shorten(&text::one_line(&finding.text), 200);
-                format!("\n- {} {}: {gist}", finding.id, finding.severity.label())
-            })
-            .collect();
-        let last_round = self.workflow.rounds_here().last().filter(|_| waivable);
-        let red: String = (last_round.iter().flat_map(|round| &round.failed_commands))
-            .map(|command| format!("\n- `{command}` fails"))
-            .collect();
-        let still = if open.is_empty() && red.is_empty() { "" } else { " Still open:" };
-        let choices: &[_] = match waivable {
-            true => &[Choice::Continue, Choice::Waive, Choice::Replan],
-            false => &[Choice::Continue, Choice::Replan],
-        };
-        Hold::new(HoldReason::ReviewLimit, format!("{cause}{still}{red}{open}"), choices)
+    fn limit(&self, cause: &str, waiver: Waiver) -> Hold {
+        let mut still_open = String::new();
+        let mut choices = vec![Choice::Continue];
+        if waiver == Waiver::Offered {
+            choices.push(Choice::Waive);
+            let last_round = self.workflow.rounds_here().last();
+            for command in last_round.iter().flat_map(|round| &round.failed_commands) {
+                still_open += &format!("\n- `{command}` fails");
+            }
+        }
+        choices.push(Choice::Replan);
+        for finding in self.workflow.open_findings() {
+            let gist = text::shorten(&text::one_line(&finding.text), 200);
+            still_open += &format!("\n- {} {}: {gist}", finding.id, finding.severity.label());
+        }
+        let mut question = cause.to_owned();
+        if !still_open.is_empty() {
+            question += &format!(" Still open:{still_open}");
+        }
+        Hold::new(HoldReason::ReviewLimit, question, &choices)
     }
 }

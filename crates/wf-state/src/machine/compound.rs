@@ -1,9 +1,9 @@
-//! From a pass to a commit, the next TODO, the push and done.
+//! From evidence to a commit, the next TODO, the push and done.
 
 use wf_base::text;
 
 use super::{Refusal, Step};
-use crate::tracking::short;
+use crate::hold::About;
 use crate::{Choice, Effect, Hold, HoldReason, Stage, TodoStatus, Written};
 
 impl Step {
@@ -21,11 +21,23 @@ impl Step {
         if !text.is_empty() {
             self.ask(Effect::SaveSolution { text: text.to_owned(), message });
         } else if self.workflow.start.quick || todo.solution.is_some() {
-            self.ask(Effect::Commit(message));
+            self.commit(message);
         } else {
             return Err(Refusal::new("compoundDone needs what was learned as its content."));
         }
         Ok(())
+    }
+
+    pub(super) fn commit(&mut self, message: Option<String>) {
+        if self.workflow.evidence().is_some() {
+            return self.ask(Effect::Commit(message));
+        }
+        self.announce(
+            "Nothing was committed, because the preflight commands have changed since they ran. \
+             Hand the work in again with implDone; if it is unchanged, its review stands.",
+        );
+        self.setback = true;
+        self.rework();
     }
 
     pub(super) fn solution_saved(&mut self, path: Result<String, String>, written: Written) {
@@ -47,13 +59,36 @@ impl Step {
         self.count_rework();
     }
 
+    /// A formatter settles after one pass. A hook that changes the same file again never will.
+    pub(super) fn hooks_changed_commit(&mut self, files: Vec<String>, effect: Effect) {
+        let names = text::list(&files, 20);
+        let changed_before = &mut self.workflow.custody.changed_by_hooks;
+        self.setback = true;
+        if files.iter().all(|file| changed_before.contains(file)) {
+            let question = format!(
+                "Git's hooks change these in every commit, so what would be committed is never \
+                 quite what was tested and reviewed: {names}."
+            );
+            let choices = [Choice::Accept, Choice::Retry, Choice::Rework];
+            let hold = Hold::new(HoldReason::CommitFailed, question, &choices);
+            return self.hold(hold.about(About::ChangedByHooks(files)).resuming(effect));
+        }
+        changed_before.extend(files);
+        self.announce(format!(
+            "Nothing was committed, because git's hooks changed these after the review: {names}. \
+             Keep their changes, and hand the work in again with implDone."
+        ));
+        self.rework();
+        self.count_rework();
+    }
+
     pub(super) fn commit_refused(&mut self, words: &str, effect: Effect) {
         self.record("Git refused the commit.");
         self.setback = true;
         self.workflow.spent.commit_refusals += 1;
         if self.workflow.spent.commit_refusals < 2 {
             return self.say(format!(
-                "Git refused the commit:\n{words}\n\nMend the cause and call compoundDone again, \
+                "Git refused the commit:\n{words}\n\nFix the cause and call compoundDone again, \
                  with another message if need be, or rework to change the files."
             ));
         }
@@ -68,12 +103,14 @@ impl Step {
             self.workflow.todos[number - 1].commit = Some(id.clone());
         }
         let todos = text::list(numbers.iter().map(|number| format!("#{number}")), usize::MAX);
-        self.announce(format!("Committed TODO {todos} as {}.", short(&id)));
+        self.announce(format!("Committed TODO {todos} as {}.", text::short_id(&id)));
         if !changed_by_hooks.is_empty() {
             self.announce(format!("Git hooks changed {}.", text::list(changed_by_hooks, 20)));
         }
         let tracking = self.tracking();
-        (tracking.head.commit, tracking.base_tree) = (Some(id), tree);
+        tracking.head.commit = Some(id);
+        tracking.head_accepted = false;
+        tracking.base_tree = tree;
         tracking.written.clear();
         self.next_todo();
     }
@@ -91,6 +128,9 @@ impl Step {
         self.current_mut().expect("a commit is a TODO's").status = TodoStatus::Done;
         self.workflow.attempt = None;
         self.workflow.spent.todo_finished();
+        self.workflow.custody.changed_by_hooks.clear();
+        // Only a pass says something about the next TODO's base.
+        self.workflow.baseline.retain(|_, passed| *passed);
         self.finished_todo = true;
         if self.workflow.current().is_none() {
             return self.complete();
@@ -101,7 +141,7 @@ impl Step {
         }
     }
 
-    fn complete(&mut self) {
+    pub(super) fn complete(&mut self) {
         let git = &self.workflow.pinned.settings.git;
         let pushes = self.workflow.commits() && (git.push_on_complete || git.push_per_todo);
         if !(pushes && self.push_if_possible()) {
@@ -109,18 +149,22 @@ impl Step {
         }
     }
 
-    fn push_if_possible(&mut self) -> bool {
+    pub(super) fn push_if_possible(&mut self) -> bool {
+        let is_own_branch = self.workflow.branch_to_push().is_some();
         let tracking = self.tracking();
-        let missing = match (&tracking.head.branch, &tracking.remote, &tracking.head.commit) {
-            (None, ..) => "branch",
-            (_, None, _) => "remote",
-            (.., commit) if *commit == tracking.base.commit => "new commit",
-            _ => {
-                self.ask(Effect::Push);
-                return true;
-            }
+        let why_not = if tracking.head.branch.is_none() {
+            "there is no branch"
+        } else if tracking.remote.is_none() {
+            "there is no remote"
+        } else if tracking.head.commit == tracking.base.commit {
+            "there is no new commit"
+        } else if !is_own_branch {
+            "this is not the workflow's branch"
+        } else {
+            self.ask(Effect::Push);
+            return true;
         };
-        self.announce(format!("Warning: the push is skipped, as there is no {missing}."));
+        self.announce(format!("Warning: the push is skipped, as {why_not}."));
         false
     }
 

@@ -1,20 +1,21 @@
 //! The state machine: `(workflow, event) -> (workflow, effect)`, with no I/O.
 
 mod allowance;
+mod checks;
 mod compound;
-mod implement;
+mod head;
 mod nudge;
 mod person;
 mod plan;
+mod review;
 mod start;
 
 use jiff::Timestamp;
 
 pub(crate) use self::allowance::Spent;
-use crate::hold::About;
 use crate::{
-    Action, Choice, Effect, Entry, Event, Fate, Head, Hold, HoldReason, Life, Outcome, Pending,
-    Stage, Todo, TodoStatus, Tracking, Transition, Workflow,
+    Action, Effect, Entry, Event, Fact, Fate, Hold, Life, Outcome, Pending, Stage, Todo,
+    TodoStatus, Tracking, Transition, Workflow,
 };
 
 /// The most text that a task, a plan, a note or an amendment may hold.
@@ -61,7 +62,8 @@ pub fn step(workflow: &Workflow, event: Event, now: Timestamp) -> Result<Step, R
     Ok(step)
 }
 
-pub(crate) fn within_limit<'a>(what: &str, text: &'a str) -> Result<&'a str, Refusal> {
+/// `text` without the space around it, unless it is past the limit for `what`, such as "The plan".
+pub fn within_limit<'a>(what: &str, text: &'a str) -> Result<&'a str, Refusal> {
     if text.len() > MAX_TEXT_BYTES {
         return Err(Refusal(format!(
             "{what} is over the limit of {} KiB. Shorten it, or name a file that has the details.",
@@ -92,30 +94,38 @@ impl Step {
             Event::Repin(pinned) => self.repin(*pinned),
             Event::Attach { session, model } => {
                 let start = &mut self.workflow.start;
-                (start.session, start.model) = (Some(session), model.or(start.model.take()));
+                start.session = Some(session);
+                if model.is_some() {
+                    start.model = model;
+                }
             }
             Event::Wrote(files) => {
                 if let Some(tracking) = &mut self.workflow.tracking {
                     tracking.written.extend(files);
                 }
             }
-            Event::Finished(ticket, outcome) => {
-                let effect = self.take_pending(ticket)?;
-                self.finished(effect, outcome)?;
+            Event::Finished(ticket, outcome) => self.finished(ticket, outcome, &[])?,
+            Event::FinishedWith(ticket, outcome, facts) => {
+                self.finished(ticket, outcome, &facts)?
             }
-            Event::Interrupted(ticket) => match self.take_pending(ticket)? {
-                Effect::Prepare(how) => self.preparation_interrupted(how),
-                Effect::Inspect | Effect::Init => self.ask(Effect::Inspect),
-                Effect::Commit(_) | Effect::RecoverCommit => self.ask(Effect::RecoverCommit),
-                Effect::SavePlan => self.ask(Effect::SavePlan),
-                Effect::SaveSolution { text, .. } | Effect::RecoverSolution(text) => {
-                    self.ask(Effect::RecoverSolution(text));
-                }
-                Effect::Undo => self.announce(
-                    "An undo did not finish. Whatever it discarded is saved under refs/wf/undo/.",
-                ),
-                _ => self.record("Interrupted; no round is counted."),
-            },
+            Event::Interrupted(ticket) => self.interrupted(ticket)?,
+        }
+        Ok(())
+    }
+
+    fn interrupted(&mut self, ticket: u64) -> Result<(), Refusal> {
+        match self.take_pending(ticket)? {
+            Effect::Prepare(how) => self.preparation_interrupted(how),
+            Effect::Inspect | Effect::Init => self.ask(Effect::Inspect),
+            Effect::Commit(_) | Effect::RecoverCommit => self.ask(Effect::RecoverCommit),
+            Effect::SavePlan => self.ask(Effect::SavePlan),
+            Effect::SaveSolution { text, .. } | Effect::RecoverSolution(text) => {
+                self.ask(Effect::RecoverSolution(text));
+            }
+            Effect::Undo => self.announce(
+                "An undo did not finish. Whatever it discarded is saved under refs/wf/undo/.",
+            ),
+            _ => self.record("Interrupted; no round is counted."),
         }
         Ok(())
     }
@@ -157,36 +167,44 @@ impl Step {
         Ok(())
     }
 
-    fn finished(&mut self, effect: Effect, outcome: Outcome) -> Result<(), Refusal> {
+    fn finished(&mut self, ticket: u64, outcome: Outcome, facts: &[Fact]) -> Result<(), Refusal> {
         use {Effect as E, Outcome as O};
+        let effect = self.take_pending(ticket)?;
+        for fact in facts {
+            self.learn(fact);
+        }
+        let is_hooks_doing = facts.iter().any(|fact| matches!(fact, Fact::ChangedByHooks));
         match (effect, outcome) {
             (E::Inspect | E::Init | E::Prepare(_), O::Inspected(found)) => self.inspected(found),
             (E::Prepare(_), O::Prepared(tracking, notices)) => self.prepared(*tracking, notices),
             (E::Observe, O::Observed(tree)) => self.tracking().seen_tree = Some(tree),
-            (
-                effect @ (E::ReviewPlan | E::Baseline),
-                O::PlanChecked { report, baseline, drift, tree },
-            ) => {
+            (E::ReviewPlan, O::PlanChecked { report, baseline, drift, tree }) => {
                 self.observed_while_planning(&baseline, &drift, tree);
-                match effect {
-                    E::Baseline => self.accept_plan(),
-                    _ => self.plan_reviewed(report)?,
-                }
+                self.plan_reviewed(report)?;
+            }
+            (E::Baseline, O::PlanChecked { baseline, drift, tree, .. }) => {
+                self.observed_while_planning(&baseline, &drift, tree);
+                self.accept_plan();
             }
             (E::SavePlan, O::Saved(path, written)) => self.plan_saved(path, written),
             (E::Preflight(_), O::Preflighted(attempt, notices)) => {
-                self.preflighted(attempt, notices)
+                self.preflighted(attempt, notices, facts);
             }
+            (E::Preflight(_), O::TreeChanged(files)) => self.tree_kept_changing(&files),
             (effect @ (E::Preflight(_) | E::Commit(_)), O::Sensitive(files)) => {
                 self.hold_for_files(files, effect);
             }
             (effect @ (E::Preflight(_) | E::Commit(_) | E::Push | E::Undo), O::HeadMoved(head)) => {
-                self.head_moved(head, effect);
+                let found = facts.iter().find_map(|fact| match fact {
+                    Fact::Moved(found) => Some(found.clone()),
+                    _ => None,
+                });
+                self.head_moved(head, found, effect);
             }
             (E::ReviewImpl, O::Reviewed(report)) => self.impl_reviewed(report),
             (E::SaveSolution { message, .. }, O::Saved(path, written)) => {
                 self.solution_saved(path, written);
-                self.ask(Effect::Commit(message));
+                self.commit(message);
             }
             (E::RecoverSolution(_), O::Saved(path, written)) => self.solution_saved(path, written),
             (E::Commit(_) | E::RecoverCommit, O::Committed { id, tree, changed_by_hooks }) => {
@@ -194,6 +212,9 @@ impl Step {
             }
             (E::Commit(_), O::NotCommitted) => self.finish_without_commit(),
             (E::RecoverCommit, O::NotCommitted) => self.record("Interrupted before the commit."),
+            (effect @ E::Commit(_), O::TreeChanged(files)) if is_hooks_doing => {
+                self.hooks_changed_commit(files, effect);
+            }
             (E::Commit(_), O::TreeChanged(files)) => self.tree_changed(&files),
             (effect @ E::Commit(_), O::Refused(words)) => self.commit_refused(&words, effect),
             (E::Push, O::Pushed) => self.pushed(),
@@ -206,16 +227,32 @@ impl Step {
         Ok(())
     }
 
-    fn head_moved(&mut self, head: Head, effect: Effect) {
-        let question = format!(
-            "wf left HEAD on {}, but it is now on {}. If you accept, wf commits and pushes from \
-             there, commits that it did not make included.",
-            self.tracking().head.describe(),
-            head.describe()
-        );
-        let choices = [Choice::Retry, Choice::Accept, Choice::Pause];
-        let hold = Hold::new(HoldReason::HeadMoved, question, &choices);
-        self.hold(hold.about(About::Head(head)).resuming(effect));
+    /// Stores a fact that holds whatever the outcome. The others are read with their outcome.
+    fn learn(&mut self, fact: &Fact) {
+        match fact {
+            Fact::Detected(checks) => self.workflow.detected.clone_from(checks),
+            Fact::PassedInFull(command) => self.passed_in_full(command),
+            Fact::OnBase { command, passed } => {
+                self.workflow.baseline.insert(command.clone(), *passed);
+            }
+            Fact::KeptFolders(folders) => {
+                self.workflow.custody.kept_folders = folders.iter().cloned().collect();
+            }
+            Fact::ChecksNotRun(_) | Fact::Moved(_) | Fact::ChangedByHooks => {}
+        }
+    }
+
+    /// Takes up what a hold interrupted.
+    fn resume_effect(&mut self, effect: Effect) {
+        match effect {
+            Effect::Commit(message) => self.commit(message),
+            // The person may have turned pushing off meanwhile.
+            Effect::Push if self.workflow.current().is_none() => self.complete(),
+            Effect::Push => {
+                self.push_if_possible();
+            }
+            effect => self.ask(effect),
+        }
     }
 
     fn require_idle(&self) -> Result<(), Refusal> {
@@ -238,6 +275,9 @@ impl Step {
 
     /// Leaves `effect` pending. The verify stages last exactly as long as their checks.
     fn ask(&mut self, effect: Effect) {
+        if effect == Effect::ReviewImpl {
+            self.workflow.inputs_under_review = Some(self.inputs_now());
+        }
         let workflow = &mut self.workflow;
         workflow.stage = match effect {
             Effect::ReviewPlan | Effect::Baseline => Stage::VerifyPlan,
@@ -283,19 +323,21 @@ impl Step {
     }
 
     fn tracking(&mut self) -> &mut Tracking {
-        self.workflow.tracking.as_mut().expect("nothing touches the tree before the start gate")
+        self.workflow.tracking.as_mut().expect("nothing touches the tree before it is prepared")
     }
 
     fn current_mut(&mut self) -> Option<&mut Todo> {
         self.workflow.todos.iter_mut().find(|todo| !todo.is_done())
     }
 
-    /// Puts the current TODO, with no pass, in `status` and the workflow in `stage`.
+    /// Puts the current TODO, with no evidence, in `status` and the workflow in `stage`.
     fn reopen(&mut self, stage: Stage, status: TodoStatus) {
         self.workflow.stage = stage;
         self.workflow.attempt = None;
         if let Some(todo) = self.current_mut() {
-            (todo.status, todo.pass) = (status, None);
+            todo.status = status;
+            todo.pass = None;
+            todo.evidence = None;
         }
     }
 

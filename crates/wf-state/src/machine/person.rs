@@ -5,7 +5,8 @@ use wf_base::text;
 use super::{Refusal, Step, within_limit};
 use crate::hold::About;
 use crate::{
-    Choice, Clearance, Effect, Fate, Hold, HoldReason, LeftOut, Life, Pinned, Preparation, Stage,
+    Choice, Clearance, Effect, Fate, Hold, HoldReason, LeftOut, Life, Move, Pinned, Preparation,
+    Sensitive, Stage,
 };
 
 impl Step {
@@ -41,7 +42,7 @@ impl Step {
             (_, Choice::Keep) => self.ask(Effect::Prepare(Preparation::Private)),
             (_, Choice::Init) => self.ask(Effect::Init),
             (HoldReason::GitUnavailable, Choice::Retry) => self.ask(Effect::Inspect),
-            (_, Choice::Approve) => self.approve_plan(),
+            (_, Choice::Approve) => self.accept_plan(),
             (_, Choice::Revise) => self.say("Revise the plan, then hand it in with approvePlan."),
             (_, Choice::Skip) => self.done(),
             (reason, Choice::Waive) => self.waive(reason),
@@ -89,26 +90,44 @@ impl Step {
                 self.tracking().left_out.extend(excluded);
             }
             (Choice::Include, About::Files(files)) => {
-                let tracking = self.tracking();
                 for file in files {
-                    // A kept file has not been screened for secrets yet, so it is not cleared.
-                    if tracking.left_out.remove(&file.path).is_none() {
-                        tracking.cleared.insert(file.path, file.blob);
-                    }
+                    self.include(file);
                 }
             }
+            (Choice::Accept, About::Move(head, found)) => {
+                return self.accept_move(head, found, hold.resume);
+            }
+            // The first release's question named no commits, so they are put to the person before
+            // any push.
             (Choice::Accept, About::Head(head)) => {
-                let tracking = self.tracking();
-                (tracking.head, tracking.head_accepted) = (head, true);
-                if hold.resume == Some(Effect::Push) && self.workflow.branch().is_none() {
-                    return self.push_refused("There is no branch to push.");
-                }
+                let on_own_branch = head.branch.as_deref() == self.workflow.own_branch();
+                return self.accept_move(
+                    head,
+                    Move { on_own_branch, ..Move::default() },
+                    hold.resume,
+                );
+            }
+            (Choice::Accept, About::ChangedByHooks(files)) => {
+                let names = text::list(&files, 20);
+                self.announce(format!("Git's hooks may change these unreviewed: {names}."));
+                self.workflow.custody.left_to_hooks.extend(files);
             }
             (Choice::Continue, _) => self.renew_allowance(),
             _ => {}
         }
         if let Some(effect) = hold.resume {
-            self.ask(effect);
+            self.resume_effect(effect);
+        }
+    }
+
+    fn include(&mut self, file: Sensitive) {
+        let is_in_kept_folder = self.workflow.keeps_new_file(&file.path);
+        let was_kept = self.tracking().left_out.remove(&file.path).is_some();
+        if was_kept || is_in_kept_folder {
+            // It has not been screened for secrets yet, so its content is not cleared.
+            self.workflow.custody.taken_in.insert(file.path);
+        } else {
+            self.tracking().cleared.insert(file.path, file.blob);
         }
     }
 
@@ -117,7 +136,7 @@ impl Step {
         self.settle_findings(Fate::Waived);
         match self.workflow.stage {
             Stage::Plan => self.plan_cleared(Clearance::Waiver(reason)),
-            _ => self.impl_cleared(Clearance::Waiver(reason)),
+            _ => self.impl_cleared(Clearance::Waiver(reason), None),
         }
     }
 
@@ -136,13 +155,15 @@ impl Step {
         if pinned == self.workflow.pinned {
             return;
         }
+        self.workflow.detected = self.workflow.detected_commands();
         self.workflow.pinned = pinned;
         self.record("The person changed the settings.");
         // The question shows the settings, so it is asked anew.
-        let approval = |hold: &Hold| hold.reason == HoldReason::PlanApproval;
-        if self.workflow.hold.as_ref().is_some_and(approval) {
-            let question = self.approval_question();
-            self.workflow.hold.iter_mut().for_each(|hold| hold.question = question.clone());
+        let question = self.approval_question();
+        if let Some(hold) = &mut self.workflow.hold
+            && hold.reason == HoldReason::PlanApproval
+        {
+            hold.question = question;
         }
     }
 
@@ -176,7 +197,9 @@ impl Step {
 
     pub(super) fn cancel(&mut self) {
         let workflow = &mut self.workflow;
-        (workflow.life, workflow.hold, workflow.pending) = (Life::Cancelled, None, None);
+        workflow.life = Life::Cancelled;
+        workflow.hold = None;
+        workflow.pending = None;
         workflow.stage = workflow.stage.at_rest();
         if workflow.start.tentative {
             return self.leave();
@@ -192,7 +215,7 @@ impl Step {
         if self.workflow.approved_todos.is_empty() || self.workflow.current().is_none() {
             return Err(self.refusal("No TODO is under way, so there is nothing to undo."));
         }
-        // The pass goes first, so that an undo that is cut short cannot be committed.
+        // The evidence goes first, so that an undo that is cut short cannot be committed.
         if self.workflow.stage != Stage::Plan {
             self.workflow.hold = None;
             self.rework();

@@ -28,14 +28,12 @@ impl Step {
             return Err(Refusal::new("setTodos needs at least one TODO that is not finished."));
         }
         todos.extend(titles.into_iter().map(Todo::new));
-        let list: String = (1..)
-            .zip(todos.iter())
-            .map(|(number, todo)| {
-                let done = if todo.is_done() { " (done)" } else { "" };
-                format!("\n#{number} {}{done}", text::one_line(&todo.title))
-            })
-            .collect();
-        self.say(format!("TODOs:{list}"));
+        let mut list = "TODOs:".to_owned();
+        for (number, todo) in (1..).zip(todos.iter()) {
+            let done = if todo.is_done() { " (done)" } else { "" };
+            list += &format!("\n#{number} {}{done}", text::one_line(&todo.title));
+        }
+        self.say(list);
         // The plan that was handed in described other TODOs.
         if let Some(plan) = &mut self.workflow.plan {
             plan.cleared = None;
@@ -53,9 +51,6 @@ impl Step {
         }
         if self.workflow.todos.iter().all(|todo| todo.locked) {
             self.workflow.todos.push(Todo::new(self.workflow.title()));
-        }
-        if self.workflow.current().is_none() {
-            return Err(Refusal::new("Every TODO is finished. Add more with setTodos first."));
         }
         let workflow = &mut self.workflow;
         let text =
@@ -128,7 +123,7 @@ impl Step {
             Caller::Unattended => drops_todos,
         };
         if !needs_person {
-            return self.approve_plan();
+            return self.accept_plan();
         }
         let choices = [Choice::Approve, Choice::Revise];
         self.hold(Hold::new(HoldReason::PlanApproval, self.approval_question(), &choices));
@@ -146,11 +141,14 @@ impl Step {
             Some(Clearance::Waiver(_)) => "You waived the plan's review. Implement it?",
             _ => "No model has reviewed this plan. Implement it?",
         };
-        let dropped = match text::list(self.dropped_todos(), MAX_TODOS) {
-            none if none.is_empty() => none,
-            titles => format!("\nIt drops approved TODOs: {titles}."),
-        };
-        format!("{opening}{dropped}\n{}\n{}", self.workflow.destination(), self.preflight_line())
+        let mut lines = vec![opening.to_owned()];
+        let dropped = self.dropped_todos();
+        if !dropped.is_empty() {
+            lines.push(format!("It drops approved TODOs: {}.", text::list(dropped, MAX_TODOS)));
+        }
+        lines.push(self.workflow.destination());
+        lines.push(self.preflight_line());
+        lines.join("\n")
     }
 
     fn preflight_line(&self) -> String {
@@ -159,18 +157,10 @@ impl Step {
             let red = workflow.baseline.get(&check.command) == Some(&false);
             format!("`{}`{}", check.command, if red { " (failing now)" } else { "" })
         });
-        match text::list(commands, usize::MAX) {
-            none if none.is_empty() => "Preflight: no commands, so wf runs no tests.".to_owned(),
-            commands => format!("Preflight: {commands}."),
+        if workflow.pinned.preflight.is_empty() {
+            return "Preflight: no commands, so wf runs no tests.".to_owned();
         }
-    }
-
-    pub(super) fn approve_plan(&mut self) {
-        if self.workflow.missing_baseline().is_empty() || self.workflow.start.quick {
-            self.accept_plan();
-        } else {
-            self.ask(Effect::Baseline);
-        }
+        format!("Preflight: {}.", text::list(commands, usize::MAX))
     }
 
     pub(super) fn accept_plan(&mut self) {
@@ -180,6 +170,11 @@ impl Step {
         workflow.spent.plan_accepted();
         let count = text::count(workflow.todos.iter().filter(|t| !t.is_done()).count(), "TODO");
         self.announce(format!("Plan accepted, with {count}. {}", self.preflight_line()));
+        if self.workflow.current().is_none() {
+            // The agent went back to planning after the last commit, and found nothing to add.
+            self.workflow.stage = Stage::Compound;
+            return self.complete();
+        }
         self.rework();
         if !self.workflow.start.quick {
             self.ask(Effect::SavePlan);
@@ -191,7 +186,9 @@ impl Step {
         match path {
             Ok(path) => {
                 self.announce(format!("Saved the plan as {path}."));
-                self.workflow.plan.iter_mut().for_each(|plan| plan.file = Some(path.clone()));
+                if let Some(plan) = &mut self.workflow.plan {
+                    plan.file = Some(path);
+                }
             }
             Err(cause) => self.announce(format!("The plan is kept, but not as a file: {cause}")),
         }
@@ -200,10 +197,10 @@ impl Step {
     pub(super) fn replan(&mut self) {
         self.announce("Back to planning. The work so far is kept.");
         self.reopen(Stage::Plan, TodoStatus::Pending);
-        self.workflow
-            .plan
-            .iter_mut()
-            .for_each(|plan| (plan.accepted, plan.cleared) = (false, None));
+        if let Some(plan) = &mut self.workflow.plan {
+            plan.accepted = false;
+            plan.cleared = None;
+        }
         self.tracking().seen_tree = None;
     }
 }
@@ -217,14 +214,16 @@ fn parse_titles(content: &str) -> Result<Vec<String>, Refusal> {
     if items.len() > MAX_TODOS {
         return Err(refuse(format!("the limit is {MAX_TODOS} TODOs")));
     }
-    (1..)
-        .zip(&items)
-        .map(|(number, item)| match item.get("title").unwrap_or(item).as_str().map(str::trim) {
-            None | Some("") => Err(refuse(format!("item {number} is not a title"))),
-            Some(title) if title.chars().count() > MAX_TITLE_CHARS => {
-                Err(refuse(format!("item {number} is over {MAX_TITLE_CHARS} characters")))
-            }
-            Some(title) => Ok(title.to_owned()),
-        })
-        .collect()
+    let mut titles = Vec::new();
+    for (number, item) in (1..).zip(&items) {
+        let title = item.get("title").unwrap_or(item).as_str().unwrap_or_default().trim();
+        if title.is_empty() {
+            return Err(refuse(format!("item {number} is not a title")));
+        }
+        if title.chars().count() > MAX_TITLE_CHARS {
+            return Err(refuse(format!("item {number} is over {MAX_TITLE_CHARS} characters")));
+        }
+        titles.push(title.to_owned());
+    }
+    Ok(titles)
 }

@@ -1,4 +1,4 @@
-//! The start gate: no planning until the repository is in a known condition.
+//! Preparing the repository: there is no planning until it is in a known condition.
 
 use wf_base::text;
 
@@ -17,48 +17,54 @@ impl Step {
     }
 
     pub(super) fn inspected(&mut self, found: Inspection) {
-        let git = self.workflow.pinned.settings.git.clone();
-        let (question, choices): (_, &[_]) = match found {
-            Inspection::Clean(_) | Inspection::Usable { .. } | Inspection::Busy(_)
-                if !git.enabled =>
-            {
-                return self.ask(Effect::Prepare(Preparation::Observe));
-            }
-            _ if !git.enabled => return self.ask(Effect::Prepare(Preparation::Private)),
+        if !self.workflow.pinned.settings.git.enabled {
+            let how = match found {
+                Inspection::Missing | Inspection::Broken(_) => Preparation::Private,
+                _ => Preparation::Observe,
+            };
+            return self.ask(Effect::Prepare(how));
+        }
+        let without_git = [Choice::Retry, Choice::Init, Choice::Keep];
+        match found {
             Inspection::Clean(head) => {
                 self.workflow.origin.get_or_insert(head);
-                return self.ask(Effect::Prepare(Preparation::Clean));
+                self.ask(Effect::Prepare(Preparation::Clean));
             }
             Inspection::Usable { head, dirty, problem } => {
                 let can_stash = head.commit.is_some();
                 self.workflow.origin.get_or_insert(head);
-                return self.usable(&dirty, problem, can_stash, git.require_clean_start);
+                self.usable(&dirty, problem, can_stash);
             }
-            Inspection::Missing => (
-                "This folder is not in a git repository, so wf cannot commit.".to_owned(),
-                &[Choice::Retry, Choice::Init, Choice::Keep],
-            ),
+            Inspection::Missing => {
+                let question = "This folder is not in a git repository, so wf cannot commit.";
+                self.git_unavailable(question.to_owned(), &without_git);
+            }
             Inspection::Broken(words) => {
-                (format!("Git fails here:\n{words}"), &[Choice::Retry, Choice::Init, Choice::Keep])
+                self.git_unavailable(format!("Git fails here:\n{words}"), &without_git);
             }
-            Inspection::Busy(operation) => (
-                format!(
+            Inspection::Busy(operation) => {
+                let question = format!(
                     "Git is in the middle of something ({operation}). Finish or abort it first."
-                ),
-                &[Choice::Retry],
-            ),
-        };
+                );
+                self.git_unavailable(question, &[Choice::Retry]);
+            }
+        }
+    }
+
+    fn git_unavailable(&mut self, question: String, choices: &[Choice]) {
         self.lock_preparation();
         self.hold(Hold::new(HoldReason::GitUnavailable, question, choices));
     }
 
-    fn usable(&mut self, dirty: &[String], problem: Option<String>, can_stash: bool, ask: bool) {
-        let preset = self.workflow.start.on_dirty;
-        if problem.is_none() && (dirty.is_empty() || (!ask && preset.is_none())) {
+    fn usable(&mut self, dirty: &[String], problem: Option<String>, can_stash: bool) {
+        let chosen_already = self.workflow.start.on_dirty;
+        let keeps_unasked =
+            !self.workflow.pinned.settings.git.require_clean_start && chosen_already.is_none();
+        if problem.is_none() && (dirty.is_empty() || keeps_unasked) {
             return self.ask(Effect::Prepare(Preparation::Keep));
         }
         self.lock_preparation();
-        if let (None, Some(preparation)) = (&problem, preset) {
+        if let (None, Some(preparation)) = (&problem, chosen_already) {
             return self.ask(Effect::Prepare(preparation));
         }
         let question = format!(
@@ -67,8 +73,12 @@ impl Step {
             text::count(dirty.len(), "file"),
             text::list(dirty, 10)
         );
-        let choices = [Choice::Stash, Choice::Commit, Choice::Keep];
-        self.hold(Hold::new(HoldReason::DirtyTree, question, &choices[usize::from(!can_stash)..]));
+        let mut choices = Vec::new();
+        if can_stash {
+            choices.push(Choice::Stash);
+        }
+        choices.extend([Choice::Commit, Choice::Keep]);
+        self.hold(Hold::new(HoldReason::DirtyTree, question, &choices));
     }
 
     pub(super) fn preparation_interrupted(&mut self, how: Preparation) {
@@ -91,8 +101,9 @@ impl Step {
         for todo in self.workflow.todos.iter_mut().filter(|todo| todo.locked) {
             todo.status = TodoStatus::Done;
         }
-        notices.into_iter().for_each(|notice| self.announce(notice));
-        Tracking::stash_notice(&tracking.stashes).into_iter().for_each(|way| self.announce(way));
+        for notice in notices.into_iter().chain(Tracking::stash_notice(&tracking.stashes)) {
+            self.announce(notice);
+        }
         if !tracking.left_out.is_empty() {
             let kept = text::list(tracking.left_out.keys(), 10);
             self.announce(format!("These stay out of every review and commit: {kept}."));
@@ -101,9 +112,10 @@ impl Step {
         {
             self.announce(format!("This builds on an earlier workflow's branch, {earlier}."));
         }
+        self.workflow.custody.own_branch.clone_from(&tracking.head.branch);
         self.workflow.tracking = Some(tracking);
         self.announce(self.workflow.destination());
-        // A tentative workflow reaches the gate only when its plan is handed in.
+        // A tentative workflow is prepared only when its plan is handed in.
         if self.workflow.plan.is_some() {
             self.review(Effect::ReviewPlan);
         }

@@ -38,7 +38,8 @@ impl Files<'_> {
 
     /// Reads both. One that does not parse is an error, never the defaults.
     pub fn read(&self) -> Result<Resolved, FileError> {
-        let (personal, project) = (self.path(Scope::Personal), self.path(Scope::Project));
+        let personal = self.path(Scope::Personal);
+        let project = self.path(Scope::Project);
         Ok(resolve(&[
             (personal.display().to_string(), Document::read(&personal)?.object),
             (Project::SETTINGS.to_owned(), Document::read(&project)?.object),
@@ -61,8 +62,10 @@ impl Files<'_> {
         match value {
             Some(value) => put(&mut document.object, key.name, value),
             None => {
-                let names = [Some(key.name), older_name(key.name)];
-                names.into_iter().flatten().for_each(|name| remove(&mut document.object, name));
+                remove(&mut document.object, key.name);
+                if let Some(older) = older_name(key.name) {
+                    remove(&mut document.object, older);
+                }
             }
         }
         if document.object == before { Ok(()) } else { document.save(&path) }

@@ -164,10 +164,10 @@ impl Key {
             (Kind::Flag, _) => typed.to_lowercase().parse().unwrap_or_else(|_| typed.into()),
             (_, Err(_)) => typed.into(),
         };
-        match self.allows(&value) {
-            true => Ok(value),
-            false => Err(Invalid(format!("{} takes {}, not {value}", self.name, self.accepts()))),
+        if !self.allows(&value) {
+            return Err(Invalid(format!("{} takes {}, not {value}", self.name, self.accepts())));
         }
+        Ok(value)
     }
 }
 

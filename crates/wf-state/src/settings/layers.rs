@@ -29,7 +29,9 @@ pub struct Resolved {
 
 /// Combines named layers; a later one wins, key by key.
 pub fn resolve(layers: &[(String, Object)]) -> Resolved {
-    let (mut all, mut sources, mut warnings) = (Object::new(), BTreeMap::new(), Vec::new());
+    let mut all = Object::new();
+    let mut sources = BTreeMap::new();
+    let mut warnings = Vec::new();
     for key in KEYS {
         put(&mut all, key.name, key.default_value());
     }
@@ -61,7 +63,7 @@ pub(super) fn adopt_older_names(object: &mut Object) {
     let has_verify = find(object, "stages.verify").is_some();
     for (older, name) in OLDER_NAMES {
         let superseded = find(object, name).is_some() || (has_verify && name.starts_with("stages"));
-        if let Some(value) = find(object, older).filter(|_| !superseded).cloned() {
+        if !superseded && let Some(value) = find(object, older).cloned() {
             put(object, name, value);
         }
     }
@@ -139,7 +141,9 @@ pub(super) fn remove(object: &mut Object, name: &str) {
                 remove(inner, rest);
             }
         }
-        None => drop(object.shift_remove(name)),
+        None => {
+            object.shift_remove(name);
+        }
     }
 }
 

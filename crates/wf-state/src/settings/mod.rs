@@ -127,10 +127,10 @@ impl Default for Settings {
 impl VerifySettings {
     /// The reviewers' models: those set, or else the one that Pi is `running`.
     pub fn models_or(&self, running: Option<&str>) -> Vec<String> {
-        match self.models.is_empty() {
-            true => running.into_iter().map(str::to_owned).collect(),
-            false => self.models.clone(),
+        if self.models.is_empty() {
+            return running.into_iter().map(str::to_owned).collect();
         }
+        self.models.clone()
     }
 }
 

@@ -65,7 +65,8 @@ struct Lines {
 /// Keeps only the wanted line, so that the guard pays little for a large workflow.
 fn read_lines(path: &Path, line: Line) -> io::Result<Lines> {
     let mut reader = BufReader::with_capacity(16 << 10, File::open(path)?);
-    let (mut header, mut json) = (Vec::new(), Vec::new());
+    let mut header = Vec::new();
+    let mut json = Vec::new();
     reader.read_until(b'\n', &mut header)?;
     reader.read_until(b'\n', &mut json)?;
     let digest = match line {

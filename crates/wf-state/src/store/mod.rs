@@ -69,7 +69,7 @@ impl Store {
     /// The workflow as the guard sees it. Damaged state is a hold, so it is read-only.
     pub fn gate(&self) -> Result<Option<Gate>, StoreError> {
         let read = || self.read::<Gate>(Line::Gate, |gate| !gate.active);
-        match self.settled(read, |gate| Some((gate.id.clone(), gate.ticket?))) {
+        match self.with_abandonment(read, |gate| Some((gate.id.clone(), gate.ticket?))) {
             Ok(Some((gate, true))) => Ok(Some(Gate { stage: gate.stage.at_rest(), ..gate })),
             Ok(found) => Ok(found.map(|(gate, _)| gate)),
             Err(StoreError::Damaged(_)) => Ok(Some(Gate::damaged())),
@@ -79,7 +79,7 @@ impl Store {
 
     /// The latest workflow, even if it is over. A review whose process died is not shown.
     pub fn load(&self) -> Result<Option<Workflow>, StoreError> {
-        Ok(self.load_settled()?.map(|(mut workflow, abandoned)| {
+        Ok(self.load_with_abandonment()?.map(|(mut workflow, abandoned)| {
             if abandoned {
                 workflow.stage = workflow.stage.at_rest();
             }
@@ -89,8 +89,16 @@ impl Store {
 
     /// The ticket of a pending effect whose process died, to apply [`Event::Interrupted`] to.
     pub fn abandoned(&self) -> Result<Option<u64>, StoreError> {
-        let abandoned = self.load_settled()?.filter(|(_, abandoned)| *abandoned);
+        let abandoned = self.load_with_abandonment()?.filter(|(_, abandoned)| *abandoned);
         Ok(abandoned.and_then(|(workflow, _)| Some(workflow.pending?.ticket)))
+    }
+
+    /// Whether the preflight commands are still those that `workflow` has.
+    pub fn has_same_commands(&self, workflow: &Workflow) -> bool {
+        match self.read::<Gate>(Line::Gate, |_| false) {
+            Ok(Some(gate)) => gate.preflight == Gate::of(workflow).preflight,
+            _ => true,
+        }
     }
 
     /// Whether the effect that `workflow` has pending is still wanted.
@@ -128,7 +136,7 @@ impl Store {
             .expect("history is finite");
         let workflow = Workflow::new(id, start, pinned, now.timestamp())?;
         self.sweep();
-        self.commit(&workflow, step(&workflow, Event::Begin, now.timestamp())?)
+        self.store_step(&workflow, step(&workflow, Event::Begin, now.timestamp())?)
     }
 
     /// Applies `event` to the stored workflow. With `id`, only to that one.
@@ -147,7 +155,7 @@ impl Store {
         let _lock = self.lock()?;
         let workflow = self.read_workflow()?.filter(|w| id.is_none_or(|id| id == w.id));
         let workflow = workflow.ok_or_else(none)?;
-        self.commit(&workflow, step(&workflow, event, now)?)
+        self.store_step(&workflow, step(&workflow, event, now)?)
     }
 
     /// Replaces damaged state with the last good copy.
@@ -202,16 +210,16 @@ impl Store {
         }
     }
 
-    fn commit(&self, before: &Workflow, step: Step) -> Result<Applied, StoreError> {
+    fn store_step(&self, before: &Workflow, step: Step) -> Result<Applied, StoreError> {
         let after = &step.workflow;
         // The lease comes first, so that nobody sees a live effect without one.
-        let lease = match after.pending.as_ref().filter(|_| after.pending != before.pending) {
-            Some(pending) => {
-                let path = self.lease_path(&after.id, pending.ticket);
-                Some(Lease { _lock: Lock::acquire(&path)?, path })
-            }
-            None => None,
-        };
+        let mut lease = None;
+        if let Some(pending) = &after.pending
+            && after.pending != before.pending
+        {
+            let path = self.lease_path(&after.id, pending.ticket);
+            lease = Some(Lease { _lock: Lock::acquire(&path)?, path });
+        }
         if after != before {
             self.save(after)?;
         }
@@ -219,7 +227,8 @@ impl Store {
     }
 
     fn save(&self, workflow: &Workflow) -> Result<(), StoreError> {
-        let (bytes, marker) = (encode(workflow), self.path("active"));
+        let bytes = encode(workflow);
+        let marker = self.path("active");
         if workflow.is_active() {
             fs::File::create(&marker).map_err(FileError::io("write", &marker))?;
         }
@@ -234,12 +243,15 @@ impl Store {
         Ok(())
     }
 
-    fn load_settled(&self) -> Result<Option<(Workflow, bool)>, StoreError> {
-        self.settled(|| self.read_workflow(), |w| Some((w.id.clone(), w.pending.as_ref()?.ticket)))
+    fn load_with_abandonment(&self) -> Result<Option<(Workflow, bool)>, StoreError> {
+        self.with_abandonment(
+            || self.read_workflow(),
+            |w| Some((w.id.clone(), w.pending.as_ref()?.ticket)),
+        )
     }
 
     /// Reads, and says whether the pending effect's process is dead.
-    fn settled<T>(
+    fn with_abandonment<T>(
         &self,
         read: impl Fn() -> Result<Option<T>, StoreError>,
         pending: impl Fn(&T) -> Option<(String, u64)>,

@@ -1,57 +1,64 @@
 //! Remembered passes and long output. Any of it may be missing: the command then runs again.
 
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use wf_state::{Check, CheckOutcome, CheckResult};
-
-use super::Request;
+use wf_state::{CheckOutcome, CheckResult};
 
 const KEPT_FILES: usize = 100;
 const PREFIX: &str = "preflight-";
+/// Part of every key. It changes when a pass comes to mean more, so that older ones are not used.
+const MEANING_OF_A_PASS: u32 = 2;
 
-pub(super) struct Cache<'a>(&'a Request<'a>);
+pub(super) struct Cache<'a> {
+    pub root: &'a Path,
+    pub folder: &'a Path,
+}
 
-impl<'a> Cache<'a> {
-    pub fn of(request: &'a Request<'a>) -> Self {
-        Self(request)
-    }
-
-    pub fn pass(&self, check: &Check, ran: &str) -> Option<CheckResult> {
-        let stored = fs::read(self.path(self.0.tree, ran, "json")).ok()?;
+impl Cache<'_> {
+    pub fn pass(&self, tree: &str, script: &str) -> Option<CheckResult> {
+        let stored = fs::read(self.path(tree, script, "json")).ok()?;
         let result: CheckResult = serde_json::from_slice(&stored).ok()?;
-        (result.outcome == CheckOutcome::Passed && result.ran == ran).then(|| CheckResult {
-            command: check.command.clone(),
-            cached: true,
-            ..result
-        })
-    }
-
-    pub fn keep_pass(&self, result: &CheckResult) {
-        if let Some(bytes) = serde_json::to_vec(result).ok().filter(|_| !self.0.tree.is_empty()) {
-            self.keep(self.path(self.0.tree, &result.ran, "json"), &bytes);
+        if result.outcome != CheckOutcome::Passed || result.ran != script {
+            return None;
         }
+        Some(CheckResult { cached: true, ..result })
     }
 
-    /// Each command has one log, of its latest long failure.
-    pub fn keep_log(&self, ran: &str, printed: &str) -> Option<PathBuf> {
-        self.keep(self.path("", ran, "log"), printed.as_bytes())
+    pub fn keep_pass(&self, tree: &str, result: &CheckResult) {
+        let bytes = serde_json::to_vec(result).expect("a result has only text and numbers");
+        self.keep(self.path(tree, &result.ran, "json"), &bytes);
     }
 
-    fn path(&self, tree: &str, ran: &str, extension: &str) -> PathBuf {
-        let key = wf_base::digest(format!("{}\0{tree}\0{ran}", self.0.root.display()).as_bytes());
-        self.0.cache_dir.join(format!("{PREFIX}{key}.{extension}"))
+    /// Logs are named by their content, so that a later run does not replace one that was quoted.
+    pub fn keep_log(&self, script: &str, printed: &str) -> Option<PathBuf> {
+        let content = wf_base::digest(printed.as_bytes());
+        self.keep(self.path(&content, script, "log"), printed.as_bytes())
+    }
+
+    fn path(&self, version: &str, script: &str, extension: &str) -> PathBuf {
+        let key = format!("{MEANING_OF_A_PASS}\0{}\0{version}\0{script}", self.root.display());
+        self.folder.join(format!("{PREFIX}{}.{extension}", wf_base::digest(key.as_bytes())))
     }
 
     fn keep(&self, path: PathBuf, bytes: &[u8]) -> Option<PathBuf> {
-        let mut own: Vec<_> = (fs::read_dir(self.0.cache_dir).into_iter().flatten().flatten())
-            .filter(|entry| entry.file_name().to_string_lossy().starts_with(PREFIX))
-            .filter_map(|entry| Some((entry.metadata().ok()?.modified().ok()?, entry.path())))
-            .collect();
-        own.sort();
-        for (_, oldest) in own.iter().rev().skip(KEPT_FILES) {
-            let _ = fs::remove_file(oldest);
+        self.forget_oldest();
+        wf_base::file::write_atomic(&path, bytes).ok()?;
+        Some(path)
+    }
+
+    fn forget_oldest(&self) {
+        let mut files = Vec::new();
+        for entry in fs::read_dir(self.folder).into_iter().flatten().flatten() {
+            if entry.file_name().to_string_lossy().starts_with(PREFIX)
+                && let Ok(modified) = entry.metadata().and_then(|metadata| metadata.modified())
+            {
+                files.push((modified, entry.path()));
+            }
         }
-        wf_base::file::write_atomic(&path, bytes).ok().map(|()| path)
+        files.sort();
+        for (_, path) in files.iter().rev().skip(KEPT_FILES) {
+            let _ = fs::remove_file(path);
+        }
     }
 }

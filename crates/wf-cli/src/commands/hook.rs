@@ -1,0 +1,15 @@
+//! `wf hook`.
+
+use anyhow::Result;
+use wf_engine::Workspace;
+use wf_engine::session::{self, HookEvent};
+
+use crate::output::Answer;
+use crate::{input, progress};
+
+pub fn run(workspace: &mut Workspace, event: HookEvent) -> Result<Answer> {
+    let request = input::read_stdin()?;
+    let (reply, status) =
+        progress::watched(true, |watch| session::answer(workspace, watch, event, &request))?;
+    Ok(Answer::new("", reply).status(status))
+}

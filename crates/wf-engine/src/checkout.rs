@@ -1,0 +1,324 @@
+//! From the files on disk to the tree that would be committed.
+//!
+//! [`Checkout::work`] is the one place that decides whose each change is. Testing, reviewing,
+//! committing and undoing all start from its answer.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use anyhow::{Context, Result};
+use wf_base::process::Cancel;
+use wf_git::{Change, Repo, Survey};
+use wf_state::{LeftOut, Sensitive, Tracking, Workflow};
+
+use crate::Workspace;
+use crate::provenance::{Blob, Ledger, Provenance};
+
+/// The repository, as one piece of work sees it.
+pub struct Checkout<'a> {
+    pub workspace: &'a Workspace,
+    pub repo: Repo,
+    pub tracking: Tracking,
+    /// None for a review outside a workflow.
+    workflow: Option<&'a Workflow>,
+    /// The tree that the work started from. If git has pruned that, it is HEAD's, so that review
+    /// covers all that is uncommitted.
+    base: String,
+    /// The base with what the person has committed since: the tree without the uncommitted work.
+    pub untouched: String,
+    /// Sensitive files that are let through whatever they hold.
+    included: &'a [String],
+}
+
+/// The work as it is on disk at one moment.
+pub struct Work {
+    /// What reviewers compare `tree` with.
+    pub base: String,
+    /// What is reviewed, and what evidence is about.
+    pub tree: String,
+    /// `tree` with wf's own writes on top. The checks run on this, and it is what is committed.
+    pub to_commit: String,
+    /// From `base` to `tree`.
+    pub changes: Vec<Change>,
+    /// The files that have wf's own writes, each with the content that those are on top of.
+    pub own: BTreeMap<String, Blob>,
+    /// The files that are taken from `untouched`, whatever is on disk.
+    pub left_out: BTreeSet<String>,
+    /// The untracked files that the checks make.
+    pub reports: BTreeSet<String>,
+    /// The files that git neither tracks nor ignores.
+    pub untracked: BTreeSet<String>,
+    /// Where the disk differs from `to_commit`, reports aside.
+    pub differs_on_disk: BTreeSet<String>,
+    pub dirty_submodules: Vec<String>,
+    /// Files that are left out only until the person has been asked about them.
+    undecided: Vec<Sensitive>,
+}
+
+impl Work {
+    pub fn changed_paths(&self) -> Vec<String> {
+        paths_of(&self.changes)
+    }
+}
+
+impl<'a> Checkout<'a> {
+    pub fn of_workflow(
+        workspace: &'a Workspace,
+        workflow: &'a Workflow,
+        cancel: &Cancel,
+    ) -> Result<Self> {
+        let tracking = workflow.tracking.clone().context("the repository is not prepared")?;
+        let repo = workspace.repo(tracking.mode, cancel)?;
+        let base = if repo.has_object(&tracking.base_tree)? {
+            tracking.base_tree.clone()
+        } else {
+            repo.head_tree()?
+        };
+        let mut untouched = base.clone();
+        if tracking.head_accepted {
+            untouched = with_commits_since(&repo, &base, workflow.reviewed_from())?;
+        }
+        let workflow = Some(workflow);
+        let checkout = Self { workspace, repo, tracking, workflow, base, untouched, included: &[] };
+        checkout.adopt_format_1_writes()?;
+        Ok(checkout)
+    }
+
+    /// All that differs from the tree `base`, with no workflow to say what is left out.
+    pub fn since(
+        workspace: &'a Workspace,
+        repo: Repo,
+        base: String,
+        included: &'a [String],
+    ) -> Self {
+        let tracking = Tracking::default();
+        Self { workspace, repo, tracking, workflow: None, untouched: base.clone(), base, included }
+    }
+
+    /// Whether git still has the tree that the TODO started from.
+    pub fn knows_its_base(&self) -> bool {
+        self.base == self.tracking.base_tree
+    }
+
+    /// The base, except that a file which is left out is as the person has committed it since.
+    /// Otherwise reviewers would be shown that commit's change to it.
+    pub fn base_for_review(&self) -> Result<String> {
+        Ok(self.repo.overlay(&self.base, &self.untouched, &self.tracking.left_out_paths())?)
+    }
+
+    pub fn work(&self) -> Result<Work> {
+        // The lock keeps out a write of wf's that is made but not yet noted.
+        let ledger = Ledger::open(&self.workspace.project)?;
+        let provenance = &ledger.provenance;
+        let survey = self.repo.survey()?;
+        let untracked = survey.untracked().clone();
+        let reports = self.reports_among(&untracked, provenance)?;
+
+        let mut left_out: BTreeSet<_> = self.tracking.left_out.keys().cloned().collect();
+        let is_decided = |path: &str| is_within(path, &left_out) || reports.contains(path);
+        let undecided = self.undecided_files(&survey, provenance, is_decided)?;
+        left_out.extend(undecided.iter().map(|file| file.path.clone()));
+
+        let mut differs_on_disk = survey.unstaged().clone();
+        differs_on_disk.retain(|path| is_within(path, &left_out) && !reports.contains(path));
+        let on_disk = survey.tree_without(&(&differs_on_disk | &reports))?;
+        let to_commit = self.repo.overlay(&on_disk, &self.untouched, &Vec::from_iter(&left_out))?;
+        let to_commit = self.without_rewrites(&to_commit, provenance)?;
+        differs_on_disk.extend(paths_of(&self.repo.changes(&on_disk, &to_commit)?));
+        let dirty_submodules = survey.dirty_submodules()?;
+        differs_on_disk.extend(dirty_submodules.iter().cloned());
+
+        let own = self.own_files(&to_commit, provenance)?;
+        let tree = self.repo.with_files(&to_commit, &own)?;
+        let base = self.base_for_review()?;
+        let changes = self.repo.changes(&base, &tree)?;
+        log::debug!(
+            "work: {base}..{tree}, to commit {to_commit}; disk differs in {differs_on_disk:?}"
+        );
+        Ok(Work {
+            base,
+            tree,
+            to_commit,
+            changes,
+            own,
+            left_out,
+            reports,
+            untracked,
+            differs_on_disk,
+            dirty_submodules,
+            undecided,
+        })
+    }
+
+    /// What the person has to be asked before `work` goes to any reviewer.
+    pub fn questions(&self, work: &Work) -> Result<Vec<Sensitive>> {
+        let mut found = self.screen(&work.base, &work.tree, &work.changes)?;
+        found.extend(work.undecided.iter().cloned());
+        found.sort_by(|a, b| a.path.cmp(&b.path));
+        Ok(self.tracking.to_ask_about(found, &self.kept_files_now()?))
+    }
+
+    /// The likely secrets and huge files among `changes` that have not been let through.
+    pub fn screen(&self, from: &str, to: &str, changes: &[Change]) -> Result<Vec<Sensitive>> {
+        Ok(self.not_let_through(self.repo.screen(from, to, changes)?))
+    }
+
+    /// The paths where `work` differs from the tree `earlier`. If git has pruned that tree, they
+    /// are all the paths of the work.
+    pub fn changed_since(&self, earlier: &str, work: &Work) -> Result<Vec<String>> {
+        if !self.repo.has_object(earlier)? {
+            return Ok(work.changed_paths());
+        }
+        Ok(paths_of(&self.repo.changes(earlier, &work.tree)?))
+    }
+
+    fn not_let_through(&self, found: Vec<wf_git::Sensitive>) -> Vec<Sensitive> {
+        let mut files = Vec::new();
+        for wf_git::Sensitive { path, blob, why } in found {
+            let file = Sensitive { path, blob: Some(blob), why };
+            if !self.tracking.has_cleared(&file) && !self.included.contains(&file.path) {
+                files.push(file);
+            }
+        }
+        files
+    }
+
+    fn reports_among(
+        &self,
+        untracked: &BTreeSet<String>,
+        provenance: &Provenance,
+    ) -> Result<BTreeSet<String>> {
+        let named: Vec<_> = untracked.iter().filter(|path| provenance.is_report(path)).collect();
+        self.new_among(&named)
+    }
+
+    /// Those of `paths` that came with this work. With one commit at the end, an earlier TODO's
+    /// file is untracked and yet is not new.
+    pub fn new_among(&self, paths: &[&String]) -> Result<BTreeSet<String>> {
+        let mut entries = self.repo.entries(&self.untouched, paths)?;
+        entries.retain(|_, id| id.is_none());
+        Ok(entries.into_keys().collect())
+    }
+
+    /// New files in a folder that the person kept, and huge files. Neither is read into the
+    /// repository until the person says so.
+    fn undecided_files(
+        &self,
+        survey: &Survey<'_>,
+        provenance: &Provenance,
+        is_decided: impl Fn(&str) -> bool,
+    ) -> Result<Vec<Sensitive>> {
+        let is_in_kept_folder = |path: &&String| {
+            self.workflow.is_some_and(|workflow| workflow.keeps_new_file(path))
+                && !is_decided(path)
+                && !provenance.written.contains_key(*path)
+        };
+        let candidates: Vec<_> = survey.dirty().iter().filter(is_in_kept_folder).collect();
+        let in_kept_folders = self.new_among(&candidates)?;
+        let mut oversized = survey.oversized()?;
+        oversized.retain(|path| !is_decided(path) && !in_kept_folders.contains(path));
+        let mut files = self.not_let_through(self.repo.screen_oversized(&oversized)?);
+        for (path, blob) in self.repo.ids_on_disk(&Vec::from_iter(in_kept_folders))? {
+            let why = "it is new in a folder that you kept".to_owned();
+            files.push(Sensitive { path, blob, why });
+        }
+        Ok(files)
+    }
+
+    /// `tree`, with each file that the checks rewrote as it was handed in.
+    fn without_rewrites(&self, tree: &str, provenance: &Provenance) -> Result<String> {
+        let paths: Vec<_> = provenance.rewritten.keys().collect();
+        let now = self.repo.entries(tree, &paths)?;
+        let committed = self.repo.entries(&self.untouched, &paths)?;
+        let mut handed_in = BTreeMap::new();
+        for (path, (before, after)) in &provenance.rewritten {
+            if now[path] == *after && committed[path] != *after && self.has_blob(before)? {
+                handed_in.insert(path.clone(), before.clone());
+            }
+        }
+        Ok(self.repo.with_files(tree, &handed_in)?)
+    }
+
+    fn own_files(&self, tree: &str, provenance: &Provenance) -> Result<BTreeMap<String, Blob>> {
+        let mut own = BTreeMap::new();
+        // Outside a workflow nothing is committed, and everything is reviewed.
+        if self.workflow.is_none() {
+            return Ok(own);
+        }
+        let paths: Vec<_> = provenance.written.keys().collect();
+        let committed = self.repo.entries(&self.untouched, &paths)?;
+        for (path, now) in self.repo.entries(tree, &paths)? {
+            if let Some(under) = provenance.under_own_writes(&path, &now, &committed[&path])
+                && self.has_blob(&under)?
+            {
+                own.insert(path, under);
+            }
+        }
+        Ok(own)
+    }
+
+    fn has_blob(&self, blob: &Blob) -> Result<bool> {
+        match blob {
+            Some(id) => Ok(self.repo.has_object(id)?),
+            None => Ok(true),
+        }
+    }
+
+    /// The content of each kept file, not counting what wf has added to it.
+    fn kept_files_now(&self) -> Result<BTreeMap<String, Blob>> {
+        let mut kept = BTreeMap::new();
+        for (path, why) in &self.tracking.left_out {
+            if let LeftOut::Kept(blob) = why {
+                kept.insert(path.clone(), blob);
+            }
+        }
+        let mut on_disk = self.repo.ids_on_disk(&Vec::from_iter(kept.keys().cloned()))?;
+        let ledger = Ledger::open(&self.workspace.project)?;
+        for (path, now) in &mut on_disk {
+            if let Some(under) = ledger.provenance.under_own_writes(path, now, kept[path]) {
+                *now = under;
+            }
+        }
+        Ok(on_disk)
+    }
+
+    /// The first release kept digests of wf's own files in the workflow.
+    fn adopt_format_1_writes(&self) -> Result<()> {
+        let intact = self.tracking.own_intact(|path| {
+            let file = self.workspace.project.top().join(wf_git::path_on_disk(path));
+            Some(wf_base::digest(&std::fs::read(file).ok()?))
+        });
+        if intact.is_empty() {
+            return Ok(());
+        }
+        let mut ledger = Ledger::open(&self.workspace.project)?;
+        let mut committed = self.repo.entries(&self.untouched, &intact)?;
+        for (path, now) in self.repo.store_files(&intact)? {
+            ledger.provenance.note_write(&path, committed.remove(&path).flatten(), now);
+        }
+        ledger.save()
+    }
+}
+
+/// `tree`, with the changes of the commits from `start` to HEAD.
+fn with_commits_since(repo: &Repo, tree: &str, start: Option<&str>) -> Result<String> {
+    let head = repo.head_tree()?;
+    // With no earlier commit to compare with, everything in HEAD is the person's.
+    let Some(before) = start.and_then(|commit| repo.tree_of(commit).ok()) else {
+        return Ok(head);
+    };
+    Ok(repo.overlay(tree, &head, &paths_of(&repo.changes(&before, &head)?))?)
+}
+
+pub fn paths_of(changes: &[Change]) -> Vec<String> {
+    changes.iter().map(|change| change.path.clone()).collect()
+}
+
+/// Whether `path` is one of `places`, or lies in one.
+pub fn is_within(path: &str, places: &BTreeSet<String>) -> bool {
+    places.contains(path) || folders_of(path).any(|folder| places.contains(folder))
+}
+
+/// The folders that lead to `path`, outermost first.
+pub fn folders_of(path: &str) -> impl DoubleEndedIterator<Item = &str> {
+    path.match_indices('/').map(|(end, _)| &path[..end])
+}

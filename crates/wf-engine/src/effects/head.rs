@@ -1,0 +1,123 @@
+//! Working out what the person would be accepting when HEAD has moved.
+
+use std::collections::BTreeMap;
+
+use anyhow::Result;
+use wf_base::text;
+use wf_git::{Logged, Repo};
+use wf_state::{Fact, Head, Move, Outcome, Workflow};
+
+use super::{Answer, Job};
+use crate::checkout::Checkout;
+
+/// Screening a commit takes a few runs of git, and the question lists no more than these.
+const SCREENED_COMMITS: usize = 30;
+
+pub fn head_of(repo: &Repo) -> wf_git::Result<Head> {
+    let wf_git::Head { branch, commit } = repo.head()?;
+    Ok(Head { branch, commit })
+}
+
+impl Job<'_> {
+    /// The question for the person, if HEAD is not where wf left it.
+    pub(super) fn head_moved(&self, checkout: &Checkout<'_>) -> Result<Option<Answer>> {
+        let head = head_of(&checkout.repo)?;
+        if !checkout.tracking.has_moved(&head) {
+            return Ok(None);
+        }
+        self.moved_to(checkout, head).map(Some)
+    }
+
+    pub(super) fn moved_to(&self, checkout: &Checkout<'_>, head: Head) -> Result<Answer> {
+        let repo = &checkout.repo;
+        let base = checkout.tracking.base.commit.as_deref();
+        let mut found = Move::default();
+        found.on_own_branch = self.is_own_branch(checkout, &head)?;
+        let mut history = Vec::new();
+        let mut unpublished = Vec::new();
+        if let Some(tip) = &head.commit {
+            history = repo.commits_since(tip, base)?;
+            unpublished = repo.unpublished_commits(tip, base)?;
+        }
+        for commit in unpublished.iter().filter(|commit| !self.workflow.vouches_for(&commit.id)) {
+            let mut about = text::shorten(&commit.subject(), 60);
+            if found.commits.len() < SCREENED_COMMITS {
+                about += &warnings_about(checkout, commit)?;
+            }
+            found.commits.push((commit.id.clone(), about));
+        }
+        found.replaced = self.replaced_commits(&history);
+        found.reviewed_from = self.start_of_review(head.commit.clone(), &unpublished);
+        if found.reviewed_from.as_deref() != self.workflow.reviewed_from() {
+            found.base_tree = Some(match &found.reviewed_from {
+                Some(commit) => repo.tree_of(commit)?,
+                None => repo.empty_tree().to_owned(),
+            });
+        }
+        Ok(Answer { outcome: Outcome::HeadMoved(head), facts: vec![Fact::Moved(found)] })
+    }
+
+    /// The workflow's branch stays its own when it is renamed, but no other branch becomes so.
+    fn is_own_branch(&self, checkout: &Checkout<'_>, head: &Head) -> Result<bool> {
+        let (Some(branch), Some(own)) = (&head.branch, self.workflow.own_branch()) else {
+            return Ok(false);
+        };
+        Ok(branch == own || checkout.repo.was_renamed(own, branch)?)
+    }
+
+    /// wf's commits that are not in `history`, each with the one there that has the same TODO.
+    fn replaced_commits(&self, history: &[Logged]) -> BTreeMap<String, Option<String>> {
+        let mut replaced = BTreeMap::new();
+        for (number, todo) in (1..).zip(&self.workflow.todos) {
+            let Some(commit) = &todo.commit else { continue };
+            if history.iter().any(|logged| logged.id == *commit) {
+                continue;
+            }
+            let has_todo = |logged: &&Logged| {
+                let numbers = logged.trailers(Workflow::TODO_TRAILER);
+                let mut numbers = numbers.iter().filter_map(|value| value.split(' ').next());
+                self.is_of_this_workflow(logged) && numbers.any(|it| it.parse() == Ok(number))
+            };
+            let successor = history.iter().find(has_todo).map(|logged| logged.id.clone());
+            replaced.insert(commit.clone(), successor);
+        }
+        replaced
+    }
+
+    fn is_of_this_workflow(&self, commit: &Logged) -> bool {
+        commit.trailers(Workflow::WORKFLOW_TRAILER).contains(&self.workflow.id.as_str())
+    }
+
+    /// The commit under the person's latest own ones, which are reviewed with the TODO. What a
+    /// rebase or a merge has brought in from elsewhere is not this TODO's to answer for.
+    fn start_of_review(&self, tip: Option<String>, unpublished: &[Logged]) -> Option<String> {
+        let start_so_far = self.workflow.reviewed_from();
+        let mut id = tip?;
+        while Some(id.as_str()) != start_so_far {
+            let Some(commit) = unpublished.iter().find(|commit| commit.id == id) else { break };
+            if commit.parents.len() > 1 || self.is_finished_work(commit) {
+                break;
+            }
+            id = commit.parents.first()?.clone();
+        }
+        Some(id)
+    }
+
+    /// A commit that has the current TODO's trailers is one that wf could not vouch for.
+    fn is_finished_work(&self, commit: &Logged) -> bool {
+        let current_tree = self.workflow.evidence().map(|evidence| evidence.tree().to_owned());
+        let trees = commit.trailers(Workflow::TREE_TRAILER);
+        self.is_of_this_workflow(commit) && !current_tree.is_some_and(|it| trees.contains(&&*it))
+    }
+}
+
+/// What the person should know before they accept `commit`, in brackets; empty if nothing.
+fn warnings_about(checkout: &Checkout<'_>, commit: &Logged) -> Result<String> {
+    let (before, after) = checkout.repo.trees_around(&commit.id)?;
+    let changes = checkout.repo.changes(&before, &after)?;
+    let files = checkout.screen(&before, &after, &changes)?;
+    Ok(files
+        .iter()
+        .map(|file| format!(" ({}: {})", text::one_line(&file.path), file.why))
+        .collect())
+}

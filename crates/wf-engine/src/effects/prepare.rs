@@ -1,0 +1,304 @@
+//! Getting the repository into a known condition before any planning.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use anyhow::{Result, bail};
+use wf_base::text;
+use wf_git::{CommitOutcome, Repo};
+use wf_state::{
+    Fact, Head, Inspection, LeftOut, Mode, Outcome, Preparation, Project, Remote, Tracking,
+};
+
+use super::head::head_of;
+use super::{Answer, Job};
+use crate::checkout::folders_of;
+use crate::provenance::Ledger;
+use crate::workspace::git_options;
+
+/// The trailer of the commit that holds the person's own changes.
+const SAVED_TRAILER: &str = "Wf-Saved-Before";
+
+/// Uncommitted files.
+#[derive(Default)]
+struct Dirty {
+    /// Those that hold only what wf or the checks wrote.
+    nobodys: BTreeSet<String>,
+    persons: Vec<String>,
+}
+
+impl Job<'_> {
+    pub(super) fn inspect(&self) -> Result<Outcome> {
+        if self.workspace.project.repository.is_none() {
+            return Ok(Outcome::Inspected(Inspection::Missing));
+        }
+        self.or_broken(self.inspect_repository())
+    }
+
+    fn inspect_repository(&self) -> Result<Outcome> {
+        let repo = self.workspace.repo(Mode::Commits, &self.watch.cancel)?;
+        if let Some(operation) = repo.operation_in_progress()? {
+            return Ok(Outcome::Inspected(Inspection::Busy(operation.to_owned())));
+        }
+        // An earlier try may have been cut short between its commit and the index.
+        if let Some(Head { commit, .. }) = self.workflow.origin()
+            && let Some(made) =
+                repo.find_commit(commit.as_deref(), SAVED_TRAILER, &self.workflow.id)?
+        {
+            repo.settle_index(&made.id)?;
+        }
+        self.usable(&repo, None)
+    }
+
+    pub(super) fn init(&self) -> Result<Outcome> {
+        if let Err(error) =
+            wf_git::init(self.workspace.project.top(), &git_options(&self.watch.cancel))
+        {
+            return self.or_broken(Err(error.into()));
+        }
+        let mut workspace = self.workspace.clone();
+        workspace.project.repository = Project::locate(&workspace.cwd)?.repository;
+        Job::new(&workspace, self.watch, self.workflow).inspect()
+    }
+
+    /// A failure of git's is a question for the person. An interrupt is not.
+    fn or_broken<T: From<Outcome>>(&self, result: Result<T>) -> Result<T> {
+        let Err(error) = result else { return result };
+        if self.watch.cancel.is_cancelled() {
+            return Err(error);
+        }
+        let words = self.with_stashes(Some(error.to_string())).unwrap_or_default();
+        Ok(Outcome::Inspected(Inspection::Broken(words)).into())
+    }
+
+    fn usable(&self, repo: &Repo, problem: Option<String>) -> Result<Outcome> {
+        let head = head_of(repo)?;
+        let Dirty { nobodys, persons } = self.dirty(repo)?;
+        let inspection = if !persons.is_empty() {
+            Inspection::Usable { head, dirty: persons, problem: self.with_stashes(problem) }
+        } else if !nobodys.is_empty() {
+            Inspection::Usable { head, dirty: persons, problem: None }
+        } else {
+            Inspection::Clean(head)
+        };
+        Ok(Outcome::Inspected(inspection))
+    }
+
+    /// The person may cancel at the next question, so it has to say where their changes are.
+    fn with_stashes(&self, problem: Option<String>) -> Option<String> {
+        let Some(notice) = Tracking::stash_notice(&self.stashes()) else { return problem };
+        Some(format!("{}\n{notice}", problem.as_deref().unwrap_or("The stash was cut short.")))
+    }
+
+    /// Git is asked, since a try that was cut short has stored nothing in the workflow.
+    fn stashes(&self) -> Vec<String> {
+        let was_dirty = self.workflow.todos.iter().any(|todo| todo.locked);
+        if !was_dirty {
+            return Vec::new();
+        }
+        let repo = self.workspace.repo(Mode::Commits, &self.watch.cancel);
+        repo.and_then(|repo| repo.stashes(&self.stash_message())).unwrap_or_default()
+    }
+
+    fn stash_message(&self) -> String {
+        format!("Set aside for {}", self.workflow.id)
+    }
+
+    fn dirty(&self, repo: &Repo) -> Result<Dirty> {
+        let ledger = Ledger::open(&self.workspace.project)?;
+        let known = &ledger.provenance;
+        let survey = repo.survey()?;
+        let written: Vec<_> = survey
+            .dirty()
+            .iter()
+            .filter(|path| known.written.contains_key(*path))
+            .cloned()
+            .collect();
+        let on_disk = repo.ids_on_disk(&written)?;
+        let committed = repo.entries(&repo.head_tree()?, &written)?;
+        let mut dirty = Dirty::default();
+        for path in survey.dirty() {
+            let is_own = on_disk.get(path).is_some_and(|now| {
+                known.under_own_writes(path, now, &committed[path]).as_ref()
+                    == Some(&committed[path])
+            });
+            if is_own || (survey.untracked().contains(path) && known.is_report(path)) {
+                dirty.nobodys.insert(path.clone());
+            } else {
+                dirty.persons.push(path.clone());
+            }
+        }
+        Ok(dirty)
+    }
+
+    pub(super) fn prepare(&self, how: Preparation) -> Result<Answer> {
+        let mode = match how {
+            Preparation::Observe => Mode::Observes,
+            Preparation::Private => Mode::Private,
+            _ => return self.or_broken(self.prepare_commits(how)),
+        };
+        let repo = self.workspace.repo(mode, &self.watch.cancel)?;
+        let survey = repo.survey()?;
+        // A huge file is no part of the work, and would only swell the repository.
+        let oversized = survey.oversized()?;
+        let base_tree = survey.tree_without(&oversized.iter().cloned().collect())?;
+        let tracking = Tracking {
+            mode,
+            seen_tree: Some(base_tree.clone()),
+            base_tree,
+            left_out: as_kept(&repo, &oversized)?,
+            stashes: self.stashes(),
+            ..Tracking::default()
+        };
+        Ok(Outcome::Prepared(Box::new(tracking), Vec::new()).into())
+    }
+
+    fn prepare_commits(&self, how: Preparation) -> Result<Answer> {
+        let repo = self.workspace.repo(Mode::Commits, &self.watch.cancel)?;
+        let mut notices = Vec::new();
+        let mut dirty = Dirty::default();
+        if how != Preparation::Clean {
+            if let Some(operation) = repo.operation_in_progress()? {
+                return Ok(Outcome::Inspected(Inspection::Busy(operation.to_owned())).into());
+            }
+            dirty = self.dirty(&repo)?;
+        }
+        if matches!(how, Preparation::Stash | Preparation::Commit) {
+            let spared = match self.set_aside(&repo, how, &dirty, &mut notices) {
+                Ok(spared) => spared,
+                Err(error @ wf_git::Error::Cancelled) => bail!(error),
+                Err(error) => return Ok(self.usable(&repo, Some(error.to_string()))?.into()),
+            };
+            dirty = self.dirty(&repo)?;
+            // What git cannot set aside, such as edits inside a submodule, is as good as kept.
+            if dirty.persons.iter().any(|path| !spared.contains(path)) {
+                notices.push("Git could not set every change aside.".to_owned());
+            }
+        }
+        let base_tree = repo.head_tree()?;
+        let kept_folders = untracked_folders(&repo, &base_tree, &dirty.persons)?;
+        let mut tracking = Tracking {
+            seen_tree: Some(base_tree.clone()),
+            base_tree,
+            left_out: as_kept(&repo, &dirty.persons)?,
+            stashes: self.stashes(),
+            ..Tracking::default()
+        };
+        self.branch_off(&repo, &mut tracking, &mut notices)?;
+        let outcome = Outcome::Prepared(Box::new(tracking), notices);
+        Ok(Answer { outcome, facts: vec![Fact::KeptFolders(kept_folders)] })
+    }
+
+    /// Stashes or commits the person's changes. Returns the files that stay uncommitted on purpose.
+    fn set_aside(
+        &self,
+        repo: &Repo,
+        how: Preparation,
+        dirty: &Dirty,
+        notices: &mut Vec<String>,
+    ) -> wf_git::Result<Vec<String>> {
+        if how == Preparation::Stash {
+            repo.stash(&dirty.persons, &self.stash_message())?;
+            return Ok(Vec::new());
+        }
+        let base = repo.head_tree()?;
+        let survey = repo.survey()?;
+        let mut sensitive = repo.screen_oversized(&survey.oversized()?)?;
+        let mut passed_over = dirty.nobodys.clone();
+        passed_over.extend(sensitive.iter().map(|file| file.path.clone()));
+        let tree = repo.overlay(
+            &survey.tree_without(&passed_over)?,
+            &base,
+            &Vec::from_iter(&passed_over),
+        )?;
+        sensitive.extend(repo.screen(&base, &tree, &repo.changes(&base, &tree)?)?);
+        let mut spared = Vec::new();
+        for file in sensitive {
+            notices.push(format!("Did not commit {}: {}.", file.path, file.why));
+            spared.push(file.path);
+        }
+        let tree = repo.overlay(&tree, &base, &spared)?;
+        let subject = wf_git::subject_for("Save work in progress", &repo.recent_subjects(20)?);
+        let message = wf_git::message(None, &subject, &[(SAVED_TRAILER, &self.workflow.id)]);
+        #[expect(clippy::disallowed_methods, reason = "the person asked for this commit of theirs")]
+        let outcome = repo.commit(&tree, repo.head()?.commit.as_deref(), &message, &spared)?;
+        match outcome {
+            CommitOutcome::Refused(words) => return Err(wf_git::Error::Declined(words)),
+            CommitOutcome::NothingToCommit => {}
+            CommitOutcome::Committed(_) => {
+                let files = text::count(dirty.persons.len().saturating_sub(spared.len()), "file");
+                let head = head_of(repo)?.describe();
+                notices.push(format!("Committed your changes to {files}: {head}."));
+            }
+        }
+        Ok(spared)
+    }
+
+    fn branch_off(
+        &self,
+        repo: &Repo,
+        tracking: &mut Tracking,
+        notices: &mut Vec<String>,
+    ) -> Result<()> {
+        let workflow = self.workflow;
+        let git = &workflow.pinned.settings.git;
+        let name = wf_git::branch_name(&workflow.id, &workflow.title());
+        tracking.base = head_of(repo)?;
+        // An earlier try may have been cut short after making the branch.
+        if tracking.base.branch.as_ref() == Some(&name) {
+            tracking.base.branch = workflow.origin().and_then(|head| head.branch.clone());
+        }
+        if let Some(wf_git::Remote { name, url }) =
+            repo.push_target(tracking.base.branch.as_deref())?
+        {
+            tracking.remote = Some(Remote { name, url });
+            if git.push_on_complete || git.push_per_todo {
+                notices.extend(unpublished_base(repo, &tracking.base)?);
+            }
+        }
+        if git.makes_branch() {
+            repo.start_branch(&name)?;
+        }
+        if git.use_workflow_worktree
+            && let Some(commit) = &tracking.base.commit
+        {
+            notices.push(match repo.ensure_worktree(commit) {
+                Ok(path) => format!("The starting commit is checked out in {}.", path.display()),
+                Err(error) => format!("Warning: there is no auxiliary worktree: {error}"),
+            });
+        }
+        tracking.head = head_of(repo)?;
+        Ok(())
+    }
+}
+
+fn as_kept(repo: &Repo, paths: &[String]) -> Result<BTreeMap<String, LeftOut>> {
+    let ids = repo.ids_on_disk(paths)?.into_iter();
+    Ok(ids.map(|(path, blob)| (path, LeftOut::Kept(blob))).collect())
+}
+
+/// The outermost folders of `paths` that `tree` does not have.
+fn untracked_folders(repo: &Repo, tree: &str, paths: &[String]) -> Result<Vec<String>> {
+    let folders: BTreeSet<_> = paths.iter().flat_map(|path| folders_of(path)).collect();
+    let entries = repo.entries(tree, &Vec::from_iter(folders))?;
+    let outermost = |path| folders_of(path).find(|folder| entries[*folder].is_none());
+    let found: BTreeSet<_> = paths.iter().filter_map(|path| outermost(path)).collect();
+    Ok(found.into_iter().map(str::to_owned).collect())
+}
+
+/// A push sends the commits that the work builds on too, so the person is told which those are.
+fn unpublished_base(repo: &Repo, base: &Head) -> Result<Option<String>> {
+    let Some(tip) = &base.commit else { return Ok(None) };
+    let commits = repo.unpublished_commits(tip, None)?;
+    if commits.is_empty() {
+        return Ok(None);
+    }
+    let named = commits.iter().map(|commit| {
+        format!("{} {}", text::short_id(&commit.id), text::shorten(&commit.subject(), 40))
+    });
+    Ok(Some(format!(
+        "The work builds on {} that no remote has yet, and a push will include {}: {}.",
+        text::count(commits.len(), "commit"),
+        if commits.len() == 1 { "it" } else { "them" },
+        text::list(named, 5)
+    )))
+}

@@ -1,0 +1,47 @@
+//! Going back to the start of a TODO.
+
+use anyhow::{Result, bail};
+use wf_state::{Mode, Outcome};
+
+use super::{Answer, Job};
+
+impl Job<'_> {
+    pub(super) fn undo(&self) -> Result<Answer> {
+        let checkout = self.checkout()?;
+        if let Some(moved) = self.head_moved(&checkout)? {
+            return Ok(moved);
+        }
+        if !checkout.knows_its_base() {
+            bail!(
+                "git has pruned its record of how this TODO began, so nothing was undone; take \
+                 the changes back by hand, or carry on with implDone"
+            );
+        }
+        let work = checkout.work()?;
+        let changed = work.changed_paths();
+        let mut spared = checkout.tracking.left_out_paths();
+        spared.extend(
+            work.left_out.iter().filter(|path| self.workflow.keeps_new_file(path)).cloned(),
+        );
+        spared.extend(work.own.keys().filter(|path| !changed.contains(path)).cloned());
+        // A second try has the same name, and so finds what the first one saved.
+        let id = &self.workflow.id;
+        let name = format!("refs/wf/undo/{id}-{}", checkout.tracking.undos + 1);
+        let message = format!("Discarded by wf undo in {id}");
+        checkout.repo.undo(&checkout.untouched, &spared, &name, &message)?;
+
+        let mut git = "git".to_owned();
+        if checkout.tracking.mode == Mode::Private {
+            let git_dir = self.workspace.private_git_dir();
+            let top = self.workspace.project.top().to_string_lossy();
+            git = shlex::try_join([
+                "git",
+                "--git-dir",
+                &git_dir.to_string_lossy(),
+                "--work-tree",
+                &top,
+            ])?;
+        }
+        Ok(Outcome::Undone { saved: checkout.repo.undo_refs(&name)?, git }.into())
+    }
+}

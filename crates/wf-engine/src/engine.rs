@@ -1,0 +1,243 @@
+//! Applies an event, then carries out effects until the workflow comes to rest.
+
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::time::Duration;
+
+use anyhow::{Result, bail};
+use jiff::Timestamp;
+use wf_base::process::Cancel;
+use wf_state::{
+    Action, Applied, Choice, Effect, Event, Pending, Project, Start, StoreError, Transition,
+    Workflow,
+};
+
+use crate::effects::{Answer, Job};
+use crate::failure::Rejection;
+use crate::{Status, Watch, Workspace, settings};
+
+/// How often a running check looks whether it is still wanted.
+const WATCH_INTERVAL: Duration = Duration::from_millis(100);
+
+/// What came of an event and the effects that followed.
+#[derive(Debug, Default)]
+#[non_exhaustive]
+pub struct Run {
+    /// The workflow afterwards.
+    pub workflow: Option<Workflow>,
+    /// What is wrong with the project's files, though not wrong enough to stop.
+    pub warnings: Vec<String>,
+    notices: Vec<String>,
+    setback: bool,
+    pub(crate) finished_todo: bool,
+}
+
+impl Run {
+    /// What happened, with a blank line around notices of several paragraphs.
+    pub fn text(&self) -> String {
+        let are_short = |a: &String, b: &String| !a.contains("\n\n") && !b.contains("\n\n");
+        wf_base::text::paragraphs(self.notices.chunk_by(are_short).map(|group| group.join("\n")))
+    }
+
+    /// Whether the workflow moved on, was sent back or holds.
+    pub fn status(&self) -> Status {
+        Status::of(self.workflow.as_ref(), self.setback)
+    }
+}
+
+/// Takes the workflow through one event. Each method first finishes what a dead process left.
+pub struct Engine<'a> {
+    workspace: &'a mut Workspace,
+    watch: &'a Watch<'a>,
+    run: Run,
+}
+
+impl<'a> Engine<'a> {
+    /// Refuses in the agent's shell: the agent moves on only through Pi's tool.
+    pub fn new(workspace: &'a mut Workspace, watch: &'a Watch<'a>) -> Result<Self> {
+        workspace.host.require_person()?;
+        Ok(Self { workspace, watch, run: Run::default() })
+    }
+
+    /// Starts a workflow.
+    pub fn start(mut self, mut start: Start) -> Result<Run> {
+        start.root = self.workspace.root_from_top();
+        let (pinned, warnings) = settings::read_pinned(self.workspace)?;
+        self.run.warnings = warnings;
+        self.run.warnings.extend(wf_memory::unfinished_legacy_workflow(&self.workspace.project));
+        let applied = self.workspace.store().start(start, pinned, &jiff::ZonedDateTime::now())?;
+        self.drive(applied)?;
+        Ok(self.run)
+    }
+
+    /// Only finishes what a dead process left half done.
+    pub fn settle(mut self) -> Result<Run> {
+        self.recover()?;
+        Ok(self.run)
+    }
+
+    /// Asks to move on, as the agent does.
+    pub fn transition(mut self, mut transition: Transition) -> Result<Run> {
+        self.recover()?;
+        // The retry of a compoundDone that was cut short after its commit is answered already.
+        if self.run.finished_todo && transition.action == Action::CompoundDone {
+            return Ok(self.run);
+        }
+        if let Some(workflow) = &self.run.workflow {
+            transition.answers = wf_verify::answers(&transition.content, &workflow.findings);
+        }
+        self.apply(Event::Transition(transition))
+    }
+
+    /// Applies something that the person does.
+    pub fn send(mut self, event: Event) -> Result<Run> {
+        let Err(error) = self.recover() else { return self.apply(event) };
+        let is_cancel = matches!(event, Event::Cancel | Event::Decide(Choice::Cancel, _));
+        match (error.downcast_ref(), &event) {
+            (Some(StoreError::Damaged(_)), Event::Decide(Choice::Restore, _)) => {
+                self.workspace.store().restore()?;
+                if let Some(workflow) = self.workspace.workflow_under_way() {
+                    self.workspace.set_root(&workflow.start.root);
+                }
+                self.run.notices.push("Restored the last good copy of the state.".to_owned());
+                self.settle()
+            }
+            (Some(StoreError::Damaged(_) | StoreError::TooNew(..)), _) if is_cancel => {
+                self.workspace.store().abandon()?;
+                let notice = "Cancelled. Your files and commits are untouched.";
+                self.run.notices.push(notice.to_owned());
+                Ok(self.run)
+            }
+            // Whatever is broken, there is always a way out.
+            _ if is_cancel => self.apply(Event::Cancel),
+            _ => Err(error),
+        }
+    }
+
+    fn apply(mut self, event: Event) -> Result<Run> {
+        let is_held = self.run.workflow.as_ref().and_then(Workflow::open_hold).is_some();
+        let asks_to_move = matches!(event, Event::Transition(_));
+        match self.workspace.store().apply(None, event, Timestamp::now()) {
+            Ok(applied) => self.drive(applied)?,
+            Err(StoreError::Refused(refusal)) => {
+                self.run.notices.push(refusal.to_string());
+                let status = if is_held && asks_to_move { Status::Hold } else { Status::No };
+                bail!(Rejection { status, text: self.run.text() });
+            }
+            Err(error) => bail!(error),
+        }
+        Ok(self.run)
+    }
+
+    fn recover(&mut self) -> Result<()> {
+        self.run.workflow = self.workspace.workflow()?;
+        let Some(workflow) = self.run.workflow.as_ref().filter(|it| it.pending.is_some()) else {
+            return Ok(());
+        };
+        let store = self.workspace.store();
+        let Some(ticket) = store.abandoned()? else { return Ok(()) };
+        log::info!("the process that held ticket {ticket} is gone");
+        match store.apply(Some(&workflow.id), Event::Interrupted(ticket), Timestamp::now()) {
+            // Another process got there first.
+            Err(StoreError::Refused(_)) => Ok(()),
+            applied => self.drive(applied?),
+        }
+    }
+
+    fn drive(&mut self, mut applied: Applied) -> Result<()> {
+        loop {
+            // The lease is held until the outcome is stored.
+            let Applied { step, lease } = applied;
+            self.run.notices.extend(step.notices);
+            self.run.setback |= step.setback;
+            self.run.finished_todo |= step.finished_todo;
+            let workflow = step.workflow;
+            let (Some(Pending { ticket, effect }), Some(_)) = (workflow.pending.clone(), &lease)
+            else {
+                self.run.workflow = Some(workflow);
+                return self.follow_repository();
+            };
+            let id = workflow.id.clone();
+            let answer = self.carry_out(workflow, &effect);
+            if effect == Effect::Init {
+                self.workspace.project.repository =
+                    Project::locate(&self.workspace.cwd)?.repository;
+            }
+            applied = match answer {
+                Ok(Answer { outcome, facts }) => {
+                    let finished = Event::FinishedWith(ticket, outcome, facts);
+                    self.workspace.store().apply(Some(&id), finished, Timestamp::now())?
+                }
+                Err(error) => return Err(self.give_up(&id, ticket, error)),
+            };
+        }
+    }
+
+    /// Records that the effect did not finish, and returns what to say about it.
+    fn give_up(&self, id: &str, ticket: u64, cause: anyhow::Error) -> anyhow::Error {
+        log::info!("ticket {ticket} did not finish: {cause:#}");
+        match self.workspace.store().apply(Some(id), Event::Interrupted(ticket), Timestamp::now()) {
+            Err(moved_on @ StoreError::Refused(_)) => moved_on.into(),
+            _ if self.watch.cancel.is_cancelled() => {
+                anyhow::anyhow!("Interrupted. Nothing is lost, and no round is counted.")
+            }
+            _ => cause,
+        }
+    }
+
+    /// State that began with no repository moves into the one that has been made since.
+    fn follow_repository(&mut self) -> Result<()> {
+        if self.workspace.project.state_dir.ends_with(Project::LOOSE_STATE) {
+            self.workspace.store().move_into_repository()?;
+            self.workspace.project.state_dir = Project::locate(&self.workspace.cwd)?.state_dir;
+        }
+        Ok(())
+    }
+
+    fn carry_out(&self, mut workflow: Workflow, effect: &Effect) -> Result<Answer> {
+        log::info!("{}: {}", workflow.id, wf_base::text::shorten(&format!("{effect:?}"), 80));
+        loop {
+            self.watch.observer.effect_began(&workflow);
+            if !effect.is_check() {
+                return Job::new(self.workspace, self.watch, &workflow).carry_out(effect);
+            }
+            let watch = Watch { cancel: Cancel::default(), ..self.watch.clone() };
+            let answer = self.while_wanted(&workflow, effect, &watch);
+            let store = self.workspace.store();
+            let was_stopped = answer.is_err() && watch.cancel.is_cancelled();
+            if !was_stopped || self.watch.cancel.is_cancelled() || !store.still_wants(&workflow) {
+                return answer;
+            }
+            // It was stopped because the person changed the commands, so the new ones run.
+            let Some(latest) = store.load()? else { return answer };
+            workflow = latest;
+        }
+    }
+
+    /// Carries out a check, and stops it as soon as its result would be of no use.
+    fn while_wanted(
+        &self,
+        workflow: &Workflow,
+        effect: &Effect,
+        watch: &Watch<'_>,
+    ) -> Result<Answer> {
+        let store = self.workspace.store();
+        let is_useless = || {
+            self.watch.cancel.is_cancelled()
+                || !store.still_wants(workflow)
+                || (matches!(effect, Effect::Preflight(_)) && !store.has_same_commands(workflow))
+        };
+        let (working, finished) = mpsc::channel::<()>();
+        std::thread::scope(|scope| {
+            scope.spawn(move || {
+                while finished.recv_timeout(WATCH_INTERVAL) == Err(RecvTimeoutError::Timeout) {
+                    if is_useless() {
+                        watch.cancel.cancel();
+                    }
+                }
+            });
+            // Dropping the sender ends the thread, even after a panic.
+            let _working = working;
+            Job::new(self.workspace, watch, workflow).carry_out(effect)
+        })
+    }
+}

@@ -1,0 +1,144 @@
+//! The guard, applied to the workflow that is here.
+//!
+//! It runs before every tool call, so it reads only the [`Gate`], a small part of the state.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use wf_guard::confine::{self, Confinement};
+use wf_guard::{Decision, Policy, ToolCall};
+use wf_state::{Gate, Settings, Stage};
+
+use crate::Workspace;
+
+const NO_WORKFLOW: &str = "No workflow is active, so everything is permitted.";
+
+/// Who makes a call.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Asker {
+    /// The agent, with a person there to ask.
+    Attended,
+    /// The agent, with nobody there.
+    Unattended,
+    /// A reviewer, who only ever reads.
+    Reviewer,
+}
+
+/// The rules of one stage.
+pub struct Guard {
+    workspace: Workspace,
+    gate: Gate,
+    asker: Asker,
+    has_no_workflow: bool,
+}
+
+impl Guard {
+    /// The guard of `stage`, or else of the stage that the workflow is in.
+    pub fn new(mut workspace: Workspace, stage: Option<Stage>, asker: Asker) -> Result<Self> {
+        let active = workspace.store().gate()?.filter(|gate| gate.active);
+        let has_no_workflow = active.is_none() && stage.is_none() && asker != Asker::Reviewer;
+        let gate = match active {
+            Some(mut gate) => {
+                workspace.set_root(&gate.root);
+                if let Some(stage) = stage {
+                    gate.stage = stage;
+                    gate.held = false;
+                }
+                gate
+            }
+            None if has_no_workflow => Gate::supposing(Stage::Done, &Settings::default()),
+            None => {
+                Gate::supposing(stage.unwrap_or(Stage::VerifyImpl), &workspace.settings()?.settings)
+            }
+        };
+        Ok(Self { workspace, gate, asker, has_no_workflow })
+    }
+
+    /// The stage; none if no workflow is active.
+    pub fn stage(&self) -> Option<Stage> {
+        if self.has_no_workflow { None } else { Some(self.gate.stage) }
+    }
+
+    /// What is permitted, in a few lines.
+    pub fn permits(&self) -> String {
+        if self.has_no_workflow {
+            NO_WORKFLOW.to_owned()
+        } else if self.gate.held {
+            format!("On hold, as in plan. {}", wf_guard::permits(Stage::Plan))
+        } else {
+            wf_guard::permits(self.gate.stage)
+        }
+    }
+
+    /// Whether `call` may go ahead.
+    pub fn decide(&self, call: &ToolCall) -> Decision {
+        let Workspace { project, cwd, host, agent_dir } = &self.workspace;
+        let gate = &self.gate;
+        let policy = Policy {
+            project,
+            cwd,
+            stage: gate.stage,
+            held: gate.held,
+            reviewer: self.asker == Asker::Reviewer,
+            person_present: self.asker == Asker::Attended,
+            commits: gate.commits,
+            branch: gate.branch.as_deref(),
+            allow_tools: &gate.guard.allow_tools,
+            allow_commands: &gate.guard.allow_commands,
+            writable_paths: &self.writable_paths(),
+            preflight_commands: &gate.preflight,
+            agent_dir: Some(agent_dir),
+            home: host.home(),
+            temp_dir: host.temp_dir(),
+            wf_exe: &host.wf_exe,
+            sandboxed: &|| confine::available(host.sandbox_cap()),
+        };
+        let mut decision = wf_guard::decide(&policy, call);
+        if self.has_no_workflow {
+            decision.reason = NO_WORKFLOW.to_owned();
+        }
+        decision
+    }
+
+    /// Runs a command that [`decide`](Self::decide) has allowed to run confined.
+    pub fn run_confined(&self, command: &str) -> Result<i32> {
+        run(&self.workspace, &self.workspace.cwd, &self.writable_paths(), command)
+    }
+
+    fn writable_paths(&self) -> Vec<PathBuf> {
+        self.gate.guard.writable_paths.iter().map(PathBuf::from).collect()
+    }
+}
+
+/// Runs `command` in `cwd`, with the project read-only. The project's root is the workspace's
+/// working directory, as in the command that a [`Decision`] gives.
+pub fn confine(
+    mut workspace: Workspace,
+    cwd: &Path,
+    writable_paths: &[PathBuf],
+    command: &str,
+) -> Result<i32> {
+    workspace.project.root.clone_from(&workspace.cwd);
+    run(&workspace, cwd, writable_paths, command)
+}
+
+fn run(
+    workspace: &Workspace,
+    cwd: &Path,
+    writable_paths: &[PathBuf],
+    command: &str,
+) -> Result<i32> {
+    let host = &workspace.host;
+    let confinement = Confinement {
+        project: &workspace.project,
+        cwd,
+        writable_paths,
+        agent_dir: Some(&workspace.agent_dir),
+        home: host.home(),
+        temp_dir: host.temp_dir(),
+        variable: &|name| host.variable(name).map(ToOwned::to_owned),
+        cap: host.sandbox_cap(),
+    };
+    Ok(confine::run(command, &confinement)?)
+}

@@ -1,0 +1,48 @@
+//! Carries out a wf workflow, and keeps its promise: what gets committed is what was planned,
+//! tested and reviewed.
+//!
+//! A [`Workspace`] is a project on a [`Host`]. An [`Engine`] applies an event to the workflow there,
+//! and carries out the effects that `wf-state` asks for until the workflow comes to rest.
+//!
+//! ```
+//! use wf_engine::{Engine, Host, Watch, Workspace};
+//! use wf_state::{HoldReason, Start};
+//!
+//! let folder = tempfile::tempdir()?;
+//! let host = Host::new("wf".into(), [("HOME".into(), folder.path().into())]);
+//! let mut workspace = Workspace::open(folder.path(), host)?;
+//! let start = Start { description: "Add CSV export".into(), ..Start::default() };
+//! let run = Engine::new(&mut workspace, &Watch::unobserved())?.start(start)?;
+//! assert_eq!(run.workflow.unwrap().hold.unwrap().reason, HoldReason::GitUnavailable);
+//! # Ok::<(), anyhow::Error>(())
+//! ```
+//!
+//! [`verify`] puts a plan or a change through the same pipeline with no workflow, and [`session`]
+//! answers Pi's events. [`guard`], [`settings`], [`memory`], [`context`] and [`doctor`] are behind
+//! the commands of those names, and [`report`] words a workflow for people and programs. Any error
+//! can be put in words with [`Failure::of`].
+
+mod checkout;
+pub mod context;
+pub mod doctor;
+mod effects;
+mod engine;
+mod failure;
+pub mod guard;
+mod host;
+pub mod memory;
+mod pipeline;
+mod provenance;
+pub mod report;
+pub mod session;
+pub mod settings;
+pub mod verify;
+mod view;
+mod watch;
+mod workspace;
+
+pub use engine::{Engine, Run};
+pub use failure::{Failure, Status};
+pub use host::Host;
+pub use watch::{Observer, Watch};
+pub use workspace::Workspace;

@@ -1,0 +1,70 @@
+//! Changing project memory, for the person and for the agent.
+
+use anyhow::Result;
+use serde_json::json;
+use wf_memory::brief::{self, Subject};
+use wf_memory::{Category, Memory, MemoryAction, MemoryCall, ModuleCall, Outcome};
+use wf_state::Workflow;
+
+use crate::host::today;
+use crate::{Workspace, provenance, settings};
+
+/// Lists or changes memory for the person. A workflow takes up a change to the rules at once.
+pub fn for_person(workspace: &Workspace, call: &MemoryCall) -> Result<Outcome> {
+    if call.action != MemoryAction::Get {
+        workspace.host.require_person()?;
+    }
+    if call.action == MemoryAction::Get || call.category != Some(Category::Rules) {
+        return project_memory(workspace, call, &[]);
+    }
+    let before = Memory::load(&workspace.project).0.rules();
+    let outcome = project_memory(workspace, call, &[])?;
+    let after = Memory::load(&workspace.project).0.rules();
+    // Only this change is pinned: the rest of the file may have been edited by the agent.
+    settings::repin(workspace, |workflow, pinned| {
+        let mut rules = brief::rules(Some(workflow), &Memory::default());
+        rules.apply_change(&before, &after);
+        pinned.rules = json!(rules);
+    })?;
+    Ok(outcome)
+}
+
+/// The agent's `project_memory` tool.
+pub(crate) fn for_agent(workspace: &Workspace, call: &MemoryCall) -> Result<Outcome> {
+    let mut files_in_play = Vec::new();
+    if let Some(workflow) = workflow_that_commits(workspace)? {
+        call.check_for_agent()?;
+        files_in_play = Subject::of(&workspace.project, &workflow).files;
+    }
+    project_memory(workspace, call, &files_in_play)
+}
+
+/// The agent's `module_conventions` tool.
+pub(crate) fn conventions_for_agent(workspace: &Workspace, call: &ModuleCall) -> Result<Outcome> {
+    if workflow_that_commits(workspace)?.is_some() {
+        call.check_for_agent()?;
+    }
+    noting_writes(workspace, || wf_memory::module_conventions(&workspace.project, call))
+}
+
+/// The workflow that will commit what the agent's tools write, unreviewed.
+fn workflow_that_commits(workspace: &Workspace) -> Result<Option<Workflow>> {
+    workspace.host.require_person()?;
+    Ok(workspace.workflow()?.filter(|workflow| workflow.is_active() && !workflow.start.tentative))
+}
+
+fn project_memory(workspace: &Workspace, call: &MemoryCall, files: &[String]) -> Result<Outcome> {
+    let run = || wf_memory::project_memory(&workspace.project, call, files, today());
+    if call.action == MemoryAction::Get { Ok(run()?) } else { noting_writes(workspace, run) }
+}
+
+fn noting_writes(
+    workspace: &Workspace,
+    run: impl FnOnce() -> Result<Outcome, wf_memory::Error>,
+) -> Result<Outcome> {
+    provenance::noting_writes(workspace, || {
+        let outcome = run()?;
+        let written = outcome.written.clone();
+        Ok((outcome, written))
+    })
+}

@@ -1,0 +1,280 @@
+//! Running the checks so that their results are about one tree: the one to be committed.
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use anyhow::Result;
+use wf_base::text;
+use wf_state::{Check, CheckOutcome, CheckResult, Sensitive};
+use wf_verify::preflight::{Place, Progress, Runner, Script};
+
+use super::Pipeline;
+use super::disturbance::Stamps;
+use super::reports::{self, Suspects};
+use crate::checkout::{Checkout, Work};
+use crate::view::{Unavailable, View};
+
+/// Enough for a formatter's rewrite, a report and an edit by the person to come one after another.
+const MAX_RUNS: usize = 4;
+
+/// What to run.
+pub struct Commands<'a> {
+    pub checks: &'a [Check],
+    /// Whether a command has to cover every package, and not only those that changed.
+    pub covers_everything: &'a dyn Fn(&Check) -> bool,
+}
+
+/// What came of testing the work.
+pub enum Testing {
+    Tested(Box<Tested>),
+    /// The person has to be asked about these files first.
+    Sensitive(Vec<Sensitive>),
+    /// These files changed during every run.
+    Unsteady(Vec<String>),
+}
+
+/// Work, with the results of the checks on that very tree.
+pub struct Tested {
+    pub work: Work,
+    pub results: Vec<CheckResult>,
+    /// The commands that passed for the whole project.
+    pub passed_in_full: Vec<String>,
+    /// Why the commands were not run. If there is a reason, every result is a failure.
+    pub not_run: Option<String>,
+}
+
+impl Tested {
+    pub fn failures(&self) -> impl Iterator<Item = &CheckResult> {
+        self.results.iter().filter(|result| result.outcome != CheckOutcome::Passed)
+    }
+
+    /// What the agent and reviewers should know about the files that are not in the work.
+    pub fn remarks(&self) -> Vec<String> {
+        let Work { dirty_submodules, reports, differs_on_disk, .. } = &self.work;
+        let mut remarks = Vec::new();
+        if !dirty_submodules.is_empty() {
+            let names = text::list(dirty_submodules, 10);
+            remarks.push(format!(
+                "Warning: uncommitted edits inside {names} are neither reviewed nor committed."
+            ));
+        }
+        if !reports.is_empty() {
+            remarks.push(format!(
+                "The checks write these, so they are not committed unless staged with `git add`: {}.",
+                text::list(reports, 10)
+            ));
+        }
+        if !differs_on_disk.is_empty() && self.failures().next().is_some() && self.not_run.is_none()
+        {
+            remarks.push(format!(
+                "The checks ran on what would be committed, which lacks the changes on disk to: {}.",
+                text::list(differs_on_disk, 10)
+            ));
+        }
+        remarks
+    }
+}
+
+impl Pipeline<'_> {
+    /// Screens the work and runs the checks on it, again if the files change meanwhile.
+    pub fn test(&self, checkout: &Checkout<'_>, commands: &Commands<'_>) -> Result<Testing> {
+        let mut work = checkout.work()?;
+        let mut suspects = Suspects::default();
+        for _ in 0..MAX_RUNS {
+            let questions = checkout.questions(&work)?;
+            if !questions.is_empty() {
+                return Ok(Testing::Sensitive(questions));
+            }
+            let scripts = self.scripts(commands, &work);
+            if let Some(results) = self.all_remembered(&scripts, &work.to_commit) {
+                return Ok(self.tested(work, &scripts, results));
+            }
+
+            let stamps = Stamps::take(checkout, &work)?;
+            let run = match self.run_once(checkout, &work, &scripts, &suspects)? {
+                Ok(run) => run,
+                Err(Unavailable(why)) => return Ok(not_run(work, commands, why)),
+            };
+            let mut after = checkout.work()?;
+            let mut disturbance = stamps.compare(checkout, &work, &after)?;
+            let mut tested_tree = run.tree;
+            let learned = match &run.view {
+                Some(view) => suspects.learn_from_view(checkout, view, &after)?,
+                None => reports::learn_from_names(checkout, &mut disturbance, &after)?,
+            };
+            if learned {
+                after = checkout.work()?;
+                // Reports count as ignored files, so it makes no difference that some were there.
+                let reports = Vec::from_iter(&after.reports);
+                tested_tree = checkout.repo.overlay(&tested_tree, &after.to_commit, &reports)?;
+            }
+            if disturbance.is_empty() && has_same_work(checkout, &tested_tree, &after)? {
+                return Ok(self.tested(after, &scripts, run.results));
+            }
+            log::info!("the checks do not count for {}: {disturbance:?}", after.to_commit);
+            suspects.note(disturbance, &work, run.view.is_some());
+            work = after;
+        }
+        Ok(Testing::Unsteady(suspects.into_paths()))
+    }
+
+    /// Runs a command in full on the tree that the work started from.
+    pub fn run_on_base(
+        &self,
+        checkout: &Checkout<'_>,
+        work: &Work,
+        check: &Check,
+    ) -> Result<Result<CheckResult, Unavailable>> {
+        let scripts = [Script::new(check, &self.workspace.project.root, None)];
+        let run = self.run_in_view(checkout, &work.base, &scripts, " (before the change)")?;
+        Ok(run.map(|mut run| run.results.remove(0)))
+    }
+
+    fn scripts(&self, commands: &Commands<'_>, work: &Work) -> Vec<Script> {
+        let changed = self.workspace.git_paths_from_root(&work.changed_paths());
+        let script = |check: &Check| {
+            let only = if (commands.covers_everything)(check) { None } else { Some(&changed[..]) };
+            Script::new(check, &self.workspace.project.root, only)
+        };
+        commands.checks.iter().map(script).collect()
+    }
+
+    /// On disk if the disk is the tree to be committed, and there is nothing to find out about
+    /// who writes which file. Otherwise in a view.
+    fn run_once(
+        &self,
+        checkout: &Checkout<'_>,
+        work: &Work,
+        scripts: &[Script],
+        suspects: &Suspects,
+    ) -> Result<Result<Run, Unavailable>> {
+        if let Some(tree) = suspects.tree_for_a_trial(checkout, work)?
+            && let Ok(run) = self.run_in_view(checkout, &tree, scripts, "")?
+        {
+            return Ok(Ok(run));
+        }
+        if !work.differs_on_disk.is_empty() {
+            return self.run_in_view(checkout, &work.to_commit, scripts, "");
+        }
+        let root = self.workspace.project.root.as_path();
+        let results = self.run_all(scripts, &work.to_commit, &root, "")?;
+        Ok(Ok(Run { tree: work.to_commit.clone(), results, view: None }))
+    }
+
+    fn run_in_view(
+        &self,
+        checkout: &Checkout<'_>,
+        tree: &str,
+        scripts: &[Script],
+        label: &str,
+    ) -> Result<Result<Run, Unavailable>> {
+        let texts: Vec<_> = scripts.iter().map(Script::text).collect();
+        let cancel = &self.watch.cancel;
+        let mut view = match View::of(checkout, tree, &texts, cancel)? {
+            Ok(view) => view,
+            Err(unavailable) => return Ok(Err(unavailable)),
+        };
+        let mut results = self.run_all(scripts, tree, &view, label)?;
+        if results.iter().any(|result| view.may_have_caused(result)) {
+            view = match View::copy_of(checkout, tree, &texts, cancel)? {
+                Ok(view) => view,
+                Err(unavailable) => return Ok(Err(unavailable)),
+            };
+            results = self.run_all(scripts, tree, &view, label)?;
+        }
+        Ok(Ok(Run { tree: tree.to_owned(), results, view: Some(view) }))
+    }
+
+    /// Runs every script in turn, also after one fails. `label` follows its text in the news.
+    fn run_all(
+        &self,
+        scripts: &[Script],
+        tree: &str,
+        place: &dyn Place,
+        label: &str,
+    ) -> Result<Vec<CheckResult>> {
+        let observer = self.watch.observer;
+        let cache_dir = self.cache_dir();
+        let runner = self.runner(&cache_dir);
+        let mut results = Vec::new();
+        for script in scripts {
+            let command = format!("{}{label}", script.text());
+            observer.check(Progress { command: command.clone(), outcome: None });
+            // A later command may need what an earlier one builds, which a view does not keep.
+            let remembered =
+                if place.keeps_writes() { runner.remembered(tree, script) } else { None };
+            let result = match remembered {
+                Some(result) => result,
+                None => {
+                    runner.run(script, place, &|line| observer.check_printed(&command, line))?
+                }
+            };
+            observer.check(Progress { command, outcome: Some(result.outcome) });
+            results.push(result);
+        }
+        Ok(results)
+    }
+
+    fn all_remembered(&self, scripts: &[Script], tree: &str) -> Option<Vec<CheckResult>> {
+        let cache_dir = self.cache_dir();
+        let runner = self.runner(&cache_dir);
+        let results = scripts.iter().map(|script| runner.remembered(tree, script));
+        let results: Vec<_> = results.collect::<Option<_>>()?;
+        for result in &results {
+            let news = Progress { command: result.ran.clone(), outcome: Some(result.outcome) };
+            self.watch.observer.check(news);
+        }
+        Some(results)
+    }
+
+    /// Passes are remembered only here, once they are known to be about `work`.
+    fn tested(&self, work: Work, scripts: &[Script], results: Vec<CheckResult>) -> Testing {
+        let cache_dir = self.cache_dir();
+        let runner = self.runner(&cache_dir);
+        let mut passed_in_full = Vec::new();
+        for (script, result) in scripts.iter().zip(&results) {
+            runner.remember(&work.to_commit, result);
+            if script.passed_in_full(result) {
+                passed_in_full.push(result.command.clone());
+            }
+        }
+        Testing::Tested(Box::new(Tested { work, results, passed_in_full, not_run: None }))
+    }
+
+    fn cache_dir(&self) -> PathBuf {
+        self.workspace.project.state_dir.join("preflight")
+    }
+
+    fn runner<'a>(&'a self, cache_dir: &'a Path) -> Runner<'a> {
+        let timeout = Duration::from_secs(self.settings.preflight.timeout);
+        Runner::new(&self.workspace.project.root, cache_dir, timeout, &self.watch.cancel)
+    }
+}
+
+/// One run of all the commands.
+struct Run {
+    tree: String,
+    results: Vec<CheckResult>,
+    /// None if they ran on disk.
+    view: Option<View>,
+}
+
+/// Whether `tree` is what `work` would commit. wf may have added to its own files meanwhile.
+fn has_same_work(checkout: &Checkout<'_>, tree: &str, work: &Work) -> Result<bool> {
+    let changes = checkout.repo.changes(tree, &work.to_commit)?;
+    Ok(changes.iter().all(|change| work.own.contains_key(&change.path)))
+}
+
+fn not_run(work: Work, commands: &Commands<'_>, why: String) -> Testing {
+    let failure = |check: &Check| CheckResult {
+        command: check.command.clone(),
+        ran: check.command.clone(),
+        outcome: CheckOutcome::Failed,
+        output: format!("[not run: {why}]"),
+        millis: 0,
+        cached: false,
+    };
+    let results = commands.checks.iter().map(failure).collect();
+    let passed_in_full = Vec::new();
+    Testing::Tested(Box::new(Tested { work, results, passed_in_full, not_run: Some(why) }))
+}

@@ -1,0 +1,111 @@
+//! Events of the agent's run.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use serde::Deserialize;
+use wf_base::text;
+use wf_memory::{Memory, brief};
+use wf_state::{Action, Caller, Event, Transition};
+
+use super::Session;
+use crate::failure::Rejection;
+use crate::memory;
+
+#[derive(Deserialize)]
+struct TransitionCall {
+    action: String,
+    content: Option<String>,
+    message: Option<String>,
+}
+
+#[derive(Deserialize)]
+struct Touch {
+    path: Option<PathBuf>,
+    command: Option<String>,
+}
+
+impl Session<'_> {
+    pub(super) fn prompt(&mut self) -> Result<()> {
+        // If the state cannot be read the guard is on, and the prompt has to say so.
+        self.reply.system = Some(brief::system(true, &Memory::default()));
+        let mut recovered = String::new();
+        let has_pending =
+            self.active_workflow()?.is_some_and(|workflow| workflow.pending.is_some());
+        if has_pending && !self.is_onlooker {
+            self.request.briefed = None;
+            self.drive(|engine| engine.settle())?;
+            recovered.clone_from(&self.reply.shown);
+        }
+        let Some(workflow) = self.active_workflow()? else {
+            let (memory, _) = Memory::load(&self.workspace.project);
+            self.reply.system = Some(brief::system(false, &memory));
+            return Ok(());
+        };
+        if self.is_onlooker {
+            self.reply.text = brief::ONLOOKER.to_owned();
+            return Ok(());
+        }
+        self.attach()?;
+        let is_briefed = self.request.briefed == Some(workflow.epoch());
+        let whole = if is_briefed { String::new() } else { self.gather(&workflow).whole() };
+        self.reply.text = text::paragraphs([recovered, whole, brief::header(&workflow)]);
+        Ok(())
+    }
+
+    pub(super) fn brief(&mut self) -> Result<()> {
+        if let Some(workflow) = self.active_workflow()? {
+            let whole = self.gather(&workflow).whole();
+            self.reply.text = text::paragraphs([whole, brief::header(&workflow)]);
+        }
+        Ok(())
+    }
+
+    pub(super) fn touched(&mut self) -> Result<()> {
+        let Touch { path, command } = self.parameters()?;
+        let project = &self.workspace.project;
+        let mut paths = wf_memory::mentioned_paths(project, &command.unwrap_or_default());
+        paths.extend(path.and_then(|path| self.workspace.path_from_root(&path)));
+        if paths.is_empty() {
+            return Ok(());
+        }
+        let rules = match self.active_workflow()? {
+            Some(workflow) => brief::rules(Some(&workflow), &Memory::default()),
+            None => Memory::load(project).0.rules(),
+        };
+        self.reply.rules = rules.matching(&paths);
+        Ok(())
+    }
+
+    pub(super) fn stopped(&mut self) -> Result<()> {
+        let Some(workflow) = self.active_workflow()? else { return Ok(()) };
+        let event = Event::Stopped {
+            last_words: self.request.text.clone(),
+            person_present: self.request.present,
+            only_answered: self.request.input["onlyAnswered"] == true,
+        };
+        self.reply.kickoff = self.note(&workflow, event)?.pop();
+        Ok(())
+    }
+
+    pub(super) fn transition(&mut self) -> Result<()> {
+        let TransitionCall { action, content, message } = self.parameters()?;
+        let action =
+            action.parse::<Action>().map_err(|error| Rejection::usage(error.to_string()))?;
+        let caller = if self.request.present { Caller::Attended } else { Caller::Unattended };
+        let mut transition = Transition::new(action, &content.unwrap_or_default(), caller);
+        transition.message = message;
+        self.attach()?;
+        self.drive(|engine| engine.transition(transition))
+    }
+
+    pub(super) fn memory(&mut self) -> Result<()> {
+        self.reply.text = memory::for_agent(self.workspace, &self.parameters()?)?.text;
+        Ok(())
+    }
+
+    pub(super) fn conventions(&mut self) -> Result<()> {
+        self.reply.text = memory::conventions_for_agent(self.workspace, &self.parameters()?)?.text;
+        Ok(())
+    }
+}

@@ -1,0 +1,220 @@
+//! Pi's events in; text, model and dialog out.
+//!
+//! Whatever goes wrong with a request is part of the reply, so that the extension can tell a
+//! refusal from a broken wf.
+
+mod agent;
+mod dialog;
+mod menu;
+mod person;
+mod protocol;
+
+use anyhow::{Result, bail};
+use jiff::Timestamp;
+use serde_json::{Value, json};
+use wf_base::text;
+use wf_memory::Memory;
+use wf_memory::brief::{self, Brief, Subject};
+use wf_state::{Event, Stage, StoreError, Workflow};
+
+pub use self::protocol::HookEvent;
+use self::protocol::{Reply, Request, View};
+use crate::failure::Rejection;
+use crate::{Engine, Failure, Run, Status, Watch, Workspace, context};
+
+/// Answers one event. `request` and the reply are the JSON that `pi-extension/src/protocol.ts`
+/// describes.
+pub fn answer(
+    workspace: &mut Workspace,
+    watch: &Watch<'_>,
+    event: HookEvent,
+    request: &str,
+) -> Result<(Value, Status)> {
+    let request = if request.trim().is_empty() { "{}" } else { request };
+    let request: Request = serde_json::from_str(request)
+        .map_err(|cause| Rejection::usage(format!("stdin is not a hook request: {cause}")))?;
+    let mut session = Session {
+        is_onlooker: is_onlooker(workspace, &request)?,
+        watch: watch.clone().with_person_present(request.present),
+        workspace,
+        request,
+        reply: Reply::default(),
+    };
+    let status = match session.handle(event) {
+        Ok(()) => Status::Ok,
+        Err(error) => session.fail(&error),
+    };
+    let mut view = session.view()?;
+    if event.is_command() && view.exit_code == Status::Ok as u8 {
+        view.exit_code = status as u8;
+    }
+    Ok((printable(json!(Reply { view, ..session.reply })), status))
+}
+
+/// A Pi that the agent started only looks on, and so does one with nobody at it while another is
+/// driving.
+fn is_onlooker(workspace: &Workspace, request: &Request) -> Result<bool> {
+    if workspace.host.is_agent() {
+        return Ok(true);
+    }
+    if request.present || workspace.project.other_driver(request.pid).is_none() {
+        return Ok(false);
+    }
+    Ok(workspace.store().gate()?.is_some_and(|gate| gate.active))
+}
+
+/// Pi shows all of a reply in a terminal.
+fn printable(value: Value) -> Value {
+    match value {
+        Value::String(text) => text::printable(&text).into(),
+        Value::Array(items) => items.into_iter().map(printable).collect(),
+        Value::Object(object) => object.into_iter().map(|(k, v)| (k, printable(v))).collect(),
+        other => other,
+    }
+}
+
+/// One event of one Pi session, and the reply so far.
+struct Session<'a> {
+    workspace: &'a mut Workspace,
+    watch: Watch<'a>,
+    request: Request,
+    reply: Reply,
+    is_onlooker: bool,
+}
+
+impl Session<'_> {
+    fn handle(&mut self, event: HookEvent) -> Result<()> {
+        match event {
+            HookEvent::Session => self.begin(),
+            HookEvent::View => Ok(()),
+            HookEvent::Input => self.input(),
+            HookEvent::Prompt => self.prompt(),
+            HookEvent::Brief => self.brief(),
+            HookEvent::Touched => self.touched(),
+            HookEvent::Blocked => self.blocked(),
+            HookEvent::Stopped => self.stopped(),
+            HookEvent::Transition => self.transition(),
+            HookEvent::Memory => self.memory(),
+            HookEvent::Conventions => self.conventions(),
+            HookEvent::Decide => self.decide(),
+            HookEvent::Workflow => self.workflow_command(),
+            HookEvent::Pause => self.send(Event::Pause),
+            HookEvent::Cancel => self.cancel(),
+            HookEvent::Undo => self.send(Event::Undo),
+            HookEvent::Settings => self.settings(),
+        }
+    }
+
+    fn fail(&mut self, error: &anyhow::Error) -> Status {
+        let failure = Failure::of(error);
+        self.reply.failed = true;
+        match &failure.damage {
+            // The view shows the person this question.
+            Some(hold) => self.reply.text = crate::report::status::question(hold),
+            None => {
+                self.reply.text = failure.text();
+                self.reply.shown = failure.text();
+            }
+        }
+        failure.status
+    }
+
+    fn view(&self) -> Result<View> {
+        let view = match self.workspace.workflow() {
+            Ok(Some(workflow)) if self.is_onlooker && workflow.is_active() => View::for_onlooker(),
+            Ok(Some(workflow)) if !workflow.is_over() => View::of(&workflow),
+            Ok(Some(workflow)) if workflow.reopens_in(&self.request.session) => View::of(&workflow),
+            // Another session's finished workflow is no news to this one.
+            Ok(_) => View::default(),
+            Err(StoreError::Damaged(hold)) => View::of_damage(&hold),
+            Err(error) => bail!(error),
+        };
+        Ok(if self.request.guarded { view.for_guarded_run() } else { view })
+    }
+
+    fn active_workflow(&self) -> Result<Option<Workflow>> {
+        Ok(self.workspace.workflow()?.filter(Workflow::is_active))
+    }
+
+    fn parameters<T: serde::de::DeserializeOwned>(&self) -> Result<T, Rejection> {
+        serde_json::from_value(self.request.input.clone())
+            .map_err(|cause| Rejection::usage(format!("The parameters are wrong: {cause}.")))
+    }
+
+    /// Applies an event that has no effects, and returns its notices.
+    fn note(&self, workflow: &Workflow, event: Event) -> Result<Vec<String>> {
+        if self.is_onlooker {
+            return Ok(Vec::new());
+        }
+        let applied = self.workspace.store().apply(Some(&workflow.id), event, Timestamp::now())?;
+        Ok(applied.step.notices)
+    }
+
+    /// Makes this session the one that drives the workflow.
+    fn attach(&self) -> Result<()> {
+        if !self.is_onlooker
+            && let Ok(Some(workflow)) = self.active_workflow()
+        {
+            self.workspace.project.become_driver(self.request.pid)?;
+            let Request { session, model, .. } = &self.request;
+            self.note(&workflow, Event::Attach { session: session.clone(), model: model.clone() })?;
+        }
+        Ok(())
+    }
+
+    fn send(&mut self, event: Event) -> Result<()> {
+        self.drive(|engine| engine.send(event))
+    }
+
+    /// Runs the engine, and tells the agent and the person what came of it.
+    fn drive(&mut self, act: impl FnOnce(Engine<'_>) -> Result<Run>) -> Result<()> {
+        self.workspace.host.require_person()?;
+        if self.is_onlooker {
+            let why = "Another Pi is running the workflow here. Use that one, or quit it first.";
+            bail!(Rejection::refused(why));
+        }
+        let stage_before = match self.active_workflow() {
+            Ok(Some(workflow)) => workflow.stage,
+            _ => Stage::Plan,
+        };
+        let run = act(Engine::new(self.workspace, &self.watch)?)?;
+        self.reply.shown = run.text();
+        self.reply.text = run.text();
+        self.reply.warnings.extend(run.warnings);
+        if let Some(workflow) = &run.workflow {
+            self.tell_agent_what_is_new(workflow, stage_before, run.finished_todo);
+        }
+        Ok(())
+    }
+
+    fn tell_agent_what_is_new(&mut self, workflow: &Workflow, from: Stage, finished_todo: bool) {
+        let happened = std::mem::take(&mut self.reply.text);
+        let header = brief::header(workflow);
+        // A brief is made only for an agent that is running now; any other gets one at its prompt.
+        let is_running = self.request.briefed.is_some() && workflow.is_active();
+        let mut news = String::new();
+        if is_running && finished_todo && workflow.current().is_some() {
+            let marker = brief::RESET_MARKER.to_owned();
+            let whole = self.gather(workflow).whole();
+            self.reply.reset =
+                Some(text::paragraphs([marker, happened.clone(), whole, header.clone()]));
+        } else if is_running && Brief::is_needed(from, workflow) {
+            news = Brief::on_entering(from, workflow, Some(&self.gather(workflow)));
+        } else if is_running {
+            news = Brief::on_entering(from, workflow, None);
+        }
+        self.reply.text = text::paragraphs([happened, news, header]);
+    }
+
+    fn gather<'w>(&mut self, workflow: &'w Workflow) -> Brief<'w> {
+        let project = &self.workspace.project;
+        let (memory, _) = Memory::load(project);
+        let subject = Subject::of(project, workflow);
+        let settings = &workflow.pinned.settings;
+        let warnings = &mut self.reply.warnings;
+        let brief =
+            context::gather(self.workspace, &memory, Some(workflow), settings, &subject, warnings);
+        self.reply.rules.clone_from(&brief.rules);
+        brief
+    }
+}

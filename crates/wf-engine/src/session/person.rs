@@ -1,0 +1,225 @@
+//! Events that come from the person in Pi.
+
+use anyhow::Result;
+use serde::Deserialize;
+use wf_base::text::{self, paragraphs};
+use wf_state::settings::Scope;
+use wf_state::{Choice, Event, Life, Preparation, Start, StoreError, Workflow};
+
+use super::Session;
+use super::dialog::{EDIT_PLAN, EDIT_PREFLIGHT, LEAVE, PLAN_IT};
+use super::protocol::Dialog;
+use crate::failure::Rejection;
+use crate::report::status;
+use crate::settings;
+
+#[derive(Deserialize)]
+struct Decision {
+    choice: String,
+    /// The dialog that was answered.
+    id: Option<String>,
+}
+
+impl Session<'_> {
+    pub(super) fn begin(&mut self) -> Result<()> {
+        let own_version = env!("CARGO_PKG_VERSION");
+        if let Some(version) = self.request.version.as_ref().filter(|it| *it != own_version) {
+            let warning =
+                format!("wf is {own_version} but its extension is {version}; run `wf doctor`.");
+            self.reply.warnings.push(warning);
+        }
+        let (_, problems) = wf_memory::Memory::load(&self.workspace.project);
+        self.reply.warnings.extend(problems.iter().map(ToString::to_string));
+        self.drop_lapsed_workflow()
+    }
+
+    fn drop_lapsed_workflow(&self) -> Result<()> {
+        if let Ok(Some(workflow)) = self.workspace.workflow()
+            && workflow.lapses_in(&self.request.session)
+        {
+            self.note(&workflow, Event::Cancel)?;
+        }
+        Ok(())
+    }
+
+    pub(super) fn input(&mut self) -> Result<()> {
+        self.drop_lapsed_workflow()?;
+        let said = self.request.text.clone();
+        let Some(workflow) = self.workspace.workflow()? else { return Ok(()) };
+        if said.trim().is_empty() {
+            return Ok(());
+        }
+        if workflow.is_active() {
+            self.note(&workflow, Event::Amend(said))?;
+        } else if workflow.reopens_in(&self.request.session) {
+            self.start(Start { description: said, tentative: true, ..Start::default() })?;
+            // The person may only have said thanks, so nothing is announced.
+            self.reply.shown.clear();
+            self.reply.warnings.clear();
+        }
+        Ok(())
+    }
+
+    fn start(&mut self, mut start: Start) -> Result<()> {
+        start.session = Some(self.request.session.clone());
+        start.model.clone_from(&self.request.model);
+        self.request.briefed = None;
+        self.drive(|engine| engine.start(start))
+    }
+
+    pub(super) fn workflow_command(&mut self) -> Result<()> {
+        let typed = self.request.text.trim().to_owned();
+        let workflow = match self.workspace.workflow() {
+            // The view carries the question.
+            Err(StoreError::Damaged(_)) => return Ok(()),
+            found => found?.filter(|workflow| workflow.life != Life::Cancelled),
+        };
+        match (workflow, typed.as_str()) {
+            (Some(workflow), "" | "resume") if workflow.life == Life::Paused => {
+                self.request.briefed = None;
+                self.send(Event::Resume)?;
+                self.reply.kickoff = Some("Carry on with the workflow.".to_owned());
+            }
+            (Some(workflow), "" | "status" | "resume") => self.show_status(&workflow),
+            (None, "" | "status" | "resume") => self.reply.shown = status::NO_WORKFLOW.to_owned(),
+            (_, typed) => {
+                let start = parse_start(typed)?;
+                let task = start.description.clone();
+                self.start(start)?;
+                self.reply.kickoff = Some(task);
+            }
+        }
+        Ok(())
+    }
+
+    fn show_status(&mut self, workflow: &Workflow) {
+        let mut shown = status::text(workflow);
+        if workflow.is_active() {
+            self.reply.warnings.extend(settings::unpinned_warning(self.workspace));
+            shown += &format!("\nSandbox: {}", self.workspace.sandbox().description());
+            if workflow.hold.is_none() {
+                shown += "\n\nSend any message to carry on.";
+            }
+        }
+        self.reply.shown = shown;
+    }
+
+    pub(super) fn blocked(&mut self) -> Result<()> {
+        if let Some(workflow) = self.active_workflow()?
+            && workflow.start.tentative
+        {
+            let request = workflow.amendments.last().unwrap_or(&workflow.start.description);
+            let request = text::shorten(&text::one_line(request), 100);
+            self.reply.dialog = Some(Dialog::plan_or_leave(&request));
+        }
+        Ok(())
+    }
+
+    pub(super) fn cancel(&mut self) -> Result<()> {
+        match self.workspace.workflow() {
+            Ok(Some(workflow)) if workflow.reopens_in(&self.request.session) => {
+                self.send(Event::Leave)
+            }
+            _ => self.send(Event::Cancel),
+        }
+    }
+
+    /// The id of the question that is open now, if there is one.
+    fn open_dialog(&self) -> Option<String> {
+        let dialog = match self.workspace.workflow() {
+            Ok(Some(workflow)) => Dialog::of(workflow.open_hold()?, Some(&workflow)),
+            Err(StoreError::Damaged(hold)) => Dialog::of(&hold, None),
+            _ => return None,
+        };
+        Some(dialog.id)
+    }
+
+    pub(super) fn decide(&mut self) -> Result<()> {
+        let Decision { choice, id } = self.parameters()?;
+        let note = self.request.text.clone();
+        self.attach()?;
+        if id.as_ref().is_some_and(|id| !id.is_empty()) && id != self.open_dialog() {
+            self.reply.shown = "That question has been answered elsewhere.".to_owned();
+            self.brief()?;
+            self.reply.text = paragraphs([self.reply.shown.clone(), self.reply.text.clone()]);
+            return Ok(());
+        }
+        match choice.as_str() {
+            PLAN_IT => Ok(()),
+            LEAVE if self.active_workflow()?.is_some_and(|it| it.start.tentative) => {
+                self.send(Event::Cancel)
+            }
+            EDIT_PLAN => {
+                self.send(Event::Decide(Choice::Revise, format!("I want this plan:\n\n{note}")))
+            }
+            EDIT_PREFLIGHT => {
+                let enabled = (!note.trim().is_empty()).to_string();
+                settings::change(
+                    self.workspace,
+                    Scope::Project,
+                    "preflight.commands",
+                    Some(&note),
+                )?;
+                settings::change(
+                    self.workspace,
+                    Scope::Project,
+                    "preflight.enabled",
+                    Some(&enabled),
+                )?;
+                Ok(())
+            }
+            choice => {
+                let choice =
+                    choice.parse::<Choice>().map_err(|it| Rejection::usage(it.to_string()))?;
+                self.send(Event::Decide(choice, note))
+            }
+        }
+    }
+}
+
+/// Reads `[--quick] [--dirty CHOICE] TASK`. The task itself is free text.
+fn parse_start(typed: &str) -> Result<Start, Rejection> {
+    let usage = Rejection::usage(
+        "Use /workflow [--quick] [--dirty stash|commit|keep] TASK. See also /workflow-pause, \
+         /workflow-undo, /workflow-cancel and /workflow-settings.",
+    );
+    let mut start = Start::default();
+    let mut rest = typed;
+    if let Some(task) = typed.strip_suffix(" --quick") {
+        start.quick = true;
+        rest = task;
+    }
+    loop {
+        match first_word(rest) {
+            ("--quick", after) => {
+                start.quick = true;
+                rest = after;
+            }
+            ("--dirty", after) => {
+                let (choice, after) = first_word(after);
+                start.on_dirty = Some(match choice.to_lowercase().as_str() {
+                    "stash" => Preparation::Stash,
+                    "commit" => Preparation::Commit,
+                    "keep" => Preparation::Keep,
+                    _ => return Err(usage),
+                });
+                rest = after;
+            }
+            // By itself, such a word is a slip for another command and not a task.
+            (
+                "" | "--help" | "-h" | "help" | "cancel" | "pause" | "undo" | "settings" | "stop",
+                "",
+            ) => {
+                return Err(usage);
+            }
+            _ => return Ok(Start { description: rest.to_owned(), ..start }),
+        }
+    }
+}
+
+fn first_word(text: &str) -> (&str, &str) {
+    match text.split_once(char::is_whitespace) {
+        Some((word, rest)) => (word, rest.trim()),
+        None => (text, ""),
+    }
+}

@@ -1,0 +1,170 @@
+//! Changing settings, and what that means for a workflow that has pinned them.
+
+use anyhow::{Result, bail};
+use jiff::Timestamp;
+use serde_json::{Value, json};
+use wf_base::file::Lock;
+use wf_base::text;
+use wf_memory::Memory;
+use wf_state::settings::{KEYS, Key, Scope};
+use wf_state::{Event, Pinned, Project, Settings, Workflow};
+use wf_verify::preflight;
+
+use crate::failure::Rejection;
+use crate::{Workspace, provenance};
+
+/// A setting after a change.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Changed {
+    /// The setting.
+    pub key: &'static Key,
+    /// Its value here.
+    pub value: Value,
+    /// Why the change has no effect, or none yet.
+    pub warnings: Vec<String>,
+}
+
+/// Sets a key to a value as a person types it, or unsets it. A workflow that is under way takes
+/// that one key, or says that it cannot.
+pub fn change(
+    workspace: &Workspace,
+    scope: Scope,
+    key: &str,
+    typed: Option<&str>,
+) -> Result<Changed> {
+    workspace.host.require_person()?;
+    let key = Key::named(key)?;
+    let wanted = typed.map(|typed| key.parse(typed)).transpose()?;
+    // If either file does not parse, nothing is changed.
+    workspace.settings()?;
+    let write = || workspace.settings_files().write(scope, key, wanted.clone());
+    if scope == Scope::Project {
+        provenance::noting_writes(workspace, || {
+            Ok((write()?, vec![Project::SETTINGS.to_owned()]))
+        })?;
+    } else {
+        write()?;
+    }
+
+    let resolved = workspace.settings()?;
+    let mut changed = Changed { key, value: resolved.settings.get(key), warnings: Vec::new() };
+    let source = resolved.sources.get(key.name);
+    if scope == Scope::Personal && source.is_some_and(|source| source == Project::SETTINGS) {
+        changed.warnings.push(format!("saved, but here {} overrides it", Project::SETTINGS));
+        return Ok(changed);
+    }
+    // Only this key is pinned anew: the rest of the file may not be the person's doing.
+    repin(workspace, |workflow, pinned| {
+        changed.warnings.extend(take_keys(workspace, workflow, pinned, [key], &resolved.settings));
+    })?;
+    Ok(changed)
+}
+
+/// Makes the workflow use the settings, checks and rules as they are on disk. Returns the settings
+/// that it then has, and warnings.
+pub fn pin_all(workspace: &Workspace) -> Result<(Settings, Vec<String>)> {
+    workspace.host.require_person()?;
+    let (on_disk, mut warnings) = read_pinned(workspace)?;
+    let pinned = repin(workspace, |workflow, pinned| {
+        warnings.extend(take_keys(workspace, workflow, pinned, KEYS, &on_disk.settings));
+        pinned.checks = on_disk.checks;
+        pinned.rules = on_disk.rules;
+    })?;
+    match pinned {
+        Some(pinned) => Ok((pinned.settings, warnings)),
+        None => bail!(Rejection::refused("No workflow is under way; the next reads the files.")),
+    }
+}
+
+/// Gives `pinned` the values that `keys` have in `settings`. The result says which have to wait.
+fn take_keys<'a>(
+    workspace: &Workspace,
+    workflow: &Workflow,
+    pinned: &mut Pinned,
+    keys: impl IntoIterator<Item = &'a Key>,
+    settings: &Settings,
+) -> Option<String> {
+    let before = pinned.settings.preflight.clone();
+    let mut waiting = Vec::new();
+    for key in keys {
+        if !workflow.has_fixed(key) {
+            pinned.settings = pinned.settings.with(key, settings);
+        } else if settings.get(key) != pinned.settings.get(key) {
+            waiting.push(key.name);
+        }
+    }
+    let now = &pinned.settings.preflight;
+    if now.enabled != before.enabled || now.commands != before.commands {
+        let detected = workflow.detected_commands();
+        pinned.preflight = preflight::commands(now, &detected, &workspace.project.root);
+    }
+    if waiting.is_empty() {
+        return None;
+    }
+    let mut warning = format!("the change to {} waits for the next workflow.", waiting.join(", "));
+    if workflow.tracking.is_some() {
+        warning += &format!(" This one stays as it began. {}", workflow.destination());
+    }
+    Some(warning)
+}
+
+/// Says which settings were edited by hand, which has no effect on a workflow under way.
+pub fn unpinned_warning(workspace: &Workspace) -> Option<String> {
+    let workflow = workspace.workflow_under_way()?;
+    let on_disk = workspace.settings().ok()?.settings;
+    let differs = |key: &&Key| {
+        !workflow.has_fixed(key) && on_disk.get(key) != workflow.pinned.settings.get(key)
+    };
+    let names: Vec<_> = KEYS.iter().filter(differs).map(|key| key.name).collect();
+    if names.is_empty() {
+        return None;
+    }
+    Some(format!(
+        "{} changed on disk since this workflow began; `wf settings pin` makes it use that",
+        text::list(names, 5)
+    ))
+}
+
+/// A setting's value as people read it.
+pub fn shown(value: &Value) -> String {
+    match value {
+        Value::Null => "(unset)".to_owned(),
+        Value::String(text) => text.clone(),
+        other => other.to_string(),
+    }
+}
+
+/// Settings, preflight commands, checks and rules as they are on disk, with warnings.
+pub(crate) fn read_pinned(workspace: &Workspace) -> Result<(Pinned, Vec<String>)> {
+    let project = &workspace.project;
+    let resolved = workspace.settings()?;
+    let (memory, problems) = Memory::load(project);
+    let mut warnings = resolved.warnings;
+    warnings.extend(problems.iter().map(ToString::to_string));
+    let pinned = Pinned {
+        preflight: preflight::commands(&resolved.settings.preflight, &[], &project.root),
+        settings: resolved.settings,
+        checks: wf_memory::checks(project)?,
+        rules: json!(memory.rules()),
+    };
+    Ok((pinned, warnings))
+}
+
+/// Changes what the workflow under way has pinned, and returns that; `None` if there is none.
+pub(crate) fn repin(
+    workspace: &Workspace,
+    change: impl FnOnce(&Workflow, &mut Pinned),
+) -> Result<Option<Pinned>> {
+    if workspace.workflow_under_way().is_none() {
+        return Ok(None);
+    }
+    // Two changes at once would each start from the old value, and the later would undo the other.
+    let _lock = Lock::acquire(&workspace.project.state_dir.join("pin.lock"))?;
+    let Some(workflow) = workspace.workflow_under_way() else { return Ok(None) };
+    let mut pinned = workflow.pinned.clone();
+    change(&workflow, &mut pinned);
+    let event = Event::Repin(Box::new(pinned.clone()));
+    workspace.store().apply(Some(&workflow.id), event, Timestamp::now())?;
+    Ok(Some(pinned))
+}

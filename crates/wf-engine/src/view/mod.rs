@@ -1,0 +1,164 @@
+//! A view of a tree: commands see that tree and the project's ignored files, and none of their
+//! writes is kept.
+//!
+//! Where Linux allows it, the view is an `overlay` over the project's own path. Elsewhere it is a
+//! `copy` at another path. `tools` keeps build tools from reaching past either. The person's files
+//! are never swapped in place.
+
+mod copy;
+#[cfg(target_os = "linux")]
+mod overlay;
+mod scratch;
+mod tools;
+
+use std::collections::BTreeSet;
+use std::ffi::OsString;
+use std::fs;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::Result;
+use wf_base::process::Cancel;
+use wf_git::{Export, path_on_disk};
+use wf_state::{CheckOutcome, CheckResult};
+use wf_verify::preflight::Place;
+
+use self::scratch::Scratch;
+use crate::checkout::{Checkout, folders_of};
+
+/// Why there is no view that could be trusted, as a clause.
+#[derive(Debug)]
+pub struct Unavailable(pub String);
+
+pub struct View {
+    way: Way,
+    /// The top of the real work tree.
+    top: PathBuf,
+    /// The project's root, as commands see it.
+    root: PathBuf,
+    /// The folder that takes the commands' writes, laid out like the work tree.
+    writes: PathBuf,
+    /// Whatever in `writes` has changed after this was written by a command.
+    ready_at: (i64, i64),
+    variables: Vec<(OsString, OsString)>,
+    _scratch: Scratch,
+}
+
+enum Way {
+    #[cfg(target_os = "linux")]
+    Overlay(Vec<wf_base::mount::Overlay>),
+    Copy,
+}
+
+impl View {
+    /// The best view of `tree` that `scripts` can be trusted in.
+    pub fn of(
+        checkout: &Checkout<'_>,
+        tree: &str,
+        scripts: &[&str],
+        cancel: &Cancel,
+    ) -> Result<Result<Self, Unavailable>> {
+        #[cfg(target_os = "linux")]
+        if !tools::hands_work_to_a_service(scripts, &checkout.workspace.project.root)
+            && let Some(view) = overlay::view(checkout, tree)?
+        {
+            log::debug!("viewing {tree} through an overlay in {}", view.writes.display());
+            return Ok(Ok(view));
+        }
+        Self::copy_of(checkout, tree, scripts, cancel)
+    }
+
+    pub fn copy_of(
+        checkout: &Checkout<'_>,
+        tree: &str,
+        scripts: &[&str],
+        cancel: &Cancel,
+    ) -> Result<Result<Self, Unavailable>> {
+        let view = copy::view(checkout, tree, scripts, cancel)?;
+        log::debug!("viewing {tree} in a copy: {:?}", view.as_ref().map(|view| &view.writes));
+        Ok(view)
+    }
+
+    /// Whether a command has written the file at `path`, or written in the folder there.
+    pub fn was_written(&self, path: &str) -> bool {
+        let metadata = self.writes.join(path_on_disk(path)).symlink_metadata();
+        metadata.is_ok_and(|it| (it.ctime(), it.ctime_nsec()) > self.ready_at)
+    }
+
+    /// The paths directly in `folder` that a command has written.
+    pub fn written_in(&self, folder: &str) -> Vec<String> {
+        let entries = fs::read_dir(self.writes.join(path_on_disk(folder))).into_iter().flatten();
+        let paths = entries.flatten().map(|entry| Path::new(folder).join(entry.file_name()));
+        let paths = paths.map(|path| path.to_string_lossy().into_owned());
+        paths.filter(|path| self.was_written(path)).collect()
+    }
+
+    /// Whether a failure looks like the overlay's doing: a folder cannot be renamed in one.
+    pub fn may_have_caused(&self, result: &CheckResult) -> bool {
+        !matches!(self.way, Way::Copy)
+            && result.outcome == CheckOutcome::Failed
+            && ["EXDEV", "ross-device link"].iter().any(|sign| result.output.contains(sign))
+    }
+}
+
+impl Place for View {
+    fn enter(&self, shell: &mut Command, script: &str) {
+        shell.envs(self.variables.iter().cloned());
+        match &self.way {
+            #[cfg(target_os = "linux")]
+            Way::Overlay(overlays) => {
+                wf_base::mount::Overlay::mount_for(shell.arg(script), overlays, &self.root);
+            }
+            Way::Copy => {
+                let script = tools::relocate(script, &self.top, &self.writes);
+                shell.arg(script).current_dir(&self.root);
+            }
+        }
+    }
+
+    fn keeps_writes(&self) -> bool {
+        false
+    }
+
+    fn translate(&self, output: String) -> String {
+        tools::relocate(&output, &self.writes, &self.top)
+    }
+}
+
+/// The paths to hide so that the export's absent files are gone. A folder that holds nothing else
+/// goes as a whole: an empty one would still be a Python package, or match a workspace's pattern.
+fn hidden_paths(top: &Path, export: &Export) -> BTreeSet<PathBuf> {
+    let absent: BTreeSet<_> = export.absent.iter().map(|path| path_on_disk(path)).collect();
+    let needed: BTreeSet<_> = export.written.iter().flat_map(|path| folders_of(path)).collect();
+    let mut kept_folders = BTreeSet::new();
+    let mut hidden = BTreeSet::new();
+    'paths: for path in &export.absent {
+        for folder in folders_of(path) {
+            if hidden.contains(&path_on_disk(folder)) {
+                continue 'paths;
+            }
+            if needed.contains(folder) || kept_folders.contains(folder) {
+                continue;
+            }
+            if holds_only(top, &path_on_disk(folder), &absent) {
+                hidden.insert(path_on_disk(folder));
+                continue 'paths;
+            }
+            kept_folders.insert(folder);
+        }
+        hidden.insert(path_on_disk(path));
+    }
+    hidden
+}
+
+fn holds_only(top: &Path, folder: &Path, files: &BTreeSet<PathBuf>) -> bool {
+    let Ok(entries) = fs::read_dir(top.join(folder)) else { return false };
+    entries.flatten().all(|entry| {
+        let path = folder.join(entry.file_name());
+        let is_folder = entry.file_type().is_ok_and(|kind| kind.is_dir());
+        files.contains(&path)
+            || entry.file_name() == "__pycache__"
+            || (is_folder && holds_only(top, &path, files))
+    })
+}

@@ -1,0 +1,47 @@
+//! How the caller follows the work, and stops it.
+
+use wf_base::process::Cancel;
+use wf_state::Workflow;
+use wf_verify::preflight;
+
+/// Is told what the engine is doing, from any thread. Each method does nothing by default.
+pub trait Observer: Sync {
+    /// The engine takes up the effect that `workflow` has pending.
+    fn effect_began(&self, _workflow: &Workflow) {}
+
+    /// A preflight command starts or ends.
+    fn check(&self, _news: preflight::Progress) {}
+
+    /// The command that is running has printed `line`.
+    fn check_printed(&self, _command: &str, _line: &str) {}
+
+    /// A reviewer does something new.
+    fn reviewer(&self, _news: wf_verify::Progress) {}
+}
+
+impl Observer for () {}
+
+/// The caller's part in a piece of work.
+#[derive(Clone)]
+pub struct Watch<'a> {
+    pub(crate) observer: &'a dyn Observer,
+    pub(crate) cancel: Cancel,
+    pub(crate) person_present: bool,
+}
+
+impl<'a> Watch<'a> {
+    /// Raising `cancel` interrupts the work, as Ctrl-C does. A person is taken to be there.
+    pub fn new(observer: &'a dyn Observer, cancel: Cancel) -> Self {
+        Self { observer, cancel, person_present: true }
+    }
+
+    /// For a caller that neither follows nor interrupts.
+    pub fn unobserved() -> Self {
+        Self::new(&(), Cancel::default())
+    }
+
+    /// Says whether somebody would rather decide than wait out a rate limit.
+    pub fn with_person_present(self, person_present: bool) -> Self {
+        Self { person_present, ..self }
+    }
+}

@@ -1,0 +1,165 @@
+//! A project on a host.
+
+use std::path::{Component, Path, PathBuf};
+
+use anyhow::{Context, Result, bail};
+use wf_base::process::Cancel;
+use wf_git::Repo;
+use wf_guard::confine::Level;
+use wf_state::settings::{Files, Resolved};
+use wf_state::{Mode, Project, Store, StoreError, Workflow};
+
+use crate::Host;
+use crate::failure::Rejection;
+
+/// The project around a working directory, with its stored workflow and its settings.
+#[derive(Clone, Debug)]
+pub struct Workspace {
+    pub(crate) cwd: PathBuf,
+    pub(crate) project: Project,
+    pub(crate) host: Host,
+    pub(crate) agent_dir: PathBuf,
+}
+
+impl Workspace {
+    /// The project around `folder`. While a workflow is under way, the root is that workflow's.
+    pub fn open(folder: &Path, host: Host) -> Result<Self> {
+        let mut workspace = Self::locate(folder, host)?;
+        if let Some(workflow) = workspace.workflow_under_way() {
+            workspace.set_root(&workflow.start.root);
+        }
+        Ok(workspace)
+    }
+
+    /// The project around `folder`, going by its files alone. It reads no state, so it is quicker.
+    pub fn locate(folder: &Path, host: Host) -> Result<Self> {
+        let cannot_enter = || format!("cannot work in the folder {}", folder.display());
+        let cwd = folder.join(".").canonicalize().with_context(cannot_enter)?;
+        let project = Project::locate(&cwd).with_context(cannot_enter)?;
+        Ok(Self { agent_dir: host.agent_dir(&cwd), cwd, project, host })
+    }
+
+    /// The project's folders.
+    pub fn project(&self) -> &Project {
+        &self.project
+    }
+
+    /// The working directory.
+    pub fn cwd(&self) -> &Path {
+        &self.cwd
+    }
+
+    pub(crate) fn set_root(&mut self, from_top: &str) {
+        self.project.root = self.project.top().join(from_top).components().collect();
+    }
+
+    pub(crate) fn store(&self) -> Store {
+        Store::new(&self.project)
+    }
+
+    /// The latest workflow, even if it is over.
+    pub fn workflow(&self) -> Result<Option<Workflow>, StoreError> {
+        self.store().load()
+    }
+
+    /// The workflow with this id, or else the latest.
+    pub fn find_workflow(&self, id: Option<&str>) -> Result<Workflow> {
+        match (self.store().find(id)?, id) {
+            (Some(workflow), _) => Ok(workflow),
+            (None, Some(id)) => bail!(Rejection::refused(format!(
+                "There is no workflow {id} here. `wf log` shows the latest."
+            ))),
+            (None, None) => bail!(Rejection::refused(
+                "No workflow has run here yet. Start one with `wf start TASK`."
+            )),
+        }
+    }
+
+    /// The workflow that is active or paused. Damaged state counts as none: the cycle's commands
+    /// report it, and it should not stop a change of settings.
+    pub(crate) fn workflow_under_way(&self) -> Option<Workflow> {
+        self.workflow().ok().flatten().filter(|workflow| !workflow.is_over())
+    }
+
+    pub(crate) fn settings_files(&self) -> Files<'_> {
+        Files { project: &self.project, agent_dir: &self.agent_dir }
+    }
+
+    /// The settings as they are on disk.
+    pub fn settings(&self) -> Result<Resolved> {
+        Ok(self.settings_files().read()?)
+    }
+
+    /// How commands are confined here.
+    pub fn sandbox(&self) -> Level {
+        Level::detect(self.host.sandbox_cap())
+    }
+
+    pub(crate) fn private_git_dir(&self) -> PathBuf {
+        self.project.state_dir.join("git")
+    }
+
+    pub(crate) fn repo(&self, mode: Mode, cancel: &Cancel) -> wf_git::Result<Repo> {
+        let top = self.project.top();
+        match mode {
+            Mode::Private => Repo::private(top, &self.private_git_dir(), git_options(cancel)),
+            _ => Repo::open(top, &self.project.state_dir, git_options(cancel)),
+        }
+    }
+
+    /// The project's root, from the top of the work tree; empty if they are the same.
+    pub(crate) fn root_from_top(&self) -> String {
+        let root = self.project.root.strip_prefix(self.project.top()).unwrap_or(Path::new(""));
+        root.to_string_lossy().into_owned()
+    }
+
+    /// `path`, given from the project's root, as git names it.
+    pub(crate) fn path_from_top(&self, path: &str) -> String {
+        match self.root_from_top().as_str() {
+            "" => path.to_owned(),
+            root => format!("{root}/{path}"),
+        }
+    }
+
+    /// Those of git's `paths` that are inside the project, from its root.
+    pub(crate) fn git_paths_from_root(&self, paths: &[String]) -> Vec<String> {
+        let prefix = self.path_from_top("");
+        paths.iter().filter_map(|path| path.strip_prefix(&prefix)).map(str::to_owned).collect()
+    }
+
+    /// `path`, given from the working directory, as the project names it.
+    pub(crate) fn path_from_root(&self, path: &Path) -> Option<String> {
+        let mut whole = PathBuf::new();
+        for part in self.cwd.join(path).components() {
+            if part == Component::ParentDir {
+                whole.pop();
+            } else {
+                whole.push(part);
+            }
+        }
+        if !whole.starts_with(&self.project.root) {
+            whole = whole.canonicalize().ok()?;
+        }
+        Some(whole.strip_prefix(&self.project.root).ok()?.to_str()?.to_owned())
+    }
+
+    /// Like [`path_from_root`](Self::path_from_root), but a path outside the project is an error.
+    pub(crate) fn paths_from_root(&self, paths: &[PathBuf]) -> Result<Vec<String>> {
+        let mut inside = Vec::new();
+        for path in paths {
+            let Some(from_root) = self.path_from_root(path) else {
+                let root = self.project.root.display();
+                bail!(Rejection::usage(format!(
+                    "{} is outside the project, {root}",
+                    path.display()
+                )));
+            };
+            inside.push(from_root);
+        }
+        Ok(inside)
+    }
+}
+
+pub(crate) fn git_options(cancel: &Cancel) -> wf_git::Options {
+    wf_git::Options { cancel: cancel.clone(), ..wf_git::Options::default() }
+}

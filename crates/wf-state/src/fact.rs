@@ -1,0 +1,30 @@
+//! What an effect finds out besides its outcome.
+
+use crate::{Check, Move};
+
+/// Something that comes with an [`Outcome`](crate::Outcome), in
+/// [`Event::FinishedWith`](crate::Event::FinishedWith).
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum Fact {
+    /// These commands were detected. They stay even if their manifest goes.
+    Detected(Vec<Check>),
+    /// This command passed for the whole project, and not only for some of its packages.
+    PassedInFull(String),
+    /// This command was run on the tree that the TODO started from.
+    OnBase {
+        /// The command.
+        command: String,
+        /// Whether it passed there.
+        passed: bool,
+    },
+    /// The commands could not be run on the tree to be committed, for this reason.
+    ChecksNotRun(String),
+    /// These untracked folders hold the person's kept files.
+    KeptFolders(Vec<String>),
+    /// What lies behind [`Outcome::HeadMoved`](crate::Outcome::HeadMoved).
+    Moved(Move),
+    /// It was git's hooks that changed the files of
+    /// [`Outcome::TreeChanged`](crate::Outcome::TreeChanged), and their commit was taken back.
+    ChangedByHooks,
+}

@@ -1,0 +1,147 @@
+//! From tested work to evidence.
+
+use serde_json::json;
+use wf_base::text;
+
+use super::Step;
+use crate::records::LastReview;
+use crate::{
+    Attempt, Choice, Clearance, Effect, Hold, HoldReason, Pass, Report, Round, Stage, Verdict,
+};
+
+impl Step {
+    pub(super) fn review_unless_repeated(&mut self) {
+        let inputs = self.inputs_now();
+        let last = match self.workflow.last_review_here() {
+            Some(last) if last.tree == self.attempt().tree => last.clone(),
+            _ => return self.review(Effect::ReviewImpl),
+        };
+        if last.arguments != self.with_answers(&inputs) {
+            return self.review(Effect::ReviewImpl);
+        }
+        if let Some(reviewers) = last.passed_by {
+            self.announce("This is the work that passed review before, so that pass stands.");
+            return self.impl_cleared(Clearance::Reviewers(reviewers), Some(inputs));
+        }
+        self.say(format!(
+            "Nothing has changed since the last review, so its answer stands. Change the code, or \
+             answer a finding by its id in your notes.\n\n{}",
+            last.summary
+        ));
+        self.unreviewed_failure("the same work as before", Vec::new());
+    }
+
+    pub(super) fn unreviewed_failure(&mut self, cause: &str, failed_commands: Vec<String>) {
+        self.record(format!("{} failed: {cause}.", self.round_name()));
+        let (kind, todo) = self.workflow.subject();
+        self.workflow.rounds.push(Round {
+            kind,
+            todo,
+            verdict: Verdict::Fail,
+            reviewers: Vec::new(),
+            failed_commands,
+        });
+        self.count_failed_round();
+    }
+
+    /// A digest of who would review now, and of what they would be given besides the tree.
+    pub(super) fn inputs_now(&self) -> String {
+        let workflow = &self.workflow;
+        let inputs = json!({
+            "task": workflow.start.description,
+            "plan": workflow.plan.as_ref().map(|plan| &plan.text),
+            "todos": workflow.approved_todos,
+            "words": workflow.amendments,
+            "rules": workflow.pinned.rules,
+            "checks": workflow.pinned.checks,
+            "reviewers": workflow.pinned.settings.stages.verify,
+        });
+        wf_base::digest(inputs.to_string().as_bytes())
+    }
+
+    /// A digest of everything but the tree that could change a reviewer's mind.
+    fn with_answers(&self, inputs: &str) -> String {
+        let answers: Vec<_> = self.workflow.open_findings().map(|it| &it.answer).collect();
+        wf_base::digest(json!([inputs, answers]).to_string().as_bytes())
+    }
+
+    pub(super) fn impl_reviewed(&mut self, report: Report) {
+        // The person may have said more meanwhile, which these reviewers have not seen.
+        let inputs = self.workflow.inputs_under_review.take().unwrap_or_default();
+        let summary = report.summary.clone();
+        let all_answered = report.reviewers.iter().all(|run| run.verdict != Verdict::Unavailable);
+        let passed_by = match self.take_report(report, Effect::ReviewImpl) {
+            (Verdict::Pass, reviewers) => Some(reviewers),
+            (Verdict::Fail, _) => None,
+            (Verdict::Unavailable, _) => return,
+        };
+        self.workflow.last_review = Some(LastReview {
+            todo: self.workflow.subject().1,
+            tree: self.attempt().tree.clone(),
+            arguments: self.with_answers(&inputs),
+            summary,
+            all_answered,
+            passed_by: passed_by.clone(),
+        });
+        match passed_by {
+            Some(reviewers) => self.impl_cleared(Clearance::Reviewers(reviewers), Some(inputs)),
+            None => self.count_failed_round(),
+        }
+    }
+
+    /// Records a round, and holds if it decided nothing. Returns the reviewers' names too.
+    pub(super) fn take_report(&mut self, report: Report, effect: Effect) -> (Verdict, Vec<String>) {
+        let Report { verdict, findings, reviewers, summary } = report;
+        let names = reviewers.iter().map(|run| run.name.clone()).collect();
+        let result = match verdict {
+            Verdict::Pass => "passed",
+            Verdict::Fail => "failed",
+            Verdict::Unavailable => "got no usable answer",
+        };
+        let cost = reviewers.iter().fold(0.0, |sum, run| sum + run.cost);
+        let panel = text::count(reviewers.len(), "reviewer");
+        self.record(format!("{} {result} ({panel}, ${cost:.2}).", self.round_name()));
+        if verdict == Verdict::Unavailable {
+            let mut question = "The review is neither a pass nor a fail:".to_owned();
+            for run in &reviewers {
+                if let Some(problem) = &run.problem {
+                    question += &format!("\n- {}: {problem}", run.name);
+                }
+            }
+            question += "\nTo change reviewers or their time-out first, use /workflow-settings or \
+                `wf settings set`.";
+            let choices = [Choice::Retry, Choice::Waive];
+            let hold = Hold::new(HoldReason::ReviewUnavailable, question, &choices);
+            self.hold(hold.resuming(effect));
+        } else {
+            self.say(summary);
+        }
+        let (kind, todo) = self.workflow.subject();
+        let failed_commands = Vec::new();
+        self.workflow.findings = findings;
+        self.workflow.rounds.push(Round { kind, todo, verdict, reviewers, failed_commands });
+        (verdict, names)
+    }
+
+    fn round_name(&self) -> String {
+        match self.workflow.subject().1 {
+            Some(todo) => format!("TODO #{todo}, round {}", self.workflow.round()),
+            None => format!("Plan, round {}", self.workflow.round()),
+        }
+    }
+
+    /// This is the one place where evidence is made.
+    pub(super) fn impl_cleared(&mut self, by: Clearance, inputs: Option<String>) {
+        let attempt = self.attempt().clone();
+        let todo = self.current_mut().expect("an attempt is at a TODO");
+        todo.evidence = Some(attempt.record(by.clone(), inputs));
+        todo.pass = Some(Pass { tree: attempt.tree, by });
+        todo.files = attempt.files;
+        self.workflow.spent.commit_refusals = 0;
+        self.workflow.stage = Stage::Compound;
+    }
+
+    pub(super) fn attempt(&self) -> &Attempt {
+        self.workflow.attempt.as_ref().expect("work is judged only after it is handed in")
+    }
+}
