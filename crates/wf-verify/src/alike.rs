@@ -1,10 +1,12 @@
 //! Whether two texts describe the same fault.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
 /// What a finding is about.
-#[derive(Debug, PartialEq, Eq)]
+#[derive(Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Gist {
+    /// Its stemmed words, without the places and labels.
     terms: BTreeSet<String>,
     /// File names, each with its line if one is given.
     places: BTreeSet<(String, Option<u32>)>,
@@ -12,63 +14,183 @@ pub(crate) struct Gist {
     specifics: BTreeSet<String>,
 }
 
+/// How near each other two findings point, nearest first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Distance {
+    SameLine,
+    /// One of them names no file, or no line in the file that both name.
+    Unknown,
+    NearbyLine,
+    SameFile,
+    OtherFile,
+}
+
 /// Reviewers often name different lines of one statement.
 const NEARBY_LINES: u32 = 3;
 
 impl Gist {
     pub fn of(text: &str) -> Self {
-        let terms = wf_base::search::terms(&place().replace_all(text, " ")).into_iter();
-        let is_label = |term: &String| matches!(term.as_str(), "critic" | "warn" | "info");
-        let specifics = pattern!(r"`[^`]+`|\b[0-9]+\b").find_iter(text);
-        let file_name = |path: &str| path.rsplit('/').next().unwrap_or(path).to_owned();
-        Self {
-            terms: terms.filter(|term| !is_label(term)).collect(),
-            places: places(text).map(|(path, line)| (file_name(path), line)).collect(),
-            specifics: specifics.map(|it| it.as_str().trim_matches('`').to_owned()).collect(),
+        let words = place_pattern().replace_all(text, " ");
+        let mut terms: BTreeSet<_> = wf_base::search::terms(&words).into_iter().collect();
+        for label in ["critic", "warn", "info"] {
+            terms.remove(label);
         }
+        let mut specifics = BTreeSet::new();
+        for found in pattern!(r"`[^`]+`|\b[0-9]+\b").find_iter(&words) {
+            let specific = found.as_str().trim_matches(['`', ' ']);
+            if !specific.is_empty() {
+                specifics.insert(specific.to_owned());
+            }
+        }
+        let mut file_places = BTreeSet::new();
+        for (path, line) in places(text) {
+            let file_name = path.rsplit('/').next().unwrap_or(path);
+            file_places.insert((file_name.to_owned(), line));
+        }
+        Self { terms, places: file_places, specifics }
     }
 
-    /// Whether one reviewer is saying the same thing again.
+    /// Whether one reviewer is saying the same thing again, about the same line.
     pub fn repeats(&self, other: &Self) -> bool {
-        let differs = !self.specifics.is_subset(&other.specifics)
-            && !other.specifics.is_subset(&self.specifics);
-        self == other || (!differs && !self.is_elsewhere(other) && self.overlap(other) >= 0.85)
+        self.distance(other) <= Distance::Unknown && self.has_same_words(other)
+    }
+
+    /// Whether one reviewer is saying the same thing again, about any line of the same file.
+    pub fn repeats_in_file(&self, other: &Self) -> bool {
+        self.distance(other) <= Distance::SameFile && self.has_same_words(other)
     }
 
     /// Whether two reviewers, each in its own words, seem to mean one fault.
     pub fn resembles(&self, other: &Self) -> bool {
-        let same_line = self.places.iter().any(|it| it.1.is_some() && other.places.contains(it));
-        let floor = if same_line { 0.35 } else { 0.6 };
-        self == other || (!self.is_elsewhere(other) && self.overlap(other) >= floor)
+        if self == other {
+            return true;
+        }
+        match self.distance(other) {
+            Distance::SameLine => self.overlap(other) >= 0.35,
+            Distance::Unknown | Distance::NearbyLine => self.overlap(other) >= 0.6,
+            Distance::SameFile => self.overlap(other) >= 0.6 && !self.names_other_code(other),
+            Distance::OtherFile => false,
+        }
     }
 
-    fn is_elsewhere(&self, other: &Self) -> bool {
-        let meets = |(file, line): &(String, Option<u32>)| {
-            other.places.iter().any(|(other_file, other_line)| {
-                let apart = line.zip(*other_line).map_or(0, |(a, b)| a.abs_diff(b));
-                file == other_file && apart <= NEARBY_LINES
-            })
-        };
-        !self.places.is_empty() && !other.places.is_empty() && !self.places.iter().any(meets)
+    fn has_same_words(&self, other: &Self) -> bool {
+        let specifics_agree = self.specifics.is_subset(&other.specifics)
+            || other.specifics.is_subset(&self.specifics);
+        specifics_agree && (self.terms == other.terms || self.overlap(other) >= 0.85)
     }
 
-    /// The share of the shorter text's terms that the longer has too. Two words prove little.
+    fn names_other_code(&self, other: &Self) -> bool {
+        !self.specifics.is_empty()
+            && !other.specifics.is_empty()
+            && self.specifics.is_disjoint(&other.specifics)
+    }
+
+    fn distance(&self, other: &Self) -> Distance {
+        if self.places.is_empty() || other.places.is_empty() {
+            return Distance::Unknown;
+        }
+        let mut nearest = Distance::OtherFile;
+        for (file, line) in &self.places {
+            for (_, other_line) in other.places.iter().filter(|(name, _)| name == file) {
+                let distance = match (line, other_line) {
+                    (Some(a), Some(b)) if a == b => Distance::SameLine,
+                    (Some(a), Some(b)) if a.abs_diff(*b) <= NEARBY_LINES => Distance::NearbyLine,
+                    (Some(_), Some(_)) => Distance::SameFile,
+                    _ => Distance::Unknown,
+                };
+                nearest = nearest.min(distance);
+            }
+        }
+        nearest
+    }
+
+    /// The share of the shorter text's terms that the longer has too. A text counts as at least
+    /// three terms long, since two words in common prove little.
     fn overlap(&self, other: &Self) -> f32 {
         let shorter = self.terms.len().min(other.terms.len()).max(3);
         self.terms.intersection(&other.terms).count() as f32 / shorter as f32
     }
+
+    /// The hashes under which an [`Index`] files it: of each term, each place, and the whole.
+    fn keys(&self) -> Vec<u64> {
+        let hasher = BuildHasherDefault::<DefaultHasher>::default();
+        let mut keys = vec![hasher.hash_one(self)];
+        keys.extend(self.terms.iter().map(|term| hasher.hash_one(term)));
+        keys.extend(self.places.iter().map(|place| hasher.hash_one(place)));
+        keys
+    }
 }
 
-fn place() -> &'static regex::Regex {
+/// Numbered gists, filed so that a new one need be compared with only a few of them.
+#[derive(Default)]
+pub(crate) struct Index {
+    entries: Vec<(usize, Gist)>,
+    /// For each key, the positions in `entries` of the gists that have it.
+    holders: HashMap<u64, Vec<usize>>,
+}
+
+/// A word that more findings than this share does not help to tell which of them are alike.
+const MOST_HOLDERS: usize = 32;
+
+impl Index {
+    pub fn insert(&mut self, number: usize, gist: Gist) {
+        for key in gist.keys() {
+            self.holders.entry(key).or_default().push(self.entries.len());
+        }
+        self.entries.push((number, gist));
+    }
+
+    /// The gists that share an uncommon word or place with `gist`, oldest first.
+    pub fn candidates(&self, gist: &Gist) -> impl Iterator<Item = (usize, &Gist)> + use<'_> {
+        let mut positions: BTreeSet<usize> = BTreeSet::new();
+        for key in gist.keys() {
+            if let Some(holders) = self.holders.get(&key)
+                && holders.len() <= MOST_HOLDERS
+            {
+                positions.extend(holders);
+            }
+        }
+        positions.into_iter().map(|position| {
+            let (number, gist) = &self.entries[position];
+            (*number, gist)
+        })
+    }
+}
+
+fn place_pattern() -> &'static regex::Regex {
     pattern!(
-        r"(?<path>[A-Za-z0-9_@./-]*[A-Za-z0-9_-]{2}\.[a-z][a-z0-9]{0,5}|\b[a-z]\.[a-z]{2,3})\b(:(?<line>[0-9]+))?(?<call>\()?"
+        r"(?x) (?<path> [A-Za-z0-9_@./-]*[A-Za-z0-9_-]{2}\.[a-z][a-z0-9]{0,5} | \b[a-z]\.[a-z]{2,3} )\b
+        (:(?<line>[0-9]+))? (?<call>\()?"
     )
 }
 
 /// What look like paths in `text`, each with its line if one is given.
-pub(crate) fn places(text: &str) -> impl Iterator<Item = (&str, Option<u32>)> {
-    place().captures_iter(text).filter(|found| found.name("call").is_none()).filter_map(|found| {
-        let line = found.name("line").and_then(|line| line.as_str().parse().ok());
-        Some((found.name("path")?.as_str(), line))
-    })
+pub(crate) fn places(text: &str) -> Vec<(&str, Option<u32>)> {
+    let mut places = Vec::new();
+    for found in place_pattern().captures_iter(text) {
+        // `cart.add(` is a method, though it looks like a file.
+        if found.name("call").is_none()
+            && let Some(path) = found.name("path")
+        {
+            let line = found.name("line").and_then(|line| line.as_str().parse().ok());
+            places.push((path.as_str(), line));
+        }
+    }
+    places
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_finding_is_compared_with_few_others_however_many_there_are() {
+        let gist = |line: usize| Gist::of(&format!("cart.js:{line} the total is wrong"));
+        let mut index = Index::default();
+        for line in 0..500 {
+            index.insert(line, gist(line));
+        }
+        let numbers: Vec<_> = index.candidates(&gist(321)).map(|(number, _)| number).collect();
+        assert_eq!(numbers, [321]);
+    }
 }

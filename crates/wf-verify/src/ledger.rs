@@ -1,32 +1,40 @@
 //! Folds one round's replies into the ledger of findings, and decides the round.
 
+use std::collections::{HashMap, HashSet};
+
 use wf_state::{Fate, Finding, ReviewKind, Severity, Verdict};
 
-use crate::alike::{self, Gist};
-use crate::{Raised, Reply, Request, diff};
+use crate::alike::{Gist, Index};
+use crate::reply::unlabel::without_labels;
+use crate::{Reply, Request, decision};
 
-/// A reviewer's name, and its reply if it gave a usable one.
-pub(crate) type Voice<'a> = (&'a str, Option<&'a Reply>);
+/// One reviewer's part in a round.
+pub(crate) struct Review<'a> {
+    pub reviewer: &'a str,
+    /// `None` if it gave no usable reply.
+    pub reply: Option<&'a Reply>,
+}
 
 pub(crate) struct Round {
     pub verdict: Verdict,
-    /// Each reviewer's, in order.
+    /// Each reviewer's verdict, in order.
     pub verdicts: Vec<Verdict>,
+    /// The whole ledger. It begins with the request's findings, in their order.
     pub findings: Vec<Finding>,
     /// The ids of the findings that this round raised, repeated or kept open.
-    pub raised: Vec<String>,
+    pub raised: HashSet<String>,
 }
 
-pub(crate) fn decide(request: &Request<'_>, voices: &[Voice<'_>]) -> Round {
-    let mut ledger = Ledger {
-        request,
-        findings: request.findings.to_vec(),
-        raised: Vec::new(),
-        upheld: Vec::new(),
-    };
-    let verdicts: Vec<_> = (voices.iter())
-        .map(|(name, reply)| reply.map_or(Verdict::Unavailable, |reply| ledger.hear(name, reply)))
-        .collect();
+pub(crate) fn decide(request: &Request<'_>, reviews: &[Review<'_>]) -> Round {
+    let mut ledger = Ledger::new(request);
+    let mut verdicts = Vec::new();
+    for review in reviews {
+        let verdict = match review.reply {
+            Some(reply) => ledger.record_reply(review.reviewer, reply),
+            None => Verdict::Unavailable,
+        };
+        verdicts.push(verdict);
+    }
     let verdict = if verdicts.contains(&Verdict::Fail) {
         Verdict::Fail
     } else if verdicts.is_empty() || verdicts.contains(&Verdict::Unavailable) {
@@ -35,178 +43,186 @@ pub(crate) fn decide(request: &Request<'_>, voices: &[Voice<'_>]) -> Round {
         Verdict::Pass
     };
     if verdict != Verdict::Unavailable {
-        ledger.settle(voices, &verdicts);
+        ledger.settle_open_findings(reviews, verdicts.contains(&Verdict::Pass));
     }
     Round { verdict, verdicts, findings: ledger.findings, raised: ledger.raised }
-}
-
-/// What one reply decides, whatever the others say.
-pub(crate) fn verdict_of(request: &Request<'_>, reply: &Reply) -> Verdict {
-    decide(request, &[("", Some(reply))]).verdict
 }
 
 struct Ledger<'a> {
     request: &'a Request<'a>,
     findings: Vec<Finding>,
-    raised: Vec<String>,
+    /// The findings that a new one may be joined to, by their position in `findings`.
+    index: Index,
+    /// Every text that a finding has, with the finding's position.
+    texts: HashSet<(usize, String)>,
+    /// The position of each earlier finding that a reviewer can keep open, by its id.
+    upholdable: HashMap<&'a str, usize>,
+    highest_id: u64,
+    raised: HashSet<String>,
     /// The ids of the findings that some reviewer says block now.
-    upheld: Vec<String>,
+    upheld: HashSet<String>,
 }
 
-impl Ledger<'_> {
-    fn hear(&mut self, reviewer: &str, reply: &Reply) -> Verdict {
-        let kind = self.request.kind;
-        let upheld_before = self.upheld.len();
-        for said in reply.settlements.iter().filter(|said| said.fate == Fate::Open) {
-            let known =
-                |it: &Finding| it.id == said.id && it.kind == kind && it.severity.blocks(kind);
-            match self.request.findings.iter().position(known) {
-                Some(at) => self.join(at, reviewer, &said.text, true),
-                None => self.enter(reviewer, &blocker(kind, said.text.clone()), true),
+impl<'a> Ledger<'a> {
+    fn new(request: &'a Request<'a>) -> Self {
+        let mut ledger = Self {
+            request,
+            findings: request.findings.to_vec(),
+            index: Index::default(),
+            texts: HashSet::new(),
+            upholdable: HashMap::new(),
+            highest_id: 0,
+            raised: HashSet::new(),
+            upheld: HashSet::new(),
+        };
+        for (at, finding) in request.findings.iter().enumerate() {
+            if let Some(number) = finding.id.strip_prefix('F').and_then(|it| it.parse().ok()) {
+                ledger.highest_id = ledger.highest_id.max(number);
+            }
+            if finding.kind == request.kind && finding.severity.blocks(request.kind) {
+                ledger.upholdable.insert(&finding.id, at);
+            }
+            let is_noted_here = finding.fate == Fate::Noted && request.covers(finding);
+            if is_noted_here || request.must_settle(finding) {
+                ledger.index.insert(at, Gist::of(&finding.text));
+            }
+            ledger.texts.insert((at, finding.text.clone()));
+            for text in &finding.alike {
+                ledger.texts.insert((at, text.clone()));
             }
         }
-        let mut has_late_warning = false;
-        for raised in &reply.findings {
-            let is_late = is_late(self.request, raised);
-            has_late_warning |= is_late;
-            self.enter(reviewer, raised, raised.severity.blocks(kind) && !is_late);
-        }
-        if self.upheld.len() > upheld_before {
-            return Verdict::Fail;
-        }
-        let fault = match reply.verdict {
-            Some(Verdict::Pass) => return Verdict::Pass,
-            Some(_) if has_late_warning => return Verdict::Pass,
-            Some(_) => "FAIL without a blocking finding",
-            None => "No verdict",
+        ledger
+    }
+
+    /// Enters all that a reply says. A reply that fails always leaves an open finding.
+    fn record_reply(&mut self, reviewer: &str, reply: &Reply) -> Verdict {
+        let judgement = decision::judge(self.request, reply);
+        let least_blocking = match self.request.kind {
+            ReviewKind::Plan => Severity::Critical,
+            ReviewKind::Impl => Severity::Warning,
         };
-        self.enter(reviewer, &blocker(kind, format!("{fault}:\n{}", reply.answer.trim())), true);
-        Verdict::Fail
+        for ruling in &judgement.kept_open {
+            let text = without_labels(&ruling.text);
+            match self.upholdable.get(ruling.id.as_str()) {
+                Some(&at) => self.add_to_finding(at, reviewer, text, true),
+                None => self.record_finding(reviewer, least_blocking, text, true),
+            }
+        }
+        for finding in &judgement.findings {
+            let text = finding.raised.text_without_label();
+            self.record_finding(reviewer, finding.raised.severity, text, finding.blocks);
+        }
+        if let Some(reason) = judgement.unexplained_failure {
+            let text = format!("{reason}:\n{}", reply.answer.trim());
+            self.record_finding(reviewer, least_blocking, text, true);
+        }
+        judgement.verdict()
     }
 
-    fn enter(&mut self, reviewer: &str, raised: &Raised, blocks: bool) {
-        let gist = Gist::of(&raised.text);
-        let same = self.findings.iter().position(|finding| {
-            let is_live = match finding.fate {
-                Fate::Noted => self.request.covers(finding),
-                // A remark must not vanish into a finding that is about to be settled.
-                Fate::Open => {
-                    finding.kind == self.request.kind
-                        && (blocks || self.upheld.contains(&finding.id))
-                }
-                _ => false,
-            };
-            // What one reviewer lists as two findings stays two.
+    fn record_finding(&mut self, reviewer: &str, severity: Severity, text: String, blocks: bool) {
+        let gist = Gist::of(&text);
+        let at = match self.find_same_fault(reviewer, &gist, blocks) {
+            Some(at) => at,
+            None => {
+                self.index.insert(self.findings.len(), gist);
+                self.push_finding(severity, &text)
+            }
+        };
+        // The words of the reviewer who rates it highest come first.
+        let finding = &mut self.findings[at];
+        if severity > finding.severity {
+            finding.severity = severity;
+            if self.texts.insert((at, text.clone())) {
+                let milder_text = std::mem::replace(&mut finding.text, text.clone());
+                finding.alike.push(milder_text);
+                self.index.insert(at, Gist::of(&text));
+            }
+        }
+        self.add_to_finding(at, reviewer, text, blocks);
+    }
+
+    fn find_same_fault(&self, reviewer: &str, gist: &Gist, blocks: bool) -> Option<usize> {
+        for (at, known) in self.index.candidates(gist) {
+            let finding = &self.findings[at];
+            // A remark must not vanish into an open finding that is about to be settled.
+            if finding.fate == Fate::Open && !blocks && !self.upheld.contains(&finding.id) {
+                continue;
+            }
+            // What one reviewer lists as two findings stays two, unless only the line differs.
             let is_own = self.raised.contains(&finding.id)
-                && finding.reviewers.iter().any(|it| it == reviewer);
-            let known = Gist::of(&finding.text);
-            is_live && if is_own { gist.repeats(&known) } else { gist.resembles(&known) }
-        });
-        let at = same.unwrap_or_else(|| {
-            let numbers =
-                self.findings.iter().filter_map(|it| it.id.strip_prefix('F')?.parse().ok());
-            self.findings.push(Finding {
-                id: format!("F{}", numbers.max().unwrap_or(0_u64) + 1),
-                severity: raised.severity,
-                text: raised.text.clone(),
-                alike: Vec::new(),
-                reviewers: Vec::new(),
-                kind: self.request.kind,
-                todo: self.request.subject(),
-                round: self.request.round,
-                fate: Fate::Noted,
-                answer: None,
-            });
-            self.findings.len() - 1
-        });
-        let finding = &mut self.findings[at];
-        if raised.severity > finding.severity {
-            finding.severity = raised.severity;
-            let milder = std::mem::replace(&mut finding.text, raised.text.clone());
-            finding.alike.push(milder);
+                && finding.reviewers.iter().any(|name| name == reviewer);
+            let is_same = if is_own { gist.repeats_in_file(known) } else { gist.resembles(known) };
+            if is_same {
+                return Some(at);
+            }
         }
-        self.join(at, reviewer, &raised.text, blocks);
+        None
     }
 
-    fn join(&mut self, at: usize, reviewer: &str, text: &str, blocks: bool) {
+    /// Adds a finding with the next id, and returns its position.
+    fn push_finding(&mut self, severity: Severity, text: &str) -> usize {
+        let at = self.findings.len();
+        self.highest_id += 1;
+        self.texts.insert((at, text.to_owned()));
+        self.findings.push(Finding {
+            id: format!("F{}", self.highest_id),
+            severity,
+            text: text.to_owned(),
+            alike: Vec::new(),
+            reviewers: Vec::new(),
+            kind: self.request.kind,
+            todo: self.request.subject(),
+            round: self.request.round,
+            fate: Fate::Noted,
+            answer: None,
+        });
+        at
+    }
+
+    fn add_to_finding(&mut self, at: usize, reviewer: &str, text: String, blocks: bool) {
         let finding = &mut self.findings[at];
-        if finding.text != text && !finding.alike.iter().any(|known| known == text) {
-            finding.alike.push(text.to_owned());
+        if self.texts.insert((at, text.clone())) {
+            finding.alike.push(text);
         }
-        if !finding.reviewers.iter().any(|known| known == reviewer) {
+        if !finding.reviewers.iter().any(|name| name == reviewer) {
             finding.reviewers.push(reviewer.to_owned());
         }
         if blocks {
             finding.fate = Fate::Open;
-            self.upheld.push(finding.id.clone());
+            self.upheld.insert(finding.id.clone());
         }
-        self.raised.push(finding.id.clone());
+        self.raised.insert(finding.id.clone());
     }
 
-    fn settle(&mut self, voices: &[Voice<'_>], verdicts: &[Verdict]) {
-        let request = self.request;
-        let unsettled =
-            |it: &&mut Finding| request.must_settle(it) && !self.upheld.contains(&it.id);
-        for finding in self.findings.iter_mut().filter(unsettled) {
-            let is_absent = |(name, reply): &Voice<'_>| {
-                reply.is_none() && finding.reviewers.iter().any(|it| it == name)
+    /// Decides what becomes of the open findings that no reviewer upheld.
+    fn settle_open_findings(&mut self, reviews: &[Review<'_>], has_pass: bool) {
+        let mut absent = Vec::new();
+        let mut rulings: HashMap<&str, Vec<Fate>> = HashMap::new();
+        for review in reviews {
+            let Some(reply) = review.reply else {
+                absent.push(review.reviewer);
+                continue;
             };
-            if voices.iter().any(is_absent) {
+            for settlement in &reply.settlements {
+                rulings.entry(&settlement.id).or_default().push(settlement.fate);
+            }
+        }
+        for finding in &mut self.findings {
+            if !self.request.must_settle(finding) || self.upheld.contains(&finding.id) {
                 continue;
             }
-            let said: Vec<_> = (voices.iter().filter_map(|(_, reply)| *reply))
-                .flat_map(|reply| &reply.settlements)
-                .filter_map(|said| (said.id == finding.id).then_some(said.fate))
-                .collect();
-            let is_unchanged = request.diff_since_last_round.is_some_and(|it| it.trim().is_empty());
-            finding.fate = match said.first() {
-                Some(_) if said.contains(&Fate::Fixed) => Fate::Fixed,
-                Some(_) => Fate::Withdrawn,
-                None if !verdicts.contains(&Verdict::Pass) => Fate::Open,
-                None if is_unchanged && request.kind == ReviewKind::Impl => Fate::Withdrawn,
-                None => Fate::Fixed,
-            };
+            if finding.reviewers.iter().any(|name| absent.contains(&name.as_str())) {
+                continue;
+            }
+            let fates = rulings.remove(finding.id.as_str()).unwrap_or_default();
+            if fates.contains(&Fate::Fixed) {
+                finding.fate = Fate::Fixed;
+            } else if fates.contains(&Fate::Withdrawn) {
+                finding.fate = Fate::Withdrawn;
+            } else if has_pass {
+                // It no longer blocks, but nobody has said that it is fixed or was mistaken.
+                finding.fate = Fate::Noted;
+            }
         }
     }
-}
-
-/// A finding of the least severity that fails `kind`.
-fn blocker(kind: ReviewKind, text: String) -> Raised {
-    let severity =
-        if Severity::Warning.blocks(kind) { Severity::Warning } else { Severity::Critical };
-    Raised { severity, text }
-}
-
-/// Whether this is a new warning about code that the panel has seen, and that has not changed since.
-fn is_late(request: &Request<'_>, raised: &Raised) -> bool {
-    let Some(since) = request.diff_since_last_round else { return false };
-    if request.kind != ReviewKind::Impl || raised.severity != Severity::Warning {
-        return false;
-    }
-    let touched = diff::files(since);
-    let names = |path: &str, named: &str| {
-        path == named
-            || path.ends_with(&format!("/{named}"))
-            || named.ends_with(&format!("/{path}"))
-    };
-    let was_seen = |(named, _): (&str, _)| {
-        request.changed.iter().any(|path| names(path, named))
-            && !touched.iter().any(|file| names(&file.path, named) || names(&file.old_path, named))
-    };
-    // A change can break a caller in another file, and then the finding names the changed code.
-    let mut code = pattern!(r"`([A-Za-z_][A-Za-z0-9_]{2,})[`(]").captures_iter(&raised.text);
-    let gist = Gist::of(&raised.text);
-    let earlier: Vec<_> = request.findings.iter().filter(|it| request.covers(it)).collect();
-    !touched.is_empty()
-        && !earlier.is_empty()
-        && alike::places(&raised.text).next().is_some()
-        && alike::places(&raised.text).all(was_seen)
-        && !code.any(|name| since.contains(&name[1]))
-        && crate::reply::settle::ids_in(&raised.text).is_empty()
-        && !earlier.iter().filter(|it| it.fate != Fate::Noted).any(|it| {
-            let shares_file = alike::places(&it.text).any(|(known, _)| {
-                alike::places(&raised.text).any(|(named, _)| names(known, named))
-            });
-            (shares_file && it.fate == Fate::Open) || gist.resembles(&Gist::of(&it.text))
-        })
 }

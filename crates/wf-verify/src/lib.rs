@@ -30,6 +30,7 @@ macro_rules! pattern {
 
 mod alike;
 mod answers;
+mod decision;
 mod diff;
 mod events;
 mod extension;

@@ -112,9 +112,11 @@ pub fn review(
 }
 
 fn report(request: &Request<'_>, outcomes: &[(&str, &Outcome)], replies_dir: &Path) -> Report {
-    let voices: Vec<_> =
-        outcomes.iter().map(|(name, it)| (*name, it.reply.as_ref().ok())).collect();
-    let round = ledger::decide(request, &voices);
+    let reviews: Vec<_> = outcomes
+        .iter()
+        .map(|(reviewer, outcome)| ledger::Review { reviewer, reply: outcome.reply.as_ref().ok() })
+        .collect();
+    let round = ledger::decide(request, &reviews);
     let reviewers: Vec<_> = (outcomes.iter().zip(&round.verdicts))
         .map(|((name, outcome), verdict)| ReviewerRun {
             name: (*name).to_owned(),

@@ -9,7 +9,7 @@ use wf_base::process::{self, Cancel, Ending, Options};
 use wf_state::Verdict;
 
 use crate::events::{Problem, Spent, Transcript, brief};
-use crate::{Error, Panel, Reply, Request, ledger, parse};
+use crate::{Error, Panel, Reply, Request, decision, parse};
 
 /// News of one reviewer.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -113,8 +113,10 @@ impl Reviewer<'_> {
                 return Err(Error::Cancelled);
             }
         };
-        let verdict =
-            reply.as_ref().map_or(Verdict::Unavailable, |it| ledger::verdict_of(self.request, it));
+        let verdict = match &reply {
+            Ok(reply) => decision::judge(self.request, reply).verdict(),
+            Err(_) => Verdict::Unavailable,
+        };
         self.tell(Activity::Done { verdict }, spent);
         Ok(Outcome { reply, record, spent, elapsed: start.elapsed() })
     }

@@ -6,88 +6,118 @@ use super::{label, verdict};
 /// The part of `reply` that is the reviewer's answer.
 pub(super) fn answer(reply: &str) -> String {
     let text = reply.trim_start_matches('\u{FEFF}').replace("\r\n", "\n").replace('\r', "\n");
-    unfence(without_reasoning(&wf_base::text::printable(&text)).trim())
+    let text = without_reasoning(&wf_base::text::printable(&text));
+    without_answer_fences(text.trim())
 }
 
-/// A tag counts only at the edge of a line and outside code: a finding may be about such tags.
-/// `<analysis>` is not one of them, since models also put their real findings in it.
+/// A tag opens only at the start of a line and outside code, since a finding may be about such
+/// tags. `<analysis>` is not one of them, since models also put their real findings in it.
 fn without_reasoning(text: &str) -> String {
     const NAMES: &str = "think|thinking|thoughts?|reasoning|reflection|scratchpad";
     let opening = pattern!(&format!(r"(?i)^\s*[<\[◁]({NAMES})[>\]▷]"));
     let closing = pattern!(&format!(r"(?i)[<\[◁]/({NAMES})[>\]▷]"));
-    let (mut kept, mut thinking, mut fenced) = (String::new(), false, false);
-    // Some servers drop the opening tag, which can only have stood at the very start.
-    let mut may_be_unopened = true;
+    let mut kept = String::new();
+    let mut in_reasoning = false;
+    let mut in_code = false;
+    let mut has_seen_tag = false;
     for line in text.split_inclusive('\n') {
-        if !thinking && !fenced && opening.is_match(line) {
-            (thinking, may_be_unopened) = (true, false);
+        if !in_code && opening.is_match(line) {
+            in_reasoning = true;
+            has_seen_tag = true;
         }
-        match closing.find(line) {
-            Some(tag) if thinking => {
-                thinking = false;
+        let closing_tag = closing.find(line);
+        if in_reasoning {
+            if let Some(tag) = closing_tag {
+                in_reasoning = false;
                 kept.push_str(&line[tag.end()..]);
             }
-            Some(tag) if may_be_unopened && !fenced && tag.as_str() == line.trim() => {
-                may_be_unopened = false;
-                kept.clear();
-            }
-            _ if thinking => {}
-            _ => {
-                fenced ^= fence(line).is_some();
-                kept.push_str(line);
-            }
+            continue;
         }
+        // Some servers drop the opening tag, which can only have stood at the very start.
+        let is_lone_closing_tag = closing_tag.is_some_and(|tag| tag.as_str() == line.trim());
+        if is_lone_closing_tag && !has_seen_tag && !in_code {
+            has_seen_tag = true;
+            kept.clear();
+            continue;
+        }
+        if Fence::of(line).is_some() {
+            in_code = !in_code;
+        }
+        kept.push_str(line);
     }
     kept
 }
 
-/// The marks and the language of a line that opens or closes a code block.
-fn fence(line: &str) -> Option<(&str, &str)> {
-    let (_, [marks, language]) =
-        pattern!(r"^\s*(`{3,}|~{3,})\s*([^`\s]*)[^`]*$").captures(line)?.extract();
-    Some((marks, language))
+/// A line that opens or closes a code block.
+struct Fence<'a> {
+    marks: &'a str,
+    language: &'a str,
 }
 
-fn unfence(text: &str) -> String {
+impl<'a> Fence<'a> {
+    fn of(line: &'a str) -> Option<Self> {
+        let found = pattern!(r"^\s*(`{3,}|~{3,})\s*([^`\s]*)[^`]*$").captures(line)?;
+        let (_, [marks, language]) = found.extract();
+        Some(Self { marks, language })
+    }
+
+    fn is_closed_by(&self, line: &str) -> bool {
+        Fence::of(line)
+            .is_some_and(|other| other.marks.starts_with(self.marks) && other.language.is_empty())
+    }
+
+    fn is_markdown(&self) -> bool {
+        matches!(self.language, "markdown" | "md")
+    }
+
+    fn is_prose(&self) -> bool {
+        self.is_markdown() || matches!(self.language, "" | "text" | "txt" | "plaintext")
+    }
+}
+
+/// Removes the fences that hold the reviewer's own findings or verdict rather than a quotation.
+fn without_answer_fences(text: &str) -> String {
     let mut lines: Vec<_> = text.lines().collect();
-    let has_verdict = verdict::of(&outline(text)).is_some();
-    let mut at = 0;
-    while at < lines.len() {
-        let Some((marks, language)) = fence(lines[at]) else {
-            at += 1;
+    if !lines.iter().any(|line| Fence::of(line).is_some()) {
+        return text.to_owned();
+    }
+    let has_verdict_outside = states_verdict(text);
+    let mut start = 0;
+    while start < lines.len() {
+        let Some(fence) = Fence::of(lines[start]) else {
+            start += 1;
             continue;
         };
-        let is_markdown = matches!(language, "markdown" | "md");
-        let closes = |other: &usize| {
-            fence(lines[*other]).is_some_and(|(m, name)| m.starts_with(marks) && name.is_empty())
-        };
-        let intro = lines[..at].iter().rfind(|line| !line.trim().is_empty()).copied();
+        let intro = lines[..start].iter().rfind(|line| !line.trim().is_empty()).copied();
         let is_announced = intro.is_none_or(announces_the_answer);
-        let mut closers = (at + 1..lines.len()).filter(closes);
-        // Models nest fences of one length inside a fenced document.
-        let is_document = is_markdown && is_announced && !has_verdict;
-        let Some(end) = (if is_document { closers.next_back() } else { closers.next() }) else {
+        let is_quotation = intro.is_some_and(verdict::introduces_quote);
+        let mut closers = (start + 1..lines.len()).filter(|at| fence.is_closed_by(lines[*at]));
+        // Models nest fences of one length inside a fenced document, so its last fence closes it.
+        let is_document = fence.is_markdown() && is_announced && !has_verdict_outside;
+        let end = if is_document { closers.next_back() } else { closers.next() };
+        let Some(end) = end else {
             // A fence left open must not hide the findings after it.
-            let ends_in_verdict = lines.last().is_some_and(|last| states_verdict(last));
-            if ends_in_verdict && (is_announced || !intro.is_some_and(verdict::introduces_quote)) {
-                lines[at] = "";
+            if !is_quotation && lines.last().is_some_and(|last| states_verdict(last)) {
+                lines[start] = "";
             }
             break;
         };
-        let body = lines[at + 1..end].join("\n");
-        let is_prose = is_markdown || matches!(language, "" | "text" | "txt" | "plaintext");
-        let is_bare_verdict = end + 1 == lines.len()
-            && !body.trim().contains('\n')
-            && states_verdict(&body)
-            && !intro.is_some_and(verdict::introduces_quote);
-        let is_answer = is_announced
-            && (states_verdict(&body) && !has_verdict && (is_markdown || end + 1 == lines.len())
-                || body.contains(label::MARKERS)
-                || intro.is_some() && body.contains("CRITICAL"));
-        if is_prose && (is_bare_verdict || is_answer) {
-            (lines[at], lines[end]) = ("", "");
+
+        let body = lines[start + 1..end].join("\n");
+        let ends_reply = end + 1 == lines.len();
+        let holds_verdict = states_verdict(&body);
+        let is_bare_verdict =
+            holds_verdict && ends_reply && !is_quotation && !body.trim().contains('\n');
+        let is_whole_answer =
+            holds_verdict && !has_verdict_outside && (fence.is_markdown() || ends_reply);
+        let holds_findings =
+            body.contains(label::MARKERS) || (intro.is_some() && body.contains("CRITICAL"));
+        let is_answer = is_announced && (is_whole_answer || holds_findings);
+        if fence.is_prose() && (is_bare_verdict || is_answer) {
+            lines[start] = "";
+            lines[end] = "";
         }
-        at = end + 1;
+        start = end + 1;
     }
     lines.join("\n")
 }
@@ -97,6 +127,7 @@ fn states_verdict(text: &str) -> bool {
 }
 
 fn announces_the_answer(line: &str) -> bool {
-    pattern!(r"(?i)\b(review|findings?|issues|assessment|verdict|report|found)\W*$").is_match(line)
-        && !verdict::introduces_quote(line)
+    let announcement =
+        pattern!(r"(?i)\b(review|findings?|issues|assessment|verdict|report|found)\W*$");
+    announcement.is_match(line) && !verdict::introduces_quote(line)
 }

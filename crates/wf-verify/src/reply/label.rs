@@ -1,149 +1,47 @@
-//! Severity labels within one line: `🔴`, `CRITICAL:`, `[warning]`, `… (critical)`.
+//! The severity labels, and where in a line they count: `🔴`, `CRITICAL:`, `[P1]`, `… (warning)`.
 
 use wf_state::Severity;
 
-use super::outline::{Kind, Line, mask_quotations, previous};
-use super::wording;
+use super::outline::{Line, after, mask_code};
 
 pub(super) const MARKERS: [char; 4] = ['🔴', '🟠', '🟡', '🔵'];
 
-/// What a label is attached to.
-#[derive(Debug, PartialEq, Eq)]
-pub(super) enum Claim {
-    /// Nothing yet: findings may follow below.
-    Opens,
-    /// A number of findings.
-    Counts(usize),
-    /// A denial, a definition, or a blank in a template.
-    Empty,
-    /// A finding, in these words.
-    Reports(String),
+/// A label at the start of some text.
+#[derive(Clone, Copy)]
+pub(super) struct Label<'a> {
+    pub severity: Severity,
+    /// The text after the label.
+    pub words: &'a str,
 }
 
-/// Every label in the line.
-pub(super) fn claims(line: &Line<'_>) -> Vec<(Severity, Claim)> {
-    // The end of bold type sets a label apart as well as a colon does.
-    let bold = pattern!(r"^\W*\*\*([^*]+)\*\*\s+([\w`].*)").captures(line.content);
-    if let Some((_, [label, rest])) = bold.map(|bold| bold.extract())
-        && lead(&line.plain).is_none()
-        && matches!(lead(label), Some((_, "")))
-    {
-        return claims_in(&format!("{label}: {rest}"));
-    }
-    claims_in(&line.plain)
-}
-
-pub(super) fn claims_in(text: &str) -> Vec<(Severity, Claim)> {
-    let pieces = pieces(text);
-    let labelled: Vec<_> = pieces.iter().filter_map(|piece| lead(piece)).collect();
-    let prefix = pieces.first().copied().filter(|first| lead(first).is_none());
-    let mut claims: Vec<_> = labelled.iter().map(|(level, rest)| (*level, claim(rest))).collect();
-    let is_key = labelled.len() > 1 && labelled.iter().all(|(_, rest)| is_definition(rest));
-    if is_key || (prefix.is_some() && wording::is_only_denial(text)) {
-        claims.iter_mut().for_each(|(_, claim)| *claim = Claim::Empty);
-    } else if let (Some(prefix), [(_, last @ Claim::Opens)]) = (prefix, &mut claims[..]) {
-        *last = claim(prefix);
-    }
-    claims
-}
-
-/// The lines of a legend: one for each severity, in order, that speaks only of classes of faults.
-pub(super) fn legend(lines: &[Line<'_>]) -> Vec<usize> {
-    let filled: Vec<_> = (0..lines.len()).filter(|at| lines[*at].kind != Kind::Blank).collect();
-    let is_legend = |run: &&[usize]| {
-        let labels = run.iter().map_while(|at| lead(&lines[*at].plain));
-        let [(Severity::Critical, critical), (Severity::Warning, warning), (Severity::Info, _)] =
-            labels.collect::<Vec<_>>()[..]
-        else {
-            return false;
-        };
-        let announces = pattern!(
-            r"(?i)legend|scale|rubric|classif|categori|format|levels|definitions|instruct|criteria|\bkey\b"
-        );
-        let is_announced = previous(lines, run[0]).is_some_and(|it| announces.is_match(&it.plain));
-        let floor = if is_announced { 0.5 } else { 0.8 };
-        wording::generality(critical) >= floor && wording::generality(warning) >= floor
-    };
-    filled.windows(3).find(is_legend).unwrap_or_default().to_vec()
-}
-
-fn is_definition(rest: &str) -> bool {
-    rest.is_empty() || wording::generality(rest) >= 0.75
-}
-
-fn claim(rest: &str) -> Claim {
-    if rest.is_empty() {
-        Claim::Opens
-    } else if let Some(count) = wording::count(rest) {
-        Claim::Counts(count)
-    } else if !rest.contains(char::is_alphanumeric)
-        || wording::is_denial(rest)
-        || wording::is_placeholder(rest)
-    {
-        Claim::Empty
-    } else if wording::is_group_name(rest) {
-        Claim::Opens
-    } else {
-        Claim::Reports(rest.to_owned())
-    }
-}
-
-/// Cuts the line before each label that punctuation sets apart from the words before it.
-fn pieces(text: &str) -> Vec<&str> {
-    let inner = pattern!(
-        r"(?x) [.;,:|·/!。(\[—–→-]\s*(?<a>[🔴🟠🟡🔵])
-        | \s(?<b>[🔴🟠🟡🔵]\s*(CRITICAL|WARNING|INFO)\s*:|[🔴🟠🟡🔵]\s*([0-9]+|=|$))
-        | ([.;,:|·!。—–→]\s*|\s-\s)(?<c>(CRITICAL|WARNING|INFO|Critical|Warnings?|Info)\s*(:|[—–-]\s))
-        | ([.:—–→]\s*|\s-\s)(?<d>(CRITICAL|WARNING|INFO|Critical|Warning|Info)\.?$)
-        | \s(?<e>(?i)[(\[](severity:\s*)?(critical|warning|info)[)\]]\s*([:.—–-]|$))
-        | [.;,|—–]\s*(?<f>(?i)severity\s*:)"
-    );
-    let masked = mask_mentions(text);
-    let (mut pieces, mut start) = (Vec::new(), 0);
-    for found in inner.captures_iter(&masked) {
-        let Some(label) = ["a", "b", "c", "d", "e", "f"].iter().find_map(|name| found.name(name))
-        else {
-            continue;
-        };
-        let (before, after) = (&text[start..label.start()], &text[label.start()..]);
-        let repeats =
-            matches!((lead(before), lead(after)), (Some((a, "")), Some((b, _))) if a == b);
-        if !repeats && before.contains(|c: char| c.is_alphanumeric() || MARKERS.contains(&c)) {
-            pieces.push(before.trim_end_matches([' ', ',', ';', '|', '·', '/', '(', '[']));
-            start = label.start();
-        }
-    }
-    pieces.push(&text[start..]);
-    pieces
-}
-
-/// The label that `text` begins with, and the words after it.
-pub(super) fn lead(text: &str) -> Option<(Severity, &str)> {
+/// The label that `text` begins with, perhaps after a number such as "Issue 2:".
+pub(super) fn leading(text: &str) -> Option<Label<'_>> {
     let numbering = pattern!(
-        r"(?i)^\W*?((finding|issue|problem|bug|item|new)( ?#?[0-9]+[\s.:)—–-]+|\s*[:—–-]\s*)|(#|[a-z])?[0-9]+[.:)\]]\s+|(#|[a-z])[0-9]+\s[\s—–-]*)"
+        r"(?ix) ^\W*?( (finding|issue|problem|bug|item|new)(\ ?\#?[0-9]+[\s.:)—–-]+|\s*[:—–-]\s*)
+        | (\#|[a-z])?[0-9]+[.:)\]]\s+ | (\#|[a-z])[0-9]+\s[\s—–-]* )"
     );
-    let skipped = numbering.find(text).filter(|found| !found.as_str().contains(MARKERS));
-    let text = &text[skipped.map_or(0, |found| found.end())..];
-    // The place may come first, as it does in a compiler's messages.
-    let place = pattern!(r"^(`[^`]+`|[\w/.-]+\.\w+(:[0-9-]+)*):?\s+");
-    let labelled = pattern!(
-        r"^([🔴🟠🟡🔵]|CRITICAL|WARNING|(?i)[(\[](critical|warning)[)\]]|(critical|warning):)"
-    );
-    if let Some(after) = place.find(text).map(|place| &text[place.end()..])
-        && labelled.is_match(after)
-    {
-        return lead(after)
-            .map(|(severity, rest)| (severity, if rest.is_empty() { text } else { rest }));
+    if let Some(label) = at_very_start(text) {
+        return Some(label);
     }
-    let quoted_label = pattern!(r"(?i)^`\W*(critical|warning|info)\W?`").is_match(text);
-    let words = text.trim_start_matches(|c: char| {
-        !c.is_alphanumeric() && (quoted_label || !matches!(c, '`' | '"' | '“' | '<'))
-    });
-    let marker = text[..text.len() - words.len()].chars().find_map(marker_severity);
-    match (marker, named(words, marker.is_some())) {
-        (_, Some((severity, rest))) => Some((severity.max(marker.unwrap_or(severity)), rest)),
-        (Some(severity), None) => Some((severity, words.trim())),
-        (None, None) => None,
+    let unnumbered = after(numbering, text);
+    if unnumbered.len() == text.len() {
+        return None;
+    }
+    at_very_start(unnumbered)
+}
+
+fn at_very_start(text: &str) -> Option<Label<'_>> {
+    // Inline code is not a label, unless the label is all that it holds.
+    let is_label_in_code = pattern!(r"(?i)^`\W*(critical|warning|info)\W?`").is_match(text);
+    let begins_words = |c: char| c.is_alphanumeric() || c == '<' || (c == '`' && !is_label_in_code);
+    let (marks, words) = text.split_at(text.find(begins_words).unwrap_or(text.len()));
+    let marker = marks.chars().filter_map(marker_severity).max();
+    match (marker, in_words(words)) {
+        (Some(marked), Some(label)) => {
+            Some(Label { severity: label.severity.max(marked), ..label })
+        }
+        (Some(severity), None) => Some(Label { severity, words: words.trim() }),
+        (None, label) => label,
     }
 }
 
@@ -156,47 +54,151 @@ fn marker_severity(marker: char) -> Option<Severity> {
     }
 }
 
-fn named(text: &str, has_marker: bool) -> Option<(Severity, &str)> {
+/// A label that is spelled out. Something must set it apart from a sentence that merely begins
+/// with the same word, as "Critical CSS is inlined" does.
+fn in_words(text: &str) -> Option<Label<'_>> {
     let label = pattern!(
         r"(?ix) ^(?<field>severity\W+)? (new\ |remaining\ )?
-        (?<word> (?<critical> criticals? | blockers? | blocking | high | kritisch\w* | cr[ií]ti(c[oa]s?|ques?) | критич\w+
-            | (심각|치명적)\w* | (重大|致命的?|严重|嚴重)[な的]?(問題|问题)? )
-          | (?<warning> warnings? | warn | major | medium | moderate | warnung(en)? | advertencias? | avisos?
-            | avertissements? | предупреждени\w | 경고 | 警告 )
-          | informational | info | minor | low | nits? | nitpicks? | hinweise? | 정보 | 참고 | 情報 | 信息 )\b
-        ([\ -](issues?|findings?|problems?|bugs?|concerns?|defects?|items?|notes?|errors?|severity|priority|level|found|identified|문제|이슈|사항|probleme|fehler)\b)*
+        (?<name>
+            (?<critical> criticals? | blockers? | blocking | high | p[01] | must[\ -]fix | kritisch\w*
+              | cr[ií]ti(c[oa]s?|ques?) | критич\w+ | (심각|치명적)\w* | (重大|致命的?|严重|嚴重)[な的]?(問題|问题)? )
+          | (?<warning> warnings? | warn | major | medium | moderate | important | p2 | should[\ -]fix
+              | warnung(en)? | advertencias? | avisos? | avertissements? | предупреждени\w | 경고 | 警告 )
+          | informational | info | minor | low | p3 | nits? | nitpicks? | hinweise? | 정보 | 참고 | 情報 | 信息
+        )\b
+        ([\ -]( issues? | findings? | problems? | bugs? | concerns? | defects? | items? | notes? | errors?
+          | severity | priority | level | found | identified | before\ merg(e|ing)
+          | 문제 | 이슈 | 사항 | probleme | fehler )\b)*
         (\ ?\#?[0-9]+\s*(?<numbered>[:.)—–-]|$))?
         [\s🔴🟠🟡🔵]* (\((?<aside>[^)]*)\))?
         (?<stop> \s*([:\])】`|=—–→]|-+\s|\.(\s|$)|$) )?"
     );
     let found = label.captures(text)?;
-    let word = &found["word"];
-    let is_usual = pattern!(r"(?i)^(critical|warning|info)").is_match(word);
-    let is_shouted = is_usual && !word.contains(char::is_lowercase);
-    let rest = text[found[0].len()..].trim_start_matches([' ', ':', '—', '–', ']', ')']).trim_end();
-    let has_place = is_usual && pattern!(r"^(in|at) (`?[\w/.-]+\.\w+|[^:.]{1,60}:)").is_match(rest);
-    let is_set_apart = ["stop", "numbered", "field"].iter().any(|name| found.name(name).is_some());
-    // In "CRITICAL log lines now go to stderr" the label is the subject of a sentence.
-    let is_subject = !has_marker && rest.starts_with(char::is_lowercase);
-    if !(is_set_apart || has_place || (is_shouted && !is_subject)) {
+    let whole = &found[0];
+    let words = text[whole.len()..].trim_start_matches([' ', ':', '—', '–', ']', ')']).trim_end();
+
+    let is_punctuated = ["stop", "numbered", "field"].iter().any(|part| found.name(part).is_some());
+    let is_unmistakable = pattern!(r"^(CRITICAL|WARNING|INFO|(?i:must))").is_match(&found["name"]);
+    let is_placed = pattern!(r"(?i)^(critical|warning|info)").is_match(&found["name"])
+        && pattern!(r"^(in|at) (`?[\w/.-]+\.\w+|[^:.]{1,60}:)").is_match(words);
+    let is_remark = whole.to_lowercase().starts_with("important note");
+    if is_remark || !(is_punctuated || is_unmistakable || is_placed) {
         return None;
     }
-    let severity = match (found.name("critical"), found.name("warning")) {
-        (Some(_), _) => Severity::Critical,
-        (_, Some(_)) => Severity::Warning,
-        _ => Severity::Info,
+
+    let mut severity = if found.name("critical").is_some() {
+        Severity::Critical
+    } else if found.name("warning").is_some() {
+        Severity::Warning
+    } else {
+        Severity::Info
     };
-    let aside = found.name("aside").map(|aside| aside.as_str().trim_matches(MARKERS));
-    Some((severity, if rest.is_empty() { aside.unwrap_or("") } else { rest }))
+    for marked in whole.chars().filter_map(marker_severity) {
+        severity = severity.max(marked);
+    }
+    match found.name("aside") {
+        Some(aside) if words.is_empty() => {
+            Some(Label { severity, words: aside.as_str().trim_matches(MARKERS) })
+        }
+        _ => Some(Label { severity, words }),
+    }
 }
 
-/// `text` with quotations, and lists of the labels themselves, blanked out byte for byte.
-pub(super) fn mask_mentions(text: &str) -> String {
-    let listed = pattern!(
-        r"(?x) (?i:[🔴🟡🔵]\s*(critical|warning|info)?((\s*(,|/|or|and))+\s*[🔴🟡🔵]\s*(critical|warning|info)?)+)
-        | \b(CRITICAL|WARNING|INFO)((\s*(,|/|or|and))+\s*(CRITICAL|WARNING|INFO)\b)+
-        | [🔴🟡🔵]?\s*(CRITICAL|WARNING|INFO)\s*(→|[-=]>|means)\s*(FAIL|PASS)\b"
+/// Cuts `text` before each label that is set apart from the words before it.
+pub(super) fn split_before_labels(text: &str) -> Vec<&str> {
+    // Each alternative has one group, which begins where its label does.
+    let inner_label = pattern!(
+        r"(?x)
+          [.;,:|·/!。(\[—–→-]\s* ([🔴🟠🟡🔵])                                   # Tests: 🟡 none run
+        | \s ([🔴🟠🟡🔵]\s*(?:[0-9]|(?:CRITICAL|WARNING|INFO)\s*:))             # and 🔴 CRITICAL: it leaks
+        | [^0-9\s]\s+ ([🔴🟠🟡🔵])\s*$                                         # It leaks 🔴
+        | \s ((?:CRITICAL|WARNING)\s*:)                                       # and CRITICAL: it leaks
+        | ^(?:`x+`|[\w/.-]+\.\w+(?::[0-9-]+)*):?\s+                           # a.rs:3: warning: it leaks
+          ([🔴🟠🟡🔵]|CRITICAL|WARNING|(?i:critical|warning):)
+        | (?:[.;,:|·!。—–→]\s*|\s-\s)                                          # Fine. Warnings: none
+          ((?:CRITICAL|WARNING|INFO|Critical|Warnings?|Info|Blocker|Must[\ -][Ff]ix|MUST[\ -]FIX|P[0-3])
+            \s*(?::|[—–-]\s|\([0-9]+\)))
+        | (?:[.:—–→]\s*|\s-\s) ((?:CRITICAL|WARNING|INFO|Critical|Warning|Info)\.?$)    # It leaks - Critical
+        | [\s\]):] ((?i)\[(?:severity:\s*)?                                   # a.rs [important] it leaks
+          (?:critical|warning|info|p[0-3]|important|blocker|blocking|high|major|medium|(?:must|should)[\ -]fix)\])
+        | \s ((?i)\((?:severity:\s*)?                                         # It leaks (critical)
+          (?:critical|warning|info|p[0-3]|blocker|must[\ -]fix)\)\s*(?:[:.—–-]|$))
+        | [.;,|—–]\s* ((?i)severity\s*:)                                      # It leaks. Severity: high
+        "
     );
-    let blank = |found: &regex::Captures<'_>| "x".repeat(found[0].len());
-    listed.replace_all(&mask_quotations(text), blank).into_owned()
+    let masked = mask_code(text);
+    let mut pieces = Vec::new();
+    let mut start = 0;
+    for found in inner_label.captures_iter(&masked) {
+        let Some(label) = found.iter().skip(1).flatten().next() else { continue };
+        let before = &text[start..label.start()];
+        if before.contains(|c: char| c.is_alphanumeric() || MARKERS.contains(&c)) {
+            pieces.push(before.trim_end_matches([' ', ',', ';', '|', '·', '/', '(', '[']));
+            start = label.start();
+        }
+    }
+    pieces.push(&text[start..]);
+    pieces
+}
+
+/// The highest blocking label in the middle of a sentence, as in "however 🔴 the total is wrong".
+pub(super) fn in_passing(text: &str) -> Option<Severity> {
+    let label = pattern!(
+        r#"(?ix) (?<critical> 🔴 | \B[(\[](critical[,;)\]]|p[01]\]) | \bseverity"?\s*[:=]\s*"?critical )
+        | [🟠🟡] | \B[(\[](warning[,;)\]]|(p2|important)\]) | \bseverity"?\s*[:=]\s*"?warning"#
+    );
+    let masked = mask_code(text);
+    let mut highest = None;
+    for found in label.captures_iter(&masked) {
+        if found.name("critical").is_some() {
+            return Some(Severity::Critical);
+        }
+        highest = Some(Severity::Warning);
+    }
+    highest
+}
+
+/// `text` with ordinary words in place of labels that are only spoken of: listed together, denied,
+/// explained, or used as the name of a log level.
+pub(super) fn without_mentions(text: &str) -> String {
+    const LABEL: &str =
+        r"(?:[🔴🟡🔵]\s*(?i:critical|warning|info)\b|[🔴🟡🔵]|\b(?:CRITICAL|WARNING|INFO)\b)";
+    let mention = pattern!(&format!(
+        r"(?x) (?<key> (?:[🔴🟡🔵]\s*=\s*(?i:critical|warning|info)[\s,;.|)]*){{2,}}$ )
+        | (?i:\b(?:no|not|nothing|any|zero|0)\ (?:new\ |remaining\ |further\ )?) {LABEL}
+          (?: (?:\s*(?:/|or|nor)\s*{LABEL})+ | [\ -](?:issue|finding|problem|level|found) | \s*(?:[.,;)]|$) )
+        | {LABEL} (?: :?(?:\s*(?:,|/|or|and))+\s*{LABEL} )+
+        | {LABEL} \s*(?:→|[-=]>|means)\s*(?:FAIL|PASS)\b
+        | \b(?:CRITICAL|WARNING)[\ -](?:log\ lines|logs|messages|alerts|level)\b"
+    ));
+    let has_words_after_colon = pattern!(r"^\s*:\s*[\w`]");
+    let defuse = |found: &regex::Captures<'_>| {
+        let whole = found.get_match();
+        if found.name("key").is_some() {
+            return String::new();
+        }
+        let begins_line = !text[..whole.start()].contains(char::is_alphanumeric);
+        let is_in_use = has_words_after_colon.is_match(&text[whole.end()..])
+            || (begins_line && whole.as_str().starts_with(MARKERS));
+        if is_in_use {
+            return whole.as_str().to_owned();
+        }
+        whole.as_str().replace(MARKERS, "").to_lowercase()
+    };
+    mention.replace_all(text, defuse).into_owned()
+}
+
+/// Whether the line at `at` carries on a sentence, so that its first word is not a label.
+pub(super) fn is_wrapped(lines: &[Line<'_>], at: usize) -> bool {
+    let line = &lines[at];
+    if !line.continues_paragraph() {
+        return false;
+    }
+    let above = &lines[at - 1].plain;
+    // No sentence ends in one of these words.
+    if pattern!(r" (an?|the|no|not|any|n?or|of|than)$").is_match(above) {
+        return pattern!(r"^([a-z]+[.,;:)]?|[A-Z]+[.,;)])( |$)").is_match(line.content);
+    }
+    let is_unfinished = above.contains(' ') && !above.ends_with(['.', '!', '?', ':']);
+    is_unfinished && pattern!(r"^[a-z]+( [a-z]+)?(\)|\. |\.$)").is_match(line.content)
 }

@@ -1,21 +1,32 @@
 //! Reads a reviewer's reply. Where a reply can be read two ways, the one that fails is taken.
 //!
-//! `clean` unwraps the answer and `outline` gives its lines their Markdown structure. `verdict`
-//! and `walk` then read those lines, the latter with `label`, `table`, `settle`, `scan` and
-//! `wording`.
+//! `clean` unwraps the answer, `outline` gives its lines their Markdown structure, and `verdict`
+//! finds the reviewer's verdict. `walk` then collects the findings with the help of the rest:
+//!
+//! - `label` knows the severity labels, and `claim` and `table` say what each one is attached to.
+//! - `wording` has the few fixed phrases, such as "none", after which a label reports nothing.
+//!   A label with any other words is a finding, whatever they mean.
+//! - `section` decides which lines belong to a labelled heading or to a finding.
+//! - `settle` reads rulings on earlier findings.
+//! - `scan` looks for faults in prose that has no label. It can only add findings.
 
+mod claim;
 mod clean;
 mod label;
 pub(crate) mod outline;
 mod scan;
+mod section;
 pub(crate) mod settle;
 mod table;
+pub(crate) mod unlabel;
 mod verdict;
 mod walk;
 mod wording;
 
 use serde::Serialize;
 use wf_state::{Fate, ReviewKind, Severity, Verdict};
+
+use crate::{Request, decision};
 
 pub use settle::Settlement;
 
@@ -26,6 +37,14 @@ pub struct Raised {
     pub severity: Severity,
     /// The reviewer's words, with the lines that belong to them.
     pub text: String,
+}
+
+impl Raised {
+    /// [`Self::text`] without the reviewer's own severity label, for printing after
+    /// [`Severity::label`].
+    pub fn text_without_label(&self) -> String {
+        unlabel::without_labels(&self.text)
+    }
 }
 
 /// What a reviewer's reply says.
@@ -44,19 +63,16 @@ pub struct Reply {
 
 impl Reply {
     /// Whether it says PASS, raises nothing that blocks `kind`, and keeps no finding open.
+    ///
+    /// This is the decision that [`review`](crate::review) makes on the reply in a first round.
     pub fn passes(&self, kind: ReviewKind) -> bool {
-        self.verdict == Some(Verdict::Pass)
-            && !self.findings.iter().any(|finding| finding.severity.blocks(kind))
-            && !self.keeps_open()
-    }
-
-    fn keeps_open(&self) -> bool {
-        self.settlements.iter().any(|settlement| settlement.fate == Fate::Open)
+        decision::judge(&Request::new(kind), self).verdict() == Verdict::Pass
     }
 
     /// Whether it decides nothing, and so is neither a pass nor a fail.
     pub(crate) fn is_void(&self) -> bool {
-        self.verdict.is_none() && self.findings.is_empty() && !self.keeps_open()
+        let keeps_open = self.settlements.iter().any(|settlement| settlement.fate == Fate::Open);
+        self.verdict.is_none() && self.findings.is_empty() && !keeps_open
     }
 }
 
@@ -65,5 +81,6 @@ pub fn parse(reply: &str) -> Reply {
     let answer = clean::answer(reply);
     let lines = outline::outline(&answer);
     let (findings, settlements) = walk::read(&lines);
-    Reply { findings, verdict: verdict::of(&lines), settlements, answer }
+    let verdict = verdict::of(&lines);
+    Reply { findings, verdict, settlements, answer }
 }

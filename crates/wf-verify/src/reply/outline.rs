@@ -8,6 +8,7 @@ use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag};
 pub(crate) enum Kind {
     Blank,
     Text,
+    /// A heading, with its level.
     Heading(usize),
     TableHead,
     Row,
@@ -18,7 +19,7 @@ pub(crate) enum Kind {
 #[derive(Debug)]
 pub(crate) struct Line<'a> {
     pub raw: &'a str,
-    /// Without list, quote and heading marks.
+    /// The line without list, quote and heading marks.
     pub content: &'a str,
     /// `content` without emphasis.
     pub plain: String,
@@ -26,20 +27,55 @@ pub(crate) struct Line<'a> {
     pub indent: usize,
     pub is_item: bool,
     pub is_quoted: bool,
+    /// Whether the line above is anything but ordinary text.
     pub follows_gap: bool,
 }
 
-impl Line<'_> {
+impl<'a> Line<'a> {
+    fn new(raw: &'a str) -> Self {
+        let unquoted = after(pattern!(r"^(\s*> ?)+"), raw);
+        let body = unquoted.trim();
+        let bullet = pattern!(r"^([-*+•‣◦]|\(?[0-9]{1,3}[.)])\s+(\[[ xX]\]\s+)?");
+        let unbulleted = after(bullet, body);
+        let content = after(pattern!(r"^#{1,6}\s+"), unbulleted);
+        let plain = without_emphasis(content);
+        let kind = match plain.chars().next() {
+            None => Kind::Blank,
+            Some('|') => Kind::Row,
+            Some(_) => Kind::Text,
+        };
+        Self {
+            raw,
+            content,
+            plain,
+            kind,
+            indent: unquoted.len() - unquoted.trim_start().len(),
+            is_item: unbulleted.len() < body.len(),
+            is_quoted: unquoted.len() < raw.len(),
+            follows_gap: true,
+        }
+    }
+
     pub fn is_prose(&self) -> bool {
         !matches!(self.kind, Kind::Blank | Kind::Code | Kind::Rule)
     }
 
-    /// A heading, or a line that stands for one, such as `**Findings**` or `Findings:`.
+    /// Whether it is a heading, or stands for one as `**Findings**` and `Findings:` do.
     pub fn is_title(&self) -> bool {
-        let bold = pattern!(r"^\W*(\*\*|__)[^*]+(\*\*|__):?$").is_match(self.content);
+        if matches!(self.kind, Kind::Heading(_)) {
+            return true;
+        }
+        if self.kind != Kind::Text || self.is_item || self.indent > 0 {
+            return false;
+        }
+        let is_bold = pattern!(r"^\W*(\*\*|__)[^*]+(\*\*|__):?$").is_match(self.content);
         let announces = self.plain.ends_with(':') && self.plain.split(' ').count() <= 5;
-        matches!(self.kind, Kind::Heading(_))
-            || (self.kind == Kind::Text && !self.is_item && self.indent == 0 && (bold || announces))
+        is_bold || announces
+    }
+
+    /// Whether it is in the same paragraph or list item as the line above.
+    pub fn continues_paragraph(&self) -> bool {
+        self.kind == Kind::Text && !self.follows_gap && !self.is_item
     }
 
     pub fn cells(&self) -> Vec<&str> {
@@ -47,70 +83,72 @@ impl Line<'_> {
     }
 }
 
-pub(crate) fn outline(text: &str) -> Vec<Line<'_>> {
-    let mut lines: Vec<_> = text.split('\n').map(line).collect();
-    let starts: Vec<_> = text.match_indices('\n').map(|(at, _)| at + 1).collect();
-    let number = |offset: usize| starts.partition_point(|start| *start <= offset);
-    for (event, bytes) in Parser::new_ext(text, Options::ENABLE_TABLES).into_offset_iter() {
-        let span = number(bytes.start)..=number(bytes.end.saturating_sub(1).max(bytes.start));
-        match (event, &mut lines[span]) {
-            (Event::Start(Tag::CodeBlock(kind)), block) => {
-                // Models indent findings by accident, but never fence them by accident.
-                let marked = |line: &Line<'_>| line.is_item || line.raw.contains(['🔴', '🟡']);
-                if kind != CodeBlockKind::Indented || !block.iter().any(marked) {
-                    block.iter_mut().for_each(|line| line.kind = Kind::Code);
-                }
-            }
-            (Event::Start(Tag::Heading { level, .. }), [title]) => {
-                title.kind = Kind::Heading(level as usize);
-            }
-            (Event::Start(Tag::Heading { level, .. }), [title, underline]) => {
-                (title.kind, underline.kind) = (Kind::Heading(level as usize), Kind::Blank);
-            }
-            (Event::Start(Tag::Heading { .. }) | Event::Rule, [.., last]) => last.kind = Kind::Rule,
-            (Event::Start(Tag::Table(_)), [head, dashes, rows @ ..]) => {
-                (head.kind, dashes.kind) = (Kind::TableHead, Kind::Blank);
-                let rows = rows.iter_mut().filter(|row| row.raw.contains('|'));
-                rows.for_each(|row| row.kind = Kind::Row);
-            }
-            _ => {}
-        }
+/// What follows `prefix` in `text`, or all of `text` if it has no such prefix.
+pub(super) fn after<'a>(prefix: &regex::Regex, text: &'a str) -> &'a str {
+    match prefix.find(text) {
+        Some(found) => &text[found.end()..],
+        None => text,
     }
-    let mut gap = true;
-    for line in &mut lines {
-        line.follows_gap = std::mem::replace(&mut gap, line.kind != Kind::Text);
+}
+
+pub(crate) fn outline(text: &str) -> Vec<Line<'_>> {
+    let mut lines: Vec<_> = text.split('\n').map(Line::new).collect();
+    let line_ends: Vec<_> = text.match_indices('\n').map(|(offset, _)| offset).collect();
+    let line_at = |offset: usize| line_ends.partition_point(|end| *end < offset);
+    for (event, bytes) in Parser::new_ext(text, Options::ENABLE_TABLES).into_offset_iter() {
+        let first = line_at(bytes.start);
+        let last = line_at(bytes.end.saturating_sub(1)).max(first);
+        mark_block(&event, &mut lines[first..=last]);
+    }
+    for at in 1..lines.len() {
+        lines[at].follows_gap = lines[at - 1].kind != Kind::Text;
     }
     lines
 }
 
-fn line(raw: &str) -> Line<'_> {
-    let unquoted = pattern!(r"^(\s*> ?)+").find(raw).map_or(raw, |marks| &raw[marks.end()..]);
-    let body = unquoted.trim();
-    let bullet = pattern!(r"^([-*+•‣◦]|\(?[0-9]{1,3}[.)])\s+(\[[ xX]\]\s+)?").find(body);
-    let content = &body[bullet.map_or(0, |bullet| bullet.end())..];
-    let content = pattern!(r"^#{1,6}\s+").find(content).map_or(content, |h| &content[h.end()..]);
-    let plain = plain(content);
-    Line {
-        raw,
-        content,
-        kind: match plain.chars().next() {
-            None => Kind::Blank,
-            Some('|') => Kind::Row,
-            Some(_) => Kind::Text,
-        },
-        plain,
-        indent: unquoted.len() - unquoted.trim_start().len(),
-        is_item: bullet.is_some(),
-        is_quoted: unquoted.len() < raw.len(),
-        follows_gap: true,
+/// Sets the kind of each line of the block that `event` begins.
+fn mark_block(event: &Event<'_>, block: &mut [Line<'_>]) {
+    match (event, block) {
+        (Event::Start(Tag::CodeBlock(kind)), block) => {
+            // Models indent findings by accident, but never fence them by accident.
+            let looks_like_findings =
+                block.iter().any(|line| line.is_item || line.raw.contains(['🔴', '🟠', '🟡']));
+            if *kind == CodeBlockKind::Indented && looks_like_findings {
+                return;
+            }
+            for line in block {
+                line.kind = Kind::Code;
+            }
+        }
+        (Event::Start(Tag::Heading { level, .. }), [title]) => {
+            title.kind = Kind::Heading(*level as usize);
+        }
+        (Event::Start(Tag::Heading { level, .. }), [title, underline]) => {
+            title.kind = Kind::Heading(*level as usize);
+            underline.kind = Kind::Blank;
+        }
+        // Dashes under a whole paragraph are meant as a rule, though Markdown makes a heading.
+        (Event::Start(Tag::Heading { .. }) | Event::Rule, [.., last]) => last.kind = Kind::Rule,
+        (Event::Start(Tag::Table(_)), [head, dashes, rows @ ..]) => {
+            head.kind = Kind::TableHead;
+            dashes.kind = Kind::Blank;
+            for row in rows {
+                if row.raw.contains('|') {
+                    row.kind = Kind::Row;
+                }
+            }
+        }
+        _ => {}
     }
 }
 
-fn plain(content: &str) -> String {
+fn without_emphasis(content: &str) -> String {
     let markup = pattern!(
         r"\*+|\b_+|_+\b|[\u{FE0F}\u{200B}]|</?(b|i|u|p|em|strong|summary|details|li|ul|ol|h[1-6])>"
     );
-    (markup.replace_all(content, "").trim())
+    markup
+        .replace_all(content, "")
+        .trim()
         .replace(":red_circle:", "🔴")
         .replace(":yellow_circle:", "🟡")
         .replace(":large_blue_circle:", "🔵")
@@ -123,17 +161,32 @@ fn plain(content: &str) -> String {
 /// The source of some lines, without the first one's list or heading mark.
 pub(crate) fn source(lines: &[Line<'_>], span: Range<usize>) -> String {
     let Some((first, rest)) = lines[span].split_first() else { return String::new() };
-    let all: Vec<_> = [first.content].into_iter().chain(rest.iter().map(|line| line.raw)).collect();
-    all.join("\n").trim().to_owned()
+    let mut text = first.content.to_owned();
+    for line in rest {
+        text.push('\n');
+        text.push_str(line.raw);
+    }
+    text.trim().to_owned()
 }
 
-/// The nearest line of prose above `at`.
-pub(crate) fn previous<'a, 'b>(lines: &'a [Line<'b>], at: usize) -> Option<&'a Line<'b>> {
+/// The nearest line above `at` that is not blank, if it is prose.
+pub(super) fn previous<'a, 'b>(lines: &'a [Line<'b>], at: usize) -> Option<&'a Line<'b>> {
     lines[..at].iter().rfind(|line| line.kind != Kind::Blank).filter(|line| line.is_prose())
 }
 
-/// `text` with what it quotes blanked out, byte for byte.
-pub(crate) fn mask_quotations(text: &str) -> String {
+/// The number of the nearest line below `at` that is not blank.
+pub(super) fn next_filled(lines: &[Line<'_>], at: usize) -> Option<usize> {
+    (at + 1..lines.len()).find(|next| lines[*next].kind != Kind::Blank)
+}
+
+/// `text` with the inside of its inline code blanked out. Byte offsets stay the same.
+pub(super) fn mask_code(text: &str) -> String {
+    let blank = |found: &regex::Captures<'_>| format!("`{}`", "x".repeat(found[0].len() - 2));
+    pattern!(r"`[^`]+`").replace_all(text, blank).into_owned()
+}
+
+/// `text` with its inline code and quotations blanked out. Byte offsets stay the same.
+pub(super) fn mask_quotations(text: &str) -> String {
     let blank = |found: &regex::Captures<'_>| "x".repeat(found[0].len());
     pattern!(r#"`[^`]+`|"[^"]+"|“[^”]+”"#).replace_all(text, blank).into_owned()
 }

@@ -1,10 +1,9 @@
 //! What a reviewer says about the findings of earlier rounds.
 
 use serde::Serialize;
-use wf_state::Fate;
+use wf_state::{Fate, Severity};
 
-use super::outline::Line;
-use super::{label, wording};
+use super::{claim, label, wording};
 
 /// A reviewer's word on a finding of an earlier round.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -17,12 +16,27 @@ pub struct Settlement {
     pub text: String,
 }
 
+/// What one line says became of some findings.
+pub(super) struct Ruling<'a> {
+    pub ids: Vec<String>,
+    pub fate: Fate,
+    /// The words after FIXED or WITHDRAWN, which may raise a new finding.
+    pub reason: &'a str,
+}
+
+impl Ruling<'_> {
+    fn open(ids: Vec<String>) -> Self {
+        Self { ids, fate: Fate::Open, reason: "" }
+    }
+}
+
 /// The ids that `text` begins with, as in `F1 and F3: …`, and the words after them.
 pub(crate) fn leading_ids(text: &str) -> Option<(Vec<String>, &str)> {
-    let run = pattern!(
-        r"(?i)^\W*((re|regarding|on|about|as for|for|findings?)\W+)*F-?[0-9]+\b([`\])]*(\s*(,|&|/|\+|and))+[\s`\[(]*F-?[0-9]+\b)*"
+    let ids = pattern!(
+        r"(?ix) ^\W*((re|regarding|on|about|as\ for|for|findings?)\W+)*
+        F-?[0-9]+\b ([`\])]*(\s*(,|&|/|\+|and))+[\s`\[(]*F-?[0-9]+\b)*"
     );
-    let found = run.find(text)?;
+    let found = ids.find(text)?;
     Some((ids_in(found.as_str()), &text[found.end()..]))
 }
 
@@ -31,50 +45,65 @@ pub(crate) fn ids_in(text: &str) -> Vec<String> {
     ids.map(|id| format!("F{}", &id[1])).collect()
 }
 
-/// The ids that the line settles, and how.
-pub(super) fn of(line: &Line<'_>) -> Option<(Vec<String>, Fate)> {
-    let labelled = label::lead(&line.plain).and_then(|(_, rest)| leading_ids(rest));
-    let is_labelled = labelled.is_some();
-    let Some((ids, rest)) = leading_ids(&line.plain).or(labelled) else {
-        return upheld_in_prose(line);
-    };
-    let status = pattern!(
-        r"(?ix) (^|[:|)\]—–→.]|\s-)\W* ((is|are|was|has\ been|have\ been|now|both|all|status|confirmed|verified)\W+)*
-        ( (?<open> open\s*([:.,;|()—–-]|$) | (?-i:OPEN) | still | remains? | persists? | stands | un(resolved|fixed|addressed) | reopened | upheld
-            | (not|isn't|only|partly|partially)\ (yet\ |fully\ |partly\ |partially\ )?(fixed|resolved|addressed|withdrawn) )
-        | (?<fixed> (fixed|resolved|addressed|closed)\b )
-        | (i\ )?withdraw[n]? | retracted | not\ a\ bug | false\ positive )"
-    );
-    let Some(found) = status.captures(rest) else { return upheld_in_prose(line) };
-    let after = &rest[found.get(0)?.end()..];
-    let undone =
-        pattern!(r"(?i)^\W*(only|partly|partially|in part|no\b\W*$)|^\?|\bbut\b.*\bstill\b");
-    if found.name("open").is_some() || undone.is_match(after) {
-        return Some((ids, Fate::Open));
-    }
-    // "🔴 F1 fixed the crash but loses the row" is a new finding, as is a reviewer's own "F1: 🔴 …".
-    let is_labelled = is_labelled || label::lead(&line.plain).is_some();
-    let is_status = pattern!(r"^\s*([:.,;|()—–]|-\s|$)").is_match(after);
-    if is_labelled && (!is_status || wording::has_contrast(after)) {
+/// The ruling that a line makes, if any.
+pub(super) fn ruling(line: &str) -> Option<Ruling<'_>> {
+    if !pattern!(r"(?i)\bF-?[0-9]+\b").is_match(line) {
         return None;
     }
-    Some((ids, if found.name("fixed").is_some() { Fate::Fixed } else { Fate::Withdrawn }))
-}
-
-fn upheld_in_prose(line: &Line<'_>) -> Option<(Vec<String>, Fate)> {
-    let upheld = pattern!(
-        r"\b(F[0-9]+)\b[^.]*?\b((is|are) still (open|there|present|broken)|(remains?|is) (open|unresolved|unfixed)|(is|was) not (fixed|resolved|addressed))"
+    let label = label::leading(line);
+    if let Some(label) = label
+        && leading_ids(label.words).is_some()
+    {
+        // A line that begins with a blocking label can keep a finding open, but cannot close one.
+        let ruling = after_ids(label.words)?;
+        let may_stand = ruling.fate == Fate::Open || label.severity == Severity::Info;
+        return if may_stand { Some(ruling) } else { None };
+    }
+    if let Some(ruling) = after_ids(line) {
+        return Some(ruling);
+    }
+    if label.is_some() {
+        return None;
+    }
+    let upheld_in_prose = pattern!(
+        r"(?x) \bF[0-9]+\b[^.]*?\b( (is|are)\ still\ (open|there|present|broken)
+        | (remains?|is)\ (open|unresolved|unfixed) | (is|was)\ not\ (fixed|resolved|addressed) )"
     );
-    let found = upheld.captures(&line.plain).filter(|_| label::lead(&line.plain).is_none())?;
-    Some((ids_in(&found[0]), Fate::Open))
+    let found = upheld_in_prose.find(line)?;
+    Some(Ruling::open(ids_in(found.as_str())))
 }
 
-/// The label of a new finding that follows a settlement on its line.
-pub(super) fn trailing_finding(line: &Line<'_>) -> Option<wf_state::Severity> {
-    let pattern = pattern!(r"(?i:fixed|resolved|withdrawn).*?(?<it>([🔴🟡]|CRITICAL:|WARNING:).*)");
-    let masked = super::outline::mask_quotations(&line.plain);
-    let found = pattern.captures(&masked)?;
-    let mut claims = label::claims_in(&found["it"]).into_iter();
-    claims
-        .find_map(|(severity, claim)| matches!(claim, label::Claim::Reports(_)).then_some(severity))
+/// The ruling in a text that begins with ids.
+fn after_ids(text: &str) -> Option<Ruling<'_>> {
+    let status = pattern!(
+        r"(?ix) (^|[:|)\]—–→.]|\s-)\W* ((is|are|was|has\ been|have\ been|now|both|all|status|confirmed|verified)\W+)*
+        (?<status>
+            (?<open> open\s*([:.,;|()—–-]|$) | (?-i:OPEN) | still | remains? | persists? | stands
+              | un(resolved|fixed|addressed) | reopened | upheld
+              | (not|isn't|only|partly|partially)\ (yet\ |fully\ |partly\ |partially\ )?(fixed|resolved|addressed|withdrawn) )
+          | (?<fixed> (fixed|resolved|addressed|closed)\b )
+          | (i\ )?withdraw[n]? | retracted | not\ a\ bug | false\ positive )"
+    );
+    let taken_back =
+        pattern!(r"(?i)^\W*(only|partly|partially|in part|no\b\W*$)|^\?|\bbut\b.*\bstill\b");
+    let (ids, rest) = leading_ids(text)?;
+    let found = status.captures(rest)?;
+    let word = found.name("status")?;
+    let before = &rest[..word.start()];
+    let reason = &rest[word.end()..];
+    if found.name("open").is_some() || taken_back.is_match(reason) {
+        return Some(Ruling::open(ids));
+    }
+
+    // "F1 (🔴 CRITICAL): fixed." repeats the old label. With any other words around the status, as
+    // in "F1: 🔴 CRITICAL: closed sockets are reused", the label raises a finding.
+    if claim::in_text(before).iter().any(|(severity, _)| *severity > Severity::Info) {
+        let is_only_label = pattern!(r"(?i)^\W*(critical|warning)?\W*(is )?$").is_match(before);
+        let is_set_apart = pattern!(r"^\s*([:.,;|()—–]|-\s|$)").is_match(reason);
+        if !is_only_label || !is_set_apart || wording::has_contrast(reason) {
+            return None;
+        }
+    }
+    let fate = if found.name("fixed").is_some() { Fate::Fixed } else { Fate::Withdrawn };
+    Some(Ruling { ids, fate, reason })
 }

@@ -2,66 +2,67 @@
 
 use wf_state::Severity;
 
-use super::label::{self, Claim};
-use super::wording;
+use super::claim::{self, Claim};
+use super::{label, wording};
 
-/// What a row says, given its table's `head` and the severity of the section that it is in.
-pub(super) fn claims(
-    head: &[&str],
-    cells: &[&str],
-    section: Option<Severity>,
-) -> Vec<(Severity, Claim)> {
-    let title = |column: usize| head.get(column).copied().unwrap_or("");
-    if head
-        .iter()
-        .any(|title| pattern!(r"(?i)^(meaning|definition|criteria|use for)$").is_match(title))
-    {
-        return Vec::new();
+/// Every label in a row, given the titles of its table's columns.
+pub(super) fn claims(titles: &[&str], cells: &[&str]) -> Vec<(Severity, Claim)> {
+    let column_severities: Vec<_> = titles.iter().map(|title| severity_of_column(title)).collect();
+    let has_column_per_severity = column_severities.iter().flatten().count() > 1;
+    let mut claims = Vec::new();
+    for (column, cell) in cells.iter().enumerate() {
+        if has_column_per_severity && let Some(Some(severity)) = column_severities.get(column) {
+            claims.push((*severity, claim_of(&[cell])));
+        }
+        let title = titles.get(column).copied().unwrap_or("");
+        for (severity, claim) in claim::in_text(cell) {
+            if claim != Claim::Opens {
+                claims.push((severity, claim));
+            } else if rates_the_row(title, cell) {
+                let other_cells = [&cells[..column], &cells[column + 1..]].concat();
+                claims.push((severity, claim_of(&other_cells)));
+            }
+        }
     }
-    let by_column: Vec<_> = (cells.iter().enumerate())
-        .filter_map(|(column, cell)| match label::lead(title(column))? {
-            (severity, "") if !cell.is_empty() => Some((severity, of_cells(&[cell]))),
-            _ => None,
-        })
-        .collect();
-    if by_column.len() > 1 {
-        return by_column;
-    }
-    let rates = pattern!(
-        r"(?i)^$|sev|^level|priority|type|kind|class|categ|rating|result|status|finding|issue|impact|risk|[^\x00-\x7F]"
-    );
-    let labelled = (cells.iter().enumerate())
-        .filter(|(column, cell)| cell.contains(label::MARKERS) || rates.is_match(title(*column)))
-        // "High" is a severity only in a column that says so: it may be a confidence or a risk.
-        .filter(|(column, cell)| {
-            pattern!(r"(?i)[🔴🟠🟡🔵]|critical|warn|info|block").is_match(cell)
-                || pattern!(r"(?i)sev|priority").is_match(title(*column))
-        })
-        .filter_map(|(column, cell)| Some((column, label::claims_in(cell).into_iter().next()?)))
-        .max_by_key(|(_, (severity, _))| *severity);
-    let Some((column, (severity, claim))) = labelled else {
-        return section.map(|severity| (severity, of_cells(cells))).into_iter().collect();
-    };
-    if claim != Claim::Opens {
-        return vec![(severity, claim)];
-    }
-    let counted = (0..cells.len())
-        .find(|column| pattern!(r"(?i)^(count|total|number)").is_match(title(*column)))
-        .and_then(|column| wording::count(cells[column]));
-    let others: Vec<_> = [&cells[..column], &cells[column + 1..]].concat();
-    vec![(severity, counted.map_or_else(|| of_cells(&others), Claim::Counts))]
+    claims
 }
 
-fn of_cells(cells: &[&str]) -> Claim {
-    let says_something = |cell: &&str| {
-        cell.contains(char::is_alphabetic)
-            && !wording::is_denial(cell)
-            && wording::count(cell).is_none()
-    };
-    let said: Vec<_> = cells.iter().copied().filter(says_something).collect();
-    match cells {
-        _ if !said.is_empty() => Claim::Reports(said.join(" ")),
-        [only] => wording::count(only).map_or(Claim::Empty, Claim::Counts),
-        _ => Claim::Empty,
+fn severity_of_column(title: &str) -> Option<Severity> {
+    let label = label::leading(title)?;
+    if label.words.is_empty() { Some(label.severity) } else { None }
+}
+
+/// Whether a cell that holds only a label gives the severity of its row. "High" may be a
+/// confidence and "warning" a log level, so those count only in a fitting column.
+fn rates_the_row(title: &str, cell: &str) -> bool {
+    let unmistakable = pattern!(r"[🔴🟠🟡🔵\[]|CRITICAL|WARNING|(?i:must|should)");
+    let usual_label = pattern!(r"(?i)critical|warn|info|block|important|p[0-3]");
+    let rating_title = pattern!(
+        r"(?i)^$|^level|type|kind|class|categ|rating|result|status|finding|issue|impact|risk|[^\x00-\x7F]"
+    );
+    unmistakable.is_match(cell)
+        || pattern!(r"(?i)sev|priority").is_match(title)
+        || (usual_label.is_match(cell) && rating_title.is_match(title))
+}
+
+/// What `cells` say about the severity that applies to them.
+pub(super) fn claim_of(cells: &[&str]) -> Claim {
+    let mut words = Vec::new();
+    let mut has_count = false;
+    let mut has_denial = false;
+    for cell in cells.iter().filter(|cell| !cell.is_empty()) {
+        match wording::count(cell) {
+            Some(0) => has_denial = true,
+            Some(_) => has_count = true,
+            None if wording::says_nothing(cell) => has_denial = true,
+            None => words.push(*cell),
+        }
+    }
+    if !words.is_empty() {
+        Claim::Reports(words.join(" "))
+    } else if has_count && !has_denial {
+        Claim::Counts
+    } else {
+        Claim::Empty
     }
 }

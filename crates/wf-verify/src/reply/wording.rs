@@ -1,56 +1,83 @@
-//! Tells words that report a fault from words that deny, count, define or close one.
+//! The fixed phrases after which a label reports nothing.
+//!
+//! Each must match all of the words after the label, so no description of a fault can be taken for
+//! one. A phrase that is missing here costs a false failure, never a false pass.
 
-fn words(text: &str) -> Vec<String> {
-    let words = text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
-    words.map(str::to_lowercase).collect()
+/// What reviewers call their findings.
+const FINDINGS: &str = r"(?:(?:new|other|further|remaining|significant|major|real|blocking|critical|warning|or)[\ -])*
+    (?:issues?|findings?|problems?|concerns?|bugs?|defects?|items?|blockers?|criticals?|warnings?|info)";
+
+/// What may follow "none" or "no issues" without changing its meaning.
+const QUALIFIERS: &str = r"(?:\ (?:
+      (?:(?:was|were)\ )?(?:found|identified|detected|noted|observed) | remains? | remaining | outstanding
+    | to\ (?:report|add|flag|raise|note) | worth\ (?:raising|reporting|flagging|noting|mentioning)
+    | that\ (?:blocks|would\ block)(?:\ this)? | new | else | further | blocking | critical | here | so\ far
+    | at\ this\ (?:time|level|severity) | this\ round
+    | in\ th(?:is|e)\ (?:change|diff|plan|implementation|review|round|category) ))*";
+
+/// Whether `text` is a denial, a dash, or a blank in a template such as `<description>`.
+pub(super) fn says_nothing(text: &str) -> bool {
+    let blank = pattern!(
+        r"(?ix) ^( [\s.…—–✅✓✔()-]
+        | <(description|finding|issue|place|what\ fails,\ and\ how\ to\ make\ it\ fail)> )*$"
+    );
+    if blank.is_match(text) {
+        return true;
+    }
+    let (clause, remark) = first_clause(text);
+    is_denial(clause) && is_about_earlier_findings(remark)
 }
 
-fn among(list: &str, word: &str) -> bool {
-    list.split_whitespace().any(|known| known == word)
+/// Whether `text`, as an entry under a heading such as "Warnings", says that there are none.
+///
+/// The entry has no label of its own, so a remark may follow: "None -- the two from before are
+/// fixed". It must not make an exception or point at a line.
+pub(super) fn is_empty_entry(text: &str) -> bool {
+    let scoped_denial = pattern!(
+        r"(?ix) ^( none\ (found|identified)
+        | no\ ((new|critical|blocking)\ )?(issues|problems|concerns|findings|blockers)(\ (were\ )?found)? )
+        \ (in|with|after|during)\ "
+    );
+    let (clause, _) = first_clause(text);
+    let denies = is_denial(clause) || scoped_denial.is_match(clause);
+    let names_a_line = pattern!(r"\w:[0-9]").is_match(text);
+    says_nothing(text) || (denies && !has_contrast(text) && !names_a_line)
 }
 
-const DENIALS: &str = "no none nothing not zero nil na empty without neither t 0";
-const ABOUT_FINDINGS: &str = "critical criticals blocking blocker blockers warning warnings info
-    informational issue issues finding findings problem problems concern concerns bug bugs defects
-    items found identified detected noted observed spotted remain remains remaining outstanding new
-    further other additional significant major real actual notable applicable to report add flag
-    raise note mention fix worth mentioning flagging reporting noting here i we there are is were was
-    have has did didn could couldn do don find see any at all this that time level severity category
-    round review in the of or nor and a for so far from me my side diff change changes plan stands
-    out rises else either anything raising would block blocks merge merging implementation";
-
-/// Whether `text` holds nothing but a statement that there are no findings.
-pub(super) fn is_only_denial(text: &str) -> bool {
-    let words = words(text);
-    words.iter().any(|word| among(DENIALS, word))
-        && words.iter().all(|word| among(DENIALS, word) || among(ABOUT_FINDINGS, word))
-}
-
-/// Whether `text`, standing where a finding would, says that there is none.
-pub(super) fn is_denial(text: &str) -> bool {
+/// Splits `text` at the end of its first clause. A comma does not end one, since "None, the
+/// default, crashes it" is a finding.
+fn first_clause(text: &str) -> (&str, &str) {
     let text = text.trim_start_matches(|c: char| !c.is_alphanumeric() && c != '`');
-    let end = pattern!(r"[.;,!(。—–]|\s-\s").find(text).map_or(text.len(), |stop| stop.start());
-    let (clause, remainder) = (text[..end].trim(), &text[end..]);
-    let elsewhere = pattern!(
-        r"(?ix) ^( n/a | (해당|문제|이슈|사항|특이|발견된|발견|심각한|치명적인?|경고|[은는이가\s])*(없음|없습니다|없다|되지\ 않(음|았습니다))
+    let stop = pattern!(r"[.;!。](\s|$)|[()\]—–✅]|\s-+\s|--").find(text);
+    let (clause, remark) = text.split_at(stop.map_or(text.len(), |stop| stop.start()));
+    (clause.trim(), remark)
+}
+
+fn is_denial(clause: &str) -> bool {
+    let english = pattern!(&format!(
+        r"(?ix) ^(?: n/a | nil | not\ applicable | all\ (?:good|clear) | looks\ good | lgtm
+        | (?:there\ (?:is|are|were)\ |i\ (?:found|have|see)\ )? (?:none|nothing|(?:no|zero)\ {FINDINGS}) {QUALIFIERS}
+        | i\ did(?:\ not|n't)\ find\ (?:anything|any|any\ {FINDINGS}) {QUALIFIERS} )$"
+    ));
+    let other_languages = pattern!(
+        r"(?ix) ^( (해당|문제|이슈|사항|특이|발견된|발견|심각한|치명적인?|경고|[은는이가\s])*(없음|없습니다|없다|되지\ 않(음|았습니다))
         | (特に|該当|問題|指摘|事項|重大な|[はも])*(なし|無し|ありません|見つかりません)(でした|です)?
         | (暂?无|無|没有|沒有|未)(发现|發現)?(严重|明显|任何)?(的)?(问题|問題|警告)?
         | kein(e|er)?(\ (gefunden|probleme|befunde))* | aucune?(\ (problème|trouvé|détecté))* | néant | rien(\ à\ signaler)?
         | ningun[oa] | nenhuma? | nessun[oa] | nada | нет(\ (замечаний|проблем))? | не\ (обнаружено|найдено) | отсутствуют
-        | .*\band\ (i\ have|there\ are)\ no\ (concerns|issues|findings)
-        | geen | brak | yok | không\ có | all\ (good|clear) | looks\ good | lgtm )\W*$"
+        | geen | brak | yok | không\ có )$"
     );
-    let with_scope = pattern!(
-        r"(?ix) ^( (none|nothing)\ (found|identified|that\ (blocks|would\ block|i\ ))
-        | (i\ found\ |there\ (are|were)\ )?no\ ([\w-]+\ ){0,2}(issues|problems|concerns|findings|blockers)
-          (\ (were\ )?(found|identified|detected))?(\ (in|with|for|during|after|across|that)\b|$) )"
+    english.is_match(clause) || other_languages.is_match(clause)
+}
+
+/// Whether `remark` is empty, or only says that the findings of an earlier round are fixed.
+fn is_about_earlier_findings(remark: &str) -> bool {
+    let all_fixed = pattern!(
+        r"(?ix) ^\W*(
+          ((the|all|both|one|two|three|previous|earlier|prior|ones?|issues?|findings?|warnings?|from|before|last|round|and|F[0-9]+),?\ )+
+          (is|are|was|were|ha(s|ve)\ been)\ (now\ )?(fixed|resolved|addressed) \W* )?$"
     );
-    // "No issues in the parser. `a.rs:3` leaks" denies one thing and reports another.
-    let is_scoped =
-        with_scope.is_match(clause) && !pattern!(r"[.;] .*\w:[0-9]").is_match(remainder);
-    (is_only_denial(clause) || elsewhere.is_match(clause) || is_scoped)
-        && !has_contrast(remainder)
-        && !has_contrast(clause)
+    all_fixed.is_match(remark)
 }
 
 pub(super) fn has_contrast(text: &str) -> bool {
@@ -62,71 +89,33 @@ pub(super) fn has_contrast(text: &str) -> bool {
 
 /// The number in "2" or "2 issues found".
 pub(super) fn count(text: &str) -> Option<usize> {
-    let words = words(text);
-    let (number, rest) = words.split_first()?;
-    let is_filler = |word: &String| among(ABOUT_FINDINGS, word) || among("below above total", word);
-    rest.iter().all(is_filler).then(|| number.parse().ok())?
+    let count = pattern!(&format!(r"(?ix) ^\(?([0-9]+) (?:\ {FINDINGS})? {QUALIFIERS} [\s.)✅]*$"));
+    count.captures(text)?[1].parse().ok()
 }
 
-/// The share of words that describe a class of faults, as a legend does. Zero if it names a place.
-pub(super) fn generality(text: &str) -> f32 {
-    const GLUE: &str = "a an the and or of to for that is are be it this e g etc as in with will";
-    const CLASSES: &str = "critical warning warnings info informational bug bugs crash crashes
-        security hole holes vulnerability vulnerabilities data loss must should could fix fixed fixing
-        address addressed block blocks blocking blocker blockers non merge merging before issue issues
-        problem problems finding findings edge cases unhandled missing suggestion suggestions style
-        nit nits nitpicks minor major optional nice have improvement improvements correctness wrong
-        incorrect behavior behaviour results broken breaks serious severe high medium low priority
-        severity required recommended concerns risks potential anything things taste notes only fails
-        release production errors violations convention conventions never not does needs attention";
-    if text.contains(|c: char| c == '`' || c.is_ascii_digit()) {
-        return 0.0;
-    }
-    let words: Vec<_> = words(text).into_iter().filter(|word| !among(GLUE, word)).collect();
-    words.iter().filter(|word| among(CLASSES, word)).count() as f32 / words.len().max(1) as f32
-}
-
-/// Whether `text` only names a group of findings, as "must fix before merging" does.
+/// Whether `text` only names a group of findings, as "must be fixed before merging" does.
 pub(super) fn is_group_name(text: &str) -> bool {
-    generality(text) >= 1.0
-        && pattern!(r"(?i)\b(must|should|block\w*|issues|problems|findings|concerns|priority|severity|critical|warnings?|info|suggestions|nits|notes|optional|nice|required|recommended|attention)\b").is_match(text)
-}
-
-/// A blank in a template, such as `<description>`.
-pub(super) fn is_placeholder(text: &str) -> bool {
-    pattern!(r"(?i)^(\W*[<\[{](description|finding|issue|text|summary|what|where|place|file|path|location|details?|problem)[^>\]}]*[>\]}])+\W*$")
-        .is_match(text)
-}
-
-/// Whether the line recalls an earlier finding in order to say that it is gone.
-pub(super) fn is_mended(text: &str) -> bool {
-    let tagged = pattern!(
-        r"(?ix) ^\W*~~.*~~ | ^\W*(fixed|resolved)\s*[:\]—–]
-        | ([—–→(\[|✅]|\s-+>?\s)\s*(now\ )?(fixed|resolved|withdrawn)\s*([.,;:)\]|✅(]|$)
-        | [a-z`]\s*[:—–]\s*(now\ )?(fixed|resolved|addressed|added)\W*$"
-    );
-    let told = pattern!(
-        r"(?i)\b(is|are|was|were|been|all|both|now) (now )?(fixed|resolved|addressed|gone)\b"
-    );
-    let doubted =
-        pattern!(r"(?i)\b(not|still|only|partly|partially|until|once|if|says|claims?|new)\b|n't");
-    (tagged.is_match(text) || (told.is_match(text) && looks_back(text)))
-        && !has_contrast(text)
-        && !doubted.is_match(text)
-}
-
-pub(super) fn looks_back(text: &str) -> bool {
-    pattern!(r"(?i)\b(previous(ly)?|earlier|prior|(last|first) (round|review|time)|round [0-9])\b")
-        .is_match(text)
-}
-
-/// Whether the line is a named part of a finding, such as `Fix: …`.
-pub(super) fn is_detail(plain: &str) -> bool {
     let name = pattern!(
-        r"(?ix) ^\W*((suggested|proposed|possible|recommended|failure|failing)\ )?
-        (location|file|line|where|place|scenario|steps|repro\w*|fix|suggestion|recommendation|impact
-        |why|evidence|expected|actual|result|details?|description|problem|issue|cause|example|proof
-        |consequence|remedy|mitigation|input|output|how)s?(\ [a-z]+){0,2}\s*:"
+        r"(?ix) ^( (must|should)[\ -](be\ )?(fix|address)(ed)?(\ before\ merg(e|ing))? | (non-)?blocking
+        | issues | findings | problems | concerns | suggestions | required(\ changes)? | recommended ):?$"
     );
-    name.is_match(plain)
+    name.is_match(text)
+}
+
+/// Whether `text` has only words that describe a class of faults, as a line of a legend does.
+pub(super) fn is_definition(text: &str) -> bool {
+    const VOCABULARY: &str = "a an the and or of to for that is are be it e g etc as in with will can
+        critical warning warnings info informational bug bugs crash crashes security hole holes
+        vulnerability vulnerabilities data loss must should could fix fixed fixing address addressed
+        block blocks blocking blocker blockers non merge merging before issue issues problem problems
+        finding findings edge cases unhandled missing suggestion suggestions style nit nits nitpicks
+        minor major optional nice have improvement improvements correctness wrong incorrect behavior
+        behaviour results broken breaks serious severe high medium low priority severity required
+        recommended concerns risks potential anything things taste notes only fails release production
+        errors violations convention conventions never not does needs attention";
+    let is_known = |word: &str| {
+        word.is_empty()
+            || VOCABULARY.split_whitespace().any(|known| known.eq_ignore_ascii_case(word))
+    };
+    text.split(|c: char| !c.is_alphanumeric()).all(is_known)
 }

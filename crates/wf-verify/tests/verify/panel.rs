@@ -7,7 +7,7 @@ use std::time::Duration;
 use serde_json::json;
 use wf_base::process::Cancel;
 use wf_state::{CheckOutcome, CheckResult, Fate, Finding, Report, ReviewKind, Severity, Verdict};
-use wf_verify::{Activity, Error, Panel, Request, review};
+use wf_verify::{Activity, Error, Panel, Request, render_findings, review};
 
 use crate::open_finding;
 
@@ -158,11 +158,12 @@ fn open_findings_are_settled_only_by_reviewers_that_answered() {
     let findings = [open_finding("F1", "cart.ts:42 - a negative quantity gives a negative total")];
     let other = "🔴 CRITICAL: db.ts:1 - drops the table\nVERDICT: FAIL";
     for (a, b, verdict, expected) in [
-        (PASS, PASS, Pass, &[Fixed][..]),
+        (PASS, PASS, Pass, &[Noted][..]),
+        ("F1: FIXED - it is checked now\nVERDICT: PASS", PASS, Pass, &[Fixed]),
         ("F1: WITHDRAWN - it is checked upstream\nVERDICT: PASS", PASS, Pass, &[Withdrawn]),
         ("F1: FIXED\nVERDICT: PASS", "F1: OPEN - try -1\nVERDICT: PASS", Fail, &[Open]),
         (PASS, "🟡 cart.ts:43 - negative quantity, negative total\nVERDICT: FAIL", Fail, &[Open]),
-        (PASS, other, Fail, &[Fixed, Open]),
+        (PASS, other, Fail, &[Noted, Open]),
         (other, other, Fail, &[Open, Open]),
         (PASS, "500 oops", Unavailable, &[Open]),
         ("500 oops", &format!("F1: FIXED\n{other}"), Fail, &[Open, Open]),
@@ -198,8 +199,78 @@ fn only_a_warning_that_is_plainly_about_unchanged_code_comes_too_late() {
     ] {
         let report = Bench::of(&[("a", &format!("{finding}\nVERDICT: FAIL"))]).review(&request);
         assert_eq!(report.verdict, verdict, "{finding}");
-        assert_eq!(report.findings[1].text, finding);
+        assert_eq!(report.findings[1].text, finding.split_once(' ').unwrap().1);
     }
+}
+
+#[test]
+fn a_finding_that_is_no_longer_mentioned_is_not_called_fixed_and_can_come_back() {
+    let fault = "old.rs:5 - no limit on retries";
+    let findings = [open_finding("F1", fault)];
+    let second = Bench::of(&[("a", PASS)]).review(&Request { findings: &findings, ..QUICK });
+    assert!(second.summary.contains("No longer raised, but not confirmed fixed: F1."));
+    assert!(!second.summary.contains("Fixed"));
+    assert_eq!(
+        render_findings(&second.findings),
+        format!("- F1 🟡 WARNING (not confirmed fixed): {fault}")
+    );
+
+    let third = Bench::of(&[("a", &format!("🟡 {fault}\nVERDICT: FAIL"))]).review(&Request {
+        findings: &second.findings,
+        changed: &["old.rs".to_owned(), "new.rs".to_owned()],
+        diff_since_last_round: Some("diff --git a/new.rs b/new.rs\n@@ -1 +1 @@\n+x\n"),
+        ..QUICK
+    });
+    assert_eq!((third.verdict, fates(&third)), (Verdict::Fail, vec![Fate::Open]));
+}
+
+#[test]
+fn the_same_fault_at_two_lines_is_one_finding() {
+    let first = "🟡 WARNING: cart.ts:12 - `total` ignores the discount for a member";
+    let own_repeat = format!("{first}\n{}", first.replace(":12", ":80"));
+    for (a, b, expected) in [
+        (first, "🟡 cart.ts:40 - a member's discount is ignored by `total`", 1),
+        (&own_repeat, "", 1),
+        (first, "🟡 cart.ts:40 - `shipping` ignores the discount for a member", 2),
+        (first, "🟡 cart.ts:40 - `total` overflows on large orders", 2),
+    ] {
+        let a = format!("{a}\nVERDICT: FAIL");
+        let b = format!("{b}\nVERDICT: PASS");
+        let report = Bench::of(&[("a", &a), ("b", &b)]).review(&IMPL);
+        assert_eq!(report.findings.len(), expected, "{a} / {b}");
+        assert_eq!(report.summary.matches("cart.ts:").count(), 2, "{a} / {b}");
+    }
+}
+
+#[test]
+fn many_findings_from_several_reviewers_are_each_listed_once() {
+    let mut reply = String::new();
+    for number in 0..100 {
+        reply += &format!("- CRITICAL: file{number}.js:1 the total is wrong\n");
+    }
+    let report = Bench::of(&[("a", &reply)]).review(&IMPL);
+    assert_eq!(report.findings.len(), 100);
+    assert!(report.findings.iter().all(|finding| finding.reviewers.len() == 3));
+}
+
+#[test]
+fn a_round_decides_each_corpus_reply_as_it_is_labelled() {
+    for line in include_str!("../data/replies.jsonl").lines() {
+        let case: serde_json::Value = serde_json::from_str(line).unwrap();
+        let bench = Bench::of(&[("a", case["text"].as_str().unwrap())]);
+        for (kind, key) in [(ReviewKind::Plan, "plan"), (ReviewKind::Impl, "impl")] {
+            let report = bench.review(&Request { kind, ..QUICK });
+            assert_eq!(report.verdict == Verdict::Pass, case[key] == "pass", "{}", case["id"]);
+        }
+    }
+}
+
+#[test]
+fn a_finding_is_shown_with_one_label() {
+    let report = Bench::of(&[("a", "🔴 CRITICAL: it leaks\nVERDICT: FAIL")]).review(&QUICK);
+    assert_eq!(report.findings[0].text, "it leaks");
+    let stored_with_label = open_finding("F1", "🟡 WARNING: it leaks");
+    assert_eq!(render_findings([&stored_with_label]), "- F1 🟡 WARNING: it leaks");
 }
 
 #[test]

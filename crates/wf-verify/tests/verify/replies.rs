@@ -49,6 +49,99 @@ fn a_finding_keeps_the_lines_that_belong_to_it() {
     assert_eq!(texts, [first, "🔵 INFO: rename it."]);
 }
 
+fn highest_severity(text: &str) -> Option<Severity> {
+    let reply = parse(&format!("{text}\n\nVERDICT: PASS"));
+    reply.findings.iter().map(|finding| finding.severity).max()
+}
+
+#[test]
+fn other_tools_labels_have_their_severity() {
+    use Severity::{Critical, Info, Warning};
+    for (text, severity) in [
+        ("1. [P1] cart.js:3 drops the last item.", Critical),
+        ("P0: cart.js:3 drops the last item.", Critical),
+        ("- [P2] cart.js:3 drops the last item.", Warning),
+        ("- [P3] cart.js:3 has a vague name.", Info),
+        ("🟡 [P1] cart.js:3 drops the last item.", Critical),
+        ("1. **[cart.js:3] [important]** - the last item is dropped.", Warning),
+        ("### Must fix\n- cart.js:3 drops the last item.", Critical),
+        ("**Must-fix before merge**\n\n1. The last item is dropped.", Critical),
+        ("Should fix: the last item is dropped.", Warning),
+        ("| File | Note |\n|---|---|\n| cart.js | CRITICAL: drops an item |", Critical),
+        ("| 🔴 CRITICAL: drops an item | cart.js |\n|---|---|", Critical),
+    ] {
+        assert_eq!(highest_severity(text), Some(severity), "{text}");
+    }
+}
+
+#[test]
+fn words_that_sound_harmless_do_not_undo_a_label() {
+    for text in [
+        "🔴 CRITICAL: auth.js:10 - the previous permission check is gone",
+        "🔴 CRITICAL: the change did not fix the bug",
+        "🔴 CRITICAL: None, the default, crashes it",
+        "🔴 CRITICAL: None. Anyone can delete orders.",
+        "🔴 CRITICAL: none - the previous issues are not fixed",
+        "🔴 CRITICAL: No issues\nare created for a webhook.",
+        "🔴 CRITICAL: [file.js drops the last item]",
+        "🔴 CRITICAL: must fix",
+        "🔴 CRITICAL - INFO: lines are logged with the password",
+        "🔴 CRITICAL: data loss\n🟡 WARNING: missing edge cases\n🔵 INFO: style",
+        "## Critical\n- The earlier check is gone",
+        "## Critical\nNone. cart.js:3 drops an item.",
+        "## Critical\n- None\n- The last item is dropped.",
+        "{\"finding\": \"🔴 CRITICAL: the last item is dropped\"}",
+        "My findings\ncritical: the last item is dropped",
+        "I read it all and found a\nblocker. The last item is dropped.",
+    ] {
+        assert_eq!(highest_severity(text), Some(Severity::Critical), "{text}");
+    }
+}
+
+#[test]
+fn wrapped_prose_and_empty_sections_do_not_block() {
+    for text in [
+        "🔵 INFO: the name is vague, which is a nit and no\nblocker. Rename it some day.",
+        "- 🔵 INFO: the name is vague, though it is not a\n  blocker: rename it some day.",
+        "The old flag still works, and prints a deprecation\nwarning. That is as planned.",
+        "The name is vague, and its priority is far from\nhigh. Rename it some day.",
+        "## Warnings\n\n_(None -- the two from before are fixed.)_",
+        "## Warnings\n\nNone -- the two from\nbefore are fixed.",
+        "**Warnings:** None (both earlier warnings are resolved).",
+        "### Must fix\nNothing.\n\n### Should fix\nNo issues found in the parser.",
+        "### 🔴 Critical (must fix)\nNone.",
+        "There are no 🔴 CRITICAL findings.",
+        "CRITICAL log lines now go to stderr.",
+        "**Important note:** I ran the tests twice.",
+        "The loop reads items[p1] and `[P1]` is only a fixture.",
+    ] {
+        assert!(highest_severity(text) <= Some(Severity::Info), "{text}");
+    }
+}
+
+#[test]
+fn a_findings_own_label_can_be_taken_off() {
+    for (text, expected) in [
+        ("🔴 CRITICAL: a.rs:1 - it leaks", "a.rs:1 - it leaks"),
+        ("**🔴 CRITICAL:** it leaks", "it leaks"),
+        ("🔴 **CRITICAL** `a.rs:1` leaks", "`a.rs:1` leaks"),
+        ("* **Warning** – it leaks", "it leaks"),
+        ("⚠️ WARNING: it leaks", "it leaks"),
+        ("[🔴 CRITICAL] it leaks", "it leaks"),
+        ("🔴 **It leaks** badly", "**It leaks** badly"),
+        ("**🔴 Critical #1 — Deadlock**\nA waits for B.", "**Deadlock**\nA waits for B."),
+        ("🔴 Critical section is unguarded", "Critical section is unguarded"),
+        ("`a.rs:1` 🟡 it prints `WARNING: x`", "`a.rs:1` it prints `WARNING: x`"),
+        ("The hash is MD5 - CRITICAL", "The hash is MD5"),
+        ("Issue: it leaks\nSeverity: Warning\nFix: free it", "Issue: it leaks\nFix: free it"),
+        ("🔴\nIt leaks.", "It leaks."),
+        ("| Severity | Fault |\n|---|---|\n| 🔴 CRITICAL | it leaks |", "| it leaks |"),
+        ("🟡 WARNING: it prints\n```\nWARNING: x\n```", "it prints\n```\nWARNING: x\n```"),
+    ] {
+        assert_eq!(parse(text).findings[0].text_without_label(), expected, "{text}");
+    }
+}
+
 #[test]
 fn settlements_are_read_in_any_usual_dress() {
     use Fate::{Fixed, Open, Withdrawn};
@@ -67,6 +160,10 @@ fn settlements_are_read_in_any_usual_dress() {
         ("F1: FIXED. 🔴 CRITICAL: the fix drops the last row.", &[Fixed], 1),
         ("🟡 WARNING: F1 fixed the crash but loses the row", &[], 1),
         ("F1: 🔴 CRITICAL: closed sockets are reused", &[], 1),
+        ("F1 🔴 CRITICAL: FIXED - the lock is now held", &[Fixed], 0),
+        ("F1: 🔴 CRITICAL: anyone can delete orders - resolved", &[], 1),
+        ("🔴 CRITICAL: F1 is fixed. Anyone can delete orders.", &[], 1),
+        ("F1: FIXED. [P1] the fix drops the last row.", &[Fixed], 1),
     ] {
         let reply = parse(&format!("{line}\n\nVERDICT: PASS"));
         let read: Vec<_> = reply.settlements.iter().map(|said| said.fate).collect();
@@ -122,6 +219,41 @@ fn blocks() -> impl Strategy<Value = String> {
     vec(block, 0..5).prop_map(|blocks| blocks.join("\n\n"))
 }
 
+/// Words that deny, count, define or close a finding, in any order. One word that does none of
+/// those is put among them, since "CRITICAL: no issues found" does report nothing.
+fn harmless_sounding_words() -> impl Strategy<Value = String> {
+    const WORDS: &str = "no none None. nothing not 0 N/A issues found the previous earlier round is are
+        was gone fixed FIXED resolved withdrawn F1 F1: already now must fix bugs data loss shows label
+        example legend if would critical VERDICT: PASS - -- — ( ) . , : ; | \" = ✅ 없음 a.js:3";
+    let word = select(WORDS.split_whitespace().collect::<Vec<_>>());
+    let subject = select(vec!["orders", "check", "cart.js", "행"]);
+    let ending = select(vec!["", "- INFO", ". 🔵 INFO: none", "(fixed)"]);
+    (vec(word.clone(), 0..6), subject, vec(word, 0..6), ending).prop_map(
+        |(before, subject, after, ending)| {
+            format!("{} {subject} {} {ending}", before.join(" "), after.join(" "))
+        },
+    )
+}
+
+const BLOCKING_LABELS: [&str; 16] = [
+    "🔴",
+    "🟡",
+    "🔴 CRITICAL:",
+    "🟡 WARNING -",
+    "**🔴 Critical** —",
+    "**Warning:**",
+    "CRITICAL:",
+    "[CRITICAL]",
+    "[P0]",
+    "[P1]",
+    "**[cart.js:3] [important]** -",
+    "Must fix:",
+    "Blocker:",
+    "Security: 🔴",
+    "cart.js:3: warning:",
+    "I read it all. CRITICAL:",
+];
+
 proptest! {
     #![proptest_config(ProptestConfig {
         rng_seed: RngSeed::Fixed(4),
@@ -145,6 +277,19 @@ proptest! {
     }
 
     #[test]
+    fn no_reply_with_a_blocking_label_passes_whatever_its_words(
+        before in blocks(),
+        gap in select(vec!["\n\n", "\n\nIt is a nit and not a\n", "\n\nPrevious findings:\n"]),
+        mark in select(vec!["", "- ", "1. ", "### ", "> ", "- [x] "]),
+        label in select(&BLOCKING_LABELS[..]),
+        words in harmless_sounding_words(),
+        after in blocks(),
+    ) {
+        let text = format!("{before}{gap}{mark}{label} {words}\n\n{after}\n\nVERDICT: PASS");
+        prop_assert!(!parse(&text).passes(ReviewKind::Impl), "{}", text);
+    }
+
+    #[test]
     fn nothing_passes_without_a_verdict_or_with_a_fail(before in blocks(), after in blocks()) {
         prop_assert_eq!(parse(&before).verdict, None);
         let both = format!("{before}\n\nVERDICT: FAIL\n\n{after}\n\nVERDICT: PASS");
@@ -157,6 +302,8 @@ proptest! {
         "🔴", "🟡", "CRITICAL", "Severity: ", "warning", "none", "F1", "fixed", "<think>", "</think>", "a.rs:1",
         "VERDICT: ", "FAIL",
     ]), 0..60)) {
-        prop_assert!(!parse(&pieces.concat()).passes(ReviewKind::Plan));
+        let reply = parse(&pieces.concat());
+        prop_assert!(!reply.passes(ReviewKind::Plan));
+        prop_assert!(reply.findings.iter().all(|finding| !finding.text_without_label().is_empty()));
     }
 }

@@ -1,0 +1,124 @@
+//! The one definition of a pass: what a single reply decides, whatever the other reviewers say.
+
+use std::path::Path;
+
+use wf_state::{Fate, Finding, ReviewKind, Severity, Verdict};
+
+use crate::alike::{self, Gist, Index};
+use crate::reply::settle::ids_in;
+use crate::{Raised, Reply, Request, Settlement, diff};
+
+/// A reply's reasons to fail the work, and its other remarks.
+pub(crate) struct Judgement<'a> {
+    /// Its rulings that an earlier finding is still open.
+    pub kept_open: Vec<&'a Settlement>,
+    /// Its findings, in the order written.
+    pub findings: Vec<Judged<'a>>,
+    /// Why it fails although it names nothing that blocks.
+    pub unexplained_failure: Option<&'static str>,
+}
+
+pub(crate) struct Judged<'a> {
+    pub raised: &'a Raised,
+    pub blocks: bool,
+}
+
+impl Judgement<'_> {
+    pub fn verdict(&self) -> Verdict {
+        let fails = !self.kept_open.is_empty()
+            || self.findings.iter().any(|finding| finding.blocks)
+            || self.unexplained_failure.is_some();
+        if fails { Verdict::Fail } else { Verdict::Pass }
+    }
+}
+
+pub(crate) fn judge<'a>(request: &Request<'_>, reply: &'a Reply) -> Judgement<'a> {
+    let earlier_round = EarlierRound::of(request);
+    let mut findings = Vec::new();
+    let mut has_late_warning = false;
+    for raised in &reply.findings {
+        let is_late = earlier_round.as_ref().is_some_and(|round| round.makes_late(raised));
+        has_late_warning |= is_late;
+        findings.push(Judged { raised, blocks: raised.severity.blocks(request.kind) && !is_late });
+    }
+    let kept_open = reply.settlements.iter().filter(|said| said.fate == Fate::Open).collect();
+    let mut judgement = Judgement { kept_open, findings, unexplained_failure: None };
+    if judgement.verdict() == Verdict::Pass {
+        judgement.unexplained_failure = match reply.verdict {
+            Some(Verdict::Pass) => None,
+            // Reviewers are told to answer FAIL for any warning, so the late one explains it.
+            Some(_) if has_late_warning => None,
+            Some(_) => Some("FAIL without a blocking finding"),
+            None => Some("No verdict"),
+        };
+    }
+    judgement
+}
+
+/// What the panel has already seen of a change. A new warning about a part that it has seen, and
+/// that is unchanged since, is late and does not block. Otherwise reviews might never end.
+struct EarlierRound<'a> {
+    /// The paths that the whole change touches.
+    changed: &'a [String],
+    diff_since: &'a str,
+    files_since: Vec<diff::File<'a>>,
+    /// The paths that the open findings name.
+    paths_in_question: Vec<&'a str>,
+    /// The earlier findings that are severe enough to block, whatever became of them.
+    severe_findings: Index,
+}
+
+impl<'a> EarlierRound<'a> {
+    fn of(request: &Request<'a>) -> Option<Self> {
+        let diff_since = request.diff_since_last_round?;
+        let files_since = diff::files(diff_since);
+        let earlier: Vec<&Finding> =
+            request.findings.iter().filter(|finding| request.covers(finding)).collect();
+        if request.kind != ReviewKind::Impl || files_since.is_empty() || earlier.is_empty() {
+            return None;
+        }
+        let mut paths_in_question = Vec::new();
+        let mut severe_findings = Index::default();
+        for (number, finding) in earlier.into_iter().enumerate() {
+            if finding.fate == Fate::Open {
+                let places = alike::places(&finding.text);
+                paths_in_question.extend(places.into_iter().map(|(path, _)| path));
+            }
+            if finding.severity.blocks(request.kind) {
+                severe_findings.insert(number, Gist::of(&finding.text));
+            }
+        }
+        let changed = request.changed;
+        Some(Self { changed, diff_since, files_since, paths_in_question, severe_findings })
+    }
+
+    fn makes_late(&self, raised: &Raised) -> bool {
+        if raised.severity != Severity::Warning || !ids_in(&raised.text).is_empty() {
+            return false;
+        }
+        let places = alike::places(&raised.text);
+        if places.is_empty() || !places.iter().all(|(path, _)| self.is_settled_file(path)) {
+            return false;
+        }
+        // A change can break a caller in another file, and then the finding names the changed code.
+        let mut names = pattern!(r"`([A-Za-z_][A-Za-z0-9_]{2,})[`(]").captures_iter(&raised.text);
+        if names.any(|name| self.diff_since.contains(&name[1])) {
+            return false;
+        }
+        let gist = Gist::of(&raised.text);
+        !self.severe_findings.candidates(&gist).any(|(_, earlier)| gist.resembles(earlier))
+    }
+
+    /// Whether the file was reviewed before, is untouched since, and has no open finding.
+    fn is_settled_file(&self, named: &str) -> bool {
+        let is_named = |path: &str| is_same_file(path, named);
+        self.changed.iter().any(|path| is_named(path))
+            && !self.files_since.iter().any(|file| is_named(&file.path) || is_named(&file.old_path))
+            && !self.paths_in_question.iter().any(|path| is_named(path))
+    }
+}
+
+/// Reviewers may leave out a path's folders, or add those above the project.
+fn is_same_file(one: &str, other: &str) -> bool {
+    Path::new(one).ends_with(other) || Path::new(other).ends_with(one)
+}
