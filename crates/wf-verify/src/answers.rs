@@ -1,5 +1,7 @@
 //! The agent's answers to findings, taken from its notes.
 
+use std::collections::HashMap;
+
 use wf_state::{Fate, Finding};
 
 use crate::reply::outline::{Kind, Line, outline, source};
@@ -12,43 +14,72 @@ use crate::reply::settle::{ids_in, leading_ids};
 pub fn answers(notes: &str, findings: &[Finding]) -> Vec<(String, String)> {
     let notes = wf_base::text::printable(notes);
     let lines = outline(&notes);
-    let leads =
-        |line: &Line<'_>| leading_ids(&line.plain).filter(|_| line.is_prose()).map(|it| it.0);
-    let passage = |start: usize| {
-        let is_over = |at: &usize| leads(&lines[*at]).is_some() || ends(&lines[start], &lines[*at]);
-        source(&lines, start..(start + 1..lines.len()).find(is_over).unwrap_or(lines.len()))
-    };
-    let answer = |id: &String| {
-        let led =
-            (0..lines.len()).filter(|at| leads(&lines[*at]).is_some_and(|it| it.contains(id)));
-        let mut said: Vec<_> = led.map(|at| without_id(&passage(at), id)).collect();
-        if said.is_empty() {
-            let mentions =
-                |at: &usize| lines[*at].is_prose() && ids_in(&lines[*at].plain).contains(id);
-            said.extend((0..lines.len()).filter(mentions).map(passage));
+    let mut lines_beginning_with: HashMap<String, Vec<usize>> = HashMap::new();
+    let mut lines_mentioning: HashMap<String, Vec<usize>> = HashMap::new();
+    for (at, line) in lines.iter().enumerate() {
+        if !line.is_prose() {
+            continue;
         }
-        said.join("\n\n").trim().to_owned()
-    };
-    (findings.iter().filter(|finding| finding.fate == Fate::Open))
-        .map(|finding| (finding.id.clone(), answer(&finding.id)))
-        .filter(|(_, text)| !text.is_empty())
-        .collect()
+        if let Some((ids, _)) = leading_ids(&line.plain) {
+            file_line(&mut lines_beginning_with, ids, at);
+        }
+        file_line(&mut lines_mentioning, ids_in(&line.plain), at);
+    }
+
+    let mut answers = Vec::new();
+    for finding in findings.iter().filter(|finding| finding.fate == Fate::Open) {
+        let id = &finding.id;
+        let passages: Vec<_> = if let Some(starts) = lines_beginning_with.get(id) {
+            starts.iter().map(|start| without_id(&passage(&lines, *start), id)).collect()
+        } else if let Some(starts) = lines_mentioning.get(id) {
+            starts.iter().map(|start| passage(&lines, *start)).collect()
+        } else {
+            continue;
+        };
+        let answer = passages.join("\n\n").trim().to_owned();
+        if !answer.is_empty() {
+            answers.push((id.clone(), answer));
+        }
+    }
+    answers
 }
 
-fn ends(first: &Line<'_>, line: &Line<'_>) -> bool {
+/// Files the line `at` under each of `ids`, once even if it names an id twice.
+fn file_line(lines_by_id: &mut HashMap<String, Vec<usize>>, ids: Vec<String>, at: usize) {
+    for id in ids {
+        let lines = lines_by_id.entry(id).or_default();
+        if lines.last() != Some(&at) {
+            lines.push(at);
+        }
+    }
+}
+
+fn passage(lines: &[Line<'_>], start: usize) -> String {
+    let end = (start + 1..lines.len()).find(|at| ends_passage(&lines[start], &lines[*at]));
+    source(lines, start..end.unwrap_or(lines.len()))
+}
+
+/// Whether `line` is the first one after the passage that begins with `first`.
+fn ends_passage(first: &Line<'_>, line: &Line<'_>) -> bool {
+    if line.is_prose() && leading_ids(&line.plain).is_some() {
+        return true;
+    }
     match (first.kind, line.kind) {
         (Kind::Row, _) | (_, Kind::Rule) => true,
-        (Kind::Heading(own), Kind::Heading(other)) => other <= own,
+        (Kind::Heading(first_level), Kind::Heading(level)) => level <= first_level,
         (_, Kind::Heading(_)) => true,
         (Kind::Heading(_), _) | (_, Kind::Blank | Kind::Code) => false,
         _ => first.is_item && line.indent <= first.indent && (line.is_item || line.follows_gap),
     }
 }
 
+/// `passage` without the `id` that it begins with, unless the id is part of a sentence or a list.
 fn without_id(passage: &str, id: &str) -> String {
-    let dressed = pattern!(r"(?i)^[*_`\[(|\s]*(F[0-9]+)[*_`\])]*\s*([:.|—–-][*_]*\s|\n|$)");
-    match dressed.captures(passage).filter(|found| found[1].eq_ignore_ascii_case(id)) {
-        Some(found) => passage[found[0].len()..].trim_end_matches('|').trim().to_owned(),
-        None => passage.to_owned(),
+    let prefix = pattern!(r"(?i)^[*_`\[(|\s]*(F[0-9]+)[*_`\])]*\s*([:.|—–-][*_]*\s|\n|$)");
+    match prefix.captures(passage) {
+        Some(found) if found[1].eq_ignore_ascii_case(id) => {
+            passage[found[0].len()..].trim_end_matches('|').trim().to_owned()
+        }
+        _ => passage.to_owned(),
     }
 }

@@ -1,5 +1,8 @@
 //! A git diff, file by file, and the part of it that fits in a prompt.
 
+/// A generated file's diff is shown only up to this size, at which a reviewer can still check it.
+const GENERATED_BYTES: usize = 2000;
+
 /// One file's part of a diff.
 pub(crate) struct File<'a> {
     pub path: String,
@@ -10,27 +13,24 @@ pub(crate) struct File<'a> {
     pub first_line: usize,
 }
 
+/// What a file holds, in the order in which reviewers should read it.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Content {
+    Source,
+    /// Documents, and the expected output of tests.
+    Supporting,
+    Generated,
+}
+
 impl<'a> File<'a> {
     fn new(text: &'a str, first_line: usize) -> Self {
-        let field = |name: &str| header(text).find_map(|line| line.strip_prefix(name)).map(unquote);
-        let side = |name: &str| {
-            let path = field(name).filter(|path| path != "/dev/null")?;
-            Some(path.split_once('/').map_or(path.clone(), |(_, path)| path.to_owned()))
-        };
-        // With no hunks, only the first line has the path: twice, so it is the second half.
-        let repeated = || {
-            let both = text.lines().next()?.strip_prefix("diff --git ")?;
-            Some(unquote(both.get(both.len() / 2 + 1..)?).split_once('/')?.1.to_owned())
-        };
-        let path = (field("rename to ").or_else(|| side("+++ ")).or_else(|| side("--- ")))
-            .or_else(repeated)
+        let path = header_field(text, "rename to ")
+            .or_else(|| path_of_side(text, "+++ "))
+            .or_else(|| path_of_side(text, "--- "))
+            .or_else(|| path_in_first_line(text))
             .unwrap_or_default();
-        Self {
-            old_path: field("rename from ").unwrap_or_else(|| path.clone()),
-            path,
-            text,
-            first_line,
-        }
+        let old_path = header_field(text, "rename from ").unwrap_or_else(|| path.clone());
+        Self { path, old_path, text, first_line }
     }
 
     pub fn is_deleted(&self) -> bool {
@@ -43,29 +43,66 @@ impl<'a> File<'a> {
 
     /// The lines added (`+`) or removed (`-`), without the sign.
     pub fn lines(&self, sign: char) -> impl Iterator<Item = &'a str> {
-        let hunks = self.text.lines().skip_while(|line| !line.starts_with("@@"));
-        hunks.filter_map(move |line| line.strip_prefix(sign))
+        self.hunks().filter_map(move |line| line.strip_prefix(sign))
     }
 
-    fn is_generated(&self) -> bool {
-        [
-            ".lock",
-            "-lock.json",
-            "-lock.yaml",
-            "go.sum",
-            ".min.js",
-            ".min.css",
-            ".map",
-            ".snap",
-            ".svg",
-        ]
-        .iter()
-        .any(|ending| self.path.ends_with(ending))
+    fn hunks(&self) -> impl Iterator<Item = &'a str> + use<'a> {
+        self.text.lines().skip_while(|line| !line.starts_with("@@"))
+    }
+
+    fn content(&self) -> Content {
+        let generated = pattern!(
+            r"(?x) ( \.lock(file)? | [.-]lock\.(json|ya?ml|hcl) | (^|/)(go(\.work)?\.sum|npm-shrinkwrap\.json|Package\.resolved)
+            | \.min\.(js|css) | \.(m?js|css|ts)\.map | \.svg
+            | \.pb\.(go|cc|h) | _pb2(_grpc)?\.pyi? | \.(g|freezed)\.dart | [._]generated\.\w+ )$"
+        );
+        if generated.is_match(&self.path) || self.has_generated_notice() {
+            Content::Generated
+        } else if pattern!(r"\.(md|rst|adoc|snap)$").is_match(&self.path) {
+            Content::Supporting
+        } else {
+            Content::Source
+        }
+    }
+
+    /// Whether the file begins with a generator's notice. One that this change adds to an existing
+    /// file does not count, since it would take written code out of the prompt.
+    fn has_generated_notice(&self) -> bool {
+        let notice = pattern!(r"^.\W*(@generated\b|.*(?i:generated).*DO NOT EDIT)");
+        let mut hunks = self.hunks();
+        if !hunks.next().is_some_and(|range| pattern!(r" \+1[, ]").is_match(range)) {
+            return false;
+        }
+        hunks.take(5).any(|line| notice.is_match(line) && (line.starts_with(' ') || self.is_new()))
     }
 }
 
 fn header(text: &str) -> impl Iterator<Item = &str> {
     text.lines().take_while(|line| !line.starts_with("@@"))
+}
+
+fn header_field(text: &str, name: &str) -> Option<String> {
+    header(text).find_map(|line| line.strip_prefix(name)).map(unquote)
+}
+
+/// The path on the `+++` or `---` line, without git's `a/` or `b/`.
+fn path_of_side(text: &str, side: &str) -> Option<String> {
+    let path = header_field(text, side)?;
+    if path == "/dev/null" {
+        return None;
+    }
+    match path.split_once('/') {
+        Some((_, unprefixed)) => Some(unprefixed.to_owned()),
+        None => Some(path),
+    }
+}
+
+/// With no hunks, only the first line has the path. It has it twice, so each copy is half of it.
+fn path_in_first_line(text: &str) -> Option<String> {
+    let both = text.lines().next()?.strip_prefix("diff --git ")?;
+    let second = unquote(both.get(both.len() / 2 + 1..)?);
+    let (_, unprefixed) = second.split_once('/')?;
+    Some(unprefixed.to_owned())
 }
 
 /// Undoes git's C-style quoting of unusual paths.
@@ -75,48 +112,79 @@ fn unquote(path: &str) -> String {
         return path.to_owned();
     };
     let mut bytes = Vec::new();
-    while let Some((before, after)) = rest.split_once('\\') {
+    while let Some((before, escape)) = rest.split_once('\\') {
         bytes.extend(before.bytes());
-        let (byte, length) = match after.get(..3).and_then(|it| u8::from_str_radix(it, 8).ok()) {
-            Some(byte) => (byte, 3),
-            None if after.starts_with(['"', '\\']) => (after.as_bytes()[0], 1),
-            None => (b'\\', 0),
-        };
-        bytes.push(byte);
-        rest = &after[length..];
+        if let Some(byte) = escape.get(..3).and_then(|octal| u8::from_str_radix(octal, 8).ok()) {
+            bytes.push(byte);
+            rest = &escape[3..];
+        } else if escape.starts_with(['"', '\\']) {
+            bytes.push(escape.as_bytes()[0]);
+            rest = &escape[1..];
+        } else {
+            // A control character stays escaped, since the path is only ever shown.
+            bytes.push(b'\\');
+            rest = escape;
+        }
     }
     String::from_utf8_lossy(&bytes).into_owned() + rest
 }
 
 pub(crate) fn files(diff: &str) -> Vec<File<'_>> {
-    let starts = diff.match_indices("\ndiff --git ").map(|(at, _)| at + 1);
-    let bounds: Vec<_> = [0].into_iter().chain(starts).chain([diff.len()]).collect();
+    let mut ends: Vec<_> = diff.match_indices("\ndiff --git ").map(|(at, _)| at + 1).collect();
+    ends.push(diff.len());
+    let mut files = Vec::new();
+    let mut start = 0;
     let mut line = 1;
-    (bounds.windows(2).map(|pair| &diff[pair[0]..pair[1]]))
-        .map(|text| {
-            let file = File::new(text, line);
-            line += text.matches('\n').count();
-            file
-        })
-        .filter(|file| !file.text.trim().is_empty())
-        .collect()
+    for end in ends {
+        let text = &diff[start..end];
+        if !text.trim().is_empty() {
+            files.push(File::new(text, line));
+        }
+        line += text.matches('\n').count();
+        start = end;
+    }
+    files
 }
 
-/// How many bytes of each file to show, `budget` in all. Whole files come first, written ones before
-/// generated and small before large; what is left goes to the beginning of one more.
-pub(crate) fn fit(files: &[File<'_>], mut budget: usize) -> Vec<usize> {
-    let mut order: Vec<_> = (0..files.len()).collect();
-    order.sort_by_key(|at| (files[*at].is_generated(), files[*at].text.len()));
-    let mut shown = vec![0; files.len()];
-    for at in order {
-        let text = files[at].text;
-        if text.len() > budget {
-            shown[at] =
-                text[..text.floor_char_boundary(budget)].rfind('\n').map_or(0, |end| end + 1);
+/// The part of one file's diff that a prompt shows.
+pub(crate) struct Excerpt<'a> {
+    pub file: &'a File<'a>,
+    /// All of the file's text, its beginning, or nothing.
+    pub shown: &'a str,
+    /// Whether it is left out for being generated, rather than for lack of room.
+    pub is_summarised: bool,
+    content: Content,
+}
+
+impl Excerpt<'_> {
+    pub fn is_whole(&self) -> bool {
+        self.shown.len() == self.file.text.len()
+    }
+}
+
+/// What to show of each file in `budget` bytes, in reading order: source first, generated last.
+///
+/// Room goes to files in that order too, and to small ones before large. The first file that does
+/// not fit gets what is left.
+pub(crate) fn excerpts<'a>(files: &'a [File<'a>], budget: usize) -> Vec<Excerpt<'a>> {
+    let mut excerpts = Vec::new();
+    for file in files {
+        let content = file.content();
+        let is_summarised = content == Content::Generated && file.text.len() > GENERATED_BYTES;
+        excerpts.push(Excerpt { file, shown: "", is_summarised, content });
+    }
+    excerpts.sort_by_key(|excerpt| (excerpt.content, excerpt.file.text.len()));
+    let mut room = budget;
+    for excerpt in excerpts.iter_mut().filter(|excerpt| !excerpt.is_summarised) {
+        let text = excerpt.file.text;
+        if text.len() > room {
+            let last_line_end = text[..text.floor_char_boundary(room)].rfind('\n');
+            excerpt.shown = &text[..last_line_end.map_or(0, |end| end + 1)];
             break;
         }
-        shown[at] = text.len();
-        budget -= text.len();
+        excerpt.shown = text;
+        room -= text.len();
     }
-    shown
+    excerpts.sort_by_key(|excerpt| (excerpt.content, excerpt.file.first_line));
+    excerpts
 }

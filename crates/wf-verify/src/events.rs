@@ -52,11 +52,12 @@ impl Message {
 /// What one Pi process has said so far.
 #[derive(Debug, Default)]
 pub(crate) struct Transcript {
-    /// Carried over from earlier attempts, and added to.
+    /// What this attempt and all earlier ones have cost.
     pub spent: Spent,
     last: Option<Message>,
-    /// Only a Pi that notices cut streams ends with `agent_settled`.
+    /// Whether Pi sent `agent_settled`. The versions that send it also notice a cut stream.
     has_settled: bool,
+    /// Whether a message that was certainly whole came without a token count.
     server_omits_usage: bool,
 }
 
@@ -93,52 +94,60 @@ impl Transcript {
             }),
             "message_end" if event["message"]["role"] == "assistant" => {
                 // An unreadable message still replaces the one before, which is not the answer.
-                let message: Message =
-                    serde_json::from_value(event["message"].take()).unwrap_or_default();
-                self.spent.input_tokens += message.tokens(&["input", "cacheRead", "cacheWrite"]);
-                self.spent.output_tokens += message.tokens(&["output"]);
-                self.spent.cost += message.usage["cost"]["total"].as_f64().unwrap_or(0.0);
-                self.server_omits_usage |= message.stop_reason == "toolUse" && !message.has_usage();
-                self.last = Some(message);
+                self.add_message(
+                    serde_json::from_value(event["message"].take()).unwrap_or_default(),
+                );
                 None
             }
             _ => None,
         }
     }
 
+    fn add_message(&mut self, message: Message) {
+        self.spent.input_tokens += message.tokens(&["input", "cacheRead", "cacheWrite"]);
+        self.spent.output_tokens += message.tokens(&["output"]);
+        self.spent.cost += message.usage["cost"]["total"].as_f64().unwrap_or(0.0);
+        if message.stop_reason == "toolUse" && !message.has_usage() {
+            self.server_omits_usage = true;
+        }
+        self.last = Some(message);
+    }
+
     /// The text of the last message, whole or not.
     pub fn text(&self) -> String {
-        let parts = self.last.iter().flat_map(|message| &message.content);
-        let texts =
-            parts.filter(|part| part["type"] == "text").filter_map(|it| it["text"].as_str());
-        texts.collect::<Vec<_>>().join("\n")
+        let Some(message) = &self.last else { return String::new() };
+        let text_parts = message.content.iter().filter(|part| part["type"] == "text");
+        let texts: Vec<_> = text_parts.filter_map(|part| part["text"].as_str()).collect();
+        texts.join("\n")
     }
 
     /// Why [`Self::text`] is not a whole answer from the model `asked` for, if it is not.
     pub fn problem(&self, asked: Option<&str>) -> Option<Problem> {
-        let other = |text: &str| Some(Problem::Other(text.to_owned()));
-        let Some(message) = &self.last else { return other("Pi ended without a reply") };
-        let Message { provider, model, .. } = message;
-        match message.stop_reason.as_str() {
-            "error" => {
-                Some(provider_error(message.error_message.as_deref().unwrap_or("no reason")))
-            }
-            _ if asked.is_some_and(|asked| !is_same_model(asked, provider, model)) => {
-                other(&one_line(&format!(
-                    "{provider}/{model} answered instead; name the model in full, as `pi --list-models` does"
-                )))
-            }
-            "length" => other("the reply was cut at the model's output limit"),
-            // Old Pi calls a stream that was cut complete. The token count comes last, so it tells.
-            "stop" if !message.has_usage() && !self.has_settled && !self.server_omits_usage => {
-                other(
-                    "the reply came without a token count, so it seems cut; if this server never \
-                 sends one, update Pi",
-                )
-            }
-            "stop" => None,
-            reason => other(&format!("the reply was not finished ({})", brief(reason))),
+        let Some(message) = &self.last else {
+            return Some(Problem::Other("Pi ended without a reply".to_owned()));
+        };
+        if message.stop_reason == "error" {
+            return Some(provider_error(message.error_message.as_deref().unwrap_or("no reason")));
         }
+        let Message { provider, model, .. } = message;
+        if asked.is_some_and(|asked| !is_same_model(asked, provider, model)) {
+            return Some(Problem::Other(one_line(&format!(
+                "{provider}/{model} answered instead; name the model in full, as \
+                 `pi --list-models` does"
+            ))));
+        }
+        // Old Pi reports a cut stream as complete. The token count is the last thing that a server
+        // sends, so a reply without one was probably cut.
+        let seems_cut = !message.has_usage() && !self.has_settled && !self.server_omits_usage;
+        let text = match message.stop_reason.as_str() {
+            "stop" if seems_cut => "the reply came without a token count, so it seems cut; if \
+                                    this server never sends one, update Pi"
+                .to_owned(),
+            "stop" => return None,
+            "length" => "the reply was cut at the model's output limit".to_owned(),
+            reason => format!("the reply was not finished ({})", brief(reason)),
+        };
+        Some(Problem::Other(text))
     }
 
     pub fn is_rate_limited(&self) -> bool {
@@ -152,28 +161,32 @@ fn without_lone_surrogates(line: &[u8]) -> String {
     if !line.contains("\\ud") {
         return line.into_owned();
     }
+    // Escaped backslashes and whole pairs are matched too, so that no match begins inside one.
     let escapes =
-        pattern!(r"\\\\|\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}|(\\ud[89a-f][0-9a-f]{2})");
-    let mend =
-        |found: &regex::Captures<'_>| found.get(1).map_or(&found[0], |_| "\u{FFFD}").to_owned();
-    escapes.replace_all(&line, mend).into_owned()
+        pattern!(r"\\\\|\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}|(?<lone>\\ud[89a-f][0-9a-f]{2})");
+    let replacement = |found: &regex::Captures<'_>| match found.name("lone") {
+        Some(_) => "\u{FFFD}".to_owned(),
+        None => found[0].to_owned(),
+    };
+    escapes.replace_all(&line, replacement).into_owned()
 }
 
 fn provider_error(message: &str) -> Problem {
-    let text = format!("the provider answered with an error: {}", brief(message));
-    if pattern!(
+    let rate_limit = pattern!(
         r"(?i)\b(429|529)\b|rate.?limit|too many requests|overloaded|resource.exhausted|throttl"
-    )
-    .is_match(message)
-    {
+    );
+    let bad_login = pattern!(r"(?i)\b40[13]\b|api.?key|unauthori[sz]ed");
+    let text = format!("the provider answered with an error: {}", brief(message));
+    if rate_limit.is_match(message) {
         Problem::RateLimited(text)
-    } else if pattern!(r"(?i)\b40[13]\b|api.?key|unauthori[sz]ed").is_match(message) {
+    } else if bad_login.is_match(message) {
         Problem::Other(text + "; check Pi's login or API key for it")
     } else {
         Problem::Other(text)
     }
 }
 
+/// `message` as one line that is short enough for a summary.
 pub(crate) fn brief(message: &str) -> String {
     shorten(&one_line(message), 300)
 }
@@ -181,11 +194,13 @@ pub(crate) fn brief(message: &str) -> String {
 /// `asked` may lack the provider, have slashes in its id, or end in a thinking level.
 fn is_same_model(asked: &str, provider: &str, model: &str) -> bool {
     const LEVELS: [&str; 7] = ["off", "minimal", "low", "medium", "high", "xhigh", "max"];
-    let bare = asked.rsplit_once(':').filter(|(_, level)| LEVELS.contains(level));
-    [asked, bare.map_or(asked, |(name, _)| name)].iter().any(|name| {
-        name.eq_ignore_ascii_case(model)
-            || name.eq_ignore_ascii_case(&format!("{provider}/{model}"))
-    })
+    let full_name = format!("{provider}/{model}");
+    let names_it =
+        |name: &str| name.eq_ignore_ascii_case(model) || name.eq_ignore_ascii_case(&full_name);
+    match asked.rsplit_once(':') {
+        Some((name, level)) if LEVELS.contains(&level) => names_it(name) || names_it(asked),
+        _ => names_it(asked),
+    }
 }
 
 #[cfg(test)]
@@ -202,7 +217,9 @@ mod tests {
 
     fn after(lines: &[&str]) -> Transcript {
         let mut transcript = Transcript::default();
-        lines.iter().for_each(|line| drop(transcript.read(line.as_bytes())));
+        for line in lines {
+            transcript.read(line.as_bytes());
+        }
         transcript
     }
 
@@ -218,7 +235,8 @@ mod tests {
 
     #[test]
     fn only_a_finished_reply_is_usable() {
-        let (uncounted, tool) = (message("stop", 0, "x"), message("toolUse", 0, ""));
+        let uncounted = message("stop", 0, "x");
+        let tool = message("toolUse", 0, "");
         for (lines, expected) in [
             (&[][..], "without a reply"),
             (&[&*message("error", 0, "401 bad key")], "check Pi's login"),

@@ -15,6 +15,7 @@ const SOURCE: &str = include_str!("reviewer-guard.ts");
 pub(crate) fn install(scratch: &Path) -> Result<PathBuf, FileError> {
     let user = fs::metadata(scratch).map_err(FileError::io("read", scratch))?.uid();
     let lasting = scratch.with_file_name(format!("wf-reviewer-{user}"));
+    // The folder may exist already. Whether it can be used is checked next in either case.
     let _ = fs::DirBuilder::new().mode(0o700).create(&lasting);
     let is_private = fs::symlink_metadata(&lasting)
         .is_ok_and(|folder| folder.is_dir() && folder.uid() == user && folder.mode() & 0o077 == 0);
@@ -35,7 +36,8 @@ mod tests {
     #[test]
     fn the_path_lasts_but_edits_and_shared_folders_are_not_trusted() {
         let temp = tempfile::tempdir().unwrap();
-        let [one, two] = [(); 2].map(|()| tempfile::tempdir_in(&temp).unwrap());
+        let one = tempfile::tempdir_in(&temp).unwrap();
+        let two = tempfile::tempdir_in(&temp).unwrap();
         let path = install(one.path()).unwrap();
         fs::write(&path, "edited").unwrap();
         assert_eq!(install(two.path()).unwrap(), path);

@@ -43,22 +43,28 @@ impl Panel {
     pub const RATE_LIMIT_WAITS: [Duration; 3] =
         [Duration::from_secs(60), Duration::from_secs(120), Duration::from_secs(240)];
 
+    /// The role and model of each reviewer. No model means Pi's default.
     fn seats(&self, request: &Request<'_>) -> Vec<(Role, Option<&str>)> {
         let mut models = Vec::new();
-        for model in self.models.iter().map(|model| model.trim()).filter(|it| !it.is_empty()) {
-            if !models.contains(&Some(model)) {
+        for model in &self.models {
+            let model = model.trim();
+            if !model.is_empty() && !models.contains(&Some(model)) {
                 models.push(Some(model));
             }
         }
-        let first = models.first().copied().flatten();
-        if request.quick || models.is_empty() {
-            models = vec![first];
+        if models.is_empty() {
+            models.push(None);
+        }
+        if request.quick {
+            models.truncate(1);
         }
         let role = if request.kind == ReviewKind::Plan { Role::Plan } else { Role::Adversarial };
         let mut seats: Vec<_> = models.iter().map(|model| (role, *model)).collect();
         if request.kind == ReviewKind::Impl && !request.quick {
-            seats.push((Role::SelfCritique, first));
-            seats.extend((models.len() == 1).then_some((Role::Compliance, first)));
+            seats.push((Role::SelfCritique, models[0]));
+            if models.len() == 1 {
+                seats.push((Role::Compliance, models[0]));
+            }
         }
         seats
     }
@@ -77,20 +83,26 @@ pub fn review(
     if cancel.is_cancelled() {
         return Err(Error::Cancelled);
     }
-    let scratch = (tempfile::Builder::new().prefix("wf-review-").tempdir())
+    let scratch = tempfile::Builder::new()
+        .prefix("wf-review-")
+        .tempdir()
         .map_err(FileError::io("make a folder in", &std::env::temp_dir()))?;
-    let write =
-        |path: &Path, text: &str| fs::write(path, text).map_err(FileError::io("write", path));
     let material = Material::of(request, scratch.path());
-    material.attachments.iter().try_for_each(|(path, text)| write(path, text))?;
+    for (path, text) in &material.attachments {
+        fs::write(path, text).map_err(FileError::io("write", path))?;
+    }
     let guard = extension::install(scratch.path())?;
     let mut reviewers = Vec::new();
     for (role, model) in panel.seats(request) {
         let instructions = scratch.path().join(role.name()).with_extension("md");
-        write(&instructions, &role.instructions(request))?;
+        fs::write(&instructions, role.instructions(request))
+            .map_err(FileError::io("write", &instructions))?;
+        let name = match model {
+            Some(model) => format!("{} ({})", role.name(), one_line(model)),
+            None => role.name().to_owned(),
+        };
         reviewers.push(Reviewer {
-            name: model
-                .map_or(role.name().to_owned(), |it| format!("{} ({})", role.name(), one_line(it))),
+            name,
             model,
             instructions,
             guard: &guard,
@@ -101,51 +113,65 @@ pub fn review(
             progress,
         });
     }
-    let outcomes = std::thread::scope(|scope| {
-        let threads: Vec<_> = reviewers.iter().map(|it| scope.spawn(|| it.run())).collect();
-        (threads.into_iter())
-            .map(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
-            .collect::<Result<Vec<_>, _>>()
-    })?;
-    let named: Vec<_> = reviewers.iter().map(|it| it.name.as_str()).zip(&outcomes).collect();
-    Ok(report(request, &named, &panel.replies_dir))
+    let outcomes = run_all_at_once(&reviewers)?;
+    Ok(report(request, &outcomes, &panel.replies_dir))
 }
 
-fn report(request: &Request<'_>, outcomes: &[(&str, &Outcome)], replies_dir: &Path) -> Report {
-    let reviews: Vec<_> = outcomes
-        .iter()
-        .map(|(reviewer, outcome)| ledger::Review { reviewer, reply: outcome.reply.as_ref().ok() })
-        .collect();
+fn run_all_at_once(reviewers: &[Reviewer<'_>]) -> Result<Vec<Outcome>, Error> {
+    std::thread::scope(|scope| {
+        let mut threads = Vec::new();
+        for reviewer in reviewers {
+            threads.push(scope.spawn(|| reviewer.run()));
+        }
+        let mut outcomes = Vec::new();
+        for thread in threads {
+            match thread.join() {
+                Ok(outcome) => outcomes.push(outcome?),
+                Err(panic) => std::panic::resume_unwind(panic),
+            }
+        }
+        Ok(outcomes)
+    })
+}
+
+fn report(request: &Request<'_>, outcomes: &[Outcome], replies_dir: &Path) -> Report {
+    let mut reviews = Vec::new();
+    for outcome in outcomes {
+        let reply = outcome.reply.as_ref().ok();
+        reviews.push(ledger::Review { reviewer: &outcome.reviewer, reply });
+    }
     let round = ledger::decide(request, &reviews);
-    let reviewers: Vec<_> = (outcomes.iter().zip(&round.verdicts))
-        .map(|((name, outcome), verdict)| ReviewerRun {
-            name: (*name).to_owned(),
+    let mut reviewers = Vec::new();
+    for (outcome, verdict) in outcomes.iter().zip(&round.verdicts) {
+        reviewers.push(ReviewerRun {
+            name: outcome.reviewer.clone(),
             verdict: *verdict,
             problem: outcome.reply.as_ref().err().map(|problem| problem.text().to_owned()),
             input_tokens: outcome.spent.input_tokens,
             output_tokens: outcome.spent.output_tokens,
             cost: outcome.spent.cost,
             millis: outcome.elapsed.as_millis() as u64,
-        })
-        .collect();
-    // The round is paid for, and its findings are whole without the file.
-    let replies = match save_replies(request, outcomes, replies_dir) {
+        });
+    }
+    // Failing to save the replies does not undo the round, whose findings are whole without them.
+    let replies_note = match save_replies(request, outcomes, replies_dir) {
         Ok(path) => format!("The full replies are in {}", path.display()),
         Err(error) => format!("The full replies were not saved: {error}"),
     };
-    let summary = summary::summary(request, &round, &reviewers, &replies);
+    let summary = summary::summary(request, &round, &reviewers, &replies_note);
     Report { verdict: round.verdict, findings: round.findings, reviewers, summary }
 }
 
+/// Writes the replies to a new file in `folder`, and returns its path.
 fn save_replies(
     request: &Request<'_>,
-    outcomes: &[(&str, &Outcome)],
+    outcomes: &[Outcome],
     folder: &Path,
 ) -> Result<PathBuf, FileError> {
-    let text: String = outcomes
-        .iter()
-        .map(|(name, it)| format!("# {name}\n\n{}", printable(&it.record)))
-        .collect();
+    let mut text = String::new();
+    for outcome in outcomes {
+        text += &format!("# {}\n\n{}", outcome.reviewer, printable(&outcome.record));
+    }
     let subject = match (request.kind, request.todo) {
         (ReviewKind::Plan, _) => "plan".to_owned(),
         (ReviewKind::Impl, None) => "impl".to_owned(),

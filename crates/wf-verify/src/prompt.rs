@@ -1,5 +1,6 @@
 //! What reviewers are told: instructions from `prompts/`, and the material, fenced as data.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use wf_base::text::{count, one_line};
@@ -61,32 +62,37 @@ pub(crate) struct Material {
 impl Material {
     /// Attachments are named as if in `folder`; the caller writes them.
     pub fn of(request: &Request<'_>, folder: &Path) -> Self {
-        let mut it =
+        let mut material =
             Self { text: String::new(), attachments: Vec::new(), folder: folder.to_owned() };
         let subject = if request.kind == ReviewKind::Plan { "plan" } else { "change" };
-        it.say(&format!("# The {subject} to review, round {}", request.round));
-        it.section("The task, as the person gave it", request.task);
-        it.section(
+        material.say(&format!("# The {subject} to review, round {}", request.round));
+        material.section("The task, as the person gave it", request.task);
+        material.section(
             "What the person has said since, oldest first (this outranks the task and the plan)",
             &bullets(request.amendments),
         );
-        it.section("The plan", request.plan);
-        it.todos(request);
-        it.section("The project's rules", &bullets(request.rules));
+        material.section("The plan", request.plan);
+        material.todos(request);
+        material.section("The project's rules", &bullets(request.rules));
         for (name, text) in request.checks {
-            it.section("A custom check of this project", &format!("{}\n\n{text}", one_line(name)));
+            let check = format!("{}\n\n{text}", one_line(name));
+            material.section("A custom check of this project", &check);
         }
-        it.preflight(request);
-        it.section("The agent's notes (claims to verify, not facts)", request.notes);
+        material.preflight(request);
+        material.section("The agent's notes (claims to verify, not facts)", request.notes);
         if request.kind == ReviewKind::Impl {
-            it.change(request);
+            material.change(request);
         }
-        it.ledger(request);
-        it.say(&format!(
+        material.earlier_findings(request);
+        if let Some(since) = request.diff_since_last_round {
+            material.say("## The diff since the last round");
+            material.diff(&diff::files(since), since, DIFF_SINCE_BYTES, "since-last-round");
+        }
+        material.say(&format!(
             "That is all the material. Review the {subject} as your instructions say, and end \
              with the verdict line."
         ));
-        it
+        material
     }
 
     fn say(&mut self, paragraph: &str) {
@@ -108,6 +114,7 @@ impl Material {
         }
     }
 
+    /// Adds a file for reviewers to read, and returns its path.
     fn attach(&mut self, name: &str, text: &str) -> String {
         let path = self.folder.join(name);
         self.attachments.push((path.clone(), text.to_owned()));
@@ -115,9 +122,11 @@ impl Material {
     }
 
     fn todos(&mut self, request: &Request<'_>) {
-        let numbered =
-            request.todos.iter().zip(1..).map(|(title, n)| format!("{n}. {}", one_line(title)));
-        self.section("The TODOs", &numbered.collect::<Vec<_>>().join("\n"));
+        let mut list = String::new();
+        for (index, title) in request.todos.iter().enumerate() {
+            list += &format!("{}. {}\n", index + 1, one_line(title));
+        }
+        self.section("The TODOs", &list);
         let Some(number) = request.subject() else { return };
         let scope = if number < request.todos.len() {
             "Earlier TODOs are done. Work that belongs to a later one is not missing."
@@ -132,21 +141,25 @@ impl Material {
             return;
         }
         self.say("## Preflight");
-        self.say(match request.preflight {
-            [] => "No tests or linters were run, so nothing shows yet that this code works.",
-            _ => "wf ran these commands itself. You need not run them again.",
-        });
+        if request.preflight.is_empty() {
+            self.say("No tests or linters were run, so nothing shows yet that this code works.");
+        } else {
+            self.say("wf ran these commands itself. You need not run them again.");
+        }
         for result in request.preflight {
             let outcome = match result.outcome {
                 CheckOutcome::Passed => "Passed",
                 CheckOutcome::Failed => "Failed",
                 CheckOutcome::TimedOut => "Timed out",
             };
-            let is_excused =
-                result.outcome != CheckOutcome::Passed && request.excused.contains(&result.command);
-            let excuse = ", as it did before the work began. The person has excused that, so only \
-                          a failure that this change adds counts";
-            self.say(&format!("{outcome}{}:", if is_excused { excuse } else { "" }));
+            if result.outcome != CheckOutcome::Passed && request.excused.contains(&result.command) {
+                self.say(&format!(
+                    "{outcome}, as it did before the work began. The person has excused that, so \
+                     only a failure that this change adds counts:"
+                ));
+            } else {
+                self.say(&format!("{outcome}:"));
+            }
             self.quote(&format!("$ {}\n{}", result.ran, result.output));
         }
     }
@@ -159,47 +172,61 @@ impl Material {
         );
         self.say("## The diff");
         self.diff(&files, request.diff, DIFF_BYTES, "change");
-        let in_diff: std::collections::BTreeSet<_> =
+        let in_diff: BTreeSet<_> =
             files.iter().flat_map(|file| [&file.path, &file.old_path]).collect();
-        let is_shown = |path: &String| {
-            in_diff.contains(path) || in_diff.iter().any(|it| it.ends_with(&format!("/{path}")))
-        };
-        let unshown: Vec<_> =
-            request.changed.iter().filter(|path| !is_shown(path)).map(|it| one_line(it)).collect();
-        if !unshown.is_empty() {
+        let mut not_in_diff = Vec::new();
+        for path in request.changed {
+            // The diff's paths start at the repository's root, which may be above the project's.
+            let ending = format!("/{path}");
+            if !in_diff.contains(path) && !in_diff.iter().any(|known| known.ends_with(&ending)) {
+                not_in_diff.push(one_line(path));
+            }
+        }
+        if !not_in_diff.is_empty() {
             self.say("These files changed too, and are not in the diff:");
-            self.listing(&unshown, "other");
+            self.listing(&not_in_diff, "other");
         }
     }
 
+    /// Shows up to `budget` bytes of a diff. If any is left out, `whole` is attached as `name`.
     fn diff(&mut self, files: &[diff::File<'_>], whole: &str, budget: usize, name: &str) {
         if files.is_empty() {
-            return self.say("It is empty: no file changed.");
+            self.say("It is empty: no file changed.");
+            return;
         }
-        if whole.len() <= budget {
-            return self.quote(whole);
+        let excerpts = diff::excerpts(files, budget);
+        if !excerpts.iter().all(diff::Excerpt::is_whole) {
+            let path = self.attach(&format!("{name}.diff"), whole);
+            let is_cut = excerpts.iter().any(|it| !it.is_whole() && !it.is_summarised);
+            let mut entries = Vec::new();
+            for excerpt in &excerpts {
+                if is_cut || excerpt.is_summarised {
+                    entries.push(listing_entry(excerpt));
+                }
+            }
+            if is_cut {
+                self.say(&format!(
+                    "It has {} and is too large to show whole. All of it is in {path}. Before you \
+                     decide, read there what is not shown here; generated files need only a glance.",
+                    count(files.len(), "file"),
+                ));
+            } else {
+                self.say(&format!(
+                    "These look like lock files or generated files, so they are only listed. If \
+                     one bears on the change, or may be written by hand, read it in {path}."
+                ));
+            }
+            self.listing(&entries, name);
         }
-        let path = self.attach(&format!("{name}.diff"), whole);
-        let shown = diff::fit(files, budget);
-        self.say(&format!(
-            "It has {} and is too large to show whole. All of it is in {path}. Before you decide, \
-             read there what is not shown here; generated files need only a glance.",
-            count(files.len(), "file"),
-        ));
-        let entry = |(file, shown): (&diff::File<'_>, &usize)| {
-            let state = match *shown {
-                0 => "NOT SHOWN",
-                bytes if bytes < file.text.len() => "ONLY ITS BEGINNING IS SHOWN",
-                _ => "shown",
-            };
-            let (added, removed) = (file.lines('+').count(), file.lines('-').count());
-            let (path, line) = (one_line(&file.path), file.first_line);
-            format!("{path} (+{added} -{removed}, from line {line}): {state}")
-        };
-        self.listing(&files.iter().zip(&shown).map(entry).collect::<Vec<_>>(), name);
-        self.quote(
-            &files.iter().zip(shown).map(|(file, end)| &file.text[..end]).collect::<String>(),
-        );
+        let mut shown = String::new();
+        for excerpt in excerpts.iter().filter(|excerpt| !excerpt.shown.is_empty()) {
+            // The diff's last file may lack a final newline, and need not be shown last.
+            shown += excerpt.shown.trim_end_matches('\n');
+            shown.push('\n');
+        }
+        if !shown.is_empty() {
+            self.quote(&shown);
+        }
     }
 
     fn listing(&mut self, entries: &[String], name: &str) {
@@ -210,30 +237,56 @@ impl Material {
         }
     }
 
-    fn ledger(&mut self, request: &Request<'_>) {
-        let list = |wanted: &dyn Fn(&Finding) -> bool| {
-            render_findings(request.findings.iter().filter(|finding| wanted(finding)))
-        };
-        if request.kind == ReviewKind::Impl {
-            self.section(
-                "Remarks from the plan's review, which the agent was given",
-                &list(&|it| {
-                    it.kind == ReviewKind::Plan
-                        && it.fate == Fate::Noted
-                        && it.severity.blocks(request.kind)
-                }),
-            );
+    fn earlier_findings(&mut self, request: &Request<'_>) {
+        let mut plan_remarks = Vec::new();
+        let mut settled = Vec::new();
+        let mut open = Vec::new();
+        for finding in request.findings {
+            if request.must_settle(finding) {
+                open.push(finding);
+            } else if request.covers(finding) {
+                settled.push(finding);
+            } else if request.kind == ReviewKind::Impl && is_plan_remark(finding) {
+                plan_remarks.push(finding);
+            }
         }
         self.section(
-            "Findings that are settled or do not block (do not raise these again without new cause)",
-            &list(&|it| request.covers(it) && it.fate != Fate::Open),
+            "Remarks from the plan's review, which the agent was given",
+            &render_findings(plan_remarks),
         );
-        self.section("Open findings, for you to settle", &list(&|it| request.must_settle(it)));
-        if let Some(since) = request.diff_since_last_round {
-            self.say("## The diff since the last round");
-            self.diff(&diff::files(since), since, DIFF_SINCE_BYTES, "since-last-round");
-        }
+        self.section(
+            "Findings that are settled or do not block (do not raise these again without new cause)",
+            &render_findings(settled),
+        );
+        self.section("Open findings, for you to settle", &render_findings(open));
     }
+}
+
+/// Whether the finding did not hold up the plan, but would block a change.
+fn is_plan_remark(finding: &Finding) -> bool {
+    finding.kind == ReviewKind::Plan
+        && finding.fate == Fate::Noted
+        && finding.severity.blocks(ReviewKind::Impl)
+}
+
+fn listing_entry(excerpt: &diff::Excerpt<'_>) -> String {
+    let state = if excerpt.is_summarised {
+        "generated, not shown"
+    } else if excerpt.is_whole() {
+        "shown"
+    } else if excerpt.shown.is_empty() {
+        "NOT SHOWN"
+    } else {
+        "ONLY ITS BEGINNING IS SHOWN"
+    };
+    let file = excerpt.file;
+    let added = file.lines('+').count();
+    let removed = file.lines('-').count();
+    format!(
+        "{} (+{added} -{removed}, from line {}): {state}",
+        one_line(&file.path),
+        file.first_line
+    )
 }
 
 fn bullets(items: &[String]) -> String {

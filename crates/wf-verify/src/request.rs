@@ -66,7 +66,8 @@ impl Request<'_> {
         }
     }
 
-    /// Whether this round has to settle `finding`. A new plan may have renumbered the TODOs.
+    /// Whether this round has to settle `finding`. Its TODO is not compared, since a new plan may
+    /// have renumbered the TODOs.
     pub(crate) fn must_settle(&self, finding: &Finding) -> bool {
         finding.kind == self.kind && finding.fate == Fate::Open
     }
@@ -76,7 +77,11 @@ impl Request<'_> {
         finding.kind == self.kind && finding.todo == self.subject()
     }
 
+    /// The number of the TODO under review. A plan's review has none.
     pub(crate) fn subject(&self) -> Option<usize> {
-        self.todo.filter(|_| self.kind == ReviewKind::Impl)
+        match self.kind {
+            ReviewKind::Plan => None,
+            ReviewKind::Impl => self.todo,
+        }
     }
 }

@@ -83,6 +83,7 @@ pub(crate) struct Reviewer<'a> {
 }
 
 pub(crate) struct Outcome {
+    pub reviewer: String,
     pub reply: Result<Reply, Problem>,
     /// Every attempt's words, for the replies file.
     pub record: String,
@@ -93,7 +94,8 @@ pub(crate) struct Outcome {
 impl Reviewer<'_> {
     pub fn run(&self) -> Result<Outcome, Error> {
         let start = Instant::now();
-        let (mut spent, mut record) = (Spent::default(), String::new());
+        let mut spent = Spent::default();
+        let mut record = String::new();
         let mut retries = Retries::new(self.panel);
         self.tell(Activity::Starting, spent);
         let reply = loop {
@@ -118,13 +120,14 @@ impl Reviewer<'_> {
             Err(_) => Verdict::Unavailable,
         };
         self.tell(Activity::Done { verdict }, spent);
-        Ok(Outcome { reply, record, spent, elapsed: start.elapsed() })
+        Ok(Outcome { reviewer: self.name.clone(), reply, record, spent, elapsed: start.elapsed() })
     }
 
     fn tell(&self, state: Activity, spent: Spent) {
         (self.progress)(Progress { reviewer: self.name.clone(), state, cost: spent.cost });
     }
 
+    /// Runs Pi once. The outer error ends the round, and the inner one only this attempt.
     fn attempt(
         &self,
         timeout: Duration,
@@ -159,7 +162,7 @@ impl Reviewer<'_> {
         let problem = match output.ending {
             Ending::Cancelled => return Err(Error::Cancelled),
             Ending::Exited(0) => transcript.problem(self.model),
-            // The time went on Pi's own retries.
+            // Pi retries a rate limit itself, so that is the cause even if its time then ran out.
             _ if transcript.is_rate_limited() => transcript.problem(None),
             Ending::TimedOut => Some(Problem::TimedOut(format!(
                 "no answer within {} s; `verifyTimeout` sets the limit",
@@ -168,13 +171,15 @@ impl Reviewer<'_> {
             Ending::Exited(status) => died(format!("ended with status {status}")),
             Ending::Signalled(signal) => died(format!("was ended by signal {signal}")),
         };
-        Ok(match (problem, parse(&transcript.text())) {
-            (Some(problem), _) => Err(problem),
-            (None, reply) if reply.is_void() => {
-                Err(Problem::Other("the reply has neither a verdict nor a finding".to_owned()))
-            }
-            (None, reply) => Ok(reply),
-        })
+        if let Some(problem) = problem {
+            return Ok(Err(problem));
+        }
+        let reply = parse(&transcript.text());
+        if reply.is_void() {
+            let text = "the reply has neither a verdict nor a finding".to_owned();
+            return Ok(Err(Problem::Other(text)));
+        }
+        Ok(Ok(reply))
     }
 
     fn command(&self) -> Command {
@@ -197,15 +202,17 @@ impl Reviewer<'_> {
         if !panel.thinking.is_empty() {
             command.args(["--thinking", &panel.thinking]);
         }
-        // The guard comes last, so that it judges a call as other extensions have left it.
-        for extension in panel.extensions.iter().map(PathBuf::as_path).chain([self.guard]) {
+        for extension in &panel.extensions {
             command.arg("-e").arg(extension);
         }
+        // The guard comes last, so that it judges a call as other extensions have left it.
+        command.arg("-e").arg(self.guard);
         command
     }
 }
 
-/// One more attempt after any problem; and with nobody waiting, one for each rate limit wait.
+/// A reviewer gets a second attempt after any problem. With nobody present, it gets one after each
+/// of the waits for a rate limit.
 struct Retries<'a> {
     timeout: Duration,
     waits: &'a [Duration],
@@ -220,17 +227,20 @@ impl<'a> Retries<'a> {
 
     /// How long to wait before the next attempt; `None` to give up.
     fn after(&mut self, problem: &Problem) -> Option<Duration> {
-        let has_retried = std::mem::replace(&mut self.has_retried, true);
-        match problem {
-            Problem::RateLimited(_) if !self.waits.is_empty() => {
-                self.waits.split_off_first().copied()
-            }
-            _ if has_retried => None,
-            Problem::TimedOut(_) => {
-                self.timeout = self.timeout.saturating_mul(2);
-                Some(Duration::ZERO)
-            }
-            _ => Some(Duration::ZERO),
+        let is_first_problem = !self.has_retried;
+        self.has_retried = true;
+        if matches!(problem, Problem::RateLimited(_))
+            && let Some((wait, later_waits)) = self.waits.split_first()
+        {
+            self.waits = later_waits;
+            return Some(*wait);
         }
+        if !is_first_problem {
+            return None;
+        }
+        if matches!(problem, Problem::TimedOut(_)) {
+            self.timeout = self.timeout.saturating_mul(2);
+        }
+        Some(Duration::ZERO)
     }
 }
