@@ -3,6 +3,7 @@
 use wf_state::Severity;
 
 use super::outline::{Line, after, mask_code};
+use super::wording;
 
 pub(super) const MARKERS: [char; 4] = ['🔴', '🟠', '🟡', '🔵'];
 
@@ -96,12 +97,17 @@ fn in_words(text: &str) -> Option<Label<'_>> {
     for marked in whole.chars().filter_map(marker_severity) {
         severity = severity.max(marked);
     }
-    match found.name("aside") {
-        Some(aside) if words.is_empty() => {
-            Some(Label { severity, words: aside.as_str().trim_matches(MARKERS) })
-        }
-        _ => Some(Label { severity, words }),
+    let Some(aside) = found.name("aside") else { return Some(Label { severity, words }) };
+    let aside_words = aside.as_str().trim_matches(MARKERS);
+    if words.is_empty() {
+        return Some(Label { severity, words: aside_words });
     }
+    // "Critical (0)" and "Critical (must fix)" are labels as a whole. Other words in the brackets
+    // may describe a fault, so they stay.
+    if wording::count(aside_words).is_some() || wording::is_definition(aside_words) {
+        return Some(Label { severity, words });
+    }
+    Some(Label { severity, words: text[aside.start()..].trim_end() })
 }
 
 /// Cuts `text` before each label that is set apart from the words before it.
@@ -122,7 +128,7 @@ pub(super) fn split_before_labels(text: &str) -> Vec<&str> {
         | [\s\]):] ((?i)\[(?:severity:\s*)?                                   # a.rs [important] it leaks
           (?:critical|warning|info|p[0-3]|important|blocker|blocking|high|major|medium|(?:must|should)[\ -]fix)\])
         | \s ((?i)\((?:severity:\s*)?                                         # It leaks (critical)
-          (?:critical|warning|info|p[0-3]|blocker|must[\ -]fix)\)\s*(?:[:.—–-]|$))
+          (?:critical|warning|info|p[0-3]|important|blocker|blocking|must[\ -]fix)\)\s*(?:[:.—–-]|$))
         | [.;,|—–]\s* ((?i)severity\s*:)                                      # It leaks. Severity: high
         "
     );
@@ -144,8 +150,8 @@ pub(super) fn split_before_labels(text: &str) -> Vec<&str> {
 /// The highest blocking label in the middle of a sentence, as in "however 🔴 the total is wrong".
 pub(super) fn in_passing(text: &str) -> Option<Severity> {
     let label = pattern!(
-        r#"(?ix) (?<critical> 🔴 | \B[(\[](critical[,;)\]]|p[01]\]) | \bseverity"?\s*[:=]\s*"?critical )
-        | [🟠🟡] | \B[(\[](warning[,;)\]]|(p2|important)\]) | \bseverity"?\s*[:=]\s*"?warning"#
+        r#"(?ix) (?<critical> 🔴 | \B[(\[](critical[,;)\]]|p[01][)\]]) | \bseverity"?\s*[:=]\s*"?critical )
+        | [🟠🟡] | \B[(\[](warning[,;)\]]|(p2|important)[)\]]) | \bseverity"?\s*[:=]\s*"?warning"#
     );
     let masked = mask_code(text);
     let mut highest = None;
@@ -196,9 +202,10 @@ pub(super) fn is_wrapped(lines: &[Line<'_>], at: usize) -> bool {
     }
     let above = &lines[at - 1].plain;
     // No sentence ends in one of these words.
-    if pattern!(r" (an?|the|no|not|any|n?or|of|than)$").is_match(above) {
+    if pattern!(r" (an?|the|no|not|any|n?or|and|of|than)$").is_match(above) {
         return pattern!(r"^([a-z]+[.,;:)]?|[A-Z]+[.,;)])( |$)").is_match(line.content);
     }
     let is_unfinished = above.contains(' ') && !above.ends_with(['.', '!', '?', ':']);
-    is_unfinished && pattern!(r"^[a-z]+( [a-z]+)?(\)|\. |\.$)").is_match(line.content)
+    is_unfinished
+        && pattern!(r"^([a-z]+( [a-z]+)?(\)|\. |\.$)|must fix [a-z])").is_match(line.content)
 }

@@ -11,9 +11,10 @@ const FINDINGS: &str = r"(?:(?:new|other|further|remaining|significant|major|rea
 const QUALIFIERS: &str = r"(?:\ (?:
       (?:(?:was|were)\ )?(?:found|identified|detected|noted|observed) | remains? | remaining | outstanding
     | to\ (?:report|add|flag|raise|note) | worth\ (?:raising|reporting|flagging|noting|mentioning)
-    | that\ (?:blocks|would\ block)(?:\ this)? | new | else | further | blocking | critical | here | so\ far
+    | that\ (?:blocks|would\ block)(?:\ this)? | that\ i\ (?:can|could)\ (?:find|see)
+    | new | else | further | blocking | critical | here | so\ far
     | at\ this\ (?:time|level|severity) | this\ round
-    | in\ th(?:is|e)\ (?:change|diff|plan|implementation|review|round|category) ))*";
+    | (?:in|with)\ th(?:is|e)\ (?:change|diff|plan|implementation|review|round|category) ))*";
 
 /// Whether `text` is a denial, a dash, or a blank in a template such as `<description>`.
 pub(super) fn says_nothing(text: &str) -> bool {
@@ -24,7 +25,7 @@ pub(super) fn says_nothing(text: &str) -> bool {
     if blank.is_match(text) {
         return true;
     }
-    let (clause, remark) = first_clause(text);
+    let (clause, remark) = first_clause(text, pattern!(r"[.;!。,:()\]—–✅]|\s-+\s|--"));
     is_denial(clause) && is_about_earlier_findings(remark)
 }
 
@@ -38,18 +39,18 @@ pub(super) fn is_empty_entry(text: &str) -> bool {
         | no\ ((new|critical|blocking)\ )?(issues|problems|concerns|findings|blockers)(\ (were\ )?found)? )
         \ (in|with|after|during)\ "
     );
-    let (clause, _) = first_clause(text);
+    // A comma does not end the clause here, since "None, the default, crashes it" is a finding.
+    let (clause, _) = first_clause(text, pattern!(r"[.;!。](\s|$)|[()\]—–✅]|\s-+\s|--"));
     let denies = is_denial(clause) || scoped_denial.is_match(clause);
     let names_a_line = pattern!(r"\w:[0-9]").is_match(text);
     says_nothing(text) || (denies && !has_contrast(text) && !names_a_line)
 }
 
-/// Splits `text` at the end of its first clause. A comma does not end one, since "None, the
-/// default, crashes it" is a finding.
-fn first_clause(text: &str) -> (&str, &str) {
+/// The words of `text` before the first `stop`, and the rest of it.
+fn first_clause<'a>(text: &'a str, stop: &regex::Regex) -> (&'a str, &'a str) {
     let text = text.trim_start_matches(|c: char| !c.is_alphanumeric() && c != '`');
-    let stop = pattern!(r"[.;!。](\s|$)|[()\]—–✅]|\s-+\s|--").find(text);
-    let (clause, remark) = text.split_at(stop.map_or(text.len(), |stop| stop.start()));
+    let end = stop.find(text).map_or(text.len(), |found| found.start());
+    let (clause, remark) = text.split_at(end);
     (clause.trim(), remark)
 }
 

@@ -1,5 +1,6 @@
 //! The crate as its callers meet it.
 
+mod ledger;
 mod panel;
 mod preflight;
 mod replies;

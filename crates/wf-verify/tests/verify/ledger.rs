@@ -1,0 +1,150 @@
+//! What a round decides, and what becomes of its findings.
+
+use wf_state::{Fate, Report, ReviewKind, Verdict};
+use wf_verify::{Request, render_findings};
+
+use crate::open_finding;
+use crate::panel::{Bench, IMPL, PASS, QUICK};
+
+fn fates(report: &Report) -> Vec<Fate> {
+    report.findings.iter().map(|finding| finding.fate).collect()
+}
+
+#[test]
+fn a_plans_warnings_are_noted_and_pass() {
+    let report = Bench::of(&[("a", "🟡 WARNING: no rollback step\nVERDICT: PASS")])
+        .review(&Request::new(ReviewKind::Plan));
+    assert_eq!((report.verdict, fates(&report)), (Verdict::Pass, vec![Fate::Noted]));
+}
+
+#[test]
+fn a_fail_without_a_blocking_finding_becomes_one() {
+    for reply in
+        ["It is all wrong.\nVERDICT: FAIL", "🔵 INFO: it is all wrong.", "F7: OPEN - all wrong"]
+    {
+        let report = Bench::of(&[("a", reply)]).review(&QUICK);
+        assert_eq!(report.verdict, Verdict::Fail, "{reply}");
+        assert!(report.findings.last().unwrap().text.contains("all wrong"), "{reply}");
+    }
+}
+
+#[test]
+fn open_findings_are_settled_only_by_reviewers_that_answered() {
+    use {Fate::*, Verdict::*};
+    let findings = [open_finding("F1", "cart.ts:42 - a negative quantity gives a negative total")];
+    let other = "🔴 CRITICAL: db.ts:1 - drops the table\nVERDICT: FAIL";
+    for (a, b, verdict, expected) in [
+        (PASS, PASS, Pass, &[Noted][..]),
+        ("F1: FIXED - it is checked now\nVERDICT: PASS", PASS, Pass, &[Fixed]),
+        ("F1: WITHDRAWN - it is checked upstream\nVERDICT: PASS", PASS, Pass, &[Withdrawn]),
+        ("F1: FIXED\nVERDICT: PASS", "F1: OPEN - try -1\nVERDICT: PASS", Fail, &[Open]),
+        (PASS, "🟡 cart.ts:43 - negative quantity, negative total\nVERDICT: FAIL", Fail, &[Open]),
+        (PASS, other, Fail, &[Noted, Open]),
+        (other, other, Fail, &[Open, Open]),
+        (PASS, "500 oops", Unavailable, &[Open]),
+        ("500 oops", &format!("F1: FIXED\n{other}"), Fail, &[Open, Open]),
+    ] {
+        let report = Bench::of(&[("a", a), ("b", b)]).review(&Request {
+            findings: &findings,
+            round: 2,
+            ..IMPL
+        });
+        assert_eq!((report.verdict, &fates(&report)[..]), (verdict, expected), "{a} / {b}");
+    }
+}
+
+#[test]
+fn only_a_warning_that_is_plainly_about_unchanged_code_comes_too_late() {
+    let request = Request {
+        findings: &[open_finding("F1", "new.rs:1 - wrong sign")],
+        changed: &["src/old.rs".to_owned(), "src/new.rs".to_owned()],
+        diff_since_last_round: Some(
+            "diff --git a/src/new.rs b/src/new.rs\n@@ -1 +1 @@\n+fn total()\n",
+        ),
+        round: 2,
+        ..QUICK
+    };
+    for (finding, verdict) in [
+        ("🟡 old.rs:5 - no limit on retries", Verdict::Pass),
+        ("🔴 old.rs:5 - no limit on retries", Verdict::Fail),
+        ("🟡 new.rs:5 - no limit on retries", Verdict::Fail),
+        ("🟡 old.rs:5 - disagrees with new.rs", Verdict::Fail),
+        ("🟡 old.rs:5 - still passes `total` an argument", Verdict::Fail),
+        ("🟡 caller.rs:5 - was not updated", Verdict::Fail),
+        ("🟡 no limit on retries", Verdict::Fail),
+    ] {
+        let report = Bench::of(&[("a", &format!("{finding}\nVERDICT: FAIL"))]).review(&request);
+        assert_eq!(report.verdict, verdict, "{finding}");
+        assert_eq!(report.findings[1].text, finding.split_once(' ').unwrap().1);
+    }
+}
+
+#[test]
+fn a_finding_that_is_no_longer_mentioned_is_not_called_fixed_and_can_come_back() {
+    let fault = "old.rs:5 - no limit on retries";
+    let findings = [open_finding("F1", fault)];
+    let second = Bench::of(&[("a", PASS)]).review(&Request { findings: &findings, ..QUICK });
+    assert!(second.summary.contains("No longer raised, but not confirmed fixed: F1."));
+    assert!(!second.summary.contains("Fixed"));
+    assert_eq!(
+        render_findings(&second.findings),
+        format!("- F1 🟡 WARNING (not confirmed fixed): {fault}")
+    );
+
+    let third = Bench::of(&[("a", &format!("🟡 {fault}\nVERDICT: FAIL"))]).review(&Request {
+        findings: &second.findings,
+        changed: &["old.rs".to_owned(), "new.rs".to_owned()],
+        diff_since_last_round: Some("diff --git a/new.rs b/new.rs\n@@ -1 +1 @@\n+x\n"),
+        ..QUICK
+    });
+    assert_eq!((third.verdict, fates(&third)), (Verdict::Fail, vec![Fate::Open]));
+}
+
+#[test]
+fn the_same_fault_at_two_lines_is_one_finding() {
+    let first = "🟡 WARNING: cart.ts:12 - `total` ignores the discount for a member";
+    let own_repeat = format!("{first}\n{}", first.replace(":12", ":80"));
+    for (a, b, expected) in [
+        (first, "🟡 cart.ts:40 - a member's discount is ignored by `total`", 1),
+        (&own_repeat, "", 1),
+        (first, "🟡 cart.ts:40 - `shipping` ignores the discount for a member", 2),
+        (first, "🟡 cart.ts:40 - `total` overflows on large orders", 2),
+    ] {
+        let a = format!("{a}\nVERDICT: FAIL");
+        let b = format!("{b}\nVERDICT: PASS");
+        let report = Bench::of(&[("a", &a), ("b", &b)]).review(&IMPL);
+        assert_eq!(report.findings.len(), expected, "{a} / {b}");
+        assert_eq!(report.summary.matches("cart.ts:").count(), 2, "{a} / {b}");
+    }
+}
+
+#[test]
+fn many_findings_from_several_reviewers_are_each_listed_once() {
+    let mut reply = String::new();
+    for number in 0..100 {
+        reply += &format!("- CRITICAL: file{number}.js:1 the total is wrong\n");
+    }
+    let report = Bench::of(&[("a", &reply)]).review(&IMPL);
+    assert_eq!(report.findings.len(), 100);
+    assert!(report.findings.iter().all(|finding| finding.reviewers.len() == 3));
+}
+
+#[test]
+fn a_round_decides_each_corpus_reply_as_it_is_labelled() {
+    for line in include_str!("../data/replies.jsonl").lines() {
+        let case: serde_json::Value = serde_json::from_str(line).unwrap();
+        let bench = Bench::of(&[("a", case["text"].as_str().unwrap())]);
+        for (kind, key) in [(ReviewKind::Plan, "plan"), (ReviewKind::Impl, "impl")] {
+            let report = bench.review(&Request { kind, ..QUICK });
+            assert_eq!(report.verdict == Verdict::Pass, case[key] == "pass", "{}", case["id"]);
+        }
+    }
+}
+
+#[test]
+fn a_finding_is_shown_with_one_label() {
+    let report = Bench::of(&[("a", "🔴 CRITICAL: it leaks\nVERDICT: FAIL")]).review(&QUICK);
+    assert_eq!(report.findings[0].text, "it leaks");
+    let stored_with_label = open_finding("F1", "🟡 WARNING: it leaks");
+    assert_eq!(render_findings([&stored_with_label]), "- F1 🟡 WARNING: it leaks");
+}
