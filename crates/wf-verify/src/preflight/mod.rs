@@ -4,11 +4,15 @@
 //! A caller that watches the tree itself, or shows commands another one, uses a [`Runner`].
 
 mod cache;
+mod coverage;
 mod detect;
 mod narrow;
 mod node;
 mod output;
 mod runner;
+mod script;
+mod test_files;
+mod tree;
 
 use std::path::Path;
 use std::time::Duration;
@@ -19,6 +23,7 @@ use wf_state::settings::PreflightSettings;
 use wf_state::{Check, CheckOutcome, CheckResult};
 
 use crate::Error;
+pub use coverage::uncovered_tests;
 pub use detect::detect;
 pub use runner::{Place, Runner, Script};
 

@@ -1,5 +1,8 @@
 //! The crate as its callers meet it.
 
+mod coverage;
+mod detection;
+mod failures;
 mod ledger;
 mod panel;
 mod preflight;

@@ -9,10 +9,10 @@ use wf_verify::preflight::{self, Request};
 const PLACEHOLDER: &str = r#"{"scripts": {"test": "echo \"Error: no test specified\" && exit 1"}}"#;
 const TESTED: &str = r#"{"scripts": {"test": "node -e 0"}}"#;
 
-struct Project(tempfile::TempDir);
+pub struct Project(pub tempfile::TempDir);
 
 impl Project {
-    fn of(files: &[(&str, &str)]) -> Self {
+    pub fn of(files: &[(&str, &str)]) -> Self {
         let dir = tempfile::tempdir().unwrap();
         for (name, text) in files {
             wf_base::file::write_atomic(&dir.path().join(name), text.as_bytes()).unwrap();
@@ -20,12 +20,13 @@ impl Project {
         Self(dir)
     }
 
-    fn run(
+    pub fn run(
         &self,
         checks: &[Check],
         adjust: impl for<'a> FnOnce(Request<'a>) -> Request<'a>,
     ) -> Vec<CheckResult> {
-        let (cache_dir, cancel) = (self.0.path().join(".cache"), Cancel::default());
+        let cache_dir = self.0.path().join(".cache");
+        let cancel = Cancel::default();
         preflight::run(&adjust(self.request(checks, &cache_dir, &cancel))).unwrap()
     }
 
@@ -35,28 +36,27 @@ impl Project {
         cache_dir: &'a std::path::Path,
         cancel: &'a Cancel,
     ) -> Request<'a> {
-        let (root, timeout) = (self.0.path(), Duration::from_secs(300));
         Request {
-            root,
+            root: self.0.path(),
             checks,
             tree: "one",
             changed: None,
-            timeout,
+            timeout: Duration::from_secs(300),
             cache_dir,
             cancel,
             progress: &|_| (),
         }
     }
 
-    fn shell(&self, command: &str) -> CheckResult {
+    pub fn shell(&self, command: &str) -> CheckResult {
         self.run(&[configured(command)], |it| it).remove(0)
     }
 
     /// What the last detected command becomes. It is cancelled as it starts, so no tool is needed.
     fn narrowed(&self, changed: &[&str]) -> String {
         let changed: Vec<_> = changed.iter().map(|it| it.to_string()).collect();
-        let (checks, cancel) =
-            ([preflight::detect(self.0.path()).pop().unwrap()], Cancel::default());
+        let checks = [preflight::detect(self.0.path()).pop().unwrap()];
+        let cancel = Cancel::default();
         let seen = std::sync::OnceLock::new();
         let progress = |news: preflight::Progress| {
             seen.get_or_init(|| news.command);
@@ -73,7 +73,7 @@ impl Project {
     }
 }
 
-fn configured(command: &str) -> Check {
+pub fn configured(command: &str) -> Check {
     Check { command: command.to_owned(), detected: false }
 }
 
@@ -177,6 +177,22 @@ fn a_workspace_is_narrowed_to_the_packages_that_changed() {
 }
 
 #[test]
+fn a_workspace_further_down_is_narrowed_too_and_leaves_out_its_examples() {
+    let project = Project::of(&[
+        ("web/package.json", "{}"),
+        ("web/pnpm-workspace.yaml", "packages: ['p/*', examples/*] # all of them"),
+        ("web/p/a/package.json", TESTED),
+        ("web/p/b/package.json", TESTED),
+        ("web/examples/c/package.json", TESTED),
+    ]);
+    assert_eq!(project.narrowed(&["web/p/b/x.js"]), "cd web && pnpm --filter ./p/b run test");
+    assert_eq!(
+        project.narrowed(&["web/p/b/x.js", "schema.json"]),
+        "cd web && pnpm --filter ./p/a --filter ./p/b run test"
+    );
+}
+
+#[test]
 fn an_npm_workspace_runs_for_real_without_its_placeholders() {
     let project = Project::of(&[
         ("package.json", r#"{"workspaces": ["p/*"]}"#),
@@ -233,7 +249,8 @@ fn a_long_failure_shows_its_cause_and_its_end() {
 
 #[test]
 fn a_hang_times_out_and_cancelling_gives_no_result() {
-    let (project, checks) = (Project::of(&[]), [configured("sleep 600"), configured("sleep 601")]);
+    let project = Project::of(&[]);
+    let checks = [configured("sleep 600"), configured("sleep 601")];
     let results = project.run(&checks, |it| Request { timeout: Duration::from_millis(50), ..it });
     assert_eq!(
         results.iter().map(|it| it.outcome).collect::<Vec<_>>(),
