@@ -24,11 +24,9 @@ pub(super) fn command(check: &Check, root: &Path, changed: Option<&[String]>) ->
 
 /// As [`command`], for a detected command and a tree that is already open.
 pub(super) fn fit(whole: &str, tree: &Tree, changed: Option<&[String]>) -> String {
-    let (change_folder, command) = match whole.split_once(" && ") {
-        Some((first, rest)) if first.starts_with("cd ") => (format!("{first} && "), rest),
-        _ => (String::new(), whole),
-    };
-    let words = shlex::split(&change_folder).unwrap_or_default();
+    let change_folder = pattern!(r"^cd .*? && ").find(whole).map_or("", |found| found.as_str());
+    let command = &whole[change_folder.len()..];
+    let words = shlex::split(change_folder).unwrap_or_default();
     let Some(folder) = tree.root().join(words.get(1).map_or("", String::as_str)) else {
         return whole.to_owned();
     };

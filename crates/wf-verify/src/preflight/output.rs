@@ -37,7 +37,8 @@ pub(super) fn useful(text: &str) -> String {
         return text.to_owned();
     }
     let mut excerpt = Excerpt::of(text.lines().collect());
-    let signs = signs_of_failure(&excerpt.lines);
+    let sections = sections(&excerpt.lines);
+    let signs = signs_of_failure(&excerpt.lines, &sections);
     let has_cause = signs.iter().any(|sign| sign.weight <= Weight::Cause);
     let mut budget = FAILURE_BYTES;
     for sign in signs {
@@ -48,7 +49,11 @@ pub(super) fn useful(text: &str) -> String {
         let wanted = [sign.line].into_iter().chain(sign.heading).chain(sign.context);
         budget = excerpt.keep(wanted, budget);
     }
-    excerpt.keep((0..excerpt.lines.len()).rev(), ENDING_BYTES + budget / 2);
+    // The last report runs on into the totals, so the last lines are kept whatever they are part of.
+    let last_lines = (0..excerpt.lines.len()).rev().take(ENDING_LINES);
+    let worth_showing = sections.iter().filter(|section| !(has_cause && section.is_teardown));
+    let earlier_lines = worth_showing.flat_map(|section| section.lines.clone()).rev();
+    excerpt.keep(last_lines.chain(earlier_lines), ENDING_BYTES + budget / 2);
     excerpt.render()
 }
 
@@ -72,27 +77,40 @@ struct Sign {
     context: Range<usize>,
 }
 
+/// A runner's report of one failed test, or the lines between two reports.
+struct Section {
+    lines: Range<usize>,
+    is_report: bool,
+    is_teardown: bool,
+}
+
+impl Section {
+    fn new(output: &[&str], lines: Range<usize>) -> Self {
+        let is_report = starts_report(output[lines.start]);
+        let is_teardown = is_report && is_about_teardown(&output[lines.clone()]);
+        Self { lines, is_report, is_teardown }
+    }
+}
+
 /// The lines that tell of a failure, weightiest first and otherwise in order, without repeats.
-fn signs_of_failure(lines: &[&str]) -> Vec<Sign> {
+fn signs_of_failure(lines: &[&str], sections: &[Section]) -> Vec<Sign> {
     let mut signs = Vec::new();
-    for section in sections(lines) {
-        let is_report = starts_report(lines[section.start]);
-        let is_teardown = is_report && is_about_teardown(&lines[section.clone()]);
-        for line in section.clone() {
+    for section in sections {
+        for line in section.lines.clone() {
             let text = lines[line];
-            let is_heading = is_report && line == section.start;
+            let is_heading = section.is_report && line == section.lines.start;
             let weight = match weigh(text) {
                 None if !is_heading => continue,
-                _ if is_teardown || names_teardown(text) => Weight::Teardown,
-                Some(Weight::Cause) if is_report => Weight::Reported,
+                _ if section.is_teardown || names_teardown(text) => Weight::Teardown,
+                Some(Weight::Cause) if section.is_report => Weight::Reported,
                 Some(weight) => weight,
                 None => Weight::Mention,
             };
             let is_exception = pattern!(r"^(E  |[\w.]+(Error|Exception)\b)").is_match(text);
             let before = if is_exception { TRACEBACK_LINES_BEFORE } else { LINES_BEFORE };
-            let start = line.saturating_sub(before).max(section.start);
-            let end = (line + 1 + LINES_AFTER).min(section.end);
-            let heading = if is_report { Some(section.start) } else { None };
+            let start = line.saturating_sub(before).max(section.lines.start);
+            let end = (line + 1 + LINES_AFTER).min(section.lines.end);
+            let heading = if section.is_report { Some(section.lines.start) } else { None };
             signs.push(Sign { weight, line, heading, context: start..end });
         }
     }
@@ -104,18 +122,18 @@ fn signs_of_failure(lines: &[&str]) -> Vec<Sign> {
 }
 
 /// Splits the output where the report of a failed test starts or ends.
-fn sections(lines: &[&str]) -> Vec<Range<usize>> {
+fn sections(lines: &[&str]) -> Vec<Section> {
     let ends_report =
         pattern!(r"^(={3,} .* ={3,}|-{3,} Captured .*|Ran [0-9]+ tests? .*|failures:)$");
     let mut sections = Vec::new();
     let mut start = 0;
     for (index, line) in lines.iter().enumerate().skip(1) {
         if starts_report(line) || ends_report.is_match(line) || tells_of_success(line) {
-            sections.push(start..index);
+            sections.push(Section::new(lines, start..index));
             start = index;
         }
     }
-    sections.push(start..lines.len());
+    sections.push(Section::new(lines, start..lines.len()));
     sections
 }
 
@@ -128,13 +146,23 @@ fn starts_report(line: &str) -> bool {
     heading.is_match(line) && line.trim() != "● Console"
 }
 
-/// A report is about a teardown if its heading, or a frame of its stack, names one.
+/// A report is about a teardown if its heading, its stack or the source that it quotes names one.
 fn is_about_teardown(report: &[&str]) -> bool {
-    let frame =
-        pattern!(r"(\bin |\bat .*)(tear_?[dD]own\w*|after(Each|All))\b|^\s*>.*\bafter(Each|All)\(");
+    let frame = pattern!(r"(\bin |\bat .*)(tear_?[dD]own\w*|after(Each|All))\b");
     // Mocha puts the name of the hook on the line after the heading.
     report.iter().take(2).any(|line| names_teardown(line))
         || report.iter().any(|line| frame.is_match(line))
+        || quotes_teardown_hook(report)
+}
+
+/// Jest and Vitest quote the source around a failure, with a `^` under the place.
+fn quotes_teardown_hook(report: &[&str]) -> bool {
+    let Some(mark) = report.iter().position(|line| pattern!(r"^\s*\|\s*\^").is_match(line)) else {
+        return false;
+    };
+    let opening = pattern!(r"[0-9] ?\|\s*(after|before|it\b|test\b)(Each|All)?[(.]");
+    let innermost = report[..mark].iter().rev().find_map(|line| opening.captures(line));
+    innermost.is_some_and(|found| &found[1] == "after")
 }
 
 fn names_teardown(line: &str) -> bool {

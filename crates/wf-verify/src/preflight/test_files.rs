@@ -63,11 +63,14 @@ impl TestFile {
         let is_named = is_named_as_test(path, language);
         let may_be_one = match language {
             Language::Go | Language::Elixir => is_named,
+            Language::Jvm if pattern!(r"(^|/)src/(main|\w+Main)/").is_match(path) => false,
+            // Shell scripts among tests mostly set something up.
+            Language::Other if path.ends_with(".sh") => is_named,
             // Rust keeps tests inside its source files.
             Language::Rust => true,
             _ => is_named || is_in_test_folder(parent(path)),
         };
-        if !may_be_one || is_set_aside(parent(path)) {
+        if !may_be_one || path.ends_with(".d.ts") || is_set_aside(parent(path)) {
             return None;
         }
         let is_test = OnceCell::new();
@@ -140,7 +143,7 @@ fn is_helper(path: &str) -> bool {
 }
 
 pub(super) fn is_in_test_folder(folder: &str) -> bool {
-    pattern!(r"(^|/)([Tt]ests?|testing|specs?|__tests__|e2e|cypress|t|[^/]*([a-zA-Z.]Tests?|[._-]tests?|\.Specs))(/|$)")
+    pattern!(r"(^|/)([Tt]ests?|tests_\w+|testing|specs?|__tests__|e2e|cypress|t|[^/]*([a-zA-Z.]Tests?|[._-]tests?|\.Specs))(/|$)")
         .is_match(folder)
 }
 
@@ -153,10 +156,10 @@ pub(super) fn is_set_aside(folder: &str) -> bool {
             return false;
         }
         let never_the_project = pattern!(
-            r"^(_*([Ff]ixtures?|snapshots|mocks)_*|.*[_-](fixtures|examples)|test[_-]?data|[Ee]xamples?|[Ss]amples?|playgrounds?|\{\{.*)$"
+            r"^(_*([Ff]ixtures?|[Ss]napshots|mocks)_*|.*[_-](fixtures|examples)|unity|googletest|.*-[0-9]+\.[0-9]+\.[0-9]+|test[_-]?data|[Ee]xamples?|[Ss]amples?|playgrounds?|\{\{.*)$"
         );
         let rarely_the_project = pattern!(
-            r"^(_*[Tt]emplates?_*|template-.*|.*-templates?|starters?|skeleton|boilerplate|scaffolds?|[Dd]emos?|docs?|website|[Bb]ench(es|marks?)?|fuzz|_?build|dist|target|_?deps|extern(al)?|subprojects)$"
+            r"^(_*[Tt]emplates?_*|template-.*|.*[_-]templates?|starters?|skeleton|boilerplate|scaffolds?|[Dd]emos?|docs?|website|[Bb]ench(es|marks?)?|fuzz|_?build|dist|target|_?deps|extern(al)?|subprojects)$"
         );
         let is_listed_as_package = matches!(above, "packages" | "crates" | "apps");
         if never_the_project.is_match(name)

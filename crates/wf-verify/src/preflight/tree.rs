@@ -34,6 +34,7 @@ pub(super) struct Tree {
     tests: OnceCell<Vec<TestFile>>,
     texts: RefCell<HashMap<String, Rc<str>>>,
     documents: RefCell<HashMap<String, Rc<Value>>>,
+    globs: RefCell<HashMap<String, Option<Rc<GlobMatcher>>>>,
 }
 
 impl Tree {
@@ -44,6 +45,7 @@ impl Tree {
             tests: OnceCell::new(),
             texts: RefCell::default(),
             documents: RefCell::default(),
+            globs: RefCell::default(),
         }
     }
 
@@ -63,6 +65,12 @@ impl Tree {
     /// The files that may be tests, judging by their paths alone, in sorted order.
     pub fn tests(&self) -> &[TestFile] {
         self.tests.get_or_init(|| self.files().iter().filter_map(|it| TestFile::at(it)).collect())
+    }
+
+    /// As [`glob`], for a pattern that is needed again for each of many packages.
+    pub fn shared_glob(&self, pattern: &str) -> Option<Rc<GlobMatcher>> {
+        let mut globs = self.globs.borrow_mut();
+        globs.entry(pattern.to_owned()).or_insert_with(|| glob(pattern).map(Rc::new)).clone()
     }
 
     /// The text of a file, which is empty if it cannot be read. The text is not kept.
@@ -170,7 +178,10 @@ impl<'t> Folder<'t> {
 
     /// Whether `path` is this folder or is below it.
     pub fn holds(&self, path: &str) -> bool {
-        Path::new(path).starts_with(&self.path)
+        let Some(rest) = path.strip_prefix(&self.path) else {
+            return false;
+        };
+        self.is_root() || rest.is_empty() || rest.starts_with('/')
     }
 
     /// The path from the root to an entry of this folder.

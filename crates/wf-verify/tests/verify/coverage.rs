@@ -100,7 +100,7 @@ fn a_member_whose_script_is_not_run_is_not_covered() {
     ]);
     let root = project.0.path();
     let checks = preflight::detect(root);
-    assert_eq!(checks[1].command, "cd p/b && npm test -- --watch=false");
+    assert_eq!(checks[1].command, "cd p/b && npm run test -- --watch=false");
     assert_eq!(preflight::uncovered_tests(root, &checks[..1]), ["p/b/b.test.js"]);
     assert!(preflight::uncovered_tests(root, &checks).is_empty());
 }

@@ -72,12 +72,16 @@ fn deno_bun_swift_and_just() {
         &[("justfile", "lint:\n  shellcheck a\ntest *args:\n  ./t")],
         &["just lint", "just test"],
     );
+    check(&[("test/a.bats", "")], &["bats test"]);
     check(&[("justfile", "test name:\n  ./t {{name}}")], &[]);
 }
 
 #[test]
 fn cmake_builds_in_a_folder_that_ignores_itself() {
-    let lists = "option(SHOP_BUILD_TESTS \"Build tests\" OFF)\nenable_testing()";
+    let lists = r#"
+        cmake_dependent_option(SHOP_BUILD_TESTS "Build tests" OFF "BUILD_TESTING" OFF)
+        option(SHOP_CUDA_TESTS "Test on a GPU" OFF)
+        enable_testing()"#;
     check(
         &[("CMakeLists.txt", lists), ("support/build.gradle", "")],
         &["mkdir -p build/wf && echo '*' > build/wf/.gitignore \
@@ -85,6 +89,17 @@ fn cmake_builds_in_a_folder_that_ignores_itself() {
            && ctest --test-dir build/wf --output-on-failure --no-tests=error"],
     );
     check(&[("CMakeLists.txt", "project(shop)")], &[]);
+}
+
+#[test]
+fn a_makefile_that_tests_less_does_not_hide_cmake() {
+    let project = Project::of(&[
+        ("Makefile", "test: demo\n\t./demo"),
+        ("CMakeLists.txt", "enable_testing()"),
+        ("tests/parse.c", ""),
+    ]);
+    let found = preflight::detect(project.0.path());
+    assert!(found.iter().any(|check| check.command.contains("ctest")), "{found:?}");
 }
 
 #[test]
@@ -97,6 +112,9 @@ fn python_runners() {
         &[("pytest.ini", ""), ("tests/test_a.py", ""), ("examples/test_b.py", "")],
         &["python3 -m pytest tests"],
     );
+    let tox = "[testenv]\ncommands = python -m shop.tests {posargs}";
+    check(&[("tox.ini", tox), ("setup.py", ""), ("shop/tests/a_test.py", "")], &["tox -e py"]);
+    check(&[("test/googletest-1.16.0/test/a_test.py", PYTEST_FILE)], &[]);
     check(&[("api/tests/test_a.py", PYTEST_FILE)], &["cd api && python3 -m pytest"]);
 }
 
@@ -120,6 +138,8 @@ fn type_and_format_checks_are_taken_where_configured() {
         &[("package.json", r#"{"devDependencies": {"typescript": "5"}}"#), ("tsconfig.json", "{}")],
         &["npx --no-install tsc --noEmit"],
     );
+    check_scripts(r#""format": "prettier --check .""#, &[], &["npm run format"]);
+    check_scripts(r#""format": "some-formatter .""#, &[], &[]);
     check_scripts(r#""format:check": "prettier -c .""#, &[], &["npm run format:check"]);
 }
 
@@ -136,6 +156,11 @@ fn further_test_scripts_are_taken_unless_they_repeat_or_need_services() {
         &files,
         &["npm test", "npm run test:api"],
     );
+    check_scripts(
+        r#""test": "pnpm run '/^test:/'", "test:types": "tsc", "test:spec": "jest""#,
+        &["pnpm-lock.yaml"],
+        &["pnpm test"],
+    );
     check_scripts(r#""test": "jest", "test:unit": "jest unit""#, &files, &["npm test"]);
     check_scripts(
         r#""test": "run-s lint test:*", "lint": "eslint .", "test:api": "jest api""#,
@@ -147,8 +172,8 @@ fn further_test_scripts_are_taken_unless_they_repeat_or_need_services() {
 #[test]
 fn watch_modes_are_switched_off() {
     for (script, expected) in [
-        ("jest --watchAll", "npm test -- --watchAll=false"),
-        ("ng test", "npm test -- --watch=false"),
+        ("jest --watchAll", "npm run test -- --watchAll=false"),
+        ("ng test", "npm run test -- --watch=false"),
         ("TZ=UTC vitest watch", "TZ=UTC npx --no-install vitest"),
         ("mocha -w 'test/*.js'", "npx --no-install mocha 'test/*.js'"),
         ("node --test --watch", "node --test"),
@@ -156,7 +181,11 @@ fn watch_modes_are_switched_off() {
     ] {
         check_scripts(&format!(r#""test": "{script}""#), &[], &[expected]);
     }
-    check_scripts(r#""test": "jest --watch""#, &["yarn.lock"], &["yarn test --watch=false"]);
+    check_scripts(
+        r#""test": "jest --watch""#,
+        &["pnpm-lock.yaml"],
+        &["pnpm run test --watch=false"],
+    );
 }
 
 #[test]
@@ -168,6 +197,7 @@ fn nothing_that_rewrites_files_is_taken() {
         &["npx --no-install jest"],
     );
     check(&[("Makefile", "BLACK = black\nlint: format\nformat:\n\t@$(BLACK) .")], &[]);
+    check(&[("Makefile", "lint:\n\tbundle exec standardrb --fix-unsafely")], &[]);
     check(&[("Makefile", "lint:\n\tblack --check .")], &["make lint"]);
     check(&[("Makefile", "lint:\n\t./tidy.sh"), ("tidy.sh", "cargo fmt")], &[]);
 }
@@ -223,7 +253,7 @@ fn a_suite_runs_once() {
         );
     }
     check(
-        &[("pom.xml", "<module>a</module>"), ("a/pom.xml", ""), ("a/src/test/ATest.java", "")],
+        &[("pom.xml", "<module>a</module>"), ("a/pom.xml", ""), ("a/src/test/AIT.java", "")],
         &["mvn -B test"],
     );
 }

@@ -27,6 +27,10 @@ fn a_failure_is_shown_rather_than_the_teardowns_reported_before_it() {
             "  1) NAME\n    \"after each\" hook:\n    TypeError: NAME is closed\n",
             "  2) total:\n    AssertionError [ERR_ASSERTION]: 2 == 3\n",
         ),
+        (
+            "  ● NAME\n    it is closed\n      2 | afterEach(() => {\n    > 3 |   db.end()\n        |   ^\n",
+            "  ● total\n    expect(received).toBe(expected)\n",
+        ),
     ];
     for (teardown, failure) in reports {
         let shown = shown(&(many(teardown) + failure));

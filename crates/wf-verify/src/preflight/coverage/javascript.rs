@@ -14,7 +14,10 @@ pub(super) fn run_by<'t>(step: &Step<'t>) -> Option<Vec<&'t TestFile>> {
         ("jest" | "vitest", _) => configured_places(step),
         ("bun" | "deno", "test") => vec![String::new()],
         ("node" | "tsx", _) if step.has_argument(&["--test"]) => vec![String::new()],
-        ("mocha" | "_mocha" | "ts-mocha" | "ava" | "tap" | "tape" | "uvu" | "jasmine", _)
+        (
+            "mocha" | "_mocha" | "ts-mocha" | "ava" | "tap" | "tape" | "uvu" | "borp" | "jasmine",
+            _,
+        )
         | ("karma", "start")
         | ("ng" | "react-scripts" | "craco" | "ember", "test") => {
             let tests = of_own_package(&step.folder);

@@ -17,7 +17,7 @@ use super::narrow;
 use super::script::{Step, TestTask, Trace};
 use super::test_files::{Language, TestFile, is_in_test_folder};
 use super::tree::{Folder, Tree, parent};
-pub(super) use projects::{cargo_workspace_of, dotnet_project_of};
+pub(super) use projects::{cargo_workspace_of, dotnet_project_of, is_built_by};
 pub(super) use python::pytest_setting;
 use selection::{in_language, selected};
 
@@ -70,7 +70,23 @@ fn presumed_for<'t>(task: &TestTask<'t>) -> Vec<&'t TestFile> {
     if task.languages == [Language::JavaScript] {
         return javascript::of_own_package(&task.folder);
     }
-    task.languages.iter().flat_map(|language| in_language(&task.folder, *language)).collect()
+    let mut tests: Vec<_> =
+        task.languages.iter().flat_map(|language| in_language(&task.folder, *language)).collect();
+    if task.languages.contains(&Language::C) {
+        // A recipe cannot build or run the tests in a folder that its file never mentions.
+        let recipes = task.folder.read_all(&["GNUmakefile", "Makefile", "makefile", "justfile"]);
+        tests.retain(|test| match task.folder.relative(&test.path).split_once('/') {
+            Some((top, _)) => mentions_folder(&recipes, top),
+            None => true,
+        });
+    }
+    tests
+}
+
+fn mentions_folder(recipes: &str, name: &str) -> bool {
+    let uses =
+        [format!("{name}/"), format!("cd {name}"), format!("-C {name}"), format!("= {name}")];
+    uses.iter().any(|text| recipes.contains(text))
 }
 
 /// What a known test runner would run. There is no result for any other program.

@@ -118,7 +118,7 @@ fn maven<'t>(step: &Step<'t>) -> Vec<&'t TestFile> {
 }
 
 /// Whether a chain of `<module>` entries leads from `project` to `module`.
-fn is_built_by(module: &Folder<'_>, project: &Folder<'_>) -> bool {
+pub(in crate::preflight) fn is_built_by(module: &Folder<'_>, project: &Folder<'_>) -> bool {
     module == project
         || module.ancestors().skip(1).any(|above| {
             let entry = format!("{}</module>", above.relative(&module.path));

@@ -21,6 +21,11 @@ pub(super) fn run_by<'t>(step: &Step<'t>) -> Option<Vec<&'t TestFile>> {
         "tox" | "nox" if step.arguments.is_empty() || step.text.contains("test") => {
             Some(everything())
         }
+        // `python -m shop.tests` starts that package's own runner.
+        module if pattern!(r"\.tests?$").is_match(module) => {
+            let package = step.folder.join(&module.replace('.', "/"))?;
+            Some(in_language(&package, Language::Python))
+        }
         _ => None,
     }
 }

@@ -17,9 +17,10 @@ pub(super) fn propose(folder: &Folder<'_>) -> Vec<Proposal> {
     let mut scripts: Vec<_> = folder.files().iter().filter(|path| is_script(path)).collect();
     scripts.sort_by_key(|path| path.matches('/').count());
     let enables_testing = pattern!(r"(?im)^\s*(enable_testing\s*\(|include\s*\(\s*CTest\b)");
-    let option = pattern!(
-        r#"(?m)^\s*(?i:option)\s*\(\s*((?:\w+_)?(?:(?:BUILD|ENABLE|WITH)_)?(?:UNIT_?)?TEST(?:S|ING)?)\s+"[^"]*"\s*(?:OFF|FALSE|NO|0)?\s*\)"#
-    );
+    let option = pattern!(concat!(
+        r"(?m)^\s*(?i:(?:cmake_dependent_)?option)\s*\(\s*((?:\w+_)?(?:UNIT)?TEST(?:S|ING)?)",
+        r#"\s+"[^"]*"\s*(?:\)|(?:OFF|FALSE|NO|0)\b)"#,
+    ));
     let mut tests_folder = None;
     let mut switched_off = BTreeSet::new();
     for path in scripts {
@@ -29,7 +30,8 @@ pub(super) fn propose(folder: &Folder<'_>) -> Vec<Proposal> {
             let is_included = path.ends_with(".cmake");
             tests_folder = Some(if is_included { "" } else { folder.relative(parent(path)) });
         }
-        switched_off.extend(option.captures_iter(&text).map(|found| found[1].to_owned()));
+        let options = option.captures_iter(&text).map(|found| found[1].to_owned());
+        switched_off.extend(options.filter(|name| switches_on_the_main_tests(name)));
     }
     let Some(tests_folder) = tests_folder else {
         return Vec::new();
@@ -48,4 +50,10 @@ pub(super) fn propose(folder: &Folder<'_>) -> Vec<Proposal> {
 
 fn is_script(path: &str) -> bool {
     (file_name(path) == "CMakeLists.txt" || path.ends_with(".cmake")) && !is_set_aside(parent(path))
+}
+
+/// Options such as `SHOP_CUDA_TESTS` and `SHOP_DISABLE_TESTS` are off for a reason.
+fn switches_on_the_main_tests(option: &str) -> bool {
+    pattern!(r"(^|^[^_]+_|(^|_)(BUILD|ENABLE|WITH)_)(UNIT_?)?TEST(S|ING)?$").is_match(option)
+        && !pattern!(r"(^|_)(NO|DISABLE|SKIP)_").is_match(option)
 }

@@ -27,6 +27,8 @@ const FORMAT: &[&str] = &[
     "fmt:check",
     "prettier:check",
     "test:format",
+    "lint:format",
+    "lint:prettier",
 ];
 const TEST: &[&str] = &["test", "test:ci", "test:run", "tests"];
 
@@ -39,13 +41,15 @@ pub(super) fn propose(folder: &Folder<'_>) -> Vec<Proposal> {
     if workspace::root_of(folder).is_some() {
         return if folder.has_tests(Language::JavaScript) { package.tests() } else { Vec::new() };
     }
-    let mut proposals = Vec::new();
+    let mut proposals = Vec::from_iter(package.format_script_that_checks().map(Proposal::lint));
     for names in [FORMAT, LINT, TYPES] {
         let command = package.first_harmless(names).or_else(|| package.in_members(names));
         proposals.extend(command.map(Proposal::lint));
     }
     let tests = package.tests();
-    if package.is_unchecked_typescript(proposals.iter().chain(&tests)) {
+    // Further down, a package without tests is commonly a script whose tools are not installed.
+    let is_maintained = folder.is_root() || !tests.is_empty();
+    if is_maintained && package.is_unchecked_typescript(proposals.iter().chain(&tests)) {
         proposals.push(Proposal::lint(package.manager.exec("tsc --noEmit")));
     }
     proposals.extend(tests);
@@ -66,6 +70,14 @@ impl<'t> Package<'_, 't> {
         let present = names.iter().filter(|name| script(self.folder, name).is_some());
         let mut commands = present.map(|name| self.manager.run(name));
         commands.find(|command| self.trace(command).is_harmless())
+    }
+
+    /// A script with such a name usually rewrites, so each of its steps must say that it checks.
+    fn format_script_that_checks(&self) -> Option<String> {
+        let command = self.first_harmless(&["format", "fmt", "prettier"])?;
+        let steps = self.trace(&command).steps;
+        let checks = |step: &Step<'_>| step.has_argument(&["--check", "--list-different"]);
+        if !steps.is_empty() && steps.iter().all(checks) { Some(command) } else { None }
     }
 
     fn in_members(&self, names: &[&str]) -> Option<String> {

@@ -1,6 +1,7 @@
 //! The commands of Maven and Gradle builds.
 
 use super::Proposal;
+use crate::preflight::coverage::is_built_by;
 use crate::preflight::test_files::Language;
 use crate::preflight::tree::Folder;
 
@@ -12,6 +13,9 @@ pub(super) fn propose(folder: &Folder<'_>) -> Vec<Proposal> {
         return Vec::new();
     }
     if folder.has("pom.xml") {
+        if folder.ancestors().skip(1).any(|project| is_built_by(folder, &project)) {
+            return Vec::new();
+        }
         let maven = if folder.has("mvnw") { "./mvnw" } else { "mvn" };
         return vec![Proposal::test(format!("{maven} -B test"))];
     }

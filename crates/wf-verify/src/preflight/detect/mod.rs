@@ -57,7 +57,7 @@ impl Proposal {
 }
 
 /// What a project states comes first, then its own recipes, and last what wf can only infer.
-const ECOSYSTEMS: [fn(&Folder<'_>) -> Vec<Proposal>; 15] = [
+const ECOSYSTEMS: [fn(&Folder<'_>) -> Vec<Proposal>; 16] = [
     cargo::propose,
     javascript::propose,
     scripted::deno,
@@ -73,6 +73,7 @@ const ECOSYSTEMS: [fn(&Folder<'_>) -> Vec<Proposal>; 15] = [
     scripted::make,
     python::inferred,
     cmake::propose,
+    simple::bats,
 ];
 
 /// The commands that lint and test the project at `root`, for every ecosystem in it and for the

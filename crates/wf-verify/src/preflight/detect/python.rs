@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::Proposal;
 use crate::preflight::coverage::pytest_setting;
-use crate::preflight::script::{quote, quote_path};
+use crate::preflight::script::{ini_value, quote, quote_path};
 use crate::preflight::test_files::{
     Language, TestFile, is_in_test_folder, is_named_as_test, is_set_aside,
 };
@@ -38,11 +38,12 @@ pub(super) fn inferred(folder: &Folder<'_>) -> Vec<Proposal> {
     if let Some(script) = scripts.into_iter().find(|name| folder.has(name)) {
         return vec![project.python(script)];
     }
-    let texts: Vec<_> = tests.iter().map(|test| folder.tree.read_once(&test.path)).collect();
-    // Django's tests need settings, which tox knows and wf does not.
-    if texts.iter().any(|text| text.contains("django")) && folder.has("tox.ini") {
+    // Tests with a runner of their own, as Django's have, need settings that only tox knows.
+    let tox = ini_value(&folder.read("tox.ini"), "testenv", "commands");
+    if tox.is_some_and(|commands| !commands.contains("unittest")) {
         return vec![Proposal::test(format!("{}tox -e py", project.launcher))];
     }
+    let texts: Vec<_> = tests.iter().map(|test| folder.tree.read_once(&test.path)).collect();
     let needs_pytest = pattern!(r"(?m)^\s*(import|from) pytest\b|^(async )?def test_");
     if texts.iter().any(|text| needs_pytest.is_match(text))
         || !texts.iter().any(|text| text.contains("TestCase"))
@@ -105,9 +106,8 @@ impl<'a, 't> Project<'a, 't> {
             if formats_with_ruff {
                 commands.push("ruff format --check".to_owned());
             }
-            commands.push(
-                if ruff["fix"] == true { "ruff check --no-fix" } else { "ruff check" }.to_owned(),
-            );
+            let against_fixing = if ruff["fix"] == true { " --no-fix" } else { "" };
+            commands.push(format!("ruff check{against_fixing}"));
         }
         if tools["black"].is_object() && !formats_with_ruff {
             commands.push("black --check .".to_owned());

@@ -85,6 +85,16 @@ pub(super) fn elixir(folder: &Folder<'_>) -> Vec<Proposal> {
     proposals
 }
 
+pub(super) fn bats(folder: &Folder<'_>) -> Vec<Proposal> {
+    let mut proposals = Vec::new();
+    for tests in ["test", "tests"].into_iter().filter_map(|name| folder.join(name)) {
+        if tests.file_names().iter().any(|name| name.ends_with(".bats")) {
+            proposals.push(Proposal::test(format!("bats {}", tests.name())));
+        }
+    }
+    proposals
+}
+
 /// A manifest, a text that it must contain, and the command. A manifest's first match is taken.
 const BY_MANIFEST: [(&str, &str, &str); 11] = [
     ("Package.swift", "testTarget", "swift test"),

@@ -59,7 +59,8 @@ impl Manager {
     /// The command that runs a script with one more option.
     pub fn run_with(self, name: &str, option: &str) -> String {
         let separator = if self == Self::Npm { " -- " } else { " " };
-        format!("{}{separator}{option}", self.run(name))
+        // Without `run`, pnpm takes the option for one of its own.
+        format!("{} run {}{separator}{option}", self.program(), quote(name))
     }
 
     /// The command that runs an installed program, and never downloads one.

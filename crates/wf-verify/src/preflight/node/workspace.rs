@@ -1,25 +1,40 @@
 //! The packages of an npm, pnpm, Yarn or Bun workspace.
 
+use std::collections::BTreeSet;
+use std::rc::Rc;
+
 use globset::GlobMatcher;
 
 use super::{Manager, script};
 use crate::preflight::script::{Trace, quote};
 use crate::preflight::test_files::is_set_aside;
-use crate::preflight::tree::{Folder, file_name, glob, parent, strings};
+use crate::preflight::tree::{Folder, Tree, file_name, parent, strings};
 
 /// Patterns of which some select and others, written with a leading `!`, leave out.
 #[derive(Default)]
 struct Patterns {
-    wanted: Vec<GlobMatcher>,
-    unwanted: Vec<GlobMatcher>,
+    /// Those without wildcards are kept apart, because a command may name hundreds of members.
+    exact: BTreeSet<String>,
+    wanted: Vec<Rc<GlobMatcher>>,
+    unwanted: Vec<Rc<GlobMatcher>>,
 }
 
 impl Patterns {
-    fn add(&mut self, pattern: &str) {
+    fn add(&mut self, tree: &Tree, pattern: &str) {
         match pattern.strip_prefix('!') {
-            Some(pattern) => self.unwanted.extend(glob(pattern)),
-            None => self.wanted.extend(glob(pattern)),
+            Some(pattern) => self.unwanted.extend(tree.shared_glob(pattern)),
+            None if pattern.contains(['*', '?', '[', '{']) => {
+                self.wanted.extend(tree.shared_glob(pattern));
+            }
+            None => {
+                let path = pattern.trim_start_matches("./").trim_end_matches('/');
+                self.exact.insert(path.to_owned());
+            }
         }
+    }
+
+    fn selects_nothing(&self) -> bool {
+        self.exact.is_empty() && self.wanted.is_empty()
     }
 
     fn of_workspace(root: &Folder<'_>) -> Self {
@@ -30,7 +45,7 @@ impl Patterns {
         let mut patterns = Self::default();
         for list in [listed, &listed["packages"], &pnpm["packages"], &lerna["packages"]] {
             for pattern in strings(list) {
-                patterns.add(pattern);
+                patterns.add(root.tree, pattern);
             }
         }
         patterns
@@ -38,15 +53,16 @@ impl Patterns {
 
     /// Whether a thing that goes by any of these names is selected.
     fn select(&self, names: &[&str]) -> bool {
-        let matches = |glob: &GlobMatcher| names.iter().any(|name| glob.is_match(name));
-        self.wanted.iter().any(matches) && !self.unwanted.iter().any(matches)
+        let matches = |glob: &Rc<GlobMatcher>| names.iter().any(|name| glob.is_match(name));
+        let is_named = names.iter().any(|name| self.exact.contains(*name));
+        (is_named || self.wanted.iter().any(matches)) && !self.unwanted.iter().any(matches)
     }
 }
 
 /// The packages of the workspace at `root`. There are none if it is not a workspace.
 pub(in crate::preflight) fn members<'t>(root: &Folder<'t>) -> Vec<Folder<'t>> {
     let patterns = Patterns::of_workspace(root);
-    if patterns.wanted.is_empty() {
+    if patterns.selects_nothing() {
         return Vec::new();
     }
     let mut members = Vec::new();
@@ -77,10 +93,10 @@ pub(in crate::preflight) fn is_left_out(package: &Folder<'_>) -> bool {
 pub(in crate::preflight) fn matching<'t>(root: &Folder<'t>, filters: &[&str]) -> Vec<Folder<'t>> {
     let mut patterns = Patterns::default();
     for filter in filters {
-        patterns.add(filter.trim_end_matches("..."));
+        patterns.add(root.tree, filter.trim_end_matches("..."));
     }
-    if patterns.wanted.is_empty() {
-        patterns.add("**");
+    if patterns.selects_nothing() {
+        patterns.add(root.tree, "**");
     }
     let mut members = members(root);
     members.retain(|member| {

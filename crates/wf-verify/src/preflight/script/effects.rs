@@ -10,7 +10,7 @@ impl Step<'_> {
                 .is_match(word)
         });
         let asks_for_changes = self.arguments.iter().any(|word| {
-            pattern!(r"^--(fix|fix-only|write|apply|apply-unsafe|in-place|auto-?correct(-all)?|updateSnapshot|update-snapshots?|snapshot-update)(=true)?$")
+            pattern!(r"^--(fix(-only|-unsafely|-layout)?|write|apply|apply-unsafe|in-place|auto-?correct(-all)?|updateSnapshot|update-snapshots?|snapshot-update)(=true)?$")
                 .is_match(word)
         });
         if asks_for_changes {

@@ -1,5 +1,7 @@
 //! Follows the programs that run the scripts of `package.json`.
 
+use regex::Regex;
+
 use super::{Step, Trace, quote};
 use crate::preflight::node::{script, script_names, workspace};
 use crate::preflight::test_files::Language;
@@ -37,6 +39,15 @@ impl<'t> Trace<'t> {
         };
         if in_members {
             self.follow_in_members(&folder, name, &filters);
+            return true;
+        }
+        // pnpm runs every script that matches a name written between slashes.
+        if let Some(source) = name.strip_prefix('/').and_then(|rest| rest.strip_suffix('/'))
+            && let Ok(wanted) = Regex::new(source)
+        {
+            for name in script_names(&folder).iter().filter(|name| wanted.is_match(name)) {
+                self.follow_package_script(&folder, name, &[]);
+            }
             return true;
         }
         let after_name = step.arguments.iter().skip_while(|word| *word != name).skip(1);
