@@ -1,5 +1,6 @@
 //! Mechanisms that several wf crates share. Nothing here knows what a workflow is.
 //!
+//! - [`cache`]: files of checksummed records, and telling whether a file has changed.
 //! - [`file`](mod@file): text as people save it, atomic writes and locks.
 //! - [`git`]: where a git directory is, and the variables that would mislead git.
 //! - [`json`]: JSON with comments, edited in place.
@@ -10,6 +11,7 @@
 //! - [`text`]: making untrusted text safe to show, and small helpers for messages.
 //! - [`word`]: enums that are typed in any usual spelling.
 
+pub mod cache;
 pub mod clock;
 pub mod file;
 pub mod git;
