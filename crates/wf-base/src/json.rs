@@ -1,10 +1,13 @@
 //! JSON as people edit it: comments and trailing commas are read, and survive a rewrite.
 
+use std::collections::HashSet;
 use std::path::Path;
 
 use jsonc_parser::ParseOptions;
-use jsonc_parser::cst::{CstArray, CstInputValue, CstNode, CstObject, CstRootNode};
-use serde_json::{Map, Value};
+use jsonc_parser::cst::{CstArray, CstInputValue, CstNode, CstObject, CstObjectProp, CstRootNode};
+use serde::Serialize;
+use serde_json::ser::PrettyFormatter;
+use serde_json::{Map, Serializer, Value};
 
 use crate::file::{self, FileError};
 
@@ -45,11 +48,11 @@ impl Document {
 
     /// The text to store: the source with only the changed values replaced.
     pub fn render(&self) -> String {
-        let source = match self.source.trim() {
-            "" | "{}" => return render_fresh(&self.object),
-            _ => &self.source,
-        };
-        let root = CstRootNode::parse(source, &OPTIONS).expect("the source was parsed before");
+        if matches!(self.source.trim(), "" | "{}") {
+            return render_fresh(&self.object);
+        }
+        let root =
+            CstRootNode::parse(&self.source, &OPTIONS).expect("the source was parsed before");
         patch_object(&root.object_value_or_set(), &self.object);
         root.to_string()
     }
@@ -73,80 +76,105 @@ const OPTIONS: ParseOptions = ParseOptions {
     allow_extended_string_escapes: false,
 };
 
-/// Which of two values for one key was meant is anyone's guess, and a rewrite would lose one.
+/// A key that appears twice in one object, at any depth. Such a file is refused, because nobody
+/// can tell which value was meant and a rewrite would lose the other.
 fn repeated_key(node: &CstNode) -> Option<String> {
-    let mut seen = std::collections::HashSet::new();
     let children = node.children_exclude_trivia_and_tokens();
-    let mut keys =
-        children.iter().filter_map(|child| child.as_object_prop()?.name()?.decoded_value().ok());
-    keys.find(|key| !seen.insert(key.clone())).or_else(|| children.iter().find_map(repeated_key))
-}
-
-fn render_fresh(object: &Object) -> String {
-    // A JSON string cannot hold a line break, so leading spaces are always indentation.
-    format!("{:#}", Value::Object(object.clone()))
-        .lines()
-        .map(|line| {
-            let content = line.trim_start_matches(' ');
-            format!("{}{content}\n", "\t".repeat((line.len() - content.len()) / 2))
-        })
-        .collect()
-}
-
-fn patch_object(node: &CstObject, wanted: &Object) {
-    for property in node.properties() {
-        let key = property.name().and_then(|name| name.decoded_value().ok()).unwrap_or_default();
-        match (wanted.get(&key), property.value()) {
-            (None, _) => property.remove(),
-            (Some(value), Some(current)) if patch_in_place(&current, value) => {}
-            (Some(value), _) => property.set_value(input(value)),
+    let mut seen = HashSet::new();
+    for child in &children {
+        if let Some(property) = child.as_object_prop()
+            && let Some(key) = key_of(&property)
+            && !seen.insert(key.clone())
+        {
+            return Some(key);
         }
     }
-    for (key, value) in wanted.iter().filter(|(key, _)| node.get(key).is_none()) {
-        node.append(key, input(value));
+    children.iter().find_map(repeated_key)
+}
+
+fn key_of(property: &CstObjectProp) -> Option<String> {
+    property.name()?.decoded_value().ok()
+}
+
+/// The text of a new file, which is indented with tabs.
+fn render_fresh(object: &Object) -> String {
+    let mut bytes = Vec::new();
+    let mut serializer =
+        Serializer::with_formatter(&mut bytes, PrettyFormatter::with_indent(b"\t"));
+    object.serialize(&mut serializer).expect("a JSON value can be written to memory");
+    bytes.push(b'\n');
+    String::from_utf8(bytes).expect("JSON is written as UTF-8")
+}
+
+/// Makes `node` hold `wanted`, and leaves the text of unchanged values as it is.
+fn patch_object(node: &CstObject, wanted: &Object) {
+    for property in node.properties() {
+        let key = key_of(&property).unwrap_or_default();
+        match wanted.get(&key) {
+            Some(value) => patch_property(&property, value),
+            None => property.remove(),
+        }
+    }
+    for (key, value) in wanted {
+        if node.get(key).is_none() {
+            node.append(key, to_cst_value(value));
+        }
     }
 }
 
-/// False if `node` has to be replaced as a whole.
-fn patch_in_place(node: &CstNode, wanted: &Value) -> bool {
-    match (node.as_object(), node.as_array(), wanted) {
-        _ if node.to_serde_value().as_ref() == Some(wanted) => {}
-        (Some(object), _, Value::Object(wanted)) => patch_object(&object, wanted),
-        (_, Some(array), Value::Array(wanted)) => patch_array(&array, wanted),
-        _ => return false,
+fn patch_property(property: &CstObjectProp, wanted: &Value) {
+    let Some(current) = property.value() else {
+        property.set_value(to_cst_value(wanted));
+        return;
+    };
+    if current.to_serde_value().as_ref() == Some(wanted) {
+        return;
     }
-    true
+    if let Some(object) = current.as_object()
+        && let Value::Object(wanted) = wanted
+    {
+        patch_object(&object, wanted);
+    } else if let Some(array) = current.as_array()
+        && let Value::Array(wanted) = wanted
+    {
+        patch_array(&array, wanted);
+    } else {
+        property.set_value(to_cst_value(wanted));
+    }
 }
 
+/// Keeps the elements that are still wanted, with their comments, and inserts the rest around them.
 fn patch_array(node: &CstArray, wanted: &[Value]) {
-    let mut next = 0;
+    // This many of the wanted values are already in their place.
+    let mut placed = 0;
     for element in node.elements() {
         let current = element.to_serde_value();
-        let Some(skipped) = wanted[next..].iter().position(|value| current.as_ref() == Some(value))
-        else {
+        let is_current = |value| current.as_ref() == Some(value);
+        let Some(missing_before) = wanted[placed..].iter().position(is_current) else {
             element.remove();
             continue;
         };
-        for (index, value) in wanted.iter().enumerate().skip(next).take(skipped) {
-            node.insert(index, input(value));
+        for _ in 0..missing_before {
+            node.insert(placed, to_cst_value(&wanted[placed]));
+            placed += 1;
         }
-        next += skipped + 1;
+        placed += 1;
     }
-    for value in &wanted[next..] {
+    for value in &wanted[placed..] {
         node.ensure_multiline();
-        node.append(input(value));
+        node.append(to_cst_value(value));
     }
 }
 
-fn input(value: &Value) -> CstInputValue {
+fn to_cst_value(value: &Value) -> CstInputValue {
     match value {
         Value::Null => CstInputValue::Null,
         Value::Bool(flag) => CstInputValue::Bool(*flag),
         Value::Number(number) => CstInputValue::Number(number.to_string()),
         Value::String(text) => CstInputValue::String(text.clone()),
-        Value::Array(items) => CstInputValue::Array(items.iter().map(input).collect()),
+        Value::Array(items) => CstInputValue::Array(items.iter().map(to_cst_value).collect()),
         Value::Object(object) => CstInputValue::Object(
-            object.iter().map(|(key, value)| (key.clone(), input(value))).collect(),
+            object.iter().map(|(key, value)| (key.clone(), to_cst_value(value))).collect(),
         ),
     }
 }

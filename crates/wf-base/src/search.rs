@@ -15,14 +15,15 @@ pub fn terms(text: &str) -> Vec<String> {
 /// Visits the words of `text`. Identifiers are split (`parseHTTPReply`, `parse_reply`). Korean,
 /// Japanese and Chinese, which do not set words apart, give each pair of neighbouring characters.
 pub fn words<'a>(text: &'a str, mut visit: impl FnMut(&'a str)) {
-    for run in text.split(|c: char| !c.is_alphanumeric()).filter(|run| !run.is_empty()) {
+    for run in text.split(|c: char| !c.is_alphanumeric()) {
+        // A run may change script in the middle, as "API数据库" does.
         let mut rest = run;
         while let Some(first) = rest.chars().next() {
             let end = rest.find(|c| is_cjk(c) != is_cjk(first)).unwrap_or(rest.len());
             if is_cjk(first) {
-                pairs(&rest[..end], &mut visit);
+                visit_character_pairs(&rest[..end], &mut visit);
             } else {
-                identifier_parts(&rest[..end], &mut visit);
+                visit_identifier_parts(&rest[..end], &mut visit);
             }
             rest = &rest[end..];
         }
@@ -35,12 +36,17 @@ pub fn term(word: &str) -> Option<String> {
         return None;
     }
     let lower = word.to_lowercase();
-    (!is_stop_word(&lower)).then(|| Stemmer::create(Algorithm::English).stem(&lower).into_owned())
+    if is_stop_word(&lower) {
+        return None;
+    }
+    Some(Stemmer::create(Algorithm::English).stem(&lower).into_owned())
 }
 
 /// How much a term found in `containing` of `documents` tells them apart.
 pub fn idf(documents: usize, containing: usize) -> f32 {
-    (1.0 + (documents as f32 - containing as f32 + 0.5) / (containing as f32 + 0.5)).ln()
+    let with_term = containing as f32;
+    let without_term = documents as f32 - with_term;
+    (1.0 + (without_term + 0.5) / (with_term + 0.5)).ln()
 }
 
 /// The BM25 weighting of a term's frequency in one document.
@@ -58,47 +64,59 @@ impl Bm25 {
 
     /// The factor to multiply with [`idf`]. `relative_length` is the document's over the mean.
     pub fn weight(self, frequency: f32, relative_length: f32) -> f32 {
-        frequency * (self.k1 + 1.0)
-            / (frequency + self.k1 * (1.0 - self.b + self.b * relative_length))
+        let length_penalty = 1.0 - self.b + self.b * relative_length;
+        frequency * (self.k1 + 1.0) / (frequency + self.k1 * length_penalty)
     }
 }
 
-fn pairs<'a>(run: &'a str, visit: &mut impl FnMut(&'a str)) {
-    let bounds: Vec<_> = run.char_indices().map(|(at, _)| at).chain([run.len()]).collect();
-    if bounds.len() == 2 {
+/// Visits each two neighbouring characters. A character that stands alone is visited by itself.
+fn visit_character_pairs<'a>(run: &'a str, visit: &mut impl FnMut(&'a str)) {
+    let mut boundaries: Vec<usize> = run.char_indices().map(|(offset, _)| offset).collect();
+    if boundaries.len() == 1 {
         visit(run);
+        return;
     }
-    bounds.windows(3).for_each(|pair| visit(&run[pair[0]..pair[2]]));
+    boundaries.push(run.len());
+    for window in boundaries.windows(3) {
+        visit(&run[window[0]..window[2]]);
+    }
 }
 
-fn identifier_parts<'a>(run: &'a str, visit: &mut impl FnMut(&'a str)) {
-    let mut start = 0;
+/// Splits at capital letters: `parseHTTPReply` gives `parse`, `HTTP` and `Reply`.
+fn visit_identifier_parts<'a>(run: &'a str, visit: &mut impl FnMut(&'a str)) {
+    let mut part_start = 0;
     let mut previous_is_upper = false;
-    for (at, character) in run.char_indices() {
+    for (offset, character) in run.char_indices() {
         let is_upper = character.is_uppercase();
-        if is_upper && at > 0 {
-            let after = &run[at + character.len_utf8()..];
-            // The "s" of "URLs" does not begin a word.
-            let ends_acronym = after.starts_with(char::is_lowercase) && after != "s";
-            if !previous_is_upper || ends_acronym {
-                visit(&run[start..at]);
-                start = at;
+        if is_upper && offset > 0 {
+            let after = &run[offset + character.len_utf8()..];
+            // The "Ls" of "URLs" is not a word of its own.
+            let begins_word = after.starts_with(char::is_lowercase) && after != "s";
+            if !previous_is_upper || begins_word {
+                visit(&run[part_start..offset]);
+                part_start = offset;
             }
         }
         previous_is_upper = is_upper;
     }
-    visit(&run[start..]);
+    visit(&run[part_start..]);
 }
 
 fn is_cjk(character: char) -> bool {
     matches!(
         character as u32,
-        0x1100..=0x11FF | 0x3005..=0x318F | 0x3400..=0x9FFF | 0xAC00..=0xD7AF | 0xF900..=0xFAFF
-            | 0xFF66..=0xFF9F | 0x20000..=0x323AF
+        0x1100..=0x11FF // Hangul letters
+            | 0x3005..=0x318F // Kana, Bopomofo and more Hangul letters
+            | 0x3400..=0x9FFF // Ideographs
+            | 0xAC00..=0xD7AF // Hangul syllables
+            | 0xF900..=0xFAFF // Compatibility ideographs
+            | 0xFF66..=0xFF9F // Half-width katakana
+            | 0x20000..=0x323AF // Rare ideographs
     )
 }
 
 fn is_stop_word(word: &str) -> bool {
+    // The list is sorted, for the binary search.
     const STOP_WORDS: [&str; 44] = [
         "an", "and", "are", "as", "at", "be", "been", "but", "by", "can", "do", "does", "for",
         "from", "has", "have", "if", "in", "into", "is", "it", "its", "no", "not", "of", "on",

@@ -1,23 +1,43 @@
 //! Making untrusted text safe to show or to use in a name, and small helpers for messages.
 
+use std::iter::Peekable;
+use std::str::Chars;
+
+const ESCAPE: char = '\u{1b}';
+
 /// `text` without anything that a terminal would act on. Line feeds and tabs stay.
 pub fn printable(text: &str) -> String {
     let mut shown = String::with_capacity(text.len());
     let mut rest = text.chars().peekable();
     while let Some(character) = rest.next() {
-        match character {
+        if character == ESCAPE && rest.peek() == Some(&'[') {
             // Dropping only the escape would leave "[31m" in coloured test output.
-            '\u{1b}' if rest.next_if_eq(&'[').is_some() => {
-                while rest.next_if(|c| ('0'..='?').contains(c)).is_some() {}
-                rest.next_if(|c| ('@'..='~').contains(c));
-            }
-            '\n' | '\t' => shown.push(character),
-            '\u{202A}'..='\u{202E}' | '\u{2066}'..='\u{2069}' => {}
-            _ if character.is_control() => {}
-            _ => shown.push(character),
+            skip_control_sequence(&mut rest);
+        } else if is_printable(character) {
+            shown.push(character);
         }
     }
     shown
+}
+
+/// Moves past a sequence such as `[1;31m`: the bracket, its parameters and its final letter.
+fn skip_control_sequence(rest: &mut Peekable<Chars<'_>>) {
+    rest.next();
+    while matches!(rest.peek(), Some('0'..='?')) {
+        rest.next();
+    }
+    if matches!(rest.peek(), Some('@'..='~')) {
+        rest.next();
+    }
+}
+
+fn is_printable(character: char) -> bool {
+    match character {
+        '\n' | '\t' => true,
+        // These change the direction in which the text around them is shown.
+        '\u{202A}'..='\u{202E}' | '\u{2066}'..='\u{2069}' => false,
+        _ => !character.is_control(),
+    }
 }
 
 /// [`printable`] text with each run of white space made one space.
@@ -30,7 +50,8 @@ pub fn shorten(text: &str, limit: usize) -> String {
     if text.chars().nth(limit).is_none() {
         return text.to_owned();
     }
-    text.chars().take(limit.saturating_sub(1)).collect::<String>().trim_end().to_owned() + "…"
+    let kept: String = text.chars().take(limit.saturating_sub(1)).collect();
+    format!("{}…", kept.trim_end())
 }
 
 /// At most `limit` letters, digits and hyphens for a file or branch name, in any script.
@@ -39,12 +60,14 @@ pub fn slug(text: &str, limit: usize) -> String {
     let lower = text.to_lowercase();
     let words: Vec<_> =
         lower.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).collect();
-    words.join("-").chars().take(limit).collect::<String>().trim_end_matches('-').to_owned()
+    let kept: String = words.join("-").chars().take(limit).collect();
+    kept.trim_end_matches('-').to_owned()
 }
 
 /// "1 file" or "2 files".
 pub fn count(number: usize, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+    let plural = if number == 1 { "" } else { "s" };
+    format!("{number} {noun}{plural}")
 }
 
 /// The first `limit` items with commas between, and how many more there are.

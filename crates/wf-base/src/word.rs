@@ -9,19 +9,29 @@ pub struct UnknownWord(String);
 
 /// The place of `given` among `names`, overlooking case, `-`, `_` and a plural `s`.
 pub fn find(given: &str, names: &[&str], what: &str) -> Result<usize, UnknownWord> {
-    let bare = given.trim().replace(['-', '_'], "").to_lowercase();
-    let is_meant =
-        |name: &&str| name.trim_end_matches('s').eq_ignore_ascii_case(bare.trim_end_matches('s'));
-    names.iter().position(is_meant).ok_or_else(|| {
-        let given = shorten(&one_line(given), 80);
-        UnknownWord(format!("\"{given}\" is not {what}; use one of: {}", names.join(", ")))
-    })
+    let simplified = given.trim().replace(['-', '_'], "").to_lowercase();
+    let singular = simplified.trim_end_matches('s');
+    for (index, name) in names.iter().enumerate() {
+        if name.trim_end_matches('s').eq_ignore_ascii_case(singular) {
+            return Ok(index);
+        }
+    }
+    let shown = shorten(&one_line(given), 80);
+    Err(UnknownWord(format!("\"{shown}\" is not {what}; use one of: {}", names.join(", "))))
 }
 
-/// Defines an enum that is read with [`find`](crate::word::find) and written by its names.
+/// Defines an enum that is read with [`find`] and written by its names.
+///
+/// It takes the enum's name, the words for one of its values in an error (such as `"a category"`),
+/// and each variant with its spelling.
 #[macro_export]
 macro_rules! words {
-    ($(#[$doc:meta])* $kind:ident, $what:literal { $($(#[$about:meta])* $variant:ident = $name:literal,)* }) => {
+    (
+        $(#[$doc:meta])*
+        $kind:ident, $what:literal {
+            $($(#[$about:meta])* $variant:ident = $name:literal,)*
+        }
+    ) => {
         $(#[$doc])*
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
         #[derive(serde::Serialize, serde::Deserialize)]
@@ -50,7 +60,8 @@ macro_rules! words {
             type Err = $crate::word::UnknownWord;
 
             fn from_str(given: &str) -> Result<Self, Self::Err> {
-                Ok(Self::ALL[$crate::word::find(given, &[$($name),*], $what)?])
+                let index = $crate::word::find(given, &[$($name),*], $what)?;
+                Ok(Self::ALL[index])
             }
         }
 
