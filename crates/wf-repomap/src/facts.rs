@@ -4,34 +4,38 @@
 //! add up exactly, because o200k never joins text across the places where these pieces meet.
 
 use serde::{Deserialize, Serialize};
+use wf_base::cache::{Stamp, decode, encode};
 
 use crate::outline::{Definition, Kind, Outline};
 use crate::role::Role;
-use crate::terms::{self, Indexer, Term};
-use crate::walk::Stamp;
+use crate::terms::{self, Indexer, Table, Term};
 
-/// Borrows from the cache's bytes. The large parts stay encoded until they are needed.
+/// The start of a hash of a file's content.
+pub type Digest = [u8; 16];
+
+/// The facts borrow from the cache's bytes. The large parts stay encoded until they are needed.
 #[derive(Clone, Copy, Default, Serialize, Deserialize)]
 pub struct Facts<'a> {
     pub path: &'a str,
     /// `None` if the file was so new that a further edit might not change its stamp.
     pub stamp: Option<Stamp>,
-    pub digest: [u8; 16],
-    /// `None` if it is not in the map.
+    pub digest: Digest,
+    /// An index into the table of languages, or `None` if the file is not in the map.
     pub language: Option<usize>,
     /// Why it is not in the map, where that is worth telling.
     pub problem: Option<&'a str>,
     pub role: Role,
     pub has_main: bool,
     /// The number of terms in its text.
-    pub length: u32,
-    pub path_words: usize,
+    pub term_count: u32,
+    pub path_word_count: usize,
     pub symbol_count: usize,
-    /// For `PATH\n`.
+    /// The tokens in `PATH\n`, which comes before signatures.
     pub heading_tokens: usize,
-    /// For `PATH:`.
+    /// The tokens in `PATH:`, which comes before names.
     pub label_tokens: usize,
-    pub terms: &'a [u8],
+    /// The table that [`terms::find`] searches.
+    pub term_table: &'a [u8],
     symbols: &'a [u8],
     links: &'a [u8],
 }
@@ -40,18 +44,21 @@ pub struct Facts<'a> {
 pub struct Symbol<'a> {
     pub name: &'a str,
     pub kind: Kind,
+    /// The index of the symbol that this is a member of.
     pub parent: Option<u16>,
     /// Its line in the map, with the line feed.
     pub row: &'a str,
     pub row_tokens: usize,
-    /// For ` NAME`.
+    /// The tokens in ` NAME`.
     pub name_tokens: usize,
-    /// For ` NAME\n`.
+    /// The tokens in ` NAME\n`.
     pub last_name_tokens: usize,
 }
 
+/// What ties a file to other files.
 #[derive(Default, Serialize, Deserialize)]
 pub struct Links<'a> {
+    /// The [exact](terms::exact) terms of the names that the file uses, sorted.
     pub references: Vec<Term>,
     #[serde(borrow)]
     pub imports: Vec<&'a str>,
@@ -64,75 +71,98 @@ impl<'a> Facts<'a> {
     }
 
     pub fn symbols(&self) -> Vec<Symbol<'a>> {
-        postcard::from_bytes(self.symbols).unwrap_or_default()
+        decode(self.symbols).unwrap_or_default()
     }
 
     pub fn links(&self) -> Links<'a> {
-        postcard::from_bytes(self.links).unwrap_or_default()
+        decode(self.links).unwrap_or_default()
     }
 }
 
-pub fn encode(value: &impl Serialize) -> Vec<u8> {
-    postcard::to_stdvec(value).expect("plain data encodes")
+impl<'a> Symbol<'a> {
+    fn new(definition: &'a Definition, row: &'a str) -> Self {
+        let name = definition.name.as_str();
+        let name_tokens = count_tokens(&format!(" {name}"));
+        // A line feed can join punctuation in one token, but never a letter or a digit.
+        let last_name_tokens = if name.ends_with(|c: char| c.is_ascii_alphanumeric()) {
+            name_tokens + 1
+        } else {
+            count_tokens(&format!(" {name}\n"))
+        };
+        Self {
+            name,
+            kind: definition.kind,
+            parent: definition.parent,
+            row,
+            row_tokens: count_tokens(row),
+            name_tokens,
+            last_name_tokens,
+        }
+    }
+
+    /// Whether a program starts here.
+    pub fn is_main(&self) -> bool {
+        self.kind == Kind::Function && matches!(self.name, "main" | "Main")
+    }
 }
 
-/// A file's facts but for the token counts, which wait for the tokenizer.
+/// A file's facts without the token counts. Those are added on the calling thread, so that parsing
+/// goes on while the tokenizer loads.
 pub struct Draft {
     language: usize,
     role: Role,
-    length: u32,
-    terms: Vec<u8>,
+    table: Table,
     definitions: Vec<Definition>,
     links: Vec<u8>,
 }
 
 impl Draft {
     pub fn new(
-        (path, text): (&str, &str),
+        path: &str,
+        text: &str,
         language: usize,
         role: Role,
-        Outline { definitions, references, imports }: Outline<'_>,
+        outline: Outline<'_>,
         indexer: &mut Indexer,
     ) -> Self {
-        let (terms, length) = indexer.table(path, text, &definitions);
-        let mut references: Vec<_> = references.into_iter().map(terms::exact).collect();
+        let table = indexer.table(path, text, &outline.definitions);
+        let mut references: Vec<Term> = outline.references.into_iter().map(terms::exact).collect();
         references.sort_unstable();
         references.dedup();
-        let links = encode(&Links { references, imports: imports.iter().map(|i| &**i).collect() });
-        Self { language, role, length, terms, definitions, links }
+        let imports = outline.imports.iter().map(String::as_str).collect();
+        let links = encode(&Links { references, imports });
+        Self { language, role, table, definitions: outline.definitions, links }
     }
 
-    /// The encoded [`Facts`], with the path, stamp and digest of `identity`.
-    pub fn finish(&self, identity: Facts<'_>, count: impl Fn(&str) -> usize) -> Vec<u8> {
-        let rows: Vec<_> = (self.definitions.iter())
-            .map(|one| format!(" {}{} {}\n", one.line, "  ".repeat(one.depth), one.signature))
-            .collect();
-        let symbols: Vec<_> = (self.definitions.iter().zip(&rows))
-            .map(|(Definition { name, kind, parent, .. }, row)| {
-                let name_tokens = count(&format!(" {name}"));
-                let last_name_tokens = if name.ends_with(|c: char| c.is_ascii_alphanumeric()) {
-                    name_tokens + 1
-                } else {
-                    count(&format!(" {name}\n"))
-                };
-                let (kind, parent, row_tokens) = (*kind, *parent, count(row));
-                Symbol { name, kind, parent, row, row_tokens, name_tokens, last_name_tokens }
-            })
-            .collect();
+    /// The encoded [`Facts`], with the path, stamp and digest of `file`.
+    pub fn finish(&self, file: Facts<'_>) -> Vec<u8> {
+        let rows: Vec<String> = self.definitions.iter().map(row_of).collect();
+        let mut symbols = Vec::with_capacity(rows.len());
+        for (definition, row) in self.definitions.iter().zip(&rows) {
+            symbols.push(Symbol::new(definition, row));
+        }
         encode(&Facts {
             language: Some(self.language),
             role: self.role,
-            has_main: (symbols.iter())
-                .any(|one| one.kind == Kind::Function && matches!(one.name, "main" | "Main")),
-            length: self.length,
-            path_words: terms::words(identity.path).len(),
+            has_main: symbols.iter().any(Symbol::is_main),
+            term_count: self.table.terms_in_text,
+            path_word_count: terms::words(file.path).len(),
             symbol_count: symbols.len(),
-            heading_tokens: count(&format!("{}\n", identity.path)),
-            label_tokens: count(&format!("{}:", identity.path)),
-            terms: &self.terms,
+            heading_tokens: count_tokens(&format!("{}\n", file.path)),
+            label_tokens: count_tokens(&format!("{}:", file.path)),
+            term_table: &self.table.rows,
             symbols: &encode(&symbols),
             links: &self.links,
-            ..identity
+            ..file
         })
     }
+}
+
+fn row_of(definition: &Definition) -> String {
+    let indent = "  ".repeat(definition.depth);
+    format!(" {}{indent} {}\n", definition.line, definition.signature)
+}
+
+fn count_tokens(text: &str) -> usize {
+    tiktoken_rs::o200k_base_singleton().count_ordinary(text)
 }

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::facts::Facts;
 use crate::imports::{Manifests, Resolver, Style};
-use crate::language::LANGUAGES;
+use crate::language::{LANGUAGES, Language};
 use crate::outline::Kind;
 use crate::path;
 use crate::query::is_compound;
@@ -16,17 +16,24 @@ use crate::terms::{self, Term};
 
 /// A name that more files define, such as `new`, identifies none of them.
 const MAX_DEFINERS: usize = 64;
-/// The same, for files that are neither imported nor in the same folder.
+/// This lower limit is for files that are neither imported nor in the same folder.
 const MAX_DISTANT_DEFINERS: usize = 3;
-const ROUNDS: usize = 20;
+const PAGE_RANK_ROUNDS: usize = 20;
 
 /// What is learned by looking at all files together. It is cached until one of them changes.
 #[derive(Default, Serialize, Deserialize)]
 pub struct Dependencies {
-    /// The user, the used and the weight.
-    edges: Vec<(u32, u32, f32)>,
+    edges: Vec<Edge>,
     /// For each file and each of its symbols, how many other files use it.
-    pub users: Vec<Vec<u8>>,
+    pub user_counts: Vec<Vec<u8>>,
+}
+
+/// One file's use of another. Both are indexes into the list of files.
+#[derive(Serialize, Deserialize)]
+struct Edge {
+    user: u32,
+    used: u32,
+    weight: f32,
 }
 
 /// Which way edges point.
@@ -37,11 +44,12 @@ pub enum Flow {
     Both,
 }
 
+/// A file that defines some name.
 struct Definer {
     file: usize,
     symbol: usize,
-    /// Types, and names of several words, are likely to be meant even with no import to say so.
     is_type: bool,
+    /// Whether the name has several words.
     is_compound: bool,
 }
 
@@ -49,113 +57,165 @@ impl Dependencies {
     /// `files` are sorted by path.
     pub fn find(files: &[Facts<'_>], manifests: &Manifests) -> Self {
         let paths: Vec<_> = files.iter().map(|file| file.path).collect();
-        let language = |file: usize| &LANGUAGES[files[file].language.unwrap_or_default()];
         let resolver = Resolver::new(&paths, manifests);
-        let (definers, users) = definers(files);
-        let mut found = Self { edges: Vec::new(), users };
-        for (from, file) in files.iter().enumerate() {
-            let (links, folder) = (file.links(), path::folder(file.path));
-            let is_kin = |to: usize| language(to).family == language(from).family;
-            let must_import = !matches!(language(from).imports, Style::Qualified | Style::Path);
+        let definers_by_name = definers_by_name(files);
+        let mut user_counts: Vec<Vec<u8>> =
+            files.iter().map(|file| vec![0; file.symbol_count]).collect();
+        let mut edges = Vec::new();
+        for (user, file) in files.iter().enumerate() {
+            let links = file.links();
+            let language = language_of(file);
+            // Each import and each name has a weight of one, shared by the files that it may mean.
             let mut weights: BTreeMap<usize, f32> = BTreeMap::new();
             for import in links.imports {
-                let targets = resolver.resolve(language(from).imports, file.path, import);
-                for to in targets.iter().filter(|to| is_kin(**to)) {
-                    *weights.entry(*to).or_default() += 1.0 / targets.len() as f32;
+                let targets = resolver.resolve(language.imports, file.path, import);
+                for &target in &targets {
+                    if language_of(&files[target]).family == language.family {
+                        *weights.entry(target).or_default() += 1.0 / targets.len() as f32;
+                    }
                 }
             }
-            let imported: Vec<_> = weights.keys().copied().collect();
-            for all in links.references.iter().filter_map(|name| definers.get(name)) {
-                if all.len() > MAX_DEFINERS || all.iter().any(|definer| definer.file == from) {
-                    continue;
-                }
-                // The product does not use its tests, whatever names they share.
-                let possible = all.iter().filter(|definer| {
-                    is_kin(definer.file)
-                        && (file.role.ranks_last() || !files[definer.file].role.ranks_last())
-                });
-                let those = |keep: &dyn Fn(&Definer) -> bool| {
-                    let kept: Vec<_> = possible.clone().filter(|definer| keep(definer)).collect();
-                    (!kept.is_empty()).then_some(kept)
-                };
-                let is_rare = all.len() <= MAX_DISTANT_DEFINERS;
-                let is_distinct = |one: &Definer| one.is_compound || one.is_type && !must_import;
-                let is_imported = |one: &Definer| imported.binary_search(&one.file).is_ok();
-                let is_beside = |one: &Definer| path::folder(paths[one.file]) == folder;
-                // A C header only declares what another file defines.
-                let is_linked = language(from).family == "c" && is_rare;
-                let meant = those(&|one| is_imported(one) || is_linked && one.is_compound)
-                    .or_else(|| those(&|one| (one.is_compound || one.is_type) && is_beside(one)))
-                    .or_else(|| those(&|one| is_distinct(one) && is_rare))
-                    .unwrap_or_default();
+            let imported: Vec<usize> = weights.keys().copied().collect();
+            for name in &links.references {
+                let Some(definers) = definers_by_name.get(name) else { continue };
+                let meant = meant_definers(files, user, &imported, definers);
                 for definer in &meant {
                     *weights.entry(definer.file).or_default() += 1.0 / meant.len() as f32;
-                    let users = &mut found.users[definer.file][definer.symbol];
-                    *users = users.saturating_add(1);
+                    let count = &mut user_counts[definer.file][definer.symbol];
+                    *count = count.saturating_add(1);
                 }
             }
-            weights.remove(&from);
-            let edges = weights.into_iter().map(|(to, sum)| (from as u32, to as u32, sum.sqrt()));
-            found.edges.extend(edges);
+            weights.remove(&user);
+            for (used, weight) in weights {
+                edges.push(Edge { user: user as u32, used: used as u32, weight: weight.sqrt() });
+            }
         }
-        found
+        Self { edges, user_counts }
     }
 
     /// A node for each file, and edges between those that `keep` accepts.
     pub fn graph(&self, flow: Flow, keep: impl Fn(usize) -> bool) -> DiGraph<(), f32> {
-        let mut graph = DiGraph::with_capacity(self.users.len(), self.edges.len());
-        for _ in &self.users {
+        let file_count = self.user_counts.len();
+        let mut graph = DiGraph::with_capacity(file_count, self.edges.len());
+        for _ in 0..file_count {
             graph.add_node(());
         }
-        for &(user, used, weight) in &self.edges {
-            if keep(user as usize) && keep(used as usize) {
-                if flow != Flow::ToUsers {
-                    graph.add_edge(user.into(), used.into(), weight);
-                }
-                if flow != Flow::ToUsed {
-                    graph.add_edge(used.into(), user.into(), weight);
-                }
+        for &Edge { user, used, weight } in &self.edges {
+            if !keep(user as usize) || !keep(used as usize) {
+                continue;
+            }
+            if matches!(flow, Flow::ToUsed | Flow::Both) {
+                graph.add_edge(user.into(), used.into(), weight);
+            }
+            if matches!(flow, Flow::ToUsers | Flow::Both) {
+                graph.add_edge(used.into(), user.into(), weight);
             }
         }
         graph
     }
 }
 
-fn definers(files: &[Facts<'_>]) -> (FxHashMap<Term, Vec<Definer>>, Vec<Vec<u8>>) {
-    let mut definers: FxHashMap<Term, Vec<Definer>> = FxHashMap::default();
-    let mut users = Vec::with_capacity(files.len());
+fn language_of(file: &Facts<'_>) -> &'static Language {
+    &LANGUAGES[file.language.unwrap_or_default()]
+}
+
+/// A file that defines a name several times is listed once, with the first of those symbols.
+fn definers_by_name(files: &[Facts<'_>]) -> FxHashMap<Term, Vec<Definer>> {
+    let mut by_name: FxHashMap<Term, Vec<Definer>> = FxHashMap::default();
     for (file, facts) in files.iter().enumerate() {
-        let symbols = facts.symbols();
-        for (symbol, one) in symbols.iter().enumerate().filter(|(_, one)| one.kind.defines()) {
-            let all = definers.entry(terms::exact(one.name)).or_default();
-            if all.last().is_none_or(|last| last.file != file) {
-                let (is_type, is_compound) = (one.kind == Kind::Type, is_compound(one.name));
-                all.push(Definer { file, symbol, is_type, is_compound });
+        for (index, symbol) in facts.symbols().iter().enumerate() {
+            if !symbol.kind.defines() {
+                continue;
+            }
+            let definers = by_name.entry(terms::exact(symbol.name)).or_default();
+            if definers.last().is_none_or(|last| last.file != file) {
+                definers.push(Definer {
+                    file,
+                    symbol: index,
+                    is_type: symbol.kind == Kind::Type,
+                    is_compound: is_compound(symbol.name),
+                });
             }
         }
-        users.push(vec![0; symbols.len()]);
     }
-    (definers, users)
+    by_name
+}
+
+/// Of the `definers` of a name, those that the file `user` probably means by it: the ones that it
+/// imports, or else the ones in its folder, or else the ones anywhere. `imported` is sorted.
+fn meant_definers<'a>(
+    files: &[Facts<'_>],
+    user: usize,
+    imported: &[usize],
+    definers: &'a [Definer],
+) -> Vec<&'a Definer> {
+    if definers.len() > MAX_DEFINERS || definers.iter().any(|definer| definer.file == user) {
+        return Vec::new();
+    }
+    let user = &files[user];
+    let user_folder = path::folder(user.path);
+    let language = language_of(user);
+    let is_rare = definers.len() <= MAX_DISTANT_DEFINERS;
+    let types_need_no_import = matches!(language.imports, Style::Qualified | Style::Path);
+
+    let mut from_imports = Vec::new();
+    let mut from_same_folder = Vec::new();
+    let mut from_anywhere = Vec::new();
+    for definer in definers {
+        let file = &files[definer.file];
+        if language_of(file).family != language.family {
+            continue;
+        }
+        // The product does not use its tests, whatever names they share.
+        if file.role.ranks_last() && !user.role.ranks_last() {
+            continue;
+        }
+        // A C file imports only a header, which declares what another file defines.
+        let is_linked = language.family == "c" && is_rare && definer.is_compound;
+        // Without an import, only a type or a name of several words is distinct enough to count.
+        let is_distinct = definer.is_compound || definer.is_type;
+        if is_linked || imported.binary_search(&definer.file).is_ok() {
+            from_imports.push(definer);
+        } else if is_distinct && path::folder(file.path) == user_folder {
+            from_same_folder.push(definer);
+        } else if is_rare && (definer.is_compound || (definer.is_type && types_need_no_import)) {
+            from_anywhere.push(definer);
+        }
+    }
+    if !from_imports.is_empty() {
+        from_imports
+    } else if !from_same_folder.is_empty() {
+        from_same_folder
+    } else {
+        from_anywhere
+    }
 }
 
 /// Weighted PageRank that restarts in proportion to `seeds`. The ranks add up to one, or are all
 /// zero if the seeds are. petgraph's own takes neither weights nor seeds, and is quadratic.
 pub fn page_rank(graph: &DiGraph<(), f32>, seeds: &[f32], damping: f32) -> Vec<f32> {
-    let total: f32 = seeds.iter().sum::<f32>().max(f32::MIN_POSITIVE);
-    let mut outgoing = vec![0.0; seeds.len()];
+    let seed_total = seeds.iter().sum::<f32>().max(f32::MIN_POSITIVE);
+    let restart_shares: Vec<f32> = seeds.iter().map(|seed| seed / seed_total).collect();
+    let mut outgoing_weights = vec![0.0; seeds.len()];
     for edge in graph.raw_edges() {
-        outgoing[edge.source().index()] += edge.weight;
+        outgoing_weights[edge.source().index()] += edge.weight;
     }
-    let mut ranks: Vec<_> = seeds.iter().map(|seed| seed / total).collect();
-    for _ in 0..ROUNDS {
-        let shares = ranks.iter().zip(&outgoing).map(|(rank, out)| damping * rank / out);
-        let shares: Vec<_> = shares.collect();
+    let mut ranks = restart_shares.clone();
+    for _ in 0..PAGE_RANK_ROUNDS {
+        let flow_per_weight: Vec<f32> = ranks
+            .iter()
+            .zip(&outgoing_weights)
+            .map(|(rank, outgoing)| damping * rank / outgoing)
+            .collect();
         ranks.fill(0.0);
         for edge in graph.raw_edges() {
-            ranks[edge.target().index()] += shares[edge.source().index()] * edge.weight;
+            ranks[edge.target().index()] += flow_per_weight[edge.source().index()] * edge.weight;
         }
-        let restart = 1.0 - ranks.iter().sum::<f32>();
-        ranks.iter_mut().zip(seeds).for_each(|(rank, seed)| *rank += restart * (seed / total));
+        // Whatever did not flow along an edge starts again at the seeds.
+        let restarting = 1.0 - ranks.iter().sum::<f32>();
+        for (rank, share) in ranks.iter_mut().zip(&restart_shares) {
+            *rank += restarting * share;
+        }
     }
     ranks
 }

@@ -6,18 +6,35 @@ use std::time::Duration;
 
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
+use wf_base::cache::CacheFile;
 use wf_base::process::{self, Options};
 
-use crate::cache::Cache;
 use crate::terms::{Indexer, Term};
 
-const COMMITS: &str = "--max-count=2000";
+/// With these arguments, git prints [`COMMIT_MARK`] before each commit, and then its subject and
+/// its paths with zero bytes between them.
+const LOG_ARGUMENTS: [&str; 12] = [
+    "log",
+    "--max-count=2000",
+    "--format=%x00%x01%s",
+    "-z",
+    "--name-only",
+    "--relative",
+    "--encoding=UTF-8",
+    "--no-merges",
+    "--no-renames",
+    "--no-show-signature",
+    "--no-color",
+    "--root",
+];
+const COMMIT_MARK: &str = "\0\u{1}";
 /// A larger commit is a sweep, which says little about any one file.
 const MAX_FILES: usize = 30;
-const PATIENCE: Duration = Duration::from_secs(5);
+const GIT_TIMEOUT: Duration = Duration::from_secs(5);
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct History {
+    /// Each path that any of the commits changed, once.
     pub paths: Vec<String>,
     /// Newest first.
     pub commits: Vec<Commit>,
@@ -25,61 +42,75 @@ pub struct History {
 
 #[derive(Serialize, Deserialize)]
 pub struct Commit {
-    /// Sorted.
+    /// The terms of the subject, sorted and each once.
     pub subject: Vec<Term>,
-    /// Places in [`History::paths`].
+    /// Indexes into [`History::paths`].
     pub files: Vec<usize>,
 }
 
-/// Empty if there is no git, no repository or no commit.
-pub fn read(root: &Path, cache: &Cache) -> History {
-    // Deepening a shallow clone changes the history of the same HEAD.
+/// The history is empty if there is no git, no repository or no commit.
+pub fn read(root: &Path, cache: &CacheFile) -> History {
+    // Deepening a shallow clone changes the history of the same HEAD, so the key covers that too.
     let Some(key) = git(root, &["rev-parse", "HEAD", "--is-shallow-repository"]) else {
         return History::default();
     };
-    cache.recall("history", key.as_bytes()).unwrap_or_else(|| {
-        let head = key.lines().next().unwrap_or_default();
-        let format = ["--format=%x00%x01%s", "-z", "--name-only", "--relative", "--encoding=UTF-8"];
-        let plain = ["--no-merges", "--no-renames", "--no-show-signature", "--no-color", "--root"];
-        // A failure is remembered too, or a slow repository would be waited for in every run.
-        let log = git(root, &[&["log", COMMITS][..], &format, &plain, &[head, "--"]].concat());
-        let history = parse(&log.unwrap_or_default());
-        cache.remember("history", key.as_bytes(), &history);
-        history
-    })
+    if let Some(history) = cache.recall(key.as_bytes()) {
+        return history;
+    }
+    let head = key.lines().next().unwrap_or_default();
+    let mut arguments = LOG_ARGUMENTS.to_vec();
+    arguments.extend([head, "--"]);
+    // A failure is remembered too, or a slow repository would be waited for in every run.
+    let log = git(root, &arguments).unwrap_or_default();
+    let history = parse(&log);
+    cache.remember(key.as_bytes(), &history);
+    history
 }
 
+/// What git prints, or `None` if it fails or takes too long.
 fn git(root: &Path, arguments: &[&str]) -> Option<String> {
     let mut command = Command::new("git");
     command.current_dir(root).args(arguments).env("GIT_NO_LAZY_FETCH", "1").env("GIT_FLUSH", "0");
     // A hook's variables would point git at another repository than the root's.
     command.env_remove("GIT_DIR").env_remove("GIT_WORK_TREE");
-    let output = process::run(&mut command, Options { timeout: Some(PATIENCE), ..<_>::default() });
-    let output = output.ok().filter(process::Output::success)?;
+    let options = Options { timeout: Some(GIT_TIMEOUT), ..Options::default() };
+    let output = process::run(&mut command, options).ok()?;
+    if !output.success() {
+        return None;
+    }
     Some(String::from_utf8_lossy(&output.stdout).into_owned())
 }
 
 fn parse(log: &str) -> History {
-    let (mut history, mut indexer) = (History::default(), Indexer::default());
-    let mut places = FxHashMap::default();
-    for commit in log.split("\0\u{1}") {
+    let mut history = History::default();
+    let mut indexer = Indexer::default();
+    let mut path_indexes: FxHashMap<&str, usize> = FxHashMap::default();
+    for commit in log.split(COMMIT_MARK) {
         let mut fields = commit.split('\0');
+        let subject_line = fields.next().unwrap_or_default();
+        let paths: Vec<&str> = fields
+            .map(|field| field.trim_start_matches('\n'))
+            .filter(|path| !path.is_empty())
+            .collect();
+        if paths.is_empty() || paths.len() > MAX_FILES {
+            continue;
+        }
+
         let mut subject = Vec::new();
-        indexer.visit(fields.next().unwrap_or_default(), |term| subject.push(term));
+        indexer.visit(subject_line, |term| subject.push(term));
         subject.sort_unstable();
         subject.dedup();
-        let paths: Vec<_> =
-            fields.map(|path| path.trim_start_matches('\n')).filter(|p| !p.is_empty()).collect();
-        if (1..=MAX_FILES).contains(&paths.len()) {
-            let place = |path| {
-                *places.entry(path).or_insert_with(|| {
-                    history.paths.push(String::from(path));
-                    history.paths.len() - 1
-                })
-            };
-            let files = paths.into_iter().map(place).collect();
-            history.commits.push(Commit { subject, files });
+
+        let mut files = Vec::with_capacity(paths.len());
+        for path in paths {
+            let next_index = history.paths.len();
+            let index = *path_indexes.entry(path).or_insert(next_index);
+            if index == next_index {
+                history.paths.push(path.to_owned());
+            }
+            files.push(index);
         }
+        history.commits.push(Commit { subject, files });
     }
     history
 }

@@ -9,167 +9,216 @@ use std::sync::{Arc, OnceLock};
 use std::time::{Duration, SystemTime};
 
 use rustc_hash::FxHashMap;
+use wf_base::cache::{self, CacheFile};
 
-use crate::cache::Cache;
-use crate::facts::{Draft, Facts, encode};
+use crate::facts::{Digest, Draft, Facts};
 use crate::outline::{self, Outline, Reading};
-use crate::pool::{self, Watch};
+use crate::pool::{self, Watchdog};
 use crate::role::Role;
 use crate::terms::Indexer;
 use crate::walk::Entry;
 use crate::{Progress, language, path};
 
-/// The cache file that holds a record for each source file.
-pub const LOG: &str = "facts";
 const MAX_FILE_BYTES: u64 = 4 << 20;
 /// How much of a generated file is read. Such files can be most of a project, and rank last.
 const GENERATED_BYTES: usize = 64 << 10;
-/// Enough to see a `#!` line.
-const SNIFF_BYTES: u64 = 256;
+/// This much of a file is enough to see its `#!` line.
+const SHEBANG_BYTES: u64 = 256;
+/// A file is binary if it has a zero byte this near its start.
+const BINARY_CHECK_BYTES: usize = 8000;
+/// The time that parsing may take. Ordinary code needs a twentieth of it at most.
+const PARSE_TIME_PER_FILE: Duration = Duration::from_secs(3);
+const PARSE_TIME_PER_BYTE: Duration = Duration::from_micros(4);
 
+/// A source file whose stamp is not the one in the cache.
+struct StaleFile<'a> {
+    /// Its index in the list of sources.
+    index: usize,
+    cached: Option<Facts<'a>>,
+    /// The job sets this before parsing, so that it is known even if the parser never finishes.
+    digest: Arc<OnceLock<Digest>>,
+}
+
+/// What a worker thread needs in order to read a [`StaleFile`].
 struct Job {
-    file: PathBuf,
-    entry: Entry,
-    known: Option<[u8; 16]>,
-    /// Filled in before parsing, so that it is known for a file that never finishes.
-    digest: Arc<OnceLock<[u8; 16]>>,
+    full_path: PathBuf,
+    path: String,
+    cached_digest: Option<Digest>,
+    digest: Arc<OnceLock<Digest>>,
 }
 
 enum Outcome {
-    Same,
+    /// The content is the same as when it was cached.
+    Unchanged,
     Parsed(Draft),
-    LeftOut(Option<&'static str>),
+    /// The file is in no known language, which is not worth reporting.
+    NotSource,
+    /// The file cannot be mapped, for this reason.
+    LeftOut(&'static str),
     Unreadable(io::Error),
 }
 
-/// The encoded [`Facts`] of each of `sources`, in order. `stored` is the content of [`LOG`].
+const UNFINISHED: Outcome = Outcome::LeftOut("the parser did not finish");
+
+/// The encoded [`Facts`] of each of `sources`, in order. `stored` is the content of `log`.
 pub fn refresh<'a>(
     root: &Path,
     sources: &[Entry],
-    cache: &Cache,
+    log: &CacheFile,
     stored: &'a [u8],
     progress: Option<Progress<'_>>,
 ) -> io::Result<Vec<Cow<'a, [u8]>>> {
-    let known: FxHashMap<&str, (Facts<'_>, &[u8])> = (cache.records(stored).into_iter())
-        .filter_map(|record| {
-            let facts: Facts<'_> = postcard::from_bytes(record).ok()?;
-            Some((facts.path, (facts, record)))
-        })
-        .collect();
-    let mut records = vec![Cow::Borrowed(&[][..]); sources.len()];
-    let mut stale = Vec::new();
-    for (at, entry) in sources.iter().enumerate() {
-        match known.get(&*entry.path) {
-            Some((facts, record)) if facts.stamp == Some(entry.stamp) => {
-                records[at] = Cow::Borrowed(*record);
-            }
-            old => stale.push((at, old.map(|(facts, _)| *facts), Arc::default())),
+    let cached = latest_by_path(log.records(stored));
+    let mut records: Vec<Cow<'a, [u8]>> = vec![Cow::default(); sources.len()];
+    let mut stale_files = Vec::new();
+    for (index, entry) in sources.iter().enumerate() {
+        let found = cached.get(entry.path.as_str());
+        if let Some((facts, record)) = found
+            && facts.stamp == Some(entry.stamp)
+        {
+            records[index] = Cow::Borrowed(*record);
+        } else {
+            let cached = found.map(|(facts, _)| *facts);
+            stale_files.push(StaleFile { index, cached, digest: Arc::default() });
         }
     }
-    let mut size = stored.len();
-    if !stale.is_empty() {
-        // Large files first, so that no core is left with one at the end.
-        stale.sort_by_key(|(at, ..)| Reverse(sources[*at].stamp.size));
-        let jobs = stale.iter().map(|(at, old, digest)| Job {
-            file: root.join(&sources[*at].path),
-            entry: sources[*at].clone(),
-            known: old.map(|facts| facts.digest),
-            digest: Arc::clone(digest),
-        });
-        let (mut append, now, mut count) = (cache.appender(LOG), SystemTime::now(), 0);
-        pool::run(jobs.collect(), examine, |job, outcome| {
-            let outcome = outcome.flatten();
-            let (at, old, digest) = &stale[job];
-            let Entry { path, stamp } = &sources[*at];
-            let mut identity = Facts::left_out(path, None);
-            identity.stamp = stamp.is_settled(now).then_some(*stamp);
-            identity.digest = digest.get().copied().unwrap_or_default();
-            let is_lasting = !matches!(outcome, Some(Outcome::Unreadable(_)));
-            let record = record(identity, *old, outcome);
-            if is_lasting {
-                append(&record);
-                size += record.len();
+
+    let mut log_size = stored.len();
+    if !stale_files.is_empty() {
+        // Large files go first, so that no core is left with one at the end.
+        stale_files.sort_by_key(|stale| Reverse(sources[stale.index].stamp.size()));
+        let jobs = stale_files.iter().map(|stale| stale.job(root, &sources[stale.index])).collect();
+        let mut appender = log.appender();
+        let started = SystemTime::now();
+        let mut finished = 0;
+        pool::run(jobs, examine, |job_index, outcome| {
+            let stale = &stale_files[job_index];
+            let outcome = outcome.unwrap_or(UNFINISHED);
+            let record = stale.record(&sources[stale.index], &outcome, started);
+            // A failure to read may pass without the file changing, so it is not remembered.
+            if !matches!(outcome, Outcome::Unreadable(_)) {
+                appender.append(&record);
+                log_size += record.len();
             }
-            records[*at] = Cow::Owned(record);
-            count += 1;
-            progress.inspect(|report| report(count, stale.len()));
+            records[stale.index] = Cow::Owned(record);
+            finished += 1;
+            if let Some(report) = progress {
+                report(finished, stale_files.len());
+            }
         })?;
     }
-    cache.compact(LOG, size, &records.iter().map(|record| &**record).collect::<Vec<_>>());
+    let live: Vec<&[u8]> = records.iter().map(AsRef::as_ref).collect();
+    log.compact(log_size, &live);
     Ok(records)
 }
 
-fn record(identity: Facts<'_>, old: Option<Facts<'_>>, outcome: Option<Outcome>) -> Vec<u8> {
-    let left_out = |problem| {
-        let mut facts = identity;
-        facts.problem = problem;
-        encode(&facts)
-    };
-    match outcome {
-        Some(Outcome::Same) => {
-            let mut facts = old.unwrap_or(identity);
-            facts.stamp = identity.stamp;
-            encode(&facts)
+/// The last record for each path, both decoded and as it is stored.
+fn latest_by_path(records: Vec<&[u8]>) -> FxHashMap<&str, (Facts<'_>, &[u8])> {
+    let mut latest = FxHashMap::default();
+    for record in records {
+        if let Some(facts) = cache::decode::<Facts<'_>>(record) {
+            latest.insert(facts.path, (facts, record));
         }
-        Some(Outcome::Parsed(draft)) => {
-            draft.finish(identity, |text| tiktoken_rs::o200k_base_singleton().count_ordinary(text))
+    }
+    latest
+}
+
+impl StaleFile<'_> {
+    fn job(&self, root: &Path, entry: &Entry) -> Job {
+        Job {
+            full_path: root.join(&entry.path),
+            path: entry.path.clone(),
+            cached_digest: self.cached.map(|facts| facts.digest),
+            digest: Arc::clone(&self.digest),
         }
-        Some(Outcome::LeftOut(problem)) => left_out(problem),
-        Some(Outcome::Unreadable(error)) => {
-            let problem = format!("cannot read it: {}", error.kind());
-            encode(&Facts::left_out(identity.path, Some(&problem)))
+    }
+
+    /// The encoded [`Facts`] of the file, which was read some time after `started`.
+    fn record(&self, entry: &Entry, outcome: &Outcome, started: SystemTime) -> Vec<u8> {
+        let mut facts = Facts::left_out(&entry.path, None);
+        if entry.stamp.is_settled(started) {
+            facts.stamp = Some(entry.stamp);
         }
-        None => left_out(Some("the parser did not finish")),
+        facts.digest = self.digest.get().copied().unwrap_or_default();
+        match outcome {
+            Outcome::Unchanged => {
+                let mut restamped = self.cached.unwrap_or(facts);
+                restamped.stamp = facts.stamp;
+                cache::encode(&restamped)
+            }
+            Outcome::Parsed(draft) => draft.finish(facts),
+            Outcome::NotSource => cache::encode(&facts),
+            Outcome::LeftOut(problem) => {
+                facts.problem = Some(problem);
+                cache::encode(&facts)
+            }
+            Outcome::Unreadable(error) => {
+                let problem = format!("cannot read it: {}", error.kind());
+                cache::encode(&Facts::left_out(&entry.path, Some(&problem)))
+            }
+        }
     }
 }
 
-fn examine(indexer: &mut Indexer, job: Job, watch: &Watch<'_>) -> Option<Outcome> {
-    let path = &job.entry.path;
-    let bytes = match read(&job.file, path) {
+/// Reads one file, and parses it if its content is new. This runs on a worker thread.
+fn examine(indexer: &mut Indexer, job: Job, watchdog: &Watchdog<Outcome>) -> Outcome {
+    let bytes = match read(&job.full_path, &job.path) {
         Ok(Some(bytes)) => bytes,
-        Ok(None) => return Some(Outcome::LeftOut(None)),
-        Err(error) => return Some(Outcome::Unreadable(error)),
+        Ok(None) => return Outcome::NotSource,
+        Err(error) => return Outcome::Unreadable(error),
     };
     if bytes.len() as u64 > MAX_FILE_BYTES {
-        return Some(Outcome::LeftOut(Some("it is larger than 4 MiB")));
+        return Outcome::LeftOut("it is larger than 4 MiB");
     }
-    let digest = job.digest.get_or_init(|| {
-        std::array::from_fn({
-            let hash = blake3::hash(&bytes);
-            move |at| hash.as_bytes()[at]
-        })
-    });
-    if job.known == Some(*digest) {
-        return Some(Outcome::Same);
+    let digest = digest_of(&bytes);
+    let _ = job.digest.set(digest);
+    if job.cached_digest == Some(digest) {
+        return Outcome::Unchanged;
     }
-    let Some(text) = decode(bytes, &job.file) else {
-        return Some(Outcome::LeftOut(Some("it is not text")));
+    let Some(text) = decode_text(bytes, &job.full_path) else {
+        return Outcome::LeftOut("it is not text");
     };
-    let Some(language) = language::detect(path, &text) else { return Some(Outcome::LeftOut(None)) };
-    let role = Role::of(path, &text);
+    let Some(language) = language::detect(&job.path, &text) else { return Outcome::NotSource };
+    let role = Role::of(&job.path, &text);
     let text = match role {
         Role::Minified => "",
         Role::Generated => &text[..text.floor_char_boundary(GENERATED_BYTES)],
         _ => &text,
     };
-    let outline = if text.is_empty() {
-        Outline::default()
-    } else {
-        outline::query(language);
-        // Sound code takes a twentieth of this at most.
-        let limit = Duration::from_secs(3) + Duration::from_micros(4) * text.len() as u32;
-        let reading = if role.ranks_last() { Reading::Skim } else { Reading::Full };
-        outline::parse(language, text, reading, &watch.allow(limit))?
-    };
-    Some(Outcome::Parsed(Draft::new((path, text), language, role, outline, indexer)))
+    let Some(outline) = parse_in_time(language, role, text, watchdog) else { return UNFINISHED };
+    Outcome::Parsed(Draft::new(&job.path, text, language, role, outline, indexer))
 }
 
-/// Up to one byte past the limit; `None` for a program that is not a script in a known language.
-fn read(file: &Path, path: &str) -> io::Result<Option<Vec<u8>>> {
-    let file = File::open(file)?;
-    let mut bytes = Vec::with_capacity(file.metadata()?.len().min(MAX_FILE_BYTES) as usize + 1);
+fn parse_in_time<'a>(
+    language: usize,
+    role: Role,
+    text: &'a str,
+    watchdog: &Watchdog<Outcome>,
+) -> Option<Outline<'a>> {
+    if text.is_empty() {
+        return Some(Outline::default());
+    }
+    // Compiling the query must not use up the time of the first file in its language.
+    outline::prepare(language);
+    let cancel = watchdog.allow(PARSE_TIME_PER_FILE + PARSE_TIME_PER_BYTE * text.len() as u32);
+    let reading = if role.ranks_last() { Reading::Skim } else { Reading::Full };
+    outline::parse(language, text, reading, &cancel)
+}
+
+fn digest_of(bytes: &[u8]) -> Digest {
+    let mut digest = Digest::default();
+    digest.copy_from_slice(&blake3::hash(bytes).as_bytes()[..size_of::<Digest>()]);
+    digest
+}
+
+/// Reads up to one byte more than the limit, so that a file that is too large shows as such.
+/// Returns `None` for a program that is not a script in a known language.
+fn read(full_path: &Path, path: &str) -> io::Result<Option<Vec<u8>>> {
+    let file = File::open(full_path)?;
+    let expected_size = file.metadata()?.len().min(MAX_FILE_BYTES);
+    let mut bytes = Vec::with_capacity(expected_size as usize + 1);
     if path::extension(path).is_none() {
-        (&file).take(SNIFF_BYTES).read_to_end(&mut bytes)?;
+        (&file).take(SHEBANG_BYTES).read_to_end(&mut bytes)?;
         if language::detect(path, &String::from_utf8_lossy(&bytes)).is_none() {
             return Ok(None);
         }
@@ -178,13 +227,19 @@ fn read(file: &Path, path: &str) -> io::Result<Option<Vec<u8>>> {
     Ok(Some(bytes))
 }
 
-/// In a legacy encoding, the code around an accented comment is still worth mapping.
-fn decode(bytes: Vec<u8>, file: &Path) -> Option<String> {
-    let mut text = wf_base::file::decode(&bytes, file)
-        .unwrap_or_else(|_| String::from_utf8_lossy(&bytes).replace("\r\n", "\n"));
-    // Some scanners never return from a last line that has no end.
+/// Returns `None` if the file is binary.
+fn decode_text(bytes: Vec<u8>, full_path: &Path) -> Option<String> {
+    let mut text = match wf_base::file::decode(&bytes, full_path) {
+        Ok(text) => text,
+        // In a legacy encoding, the code around an accented comment is still worth mapping.
+        Err(_) => String::from_utf8_lossy(&bytes).replace("\r\n", "\n"),
+    };
+    if text[..text.floor_char_boundary(BINARY_CHECK_BYTES)].contains('\0') {
+        return None;
+    }
+    // Some scanners never return from a last line that has no line feed.
     if !text.is_empty() && !text.ends_with('\n') {
         text.push('\n');
     }
-    (!text[..text.floor_char_boundary(8000)].contains('\0')).then_some(text)
+    Some(text)
 }

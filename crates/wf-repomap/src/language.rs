@@ -6,6 +6,7 @@
 //! a name, and `@import` a module, with an optional `@member`.
 
 use crate::imports::Style;
+use crate::path;
 
 pub struct Language {
     pub name: &'static str,
@@ -19,6 +20,7 @@ pub struct Language {
     pub queries: &'static [&'static str],
 }
 
+/// Each row has the fields of [`Language`] in order. A query is named by its file in `queries/`.
 macro_rules! languages {
     ($($name:literal $family:literal $extensions:tt $interpreters:tt $imports:ident
         $grammar:path, [$($query:literal),+];)+) => {
@@ -61,26 +63,32 @@ pub const LANGUAGES: &[Language] = languages! {
     "Bash" "bash" ["sh", "bash"] ["sh", "bash"] Path tree_sitter_bash::LANGUAGE, ["bash"];
 };
 
-/// The row for a file name's extension.
+/// The index in [`LANGUAGES`] for a file name's extension.
 pub fn by_extension(extension: &str) -> Option<usize> {
     LANGUAGES.iter().position(|language| language.extensions.contains(&extension))
 }
 
-/// The row for a file, by its extension or else its `#!` line.
+/// The index in [`LANGUAGES`] for a file, by its extension or else its `#!` line.
 pub fn detect(path: &str, text: &str) -> Option<usize> {
-    let is_cpp = |line: &str| {
-        ["class ", "namespace ", "template<", "template <", "public:"]
-            .iter()
-            .any(|opening| line.trim_start().starts_with(opening))
-    };
-    match crate::path::extension(path) {
-        Some("h") if text.lines().any(is_cpp) => by_extension("hpp"),
+    match path::extension(path) {
+        Some("h") if text.lines().any(is_cpp_line) => by_extension("hpp"),
         Some(extension) => by_extension(extension),
-        None => text.lines().next()?.strip_prefix("#!")?.split_whitespace().find_map(|word| {
-            let program = crate::path::name(word).trim_end_matches(|c: char| !c.is_alphabetic());
-            LANGUAGES.iter().position(|language| language.interpreters.contains(&program))
-        }),
+        None => by_interpreter(text),
     }
+}
+
+fn is_cpp_line(line: &str) -> bool {
+    let openings = ["class ", "namespace ", "template<", "template <", "public:"];
+    openings.iter().any(|opening| line.trim_start().starts_with(opening))
+}
+
+fn by_interpreter(text: &str) -> Option<usize> {
+    let command = text.lines().next()?.strip_prefix("#!")?;
+    // The interpreter need not be the first word, as in `#!/usr/bin/env python3`.
+    command.split_whitespace().find_map(|word| {
+        let program = path::name(word).trim_end_matches(|c: char| !c.is_alphabetic());
+        LANGUAGES.iter().position(|language| language.interpreters.contains(&program))
+    })
 }
 
 #[cfg(test)]

@@ -19,13 +19,20 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
-//! On the way, `walk` lists the files, and `index` parses those that changed (`outline`, `terms`)
-//! into `facts`, which `cache` keeps. `imports` and `graph` connect the files, `rank` orders them
-//! with `history`, `symbols` orders what is in them, and `render` spends the budget. Only `walk`,
-//! `index`, `cache` and `history` touch the outside.
+//! The work is done in this order:
+//!
+//! 1. `walk` lists the files.
+//! 2. `index` parses those that changed (with `outline` and `terms`) into `facts`, which `cache`
+//!    keeps.
+//! 3. `imports` and `graph` find which files use which.
+//! 4. `rank` orders the files by the `query`, the `focus` and the `history`.
+//! 5. `symbols` orders what is in each file, and `render` spends the budget.
+//!
+//! The disk and git are used only here and in `walk`, `index` and `history`.
 
 mod cache;
 mod facts;
+mod focus;
 mod graph;
 mod history;
 mod imports;
@@ -47,15 +54,20 @@ mod walk;
 use std::path::{Path, PathBuf};
 use std::{fs, io, thread};
 
+use wf_base::cache::{CacheFile, decode, encode};
 use wf_base::text::one_line;
 
 use crate::cache::Cache;
 use crate::facts::Facts;
+use crate::focus::Focus;
 use crate::graph::Dependencies;
+use crate::history::History;
 use crate::imports::Manifests;
 use crate::query::Query;
+use crate::rank::Ranking;
 
-/// Is told how many files are parsed, and how many are to be. It is not called if none are.
+/// A function that is told how many files have been parsed so far, and out of how many.
+/// It is not called if no file needs parsing.
 pub type Progress<'a> = &'a (dyn Fn(usize, usize) + Sync);
 
 /// What to map, and for what.
@@ -106,87 +118,99 @@ pub enum Error {
 
 /// Makes the map.
 pub fn map(request: &Request<'_>) -> Result<Map, Error> {
-    let root = fs::read_dir(request.root)
-        .and_then(|_| request.root.canonicalize())
+    let root = readable_root(request.root)
         .map_err(|cause| Error::Root { path: request.root.to_owned(), cause })?;
     let cache = Cache::new(request.cache_dir, &root);
     let task = request.query.unwrap_or_default();
     let is_overview = task.trim().is_empty() && request.focus.is_empty();
+    let read_history = || {
+        if is_overview { History::default() } else { history::read(&root, &cache.history) }
+    };
 
     thread::scope(|scope| {
-        let history = || if is_overview { <_>::default() } else { history::read(&root, &cache) };
-        let history = thread::Builder::new().spawn_scoped(scope, history).map_err(Error::Thread)?;
+        // Git reads the history while the files are listed and parsed.
+        let history_thread =
+            thread::Builder::new().spawn_scoped(scope, read_history).map_err(Error::Thread)?;
         let walk::Listing { sources, manifests, mut skipped } = walk::list(&root);
-        let stored = cache.read(index::LOG);
-        let records = index::refresh(&root, &sources, &cache, &stored, request.progress)
+        let stored = cache.facts.read();
+        let records = index::refresh(&root, &sources, &cache.facts, &stored, request.progress)
             .map_err(Error::Thread)?;
-        let mut files: Vec<Facts<'_>> =
-            records.iter().filter_map(|record| postcard::from_bytes(record).ok()).collect();
-        skipped.extend(files.iter().filter_map(|f| Some((f.path.into(), f.problem?.into()))));
-        files.retain(|file| file.language.is_some());
-        let dependencies = dependencies(&root, &files, &manifests, &cache);
-        let history = history.join().unwrap_or_default();
+        let mut files = Vec::with_capacity(records.len());
+        for record in &records {
+            let Some(file) = decode::<Facts<'_>>(record) else { continue };
+            if let Some(problem) = file.problem {
+                skipped.push((file.path.to_owned(), problem.to_owned()));
+            }
+            if file.language.is_some() {
+                files.push(file);
+            }
+        }
+        let dependencies = load_dependencies(&root, &files, &manifests, &cache.graph);
+        let history = history_thread.join().unwrap_or_default();
 
-        let (focus, missing) = places(request, &root, &files);
+        let focus = Focus::of(request, &root, &files);
         let mut task = task.to_owned();
-        for given in missing {
+        for given in focus.missing {
             // A file that is yet to be written still says what the task is about.
             task.insert_str(0, &format!("{}\n", path::without_extension(given)));
             skipped.push((one_line(given), "no source file is there to focus on".into()));
         }
-        skipped.sort_by(|a, b| a.0.cmp(&b.0));
-        skipped.dedup_by(|a, b| a.0 == b.0);
+        skipped.sort_by(|(left_path, _), (right_path, _)| left_path.cmp(right_path));
+        skipped.dedup_by(|(left_path, _), (right_path, _)| left_path == right_path);
 
         let query = Query::new(&task);
         let ranking = if is_overview {
             rank::overview(&files, &dependencies)
         } else {
-            rank::for_task(&files, &dependencies, &history, &query, &focus)
+            rank::for_task(&files, &dependencies, &history, &query, &focus.found)
         };
-        let mut chooser = symbols::Chooser::new(&query, &ranking.rarity);
-        let entries = ranking.order.iter().map(|&at| {
-            let symbols = files[at].symbols();
-            let order = chooser.order(&files[at], &symbols, &dependencies.users[at]);
-            render::Entry::new(&files[at], symbols, &order)
-        });
-        Ok(Map { skipped, ..render::render(entries, &ranking, request.budget) })
+        let map = render_ranked(&files, &dependencies, &query, &ranking, request.budget);
+        Ok(Map { skipped, ..map })
     })
 }
 
-/// The places in focus that have sources, from the root, and the others as they were given.
-fn places<'a>(
-    request: &Request<'a>,
-    root: &Path,
-    files: &[Facts<'_>],
-) -> (Vec<String>, Vec<&'a str>) {
-    let (mut found, mut missing) = (Vec::new(), Vec::new());
-    for given in request.focus {
-        let mut inside = [root, request.root].into_iter().filter(|root| root.is_absolute());
-        let relative = inside.find_map(|root| Path::new(given).strip_prefix(root).ok());
-        let place = path::join("", relative.and_then(Path::to_str).unwrap_or(given));
-        match place.filter(|place| files.iter().any(|file| path::is_within(file.path, place))) {
-            Some(place) => found.push(place),
-            None => missing.push(given.as_str()),
-        }
-    }
-    (found, missing)
+/// `given` with its symbolic links resolved, if it is a folder that can be listed.
+fn readable_root(given: &Path) -> io::Result<PathBuf> {
+    fs::read_dir(given)?;
+    given.canonicalize()
 }
 
-fn dependencies(
+/// Takes the dependencies from `cache`, unless a source or a manifest has changed.
+fn load_dependencies(
     root: &Path,
     files: &[Facts<'_>],
     manifests: &[walk::Entry],
-    cache: &Cache,
+    cache: &CacheFile,
 ) -> Dependencies {
-    let contents: Vec<_> = files.iter().map(|file| (file.path, file.digest)).collect();
+    let digests: Vec<_> = files.iter().map(|file| (file.path, file.digest)).collect();
     let stamps: Vec<_> = manifests.iter().map(|entry| (&entry.path, entry.stamp)).collect();
-    let key = blake3::hash(&facts::encode(&(contents, stamps)));
-    cache.recall("graph", key.as_bytes()).unwrap_or_else(|| {
-        let texts = manifests.iter().filter_map(|entry| {
-            Some((&*entry.path, wf_base::file::read_text(&root.join(&entry.path)).ok()??))
-        });
-        let found = Dependencies::find(files, &Manifests::new(texts));
-        cache.remember("graph", key.as_bytes(), &found);
-        found
-    })
+    let key = blake3::hash(&encode(&(digests, stamps)));
+    if let Some(dependencies) = cache.recall(key.as_bytes()) {
+        return dependencies;
+    }
+    let texts = manifests.iter().filter_map(|entry| {
+        let text = wf_base::file::read_text(&root.join(&entry.path)).ok().flatten()?;
+        Some((entry.path.as_str(), text))
+    });
+    let dependencies = Dependencies::find(files, &Manifests::new(texts));
+    cache.remember(key.as_bytes(), &dependencies);
+    dependencies
+}
+
+fn render_ranked(
+    files: &[Facts<'_>],
+    dependencies: &Dependencies,
+    query: &Query,
+    ranking: &Ranking,
+    budget: usize,
+) -> Map {
+    let mut chooser = symbols::Chooser::new(query, &ranking.rarity);
+    // The iterator is lazy, so symbols are decoded only for the files that the budget reaches.
+    let entries = ranking.order.iter().map(|&index| {
+        let file = &files[index];
+        let symbols = file.symbols();
+        let order = chooser.order(file, &symbols, &dependencies.user_counts[index]);
+        render::Entry::new(file, symbols, &order)
+    });
+    render::render(entries, ranking, budget)
 }

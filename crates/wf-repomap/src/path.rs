@@ -13,17 +13,21 @@ pub fn extension(path: &str) -> Option<&str> {
 }
 
 pub fn without_extension(path: &str) -> &str {
-    extension(path).map_or(path, |extension| &path[..path.len() - extension.len() - 1])
+    match extension(path) {
+        Some(extension) => &path[..path.len() - extension.len() - 1],
+        None => path,
+    }
 }
 
 /// The folders that hold `path`, from the nearest to the root.
 pub fn ancestors(path: &str) -> impl Iterator<Item = &str> {
-    path.rmatch_indices('/').map(|(at, _)| &path[..at]).chain([""])
+    path.rmatch_indices('/').map(|(slash, _)| &path[..slash]).chain([""])
 }
 
 /// `path`, then what is left as each leading part is dropped.
 pub fn suffixes(path: &str) -> impl Iterator<Item = &str> {
-    [path].into_iter().chain(path.match_indices('/').map(|(at, _)| &path[at + 1..]))
+    let shorter = path.match_indices('/').map(|(slash, _)| &path[slash + 1..]);
+    std::iter::once(path).chain(shorter)
 }
 
 /// `relative` seen from `folder`, with `.` and `..` resolved; `None` if it leaves the root.
@@ -32,7 +36,9 @@ pub fn join(folder: &str, relative: &str) -> Option<String> {
     for part in folder.split('/').chain(relative.split('/')) {
         match part {
             "" | "." => {}
-            ".." => _ = parts.pop()?,
+            ".." => {
+                parts.pop()?;
+            }
             _ => parts.push(part),
         }
     }
@@ -41,6 +47,13 @@ pub fn join(folder: &str, relative: &str) -> Option<String> {
 
 /// Whether `path` is `place` or lies under it.
 pub fn is_within(path: &str, place: &str) -> bool {
-    place.is_empty()
-        || path.strip_prefix(place).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+    if place.is_empty() {
+        return true;
+    }
+    path.strip_prefix(place).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+}
+
+/// How many leading parts two paths have in common.
+pub fn shared_depth(first: &str, second: &str) -> usize {
+    first.split('/').zip(second.split('/')).take_while(|(left, right)| left == right).count()
 }

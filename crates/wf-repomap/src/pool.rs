@@ -3,97 +3,132 @@
 //! A grammar's scanner can loop without ever asking whether to stop. So the threads are detached:
 //! one that overruns is told to stop, left behind and replaced.
 
+use std::iter::Enumerate;
 use std::num::NonZero;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::mpsc::{self, Sender};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
-use std::{io, thread};
+use std::{io, thread, vec};
 
 use wf_base::process::Cancel;
 
+/// How often the time limits are checked.
 const TICK: Duration = Duration::from_millis(100);
-/// Freeing a deeply nested tree recurses.
+/// Freeing a deeply nested syntax tree recurses, so a worker needs a large stack.
 const STACK_BYTES: usize = 64 << 20;
 
-/// Lets a job limit the time for the rest of its work.
-pub struct Watch<'a>(&'a dyn Fn(Duration, Cancel));
+/// Does one job. `State` is kept from one job to the next on the same thread.
+type Work<State, Job, Output> = fn(&mut State, Job, &Watchdog<Output>) -> Output;
 
-impl Watch<'_> {
-    /// The result is cancelled once `limit` has passed.
-    pub fn allow(&self, limit: Duration) -> Cancel {
+/// The jobs that no worker has taken yet, each with its index.
+type Queue<Job> = Mutex<Enumerate<vec::IntoIter<Job>>>;
+
+/// Lets a job limit the time for the rest of its work.
+pub struct Watchdog<Output> {
+    job: usize,
+    events: Sender<Event<Output>>,
+}
+
+impl<Output> Watchdog<Output> {
+    /// Returns a flag that is cancelled once `time` has passed.
+    pub fn allow(&self, time: Duration) -> Cancel {
         let cancel = Cancel::default();
-        self.0(limit, cancel.clone());
+        let limit = TimeLimit { job: self.job, remaining: time, cancel: cancel.clone() };
+        let _ = self.events.send(Event::Limited(limit));
         cancel
     }
 }
 
-enum Event<R> {
-    Watch(usize, Duration, Cancel),
-    Done(usize, Option<R>),
+struct TimeLimit {
+    job: usize,
+    remaining: Duration,
+    cancel: Cancel,
 }
 
-/// Does each job with `work`, which keeps a state for each thread. `done` gets each job's index
-/// and result on the calling thread; the result is `None` if the job overran or panicked.
-pub fn run<J: Send + 'static, S: Default + 'static, R: Send + 'static>(
-    jobs: Vec<J>,
-    work: fn(&mut S, J, &Watch<'_>) -> R,
-    mut done: impl FnMut(usize, Option<R>),
+/// What a worker tells the calling thread.
+enum Event<Output> {
+    Limited(TimeLimit),
+    /// The output is `None` if the job panicked.
+    Finished {
+        job: usize,
+        output: Option<Output>,
+    },
+}
+
+/// Does each job with `work`. `on_done` gets each job's index and output on the calling thread;
+/// the output is `None` if the job overran or panicked.
+pub fn run<State: Default + 'static, Job: Send + 'static, Output: Send + 'static>(
+    jobs: Vec<Job>,
+    work: Work<State, Job, Output>,
+    mut on_done: impl FnMut(usize, Option<Output>),
 ) -> io::Result<()> {
-    let mut left = jobs.len();
-    let mut finished = vec![false; left];
+    let mut unreported = jobs.len();
+    let mut is_reported = vec![false; jobs.len()];
     let queue = Arc::new(Mutex::new(jobs.into_iter().enumerate()));
     let (sender, events) = mpsc::channel();
-    let spawn = || {
-        let (queue, sender) = (Arc::clone(&queue), sender.clone());
-        let next = move || queue.lock().ok()?.next();
-        thread::Builder::new().stack_size(STACK_BYTES).spawn(move || serve(next, work, &sender))
+    let start_worker = || {
+        let queue = Arc::clone(&queue);
+        let sender = sender.clone();
+        thread::Builder::new().stack_size(STACK_BYTES).spawn(move || serve(&queue, work, &sender))
     };
-    for _ in 0..thread::available_parallelism().map_or(1, NonZero::get).min(left) {
-        spawn()?;
+    let cores = thread::available_parallelism().map_or(1, NonZero::get);
+    for _ in 0..cores.min(unreported) {
+        start_worker()?;
     }
-    let mut watched: Vec<(usize, Duration, Cancel)> = Vec::new();
-    while left > 0 {
-        let waiting = Instant::now();
+
+    let mut limits: Vec<TimeLimit> = Vec::new();
+    while unreported > 0 {
+        let waiting_since = Instant::now();
         let event = events.recv_timeout(TICK);
-        // Only time spent waiting counts, a tick at most, so a suspended process loses no job.
-        let waited = waiting.elapsed().min(TICK);
-        watched.iter_mut().for_each(|(_, limit, _)| *limit = limit.saturating_sub(waited));
+        // A wait counts for one tick at most, so that time spent suspended ends no job.
+        let waited = waiting_since.elapsed().min(TICK);
+        for limit in &mut limits {
+            limit.remaining = limit.remaining.saturating_sub(waited);
+        }
         let mut ended = Vec::new();
         match event {
-            Ok(Event::Watch(job, limit, cancel)) => watched.push((job, limit, cancel)),
-            Ok(Event::Done(job, result)) => {
-                watched.retain(|(other, ..)| *other != job);
-                ended.push((job, result));
+            Ok(Event::Limited(limit)) => limits.push(limit),
+            Ok(Event::Finished { job, output }) => {
+                limits.retain(|limit| limit.job != job);
+                ended.push((job, output));
             }
             Err(_) => {}
         }
-        for (job, _, cancel) in watched.extract_if(.., |(_, limit, _)| limit.is_zero()) {
-            cancel.cancel();
-            ended.push((job, None));
-            spawn()?;
+        for overrun in limits.extract_if(.., |limit| limit.remaining.is_zero()) {
+            overrun.cancel.cancel();
+            ended.push((overrun.job, None));
+            start_worker()?;
         }
-        for (job, result) in ended {
-            if !std::mem::replace(&mut finished[job], true) {
-                left -= 1;
-                done(job, result);
+        for (job, output) in ended {
+            // A job that was given up on may still finish later.
+            if !is_reported[job] {
+                is_reported[job] = true;
+                unreported -= 1;
+                on_done(job, output);
             }
         }
     }
     Ok(())
 }
 
-fn serve<J, S: Default, R>(
-    next: impl Fn() -> Option<(usize, J)>,
-    work: fn(&mut S, J, &Watch<'_>) -> R,
-    sender: &Sender<Event<R>>,
+/// The life of a worker thread, which does jobs until none are left.
+fn serve<State: Default, Job, Output>(
+    queue: &Queue<Job>,
+    work: Work<State, Job, Output>,
+    events: &Sender<Event<Output>>,
 ) {
-    let mut state = S::default();
-    while let Some((index, job)) = next() {
-        let watch = |limit, cancel| drop(sender.send(Event::Watch(index, limit, cancel)));
-        let result = catch_unwind(AssertUnwindSafe(|| work(&mut state, job, &Watch(&watch))));
-        let _ = sender.send(Event::Done(index, result.ok()));
+    let mut state = State::default();
+    while let Some((index, job)) = take_next(queue) {
+        let watchdog = Watchdog { job: index, events: events.clone() };
+        let output = catch_unwind(AssertUnwindSafe(|| work(&mut state, job, &watchdog))).ok();
+        let _ = events.send(Event::Finished { job: index, output });
     }
+}
+
+/// This is a function of its own so that the lock is released before the job starts.
+fn take_next<Job>(queue: &Queue<Job>) -> Option<(usize, Job)> {
+    queue.lock().ok()?.next()
 }
 
 #[cfg(test)]
@@ -102,10 +137,10 @@ mod tests {
 
     #[test]
     fn jobs_that_hang_or_panic_cost_only_themselves() {
-        let work = |_: &mut (), job: usize, watch: &Watch<'_>| {
+        let work = |_: &mut (), job: usize, watchdog: &Watchdog<usize>| {
             assert!(job != 1, "a bug");
             if job.is_multiple_of(2) {
-                watch.allow(Duration::from_millis(1));
+                watchdog.allow(Duration::from_millis(1));
                 loop {
                     thread::park();
                 }

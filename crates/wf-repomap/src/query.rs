@@ -17,17 +17,18 @@ pub enum Form {
     Name,
 }
 
+/// How the query asks for one term.
 pub struct Wanted {
     pub form: Form,
-    /// Grows slowly with repeats.
+    /// This is 1 for a term that appears once, and grows slowly with repeats.
     pub weight: f32,
 }
 
 #[derive(Default)]
 pub struct Query {
-    /// Sorted.
+    /// The terms are sorted, and each appears once.
     pub terms: Vec<Term>,
-    /// One for each term.
+    /// This is in the order of `terms`.
     pub wanted: Vec<Wanted>,
     /// What is written like the path of a source file, or the end of one.
     pub paths: BTreeSet<String>,
@@ -36,36 +37,69 @@ pub struct Query {
 impl Query {
     pub fn new(text: &str) -> Self {
         let text = &text[..text.floor_char_boundary(MAX_BYTES)];
-        let mut counts: BTreeMap<Term, (Form, f32)> = BTreeMap::new();
-        let mut add = |term, form| counts.entry(term).or_insert((form, 0.0)).1 += 1.0;
-        for line in text.lines() {
-            let words = terms::words(line);
-            words.iter().for_each(|word| add(*word, Form::Word));
-            words.windows(2).for_each(|two| add(terms::pair(two[0], two[1]), Form::Pair));
-            for (at, part) in line.split('`').enumerate() {
-                let is_code = |name: &&str| at % 2 == 1 || is_compound(name);
-                let names = terms::identifiers(part).filter(is_code);
-                names.for_each(|name| add(terms::exact(name), Form::Name));
-            }
+        let mut query = Self { paths: paths_in(text), ..Self::default() };
+        for (term, (form, count)) in count_terms(text) {
+            query.terms.push(term);
+            query.wanted.push(Wanted { form, weight: 1.0 + (count as f32).ln() });
         }
-        let wanted =
-            (counts.values()).map(|&(form, count)| Wanted { form, weight: 1.0 + count.ln() });
-        let paths = (text.split(|c: char| c.is_whitespace() || "`'\"<>,;:*#".contains(c)))
-            .map(|word| {
-                word.trim_matches(['(', ')', '[', ']', '!', '?', '@']).trim_end_matches(['.', ')'])
-            })
-            .map(|word| word.rsplit("](").next().unwrap_or(word).trim_start_matches("./"))
-            .filter(|word| path::extension(word).and_then(language::by_extension).is_some());
-        Self {
-            terms: counts.keys().copied().collect(),
-            wanted: wanted.collect(),
-            paths: paths.map(str::to_owned).collect(),
-        }
+        query
     }
 }
 
-/// Whether `name` is made of several words, as prose's words are not.
+/// The terms of `text`, each with its form and how often it appears.
+fn count_terms(text: &str) -> BTreeMap<Term, (Form, usize)> {
+    let mut counts = BTreeMap::new();
+    let mut add = |term, form| {
+        let (_, count) = counts.entry(term).or_insert((form, 0));
+        *count += 1;
+    };
+    for line in text.lines() {
+        let words = terms::words(line);
+        for &word in &words {
+            add(word, Form::Word);
+        }
+        for neighbours in words.windows(2) {
+            add(terms::pair(neighbours[0], neighbours[1]), Form::Pair);
+        }
+        let mut is_in_backticks = false;
+        for part in line.split('`') {
+            for name in terms::identifiers(part) {
+                if is_in_backticks || is_compound(name) {
+                    add(terms::exact(name), Form::Name);
+                }
+            }
+            is_in_backticks = !is_in_backticks;
+        }
+    }
+    counts
+}
+
+/// The words of `text` that end in the extension of a known language.
+fn paths_in(text: &str) -> BTreeSet<String> {
+    let is_separator = |c: char| c.is_whitespace() || "`'\"<>,;:*#".contains(c);
+    let mut paths = BTreeSet::new();
+    for word in text.split(is_separator) {
+        let word = word.trim_matches(['(', ')', '[', ']', '!', '?', '@']);
+        let word = word.trim_end_matches(['.', ')']);
+        // In a Markdown link, the path is the target.
+        let word = word.rsplit_once("](").map_or(word, |(_, target)| target);
+        let word = word.trim_start_matches("./");
+        if path::extension(word).and_then(language::by_extension).is_some() {
+            paths.insert(word.to_owned());
+        }
+    }
+    paths
+}
+
+/// Whether `name` is made of several words, which tells an identifier from a word of prose.
 pub fn is_compound(name: &str) -> bool {
+    is_snake_case(name) || is_camel_case(name)
+}
+
+fn is_snake_case(name: &str) -> bool {
     name.trim_matches('_').contains('_')
-        || name.contains(char::is_lowercase) && name.chars().skip(1).any(char::is_uppercase)
+}
+
+fn is_camel_case(name: &str) -> bool {
+    name.contains(char::is_lowercase) && name.chars().skip(1).any(char::is_uppercase)
 }

@@ -10,197 +10,288 @@ use crate::Map;
 use crate::facts::{Facts, Symbol};
 use crate::rank::Ranking;
 
-/// The percentage of the budget that goes to naming files, before signatures take the rest.
-const BREADTH: usize = 72;
+/// Files are named first, in these steps. Each step gives the number of names that a file gets,
+/// and the percentage of the budget at which the step ends. Signatures then take the rest.
+const NAMING_STEPS: [(usize, usize); 3] = [(3, 12), (2, 24), (1, 72)];
 /// The percentage that is kept for tests and the like, once all other files are named.
-const REMAINDER: usize = 8;
+const PERCENT_FOR_LAST_FILES: usize = 8;
 /// How many signatures a file gets at least, if it gets any.
 const FIRST_ROWS: usize = 3;
-/// How many files in a row may be too long for what is left before the map ends.
-const MAX_MISFITS: usize = 8;
+/// How many more files are tried once one has been too long for what is left.
+const FILES_TRIED_AT_THE_END: usize = 8;
 
 /// A file, and how much of it is shown.
 pub struct Entry<'a> {
     file: &'a Facts<'a>,
     symbols: Vec<Symbol<'a>>,
-    /// Symbols with different names, best first.
+    /// The indexes of symbols with different names, best first.
     names: Vec<usize>,
-    /// All symbols, best first but each after its parent, with the tokens up to and including it.
-    rows: Vec<(usize, usize)>,
+    /// All symbols, best first, except that each comes after its parent.
+    rows: Vec<Row>,
     detail: Detail,
+}
+
+/// The signature of one symbol.
+struct Row {
+    symbol: usize,
+    /// The tokens of the file's heading and of all rows up to and including this one.
+    total_tokens: usize,
 }
 
 #[derive(Clone, Copy)]
 enum Detail {
+    /// The path, with this many names on the same line.
     Names(usize),
+    /// The path, with this many signatures below it.
     Rows(usize),
 }
 
 impl<'a> Entry<'a> {
-    /// `order` has the places in `symbols`, best first.
+    /// `order` has the indexes of `symbols`, best first.
     pub fn new(file: &'a Facts<'a>, symbols: Vec<Symbol<'a>>, order: &[usize]) -> Self {
         let mut seen = FxHashSet::default();
-        let (names, repeats): (Vec<_>, Vec<_>) =
-            order.iter().partition(|at| seen.insert(symbols[**at].name));
-        let (mut rows, mut tokens) = (Vec::new(), file.heading_tokens);
-        let mut is_listed = vec![false; symbols.len()];
-        for at in names.iter().chain(&repeats) {
-            let parent = |at: &usize| symbols[*at].parent.map(usize::from);
-            let line: Vec<_> = std::iter::successors(Some(*at), parent).collect();
-            for at in line.into_iter().rev() {
-                if !std::mem::replace(&mut is_listed[at], true) {
-                    tokens += symbols[at].row_tokens;
-                    rows.push((at, tokens));
+        let mut names = Vec::new();
+        let mut repeated_names = Vec::new();
+        for &index in order {
+            if seen.insert(symbols[index].name) {
+                names.push(index);
+            } else {
+                repeated_names.push(index);
+            }
+        }
+
+        let mut rows = Vec::with_capacity(symbols.len());
+        let mut total_tokens = file.heading_tokens;
+        let mut has_row = vec![false; symbols.len()];
+        for &index in names.iter().chain(&repeated_names) {
+            for symbol in with_parents(&symbols, index) {
+                if !has_row[symbol] {
+                    has_row[symbol] = true;
+                    total_tokens += symbols[symbol].row_tokens;
+                    rows.push(Row { symbol, total_tokens });
                 }
             }
         }
         Self { file, symbols, names, rows, detail: Detail::Names(0) }
     }
 
+    /// The tokens that the file takes when it is shown in this `detail`.
     fn tokens(&self, detail: Detail) -> usize {
         match detail {
-            Detail::Rows(count) => self.rows[count - 1].1,
-            Detail::Names(count) => match self.names[..count].split_last() {
-                None => self.file.heading_tokens,
-                Some((last, others)) => {
-                    let others: usize = others.iter().map(|at| self.symbols[*at].name_tokens).sum();
-                    self.file.label_tokens + others + self.symbols[*last].last_name_tokens
+            Detail::Rows(count) => self.rows[count - 1].total_tokens,
+            Detail::Names(0) => self.file.heading_tokens,
+            Detail::Names(count) => {
+                let mut tokens = self.file.label_tokens;
+                for &symbol in &self.names[..count - 1] {
+                    tokens += self.symbols[symbol].name_tokens;
                 }
-            },
+                tokens + self.symbols[self.names[count - 1]].last_name_tokens
+            }
         }
     }
 
-    /// The next number of signatures, unless all are shown.
-    fn more_rows(&self) -> Option<usize> {
-        let (shown, next) = match self.detail {
-            Detail::Names(_) => (0, FIRST_ROWS),
-            Detail::Rows(count) => (count, count + 1),
-        };
-        (shown < self.rows.len()).then_some(next)
+    /// The detail that shows `count` names, or all of them if there are fewer.
+    fn up_to_names(&self, count: usize) -> Detail {
+        Detail::Names(count.min(self.names.len()))
+    }
+
+    /// How many signatures the file would ask for next, unless all are shown.
+    fn next_row_count(&self) -> Option<usize> {
+        match self.detail {
+            Detail::Names(_) if !self.rows.is_empty() => Some(FIRST_ROWS),
+            Detail::Rows(count) if count < self.rows.len() => Some(count + 1),
+            _ => None,
+        }
     }
 
     fn write(&self, text: &mut String) {
         text.push_str(self.file.path);
         match self.detail {
+            Detail::Names(0) => text.push('\n'),
             Detail::Names(count) => {
-                text.push_str(if count > 0 { ":" } else { "" });
-                text.extend(
-                    self.names[..count].iter().flat_map(|at| [" ", self.symbols[*at].name]),
-                );
+                text.push(':');
+                for &symbol in &self.names[..count] {
+                    text.push(' ');
+                    text.push_str(self.symbols[symbol].name);
+                }
                 text.push('\n');
             }
             Detail::Rows(count) => {
-                let mut shown: Vec<_> = self.rows[..count].iter().map(|(at, _)| *at).collect();
-                shown.sort_unstable();
                 text.push('\n');
-                text.extend(shown.into_iter().map(|at| self.symbols[at].row));
+                // Signatures are shown in the order of the file.
+                let mut shown: Vec<_> = self.rows[..count].iter().map(|row| row.symbol).collect();
+                shown.sort_unstable();
+                for symbol in shown {
+                    text.push_str(self.symbols[symbol].row);
+                }
             }
         }
     }
 }
 
-/// `entries` follow `ranking`, and are made only as needed.
+/// The symbols around the one at `index`, outermost first, and then `index` itself.
+fn with_parents(symbols: &[Symbol<'_>], mut index: usize) -> Vec<usize> {
+    let mut lineage = vec![index];
+    while let Some(parent) = symbols[index].parent {
+        index = usize::from(parent);
+        lineage.push(index);
+    }
+    lineage.reverse();
+    lineage
+}
+
+/// `entries` are in the order of `ranking`, and are taken only as they are needed.
 pub fn render<'a>(
     entries: impl Iterator<Item = Entry<'a>>,
     ranking: &Ranking,
     budget: usize,
 ) -> Map {
-    let Ranking { pinned, leading, .. } = *ranking;
-    let share = |percent: usize| (budget as u128 * percent as u128 / 100) as usize;
-    let mut entries = entries.peekable();
-    let mut page = Page { entries: Vec::new(), pinned, tokens: 0 };
-    for (percent, names) in [(BREADTH / 6, 3), (BREADTH / 3, 2), (BREADTH, 1)] {
-        page.name_files(&mut entries, leading, names, share(percent));
+    // The budget may be `usize::MAX`, so the product needs a wider type.
+    let percent_of_budget = |percent: usize| (budget as u128 * percent as u128 / 100) as usize;
+    let mut waiting = entries.peekable();
+    let mut page = Page { entries: Vec::new(), pinned_count: ranking.pinned_count, tokens: 0 };
+
+    for (names, percent) in NAMING_STEPS {
+        page.name_files(&mut waiting, ranking.leading_count, names, percent_of_budget(percent));
     }
-    let only_the_last_remain = page.entries.len() == leading && entries.peek().is_some();
-    page.add_rows(share(if only_the_last_remain { 100 - REMAINDER } else { 100 }));
-    page.name_files(&mut entries, usize::MAX, 1, budget);
+    let only_last_files_wait =
+        page.entries.len() == ranking.leading_count && waiting.peek().is_some();
+    if only_last_files_wait {
+        page.add_rows(percent_of_budget(100 - PERCENT_FOR_LAST_FILES));
+    } else {
+        page.add_rows(budget);
+    }
+
+    // What is left is filled with ever smaller pieces.
+    page.name_files(&mut waiting, usize::MAX, 1, budget);
     page.add_rows(budget);
-    for entry in entries.take(MAX_MISFITS) {
-        page.squeeze_in(entry, budget);
+    for entry in waiting.take(FILES_TRIED_AT_THE_END) {
+        page.add_if_it_fits(entry, budget);
     }
     page.add_names(budget);
-
-    let mut text = String::new();
-    page.entries.iter().for_each(|entry| entry.write(&mut text));
-    let files = page.entries.iter().map(|entry| entry.file.path.to_owned()).collect();
-    Map { text, tokens: page.tokens, files, skipped: Vec::new() }
+    page.into_map()
 }
 
+/// The files that are shown so far. A file's rank is its index here.
 struct Page<'a> {
     entries: Vec<Entry<'a>>,
     /// This many of the first get more signatures than their rank earns.
-    pinned: usize,
+    pinned_count: usize,
     tokens: usize,
 }
 
+/// A file's request for more signatures. The lowest `cost` is served first, then the best rank.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct RowRequest {
+    cost: usize,
+    rank: usize,
+    row_count: usize,
+}
+
 impl<'a> Page<'a> {
-    /// Adds files with a few names each, until there are `most` or the next would pass `limit`.
+    /// Adds files with a few `names` each, until the page has `max_files` or the next would take it
+    /// past `limit` tokens.
     fn name_files(
         &mut self,
-        entries: &mut Peekable<impl Iterator<Item = Entry<'a>>>,
-        most: usize,
+        waiting: &mut Peekable<impl Iterator<Item = Entry<'a>>>,
+        max_files: usize,
         names: usize,
         limit: usize,
     ) {
-        let detail = |entry: &Entry<'_>| Detail::Names(names.min(entry.names.len()));
-        while self.entries.len() < most
-            && let Some(mut entry) =
-                entries.next_if(|entry| self.tokens + entry.tokens(detail(entry)) <= limit)
-        {
-            entry.detail = detail(&entry);
-            self.tokens += entry.tokens(entry.detail);
-            self.entries.push(entry);
+        while self.entries.len() < max_files {
+            let Some(entry) = waiting.next_if(|entry| self.has_room(entry, names, limit)) else {
+                break;
+            };
+            self.push(entry, names);
         }
     }
 
-    /// Adds a file that may have room only for its path. A file's names are worth more than that.
-    fn squeeze_in(&mut self, entry: Entry<'a>, limit: usize) {
-        let names = usize::from(self.tokens >= limit / 10 * 9 && !self.entries.is_empty());
-        self.name_files(&mut [entry].into_iter().peekable(), usize::MAX, names, limit);
+    fn add_if_it_fits(&mut self, entry: Entry<'a>, limit: usize) {
+        // A bare path is worth less than another name for an earlier file, so it is used only to
+        // fill a page that would otherwise be far from full.
+        let is_nearly_full = !self.entries.is_empty() && self.tokens >= limit / 10 * 9;
+        let names = if is_nearly_full { 1 } else { 0 };
+        if self.has_room(&entry, names, limit) {
+            self.push(entry, names);
+        }
+    }
+
+    fn has_room(&self, entry: &Entry<'_>, names: usize, limit: usize) -> bool {
+        self.tokens + entry.tokens(entry.up_to_names(names)) <= limit
+    }
+
+    fn push(&mut self, mut entry: Entry<'a>, names: usize) {
+        entry.detail = entry.up_to_names(names);
+        self.tokens += entry.tokens(entry.detail);
+        self.entries.push(entry);
     }
 
     /// Adds signatures, so that a file's number of them falls in inverse proportion to its rank.
     fn add_rows(&mut self, limit: usize) {
-        let pinned = self.pinned;
-        let turn = |rank: usize, entry: &Entry<'_>| {
-            let distance = rank + if rank < pinned { 1 } else { 3 };
-            entry.more_rows().map(|rows| Reverse((distance * rows, rank, rows)))
-        };
-        let entries = self.entries.iter().enumerate();
-        let mut queue: BinaryHeap<_> = entries.filter_map(|(at, entry)| turn(at, entry)).collect();
-        let mut first_without = usize::MAX;
-        while let Some(Reverse((_, rank, rows))) = queue.pop() {
-            let rows = rows.min(self.entries[rank].rows.len());
-            if rank < first_without && self.change(rank, Detail::Rows(rows), limit) {
-                queue.extend(turn(rank, &self.entries[rank]));
+        let mut requests: BinaryHeap<Reverse<RowRequest>> = (0..self.entries.len())
+            .filter_map(|rank| self.row_request(rank))
+            .map(Reverse)
+            .collect();
+        // Once a file has had no room for its first signatures, no file after it gets any more.
+        let mut first_without_rows = usize::MAX;
+        while let Some(Reverse(RowRequest { rank, row_count, .. })) = requests.pop() {
+            if rank >= first_without_rows {
+                continue;
+            }
+            let detail = Detail::Rows(row_count.min(self.entries[rank].rows.len()));
+            if self.try_detail(rank, detail, limit) {
+                if let Some(next) = self.row_request(rank) {
+                    requests.push(Reverse(next));
+                }
             } else if matches!(self.entries[rank].detail, Detail::Names(_)) {
-                first_without = first_without.min(rank);
+                first_without_rows = rank;
             }
         }
     }
 
-    /// Fills what is too little for a signature.
+    fn row_request(&self, rank: usize) -> Option<RowRequest> {
+        let row_count = self.entries[rank].next_row_count()?;
+        let cost_per_row = if rank < self.pinned_count { rank + 1 } else { rank + 3 };
+        Some(RowRequest { cost: cost_per_row * row_count, rank, row_count })
+    }
+
+    /// Fills room that is too small for a signature, one name for each file in turn.
     fn add_names(&mut self, limit: usize) {
-        let mut has_grown = true;
-        while std::mem::take(&mut has_grown) {
+        loop {
+            let mut has_grown = false;
             for rank in 0..self.entries.len() {
                 if let Detail::Names(count) = self.entries[rank].detail
                     && count < self.entries[rank].names.len()
+                    && self.try_detail(rank, Detail::Names(count + 1), limit)
                 {
-                    has_grown |= self.change(rank, Detail::Names(count + 1), limit);
+                    has_grown = true;
                 }
+            }
+            if !has_grown {
+                return;
             }
         }
     }
 
-    /// False if that would pass `limit`.
-    fn change(&mut self, rank: usize, detail: Detail, limit: usize) -> bool {
+    /// Shows a file in this `detail`. Returns false and changes nothing if that would pass `limit`.
+    fn try_detail(&mut self, rank: usize, detail: Detail, limit: usize) -> bool {
         let entry = &mut self.entries[rank];
         let tokens = self.tokens - entry.tokens(entry.detail) + entry.tokens(detail);
-        if tokens <= limit {
-            (self.tokens, entry.detail) = (tokens, detail);
+        if tokens > limit {
+            return false;
         }
-        tokens <= limit
+        self.tokens = tokens;
+        entry.detail = detail;
+        true
+    }
+
+    fn into_map(self) -> Map {
+        let mut text = String::new();
+        let mut files = Vec::with_capacity(self.entries.len());
+        for entry in &self.entries {
+            entry.write(&mut text);
+            files.push(entry.file.path.to_owned());
+        }
+        Map { text, tokens: self.tokens, files, skipped: Vec::new() }
     }
 }

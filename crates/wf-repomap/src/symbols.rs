@@ -3,7 +3,7 @@
 use crate::facts::{Facts, Symbol};
 use crate::outline::Kind;
 use crate::query::Query;
-use crate::terms::{self, Indexer};
+use crate::terms::{self, Indexer, Term};
 
 /// Orders symbols by what the task asks for, then by how widely they are used.
 pub struct Chooser<'a> {
@@ -18,46 +18,80 @@ impl<'a> Chooser<'a> {
         Self { query, rarity, indexer: Indexer::default() }
     }
 
-    /// Places in `symbols`, best first. `users` says how many files use each.
-    pub fn order(&mut self, file: &Facts<'_>, symbols: &[Symbol<'_>], users: &[u8]) -> Vec<usize> {
-        let mut scores: Vec<_> =
-            symbols.iter().zip(users).map(|(symbol, users)| standing(symbol, *users)).collect();
-        let mut in_names = Vec::new();
-        for (at, hit) in terms::find(file.terms, &self.query.terms) {
-            let (term, rarity) = (self.query.terms[at], self.rarity[at]);
-            if let Some(score) = hit.home.and_then(|home| scores.get_mut(usize::from(home))) {
+    /// Indexes into `symbols`, best first. `user_counts` says how many files use each symbol.
+    pub fn order(
+        &mut self,
+        file: &Facts<'_>,
+        symbols: &[Symbol<'_>],
+        user_counts: &[u8],
+    ) -> Vec<usize> {
+        let mut scores = Vec::with_capacity(symbols.len());
+        for (symbol, &user_count) in symbols.iter().zip(user_counts) {
+            scores.push(importance(symbol, user_count));
+        }
+
+        let mut name_terms = Vec::new();
+        for (term_index, hit) in terms::find(file.term_table, &self.query.terms) {
+            let rarity = self.rarity[term_index];
+            if let Some(symbol) = hit.best_symbol
+                && let Some(score) = scores.get_mut(usize::from(symbol))
+            {
                 *score += rarity / 2.0;
             }
             if hit.in_names > 0 {
                 // A word that many of the file's names have does not single one out.
-                in_names.push((term, rarity / f32::from(hit.in_names).powf(0.25)));
+                let worth = rarity / f32::from(hit.in_names).powf(0.25);
+                name_terms.push((self.query.terms[term_index], worth));
             }
         }
-        if !in_names.is_empty() {
+        if !name_terms.is_empty() {
             for (symbol, score) in symbols.iter().zip(&mut scores) {
-                let mut own = vec![terms::exact(symbol.name)];
-                self.indexer.visit(symbol.name, |term| own.push(term));
-                let matched = in_names.iter().filter(|(term, _)| own.contains(term));
-                *score += matched.map(|(_, rarity)| rarity).sum::<f32>();
+                *score += self.name_score(symbol.name, &name_terms);
             }
         }
-        let mut order: Vec<_> = (0..scores.len()).collect();
-        let is_alias = |at: usize| symbols[at].kind == Kind::Alias;
-        order.sort_by(|&a, &b| is_alias(a).cmp(&is_alias(b)).then(scores[b].total_cmp(&scores[a])));
+
+        let is_alias = |index: usize| symbols[index].kind == Kind::Alias;
+        let mut order: Vec<usize> = (0..scores.len()).collect();
+        order.sort_by(|&a, &b| {
+            let aliases_last = is_alias(a).cmp(&is_alias(b));
+            aliases_last.then(scores[b].total_cmp(&scores[a]))
+        });
         order
+    }
+
+    /// The total worth of those of the `wanted` terms that `name` has.
+    fn name_score(&mut self, name: &str, wanted: &[(Term, f32)]) -> f32 {
+        let mut own_terms = vec![terms::exact(name)];
+        self.indexer.visit(name, |term| own_terms.push(term));
+        let mut score = 0.0;
+        for (term, worth) in wanted {
+            if own_terms.contains(term) {
+                score += worth;
+            }
+        }
+        score
     }
 }
 
-fn standing(symbol: &Symbol<'_>, users: u8) -> f32 {
-    let by_kind = match symbol.kind {
-        Kind::Function if matches!(symbol.name, "main" | "Main") => 5.0,
+/// How much a symbol matters whatever the task is.
+fn importance(symbol: &Symbol<'_>, user_count: u8) -> f32 {
+    let for_kind = match symbol.kind {
+        Kind::Function if symbol.is_main() => 5.0,
         Kind::Type => 1.5,
         Kind::Function => 1.0,
         Kind::Variable => 0.0,
         Kind::Scope | Kind::Alias | Kind::Hidden => -1.0,
     };
+    let for_users = f32::from(user_count).ln_1p() / 2.0;
+
     let is_private = symbol.name.starts_with(['_', '#']) || symbol.row.contains(" private ");
-    let is_slight = symbol.name.len() < 3;
-    let doubts = u8::from(is_private) + u8::from(is_slight) + u8::from(symbol.parent.is_some());
-    by_kind + f32::from(users).ln_1p() / 2.0 - f32::from(doubts) / 2.0
+    let has_short_name = symbol.name.len() < 3;
+    let is_member = symbol.parent.is_some();
+    let mut penalty = 0.0;
+    for is_minor in [is_private, has_short_name, is_member] {
+        if is_minor {
+            penalty += 0.5;
+        }
+    }
+    for_kind + for_users - penalty
 }

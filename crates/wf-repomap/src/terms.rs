@@ -11,33 +11,36 @@ use crate::path;
 /// A term's hash. A chance match, one in four billion, only nudges a rank.
 pub type Term = u32;
 
-const ROW_BYTES: usize = 16;
 /// A text is cut into at most this many passages, of about ten lines or more.
 pub const PASSAGES: usize = 64;
 const MIN_PASSAGE_BYTES: usize = 400;
-const NO_SYMBOL: u16 = u16::MAX;
 const MAX_IDENTIFIER_BYTES: usize = 200;
 
-/// The term for two neighbouring words.
+/// The term for two neighbouring words. The mixing makes it depend on their order.
 pub fn pair(first: Term, second: Term) -> Term {
     first.rotate_left(13).wrapping_mul(0x9E37_79B1) ^ second
 }
 
 /// The term for a whole name, exactly as written but for any qualifier.
 pub fn exact(name: &str) -> Term {
-    let last = name.rsplit(['.', ':']).next().unwrap_or(name);
-    !crc32fast::hash(last.as_bytes())
+    let unqualified = name.rsplit(['.', ':']).next().unwrap_or(name);
+    // Inverting the bits keeps the name `total` apart from the word "total".
+    !hash(unqualified)
 }
 
 /// The terms of the words in `text`, in order.
 pub fn words(text: &str) -> Vec<Term> {
-    search::terms(text).iter().map(|term| crc32fast::hash(term.as_bytes())).collect()
+    search::terms(text).iter().map(|stem| hash(stem)).collect()
+}
+
+fn hash(text: &str) -> Term {
+    crc32fast::hash(text.as_bytes())
 }
 
 /// `terms`, then a term for each neighbouring two.
 fn with_pairs(mut terms: Vec<Term>) -> Vec<Term> {
-    for at in 1..terms.len() {
-        terms.push(pair(terms[at - 1], terms[at]));
+    for second in 1..terms.len() {
+        terms.push(pair(terms[second - 1], terms[second]));
     }
     terms
 }
@@ -49,152 +52,251 @@ pub fn identifiers(text: &str) -> impl Iterator<Item = &str> {
 /// Where one file has one term.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Hit {
+    /// How often the text has it.
     pub in_text: u8,
+    /// How often the names that the file defines have it.
     pub in_names: u8,
     pub in_path: bool,
-    /// In the path, but not in the file's own name.
+    /// Whether it is in the path, but not in the file's own name.
     pub in_folder: bool,
-    /// The symbol whose text has it most often.
-    pub home: Option<u16>,
+    /// The index of the symbol whose text has it most often.
+    pub best_symbol: Option<u16>,
     /// A bit for each passage that has it.
     pub passages: u64,
 }
 
+/// A row of a table is one little-endian number. The term takes its lowest 32 bits, and the fields
+/// of the [`Hit`] begin at the bits that are named below.
+type Row = [u8; 16];
+const IN_TEXT_BIT: u32 = 32;
+const IN_FOLDER_BIT: u32 = 40;
+const IN_PATH_BIT: u32 = 41;
+const IN_NAMES_BIT: u32 = 42;
+const BEST_SYMBOL_BIT: u32 = 48;
+const PASSAGES_BIT: u32 = 64;
+/// The count of names has six bits.
+const MAX_IN_NAMES: u8 = 0b11_1111;
+const NO_SYMBOL: u16 = u16::MAX;
+
 impl Hit {
-    fn encode(self, term: Term) -> [u8; ROW_BYTES] {
-        let flags =
-            self.in_names.min(63) << 2 | u8::from(self.in_path) << 1 | u8::from(self.in_folder);
-        let row = u128::from(term)
-            | u128::from(self.in_text) << 32
-            | u128::from(flags) << 40
-            | u128::from(self.home.unwrap_or(NO_SYMBOL)) << 48
-            | u128::from(self.passages) << 64;
-        row.to_le_bytes()
+    fn to_row(self, term: Term) -> Row {
+        let bits = u128::from(term)
+            | u128::from(self.in_text) << IN_TEXT_BIT
+            | u128::from(self.in_folder) << IN_FOLDER_BIT
+            | u128::from(self.in_path) << IN_PATH_BIT
+            | u128::from(self.in_names.min(MAX_IN_NAMES)) << IN_NAMES_BIT
+            | u128::from(self.best_symbol.unwrap_or(NO_SYMBOL)) << BEST_SYMBOL_BIT
+            | u128::from(self.passages) << PASSAGES_BIT;
+        bits.to_le_bytes()
     }
 
-    fn decode(row: u128) -> Self {
-        let flags = (row >> 40) as u8;
+    fn from_row(row: &Row) -> Self {
+        let bits = u128::from_le_bytes(*row);
+        let best_symbol = (bits >> BEST_SYMBOL_BIT) as u16;
         Self {
-            in_text: (row >> 32) as u8,
-            in_names: flags >> 2,
-            in_path: flags & 2 != 0,
-            in_folder: flags & 1 != 0,
-            home: Some((row >> 48) as u16).filter(|home| *home != NO_SYMBOL),
-            passages: (row >> 64) as u64,
+            in_text: (bits >> IN_TEXT_BIT) as u8,
+            in_folder: (bits >> IN_FOLDER_BIT) & 1 == 1,
+            in_path: (bits >> IN_PATH_BIT) & 1 == 1,
+            in_names: (bits >> IN_NAMES_BIT) as u8 & MAX_IN_NAMES,
+            best_symbol: if best_symbol == NO_SYMBOL { None } else { Some(best_symbol) },
+            passages: (bits >> PASSAGES_BIT) as u64,
         }
+    }
+
+    /// The indexes of the passages that have the term.
+    pub fn passage_indexes(self) -> impl Iterator<Item = usize> {
+        let mut remaining = self.passages;
+        std::iter::from_fn(move || {
+            if remaining == 0 {
+                return None;
+            }
+            let index = remaining.trailing_zeros();
+            remaining &= !(1 << index);
+            Some(index as usize)
+        })
     }
 }
 
-/// The hits in `table` for the sorted `terms`, each with its place among them.
-pub fn find(table: &[u8], terms: &[Term]) -> impl Iterator<Item = (usize, Hit)> {
-    let mut rows = table.as_chunks::<ROW_BYTES>().0;
-    terms.iter().enumerate().filter_map(move |(at, term)| {
-        rows = &rows[rows.partition_point(|row| (u128::from_le_bytes(*row) as Term) < *term)..];
-        let row = u128::from_le_bytes(*rows.first()?);
-        (row as Term == *term).then(|| (at, Hit::decode(row)))
-    })
+fn term_of(row: &Row) -> Term {
+    u128::from_le_bytes(*row) as Term
+}
+
+/// The hits in `table` for the sorted `terms`, each with the index of its term.
+pub fn find(table: &[u8], terms: &[Term]) -> Vec<(usize, Hit)> {
+    let (mut rows, _): (&[Row], _) = table.as_chunks();
+    let mut hits = Vec::new();
+    for (index, &term) in terms.iter().enumerate() {
+        // Both lists are sorted, so the rows before this term hold no later term either.
+        rows = &rows[rows.partition_point(|row| term_of(row) < term)..];
+        if let Some(row) = rows.first()
+            && term_of(row) == term
+        {
+            hits.push((index, Hit::from_row(row)));
+        }
+    }
+    hits
+}
+
+/// The terms of one file.
+pub struct Table {
+    /// A [`Row`] for each term, sorted by term.
+    pub rows: Vec<u8>,
+    /// How many terms the text has, with repeats.
+    pub terms_in_text: u32,
+}
+
+/// A [`Hit`] that is still being counted.
+#[derive(Default)]
+struct Tally {
+    hit: Hit,
+    /// The symbol in which the term was last seen.
+    current_symbol: Option<u16>,
+    count_in_current: u32,
+    count_in_best: u32,
+}
+
+impl Tally {
+    fn count_in_text(&mut self, symbol: Option<u16>, passage: usize) {
+        self.hit.in_text = self.hit.in_text.saturating_add(1);
+        self.hit.passages |= 1 << passage;
+        if self.current_symbol != symbol {
+            self.current_symbol = symbol;
+            self.count_in_current = 0;
+        }
+        self.count_in_current += 1;
+        if symbol.is_some() && self.count_in_current > self.count_in_best {
+            self.hit.best_symbol = symbol;
+            self.count_in_best = self.count_in_current;
+        }
+    }
 }
 
 /// Makes tables. It remembers the terms of what it has seen, since stemming is most of the work.
 #[derive(Default)]
 pub struct Indexer {
-    stems: FxHashMap<Box<str>, Option<Term>>,
-    identifiers: FxHashMap<Box<str>, Range<usize>>,
-    terms: Vec<Term>,
-}
-
-#[derive(Default)]
-struct Tally {
-    hit: Hit,
-    symbol: Option<u16>,
-    in_symbol: u32,
-    in_home: u32,
+    known_words: FxHashMap<Box<str>, Option<Term>>,
+    /// Where the terms of each identifier are in `identifier_terms`.
+    known_identifiers: FxHashMap<Box<str>, Range<usize>>,
+    identifier_terms: Vec<Term>,
 }
 
 impl Indexer {
-    /// The table for a file, and how many terms its text has.
-    pub fn table(&mut self, file: &str, text: &str, definitions: &[Definition]) -> (Vec<u8>, u32) {
-        let mut tallies: FxHashMap<Term, Tally> = FxHashMap::default();
-        let mut length = 0;
+    pub fn table(&mut self, file: &str, text: &str, definitions: &[Definition]) -> Table {
+        let mut tallies = FxHashMap::default();
+        let terms_in_text = self.tally_text(text, definitions, &mut tallies);
+        self.tally_names(definitions, &mut tallies);
+        tally_path(file, &mut tallies);
+        let mut rows: Vec<Row> =
+            tallies.into_iter().map(|(term, tally)| tally.hit.to_row(term)).collect();
+        rows.sort_unstable_by_key(term_of);
+        Table { rows: rows.into_flattened(), terms_in_text }
+    }
+
+    /// Returns how many terms `text` has.
+    fn tally_text(
+        &mut self,
+        text: &str,
+        definitions: &[Definition],
+        tallies: &mut FxHashMap<Term, Tally>,
+    ) -> u32 {
         let passage_bytes = (text.len() / PASSAGES + 1).max(MIN_PASSAGE_BYTES);
-        let lines = (parts(text, definitions).into_iter())
-            .flat_map(|(symbol, part)| part.split_inclusive('\n').map(move |line| (symbol, line)));
+        let mut term_count = 0;
         let mut offset = 0;
-        for (symbol, line) in lines {
-            let passage = 1 << (offset / passage_bytes);
-            offset += line.len();
-            self.visit(line, |term| {
-                length += 1;
-                let tally = tallies.entry(term).or_default();
-                tally.hit.in_text = tally.hit.in_text.saturating_add(1);
-                tally.in_symbol = if tally.symbol == symbol { tally.in_symbol + 1 } else { 1 };
-                tally.hit.passages |= passage;
-                tally.symbol = symbol;
-                if symbol.is_some() && tally.in_symbol > tally.in_home {
-                    (tally.hit.home, tally.in_home) = (symbol, tally.in_symbol);
-                }
-            });
+        for (symbol, part) in split_by_symbol(text, definitions) {
+            for line in part.split_inclusive('\n') {
+                let passage = offset / passage_bytes;
+                self.visit(line, |term| {
+                    term_count += 1;
+                    tallies.entry(term).or_default().count_in_text(symbol, passage);
+                });
+                offset += line.len();
+            }
         }
-        for definition in definitions.iter().filter(|definition| definition.kind.defines()) {
-            let mut count = |term| {
-                let hit = &mut tallies.entry(term).or_default().hit;
-                hit.in_names = hit.in_names.saturating_add(1);
-            };
-            self.visit(&definition.name, &mut count);
-            count(exact(&definition.name));
+        term_count
+    }
+
+    fn tally_names(&mut self, definitions: &[Definition], tallies: &mut FxHashMap<Term, Tally>) {
+        let mut count = |term| {
+            let hit = &mut tallies.entry(term).or_default().hit;
+            hit.in_names = hit.in_names.saturating_add(1);
+        };
+        for definition in definitions {
+            if definition.kind.defines() {
+                self.visit(&definition.name, &mut count);
+                count(exact(&definition.name));
+            }
         }
-        let bare = path::without_extension(file);
-        let (in_path, in_name) = (words(bare), words(path::name(bare)));
-        for term in in_path.iter().filter(|term| !in_name.contains(term)) {
-            tallies.entry(*term).or_default().hit.in_folder = true;
-        }
-        for term in with_pairs(in_path) {
-            tallies.entry(term).or_default().hit.in_path = true;
-        }
-        let mut rows: Vec<_> = tallies.into_iter().map(|(term, tally)| (term, tally.hit)).collect();
-        rows.sort_unstable_by_key(|(term, _)| *term);
-        (rows.into_iter().flat_map(|(term, hit)| hit.encode(term)).collect(), length)
     }
 
     /// Visits the words of `text`, and the pairs of words within each identifier.
     pub fn visit(&mut self, text: &str, mut visit: impl FnMut(Term)) {
-        // An unspaced sentence is one long run too, but encoded data is ASCII.
-        let is_data = |run: &str| run.len() > MAX_IDENTIFIER_BYTES && run.is_ascii();
-        for identifier in identifiers(text).filter(|run| !is_data(run)) {
-            let range = match self.identifiers.get(identifier) {
+        for identifier in identifiers(text) {
+            // A Chinese sentence is one long run too, but only encoded data is long and ASCII.
+            if identifier.len() > MAX_IDENTIFIER_BYTES && identifier.is_ascii() {
+                continue;
+            }
+            let range = match self.known_identifiers.get(identifier) {
                 Some(range) => range.clone(),
-                None => self.learn(identifier),
+                None => self.learn_identifier(identifier),
             };
-            self.terms[range].iter().copied().for_each(&mut visit);
+            for &term in &self.identifier_terms[range] {
+                visit(term);
+            }
         }
     }
 
-    fn learn(&mut self, identifier: &str) -> Range<usize> {
-        let mut found = Vec::new();
-        search::words(identifier, |word| {
-            found.extend(self.stems.get(word).copied().unwrap_or_else(|| {
-                let term = search::term(word).map(|term| crc32fast::hash(term.as_bytes()));
-                self.stems.insert(word.into(), term);
-                term
-            }));
-        });
-        let start = self.terms.len();
-        self.terms.extend(with_pairs(found));
-        self.identifiers.insert(identifier.into(), start..self.terms.len());
-        start..self.terms.len()
+    /// Returns where the terms of `identifier` now are in `identifier_terms`.
+    fn learn_identifier(&mut self, identifier: &str) -> Range<usize> {
+        let mut terms = Vec::new();
+        search::words(identifier, |word| terms.extend(self.term_of_word(word)));
+        let start = self.identifier_terms.len();
+        self.identifier_terms.extend(with_pairs(terms));
+        let range = start..self.identifier_terms.len();
+        self.known_identifiers.insert(identifier.into(), range.clone());
+        range
+    }
+
+    fn term_of_word(&mut self, word: &str) -> Option<Term> {
+        if let Some(&term) = self.known_words.get(word) {
+            return term;
+        }
+        let term = search::term(word).map(|stem| hash(&stem));
+        self.known_words.insert(word.into(), term);
+        term
     }
 }
 
-/// Cuts `text` into one part a symbol. The comment before a definition goes with it.
-fn parts<'a>(text: &'a str, definitions: &[Definition]) -> Vec<(Option<u16>, &'a str)> {
-    let mut found = Vec::new();
-    let (mut start, mut owner, mut previous_end) = (0, None, usize::MAX);
-    for (index, definition) in definitions.iter().enumerate() {
-        let cut = text.floor_char_boundary(definition.span.start.min(previous_end)).max(start);
-        found.push((owner, &text[start..cut]));
-        (start, owner, previous_end) = (cut, Some(index as u16), definition.span.end);
+fn tally_path(file: &str, tallies: &mut FxHashMap<Term, Tally>) {
+    let without_extension = path::without_extension(file);
+    let path_terms = words(without_extension);
+    let name_terms = words(path::name(without_extension));
+    for &term in &path_terms {
+        if !name_terms.contains(&term) {
+            tallies.entry(term).or_default().hit.in_folder = true;
+        }
     }
-    let cut = text.floor_char_boundary(previous_end).max(start);
-    found.extend([(owner, &text[start..cut]), (None, &text[cut..])]);
-    found
+    for term in with_pairs(path_terms) {
+        tallies.entry(term).or_default().hit.in_path = true;
+    }
+}
+
+/// Cuts `text` into parts, each with the index of the symbol that it belongs to. What comes before
+/// the first definition or after the last belongs to none.
+fn split_by_symbol<'a>(text: &'a str, definitions: &[Definition]) -> Vec<(Option<u16>, &'a str)> {
+    let mut parts = Vec::new();
+    let mut part_start = 0;
+    let mut symbol = None;
+    let mut symbol_end = text.len();
+    for (index, definition) in definitions.iter().enumerate() {
+        // A part begins where the previous symbol ends, so a comment goes with what follows it.
+        let cut = text.floor_char_boundary(definition.span.start.min(symbol_end)).max(part_start);
+        parts.push((symbol, &text[part_start..cut]));
+        part_start = cut;
+        symbol = Some(index as u16);
+        symbol_end = definition.span.end;
+    }
+    let cut = text.floor_char_boundary(symbol_end).max(part_start);
+    parts.push((symbol, &text[part_start..cut]));
+    parts.push((None, &text[cut..]));
+    parts
 }

@@ -1,52 +1,20 @@
 //! Finds the files that are worth reading, without opening any of them.
 
-use std::fs::Metadata;
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 use std::sync::mpsc;
-use std::time::{Duration, SystemTime};
 
 use ignore::{DirEntry, WalkBuilder, WalkState};
-use serde::{Deserialize, Serialize};
+use wf_base::cache::Stamp;
 use wf_base::text::{one_line, printable};
 
 use crate::{imports, language, path};
 
-/// Never a project's own sources, whether or not an ignore file says so.
+/// These never hold a project's own sources, whether or not an ignore file says so.
 const FOREIGN_FOLDERS: [&str; 8] =
     [".git", ".hg", ".jj", ".svn", ".tox", ".venv", "__pycache__", "node_modules"];
-/// The coarsest clock of a common file system.
-const CLOCK_STEP: Duration = Duration::from_secs(2);
+const EXECUTABLE_BITS: u32 = 0o111;
 
-/// Changes whenever the file does, even if its modification time is put back.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Stamp {
-    pub size: u64,
-    inode: u64,
-    modified: (i64, i64),
-    changed: (i64, i64),
-}
-
-impl Stamp {
-    fn of(metadata: &Metadata) -> Self {
-        Self {
-            size: metadata.size(),
-            inode: metadata.ino(),
-            modified: (metadata.mtime(), metadata.mtime_nsec()),
-            changed: (metadata.ctime(), metadata.ctime_nsec()),
-        }
-    }
-
-    /// Whether any edit after `now` is sure to change it.
-    pub fn is_settled(&self, now: SystemTime) -> bool {
-        let (seconds, nanoseconds) = self.changed;
-        let step = if nanoseconds == 0 { CLOCK_STEP } else { CLOCK_STEP / 20 };
-        let changed = Duration::new(seconds.max(0) as u64, nanoseconds as u32);
-        now.duration_since(SystemTime::UNIX_EPOCH).is_ok_and(|now| changed + step < now)
-    }
-}
-
-#[derive(Clone)]
 pub struct Entry {
     pub path: String,
     pub stamp: Stamp,
@@ -58,13 +26,14 @@ pub struct Listing {
     pub sources: Vec<Entry>,
     /// The files that say how imports resolve.
     pub manifests: Vec<Entry>,
+    /// What cannot be mapped, each path with the reason.
     pub skipped: Vec<(String, String)>,
 }
 
 enum Found {
     Source(Entry),
     Manifest(Entry),
-    Skipped(String, String),
+    Skipped { path: String, reason: String },
 }
 
 /// Symbolic links are not followed: what they lead to is either listed anyway or not the project's.
@@ -96,7 +65,7 @@ pub fn list(root: &Path) -> Listing {
         match found {
             Found::Source(entry) => listing.sources.push(entry),
             Found::Manifest(entry) => listing.manifests.push(entry),
-            Found::Skipped(path, why) => listing.skipped.push((path, why)),
+            Found::Skipped { path, reason } => listing.skipped.push((path, reason)),
         }
     }
     listing.sources.sort_unstable_by(|a, b| a.path.cmp(&b.path));
@@ -105,25 +74,42 @@ pub fn list(root: &Path) -> Listing {
     listing
 }
 
+/// Returns `None` for what is of no interest to the map.
 fn classify(root: &Path, entry: &DirEntry) -> Option<Found> {
-    entry.file_type().filter(|kind| kind.is_file())?;
+    if !entry.file_type()?.is_file() {
+        return None;
+    }
     let relative = entry.path().strip_prefix(root).ok()?;
     let path = relative.to_string_lossy();
     let is_manifest = imports::is_manifest(path::name(&path));
     let extension = path::extension(&path);
-    if !is_manifest && extension.is_some_and(|ending| language::by_extension(ending).is_none()) {
+    if let Some(extension) = extension
+        && !is_manifest
+        && language::by_extension(extension).is_none()
+    {
         return None;
     }
     let metadata = entry.metadata().ok()?;
-    if extension.is_none() && metadata.mode() & 0o111 == 0 {
+    // Only a file that can be run is worth opening to look for a `#!` line.
+    if extension.is_none() && metadata.mode() & EXECUTABLE_BITS == 0 {
         return None;
     }
-    let is_plain = path.bytes().all(|byte| matches!(byte, b' '..=b'~'));
-    if !is_plain && (relative.to_str() != Some(&printable(&path)) || path.contains(['\n', '\t'])) {
-        return Some(Found::Skipped(one_line(&path), "its name is not printable text".into()));
+    if !fits_on_a_line(relative) {
+        let reason = "its name is not printable text".to_owned();
+        return Some(Found::Skipped { path: one_line(&path), reason });
     }
     let entry = Entry { path: path.into_owned(), stamp: Stamp::of(&metadata) };
-    Some(if is_manifest { Found::Manifest(entry) } else { Found::Source(entry) })
+    if is_manifest { Some(Found::Manifest(entry)) } else { Some(Found::Source(entry)) }
+}
+
+/// Whether `path` can be shown in the map exactly as it is.
+fn fits_on_a_line(path: &Path) -> bool {
+    let Some(path) = path.to_str() else { return false };
+    // Nearly every path passes this first test, which is much quicker than the second.
+    if path.bytes().all(|byte| matches!(byte, b' '..=b'~')) {
+        return true;
+    }
+    printable(path) == path && !path.contains(['\n', '\t'])
 }
 
 fn unreadable(root: &Path, error: &ignore::Error) -> Option<Found> {
@@ -131,7 +117,8 @@ fn unreadable(root: &Path, error: &ignore::Error) -> Option<Found> {
         ignore::Error::WithDepth { err, .. } => unreadable(root, err),
         ignore::Error::WithPath { path, err } => {
             let path = one_line(&path.strip_prefix(root).ok()?.to_string_lossy());
-            Some(Found::Skipped(path, format!("cannot read it: {}", err.io_error()?.kind())))
+            let reason = format!("cannot read it: {}", err.io_error()?.kind());
+            Some(Found::Skipped { path, reason })
         }
         _ => None,
     }

@@ -1,41 +1,60 @@
 //! What a project's manifests say about imports. One that cannot be understood says nothing.
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::path::Path;
 
 use serde_json::Value;
+use toml::de::DeTable;
 use wf_base::json::{Document, Object};
 
 use crate::path;
 
-/// Also ends a cycle of `extends`.
-const MAX_EXTENDS: usize = 8;
+/// How many steps of `extends` are followed. This also ends a cycle of them.
+const MAX_EXTENDS_DEPTH: usize = 8;
+/// How many files in one `extends` list are followed.
+const MAX_PARENTS: usize = 4;
 
 pub fn is_manifest(name: &str) -> bool {
     matches!(name, "package.json" | "jsconfig.json" | "go.mod" | "Cargo.toml")
-        || name.starts_with("tsconfig") && name.ends_with(".json")
+        || (name.starts_with("tsconfig") && name.ends_with(".json"))
 }
 
 /// The folders that declare each name. Examples and fixtures often repeat one.
-type Folders = BTreeMap<String, Vec<String>>;
+#[derive(Default)]
+struct Declarations(BTreeMap<String, Vec<String>>);
+
+impl Declarations {
+    fn add(&mut self, name: &str, folder: &str) {
+        self.0.entry(name.to_owned()).or_default().push(folder.to_owned());
+    }
+
+    /// Of the folders that declare `name`, the nearest to `from`, and of those the shortest.
+    fn nearest(&self, from: &str, name: &str) -> Option<&str> {
+        let folders = self.0.get(name)?.iter().map(String::as_str);
+        folders.max_by_key(|folder| (path::shared_depth(folder, from), Reverse(folder.len())))
+    }
+}
 
 #[derive(Default)]
 pub struct Manifests {
-    go_modules: Folders,
-    crates: Folders,
-    packages: Folders,
+    go_modules: Declarations,
+    crates: Declarations,
+    packages: Declarations,
     /// Each `package.json`, by its folder.
     package_files: BTreeMap<String, Object>,
     /// By the folder of the `tsconfig.json` or `jsconfig.json`.
     aliases: BTreeMap<String, Aliases>,
 }
 
+/// What a `tsconfig.json` or `jsconfig.json` says about specifiers that are not relative.
 #[derive(Default)]
 pub struct Aliases {
     /// `baseUrl`, from the root.
     pub base: Option<String>,
-    /// `paths`, and the folder of the file that has them.
-    pub paths: Option<(String, Object)>,
+    pub paths: Object,
+    /// The folder of the file that has `paths`. They start there if there is no `baseUrl`.
+    pub paths_folder: String,
 }
 
 impl Manifests {
@@ -45,45 +64,54 @@ impl Manifests {
         let mut configs = BTreeMap::new();
         for (file, text) in files {
             let folder = path::folder(file);
-            let declare = |folders: &mut Folders, name: Option<&str>| {
-                if let Some(name) = name {
-                    folders.entry(name.to_owned()).or_default().push(folder.to_owned());
-                }
-            };
-            let json = |text| Document::parse(text, Path::new(file)).map(|json| json.object);
             match path::name(file) {
-                "go.mod" => declare(&mut manifests.go_modules, go_module(&text)),
-                "Cargo.toml" => declare(&mut manifests.crates, crate_name(&text).as_deref()),
+                "go.mod" => {
+                    if let Some(name) = go_module_name(&text) {
+                        manifests.go_modules.add(name, folder);
+                    }
+                }
+                "Cargo.toml" => {
+                    if let Some(name) = crate_name(&text) {
+                        manifests.crates.add(&name, folder);
+                    }
+                }
                 "package.json" => {
-                    let package = json(text).unwrap_or_default();
-                    declare(&mut manifests.packages, package.get("name").and_then(Value::as_str));
+                    let package = json_object(file, text);
+                    if let Some(Value::String(name)) = package.get("name") {
+                        manifests.packages.add(name, folder);
+                    }
                     manifests.package_files.insert(folder.to_owned(), package);
                 }
-                _ => _ = configs.insert(file, json(text).unwrap_or_default()),
+                _ => {
+                    configs.insert(file, json_object(file, text));
+                }
             }
         }
-        // Sorted, `tsconfig.json` follows variants such as `tsconfig.app.json` and so overrides them.
+        // `tsconfig.json` sorts after variants such as `tsconfig.app.json`, and so overrides them.
         for file in configs.keys() {
             let aliases = manifests.aliases.entry(path::folder(file).to_owned()).or_default();
-            aliases.apply(file, &configs, MAX_EXTENDS);
+            aliases.apply(file, &configs, MAX_EXTENDS_DEPTH);
         }
         manifests
     }
 
     pub fn has_go(&self) -> bool {
-        !self.go_modules.is_empty()
+        !self.go_modules.0.is_empty()
     }
 
+    /// The folder of the Go module `name`, as seen from the file `from`.
     pub fn go_module(&self, from: &str, name: &str) -> Option<&str> {
-        nearest(&self.go_modules, from, name)
+        self.go_modules.nearest(from, name)
     }
 
+    /// The folder of the crate `name`, as seen from the file `from`.
     pub fn rust_crate(&self, from: &str, name: &str) -> Option<&str> {
-        nearest(&self.crates, from, name)
+        self.crates.nearest(from, name)
     }
 
+    /// The folder of the npm package `name`, as seen from the file `from`.
     pub fn package(&self, from: &str, name: &str) -> Option<&str> {
-        nearest(&self.packages, from, name)
+        self.packages.nearest(from, name)
     }
 
     pub fn package_file(&self, folder: &str) -> Option<&Object> {
@@ -96,46 +124,61 @@ impl Manifests {
 }
 
 impl Aliases {
-    fn apply(&mut self, file: &str, configs: &BTreeMap<&str, Object>, depth: usize) {
-        let Some(config) = configs.get(file).filter(|_| depth > 0) else { return };
+    /// Takes in the settings of `file`, after those of the files that it extends.
+    fn apply(&mut self, file: &str, configs: &BTreeMap<&str, Object>, steps_left: usize) {
+        if steps_left == 0 {
+            return;
+        }
+        let Some(config) = configs.get(file) else { return };
         let folder = path::folder(file);
-        let parents = match config.get("extends") {
-            Some(Value::Array(parents)) => parents.iter().take(4).collect(),
-            parent => Vec::from_iter(parent),
-        };
-        for parent in parents.iter().filter_map(|parent| path::join(folder, parent.as_str()?)) {
-            self.apply(&format!("{}.json", parent.trim_end_matches(".json")), configs, depth - 1);
+        for parent in extended_files(config) {
+            if let Some(parent) = path::join(folder, parent) {
+                // The extension may be left out.
+                let parent = format!("{}.json", parent.trim_end_matches(".json"));
+                self.apply(&parent, configs, steps_left - 1);
+            }
         }
         let Some(options) = config.get("compilerOptions") else { return };
         if let Some(base) = options["baseUrl"].as_str() {
             self.base = path::join(folder, base);
         }
         if let Some(paths) = options["paths"].as_object() {
-            self.paths = Some((folder.to_owned(), paths.clone()));
+            self.paths = paths.clone();
+            self.paths_folder = folder.to_owned();
         }
     }
 }
 
-fn nearest<'a>(folders: &'a Folders, from: &str, name: &str) -> Option<&'a str> {
-    let shared = |folder: &&String| {
-        let shared = folder.split('/').zip(from.split('/')).take_while(|(a, b)| a == b).count();
-        (shared, std::cmp::Reverse(folder.len()))
-    };
-    folders.get(name)?.iter().max_by_key(shared).map(String::as_str)
+fn extended_files(config: &Object) -> Vec<&str> {
+    match config.get("extends") {
+        Some(Value::String(parent)) => vec![parent],
+        Some(Value::Array(parents)) => {
+            parents.iter().take(MAX_PARENTS).filter_map(Value::as_str).collect()
+        }
+        _ => Vec::new(),
+    }
 }
 
-fn go_module(text: &str) -> Option<&str> {
+fn json_object(file: &str, text: String) -> Object {
+    match Document::parse(text, Path::new(file)) {
+        Ok(document) => document.object,
+        Err(_) => Object::new(),
+    }
+}
+
+fn go_module_name(text: &str) -> Option<&str> {
     let line = text.lines().find_map(|line| line.trim().strip_prefix("module"))?;
     Some(line.split_whitespace().next()?.trim_matches('"'))
 }
 
 /// The name in `[lib]`, or else in `[package]`, as code spells it.
 fn crate_name(text: &str) -> Option<String> {
-    ["[lib]", "[package]"].iter().find_map(|table| {
-        let lines = text.lines().map(str::trim).skip_while(|line| !line.starts_with(table)).skip(1);
-        lines.take_while(|line| !line.starts_with('[')).find_map(|line| {
-            let value = line.strip_prefix("name")?.trim_start().strip_prefix('=')?;
-            Some(value.split(['"', '\'']).nth(1)?.replace('-', "_"))
-        })
-    })
+    // A mistake elsewhere in the file, such as an unfinished edit, does not hide the name.
+    let (manifest, _errors) = DeTable::parse_recoverable(text);
+    let name_in = |table: &str| {
+        let name = manifest.get_ref().get(table)?.get_ref().get("name")?;
+        name.get_ref().as_str()
+    };
+    let name = name_in("lib").or(name_in("package"))?;
+    Some(name.replace('-', "_"))
 }

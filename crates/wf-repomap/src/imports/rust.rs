@@ -9,38 +9,43 @@ impl Resolver<'_> {
     /// The file of the longest part of `name` that is a module.
     pub(super) fn rust(&self, from: &str, name: &str) -> Option<usize> {
         let mut parts = name.split("::").filter(|part| !part.is_empty()).peekable();
-        let own = self.children_folder(from);
         let first = *parts.peek()?;
-        let mut folder = match first {
-            "crate" => {
-                path::ancestors(from).find(|folder| self.crate_root(folder).is_some())?.into()
-            }
-            "self" | "super" => own.to_owned(),
-            _ if self.module_file(&path::join(own, first)?).is_some() => own.to_owned(),
-            _ => {
-                parts.next();
-                path::join(self.manifests.rust_crate(from, first)?, "src")?
-            }
+        let own_module = self.module_of(from);
+        let starts_here = matches!(first, "self" | "super")
+            || self.module_file(&path::join(own_module, first)?).is_some();
+        let mut module = if first == "crate" {
+            path::ancestors(from).find(|folder| self.crate_root(folder).is_some())?.to_owned()
+        } else if starts_here {
+            own_module.to_owned()
+        } else {
+            parts.next();
+            path::join(self.manifests.rust_crate(from, first)?, "src")?
         };
         for part in parts {
             match part {
                 "crate" | "self" => {}
-                "super" => folder.truncate(path::folder(&folder).len()),
-                _ => match path::join(&folder, part).filter(|m| self.module_file(m).is_some()) {
-                    Some(module) => folder = module,
-                    None => break,
+                "super" => module = path::folder(&module).to_owned(),
+                _ => match path::join(&module, part) {
+                    Some(child) if self.module_file(&child).is_some() => module = child,
+                    _ => break,
                 },
             }
         }
-        self.module_file(&folder).or_else(|| self.crate_root(&folder))
+        self.module_file(&module).or_else(|| self.crate_root(&module))
     }
 
-    fn children_folder<'p>(&self, file: &'p str) -> &'p str {
+    /// The module that `file` is. A module is known by the folder in which its children would be.
+    fn module_of<'p>(&self, file: &'p str) -> &'p str {
+        let name = path::name(file);
         let folder = path::folder(file);
-        let is_root = CRATE_ROOTS.contains(&path::name(file))
-            || matches!(path::name(folder), "bin" | "tests" | "examples" | "benches")
-                && self.module_file(folder).is_none();
-        if is_root || path::name(file) == "mod.rs" { folder } else { path::without_extension(file) }
+        // Each file directly in such a folder is a crate, unless the folder is itself a module.
+        let is_own_crate = matches!(path::name(folder), "bin" | "tests" | "examples" | "benches")
+            && self.module_file(folder).is_none();
+        if name == "mod.rs" || CRATE_ROOTS.contains(&name) || is_own_crate {
+            folder
+        } else {
+            path::without_extension(file)
+        }
     }
 
     fn module_file(&self, module: &str) -> Option<usize> {

@@ -125,6 +125,20 @@ fn rust_modules_and_crates() {
 }
 
 #[test]
+fn a_crate_is_named_by_its_manifest_however_that_is_written() {
+    let cases = [("app/main.rs", "shop_base::Id", "base/src/lib.rs")];
+    for manifest in [
+        "[package]\nname = 'other'\n[lib]\nname = 'shop_base'",
+        "[package]\nkeywords = [\n['a'],\n]\nname = 'shop-base'",
+        "package.name = 'shop-base'",
+        "[package]\nname = 'shop-base'\n[dependencies]\nunfinished =\n",
+        "[package]\nname = 'shop-base'\n<<<<<<< HEAD\nversion = '1'\n=======\nversion = '2'\n",
+    ] {
+        check(Style::Rust, "base/src/lib.rs", &[("base/Cargo.toml", manifest)], &cases);
+    }
+}
+
+#[test]
 fn qualified_names() {
     let files = "a/java/shop/Cart.java b/java/shop/Cart.java b/java/shop/tax/Rate.java \
         lib/my_shop/user_store.ex src/Money/Amount.php inc/util.php lua/ui/init.lua";

@@ -3,64 +3,117 @@
 use wf_base::search::idf;
 
 use crate::facts::Facts;
-use crate::history::History;
+use crate::history::{Commit, History};
 use crate::query::Query;
 
 /// The age, in commits, at which a commit counts about a third less.
-const AGE: f32 = 100.0;
-/// What any commit counts for, beside one that is just like the task.
-const UNRELATED: f32 = 0.005;
+const FADING_AGE: f32 = 100.0;
+/// What any commit counts for, where one that is just like the task counts for 1.
+const ANY_COMMIT_WEIGHT: f32 = 0.005;
+/// What a commit gains by changing a file that was asked for by path.
+const PINNED_COMMIT_WEIGHT: f32 = 0.5;
 
 #[derive(Clone, Default)]
-pub struct Past {
+pub struct HistoryScore {
     /// BM25 of the subjects of the file's commits.
     pub subjects: f32,
     /// How often it changed lately, above all in commits like the task or with a file in focus.
     pub precedent: f32,
 }
 
-pub fn past(
+/// The files of the map that each commit changed.
+struct Changes {
+    /// For each of [`History::paths`], its index among the files, if it is still there.
+    file_of_path: Vec<Option<usize>>,
+}
+
+impl Changes {
+    fn new(files: &[Facts<'_>], history: &History) -> Self {
+        let find =
+            |path: &String| files.binary_search_by_key(&path.as_str(), |file| file.path).ok();
+        Self { file_of_path: history.paths.iter().map(find).collect() }
+    }
+
+    fn files_of(&self, commit: &Commit) -> impl Iterator<Item = usize> {
+        commit.files.iter().filter_map(|&path| self.file_of_path[path])
+    }
+
+    /// Adds the part that each file had in `commit` to that file's count.
+    fn count(&self, commit: &Commit, counts: &mut [f32]) {
+        let share = share_per_file(commit);
+        for file in self.files_of(commit) {
+            counts[file] += share;
+        }
+    }
+}
+
+/// The more files a commit changes, the less it says about each.
+fn share_per_file(commit: &Commit) -> f32 {
+    1.0 / (commit.files.len() as f32).sqrt()
+}
+
+/// A score for each of `files`, which are sorted by path.
+pub fn scores(
     files: &[Facts<'_>],
     history: &History,
     query: &Query,
-    is_in_focus: impl Fn(usize) -> bool,
-) -> Vec<Past> {
-    let places: Vec<_> = (history.paths.iter())
-        .map(|path| files.binary_search_by_key(&path.as_str(), |file| file.path).ok())
-        .collect();
-    let changed = |commit: usize| {
-        let paths = &history.commits[commit].files;
-        let share = (paths.len() as f32).sqrt().recip();
-        paths.iter().filter_map(|path| places[*path]).map(move |file| (file, share))
-    };
-    let mut churn = vec![0.0; files.len()];
-    let mut commits_with = vec![Vec::new(); query.terms.len()];
-    for (at, commit) in history.commits.iter().enumerate() {
-        changed(at).for_each(|(file, share)| churn[file] += share);
-        let shared = commit.subject.iter().filter_map(|term| query.terms.binary_search(term).ok());
-        shared.for_each(|term| commits_with[term].push(at));
+    is_pinned: impl Fn(usize) -> bool,
+) -> Vec<HistoryScore> {
+    let changes = Changes::new(files, history);
+    let mut all_changes = vec![0.0; files.len()];
+    for commit in &history.commits {
+        changes.count(commit, &mut all_changes);
     }
 
-    let mut found = vec![Past::default(); files.len()];
-    let mut likeness = vec![0.0; history.commits.len()];
-    let mut counts = vec![0.0; files.len()];
-    for (wanted, commits) in query.wanted.iter().zip(&commits_with) {
+    let mut scores = vec![HistoryScore::default(); files.len()];
+    // This is how much each commit's subject has in common with the query.
+    let mut likenesses = vec![0.0; history.commits.len()];
+    let mut changes_with_term = vec![0.0; files.len()];
+    for (wanted, commits) in query.wanted.iter().zip(commits_by_term(history, query)) {
         let rarity = wanted.weight * idf(history.commits.len(), commits.len());
-        commits.iter().for_each(|commit| likeness[*commit] += rarity);
-        let changes = commits.iter().flat_map(|commit| changed(*commit));
-        changes.clone().for_each(|(file, share)| counts[file] += share);
-        for (file, _) in changes {
-            let count: f32 = std::mem::take(&mut counts[file]);
-            found[file].subjects += rarity * count / (count + 0.5 + churn[file] / 10.0);
+        for &commit in &commits {
+            likenesses[commit] += rarity;
+            changes.count(&history.commits[commit], &mut changes_with_term);
+        }
+        for &commit in &commits {
+            for file in changes.files_of(&history.commits[commit]) {
+                // Clearing the count scores each file once, and leaves it ready for the next term.
+                let count = changes_with_term[file];
+                changes_with_term[file] = 0.0;
+                // A file that changes all the time is discounted, as a long document is in BM25.
+                scores[file].subjects += rarity * count / (count + 0.5 + all_changes[file] / 10.0);
+            }
         }
     }
-    let best = likeness.iter().copied().fold(f32::MIN_POSITIVE, f32::max);
-    for (age, likeness) in likeness.iter().enumerate() {
-        let with_focus = if changed(age).any(|(file, _)| is_in_focus(file)) { 0.5 } else { 0.0 };
-        let weight =
-            ((likeness / best).powi(3) + with_focus + UNRELATED) / (1.0 + age as f32 / AGE).sqrt();
-        changed(age).for_each(|(file, share)| found[file].precedent += weight * share);
+
+    let best_likeness = likenesses.iter().copied().fold(f32::MIN_POSITIVE, f32::max);
+    for (age, commit) in history.commits.iter().enumerate() {
+        let mut weight = (likenesses[age] / best_likeness).powi(3);
+        if changes.files_of(commit).any(&is_pinned) {
+            weight += PINNED_COMMIT_WEIGHT;
+        }
+        weight += ANY_COMMIT_WEIGHT;
+        weight /= (1.0 + age as f32 / FADING_AGE).sqrt();
+        let weight_per_file = weight * share_per_file(commit);
+        for file in changes.files_of(commit) {
+            scores[file].precedent += weight_per_file;
+        }
     }
-    found.iter_mut().for_each(|past| past.precedent = past.precedent.ln_1p());
-    found
+    for score in &mut scores {
+        score.precedent = score.precedent.ln_1p();
+    }
+    scores
+}
+
+/// For each of the query's terms, the indexes of the commits whose subject has it.
+fn commits_by_term(history: &History, query: &Query) -> Vec<Vec<usize>> {
+    let mut by_term = vec![Vec::new(); query.terms.len()];
+    for (index, commit) in history.commits.iter().enumerate() {
+        for term in &commit.subject {
+            if let Ok(term_index) = query.terms.binary_search(term) {
+                by_term[term_index].push(index);
+            }
+        }
+    }
+    by_term
 }

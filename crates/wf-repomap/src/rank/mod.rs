@@ -11,12 +11,12 @@ use crate::facts::Facts;
 use crate::role::Role;
 
 pub struct Ranking {
-    /// Places in the list of files, best first.
+    /// Indexes into the list of files, best first.
     pub order: Vec<usize>,
     /// How many of the first were asked for by path.
-    pub pinned: usize,
+    pub pinned_count: usize,
     /// How many come before those that rank last.
-    pub leading: usize,
+    pub leading_count: usize,
     /// How much each of the query's terms tells.
     pub rarity: Vec<f32>,
 }
@@ -24,12 +24,12 @@ pub struct Ranking {
 /// Scores order files only within a tier.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Tier {
-    /// A file to focus on.
-    First,
+    /// The file is in focus.
+    Focused,
     /// The query has its path.
     Named,
-    /// In a folder to focus on, or an overview's entry point.
-    Near,
+    /// It is in a folder that is in focus, or is an entry point in an overview.
+    Promoted,
     Ordinary,
     /// Tests, then vendored, generated and minified files.
     Last(Role),
@@ -39,6 +39,21 @@ impl Tier {
     fn of(role: Role) -> Self {
         if role.ranks_last() { Self::Last(role) } else { Self::Ordinary }
     }
+
+    /// Whether the file itself was asked for by path.
+    fn is_pinned(self) -> bool {
+        self <= Self::Named
+    }
+
+    /// Whether the file, or a folder that holds it, was asked for.
+    fn is_requested(self) -> bool {
+        self <= Self::Promoted
+    }
+
+    /// Whether the file comes before those that rank last.
+    fn is_leading(self) -> bool {
+        self <= Self::Ordinary
+    }
 }
 
 impl Ranking {
@@ -46,13 +61,13 @@ impl Ranking {
     fn new(tiers: &[Tier], scores: &[f32], rarity: Vec<f32>) -> Self {
         let mut order: Vec<_> = (0..tiers.len()).collect();
         order.sort_by(|&a, &b| tiers[a].cmp(&tiers[b]).then(scores[b].total_cmp(&scores[a])));
-        let leading = tiers.iter().filter(|tier| **tier <= Tier::Ordinary).count();
-        let pinned = tiers.iter().filter(|tier| **tier <= Tier::Named).count();
-        Self { order, pinned, leading, rarity }
+        let leading_count = tiers.iter().filter(|tier| tier.is_leading()).count();
+        let pinned_count = tiers.iter().filter(|tier| tier.is_pinned()).count();
+        Self { order, pinned_count, leading_count, rarity }
     }
 }
 
-/// Grows with a file's length, but ever more slowly.
-fn size(file: &Facts<'_>) -> f32 {
-    (file.length as f32 + 50.0).ln()
+/// This grows with a file's length, but ever more slowly.
+fn size_score(file: &Facts<'_>) -> f32 {
+    (file.term_count as f32 + 50.0).ln()
 }

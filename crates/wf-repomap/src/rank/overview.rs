@@ -3,61 +3,77 @@
 //! PageRank alone favours what everything imports, such as a file of types or constants. A core
 //! module is used widely, but also uses much and has some size.
 
-use super::{Ranking, Tier, size};
+use super::{Ranking, Tier, size_score};
 use crate::facts::Facts;
 use crate::graph::{Dependencies, Flow, page_rank};
 use crate::path;
 use crate::role::Role;
 
 const DAMPING: f32 = 0.85;
-const USED: f32 = 1.0;
-const USING: f32 = 0.7;
-const SIZE: f32 = 0.7;
-const ENTRY: f32 = 1.5;
-const AUXILIARY: f32 = -5.0;
+const USED_WEIGHT: f32 = 1.0;
+const USING_WEIGHT: f32 = 0.7;
+const SIZE_WEIGHT: f32 = 0.7;
+const ENTRY_POINT_BONUS: f32 = 1.5;
+const AUXILIARY_PENALTY: f32 = 5.0;
 /// How many entry points lead the map. A project of many small programs has a core too.
-const LEADING_ENTRIES: usize = 2;
+const LEADING_ENTRY_POINTS: usize = 2;
 
 pub fn overview(files: &[Facts<'_>], dependencies: &Dependencies) -> Ranking {
-    let is_source = |file: usize| files[file].role == Role::Source;
-    let seeds: Vec<_> = (0..files.len()).map(|file| f32::from(is_source(file))).collect();
-    let sources: f32 = seeds.iter().sum();
-    let centrality = |flow| -> Vec<f32> {
-        let ranks = page_rank(&dependencies.graph(flow, is_source), &seeds, DAMPING);
-        ranks.into_iter().map(|rank| (0.5 + rank * sources).ln()).collect()
-    };
-    let (used, using) = (centrality(Flow::ToUsed), centrality(Flow::ToUsers));
-    let mut scores: Vec<_> = (files.iter().enumerate())
-        .map(|(at, file)| {
-            let by_role = if file.role == Role::Auxiliary { AUXILIARY } else { 0.0 };
-            USED * used[at] + USING * using[at] + SIZE * size(file) + by_role
-        })
-        .collect();
+    let used = centrality(files, dependencies, Flow::ToUsed);
+    let using = centrality(files, dependencies, Flow::ToUsers);
+    let mut tiers = Vec::with_capacity(files.len());
+    let mut scores = Vec::with_capacity(files.len());
+    let mut entry_points = Vec::new();
+    for (index, file) in files.iter().enumerate() {
+        let mut score = USED_WEIGHT * used[index]
+            + USING_WEIGHT * using[index]
+            + SIZE_WEIGHT * size_score(file);
+        if file.role == Role::Auxiliary {
+            score -= AUXILIARY_PENALTY;
+        }
+        if file.role == Role::Source && is_entry_point(file) {
+            score += ENTRY_POINT_BONUS;
+            entry_points.push(index);
+        }
+        tiers.push(Tier::of(file.role));
+        scores.push(score);
+    }
 
-    let mut tiers: Vec<_> = files.iter().map(|file| Tier::of(file.role)).collect();
-    let mut entries: Vec<_> =
-        (0..files.len()).filter(|file| is_source(*file) && is_entry(&files[*file])).collect();
-    // The main one leads to most of the project.
-    entries.sort_by(|a, b| using[*b].total_cmp(&using[*a]));
-    for (place, &file) in entries.iter().enumerate() {
-        scores[file] += ENTRY;
-        if place < LEADING_ENTRIES && using[file] >= 0.0 {
-            tiers[file] = Tier::Near;
+    // The main entry point is the one that leads to most of the project.
+    entry_points.sort_by(|&a, &b| using[b].total_cmp(&using[a]));
+    for &index in entry_points.iter().take(LEADING_ENTRY_POINTS) {
+        if using[index] >= 0.0 {
+            tiers[index] = Tier::Promoted;
         }
     }
     Ranking::new(&tiers, &scores, Vec::new())
 }
 
-/// Where a program starts, or the front door of a library.
-fn is_entry(file: &Facts<'_>) -> bool {
+/// Each file's PageRank among the project's own sources, on a logarithmic scale. It is zero for a
+/// file with half of the average rank.
+fn centrality(files: &[Facts<'_>], dependencies: &Dependencies, flow: Flow) -> Vec<f32> {
+    let is_source = |index: usize| files[index].role == Role::Source;
+    let seeds: Vec<f32> =
+        (0..files.len()).map(|index| if is_source(index) { 1.0 } else { 0.0 }).collect();
+    let source_count: f32 = seeds.iter().sum();
+    let ranks = page_rank(&dependencies.graph(flow, is_source), &seeds, DAMPING);
+    ranks.into_iter().map(|rank| (0.5 + rank * source_count).ln()).collect()
+}
+
+/// Whether a program starts in `file`, or it is the main file of a library.
+fn is_entry_point(file: &Facts<'_>) -> bool {
+    let stem = path::name(path::without_extension(file.path));
+    if file.has_main || matches!(stem, "main" | "__main__" | "Program" | "manage") {
+        return true;
+    }
+    if file.path.ends_with(".h") {
+        return false;
+    }
     let folder = path::folder(file.path);
-    let is_top = |folder| matches!(path::name(folder), "" | "src");
-    file.has_main
-        || match path::name(path::without_extension(file.path)) {
-            "main" | "__main__" | "Program" | "manage" => true,
-            _ if file.path.ends_with(".h") => false,
-            "index" | "lib" | "cli" | "app" | "server" => is_top(folder) || folder == "lib",
-            "__init__" => is_top(path::folder(folder)) && file.length > 0,
-            _ => false,
-        }
+    let is_top_folder = |folder| matches!(path::name(folder), "" | "src");
+    match stem {
+        "index" | "lib" | "cli" | "app" | "server" => is_top_folder(folder) || folder == "lib",
+        "__init__" => is_top_folder(path::folder(folder)) && file.term_count > 0,
+        _ => false,
+    }
 }

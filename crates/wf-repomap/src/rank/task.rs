@@ -5,7 +5,9 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{Ranking, Tier, commits, size, text};
+use super::commits::{self, HistoryScore};
+use super::text::{self, TextScore};
+use super::{Ranking, Tier, size_score};
 use crate::facts::Facts;
 use crate::graph::{Dependencies, Flow, page_rank};
 use crate::history::History;
@@ -13,19 +15,19 @@ use crate::path;
 use crate::query::Query;
 use crate::role::Role;
 
-const TEXT: f32 = 4.5;
-const NAMES: f32 = 4.5;
-const PATH: f32 = 4.0;
-const FOLDER: f32 = 4.0;
-const PASSAGE: f32 = 3.5;
-const SYMBOL: f32 = 3.0;
-const SUBJECTS: f32 = 3.5;
-const PRECEDENT: f32 = 3.5;
-const DEFINES: f32 = 2.5;
-const MENTIONED: f32 = 3.5;
-const NEIGHBOURS: f32 = 1.6;
-const SIZE: f32 = 0.2;
-const AUXILIARY: f32 = -0.5;
+const TEXT_WEIGHT: f32 = 4.5;
+const NAMES_WEIGHT: f32 = 4.5;
+const PATH_WEIGHT: f32 = 4.0;
+const FOLDER_WEIGHT: f32 = 4.0;
+const PASSAGE_WEIGHT: f32 = 3.5;
+const SYMBOL_WEIGHT: f32 = 3.0;
+const SUBJECTS_WEIGHT: f32 = 3.5;
+const PRECEDENT_WEIGHT: f32 = 3.5;
+const DEFINES_WEIGHT: f32 = 2.5;
+const MENTION_WEIGHT: f32 = 3.5;
+const NEIGHBOURS_WEIGHT: f32 = 1.6;
+const SIZE_WEIGHT: f32 = 0.2;
+const AUXILIARY_PENALTY: f32 = 0.5;
 const DAMPING: f32 = 0.5;
 
 /// `files` are sorted by path, and each place in `focus` has some of them.
@@ -39,95 +41,133 @@ pub fn for_task(
     let mut tiers: Vec<_> = files.iter().map(|file| Tier::of(file.role)).collect();
     let mut scores = vec![0.0; files.len()];
     promote_focus(files, focus, &mut tiers);
-    for candidates in mentions(files, query) {
-        candidates.iter().for_each(|file| scores[*file] += MENTIONED / candidates.len() as f32);
-        if let [file] = candidates[..] {
-            tiers[file] = tiers[file].min(Tier::Named);
+    for candidates in mentioned_files(files, query) {
+        for &file in &candidates {
+            scores[file] += MENTION_WEIGHT / candidates.len() as f32;
+        }
+        if let [only] = candidates[..] {
+            tiers[only] = tiers[only].min(Tier::Named);
         }
     }
 
     let matches = text::matches(files, query);
-    let past = commits::past(files, history, query, |file| tiers[file] <= Tier::Named);
-    // A longer query is better evidence, up to a point: a plan must not drown all else.
-    let scale = (10.0 * matches.information).sqrt().max(matches.information / 2.5).max(1.0);
-    for (at, (found, past)) in matches.files.iter().zip(past).enumerate() {
-        let words = TEXT * found.text
-            + NAMES * found.names
-            + PATH * found.path
-            + FOLDER * found.folder
-            + PASSAGE * found.passage
-            + SYMBOL * found.symbol
-            + SUBJECTS * past.subjects;
-        scores[at] += words / scale
-            + DEFINES * found.defines
-            + PRECEDENT * past.precedent
-            + SIZE * size(&files[at])
-            + if files[at].role == Role::Auxiliary { AUXILIARY } else { 0.0 };
-        if found.defines >= 1.0 {
-            tiers[at] = tiers[at].min(Tier::Ordinary);
+    let history_scores = commits::scores(files, history, query, |file| tiers[file].is_pinned());
+    // A longer query is better evidence, but only up to a point: a plan must not drown all else.
+    let query_scale = (10.0 * matches.information).sqrt().max(matches.information / 2.5).max(1.0);
+    for (index, file) in files.iter().enumerate() {
+        let text_score = &matches.scores[index];
+        scores[index] += own_score(file, text_score, &history_scores[index], query_scale);
+        // Even a test is lifted if it alone defines a name in the query.
+        if text_score.defines >= 1.0 {
+            tiers[index] = tiers[index].min(Tier::Ordinary);
         }
     }
 
-    let is_leading = |file: usize| tiers[file] <= Tier::Ordinary;
     let seeds = seeds(&tiers, &scores, matches.information > 0.0);
-    let ranks = page_rank(&dependencies.graph(Flow::Both, is_leading), &seeds, DAMPING);
-    let leading = (0..files.len()).filter(|file| is_leading(*file)).count() as f32;
-    for ((score, rank), seed) in scores.iter_mut().zip(ranks).zip(seeds) {
-        let received = (rank - (1.0 - DAMPING) * seed).max(0.0);
-        *score += NEIGHBOURS * (leading * received).ln_1p();
-    }
+    add_neighbour_scores(dependencies, &tiers, &seeds, &mut scores);
     Ranking::new(&tiers, &scores, matches.rarity)
 }
 
-/// A folder's tests stay last, unless it has nothing else.
+/// What a file earns by itself, without its neighbours.
+fn own_score(file: &Facts<'_>, text: &TextScore, history: &HistoryScore, query_scale: f32) -> f32 {
+    let for_words = TEXT_WEIGHT * text.text
+        + NAMES_WEIGHT * text.names
+        + PATH_WEIGHT * text.path
+        + FOLDER_WEIGHT * text.folder
+        + PASSAGE_WEIGHT * text.passage
+        + SYMBOL_WEIGHT * text.symbol
+        + SUBJECTS_WEIGHT * history.subjects;
+    let score = for_words / query_scale
+        + DEFINES_WEIGHT * text.defines
+        + PRECEDENT_WEIGHT * history.precedent
+        + SIZE_WEIGHT * size_score(file);
+    if file.role == Role::Auxiliary { score - AUXILIARY_PENALTY } else { score }
+}
+
+/// Spreads relevance from the `seeds` along the dependencies.
+fn add_neighbour_scores(
+    dependencies: &Dependencies,
+    tiers: &[Tier],
+    seeds: &[f32],
+    scores: &mut [f32],
+) {
+    let graph = dependencies.graph(Flow::Both, |file| tiers[file].is_leading());
+    let ranks = page_rank(&graph, seeds, DAMPING);
+    let leading_count = tiers.iter().filter(|tier| tier.is_leading()).count() as f32;
+    for (file, score) in scores.iter_mut().enumerate() {
+        // The rank that a file has for being a seed did not come from its neighbours.
+        let received = (ranks[file] - (1.0 - DAMPING) * seeds[file]).max(0.0);
+        *score += NEIGHBOURS_WEIGHT * (leading_count * received).ln_1p();
+    }
+}
+
 fn promote_focus(files: &[Facts<'_>], focus: &[String], tiers: &mut [Tier]) {
     for place in focus {
-        let within = (0..files.len()).filter(|file| path::is_within(files[*file].path, place));
-        let has_sources = within.clone().any(|file| !files[file].role.ranks_last());
-        for file in within.filter(|file| !has_sources || !files[*file].role.ranks_last()) {
-            let tier = if files[file].path == place { Tier::First } else { Tier::Near };
-            tiers[file] = tiers[file].min(tier);
+        let is_inside = |file: &Facts<'_>| path::is_within(file.path, place);
+        let has_sources = files.iter().any(|file| is_inside(file) && !file.role.ranks_last());
+        for (index, file) in files.iter().enumerate() {
+            // A folder's tests stay last, unless it has nothing else.
+            let stays_last = has_sources && file.role.ranks_last();
+            if is_inside(file) && !stays_last {
+                let tier = if file.path == place { Tier::Focused } else { Tier::Promoted };
+                tiers[index] = tiers[index].min(tier);
+            }
         }
     }
 }
 
 /// For each path in the query, the files that it may mean.
-fn mentions(files: &[Facts<'_>], query: &Query) -> Vec<Vec<usize>> {
+fn mentioned_files(files: &[Facts<'_>], query: &Query) -> Vec<Vec<usize>> {
     let mut by_name: FxHashMap<&str, Vec<usize>> =
         query.paths.iter().map(|mention| (path::name(mention), Vec::new())).collect();
-    for (at, file) in files.iter().enumerate() {
+    for (index, file) in files.iter().enumerate() {
         if let Some(namesakes) = by_name.get_mut(path::name(file.path)) {
-            namesakes.push(at);
+            namesakes.push(index);
         }
     }
-    let meant = |mention: &String| {
-        let namesakes = by_name[path::name(mention)].iter().copied();
-        // The mention may start above the root, as in a stack trace, or below it.
-        let from_above = path::suffixes(mention)
-            .filter(|ending| ending == mention || ending.contains('/'))
-            .find_map(|ending| namesakes.clone().find(|file| files[*file].path == ending));
-        let from_below = |file: &usize| path::suffixes(files[*file].path).any(|end| end == mention);
-        from_above.map_or_else(|| namesakes.filter(from_below).collect(), |file| vec![file])
-    };
-    query.paths.iter().map(meant).collect()
+    let mut mentioned = Vec::new();
+    for mention in &query.paths {
+        mentioned.push(files_meant_by(mention, files, &by_name[path::name(mention)]));
+    }
+    mentioned
+}
+
+/// `namesakes` are the files that have the same name as `mention`, in any folder.
+fn files_meant_by(mention: &str, files: &[Facts<'_>], namesakes: &[usize]) -> Vec<usize> {
+    // The mention may start above the root, as in a stack trace. Then the name alone is too little.
+    for ending in path::suffixes(mention) {
+        if (ending == mention || ending.contains('/'))
+            && let Some(&file) = namesakes.iter().find(|&&file| files[file].path == ending)
+        {
+            return vec![file];
+        }
+    }
+    // Or it may start below the root.
+    let mut candidates = namesakes.to_vec();
+    candidates.retain(|&file| path::suffixes(files[file].path).any(|ending| ending == mention));
+    candidates
 }
 
 /// Where relevance starts to spread: half from the best matches, half from what was asked for.
 fn seeds(tiers: &[Tier], scores: &[f32], has_matches: bool) -> Vec<f32> {
-    let leading = || (0..tiers.len()).filter(|file| tiers[*file] <= Tier::Ordinary);
-    let best = leading().map(|file| scores[file]).fold(f32::MIN, f32::max);
-    let total: f32 = leading().map(|file| (scores[file] - best).exp()).sum();
-    let asked_for = tiers.iter().filter(|tier| **tier < Tier::Ordinary).count();
-    let to_matches = match (asked_for, has_matches) {
-        (0, _) => 1.0,
-        (_, true) => 0.5,
-        (_, false) => 0.0,
+    let requested_count = tiers.iter().filter(|tier| tier.is_requested()).count();
+    let share_of_matches = if requested_count == 0 {
+        1.0
+    } else if has_matches {
+        0.5
+    } else {
+        0.0
     };
+    // The matches divide their share by a softmax of their scores.
+    let leading: Vec<usize> = (0..tiers.len()).filter(|&file| tiers[file].is_leading()).collect();
+    let best_score = leading.iter().map(|&file| scores[file]).fold(f32::MIN, f32::max);
+    let strength = |file: usize| (scores[file] - best_score).exp();
+    let total_strength: f32 = leading.iter().map(|&file| strength(file)).sum();
     let mut seeds = vec![0.0; tiers.len()];
-    for file in leading() {
-        seeds[file] = to_matches * (scores[file] - best).exp() / total;
-        if tiers[file] < Tier::Ordinary {
-            seeds[file] += (1.0 - to_matches) / asked_for as f32;
+    for file in leading {
+        seeds[file] = share_of_matches * strength(file) / total_strength;
+        if tiers[file].is_requested() {
+            seeds[file] += (1.0 - share_of_matches) / requested_count as f32;
         }
     }
     seeds

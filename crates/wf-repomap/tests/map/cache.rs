@@ -116,9 +116,23 @@ fn a_cache_that_cannot_be_written_is_done_without() {
     let under_a_file = project.root.join("a.py/cache");
     assert_eq!(map(Request { cache_dir: Some(&under_a_file), ..project.request() }), expected);
 
+    // Unlike a read-only file, a folder in its place also stops the superuser.
+    for file in cache_files(&project) {
+        fs::remove_file(&file).unwrap();
+        fs::create_dir(&file).unwrap();
+    }
+    assert_eq!(project.overview(), expected);
+}
+
+#[test]
+fn an_edit_shows_though_the_cache_is_read_only() {
+    let project = three_files();
+    project.overview();
     let set_mode =
         |path: &PathBuf, mode| fs::set_permissions(path, PermissionsExt::from_mode(mode));
-    cache_files(&project).iter().for_each(|file| set_mode(file, 0o444).unwrap());
+    for file in cache_files(&project) {
+        set_mode(&file, 0o444).unwrap();
+    }
     set_mode(&project.cache, 0o555).unwrap();
     project.write("a.py", "def edited(): pass");
     let text = project.overview().text;
@@ -132,7 +146,11 @@ fn runs_at_the_same_time_agree() {
     let expected = map(Request { cache_dir: None, ..project.request() });
     std::thread::scope(|scope| {
         for _ in 0..6 {
-            scope.spawn(|| (0..3).for_each(|_| assert_eq!(project.overview(), expected)));
+            scope.spawn(|| {
+                for _ in 0..3 {
+                    assert_eq!(project.overview(), expected);
+                }
+            });
         }
     });
 }

@@ -21,10 +21,13 @@ struct Project {
 impl Project {
     fn new(files: &[(&str, &str)]) -> Self {
         let folder = tempfile::tempdir().unwrap();
-        let (root, cache) = (folder.path().join("project"), folder.path().join("cache"));
+        let root = folder.path().join("project");
+        let cache = folder.path().join("cache");
         fs::create_dir(&root).unwrap();
         let project = Self { root, cache, _folder: folder };
-        files.iter().for_each(|(path, text)| project.write(path, text));
+        for (path, text) in files {
+            project.write(path, text);
+        }
         project
     }
 

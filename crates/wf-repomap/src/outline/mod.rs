@@ -1,28 +1,27 @@
 //! What a file defines, refers to and imports, by its language's query.
 
-use std::cmp::Reverse;
+mod definitions;
+
 use std::ops::{ControlFlow, Range};
 use std::sync::OnceLock;
 
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 use tree_sitter::{
-    Node, ParseOptions, Parser, Query, QueryCursor, QueryCursorOptions, StreamingIterator,
+    Node, ParseOptions, Parser, Query, QueryCursor, QueryCursorOptions, QueryMatch,
+    StreamingIterator, Tree,
 };
 use wf_base::process::Cancel;
-use wf_base::text::one_line;
 
+use self::definitions::Candidate;
 use crate::language::LANGUAGES;
-use crate::{signature, skim};
+use crate::skim;
 
-const MAX_NAME_BYTES: usize = 100;
 const MAX_IMPORT_BYTES: usize = 4096;
-const MAX_NESTING: usize = 8;
 /// Matching is quadratic in the depth of a tree, such as that of a long chain of calls.
 const MAX_TREE_DEPTH: u32 = 128;
-/// Symbols are counted in 16 bits, with one value left over for "none".
-const MAX_SYMBOLS: usize = u16::MAX as usize;
 
+/// The capture that marked a definition. [`crate::language`] says what each one means.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Kind {
     Function,
@@ -46,8 +45,11 @@ pub struct Definition {
     pub kind: Kind,
     pub line: u32,
     pub signature: String,
+    /// The index of the definition that this is a member of.
     pub parent: Option<u16>,
+    /// How many definitions it is inside.
     pub depth: usize,
+    /// The bytes of the whole definition, body included.
     pub span: Range<usize>,
 }
 
@@ -59,8 +61,13 @@ pub struct Outline<'a> {
     pub imports: Vec<String>,
 }
 
-/// A language's query. Compiling one takes up to 100 ms, so it waits for the first such file.
-pub fn query(language: usize) -> &'static Query {
+/// Compiles a language's query now, so that [`parse`] will not have to.
+pub fn prepare(language: usize) {
+    compiled_query(language);
+}
+
+/// Compiling a query takes up to 100 ms, so it is done only for the languages that are met.
+fn compiled_query(language: usize) -> &'static Query {
     static COMPILED: [OnceLock<Query>; LANGUAGES.len()] =
         [const { OnceLock::new() }; LANGUAGES.len()];
     COMPILED[language].get_or_init(|| {
@@ -77,50 +84,78 @@ pub enum Reading {
     Skim,
 }
 
-struct Found<'tree> {
-    kind: Kind,
-    node: Node<'tree>,
-    name: Node<'tree>,
-    pattern: usize,
-}
-
-/// Syntax errors cost only the definitions they touch. `None` if cancelled.
+/// A syntax error costs only the definitions that it touches. Returns `None` if cancelled.
 pub fn parse<'a>(
     language: usize,
     text: &'a str,
     reading: Reading,
     cancel: &Cancel,
 ) -> Option<Outline<'a>> {
-    let go_on =
-        || if cancel.is_cancelled() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) };
-    let mut parser = Parser::new();
-    parser.set_language(&(LANGUAGES[language].grammar)()).ok()?;
-    let parts = if reading == Reading::Skim { skim::outside_bodies(text) } else { Vec::new() };
-    parser.set_included_ranges(&parts).ok()?;
-    let tree = parser.parse_with_options(
-        &mut |at, _| text.as_bytes().get(at..).unwrap_or_default(),
-        None,
-        Some(ParseOptions::new().progress_callback(&mut |_| go_on())),
-    )?;
+    // To tree-sitter, no ranges means the whole text.
+    let ranges = match reading {
+        Reading::Full => Vec::new(),
+        Reading::Skim => skim::outside_bodies(text),
+    };
+    let tree = syntax_tree(language, text, &ranges, cancel)?;
 
-    let query = query(language);
-    let (mut outline, mut found) = (Outline::default(), Vec::new());
+    let query = compiled_query(language);
     let mut cursor = QueryCursor::new();
     cursor.set_max_start_depth(Some(MAX_TREE_DEPTH));
-    let mut on_progress = |_: &_| go_on();
+    let mut on_progress = |_: &_| stop_if_cancelled(cancel);
     let options = QueryCursorOptions::new().progress_callback(&mut on_progress);
     let mut matches =
         cursor.matches_with_options(query, tree.root_node(), text.as_bytes(), options);
+    let mut outline = Outline::default();
+    let mut candidates = Vec::new();
     while let Some(matched) = matches.next() {
-        let (mut definition, mut name, mut import, mut member) = (None, None, None, None);
+        if let Some(candidate) = outline.add_match(query, matched, text) {
+            candidates.push(candidate);
+        }
+    }
+    outline.definitions = definitions::select(candidates, text);
+    outline.add_skipped_bodies(&ranges, text);
+    if cancel.is_cancelled() { None } else { Some(outline) }
+}
+
+fn syntax_tree(
+    language: usize,
+    text: &str,
+    ranges: &[tree_sitter::Range],
+    cancel: &Cancel,
+) -> Option<Tree> {
+    let mut parser = Parser::new();
+    parser.set_language(&(LANGUAGES[language].grammar)()).ok()?;
+    parser.set_included_ranges(ranges).ok()?;
+    parser.parse_with_options(
+        &mut |offset, _| text.as_bytes().get(offset..).unwrap_or_default(),
+        None,
+        Some(ParseOptions::new().progress_callback(&mut |_| stop_if_cancelled(cancel))),
+    )
+}
+
+fn stop_if_cancelled(cancel: &Cancel) -> ControlFlow<()> {
+    if cancel.is_cancelled() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+}
+
+impl<'a> Outline<'a> {
+    /// Records the references and the import in `matched`, and returns its definition if it has one.
+    fn add_match<'tree>(
+        &mut self,
+        query: &Query,
+        matched: &QueryMatch<'_, 'tree>,
+        text: &'a str,
+    ) -> Option<Candidate<'tree>> {
+        let mut definition = None;
+        let mut name = None;
+        let mut import = None;
+        let mut member = None;
         for capture in matched.captures() {
             let node = capture.node;
-            let source = || text.get(node.byte_range());
             match query.capture_names()[capture.index as usize] {
-                "reference" => outline.references.extend(source()),
+                "reference" => self.references.extend(text.get(node.byte_range())),
                 "name" => name = Some(innermost_name(node)),
-                "import" => import = source(),
-                "member" => member = source(),
+                "import" => import = text.get(node.byte_range()),
+                "member" => member = text.get(node.byte_range()),
                 "function" => definition = Some((Kind::Function, node)),
                 "type" => definition = Some((Kind::Type, node)),
                 "variable" => definition = Some((Kind::Variable, node)),
@@ -130,27 +165,41 @@ pub fn parse<'a>(
                 _ => {}
             }
         }
-        if let (Some((kind, node)), Some(name)) = (definition, name) {
-            found.push(Found { kind, node, name, pattern: matched.pattern_index });
+        if let Some(import) = import
+            && import.len() <= MAX_IMPORT_BYTES
+        {
+            self.add_import(import, member);
         }
-        if let Some(import) = import.filter(|import| import.len() <= MAX_IMPORT_BYTES) {
-            outline.references.extend(member);
-            outline.imports.push(match member {
-                Some(member) => format!("{}.{member}", import.strip_suffix('.').unwrap_or(import)),
-                None => import.to_owned(),
-            });
+        let (kind, node) = definition?;
+        Some(Candidate { kind, node, name: name?, pattern: matched.pattern_index })
+    }
+
+    fn add_import(&mut self, module: &str, member: Option<&'a str>) {
+        match member {
+            Some(member) => {
+                let module = module.strip_suffix('.').unwrap_or(module);
+                self.imports.push(format!("{module}.{member}"));
+                self.references.insert(member);
+            }
+            None => self.imports.push(module.to_owned()),
         }
     }
-    outline.definitions = nest(found, text);
-    let bodies: Vec<_> = parts.windows(2).map(|two| two[0].end_byte..two[1].start_byte).collect();
-    outline.references.extend(bodies.iter().flat_map(|body| skim::calls(&text[body.clone()])));
-    // With no brace to close it, a skimmed function seems to end at its head.
-    for Definition { span, .. } in &mut outline.definitions {
-        if let Ok(at) = bodies.binary_search_by_key(&(span.end + 1), |body| body.start) {
-            span.end = bodies[at].end;
+
+    /// Makes up for the function bodies that lie between the `parsed` ranges.
+    fn add_skipped_bodies(&mut self, parsed: &[tree_sitter::Range], text: &'a str) {
+        let bodies: Vec<Range<usize>> =
+            parsed.windows(2).map(|pair| pair[0].end_byte..pair[1].start_byte).collect();
+        for body in &bodies {
+            self.references.extend(skim::calls(&text[body.clone()]));
+        }
+        // With no brace to close it, a skimmed function seems to end at its head.
+        for definition in &mut self.definitions {
+            let next_line = definition.span.end + 1;
+            if let Ok(index) = bodies.binary_search_by_key(&next_line, |body| body.start) {
+                definition.span.end = bodies[index].end;
+            }
         }
     }
-    (!cancel.is_cancelled()).then_some(outline)
 }
 
 /// The identifier in a C declarator such as `*(*name)(int)`, or in a type such as `Name<T>`.
@@ -165,74 +214,6 @@ fn innermost_name(mut node: Node<'_>) -> Node<'_> {
         node = inner;
     }
     node
-}
-
-/// Links members to their parents, and drops what is local to a function.
-fn nest(mut found: Vec<Found<'_>>, text: &str) -> Vec<Definition> {
-    found.sort_by_key(|one| (one.name.start_byte(), one.pattern));
-    found.dedup_by_key(|one| one.name.start_byte());
-    found.sort_by_key(|one| (one.node.start_byte(), Reverse(one.node.end_byte())));
-    let mut kept: Vec<Definition> = Vec::new();
-    let mut open: Vec<usize> = Vec::new();
-    let mut opaque = 0..0;
-    for Found { kind, node, name, .. } in found {
-        let span = node.byte_range();
-        if span.start < opaque.end && span != opaque {
-            continue;
-        }
-        // In C, what comes before the name is part of the definition, however long.
-        let has_declarator = node.child_by_field_name("declarator").is_some();
-        let has_members = matches!(kind, Kind::Type | Kind::Scope) && !has_declarator;
-        // Error recovery can stretch a function over the ones that follow it.
-        if !(has_members || node.has_error() && is_runaway(node)) {
-            opaque = span.clone();
-        }
-        while open.pop_if(|last| kept[*last].span.end < span.end).is_some() {}
-        let Some(written) = text.get(name.byte_range()).filter(|name| !name.trim().is_empty())
-        else {
-            continue;
-        };
-        if kind == Kind::Hidden || written.len() > MAX_NAME_BYTES || open.len() > MAX_NESTING {
-            continue;
-        }
-        let body = node.child_by_field_name("body").map(|body| body.start_byte());
-        let head = span.start..body.filter(|body| *body >= name.end_byte()).unwrap_or(span.end);
-        let signature = signature::of(text, kind, head, name.byte_range());
-        if kind == Kind::Variable && binds_an_import(&text[name.end_byte()..span.end]) {
-            continue;
-        }
-        let (parent, depth) = (open.last().map(|parent| *parent as u16), open.len());
-        if has_members {
-            open.push(kept.len());
-        }
-        let line = if has_declarator { node } else { name }.start_position().row as u32 + 1;
-        kept.push(Definition {
-            name: one_line(written),
-            kind,
-            line,
-            signature,
-            parent,
-            depth,
-            span,
-        });
-        if kept.len() == MAX_SYMBOLS {
-            break;
-        }
-    }
-    kept
-}
-
-/// Whether the parser had to invent the end of `node`.
-fn is_runaway(mut node: Node<'_>) -> bool {
-    while let Some(last) = node.child_count().checked_sub(1).and_then(|last| node.child(last)) {
-        node = last;
-    }
-    node.is_missing()
-}
-
-fn binds_an_import(after_name: &str) -> bool {
-    let value = after_name.trim_start_matches([' ', '=']);
-    ["require(", "require \"", "require '", "@import("].iter().any(|call| value.starts_with(call))
 }
 
 #[cfg(test)]
@@ -258,7 +239,7 @@ mod tests {
             let extension = row.extensions[0];
             let fixture = format!("{}/fixtures/sample.{extension}", env!("CARGO_MANIFEST_DIR"));
             let text = std::fs::read_to_string(fixture).unwrap();
-            insta::with_settings!({ snapshot_path => "../fixtures", prepend_module_to_snapshot => false, omit_expression => true }, {
+            insta::with_settings!({ snapshot_path => "../../fixtures", prepend_module_to_snapshot => false, omit_expression => true }, {
                 insta::assert_snapshot!(format!("sample.{extension}"), describe(language, &text));
             });
         }

@@ -1,0 +1,44 @@
+//! The files and folders that a request asks to put first.
+
+use std::path::Path;
+
+use crate::facts::Facts;
+use crate::{Request, path};
+
+#[derive(Default)]
+pub struct Focus<'a> {
+    /// The files and folders that have sources, from the root.
+    pub found: Vec<String>,
+    /// The others, as they were given.
+    pub missing: Vec<&'a str>,
+}
+
+impl<'a> Focus<'a> {
+    /// `real_root` is the request's root with its symbolic links resolved.
+    pub fn of(request: &Request<'a>, real_root: &Path, files: &[Facts<'_>]) -> Self {
+        let mut focus = Self::default();
+        for given in request.focus {
+            let relative = strip_root(given, [real_root, request.root]);
+            if let Some(place) = path::join("", relative)
+                && files.iter().any(|file| path::is_within(file.path, &place))
+            {
+                focus.found.push(place);
+            } else {
+                focus.missing.push(given);
+            }
+        }
+        focus
+    }
+}
+
+/// An absolute path may spell the root in either way. Any other path is returned as it is.
+fn strip_root<'a>(given: &'a str, spellings: [&Path; 2]) -> &'a str {
+    for root in spellings {
+        if root.is_absolute()
+            && let Ok(relative) = Path::new(given).strip_prefix(root)
+        {
+            return relative.to_str().unwrap_or(given);
+        }
+    }
+    given
+}
