@@ -46,32 +46,39 @@ pub struct Solution<'a> {
 /// Saves a plan in a file of its own and returns its path. Saving the same again adds no file.
 pub fn save_plan(project: &Project, plan: &Plan<'_>) -> Result<String, Error> {
     let Plan { title, workflow_id, date, text } = *plan;
-    let header = header(title, date, workflow_id) + "workflow: true\n";
-    save(project, &format!("{}/{}", Project::PLANS, name(date, title, "plan")), &header, text)
+    let mut header = common_header(title, date, workflow_id);
+    header += "workflow: true\n";
+    let base = format!("{}/{}", Project::PLANS, file_stem(date, title, "plan"));
+    save(project, &base, &header, text)
 }
 
 /// Saves a solution in a file of its own and returns its path. Saving the same again adds no file.
 pub fn save_solution(project: &Project, solution: &Solution<'_>) -> Result<String, Error> {
     let Solution { title, workflow_id, todo, date, text, files } = *solution;
-    let mut header = header(title, date, workflow_id) + &format!("type: solution\ntodo: {todo}\n");
+    let mut header = common_header(title, date, workflow_id);
+    header += &format!("type: solution\ntodo: {todo}\n");
     if !files.is_empty() {
         header += "files:\n";
-        header.extend(files.iter().map(|file| format!("  - {}\n", quoted(file))));
+        for file in files {
+            header += &format!("  - {}\n", quoted(file));
+        }
     }
-    let base = format!("{}/{}", Project::SOLUTIONS, name(date, title, "solution"));
+    let base = format!("{}/{}", Project::SOLUTIONS, file_stem(date, title, "solution"));
     save(project, &base, &header, text)
 }
 
-fn header(title: &str, date: Date, workflow_id: &str) -> String {
+/// The lines of front matter that plans and solutions share.
+fn common_header(title: &str, date: Date, workflow_id: &str) -> String {
     let is_plain = workflow_id.starts_with("wf-")
         && workflow_id.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-');
     let id = if is_plain { workflow_id.to_owned() } else { quoted(workflow_id) };
     format!("title: {}\ndate: {date}\nworkflowId: {id}\n", quoted(&one_line(title)))
 }
 
-fn name(date: Date, title: &str, fallback: &str) -> String {
+/// `fallback` stands in for a title that has no letters or digits.
+fn file_stem(date: Date, title: &str, fallback: &str) -> String {
     let slug = slug(&one_line(&fold(title)), MAX_SLUG_CHARS);
-    format!("{date}-{}", if slug.is_empty() { fallback } else { &slug })
+    if slug.is_empty() { format!("{date}-{fallback}") } else { format!("{date}-{slug}") }
 }
 
 /// Writes to `base.md`, or to the first of `base-2.md`, `base-3.md` and so on that is free.
@@ -80,14 +87,19 @@ fn save(project: &Project, base: &str, header: &str, text: &str) -> Result<Strin
     let content = format!("---\n{header}---\n\n{}\n", body.trim_start_matches('\n').trim_end());
     let mut path = format!("{base}.md");
     check_size(&path, &content)?;
-    for next in 2.. {
-        let full = project.root.join(&path);
-        let is_written =
-            full.symlink_metadata().is_err() && file::write_new(&full, content.as_bytes())?;
-        if is_written || folder::read(project, &path).is_ok_and(|existing| existing == content) {
-            break;
+    let mut number = 1;
+    loop {
+        let full_path = project.root.join(&path);
+        let is_free = full_path.symlink_metadata().is_err();
+        // Another process can still take the name first, and then `write_new` returns false.
+        if is_free && file::write_new(&full_path, content.as_bytes())? {
+            return Ok(path);
         }
-        path = format!("{base}-{next}.md");
+        let is_already_saved = folder::read(project, &path).is_ok_and(|saved| saved == content);
+        if is_already_saved {
+            return Ok(path);
+        }
+        number += 1;
+        path = format!("{base}-{number}.md");
     }
-    Ok(path)
 }

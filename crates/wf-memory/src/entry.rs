@@ -4,12 +4,11 @@ use std::fmt;
 
 use jiff::civil::Date;
 use serde_json::{Value, json};
-use wf_base::json::Object;
 use wf_base::text::printable;
+use wf_base::words;
 
 use crate::Error;
 use crate::unicode::fold;
-use wf_base::words;
 
 words! {
     /// A list in project memory. The singular is accepted too.
@@ -34,7 +33,13 @@ words! {
 }
 
 const MAX_HEAD_CHARS: usize = 200;
+/// The parts of [`Content::example`], as they are stored and as they are shown.
 const EXAMPLE_KEYS: [&str; 3] = ["wrong", "correct", "why"];
+const EXAMPLE_LABELS: [&str; 3] = ["Wrong", "Correct", "Why"];
+/// Indexes into [`Content::example`].
+pub const WRONG: usize = 0;
+pub const CORRECT: usize = 1;
+pub const WHY: usize = 2;
 
 impl Category {
     /// Entries that go into the prompt unasked are few; those given on demand cost nothing unused.
@@ -46,6 +51,7 @@ impl Category {
         }
     }
 
+    /// Whether its entries are given to the agent only when they are relevant.
     pub(crate) fn is_on_demand(self) -> bool {
         !matches!(self, Self::Conventions | Self::Rules | Self::CurrentWork)
     }
@@ -61,6 +67,17 @@ impl Category {
             Self::Workflows => Some(["name", "description"]),
             Self::CurrentWork => Some(["what", "why"]),
             _ => None,
+        }
+    }
+
+    /// How a value of this category is typed, for messages.
+    fn typed_form(self) -> String {
+        if self == Self::Rules {
+            return "pattern|rule, such as \"src/api/**|Never return 500\"".to_owned();
+        }
+        match self.pair_keys() {
+            Some(keys) => keys.join("|"),
+            None => "the text to remember".to_owned(),
         }
     }
 
@@ -95,9 +112,15 @@ impl Content {
             let (head, text) = value.split_once('|').unwrap_or((&value, ""));
             return Self { head: head.trim().to_owned(), ..Self::plain(text) };
         }
-        let mut parts = value.splitn(if category == Category::Patterns { 4 } else { 1 }, "|||");
-        let mut next = || parts.next().unwrap_or_default().trim().to_owned();
-        Self { head: String::new(), text: next(), example: [next(), next(), next()] }
+        if category != Category::Patterns {
+            return Self::plain(&value);
+        }
+        let mut parts = value.splitn(1 + EXAMPLE_KEYS.len(), "|||");
+        let mut content = Self::plain(parts.next().unwrap_or_default());
+        for (index, part) in parts.enumerate() {
+            content.example[index] = part.trim().to_owned();
+        }
+        content
     }
 
     /// Like [`Self::typed`], for a value that is about to be stored.
@@ -105,28 +128,11 @@ impl Content {
         let value = value.unwrap_or_default().trim();
         let content = Self::typed(category, value);
         if !content.is_complete(category) {
-            let form = match (category, category.pair_keys()) {
-                (Category::Rules, _) => {
-                    "pattern|rule, such as \"src/api/**|Never return 500\"".into()
-                }
-                (_, Some(keys)) => keys.join("|"),
-                (_, None) => "the text to remember".into(),
-            };
+            let form = category.typed_form();
             return Err(Error::Usage(format!("adding to {category} needs a value: {form}")));
         }
-        let parts = [
-            ("the value", value, category.max_chars()),
-            ("the part before \"|\"", &content.head, MAX_HEAD_CHARS),
-        ];
-        for (what, text, limit) in parts {
-            let length = text.chars().count();
-            if length > limit {
-                return Err(Error::Refused(format!(
-                    "{what} has {length} characters and the limit is {limit}, so nothing was \
-                     saved; shorten it, or split it into several entries"
-                )));
-            }
-        }
+        check_length("the value", value, category.max_chars())?;
+        check_length("the part before \"|\"", &content.head, MAX_HEAD_CHARS)?;
         Ok(content)
     }
 
@@ -136,29 +142,33 @@ impl Content {
         let content = match (element, category.pair_keys()) {
             (Value::String(typed), Some(_)) => Self::typed(category, typed),
             (Value::String(text), None) => Self::plain(text),
-            (_, Some([head, text])) => Self { head: field(head), ..Self::plain(&field(text)) },
-            (_, None) => Self { example: EXAMPLE_KEYS.map(field), ..Self::plain(&field("text")) },
+            (_, Some([head_key, text_key])) => {
+                Self { head: field(head_key), text: field(text_key), ..Self::default() }
+            }
+            (_, None) => {
+                Self { text: field("text"), example: EXAMPLE_KEYS.map(field), ..Self::default() }
+            }
         };
-        content.is_complete(category).then_some(content)
+        if content.is_complete(category) { Some(content) } else { None }
     }
 
     fn is_complete(&self, category: Category) -> bool {
-        match category.pair_keys() {
-            Some(_) if category == Category::Rules => {
-                !self.head.is_empty() && !self.text.is_empty()
-            }
-            Some(_) => !self.head.is_empty(),
-            None => !self.text.is_empty(),
+        match category {
+            Category::Rules => !self.head.is_empty() && !self.text.is_empty(),
+            Category::Workflows | Category::CurrentWork => !self.head.is_empty(),
+            _ => !self.text.is_empty(),
         }
     }
 
     /// The element to store, in the plainest shape that `workflow-extension` reads.
     pub fn element(&self, category: Category, today: Option<Date>) -> Value {
         let mut element = match category.pair_keys() {
-            Some([head, text]) => json!({ head: self.head, text: self.text }),
+            Some([head_key, text_key]) => json!({ head_key: self.head, text_key: self.text }),
             None => json!(self.text),
         };
-        if let (Category::CurrentWork, Some(today)) = (category, today) {
+        if category == Category::CurrentWork
+            && let Some(today) = today
+        {
             element["startedAt"] = json!(today.to_string());
         }
         self.put_example(&mut element);
@@ -168,27 +178,30 @@ impl Content {
     /// Writes the parts of the example that are given into a stored element.
     pub fn put_example(&self, element: &mut Value) {
         for (key, part) in EXAMPLE_KEYS.iter().zip(&self.example) {
-            if !part.is_empty() {
-                if element.is_string() {
-                    let fields = [("text".into(), element.take()), ("count".into(), json!(1))];
-                    *element = Value::Object(Object::from_iter(fields));
-                }
-                element[key] = json!(part);
+            if part.is_empty() {
+                continue;
             }
+            // A plain string has no room for an example, so it becomes an object.
+            if let Some(text) = element.as_str() {
+                *element = json!({ "text": text, "count": 1 });
+            }
+            element[key] = json!(part);
         }
     }
 
     /// The value that [`Self::typed`] reads back, without the example.
     pub fn value(&self) -> String {
-        match self.head.as_str() {
-            "" => self.text.clone(),
-            head => format!("{head}|{}", self.text),
+        if self.head.is_empty() {
+            self.text.clone()
+        } else {
+            format!("{}|{}", self.head, self.text)
         }
     }
 
-    /// Equal for repeats. Only case, spacing, backticks and a closing full stop are overlooked:
-    /// "Never use X" contains "use X" and means the opposite.
+    /// A text that is the same for repeats. Only case, spacing, backticks and a closing full stop
+    /// are overlooked, because "Never use X" contains "use X" and means the opposite.
     pub fn identity(&self) -> String {
+        // `workflow-extension` put this mark before the entries that it added by itself.
         let text = self.text.strip_prefix("[auto] ").unwrap_or(&self.text);
         let text = printable(&fold(text)).to_lowercase().replace('`', "");
         let words: Vec<_> = text.trim_end_matches(['.', '。']).split_whitespace().collect();
@@ -196,11 +209,22 @@ impl Content {
     }
 }
 
+fn check_length(what: &str, text: &str, limit: usize) -> Result<(), Error> {
+    let length = text.chars().count();
+    if length <= limit {
+        return Ok(());
+    }
+    Err(Error::Refused(format!(
+        "{what} has {length} characters and the limit is {limit}, so nothing was saved; shorten \
+         it, or split it into several entries"
+    )))
+}
+
 impl fmt::Display for Content {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         let colon = if self.head.is_empty() || self.text.is_empty() { "" } else { ": " };
         let mut shown = format!("{}{colon}{}", self.head, self.text);
-        for (label, part) in ["Wrong", "Correct", "Why"].iter().zip(&self.example) {
+        for (label, part) in EXAMPLE_LABELS.iter().zip(&self.example) {
             if !part.is_empty() {
                 shown += &format!("\n{label}: {part}");
             }

@@ -24,7 +24,7 @@ impl Problem {
         Self { path: path.to_owned(), line: None, column: None, cause: cause.into() }
     }
 
-    pub(crate) fn of(path: &str, error: FileError) -> Self {
+    pub(crate) fn from_file_error(path: &str, error: FileError) -> Self {
         match error {
             FileError::Io { verb, cause, .. } => {
                 Self::new(path, format!("cannot {verb} it: {cause}"))
@@ -36,11 +36,32 @@ impl Problem {
     }
 }
 
+/// Lets a reader carry on past something that it could not read.
+pub(crate) trait OrReport<T> {
+    /// Returns the value. If there is a problem, adds it to `problems` and returns an empty value.
+    fn or_report(self, problems: &mut Vec<Problem>) -> T;
+}
+
+impl<T: Default> OrReport<T> for Result<T, Problem> {
+    fn or_report(self, problems: &mut Vec<Problem>) -> T {
+        match self {
+            Ok(value) => value,
+            Err(problem) => {
+                problems.push(problem);
+                T::default()
+            }
+        }
+    }
+}
+
 impl fmt::Display for Problem {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(out, "{}", one_line(&self.path))?;
-        for number in self.line.iter().chain(&self.column) {
-            write!(out, ":{number}")?;
+        if let Some(line) = self.line {
+            write!(out, ":{line}")?;
+        }
+        if let Some(column) = self.column {
+            write!(out, ":{column}")?;
         }
         write!(out, ": {}", one_line(&self.cause))
     }

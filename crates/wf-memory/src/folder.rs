@@ -13,8 +13,9 @@ use crate::Problem;
 pub fn entries(project: &Project, folder: &str) -> Result<Vec<(String, DirEntry)>, Problem> {
     let unlistable = |cause| Problem::new(folder, format!("cannot list it: {cause}"));
     let listing = match fs::read_dir(project.root.join(folder)) {
+        Ok(listing) => listing,
         Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Vec::new()),
-        listing => listing.map_err(unlistable)?,
+        Err(error) => return Err(unlistable(error)),
     };
     let mut found = Vec::new();
     for entry in listing {
@@ -41,10 +42,11 @@ pub fn read_optional(project: &Project, path: &str) -> Result<Option<String>, Pr
     if fs::metadata(&full).is_ok_and(|found| !found.is_file()) {
         return Err(Problem::new(path, "it is not a regular file"));
     }
-    match file::read_text(&full).map_err(|error| Problem::of(path, error))? {
-        None if full.is_symlink() => Err(Problem::new(path, "it links to a file that is gone")),
-        text => Ok(text),
+    let text = file::read_text(&full).map_err(|error| Problem::from_file_error(path, error))?;
+    if text.is_none() && full.is_symlink() {
+        return Err(Problem::new(path, "it links to a file that is gone"));
     }
+    Ok(text)
 }
 
 /// The text of a file that a listing named.
@@ -70,6 +72,12 @@ pub fn stem(path: &str) -> &str {
 
 /// Whether there are `files` and every one of them is gone.
 pub fn all_gone<T: AsRef<str>>(project: &Project, files: impl IntoIterator<Item = T>) -> bool {
-    let mut files = files.into_iter().peekable();
-    files.peek().is_some() && files.all(|file| !project.root.join(file.as_ref()).exists())
+    let mut has_files = false;
+    for file in files {
+        if project.root.join(file.as_ref()).exists() {
+            return false;
+        }
+        has_files = true;
+    }
+    has_files
 }

@@ -23,113 +23,155 @@ pub struct Parsed<'a> {
 }
 
 pub fn parse(text: &str) -> Parsed<'_> {
-    let (header, body) = split(text.trim_start());
+    let (header, body) = split_header(text.trim_start());
     let mut parsed = Parsed { body: body.trim(), ..Parsed::default() };
     for (key, value) in fields(header) {
         match key.to_lowercase().as_str() {
-            "title" => parsed.title = Some(title(value)).filter(|title| !title.is_empty()),
-            "files" => parsed.files = files(value),
+            "title" => parsed.title = read_title(value),
+            "files" => parsed.files = read_files(value),
             key if KEYWORD_KEYS.contains(&key) => parsed.keywords += value,
             _ => {}
         }
     }
-    let (first, rest) = parsed.body.split_once('\n').unwrap_or((parsed.body, ""));
-    if let Some(heading) = first.strip_prefix("# ").map(one_line)
-        && *parsed.title.get_or_insert_with(|| heading.clone()) == heading
+    // A first heading that supplies or repeats the title is not a part of the body.
+    let (first_line, rest) = parsed.body.split_once('\n').unwrap_or((parsed.body, ""));
+    if let Some(heading) = first_line.strip_prefix("# ").map(one_line)
+        && parsed.title.as_ref().is_none_or(|title| *title == heading)
     {
+        parsed.title = Some(heading);
         parsed.body = rest.trim();
     }
     parsed
 }
 
-/// The header and the body. A header that is never closed ends where its keys do.
-fn split(text: &str) -> (&str, &str) {
-    let is_fence = |line: &str| line.starts_with("---") && line.trim().bytes().all(|b| b == b'-');
-    let Some((_, rest)) = text.split_once('\n').filter(|(first, _)| is_fence(first)) else {
-        return ("", text);
+/// The header and the body. A header that is never closed ends at its first blank line.
+fn split_header(text: &str) -> (&str, &str) {
+    let rest = match text.split_once('\n') {
+        Some((first_line, rest)) if is_fence(first_line) => rest,
+        _ => return ("", text),
     };
-    let mut at = 0;
-    let mut first_gap = None;
+    let mut offset = 0;
+    let mut first_blank_line = None;
     for line in rest.split_inclusive('\n') {
         if is_fence(line) || line.trim_end() == "..." {
-            return (&rest[..at], &rest[at + line.len()..]);
+            return (&rest[..offset], &rest[offset + line.len()..]);
         }
-        let is_yaml = key_of(line).is_some() || line.starts_with([' ', '\t', '-', '#', ']']);
         if line.trim().is_empty() {
-            first_gap = first_gap.or((at > 0).then_some(at));
-        } else if !is_yaml && (at == 0 || first_gap.is_some()) {
-            return rest.split_at(first_gap.unwrap_or(0));
+            if offset > 0 && first_blank_line.is_none() {
+                first_blank_line = Some(offset);
+            }
+        } else if !looks_like_yaml(line) && (offset == 0 || first_blank_line.is_some()) {
+            // The prose has begun, so a later `---` is a horizontal rule.
+            break;
         }
-        at += line.len();
+        offset += line.len();
     }
-    rest.split_at(first_gap.unwrap_or(0))
+    rest.split_at(first_blank_line.unwrap_or(0))
 }
 
-fn key_of(line: &str) -> Option<&str> {
-    let key = line.split_once(':')?.0.trim_end().trim_matches(['"', '\'']);
-    let is_word = key.chars().all(|c| c.is_alphanumeric() || c == '_' || c == '-');
-    (is_word && key.starts_with(char::is_alphabetic)).then_some(key)
+fn is_fence(line: &str) -> bool {
+    line.starts_with("---") && line.trim().bytes().all(|byte| byte == b'-')
+}
+
+fn looks_like_yaml(line: &str) -> bool {
+    split_key(line).is_some() || line.starts_with([' ', '\t', '-', '#', ']'])
+}
+
+/// The top-level key that `line` begins with, and what follows its colon.
+fn split_key(line: &str) -> Option<(&str, &str)> {
+    let (key, value) = line.split_once(':')?;
+    let key = key.trim_end().trim_matches(['"', '\'']);
+    let is_word = key.starts_with(char::is_alphabetic)
+        && key.chars().all(|c| c.is_alphanumeric() || c == '_' || c == '-');
+    if is_word { Some((key, value)) } else { None }
 }
 
 /// Each top-level key, with the text from its colon to the next key.
 fn fields(header: &str) -> Vec<(&str, &str)> {
     let mut fields: Vec<(&str, &str)> = Vec::new();
-    let (mut start, mut end) = (0, 0);
+    let mut value_start = 0;
+    let mut line_end = 0;
     for line in header.split_inclusive('\n') {
-        if let (Some(key), Some(colon)) = (key_of(line), line.find(':')) {
-            start = end + colon + 1;
-            fields.push((key, ""));
-        }
-        end += line.len();
-        if let Some((_, value)) = fields.last_mut() {
-            *value = &header[start..end];
+        line_end += line.len();
+        if let Some((key, value)) = split_key(line) {
+            value_start = line_end - value.len();
+            fields.push((key, value));
+        } else if let Some((_, value)) = fields.last_mut() {
+            *value = &header[value_start..line_end];
         }
     }
     fields
 }
 
-fn title(value: &str) -> String {
+/// Returns `None` for a blank title.
+fn read_title(value: &str) -> Option<String> {
     let value = value.trim();
-    let is_marked = value.starts_with(['"', '\'', '>', '|']);
-    let read = is_marked.then(|| serde_saphyr::from_str::<String>(value).ok()).flatten();
-    // An unescaped "C:\new" is valid YAML, but nobody meant a line break by it.
-    let read = read.filter(|title| !value.starts_with('"') || !title.contains(char::is_control));
-    one_line(read.as_deref().unwrap_or_else(|| unquote(value)))
+    let title = match yaml_string(value) {
+        Some(title) => one_line(&title),
+        None => one_line(unquote(value)),
+    };
+    if title.is_empty() { None } else { Some(title) }
 }
 
-fn files(value: &str) -> Vec<String> {
-    let listed: Vec<String> = serde_saphyr::from_str(value).unwrap_or_else(|_| {
-        let value = value.trim();
-        let items = value.strip_prefix('[').map_or(value, |inner| inner.trim_end_matches(']'));
-        let item = |item: &str| unquote(item.trim().trim_start_matches("- ").trim()).to_owned();
-        items.split(['\n', ',']).map(item).collect()
-    });
+/// Reads a quoted string or a block of text. Returns `None` if `value` is better taken as typed.
+fn yaml_string(value: &str) -> Option<String> {
+    if !value.starts_with(['"', '\'', '>', '|']) {
+        return None;
+    }
+    let text: String = serde_saphyr::from_str(value).ok()?;
+    // An unescaped "C:\new" is valid YAML, but nobody meant a line break by it.
+    if value.starts_with('"') && text.contains(char::is_control) {
+        return None;
+    }
+    Some(text)
+}
+
+fn read_files(value: &str) -> Vec<String> {
+    let listed: Vec<String> = serde_saphyr::from_str(value).unwrap_or_else(|_| broken_list(value));
     listed.iter().map(|path| pattern::normalize(path)).filter(|path| !path.is_empty()).collect()
 }
 
+/// The items of a list that is not valid YAML, such as one that is indented with tabs.
+fn broken_list(value: &str) -> Vec<String> {
+    let mut list = value.trim();
+    if let Some(inside) = list.strip_prefix('[') {
+        list = inside.trim_end_matches(']');
+    }
+    let mut items = Vec::new();
+    for item in list.split(['\n', ',']) {
+        let item = item.trim().trim_start_matches("- ").trim();
+        items.push(unquote(item).to_owned());
+    }
+    items
+}
+
+/// `text` without its quotes. The closing one may be missing.
 fn unquote(text: &str) -> &str {
-    let inside = |(open, close)| {
-        let rest: &str = text.strip_prefix::<char>(open)?;
-        Some(rest.strip_suffix::<char>(close).unwrap_or(rest))
-    };
-    [('"', '"'), ('\'', '\''), ('“', '”')].into_iter().find_map(inside).unwrap_or(text)
+    for (opening, closing) in [('"', '"'), ('\'', '\''), ('“', '”')] {
+        if let Some(inside) = text.strip_prefix(opening) {
+            return inside.strip_suffix(closing).unwrap_or(inside);
+        }
+    }
+    text
 }
 
 /// `text` as a double-quoted YAML string.
 pub fn quoted(text: &str) -> String {
-    let mut quoted = String::from('"');
+    let mut escaped = String::new();
     for character in text.chars() {
+        // YAML readers take these for line breaks or byte order marks, or refuse them.
         let is_special =
             matches!(character, '\u{2028}' | '\u{2029}' | '\u{FEFF}' | '\u{FFFE}' | '\u{FFFF}');
-        match character {
-            '"' | '\\' => quoted.extend(['\\', character]),
-            _ if is_special || character.is_control() => {
-                quoted += &format!("\\u{:04X}", character as u32);
-            }
-            _ => quoted.push(character),
+        if character == '"' || character == '\\' {
+            escaped.push('\\');
+            escaped.push(character);
+        } else if is_special || character.is_control() {
+            escaped += &format!("\\u{:04X}", character as u32);
+        } else {
+            escaped.push(character);
         }
     }
-    quoted + "\""
+    format!("\"{escaped}\"")
 }
 
 #[cfg(test)]

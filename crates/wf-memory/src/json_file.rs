@@ -1,12 +1,14 @@
 //! A JSON file of lists, which people also edit by hand.
 
 use jsonc_parser::common::Ranged;
+use jsonc_parser::{CollectOptions, ParseOptions, parse_to_ast};
 use serde_json::Value;
 use wf_base::file::{self, FileError, MAX_TEXT_BYTES};
 use wf_base::json::{Document, Object};
 use wf_state::Project;
 
 use crate::entry::{Category, Content, Entry};
+use crate::error::OrReport;
 use crate::{Error, Problem, folder};
 
 pub struct JsonFile {
@@ -21,7 +23,7 @@ impl JsonFile {
     pub fn read(project: &Project, path: &str) -> Result<Self, Problem> {
         let source = folder::read_optional(project, path)?.unwrap_or_default();
         let document = Document::parse(source.clone(), path.as_ref())
-            .map_err(|error| Problem::of(path, error))?;
+            .map_err(|error| Problem::from_file_error(path, error))?;
         Ok(Self { path: path.to_owned(), source, document })
     }
 
@@ -33,7 +35,7 @@ impl JsonFile {
         self.document.object.get(key).unwrap_or(&Value::Null)
     }
 
-    /// The list under `key`. Absent and null are empty.
+    /// The list under `key`. A missing key and `null` both count as an empty list.
     pub fn list(&self, key: &str) -> Result<&[Value], Problem> {
         match self.get(key) {
             Value::Null => Ok(&[]),
@@ -50,13 +52,22 @@ impl JsonFile {
         Ok(self.object()[key].as_array_mut().expect("it was found or made to be a list"))
     }
 
+    /// The entries that are understood, category by category.
+    pub fn all_entries(&self, problems: &mut Vec<Problem>) -> Vec<Entry> {
+        let mut entries = Vec::new();
+        for &category in Category::ALL {
+            entries.extend(self.entries(category, problems));
+        }
+        entries
+    }
+
     /// The entries of `category` that are understood.
     pub fn entries(&self, category: Category, problems: &mut Vec<Problem>) -> Vec<Entry> {
         let key = category.name();
-        let elements = self.list(key).map_err(|problem| problems.push(problem)).unwrap_or_default();
+        let elements = self.list(key).or_report(problems);
         let mut entries = Vec::new();
         let mut unknown = Vec::new();
-        for (at, element) in elements.iter().enumerate() {
+        for (index, element) in elements.iter().enumerate() {
             match Content::stored(category, element) {
                 Some(content) => entries.push(Entry {
                     category,
@@ -65,8 +76,9 @@ impl JsonFile {
                     files: Vec::new(),
                     source: self.path.clone(),
                 }),
+                // A blank string says nothing, so nothing is lost by passing over it.
                 None if element.as_str().is_some_and(|text| text.trim().is_empty()) => {}
-                None => unknown.push(at),
+                None => unknown.push(index),
             }
         }
         if let Some((&first, others)) = unknown.split_first() {
@@ -80,26 +92,25 @@ impl JsonFile {
         entries
     }
 
-    /// Whether an element of `category` is a repeat of `content`.
-    pub fn repeats(category: Category, content: &Content) -> impl Fn(&Value) -> bool + use<> {
-        let identity = content.identity();
-        move |element| Content::stored(category, element).is_some_and(|c| c.identity() == identity)
-    }
-
     /// A problem placed at the value of `key`, or at one of its elements.
     pub fn problem(&self, key: &str, element: Option<usize>, cause: String) -> Problem {
-        let start = || {
-            let parsed =
-                jsonc_parser::parse_to_ast(&self.source, &Default::default(), &Default::default());
-            let root = parsed.ok()?.value?;
-            let value = &root.as_object()?.get(key)?.value;
-            match element {
-                Some(at) => Some(value.as_array()?.elements.get(at)?.start()),
-                None => Some(value.start()),
-            }
-        };
-        let before = start().and_then(|start| self.source.get(..start)).unwrap_or_default();
-        Problem::of(&self.path, FileError::malformed(self.path.as_ref(), before, cause))
+        let offset = self.offset_of(key, element).unwrap_or(0);
+        let before = self.source.get(..offset).unwrap_or_default();
+        let error = FileError::malformed(self.path.as_ref(), before, cause);
+        Problem::from_file_error(&self.path, error)
+    }
+
+    /// Where the value of `key`, or one of its elements, begins in the source.
+    fn offset_of(&self, key: &str, element: Option<usize>) -> Option<usize> {
+        let parsed =
+            parse_to_ast(&self.source, &CollectOptions::default(), &ParseOptions::default())
+                .ok()?;
+        let root = parsed.value?;
+        let value = &root.as_object()?.get(key)?.value;
+        match element {
+            Some(index) => Some(value.as_array()?.elements.get(index)?.start()),
+            None => Some(value.start()),
+        }
     }
 
     /// Stores the changes, and returns the path if there were any.
@@ -112,6 +123,11 @@ impl JsonFile {
         file::write_atomic(&project.root.join(&self.path), text.as_bytes())?;
         Ok(vec![self.path])
     }
+}
+
+/// Whether a stored `element` of `category` has this [identity](Content::identity).
+pub fn has_identity(category: Category, element: &Value, identity: &str) -> bool {
+    Content::stored(category, element).is_some_and(|content| content.identity() == identity)
 }
 
 /// Refuses to write what could not be read back.

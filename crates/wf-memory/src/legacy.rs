@@ -3,7 +3,8 @@
 use wf_base::text::{one_line, printable, shorten};
 use wf_state::Project;
 
-use crate::entry::{Category, Content, Entry};
+use crate::entry::{CORRECT, Category, Content, Entry, WHY, WRONG};
+use crate::error::OrReport;
 use crate::json_file::JsonFile;
 use crate::{Problem, folder, front_matter};
 
@@ -15,18 +16,17 @@ const CRITICAL: &str = "docs/patterns/critical.md";
 /// The entries of the per-workflow memory files, then the critical patterns.
 pub fn entries(project: &Project, problems: &mut Vec<Problem>) -> Vec<Entry> {
     let mut entries = Vec::new();
-    let paths = folder::paths(project, WORKFLOWS).map_err(|bad| problems.push(bad));
-    for path in paths.iter().flatten().filter(|path| path.ends_with("-memory.json")) {
-        match JsonFile::read(project, path) {
-            Ok(file) => {
-                entries.extend(Category::ALL.iter().flat_map(|&c| file.entries(c, problems)))
-            }
+    for path in folder::paths(project, WORKFLOWS).or_report(problems) {
+        if !path.ends_with("-memory.json") {
+            continue;
+        }
+        match JsonFile::read(project, &path) {
+            Ok(file) => entries.extend(file.all_entries(problems)),
             Err(problem) => problems.push(problem),
         }
     }
-    match folder::read_optional(project, CRITICAL) {
-        Ok(text) => entries.extend(critical_patterns(&text.unwrap_or_default())),
-        Err(problem) => problems.push(problem),
+    if let Some(text) = folder::read_optional(project, CRITICAL).or_report(problems) {
+        entries.extend(critical_patterns(&text));
     }
     entries
 }
@@ -34,90 +34,137 @@ pub fn entries(project: &Project, problems: &mut Vec<Problem>) -> Vec<Entry> {
 /// Reads both forms: a list of bullets, and numbered `##` blocks with an example.
 fn critical_patterns(text: &str) -> Vec<Entry> {
     let mut entries: Vec<Entry> = Vec::new();
+    // Inside a `##` block, a bullet is part of the example and not a new pattern.
     let mut in_block = false;
-    let mut in_fence = false;
-    let mut part = WHY;
+    let mut in_code = false;
+    let mut example_part = WHY;
     for line in printable(text).replace('\u{A0}', " ").lines() {
-        let bare = line.trim();
-        if bare.starts_with("```") {
-            in_fence = !in_fence;
+        let trimmed = line.trim();
+        if trimmed.starts_with("```") {
+            in_code = !in_code;
             continue;
         }
-        let markup = if in_fence { "" } else { bare };
-        let heading = markup.strip_prefix("## ");
-        let bullet = ["- ", "* ", "+ "].iter().find_map(|mark| markup.strip_prefix(mark));
-        if let Some(title) = heading.or(bullet.filter(|_| !in_block)) {
-            (in_block, part) = (heading.is_some(), WHY);
+        // Nothing in a block of code is markup.
+        let markup = if in_code { "" } else { trimmed };
+        if let Some(title) = markup.strip_prefix("## ") {
             entries.push(critical_pattern(title.trim()));
-        } else if let Some(label) = markup.strip_prefix("### ").map(str::to_lowercase) {
-            part = ["wrong", "correct"].iter().position(|word| label.contains(word)).unwrap_or(WHY);
-        } else if let Some(entry) = entries.last_mut().filter(|_| !bare.is_empty()) {
-            let why = markup.strip_prefix("**Why:**").inspect(|_| part = WHY);
-            let gathered = &mut entry.content.example[part];
+            example_part = WHY;
+            in_block = true;
+        } else if !in_block && let Some(title) = bullet_text(markup) {
+            entries.push(critical_pattern(title.trim()));
+            example_part = WHY;
+        } else if let Some(heading) = markup.strip_prefix("### ") {
+            example_part = example_part_under(heading);
+        } else if !trimmed.is_empty()
+            && let Some(entry) = entries.last_mut()
+        {
+            let mut addition = line.trim_end();
+            if let Some(reason) = markup.strip_prefix("**Why:**") {
+                example_part = WHY;
+                addition = reason.trim();
+            }
+            let gathered = &mut entry.content.example[example_part];
             if !gathered.is_empty() {
                 gathered.push('\n');
             }
-            gathered.push_str(why.map_or(line.trim_end(), str::trim));
+            gathered.push_str(addition);
         }
     }
     entries.retain(|entry| !entry.content.text.is_empty());
     entries
 }
 
-/// Where the reason is in [`Content::example`].
-const WHY: usize = 2;
+fn bullet_text(line: &str) -> Option<&str> {
+    ["- ", "* ", "+ "].iter().find_map(|bullet| line.strip_prefix(bullet))
+}
 
-/// Reads "1. Text (found: 3 times)", whose last part may be in any language.
+/// The index in [`Content::example`] for the text under a `###` heading.
+fn example_part_under(heading: &str) -> usize {
+    let heading = heading.to_lowercase();
+    if heading.contains("wrong") {
+        WRONG
+    } else if heading.contains("correct") {
+        CORRECT
+    } else {
+        WHY
+    }
+}
+
+/// Reads a title such as "1. Text (found: 3 times)". The number and the count may be missing.
 fn critical_pattern(title: &str) -> Entry {
-    let numbered = title.split_once(". ").filter(|(number, _)| number.parse::<u32>().is_ok());
-    let title = numbered.map_or(title, |(_, rest)| rest);
-    let counted = || {
-        let (text, note) = title.strip_suffix(')')?.rsplit_once('(')?;
-        let (_, times) = note.split_once(": ")?;
-        Some((text, times.trim_end_matches(|c: char| !c.is_ascii_digit()).parse().ok()?))
+    let title = match title.split_once(". ") {
+        Some((number, rest)) if number.parse::<u32>().is_ok() => rest,
+        _ => title,
     };
-    let (text, count) = counted().unwrap_or((title, 1));
-    let (content, source) = (Content::plain(text), CRITICAL.to_owned());
-    Entry { category: Category::Patterns, content, count, files: Vec::new(), source }
+    let (text, count) = split_off_count(title).unwrap_or((title, 1));
+    Entry {
+        category: Category::Patterns,
+        content: Content::plain(text),
+        count,
+        files: Vec::new(),
+        source: CRITICAL.to_owned(),
+    }
+}
+
+/// Splits "Text (found: 3 times)" into its text and 3. The words in brackets may be in any language.
+fn split_off_count(title: &str) -> Option<(&str, u64)> {
+    let (text, note) = title.strip_suffix(')')?.rsplit_once('(')?;
+    let (_, times) = note.split_once(": ")?;
+    let count = times.trim_end_matches(|c: char| !c.is_ascii_digit()).parse().ok()?;
+    Some((text, count))
 }
 
 /// A notice about the workflow that `workflow-extension` was in the middle of, if there is one.
 pub fn unfinished_legacy_workflow(project: &Project) -> Option<String> {
     // Cancelling removes only `active`, so a stored workflow that it does not name is over.
-    let active = folder::read_optional(project, ACTIVE).ok().flatten();
-    let stored = active.map(|id| (format!("{WORKFLOWS}/{}.json", id.trim()), ACTIVE));
-    let mut candidates = stored.into_iter().chain([(SESSION.to_owned(), SESSION)]);
-    candidates.find_map(|(path, marker)| {
-        let found = match JsonFile::read(project, &path) {
-            Ok(state) => describe(project, &state)?,
-            Err(problem) => format!("a workflow that cannot be read ({problem})."),
-        };
-        Some(format!(
-            "workflow-extension left {found} wf does not resume or change it. Start a new \
-             workflow for what remains, and delete {marker} to end this notice."
-        ))
-    })
+    if let Ok(Some(id)) = folder::read_optional(project, ACTIVE)
+        && let Some(notice) = notice(project, &format!("{WORKFLOWS}/{}.json", id.trim()), ACTIVE)
+    {
+        return Some(notice);
+    }
+    notice(project, SESSION, SESSION)
 }
 
-fn describe(project: &Project, state: &JsonFile) -> Option<String> {
+/// The notice for the workflow at `state_path`, which ends when `marker_path` is deleted.
+fn notice(project: &Project, state_path: &str, marker_path: &str) -> Option<String> {
+    let description = match JsonFile::read(project, state_path) {
+        Ok(state) => describe_unfinished(project, &state)?,
+        Err(problem) => format!("a workflow that cannot be read ({problem})."),
+    };
+    Some(format!(
+        "workflow-extension left {description} wf does not resume or change it. Start a new \
+         workflow for what remains, and delete {marker_path} to end this notice."
+    ))
+}
+
+/// Returns `None` if `state` holds no workflow, or a finished one.
+fn describe_unfinished(project: &Project, state: &JsonFile) -> Option<String> {
     let stage = state.get("state").as_str()?;
-    if stage == "done" && state.get("completed").as_bool().unwrap_or(true) {
-        return None;
-    }
-    let stage = if stage == "done" { "paused".into() } else { format!("in {}", one_line(stage)) };
-    let description = one_line(state.get("description").as_str().unwrap_or("Workflow"));
+    let is_completed = state.get("completed").as_bool().unwrap_or(true);
+    let progress = match stage {
+        "done" if is_completed => return None,
+        "done" => "paused".to_owned(),
+        _ => format!("in {}", one_line(stage)),
+    };
+    let title = one_line(state.get("description").as_str().unwrap_or("Workflow"));
     let has_plan = state.get("planContent").as_str().is_some_and(|plan| !plan.trim().is_empty());
-    let plan = match saved_plan(project, &description) {
+    let plan = match saved_plan(project, &title) {
         Some(path) => format!("Its plan is in {path}."),
         None if has_plan => format!("Its plan is under \"planContent\" in {}.", state.path),
         None => format!("It has no plan; its state is in {}.", state.path),
     };
-    Some(format!("\"{}\" unfinished ({stage}). {}", shorten(&description, 80), one_line(&plan)))
+    Some(format!("\"{}\" unfinished ({progress}). {}", shorten(&title, 80), one_line(&plan)))
 }
 
-/// The latest plan with this title.
+/// The path of the latest plan with this title.
 fn saved_plan(project: &Project, title: &str) -> Option<String> {
-    let has_title = |text: String| front_matter::parse(&text).title.is_some_and(|it| it == title);
-    let paths = folder::paths(project, Project::PLANS).ok()?;
-    paths.into_iter().rev().find(|path| folder::read(project, path).is_ok_and(has_title))
+    let oldest_first = folder::paths(project, Project::PLANS).ok()?;
+    for path in oldest_first.into_iter().rev() {
+        if let Ok(text) = folder::read(project, &path)
+            && front_matter::parse(&text).title.as_deref() == Some(title)
+        {
+            return Some(path);
+        }
+    }
+    None
 }

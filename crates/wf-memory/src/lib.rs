@@ -4,8 +4,8 @@
 //!   to the agent, and its [`Rules`] when a file in play matches. [`mentioned_paths`] finds those
 //!   files in a task, a plan or a command.
 //! - [`project_memory`] and [`module_conventions`] are the two tools that change it.
-//! - [`recall`] picks the few solutions and entries that bear on a task; [`search`] lists matches.
-//! - [`save_plan`] and [`save_solution`] write documents, [`checks`] reads the reviewers' custom
+//! - [`recall()`] picks the few solutions and entries that bear on a task; [`search`] lists matches.
+//! - [`save_plan`] and [`save_solution`] write documents, [`checks()`] reads the reviewers' custom
 //!   checks, and [`todo_section`] cuts a plan down to one TODO.
 //! - [`brief`] puts it together with the stage guides, as the agent is given it.
 //! - [`problems`] and [`unfinished_legacy_workflow`] say what needs a person's attention.

@@ -42,17 +42,18 @@ impl Memory {
     pub fn load(project: &Project) -> (Self, Vec<Problem>) {
         let mut problems = Vec::new();
         let entries = load_entries(project, &mut problems);
-        (Self { entries, modules: Module::load_all(project, &mut problems) }, problems)
+        let modules = Module::load_all(project, &mut problems);
+        (Self { entries, modules }, problems)
     }
 
     /// The project's conventions, which the agent is always given.
     pub fn conventions(&self) -> Vec<String> {
-        self.of(Category::Conventions).map(|entry| entry.content.to_string()).collect()
+        self.entries_in(Category::Conventions).map(|entry| entry.content.to_string()).collect()
     }
 
     /// What applies only to certain files.
     pub fn rules(&self) -> Rules {
-        Rules::new(self.of(Category::Rules).map(|entry| &entry.content), &self.modules)
+        Rules::new(self.entries_in(Category::Rules).map(|entry| &entry.content), &self.modules)
     }
 
     /// The entries of one category, or of all.
@@ -60,43 +61,52 @@ impl Memory {
         list(project, &self.entries, category)
     }
 
-    fn of(&self, category: Category) -> impl Iterator<Item = &Entry> {
+    fn entries_in(&self, category: Category) -> impl Iterator<Item = &Entry> {
         self.entries.iter().filter(move |entry| entry.category == category)
     }
 }
 
 pub fn list(project: &Project, entries: &[Entry], only: Option<Category>) -> Vec<Listed> {
-    let categories = Category::ALL.iter().filter(|&&each| only.is_none_or(|only| only == each));
-    categories
-        .flat_map(|&each| entries.iter().filter(move |entry| entry.category == each).enumerate())
-        .map(|(index, entry)| Listed {
-            category: entry.category,
-            index,
-            text: entry.content.to_string(),
-            count: entry.count,
-            files: entry.files.clone(),
-            stale: folder::all_gone(project, &entry.files),
-            source: entry.source.clone(),
-        })
-        .collect()
+    let mut listed = Vec::new();
+    for &category in Category::ALL {
+        if only.is_some_and(|wanted| wanted != category) {
+            continue;
+        }
+        let in_category = entries.iter().filter(|entry| entry.category == category);
+        for (index, entry) in in_category.enumerate() {
+            listed.push(Listed {
+                category,
+                index,
+                text: entry.content.to_string(),
+                count: entry.count,
+                files: entry.files.clone(),
+                stale: folder::all_gone(project, &entry.files),
+                source: entry.source.clone(),
+            });
+        }
+    }
+    listed
 }
 
 pub fn load_entries(project: &Project, problems: &mut Vec<Problem>) -> Vec<Entry> {
-    let file = JsonFile::read(project, Project::MEMORY).map_err(|bad| problems.push(bad)).ok();
-    let inherited = legacy::entries(project, problems);
-    match file {
-        Some(file) => combine(&file, &inherited, problems),
-        None => merge_repeats(inherited),
+    match JsonFile::read(project, Project::MEMORY) {
+        Ok(file) => {
+            let inherited = legacy::entries(project, problems);
+            combine(&file, &inherited, problems)
+        }
+        Err(problem) => {
+            problems.push(problem);
+            merge_repeats(legacy::entries(project, problems))
+        }
     }
 }
 
 /// The entries of the memory `file` with their details, then those `inherited` from the old tool.
 pub fn combine(file: &JsonFile, inherited: &[Entry], problems: &mut Vec<Problem>) -> Vec<Entry> {
-    let details = store::details(file, problems);
-    let own = Category::ALL.iter().flat_map(|&category| file.entries(category, problems));
-    let mut entries = merge_repeats(own);
+    let details_by_entry = store::details(file, problems);
+    let mut entries = merge_repeats(file.all_entries(problems));
     for entry in &mut entries {
-        if let Some(details) = details.get(&entry.key()) {
+        if let Some(details) = details_by_entry.get(&entry.key()) {
             entry.count = entry.count.max(details.count.unwrap_or(1));
             entry.files.clone_from(&details.files);
         }
@@ -104,24 +114,33 @@ pub fn combine(file: &JsonFile, inherited: &[Entry], problems: &mut Vec<Problem>
     if inherited.is_empty() {
         return entries;
     }
-    let is_shown = |entry: &&Entry| !details.get(&entry.key()).is_some_and(|known| known.hidden);
-    merge_repeats(entries.into_iter().chain(inherited.iter().filter(is_shown).cloned()))
+    for entry in inherited {
+        let is_hidden = details_by_entry.get(&entry.key()).is_some_and(|details| details.hidden);
+        if !is_hidden {
+            entries.push(entry.clone());
+        }
+    }
+    merge_repeats(entries)
 }
 
-fn merge_repeats(entries: impl IntoIterator<Item = Entry>) -> Vec<Entry> {
+/// Keeps the first of each set of repeats. It gets their counts, and what its example lacks.
+fn merge_repeats(entries: Vec<Entry>) -> Vec<Entry> {
     let mut merged: Vec<Entry> = Vec::new();
-    let mut places = HashMap::new();
+    let mut index_by_key = HashMap::new();
     for entry in entries {
-        match places.entry(entry.key()) {
-            Vacant(place) => {
-                place.insert(merged.len());
+        match index_by_key.entry(entry.key()) {
+            Vacant(slot) => {
+                slot.insert(merged.len());
                 merged.push(entry);
             }
-            Occupied(place) => {
-                let first = &mut merged[*place.get()];
+            Occupied(slot) => {
+                let first = &mut merged[*slot.get()];
                 first.count = first.count.saturating_add(entry.count);
-                let parts = first.content.example.iter_mut().zip(entry.content.example);
-                parts.filter(|(kept, _)| kept.is_empty()).for_each(|(kept, part)| *kept = part);
+                for (kept, part) in first.content.example.iter_mut().zip(entry.content.example) {
+                    if kept.is_empty() {
+                        *kept = part;
+                    }
+                }
             }
         }
     }

@@ -3,6 +3,7 @@
 use wf_state::Project;
 
 use crate::entry::{Category, Content};
+use crate::error::OrReport;
 use crate::json_file::JsonFile;
 use crate::{Problem, folder};
 
@@ -25,7 +26,7 @@ impl Module {
 
     pub fn load_all(project: &Project, problems: &mut Vec<Problem>) -> Vec<Self> {
         let mut modules = Vec::new();
-        for path in Self::files(project).map_err(|bad| problems.push(bad)).unwrap_or_default() {
+        for path in Self::files(project).or_report(problems) {
             match JsonFile::read(project, &path) {
                 Ok(file) => modules.extend(Self::of(&file, problems)),
                 Err(problem) => problems.push(problem),
@@ -36,9 +37,8 @@ impl Module {
 
     /// `None` if the file has no path, which is how the old tool leaves a deleted module.
     pub fn of(file: &JsonFile, problems: &mut Vec<Problem>) -> Option<Self> {
-        let [conventions, rules] = [Category::Conventions, Category::Rules].map(|category| {
-            Vec::from_iter(file.entries(category, problems).into_iter().map(|entry| entry.content))
-        });
+        let conventions = contents(file, Category::Conventions, problems);
+        let rules = contents(file, Category::Rules, problems);
         let path = file.get("path").as_str().unwrap_or_default().trim().to_owned();
         if !path.is_empty() {
             let name = folder::stem(&file.path).to_owned();
@@ -50,4 +50,8 @@ impl Module {
         }
         None
     }
+}
+
+fn contents(file: &JsonFile, category: Category, problems: &mut Vec<Problem>) -> Vec<Content> {
+    file.entries(category, problems).into_iter().map(|entry| entry.content).collect()
 }

@@ -19,104 +19,143 @@ const NOT_FILES: &str = "angular.js chart.js d3.js express.js nest.js next.js no
 /// The paths that a task, plan or shell command names, in order and each once: files and folders
 /// that exist, and what looks like a new file. A folder ends in `/`.
 pub fn mentioned_paths(project: &Project, text: &str) -> Vec<String> {
-    let mut tried = HashSet::new();
-    let mut seen = HashSet::new();
-    let mut found = Vec::new();
+    let mut tried_words = HashSet::new();
+    let mut paths = Vec::new();
     let mut rest = text;
     while let Some(first) = rest.chars().next() {
-        let quoted = quoted_at(rest).and_then(|inner| {
-            Some((existing(project, inner, true)?, inner.len() + 2 * first.len_utf8()))
-        });
-        let (path, length) = match quoted {
-            Some((path, length)) => (Some(path), length),
-            None if is_separator(first) => (None, first.len_utf8()),
-            None => {
-                let word = &rest[..rest.find(is_separator).unwrap_or(rest.len())];
-                // The text and the target of a Markdown link are two words.
-                let word = word.find("](").map_or(word, |at| &word[..=at]);
-                (tried.insert(word).then(|| path_in(project, word)).flatten(), word.len())
+        if let Some((quoted, after_quotes)) = split_quoted(rest)
+            && let Some(path) = existing_path(project, quoted)
+        {
+            paths.push(path);
+            rest = after_quotes;
+        } else if is_separator(first) {
+            rest = &rest[first.len_utf8()..];
+        } else {
+            let word = first_word(rest);
+            // Trying a word costs system calls, so a repeated word is not tried again.
+            if tried_words.insert(word) {
+                paths.extend(path_in_word(project, word));
             }
-        };
-        found.extend(path.filter(|path| seen.insert(path.clone())));
-        rest = &rest[length..];
+            rest = &rest[word.len()..];
+        }
     }
-    found
+    let mut seen = HashSet::new();
+    paths.retain(|path| seen.insert(path.clone()));
+    paths
 }
 
 fn is_separator(character: char) -> bool {
     character.is_whitespace() || "\"'`,;|&<>=“”‘’「」『』（）、。，：；".contains(character)
 }
 
-/// What is inside the quotes that `text` begins with.
-fn quoted_at(text: &str) -> Option<&str> {
-    let quote = text.chars().next().filter(|first| "\"'`".contains(*first))?;
-    let length = text.bytes().skip(1).take(MAX_PATH_BYTES).position(|byte| byte == quote as u8)?;
-    Some(&text[1..=length])
+fn first_word(text: &str) -> &str {
+    let word = &text[..text.find(is_separator).unwrap_or(text.len())];
+    // The text and the target of a Markdown link are two words.
+    match word.find("](") {
+        Some(bracket) => &word[..=bracket],
+        None => word,
+    }
 }
 
-fn path_in(project: &Project, word: &str) -> Option<String> {
+/// If `text` begins with a quote, returns what is inside the quotes and what follows them.
+fn split_quoted(text: &str) -> Option<(&str, &str)> {
+    let inside = text.strip_prefix(['"', '\'', '`'])?;
+    let quote = text.as_bytes()[0];
+    let length = inside.bytes().take(MAX_PATH_BYTES).position(|byte| byte == quote)?;
+    Some((&inside[..length], &inside[length + 1..]))
+}
+
+fn path_in_word(project: &Project, word: &str) -> Option<String> {
     if word.len() > MAX_PATH_BYTES || word.contains("://") {
         return None;
     }
-    // Without a line number or an anchor.
+    // A line number or an anchor may follow the path.
     let word = word.split([':', '#']).next()?;
     let is_wrapping = |c: char| "()[]{}*!?".contains(c);
-    let bare = word.trim_end_matches(|c| is_wrapping(c) || c == '.');
-    let bare = bare.trim_start_matches(|c| is_wrapping(c) || c == '@');
+    let unwrapped = word
+        .trim_end_matches(|c| is_wrapping(c) || c == '.')
+        .trim_start_matches(|c| is_wrapping(c) || c == '@');
     // Korean, Japanese and Chinese put no space between a name and the words around it.
-    let tail_cut = bare.trim_end_matches(|c: char| !c.is_ascii());
-    let both_cut = tail_cut.trim_start_matches(|c: char| !c.is_ascii());
-    let mut readings = vec![word, bare, tail_cut, both_cut];
+    let without_words_after = unwrapped.trim_end_matches(|c: char| !c.is_ascii());
+    let without_words_around = without_words_after.trim_start_matches(|c: char| !c.is_ascii());
+
+    let mut readings = vec![word, unwrapped, without_words_after, without_words_around];
     readings.dedup();
-    let exists = readings.iter().find_map(|reading| existing(project, reading, false));
-    let new = if both_cut.starts_with(['/', '.']) { tail_cut } else { both_cut };
-    exists.or_else(|| plausible(project, new))
-}
-
-/// In prose, "test" is a word even if there is such a folder, so a folder needs a slash or quotes.
-fn existing(project: &Project, text: &str, is_quoted: bool) -> Option<String> {
-    let path = from_root(project, text)?;
-    if !project.root.join(&path).metadata().ok()?.is_dir() {
-        return Some(path);
+    for reading in readings {
+        let Some(path) = existing_path(project, reading) else { continue };
+        // In prose, "test" is a word even if there is such a folder, so a folder needs a slash.
+        if !path.ends_with('/') || reading.contains('/') {
+            return Some(path);
+        }
     }
-    (is_quoted || text.contains('/')).then(|| path + "/")
+    // If the rest begins so, what was cut from the start was a folder's or the file's own name.
+    if without_words_around.starts_with(['/', '.']) {
+        new_file_path(project, without_words_after)
+    } else {
+        new_file_path(project, without_words_around)
+    }
 }
 
-fn plausible(project: &Project, text: &str) -> Option<String> {
+/// The path of the file or folder that `text` names, if there is one. A folder ends in `/`.
+fn existing_path(project: &Project, text: &str) -> Option<String> {
     let path = from_root(project, text)?;
-    let listed = |list: &str, word: &str| list.split(' ').any(|it| it.eq_ignore_ascii_case(word));
-    let (stem, extension) = path.rsplit_once('.').filter(|(_, last)| !last.contains('/'))?;
-    let is_known = listed(EXTENSIONS, extension);
-    let is_balanced =
-        |(open, close)| path.matches::<char>(open).count() == path.matches::<char>(close).count();
+    let metadata = project.root.join(&path).metadata().ok()?;
+    if metadata.is_dir() { Some(path + "/") } else { Some(path) }
+}
+
+/// The path that `text` names, if it looks like a file that is yet to be written.
+fn new_file_path(project: &Project, text: &str) -> Option<String> {
+    let path = from_root(project, text)?;
+    let (stem, extension) = path.rsplit_once('.')?;
+    let is_shell_syntax = path.contains(['*', '$', '{', '?']) || path.starts_with(['-', '~']);
+    if extension.contains('/') || is_shell_syntax || !has_balanced_brackets(&path) {
+        return None;
+    }
+    let has_known_extension = is_listed(EXTENSIONS, extension);
     let is_file = match path.split_once('/') {
-        _ if path.contains(['*', '$', '{', '?']) || path.starts_with(['-', '~']) => false,
-        _ if ![('(', ')'), ('[', ']')].into_iter().all(is_balanced) => false,
-        Some((top, _)) if project.root.join(top).is_dir() => {
+        // Inside a folder that exists, anything that looks like an extension will do.
+        Some((first_part, _)) if project.root.join(first_part).is_dir() => {
             extension.starts_with(char::is_alphabetic)
                 && extension.chars().all(char::is_alphanumeric)
         }
-        // A first part with a dot inside is a host.
-        Some((top, _)) => is_known && !top.trim_start_matches('.').contains('.'),
-        None => is_known && !stem.is_empty() && !listed(NOT_FILES, &path),
+        Some((first_part, _)) => {
+            let is_host = first_part.trim_start_matches('.').contains('.');
+            has_known_extension && !is_host
+        }
+        None => has_known_extension && !stem.is_empty() && !is_listed(NOT_FILES, &path),
     };
-    is_file.then_some(path)
+    if is_file { Some(path) } else { None }
 }
 
-/// `None` for the root itself, for what is outside it, and for git's own files.
+fn has_balanced_brackets(text: &str) -> bool {
+    let count = |bracket: char| text.matches(bracket).count();
+    count('(') == count(')') && count('[') == count(']')
+}
+
+fn is_listed(list: &str, word: &str) -> bool {
+    list.split(' ').any(|listed| listed.eq_ignore_ascii_case(word))
+}
+
+/// Returns `None` for the root itself, for what is outside it, and for git's own files.
 fn from_root(project: &Project, text: &str) -> Option<String> {
     let text = text.replace('\\', "/");
-    let relative = match text.starts_with('/') {
-        true => Path::new(&text).strip_prefix(&project.root).ok()?.to_str()?,
-        false => &text,
+    let relative = if text.starts_with('/') {
+        Path::new(&text).strip_prefix(&project.root).ok()?.to_str()?
+    } else {
+        &text
     };
     let mut parts = Vec::new();
     for part in relative.split('/') {
         match part {
             "" | "." => {}
-            ".." => drop(parts.pop()?),
+            ".." => {
+                parts.pop()?;
+            }
             _ => parts.push(part),
         }
     }
-    (*parts.first()? != ".git").then(|| parts.join("/"))
+    if parts.is_empty() || parts[0] == ".git" {
+        return None;
+    }
+    Some(parts.join("/"))
 }

@@ -1,10 +1,27 @@
-//! Rule patterns.
+//! Rule patterns, which are matched by turning them into regular expressions.
 //!
-//! Glob libraries read `[id]` as a set of letters and `**.ts` as `*.ts`, which would change what
-//! people's existing rules mean. Here every text is a valid pattern.
+//! They are not given to `globset`, because that would change what people's rules mean. Its `?`
+//! stands for one byte, and so for no Korean or accented letter. It also reads `[id]` as a set of
+//! letters and `**.ts` as `*.ts`, and refuses an unclosed brace. Here every text is a valid pattern.
 
-/// Braces nested deeper than this are literal.
-const MAX_DEPTH: usize = 8;
+use std::cell::RefCell;
+use std::collections::HashMap;
+
+use regex::Regex;
+
+/// Braces that are nested deeper than this are literal.
+const MAX_BRACE_DEPTH: usize = 8;
+
+/// Each wildcard with its regular expression. The first one that fits is taken.
+const WILDCARDS: [(&str, &str); 4] =
+    [("**/", ANY_FOLDERS), ("**", ".*"), ("*", "[^/]*"), ("?", "[^/]")];
+const ANY_FOLDERS: &str = "(?:.*/)?";
+
+thread_local! {
+    /// A pattern is tried on many paths, and compiling it takes far longer than matching it.
+    /// The value is `None` for a pattern that is too large to compile.
+    static COMPILED: RefCell<HashMap<String, Option<Regex>>> = RefCell::default();
+}
 
 /// `path` as it is compared: from the root, with forward slashes.
 pub fn normalize(path: &str) -> String {
@@ -15,76 +32,105 @@ pub fn normalize(path: &str) -> String {
 
 /// Whether the rule pattern `pattern` covers `path`. Both are [normalized](normalize).
 pub fn matches(pattern: &str, path: &str) -> bool {
-    let literal = pattern.find(['*', '?', '{']).unwrap_or(pattern.len());
-    if !path.starts_with(&pattern[..literal]) {
+    if pattern.is_empty() {
+        return true;
+    }
+    if !has_literal_ends(pattern, path) {
         return false;
     }
-    let path: Vec<char> = path.chars().collect();
-    let mut start = vec![false; path.len() + 1];
-    start[0] = true;
-    if pattern.starts_with("*.") {
-        start = advance("**/", &path, start, 0);
-    }
-    let reached = advance(pattern, &path, start, 0);
-    let is_prefix = pattern.is_empty() || pattern.ends_with('/');
-    let names_folder = |at: usize| !pattern.contains('*') && path[at] == '/';
-    (0..=path.len()).any(|at| reached[at] && (at == path.len() || is_prefix || names_folder(at)))
+    COMPILED.with_borrow_mut(|compiled| {
+        let regex = compiled
+            .entry(pattern.to_owned())
+            .or_insert_with(|| Regex::new(&to_regex(pattern)).ok());
+        regex.as_ref().is_some_and(|regex| regex.is_match(path))
+    })
 }
 
-/// From the positions in `path` that are `reached`, those reached after `pattern`.
-/// Following all positions at once takes no backtracking.
-fn advance(mut pattern: &str, path: &[char], mut reached: Vec<bool>, depth: usize) -> Vec<bool> {
-    while let Some(first) = pattern.chars().next().filter(|_| reached.contains(&true)) {
-        let mut used = first.len_utf8();
-        if pattern.starts_with("**") {
-            let whole_folders = pattern.starts_with("**/");
-            used = if whole_folders { 3 } else { 2 };
-            let earliest = reached.iter().position(|&here| here).unwrap_or(path.len());
-            (earliest..path.len())
-                .for_each(|at| reached[at + 1] |= !whole_folders || path[at] == '/');
-        } else if first == '*' {
-            (0..path.len()).for_each(|at| reached[at + 1] |= reached[at] && path[at] != '/');
-        } else if let Some((choices, length)) = braces(pattern).filter(|_| depth < MAX_DEPTH) {
-            used = length;
-            let before = reached.clone();
-            // A folder may really be called "{a,b}".
-            let literal = &pattern[..length];
-            reached = advance(literal, path, reached, MAX_DEPTH);
-            for choice in choices {
-                let after = advance(choice, path, before.clone(), depth + 1);
-                reached.iter_mut().zip(after).for_each(|(either, this)| *either |= this);
+/// Whether `path` has the text before the pattern's first wildcard and the text after its last.
+/// Most rules fail this quick test, and then need not be compiled.
+fn has_literal_ends(pattern: &str, path: &str) -> bool {
+    let start = pattern.split(['*', '?', '{']).next().unwrap_or_default();
+    let end = pattern.rsplit(['*', '?', '}']).next().unwrap_or_default();
+    // A slash there may belong to `**/`, which can stand for nothing.
+    path.starts_with(start) && path.contains(end.trim_start_matches('/'))
+}
+
+fn to_regex(pattern: &str) -> String {
+    // `*.sql` means that ending at any depth.
+    let before = if pattern.starts_with("*.") { ANY_FOLDERS } else { "" };
+    let after = if pattern.ends_with('/') {
+        ".*"
+    } else if pattern.contains('*') {
+        ""
+    } else {
+        // Without a star, the pattern may name a file or a folder.
+        "(?:/.*)?"
+    };
+    format!("(?s)^{before}{}{after}$", translate(pattern, 0))
+}
+
+/// The regular expression for a part of a pattern that is inside `depth` pairs of braces.
+fn translate(pattern: &str, depth: usize) -> String {
+    let mut regex = String::new();
+    let mut rest = pattern;
+    while let Some(first) = rest.chars().next() {
+        if let Some((wildcard, meaning)) =
+            WILDCARDS.iter().find(|(wildcard, _)| rest.starts_with(wildcard))
+        {
+            regex += meaning;
+            rest = &rest[wildcard.len()..];
+        } else if depth < MAX_BRACE_DEPTH
+            && let Some(braces) = Braces::at_start_of(rest)
+        {
+            // A folder may really be called "{a,b}", so the braces as written are one more choice.
+            let mut choices = vec![translate(braces.text, MAX_BRACE_DEPTH)];
+            for choice in braces.choices {
+                choices.push(translate(choice, depth + 1));
             }
+            regex += &format!("(?:{})", choices.join("|"));
+            rest = &rest[braces.text.len()..];
         } else {
-            for at in (0..path.len()).rev() {
-                let fits = path[at] == first || (first == '?' && path[at] != '/');
-                reached[at + 1] = reached[at] && fits;
-            }
-            reached[0] = false;
+            let (literal, after) = rest.split_at(first.len_utf8());
+            regex += &regex::escape(literal);
+            rest = after;
         }
-        pattern = &pattern[used..];
     }
-    reached
+    regex
 }
 
-/// The choices of the `{a,b}` that `pattern` begins with, and its length.
-fn braces(pattern: &str) -> Option<(Vec<&str>, usize)> {
-    let inner = pattern.strip_prefix('{')?;
-    let (mut choices, mut start, mut depth) = (Vec::new(), 0, 0);
-    for (at, character) in inner.char_indices() {
-        match character {
-            '{' => depth += 1,
-            '}' if depth > 0 => depth -= 1,
-            ',' | '}' if depth == 0 => {
-                choices.push(inner[start..at].trim());
-                start = at + 1;
-                if character == '}' {
-                    return (choices.len() > 1).then_some((choices, at + 2));
-                }
-            }
-            _ => {}
+/// A group such as `{a,b}`, which has at least two choices.
+struct Braces<'a> {
+    /// The whole group, with its braces.
+    text: &'a str,
+    choices: Vec<&'a str>,
+}
+
+impl<'a> Braces<'a> {
+    fn at_start_of(pattern: &'a str) -> Option<Self> {
+        if !pattern.starts_with('{') {
+            return None;
         }
+        let mut choices = Vec::new();
+        let mut choice_start = 1;
+        let mut depth = 0;
+        for (offset, character) in pattern.char_indices() {
+            match character {
+                '{' => depth += 1,
+                '}' if depth > 1 => depth -= 1,
+                ',' if depth == 1 => {
+                    choices.push(pattern[choice_start..offset].trim());
+                    choice_start = offset + 1;
+                }
+                '}' if choices.is_empty() => return None,
+                '}' => {
+                    choices.push(pattern[choice_start..offset].trim());
+                    return Some(Self { text: &pattern[..=offset], choices });
+                }
+                _ => {}
+            }
+        }
+        None
     }
-    None
 }
 
 #[cfg(test)]
@@ -112,6 +158,9 @@ mod tests {
             ("packages/*/src/", &["packages/a/src/x/y.ts"], &["packages/a/b/src/y.ts"]),
             ("src/api", &["src/api", "src/api/a.ts"], &["src/apis/a.ts"]),
             (".\\문서\\v?.md", &["문서/v1.md"], &["문서/v10.md"]),
+            ("문서/?.md", &["문서/한.md", "문서/é.md"], &["문서/한글.md", "문서//.md"]),
+            ("a/**/", &["a/", "a/x/y"], &["ab/x"]),
+            ("c++/(a|b)$", &["c++/(a|b)$"], &["cc/a"]),
             ("./", &["anything/at/all"], &[]),
         ];
         for (pattern, covered, others) in table {

@@ -4,38 +4,70 @@ use pulldown_cmark::{Event, Parser, Tag};
 
 use crate::unicode::fold;
 
+/// A bold paragraph counts as a heading that is below all of Markdown's six levels.
+const BOLD_PARAGRAPH_LEVEL: usize = 7;
+
+/// The words that may come before a TODO's number.
+const LABEL_WORDS: [(&str, Label); 4] =
+    [("todo", Label::Todo), ("task", Label::Step), ("step", Label::Step), ("", Label::Number)];
+
 /// The part of `plan` about the TODO with this `title` and `number` (from 1), heading included.
 /// The title decides first, since numbers shift when a list is changed.
 pub fn todo_section<'a>(plan: &'a str, number: usize, title: &str) -> Option<&'a str> {
     let headings = headings(plan);
-    let title = Heading::read(title, 0, 0).words;
-    // "Step 2" inside the section of TODO 1 is not the second TODO.
-    let best_label = headings.iter().map(|heading| heading.label).max()?;
-    let fit = |heading: &Heading| {
-        let is_todo = heading.label == best_label && best_label != Label::None;
-        let same_number = is_todo && heading.number == Some(number);
-        let same_title = !title.is_empty() && heading.words == title;
-        let similar =
-            is_todo && (contains(&heading.words, &title) || contains(&title, &heading.words));
-        (same_title && is_todo, similar && same_number, similar, same_number, same_title)
-    };
-    let (at, chosen) = headings.iter().enumerate().rev().max_by_key(|(_, heading)| fit(heading))?;
-    if fit(chosen) == Default::default() {
-        return None;
+    let wanted_words = Title::read(title).words;
+    // Only the clearest label marks TODOs: "Step 2" inside TODO 1 is not the second TODO.
+    let todo_label = headings.iter().map(|heading| heading.title.label).max()?;
+
+    let mut best_fit = Fit::default();
+    let mut best_index = None;
+    for (index, heading) in headings.iter().enumerate() {
+        let fit = Fit::of(&heading.title, todo_label, number, &wanted_words);
+        if fit > best_fit {
+            best_fit = fit;
+            best_index = Some(index);
+        }
     }
-    let ends_it = |next: &&Heading| {
-        let is_next_todo = next.label == Label::Todo && next.number != chosen.number;
-        next.level <= chosen.level || is_next_todo
+    let (chosen, later) = headings[best_index?..].split_first()?;
+    let end = match later.iter().find(|heading| heading.ends_section_of(chosen)) {
+        Some(heading) => heading.start,
+        None => plan.len(),
     };
-    let end = headings[at + 1..].iter().find(ends_it).map_or(plan.len(), |next| next.start);
     Some(plan[chosen.start..end].trim_end())
 }
 
-fn contains(whole: &[String], part: &[String]) -> bool {
+/// How well a heading fits the wanted TODO. Each field outranks those below it.
+#[derive(Default, PartialEq, Eq, PartialOrd, Ord)]
+struct Fit {
+    todo_with_same_title: bool,
+    todo_with_similar_title_and_same_number: bool,
+    todo_with_similar_title: bool,
+    todo_with_same_number: bool,
+    any_heading_with_same_title: bool,
+}
+
+impl Fit {
+    fn of(title: &Title, todo_label: Label, wanted_number: usize, wanted_words: &[String]) -> Self {
+        let is_todo = title.label == todo_label && todo_label != Label::None;
+        let same_number = title.number == Some(wanted_number);
+        let same_title = !wanted_words.is_empty() && title.words == wanted_words;
+        let similar_title = contains_words(&title.words, wanted_words)
+            || contains_words(wanted_words, &title.words);
+        Self {
+            todo_with_same_title: is_todo && same_title,
+            todo_with_similar_title_and_same_number: is_todo && similar_title && same_number,
+            todo_with_similar_title: is_todo && similar_title,
+            todo_with_same_number: is_todo && same_number,
+            any_heading_with_same_title: same_title,
+        }
+    }
+}
+
+fn contains_words(whole: &[String], part: &[String]) -> bool {
     !part.is_empty() && whole.windows(part.len()).any(|window| window == part)
 }
 
-/// How clearly a heading says that it opens a TODO.
+/// How clearly a heading says that it opens a TODO, from least to most.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Label {
     None,
@@ -44,56 +76,84 @@ enum Label {
     Todo,
 }
 
-struct Heading {
-    start: usize,
-    level: usize,
+/// The text of a heading, taken apart.
+struct Title {
     label: Label,
     number: Option<usize>,
-    /// The title after the label and number, in lower case.
+    /// The words after the label and the number, in lower case.
     words: Vec<String>,
 }
 
-impl Heading {
-    fn read(line: &str, start: usize, level: usize) -> Self {
+impl Title {
+    fn read(line: &str) -> Self {
         let lower = fold(line).to_lowercase();
         let text = lower.trim_start_matches(|c: char| !c.is_alphanumeric());
-        let labels = [
-            ("todo", Label::Todo),
-            ("task", Label::Step),
-            ("step", Label::Step),
-            ("", Label::Number),
-        ];
-        let numbered = labels.into_iter().find_map(|(word, label)| {
-            let rest = text.strip_prefix(word)?.trim_start_matches([' ', '#', '-']);
-            let title = rest.trim_start_matches(|c: char| c.is_ascii_digit());
-            let number = rest[..rest.len() - title.len()].parse().ok()?;
-            (!title.starts_with(char::is_alphanumeric)).then_some((label, Some(number), title))
-        });
-        let unnumbered = || text.strip_prefix("todo:").map(|title| (Label::Todo, None, title));
-        let (label, number, title) =
-            numbered.or_else(unnumbered).unwrap_or((Label::None, None, text));
-        let words = title.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
-        Self { start, level, label, number, words: words.map(str::to_owned).collect() }
+        for (word, label) in LABEL_WORDS {
+            if let Some(after_label) = text.strip_prefix(word)
+                && let Some((number, rest)) = split_number(after_label)
+            {
+                return Self { label, number: Some(number), words: words_of(rest) };
+            }
+        }
+        match text.strip_prefix("todo:") {
+            Some(rest) => Self { label: Label::Todo, number: None, words: words_of(rest) },
+            None => Self { label: Label::None, number: None, words: words_of(text) },
+        }
+    }
+}
+
+/// The number that `text` begins with, as in " #2: Title", and what follows it.
+fn split_number(text: &str) -> Option<(usize, &str)> {
+    let text = text.trim_start_matches([' ', '#', '-']);
+    let rest = text.trim_start_matches(|c: char| c.is_ascii_digit());
+    // In a word such as "2fa", the digits are not a number.
+    if rest.starts_with(char::is_alphanumeric) {
+        return None;
+    }
+    let number = text[..text.len() - rest.len()].parse().ok()?;
+    Some((number, rest))
+}
+
+fn words_of(text: &str) -> Vec<String> {
+    let words = text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
+    words.map(str::to_owned).collect()
+}
+
+struct Heading {
+    /// The offset of its first byte in the plan.
+    start: usize,
+    level: usize,
+    title: Title,
+}
+
+impl Heading {
+    fn ends_section_of(&self, earlier: &Self) -> bool {
+        let is_another_todo =
+            self.title.label == Label::Todo && self.title.number != earlier.title.number;
+        self.level <= earlier.level || is_another_todo
     }
 }
 
 /// Markdown headings, and paragraphs that open with a bold `TODO n`.
 fn headings(plan: &str) -> Vec<Heading> {
-    const BELOW_HEADINGS: usize = 7;
-    let heading = |(event, range): (Event<'_>, std::ops::Range<usize>)| {
-        let line = plan[range.clone()].lines().next()?;
+    let mut headings = Vec::new();
+    for (event, range) in Parser::new(plan).into_offset_iter() {
+        let start = range.start;
+        let Some(line) = plan[range].lines().next() else { continue };
         match event {
             Event::Start(Tag::Heading { level, .. }) => {
-                Some(Heading::read(line, range.start, level as usize))
+                headings.push(Heading { start, level: level as usize, title: Title::read(line) });
             }
             Event::Start(Tag::Paragraph) if line.starts_with("**") => {
-                Some(Heading::read(line, range.start, BELOW_HEADINGS))
-                    .filter(|heading| heading.label == Label::Todo)
+                let title = Title::read(line);
+                if title.label == Label::Todo {
+                    headings.push(Heading { start, level: BOLD_PARAGRAPH_LEVEL, title });
+                }
             }
-            _ => None,
+            _ => {}
         }
-    };
-    Parser::new(plan).into_offset_iter().filter_map(heading).collect()
+    }
+    headings
 }
 
 #[cfg(test)]

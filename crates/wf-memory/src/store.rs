@@ -10,6 +10,7 @@ use serde_json::{Value, json};
 use wf_base::json::Object;
 
 use crate::entry::{Category, Content, Entry, Key};
+use crate::error::OrReport;
 use crate::json_file::JsonFile;
 use crate::{Error, Problem};
 
@@ -32,61 +33,81 @@ pub struct Details {
 }
 
 impl Details {
+    fn empty_for(entry: &Entry) -> Self {
+        Self {
+            category: entry.category,
+            text: entry.content.value(),
+            count: None,
+            files: Vec::new(),
+            hidden: false,
+            unknown: Object::new(),
+        }
+    }
+
     fn key(&self) -> Key {
         (self.category, Content::typed(self.category, &self.text).identity())
     }
+
+    fn is_empty(&self) -> bool {
+        self.count.is_none() && self.files.is_empty() && !self.hidden && self.unknown.is_empty()
+    }
 }
 
-/// The details in `file`, by entry.
+/// The details in `file`, by entry. Only the first element that cannot be read is reported.
 pub fn details(file: &JsonFile, problems: &mut Vec<Problem>) -> HashMap<Key, Details> {
-    let elements = file.list(DETAILS).map_err(|problem| problems.push(problem)).unwrap_or_default();
-    let mut found = HashMap::new();
-    let mut first_fault = None;
-    for (at, element) in elements.iter().enumerate() {
+    let mut by_entry = HashMap::new();
+    let mut has_reported = false;
+    for (index, element) in file.list(DETAILS).or_report(problems).iter().enumerate() {
         match Details::deserialize(element) {
-            Ok(details) => drop(found.entry(details.key()).or_insert(details)),
-            Err(error) => drop(first_fault.get_or_insert((at, error))),
+            Ok(details) => {
+                by_entry.entry(details.key()).or_insert(details);
+            }
+            Err(error) if !has_reported => {
+                let cause = format!("these details are not used: {error}");
+                problems.push(file.problem(DETAILS, Some(index), cause));
+                has_reported = true;
+            }
+            Err(_) => {}
         }
     }
-    problems.extend(first_fault.map(|(at, error)| {
-        file.problem(DETAILS, Some(at), format!("these details are not used: {error}"))
-    }));
-    found
+    by_entry
 }
 
-/// Changes the details of each of `entries`. Details that then say nothing are not kept.
+/// Changes the details of each of `entries`. Details that are then empty are not kept.
 pub fn update_details(
     file: &mut JsonFile,
     entries: &[&Entry],
     change: impl Fn(&Entry, &mut Details),
 ) -> Result<(), Error> {
     let mut list = file.list(DETAILS).map_err(Error::Unreadable)?.to_vec();
-    let mut known = HashMap::new();
-    for (at, element) in list.iter().enumerate() {
+    let mut stored = HashMap::new();
+    for (index, element) in list.iter().enumerate() {
         if let Ok(details) = Details::deserialize(element) {
-            known.entry(details.key()).or_insert((Some(at), details));
+            stored.entry(details.key()).or_insert((index, details));
         }
     }
     let mut emptied = Vec::new();
     for entry in entries {
-        let (at, mut details) = known.remove(&entry.key()).unwrap_or_else(|| {
-            let (category, text) = (entry.category, entry.content.value());
-            let (files, unknown) = Default::default();
-            (None, Details { category, text, count: None, files, hidden: false, unknown })
-        });
-        change(entry, &mut details);
-        let says_nothing = details.count.is_none()
-            && details.files.is_empty()
-            && !details.hidden
-            && details.unknown.is_empty();
-        match at {
-            _ if says_nothing => emptied.extend(at),
-            Some(at) => list[at] = json!(details),
-            None => list.push(json!(details)),
+        if let Some((index, mut details)) = stored.remove(&entry.key()) {
+            change(entry, &mut details);
+            if details.is_empty() {
+                emptied.push(index);
+            } else {
+                list[index] = json!(details);
+            }
+        } else {
+            let mut details = Details::empty_for(entry);
+            change(entry, &mut details);
+            if !details.is_empty() {
+                list.push(json!(details));
+            }
         }
     }
+    // Removing from the end first keeps the other indexes valid.
     emptied.sort_unstable();
-    emptied.into_iter().rev().for_each(|at| drop(list.remove(at)));
+    for index in emptied.into_iter().rev() {
+        list.remove(index);
+    }
     if list.is_empty() {
         file.object().shift_remove(DETAILS);
     } else {

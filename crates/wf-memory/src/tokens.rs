@@ -2,27 +2,31 @@
 
 /// An estimate of the tokens in `text` that errs on the high side.
 pub fn estimate_tokens(text: &str) -> usize {
-    // In twelfths of a token. A character costs a whole one where a tokenizer tends to begin anew.
-    let mut twelfths: usize = 0;
+    let mut twelfths = 0;
     let mut previous = '\n';
     for character in text.chars() {
-        twelfths += match character {
-            'a'..='z' if previous.is_ascii_alphabetic() => 2,
-            'A'..='Z' if previous.is_ascii_uppercase() => 6,
-            '0'..='9' if previous.is_ascii_digit() => 4,
-            '0'..='9' if previous == ' ' => 24,
-            ' ' if previous == '\n' => 12,
-            ' ' if previous == ' ' => 2,
-            ' ' => 0,
-            _ => match character.len_utf8() {
-                1 | 2 => 12,
-                3 => 18,
-                _ => 36,
-            },
-        };
+        twelfths += cost_in_twelfths(previous, character);
         previous = character;
     }
     twelfths.div_ceil(12)
+}
+
+/// The cost of `character` in twelfths of a token. It is a whole token where a tokenizer tends to
+/// begin a new one, and less where it tends to go on with the `previous` character's.
+fn cost_in_twelfths(previous: char, character: char) -> usize {
+    match character {
+        'a'..='z' if previous.is_ascii_alphabetic() => 2,
+        'A'..='Z' if previous.is_ascii_uppercase() => 6,
+        '0'..='9' if previous.is_ascii_digit() => 4,
+        // A space joins the word after it for nothing, but before a number it is a token too.
+        '0'..='9' if previous == ' ' => 24,
+        ' ' if previous == '\n' => 12,
+        ' ' if previous == ' ' => 2,
+        ' ' => 0,
+        _ if character.len_utf8() <= 2 => 12,
+        _ if character.len_utf8() == 3 => 18,
+        _ => 36,
+    }
 }
 
 #[cfg(test)]
@@ -43,7 +47,8 @@ mod tests {
             "🎉 ✅ 🧠 done",
             include_str!("tokens.rs"),
         ] {
-            let (estimate, real) = (estimate_tokens(text), tokenizer.encode_ordinary(text).len());
+            let estimate = estimate_tokens(text);
+            let real = tokenizer.encode_ordinary(text).len();
             assert!((real..=real * 3).contains(&estimate), "{estimate} for {real}: {text}");
         }
     }

@@ -20,40 +20,49 @@ pub const RESET_MARKER: &str = "[WF_RESET]";
 pub const ONLOOKER: &str = "[wf] Another Pi is running a workflow in this project, and its guard \
     applies to you too. Do what you were asked, and leave the workflow to it.";
 
+const SYSTEM_GUIDE: &str = include_str!("../../guides/system.md");
+const DEFAULT_CONVENTIONS: &str = include_str!("../../guides/conventions.md");
+
 const LEARNINGS_TOKENS: usize = 500;
 const LEARNINGS_LIMIT: usize = 5;
 
 /// The addition to Pi's system prompt. With no workflow it carries the project's conventions.
 pub fn system(active: bool, memory: &Memory) -> String {
-    match active {
-        true => format!("WORKFLOW_ACTIVE=true\n{}", include_str!("../../guides/system.md").trim()),
-        false => paragraphs([
-            "WORKFLOW_ACTIVE=false".to_owned(),
-            section("Conventions", &bullets(memory.conventions())),
-        ]),
+    if active {
+        return format!("WORKFLOW_ACTIVE=true\n{}", SYSTEM_GUIDE.trim());
     }
+    let conventions = section("Conventions", &bullets(memory.conventions()));
+    paragraphs(["WORKFLOW_ACTIVE=false".to_owned(), conventions])
 }
 
 /// One line on where the workflow is, and the way on.
 pub fn header(workflow: &Workflow) -> String {
-    let todo = match workflow.current().filter(|_| workflow.stage.at_rest() != Stage::Plan) {
-        Some((number, _)) => format!(", TODO #{number} of {}", workflow.todos.len()),
-        None => String::new(),
-    };
-    match &workflow.hold {
-        _ if !workflow.is_active() => "[wf] No workflow is active now.".to_owned(),
-        Some(hold) => format!(
+    if !workflow.is_active() {
+        return "[wf] No workflow is active now.".to_owned();
+    }
+    if let Some(hold) = &workflow.hold {
+        return format!(
             "[wf] On hold ({}) and read-only until the person decides. Stop here.",
             hold.reason
-        ),
-        None => format!("[wf] Stage: {}{todo}. {}", workflow.stage, workflow.way_on()),
+        );
     }
+    let mut position = workflow.stage.to_string();
+    if workflow.stage.at_rest() != Stage::Plan
+        && let Some((number, _)) = workflow.current()
+    {
+        position += &format!(", TODO #{number} of {}", workflow.todos.len());
+    }
+    format!("[wf] Stage: {position}. {}", workflow.way_on())
 }
 
 /// The rules that a workflow pinned, or with none the project's as they are now.
 pub fn rules(workflow: Option<&Workflow>, memory: &Memory) -> Rules {
-    let pinned = workflow.and_then(|w| serde_json::from_value(w.pinned.rules.clone()).ok());
-    pinned.unwrap_or_else(|| memory.rules())
+    if let Some(workflow) = workflow
+        && let Ok(pinned) = serde_json::from_value(workflow.pinned.rules.clone())
+    {
+        return pinned;
+    }
+    memory.rules()
 }
 
 /// Matching rules as the agent is told them.
@@ -78,21 +87,27 @@ impl Subject {
 
     /// The task while planning; afterwards, the current TODO.
     pub fn of(project: &Project, workflow: &Workflow) -> Self {
-        let plan = workflow.plan.as_ref().filter(|plan| plan.accepted);
-        let Some(((number, todo), plan)) = workflow.current().zip(plan) else {
-            return Self::from_text(project, workflow.start.description.clone());
+        let task = &workflow.start.description;
+        let plan = match &workflow.plan {
+            Some(plan) if plan.accepted => plan,
+            _ => return Self::from_text(project, task.clone()),
         };
-        let alone = workflow.todos.iter().filter(|todo| !todo.locked).count() == 1;
-        let detail = todo_section(&plan.text, number, &todo.title).unwrap_or(if alone {
-            &plan.text
-        } else {
-            &workflow.start.description
-        });
+        let Some((number, todo)) = workflow.current() else {
+            return Self::from_text(project, task.clone());
+        };
+        let is_only_todo = workflow.todos.iter().filter(|todo| !todo.locked).count() == 1;
+        let detail = match todo_section(&plan.text, number, &todo.title) {
+            Some(section) => section,
+            None if is_only_todo => &plan.text,
+            None => task,
+        };
         let mut subject = Self::from_text(project, format!("{}\n{detail}", todo.title));
-        let changed =
-            workflow.attempt.iter().flat_map(|work| workflow.paths_from_root(&work.files));
-        let unnamed: Vec<_> = changed.filter(|path| !subject.files.contains(path)).collect();
-        subject.files.extend(unnamed);
+        if let Some(attempt) = &workflow.attempt {
+            // The files that the agent has already changed are in play too.
+            let mut changed = workflow.paths_from_root(&attempt.files);
+            changed.retain(|path| !subject.files.contains(path));
+            subject.files.extend(changed);
+        }
         subject
     }
 }
@@ -118,15 +133,13 @@ impl<'a> Brief<'a> {
         subject: &Subject,
         map: String,
     ) -> Self {
-        let (learnings, problems) = recall(
-            project,
-            &Query {
-                text: &subject.query,
-                files: &subject.files,
-                budget_tokens: LEARNINGS_TOKENS,
-                limit: LEARNINGS_LIMIT,
-            },
-        );
+        let query = Query {
+            text: &subject.query,
+            files: &subject.files,
+            budget_tokens: LEARNINGS_TOKENS,
+            limit: LEARNINGS_LIMIT,
+        };
+        let (learnings, problems) = recall(project, &query);
         let rules = rules(workflow, memory).matching(&subject.files);
         Self { workflow, conventions: memory.conventions(), learnings, map, rules, problems }
     }
@@ -134,13 +147,13 @@ impl<'a> Brief<'a> {
     /// Enough to carry on from with no other context.
     pub fn whole(&self) -> String {
         let Some(workflow) = self.workflow else { return self.material() };
-        let defaults = include_str!("../../guides/conventions.md");
+        let conventions = format!("{DEFAULT_CONVENTIONS}{}", bullets(&self.conventions));
         paragraphs([
             section("Task", &workflow.start.description),
             sections::amendments(workflow),
             sections::plan(workflow),
             sections::todos(workflow),
-            section("Conventions", &format!("{defaults}{}", bullets(&self.conventions))),
+            section("Conventions", &conventions),
             self.material(),
             sections::open_findings(workflow),
             sections::undone(workflow),
@@ -150,21 +163,23 @@ impl<'a> Brief<'a> {
 
     /// Whether [`on_entering`](Self::on_entering) has any use for a `Brief`, which costs a map.
     pub fn is_needed(from: Stage, workflow: &Workflow) -> bool {
-        (from.at_rest(), workflow.stage) == (Stage::Plan, Stage::Implement)
+        from.at_rest() == Stage::Plan && workflow.stage == Stage::Implement
     }
 
     /// What is new to an agent whose workflow has just come `from` a stage.
     pub fn on_entering(from: Stage, workflow: &Workflow, brief: Option<&Self>) -> String {
-        match (from.at_rest(), workflow.stage) {
-            (from, to) if from == to => String::new(),
-            (Stage::Compound, Stage::Implement) | (_, Stage::Done) => String::new(),
-            _ => paragraphs([
-                brief.map(Self::material).unwrap_or_default(),
-                sections::stage(workflow),
-            ]),
+        let from = from.at_rest();
+        let to = workflow.stage;
+        // The next TODO begins with a reset, after which the agent is given the whole brief.
+        let is_next_todo = from == Stage::Compound && to == Stage::Implement;
+        if from == to || is_next_todo || to == Stage::Done {
+            return String::new();
         }
+        let material = brief.map(Self::material).unwrap_or_default();
+        paragraphs([material, sections::stage(workflow)])
     }
 
+    /// The sections that depend on the subject.
     fn material(&self) -> String {
         let learnings: Vec<_> = self.learnings.iter().map(Hit::to_string).collect();
         paragraphs([

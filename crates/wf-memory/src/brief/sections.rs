@@ -1,20 +1,33 @@
 //! The parts of a brief that come from the workflow alone.
 
-use wf_base::text::{self, paragraphs};
-use wf_state::{Fate, Finding, ReviewKind, Severity, Stage, Workflow};
+use std::collections::BTreeSet;
 
-/// Few, so that the brief hardly grows as TODOs are finished. The commit has the rest.
+use wf_base::text::{self, paragraphs};
+use wf_state::{Fate, Finding, ReviewKind, Severity, Stage, Todo, Workflow};
+
+/// Only a few are listed, so that the brief hardly grows as TODOs are finished.
 const FILES_PER_FINISHED_TODO: usize = 4;
 
+const PLAN_GUIDE: &str = include_str!("../../guides/plan.md");
+const QUICK_PLAN_GUIDE: &str = include_str!("../../guides/plan-quick.md");
+const TENTATIVE_GUIDE: &str = include_str!("../../guides/tentative.md");
+const IMPLEMENT_GUIDE: &str = include_str!("../../guides/implement.md");
+const COMPOUND_GUIDE: &str = include_str!("../../guides/compound.md");
+const QUICK_COMPOUND_GUIDE: &str = include_str!("../../guides/compound-quick.md");
+
+/// A section with a blank `body` is left out, title and all.
 pub fn section(title: &str, body: &str) -> String {
-    match body.trim_end() {
-        "" => String::new(),
-        body => format!("### {title}\n{body}"),
-    }
+    let body = body.trim_end();
+    if body.is_empty() { String::new() } else { format!("### {title}\n{body}") }
 }
 
 pub fn bullets<T: AsRef<str>>(items: impl IntoIterator<Item = T>) -> String {
-    items.into_iter().map(|item| format!("- {}\n", item.as_ref().replace('\n', "\n  "))).collect()
+    let mut list = String::new();
+    for item in items {
+        // Later lines are indented so that they stay inside their item.
+        list += &format!("- {}\n", item.as_ref().replace('\n', "\n  "));
+    }
+    list
 }
 
 pub fn amendments(workflow: &Workflow) -> String {
@@ -30,60 +43,66 @@ pub fn plan(workflow: &Workflow) -> String {
 }
 
 pub fn todos(workflow: &Workflow) -> String {
-    let lines = (1..).zip(&workflow.todos).map(|(number, todo)| {
-        let title = text::one_line(&todo.title);
-        if !todo.is_done() {
-            return format!("[ ] #{number} {title}");
-        }
-        let commit = todo.commit.iter().map(|id| format!(" in {}", text::short_id(id)));
-        let files = match text::list(workflow.paths_from_root(&todo.files), FILES_PER_FINISHED_TODO)
-        {
-            none if none.is_empty() => none,
-            files => format!(": {files}"),
-        };
-        format!("[x] #{number} {title}{}{files}", commit.collect::<String>())
-    });
+    let mut lines = Vec::new();
+    for (index, todo) in workflow.todos.iter().enumerate() {
+        lines.push(todo_line(workflow, index + 1, todo));
+    }
     section("TODOs", &bullets(lines))
 }
 
+fn todo_line(workflow: &Workflow, number: usize, todo: &Todo) -> String {
+    let title = text::one_line(&todo.title);
+    if !todo.is_done() {
+        return format!("[ ] #{number} {title}");
+    }
+    let mut line = format!("[x] #{number} {title}");
+    if let Some(commit) = &todo.commit {
+        line += &format!(" in {}", text::short_id(commit));
+    }
+    let files = text::list(workflow.paths_from_root(&todo.files), FILES_PER_FINISHED_TODO);
+    if !files.is_empty() {
+        line += &format!(": {files}");
+    }
+    line
+}
+
 pub fn open_findings(workflow: &Workflow) -> String {
-    section("Open findings", &findings(workflow.open_findings()))
+    section("Open findings", &finding_list(workflow.open_findings()))
 }
 
 pub fn undone(workflow: &Workflow) -> String {
+    if !workflow.undone {
+        return String::new();
+    }
     let notice =
         "The person has discarded the work on this TODO. Your edits are gone; start again.";
-    section("Undone", if workflow.undone { notice } else { "" })
+    section("Undone", notice)
 }
 
 /// The stage's guide, with what it refers to.
 pub fn stage(workflow: &Workflow) -> String {
-    let quick = workflow.start.quick;
-    let todo = workflow.current().map(|(number, todo)| (number, text::one_line(&todo.title)));
-    match (workflow.stage.at_rest(), todo) {
-        (Stage::Plan, _) if quick => {
-            section("Now: plan", include_str!("../../guides/plan-quick.md"))
+    match (workflow.stage.at_rest(), workflow.current()) {
+        (Stage::Plan, _) => section("Now: plan", &plan_guide(workflow)),
+        (Stage::Implement, Some((number, todo))) => {
+            let title = format!("Now: implement TODO #{number}, {}", text::one_line(&todo.title));
+            paragraphs([plan_notes(workflow), section(&title, IMPLEMENT_GUIDE)])
         }
-        (Stage::Plan, _) => {
-            let tentative = include_str!("../../guides/tentative.md");
-            let opening = if workflow.start.tentative { tentative } else { "" };
-            section("Now: plan", &format!("{opening}{}", include_str!("../../guides/plan.md")))
-        }
-        (Stage::Implement, Some((number, title))) => paragraphs([
-            plan_notes(workflow),
-            section(
-                &format!("Now: implement TODO #{number}, {title}"),
-                include_str!("../../guides/implement.md"),
-            ),
-        ]),
         (Stage::Compound, Some((number, _))) => {
-            let guide = match quick {
-                true => include_str!("../../guides/compound-quick.md"),
-                false => include_str!("../../guides/compound.md"),
-            };
-            paragraphs([caught(workflow), section(&format!("Now: compound TODO #{number}"), guide)])
+            let title = format!("Now: compound TODO #{number}");
+            let guide = if workflow.start.quick { QUICK_COMPOUND_GUIDE } else { COMPOUND_GUIDE };
+            paragraphs([what_was_caught(workflow), section(&title, guide)])
         }
         _ => String::new(),
+    }
+}
+
+fn plan_guide(workflow: &Workflow) -> String {
+    if workflow.start.quick {
+        QUICK_PLAN_GUIDE.to_owned()
+    } else if workflow.start.tentative {
+        format!("{TENTATIVE_GUIDE}{PLAN_GUIDE}")
+    } else {
+        PLAN_GUIDE.to_owned()
     }
 }
 
@@ -93,22 +112,28 @@ fn plan_notes(workflow: &Workflow) -> String {
             && finding.severity > Severity::Info
             && matches!(finding.fate, Fate::Noted | Fate::Waived)
     });
-    section("Notes from plan review", &findings(notes))
+    section("Notes from plan review", &finding_list(notes))
 }
 
-fn caught(workflow: &Workflow) -> String {
-    let blocked = |finding: &&Finding| matches!(finding.fate, Fate::Fixed | Fate::Waived);
-    let mut commands: Vec<_> = workflow.rounds_here().flat_map(|r| &r.failed_commands).collect();
-    commands.sort();
-    commands.dedup();
-    let failures = bullets(commands.iter().map(|command| format!("`{command}` failed.")));
-    let body = findings(workflow.findings_here().filter(blocked)) + &failures;
+fn what_was_caught(workflow: &Workflow) -> String {
+    let once_blocking = workflow
+        .findings_here()
+        .filter(|finding| matches!(finding.fate, Fate::Fixed | Fate::Waived));
+    let failed_commands: BTreeSet<_> =
+        workflow.rounds_here().flat_map(|round| &round.failed_commands).collect();
+    let mut body = finding_list(once_blocking);
+    body += &bullets(failed_commands.iter().map(|command| format!("`{command}` failed.")));
     section("What review and preflight caught in this TODO", &body)
 }
 
-fn findings<'a>(findings: impl Iterator<Item = &'a Finding>) -> String {
-    bullets(findings.map(|finding| {
-        let also: String = finding.alike.iter().map(|text| format!("\nAlso: {text}")).collect();
-        format!("{} {}: {}{also}", finding.id, finding.severity.label(), finding.text)
-    }))
+fn finding_list<'a>(findings: impl Iterator<Item = &'a Finding>) -> String {
+    let mut items = Vec::new();
+    for finding in findings {
+        let mut item = format!("{} {}: {}", finding.id, finding.severity.label(), finding.text);
+        for alike in &finding.alike {
+            item += &format!("\nAlso: {alike}");
+        }
+        items.push(item);
+    }
+    bullets(items)
 }

@@ -1,165 +1,121 @@
-//! The stored index of solutions.
+//! How the index of solutions is stored.
 //!
-//! The file is a table of solutions followed by buckets of postings, chosen by a hash of the term,
-//! so that a query reads only the table and a bucket for each of its terms. Every part begins with
-//! a digest of itself; any fault reads as "no cache".
+//! The first record of the table lists the solutions. Each later one is a bucket that holds the
+//! postings of some terms, chosen by a hash of the term. So a query reads only the list and one
+//! bucket for each of its terms. Any fault reads as "no cache".
 
 use std::collections::HashMap;
-use std::fs::File;
-use std::io::Write;
-use std::os::unix::fs::FileExt;
-use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
-use tempfile::NamedTempFile;
+use wf_base::cache::{CacheFile, Stamp, Table, TableDraft, decode, encode};
 use wf_base::digest;
 use wf_state::Project;
 
-use super::scan::Stamp;
-
-/// Change the number whenever the layout, or what counts as a term, changes.
-const FORMAT: &str = concat!("2 ", env!("CARGO_PKG_VERSION"));
+/// Raise this whenever the layout, or what counts as a term, changes.
+const FORMAT: u32 = 3;
+const SOLUTIONS_RECORD: usize = 0;
+const FIRST_BUCKET_RECORD: usize = 1;
 const BUCKETS: usize = 1024;
-const DIGEST_BYTES: usize = 32;
-/// The file begins with the length of the table.
-const TABLE_START: u64 = 8;
 
-/// For one term: each solution that has it, by its place in the table, and how often.
-pub type Postings = Vec<(u32, u32)>;
-
-#[derive(Clone, Serialize, Deserialize)]
-pub struct Indexed {
-    pub path: String,
-    /// `None` if it has to be read again.
-    pub stamp: Option<Stamp>,
-    pub length: u32,
-    /// One on each line, since thousands of small lists are slow to load.
-    pub files: String,
+/// One solution that has some term.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub struct Posting {
+    /// An index into the list of solutions.
+    pub solution: u32,
+    pub frequency: u32,
 }
 
-impl Indexed {
+pub type PostingsByTerm = HashMap<String, Vec<Posting>>;
+
+/// Each term's postings stay encoded, so that finding one term does not decode the others.
+type Bucket<'a> = Vec<(&'a str, &'a [u8])>;
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct IndexedSolution {
+    pub path: String,
+    /// This is `None` if the file has to be read again.
+    pub stamp: Option<Stamp>,
+    pub term_count: u32,
+    /// The files that it is about, one on each line, since thousands of small lists are slow to load.
+    pub file_lines: String,
+}
+
+impl IndexedSolution {
     pub fn files(&self) -> impl Iterator<Item = &str> {
-        self.files.lines()
+        self.file_lines.lines()
     }
 }
 
 pub struct Cache {
-    pub solutions: Vec<Indexed>,
-    file: File,
-    /// Where each bucket begins, and where the last one ends.
-    bounds: Vec<u64>,
+    pub solutions: Vec<IndexedSolution>,
+    table: Table,
 }
 
 impl Cache {
     pub fn open(project: &Project) -> Option<Self> {
-        let file = File::open(path(project)).ok()?;
-        let size = file.metadata().ok()?.len();
-        let mut length = [0; TABLE_START as usize];
-        file.read_exact_at(&mut length, 0).ok()?;
-        let end = TABLE_START.checked_add(u64::from_le_bytes(length)).filter(|end| *end <= size)?;
-        let (format, solutions, bounds): (String, _, Vec<u64>) =
-            postcard::from_bytes(&read_part(&file, TABLE_START, end)?[DIGEST_BYTES..]).ok()?;
-        let bounds: Vec<_> = bounds.into_iter().map(|bound| end.saturating_add(bound)).collect();
-        let is_whole = bounds.len() == BUCKETS + 1 && bounds[BUCKETS] == size;
-        (format == FORMAT && is_whole).then_some(Self { solutions, file, bounds })
+        let table = cache_file(project).open_table()?;
+        let solutions = decode(&table.record(SOLUTIONS_RECORD)?)?;
+        Some(Self { solutions, table })
     }
 
-    pub fn postings(&self, term: &str) -> Option<Postings> {
-        let bucket = self.bucket(bucket_of(term))?;
-        let terms: Vec<(&str, &[u8])> = postcard::from_bytes(&bucket[DIGEST_BYTES..]).ok()?;
-        let found = terms.into_iter().find(|(each, _)| *each == term);
-        found.map_or(Some(Vec::new()), |(_, postings)| self.decode(postings))
-    }
-
-    pub fn all_postings(&self) -> Option<HashMap<String, Postings>> {
-        let mut all = HashMap::new();
-        for number in 0..BUCKETS {
-            let bucket = self.bucket(number)?;
-            let terms: Vec<(String, &[u8])> = postcard::from_bytes(&bucket[DIGEST_BYTES..]).ok()?;
-            for (term, postings) in terms {
-                all.insert(term, self.decode(postings)?);
+    /// The list is empty if no solution has `term`. Returns `None` if the cache is damaged.
+    pub fn postings(&self, term: &str) -> Option<Vec<Posting>> {
+        let record = self.table.record(FIRST_BUCKET_RECORD + bucket_of(term))?;
+        for (stored_term, postings) in decode::<Bucket<'_>>(&record)? {
+            if stored_term == term {
+                return self.decode_postings(postings);
             }
         }
-        Some(all)
+        Some(Vec::new())
     }
 
-    fn bucket(&self, number: usize) -> Option<Vec<u8>> {
-        read_part(&self.file, self.bounds[number], self.bounds[number + 1])
+    /// Returns `None` if the cache is damaged.
+    pub fn all_postings(&self) -> Option<PostingsByTerm> {
+        let mut by_term = HashMap::new();
+        for bucket in 0..BUCKETS {
+            let record = self.table.record(FIRST_BUCKET_RECORD + bucket)?;
+            for (term, postings) in decode::<Bucket<'_>>(&record)? {
+                by_term.insert(term.to_owned(), self.decode_postings(postings)?);
+            }
+        }
+        Some(by_term)
     }
 
-    fn decode(&self, bytes: &[u8]) -> Option<Postings> {
-        let postings: Postings = postcard::from_bytes(bytes).ok()?;
-        postings
-            .iter()
-            .all(|&(place, _)| (place as usize) < self.solutions.len())
-            .then_some(postings)
+    fn decode_postings(&self, bytes: &[u8]) -> Option<Vec<Posting>> {
+        let postings: Vec<Posting> = decode(bytes)?;
+        if postings.iter().any(|posting| posting.solution as usize >= self.solutions.len()) {
+            return None;
+        }
+        Some(postings)
     }
 }
 
-/// A cache that is being made. It replaces the old one only when it is complete.
-pub struct Draft {
-    file: NamedTempFile,
-    began: (i64, i64),
+/// Starts a new cache. Returns `None` if the state folder cannot be written.
+pub fn draft(project: &Project) -> Option<TableDraft> {
+    project.make_state_dir().ok()?;
+    cache_file(project).draft_table()
 }
 
-impl Draft {
-    /// `None` if the state folder cannot be written.
-    pub fn begin(project: &Project) -> Option<Self> {
-        let folder = project.make_state_dir().ok()?;
-        let file =
-            tempfile::Builder::new().prefix(wf_base::file::TEMP_PREFIX).tempfile_in(folder).ok()?;
-        Some(Self { began: Stamp::of(&file.as_file().metadata().ok()?).changed, file })
+/// Replaces the old cache. A failure only makes the next call slower.
+pub fn store(draft: TableDraft, solutions: &[IndexedSolution], postings: &PostingsByTerm) {
+    let mut buckets = vec![Vec::new(); BUCKETS];
+    #[expect(clippy::iter_over_hash_type, reason = "the order within a bucket does not matter")]
+    for (term, postings) in postings {
+        buckets[bucket_of(term)].push((term, encode(postings)));
     }
-
-    /// Whether `stamp` will tell of the next change. File times move in ticks, so a file that was
-    /// changed in the tick in which this began could change again unnoticed.
-    pub fn can_trust(&self, stamp: &Stamp) -> bool {
-        stamp.changed < self.began
-    }
-
-    pub fn finish(
-        mut self,
-        project: &Project,
-        solutions: &[Indexed],
-        postings: &HashMap<String, Postings>,
-    ) -> Option<()> {
-        let mut buckets = vec![Vec::new(); BUCKETS];
-        for (term, postings) in Vec::from_iter(postings.iter().filter(|(_, it)| !it.is_empty())) {
-            buckets[bucket_of(term)].push((term, postcard::to_stdvec(postings).ok()?));
-        }
-        let (mut body, mut bounds) = (Vec::new(), vec![0]);
-        for bucket in &buckets {
-            body.extend(part(bucket)?);
-            bounds.push(body.len() as u64);
-        }
-        let table = part(&(FORMAT, solutions, bounds))?;
-        for bytes in [&(table.len() as u64).to_le_bytes()[..], &table, &body] {
-            self.file.write_all(bytes).ok()?;
-        }
-        self.file.persist(path(project)).ok().map(drop)
-    }
+    let mut records = vec![encode(&solutions)];
+    records.extend(buckets.iter().map(encode));
+    draft.finish(&records);
 }
 
-/// Projects in one repository share a state folder, so each has a name of its own.
-fn path(project: &Project) -> PathBuf {
+/// Projects in one repository share a state folder, so each has a file of its own.
+fn cache_file(project: &Project) -> CacheFile {
     let root = project.root.strip_prefix(project.top()).unwrap_or(&project.root);
-    let id = digest(root.as_os_str().as_encoded_bytes());
-    project.state_dir.join(format!("solutions-{}.index", &id[..8]))
+    let root_id = digest(root.as_os_str().as_encoded_bytes());
+    let path = project.state_dir.join(format!("solutions-{}.index", &root_id[..8]));
+    CacheFile::new(Some(path), &(FORMAT, env!("CARGO_PKG_VERSION")))
 }
 
 fn bucket_of(term: &str) -> usize {
-    term.bytes().fold(0, |hash, byte| (hash * 31 + usize::from(byte)) % BUCKETS)
-}
-
-fn part(value: &impl Serialize) -> Option<Vec<u8>> {
-    let bytes = postcard::to_stdvec(value).ok()?;
-    Some([digest(&bytes).as_bytes(), &bytes].concat())
-}
-
-/// The bytes of a [`part`], digest included, if they are intact.
-fn read_part(file: &File, start: u64, end: u64) -> Option<Vec<u8>> {
-    let mut bytes = vec![0; usize::try_from(end.checked_sub(start)?).ok()?];
-    file.read_exact_at(&mut bytes, start).ok()?;
-    let (stored, content) = bytes.split_at_checked(DIGEST_BYTES)?;
-    (stored == digest(content).as_bytes()).then_some(bytes)
+    crc32fast::hash(term.as_bytes()) as usize % BUCKETS
 }

@@ -2,7 +2,6 @@
 
 use std::collections::BTreeSet;
 
-use super::rank;
 use super::terms::{Wanted, terms};
 use crate::estimate_tokens;
 
@@ -11,49 +10,80 @@ const LINE_TOKENS: usize = 4;
 
 /// The passages of `body` that share most with the query, in their order and within `tokens`.
 pub fn excerpt(body: &str, wanted: &Wanted, tokens: usize) -> String {
-    let longest = (tokens / 2).saturating_sub(LINE_TOKENS).max(1);
-    let lines = body.lines().filter(|line| !line.trim_start().starts_with("```"));
-    let passages: Vec<_> = lines.flat_map(|line| passages(line, longest)).collect();
-    let own: Vec<f32> = passages.iter().map(|passage| score(passage, wanted)).collect();
-    // What follows a match tends to explain it.
-    let merit = |at: usize| own[at] + at.checked_sub(1).map_or(0.0, |before| own[before] / 3.0);
-    let mut order: Vec<_> = (0..passages.len()).collect();
-    order.sort_by(|&a, &b| merit(b).total_cmp(&merit(a)));
+    let max_passage_tokens = (tokens / 2).saturating_sub(LINE_TOKENS).max(1);
+    let mut passages = Vec::new();
+    for line in body.lines() {
+        let is_code_fence = line.trim_start().starts_with("```");
+        if !is_code_fence {
+            passages.extend(split_into_passages(line, max_passage_tokens));
+        }
+    }
 
     let mut room = tokens;
     let mut chosen = BTreeSet::new();
-    for at in order {
-        let Some(left) = room.checked_sub(estimate_tokens(passages[at]) + LINE_TOKENS) else {
+    for index in best_first(&passages, wanted) {
+        let cost = estimate_tokens(passages[index]) + LINE_TOKENS;
+        if cost > room {
             break;
-        };
-        room = left;
-        chosen.insert(at);
+        }
+        room -= cost;
+        chosen.insert(index);
     }
-    let shown = chosen.iter().map(|&at| {
-        let follows = at == 0 || chosen.contains(&(at - 1));
-        format!("{}{}", if follows { "" } else { "… " }, passages[at])
-    });
-    shown.collect::<Vec<_>>().join("\n")
+
+    let mut lines = Vec::new();
+    for &index in &chosen {
+        let follows_a_gap = index > 0 && !chosen.contains(&(index - 1));
+        let gap_mark = if follows_a_gap { "… " } else { "" };
+        lines.push(format!("{gap_mark}{}", passages[index]));
+    }
+    lines.join("\n")
+}
+
+/// The indexes of `passages`, best first.
+fn best_first(passages: &[&str], wanted: &Wanted) -> Vec<usize> {
+    let mut merits = Vec::with_capacity(passages.len());
+    let mut previous_score = 0.0;
+    for passage in passages {
+        let score = score(passage, wanted);
+        // What follows a match tends to explain it.
+        merits.push(score + previous_score / 3.0);
+        previous_score = score;
+    }
+    let mut order: Vec<usize> = (0..passages.len()).collect();
+    order.sort_by(|&a, &b| merits[b].total_cmp(&merits[a]));
+    order
 }
 
 fn score(passage: &str, wanted: &Wanted) -> f32 {
-    let shared: BTreeSet<_> = terms(passage).iter().filter_map(|t| wanted.find(t)).collect();
-    shared.into_iter().map(|term| rank::weight(wanted.terms[term].1)).sum()
+    let shared: BTreeSet<usize> =
+        terms(passage).iter().filter_map(|term| wanted.index_of(term)).collect();
+    shared.into_iter().map(|index| wanted.terms[index].role.weight()).sum()
 }
 
-/// `line` in pieces of at most `tokens`, cut between sentences if possible, else between words.
-fn passages(line: &str, tokens: usize) -> Vec<&str> {
-    if estimate_tokens(line) <= tokens || line.chars().nth(1).is_none() {
+/// Halves `line` until each piece has at most `tokens`.
+fn split_into_passages(line: &str, tokens: usize) -> Vec<&str> {
+    let can_be_cut = line.chars().nth(1).is_some();
+    if estimate_tokens(line) <= tokens || !can_be_cut {
         return vec![line];
     }
-    let middle =
-        line.ceil_char_boundary(line.len() / 2).min(line.floor_char_boundary(line.len() - 1));
-    let near_middle = |at: &usize| (line.len() / 8..line.len() * 7 / 8).contains(at);
-    let cut_after = |mark: &str| {
-        let ends = line.match_indices(mark).map(|(at, _)| at + mark.len());
-        ends.filter(near_middle).min_by_key(|at| at.abs_diff(middle))
-    };
-    let (head, tail) =
-        line.split_at([". ", "。", " "].into_iter().find_map(cut_after).unwrap_or(middle));
-    [passages(head.trim_end(), tokens), passages(tail, tokens)].concat()
+    let (head, tail) = line.split_at(cut_near_middle(line));
+    let mut passages = split_into_passages(head.trim_end(), tokens);
+    passages.extend(split_into_passages(tail, tokens));
+    passages
+}
+
+/// Where to cut `line` in two: between sentences if possible, else between words, else anywhere.
+fn cut_near_middle(line: &str) -> usize {
+    let last_character = line.floor_char_boundary(line.len() - 1);
+    let middle = line.ceil_char_boundary(line.len() / 2).min(last_character);
+    let acceptable = line.len() / 8..line.len() * 7 / 8;
+    for separator in [". ", "。", " "] {
+        let cuts = line.match_indices(separator).map(|(start, _)| start + separator.len());
+        let nearest =
+            cuts.filter(|cut| acceptable.contains(cut)).min_by_key(|cut| cut.abs_diff(middle));
+        if let Some(cut) = nearest {
+            return cut;
+        }
+    }
+    middle
 }

@@ -1,12 +1,14 @@
 //! Which solutions have which terms, kept in step with the files.
 
+use std::cell::LazyCell;
 use std::collections::HashMap;
 
+use wf_base::cache::Stamp;
 use wf_base::text::{one_line, shorten};
 use wf_state::Project;
 
-use super::cache::{Cache, Draft, Indexed, Postings};
-use super::scan::{self, Found};
+use super::cache::{self, Cache, IndexedSolution, Posting, PostingsByTerm};
+use super::scan::{self, SolutionFile};
 use super::terms::{Counter, Wanted};
 use crate::{Problem, folder, front_matter};
 
@@ -15,17 +17,18 @@ const MIN_CACHED: usize = 16;
 const MAX_TITLE_CHARS: usize = 120;
 const TITLE_WEIGHT: u32 = 3;
 const KEYWORD_WEIGHT: u32 = 2;
+const BODY_WEIGHT: u32 = 1;
 
 /// A solution's text, taken apart.
-pub struct Text<'a> {
+pub struct SolutionText<'a> {
     pub title: String,
     pub body: &'a str,
     keywords: String,
     files: Vec<String>,
 }
 
-impl<'a> Text<'a> {
-    pub fn of(path: &str, text: &'a str) -> Self {
+impl<'a> SolutionText<'a> {
+    pub fn parse(path: &str, text: &'a str) -> Self {
         let front_matter::Parsed { title, files, keywords, body } = front_matter::parse(text);
         let title = title.unwrap_or_else(|| one_line(folder::stem(path)));
         Self { title: shorten(&title, MAX_TITLE_CHARS), body, keywords, files }
@@ -34,118 +37,167 @@ impl<'a> Text<'a> {
 
 /// Every readable solution, and the postings of one query's terms.
 pub struct Index {
-    pub solutions: Vec<Indexed>,
-    /// In the order of [`Wanted::terms`].
-    pub postings: Vec<Postings>,
+    pub solutions: Vec<IndexedSolution>,
+    /// These are in the order of [`Wanted::terms`].
+    pub postings: Vec<Vec<Posting>>,
+}
+
+/// The files on disk, compared with a cache.
+struct Comparison<'a> {
+    /// The indexes in the cache of the solutions that have not changed.
+    unchanged: Vec<usize>,
+    /// The files that are new, or may have changed.
+    unknown: Vec<&'a SolutionFile>,
 }
 
 impl Index {
     pub fn open(project: &Project, wanted: &Wanted, problems: &mut Vec<Problem>) -> Self {
-        let mut found = scan::solutions(project, problems);
-        let is_cached = found.len() >= MIN_CACHED;
-        let cache = is_cached.then(|| Cache::open(project)).flatten();
-        let mut kept = cache.as_ref().map_or_else(Vec::new, |cache| still_good(cache, &found));
-
-        // A file that cannot be read is never in the cache, and must not make it seem out of date.
-        if let Some(cache) = &cache
-            && kept.iter().flatten().count() == cache.solutions.len()
-            && let Some(unreadable) = all_unreadable(project, &found, &kept)
-            && let Some(postings) =
-                wanted.terms.iter().map(|(term, _)| cache.postings(term)).collect()
-        {
-            problems.extend(unreadable);
-            return Self { solutions: cache.solutions.clone(), postings };
+        let files = scan::solutions(project, problems);
+        let mut builder = Builder::default();
+        let mut files_to_read: Vec<&SolutionFile> = files.iter().collect();
+        let mut draft = None;
+        if files.len() >= MIN_CACHED {
+            if let Some(cache) = Cache::open(project) {
+                let comparison = compare(&cache, &files);
+                // A file that cannot be read is never in the cache, and does not put it out of date.
+                if comparison.unchanged.len() == cache.solutions.len()
+                    && let Some(unreadable) =
+                        problems_if_all_unreadable(project, &comparison.unknown)
+                    && let Some(postings) = cached_postings(&cache, wanted)
+                {
+                    problems.extend(unreadable);
+                    return Self { solutions: cache.solutions, postings };
+                }
+                if let Some(postings) = cache.all_postings() {
+                    builder.carry_over(&cache.solutions, postings, &comparison.unchanged);
+                    files_to_read = comparison.unknown;
+                }
+            }
+            // The draft begins before any file is read, so that it can tell which stamps to trust.
+            draft = cache::draft(project);
         }
 
-        let draft = is_cached.then(|| Draft::begin(project)).flatten();
-        let mut all = Builder::default();
-        match cache.and_then(|cache| Some((cache.all_postings()?, cache.solutions))) {
-            Some((postings, solutions)) => all.carry_over(solutions, postings, &kept),
-            None => kept = vec![None; found.len()],
-        }
-        for file in &mut found {
-            file.stamp.take_if(|stamp| !draft.as_ref().is_some_and(|draft| draft.can_trust(stamp)));
-        }
-        for (file, _) in found.into_iter().zip(kept).filter(|(_, kept)| kept.is_none()) {
+        for file in files_to_read {
+            let mut trusted_stamp = None;
+            if let Some(draft) = &draft
+                && let Some(stamp) = file.stamp
+                && draft.can_trust(&stamp)
+            {
+                trusted_stamp = Some(stamp);
+            }
             match folder::read(project, &file.path) {
-                Ok(text) => all.add(file, &text),
+                Ok(text) => builder.add(&file.path, trusted_stamp, &text),
                 Err(problem) => problems.push(problem),
             }
         }
-        let Builder { solutions, mut postings, .. } = all;
-        // Failing to store the cache only makes the next call slower.
-        draft.and_then(|draft| draft.finish(project, &solutions, &postings));
-        let of_term = |(term, _): &(String, _)| postings.remove(term).unwrap_or_default();
-        Self { solutions, postings: wanted.terms.iter().map(of_term).collect() }
+        if let Some(draft) = draft {
+            cache::store(draft, &builder.solutions, &builder.postings);
+        }
+        builder.into_index(wanted)
     }
 }
 
-/// For each file, its place in the cache if it has not changed since.
-fn still_good(cache: &Cache, found: &[Found]) -> Vec<Option<usize>> {
-    let known = &cache.solutions;
-    let mut places: Option<HashMap<&str, usize>> = None;
-    let place_of = |(at, file): (usize, &Found)| {
-        // A folder that has not changed is listed in the same order as before.
-        let place = match known.get(at) {
-            Some(same) if same.path == file.path => at,
-            _ => *places
-                .get_or_insert_with(|| known.iter().map(|it| it.path.as_str()).zip(0..).collect())
-                .get(file.path.as_str())?,
+fn compare<'a>(cache: &Cache, files: &'a [SolutionFile]) -> Comparison<'a> {
+    let index_by_path = LazyCell::new(|| {
+        let paths = cache.solutions.iter().map(|solution| solution.path.as_str());
+        paths.zip(0..).collect::<HashMap<&str, usize>>()
+    });
+    let mut comparison = Comparison { unchanged: Vec::new(), unknown: Vec::new() };
+    for (position, file) in files.iter().enumerate() {
+        // A folder that has not changed is listed in the same order as before, which saves a search.
+        let index = match cache.solutions.get(position) {
+            Some(solution) if solution.path == file.path => Some(position),
+            _ => index_by_path.get(file.path.as_str()).copied(),
         };
-        (file.stamp.is_some() && known[place].stamp == file.stamp).then_some(place)
-    };
-    found.iter().enumerate().map(place_of).collect()
+        if let Some(index) = index
+            && file.stamp.is_some()
+            && cache.solutions[index].stamp == file.stamp
+        {
+            comparison.unchanged.push(index);
+        } else {
+            comparison.unknown.push(file);
+        }
+    }
+    comparison
 }
 
-/// Why each file that is not `kept` cannot be read; `None` if one can.
-fn all_unreadable(
-    project: &Project,
-    found: &[Found],
-    kept: &[Option<usize>],
-) -> Option<Vec<Problem>> {
-    let unknown = found.iter().zip(kept).filter(|(_, kept)| kept.is_none());
-    unknown.map(|(file, _)| folder::read(project, &file.path).err()).collect()
+/// Why each of `files` cannot be read. Returns `None` as soon as one of them can be.
+fn problems_if_all_unreadable(project: &Project, files: &[&SolutionFile]) -> Option<Vec<Problem>> {
+    let mut problems = Vec::new();
+    for file in files {
+        match folder::read(project, &file.path) {
+            Ok(_) => return None,
+            Err(problem) => problems.push(problem),
+        }
+    }
+    Some(problems)
 }
 
+/// Returns `None` if the cache is damaged.
+fn cached_postings(cache: &Cache, wanted: &Wanted) -> Option<Vec<Vec<Posting>>> {
+    wanted.terms.iter().map(|term| cache.postings(&term.text)).collect()
+}
+
+/// The postings of every term, while they are being brought up to date.
 #[derive(Default)]
 struct Builder {
-    solutions: Vec<Indexed>,
-    postings: HashMap<String, Postings>,
+    solutions: Vec<IndexedSolution>,
+    postings: PostingsByTerm,
     counter: Counter,
 }
 
 impl Builder {
+    /// Takes over the `unchanged` ones of the `old_solutions`, and renumbers their `postings`.
     fn carry_over(
         &mut self,
-        solutions: Vec<Indexed>,
-        mut postings: HashMap<String, Postings>,
-        kept: &[Option<usize>],
+        old_solutions: &[IndexedSolution],
+        mut postings: PostingsByTerm,
+        unchanged: &[usize],
     ) {
-        let mut moved_to = vec![None; solutions.len()];
-        for &place in kept.iter().flatten() {
-            moved_to[place] = Some(self.solutions.len() as u32);
-            self.solutions.push(solutions[place].clone());
+        let mut new_indexes = vec![None; old_solutions.len()];
+        for &old_index in unchanged {
+            new_indexes[old_index] = Some(self.solutions.len() as u32);
+            self.solutions.push(old_solutions[old_index].clone());
         }
         postings.retain(|_, list| {
-            list.retain_mut(|(place, _)| {
-                moved_to[*place as usize].map(|new| *place = new).is_some()
+            list.retain_mut(|posting| {
+                let Some(new_index) = new_indexes[posting.solution as usize] else { return false };
+                posting.solution = new_index;
+                true
             });
             !list.is_empty()
         });
         self.postings = postings;
     }
 
-    fn add(&mut self, Found { path, stamp }: Found, text: &str) {
-        let Text { title, body, keywords, files } = Text::of(&path, text);
-        let parts = [(&*title, TITLE_WEIGHT), (&*keywords, KEYWORD_WEIGHT), (body, 1)];
-        let (length, counts) = self.counter.count(&parts);
-        for (id, frequency) in counts {
-            let (term, posting) = (self.counter.term(id), (self.solutions.len() as u32, frequency));
-            match self.postings.get_mut(term) {
-                Some(postings) => postings.push(posting),
-                None => drop(self.postings.insert(term.to_owned(), vec![posting])),
+    fn add(&mut self, path: &str, stamp: Option<Stamp>, text: &str) {
+        let SolutionText { title, body, keywords, files } = SolutionText::parse(path, text);
+        let parts = [(&*title, TITLE_WEIGHT), (&*keywords, KEYWORD_WEIGHT), (body, BODY_WEIGHT)];
+        let counts = self.counter.count(&parts);
+        let solution = self.solutions.len() as u32;
+        for (id, frequency) in counts.frequencies {
+            let term = self.counter.term(id);
+            let posting = Posting { solution, frequency };
+            // Looking first saves a copy of the term in the usual case, where it is known.
+            if let Some(postings) = self.postings.get_mut(term) {
+                postings.push(posting);
+            } else {
+                self.postings.insert(term.to_owned(), vec![posting]);
             }
         }
-        self.solutions.push(Indexed { path, stamp, length, files: files.join("\n") });
+        self.solutions.push(IndexedSolution {
+            path: path.to_owned(),
+            stamp,
+            term_count: counts.term_count,
+            file_lines: files.join("\n"),
+        });
+    }
+
+    fn into_index(mut self, wanted: &Wanted) -> Index {
+        let mut postings = Vec::with_capacity(wanted.terms.len());
+        for term in &wanted.terms {
+            postings.push(self.postings.remove(&term.text).unwrap_or_default());
+        }
+        Index { solutions: self.solutions, postings }
     }
 }

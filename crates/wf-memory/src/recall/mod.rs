@@ -16,8 +16,9 @@ use serde::Serialize;
 use wf_base::text::{one_line, printable};
 use wf_state::Project;
 
-use self::index::{Index, Text};
-use self::rank::{Candidate, Ranked, Strictness};
+use self::cache::IndexedSolution;
+use self::index::{Index, SolutionText};
+use self::rank::{Candidate, Match, Ranked, Strictness};
 use self::terms::{Counter, Wanted};
 use crate::entry::{Category, Entry};
 use crate::{Problem, estimate_tokens, folder, memory};
@@ -102,15 +103,19 @@ impl fmt::Display for Hit {
         let Some(title) = &self.title else {
             return write!(out, "- {:?}{stale}: {}", self.kind, self.text);
         };
-        let place = if self.excerpt { "excerpt; the rest is in " } else { "" };
-        write!(out, "- Solution{stale}: {title} ({place}{})", one_line(&self.path))?;
-        self.text.lines().try_for_each(|line| write!(out, "\n  {line}"))
+        let excerpt_note = if self.excerpt { "excerpt; the rest is in " } else { "" };
+        write!(out, "- Solution{stale}: {title} ({excerpt_note}{})", one_line(&self.path))?;
+        for line in self.text.lines() {
+            write!(out, "\n  {line}")?;
+        }
+        Ok(())
     }
 }
 
 /// The solutions and on-demand entries that bear on `query`, best first and stale ones last.
 /// With nothing relevant there are none.
 pub fn recall(project: &Project, query: &Query<'_>) -> (Vec<Hit>, Vec<Problem>) {
+    // One long solution must leave room for the other hits.
     let share = if query.limit > 1 { query.budget_tokens / 2 } else { query.budget_tokens };
     find(project, query, Strictness::Relevant, share.min(MAX_SOLUTION_TOKENS))
 }
@@ -124,121 +129,187 @@ pub fn search(project: &Project, text: &str, limit: usize) -> (Vec<Hit>, Vec<Pro
 /// Reads every solution, without the cache.
 pub fn solution_problems(project: &Project) -> Vec<Problem> {
     let mut problems = Vec::new();
-    let found = scan::solutions(project, &mut problems);
-    problems.extend(found.iter().filter_map(|file| folder::read(project, &file.path).err()));
+    for file in scan::solutions(project, &mut problems) {
+        if let Err(problem) = folder::read(project, &file.path) {
+            problems.push(problem);
+        }
+    }
     problems.sort_by(|a, b| a.path.cmp(&b.path));
     problems
 }
 
+/// `solution_tokens` is the most that the text of one solution may take.
 fn find(
     project: &Project,
     query: &Query<'_>,
     strictness: Strictness,
     solution_tokens: usize,
 ) -> (Vec<Hit>, Vec<Problem>) {
-    let (mut hits, mut problems) = (Vec::new(), Vec::new());
+    let mut problems = Vec::new();
     let wanted = Wanted::new(query.text, query.files);
     let mut entries = memory::load_entries(project, &mut problems);
     if wanted.terms.is_empty() && query.files.is_empty() {
-        return (hits, problems);
+        return (Vec::new(), problems);
     }
-    entries.retain(|entry| strictness == Strictness::AnyWord || entry.category.is_on_demand());
-    let index = Index::open(project, &wanted, &mut problems);
-    let ranked = rank::rank(&wanted, &candidates(&wanted, &entries, &index), strictness);
-
-    let mut room = query.budget_tokens;
-    let is_stale = |ranked: &Ranked| match entries.get(ranked.candidate) {
-        Some(entry) => folder::all_gone(project, &entry.files),
-        None => {
-            folder::all_gone(project, index.solutions[ranked.candidate - entries.len()].files())
-        }
-    };
+    if strictness == Strictness::Relevant {
+        entries.retain(|entry| entry.category.is_on_demand());
+    }
+    let collection = Collection { entries, index: Index::open(project, &wanted, &mut problems) };
+    let ranked = rank::rank(&wanted, &collection.candidates(&wanted), strictness);
+    let is_stale = |candidate| collection.document(candidate).is_stale(project);
     // Twice the limit leaves something to fall back on when a hit does not fit.
-    for (ranked, stale) in rank::best(ranked, query.limit.saturating_mul(2), strictness, is_stale) {
-        let hit = match entries.get(ranked.candidate) {
-            Some(entry) => Some(entry_hit(entry, ranked.score, stale)),
-            None => {
-                let path = &index.solutions[ranked.candidate - entries.len()].path;
-                let hit = folder::read(project, path).map_err(|problem| problems.push(problem));
-                hit.ok().and_then(|text| {
-                    let hit = solution_hit(&Text::of(path, &text), path, ranked.score, stale);
-                    fit(hit, &wanted, room, solution_tokens)
-                })
-            }
-        };
-        // A person wants every file that matches; the agent gains nothing from a second copy.
-        let is_copy = |hit: &Hit| {
-            hits.iter().any(|it: &Hit| (&it.title, &it.text) == (&hit.title, &hit.text))
-        };
-        let hit = hit.filter(|hit| strictness == Strictness::AnyWord || !is_copy(hit));
-        if let Some((left, hit)) = hit.and_then(|hit| Some((room.checked_sub(cost(&hit))?, hit))) {
-            room = left;
-            hits.push(hit);
-        }
+    let best = rank::best(ranked, query.limit.saturating_mul(2), strictness, is_stale);
+
+    let mut hits: Vec<Hit> = Vec::new();
+    let mut room = query.budget_tokens;
+    for ranked in best {
         if hits.len() == query.limit {
             break;
+        }
+        let hit = match collection.document(ranked.candidate) {
+            Document::Entry(entry) => Some(entry_hit(entry, ranked)),
+            Document::Solution(solution) => match solution_hit(project, &solution.path, ranked) {
+                Ok(whole) => cut_to_fit(whole, &wanted, room, solution_tokens),
+                Err(problem) => {
+                    problems.push(problem);
+                    None
+                }
+            },
+        };
+        let Some(hit) = hit else { continue };
+        // A person wants every file that matches, but the agent gains nothing from a second copy.
+        let is_same = |earlier: &Hit| earlier.title == hit.title && earlier.text == hit.text;
+        if strictness == Strictness::Relevant && hits.iter().any(is_same) {
+            continue;
+        }
+        let tokens = tokens_of(&hit);
+        if tokens <= room {
+            room -= tokens;
+            hits.push(hit);
         }
     }
     (hits, problems)
 }
 
-/// The entries, then the solutions.
-fn candidates<'a>(wanted: &Wanted, entries: &'a [Entry], index: &'a Index) -> Vec<Candidate<'a>> {
-    let mut counter = Counter::default();
-    let mut candidates = Vec::with_capacity(entries.len() + index.solutions.len());
-    for entry in entries {
-        let text = entry.content.to_string();
-        let (length, counts) = counter.count(&[(&text, 1)]);
-        let known = counts.iter().filter_map(|&(id, n)| Some((wanted.find(counter.term(id))?, n)));
-        candidates.push(Candidate {
-            solution: None,
-            length,
-            matches: known.collect(),
-            count: entry.count,
-            concerns_files: entry.files.iter().any(|file| wanted.is_in_play(file)),
-            names_file: wanted.is_named_in(&text),
-        });
-    }
-    candidates.extend(index.solutions.iter().map(|solution| Candidate {
-        solution: Some(&solution.path),
-        length: solution.length,
-        matches: Vec::new(),
-        count: 1,
-        concerns_files: solution.files().any(|file| wanted.is_in_play(file)),
-        names_file: false,
-    }));
-    for (term, postings) in index.postings.iter().enumerate() {
-        for &(solution, frequency) in postings {
-            candidates[entries.len() + solution as usize].matches.push((term, frequency));
+/// All that can be found. The entries are numbered first, and the solutions after them.
+struct Collection {
+    entries: Vec<Entry>,
+    index: Index,
+}
+
+enum Document<'a> {
+    Entry(&'a Entry),
+    Solution(&'a IndexedSolution),
+}
+
+impl Document<'_> {
+    fn is_stale(&self, project: &Project) -> bool {
+        match self {
+            Self::Entry(entry) => folder::all_gone(project, &entry.files),
+            Self::Solution(solution) => folder::all_gone(project, solution.files()),
         }
     }
-    candidates
 }
 
-fn entry_hit(entry: &Entry, score: f32, stale: bool) -> Hit {
-    let (text, path) = (entry.content.to_string(), entry.source.clone());
-    Hit { kind: Kind::of(entry.category), title: None, text, excerpt: false, path, score, stale }
+impl Collection {
+    fn document(&self, number: usize) -> Document<'_> {
+        match self.entries.get(number) {
+            Some(entry) => Document::Entry(entry),
+            None => Document::Solution(&self.index.solutions[number - self.entries.len()]),
+        }
+    }
+
+    /// A candidate for each document, in the order of their numbers.
+    fn candidates(&self, wanted: &Wanted) -> Vec<Candidate<'_>> {
+        let mut candidates = Vec::with_capacity(self.entries.len() + self.index.solutions.len());
+        let mut counter = Counter::default();
+        for entry in &self.entries {
+            candidates.push(entry_candidate(entry, wanted, &mut counter));
+        }
+        for solution in &self.index.solutions {
+            candidates.push(Candidate {
+                solution_path: Some(&solution.path),
+                term_count: solution.term_count,
+                matches: Vec::new(),
+                times_recorded: 1,
+                concerns_files: solution.files().any(|file| wanted.is_in_play(file)),
+                names_file: false,
+            });
+        }
+        for (term, postings) in self.index.postings.iter().enumerate() {
+            for posting in postings {
+                let number = self.entries.len() + posting.solution as usize;
+                candidates[number].matches.push(Match { term, frequency: posting.frequency });
+            }
+        }
+        candidates
+    }
 }
 
-fn solution_hit(solution: &Text<'_>, path: &str, score: f32, stale: bool) -> Hit {
-    let (title, path) = (Some(solution.title.clone()), path.to_owned());
+fn entry_candidate(entry: &Entry, wanted: &Wanted, counter: &mut Counter) -> Candidate<'static> {
+    let text = entry.content.to_string();
+    let counts = counter.count(&[(&text, 1)]);
+    let mut matches = Vec::new();
+    for (id, frequency) in counts.frequencies {
+        if let Some(term) = wanted.index_of(counter.term(id)) {
+            matches.push(Match { term, frequency });
+        }
+    }
+    Candidate {
+        solution_path: None,
+        term_count: counts.term_count,
+        matches,
+        times_recorded: entry.count,
+        concerns_files: entry.files.iter().any(|file| wanted.is_in_play(file)),
+        names_file: wanted.is_named_in(&text),
+    }
+}
+
+fn entry_hit(entry: &Entry, ranked: Ranked) -> Hit {
+    Hit {
+        kind: Kind::of(entry.category),
+        title: None,
+        text: entry.content.to_string(),
+        excerpt: false,
+        path: entry.source.clone(),
+        score: ranked.score,
+        stale: ranked.is_stale,
+    }
+}
+
+/// The whole solution at `path`, without its blank lines.
+fn solution_hit(project: &Project, path: &str, ranked: Ranked) -> Result<Hit, Problem> {
+    let text = folder::read(project, path)?;
+    let solution = SolutionText::parse(path, &text);
     let body = printable(solution.body);
     let lines: Vec<_> = body.lines().map(str::trim_end).filter(|line| !line.is_empty()).collect();
-    Hit { kind: Kind::Solution, title, text: lines.join("\n"), excerpt: false, path, score, stale }
+    Ok(Hit {
+        kind: Kind::Solution,
+        title: Some(solution.title),
+        text: lines.join("\n"),
+        excerpt: false,
+        path: path.to_owned(),
+        score: ranked.score,
+        stale: ranked.is_stale,
+    })
 }
 
-/// Cuts a solution down to `allowance` tokens of text and `room` tokens in all.
-fn fit(mut hit: Hit, wanted: &Wanted, room: usize, allowance: usize) -> Option<Hit> {
-    if estimate_tokens(&hit.text) <= allowance && cost(&hit) <= room {
-        return Some(hit);
+/// Cuts a solution down to `max_text_tokens` of text and `room` tokens in all. Returns `None` if
+/// too little would be left.
+fn cut_to_fit(whole: Hit, wanted: &Wanted, room: usize, max_text_tokens: usize) -> Option<Hit> {
+    if estimate_tokens(&whole.text) <= max_text_tokens && tokens_of(&whole) <= room {
+        return Some(whole);
     }
-    let body = std::mem::take(&mut hit.text);
-    hit.excerpt = true;
-    let allowance = allowance.min(room.checked_sub(cost(&hit))?);
-    hit.text = excerpt::excerpt(&body, wanted, allowance);
-    (allowance >= MIN_EXCERPT_TOKENS).then_some(hit)
+    let body = whole.text;
+    let mut hit = Hit { text: String::new(), excerpt: true, ..whole };
+    let text_tokens = room.saturating_sub(tokens_of(&hit)).min(max_text_tokens);
+    if text_tokens < MIN_EXCERPT_TOKENS {
+        return None;
+    }
+    hit.text = excerpt::excerpt(&body, wanted, text_tokens);
+    Some(hit)
 }
 
-fn cost(hit: &Hit) -> usize {
+fn tokens_of(hit: &Hit) -> usize {
     estimate_tokens(&format!("{hit}\n"))
 }

@@ -11,7 +11,7 @@ use super::terms::{Role, Wanted};
 
 /// A solution with no more terms than this is about each of them.
 const SHORT_SOLUTION: u32 = 24;
-/// Likewise for an entry, which makes one point even when it runs to a few sentences.
+/// An entry may be longer, because it makes one point even when it runs to a few sentences.
 const SHORT_ENTRY: u32 = 48;
 /// A term is widespread if more than this many documents have it, and over a quarter of all.
 const WIDESPREAD: usize = 8;
@@ -19,9 +19,11 @@ const WIDESPREAD: usize = 8;
 const PAIRS_PER_ACCIDENT: f32 = 3000.0;
 /// The most evidence that is put down to chance.
 const MAX_ACCIDENTS: f32 = 4.0;
-/// A hit that scores under this share of the best of its sort is noise beside it.
+/// An entry that scores under this share of the best entry is noise, and likewise for solutions.
 const MIN_SHARE_OF_BEST: f32 = 0.2;
 const IN_PLAY_BOOST: f32 = 1.6;
+/// Being recorded more often than this lifts an entry no further.
+const MAX_TIMES_RECORDED: u64 = 20;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Strictness {
@@ -34,129 +36,200 @@ pub enum Strictness {
 /// What ranking needs to know of an entry or a solution.
 pub struct Candidate<'a> {
     /// The path, if it is a solution.
-    pub solution: Option<&'a str>,
-    pub length: u32,
-    /// The wanted terms that it has: their places, and how often.
-    pub matches: Vec<(usize, u32)>,
-    /// How often it was recorded.
-    pub count: u64,
+    pub solution_path: Option<&'a str>,
+    pub term_count: u32,
+    pub matches: Vec<Match>,
+    pub times_recorded: u64,
     /// Whether it was recorded for a file in play.
     pub concerns_files: bool,
     /// Whether its text names a file in play.
     pub names_file: bool,
 }
 
+impl Candidate<'_> {
+    fn is_solution(&self) -> bool {
+        self.solution_path.is_some()
+    }
+}
+
+/// A wanted term that a candidate has.
+pub struct Match {
+    /// An index into [`Wanted::terms`].
+    pub term: usize,
+    pub frequency: u32,
+}
+
 #[derive(Clone, Copy)]
 pub struct Ranked {
-    /// A place among the candidates.
+    /// An index into the candidates.
     pub candidate: usize,
     pub score: f32,
+    /// Whether all of its files are gone. Only [`best`] finds this out.
+    pub is_stale: bool,
     is_solution: bool,
 }
 
 /// The candidates that qualify, best first; among equals, the latest.
 pub fn rank(wanted: &Wanted, candidates: &[Candidate<'_>], strictness: Strictness) -> Vec<Ranked> {
-    let mut containing = vec![0; wanted.terms.len()];
-    // Entries and solutions differ so much in length that each sort has its own mean.
-    let mut lengths = [(0.0, 0.0); 2];
-    for candidate in candidates {
-        candidate.matches.iter().for_each(|&(term, _)| containing[term] += 1);
-        let (total, number) = &mut lengths[usize::from(candidate.solution.is_some())];
-        (*total, *number) = (*total + candidate.length as f32, *number + 1.0);
-    }
-    let weights: Vec<f32> = (wanted.terms.iter().zip(&containing))
-        .map(|((_, role), &containing)| weight(*role) * idf(candidates.len(), containing))
-        .collect();
-    let is_widespread = |term: usize| containing[term] > WIDESPREAD.max(candidates.len() / 4);
-    let telling = wanted.terms.iter().filter(|(_, role)| *role != Role::Common).count();
-
+    let statistics = Statistics::new(wanted, candidates);
     let mut ranked = Vec::new();
-    for (place, candidate) in candidates.iter().enumerate() {
+    for (index, candidate) in candidates.iter().enumerate() {
         let qualifies = match strictness {
-            Strictness::Relevant => is_relevant(wanted, telling, candidate, is_widespread),
+            Strictness::Relevant => statistics.is_relevant(candidate),
             Strictness::AnyWord => !candidate.matches.is_empty(),
         };
         if qualifies {
-            let is_solution = candidate.solution.is_some();
-            let (total, number) = lengths[usize::from(is_solution)];
-            let score = score(candidate, &weights, (total / number).max(1.0));
-            ranked.push(Ranked { candidate: place, score, is_solution });
+            ranked.push(Ranked {
+                candidate: index,
+                score: statistics.score(candidate),
+                is_stale: false,
+                is_solution: candidate.is_solution(),
+            });
         }
     }
-    let age = |ranked: &Ranked| (candidates[ranked.candidate].solution, ranked.candidate);
-    ranked.sort_unstable_by(|a, b| b.score.total_cmp(&a.score).then_with(|| age(b).cmp(&age(a))));
+    // A solution's name begins with its date, and entries are listed in the order of adding.
+    let recency = |ranked: &Ranked| (candidates[ranked.candidate].solution_path, ranked.candidate);
+    ranked.sort_unstable_by(|a, b| {
+        b.score.total_cmp(&a.score).then_with(|| recency(b).cmp(&recency(a)))
+    });
     ranked
 }
 
-pub fn weight(role: Role) -> f32 {
-    match role {
-        Role::Common => 0.1,
-        Role::Passing => 0.5,
-        Role::Topic => 1.0,
-    }
+/// What each candidate is measured against.
+struct Statistics<'a> {
+    wanted: &'a Wanted,
+    /// How many of the wanted terms are not common.
+    telling_count: usize,
+    /// These two lists are in the order of [`Wanted::terms`].
+    term_weights: Vec<f32>,
+    is_widespread: Vec<bool>,
+    /// Entries and solutions differ so much in length that each sort has its own mean.
+    mean_entry_length: f32,
+    mean_solution_length: f32,
 }
 
-fn score(candidate: &Candidate<'_>, weights: &[f32], mean_length: f32) -> f32 {
-    let length = candidate.length as f32 / mean_length;
-    let of_term =
-        |&(term, n): &(usize, u32)| weights[term] * Bm25::STANDARD.weight(n as f32, length);
-    let mut score: f32 = candidate.matches.iter().map(of_term).sum();
-    if candidate.concerns_files || candidate.names_file {
-        score = (score + weight(Role::Common)) * IN_PLAY_BOOST;
-    }
-    score * (1.0 + (candidate.count.clamp(1, 20) as f32).ln() / 5.0)
-}
-
-fn is_relevant(
-    wanted: &Wanted,
-    telling: usize,
-    candidate: &Candidate<'_>,
-    is_widespread: impl Fn(usize) -> bool,
-) -> bool {
-    if candidate.names_file || (candidate.concerns_files && !wanted.has_subject) {
-        return true;
-    }
-    // Being recorded while a file was in play does not make an entry about that file.
-    let mut evidence = if candidate.concerns_files { 0.5 } else { 0.0 };
-    let mut shared = 0;
-    let short = if candidate.solution.is_some() { SHORT_SOLUTION } else { SHORT_ENTRY };
-    for &(term, frequency) in &candidate.matches {
-        let role = wanted.terms[term].1;
-        if role != Role::Common {
-            let in_document = if frequency > 1 || candidate.length <= short { 1.0 } else { 0.5 };
-            evidence += weight(role) * in_document * if is_widespread(term) { 0.5 } else { 1.0 };
-            shared += 1;
+impl<'a> Statistics<'a> {
+    fn new(wanted: &'a Wanted, candidates: &[Candidate<'_>]) -> Self {
+        let mut candidates_with_term = vec![0; wanted.terms.len()];
+        for candidate in candidates {
+            for matched in &candidate.matches {
+                candidates_with_term[matched.term] += 1;
+            }
+        }
+        let mut term_weights = Vec::new();
+        let mut is_widespread = Vec::new();
+        for (term, count) in wanted.terms.iter().zip(candidates_with_term) {
+            term_weights.push(term.role.weight() * idf(candidates.len(), count));
+            is_widespread.push(count > WIDESPREAD && count > candidates.len() / 4);
+        }
+        let entries = candidates.iter().filter(|candidate| !candidate.is_solution());
+        let solutions = candidates.iter().filter(|candidate| candidate.is_solution());
+        Self {
+            wanted,
+            telling_count: wanted.terms.iter().filter(|term| term.role != Role::Common).count(),
+            term_weights,
+            is_widespread,
+            mean_entry_length: mean_length(entries),
+            mean_solution_length: mean_length(solutions),
         }
     }
-    let by_chance = telling as f32 * candidate.length as f32 / PAIRS_PER_ACCIDENT;
-    let has_every_term = shared > 0 && shared == telling;
-    has_every_term || evidence >= by_chance.clamp(1.0, MAX_ACCIDENTS)
+
+    fn score(&self, candidate: &Candidate<'_>) -> f32 {
+        let mean_length = if candidate.is_solution() {
+            self.mean_solution_length
+        } else {
+            self.mean_entry_length
+        };
+        let relative_length = candidate.term_count as f32 / mean_length;
+        let mut score = 0.0;
+        for matched in &candidate.matches {
+            let in_document = Bm25::STANDARD.weight(matched.frequency as f32, relative_length);
+            score += self.term_weights[matched.term] * in_document;
+        }
+        if candidate.concerns_files || candidate.names_file {
+            // The small addition gives a score to a candidate that shares no word.
+            score = (score + Role::Common.weight()) * IN_PLAY_BOOST;
+        }
+        let times_recorded = candidate.times_recorded.clamp(1, MAX_TIMES_RECORDED) as f32;
+        score * (1.0 + times_recorded.ln() / 5.0)
+    }
+
+    fn is_relevant(&self, candidate: &Candidate<'_>) -> bool {
+        if candidate.names_file || (candidate.concerns_files && !self.wanted.has_subject) {
+            return true;
+        }
+        // Being recorded while a file was in play does not make an entry about that file.
+        let mut evidence = if candidate.concerns_files { 0.5 } else { 0.0 };
+        let mut shared_count = 0;
+        for matched in &candidate.matches {
+            if self.wanted.terms[matched.term].role != Role::Common {
+                evidence += self.evidence_from(candidate, matched);
+                shared_count += 1;
+            }
+        }
+        if shared_count > 0 && shared_count == self.telling_count {
+            return true;
+        }
+        let pairs_of_terms = self.telling_count as f32 * candidate.term_count as f32;
+        let expected_by_chance = pairs_of_terms / PAIRS_PER_ACCIDENT;
+        evidence >= expected_by_chance.clamp(1.0, MAX_ACCIDENTS)
+    }
+
+    /// This is 1 if both sides are about the term, and is halved for each reason to doubt that.
+    fn evidence_from(&self, candidate: &Candidate<'_>, matched: &Match) -> f32 {
+        let mut evidence = self.wanted.terms[matched.term].role.weight();
+        let short_length = if candidate.is_solution() { SHORT_SOLUTION } else { SHORT_ENTRY };
+        let is_in_passing = matched.frequency <= 1 && candidate.term_count > short_length;
+        if is_in_passing {
+            evidence /= 2.0;
+        }
+        if self.is_widespread[matched.term] {
+            evidence /= 2.0;
+        }
+        evidence
+    }
 }
 
-/// The first `limit` of `ranked` once the stale are put last, each with whether it is stale.
-/// Asking costs system calls, so it is asked of no more than needed.
+/// The mean is at least 1, so it can be divided by.
+fn mean_length<'a>(candidates: impl Iterator<Item = &'a Candidate<'a>>) -> f32 {
+    let mut total = 0.0_f32;
+    let mut count = 0.0;
+    for candidate in candidates {
+        total += candidate.term_count as f32;
+        count += 1.0;
+    }
+    (total / count).max(1.0)
+}
+
+/// The first `limit` of `ranked`, once the stale ones are put last. `is_stale` takes the index of
+/// a candidate. It costs system calls, so it is called no more often than needed.
 pub fn best(
     ranked: Vec<Ranked>,
     limit: usize,
     strictness: Strictness,
-    is_stale: impl Fn(&Ranked) -> bool,
-) -> Vec<(Ranked, bool)> {
-    let (mut fresh, mut stale) = (Vec::new(), Vec::new());
-    let mut floors = [0.0_f32; 2];
-    for each in ranked {
-        let floor = &mut floors[usize::from(each.is_solution)];
+    is_stale: impl Fn(usize) -> bool,
+) -> Vec<Ranked> {
+    let mut fresh = Vec::new();
+    let mut stale = Vec::new();
+    let mut min_entry_score = 0.0_f32;
+    let mut min_solution_score = 0.0_f32;
+    for next in ranked {
         if fresh.len() == limit {
             break;
-        } else if each.score < *floor {
-            continue;
-        } else if is_stale(&each) {
-            stale.push((each, true));
-        } else {
-            if strictness == Strictness::Relevant {
-                *floor = floor.max(each.score * MIN_SHARE_OF_BEST);
-            }
-            fresh.push((each, false));
         }
+        let min_score =
+            if next.is_solution { &mut min_solution_score } else { &mut min_entry_score };
+        if next.score < *min_score {
+            continue;
+        }
+        if is_stale(next.candidate) {
+            stale.push(Ranked { is_stale: true, ..next });
+            continue;
+        }
+        if strictness == Strictness::Relevant {
+            *min_score = min_score.max(next.score * MIN_SHARE_OF_BEST);
+        }
+        fresh.push(next);
     }
     fresh.into_iter().chain(stale).take(limit).collect()
 }

@@ -1,12 +1,13 @@
 //! Finding the solution files, and telling cheaply whether each has changed.
 
-use std::fs::{self, DirEntry, Metadata};
-use std::os::unix::fs::MetadataExt;
+use std::fs::{self, DirEntry};
+use std::num::NonZero;
 use std::thread;
 
-use serde::{Deserialize, Serialize};
+use wf_base::cache::Stamp;
 use wf_state::Project;
 
+use crate::error::OrReport;
 use crate::{Problem, folder};
 
 const MAX_DEPTH: usize = 4;
@@ -16,81 +17,80 @@ const MAX_OPEN_FOLDERS: usize = 32;
 const FILES_PER_THREAD: usize = 500;
 const MAX_THREADS: usize = 4;
 
-/// Differs after any change to a file, even one that keeps its size and modification time.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Stamp {
-    size: u64,
-    inode: u64,
-    modified: (i64, i64),
-    pub changed: (i64, i64),
-}
-
-impl Stamp {
-    pub fn of(file: &Metadata) -> Self {
-        Self {
-            size: file.len(),
-            inode: file.ino(),
-            modified: (file.mtime(), file.mtime_nsec()),
-            changed: (file.ctime(), file.ctime_nsec()),
-        }
-    }
-}
-
-pub struct Found {
+pub struct SolutionFile {
     pub path: String,
-    /// `None` if the file could not be looked at.
+    /// This is `None` if the file could not be looked at.
     pub stamp: Option<Stamp>,
 }
 
 /// The Markdown files in the solutions folder and below it, in no particular order.
-pub fn solutions(project: &Project, problems: &mut Vec<Problem>) -> Vec<Found> {
-    let mut files = Vec::new();
+pub fn solutions(project: &Project, problems: &mut Vec<Problem>) -> Vec<SolutionFile> {
+    let mut solutions = Vec::new();
     let mut folders = vec![(Project::SOLUTIONS.to_owned(), 0)];
-    let mut found = Vec::new();
+    let mut unstamped = Vec::new();
     let mut open_folders = 0;
-    while let Some((path, depth)) = folders.pop() {
-        let entries = folder::entries(project, &path).map_err(|problem| problems.push(problem));
-        for (path, entry) in entries.unwrap_or_default() {
-            if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
-                folders.extend((depth < MAX_DEPTH).then_some((path, depth + 1)));
+    while let Some((folder, depth)) = folders.pop() {
+        for (path, entry) in folder::entries(project, &folder).or_report(problems) {
+            let is_folder = entry.file_type().is_ok_and(|kind| kind.is_dir());
+            if is_folder {
+                if depth < MAX_DEPTH {
+                    folders.push((path, depth + 1));
+                }
             } else if folder::is_markdown(&path) {
-                files.push((path, entry));
+                unstamped.push((path, entry));
             }
         }
         open_folders += 1;
         if open_folders == MAX_OPEN_FOLDERS || folders.is_empty() {
+            let stamps = stamps_in_parallel(&unstamped);
+            for ((path, _), stamp) in unstamped.drain(..).zip(stamps) {
+                solutions.push(SolutionFile { path, stamp });
+            }
             open_folders = 0;
-            let stamps = stamps(&files);
-            found.extend(
-                files.drain(..).zip(stamps).map(|((path, _), stamp)| Found { path, stamp }),
-            );
         }
     }
-    found
+    solutions
 }
 
-fn stamps(files: &[(String, DirEntry)]) -> Vec<Option<Stamp>> {
-    let stamp_all =
-        |files: &[(String, DirEntry)]| Vec::from_iter(files.iter().map(|(_, it)| stamp(it)));
-    let threads = match (files.len() / FILES_PER_THREAD).min(MAX_THREADS) {
-        0 | 1 => return stamp_all(files),
-        useful => thread::available_parallelism().map_or(1, usize::from).min(useful),
-    };
-    let (own, others) = files.split_at(files.len().div_ceil(threads));
+/// The stamps are in the order of `files`.
+fn stamps_in_parallel(files: &[(String, DirEntry)]) -> Vec<Option<Stamp>> {
+    let useful_threads = (files.len() / FILES_PER_THREAD).min(MAX_THREADS);
+    if useful_threads <= 1 {
+        return stamps(files);
+    }
+    let threads = thread::available_parallelism().map_or(1, NonZero::get).min(useful_threads);
+    let share_size = files.len().div_ceil(threads);
+    let (own_share, rest) = files.split_at(share_size);
     thread::scope(|scope| {
-        let start =
-            |share| (share, thread::Builder::new().spawn_scoped(scope, move || stamp_all(share)));
-        let workers: Vec<_> = others.chunks(own.len()).map(start).collect();
-        let mut stamps = stamp_all(own);
-        for (share, worker) in workers {
-            let done = worker.ok().and_then(|worker| worker.join().ok());
-            stamps.extend(done.unwrap_or_else(|| stamp_all(share)));
+        let mut workers = Vec::new();
+        for share in rest.chunks(share_size) {
+            let worker = thread::Builder::new().spawn_scoped(scope, move || stamps(share));
+            workers.push((share, worker));
         }
-        stamps
+        let mut all_stamps = stamps(own_share);
+        for (share, worker) in workers {
+            if let Ok(worker) = worker
+                && let Ok(found) = worker.join()
+            {
+                all_stamps.extend(found);
+            } else {
+                // The system had no thread to spare, so this one does the work.
+                all_stamps.extend(stamps(share));
+            }
+        }
+        all_stamps
     })
 }
 
+fn stamps(files: &[(String, DirEntry)]) -> Vec<Option<Stamp>> {
+    files.iter().map(|(_, entry)| stamp(entry)).collect()
+}
+
+/// A symbolic link has the stamp of the file that it leads to.
 fn stamp(entry: &DirEntry) -> Option<Stamp> {
-    let own = entry.metadata().ok()?;
-    Some(Stamp::of(&if own.is_symlink() { fs::metadata(entry.path()).ok()? } else { own }))
+    let mut metadata = entry.metadata().ok()?;
+    if metadata.is_symlink() {
+        metadata = fs::metadata(entry.path()).ok()?;
+    }
+    Some(Stamp::of(&metadata))
 }

@@ -32,13 +32,14 @@ impl Outcome {
     }
 }
 
-/// What the tools write is committed without review, so it must not loosen what reviewers enforce.
-fn only_adds(loosens: bool) -> Result<(), Error> {
+/// The refusal for an agent that tries to take something away. What the tools write is committed
+/// without review, so it must not loosen what reviewers enforce.
+fn only_the_person_may() -> Error {
     let why = "During a workflow only the person can do that, with `wf memory` or an editor.";
-    if loosens { Err(Error::Refused(why.to_owned())) } else { Ok(()) }
+    Error::Refused(why.to_owned())
 }
 
-/// Held from reading a file to writing it, so that no change is lost to another process.
+/// Hold this from reading a file to writing it, so that no change is lost to another process.
 fn lock(project: &Project) -> Result<Lock, Error> {
     Ok(Lock::acquire(&project.make_state_dir()?.join("memory.lock"))?)
 }
@@ -47,31 +48,47 @@ fn quote(text: &str) -> String {
     format!("\"{}\"", shorten(&one_line(text), 80))
 }
 
-/// The place among `listed` of the entry to remove, named by its `index` or its text.
-fn choose(
+/// The index in `listed` of the entry to remove. A call names it by `index`, by `value` or by both.
+/// The value is the entry's text, or its index if no entry has that text.
+fn index_to_remove(
     category: Category,
     listed: &[&Content],
     index: Option<usize>,
     value: Option<&str>,
 ) -> Result<usize, Error> {
+    let refuse = |why: String| {
+        Err(Error::Refused(format!("{why}; list the entries to see their indexes, from 0")))
+    };
     let value = value.map(str::trim).filter(|value| !value.is_empty());
-    let by_text = value.and_then(|value| {
-        let identity = Content::typed(category, value).identity();
-        listed.iter().position(|it| it.identity() == identity || it.to_string() == value)
-    });
-    let refusal = match (index.or(by_text).or_else(|| value?.parse().ok()), value) {
+    let chosen = match (index, value) {
         (None, None) => {
             return Err(Error::Usage("say which entry to remove: its index or its text".into()));
         }
-        (None, Some(value)) => format!("no entry of {category} says {}", quote(value)),
-        // Indexes shift with every removal, so one that is at odds with the text is out of date.
-        (Some(place), Some(value)) if index.is_some() && by_text != index => {
-            format!("{} is not at index {place}", quote(value))
+        (Some(index), None) => index,
+        (Some(index), Some(value)) => {
+            // Indexes shift with every removal, so one that is at odds with the text is out of date.
+            if index_of_text(category, listed, value) != Some(index) {
+                return refuse(format!("{} is not at index {index}", quote(value)));
+            }
+            index
         }
-        (Some(place), _) if place < listed.len() => return Ok(place),
-        (Some(place), _) => format!("{category} has no index {place}: it holds {}", listed.len()),
+        (None, Some(value)) => {
+            match index_of_text(category, listed, value).or(value.parse().ok()) {
+                Some(index) => index,
+                None => return refuse(format!("no entry of {category} says {}", quote(value))),
+            }
+        }
     };
-    Err(Error::Refused(format!("{refusal}; list the entries to see their indexes, from 0")))
+    if chosen >= listed.len() {
+        return refuse(format!("{category} has no index {chosen}: it holds {}", listed.len()));
+    }
+    Ok(chosen)
+}
+
+/// `text` may be the entry as it was typed, or as a listing shows it.
+fn index_of_text(category: Category, listed: &[&Content], text: &str) -> Option<usize> {
+    let identity = Content::typed(category, text).identity();
+    listed.iter().position(|content| content.identity() == identity || content.to_string() == text)
 }
 
 fn check_room(what: &str, held: usize, limit: usize) -> Result<(), Error> {

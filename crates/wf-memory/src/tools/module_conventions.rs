@@ -9,14 +9,14 @@ use wf_base::file::FileError;
 use wf_base::text::{self, count, one_line};
 use wf_state::Project;
 
-use super::{Outcome, check_room, choose, lock, quote};
+use super::{Outcome, check_room, index_to_remove, lock, only_the_person_may, quote};
 use crate::entry::{Category, Content};
-use crate::json_file::JsonFile;
+use crate::json_file::{JsonFile, has_identity};
 use crate::module::Module;
 use crate::{Error, Problem, folder, pattern};
 
 const MAX_MODULES: usize = 200;
-/// For a module's conventions, and again for its rules.
+/// A module may have this many conventions, and as many rules.
 const MAX_ENTRIES: usize = 50;
 const MAX_NAME_BYTES: usize = 50;
 
@@ -60,28 +60,26 @@ pub struct ModuleCall {
 impl ModuleCall {
     /// Refuses what only the person may do during a workflow: take a convention or a rule away.
     pub fn check_for_agent(&self) -> Result<(), Error> {
-        use ModuleAction::{Delete, RemoveConvention, RemoveRule};
-        super::only_adds(matches!(self.action, Delete | RemoveConvention | RemoveRule))
+        match self.action {
+            ModuleAction::Delete | ModuleAction::RemoveConvention | ModuleAction::RemoveRule => {
+                Err(only_the_person_may())
+            }
+            _ => Ok(()),
+        }
     }
 }
 
 /// Lists or changes the conventions of the project's modules.
 pub fn module_conventions(project: &Project, call: &ModuleCall) -> Result<Outcome, Error> {
-    let change = |change: fn(&mut JsonFile, &Module, Category, &ModuleCall) -> _, category| {
-        let _lock = lock(project)?;
-        let (mut file, module) = open(project, call, &mut Vec::new())?;
-        let text: Result<String, Error> = change(&mut file, &module, category, call);
-        Ok(Outcome { text: text?, written: file.save(project)? })
-    };
     match call.action {
         ModuleAction::List => Ok(list(project)),
         ModuleAction::Get => get(project, call),
         ModuleAction::Create => create(project, call),
         ModuleAction::Delete => delete(project, call),
-        ModuleAction::AddConvention => change(add, Category::Conventions),
-        ModuleAction::AddRule => change(add, Category::Rules),
-        ModuleAction::RemoveConvention => change(remove, Category::Conventions),
-        ModuleAction::RemoveRule => change(remove, Category::Rules),
+        ModuleAction::AddConvention => add(project, call, Category::Conventions),
+        ModuleAction::AddRule => add(project, call, Category::Rules),
+        ModuleAction::RemoveConvention => remove(project, call, Category::Conventions),
+        ModuleAction::RemoveRule => remove(project, call, Category::Rules),
     }
 }
 
@@ -91,9 +89,10 @@ fn list(project: &Project) -> Outcome {
     Outcome::listing(lines, "No modules yet.", &problems)
 }
 
-fn summary(Module { name, path, conventions, rules }: &Module) -> String {
-    let (conventions, rules) = (count(conventions.len(), "convention"), count(rules.len(), "rule"));
-    one_line(&format!("{name} ({path}): {conventions}, {rules}"))
+fn summary(module: &Module) -> String {
+    let conventions = count(module.conventions.len(), "convention");
+    let rules = count(module.rules.len(), "rule");
+    one_line(&format!("{} ({}): {conventions}, {rules}", module.name, module.path))
 }
 
 fn get(project: &Project, call: &ModuleCall) -> Result<Outcome, Error> {
@@ -101,9 +100,12 @@ fn get(project: &Project, call: &ModuleCall) -> Result<Outcome, Error> {
     let (_, module) = open(project, call, &mut problems)?;
     let mut lines = vec![summary(&module)];
     for (label, entries) in [("conventions:", &module.conventions), ("rules:", &module.rules)] {
-        lines.extend(entries.first().map(|_| label.to_owned()));
-        lines
-            .extend(entries.iter().enumerate().map(|(index, entry)| format!("  {index}. {entry}")));
+        if !entries.is_empty() {
+            lines.push(label.to_owned());
+        }
+        for (index, entry) in entries.iter().enumerate() {
+            lines.push(format!("  {index}. {entry}"));
+        }
     }
     Ok(Outcome::listing(lines, "", &problems))
 }
@@ -128,6 +130,7 @@ fn create(project: &Project, call: &ModuleCall) -> Result<Outcome, Error> {
     }
     check_room("modules", Module::load_all(project, &mut Vec::new()).len(), MAX_MODULES)?;
     file.object().insert("path".to_owned(), json!(path));
+    // A new file gets both lists, to show a person where entries go.
     file.list_mut(Category::Conventions.name())?;
     file.list_mut(Category::Rules.name())?;
     Ok(Outcome { text: format!("Created module {name} for {path}."), written: file.save(project)? })
@@ -153,47 +156,46 @@ fn delete(project: &Project, call: &ModuleCall) -> Result<Outcome, Error> {
     Ok(Outcome { text: format!("Deleted module {}.", summary(&module)), written: vec![file.path] })
 }
 
-fn add(
-    file: &mut JsonFile,
-    module: &Module,
-    category: Category,
-    call: &ModuleCall,
-) -> Result<String, Error> {
+fn add(project: &Project, call: &ModuleCall, category: Category) -> Result<Outcome, Error> {
+    let _lock = lock(project)?;
+    let (mut file, module) = open(project, call, &mut Vec::new())?;
     let content = Content::checked(category, call.value.as_deref())?;
-    let place = format!("{category} of {}", one_line(&module.name));
+    let identity = content.identity();
+    let list_name = format!("{category} of {}", one_line(&module.name));
     let elements = file.list_mut(category.name())?;
-    if elements.iter().any(JsonFile::repeats(category, &content)) {
-        return Ok(format!("Already in the {place}."));
-    }
-    check_room(&place, elements.len(), MAX_ENTRIES)?;
-    elements.push(content.element(category, None));
-    Ok(format!("Added to the {place}."))
+    let text = if elements.iter().any(|element| has_identity(category, element, &identity)) {
+        format!("Already in the {list_name}.")
+    } else {
+        check_room(&list_name, elements.len(), MAX_ENTRIES)?;
+        elements.push(content.element(category, None));
+        format!("Added to the {list_name}.")
+    };
+    Ok(Outcome { text, written: file.save(project)? })
 }
 
-fn remove(
-    file: &mut JsonFile,
-    module: &Module,
-    category: Category,
-    call: &ModuleCall,
-) -> Result<String, Error> {
+fn remove(project: &Project, call: &ModuleCall, category: Category) -> Result<Outcome, Error> {
+    let _lock = lock(project)?;
+    let (mut file, module) = open(project, call, &mut Vec::new())?;
     let listed = if category == Category::Rules { &module.rules } else { &module.conventions };
     let contents: Vec<_> = listed.iter().collect();
-    let doomed = contents[choose(category, &contents, call.index, call.value.as_deref())?];
-    let is_doomed = JsonFile::repeats(category, doomed);
-    file.list_mut(category.name())?.retain(|element| !is_doomed(element));
-    Ok(format!("Removed {} from {}.", quote(&doomed.to_string()), one_line(&module.name)))
+    let index = index_to_remove(category, &contents, call.index, call.value.as_deref())?;
+    let removed = contents[index];
+    let identity = removed.identity();
+    file.list_mut(category.name())?.retain(|element| !has_identity(category, element, &identity));
+    let text = format!("Removed {} from {}.", quote(&removed.to_string()), one_line(&module.name));
+    Ok(Outcome { text, written: file.save(project)? })
 }
 
 /// The file of the module that `call` names, which may not exist yet.
 fn read(project: &Project, call: &ModuleCall) -> Result<JsonFile, Error> {
     let name = call.module.as_deref().unwrap_or_default().trim();
     let files = Module::files(project).map_err(Error::Unreadable)?;
-    // Two names that differ only in case would be one file on macOS.
     let exact = files.iter().find(|path| folder::stem(path) == name);
-    let similar = || files.iter().find(|path| folder::stem(path).eq_ignore_ascii_case(name));
+    // Two names that differ only in case would be one file on macOS.
+    let in_other_case = files.iter().find(|path| folder::stem(path).eq_ignore_ascii_case(name));
     let is_valid = (1..=MAX_NAME_BYTES).contains(&name.len())
         && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte));
-    let path = match exact.or_else(similar) {
+    let path = match exact.or(in_other_case) {
         Some(path) => path.clone(),
         None if is_valid => format!("{}/{name}.json", Project::CONVENTIONS),
         None => {
@@ -206,6 +208,7 @@ fn read(project: &Project, call: &ModuleCall) -> Result<JsonFile, Error> {
     JsonFile::read(project, &path).map_err(Error::Unreadable)
 }
 
+/// The module that `call` names, which must exist, with its file.
 fn open(
     project: &Project,
     call: &ModuleCall,
@@ -219,7 +222,8 @@ fn open(
     let mut refusal =
         format!("there is no module {}; create it with a path", quote(folder::stem(&file.path)));
     if !others.is_empty() {
-        refusal += &format!(", or use: {}", text::list(others.iter().map(|it| &it.name), 20));
+        let names = others.iter().map(|module| &module.name);
+        refusal += &format!(", or use: {}", text::list(names, 20));
     }
     Err(Error::Refused(refusal))
 }

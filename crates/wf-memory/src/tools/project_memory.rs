@@ -1,16 +1,19 @@
 //! The `project_memory` tool.
 
 use std::collections::HashSet;
+use std::ops::Range;
 use std::path::Path;
 
 use jiff::civil::Date;
 use serde::Deserialize;
+use wf_base::file::Lock;
+use wf_base::json::Object;
 use wf_base::text::one_line;
 use wf_state::Project;
 
-use super::{Outcome, check_room, choose, lock, quote};
+use super::{Outcome, check_room, index_to_remove, lock, only_the_person_may, quote};
 use crate::entry::{Category, Content, Entry};
-use crate::json_file::JsonFile;
+use crate::json_file::{JsonFile, has_identity};
 use crate::{Error, Listed, legacy, memory, mentioned_paths, store};
 
 /// An entry is tied to no more files than this; the ones that it names come first.
@@ -47,10 +50,12 @@ impl MemoryCall {
     /// Refuses what only the person may do during a workflow: clear a list, or take a convention
     /// or a rule away.
     pub fn check_for_agent(&self) -> Result<(), Error> {
-        let binds = matches!(self.category, Some(Category::Conventions | Category::Rules));
-        super::only_adds(
-            self.action == MemoryAction::Clear || (self.action == MemoryAction::Remove && binds),
-        )
+        let is_enforced = matches!(self.category, Some(Category::Conventions | Category::Rules));
+        match self.action {
+            MemoryAction::Clear => Err(only_the_person_may()),
+            MemoryAction::Remove if is_enforced => Err(only_the_person_may()),
+            _ => Ok(()),
+        }
     }
 }
 
@@ -62,62 +67,82 @@ pub fn project_memory(
     files_in_play: &[String],
     today: Date,
 ) -> Result<Outcome, Error> {
-    let value = call.value.as_deref();
     match (call.action, call.category) {
         (MemoryAction::Get, category) => get(project, category),
         (action, None) => {
             let names: Vec<_> = Category::ALL.iter().map(|category| category.name()).collect();
             Err(Error::Usage(format!("{action} needs a category: {}", names.join(", "))))
         }
-        (MemoryAction::Add, Some(category)) => {
-            let content = Content::checked(category, value)?;
-            let mut files = Vec::new();
-            if category.is_on_demand() {
-                files = files_concerned(project, &content, files_in_play);
-            }
-            let entry = Entry { category, content, count: 1, files, source: String::new() };
-            edit(project, category, |edit| edit.add(&entry, today))
-        }
-        (MemoryAction::Remove, Some(category)) => edit(project, category, |mut edit| {
-            let contents: Vec<_> = edit.listed.iter().map(|entry| &entry.content).collect();
-            let index = choose(category, &contents, call.index, value)?;
-            let text = quote(&contents[index].to_string());
-            edit.remove(index..index + 1)?;
-            Ok(format!("Removed {text} from {category}."))
-        }),
-        (MemoryAction::Clear, Some(category)) => edit(project, category, |mut edit| {
-            edit.remove(0..edit.listed.len())?;
-            Ok(format!("Cleared {category} ({} removed).", edit.listed.len()))
-        }),
+        (MemoryAction::Add, Some(category)) => add(project, category, call, files_in_play, today),
+        (MemoryAction::Remove, Some(category)) => remove(project, category, call),
+        (MemoryAction::Clear, Some(category)) => clear(project, category),
     }
 }
 
 fn get(project: &Project, category: Option<Category>) -> Result<Outcome, Error> {
     let mut problems = Vec::new();
     let file = JsonFile::read(project, Project::MEMORY).map_err(Error::Unreadable)?;
-    let entries = memory::combine(&file, &legacy::entries(project, &mut problems), &mut problems);
+    let inherited = legacy::entries(project, &mut problems);
+    let entries = memory::combine(&file, &inherited, &mut problems);
     let mut lines = Vec::new();
     for entry in memory::list(project, &entries, category) {
         if entry.index == 0 {
             lines.push(format!("{}:", entry.category));
         }
-        lines.push(line(&entry));
+        lines.push(listing_line(&entry));
     }
     let if_empty = format!("Nothing in {} yet.", category.map_or("memory", Category::name));
     Ok(Outcome::listing(lines, &if_empty, &problems))
 }
 
-fn line(entry: &Listed) -> String {
-    let remarks = [
-        (entry.count > 1).then(|| format!("recorded {} times", entry.count)),
-        entry.stale.then(|| "stale: its files are gone".to_owned()),
-        (entry.source != Project::MEMORY).then(|| format!("from {}", one_line(&entry.source))),
-    ];
-    let remarks = remarks.into_iter().flatten().collect::<Vec<_>>().join("; ");
-    let remarks = if remarks.is_empty() { remarks } else { format!(" ({remarks})") };
-    format!("  {}. {}{remarks}", entry.index, entry.text.replace('\n', "\n   "))
+fn listing_line(entry: &Listed) -> String {
+    let mut remarks = Vec::new();
+    if entry.count > 1 {
+        remarks.push(format!("recorded {} times", entry.count));
+    }
+    if entry.stale {
+        remarks.push("stale: its files are gone".to_owned());
+    }
+    if entry.source != Project::MEMORY {
+        remarks.push(format!("from {}", one_line(&entry.source)));
+    }
+    let mut line = format!("  {}. {}", entry.index, entry.text.replace('\n', "\n   "));
+    if !remarks.is_empty() {
+        line += &format!(" ({})", remarks.join("; "));
+    }
+    line
 }
 
+fn add(
+    project: &Project,
+    category: Category,
+    call: &MemoryCall,
+    files_in_play: &[String],
+    today: Date,
+) -> Result<Outcome, Error> {
+    let content = Content::checked(category, call.value.as_deref())?;
+    let files = if category.is_on_demand() {
+        files_concerned(project, &content, files_in_play)
+    } else {
+        Vec::new()
+    };
+    let new = Entry { category, content, count: 1, files, source: String::new() };
+
+    let mut edit = Edit::begin(project, category)?;
+    edit.add(&new, today)?;
+    let key = new.key();
+    let text = match edit.listed.iter().find(|entry| entry.key() == key) {
+        Some(earlier) => {
+            let count = earlier.count.saturating_add(1);
+            format!("Already in {category}; now recorded {count} times.")
+        }
+        None => format!("Added to {category}."),
+    };
+    edit.finish(project, text)
+}
+
+/// The files that `content` names, or else those `in_play`. Only files that exist count, and none
+/// of wf's own.
 fn files_concerned(project: &Project, content: &Content, in_play: &[String]) -> Vec<String> {
     let is_usable = |path: &String| {
         let is_own = Project::OWN.iter().any(|own| Path::new(path).starts_with(own));
@@ -132,77 +157,105 @@ fn files_concerned(project: &Project, content: &Content, in_play: &[String]) -> 
     }
 }
 
-/// One category of the memory file, under the lock.
-struct Edit<'a> {
-    file: &'a mut JsonFile,
+fn remove(project: &Project, category: Category, call: &MemoryCall) -> Result<Outcome, Error> {
+    let mut edit = Edit::begin(project, category)?;
+    let contents: Vec<_> = edit.listed.iter().map(|entry| &entry.content).collect();
+    let index = index_to_remove(category, &contents, call.index, call.value.as_deref())?;
+    let text = format!("Removed {} from {category}.", quote(&contents[index].to_string()));
+    edit.remove(index..index + 1)?;
+    edit.finish(project, text)
+}
+
+fn clear(project: &Project, category: Category) -> Result<Outcome, Error> {
+    let mut edit = Edit::begin(project, category)?;
+    let count = edit.listed.len();
+    edit.remove(0..count)?;
+    edit.finish(project, format!("Cleared {category} ({count} removed)."))
+}
+
+/// A change to one category of the memory file. It holds the lock for as long as it lasts.
+struct Edit {
+    file: JsonFile,
+    /// What the file held before the change.
+    original: Object,
     category: Category,
+    /// The category's entries before the change, as a listing shows them.
     listed: Vec<Entry>,
+    /// The entries in the files of the old tool, which wf never writes.
     inherited: Vec<Entry>,
+    _lock: Lock,
 }
 
-fn edit(
-    project: &Project,
-    category: Category,
-    change: impl FnOnce(Edit<'_>) -> Result<String, Error>,
-) -> Result<Outcome, Error> {
-    let inherited = legacy::entries(project, &mut Vec::new());
-    let _lock = lock(project)?;
-    let mut file = JsonFile::read(project, Project::MEMORY).map_err(Error::Unreadable)?;
-    file.list(category.name()).map_err(Error::Unreadable)?;
-    let mut listed = memory::combine(&file, &inherited, &mut Vec::new());
-    listed.retain(|entry| entry.category == category);
-    let before = file.object().clone();
-    let text = change(Edit { file: &mut file, category, listed, inherited })?;
-    let written = if *file.object() == before { Vec::new() } else { file.save(project)? };
-    Ok(Outcome { text, written })
-}
-
-impl Edit<'_> {
-    fn add(self, new: &Entry, today: Date) -> Result<String, Error> {
-        let Self { file, category, listed, .. } = self;
-        let key = new.key();
-        let own = memory::combine(file, &[], &mut Vec::new());
-        let earlier = own.iter().find(|entry| entry.category == category && entry.key() == key);
-        let is_repeat = JsonFile::repeats(category, &new.content);
-        let elements = file.list_mut(category.name())?;
-        if let Some(element) = elements.iter_mut().find(|element| is_repeat(element)) {
-            new.content.put_example(element);
-        } else {
-            let held = own.iter().filter(|entry| entry.category == category).count();
-            check_room(category.name(), held, category.max_entries())?;
-            elements.push(new.content.element(category, Some(today)));
+impl Edit {
+    fn begin(project: &Project, category: Category) -> Result<Self, Error> {
+        let inherited = legacy::entries(project, &mut Vec::new());
+        let lock = lock(project)?;
+        let mut file = JsonFile::read(project, Project::MEMORY).map_err(Error::Unreadable)?;
+        if let Err(not_a_list) = file.list(category.name()) {
+            return Err(Error::Unreadable(not_a_list));
         }
-        store::update_details(file, &[new], |_, details| {
-            details.count = earlier.map(|earlier| earlier.count.saturating_add(1));
-            let mut seen = HashSet::new();
-            let files = new.files.iter().chain(earlier.iter().flat_map(|earlier| &earlier.files));
-            details.files =
-                files.filter(|file| seen.insert(*file)).take(MAX_FILES).cloned().collect();
-        })?;
-        Ok(match listed.iter().find(|entry| entry.key() == key) {
-            Some(known) => {
-                format!(
-                    "Already in {category}; now recorded {} times.",
-                    known.count.saturating_add(1)
-                )
+        let mut listed = memory::combine(&file, &inherited, &mut Vec::new());
+        listed.retain(|entry| entry.category == category);
+        let original = file.object().clone();
+        Ok(Self { file, original, category, listed, inherited, _lock: lock })
+    }
+
+    /// Stores `new`, or counts it if the file has it already.
+    fn add(&mut self, new: &Entry, today: Date) -> Result<(), Error> {
+        let category = self.category;
+        let identity = new.content.identity();
+        // Inherited entries keep their own counts and take no room, so they are left out here.
+        let mut own = memory::combine(&self.file, &[], &mut Vec::new());
+        own.retain(|entry| entry.category == category);
+
+        let elements = self.file.list_mut(category.name())?;
+        match elements.iter_mut().find(|element| has_identity(category, element, &identity)) {
+            Some(element) => new.content.put_example(element),
+            None => {
+                check_room(category.name(), own.len(), category.max_entries())?;
+                elements.push(new.content.element(category, Some(today)));
             }
-            None => format!("Added to {category}."),
+        }
+
+        let mut count = None;
+        let mut files = new.files.clone();
+        if let Some(earlier) = own.iter().find(|entry| entry.content.identity() == identity) {
+            count = Some(earlier.count.saturating_add(1));
+            files.extend_from_slice(&earlier.files);
+        }
+        let mut seen = HashSet::new();
+        files.retain(|file| seen.insert(file.clone()));
+        files.truncate(MAX_FILES);
+        store::update_details(&mut self.file, &[new], |_, details| {
+            details.count = count;
+            details.files.clone_from(&files);
         })
     }
 
-    fn remove(&mut self, places: std::ops::Range<usize>) -> Result<(), Error> {
-        let doomed: Vec<_> = self.listed[places].iter().collect();
-        let identities: HashSet<_> = doomed.iter().map(|entry| entry.content.identity()).collect();
-        if doomed.iter().any(|entry| entry.source == Project::MEMORY) {
+    /// Removes the entries at these `indexes` of [`Self::listed`]. An inherited one is only hidden.
+    fn remove(&mut self, indexes: Range<usize>) -> Result<(), Error> {
+        let removed: Vec<&Entry> = self.listed[indexes].iter().collect();
+        let identities: HashSet<_> = removed.iter().map(|entry| entry.content.identity()).collect();
+        if removed.iter().any(|entry| entry.source == Project::MEMORY) {
             self.file.list_mut(self.category.name())?.retain(|element| {
-                let content = Content::stored(self.category, element);
-                !content.is_some_and(|content| identities.contains(&content.identity()))
+                // An element that was not understood always stays.
+                let Some(content) = Content::stored(self.category, element) else { return true };
+                !identities.contains(&content.identity())
             });
         }
-        let inherited: HashSet<_> = self.inherited.iter().map(Entry::key).collect();
-        store::update_details(self.file, &doomed, |entry, details| {
-            (details.count, details.files) = (None, Vec::new());
-            details.hidden = inherited.contains(&entry.key());
+        let inherited_keys: HashSet<_> = self.inherited.iter().map(Entry::key).collect();
+        store::update_details(&mut self.file, &removed, |entry, details| {
+            details.count = None;
+            details.files.clear();
+            details.hidden = inherited_keys.contains(&entry.key());
         })
+    }
+
+    /// Saves the file if it has changed, and answers with `text`.
+    fn finish(mut self, project: &Project, text: String) -> Result<Outcome, Error> {
+        if *self.file.object() == self.original {
+            return Ok(Outcome { text, written: Vec::new() });
+        }
+        Ok(Outcome { text, written: self.file.save(project)? })
     }
 }

@@ -23,14 +23,20 @@ fn find(fixture: &Fixture, text: &str) -> Vec<Hit> {
 
 /// The index file, once calls have stopped rewriting it.
 fn settled_index(fixture: &Fixture) -> PathBuf {
-    let index = || {
+    find(fixture, "shared");
+    let state_files = fs::read_dir(&fixture.project.state_dir).unwrap();
+    let index = state_files
+        .map(|entry| entry.unwrap().path())
+        .find(|path| path.extension().is_some_and(|extension| extension == "index"))
+        .unwrap();
+    for _ in 0..2000 {
+        let inode_before = index.metadata().unwrap().ino();
         find(fixture, "shared");
-        let files = fs::read_dir(&fixture.project.state_dir).unwrap().map(|it| it.unwrap().path());
-        let path =
-            files.into_iter().find(|it| it.extension().is_some_and(|it| it == "index")).unwrap();
-        (path.metadata().unwrap().ino(), path)
-    };
-    (0..1000).find_map(|_| Some(index()).filter(|first| *first == index())).unwrap().1
+        if index.metadata().unwrap().ino() == inode_before {
+            return index;
+        }
+    }
+    panic!("the index is still being rewritten");
 }
 
 #[test]

@@ -118,17 +118,19 @@ fn a_number_removes_by_index_unless_an_entry_says_just_that() {
     for value in ["0", "1"] {
         fixture.memory(json!({ "action": "remove", "category": "notes", "value": value })).unwrap();
     }
-    assert_eq!(fixture.list("notes").iter().map(|it| &it.text).collect::<Vec<_>>(), ["A"]);
+    assert_eq!(fixture.list("notes").iter().map(|entry| &entry.text).collect::<Vec<_>>(), ["A"]);
 }
 
 #[test]
 fn an_entry_is_stale_once_all_of_its_files_are_gone() {
     let fixture = Fixture::new();
-    ["a.ts", "b.ts", "c.ts"].iter().for_each(|path| fixture.write(path, ""));
+    for path in ["a.ts", "b.ts", "c.ts"] {
+        fixture.write(path, "");
+    }
     fixture.add("gotchas", "About both", &["a.ts", "b.ts", "planned.ts", Project::MEMORY]);
     fixture.add("gotchas", "Only `c.ts` is meant", &["a.ts", Project::MEMORY]);
     fixture.add("gotchas", "About none", &[]);
-    let stale = || fixture.list("gotchas").iter().map(|it| it.stale).collect::<Vec<_>>();
+    let stale = || fixture.list("gotchas").iter().map(|entry| entry.stale).collect::<Vec<_>>();
     fixture.delete("a.ts");
     assert_eq!(stale(), [false, false, false]);
     fixture.delete("c.ts");
@@ -164,7 +166,10 @@ fn twenty_processes_adding_at_once_lose_nothing() {
             .unwrap()
     };
     let mut children: Vec<_> = (0..20).map(start).collect();
-    children.iter_mut().for_each(|child| drop(child.stdin.take()));
+    for child in &mut children {
+        // Closing its input lets the child go on.
+        child.stdin = None;
+    }
     assert!(children.iter_mut().all(|child| child.wait().unwrap().success()));
     let stored: Value = serde_json::from_str(&fixture.read(Project::MEMORY)).unwrap();
     assert_eq!(stored["notes"].as_array().unwrap().len(), 20);

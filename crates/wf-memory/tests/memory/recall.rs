@@ -40,7 +40,9 @@ const CASES: &[(&str, &str, &str)] = &[
 #[test]
 fn an_entry_is_found_by_a_related_task_only_whether_alone_or_among_others() {
     let together = Fixture::new();
-    CASES.iter().for_each(|(entry, ..)| drop(together.add("gotchas", entry, &[])));
+    for (entry, ..) in CASES {
+        together.add("gotchas", entry, &[]);
+    }
     for (entry, related, unrelated) in CASES {
         let alone = Fixture::new();
         alone.add("gotchas", entry, &[]);
@@ -68,7 +70,9 @@ fn a_word_in_passing_does_not_make_a_long_solution_relevant() {
 #[test]
 fn files_in_play_and_repeats_rank_higher_and_stale_entries_last() {
     let fixture = Fixture::new();
-    ["a.ts", "b.ts", "gone.ts"].iter().for_each(|path| fixture.write(path, ""));
+    for path in ["a.ts", "b.ts", "gone.ts"] {
+        fixture.write(path, "");
+    }
     fixture.add("gotchas", "Cache alpha", &["a.ts"]);
     fixture.add("notes", "Cache beta", &["b.ts"]);
     fixture.add("notes", "Cache beta", &[]);

@@ -72,7 +72,8 @@ fn a_write_keeps_what_was_there_and_touches_one_file() {
             files
         };
         let stored = || serde_json::from_str::<Value>(&fixture.read(Project::MEMORY)).unwrap();
-        let (mut expected, others_before) = (stored(), others());
+        let mut expected = stored();
+        let others_before = others();
         assert_eq!(fixture.add("conventions", "New", &[]).written, [Project::MEMORY]);
         expected["conventions"].as_array_mut().unwrap().push(json!("New"));
         assert_eq!((stored(), others()), (expected, others_before));
@@ -83,8 +84,10 @@ fn a_write_keeps_what_was_there_and_touches_one_file() {
 fn an_inherited_entry_is_counted_removed_and_added_again_without_touching_its_file() {
     let fixture = Fixture::sample("late");
     let source = ".pi/workflows/wf-20260227-093012-memory.json";
-    let (before, lazy) = (fixture.read(source), "Lazy relations run one query per row");
-    let count = || fixture.list("gotchas").iter().find(|it| it.text == lazy).map(|it| it.count);
+    let before = fixture.read(source);
+    let lazy = "Lazy relations run one query per row";
+    let count =
+        || fixture.list("gotchas").iter().find(|entry| entry.text == lazy).map(|entry| entry.count);
 
     assert_eq!(fixture.add("gotchas", lazy, &[]).text, "Already in gotchas; now recorded 2 times.");
     assert_eq!(count(), Some(2));
