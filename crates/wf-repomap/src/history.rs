@@ -72,7 +72,7 @@ fn git(root: &Path, arguments: &[&str]) -> Option<String> {
     let mut command = Command::new("git");
     command.current_dir(root).args(arguments).env("GIT_NO_LAZY_FETCH", "1").env("GIT_FLUSH", "0");
     // A hook's variables would point git at another repository than the root's.
-    command.env_remove("GIT_DIR").env_remove("GIT_WORK_TREE");
+    wf_base::git::forget_inherited_repository(&mut command);
     let options = Options { timeout: Some(GIT_TIMEOUT), ..Options::default() };
     let output = process::run(&mut command, options).ok()?;
     if !output.success() {

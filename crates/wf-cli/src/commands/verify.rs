@@ -36,7 +36,7 @@ fn parse(kind: Kind) -> Result<Answer> {
     });
     let mut text = String::new();
     for finding in &reply.findings {
-        text += &format!("{}: {}\n", finding.severity.label(), finding.text);
+        text += &format!("{}: {}\n", finding.severity.label(), finding.text_without_label());
     }
     text += if passes { "VERDICT: PASS" } else { "VERDICT: FAIL" };
     let json = json!({"pass": passes, "findings": reply.findings});

@@ -1,0 +1,224 @@
+//! A throwaway repository with a remote, and the real engine at work in it.
+
+use std::ffi::OsString;
+use std::fs;
+use std::os::unix::fs::PermissionsExt;
+use std::path::PathBuf;
+use std::process::Command;
+use std::time::Duration;
+
+use anyhow::Result;
+use wf_base::process::Cancel;
+use wf_engine::{Engine, Host, Run, Watch, Workspace};
+use wf_state::settings::Scope;
+use wf_state::{
+    Action, Caller, Choice, Event, HoldReason, Preparation, Stage, Start, Transition, Workflow,
+};
+
+pub struct Shop {
+    /// Scripts know this as `$T`.
+    pub dir: PathBuf,
+    pub root: PathBuf,
+    pub variables: Vec<(OsString, OsString)>,
+    _guard: tempfile::TempDir,
+}
+
+impl Shop {
+    /// `files` is a script that makes the first commit's files.
+    pub fn new(files: &str) -> Self {
+        let guard = tempfile::tempdir().unwrap();
+        let dir = guard.path().canonicalize().unwrap();
+        let variables = [("HOME", "home"), ("TMPDIR", "tmp"), ("WF_PI", "reviewer")];
+        let variables = variables.map(|(name, path)| (name.into(), dir.join(path).into())).into();
+        let shop = Self { root: dir.join("shop"), dir, variables, _guard: guard };
+        for folder in ["shop", "home", "tmp", "prompts"] {
+            fs::create_dir(shop.dir.join(folder)).unwrap();
+        }
+        shop.script("check", include_str!("scripts/check.sh"));
+        shop.script("reviewer", include_str!("scripts/reviewer.sh"));
+        // The engine's git reads the real home, so whatever matters is set in the repository.
+        shop.sh(&format!(
+            r#"git init -q -b main --template=; git init -q -b main --template= --bare ../remote.git
+            cat >>.git/config <<END
+[user]
+name = Test
+email = test@example.invalid
+[core]
+hooksPath = $T/hooks
+excludesFile = /dev/null
+autocrlf = false
+[commit]
+gpgSign = false
+[maintenance]
+auto = false
+[remote "origin"]
+url = $T/remote.git
+fetch = +refs/heads/*:refs/remotes/origin/*
+END
+            {files}
+            git add -A; git commit -qm Start; git push -qu origin main"#
+        ));
+        shop
+    }
+
+    /// Makes views copies, as on a machine that cannot mount.
+    pub fn without_mounts(mut self) -> Self {
+        self.variables.push(("WF_SANDBOX".into(), "none".into()));
+        self
+    }
+
+    /// Writes an executable script under `$T`, which can call `pause POINT`.
+    pub fn script(&self, name: &str, body: &str) {
+        let pause = include_str!("scripts/pause.sh");
+        let text = format!("#!/bin/sh\nT='{}'\npause() {{\n{pause}}}\n{body}\n", self.dir.display());
+        // If this process wrote it, a child forked meanwhile could keep it too busy to be run.
+        let path = self.dir.join(name);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path.with_extension("text"), text).unwrap();
+        let copied = Command::new("cp").arg(path.with_extension("text")).arg(&path).status();
+        assert!(copied.unwrap().success());
+        fs::set_permissions(path, fs::Permissions::from_mode(0o755)).unwrap();
+    }
+
+    /// Runs a script in the project, as the person. `None` if it fails.
+    pub fn try_sh(&self, script: &str) -> Option<String> {
+        let output = self.run_sh(script);
+        output.status.success().then(|| String::from_utf8_lossy(&output.stdout).trim_end().to_owned())
+    }
+
+    #[track_caller]
+    pub fn sh(&self, script: &str) -> String {
+        let output = self.run_sh(script);
+        assert!(output.status.success(), "{script}\n{}", String::from_utf8_lossy(&output.stderr));
+        String::from_utf8_lossy(&output.stdout).trim_end().to_owned()
+    }
+
+    fn run_sh(&self, script: &str) -> std::process::Output {
+        let mut shell = Command::new("sh");
+        shell.args(["-ec", script]).current_dir(&self.root).env("T", &self.dir);
+        shell.env("GIT_CONFIG_GLOBAL", "/dev/null").env("GIT_CONFIG_NOSYSTEM", "1");
+        shell.output().unwrap()
+    }
+
+    pub fn workspace(&self) -> Workspace {
+        Workspace::open(&self.root, Host::new("wf".into(), self.variables.clone())).unwrap()
+    }
+
+    pub fn workflow(&self) -> Workflow {
+        self.workspace().workflow().unwrap().unwrap()
+    }
+
+    pub fn set(&self, scope: Scope, key: &str, value: &str) -> Vec<String> {
+        wf_engine::settings::change(&self.workspace(), scope, key, Some(value)).unwrap().warnings
+    }
+
+    /// Makes `command` the only check. It can use `$T`.
+    pub fn check_with(&self, command: &str) {
+        let command = command.replace("$T", self.dir.to_str().unwrap());
+        self.set(Scope::Personal, "preflight.commands", &serde_json::json!([command]).to_string());
+    }
+
+    pub fn drive(&self, act: impl FnOnce(Engine<'_>) -> Result<Run>) -> Result<Run> {
+        act(Engine::new(&mut self.workspace(), &Watch::unobserved())?)
+    }
+
+    /// Like [`drive`](Self::drive), but calls `meanwhile` when a script gets to each of `points`,
+    /// in turn. It is given the point's place in that list, and the means to interrupt.
+    pub fn drive_pausing(
+        &self,
+        points: &[&str],
+        act: impl FnOnce(Engine<'_>) -> Result<Run> + Send,
+        mut meanwhile: impl FnMut(usize, &Cancel),
+    ) -> Result<Run> {
+        let cancel = Cancel::default();
+        let paused = self.dir.join("paused");
+        let armed = |at: usize| points.get(at).map(|point| self.dir.join(format!("armed.{point}")));
+        let arm = |at: usize| armed(at).into_iter().for_each(|path| fs::write(path, "").unwrap());
+        let mut reached = 0;
+        arm(reached);
+        let run = std::thread::scope(|scope| {
+            let watch = Watch::new(&(), cancel.clone());
+            let engine = scope.spawn(move || act(Engine::new(&mut self.workspace(), &watch)?));
+            while !engine.is_finished() && reached < points.len() {
+                if paused.exists() {
+                    meanwhile(reached, &cancel);
+                    reached += 1;
+                    arm(reached);
+                    // An interrupted script has to be stopped by the engine, where it is.
+                    if !cancel.is_cancelled() {
+                        fs::remove_file(&paused).unwrap();
+                    }
+                }
+                std::thread::sleep(Duration::from_millis(3));
+            }
+            engine.join().unwrap()
+        });
+        for leftover in armed(reached).into_iter().chain([paused]) {
+            let _ = fs::remove_file(leftover);
+        }
+        run
+    }
+
+    /// Starts a quick workflow that keeps the person's changes, and has its plan accepted.
+    #[track_caller]
+    pub fn begin(&self, todos: &[&str]) {
+        let on_dirty = Some(Preparation::Keep);
+        let start = Start { description: "Improve it".into(), quick: true, on_dirty, ..Start::default() };
+        self.drive(|engine| engine.start(start)).unwrap();
+        self.ask(Action::SetTodos, &serde_json::json!(todos).to_string());
+        self.ask(Action::ApprovePlan, "Do it.");
+        self.decide(Choice::Approve);
+        self.assert_in(Stage::Implement);
+    }
+
+    /// Returns what was said.
+    #[track_caller]
+    pub fn ask(&self, action: Action, content: &str) -> String {
+        self.drive(transition(action, content)).unwrap().text()
+    }
+
+    #[track_caller]
+    pub fn hand_in(&self) -> String {
+        self.ask(Action::ImplDone, "")
+    }
+
+    #[track_caller]
+    pub fn commit(&self) -> String {
+        self.ask(Action::CompoundDone, "")
+    }
+
+    #[track_caller]
+    pub fn decide(&self, choice: Choice) -> String {
+        self.drive(|engine| engine.send(Event::Decide(choice, String::new()))).unwrap().text()
+    }
+
+    #[track_caller]
+    pub fn assert_in(&self, stage: Stage) {
+        let workflow = self.workflow();
+        assert_eq!((workflow.stage, &workflow.hold), (stage, &None), "{:#?}", workflow.log);
+    }
+
+    /// Returns the question.
+    #[track_caller]
+    pub fn assert_held(&self, reason: HoldReason) -> String {
+        let workflow = self.workflow();
+        let hold = workflow.hold.unwrap_or_else(|| panic!("no hold: {:#?}", workflow.log));
+        assert_eq!(hold.reason, reason, "{}", hold.question);
+        hold.question
+    }
+
+    /// The files that the remote has beyond `main`, sorted and with spaces between.
+    pub fn pushed_files(&self) -> String {
+        self.sh("git -C $T/remote.git log --all ^main --name-only --format= | sort -u | xargs")
+    }
+
+    /// All that reviewers were sent.
+    pub fn prompts(&self) -> String {
+        self.sh("cat /dev/null $(find $T/prompts -type f)")
+    }
+}
+
+pub fn transition(action: Action, content: &str) -> impl FnOnce(Engine<'_>) -> Result<Run> + Send + use<> {
+    let transition = Transition::new(action, content, Caller::Attended);
+    move |engine| engine.transition(transition)
+}
