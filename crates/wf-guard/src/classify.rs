@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use wf_base::text;
 use wf_state::Project;
 
-use crate::act::{Act, Deed, HOLE, Reach};
+use crate::action::{Action, ActionKind, Reach, UNKNOWN};
 use crate::{paths, shell};
 
 /// What a command may do, from the mildest to the strictest.
@@ -37,10 +37,10 @@ impl Context {
     /// The context with every path as it is on disk.
     pub(crate) fn on_disk(project: &Project, cwd: &Path, home: Option<&Path>, temp: &Path) -> Self {
         Self {
-            cwd: paths::real(cwd),
+            cwd: paths::resolve(cwd),
             project: project.top().to_owned(),
-            home: home.map(paths::real),
-            temp_dir: paths::real(temp),
+            home: home.map(paths::resolve),
+            temp_dir: paths::resolve(temp),
         }
     }
 }
@@ -60,51 +60,64 @@ pub struct Judgement {
 ///
 /// Text past the limits of size or nesting is opaque here, and [`decide`](crate::decide) refuses it.
 pub fn classify(command: &str, context: &Context) -> Judgement {
-    let is_free = |path: &Path, reach| paths::is_scratch(&paths::tidy(path), reach, context);
-    strictest(&shell::acts(command, context), context, is_free)
+    let actions = shell::actions(command, context);
+    let is_harmless =
+        |path: &Path, reach| paths::is_scratch(&paths::normalize(path), reach, context);
+    strictest(&actions, context, is_harmless)
 }
 
-/// The first of the strictest acts. `is_free` says which paths may be changed by a read.
+/// Judges by the first of the strictest actions. A change to a path that `is_harmless` accepts
+/// counts as a read.
 pub(crate) fn strictest<'a>(
-    acts: impl IntoIterator<Item = &'a Act>,
+    actions: impl IntoIterator<Item = &'a Action>,
     context: &Context,
-    is_free: impl Fn(&Path, Reach) -> bool,
+    is_harmless: impl Fn(&Path, Reach) -> bool,
 ) -> Judgement {
-    let mut worst =
+    let mut strictest =
         Judgement { effect: Effect::Read, part: String::new(), why: "only reads".into() };
-    for act in acts {
-        let effect = match &act.deed {
-            Deed::File(path, reach) if is_free(path, *reach) => Effect::Read,
-            Deed::Start | Deed::Git(_) => Effect::Read,
-            Deed::Opaque(_) | Deed::Excess(_) => Effect::Opaque,
-            Deed::File(..) | Deed::Change(_) | Deed::Usurp(_) => Effect::Write,
+    for action in actions {
+        let effect = match &action.kind {
+            ActionKind::ChangesPath(path, reach) if is_harmless(path, *reach) => Effect::Read,
+            ActionKind::StartsProgram | ActionKind::CallsGit(_) => Effect::Read,
+            ActionKind::Opaque(_) | ActionKind::PastLimit(_) => Effect::Opaque,
+            ActionKind::ChangesPath(..)
+            | ActionKind::ChangesOther(_)
+            | ActionKind::PersonOnly(_) => Effect::Write,
         };
-        if effect > worst.effect {
-            worst = Judgement { effect, part: shown(&act.part), why: why(&act.deed, context) };
+        if effect > strictest.effect {
+            let part = for_message(&action.part);
+            let why = describe(&action.kind, context);
+            strictest = Judgement { effect, part, why };
         }
     }
-    worst
+    strictest
 }
 
-pub(crate) fn why(deed: &Deed, context: &Context) -> String {
-    match deed {
-        Deed::File(path, _) => {
-            let path = paths::tidy(path);
-            let short = path.strip_prefix(&context.project).unwrap_or(&path);
-            match short.to_string_lossy().as_ref() {
-                "" | HOLE => "changes the project".into(),
-                name if name.starts_with(HOLE) => "changes a file that it names at run time".into(),
-                name => format!("changes {}", shown(name)),
-            }
-        }
-        Deed::Start | Deed::Git(_) => "starts a program".into(),
-        Deed::Change(why) | Deed::Opaque(why) | Deed::Usurp(why) | Deed::Excess(why) => {
-            (*why).into()
-        }
+/// What an action does, as a phrase to follow the command: "changes src/lib.rs".
+fn describe(kind: &ActionKind, context: &Context) -> String {
+    match kind {
+        ActionKind::ChangesPath(path, _) => describe_change(path, context),
+        ActionKind::StartsProgram | ActionKind::CallsGit(_) => "starts a program".into(),
+        ActionKind::ChangesOther(why)
+        | ActionKind::Opaque(why)
+        | ActionKind::PersonOnly(why)
+        | ActionKind::PastLimit(why) => (*why).into(),
     }
 }
 
-/// Text from a command, fit for a message.
-pub(crate) fn shown(part: &str) -> String {
-    text::shorten(&text::one_line(&part.replace(HOLE, "…")), 100)
+fn describe_change(path: &Path, context: &Context) -> String {
+    let path = paths::normalize(path);
+    let name = path.strip_prefix(&context.project).unwrap_or(&path).to_string_lossy();
+    if name.is_empty() || name == UNKNOWN {
+        "changes the project".into()
+    } else if name.starts_with(UNKNOWN) {
+        "changes a file that it names at run time".into()
+    } else {
+        format!("changes {}", for_message(&name))
+    }
+}
+
+/// Text from a command, as one short line.
+pub(crate) fn for_message(part: &str) -> String {
+    text::shorten(&text::one_line(&part.replace(UNKNOWN, "…")), 100)
 }

@@ -4,147 +4,236 @@ use std::path::{Path, PathBuf};
 
 use wf_state::Project;
 
-use crate::act::{Act, Deed, HOLE, Reach};
+use crate::action::{Action, ActionKind, Reach, UNKNOWN};
 use crate::programs::Args;
-use crate::{Policy, paths};
+use crate::{Policy, paths, wildcard, wording};
 
-/// An act that would skip a step.
-pub struct Skip<'a> {
+/// An action that would skip a step.
+pub struct SkippedStep<'a> {
+    /// The command or redirection that does it.
     pub part: &'a str,
+    /// What it does, as a phrase to follow `part`.
     pub why: String,
+    /// What the agent should do instead.
     pub way_on: &'static str,
 }
 
-const ASK_THE_PERSON: &str =
-    "Only the person may change that during a workflow. Leave it, and tell them what you need.";
-const WF_COMMITS: &str = "wf commits and pushes once the work has passed review. Leave the changes \
-    in the work tree and call workflow_transition (implDone).";
-const STAY: &str = "The work is reviewed on the workflow's branch. To see another revision use \
-    `git show` or a clone in $TMPDIR; to restore a file, `git restore`.";
-
-pub fn skipped_step<'a>(policy: &Policy<'_>, acts: &'a [Act]) -> Option<Skip<'a>> {
-    acts.iter().enumerate().find_map(|(index, act)| {
-        let (why, way_on) = match &act.deed {
-            Deed::File(path, reach) => {
-                (format!("changes {}", guarded(policy, path, *reach)?), ASK_THE_PERSON)
+/// The first of `actions` that would skip a step.
+pub fn skipped_step<'a>(policy: &Policy<'_>, actions: &'a [Action]) -> Option<SkippedStep<'a>> {
+    for (index, action) in actions.iter().enumerate() {
+        let part = &action.part;
+        match &action.kind {
+            ActionKind::ChangesPath(path, reach) => {
+                if let Some(place) = guarded_place_changed_by(policy, path, *reach) {
+                    let why = format!("changes {}", place.name);
+                    return Some(SkippedStep { part, why, way_on: wording::GUARDED_PLACE });
+                }
             }
-            Deed::Git(words) if policy.commits => {
-                let (why, way_on) = history_change(words, &act.cwd, policy.branch)?;
-                is_ours(policy.project, &act.cwd, &acts[..index]).then(|| (why.into(), way_on))?
+            ActionKind::CallsGit(words) if policy.commits => {
+                if let Some(change) = history_change(words, &action.cwd, policy.branch)
+                    && is_project_repository(policy.project, &action.cwd, &actions[..index])
+                {
+                    return Some(change.into_skipped_step(part));
+                }
             }
-            _ => return None,
-        };
-        Some(Skip { part: &act.part, why, way_on })
-    })
+            _ => {}
+        }
+    }
+    None
 }
 
-/// The places that only wf and the person may change, each with its name.
-pub fn guarded_places(project: &Project, agent_dir: Option<&Path>) -> Vec<(PathBuf, &'static str)> {
+/// A file or folder that only wf and the person may change.
+pub struct GuardedPlace {
+    pub path: PathBuf,
+    /// What messages call it.
+    name: &'static str,
+}
+
+pub fn guarded_places(project: &Project, agent_dir: Option<&Path>) -> Vec<GuardedPlace> {
     let mut places = vec![
-        (project.state_dir.clone(), "wf's state"),
-        (project.good_copy(), "wf's state"),
-        (project.root.join(Project::LOOSE_STATE), "wf's state"),
-        (project.root.join(Project::SETTINGS), "wf's settings"),
-        (project.root.join(Project::CHECKS), "the reviewers' checks"),
+        GuardedPlace { path: project.state_dir.clone(), name: "wf's state" },
+        GuardedPlace { path: project.good_copy(), name: "wf's state" },
+        GuardedPlace { path: project.root.join(Project::LOOSE_STATE), name: "wf's state" },
+        GuardedPlace { path: project.root.join(Project::SETTINGS), name: "wf's settings" },
+        GuardedPlace { path: project.root.join(Project::CHECKS), name: "the reviewers' checks" },
     ];
-    let settings = Path::new(Project::SETTINGS).file_name();
-    places.extend(agent_dir.zip(settings).map(|(dir, name)| (dir.join(name), "wf's settings")));
+    if let Some(agent_dir) = agent_dir
+        && let Some(file_name) = Path::new(Project::SETTINGS).file_name()
+    {
+        places.push(GuardedPlace { path: agent_dir.join(file_name), name: "wf's settings" });
+    }
     places
 }
 
-fn guarded(policy: &Policy<'_>, path: &Path, reach: Reach) -> Option<&'static str> {
-    // macOS's usual file system ignores case.
-    let fold = |path: PathBuf| match cfg!(target_os = "macos") {
-        true => path.to_string_lossy().to_lowercase().into(),
-        false => path,
-    };
-    let mut spellings = vec![paths::tidy(path), paths::changed(path, reach)];
-    // In a linked work tree `.git` is a file that points at the git directory.
-    spellings.extend(policy.project.repository.as_ref().and_then(|repository| {
-        Some(repository.git_dir.join(path.strip_prefix(repository.work_tree.join(".git")).ok()?))
-    }));
-    // After a folder that is only known at run time, the rest of the path may still tell.
-    spellings.extend(path.strip_prefix(HOLE).ok().map(|rest| policy.project.root.join(rest)));
-    let spellings: Vec<_> = spellings.into_iter().map(fold).collect();
+fn guarded_place_changed_by(
+    policy: &Policy<'_>,
+    path: &Path,
+    reach: Reach,
+) -> Option<GuardedPlace> {
+    let spellings = spellings(policy.project, path, reach);
+    // A path that starts in an unknown folder could lie above anything, as in `rm -rf "$out"`.
+    // It is refused only if it names a guarded place itself.
     let reach = if path.has_root() { reach } else { Reach::Entry };
-    let touches = |place: PathBuf| {
-        let (exists, place) = (place.exists(), fold(place));
-        spellings.iter().any(|path| {
-            let is_pattern = path.to_string_lossy().contains(['*', '?', '[']);
-            path.starts_with(&place)
-                || (exists && is_pattern && paths::is_within(path, &place))
-                || (exists && reach == Reach::Tree && paths::is_above(path, &place))
-        })
-    };
-    let mut places = guarded_places(policy.project, policy.agent_dir).into_iter();
-    places.find(|(place, _)| touches(paths::real(place)) || touches(place.clone())).map(|it| it.1)
+    guarded_places(policy.project, policy.agent_dir).into_iter().find(|place| {
+        changes_place(&spellings, reach, paths::resolve(&place.path))
+            || changes_place(&spellings, reach, place.path.clone())
+    })
 }
 
-/// Whether git, run in `folder`, works on the project's repository. Unknown counts as yes.
-fn is_ours(project: &Project, folder: &Path, earlier: &[Act]) -> bool {
-    let Some(ours) = &project.repository else { return false };
-    let folder = paths::real(folder);
-    let made_here = earlier.iter().any(|act| match &act.deed {
-        Deed::File(path, _) if path.ends_with(".git") => {
-            let top = paths::real(path.parent().unwrap_or(path));
-            let is_git = act.calls.last().is_some_and(|call| call[0].ends_with("git"));
-            is_git && !ours.work_tree.starts_with(&top) && folder.starts_with(top)
-        }
-        _ => false,
-    });
-    if made_here || !folder.has_root() {
-        return !made_here;
+/// The paths that `path` may stand for.
+fn spellings(project: &Project, path: &Path, reach: Reach) -> Vec<PathBuf> {
+    let mut spellings = vec![paths::normalize(path), paths::resolve_change(path, reach)];
+    // In a linked work tree `.git` is a file that points at the git directory.
+    if let Some(repository) = &project.repository
+        && let Ok(rest) = path.strip_prefix(repository.work_tree.join(".git"))
+    {
+        spellings.push(repository.git_dir.join(rest));
     }
-    let found = folder.ancestors().find_map(|folder| Project::locate(folder).ok());
-    folder.starts_with(&ours.common_dir)
-        || found.and_then(|it| it.repository).is_some_and(|it| it.common_dir == ours.common_dir)
+    // An unknown folder may be the project's root, as in `$ROOT/docs/checks`.
+    if let Ok(rest) = path.strip_prefix(UNKNOWN) {
+        spellings.push(project.root.join(rest));
+    }
+    spellings.into_iter().map(fold_case).collect()
 }
 
-/// How a git subcommand commits, pushes or moves HEAD, and the way on.
-fn history_change(
-    words: &[String],
-    cwd: &Path,
-    branch: Option<&str>,
-) -> Option<(&'static str, &'static str)> {
-    let (subcommand, rest) = words.split_first()?;
-    let valued = "-m --message -F --file --source --conflict --pathspec-from-file";
-    let args = Args::parse(rest, if subcommand == "branch" { "" } else { valued });
-    let revisions = &args.operands[..args.separator.unwrap_or(args.operands.len())];
-    let names_files = args.operands.len() > revisions.len().min(1) || args.has("-p --patch");
-    let first = revisions.first().copied();
-    let is_here = |name: &str| matches!(name, "HEAD" | "@") || Some(name) == branch;
-    let goes_elsewhere = first.is_some_and(|name| !is_here(name) && !is_file(name, cwd));
-    if args.has("-h --help --dry-run --abort --quit") {
+fn changes_place(spellings: &[PathBuf], reach: Reach, place: PathBuf) -> bool {
+    let place_exists = place.exists();
+    let place = fold_case(place);
+    spellings.iter().any(|path| {
+        if path.starts_with(&place) {
+            return true;
+        }
+        // Wildcards and removals only reach what is there.
+        if !place_exists {
+            return false;
+        }
+        let is_pattern = wildcard::is_pattern(&path.to_string_lossy());
+        (is_pattern && paths::may_be_within(path, &place))
+            || (reach == Reach::Tree && paths::may_be_above(path, &place))
+    })
+}
+
+/// Lowers the case on macOS, whose usual file system ignores it.
+fn fold_case(path: PathBuf) -> PathBuf {
+    if cfg!(target_os = "macos") { path.to_string_lossy().to_lowercase().into() } else { path }
+}
+
+/// Whether git, run in `folder` after the `earlier` actions, works on the project's repository.
+fn is_project_repository(project: &Project, folder: &Path, earlier: &[Action]) -> bool {
+    let Some(repository) = &project.repository else { return false };
+    let folder = paths::resolve(folder);
+    // A repository that this same command line makes is not on disk yet.
+    for top in earlier.iter().filter_map(repository_made_by) {
+        if folder.starts_with(&top) && !repository.work_tree.starts_with(&top) {
+            return false;
+        }
+    }
+    let is_unknown = !folder.has_root();
+    if is_unknown || folder.starts_with(&repository.common_dir) {
+        return true;
+    }
+    // The folder may not exist yet, so the nearest one that does is asked.
+    let Some(nearest) = folder.ancestors().find_map(|folder| Project::locate(folder).ok()) else {
+        return false;
+    };
+    nearest.repository.is_some_and(|found| found.common_dir == repository.common_dir)
+}
+
+/// The top of the work tree that `action` makes, if it is a `git init` or a `git clone`.
+fn repository_made_by(action: &Action) -> Option<PathBuf> {
+    let ActionKind::ChangesPath(path, _) = &action.kind else { return None };
+    let program = &action.calls.last()?[0];
+    if !path.ends_with(".git") || !program.ends_with("git") {
         return None;
     }
-    let commits = match subcommand.as_str() {
-        "push" | "send-pack" => return (!args.has("-n")).then_some(("pushes", WF_COMMITS)),
+    Some(paths::resolve(path.parent().unwrap_or(path)))
+}
+
+/// What a git command does that is wf's to do.
+enum HistoryChange {
+    Pushes,
+    Commits,
+    MovesHead,
+}
+
+impl HistoryChange {
+    fn into_skipped_step(self, part: &str) -> SkippedStep<'_> {
+        let (why, way_on) = match self {
+            Self::Pushes => ("pushes", wording::WF_COMMITS),
+            Self::Commits => ("makes commits", wording::WF_COMMITS),
+            Self::MovesHead => {
+                ("moves HEAD or leaves the workflow's branch", wording::STAY_ON_BRANCH)
+            }
+        };
+        SkippedStep { part, why: why.into(), way_on }
+    }
+}
+
+/// `words` are a git subcommand and its arguments, and `branch` is the workflow's.
+fn history_change(words: &[String], cwd: &Path, branch: Option<&str>) -> Option<HistoryChange> {
+    let (subcommand, rest) = words.split_first()?;
+    // For `branch`, `-m` means "move" and takes no value.
+    let valued_flags = match subcommand.as_str() {
+        "branch" => "",
+        _ => "-m --message -F --file --source --conflict --pathspec-from-file",
+    };
+    let args = Args::parse(rest, valued_flags);
+    if args.has("-h --help --dry-run --abort --quit") {
+        None
+    } else if matches!(subcommand.as_str(), "push" | "send-pack") && !args.has("-n") {
+        Some(HistoryChange::Pushes)
+    } else if makes_commits(subcommand, &args) {
+        Some(HistoryChange::Commits)
+    } else if moves_head(subcommand, &args, cwd, branch) {
+        Some(HistoryChange::MovesHead)
+    } else {
+        None
+    }
+}
+
+fn makes_commits(subcommand: &str, args: &Args<'_>) -> bool {
+    match subcommand {
         "commit" | "am" | "rebase" | "pull" | "filter-branch" | "filter-repo" => true,
         "merge" => !args.has("--squash"),
         "cherry-pick" | "revert" => !args.has("-n --no-commit"),
         _ => false,
+    }
+}
+
+fn moves_head(subcommand: &str, args: &Args<'_>, cwd: &Path, branch: Option<&str>) -> bool {
+    let is_current = |name: &str| matches!(name, "HEAD" | "@") || Some(name) == branch;
+    // Whatever follows `--` is a file.
+    let revisions = &args.operands[..args.separator.unwrap_or(args.operands.len())];
+    let first = revisions.first().copied();
+    // With files after the revision, `checkout` and `reset` copy from it and leave HEAD alone.
+    let goes_to_other_revision = || {
+        let Some(name) = first else { return false };
+        let copies_files = args.operands.len() > 1 || args.has("-p --patch");
+        !copies_files && !is_current(name) && !looks_like_file(name, cwd)
     };
-    let leaves = match subcommand.as_str() {
-        "checkout" => args.has("-b -B --orphan --detach") || (goes_elsewhere && !names_files),
-        "switch" => args.has("-c -C -d --create --orphan --detach") || !first.is_some_and(is_here),
-        "reset" => goes_elsewhere && !names_files,
+    match subcommand {
+        "checkout" => args.has("-b -B --orphan --detach") || goes_to_other_revision(),
+        "switch" => {
+            args.has("-c -C -d --create --orphan --detach") || !first.is_some_and(is_current)
+        }
+        "reset" => goes_to_other_revision(),
         "symbolic-ref" => revisions.len() > 1,
-        "update-ref" => first.is_none_or(|name| is_here(name.trim_start_matches("refs/heads/"))),
+        "update-ref" => first.is_none_or(|name| is_current(name.trim_start_matches("refs/heads/"))),
         "branch" => {
-            args.has("-m -M --move") && (revisions.len() == 1 || first.is_some_and(is_here))
+            args.has("-m -M --move") && (revisions.len() == 1 || first.is_some_and(is_current))
         }
         "stash" => first == Some("branch"),
         "bisect" => first == Some("start") && !args.has("--no-checkout"),
         _ => false,
-    };
-    (commits.then_some(("makes commits", WF_COMMITS)))
-        .or(leaves.then_some(("moves HEAD or leaves the workflow's branch", STAY)))
+    }
 }
 
 /// Whether an operand of `checkout` or `reset` names a file and not a revision.
-fn is_file(name: &str, cwd: &Path) -> bool {
-    let extension = Path::new(name).extension().and_then(|extension| extension.to_str());
-    name.contains('*')
-        || cwd.join(name).exists()
-        || extension.is_some_and(|it| it != "x" && it.chars().all(|c| c.is_ascii_alphabetic()))
+fn looks_like_file(name: &str, cwd: &Path) -> bool {
+    if name.contains('*') || cwd.join(name).exists() {
+        return true;
+    }
+    // A deleted file shows by its extension. `v1.2` and `1.x` are revisions.
+    let Some(extension) = Path::new(name).extension() else { return false };
+    extension != "x" && extension.as_encoded_bytes().iter().all(u8::is_ascii_alphabetic)
 }

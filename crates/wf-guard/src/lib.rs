@@ -1,10 +1,13 @@
 //! Decides which tool calls a stage permits, and confines shell commands.
 //!
-//! - [`classify`] parses shell text and says whether it reads, writes or is [opaque](Effect). What
-//!   it knows of programs is the table under `programs/table`.
+//! - [`classify()`] parses shell text and says whether it reads, writes or is [opaque](Effect).
+//!   What it knows of programs is the table under `programs/table`.
 //! - [`decide`] applies a [`Policy`] to a [`ToolCall`]. It runs nothing, and looks at the disk only
 //!   to see where a path leads.
 //! - [`confine`] runs a command with the project read-only, which covers what text cannot show.
+//!
+//! Inside, `shell` turns a command line into a list of actions, such as "changes this path" or
+//! "calls git", and every rule is applied to that list.
 //!
 //! ```
 //! use wf_guard::{Context, Effect, classify};
@@ -20,16 +23,19 @@
 //! assert_eq!(classify("ls | xargs sed -i s/a/b/", &context).effect, Effect::Write);
 //! ```
 
-mod act;
+mod action;
 mod classify;
 pub mod confine;
+mod guard;
 mod implement;
 mod paths;
 mod policy;
 mod programs;
 mod shell;
+mod wildcard;
 mod wording;
 
 pub use classify::{Context, Effect, Judgement, classify};
-pub use policy::{Decision, Policy, Ruling, ToolCall, decide};
+pub use guard::decide;
+pub use policy::{Decision, Policy, Ruling, ToolCall};
 pub use wording::permits;

@@ -1,165 +1,183 @@
 //! Where paths lead, and which are scratch space.
 
+use std::ffi::OsStr;
 use std::path::{Component, Path, PathBuf};
 
-use crate::Context;
-use crate::act::{HOLE, Reach};
+use percent_encoding::percent_decode_str;
+
+use crate::action::{Reach, UNKNOWN};
+use crate::{Context, wildcard};
 
 const TEMP_ROOTS: [&str; 5] = ["/tmp", "/var/tmp", "/dev/shm", "/private/tmp", "/private/var/tmp"];
-const SINKS: [&str; 7] =
+/// Writing to these stores nothing.
+const HARMLESS_DEVICES: [&str; 7] =
     ["/dev/null", "/dev/zero", "/dev/full", "/dev/stdout", "/dev/stderr", "/dev/tty", "/dev/fd"];
+/// Linux follows no more links than this in one path. The limit also ends a loop of links.
 const MAX_LINKS: usize = 40;
 
 /// `path` without `.` and `..`, by its text alone.
-pub fn tidy(path: &Path) -> PathBuf {
-    let mut tidied = PathBuf::new();
+pub fn normalize(path: &Path) -> PathBuf {
+    let mut normalized = PathBuf::new();
     for component in path.components() {
         match component {
             Component::CurDir => {}
-            Component::ParentDir if !tidied.has_root() => tidied.push(component),
-            Component::ParentDir => drop(tidied.pop()),
-            _ => tidied.push(component),
+            Component::ParentDir if normalized.has_root() => {
+                normalized.pop();
+            }
+            _ => normalized.push(component),
         }
     }
-    tidied
+    normalized
 }
 
 /// Where `path` leads on disk, through symbolic links, whether or not it exists yet.
-pub fn real(path: &Path) -> PathBuf {
-    fn follow(mut done: PathBuf, rest: &Path, links: &mut usize) -> PathBuf {
-        for component in rest.components() {
-            let next = tidy(&done.join(component));
-            done = match next.read_link() {
-                Ok(target) if *links < MAX_LINKS => {
-                    *links += 1;
-                    follow(done, &target, links)
-                }
-                _ => next,
-            };
-        }
-        done
+pub fn resolve(path: &Path) -> PathBuf {
+    let normalized = normalize(path);
+    // The standard streams are links to whatever this process has open, not the command.
+    if !path.has_root() || is_harmless_device(&normalized) {
+        return normalized;
     }
-    // The standard streams are links to whatever this process, not the command, has open.
-    if !path.has_root() || is_sink(&tidy(path)) {
-        return tidy(path);
-    }
-    follow(PathBuf::new(), path, &mut 0)
+    let mut links_followed = 0;
+    follow_links(PathBuf::new(), path, &mut links_followed)
 }
 
-/// What a change to `path` changes on disk. A removal takes a link itself, not what it leads to.
-pub fn changed(path: &Path, reach: Reach) -> PathBuf {
-    let goes_through = path.as_os_str().as_encoded_bytes().ends_with(b"/");
-    match path.parent().zip(path.file_name()) {
-        Some((folder, name)) if reach == Reach::Tree && !goes_through => real(folder).join(name),
-        _ => real(path),
+/// Where `rest` leads from the folder `resolved`.
+fn follow_links(mut resolved: PathBuf, rest: &Path, links_followed: &mut usize) -> PathBuf {
+    for component in rest.components() {
+        let next = normalize(&resolved.join(component));
+        resolved = match next.read_link() {
+            Ok(target) if *links_followed < MAX_LINKS => {
+                *links_followed += 1;
+                follow_links(resolved, &target, links_followed)
+            }
+            _ => next,
+        };
     }
+    resolved
 }
 
-/// The folders that hold temporary files.
+/// What a change to `path` changes on disk.
+pub fn resolve_change(path: &Path, reach: Reach) -> PathBuf {
+    // A removal takes a link itself and not its target, unless the name ends in a slash.
+    let ends_in_slash = path.as_os_str().as_encoded_bytes().ends_with(b"/");
+    if reach == Reach::Tree
+        && !ends_in_slash
+        && let Some(folder) = path.parent()
+        && let Some(name) = path.file_name()
+    {
+        return resolve(folder).join(name);
+    }
+    resolve(path)
+}
+
+/// The folders that hold temporary files. `/` is never one, even if `TMPDIR` names it.
 pub fn temp_roots(temp_dir: &Path) -> impl Iterator<Item = &Path> {
     TEMP_ROOTS.iter().map(Path::new).chain([temp_dir]).filter(|root| root.parent().is_some())
 }
 
-/// The entry of the temp folder `root` that holds `kept`. It is somebody's work, not scratch.
-pub fn holder(root: &Path, kept: &Path) -> Option<PathBuf> {
-    Some(root.join(kept.strip_prefix(root).ok()?.components().next()?))
-}
-
-/// Whether changing the tidy `path` harms nothing.
-pub fn is_scratch(path: &Path, reach: Reach, context: &Context) -> bool {
-    let kept = || [&context.project].into_iter().chain(&context.home);
-    let endangers = |holder: PathBuf| match reach {
-        Reach::Entry => is_within(path, &holder),
-        Reach::Tree => {
-            let widest = PathBuf::from(path.to_string_lossy().replace(HOLE, "*"));
-            is_within(&widest, &holder) || is_above(&widest, &holder)
+/// The entries of `temp_root` that hold the project or the home folder: `/tmp/work` for a project
+/// in `/tmp/work/shop`. They are somebody's work, not scratch space.
+pub fn protected_entries(temp_root: &Path, context: &Context) -> Vec<PathBuf> {
+    let mut entries = Vec::new();
+    for folder in [&context.project].into_iter().chain(&context.home) {
+        if let Ok(relative) = folder.strip_prefix(temp_root)
+            && let Some(first) = relative.components().next()
+        {
+            entries.push(temp_root.join(first));
         }
-    };
-    is_sink(path)
-        || temp_roots(&context.temp_dir).any(|root| {
-            path.starts_with(root)
-                && !root.starts_with(&context.project)
-                && !kept().filter_map(|kept| holder(root, kept)).any(endangers)
-        })
+    }
+    entries
 }
 
-fn is_sink(path: &Path) -> bool {
-    SINKS.iter().any(|sink| path.starts_with(sink))
+/// Whether changing `path`, which is normalized, harms nothing.
+pub fn is_scratch(path: &Path, reach: Reach, context: &Context) -> bool {
+    if is_harmless_device(path) {
+        return true;
+    }
+    for root in temp_roots(&context.temp_dir) {
+        if !path.starts_with(root) || root.starts_with(&context.project) {
+            continue;
+        }
+        let protected = protected_entries(root, context);
+        if !protected.iter().any(|entry| may_change(path, reach, entry)) {
+            return true;
+        }
+    }
+    false
+}
+
+/// Whether a change to `pattern` may change `place` or something in it.
+fn may_change(pattern: &Path, reach: Reach, place: &Path) -> bool {
+    match reach {
+        Reach::Entry => may_be_within(pattern, place),
+        Reach::Tree => {
+            // `rm -r /tmp/$x` may remove any entry, so unknown text counts as a wildcard.
+            let widest = PathBuf::from(pattern.to_string_lossy().replace(UNKNOWN, "*"));
+            may_be_within(&widest, place) || may_be_above(&widest, place)
+        }
+    }
+}
+
+fn is_harmless_device(path: &Path) -> bool {
+    HARMLESS_DEVICES.iter().any(|device| path.starts_with(device))
 }
 
 /// Whether `pattern` can name `place` or something in it.
-pub fn is_within(pattern: &Path, place: &Path) -> bool {
-    pattern.components().count() >= place.components().count() && agree(pattern, place)
+pub fn may_be_within(pattern: &Path, place: &Path) -> bool {
+    pattern.components().count() >= place.components().count() && starts_match(pattern, place)
 }
 
 /// Whether `pattern` can name a folder that holds `place`.
-pub fn is_above(pattern: &Path, place: &Path) -> bool {
-    pattern.components().count() < place.components().count() && agree(pattern, place)
+pub fn may_be_above(pattern: &Path, place: &Path) -> bool {
+    pattern.components().count() < place.components().count() && starts_match(pattern, place)
 }
 
-fn agree(pattern: &Path, place: &Path) -> bool {
-    pattern.iter().zip(place).all(|(pattern, name)| {
-        let (pattern, name) = (pattern.as_encoded_bytes(), name.as_encoded_bytes());
-        pattern == name
-            || (name.starts_with(b".") == pattern.starts_with(b".") && glob(pattern, name))
-    })
+/// Whether the two match name by name, as far as the shorter one goes.
+fn starts_match(pattern: &Path, place: &Path) -> bool {
+    pattern.iter().zip(place).all(|(pattern, name)| name_matches(pattern, name))
 }
 
-/// Shell wildcards. A bracket expression counts as any one byte, which errs towards a match.
-pub fn glob(pattern: &[u8], name: &[u8]) -> bool {
-    let (mut at, mut taken, mut retry) = (0, 0, None);
-    while taken < name.len() {
-        let bracket = || pattern[at..].iter().position(|byte| *byte == b']').unwrap_or(0);
-        match pattern.get(at) {
-            Some(b'*') => {
-                at += 1;
-                retry = Some((at, taken));
-            }
-            Some(b'[') => (at, taken) = (at + bracket() + 1, taken + 1),
-            Some(&byte) if byte == b'?' || byte == name[taken] => (at, taken) = (at + 1, taken + 1),
-            _ => match retry {
-                Some((after_star, from)) => {
-                    (at, taken) = (after_star, from + 1);
-                    retry = Some((at, taken));
-                }
-                None => return false,
-            },
-        }
+fn name_matches(pattern: &OsStr, name: &OsStr) -> bool {
+    if pattern == name {
+        return true;
     }
-    pattern[at..].iter().all(|byte| *byte == b'*')
+    let pattern = pattern.to_string_lossy();
+    let name = name.to_string_lossy();
+    // In the shell, a wildcard does not match a leading dot.
+    name.starts_with('.') == pattern.starts_with('.') && wildcard::matches(&pattern, &name)
 }
 
 /// A path from the settings: `~` is the home folder, and a relative one starts at `root`.
 pub fn from_setting(path: &Path, root: &Path, home: Option<&Path>) -> PathBuf {
-    match (path.strip_prefix("~"), home) {
-        (Ok(rest), Some(home)) => real(&home.join(rest)),
-        _ => real(&root.join(path)),
-    }
+    resolve(&make_absolute(path, root, home))
 }
 
 /// The file that Pi's `write` and `edit` tools open for `given`.
+///
+/// Like Pi, this drops a leading `@`, turns unusual spaces into plain ones and accepts a file URL.
 pub fn from_tool(given: &str, context: &Context) -> PathBuf {
-    let is_odd_space =
-        |c| matches!(c, '\u{A0}' | '\u{2000}'..='\u{200A}' | '\u{202F}' | '\u{205F}' | '\u{3000}');
-    let given = given.strip_prefix('@').unwrap_or(given).replace(is_odd_space, " ");
-    if let Some(url) = given.strip_prefix("file://") {
-        let path = url.trim_start_matches(|c| c != '/').split(['?', '#']).next();
-        return percent_decoded(path.unwrap_or_default()).into();
-    }
-    match (Path::new(&given).strip_prefix("~"), &context.home) {
-        (Ok(rest), Some(home)) => home.join(rest),
-        _ => context.cwd.join(given),
+    let given = given.strip_prefix('@').unwrap_or(given).replace(is_unusual_space, " ");
+    match given.strip_prefix("file://") {
+        Some(host_and_path) => from_file_url(host_and_path),
+        None => make_absolute(Path::new(&given), &context.cwd, context.home.as_deref()),
     }
 }
 
-fn percent_decoded(text: &str) -> String {
-    let mut pieces = text.split('%');
-    let mut bytes = Vec::from(pieces.next().unwrap_or_default());
-    for piece in pieces {
-        match piece.get(..2).and_then(|hex| u8::from_str_radix(hex, 16).ok()) {
-            Some(byte) => bytes.extend([byte].into_iter().chain(piece[2..].bytes())),
-            None => bytes.extend([b'%'].into_iter().chain(piece.bytes())),
-        }
+fn is_unusual_space(character: char) -> bool {
+    matches!(character, '\u{A0}' | '\u{2000}'..='\u{200A}' | '\u{202F}' | '\u{205F}' | '\u{3000}')
+}
+
+fn from_file_url(host_and_path: &str) -> PathBuf {
+    let without_host = host_and_path.trim_start_matches(|character| character != '/');
+    let without_query = without_host.split(['?', '#']).next().unwrap_or_default();
+    percent_decode_str(without_query).decode_utf8_lossy().into_owned().into()
+}
+
+fn make_absolute(path: &Path, base: &Path, home: Option<&Path>) -> PathBuf {
+    if let Ok(rest) = path.strip_prefix("~")
+        && let Some(home) = home
+    {
+        return home.join(rest);
     }
-    String::from_utf8_lossy(&bytes).into_owned()
+    base.join(path)
 }

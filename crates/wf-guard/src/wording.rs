@@ -49,10 +49,26 @@ pub fn read_only(policy: &Policy<'_>) -> String {
     format!("The {} stage is read-only. {way_on}", policy.stage)
 }
 
-pub const PERSONS_OWN: &str = "Move on with the workflow_transition tool and record things with \
+/// The way on from a command that only the person may run.
+pub const PERSON_ONLY: &str = "Move on with the workflow_transition tool and record things with \
     project_memory; for anything else, ask the person.";
 
+/// The way on from a command that is too long or too deeply nested.
 pub const PAST_A_LIMIT: &str =
     "Split it into simpler commands, and write long text to a file with the write tool.";
 
-pub const NO_SANDBOX: &str = "there is no sandbox here to keep the project read-only";
+/// The way on from an opaque command when there is no sandbox and nobody to ask.
+pub const NO_SANDBOX: &str = "Use commands that only read, or the project's preflight commands. \
+    The person can permit others with guard.allowCommands.";
+
+/// The way on from a change to wf's own files.
+pub const GUARDED_PLACE: &str =
+    "Only the person may change that during a workflow. Leave it, and tell them what you need.";
+
+/// The way on from a commit or a push.
+pub const WF_COMMITS: &str = "wf commits and pushes once the work has passed review. Leave the \
+    changes in the work tree and call workflow_transition (implDone).";
+
+/// The way on from moving HEAD.
+pub const STAY_ON_BRANCH: &str = "The work is reviewed on the workflow's branch. To see another \
+    revision use `git show` or a clone in $TMPDIR; to restore a file, `git restore`.";

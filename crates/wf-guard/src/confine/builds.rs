@@ -1,228 +1,304 @@
 //! Keeps builds and tests working: their output folders and their tools' caches stay writable.
+//!
+//! A folder that exists is writable for any command. A missing one has to be made before the
+//! command starts, so that is done only for the programs that would make it.
 
 use std::collections::{BTreeSet, VecDeque};
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use super::ignored::Ignored;
-use super::{Confinement, Layout};
-use crate::act::{Act, Deed};
-use crate::programs::lists;
+use super::repository::IgnoredFolders;
+use super::{Confinement, Layout, redirect};
+use crate::action::Action;
+use crate::programs::in_list;
+use crate::wildcard::Wildcard;
 use crate::{Context, paths};
 
-const NODE: &str = "npm npx pnpm yarn bun vite vitest jest tsc next";
+/// The output folders of one kind of package. Each field is a list with spaces between.
+struct Outputs {
+    folders: &'static str,
+    /// A package of this kind has a file that matches one of these.
+    manifests: &'static str,
+    made_by: &'static str,
+}
+
+const NODE_TOOLS: &str = "npm npx pnpm yarn bun vite vitest jest tsc next";
 const GRADLE: &str = "gradle gradlew";
 /// Programs that may start any tool.
-const RUNNERS: &str = "make gmake just task";
+const TASK_RUNNERS: &str = "make gmake just task";
 
-/// Output folders, the files that mark a package which has them, and the programs that make them.
-/// A folder that exists is opened for any command; a missing one is made for those programs.
 #[rustfmt::skip]
-const OUTPUTS: &[(&str, &str, &str)] = &[
-    ("target", "Cargo.toml pom.xml build.sbt", "cargo mvn mvnw sbt"),
-    ("project/target project/project .bsp", "build.sbt", "sbt"),
-    ("build .gradle .kotlin", "build.gradle* settings.gradle*", GRADLE),
-    ("build", "CMakeLists.txt meson.build Makefile", "cmake meson"),
-    ("node_modules/.cache node_modules/.vite node_modules/.vite-temp node_modules/.tmp", "node_modules", NODE),
-    ("dist build out coverage .next .nuxt .svelte-kit .turbo .nyc_output test-results", "package.json", NODE),
-    (".tox .nox htmlcov", "pyproject.toml setup.py tox.ini", "tox nox coverage"),
-    ("bin obj TestResults", "*.csproj *.fsproj", "dotnet"),
-    (".build", "Package.swift", "swift"),
-    (".dart_tool build", "pubspec.yaml", "dart flutter"),
-    ("_build cover", "mix.exs", "mix"),
-    (".zig-cache zig-cache zig-out", "build.zig", "zig"),
-    ("tmp log coverage", "Gemfile", "bundle rails rake rspec"),
-    (".phpunit.cache", "composer.json", "composer phpunit"),
+const OUTPUTS: &[Outputs] = &[
+    Outputs { folders: "target", manifests: "Cargo.toml pom.xml build.sbt", made_by: "cargo mvn mvnw sbt" },
+    Outputs { folders: "project/target project/project .bsp", manifests: "build.sbt", made_by: "sbt" },
+    Outputs { folders: "build .gradle .kotlin", manifests: "build.gradle* settings.gradle*", made_by: GRADLE },
+    Outputs { folders: "build", manifests: "CMakeLists.txt meson.build Makefile", made_by: "cmake meson" },
+    Outputs {
+        folders: "node_modules/.cache node_modules/.vite node_modules/.vite-temp node_modules/.tmp",
+        manifests: "node_modules",
+        made_by: NODE_TOOLS,
+    },
+    Outputs {
+        folders: "dist build out coverage .next .nuxt .svelte-kit .turbo .nyc_output test-results",
+        manifests: "package.json",
+        made_by: NODE_TOOLS,
+    },
+    Outputs { folders: ".tox .nox htmlcov", manifests: "pyproject.toml setup.py tox.ini", made_by: "tox nox coverage" },
+    Outputs { folders: "bin obj TestResults", manifests: "*.csproj *.fsproj", made_by: "dotnet" },
+    Outputs { folders: ".build", manifests: "Package.swift", made_by: "swift" },
+    Outputs { folders: ".dart_tool build", manifests: "pubspec.yaml", made_by: "dart flutter" },
+    Outputs { folders: "_build cover", manifests: "mix.exs", made_by: "mix" },
+    Outputs { folders: ".zig-cache zig-cache zig-out", manifests: "build.zig", made_by: "zig" },
+    Outputs { folders: "tmp log coverage", manifests: "Gemfile", made_by: "bundle rails rake rspec" },
+    Outputs { folders: ".phpunit.cache", manifests: "composer.json", made_by: "composer phpunit" },
 ];
 
-/// Caches: the variable that moves one, its place in the home folder, the parts that are opened
-/// (all of it if none are named), and the programs for which it is made.
 #[rustfmt::skip]
-const CACHES: &[(&str, &str, &str, &str)] = &[
-    ("XDG_CACHE_HOME", ".cache", "", "cargo go py* pip* uv* ruff mypy zig deno node yarn"),
-    ("", "Library/Caches", "", ""),
-    ("CARGO_HOME", ".cargo", "registry git .package-cache .package-cache-mutate .global-cache", "cargo"),
-    ("CARGO_TARGET_DIR", "", "", "cargo"),
-    ("npm_config_cache", ".npm", "", "npm npx"),
-    ("", ".bun/install/cache", "", ""),
-    ("", ".yarn/berry", "", ""),
-    ("", ".local/share/pnpm/store", "", ""),
-    ("GOPATH", "go", "pkg", "go"),
-    ("GOCACHE", "", "", "go"),
-    ("GOMODCACHE", "", "", "go"),
-    ("", ".config/go/telemetry", "", ""),
-    ("", ".m2", "repository wrapper", "mvn mvnw"),
-    ("GRADLE_USER_HOME", ".gradle", "", GRADLE),
-    ("", ".ivy2", "", "sbt"),
-    ("", ".sbt", "", "sbt"),
-    ("", ".konan", "", ""),
-    ("", ".nuget", "", "dotnet"),
-    ("", ".dotnet", "", "dotnet"),
-    ("", ".local/share/NuGet", "", "dotnet"),
-    ("PUB_CACHE", ".pub-cache", "", "dart flutter"),
-    ("", ".dart-tool", "", "dart flutter"),
-    ("", ".swiftpm", "", "swift"),
-    ("", ".hex", "", "mix"),
-    ("CCACHE_DIR", ".ccache", "", ""),
-    ("UV_CACHE_DIR", "", "", "uv"),
+const CACHES: &[Cache] = &[
+    Cache::in_home(".cache").moved_by("XDG_CACHE_HOME").made_by("cargo go py* pip* uv* ruff mypy zig deno node yarn"),
+    Cache::in_home("Library/Caches"),
+    Cache::in_home(".cargo").moved_by("CARGO_HOME").made_by("cargo")
+        .only(&["registry", "git", ".package-cache", ".package-cache-mutate", ".global-cache"]),
+    Cache::named_by("CARGO_TARGET_DIR").made_by("cargo"),
+    Cache::in_home(".npm").moved_by("npm_config_cache").made_by("npm npx"),
+    Cache::in_home(".bun/install/cache"),
+    Cache::in_home(".yarn/berry"),
+    Cache::in_home(".local/share/pnpm/store"),
+    Cache::in_home("go").moved_by("GOPATH").made_by("go").only(&["pkg"]),
+    Cache::named_by("GOCACHE").made_by("go"),
+    Cache::named_by("GOMODCACHE").made_by("go"),
+    Cache::in_home(".config/go/telemetry"),
+    Cache::in_home(".m2").made_by("mvn mvnw").only(&["repository", "wrapper"]),
+    Cache::in_home(".gradle").moved_by("GRADLE_USER_HOME").made_by(GRADLE),
+    Cache::in_home(".ivy2").made_by("sbt"),
+    Cache::in_home(".sbt").made_by("sbt"),
+    Cache::in_home(".konan"),
+    Cache::in_home(".nuget").made_by("dotnet"),
+    Cache::in_home(".dotnet").made_by("dotnet"),
+    Cache::in_home(".local/share/NuGet").made_by("dotnet"),
+    Cache::in_home(".pub-cache").moved_by("PUB_CACHE").made_by("dart flutter"),
+    Cache::in_home(".dart-tool").made_by("dart flutter"),
+    Cache::in_home(".swiftpm").made_by("swift"),
+    Cache::in_home(".hex").made_by("mix"),
+    Cache::in_home(".ccache").moved_by("CCACHE_DIR"),
+    Cache::named_by("UV_CACHE_DIR").made_by("uv"),
 ];
 
-/// Tools that would write into the project, and the variable that sends each elsewhere.
-const REDIRECTED: [&str; 4] =
-    ["RUFF_CACHE_DIR", "MYPY_CACHE_DIR", "COVERAGE_FILE", "HYPOTHESIS_STORAGE_DIRECTORY"];
+/// A tool's cache.
+struct Cache {
+    /// Its usual place, from the home folder.
+    in_home: Option<&'static str>,
+    /// The environment variable that gives it another place.
+    variable: Option<&'static str>,
+    /// The entries in it that are writable. The empty name stands for the whole folder.
+    parts: &'static [&'static str],
+    made_by: &'static str,
+}
 
-/// A build daemon would stay confined after its stage, and fail the builds of the next. Maven's
-/// `clean` can empty `target`, but not remove it. An `_OPTS` variable is added to.
-const SETTINGS: [(&str, &str); 6] = [
-    ("GRADLE_OPTS", " -Dorg.gradle.daemon=false"),
-    ("MAVEN_OPTS", " -Dmaven.clean.failOnError=false"),
-    ("MSBUILDDISABLENODEREUSE", "1"),
-    ("UseSharedCompilation", "false"),
-    ("NX_DAEMON", "false"),
-    ("SCCACHE_IDLE_TIMEOUT", "5"),
-];
+impl Cache {
+    const fn in_home(path: &'static str) -> Self {
+        Self { in_home: Some(path), variable: None, parts: &[""], made_by: "" }
+    }
+
+    const fn named_by(variable: &'static str) -> Self {
+        Self { in_home: None, variable: Some(variable), parts: &[""], made_by: "" }
+    }
+
+    const fn moved_by(self, variable: &'static str) -> Self {
+        Self { variable: Some(variable), ..self }
+    }
+
+    const fn made_by(self, made_by: &'static str) -> Self {
+        Self { made_by, ..self }
+    }
+
+    const fn only(self, parts: &'static [&'static str]) -> Self {
+        Self { parts, ..self }
+    }
+
+    fn locate(&self, confinement: &Confinement<'_>, context: &Context) -> Option<PathBuf> {
+        if let Some(moved) = self.variable.and_then(confinement.variable) {
+            return Some(context.cwd.join(moved));
+        }
+        Some(context.home.as_ref()?.join(self.in_home?))
+    }
+}
 
 /// Folders that hold no packages of their own, or too many.
 const NOT_SEARCHED: &str = ".* node_modules vendor target build dist out obj docs venv __pycache__";
-const MAX_SEARCHED: usize = 64;
+// These keep the search for packages quick in a large project.
+const MAX_LEVELS_BELOW: usize = 3;
+const MAX_FOLDERS: usize = 64;
+const MAX_ENTRIES_PER_FOLDER: usize = 256;
 
-pub fn open(layout: &mut Layout, confinement: &Confinement<'_>, context: &Context, acts: &[Act]) {
-    let opaque = || acts.iter().filter(|act| matches!(act.deed, Deed::Opaque(_)));
-    let programs: BTreeSet<_> = (acts.iter().flat_map(|act| &act.calls))
-        .filter_map(|call| call[0].rsplit('/').next())
-        .collect();
-    let runs = |list: &str| {
-        !list.is_empty() && programs.iter().any(|name| lists(list, name) || lists(RUNNERS, name))
-    };
-    // Where the commands run and what they name, as in `--manifest-path sub/Cargo.toml`.
-    let mut places = BTreeSet::new();
-    for act in opaque().filter(|act| act.cwd.has_root()) {
-        let words = act.calls.iter().flatten().filter(|word| word.ends_with("Cargo.toml"));
-        let mut named = words.filter_map(|word| Path::new(word.rsplit('=').next()?).parent());
-        places.insert(paths::real(&act.cwd.join(named.next_back().unwrap_or(Path::new("")))));
-    }
-    places.retain(|place| place.starts_with(&context.project));
-
-    let mut ignored = Ignored::new(confinement.project);
-    for (package, entries) in packages(&places, &context.project) {
-        let is_marked = |markers: &str| {
-            let names = || entries.iter().map(String::as_bytes);
-            markers.split(' ').any(|it| names().any(|name| paths::glob(it.as_bytes(), name)))
-        };
-        for (folders, _, makers) in OUTPUTS.iter().filter(|(_, markers, _)| is_marked(markers)) {
-            for folder in folders.split(' ').map(|name| package.join(name)) {
-                // A link could lead anywhere.
-                let is_wanted = folder.is_dir() || (runs(makers) && !folder.exists());
-                if is_wanted && paths::real(&folder) == folder && ignored.holds_no_work(&folder) {
-                    layout.open(&folder, false);
-                }
+/// Adds to `layout` what the builds and tests among `actions` need.
+pub fn prepare(
+    layout: &mut Layout,
+    confinement: &Confinement<'_>,
+    context: &Context,
+    actions: &[Action],
+) {
+    let programs = Programs::called_by(actions);
+    let working_folders = working_folders(actions, &context.project);
+    let ignored = IgnoredFolders::new(confinement.project);
+    add_output_folders(layout, &folders_near(&working_folders, context), &programs, &ignored);
+    add_caches(layout, confinement, context, &programs, &ignored);
+    if actions.iter().any(Action::is_opaque) {
+        let cargo_roots = redirect::cargo_roots(&working_folders, &context.project);
+        redirect::send_output_elsewhere(layout, confinement, context, &cargo_roots);
+        redirect::adjust_build_tools(layout, confinement);
+        if programs.may_run_any_of("cargo") {
+            // Cargo insists on a lock file, so a missing one is made for the run.
+            for root in cargo_roots {
+                layout.add_temporary_file(root.join("Cargo.lock"));
             }
-        }
-    }
-    for (variable, usual, parts, makers) in CACHES {
-        let moved =
-            Some(variable).filter(|it| !it.is_empty()).and_then(|it| (confinement.variable)(it));
-        let usual = context.home.as_ref().filter(|_| !usual.is_empty()).map(|it| it.join(usual));
-        let Some(cache) = moved.map(|it| context.cwd.join(it)).or(usual) else { continue };
-        for part in parts.split(' ') {
-            let path = cache.join(part);
-            if path.exists() || (runs(makers) && !part.starts_with('.')) {
-                let path = paths::real(&path);
-                let is_outside = !path.starts_with(&context.project);
-                if !context.project.starts_with(&path)
-                    && (is_outside || ignored.holds_no_work(&path))
-                {
-                    // Caches are worth keeping, and another command may be about to use this one.
-                    let _ = fs::create_dir_all(&path);
-                    layout.writable.push(path);
-                }
-            }
-        }
-    }
-    if opaque().next().is_some() {
-        redirect(layout, confinement, context, &places, runs("cargo"));
-        for (name, setting) in SETTINGS {
-            let mut value = (confinement.variable)(name)
-                .filter(|_| name.ends_with("_OPTS"))
-                .unwrap_or_default();
-            value.push(setting);
-            layout.variables.push((name, value));
         }
     }
 }
 
-/// The folders that may be packages, each with the names in it: those from the top down to
-/// `places`, and the nearest ones below.
-fn packages(places: &BTreeSet<PathBuf>, top: &Path) -> Vec<(PathBuf, Vec<String>)> {
-    let above = places.iter().flat_map(|place| place.ancestors());
-    let mut queue: VecDeque<_> =
-        above.filter(|it| it.starts_with(top)).map(Path::to_owned).collect();
-    let mut found: Vec<(PathBuf, Vec<String>)> = Vec::new();
-    while let Some(folder) = queue.pop_front().filter(|_| found.len() < MAX_SEARCHED) {
-        if found.iter().any(|(seen, _)| *seen == folder) {
+/// The names of the programs that a command calls.
+struct Programs<'a>(BTreeSet<&'a str>);
+
+impl<'a> Programs<'a> {
+    fn called_by(actions: &'a [Action]) -> Self {
+        let calls = actions.iter().flat_map(|action| &action.calls);
+        Self(calls.filter_map(|call| call[0].rsplit('/').next()).collect())
+    }
+
+    fn may_run_any_of(&self, list: &str) -> bool {
+        !list.is_empty()
+            && self.0.iter().any(|name| in_list(list, name) || in_list(TASK_RUNNERS, name))
+    }
+}
+
+/// The folders in the project where opaque commands do their work.
+fn working_folders(actions: &[Action], project: &Path) -> BTreeSet<PathBuf> {
+    let mut folders = BTreeSet::new();
+    for action in actions {
+        if !action.is_opaque() || !action.cwd.has_root() {
             continue;
         }
-        let descends = places.iter().any(|it| folder.ancestors().take(3).any(|up| up == it));
+        let folder = match manifest_folder(action) {
+            Some(folder) => paths::resolve(&action.cwd.join(folder)),
+            None => paths::resolve(&action.cwd),
+        };
+        if folder.starts_with(project) {
+            folders.insert(folder);
+        }
+    }
+    folders
+}
+
+/// The folder that `action` names as in `--manifest-path sub/Cargo.toml`.
+fn manifest_folder(action: &Action) -> Option<&Path> {
+    let word = action.calls.iter().flatten().rfind(|word| word.ends_with("Cargo.toml"))?;
+    let manifest = word.rsplit('=').next()?;
+    Path::new(manifest).parent()
+}
+
+/// A folder that may be a package, with the names in it.
+struct Listing {
+    folder: PathBuf,
+    names: Vec<String>,
+}
+
+/// Lists the folders from the project's top down to `working_folders`, and the nearest ones below.
+fn folders_near(working_folders: &BTreeSet<PathBuf>, context: &Context) -> Vec<Listing> {
+    let mut queue = VecDeque::new();
+    for folder in working_folders {
+        let above = folder.ancestors().filter(|folder| folder.starts_with(&context.project));
+        queue.extend(above.map(Path::to_owned));
+    }
+    let mut listings: Vec<Listing> = Vec::new();
+    while listings.len() < MAX_FOLDERS
+        && let Some(folder) = queue.pop_front()
+    {
+        if listings.iter().any(|listing| listing.folder == folder) {
+            continue;
+        }
+        let Ok(entries) = fs::read_dir(&folder) else { continue };
+        let searches_deeper =
+            folder.ancestors().take(MAX_LEVELS_BELOW).any(|above| working_folders.contains(above));
         let mut names = Vec::new();
-        for entry in fs::read_dir(&folder).into_iter().flatten().flatten().take(256) {
+        for entry in entries.flatten().take(MAX_ENTRIES_PER_FOLDER) {
             let name = entry.file_name().to_string_lossy().into_owned();
-            if descends
-                && entry.file_type().is_ok_and(|it| it.is_dir())
-                && !lists(NOT_SEARCHED, &name)
+            if searches_deeper
+                && entry.file_type().is_ok_and(|file_type| file_type.is_dir())
+                && !in_list(NOT_SEARCHED, &name)
             {
                 queue.push_back(entry.path());
             }
             names.push(name);
         }
-        found.push((folder, names));
+        listings.push(Listing { folder, names });
     }
-    found
+    listings
 }
 
-/// Sends elsewhere what tools would write into read-only parts of the project.
-fn redirect(
+fn add_output_folders(
     layout: &mut Layout,
-    confinement: &Confinement<'_>,
-    context: &Context,
-    places: &BTreeSet<PathBuf>,
-    runs_cargo: bool,
+    listings: &[Listing],
+    programs: &Programs<'_>,
+    ignored: &IgnoredFolders<'_>,
 ) {
-    let variable = confinement.variable;
-    let cache = variable("XDG_CACHE_HOME").map(PathBuf::from);
-    let cache =
-        cache.or_else(|| Some(context.home.as_ref()?.join(".cache"))).map(|it| paths::real(&it));
-    let cache = cache.filter(|it| layout.writable.contains(it) && it.is_dir());
-    let id = blake3::hash(context.project.as_os_str().as_encoded_bytes()).to_hex();
-    let cache = cache.unwrap_or_else(|| layout.temp(context).to_owned());
-    let spare = |name: &str| cache.join(format!("wf-{}-{}", &id[..12], name.to_lowercase()));
-
-    for name in REDIRECTED.into_iter().filter(|name| variable(name).is_none()) {
-        layout.variables.push((name, spare(name).into()));
-    }
-    let mut options = variable("PYTEST_ADDOPTS").unwrap_or_default();
-    let pytest_cache = format!("cache_dir={}", spare("pytest").display());
-    options.push(format!(" -o {}", crate::shell::quote(&pytest_cache)));
-    layout.variables.push(("PYTEST_ADDOPTS", options));
-
-    let roots: Vec<_> = places.iter().filter_map(|it| cargo_root(it, &context.project)).collect();
-    let lacks_target = roots.iter().any(|root| !layout.writable.contains(&root.join("target")));
-    if lacks_target && variable("CARGO_TARGET_DIR").is_none() {
-        layout.variables.push(("CARGO_TARGET_DIR", spare("cargo").into()));
-    }
-    // Cargo insists on a lock file, so it is lent one for the run.
-    for lock in roots.iter().filter(|_| runs_cargo).map(|root| root.join("Cargo.lock")) {
-        if fs::File::create_new(&lock).is_ok() {
-            layout.writable.push(lock.clone());
-            layout.throwaways.push(lock);
+    for listing in listings {
+        for outputs in OUTPUTS {
+            if !listing.has_any_of(outputs.manifests) {
+                continue;
+            }
+            let makes_them = programs.may_run_any_of(outputs.made_by);
+            for name in outputs.folders.split(' ') {
+                let folder = listing.folder.join(name);
+                let is_needed = folder.is_dir() || (makes_them && !folder.exists());
+                if is_needed && !passes_through_link(&folder) && ignored.holds_no_work(&folder) {
+                    layout.add_writable_folder(folder);
+                }
+            }
         }
     }
 }
 
-/// The folder in which cargo, run in `place`, keeps `target` and `Cargo.lock`.
-fn cargo_root<'a>(place: &'a Path, top: &Path) -> Option<&'a Path> {
-    let manifests: Vec<_> = (place.ancestors().take_while(|folder| folder.starts_with(top)))
-        .filter_map(|folder| Some((folder, fs::read_to_string(folder.join("Cargo.toml")).ok()?)))
-        .collect();
-    let is_workspace = |text: &str| text.lines().any(|line| line.starts_with("[workspace"));
-    manifests.iter().find(|(_, text)| is_workspace(text)).or(manifests.first()).map(|it| it.0)
+impl Listing {
+    fn has_any_of(&self, patterns: &str) -> bool {
+        patterns.split(' ').any(|pattern| {
+            let pattern = Wildcard::new(pattern);
+            self.names.iter().any(|name| pattern.matches(name))
+        })
+    }
+}
+
+/// A link could lead anywhere, such as to the project's source.
+fn passes_through_link(path: &Path) -> bool {
+    paths::resolve(path) != path
+}
+
+fn add_caches(
+    layout: &mut Layout,
+    confinement: &Confinement<'_>,
+    context: &Context,
+    programs: &Programs<'_>,
+    ignored: &IgnoredFolders<'_>,
+) {
+    for cache in CACHES {
+        let Some(folder) = cache.locate(confinement, context) else { continue };
+        for part in cache.parts {
+            let path = folder.join(part);
+            // The parts that start with a dot are files, which only their tool can make.
+            let is_folder = !part.starts_with('.');
+            let is_needed = path.exists() || (is_folder && programs.may_run_any_of(cache.made_by));
+            if !is_needed {
+                continue;
+            }
+            let path = paths::resolve(&path);
+            let holds_project = context.project.starts_with(&path);
+            let is_in_project = path.starts_with(&context.project);
+            if holds_project || (is_in_project && !ignored.holds_no_work(&path)) {
+                continue;
+            }
+            // It is not removed afterwards, because another command may be about to use it. If it
+            // cannot be made, the layout leaves it out.
+            let _ = fs::create_dir_all(&path);
+            layout.writable.push(path);
+        }
+    }
 }

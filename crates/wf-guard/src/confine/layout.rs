@@ -5,73 +5,77 @@ use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use tempfile::TempDir;
-use wf_state::Repository;
 
-use super::{Confinement, Level, builds};
-use crate::act::Act;
+use super::{Confinement, Level, builds, repository};
+use crate::action::Action;
 use crate::{Context, implement, paths};
 
-/// Where rules overlap, the one for the deeper path holds. Dropping it removes what was made.
+/// What is read-only and what is writable. Where two paths overlap, the deeper one decides.
+///
+/// Preparing a layout makes some files and folders, and dropping it removes them.
 #[derive(Default)]
 pub struct Layout {
-    pub read_only: Vec<PathBuf>,
+    read_only: Vec<PathBuf>,
     pub writable: Vec<PathBuf>,
     /// What to add to the command's environment.
     pub variables: Vec<(&'static str, OsString)>,
-    /// Made so that a rule could name them, and removed again if they stay empty.
+    /// Files and folders that were made so that a rule can name them. They are removed again if
+    /// they stay empty.
     placeholders: Vec<PathBuf>,
-    /// Removed again whatever they hold.
-    pub(super) throwaways: Vec<PathBuf>,
-    private_temp: Option<TempDir>,
+    /// Files that are removed again whatever they hold.
+    temporary_files: Vec<PathBuf>,
+    private_temp_dir: Option<TempDir>,
+}
+
+/// Makes a path and everything beneath it writable or read-only.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+pub struct Rule {
+    pub path: PathBuf,
+    pub writable: bool,
 }
 
 impl Layout {
     pub fn prepare(
         confinement: &Confinement<'_>,
         context: &Context,
-        acts: &[Act],
+        actions: &[Action],
         level: Level,
     ) -> io::Result<Self> {
         let mut layout = Self::default();
         if level == Level::None {
             return Ok(layout);
         }
-        let project = confinement.project;
-        let mut sealed: Vec<_> = implement::guarded_places(project, confinement.agent_dir)
-            .into_iter()
-            .map(|(place, _)| paths::real(&place))
-            .collect();
-        if let Some(repository) = &project.repository {
-            sealed.extend([repository.git_dir.clone(), repository.common_dir.clone()]);
-            sealed.extend(related_folders(repository));
-        }
-        let temp_roots: Vec<_> = paths::temp_roots(&context.temp_dir).map(paths::real).collect();
-        for kept in [&context.project].into_iter().chain(&context.home) {
-            layout.read_only.extend(temp_roots.iter().filter_map(|root| paths::holder(root, kept)));
-        }
-        layout.read_only.push(context.project.clone());
-        layout
-            .writable
-            .extend(temp_roots.into_iter().filter(|it| !it.starts_with(&context.project)));
+        let sealed = sealed_paths(confinement);
+        let may_be_writable = |path: &Path| may_be_writable(path, &sealed, &context.project, level);
 
-        // Landlock only grants, so it cannot open a folder and keep part of that closed.
-        let can_open = |path: &Path| {
-            let mut closed = sealed.iter().chain([&context.project]);
-            !sealed.iter().any(|it| path.starts_with(it) && !context.project.starts_with(it))
-                && (level != Level::Landlock || !closed.any(|it| it.starts_with(path)))
-        };
-        layout.writable.retain(|path| can_open(path) && path.exists());
-        if !layout.writable.contains(&context.temp_dir) {
-            layout.make_private_temp(context)?;
-        }
-        for path in confinement.writable_paths {
-            let path = paths::from_setting(path, &project.root, context.home.as_deref());
-            if can_open(&path) {
-                layout.open(&path, path.extension().is_some());
+        layout.read_only.push(context.project.clone());
+        for root in paths::temp_roots(&context.temp_dir) {
+            let root = paths::resolve(root);
+            layout.read_only.extend(paths::protected_entries(&root, context));
+            if !root.starts_with(&context.project) && may_be_writable(&root) && root.exists() {
+                layout.writable.push(root);
             }
         }
-        builds::open(&mut layout, confinement, context, acts);
-        layout.writable.retain(|path| can_open(path) && path.exists());
+        if !layout.writable.contains(&context.temp_dir) {
+            layout.add_private_temp_dir(context)?;
+        }
+
+        for setting in confinement.writable_paths {
+            let root = &confinement.project.root;
+            let path = paths::from_setting(setting, root, context.home.as_deref());
+            if !may_be_writable(&path) {
+                continue;
+            }
+            if path.extension().is_some() {
+                layout.add_writable_file(path);
+            } else {
+                layout.add_writable_folder(path);
+            }
+        }
+        builds::prepare(&mut layout, confinement, context, actions);
+
+        // A rule can only name a path that exists.
+        layout.writable.retain(|path| may_be_writable(path) && path.exists());
         layout.read_only.extend(sealed.into_iter().filter(|path| path.exists()));
         for paths in [&mut layout.read_only, &mut layout.writable] {
             paths.sort();
@@ -80,73 +84,122 @@ impl Layout {
         Ok(layout)
     }
 
-    fn make_private_temp(&mut self, context: &Context) -> io::Result<()> {
-        let mut roots = [context.temp_dir.as_path(), Path::new("/tmp"), Path::new("/var/tmp")]
-            .into_iter()
-            .filter(|root| !root.starts_with(&context.project));
-        let made = roots.find_map(|root| TempDir::with_prefix_in("wf-", root).ok());
-        let temp =
-            made.ok_or_else(|| io::Error::other("no temp folder is writable; set TMPDIR"))?;
-        self.writable.push(paths::real(temp.path()));
-        self.variables.push(("TMPDIR", temp.path().into()));
-        self.variables.push(("TMPPREFIX", temp.path().join("zsh").into()));
-        self.private_temp = Some(temp);
-        Ok(())
+    /// Every rule, with outer paths first.
+    pub fn rules(&self) -> Vec<Rule> {
+        let mut rules = Vec::new();
+        for path in &self.read_only {
+            if !self.writable.contains(path) {
+                rules.push(Rule { path: path.clone(), writable: false });
+            }
+        }
+        for path in &self.writable {
+            rules.push(Rule { path: path.clone(), writable: true });
+        }
+        rules.sort();
+        rules
     }
 
     /// The temp folder that the command is given.
-    pub(super) fn temp<'a>(&'a self, context: &'a Context) -> &'a Path {
-        self.private_temp.as_ref().map_or(&context.temp_dir, TempDir::path)
-    }
-
-    /// Makes `path` writable. A rule needs something to hold on to, so a missing path is made.
-    pub(super) fn open(&mut self, path: &Path, is_file: bool) {
-        let missing: Vec<_> = path.ancestors().take_while(|path| !path.exists()).collect();
-        for new in missing.into_iter().rev() {
-            let made = match is_file && new == path {
-                true => fs::File::create_new(new).map(drop),
-                false => fs::create_dir(new),
-            };
-            self.placeholders.extend(made.ok().map(|()| new.to_owned()));
+    pub fn temp_dir<'a>(&'a self, context: &'a Context) -> &'a Path {
+        match &self.private_temp_dir {
+            Some(private) => private.path(),
+            None => &context.temp_dir,
         }
-        self.writable.push(path.to_owned());
     }
 
-    /// Every rule, outer paths first, with whether it makes its path writable.
-    pub fn rules(&self) -> Vec<(PathBuf, bool)> {
-        let read_only = self.read_only.iter().filter(|path| !self.writable.contains(path));
-        let mut rules: Vec<_> = (read_only.map(|path| (path.clone(), false)))
-            .chain(self.writable.iter().map(|path| (path.clone(), true)))
-            .collect();
-        rules.sort();
-        rules
+    /// Gives the command a new temp folder, for when the usual one cannot be left writable.
+    fn add_private_temp_dir(&mut self, context: &Context) -> io::Result<()> {
+        for root in [context.temp_dir.as_path(), Path::new("/tmp"), Path::new("/var/tmp")] {
+            if root.starts_with(&context.project) {
+                continue;
+            }
+            let Ok(folder) = TempDir::with_prefix_in("wf-", root) else { continue };
+            self.writable.push(paths::resolve(folder.path()));
+            self.variables.push(("TMPDIR", folder.path().into()));
+            // zsh ignores `TMPDIR`.
+            self.variables.push(("TMPPREFIX", folder.path().join("zsh").into()));
+            self.private_temp_dir = Some(folder);
+            return Ok(());
+        }
+        Err(io::Error::other("no temp folder is writable; set TMPDIR"))
+    }
+
+    /// Makes `folder` writable. If it is missing, a placeholder is made.
+    pub fn add_writable_folder(&mut self, folder: PathBuf) {
+        self.make_placeholder_folders(&folder);
+        self.writable.push(folder);
+    }
+
+    /// Makes `file` writable. If it is missing, a placeholder is made.
+    fn add_writable_file(&mut self, file: PathBuf) {
+        if let Some(folder) = file.parent() {
+            self.make_placeholder_folders(folder);
+        }
+        if fs::File::create_new(&file).is_ok() {
+            self.placeholders.push(file.clone());
+        }
+        self.writable.push(file);
+    }
+
+    fn make_placeholder_folders(&mut self, folder: &Path) {
+        let missing: Vec<&Path> = folder.ancestors().take_while(|path| !path.exists()).collect();
+        for path in missing.into_iter().rev() {
+            if fs::create_dir(path).is_ok() {
+                self.placeholders.push(path.to_owned());
+            }
+        }
+    }
+
+    /// If `file` is missing, makes it for the length of the run and lets the command write it.
+    pub fn add_temporary_file(&mut self, file: PathBuf) {
+        if fs::File::create_new(&file).is_ok() {
+            self.writable.push(file.clone());
+            self.temporary_files.push(file);
+        }
     }
 }
 
 impl Drop for Layout {
     fn drop(&mut self) {
-        // What cannot be removed is in use, or is reported at the next transition.
-        for path in &self.throwaways {
-            let _ = fs::remove_file(path);
+        // Errors are ignored. What cannot be removed is in use, or is reported at the next
+        // transition as a changed file.
+        for file in &self.temporary_files {
+            let _ = fs::remove_file(file);
         }
         for path in self.placeholders.iter().rev() {
-            let is_empty_file = path.metadata().is_ok_and(|it| it.is_file() && it.len() == 0);
-            let _ = if is_empty_file { fs::remove_file(path) } else { fs::remove_dir(path) };
+            if path.metadata().is_ok_and(|metadata| metadata.is_file() && metadata.len() == 0) {
+                let _ = fs::remove_file(path);
+            } else {
+                // This removes only an empty folder.
+                let _ = fs::remove_dir(path);
+            }
         }
     }
 }
 
-/// The main work tree of a linked one, and the remotes that are folders on this machine.
-fn related_folders(repository: &Repository) -> Vec<PathBuf> {
-    let config = fs::read_to_string(repository.common_dir.join("config")).unwrap_or_default();
-    let main = repository.common_dir.parent().filter(|_| repository.common_dir.ends_with(".git"));
-    let urls = config.lines().filter_map(|line| {
-        let (key, value) = line.split_once('=')?;
-        let url = value.trim().trim_matches('"');
-        matches!(key.trim(), "url" | "pushurl").then(|| url.trim_start_matches("file://"))
-    });
-    urls.filter_map(|url| fs::canonicalize(main.unwrap_or(&repository.work_tree).join(url)).ok())
-        .chain(main.map(Path::to_owned))
-        .filter(|folder| !repository.work_tree.starts_with(folder))
-        .collect()
+/// The paths that no setting makes writable: wf's own files and the repository.
+fn sealed_paths(confinement: &Confinement<'_>) -> Vec<PathBuf> {
+    let mut sealed = Vec::new();
+    for place in implement::guarded_places(confinement.project, confinement.agent_dir) {
+        sealed.push(paths::resolve(&place.path));
+    }
+    if let Some(repository) = &confinement.project.repository {
+        sealed.push(repository.git_dir.clone());
+        sealed.push(repository.common_dir.clone());
+        sealed.extend(repository::related_folders(repository));
+    }
+    sealed
+}
+
+fn may_be_writable(path: &Path, sealed: &[PathBuf], project: &Path, level: Level) -> bool {
+    // A sealed folder that holds the whole project does not seal the project's build folders.
+    let is_sealed =
+        sealed.iter().any(|place| path.starts_with(place) && !project.starts_with(place));
+    if is_sealed {
+        return false;
+    }
+    // Landlock only grants, so by itself it cannot keep part of a writable folder read-only.
+    let holds_read_only_path =
+        project.starts_with(path) || sealed.iter().any(|place| place.starts_with(path));
+    level != Level::Landlock || !holds_read_only_path
 }

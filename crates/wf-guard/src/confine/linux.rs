@@ -6,14 +6,16 @@ use std::process::Command;
 use std::{fs, io};
 
 use landlock::{ABI, AccessFs, CompatLevel, Compatible, Ruleset, RulesetAttr, RulesetCreated};
-use landlock::{RulesetCreatedAttr, RulesetStatus, path_beneath_rules};
+use landlock::{RulesetCreatedAttr, RulesetError, RulesetStatus, path_beneath_rules};
 use rustix::fs::StatVfsMountFlags;
 use rustix::io::Errno;
 use rustix::mount::{self, MountFlags, MountPropagationFlags};
 use rustix::thread::{self, CapabilitySet, UnshareFlags};
 
+use super::layout::Rule;
 use super::{Layout, Level};
 
+/// The devices that stay writable under Landlock.
 const DEVICES: [&str; 8] = [
     "/dev/null",
     "/dev/zero",
@@ -25,50 +27,68 @@ const DEVICES: [&str; 8] = [
     "/dev/pts",
 ];
 
+/// The levels that may work here, strongest first.
 pub fn candidates() -> Vec<Level> {
-    match ruleset() {
-        Ok(_) => vec![Level::BindAndLandlock, Level::Landlock, Level::Bind],
-        Err(_) => vec![Level::Bind],
+    let has_landlock = empty_ruleset().is_ok();
+    if has_landlock {
+        vec![Level::BindAndLandlock, Level::Landlock, Level::Bind]
+    } else {
+        vec![Level::Bind]
     }
 }
 
 /// Whether a level from [`candidates`] can be set up.
 pub fn works(level: Level) -> bool {
-    const WORKED: Errno = Errno::CANCELED;
-    if level == Level::Landlock {
-        return true;
-    }
-    // Some systems grant the namespace and then refuse to mount, so only a whole trial tells.
-    // Failing on purpose ends the child before it loads a program.
+    // Landlock is a candidate only if it works.
+    level == Level::Landlock || can_mount()
+}
+
+/// Some systems grant a namespace and then refuse to mount in it, so a mount is tried in a child.
+fn can_mount() -> bool {
+    // The child reports success by this error, which ends it before it loads a program.
+    const MOUNTED: Errno = Errno::CANCELED;
     let mut trial = Command::new("/bin/sh");
     before_exec(&mut trial, || {
-        bind(&[("/dev".into(), false)], Path::new("/")).and(Err(WORKED.into()))
+        apply_mounts(&[Rule { path: "/dev".into(), writable: false }], Path::new("/"))?;
+        Err(MOUNTED.into())
     });
-    trial.status().is_err_and(|error| Errno::from_io_error(&error) == Some(WORKED))
+    trial.status().is_err_and(|error| Errno::from_io_error(&error) == Some(MOUNTED))
 }
 
 /// A bash that confines itself as it starts, or fails to start.
 pub fn bash(level: Level, layout: &Layout, cwd: &Path) -> io::Result<Command> {
     let mut bash = Command::new("bash");
+    // Landlock forbids mounting, so the mounts come first.
     if matches!(level, Level::BindAndLandlock | Level::Bind) {
-        let (rules, cwd) = (layout.rules(), cwd.to_owned());
-        before_exec(&mut bash, move || bind(&rules, &cwd));
+        let rules = layout.rules();
+        let cwd = cwd.to_owned();
+        before_exec(&mut bash, move || apply_mounts(&rules, &cwd));
     }
     if matches!(level, Level::BindAndLandlock | Level::Landlock) {
-        let paths = layout.writable.iter().map(PathBuf::as_path).chain(DEVICES.map(Path::new));
-        let rules = path_beneath_rules(paths, AccessFs::from_write(ABI::V3));
-        let mut ruleset =
-            Some(ruleset().and_then(|it| it.add_rules(rules)).map_err(io::Error::other)?);
-        before_exec(&mut bash, move || match ruleset.take().map(RulesetCreated::restrict_self) {
-            Some(Ok(status)) if status.ruleset != RulesetStatus::NotEnforced => Ok(()),
-            _ => Err(Errno::PERM.into()),
-        });
+        // Applying a ruleset uses it up, and the step's type allows more than one call.
+        let mut ruleset = Some(ruleset_for(layout).map_err(io::Error::other)?);
+        before_exec(&mut bash, move || apply_landlock(ruleset.take().ok_or(Errno::PERM)?));
     }
     Ok(bash)
 }
 
-/// Before ABI 2 Landlock forbids every move between folders, which breaks most builds.
-fn ruleset() -> Result<RulesetCreated, landlock::RulesetError> {
+fn ruleset_for(layout: &Layout) -> Result<RulesetCreated, RulesetError> {
+    let writable = layout.writable.iter().map(PathBuf::as_path).chain(DEVICES.map(Path::new));
+    empty_ruleset()?.add_rules(path_beneath_rules(writable, AccessFs::from_write(ABI::V3)))
+}
+
+fn apply_landlock(ruleset: RulesetCreated) -> io::Result<()> {
+    match ruleset.restrict_self() {
+        Ok(status) if status.ruleset != RulesetStatus::NotEnforced => Ok(()),
+        _ => Err(Errno::PERM.into()),
+    }
+}
+
+/// A ruleset that forbids every write.
+///
+/// ABI 2 is required, because before it Landlock forbids every move between folders, which breaks
+/// most builds.
+fn empty_ruleset() -> Result<RulesetCreated, RulesetError> {
     Ruleset::default()
         .set_compatibility(CompatLevel::HardRequirement)
         .handle_access(AccessFs::from_write(ABI::V2))?
@@ -93,8 +113,26 @@ fn unshare(flags: UnshareFlags) -> io::Result<()> {
     Ok(unsafe { thread::unshare_unsafe(flags) }?)
 }
 
-fn bind(rules: &[(PathBuf, bool)], cwd: &Path) -> io::Result<()> {
-    let (user, group) = (rustix::process::geteuid().as_raw(), rustix::process::getegid().as_raw());
+/// Gives this process a view of its own in which `rules` hold. Outer paths come first in `rules`.
+fn apply_mounts(rules: &[Rule], cwd: &Path) -> io::Result<()> {
+    enter_mount_namespace()?;
+    let mount_points = mount_points()?;
+    for (index, rule) in rules.iter().enumerate() {
+        let enclosing = rules[..index].iter().rfind(|outer| rule.path.starts_with(&outer.path));
+        let is_writable_now = enclosing.is_none_or(|outer| outer.writable);
+        if is_writable_now != rule.writable {
+            mount_rule(rule, &mount_points)?;
+        }
+    }
+    // Otherwise root could make the mounts writable again.
+    thread::remove_capability_from_bounding_set(CapabilitySet::SYS_ADMIN)?;
+    // The old working directory still lies on the writable mount.
+    std::env::set_current_dir(cwd)
+}
+
+fn enter_mount_namespace() -> io::Result<()> {
+    let user = rustix::process::geteuid().as_raw();
+    let group = rustix::process::getegid().as_raw();
     // Root needs no user namespace, and in one it would lose its access to other users' files.
     if unshare(UnshareFlags::NEWNS).is_err() {
         unshare(UnshareFlags::NEWUSER | UnshareFlags::NEWNS)?;
@@ -102,27 +140,26 @@ fn bind(rules: &[(PathBuf, bool)], cwd: &Path) -> io::Result<()> {
         fs::write("/proc/self/uid_map", format!("{user} {user} 1"))?;
         fs::write("/proc/self/gid_map", format!("{group} {group} 1"))?;
     }
+    // Mounts that are made from here on must not spread to the rest of the machine.
     mount::mount_change("/", MountPropagationFlags::DOWNSTREAM | MountPropagationFlags::REC)?;
-    let mount_points = mount_points()?;
-    for (index, (path, writable)) in rules.iter().enumerate() {
-        let outer = rules[..index].iter().rfind(|(outer, _)| path.starts_with(outer));
-        if outer.is_none_or(|(_, outer_writable)| *outer_writable) == *writable {
-            continue;
-        }
-        mount::mount_bind_recursive(path, path)?;
-        let inner = mount_points.iter().filter(|point| point.starts_with(path));
-        for point in inner.chain([path]) {
-            match remount(point, *writable) {
-                // What cannot be reached cannot be written, and what was read-only may stay so.
-                Err(error) if *writable || matches!(error, Errno::NOENT | Errno::ACCESS) => {}
-                done => done?,
-            }
+    Ok(())
+}
+
+/// Mounts the rule's path onto itself, and applies the rule to it and to each mount within it.
+fn mount_rule(rule: &Rule, mount_points: &[PathBuf]) -> Result<(), Errno> {
+    mount::mount_bind_recursive(&rule.path, &rule.path)?;
+    let inner_points = mount_points.iter().filter(|point| point.starts_with(&rule.path));
+    for point in inner_points.chain([&rule.path]) {
+        match remount(point, rule.writable) {
+            Ok(()) => {}
+            // What was read-only before may stay so.
+            Err(_) if rule.writable => {}
+            // What cannot be reached cannot be written either.
+            Err(Errno::NOENT | Errno::ACCESS) => {}
+            Err(error) => return Err(error),
         }
     }
-    // Otherwise root could make the mounts writable again.
-    thread::remove_capability_from_bounding_set(CapabilitySet::SYS_ADMIN)?;
-    // The old working directory still lies on the writable mount.
-    std::env::set_current_dir(cwd)
+    Ok(())
 }
 
 fn remount(point: &Path, writable: bool) -> Result<(), Errno> {
@@ -138,5 +175,6 @@ fn mount_points() -> io::Result<Vec<PathBuf>> {
     let table = fs::read("/proc/self/mounts")?;
     let table = String::from_utf8_lossy(&table);
     let points = table.lines().filter_map(|line| line.split(' ').nth(1));
+    // The table spells a space in a path as `\040`.
     Ok(points.map(|point| crate::shell::unescape(point).into()).collect())
 }

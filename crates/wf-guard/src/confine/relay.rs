@@ -1,18 +1,21 @@
-//! Passes a command's output on, watching for a denied write. The exit status does not show one,
-//! and after `2>&1` the complaint is on stdout.
+//! Passes a command's output on, and watches it for a denied write.
+//!
+//! The exit status does not show a denial, and after `2>&1` the complaint is on stdout, so both
+//! streams are watched.
 
 use std::fs::File;
 use std::io::{self, IsTerminal, PipeReader, Read, Write};
 use std::os::fd::AsFd;
 use std::os::unix::fs::MetadataExt;
 use std::os::unix::process::ExitStatusExt;
-use std::process::{Child, Command};
+use std::process::{Child, Command, ExitStatus};
+use std::thread;
 
+use memchr::memmem;
 use rustix::event::{PollFd, PollFlags, poll};
 
-use super::Level;
-
-/// How C, Python, Java, Go and Node word the errors that the sandboxes give.
+/// How C, Python, Java, Go and Node word the errors that the sandboxes give. Two lack their first
+/// letter, which may be a capital or not.
 const DENIALS: [&str; 8] = [
     ": Read-only file system",
     "] Read-only file system",
@@ -23,99 +26,163 @@ const DENIALS: [&str; 8] = [
     "peration not permitted",
     "AccessDeniedException",
 ];
-/// Enough of the previous chunk to find a denial that was split between two.
-const OVERLAP: usize = 32;
-
-const NOTE: &str = "\nwf: if a write was denied above, the workflow's stage did it: the project is \
-    read-only outside the implement stage. Do not try another way. Put scratch files in $TMPDIR, \
-    and make the change in the implement stage. If a tool needs a folder, the person can add it to \
-    guard.writablePaths.\n";
+/// This much of each chunk is kept, to find a denial that is split between two chunks.
+const OVERLAP_BYTES: usize = 32;
 
 pub struct Running {
     child: Child,
     streams: Vec<Stream>,
 }
 
-struct Stream {
-    from: PipeReader,
-    to: File,
-    tail: Vec<u8>,
+pub struct Ended {
+    /// The exit status, which is 128 + N for signal N.
+    pub status: i32,
+    pub output_shows_denial: bool,
 }
 
-pub fn start(command: &mut Command) -> io::Result<Running> {
+/// Starts `command` with its output in pipes.
+///
+/// The command is taken by value because it holds the pipes' writing ends, which must be closed.
+pub fn start(mut command: Command) -> io::Result<Running> {
     let stdout = File::from(io::stdout().as_fd().try_clone_to_owned()?);
     let stderr = File::from(io::stderr().as_fd().try_clone_to_owned()?);
-    let identity = |file: &File| file.metadata().map(|it| (it.dev(), it.ino())).ok();
-    let (from, errors) = io::pipe()?;
+    let (stderr_reader, stderr_writer) = io::pipe()?;
     let mut streams = Vec::new();
     if stdout.is_terminal() {
-        // Programs behave differently without their terminal.
-    } else if identity(&stdout) == identity(&stderr) {
-        // One pipe keeps the two in order.
-        command.stdout(errors.try_clone()?);
+        // The command keeps the terminal, because programs behave differently without one.
+    } else if file_id(&stdout) == file_id(&stderr) {
+        // Both go to one place, and a single pipe keeps them in order.
+        command.stdout(stderr_writer.try_clone()?);
     } else {
-        let (from, output) = io::pipe()?;
-        command.stdout(output);
-        streams.push(Stream { from, to: stdout, tail: Vec::new() });
+        let (stdout_reader, stdout_writer) = io::pipe()?;
+        command.stdout(stdout_writer);
+        streams.push(Stream::new(stdout_reader, stdout));
     }
-    streams.push(Stream { from, to: stderr, tail: Vec::new() });
-    Ok(Running { child: command.stderr(errors).spawn()?, streams })
+    command.stderr(stderr_writer);
+    streams.push(Stream::new(stderr_reader, stderr));
+    Ok(Running { child: command.spawn()?, streams })
+}
+
+/// The device and inode of `file`.
+fn file_id(file: &File) -> Option<(u64, u64)> {
+    let metadata = file.metadata().ok()?;
+    Some((metadata.dev(), metadata.ino()))
 }
 
 impl Running {
-    pub fn finish(self, level: Level) -> io::Result<i32> {
+    /// Passes output on until the shell ends.
+    pub fn wait(self) -> io::Result<Ended> {
         let Self { mut child, mut streams } = self;
-        // A background job may hold the pipes for ever, so the shell's own end is what counts.
-        let (ended, running) = io::pipe()?;
-        let waiter = std::thread::spawn(move || {
-            let _closed_at_the_end = running;
-            child.wait()
+        // A background job may hold the output pipes for ever, so their end is not waited for.
+        // A thread waits for the shell and then closes a further pipe, which `poll` can see.
+        let (exit_reader, exit_writer) = io::pipe()?;
+        let waiter = thread::spawn(move || {
+            let status = child.wait();
+            drop(exit_writer);
+            status
         });
-        let (mut denied, mut has_ended) = (false, false);
-        while !has_ended {
-            let pipes = streams.iter().map(|stream| &stream.from).chain([&ended]);
-            let mut fds: Vec<_> = pipes.map(|pipe| PollFd::new(pipe, PollFlags::IN)).collect();
-            rustix::io::retry_on_intr(|| poll(&mut fds, None))?;
-            let mut ready: Vec<_> = fds.iter().map(|fd| !fd.revents().is_empty()).collect();
-            has_ended = ready.pop() == Some(true);
-            let mut ready = ready.into_iter();
-            streams.retain_mut(|stream| {
-                let is_ready = ready.next() == Some(true);
-                match stream.pass_on(&mut denied) {
-                    Ok(count) => count > 0 || !is_ready,
-                    // Closing the pipe tells the command that nobody is reading.
-                    Err(_) => false,
-                }
-            });
+
+        let mut output_shows_denial = false;
+        let mut shell_has_ended = false;
+        while !shell_has_ended {
+            shell_has_ended = wait_for_output_or_exit(&mut streams, &exit_reader)?;
+            // Every stream is read, since the shell may have written to any just before it ended.
+            for stream in &mut streams {
+                stream.pass_on();
+                output_shows_denial |= stream.shows_denial;
+            }
+            // Closing its pipe tells a command that is still writing that nobody reads.
+            streams.retain(|stream| !stream.is_finished);
         }
         let status = waiter.join().map_err(|_| io::Error::other("lost track of the command"))??;
-        if denied && level != Level::None {
-            let _ = io::stderr().write_all(NOTE.as_bytes());
-        }
-        Ok(status.code().unwrap_or_else(|| 128 + status.signal().unwrap_or(0)))
+        Ok(Ended { status: status_as_in_shell(status), output_shows_denial })
     }
 }
 
-impl Stream {
-    /// Copies what is in the pipe now, and returns how much that was.
-    fn pass_on(&mut self, denied: &mut bool) -> io::Result<usize> {
-        let waiting = rustix::io::ioctl_fionread(&self.from)?;
-        let kept = self.tail.len();
-        let count = (&self.from).take(waiting).read_to_end(&mut self.tail)?;
-        let mut unsent = &self.tail[kept..];
-        while !unsent.is_empty() {
-            match self.to.write(unsent) {
-                Ok(written) => unsent = &unsent[written..],
-                Err(error) if error.kind() == io::ErrorKind::WouldBlock => {
-                    poll(&mut [PollFd::new(&self.to, PollFlags::OUT)], None)?;
-                }
-                Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
-                Err(error) => return Err(error),
-            }
-        }
-        let shows = |denial: &&str| memchr::memmem::find(&self.tail, denial.as_bytes()).is_some();
-        *denied = *denied || DENIALS.iter().any(shows);
-        self.tail.drain(..self.tail.len().saturating_sub(OVERLAP));
-        Ok(count)
+/// Blocks until a pipe has data or is closed, and marks the streams of which that is true. Returns
+/// whether it is true of `exit_reader`.
+fn wait_for_output_or_exit(streams: &mut [Stream], exit_reader: &PipeReader) -> io::Result<bool> {
+    let mut pipes = vec![PollFd::new(exit_reader, PollFlags::IN)];
+    for stream in streams.iter() {
+        pipes.push(PollFd::new(&stream.source, PollFlags::IN));
     }
+    rustix::io::retry_on_intr(|| poll(&mut pipes, None))?;
+    let ready: Vec<bool> = pipes.iter().map(|pipe| !pipe.revents().is_empty()).collect();
+    for (stream, is_ready) in streams.iter_mut().zip(&ready[1..]) {
+        stream.is_ready = *is_ready;
+    }
+    Ok(ready[0])
+}
+
+fn status_as_in_shell(status: ExitStatus) -> i32 {
+    match status.code() {
+        Some(code) => code,
+        None => 128 + status.signal().unwrap_or(0),
+    }
+}
+
+struct Stream {
+    source: PipeReader,
+    destination: File,
+    /// The end of what has been passed on, followed by the chunk being passed on.
+    buffer: Vec<u8>,
+    /// The last `poll` said that `source` has data or is closed.
+    is_ready: bool,
+    /// Nothing more will come, or nothing more can be passed on.
+    is_finished: bool,
+    shows_denial: bool,
+}
+
+impl Stream {
+    fn new(source: PipeReader, destination: File) -> Self {
+        Self {
+            source,
+            destination,
+            buffer: Vec::new(),
+            is_ready: false,
+            is_finished: false,
+            shows_denial: false,
+        }
+    }
+
+    /// Passes on what is in the pipe now, without waiting for more.
+    fn pass_on(&mut self) {
+        self.is_finished = match self.copy_chunk() {
+            // A pipe that is ready and empty has been closed.
+            Ok(byte_count) => byte_count == 0 && self.is_ready,
+            Err(_) => true,
+        };
+    }
+
+    fn copy_chunk(&mut self) -> io::Result<usize> {
+        let available = rustix::io::ioctl_fionread(&self.source)?;
+        let chunk_start = self.buffer.len();
+        let byte_count = (&self.source).take(available).read_to_end(&mut self.buffer)?;
+        write_all_waiting(&self.destination, &self.buffer[chunk_start..])?;
+        if !self.shows_denial {
+            self.shows_denial = contains_denial(&self.buffer);
+        }
+        let overlap_start = self.buffer.len().saturating_sub(OVERLAP_BYTES);
+        self.buffer.drain(..overlap_start);
+        Ok(byte_count)
+    }
+}
+
+fn contains_denial(output: &[u8]) -> bool {
+    DENIALS.iter().any(|denial| memmem::find(output, denial.as_bytes()).is_some())
+}
+
+/// Like `write_all`, but waits for room if the caller has made `file` non-blocking, as Node does.
+fn write_all_waiting(mut file: &File, mut bytes: &[u8]) -> io::Result<()> {
+    while !bytes.is_empty() {
+        match file.write(bytes) {
+            Ok(written) => bytes = &bytes[written..],
+            Err(error) if error.kind() == io::ErrorKind::WouldBlock => {
+                poll(&mut [PollFd::new(file, PollFlags::OUT)], None)?;
+            }
+            Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+            Err(error) => return Err(error),
+        }
+    }
+    Ok(())
 }

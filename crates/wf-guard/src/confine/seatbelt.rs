@@ -1,26 +1,31 @@
 //! macOS's `sandbox-exec`.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 #[cfg(not(target_os = "linux"))]
 pub use launch::{bash, candidates, works};
 
-/// A profile in which later rules win, as the deeper paths in `rules` must.
-fn profile(rules: &[(PathBuf, bool)]) -> String {
-    let quoted = |path: &Path| {
-        format!("\"{}\"", path.to_string_lossy().replace('\\', "\\\\").replace('"', "\\\""))
-    };
+use super::layout::Rule;
+
+/// The sandbox profile for `rules`. In both, a later rule outranks an earlier one.
+fn profile(rules: &[Rule]) -> String {
     let mut profile = String::from("(version 1)\n(allow default)\n");
-    for (path, writable) in rules {
-        let verb = if *writable { "allow" } else { "deny" };
-        profile += &format!("({verb} file-write* (subpath {}))\n", quoted(path));
+    for rule in rules {
+        let verb = if rule.writable { "allow" } else { "deny" };
+        profile += &format!("({verb} file-write* (subpath {}))\n", quote(&rule.path));
     }
     // Rules go by path, so renaming a folder above would take a place out from under its rule.
-    let read_only = rules.iter().filter(|(_, writable)| !writable);
-    for above in read_only.flat_map(|(path, _)| path.ancestors().skip(1)) {
-        profile += &format!("(deny file-write-unlink (literal {}))\n", quoted(above));
+    for rule in rules.iter().filter(|rule| !rule.writable) {
+        for above in rule.path.ancestors().skip(1) {
+            profile += &format!("(deny file-write-unlink (literal {}))\n", quote(above));
+        }
     }
     profile
+}
+
+fn quote(path: &Path) -> String {
+    let escaped = path.to_string_lossy().replace('\\', "\\\\").replace('"', "\\\"");
+    format!("\"{escaped}\"")
 }
 
 #[cfg(not(target_os = "linux"))]
@@ -32,11 +37,15 @@ mod launch {
 
     const PROGRAM: &str = "/usr/bin/sandbox-exec";
 
-    /// It cannot nest, and that shows only once it has started, so it is tried first.
+    /// `sandbox-exec` fails inside another sandbox. That would look like the command's own failure,
+    /// so it is tried on `true` first.
     pub fn candidates() -> Vec<Level> {
         let trial =
             Command::new(PROGRAM).args(["-p", &super::profile(&[]), "/usr/bin/true"]).output();
-        trial.is_ok_and(|it| it.status.success()).then_some(Level::Seatbelt).into_iter().collect()
+        match trial {
+            Ok(output) if output.status.success() => vec![Level::Seatbelt],
+            _ => Vec::new(),
+        }
     }
 
     pub fn works(level: Level) -> bool {
@@ -55,9 +64,14 @@ mod launch {
 
 #[cfg(test)]
 mod tests {
+    use super::Rule;
+
     #[test]
     fn paths_stay_text_and_build_folders_are_opened_after_the_project_is_closed() {
-        let rules = [("/a\"b".into(), false), ("/a\"b/target".into(), true)];
+        let rules = [
+            Rule { path: "/a\"b".into(), writable: false },
+            Rule { path: "/a\"b/target".into(), writable: true },
+        ];
         let expected = r#"(version 1)
 (allow default)
 (deny file-write* (subpath "/a\"b"))

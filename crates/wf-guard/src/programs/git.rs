@@ -1,122 +1,168 @@
 //! Git's global options, and the subcommands that the table cannot describe.
 
-use super::{Args, RUNS_CODE, files, lists, table};
-use crate::act::{Deed, HOLE, Reach};
+use super::args::words_after;
+use super::{Args, RUNS_CODE, files, in_list, table};
+use crate::action::{ActionKind, Reach, UNKNOWN};
 use crate::shell::Shell;
 
 /// Settings that only change how git shows things or whom it names.
-const PLAIN_SETTINGS: &str = "color.* core.quotepath core.abbrev core.autocrlf core.whitespace \
+const HARMLESS_SETTINGS: &str = "color.* core.quotepath core.abbrev core.autocrlf core.whitespace \
     core.filemode user.* log.* advice.* safe.* status.* grep.* blame.* format.* column.* \
     diff.renames diff.renamelimit diff.algorithm diff.context diff.noprefix diff.mnemonicprefix \
     diff.colormoved commit.gpgsign init.defaultbranch";
 
 pub fn git(shell: &mut Shell, words: &[String]) {
     let args = Args::parse_leading(words, "-C -c --git-dir --work-tree --namespace --config-env");
-    args.values("-C").for_each(|folder| shell.enter(folder));
-    for (flag, variable) in [("--git-dir", "GIT_DIR"), ("--work-tree", "GIT_WORK_TREE")] {
-        // Whichever of the two is not scratch space decides.
-        let given = args.values(flag).last().map(String::from).or(shell.scope.get(variable));
-        if let Some(folder) = given.filter(|it| flag == "--git-dir" || !shell.is_scratch(it)) {
-            shell.enter(folder.strip_suffix("/.git").unwrap_or(&folder));
-        }
-    }
-    let mut command = args.tail(0).to_vec();
+    enter_repository(shell, &args);
+
+    let written_subcommand = args.operands.first().copied();
+    let mut command = args.words_from_operand(0).to_vec();
     for setting in args.values("-c --config-env") {
         let (key, value) = setting.split_once('=').unwrap_or((setting, ""));
         let key = key.to_lowercase();
-        if key.strip_prefix("alias.").is_some_and(|name| Some(&name) == args.operands.first()) {
+        if let Some(alias) = key.strip_prefix("alias.")
+            && Some(alias) == written_subcommand
+        {
             if let Some(script) = value.strip_prefix('!') {
-                shell.opaque(RUNS_CODE);
-                return shell.script(script);
+                shell.record_opaque(RUNS_CODE);
+                shell.follow_script(script);
+                return;
             }
-            command.splice(..1, value.split_whitespace().map(Into::into));
-        } else if lists("core.pager pager.*", &key) {
-            shell.subshell(|shell| shell.script(value));
-        } else if !lists(PLAIN_SETTINGS, &key) {
-            shell.opaque("gives git a setting that can run a program");
+            command.splice(..1, value.split_whitespace().map(String::from));
+        } else if in_list("core.pager pager.*", &key) {
+            shell.follow_in_subshell(value);
+        } else if !in_list(HARMLESS_SETTINGS, &key) {
+            shell.record_opaque("gives git a setting that can run a program");
         }
     }
-    let Some((name, rest)) = command.split_first() else { return };
-    shell.record(Deed::Git(command.clone()));
-    match table::GIT.iter().find(|subcommand| lists(subcommand.names, name)) {
-        _ if rest == ["-h"] => {}
-        Some(subcommand) => super::apply(shell, subcommand, rest),
-        None => shell.opaque("is not a git command that the guard knows"),
+
+    let Some((subcommand, rest)) = command.split_first() else { return };
+    shell.record(ActionKind::CallsGit(command.clone()));
+    let only_asks_for_help = rest == ["-h"];
+    if !only_asks_for_help {
+        match table::find_git_subcommand(subcommand) {
+            Some(entry) => super::follow_table_entry(shell, entry, rest),
+            None => shell.record_opaque("is not a git command that the guard knows"),
+        }
     }
+    shell.output = known_output(shell, subcommand, rest);
+}
+
+/// Moves to the folder that git's changes count against.
+fn enter_repository(shell: &mut Shell, args: &Args<'_>) {
+    for folder in args.values("-C") {
+        shell.enter(folder);
+    }
+    if let Some(git_dir) = flag_or_variable(shell, args, "--git-dir", "GIT_DIR") {
+        shell.enter(without_dot_git(&git_dir));
+    }
+    // A work tree in the temp folder must not hide a change to the repository itself.
+    if let Some(work_tree) = flag_or_variable(shell, args, "--work-tree", "GIT_WORK_TREE")
+        && !shell.is_scratch(&work_tree)
+    {
+        shell.enter(without_dot_git(&work_tree));
+    }
+}
+
+fn flag_or_variable(shell: &Shell, args: &Args<'_>, flag: &str, variable: &str) -> Option<String> {
+    match args.values(flag).last() {
+        Some(value) => Some(value.to_owned()),
+        None => shell.scope.get(variable),
+    }
+}
+
+fn without_dot_git(folder: &str) -> &str {
+    folder.strip_suffix("/.git").unwrap_or(folder)
+}
+
+/// What git prints when it is asked where the project is, as in `cd $(git rev-parse …)`.
+fn known_output(shell: &Shell, subcommand: &str, words: &[String]) -> Option<String> {
     let top = &shell.context.project;
-    shell.output = match rest {
-        _ if name != "rev-parse" || !shell.scope.cwd.starts_with(top) => None,
-        [flag] if flag == "--show-toplevel" => Some(top.display().to_string()),
-        [flag] if lists("--git-dir --absolute-git-dir", flag) => {
-            Some(format!("{}/.git", top.display()))
-        }
-        _ => None,
-    };
-}
-
-/// A subcommand that changes the repository and the files that it names.
-pub fn changes_paths(shell: &mut Shell, words: &[String]) {
-    let args = Args::parse(words, "-s --source -b -B");
-    let only_index = args.has("--cached --staged -S") && !args.has("-W --worktree");
-    // Restoring `.` or a folder only undoes edits, so the reach is the named entry alone.
-    for path in args.operands.iter().filter(|_| !only_index) {
-        shell.changes(path, Reach::Entry);
+    if subcommand != "rev-parse" || !shell.scope.cwd.starts_with(top) {
+        return None;
     }
-    shell.changes_inside(".");
+    let [flag] = words else { return None };
+    match flag.as_str() {
+        "--show-toplevel" => Some(top.display().to_string()),
+        "--git-dir" | "--absolute-git-dir" => Some(format!("{}/.git", top.display())),
+        _ => None,
+    }
 }
 
-pub fn removes_paths(shell: &mut Shell, words: &[String]) {
-    shell.changes_inside(".");
-    let args = Args::parse(words, "");
-    args.operands.iter().for_each(|path| shell.changes(path, Reach::Tree));
+/// `checkout` and `restore`, which change the repository and the files that they name.
+pub fn checkout_or_restore(shell: &mut Shell, words: &[String]) {
+    let args = Args::parse(words, "-s --source -b -B");
+    let only_changes_index = args.has("--cached --staged -S") && !args.has("-W --worktree");
+    if !only_changes_index {
+        // Restoring `.` or a folder only undoes edits, so it does not count as changing all in it.
+        shell.record_changes(&args.operands, Reach::Entry);
+    }
+    shell.record_change_inside(".");
+}
+
+pub fn rm(shell: &mut Shell, words: &[String]) {
+    shell.record_change_inside(".");
+    shell.record_changes(&Args::parse(words, "").operands, Reach::Tree);
 }
 
 /// `gh pr checkout`, which is `git switch` by another name.
-pub fn forge_checkout(shell: &mut Shell, _: &[String]) {
-    shell.record(Deed::Git(vec!["switch".into(), HOLE.into()]));
-    shell.changes_inside(".");
+pub fn forge_checkout(shell: &mut Shell, _words: &[String]) {
+    shell.record(ActionKind::CallsGit(vec!["switch".into(), UNKNOWN.into()]));
+    shell.record_change_inside(".");
 }
 
-pub fn apply(shell: &mut Shell, _: &[String]) {
-    files::patched_files(shell);
+pub fn apply(shell: &mut Shell, _words: &[String]) {
+    files::record_patched_files(shell);
 }
 
 pub fn init(shell: &mut Shell, words: &[String]) {
     let args = Args::parse(words, "-b --initial-branch --template --object-format");
-    shell.changes(&format!("{}/.git", args.operands.first().unwrap_or(&".")), Reach::Entry);
+    let folder = args.operands.first().unwrap_or(&".");
+    shell.record_change(&format!("{folder}/.git"), Reach::Entry);
 }
 
 pub fn clone(shell: &mut Shell, words: &[String]) {
     let valued = "-b --branch --depth -o --origin -c --config --filter --reference -j --jobs -u";
     let args = Args::parse(words, valued);
     if args.has("-c --config -u --upload-pack --template --separate-git-dir") {
-        shell.opaque(RUNS_CODE);
+        shell.record_opaque(RUNS_CODE);
     }
-    shell.changes(&format!("{}/.git", args.operands.get(1).unwrap_or(&HOLE)), Reach::Entry);
+    let folder = args.operands.get(1).unwrap_or(&UNKNOWN);
+    shell.record_change(&format!("{folder}/.git"), Reach::Entry);
 }
 
-/// `submodule foreach`, `bisect run` and the like: the words after the second name are a command.
+/// `submodule foreach` and the like, whose remaining words are shell text.
 pub fn runs_command(shell: &mut Shell, words: &[String]) {
-    let after_name = words.splitn(2, |word| lists("foreach run", word)).nth(1).unwrap_or_default();
-    shell.opaque(RUNS_CODE);
-    shell.script(&Args::parse_leading(after_name, "").tail(0).join(" "));
+    let args = Args::parse_leading(words_after(words, "foreach run"), "");
+    shell.record_opaque(RUNS_CODE);
+    shell.follow_script(&args.words_from_operand(0).join(" "));
 }
 
 pub fn config(shell: &mut Shell, words: &[String]) {
     let args = Args::parse(words, "-f --file --blob --type -t --default");
-    let sets = match args.operands[..] {
-        _ if args.has("--get* -l --list") => false,
-        _ if args.has("--unset* --add --replace-all --re* -e --edit") => true,
-        ["get" | "list", ..] | [] => false,
-        [only] => only == "edit",
-        _ => true,
-    };
-    match args.values("-f --file").last() {
-        _ if !sets => {}
-        Some(file) => shell.changes(file, Reach::Entry),
-        None if args.has("--global --system") => {
-            shell.record(Deed::Change("changes git's configuration"));
-        }
-        None => shell.changes(".git/config", Reach::Entry),
+    if !changes_config(&args) {
+        return;
+    }
+    if let Some(file) = args.values("-f --file").last() {
+        shell.record_change(file, Reach::Entry);
+    } else if args.has("--global --system") {
+        shell.record(ActionKind::ChangesOther("changes git's configuration"));
+    } else {
+        shell.record_change(".git/config", Reach::Entry);
+    }
+}
+
+fn changes_config(args: &Args<'_>) -> bool {
+    if args.has("--get* -l --list") {
+        return false;
+    }
+    if args.has("--unset* --add --replace-all --re* -e --edit") {
+        return true;
+    }
+    match args.operands[..] {
+        [] | ["get" | "list", ..] => false,
+        ["edit"] => true,
+        [_key] => false,
+        [_key, _value, ..] => true,
     }
 }

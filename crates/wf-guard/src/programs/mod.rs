@@ -1,20 +1,26 @@
-//! Looks a command up in the `table`. The other modules read the programs that a table cannot
-//! describe: those that take commands, scripts or several kinds of file as arguments.
+//! What a call of a program does.
+//!
+//! Most programs are described in `table`. The other modules follow those that a table cannot
+//! describe, because they take commands, scripts or several kinds of file as arguments.
 
 mod args;
+mod awk;
 mod files;
+mod find;
 mod git;
 mod network;
-mod scripts;
+mod scan;
+mod sed;
+mod sql;
 mod table;
 mod tools;
 mod wrappers;
 
 use args::Syntax;
-pub use args::{Args, lists};
-use table::{Does, Program};
+pub use args::{Args, in_list};
+use table::{Does, Program, RuleMatch};
 
-use crate::act::{Deed, HOLE, Reach};
+use crate::action::{ActionKind, Reach, UNKNOWN};
 use crate::shell::Shell;
 
 const SYSTEM_FOLDERS: &str = "/bin /sbin /usr/bin /usr/sbin /usr/local/bin /opt/homebrew/bin";
@@ -22,84 +28,123 @@ const RUNS_CODE: &str = "runs code that the command does not show";
 const CHANGES_REMOTE: &str = "changes a remote service";
 
 /// Follows a call of the program `words[0]`.
-pub fn run(shell: &mut Shell, words: &[String]) {
-    let (folder, name) = words[0].rsplit_once('/').unwrap_or(("/bin", &words[0]));
-    shell.record(Deed::Start);
-    if words[0].contains(HOLE) {
-        shell.opaque("names its program only at run time");
-    } else if !lists(SYSTEM_FOLDERS, folder) {
-        shell.opaque(RUNS_CODE);
-        // A script may share a tool's name; an installed copy of the tool does what the tool does.
-        let is_tool = folder.ends_with("bin") || lists("wf gradlew mvnw", name);
-        if !is_tool || (shell.is_scratch(&words[0]) && lists("pip* python*", name)) {
+pub fn follow(shell: &mut Shell, words: &[String]) {
+    let path = words[0].as_str();
+    // A bare name is taken to be the system's own program.
+    let (folder, name) = path.rsplit_once('/').unwrap_or(("/bin", path));
+    shell.record(ActionKind::StartsProgram);
+    if path.contains(UNKNOWN) {
+        shell.record_opaque("names its program only at run time");
+    } else if !in_list(SYSTEM_FOLDERS, folder) {
+        shell.record_opaque(RUNS_CODE);
+        // The table applies to an installed copy of a tool, but not to a script of the same name.
+        let is_installed_tool = folder.ends_with("bin") || in_list("wf gradlew mvnw", name);
+        // In a virtual environment in the temp folder, `pip install` changes only that folder.
+        let is_scratch_python = in_list("pip* python*", name) && shell.is_scratch(path);
+        if !is_installed_tool || is_scratch_python {
             return;
         }
     }
     match table::find(name) {
-        Some(program) => apply(shell, program, &words[1..]),
-        None => shell.opaque("is not a program that the guard knows"),
+        Some(program) => follow_table_entry(shell, program, &words[1..]),
+        None => shell.record_opaque("is not a program that the guard knows"),
     }
 }
 
-fn apply(shell: &mut Shell, program: &Program, words: &[String]) {
-    // `+nightly` picks a toolchain, ahead of the subcommand.
-    let has_toolchain = lists("cargo rust*", program.names)
-        && words.first().is_some_and(|word| word.starts_with('+'));
-    let words = &words[usize::from(has_toolchain)..];
+/// `words` are those after the program's name.
+fn follow_table_entry(shell: &mut Shell, program: &Program, words: &[String]) {
+    let words = without_toolchain(program, words);
+    if only_asks_for_help_or_version(words) {
+        return;
+    }
     let syntax = Syntax {
         valued: &[program.valued, program.outputs, program.folder],
         single_dash: program.single_dash,
-        leading: matches!(program.rules.last(), Some((_, Does::Wraps | Does::Launches))),
+        flags_end_at_operand: program.is_wrapper(),
     };
-    let question = words.iter().filter(|word| *word != "--verbose").collect::<Vec<_>>();
-    if matches!(question[..], [only] if lists("--help --version -version", only)) {
-        return;
-    }
-    let args = Args::with(words, syntax);
-    let (does, matched) = program.rule_for(&args);
-    let operands = &args.operands[matched..];
-    if !matches!(does, Does::Wraps | Does::Launches | Does::Custom(_)) && args.has("--help") {
-        if matches!(does, Does::Run) {
-            shell.opaque(RUNS_CODE);
+    let args = Args::parse_with(words, syntax);
+    let RuleMatch { does, operands_matched } = program.first_matching_rule(&args);
+    if args.has("--help") {
+        match does {
+            // The flag may belong to another command among the arguments.
+            Does::Wraps | Does::Launches | Does::Custom(_) => {}
+            // The project's own code need not honour the flag.
+            Does::Run => {
+                shell.record_opaque(RUNS_CODE);
+                return;
+            }
+            _ => return,
         }
-        return;
     }
-    args.values(program.folder).for_each(|folder| shell.enter(folder));
-    let mut change = |names: &[&str], reach| {
-        names.iter().filter(|name| **name != "-").for_each(|name| shell.changes(name, reach));
-    };
+    for folder in args.values(program.folder) {
+        shell.enter(folder);
+    }
     if !matches!(does, Does::Launches) {
-        change(&args.values(program.outputs).collect::<Vec<_>>(), Reach::Entry);
+        record_outputs(shell, args.values(program.outputs), Reach::Entry);
     }
+
+    let operands = args.operands[operands_matched..].iter().copied();
+    let has_operands = operands.len() > 0;
     match does {
         Does::Read => {}
+        // Alone, these flags ask for help or the version. Other programs give them other meanings.
         Does::Here | Does::FilesOrHere | Does::Remote if words == ["-h"] || words == ["-V"] => {}
-        Does::Files => change(operands, Reach::Entry),
-        Does::FilesOrHere if !operands.is_empty() => change(operands, Reach::Entry),
-        Does::Removes => change(operands, Reach::Tree),
-        Does::First => change(&operands[..operands.len().min(1)], Reach::Entry),
-        Does::Last => change(&operands[operands.len().saturating_sub(1)..], Reach::Entry),
+        Does::Files => record_outputs(shell, operands, Reach::Entry),
+        Does::FilesOrHere if has_operands => record_outputs(shell, operands, Reach::Entry),
+        Does::Removes => record_outputs(shell, operands, Reach::Tree),
+        Does::First => record_outputs(shell, operands.take(1), Reach::Entry),
+        Does::Last => record_outputs(shell, operands.rev().take(1), Reach::Entry),
         Does::Here | Does::FilesOrHere => {
-            shell.changes_inside(".");
-            shell.opaque(RUNS_CODE);
+            shell.record_change_inside(".");
+            shell.record_opaque(RUNS_CODE);
         }
-        Does::Run => shell.opaque(RUNS_CODE),
-        Does::System => shell.record(Deed::Change("changes this machine")),
-        Does::Remote => shell.record(Deed::Change(CHANGES_REMOTE)),
-        Does::Wraps => shell.call(args.tail(matched)),
-        Does::Launches => {
-            shell.opaque(RUNS_CODE);
-            let mut command = args.tail(matched).to_vec();
-            // In `npm exec tool -- --flag` the separator is npm's.
-            if command.get(1).is_some_and(|word| word == "--") {
-                command.remove(1);
-            }
-            // `prettier@3` is a package and its version.
-            if let Some(name) = command.first_mut() {
-                name.truncate(name.rfind('@').filter(|at| *at > 0).unwrap_or(name.len()));
-            }
-            shell.call(&command);
-        }
+        Does::Run => shell.record_opaque(RUNS_CODE),
+        Does::System => shell.record(ActionKind::ChangesOther("changes this machine")),
+        Does::Remote => shell.record(ActionKind::ChangesOther(CHANGES_REMOTE)),
+        Does::Wraps => shell.follow_call(args.words_from_operand(operands_matched)),
+        Does::Launches => follow_launched(shell, args.words_from_operand(operands_matched)),
         Does::Custom(follow) => follow(shell, words),
     }
+}
+
+/// Drops the `+nightly` that may come before the subcommand of one of Rust's tools.
+fn without_toolchain<'a>(program: &Program, words: &'a [String]) -> &'a [String] {
+    match words {
+        [first, rest @ ..] if first.starts_with('+') && in_list("cargo rust*", program.names) => {
+            rest
+        }
+        _ => words,
+    }
+}
+
+fn only_asks_for_help_or_version(words: &[String]) -> bool {
+    let words: Vec<&String> = words.iter().filter(|word| *word != "--verbose").collect();
+    matches!(words[..], [only] if in_list("--help --version -version", only))
+}
+
+/// Records a change to each of `names` but `-`, which stands for the standard output.
+fn record_outputs<'a>(shell: &mut Shell, names: impl Iterator<Item = &'a str>, reach: Reach) {
+    for name in names {
+        if name != "-" {
+            shell.record_change(name, reach);
+        }
+    }
+}
+
+/// Follows the command that `npx`, `uv run` or the like starts.
+fn follow_launched(shell: &mut Shell, command: &[String]) {
+    shell.record_opaque(RUNS_CODE);
+    let mut command = command.to_vec();
+    // In `npm exec tool -- --flag` the separator is npm's.
+    if command.get(1).is_some_and(|word| word == "--") {
+        command.remove(1);
+    }
+    // `prettier@3` is a package and its version, but the `@` of `@scope/tool` is part of the name.
+    if let Some(name) = command.first_mut()
+        && let Some(version_start) = name.rfind('@')
+        && version_start > 0
+    {
+        name.truncate(version_start);
+    }
+    shell.follow_call(&command);
 }

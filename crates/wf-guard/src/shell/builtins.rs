@@ -1,128 +1,154 @@
-//! Functions, and the commands that change the shell itself or print what the text shows.
+//! The commands that change the shell itself, or print what the text shows.
 
-use std::rc::Rc;
-
-use super::{Input, Shell, words};
-use crate::act::{Deed, HOLE};
-use crate::programs::{Args, lists};
+use super::{Input, Shell, unescape};
+use crate::action::{ActionKind, UNKNOWN};
+use crate::programs::{Args, in_list};
 
 /// Variables that make a harmless program load or run other code.
 const CODE_VARIABLES: &str = "PATH LD_PRELOAD LD_AUDIT LD_LIBRARY_PATH DYLD_* BASH_ENV ENV PS4 \
     NODE_OPTIONS PYTHONPATH PYTHONSTARTUP PERL5OPT RUBYOPT RUSTC RUSTC_WRAPPER RUSTFMT LESSOPEN \
     TAR_OPTIONS RIPGREP_CONFIG_PATH GIT_EXTERNAL_DIFF GIT_SSH* GIT_ASKPASS GIT_EXEC_PATH \
     GIT_CONFIG_COUNT GIT_CONFIG_PARAMETERS GIT_TRACE*";
-const VIEWER_VARIABLES: &str = "PAGER GIT_PAGER MANPAGER GH_PAGER";
+/// Variables whose value is a command that other programs run.
+const PAGER_VARIABLES: &str = "PAGER GIT_PAGER MANPAGER GH_PAGER";
 
 impl Shell {
-    /// Sets a variable, noting those that change what later commands do.
+    /// Sets a variable, and records it if that changes what later commands do.
     pub fn assign(&mut self, name: &str, value: &str) {
         if name == "WF_AGENT" && value != "1" {
-            self.record(Deed::Usurp("removes WF_AGENT, which marks the agent's shell"));
-        } else if lists(CODE_VARIABLES, name) {
-            self.opaque("changes which code programs load");
-        } else if lists(VIEWER_VARIABLES, name) {
-            self.subshell(|shell| shell.script(value));
+            self.record(ActionKind::PersonOnly("removes WF_AGENT, which marks the agent's shell"));
+        } else if in_list(CODE_VARIABLES, name) {
+            self.record_opaque("changes which code programs load");
+        } else if in_list(PAGER_VARIABLES, name) {
+            self.follow_in_subshell(value);
         }
         self.scope.set(name, value);
     }
 
-    /// Like [`call`](Self::call), where the shell looks for a function first.
-    pub(super) fn call_function_or_command(&mut self, words: &[String]) {
-        let Some(body) = words.first().and_then(|name| self.scope.functions.get(name)).cloned()
-        else {
-            return self.call(words);
-        };
-        // Hiding the function from its own body ends recursion.
-        Rc::make_mut(&mut self.scope.functions).remove(&words[0]);
-        let outer = self.scope.arguments.replace(words[1..].to_vec());
-        self.compound(&body.0, &body.1);
-        self.scope.arguments = outer;
-        Rc::make_mut(&mut self.scope.functions).insert(words[0].clone(), body);
-    }
-
-    /// Follows `words` if they call a builtin.
-    pub(super) fn builtin(&mut self, words: &[String]) -> bool {
-        let (name, rest) = (words[0].as_str(), &words[1..]);
+    /// Follows `words` if they call a builtin, and returns whether they do.
+    pub(super) fn try_builtin(&mut self, words: &[String]) -> bool {
+        let name = words[0].as_str();
+        let rest = &words[1..];
         let args = Args::parse(rest, "");
         match name {
-            "cd" | "pushd" | "popd" => self.change_directory(name, args.operands.first().copied()),
-            "export" | "declare" | "typeset" | "local" | "readonly" => {
-                for operand in &args.operands {
-                    match operand.split_once('=') {
-                        Some((name, _)) if args.has("-n") => self.assign(name, HOLE),
-                        Some((name, value)) => self.assign(name, value),
-                        None if args.has("-n") => self.assign(operand, HOLE),
-                        None => {}
-                    }
-                }
-            }
-            "unset" => args.operands.iter().for_each(|name| self.assign(name, "")),
+            "cd" | "pushd" => self.builtin_cd(args.operands.first().copied()),
+            "popd" => self.return_to_earlier_folder(),
+            "export" | "declare" | "typeset" | "local" | "readonly" => self.builtin_declare(&args),
+            "unset" => self.assign_all(&args.operands, ""),
             "read" | "mapfile" | "readarray" | "getopts" => {
-                args.operands.iter().for_each(|name| self.assign(name, HOLE));
+                self.assign_all(&args.operands, UNKNOWN);
             }
-            "set" if args.separator.is_some() => {
-                self.scope.arguments = Some(args.operands.iter().map(|&it| it.into()).collect());
-            }
+            "set" => self.builtin_set(&args),
             "shift" => self.scope.arguments = None,
-            "eval" => {
-                let script = rest.join(" ");
-                if script.contains(HOLE) {
-                    self.opaque("runs text that is only known at run time");
-                }
-                self.script(&script);
-            }
-            "trap" if args.operands.len() > 1 && args.operands[0] != "-" => {
-                self.subshell(|shell| shell.script(args.operands[0]));
-            }
-            "alias" => {
-                for (_, text) in args.operands.iter().filter_map(|it| it.split_once('=')) {
-                    self.opaque("defines an alias");
-                    self.subshell(|shell| shell.script(text));
-                }
-            }
-            "command" | "builtin" | "exec" => {
-                let args = Args::parse_leading(rest, "-a");
-                if !args.has("-v -V") {
-                    self.call(args.tail(0));
-                }
-            }
-            "echo" => {
-                let text = rest.iter().skip_while(|word| lists("-n -e -ne -en", word));
-                let text = text.cloned().collect::<Vec<_>>().join(" ");
-                let text = if args.has("-e") { words::unescape(&text) } else { text };
-                self.output = Some(text).filter(|text| !text.contains('*'));
-            }
-            "printf" => match rest {
-                [flag, name, ..] if flag == "-v" => self.assign(name, HOLE),
-                [format] => self.output = Some(words::unescape(format)),
-                [format, lines @ ..] if lists(r"%s %s\n", format) => {
-                    self.output = Some(lines.join("\n"));
-                }
-                _ => {}
-            },
+            "eval" => self.builtin_eval(rest),
+            "trap" => self.builtin_trap(&args),
+            "alias" => self.builtin_alias(&args),
+            "command" | "builtin" | "exec" => self.builtin_command(rest),
+            "echo" => self.builtin_echo(rest, &args),
+            "printf" => self.builtin_printf(rest),
             "pwd" => self.output = self.scope.get("PWD"),
+            // `cat` is a program, but `$(cat <<E …)` is a common way to spell out text.
             "cat" if rest.is_empty() => {
                 if let Input::Text(text) = &self.input {
                     self.output = Some(text.clone());
                 }
             }
-            "set" | "trap" => {}
             _ => return false,
         }
         true
     }
 
-    fn change_directory(&mut self, command: &str, folder: Option<&str>) {
-        let left = self.scope.cwd.clone();
-        match (command, folder) {
-            ("popd", _) | (_, Some("-")) => {
-                self.scope.cwd = self.scope.earlier.pop().unwrap_or_else(|| HOLE.into());
-            }
-            (_, Some(folder)) => self.enter(folder),
-            (_, None) => self.enter(self.scope.get("HOME").as_deref().unwrap_or(HOLE)),
+    fn builtin_cd(&mut self, folder: Option<&str>) {
+        let previous = self.scope.cwd.clone();
+        match folder {
+            Some("-") => self.return_to_earlier_folder(),
+            Some(folder) => self.enter(folder),
+            None => self.enter(&self.scope.get_or_unknown("HOME")),
         }
-        if command != "popd" {
-            self.scope.earlier.push(left);
+        self.scope.earlier_folders.push(previous);
+    }
+
+    fn return_to_earlier_folder(&mut self) {
+        self.scope.cwd = self.scope.earlier_folders.pop().unwrap_or_else(|| UNKNOWN.into());
+    }
+
+    fn builtin_declare(&mut self, args: &Args<'_>) {
+        // `declare -n` makes a reference to another variable, and `export -n` stops exporting one.
+        let hides_value = args.has("-n");
+        for operand in &args.operands {
+            match operand.split_once('=') {
+                Some((name, _)) if hides_value => self.assign(name, UNKNOWN),
+                Some((name, value)) => self.assign(name, value),
+                None if hides_value => self.assign(operand, UNKNOWN),
+                None => {}
+            }
+        }
+    }
+
+    fn assign_all(&mut self, names: &[&str], value: &str) {
+        for name in names {
+            self.assign(name, value);
+        }
+    }
+
+    fn builtin_set(&mut self, args: &Args<'_>) {
+        // Only `set -- a b` matters here, since it sets the arguments.
+        if args.separator.is_some() {
+            self.scope.set_arguments(&args.operands);
+        }
+    }
+
+    fn builtin_eval(&mut self, words: &[String]) {
+        let script = words.join(" ");
+        if script.contains(UNKNOWN) {
+            self.record_opaque("runs text that is only known at run time");
+        }
+        self.follow_script(&script);
+    }
+
+    fn builtin_trap(&mut self, args: &Args<'_>) {
+        if let [handler, _signal, ..] = args.operands[..]
+            && handler != "-"
+        {
+            self.follow_in_subshell(handler);
+        }
+    }
+
+    fn builtin_alias(&mut self, args: &Args<'_>) {
+        for operand in &args.operands {
+            if let Some((_name, script)) = operand.split_once('=') {
+                self.record_opaque("defines an alias");
+                self.follow_in_subshell(script);
+            }
+        }
+    }
+
+    fn builtin_command(&mut self, words: &[String]) {
+        let args = Args::parse_leading(words, "-a");
+        let only_looks_up = args.has("-v -V");
+        if !only_looks_up {
+            self.follow_call(args.words_from_operand(0));
+        }
+    }
+
+    fn builtin_echo(&mut self, words: &[String], args: &Args<'_>) {
+        let flag_count = words.iter().take_while(|word| in_list("-n -e -ne -en", word)).count();
+        let mut text = words[flag_count..].join(" ");
+        if args.has("-e") {
+            text = unescape(&text);
+        }
+        // The shell may have replaced a `*` with the names of files.
+        self.output = if text.contains('*') { None } else { Some(text) };
+    }
+
+    fn builtin_printf(&mut self, words: &[String]) {
+        match words {
+            [flag, variable, ..] if flag == "-v" => self.assign(variable, UNKNOWN),
+            [format] => self.output = Some(unescape(format)),
+            [format, lines @ ..] if format == "%s" || format == r"%s\n" => {
+                self.output = Some(lines.join("\n"));
+            }
+            _ => {}
         }
     }
 }

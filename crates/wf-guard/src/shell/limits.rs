@@ -1,22 +1,33 @@
-//! Limits that keep the parser, which backtracks exponentially in nested text, quick.
+//! Limits on what is followed. Without them the parser, which backtracks, takes exponential time
+//! on nested text.
 
 use std::time::Duration;
 
 use brush_parser::Token;
 
+use super::KEYWORDS;
+
 /// Linux passes no longer argument to `bash -c`.
-const MAX_BYTES: usize = 128 << 10;
+const MAX_BYTES: usize = 128 * 1024;
+/// How deeply compound commands may nest, or substitutions within one word.
 const MAX_NESTING: usize = 10;
-/// Text that may turn out to be data, such as a quoted heredoc, gets more room.
+/// Text that is not parsed yet may turn out to be data, such as a quoted heredoc, so it gets more.
 const MAX_RAW_NESTING: usize = 64;
+/// How deeply wrappers, scripts, functions and expansions may nest, taken together.
 pub const MAX_CALL_DEPTH: usize = 48;
+/// How many commands and expansions are followed.
 pub const MAX_STEPS: usize = 20_000;
-pub const STACK_BYTES: usize = 64 << 20;
+/// The stack of the thread that follows a command which is not flat.
+pub const STACK_BYTES: usize = 64 * 1024 * 1024;
+/// How long that thread is waited for.
 pub const DEADLINE: Duration = Duration::from_secs(5);
+/// A longer command is never flat.
+const MAX_FLAT_BYTES: usize = 200;
 
 pub const TOO_DEEP: &str = "is nested more deeply than the guard follows";
 pub const TOO_MANY_STEPS: &str = "has more than the limit of 20,000 steps";
 
+/// The error is a phrase that says which limit `text` is past.
 pub fn check_text(text: &str) -> Result<(), &'static str> {
     if text.len() > MAX_BYTES {
         Err("is longer than the limit of 128 KiB")
@@ -35,7 +46,9 @@ pub fn word_is_too_deep(word: &str) -> bool {
 
 /// How deeply brackets nest within `$(…)`, `${…}` and patterns such as `@(…)`, quoted or not.
 fn substitution_depth(text: &str) -> usize {
-    let (mut depth, mut deepest, mut previous) = (0_usize, 0, b' ');
+    let mut depth: usize = 0;
+    let mut deepest = 0;
+    let mut previous = b' ';
     for byte in text.bytes() {
         match byte {
             b'(' | b'{' | b'[' if depth > 0 || previous == b'$' => depth += 1,
@@ -49,35 +62,49 @@ fn substitution_depth(text: &str) -> usize {
     deepest
 }
 
+/// Whether compound commands nest too deeply.
 pub fn tokens_are_too_deep(tokens: &[Token]) -> bool {
-    let mut open = Vec::new();
+    let mut awaited_closers = Vec::new();
+    // Only the first word of a command can be a keyword.
     let mut starts_command = true;
-    tokens.iter().any(|token| {
-        let (text, is_operator) = (token.to_str(), matches!(token, Token::Operator(..)));
-        let closer = match text {
-            "(" => Some(")"),
-            _ if !starts_command => None,
-            "{" => Some("}"),
-            "if" => Some("fi"),
-            "case" => Some("esac"),
-            "for" | "while" | "until" => Some("done"),
-            _ => None,
-        };
-        open.pop_if(|closer| *closer == text && (starts_command || is_operator));
-        open.extend(closer);
-        starts_command = is_operator || super::walk::KEYWORDS.contains(&text);
-        open.len() > MAX_NESTING
-    })
+    for token in tokens {
+        let text = token.to_str();
+        let is_operator = matches!(token, Token::Operator(..));
+        if (starts_command || is_operator) && awaited_closers.last() == Some(&text) {
+            awaited_closers.pop();
+        }
+        if (starts_command || text == "(")
+            && let Some(closer) = closer_of(text)
+        {
+            awaited_closers.push(closer);
+        }
+        if awaited_closers.len() > MAX_NESTING {
+            return true;
+        }
+        starts_command = is_operator || KEYWORDS.contains(&text);
+    }
+    false
 }
 
-const NESTING_WORDS: [&str; 6] = ["eval", "for", "case", "if", "while", "until"];
+fn closer_of(opener: &str) -> Option<&'static str> {
+    match opener {
+        "(" => Some(")"),
+        "{" => Some("}"),
+        "if" => Some("fi"),
+        "case" => Some("esac"),
+        "for" | "while" | "until" => Some("done"),
+        _ => None,
+    }
+}
 
 /// Whether `text` is short and has nothing that nests or expands, as most commands are. Following
 /// such a text takes little stack and time, whatever it says.
 pub fn is_flat(text: &str) -> bool {
-    text.len() <= 200
+    const NESTING_WORDS: [&str; 6] = ["eval", "for", "case", "if", "while", "until"];
+    let mut words = text.split(|character: char| !character.is_alphabetic());
+    text.len() <= MAX_FLAT_BYTES
         && !text.contains(['$', '(', '{', '`', '\\'])
         && !text.contains("<<")
         && !text.contains("[[")
-        && !text.split(|c: char| !c.is_alphabetic()).any(|word| NESTING_WORDS.contains(&word))
+        && !words.any(|word| NESTING_WORDS.contains(&word))
 }

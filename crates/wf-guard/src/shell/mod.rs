@@ -1,56 +1,72 @@
 //! Follows shell text as bash would run it, and lists what it does.
 //!
-//! `walk` visits the syntax tree, `words` expands words as far as the text allows, `builtins`
-//! covers the commands that change the shell itself, and `crate::programs` all the others.
+//! - `walk` visits lists, pipelines and compound commands, and `simple` single commands.
+//! - `words` expands words as far as the text allows, with `braces` and `escapes`.
+//! - `builtins` covers the commands that change the shell itself, and `crate::programs` the others.
 
+mod braces;
 mod builtins;
+mod escapes;
 mod limits;
-mod mend;
+mod parser_fixes;
 mod scope;
+mod simple;
 mod walk;
 mod words;
 
 use std::path::{Path, PathBuf};
 use std::sync::mpsc;
+use std::{panic, thread};
 
-use crate::act::{Act, Deed, HOLE, Reach};
+use crate::action::{Action, ActionKind, Reach, UNKNOWN};
 use crate::classify::strictest;
 use crate::{Context, Effect, paths};
+pub use escapes::unescape;
 pub use scope::Scope;
-pub use words::unescape;
+
+/// The words that a command may follow directly.
+const KEYWORDS: [&str; 11] =
+    ["if", "then", "elif", "else", "while", "until", "do", "{", "!", "time", "coproc"];
 
 /// Everything that `command` does.
-pub fn acts(command: &str, context: &Context) -> Vec<Act> {
-    let whole = |deed| {
-        let part = command.chars().take(200).collect();
-        vec![Act { deed, part, calls: Vec::new(), cwd: context.cwd.clone() }]
-    };
-    if let Err(excess) = limits::check_text(command) {
-        return whole(Deed::Excess(excess));
-    }
-    let (text, owned) = (command.to_owned(), context.clone());
+pub fn actions(command: &str, context: &Context) -> Vec<Action> {
+    try_actions(command, context).unwrap_or_else(|why| {
+        let kind = ActionKind::PastLimit(why);
+        vec![Action { kind, part: excerpt(command), calls: Vec::new(), cwd: context.cwd.clone() }]
+    })
+}
+
+/// The error is a phrase that says why `command` could not be followed.
+fn try_actions(command: &str, context: &Context) -> Result<Vec<Action>, &'static str> {
+    const FAILED: &str = "could not be analysed";
+    limits::check_text(command)?;
+    let script = command.to_owned();
+    let context = context.clone();
     let follow = move || {
-        let mut shell = Shell::new(owned);
-        shell.script(&text);
-        shell.acts
+        let mut shell = Shell::new(context);
+        shell.follow_script(&script);
+        shell.actions
     };
-    // The parser recurses and backtracks. Its own thread gives it a known stack, and turns a panic
-    // or a hang that the limits did not foresee into a refusal. That costs more than parsing a
-    // flat line does.
-    let answer = if limits::is_flat(command) {
-        std::panic::catch_unwind(follow).ok()
-    } else {
-        let (sender, receiver) = mpsc::channel();
-        let thread = std::thread::Builder::new().stack_size(limits::STACK_BYTES);
-        let spawned = thread.spawn(move || sender.send(follow()));
-        spawned.ok().and_then(|_| receiver.recv_timeout(limits::DEADLINE).ok())
-    };
-    answer.unwrap_or_else(|| whole(Deed::Excess("could not be analysed")))
+    // Starting a thread costs more than following a flat command does.
+    if limits::is_flat(command) {
+        return panic::catch_unwind(follow).map_err(|_| FAILED);
+    }
+    // The parser recurses and backtracks. A thread of its own gives it a known stack, and turns a
+    // panic or a hang that the limits did not foresee into a refusal.
+    let (sender, receiver) = mpsc::channel();
+    let builder = thread::Builder::new().stack_size(limits::STACK_BYTES);
+    builder.spawn(move || sender.send(follow())).map_err(|_| FAILED)?;
+    receiver.recv_timeout(limits::DEADLINE).map_err(|_| FAILED)
 }
 
 /// `text` as one shell word.
 pub fn quote(text: &str) -> String {
     format!("'{}'", text.replace('\'', r"'\''"))
+}
+
+/// As much of `text` as a message can need. Every action holds a copy, so it is kept short.
+fn excerpt(text: &str) -> String {
+    text.chars().take(200).collect()
 }
 
 /// What a command reads from its standard input.
@@ -62,22 +78,31 @@ pub enum Input {
     Unknown,
 }
 
-/// An imagined shell.
+/// A model of a shell, which records what commands would do and runs none of them.
 pub struct Shell {
     pub context: Context,
     pub scope: Scope,
     pub input: Input,
     /// What the last command printed, where the text tells.
     pub output: Option<String>,
-    acts: Vec<Act>,
+    actions: Vec<Action>,
+    /// The command or redirection being followed, for [`Action::part`].
     part: String,
+    /// The command being followed and the wrappers around it, for [`Action::calls`].
     calls: Vec<Vec<String>>,
-    /// The links made so far, each with its target.
-    links: Vec<(PathBuf, PathBuf)>,
+    /// The symbolic links that the text has made so far. They are not on disk yet.
+    links: Vec<Link>,
     /// The script being walked.
     source: String,
+    /// How many calls of [`nested`](Self::nested) are under way.
     depth: usize,
+    /// How many calls of [`nested`](Self::nested) there have been.
     steps: usize,
+}
+
+struct Link {
+    path: PathBuf,
+    target: PathBuf,
 }
 
 impl Shell {
@@ -87,7 +112,7 @@ impl Shell {
             context,
             input: Input::Nothing,
             output: None,
-            acts: Vec::new(),
+            actions: Vec::new(),
             part: String::new(),
             calls: Vec::new(),
             links: Vec::new(),
@@ -97,108 +122,138 @@ impl Shell {
         }
     }
 
-    pub fn record(&mut self, deed: Deed) {
-        let (part, calls) = (self.part.clone(), self.calls.clone());
-        self.acts.push(Act { deed, part, calls, cwd: self.scope.cwd.clone() });
+    pub fn record(&mut self, kind: ActionKind) {
+        self.actions.push(Action {
+            kind,
+            part: self.part.clone(),
+            calls: self.calls.clone(),
+            cwd: self.scope.cwd.clone(),
+        });
     }
 
-    pub fn opaque(&mut self, why: &'static str) {
-        self.record(Deed::Opaque(why));
+    pub fn record_opaque(&mut self, why: &'static str) {
+        self.record(ActionKind::Opaque(why));
     }
 
     /// Records a change to the file that the word `name` names.
-    pub fn changes(&mut self, name: &str, reach: Reach) {
+    pub fn record_change(&mut self, name: &str, reach: Reach) {
         if !name.is_empty() {
-            self.record(Deed::File(self.path(name), reach));
+            self.record(ActionKind::ChangesPath(self.path_of(name), reach));
         }
     }
 
-    /// Records changes to unnamed files in the folder `name`.
-    pub fn changes_inside(&mut self, name: &str) {
-        self.record(Deed::File(self.path(name).join(HOLE), Reach::Entry));
+    /// Records a change to each of the files that `names` name.
+    pub fn record_changes(&mut self, names: &[&str], reach: Reach) {
+        for name in names {
+            self.record_change(name, reach);
+        }
+    }
+
+    /// Records changes to unnamed files in `folder`.
+    pub fn record_change_inside(&mut self, folder: &str) {
+        self.record(ActionKind::ChangesPath(self.path_of(folder).join(UNKNOWN), Reach::Entry));
     }
 
     /// The path that the word `name` names.
-    pub fn path(&self, name: &str) -> PathBuf {
-        let path = if name.starts_with(HOLE) { name.into() } else { self.scope.cwd.join(name) };
-        let tidy = paths::tidy(&path);
-        let linked =
-            |(link, target): &(PathBuf, PathBuf)| Some(target.join(tidy.strip_prefix(link).ok()?));
-        self.links.iter().rev().find_map(linked).unwrap_or(path)
+    pub fn path_of(&self, name: &str) -> PathBuf {
+        // Unknown text at the start may be an absolute path.
+        let path = if name.starts_with(UNKNOWN) { name.into() } else { self.scope.cwd.join(name) };
+        let normalized = paths::normalize(&path);
+        for link in self.links.iter().rev() {
+            if let Ok(rest) = normalized.strip_prefix(&link.path) {
+                return link.target.join(rest);
+            }
+        }
+        path
     }
 
     pub fn is_scratch(&self, name: &str) -> bool {
-        paths::is_scratch(&paths::tidy(&self.path(name)), Reach::Entry, &self.context)
+        paths::is_scratch(&paths::normalize(&self.path_of(name)), Reach::Entry, &self.context)
     }
 
-    pub fn link(&mut self, link: &Path, target: PathBuf) {
-        self.links.push((paths::tidy(link), target));
+    pub fn add_link(&mut self, path: &Path, target: PathBuf) {
+        self.links.push(Link { path: paths::normalize(path), target });
     }
 
+    /// Makes `folder` the working directory.
     pub fn enter(&mut self, folder: &str) {
-        self.scope.cwd = paths::tidy(&self.path(folder));
+        self.scope.cwd = paths::normalize(&self.path_of(folder));
     }
 
-    /// Follows the command that `words` spell.
-    pub fn call(&mut self, words: &[String]) {
+    /// Follows the builtin or program that `words` call.
+    pub fn follow_call(&mut self, words: &[String]) {
         if words.is_empty() {
             return;
         }
         self.nested(|shell| {
             shell.calls.push(words.to_vec());
-            if !shell.builtin(words) {
-                shell.subshell(|shell| crate::programs::run(shell, words));
+            let is_builtin = shell.try_builtin(words);
+            if !is_builtin {
+                shell.subshell(|shell| crate::programs::follow(shell, words));
             }
             shell.calls.pop();
         });
     }
 
-    /// Whether `script`, which runs somewhere else, is there and does nothing but read.
-    pub fn only_reads(&mut self, script: &str) -> bool {
-        let known = self.acts.len();
-        self.subshell(|shell| shell.script(script));
-        let acts = self.acts.split_off(known);
-        if self.steps > limits::MAX_STEPS {
-            self.give_up(limits::TOO_MANY_STEPS);
-        }
-        let is_free = |path: &Path, _| path.starts_with("/dev");
-        !script.is_empty() && strictest(&acts, &self.context, is_free).effect == Effect::Read
+    /// Follows `script`, and forgets what it did to variables and the working directory.
+    pub fn follow_in_subshell(&mut self, script: &str) {
+        self.subshell(|shell| shell.follow_script(script));
     }
 
-    /// Runs `body` and forgets what it did to variables and the working directory.
+    /// Whether `script`, which runs on another machine, is given and only reads.
+    ///
+    /// Its actions are not recorded, because its paths are not this machine's.
+    pub fn only_reads_elsewhere(&mut self, script: &str) -> bool {
+        let own_count = self.actions.len();
+        self.follow_in_subshell(script);
+        let actions = self.actions.split_off(own_count);
+        // If the script passed a limit, the record of that has just been removed.
+        if self.has_given_up() {
+            self.give_up(limits::TOO_MANY_STEPS);
+        }
+        let is_device = |path: &Path, _reach| path.starts_with("/dev");
+        !script.is_empty() && strictest(&actions, &self.context, is_device).effect == Effect::Read
+    }
+
+    /// Runs `body`, and forgets what it did to variables and the working directory.
     pub fn subshell(&mut self, body: impl FnOnce(&mut Self)) {
         let outer = self.scope.clone();
         body(self);
         self.scope = outer;
     }
 
-    /// Runs `body`, which the real shell may skip.
-    fn maybe(&mut self, body: impl FnOnce(&mut Self)) {
-        let skipped = self.scope.clone();
+    /// Runs `body`, which the real shell may skip. Whatever it changes is unknown afterwards.
+    fn conditionally(&mut self, body: impl FnOnce(&mut Self)) {
+        let if_skipped = self.scope.clone();
         body(self);
-        self.scope.merge(&skipped);
+        self.scope.forget_differences(&if_skipped);
         self.output = None;
     }
 
     /// Runs `body` one level deeper, unless that is past a limit.
     fn nested(&mut self, body: impl FnOnce(&mut Self)) {
-        if self.steps > limits::MAX_STEPS {
+        if self.has_given_up() {
             return;
         }
         self.steps += 1;
         if self.depth >= limits::MAX_CALL_DEPTH {
-            return self.give_up(limits::TOO_DEEP);
+            self.give_up(limits::TOO_DEEP);
+        } else if self.steps > limits::MAX_STEPS {
+            self.give_up(limits::TOO_MANY_STEPS);
+        } else {
+            self.depth += 1;
+            body(self);
+            self.depth -= 1;
         }
-        if self.steps > limits::MAX_STEPS {
-            return self.give_up(limits::TOO_MANY_STEPS);
-        }
-        self.depth += 1;
-        body(self);
-        self.depth -= 1;
     }
 
+    /// Records that a limit was passed, and uses up the steps so that nothing more is followed.
     fn give_up(&mut self, why: &'static str) {
-        self.record(Deed::Excess(why));
+        self.record(ActionKind::PastLimit(why));
         self.steps = limits::MAX_STEPS + 1;
+    }
+
+    fn has_given_up(&self) -> bool {
+        self.steps > limits::MAX_STEPS
     }
 }

@@ -1,326 +1,288 @@
-//! Lists, pipelines, compound commands and redirections.
+//! Scripts, lists, pipelines and compound commands.
 
 use std::mem;
-use std::rc::Rc;
 
-use brush_parser::ast::{self, CommandPrefixOrSuffixItem as Item, CompoundCommand as Compound};
-use brush_parser::ast::{IoFileRedirectKind as Kind, IoFileRedirectTarget as Target, IoRedirect};
+use brush_parser::ast::{self, CompoundCommand, ExtendedTestExpr};
 use brush_parser::{ParserOptions, parse_tokens};
 
-use super::{Input, Shell, limits, mend};
-use crate::act::{Deed, HOLE, Reach};
+use super::{Input, KEYWORDS, Scope, Shell, excerpt, limits, parser_fixes};
+use crate::action::UNKNOWN;
 
-/// The words that a command may follow directly.
-pub const KEYWORDS: [&str; 11] =
-    ["if", "then", "elif", "else", "while", "until", "do", "{", "!", "time", "coproc"];
-/// A loop over more words is followed once, with an unknown value.
-const MAX_UNROLLED: usize = 12;
+/// A `for` loop over more words than this is followed once, with an unknown value.
+const MAX_UNROLLED_WORDS: usize = 12;
+/// So is one that is nested more deeply than this, since the rounds of nested loops multiply.
+const MAX_UNROLLED_DEPTH: usize = 4;
+
+struct SyntaxError;
 
 impl Shell {
     /// Follows shell text in the current scope.
-    pub fn script(&mut self, text: &str) {
+    pub fn follow_script(&mut self, text: &str) {
         self.nested(|shell| {
-            if shell.parse_and_walk(text) {
-                return;
-            }
-            shell.part = text.chars().take(200).collect();
-            shell.opaque("is not shell syntax that the guard can follow");
-            // Bash runs the lines before a syntax error, and knows syntax that the parser lacks.
-            for mut piece in text.split(['\n', ';', '&', '|', '(', ')']).map(str::trim) {
-                while let Some((_, rest)) =
-                    piece.split_once(' ').filter(|(first, _)| KEYWORDS.contains(first))
-                {
-                    piece = rest;
-                }
-                shell.nested(|shell| _ = shell.parse_and_walk(piece));
+            if shell.parse_and_follow(text).is_err() {
+                shell.part = excerpt(text);
+                shell.record_opaque("is not shell syntax that the guard can follow");
+                shell.follow_fragments(text);
             }
         });
     }
 
-    fn parse_and_walk(&mut self, text: &str) -> bool {
-        let options = ParserOptions::default();
-        if let Err(excess) = limits::check_text(text) {
-            self.give_up(excess);
-            return true;
+    /// Follows what can be followed of text that does not parse as a whole. Bash runs the lines
+    /// before a syntax error, and it knows syntax that the parser lacks.
+    fn follow_fragments(&mut self, text: &str) {
+        for fragment in text.split(['\n', ';', '&', '|', '(', ')']) {
+            let mut command = fragment.trim();
+            while let Some((first_word, rest)) = command.split_once(' ')
+                && KEYWORDS.contains(&first_word)
+            {
+                command = rest;
+            }
+            self.nested(|shell| {
+                // The whole text is opaque already, so a further error adds nothing.
+                let _ = shell.parse_and_follow(command);
+            });
         }
-        let Some(tokens) = mend::tokenize(text, &options) else {
-            return false;
-        };
-        if limits::tokens_are_too_deep(&tokens) {
-            self.part = text.chars().take(200).collect();
-            self.give_up(limits::TOO_DEEP);
-            return true;
-        }
+    }
 
-        let Ok(program) = parse_tokens(&tokens, &options) else { return false };
-        let outer = mem::replace(&mut self.source, text.into());
-        program.complete_commands.iter().for_each(|list| self.list(list));
-        self.source = outer;
+    fn parse_and_follow(&mut self, text: &str) -> Result<(), SyntaxError> {
+        if let Err(why) = limits::check_text(text) {
+            self.give_up(why);
+            return Ok(());
+        }
+        let options = ParserOptions::default();
+        let tokens = parser_fixes::tokenize(text, &options).ok_or(SyntaxError)?;
+        if limits::tokens_are_too_deep(&tokens) {
+            self.part = excerpt(text);
+            self.give_up(limits::TOO_DEEP);
+            return Ok(());
+        }
+        let program = parse_tokens(&tokens, &options).map_err(|_| SyntaxError)?;
+
+        let outer_source = mem::replace(&mut self.source, text.into());
+        for list in &program.complete_commands {
+            self.follow_list(list);
+        }
+        self.source = outer_source;
+        // Only the last command's output is kept, and that is not all that several commands print.
         if program.complete_commands.len() > 1 {
             self.output = None;
         }
-        true
+        Ok(())
     }
 
-    fn list(&mut self, list: &ast::CompoundList) {
-        for ast::CompoundListItem(chain, separator) in &list.0 {
+    pub(super) fn follow_list(&mut self, list: &ast::CompoundList) {
+        let ast::CompoundList(items) = list;
+        for ast::CompoundListItem(chain, separator) in items {
             match separator {
-                ast::SeparatorOperator::Async => self.subshell(|shell| shell.chain(chain)),
-                ast::SeparatorOperator::Sequence => self.chain(chain),
+                ast::SeparatorOperator::Async => self.subshell(|shell| shell.follow_chain(chain)),
+                ast::SeparatorOperator::Sequence => self.follow_chain(chain),
             }
         }
-        if list.0.len() > 1 {
+        if items.len() > 1 {
             self.output = None;
         }
     }
 
-    fn chain(&mut self, chain: &ast::AndOrList) {
-        let start = self.scope.clone();
-        self.pipeline(&chain.first);
-        // `mkdir d && cd d` is expected to get to its end, and `[ -d d ] && cd d` is not.
-        let is_question = matches!(chain.first.seq.last(), Some(ast::Command::ExtendedTest(..)))
-            || matches!(self.part.split(' ').next(), Some("[" | "test" | "false" | "grep"));
-        let is_silent = self.part.starts_with("cd ");
+    /// Follows pipelines that are joined by `&&` and `||`.
+    fn follow_chain(&mut self, chain: &ast::AndOrList) {
+        let scope_before = self.scope.clone();
+        self.follow_pipeline(&chain.first);
+        let starts_with_test =
+            matches!(chain.first.seq.last(), Some(ast::Command::ExtendedTest(..)))
+                || matches!(self.part.split(' ').next(), Some("[" | "test" | "false" | "grep"));
+        let starts_with_cd = self.part.starts_with("cd ");
+
         for next in &chain.additional {
             match next {
-                ast::AndOr::And(pipeline) => self.pipeline(pipeline),
-                ast::AndOr::Or(pipeline) => {
-                    let succeeded = self.scope.clone();
-                    self.scope.merge(&start);
-                    let failed = self.scope.clone();
-                    self.pipeline(pipeline);
-                    self.output = None;
-                    if self.scope.same_values(&failed) {
-                        self.scope = succeeded;
-                    } else {
-                        self.scope.merge(&succeeded);
-                    }
-                }
+                ast::AndOr::And(pipeline) => self.follow_pipeline(pipeline),
+                ast::AndOr::Or(pipeline) => self.follow_fallback(pipeline, &scope_before),
             }
         }
-        if chain.additional.len() > usize::from(is_silent) {
+
+        // `cd` prints nothing, so the output of `cd d && pwd` is known.
+        let output_is_whole = match chain.additional.len() {
+            0 => true,
+            1 => starts_with_cd,
+            _ => false,
+        };
+        if !output_is_whole {
             self.output = None;
         }
-        if is_question {
-            self.scope.merge(&start);
+        // `mkdir d && cd d` is expected to get to its end, but `[ -d d ] && cd d` may not.
+        if starts_with_test {
+            self.scope.forget_differences(&scope_before);
         }
     }
 
-    fn pipeline(&mut self, pipeline: &ast::Pipeline) {
-        if let [only] = &pipeline.seq[..] {
-            return self.command(only);
+    /// Follows the pipeline after `||`, which runs if the chain failed at any point before it.
+    fn follow_fallback(&mut self, pipeline: &ast::Pipeline, scope_before_chain: &Scope) {
+        let after_success = self.scope.clone();
+        self.scope.forget_differences(scope_before_chain);
+        let after_failure = self.scope.clone();
+        self.follow_pipeline(pipeline);
+        self.output = None;
+        if self.scope.has_same_values(&after_failure) {
+            // A fallback that changes nothing, as in `cd d || exit`, is taken not to be needed.
+            self.scope = after_success;
+        } else {
+            self.scope.forget_differences(&after_success);
         }
-        let outer = self.input.clone();
+    }
+
+    fn follow_pipeline(&mut self, pipeline: &ast::Pipeline) {
+        // A lone command runs in the shell itself, and each of several in a subshell.
+        if let [command] = &pipeline.seq[..] {
+            self.follow_command(command);
+            return;
+        }
+        let outer_input = self.input.clone();
         for command in &pipeline.seq {
-            self.subshell(|shell| shell.command(command));
-            self.input = self.output.clone().map_or(Input::Unknown, Input::Text);
+            self.subshell(|shell| shell.follow_command(command));
+            self.input = match &self.output {
+                Some(text) => Input::Text(text.clone()),
+                None => Input::Unknown,
+            };
         }
-        self.input = outer;
+        self.input = outer_input;
     }
 
-    fn command(&mut self, command: &ast::Command) {
-        let outer = self.input.clone();
+    fn follow_command(&mut self, command: &ast::Command) {
+        let outer_input = self.input.clone();
         self.output = None;
         match command {
-            ast::Command::Simple(simple) => self.simple(simple),
-            ast::Command::Compound(compound, redirects) => self.compound(compound, redirects),
+            ast::Command::Simple(simple) => self.follow_simple_command(simple),
+            ast::Command::Compound(compound, redirects) => {
+                self.follow_redirects(redirects.as_ref());
+                self.follow_compound(compound);
+            }
             ast::Command::ExtendedTest(test, redirects) => {
-                redirects.iter().flat_map(|list| &list.0).for_each(|it| self.redirect(it));
-                self.test(&test.expr);
+                self.follow_redirects(redirects.as_ref());
+                self.follow_test(&test.expr);
             }
             ast::Command::Function(function) => {
-                let functions = Rc::make_mut(&mut self.scope.functions);
-                functions.insert(function.fname.value.clone(), function.body.clone());
+                self.scope.define_function(&function.fname.value, function.body.clone());
             }
         }
-        self.input = outer;
+        self.input = outer_input;
     }
 
-    pub(super) fn compound(&mut self, compound: &Compound, redirects: &Option<ast::RedirectList>) {
-        redirects.iter().flat_map(|list| &list.0).for_each(|redirect| self.redirect(redirect));
+    pub(super) fn follow_compound(&mut self, compound: &CompoundCommand) {
         self.nested(|shell| match compound {
-            Compound::BraceGroup(group) => shell.list(&group.list),
-            Compound::Subshell(inner) => shell.subshell(|shell| shell.list(&inner.list)),
-            Compound::Coprocess(inner) => shell.subshell(|shell| shell.command(&inner.body)),
-            Compound::Arithmetic(arithmetic) => shell.arithmetic(arithmetic),
-            Compound::ForClause(clause) => shell.for_loop(clause),
-            Compound::ArithmeticForClause(clause) => {
-                for part in [&clause.initializer, &clause.condition, &clause.updater] {
-                    part.iter().for_each(|part| _ = shell.expand_text(&part.value));
-                }
-                shell.repeat(|shell| shell.list(&clause.body.list));
+            CompoundCommand::BraceGroup(group) => shell.follow_list(&group.list),
+            CompoundCommand::Subshell(inner) => {
+                shell.subshell(|shell| shell.follow_list(&inner.list));
             }
-            Compound::WhileClause(clause) | Compound::UntilClause(clause) => {
-                shell.repeat(|shell| {
-                    shell.list(&clause.0);
-                    shell.list(&clause.1.list);
+            CompoundCommand::Coprocess(inner) => {
+                shell.subshell(|shell| shell.follow_command(&inner.body));
+            }
+            CompoundCommand::Arithmetic(arithmetic) => shell.follow_arithmetic(arithmetic),
+            CompoundCommand::ForClause(clause) => shell.follow_for(clause),
+            CompoundCommand::ArithmeticForClause(clause) => shell.follow_arithmetic_for(clause),
+            CompoundCommand::WhileClause(clause) | CompoundCommand::UntilClause(clause) => {
+                let ast::WhileOrUntilClauseCommand(condition, body, _) = clause;
+                shell.follow_loop(|shell| {
+                    shell.follow_list(condition);
+                    shell.follow_list(&body.list);
                 });
             }
-            Compound::IfClause(clause) => {
-                shell.list(&clause.condition);
-                shell.maybe(|shell| shell.list(&clause.then));
-                for other in clause.elses.iter().flatten() {
-                    let lists = other.condition.iter().chain([&other.body]);
-                    shell.maybe(|shell| lists.for_each(|list| shell.list(list)));
-                }
-            }
-            Compound::CaseClause(clause) => {
-                shell.expand_one(&clause.value.value);
-                for case in &clause.cases {
-                    case.patterns.iter().for_each(|pattern| _ = shell.expand_one(&pattern.value));
-                    shell.maybe(|shell| case.cmd.iter().for_each(|list| shell.list(list)));
-                }
-            }
+            CompoundCommand::IfClause(clause) => shell.follow_if(clause),
+            CompoundCommand::CaseClause(clause) => shell.follow_case(clause),
         });
     }
 
-    /// The parser takes `( (command) )` for arithmetic; only the source tells them apart.
-    fn arithmetic(&mut self, command: &ast::ArithmeticCommand) {
-        let (start, end) = (command.loc.start.index, command.loc.end.index);
+    /// The parser takes `( (command) )` for arithmetic. Only the source tells the two apart.
+    fn follow_arithmetic(&mut self, command: &ast::ArithmeticCommand) {
+        let start = command.loc.start.index;
+        let end = command.loc.end.index;
         let source: String = self.source.chars().take(end).skip(start).collect();
-        match source.strip_prefix('(').and_then(|rest| rest.strip_suffix(')')) {
-            Some(inner) if !(inner.starts_with('(') && inner.ends_with(')')) => {
-                self.subshell(|shell| shell.script(inner));
-            }
-            _ => _ = self.expand_text(&command.expr.value),
+        if let Some(inner) = strip_parentheses(&source)
+            && strip_parentheses(inner).is_none()
+        {
+            self.follow_in_subshell(inner);
+        } else {
+            self.follow_substitutions_in_text(&command.expr.value);
         }
     }
 
-    fn for_loop(&mut self, clause: &ast::ForClauseCommand) {
-        let words = clause.values.iter().flatten();
-        let mut values: Vec<_> = words.flat_map(|word| self.expand(&word.value)).collect();
-        if values.is_empty() || values.len() > MAX_UNROLLED || self.depth > MAX_UNROLLED / 3 {
-            values = vec![HOLE.into()];
+    fn follow_for(&mut self, clause: &ast::ForClauseCommand) {
+        let mut values = Vec::new();
+        for word in clause.values.iter().flatten() {
+            values.extend(self.expand_to_arguments(&word.value));
+        }
+        if values.is_empty() || values.len() > MAX_UNROLLED_WORDS || self.depth > MAX_UNROLLED_DEPTH
+        {
+            values = vec![UNKNOWN.into()];
         }
         for value in values {
             self.scope.set(&clause.variable_name, &value);
-            self.list(&clause.body.list);
+            self.follow_list(&clause.body.list);
         }
         self.output = None;
     }
 
-    /// Follows a loop's body, and again if a later round starts from other values.
-    fn repeat(&mut self, body: impl Fn(&mut Self)) {
-        let start = self.scope.clone();
-        self.maybe(&body);
-        if !self.scope.same_values(&start) {
-            self.maybe(&body);
+    fn follow_arithmetic_for(&mut self, clause: &ast::ArithmeticForClauseCommand) {
+        let expressions = [&clause.initializer, &clause.condition, &clause.updater];
+        for expression in expressions.into_iter().flatten() {
+            self.follow_substitutions_in_text(&expression.value);
+        }
+        self.follow_loop(|shell| shell.follow_list(&clause.body.list));
+    }
+
+    /// Follows a loop's body, and once more if a later round would start from other values.
+    fn follow_loop(&mut self, body: impl Fn(&mut Self)) {
+        let scope_before = self.scope.clone();
+        self.conditionally(&body);
+        if !self.scope.has_same_values(&scope_before) {
+            self.conditionally(&body);
         }
     }
 
-    fn test(&mut self, test: &ast::ExtendedTestExpr) {
-        use ast::ExtendedTestExpr::{And, BinaryTest, Not, Or, Parenthesized, UnaryTest};
+    fn follow_if(&mut self, clause: &ast::IfClauseCommand) {
+        self.follow_list(&clause.condition);
+        self.conditionally(|shell| shell.follow_list(&clause.then));
+        for branch in clause.elses.iter().flatten() {
+            self.conditionally(|shell| {
+                if let Some(condition) = &branch.condition {
+                    shell.follow_list(condition);
+                }
+                shell.follow_list(&branch.body);
+            });
+        }
+    }
+
+    fn follow_case(&mut self, clause: &ast::CaseClauseCommand) {
+        self.follow_substitutions(&clause.value.value);
+        for case in &clause.cases {
+            for pattern in &case.patterns {
+                self.follow_substitutions(&pattern.value);
+            }
+            self.conditionally(|shell| {
+                if let Some(list) = &case.cmd {
+                    shell.follow_list(list);
+                }
+            });
+        }
+    }
+
+    /// Follows the inside of `[[ … ]]`.
+    fn follow_test(&mut self, test: &ExtendedTestExpr) {
         match test {
-            And(left, right) | Or(left, right) => [left, right].iter().for_each(|it| self.test(it)),
-            Not(inner) | Parenthesized(inner) => self.test(inner),
-            UnaryTest(_, word) => _ = self.expand_one(&word.value),
-            BinaryTest(_, left, right) => _ = [left, right].map(|it| self.expand_one(&it.value)),
+            ExtendedTestExpr::And(left, right) | ExtendedTestExpr::Or(left, right) => {
+                self.follow_test(left);
+                self.follow_test(right);
+            }
+            ExtendedTestExpr::Not(inner) | ExtendedTestExpr::Parenthesized(inner) => {
+                self.follow_test(inner);
+            }
+            ExtendedTestExpr::UnaryTest(_, word) => self.follow_substitutions(&word.value),
+            ExtendedTestExpr::BinaryTest(_, left, right) => {
+                self.follow_substitutions(&left.value);
+                self.follow_substitutions(&right.value);
+            }
         }
     }
+}
 
-    fn simple(&mut self, command: &ast::SimpleCommand) {
-        let name = command.word_or_name.clone().map(Item::Word);
-        let prefix = command.prefix.iter().flat_map(|prefix| &prefix.0);
-        let suffix = command.suffix.iter().flat_map(|suffix| &suffix.0);
-        let (mut words, mut source, mut assignments) = (Vec::new(), Vec::new(), Vec::new());
-        for item in prefix.chain(&name).chain(suffix) {
-            match item {
-                Item::IoRedirect(redirect) => self.redirect(redirect),
-                Item::ProcessSubstitution(_, inner) => {
-                    self.subshell(|shell| shell.list(&inner.list));
-                    words.push("/dev/fd/63".into());
-                }
-                Item::AssignmentWord(assignment, word) if words.is_empty() => {
-                    let (name, value) = self.assignment(assignment);
-                    source.push(word.value.as_str());
-                    if command.word_or_name.is_none() {
-                        self.part = source.join(" ");
-                        self.assign(&name, &value);
-                    } else {
-                        assignments.push((name, value));
-                    }
-                }
-                Item::AssignmentWord(assignment, word) => {
-                    let (name, value) = self.assignment(assignment);
-                    source.push(&word.value);
-                    words.push(format!("{name}={value}"));
-                }
-                Item::Word(word) => {
-                    source.push(&word.value);
-                    words.extend(self.expand(&word.value));
-                }
-            }
-        }
-        self.part = source.join(" ").chars().take(200).collect();
-        self.output = None;
-        let outer: Vec<_> = assignments.iter().map(|(name, _)| self.scope.get(name)).collect();
-        assignments.iter().for_each(|(name, value)| self.assign(name, value));
-        self.call_function_or_command(&words);
-        for ((name, _), value) in assignments.iter().zip(outer) {
-            self.scope.restore(name, value);
-        }
-    }
-
-    /// An array's value is its elements with spaces between.
-    fn assignment(&mut self, assignment: &ast::Assignment) -> (String, String) {
-        let mut value = match &assignment.value {
-            ast::AssignmentValue::Scalar(word) => self.expand_one(&word.value),
-            ast::AssignmentValue::Array(elements) => {
-                let words = elements.iter().flat_map(|(key, word)| key.iter().chain([word]));
-                words.map(|word| self.expand_one(&word.value) + " ").collect()
-            }
-        };
-        let name = match &assignment.name {
-            ast::AssignmentName::VariableName(name) => name,
-            ast::AssignmentName::ArrayElementName(name, index) => {
-                self.expand_text(index);
-                value = HOLE.into();
-                name
-            }
-        };
-        if assignment.append {
-            value.insert_str(0, self.scope.get(name).as_deref().unwrap_or(HOLE));
-        }
-        (name.clone(), value)
-    }
-
-    fn redirect(&mut self, redirect: &IoRedirect) {
-        match redirect {
-            IoRedirect::HereDocument(_, here) if here.requires_expansion => {
-                self.input = Input::Text(self.expand_text(&here.doc.value));
-            }
-            IoRedirect::HereDocument(_, here) => self.input = Input::Text(here.doc.value.clone()),
-            IoRedirect::HereString(_, word) => {
-                self.input = Input::Text(self.expand_one(&word.value));
-            }
-            IoRedirect::OutputAndError(word, _) => self.redirect_to(word, false),
-            IoRedirect::File(_, kind, target) => {
-                let reads = matches!(kind, Kind::Read | Kind::DuplicateInput);
-                match target {
-                    Target::Fd(_) => {}
-                    Target::ProcessSubstitution(_, inner) => {
-                        self.subshell(|shell| shell.list(&inner.list));
-                    }
-                    Target::Filename(word) | Target::Duplicate(word) if reads => {
-                        self.expand_one(&word.value);
-                    }
-                    Target::Filename(word) => self.redirect_to(word, false),
-                    Target::Duplicate(word) => self.redirect_to(word, true),
-                }
-                if reads {
-                    self.input = Input::Unknown;
-                }
-            }
-        }
-    }
-
-    fn redirect_to(&mut self, word: &ast::Word, may_be_descriptor: bool) {
-        let name = self.expand_one(&word.value);
-        self.part = format!("> {}", word.value);
-        if name.starts_with("/dev/tcp/") || name.starts_with("/dev/udp/") {
-            self.record(Deed::Change("sends data over the network"));
-        } else if !(may_be_descriptor && name.chars().all(|c| c.is_ascii_digit() || c == '-')) {
-            self.changes(&name, Reach::Entry);
-        }
-    }
+fn strip_parentheses(text: &str) -> Option<&str> {
+    text.strip_prefix('(')?.strip_suffix(')')
 }

@@ -1,232 +1,234 @@
-//! Word expansion. Substitutions are followed, and whatever is unknown becomes a [`HOLE`].
+//! Word expansion. Substitutions are followed, and what the text does not tell becomes [`UNKNOWN`].
 
 use std::mem;
 
 use brush_parser::ParserOptions;
-use brush_parser::word::{self, BraceExpressionMember as Member, BraceExpressionOrText as Braced};
-use brush_parser::word::{Parameter, ParameterExpr, SpecialParameter, TildeExpr};
+use brush_parser::word::{self, Parameter, ParameterExpr, SpecialParameter, TildeExpr};
 use brush_parser::word::{ParameterTransformOp, WordPiece, WordPieceWithSource};
 
-use super::{Shell, limits, mend};
-use crate::act::HOLE;
+use super::{Shell, braces, excerpt, limits, parser_fixes, unescape};
+use crate::action::UNKNOWN;
 
-/// Marks where an expansion is split into several words. Commands cannot hold it.
-const BREAK: &str = "\0";
-const MAX_ALTERNATIVES: usize = 256;
+/// Marks where an expansion is split into several words. No command can hold this character.
+const WORD_BREAK: &str = "\0";
+/// Stands for a number, such as a length or a process id. No rule depends on which number it is.
+const ANY_NUMBER: &str = "1";
+
+/// How quotes are read.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Quoting {
+    /// Quotes group and protect text.
+    Word,
+    /// Quotes are ordinary characters, and nothing is split.
+    Heredoc,
+}
 
 impl Shell {
     /// The arguments that `word` becomes.
-    pub(super) fn expand(&mut self, word: &str) -> Vec<String> {
-        let mut fields = Vec::new();
-        for word in alternatives(&mend::cut_large_numbers(word)) {
-            let text = self.expand_with(&word, false);
-            let is_quoted = text.is_empty() && word.contains(['"', '\'']) && !word.contains('@');
-            fields
-                .extend(text.split(BREAK).filter(|it| is_quoted || !it.is_empty()).map(Into::into));
+    pub(super) fn expand_to_arguments(&mut self, word: &str) -> Vec<String> {
+        let mut arguments = Vec::new();
+        for word in braces::expand(&parser_fixes::cut_large_numbers(word)) {
+            let text = self.expand(&word, Quoting::Word);
+            // `""` is an empty argument, but an empty `$x` or `"$@"` is no argument at all.
+            let keeps_empty = text.is_empty() && word.contains(['"', '\'']) && !word.contains('@');
+            for argument in text.split(WORD_BREAK) {
+                if keeps_empty || !argument.is_empty() {
+                    arguments.push(argument.to_owned());
+                }
+            }
         }
-        fields
+        arguments
     }
 
-    /// `word` where it is not split, as in an assignment.
-    pub(super) fn expand_one(&mut self, word: &str) -> String {
-        self.expand_with(word, false).replace(BREAK, " ")
+    /// Expands `word` where it is not split, as in an assignment.
+    pub(super) fn expand_unsplit(&mut self, word: &str) -> String {
+        self.expand(word, Quoting::Word).replace(WORD_BREAK, " ")
     }
 
-    /// Text in which quotes are not special, as in a heredoc.
-    pub(super) fn expand_text(&mut self, text: &str) -> String {
-        self.expand_with(text, true).replace(BREAK, " ")
+    /// Expands text in which quotes are not special, as in a heredoc.
+    pub(super) fn expand_as_heredoc(&mut self, text: &str) -> String {
+        self.expand(text, Quoting::Heredoc).replace(WORD_BREAK, " ")
     }
 
-    fn expand_with(&mut self, text: &str, is_heredoc: bool) -> String {
-        let special: &[char] =
-            if is_heredoc { &['$', '`', '\\'] } else { &['$', '`', '\\', '"', '\'', '~'] };
-        if !text.contains(special) {
-            return text.into();
-        }
-        let literal = text.strip_prefix('\'').and_then(|rest| rest.strip_suffix('\''));
-        if let Some(literal) = literal.filter(|it| !is_heredoc && !it.contains('\'')) {
+    /// Records what the substitutions in `word` do, where the word's value does not matter.
+    pub(super) fn follow_substitutions(&mut self, word: &str) {
+        self.expand(word, Quoting::Word);
+    }
+
+    /// Likewise for text in which quotes are not special, such as arithmetic.
+    pub(super) fn follow_substitutions_in_text(&mut self, text: &str) {
+        self.expand(text, Quoting::Heredoc);
+    }
+
+    fn expand(&mut self, text: &str, quoting: Quoting) -> String {
+        if let Some(literal) = as_literal(text, quoting) {
             return literal.into();
         }
-        let mut expanded = HOLE.to_owned();
+        let mut expanded = UNKNOWN.to_owned();
         if limits::word_is_too_deep(text) {
-            self.part = text.chars().take(200).collect();
+            self.part = excerpt(text);
             self.give_up(limits::TOO_DEEP);
             return expanded;
         }
-        let text = &mend::cut_large_numbers(text);
-        let parse = if is_heredoc { word::parse_heredoc } else { word::parse };
-        self.nested(|shell| match parse(text, &ParserOptions::default()) {
-            Ok(pieces) => expanded = shell.pieces(&pieces, text, is_heredoc),
-            Err(_) => {
-                // The word parser is thrown by a stray quote in a heredoc within a substitution.
-                if let Some((script, _)) =
-                    text.split_once("$(").and_then(|it| it.1.rsplit_once(')'))
-                {
-                    shell.substitute(script);
+        let text = &parser_fixes::cut_large_numbers(text);
+        self.nested(|shell| {
+            let parsed = match quoting {
+                Quoting::Word => word::parse(text, &ParserOptions::default()),
+                Quoting::Heredoc => word::parse_heredoc(text, &ParserOptions::default()),
+            };
+            match parsed {
+                Ok(pieces) => {
+                    let is_quoted = quoting == Quoting::Heredoc;
+                    expanded = shell.expand_pieces(&pieces, text, is_quoted);
                 }
-                shell.part = text.chars().take(200).collect();
-                shell.opaque("is a word that the guard cannot follow");
+                Err(_) => shell.follow_unparsed_word(text),
             }
         });
         expanded
     }
 
-    fn pieces(&mut self, pieces: &[WordPieceWithSource], word: &str, quoted: bool) -> String {
-        let split = |value: String| if quoted { value } else { value.replace([' ', '\n'], BREAK) };
+    /// The word parser fails on a stray quote in a heredoc within a substitution. What lies between
+    /// the outermost `$(` and `)` is followed all the same.
+    fn follow_unparsed_word(&mut self, word: &str) {
+        if let Some((_, after_opener)) = word.split_once("$(")
+            && let Some((script, _)) = after_opener.rsplit_once(')')
+        {
+            self.substitute_command(script);
+        }
+        self.part = excerpt(word);
+        self.record_opaque("is a word that the guard cannot follow");
+    }
+
+    /// `word` is the text that `pieces` were parsed from.
+    fn expand_pieces(
+        &mut self,
+        pieces: &[WordPieceWithSource],
+        word: &str,
+        is_quoted: bool,
+    ) -> String {
+        let split_unless_quoted =
+            |value: String| if is_quoted { value } else { value.replace([' ', '\n'], WORD_BREAK) };
         let mut text = String::new();
         for WordPieceWithSource { piece, start_index, end_index } in pieces {
-            let source = word.get(*start_index..*end_index).unwrap_or_default();
-            text += &match piece {
+            let expanded = match piece {
                 WordPiece::Text(plain) => {
-                    self.missed_substitution(plain, word.get(*start_index..).unwrap_or_default());
+                    let rest_of_word = word.get(*start_index..).unwrap_or_default();
+                    self.follow_missed_substitution(plain, rest_of_word);
                     plain.clone()
                 }
                 WordPiece::SingleQuotedText(plain) => plain.clone(),
                 WordPiece::AnsiCQuotedText(escaped) => unescape(escaped),
+                // A backslash before a line break joins the lines.
                 WordPiece::EscapeSequence(escape) => escape[1..].replace('\n', ""),
                 WordPiece::DoubleQuotedSequence(inner)
-                | WordPiece::GettextDoubleQuotedSequence(inner) => self.pieces(inner, word, true),
-                WordPiece::TildeExpansion(TildeExpr::Home) => self.variable("HOME"),
-                WordPiece::TildeExpansion(TildeExpr::WorkingDir) => self.variable("PWD"),
-                WordPiece::TildeExpansion(_) => HOLE.into(),
-                WordPiece::ParameterExpansion(expression) => {
-                    split(self.parameter_expression(expression, source))
+                | WordPiece::GettextDoubleQuotedSequence(inner) => {
+                    self.expand_pieces(inner, word, true)
                 }
-                WordPiece::CommandSubstitution(script) => split(self.substitute(script)),
-                WordPiece::BackquotedCommandSubstitution(script) => {
-                    split(self.substitute(&script.replace("\\`", "`").replace("\\$", "$")))
+                WordPiece::TildeExpansion(TildeExpr::Home) => self.scope.get_or_unknown("HOME"),
+                WordPiece::TildeExpansion(TildeExpr::WorkingDir) => {
+                    self.scope.get_or_unknown("PWD")
+                }
+                WordPiece::TildeExpansion(_) => UNKNOWN.into(),
+                WordPiece::ParameterExpansion(expression) => {
+                    let source = word.get(*start_index..*end_index).unwrap_or_default();
+                    split_unless_quoted(self.expand_parameter(expression, source))
+                }
+                WordPiece::CommandSubstitution(script) => {
+                    split_unless_quoted(self.substitute_command(script))
+                }
+                WordPiece::BackquotedCommandSubstitution(escaped) => {
+                    let script = escaped.replace("\\`", "`").replace("\\$", "$");
+                    split_unless_quoted(self.substitute_command(&script))
                 }
                 WordPiece::ArithmeticExpression(expression) => {
-                    self.expand_text(&expression.value);
-                    "1".into()
+                    self.follow_substitutions_in_text(&expression.value);
+                    ANY_NUMBER.into()
                 }
             };
+            text.push_str(&expanded);
         }
         text
     }
 
-    /// The word parser falls back to plain text on a substitution that it cannot read.
-    fn missed_substitution(&mut self, plain: &str, rest: &str) {
-        let opener = rest.find("$(").filter(|at| *at < plain.len());
-        if let Some(at) = opener {
-            self.subshell(|shell| shell.script(&rest[at + 2..]));
-            self.opaque("has a substitution that the guard cannot follow");
+    /// The word parser gives a substitution that it cannot read as plain text. `rest_of_word`
+    /// starts with `plain`.
+    fn follow_missed_substitution(&mut self, plain: &str, rest_of_word: &str) {
+        if let Some((before, script)) = rest_of_word.split_once("$(")
+            && before.len() < plain.len()
+        {
+            self.follow_in_subshell(script);
+            self.record_opaque("has a substitution that the guard cannot follow");
         }
     }
 
-    fn substitute(&mut self, script: &str) -> String {
-        let part = mem::take(&mut self.part);
+    /// Follows the inside of `$(…)`, and returns what it prints.
+    fn substitute_command(&mut self, script: &str) -> String {
+        let outer_part = mem::take(&mut self.part);
         self.output = None;
-        self.subshell(|shell| shell.script(script));
-        self.part = part;
-        self.output.take().map_or(HOLE.into(), |text| text.trim_end_matches('\n').into())
+        self.follow_in_subshell(script);
+        self.part = outer_part;
+        match self.output.take() {
+            Some(output) => output.trim_end_matches('\n').into(),
+            None => UNKNOWN.into(),
+        }
     }
 
-    fn variable(&self, name: &str) -> String {
-        self.scope.get(name).unwrap_or_else(|| HOLE.into())
-    }
-
-    fn parameter_expression(&mut self, expression: &ParameterExpr, source: &str) -> String {
-        // Defaults, patterns and subscripts stay raw text in the tree, and may run commands.
+    /// `source` is the text that `expression` was parsed from.
+    fn expand_parameter(&mut self, expression: &ParameterExpr, source: &str) -> String {
+        // The parser leaves defaults, patterns and subscripts as raw text, which may run commands.
         if let Some(inner) = source.strip_prefix("${") {
-            self.expand_text(&inner.replace("<(", "$(").replace(">(", "$("));
+            self.follow_substitutions_in_text(&inner.replace("<(", "$(").replace(">(", "$("));
         }
         match expression {
             ParameterExpr::Parameter { parameter, indirect: false }
             | ParameterExpr::IndicateErrorIfNullOrUnset { parameter, indirect: false, .. } => {
-                self.parameter(parameter)
+                self.value_of(parameter)
             }
             ParameterExpr::UseDefaultValues { parameter, indirect: false, .. } => {
-                Some(self.parameter(parameter)).filter(|it| !it.is_empty()).unwrap_or(HOLE.into())
+                let value = self.value_of(parameter);
+                if value.is_empty() { UNKNOWN.into() } else { value }
             }
-            ParameterExpr::ParameterLength { .. } => "1".into(),
+            ParameterExpr::ParameterLength { .. } => ANY_NUMBER.into(),
             ParameterExpr::Transform { op: ParameterTransformOp::PromptExpand, .. } => {
-                self.opaque("expands a variable as code");
-                HOLE.into()
+                self.record_opaque("expands a variable as code");
+                UNKNOWN.into()
             }
-            _ => HOLE.into(),
+            _ => UNKNOWN.into(),
         }
     }
 
-    fn parameter(&self, parameter: &Parameter) -> String {
-        match (parameter, &self.scope.arguments) {
-            (Parameter::Named(name), _) => self.variable(name),
-            (Parameter::NamedWithAllIndices { name, .. }, _) => {
-                self.variable(name).replace(' ', BREAK)
+    fn value_of(&self, parameter: &Parameter) -> String {
+        let arguments = self.scope.arguments.as_deref();
+        let known_value = match parameter {
+            Parameter::Named(name) => self.scope.get(name),
+            Parameter::NamedWithAllIndices { name, .. } => {
+                self.scope.get(name).map(|elements| elements.replace(' ', WORD_BREAK))
             }
-            (Parameter::Positional(number @ 1..), Some(arguments)) => {
-                arguments.get(*number as usize - 1).cloned().unwrap_or_else(|| HOLE.into())
+            Parameter::Positional(number @ 1..) => {
+                arguments.unwrap_or_default().get(*number as usize - 1).cloned()
             }
-            (Parameter::Special(SpecialParameter::AllPositionalParameters { .. }), Some(all)) => {
-                all.join(BREAK)
+            Parameter::Special(SpecialParameter::AllPositionalParameters { .. }) => {
+                arguments.map(|arguments| arguments.join(WORD_BREAK))
             }
-            (Parameter::Special(SpecialParameter::ProcessId), _) => "1".into(),
-            _ => HOLE.into(),
-        }
-    }
-}
-
-/// Brace expansion. A sequence stands for its first member.
-fn alternatives(word: &str) -> Vec<String> {
-    fn product(parts: &[Braced]) -> Vec<String> {
-        parts.iter().fold(vec![String::new()], |starts, part| {
-            let ends = match part {
-                Braced::Text(text) => vec![text.clone()],
-                Braced::Expr(members) => members.iter().flat_map(member).collect(),
-            };
-            if starts.len() * ends.len() > MAX_ALTERNATIVES {
-                return starts.iter().map(|start| format!("{start}{HOLE}")).collect();
-            }
-            starts
-                .iter()
-                .flat_map(|start| ends.iter().map(move |end| start.clone() + end))
-                .collect()
-        })
-    }
-    fn member(member: &Member) -> Vec<String> {
-        match member {
-            Member::NumberSequence { start, .. } => vec![start.to_string()],
-            Member::CharSequence { start, .. } => vec![start.to_string()],
-            Member::Child(parts) => product(parts),
-        }
-    }
-    let may_expand = (1..=10).contains(&word.matches('{').count())
-        && (word.contains(',') || word.contains(".."))
-        && !word.contains("$(")
-        && !word.contains('`')
-        && !limits::word_is_too_deep(word);
-    match may_expand.then(|| word::parse_brace_expansions(word, &ParserOptions::default())) {
-        Some(Ok(Some(parts))) => product(&parts),
-        _ => vec![word.into()],
-    }
-}
-
-/// The escapes of `$'…'` and `printf`.
-pub fn unescape(text: &str) -> String {
-    let mut plain = String::new();
-    let mut rest = text;
-    while let Some((before, after)) = rest.split_once('\\') {
-        plain += before;
-        let (skip, radix, most) = match after.chars().next() {
-            Some('x') => (1, 16, 2),
-            Some('u') => (1, 16, 4),
-            Some('U') => (1, 16, 8),
-            Some('0'..='7') => (0, 8, 3),
-            Some(other) => {
-                plain.push(match other {
-                    'n' => '\n',
-                    't' => '\t',
-                    _ => other,
-                });
-                rest = &after[other.len_utf8()..];
-                continue;
-            }
-            None => return plain,
+            Parameter::Special(SpecialParameter::ProcessId) => Some(ANY_NUMBER.into()),
+            _ => None,
         };
-        let end = skip + after[skip..].chars().take(most).take_while(|c| c.is_digit(radix)).count();
-        let code = u32::from_str_radix(&after[skip..end], radix).ok();
-        plain.extend(code.filter(|code| *code != 0).and_then(char::from_u32));
-        rest = &after[end..];
+        known_value.unwrap_or_else(|| UNKNOWN.into())
     }
-    plain + rest
+}
+
+/// The value of `text` if that shows without parsing it, as it does for most words.
+fn as_literal(text: &str, quoting: Quoting) -> Option<&str> {
+    let special: &[char] = match quoting {
+        Quoting::Word => &['$', '`', '\\', '"', '\'', '~'],
+        Quoting::Heredoc => &['$', '`', '\\'],
+    };
+    if !text.contains(special) {
+        return Some(text);
+    }
+    let between_quotes = text.strip_prefix('\'')?.strip_suffix('\'')?;
+    if quoting == Quoting::Word && !between_quotes.contains('\'') {
+        return Some(between_quotes);
+    }
+    None
 }

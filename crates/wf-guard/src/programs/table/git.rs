@@ -2,7 +2,7 @@
 
 use super::Does::{Custom, First, Here, Read, Remote, Run, System};
 use super::{Program, program};
-use crate::programs::git;
+use crate::programs::{files, git};
 
 #[rustfmt::skip]
 pub const SUBCOMMANDS: &[Program] = &[
@@ -51,9 +51,9 @@ pub const SUBCOMMANDS: &[Program] = &[
     program("apply", &[("--apply", Here), ("--check|--stat|--numstat|--summary", Read), ("", Custom(git::apply))]),
     program("add stage prune prune-packed", &[("-n|--dry-run", Read), ("", Here)]),
     program("clean", &[("-n|--dry-run", Read), ("", Here)]).valued("-e --exclude"),
-    program("rm", &[("-n|--dry-run", Read), ("--cached", Here), ("", Custom(git::removes_paths))]),
-    program("mv", &[("-n|--dry-run", Read), ("", Custom(crate::programs::files::rename))]),
-    program("checkout restore", &[("", Custom(git::changes_paths))]),
+    program("rm", &[("-n|--dry-run", Read), ("--cached", Here), ("", Custom(git::rm))]),
+    program("mv", &[("-n|--dry-run", Read), ("", Custom(files::rename))]),
+    program("checkout restore", &[("", Custom(git::checkout_or_restore))]),
     program("commit", &[("--dry-run", Read), ("", Here)]).valued("-m --message -F"),
     program("fetch", &[("--dry-run", Read), ("", Here)]),
     program("push", &[("-n|--dry-run", Read), ("", Remote)]).valued("-o"),

@@ -8,7 +8,7 @@ use crate::programs::tools;
 pub const PROGRAMS: &[Program] = &[
     // Rust
     program("cargo", &[
-        ("-V|--list $", Read), ("clippy -V|--version", Read), 
+        ("-V|--list $", Read), ("clippy -V|--version", Read),
         ("fmt", Custom(tools::cargo_fmt)), ("--dry-run", Run),
         ("metadata --no-deps", Read), ("install --list", Read),
         ("version|help|search|locate-project|pkgid|read-manifest|verify-project", Read),

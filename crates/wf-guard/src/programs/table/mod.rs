@@ -16,10 +16,8 @@ mod scripting;
 mod services;
 mod unix;
 
-use super::{Args, lists};
+use super::{Args, in_list};
 use crate::shell::Shell;
-
-pub use git::SUBCOMMANDS as GIT;
 
 /// What a call does. "Operands" are those that follow the ones its rule matched.
 #[derive(Clone, Copy)]
@@ -52,13 +50,22 @@ pub enum Does {
     Custom(fn(&mut Shell, &[String])),
 }
 
+/// An entry of the table. The methods of the same names describe the other fields.
 pub struct Program {
     pub names: &'static str,
-    pub rules: &'static [(&'static str, Does)],
+    /// Each rule is a pattern and what a call that fits it does.
+    rules: &'static [(&'static str, Does)],
     pub valued: &'static str,
     pub outputs: &'static str,
     pub folder: &'static str,
     pub single_dash: bool,
+}
+
+/// What the first rule that fits a call says.
+pub struct RuleMatch {
+    pub does: Does,
+    /// How many operands the rule's pattern took, such as one for the subcommand in `fmt --check`.
+    pub operands_matched: usize,
 }
 
 /// An entry for the space-separated `names`.
@@ -87,24 +94,46 @@ impl Program {
         Self { single_dash: true, ..self }
     }
 
-    /// What the first fitting rule says, and how many operands it matched.
-    pub fn rule_for(&self, args: &Args<'_>) -> (Does, usize) {
-        let fit = |&(pattern, does): &(&str, Does)| {
-            let mut matched = 0;
-            let fits = pattern.split_whitespace().all(|term| match term {
-                "$" => matched == args.operands.len(),
-                _ if term.starts_with('-') => args.has(term),
-                // What follows `--` is a file, even if it is called `list`.
-                _ if term != "*" && args.separator.is_some_and(|at| at <= matched) => false,
-                _ => {
-                    matched += 1;
-                    args.operands.get(matched - 1).is_some_and(|operand| lists(term, operand))
-                }
-            });
-            fits.then_some((does, matched))
-        };
-        self.rules.iter().find_map(fit).unwrap_or((Does::Run, 0))
+    /// Whether the program's operands are, by default, another command.
+    pub fn is_wrapper(&self) -> bool {
+        matches!(self.rules.last(), Some((_, Does::Wraps | Does::Launches)))
     }
+
+    pub fn first_matching_rule(&self, args: &Args<'_>) -> RuleMatch {
+        for &(pattern, does) in self.rules {
+            if let Some(operands_matched) = match_pattern(pattern, args) {
+                return RuleMatch { does, operands_matched };
+            }
+        }
+        RuleMatch { does: Does::Run, operands_matched: 0 }
+    }
+}
+
+/// How many operands `pattern` takes, or `None` if it does not fit.
+fn match_pattern(pattern: &str, args: &Args<'_>) -> Option<usize> {
+    let mut operands_matched = 0;
+    for term in pattern.split_whitespace() {
+        let fits = if term == "$" {
+            operands_matched == args.operands.len()
+        } else if term.starts_with('-') {
+            args.has(term)
+        } else {
+            let index = operands_matched;
+            operands_matched += 1;
+            operand_fits(term, args, index)
+        };
+        if !fits {
+            return None;
+        }
+    }
+    Some(operands_matched)
+}
+
+fn operand_fits(term: &str, args: &Args<'_>, index: usize) -> bool {
+    let Some(operand) = args.operands.get(index) else { return false };
+    // What follows `--` is a file and not a subcommand, even if it is called `list`.
+    let follows_separator = args.separator.is_some_and(|separator| separator <= index);
+    term == "*" || (!follows_separator && in_list(term, operand))
 }
 
 const TABLES: [&[Program]; 4] =
@@ -112,25 +141,39 @@ const TABLES: [&[Program]; 4] =
 
 /// The entry for `name`, which may end in a version, as `python3.12` and `clang-format-18` do.
 pub fn find(name: &str) -> Option<&'static Program> {
-    let named = |name| TABLES.into_iter().flatten().find(|program| lists(program.names, name));
-    named(name)
-        .or_else(|| named(name.trim_end_matches(|c: char| c.is_ascii_digit() || ".-".contains(c))))
+    let without_version = name.trim_end_matches(|c: char| c.is_ascii_digit() || ".-".contains(c));
+    find_exactly(name).or_else(|| find_exactly(without_version))
+}
+
+fn find_exactly(name: &str) -> Option<&'static Program> {
+    TABLES.into_iter().flatten().find(|program| in_list(program.names, name))
+}
+
+pub fn find_git_subcommand(name: &str) -> Option<&'static Program> {
+    git::SUBCOMMANDS.iter().find(|subcommand| in_list(subcommand.names, name))
 }
 
 #[cfg(test)]
 mod tests {
+    use std::collections::BTreeSet;
+
     use super::*;
 
     #[test]
     fn no_entry_or_rule_is_hidden_by_an_earlier_one() {
-        for table in [TABLES.into_iter().flatten().collect(), Vec::from_iter(GIT)] {
-            let mut seen = std::collections::BTreeSet::new();
-            for program in table {
-                for name in program.names.split_whitespace() {
-                    assert!(seen.insert(name), "{name} is listed twice");
-                }
-                let mut early = program.rules.iter().rev().skip(1);
-                assert!(early.all(|rule| !rule.0.is_empty()), "{}", program.names);
+        assert_nothing_is_hidden(TABLES.into_iter().flatten());
+        assert_nothing_is_hidden(git::SUBCOMMANDS.iter());
+    }
+
+    fn assert_nothing_is_hidden(programs: impl Iterator<Item = &'static Program>) {
+        let mut seen = BTreeSet::new();
+        for program in programs {
+            for name in program.names.split_whitespace() {
+                assert!(seen.insert(name), "{name} is listed twice");
+            }
+            let Some((_last, earlier_rules)) = program.rules.split_last() else { continue };
+            for (pattern, _) in earlier_rules {
+                assert!(!pattern.is_empty(), "{}: an early rule fits every call", program.names);
             }
         }
     }

@@ -90,7 +90,7 @@ pub const PROGRAMS: &[Program] = &[
     ]),
 
     // Ruby and Perl
-    program("ruby perl", &[("-v|-V $", Read), ("", Custom(tools::line_editor))]),
+    program("ruby perl", &[("-v|-V $", Read), ("", Custom(tools::perl_or_ruby))]),
     program("bundle bundler", &[
         ("-v $", Read), ("exec", Launches), ("list|show|info|outdated|version", Run), ("config $", Read), ("config get|list", Read),
         ("$", Here), ("install|update|add|remove|lock|init|clean|binstubs|config|gem|cache", Here),

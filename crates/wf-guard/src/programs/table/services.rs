@@ -3,7 +3,7 @@
 
 use super::Does::{Custom, FilesOrHere, Here, Last, Read, Remote, Run, System};
 use super::{Program, program};
-use crate::programs::{git, network, scripts};
+use crate::programs::{git, network, sql};
 
 #[rustfmt::skip]
 pub const PROGRAMS: &[Program] = &[
@@ -30,16 +30,16 @@ pub const PROGRAMS: &[Program] = &[
     program("docker podman nerdctl", &[
         ("ps|images|inspect|logs|version|info|top|stats|history|diff|port|search|events", Read), ("$", Read),
         ("compose|container|image|volume|network|system|context|buildx ls|list|ps|inspect|logs|config|df|history|images|top|version|show", Read),
-        ("exec", Custom(network::exec_elsewhere)), ("compose exec", Custom(network::exec_elsewhere)),
+        ("exec", Custom(network::exec_in_container)), ("compose exec", Custom(network::exec_in_container)),
         ("push", Remote), ("", System),
     ]).valued("-f --file -p --project-name --context -H --profile --env-file").outputs("-o --output"),
     program("docker-compose podman-compose", &[
-        ("ps|ls|logs|config|images|top|version", Read), ("exec", Custom(network::exec_elsewhere)), ("", System),
+        ("ps|ls|logs|config|images|top|version", Read), ("exec", Custom(network::exec_in_container)), ("", System),
     ]).valued("-f --file -p --project-name --profile --env-file"),
     program("kubectl oc", &[
         ("get|describe|logs|top|explain|version|api-*|cluster-info|diff|events|kustomize|wait", Read), ("$", Read),
         ("config view|get-*|current-context", Read), ("auth can-i|whoami", Read), ("rollout status|history", Read),
-        ("--dry-run", Read), ("exec", Custom(network::exec_elsewhere)), ("", Remote),
+        ("--dry-run", Read), ("exec", Custom(network::exec_in_container)), ("", Remote),
     ]).valued("-n --namespace --context --kubeconfig"),
     program("helm", &[
         ("list|ls|status|get|show|history|search|template|lint|version|env", Read), ("* list", Read),
@@ -62,7 +62,7 @@ pub const PROGRAMS: &[Program] = &[
     ]).valued("--project --region"),
 
     // Databases
-    program("psql mysql mariadb", &[("", Custom(scripts::sql_client))]),
+    program("psql mysql mariadb", &[("", Custom(sql::server_client))]),
     program("pg_dump mysqldump pg_isready", &[("", Read)]).outputs("-f --file --result-file"),
     program("createdb dropdb pg_restore mongorestore mongoimport", &[("", Remote)]),
     program("redis-cli valkey-cli", &[

@@ -4,7 +4,7 @@ use super::Does::{
     Custom, Files, FilesOrHere, First, Here, Last, Launches, Read, Removes, Run, System, Wraps,
 };
 use super::{Program, program};
-use crate::programs::{files, git, scripts, wrappers};
+use crate::programs::{awk, files, find, git, sed, sql, wrappers};
 
 #[rustfmt::skip]
 pub const PROGRAMS: &[Program] = &[
@@ -29,10 +29,10 @@ pub const PROGRAMS: &[Program] = &[
     // Searching and filtering
     program("rg", &[("--pre|--hostname-bin", Run), ("", Read)]).valued("-e --regexp -g --glob"),
     program("ag ack", &[("--pager", Run), ("", Read)]),
-    program("find gfind", &[("", Custom(wrappers::find))]),
-    program("fd fdfind", &[("", Custom(wrappers::fd))]),
-    program("sed gsed", &[("", Custom(scripts::sed))]),
-    program("awk gawk mawk nawk", &[("", Custom(scripts::awk))]),
+    program("find gfind", &[("", Custom(find::find))]),
+    program("fd fdfind", &[("", Custom(find::fd))]),
+    program("sed gsed", &[("", Custom(sed::sed))]),
+    program("awk gawk mawk nawk", &[("", Custom(awk::awk))]),
     program("sort", &[("--compress-program", Run), ("", Read)]).valued("-k -t -S -T").outputs("-o --o*"),
     program("uniq", &[("*", Files), ("", Read)]).valued("-f -s -w"),
     program("xxd", &[("*", Files), ("", Read)]).single_dash().valued("-c -g -l -s -o -n -len -cols"),
@@ -50,7 +50,7 @@ pub const PROGRAMS: &[Program] = &[
     ]).valued("-o -p -I --arg"),
     program("mlr", &[("-I", Last)]),
     program("xmllint", &[("--shell", Run), ("", Read)]).outputs("-o --output"),
-    program("sqlite3 sqlite duckdb", &[("", Custom(scripts::sqlite))]),
+    program("sqlite3 sqlite duckdb", &[("", Custom(sql::sqlite))]),
     program("sd", &[("-p|--preview", Read), ("* *", Files)]).valued("-f -n"),
     program("ast-grep sg", &[("-U|--update-all|-i|--interactive", Here), ("new", Here), ("", Read)]).valued("-p -r -l"),
     program("openssl", &[("version|dgst|sha*|md5|base64|rand|x509|enc|genrsa|genpkey|req", Read)])
@@ -96,11 +96,11 @@ pub const PROGRAMS: &[Program] = &[
     program("bash sh dash zsh ksh ash", &[("", Custom(wrappers::shell))]),
     program("env cross-env", &[("", Custom(wrappers::env))]),
     program("sudo doas", &[("", Custom(wrappers::sudo))]),
-    program("xargs", &[("", Custom(wrappers::xargs))]),
-    program("parallel", &[("", Custom(wrappers::parallel))]),
+    program("xargs", &[("", Custom(find::xargs))]),
+    program("parallel", &[("", Custom(find::parallel))]),
     program("watch", &[("", Custom(wrappers::watch))]),
-    program("su fish", &[("", Custom(wrappers::with_script))]),
-    program("script", &[("", Custom(wrappers::typescript))]),
+    program("su fish", &[("", Custom(wrappers::with_command_flag))]),
+    program("script", &[("", Custom(wrappers::script))]),
     program("source .", &[]),
     program("timeout gtimeout", &[("*", Wraps)]).valued("-k --kill-after -s --signal"),
     program("taskset chrt", &[("*", Wraps)]),

@@ -1,0 +1,161 @@
+//! What confinement needs to know of the repository. Starting git would cost more than all the
+//! rest of confinement, so git's files are read directly, and git is asked only in doubt.
+
+use std::cell::OnceCell;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::time::Duration;
+
+use ignore::Match;
+use ignore::gitignore::GitignoreBuilder;
+use memchr::memmem;
+use wf_base::process::{self, Options};
+use wf_state::{Project, Repository};
+
+/// Tells build output from somebody's work.
+pub struct IgnoredFolders<'a> {
+    project: &'a Project,
+    /// Git's index, once it has been needed.
+    index: OnceCell<Index>,
+}
+
+impl<'a> IgnoredFolders<'a> {
+    pub fn new(project: &'a Project) -> Self {
+        Self { project, index: OnceCell::new() }
+    }
+
+    /// Whether `folder` is ignored, is not a repository of its own, and has no tracked file.
+    pub fn holds_no_work(&self, folder: &Path) -> bool {
+        let Ok(relative) = folder.strip_prefix(self.project.top()) else { return false };
+        self.is_ignored(folder, relative)
+            && !folder.join(".git").exists()
+            && !self.may_have_tracked_files(relative)
+    }
+
+    /// The nearest ignore file that has a rule for `folder` decides.
+    fn is_ignored(&self, folder: &Path, relative: &Path) -> bool {
+        let top = self.project.top();
+        for parent in folder.ancestors().skip(1).take_while(|parent| parent.starts_with(top)) {
+            let file = parent.join(".gitignore");
+            if let Some(is_ignored) = ask_ignore_file(&file, parent, folder, relative) {
+                return is_ignored;
+            }
+        }
+        let Some(repository) = &self.project.repository else { return false };
+        let file = repository.common_dir.join("info/exclude");
+        ask_ignore_file(&file, top, folder, relative).unwrap_or(false)
+    }
+
+    fn may_have_tracked_files(&self, relative: &Path) -> bool {
+        let Some(repository) = &self.project.repository else { return false };
+        let index = self.index.get_or_init(|| Index::read(repository));
+        index.may_list_files_in(relative) && !git_finds_no_files_in(repository, relative)
+    }
+}
+
+/// Whether the ignore `file`, whose patterns start at `base`, ignores `folder`. `None` if it does
+/// not say. `relative` is the folder's path from the top of the project.
+fn ask_ignore_file(file: &Path, base: &Path, folder: &Path, relative: &Path) -> Option<bool> {
+    // Compiling every pattern is slow, so only those that mention a name in the path are taken.
+    // A name's first letter is left out, so that `[Bb]in` counts as mentioning `bin`.
+    let name_ends: Vec<&str> = relative.iter().filter_map(|name| name.to_str()?.get(1..)).collect();
+    let mut builder = GitignoreBuilder::new(base);
+    for line in fs::read_to_string(file).ok()?.lines() {
+        if name_ends.iter().any(|name_end| line.contains(name_end)) {
+            builder.add_line(None, line).ok()?;
+        }
+    }
+    match builder.build().ok()?.matched_path_or_any_parents(folder, true) {
+        Match::Ignore(_) => Some(true),
+        Match::Whitelist(_) => Some(false),
+        Match::None => None,
+    }
+}
+
+/// Git's index, which is searched as bytes to rule a folder out.
+///
+/// `gix-index` would give an exact answer, but it decodes every entry first. That slows each
+/// confined build by about 0.4 ms in a repository of 10,000 files, and by 2 ms in one of 100,000.
+struct Index {
+    /// Empty if nothing has been staged yet.
+    bytes: Vec<u8>,
+    /// Whether every tracked path is in `bytes` in full.
+    spells_out_paths: bool,
+}
+
+impl Index {
+    fn read(repository: &Repository) -> Self {
+        let bytes = fs::read(repository.git_dir.join("index")).unwrap_or_default();
+        // The header is `DIRC` and a version of four bytes. Version 4 abbreviates paths.
+        let is_version_2_or_3 = matches!(bytes.get(7), Some(2 | 3));
+        let spells_out_paths = is_version_2_or_3 && !has_split_index(repository);
+        Self { bytes, spells_out_paths }
+    }
+
+    fn may_list_files_in(&self, folder: &Path) -> bool {
+        if self.bytes.is_empty() {
+            return false;
+        }
+        if !self.spells_out_paths {
+            return true;
+        }
+        let prefix = [folder.as_os_str().as_encoded_bytes(), b"/"].concat();
+        memmem::find_iter(&self.bytes, &prefix).any(|position| self.may_start_path(position))
+    }
+
+    /// A path follows two bytes of flags, the first of which is no letter or digit. This tells
+    /// `build/` from most matches within a path, such as `src/build/`.
+    fn may_start_path(&self, position: usize) -> bool {
+        position < 2 || !self.bytes[position - 2].is_ascii_alphanumeric()
+    }
+}
+
+/// A split index keeps most of its entries in a second file.
+fn has_split_index(repository: &Repository) -> bool {
+    let Ok(entries) = fs::read_dir(&repository.git_dir) else { return false };
+    entries.flatten().any(|entry| entry.file_name().as_encoded_bytes().starts_with(b"sharedindex"))
+}
+
+/// False if git fails, so that a folder in doubt stays read-only.
+fn git_finds_no_files_in(repository: &Repository, folder: &Path) -> bool {
+    let mut git = Command::new("git");
+    git.args(["--literal-pathspecs", "ls-files", "--"]).arg(folder);
+    git.current_dir(&repository.work_tree);
+    let options = Options { timeout: Some(Duration::from_secs(10)), ..Options::default() };
+    process::run(&mut git, options).is_ok_and(|output| output.success() && output.stdout.is_empty())
+}
+
+/// The folders outside the work tree through which the repository could be changed: the remotes
+/// that are folders on this machine, and the main work tree of a linked one.
+pub fn related_folders(repository: &Repository) -> Vec<PathBuf> {
+    let is_bare = !repository.common_dir.ends_with(".git");
+    let main_work_tree = if is_bare { None } else { repository.common_dir.parent() };
+    let base_of_urls = main_work_tree.unwrap_or(&repository.work_tree);
+
+    let mut folders = Vec::new();
+    for url in remote_urls(repository) {
+        if let Ok(folder) = fs::canonicalize(base_of_urls.join(url.trim_start_matches("file://"))) {
+            folders.push(folder);
+        }
+    }
+    if let Some(main_work_tree) = main_work_tree {
+        folders.push(main_work_tree.to_owned());
+    }
+    folders.retain(|folder| !repository.work_tree.starts_with(folder));
+    folders
+}
+
+/// The addresses in the repository's own configuration file.
+fn remote_urls(repository: &Repository) -> Vec<String> {
+    let config = fs::read_to_string(repository.common_dir.join("config")).unwrap_or_default();
+    let mut urls = Vec::new();
+    for line in config.lines() {
+        if let Some((key, value)) = line.split_once('=')
+            && matches!(key.trim(), "url" | "pushurl")
+        {
+            urls.push(value.trim().trim_matches('"').to_owned());
+        }
+    }
+    urls
+}

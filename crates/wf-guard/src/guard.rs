@@ -1,0 +1,289 @@
+//! From a stage and a tool call to a decision.
+
+use std::path::{Path, PathBuf};
+
+use serde_json::Value;
+use wf_state::Stage;
+
+use crate::action::{Action, ActionKind, Reach};
+use crate::classify::{for_message, strictest};
+use crate::{Context, Decision, Effect, Judgement, Policy, Ruling, ToolCall};
+use crate::{implement, paths, shell, wildcard, wording};
+
+/// Tools that change nothing by themselves. A codemode script can act only through further tool
+/// calls, and each of those is decided on its own.
+const READING_TOOLS: [&str; 12] = [
+    "read",
+    "grep",
+    "find",
+    "ls",
+    "codemode",
+    "tool_search",
+    "list_mcp_resources",
+    "list_mcp_resource_templates",
+    "read_mcp_resource",
+    "workflow_transition",
+    "project_memory",
+    "module_conventions",
+];
+
+const IMPLEMENT_PERMITS_IT: &str = "The implement stage permits it.";
+
+/// Decides whether `call` may go ahead under `policy`.
+pub fn decide(policy: &Policy<'_>, call: &ToolCall) -> Decision {
+    let guard = Guard::new(policy);
+    let tool = call.tool.as_str();
+    let command = call.input.get("command").and_then(Value::as_str);
+    let path = call.input.get("path").and_then(Value::as_str);
+    let decision = match tool {
+        "bash" => match command {
+            Some(command) => guard.decide_bash(command),
+            None => missing_argument(tool, "command"),
+        },
+        "write" | "edit" => match path {
+            Some(path) => guard.decide_write(tool, path),
+            None => missing_argument(tool, "path"),
+        },
+        "powershell" => match command {
+            Some(command) if !guard.read_only => guard.decide_powershell(command),
+            _ => guard.decide_other_tool(call),
+        },
+        _ => guard.decide_other_tool(call),
+    };
+    if policy.stage == Stage::Done && !guard.read_only {
+        return allow(decision.effect, "The workflow is done.");
+    }
+    decision
+}
+
+struct Guard<'a> {
+    policy: &'a Policy<'a>,
+    context: Context,
+    read_only: bool,
+    /// `guard.writablePaths`, resolved.
+    writable_paths: Vec<PathBuf>,
+}
+
+impl<'a> Guard<'a> {
+    fn new(policy: &'a Policy<'a>) -> Self {
+        let Policy { project, home, .. } = *policy;
+        let stage_may_write = matches!(policy.stage, Stage::Implement | Stage::Done);
+        let resolve = |path: &PathBuf| paths::from_setting(path, &project.root, home);
+        Self {
+            policy,
+            context: Context::on_disk(project, policy.cwd, home, policy.temp_dir),
+            read_only: !stage_may_write || policy.held || policy.reviewer,
+            writable_paths: policy.writable_paths.iter().map(resolve).collect(),
+        }
+    }
+
+    fn decide_bash(&self, command: &str) -> Decision {
+        let actions = shell::actions(command, &self.context);
+        let Judgement { effect, part, why } = self.judge(&actions);
+        if let Some(refusal) = self.refusal(&actions, effect) {
+            return refusal;
+        }
+        if !self.read_only {
+            return run_unconfined(allow(effect, IMPLEMENT_PERMITS_IT), command);
+        }
+        if effect == Effect::Read {
+            return self.run_confined(allow(effect, "It only reads."), command);
+        }
+        let (allowed, others): (Vec<&Action>, Vec<&Action>) =
+            actions.iter().partition(|action| self.is_allowed_command(action));
+        // A write that the person has allowed would fail if it were confined.
+        if !self.policy.reviewer
+            && self.judge_with_writable_paths(allowed).effect == Effect::Write
+            && self.judge_with_writable_paths(others.iter().copied()).effect == Effect::Read
+        {
+            return run_unconfined(allow(effect, "guard.allowCommands permits it."), command);
+        }
+        if (self.policy.sandboxed)() {
+            let reason = format!("`{part}` {why}. It runs with the project read-only.");
+            return self.run_confined(allow(effect, reason), command);
+        }
+        self.decide_without_sandbox(command, effect, others)
+    }
+
+    /// `actions` are those of `command` that `guard.allowCommands` does not cover.
+    fn decide_without_sandbox(
+        &self,
+        command: &str,
+        effect: Effect,
+        mut actions: Vec<&Action>,
+    ) -> Decision {
+        actions.retain(|action| !self.is_preflight_command(action));
+        let untrusted = self.judge_with_writable_paths(actions);
+        if untrusted.effect == Effect::Read {
+            return run_unconfined(allow(effect, "The settings permit it."), command);
+        }
+        let Judgement { effect, part, why } = untrusted;
+        let cause =
+            format!("`{part}` {why}, and there is no sandbox here to keep the project read-only.");
+        if self.policy.person_present && !self.policy.reviewer {
+            let question = decision(Ruling::Ask, effect, format!("{cause} Run it anyway?"));
+            return run_unconfined(question, command);
+        }
+        block(effect, format!("{cause} {}", wording::NO_SANDBOX))
+    }
+
+    /// PowerShell is not parsed, but plain calls of git and wf read the same in both shells.
+    fn decide_powershell(&self, command: &str) -> Decision {
+        let actions = shell::actions(command, &self.context);
+        if let Some(refusal) = self.refusal(&actions, Effect::Opaque) {
+            return refusal;
+        }
+        let marked = format!("$env:WF_AGENT = '1'; {command}");
+        Decision { command: Some(marked), ..allow(Effect::Opaque, IMPLEMENT_PERMITS_IT) }
+    }
+
+    fn decide_write(&self, tool: &str, given_path: &str) -> Decision {
+        let path = paths::from_tool(given_path, &self.context);
+        // The two generations of Pi differ in whether `..` is applied before or after links, so
+        // both readings are checked.
+        let actions = [paths::normalize(&path), path].map(|path| Action {
+            kind: ActionKind::ChangesPath(path, Reach::Entry),
+            part: format!("{tool} {given_path}"),
+            calls: Vec::new(),
+            cwd: self.context.cwd.clone(),
+        });
+        let effect = self.judge(&actions).effect;
+        if let Some(refusal) = self.refusal(&actions, effect) {
+            return refusal;
+        }
+        allow(effect, "That path may be written.")
+    }
+
+    fn decide_other_tool(&self, call: &ToolCall) -> Decision {
+        let tool = call.tool.as_str();
+        if call.read_only_hint || READING_TOOLS.contains(&tool) {
+            return allow(Effect::Read, "The tool changes no project file.");
+        }
+        if !self.read_only {
+            return allow(Effect::Opaque, IMPLEMENT_PERMITS_IT);
+        }
+        if self.policy.allow_tools.iter().any(|pattern| wildcard::matches(pattern, tool)) {
+            return allow(Effect::Opaque, "guard.allowTools permits it.");
+        }
+        let reason = format!(
+            "The tool `{}` is not known to be read-only; if it is, the person can add it to \
+            guard.allowTools. {}",
+            for_message(tool),
+            wording::read_only(self.policy)
+        );
+        block(Effect::Opaque, reason)
+    }
+
+    /// Refuses what no setting permits, and in a read-only stage the writes that none covers.
+    fn refusal(&self, actions: &[Action], effect: Effect) -> Option<Decision> {
+        let refuse = |part: &str, why: &str, way_on: &str| {
+            Some(block(effect, format!("`{}` {why}. {way_on}", for_message(part))))
+        };
+        for action in actions {
+            match action.kind {
+                // A reviewer cannot take this way on, and is refused as for any write below.
+                ActionKind::PersonOnly(why) if !self.policy.reviewer => {
+                    return refuse(&action.part, why, wording::PERSON_ONLY);
+                }
+                ActionKind::PastLimit(why) => {
+                    return refuse(&action.part, why, wording::PAST_A_LIMIT);
+                }
+                _ => {}
+            }
+        }
+        if self.read_only {
+            let not_allowed = actions.iter().filter(|action| !self.is_allowed_command(action));
+            let judgement = self.judge_with_writable_paths(not_allowed);
+            if judgement.effect == Effect::Write {
+                return refuse(&judgement.part, &judgement.why, &wording::read_only(self.policy));
+            }
+        }
+        let skipped = implement::skipped_step(self.policy, actions)?;
+        refuse(skipped.part, &skipped.why, skipped.way_on)
+    }
+
+    /// What `actions` do, whatever the settings say.
+    fn judge(&self, actions: &[Action]) -> Judgement {
+        strictest(actions, &self.context, |path, reach| self.is_harmless(path, reach, &[]))
+    }
+
+    /// What `actions` do, if a change in `guard.writablePaths` counts as a read.
+    fn judge_with_writable_paths<'b>(
+        &self,
+        actions: impl IntoIterator<Item = &'b Action>,
+    ) -> Judgement {
+        let is_harmless = |path: &Path, reach| self.is_harmless(path, reach, &self.writable_paths);
+        strictest(actions, &self.context, is_harmless)
+    }
+
+    fn is_harmless(&self, path: &Path, reach: Reach, writable_paths: &[PathBuf]) -> bool {
+        let path = paths::resolve_change(path, reach);
+        // The git directory may lie outside the project, even in the temp folder.
+        if let Some(repository) = &self.policy.project.repository
+            && path.starts_with(&repository.common_dir)
+        {
+            return false;
+        }
+        paths::is_scratch(&path, reach, &self.context)
+            || writable_paths.iter().any(|writable| path.starts_with(writable))
+    }
+
+    /// Whether `guard.allowCommands` covers `action`.
+    fn is_allowed_command(&self, action: &Action) -> bool {
+        if matches!(action.kind, ActionKind::PersonOnly(_)) {
+            return false;
+        }
+        let mut prefixes = self.policy.allow_commands.iter().filter_map(|text| shlex::split(text));
+        prefixes.any(|words| !words.is_empty() && action.has_call_starting_with(&words))
+    }
+
+    /// Whether `action` comes from a call that one of the project's test commands makes too.
+    fn is_preflight_command(&self, action: &Action) -> bool {
+        for command in self.policy.preflight_commands {
+            for step in shell::actions(command, &self.context) {
+                if !matches!(step.kind, ActionKind::StartsProgram)
+                    && let Some(outermost_call) = step.calls.first()
+                    && action.has_call_starting_with(outermost_call)
+                {
+                    return true;
+                }
+            }
+        }
+        false
+    }
+
+    /// Has `command` run by `wf guard confine`.
+    fn run_confined(&self, decision: Decision, command: &str) -> Decision {
+        let quote_path = |path: &Path| shell::quote(&path.to_string_lossy());
+        let wf = quote_path(self.policy.wf_exe);
+        let root = quote_path(&self.policy.project.root);
+        let mut wrapped = format!("{wf} guard confine -C {root}");
+        for path in &self.writable_paths {
+            wrapped += &format!(" --writable {}", quote_path(path));
+        }
+        wrapped += &format!(" -- {}", shell::quote(command));
+        Decision { command: Some(wrapped), confined: true, ..decision }
+    }
+}
+
+/// Has `command` run as it is, in a shell that is marked as the agent's.
+fn run_unconfined(decision: Decision, command: &str) -> Decision {
+    Decision { command: Some(format!("export WF_AGENT=1; {command}")), ..decision }
+}
+
+fn missing_argument(tool: &str, key: &str) -> Decision {
+    let reason = format!("The {tool} call has no \"{key}\" text to check. Call it again with one.");
+    block(Effect::Opaque, reason)
+}
+
+fn allow(effect: Effect, reason: impl Into<String>) -> Decision {
+    decision(Ruling::Allow, effect, reason.into())
+}
+
+fn block(effect: Effect, reason: String) -> Decision {
+    decision(Ruling::Block, effect, reason)
+}
+
+fn decision(ruling: Ruling, effect: Effect, reason: String) -> Decision {
+    Decision { decision: ruling, effect, reason, command: None, confined: false }
+}
