@@ -50,7 +50,8 @@ fn the_corpus_is_judged_as_labelled() {
 
 #[test]
 fn everyday_commands_are_judged_as_labelled() {
-    let (mut cases, mut label) = (Vec::new(), Effect::Read);
+    let mut cases = Vec::new();
+    let mut label = Effect::Read;
     for line in include_str!("../data/everyday.txt").lines() {
         match line {
             "[read]" | "[write]" | "[opaque]" => label = effect(line.trim_matches(['[', ']'])),
@@ -70,9 +71,22 @@ fn a_judgement_names_the_offending_part() {
 
 #[test]
 fn a_project_under_the_temp_folder_is_not_scratch() {
-    for command in ["touch /tmp/work/shop/x", "rm -rf /tmp/*", "rm -rf /tmp/w?rk", "rm -r /tmp/$x"]
-    {
+    for command in [
+        "touch /tmp/work/shop/x",
+        "rm -rf /tmp/*",
+        "rm -rf /tmp/w?rk",
+        "rm -rf /tmp/[uvw]or[k-m]",
+        "rm -r /tmp/$x",
+    ] {
         assert_eq!(classify(command, &contexts()[0]).effect, Effect::Read, "{command}");
         assert_eq!(classify(command, &contexts()[1]).effect, Effect::Write, "{command}");
+    }
+}
+
+#[test]
+fn a_wildcard_that_cannot_match_the_project_stays_scratch() {
+    for command in ["rm -rf /tmp/*.log", "rm -rf /tmp/work?", "rm -rf /tmp/[ab]", "rm -rf /tmp/.*"]
+    {
+        assert_eq!(classify(command, &contexts()[1]).effect, Effect::Read, "{command}");
     }
 }

@@ -7,7 +7,7 @@ use wf_guard::Ruling::{Allow, Ask, Block};
 use wf_guard::{Decision, Policy, Ruling, ToolCall, decide};
 use wf_state::{Project, Stage};
 
-use crate::Place;
+use crate::place::Place;
 
 pub fn with_policy(stage: Stage, test: impl FnOnce(Policy<'_>, &Place)) {
     let place = Place::new();
@@ -44,8 +44,13 @@ pub fn bash(policy: &Policy<'_>, command: &str) -> Decision {
 /// Checks each line of `commands`.
 #[track_caller]
 fn expect(policy: &Policy<'_>, ruling: Ruling, commands: &str) {
-    let decided = commands.lines().map(|command| (command.trim(), bash(policy, command)));
-    let wrong: Vec<_> = decided.filter(|(_, decided)| decided.decision != ruling).collect();
+    let mut wrong = Vec::new();
+    for command in commands.lines() {
+        let decided = bash(policy, command);
+        if decided.decision != ruling {
+            wrong.push((command.trim(), decided));
+        }
+    }
     assert!(wrong.is_empty(), "expected {ruling:?}: {wrong:#?}");
 }
 
@@ -182,6 +187,7 @@ fn implement_guards_wfs_files_by_any_spelling() {
             rm -rf c/
             rm -rf .git
             rm -rf docs/*
+            rm -rf docs/[a-c]h?cks
             mv docs old
             git rm -r docs
             git checkout HEAD~1 -- docs/checks

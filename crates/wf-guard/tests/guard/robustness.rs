@@ -16,12 +16,13 @@ const PIECES: &str = "$( ) ( (( )) $(( ${ } { ` ' \" \\ $' < > >& << <<- <<< <( 
     esac f() f sed awk s/ / find -exec xargs bash eval git tar env sqlite3 cd";
 
 fn piece() -> impl Strategy<Value = String> {
-    (select(PIECES.split(' ').collect::<Vec<_>>()), select(&["", " "][..]))
-        .prop_map(|(piece, gap)| format!("{piece}{gap}"))
+    let pieces = select(PIECES.split(' ').collect::<Vec<_>>());
+    let gaps = select(vec!["", " "]);
+    (pieces, gaps).prop_map(|(piece, gap)| format!("{piece}{gap}"))
 }
 
-/// Whether the whole of `text` was looked at. An earlier act cannot hide giving up: it is then the
-/// only one.
+/// Whether the analysis of `text` came to its end. After a panic or a hang, that failure is the
+/// only action listed, so no stricter one can hide it.
 fn is_analysed(text: &str) -> bool {
     classify(text, &contexts()[0]).why != GAVE_UP
 }
@@ -55,9 +56,11 @@ proptest! {
 
     #[test]
     fn a_write_shows_through_any_wrapping(layers in prop::collection::vec(0..11_usize, 0..4)) {
-        let command = layers.iter().fold("touch x".to_owned(), |inner, layer| {
+        let mut command = "touch x".to_owned();
+        for layer in layers {
+            let inner = command;
             let quoted = format!("'{}'", inner.replace('\'', r"'\''"));
-            match layer {
+            command = match layer {
                 0 => format!("( {inner} )"),
                 1 => format!("echo \"$( {inner} )\""),
                 2 => format!("timeout 5 bash -c {quoted}"),
@@ -67,10 +70,10 @@ proptest! {
                 6 => format!("cat <( {inner} )"),
                 7 => format!("find . -exec sh -c {quoted} ';'"),
                 8 => format!("ls && {inner}"),
- 9 => format!("cat <<E; eval {quoted}\nE\nls"),
- _ => format!("cat <<E; echo $(eval {quoted})\nE\nls"),
-            }
-        });
+                9 => format!("cat <<E; eval {quoted}\nE\nls"),
+                _ => format!("cat <<E; echo $(eval {quoted})\nE\nls"),
+            };
+        }
         prop_assert_eq!(classify(&command, &contexts()[0]).effect, Effect::Write, "{}", command);
     }
 }
@@ -126,10 +129,6 @@ fn the_deepest_flat_commands_fit_an_ordinary_stack() {
     };
     for wrapper in ["env ", "xargs ", "e''val ", "! ", "i''f ", "find -exec ", "command "] {
         let command = format!("{}touch x", wrapper.repeat(190 / wrapper.len()));
-        assert_ne!(
-            wf_guard::classify(&command, &context).effect,
-            wf_guard::Effect::Read,
-            "{command}"
-        );
+        assert_ne!(classify(&command, &context).effect, Effect::Read, "{command}");
     }
 }
