@@ -5,7 +5,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use wf_guard::confine::{self, Confinement};
+use wf_guard::confine::{self, Confinement, Outcome};
 use wf_guard::{Decision, Policy, ToolCall};
 use wf_state::{Gate, Settings, Stage};
 
@@ -102,7 +102,7 @@ impl Guard {
     }
 
     /// Runs a command that [`decide`](Self::decide) has allowed to run confined.
-    pub fn run_confined(&self, command: &str) -> Result<i32> {
+    pub fn run_confined(&self, command: &str) -> Result<Outcome> {
         run(&self.workspace, &self.workspace.cwd, &self.writable_paths(), command)
     }
 
@@ -118,7 +118,7 @@ pub fn confine(
     cwd: &Path,
     writable_paths: &[PathBuf],
     command: &str,
-) -> Result<i32> {
+) -> Result<Outcome> {
     workspace.project.root.clone_from(&workspace.cwd);
     run(&workspace, cwd, writable_paths, command)
 }
@@ -128,7 +128,7 @@ fn run(
     cwd: &Path,
     writable_paths: &[PathBuf],
     command: &str,
-) -> Result<i32> {
+) -> Result<Outcome> {
     let host = &workspace.host;
     let confinement = Confinement {
         project: &workspace.project,
@@ -140,5 +140,5 @@ fn run(
         variable: &|name| host.variable(name).map(ToOwned::to_owned),
         cap: host.sandbox_cap(),
     };
-    Ok(confine::run(command, &confinement)?)
+    Ok(confine::run_with_outcome(command, &confinement)?)
 }

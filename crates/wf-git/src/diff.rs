@@ -77,7 +77,7 @@ impl Repo {
         if from == to {
             return Ok(Vec::new());
         }
-        parse_raw(&self.diff_tree(from, to, &["--raw", "-z", "--no-renames"])?.bytes()?)
+        self.compare_trees(from, to)
     }
 
     fn diff_tree(&self, from: &str, to: &str, format: &[&str]) -> Result<Git<'_>> {

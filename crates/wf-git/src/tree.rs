@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use crate::diff::Delta;
 use crate::{Error, Repo, Result, path};
 
 const FOLDER: u32 = 0o040000;
@@ -110,6 +111,57 @@ impl Repo {
         Ok(top)
     }
 
+    /// The files and submodules that differ, in git's order. Only folders that differ are read.
+    pub(crate) fn compare_trees(&self, from: &str, to: &str) -> Result<Vec<Delta>> {
+        let mut deltas = Vec::new();
+        // Each is a folder's path with its slash, and its id on either side.
+        let mut level = vec![(String::new(), from.to_owned(), to.to_owned())];
+        while !level.is_empty() {
+            let ids: Vec<_> = level.iter().flat_map(|(_, old, new)| [&**old, &**new]).collect();
+            let folders = self.read_folders(&ids)?;
+            let mut below = Vec::new();
+            for ((prefix, ..), [old, new]) in level.iter().zip(folders.as_chunks().0) {
+                let names: BTreeSet<_> = old.keys().chain(new.keys()).collect();
+                for name in names.into_iter().filter(|name| old.get(*name) != new.get(*name)) {
+                    let (old_file, old_folder) = self.as_file_or_folder(old.get(name));
+                    let (new_file, new_folder) = self.as_file_or_folder(new.get(name));
+                    if old_file != new_file {
+                        deltas.push(Delta {
+                            path: format!("{prefix}{name}"),
+                            old: old_file,
+                            new: new_file,
+                        });
+                    }
+                    if old_folder != new_folder {
+                        below.push((format!("{prefix}{name}/"), old_folder, new_folder));
+                    }
+                }
+            }
+            level = below;
+        }
+        deltas.sort_by(|a, b| a.path.cmp(&b.path));
+        Ok(deltas)
+    }
+
+    /// Whatever is not a folder counts as an empty one.
+    fn as_file_or_folder(&self, entry: Option<&Entry>) -> (Option<Entry>, String) {
+        match entry {
+            Some(entry) if entry.mode == FOLDER => (None, entry.id.clone()),
+            entry => (entry.cloned(), self.empty_tree.to_owned()),
+        }
+    }
+
+    fn read_folders(&self, ids: &[&str]) -> Result<Vec<Folder>> {
+        let mut folders = Vec::new();
+        for (id, raw) in ids.iter().zip(self.read_objects(ids)?) {
+            let folder = parse_folder(&raw, self.empty_tree.len() / 2);
+            folders.push(
+                folder.ok_or_else(|| Error::Declined(format!("{id} is not a readable tree")))?,
+            );
+        }
+        Ok(folders)
+    }
+
     fn folders_towards<'a>(
         &self,
         tree: &str,
@@ -124,11 +176,8 @@ impl Repo {
             };
             let (paths, ids): (Vec<_>, Vec<_>) =
                 level.into_iter().filter_map(|path| Some((path, id_of(path)?))).unzip();
-            for (path, raw) in paths.into_iter().zip(self.read_objects(&ids)?) {
-                let folder = parse_folder(&raw, self.empty_tree.len() / 2);
-                let not_a_tree = || Error::Declined(format!("{tree} is not a readable tree"));
-                folders.insert(path, folder.ok_or_else(not_a_tree)?);
-            }
+            let contents = self.read_folders(&ids)?;
+            folders.extend(paths.into_iter().zip(contents));
         }
         Ok(folders)
     }
@@ -176,7 +225,12 @@ fn parse_folder(mut raw: &[u8], id_bytes: usize) -> Option<Folder> {
         let (id, rest) = raw[end + 1..].split_at_checked(id_bytes)?;
         let digits = id.iter().flat_map(|byte| [byte >> 4, byte & 15]);
         let id = digits.filter_map(|digit| char::from_digit(digit.into(), 16)).collect();
-        folder.insert(name.to_owned(), Entry { mode: u32::from_str_radix(mode, 8).ok()?, id });
+        // Early versions of git stored group permissions, which git now reads past.
+        let mode = match u32::from_str_radix(mode, 8).ok()? {
+            0o100664 => PLAIN_FILE,
+            mode => mode,
+        };
+        folder.insert(name.to_owned(), Entry { mode, id });
         raw = rest;
     }
     Some(folder)

@@ -5,7 +5,7 @@ use std::process::Command;
 use std::time::{Duration, Instant};
 
 use serde::Serialize;
-use wf_base::process::{self, Cancel, Ending, Options};
+use wf_base::process::{Cancel, Ending, Options, Supervisor};
 use wf_state::Verdict;
 
 use crate::events::{Problem, Spent, Transcript, brief};
@@ -146,7 +146,9 @@ impl Reviewer<'_> {
             keep_last: Some(4096),
         };
         let mut command = self.command();
-        let output = match process::run(&mut command, options) {
+        // A reviewer may start a server, which would answer for the code of a later round.
+        let marks_dir = self.panel.replies_dir.with_file_name("running");
+        let output = match Supervisor::new(options).leaving_nothing(&marks_dir).run(&mut command) {
             Ok(output) => output,
             Err(cause) => {
                 let program = command.get_program().display();

@@ -70,7 +70,8 @@ END
     /// Writes an executable script under `$T`, which can call `pause POINT`.
     pub fn script(&self, name: &str, body: &str) {
         let pause = include_str!("scripts/pause.sh");
-        let text = format!("#!/bin/sh\nT='{}'\npause() {{\n{pause}}}\n{body}\n", self.dir.display());
+        let text =
+            format!("#!/bin/sh\nT='{}'\npause() {{\n{pause}}}\n{body}\n", self.dir.display());
         // If this process wrote it, a child forked meanwhile could keep it too busy to be run.
         let path = self.dir.join(name);
         fs::create_dir_all(path.parent().unwrap()).unwrap();
@@ -83,7 +84,10 @@ END
     /// Runs a script in the project, as the person. `None` if it fails.
     pub fn try_sh(&self, script: &str) -> Option<String> {
         let output = self.run_sh(script);
-        output.status.success().then(|| String::from_utf8_lossy(&output.stdout).trim_end().to_owned())
+        output
+            .status
+            .success()
+            .then(|| String::from_utf8_lossy(&output.stdout).trim_end().to_owned())
     }
 
     #[track_caller]
@@ -163,7 +167,8 @@ END
     #[track_caller]
     pub fn begin(&self, todos: &[&str]) {
         let on_dirty = Some(Preparation::Keep);
-        let start = Start { description: "Improve it".into(), quick: true, on_dirty, ..Start::default() };
+        let start =
+            Start { description: "Improve it".into(), quick: true, on_dirty, ..Start::default() };
         self.drive(|engine| engine.start(start)).unwrap();
         self.ask(Action::SetTodos, &serde_json::json!(todos).to_string());
         self.ask(Action::ApprovePlan, "Do it.");
@@ -218,7 +223,10 @@ END
     }
 }
 
-pub fn transition(action: Action, content: &str) -> impl FnOnce(Engine<'_>) -> Result<Run> + Send + use<> {
+pub fn transition(
+    action: Action,
+    content: &str,
+) -> impl FnOnce(Engine<'_>) -> Result<Run> + Send + use<> {
     let transition = Transition::new(action, content, Caller::Attended);
     move |engine| engine.transition(transition)
 }

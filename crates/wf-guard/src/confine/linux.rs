@@ -1,16 +1,17 @@
 //! Read-only mounts in a private namespace, and Landlock.
 
+use std::io;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::{fs, io};
 
 use landlock::{ABI, AccessFs, CompatLevel, Compatible, Ruleset, RulesetAttr, RulesetCreated};
 use landlock::{RulesetCreatedAttr, RulesetError, RulesetStatus, path_beneath_rules};
 use rustix::fs::StatVfsMountFlags;
 use rustix::io::Errno;
-use rustix::mount::{self, MountFlags, MountPropagationFlags};
-use rustix::thread::{self, CapabilitySet, UnshareFlags};
+use rustix::mount::{self, MountFlags};
+use rustix::thread::{self, CapabilitySet};
+use wf_base::mount::{enter_private_namespace, mount_points};
 
 use super::layout::Rule;
 use super::{Layout, Level};
@@ -107,15 +108,9 @@ fn before_exec(
     unsafe { command.pre_exec(step) };
 }
 
-#[expect(unsafe_code)]
-fn unshare(flags: UnshareFlags) -> io::Result<()> {
-    // SAFETY: only unsharing the table of descriptors is unsound, and no caller asks for that.
-    Ok(unsafe { thread::unshare_unsafe(flags) }?)
-}
-
 /// Gives this process a view of its own in which `rules` hold. Outer paths come first in `rules`.
 fn apply_mounts(rules: &[Rule], cwd: &Path) -> io::Result<()> {
-    enter_mount_namespace()?;
+    enter_private_namespace()?;
     let mount_points = mount_points()?;
     for (index, rule) in rules.iter().enumerate() {
         let enclosing = rules[..index].iter().rfind(|outer| rule.path.starts_with(&outer.path));
@@ -128,21 +123,6 @@ fn apply_mounts(rules: &[Rule], cwd: &Path) -> io::Result<()> {
     thread::remove_capability_from_bounding_set(CapabilitySet::SYS_ADMIN)?;
     // The old working directory still lies on the writable mount.
     std::env::set_current_dir(cwd)
-}
-
-fn enter_mount_namespace() -> io::Result<()> {
-    let user = rustix::process::geteuid().as_raw();
-    let group = rustix::process::getegid().as_raw();
-    // Root needs no user namespace, and in one it would lose its access to other users' files.
-    if unshare(UnshareFlags::NEWNS).is_err() {
-        unshare(UnshareFlags::NEWUSER | UnshareFlags::NEWNS)?;
-        fs::write("/proc/self/setgroups", "deny")?;
-        fs::write("/proc/self/uid_map", format!("{user} {user} 1"))?;
-        fs::write("/proc/self/gid_map", format!("{group} {group} 1"))?;
-    }
-    // Mounts that are made from here on must not spread to the rest of the machine.
-    mount::mount_change("/", MountPropagationFlags::DOWNSTREAM | MountPropagationFlags::REC)?;
-    Ok(())
 }
 
 /// Mounts the rule's path onto itself, and applies the rule to it and to each mount within it.
@@ -169,12 +149,4 @@ fn remount(point: &Path, writable: bool) -> Result<(), Errno> {
     let mut flags = MountFlags::BIND | MountFlags::from_bits_retain((current & kept).bits() as u32);
     flags.set(MountFlags::RDONLY, !writable);
     mount::mount_remount(point, flags, "")
-}
-
-fn mount_points() -> io::Result<Vec<PathBuf>> {
-    let table = fs::read("/proc/self/mounts")?;
-    let table = String::from_utf8_lossy(&table);
-    let points = table.lines().filter_map(|line| line.split(' ').nth(1));
-    // The table spells a space in a path as `\040`.
-    Ok(points.map(|point| crate::shell::unescape(point).into()).collect())
 }

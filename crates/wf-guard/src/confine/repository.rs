@@ -122,6 +122,7 @@ fn git_finds_no_files_in(repository: &Repository, folder: &Path) -> bool {
     let mut git = Command::new("git");
     git.args(["--literal-pathspecs", "ls-files", "--"]).arg(folder);
     git.current_dir(&repository.work_tree);
+    wf_base::git::forget_inherited_repository(&mut git);
     let options = Options { timeout: Some(Duration::from_secs(10)), ..Options::default() };
     process::run(&mut git, options).is_ok_and(|output| output.success() && output.stdout.is_empty())
 }

@@ -108,9 +108,8 @@ fn plan_guide(workflow: &Workflow) -> String {
 
 fn plan_notes(workflow: &Workflow) -> String {
     let notes = workflow.findings.iter().filter(|finding| {
-        finding.kind == ReviewKind::Plan
-            && finding.severity > Severity::Info
-            && matches!(finding.fate, Fate::Noted | Fate::Waived)
+        let is_warning = finding.severity == Severity::Warning && finding.fate == Fate::Noted;
+        finding.kind == ReviewKind::Plan && (is_warning || finding.fate == Fate::Waived)
     });
     section("Notes from plan review", &finding_list(notes))
 }
@@ -118,7 +117,7 @@ fn plan_notes(workflow: &Workflow) -> String {
 fn what_was_caught(workflow: &Workflow) -> String {
     let once_blocking = workflow
         .findings_here()
-        .filter(|finding| matches!(finding.fate, Fate::Fixed | Fate::Waived));
+        .filter(|finding| finding.severity.blocks(finding.kind) && finding.fate != Fate::Withdrawn);
     let failed_commands: BTreeSet<_> =
         workflow.rounds_here().flat_map(|round| &round.failed_commands).collect();
     let mut body = finding_list(once_blocking);

@@ -14,7 +14,8 @@ use super::oracle::{Oracle, tokens_in};
 use crate::shop::{Shop, transition};
 
 /// `notes/` and `docs/plans/` begin untracked, and `mine.txt` is the person's favourite.
-const WORK_FILES: [&str; 6] = ["a.txt", "b.txt", "src/c.txt", "new/d.txt", "mine.txt", "notes/e.txt"];
+const WORK_FILES: [&str; 6] =
+    ["a.txt", "b.txt", "src/c.txt", "new/d.txt", "mine.txt", "notes/e.txt"];
 const PERSONS_FILES: [&str; 4] = ["mine.txt", "notes/idea.txt", "docs/plans/draft.md", "a.txt"];
 
 const HOOKS: [&str; 6] = [
@@ -54,7 +55,8 @@ struct Actors {
 impl World {
     pub fn new(seed: u64) -> Self {
         let mut random = Rng::with_seed(seed);
-        let mut shop = Shop::new("mkdir src; echo tok1 >a.txt; echo tok2 >src/c.txt; echo tok3 >mine.txt");
+        let mut shop =
+            Shop::new("mkdir src; echo tok1 >a.txt; echo tok2 >src/c.txt; echo tok3 >mine.txt");
         if random.bool() {
             shop = shop.without_mounts();
         }
@@ -91,7 +93,9 @@ impl World {
         let Self { shop, actors, .. } = self;
         actors.oracle.foundations.insert(shop.sh("git rev-parse HEAD"));
         shop.check_with("$T/check first");
-        for (key, value) in [("maxRetries", "1"), ("git.pushPerTodo", "true"), ("git.commitPerTodo", "false")] {
+        for (key, value) in
+            [("maxRetries", "1"), ("git.pushPerTodo", "true"), ("git.commitPerTodo", "false")]
+        {
             if actors.one_in(4) {
                 shop.set(Scope::Personal, key, value);
             }
@@ -108,11 +112,16 @@ impl World {
         if actors.one_in(4) {
             actors.change_hook(shop);
         }
-        let start = Start { description: "Improve it".into(), quick: !actors.one_in(5), ..Start::default() };
+        let start = Start {
+            description: "Improve it".into(),
+            quick: !actors.one_in(5),
+            ..Start::default()
+        };
         self.run("start", &[], |engine| engine.start(start));
         // Until the repository is prepared, there is nothing to interfere with.
         while let Some(hold) = self.shop.workflow().hold {
-            let choice = self.actors.pick(&[Choice::Keep, Choice::Keep, Choice::Stash, Choice::Commit]);
+            let choice =
+                self.actors.pick(&[Choice::Keep, Choice::Keep, Choice::Stash, Choice::Commit]);
             self.answer(&hold, choice);
         }
         let workflow = self.shop.workflow();
@@ -134,7 +143,9 @@ impl World {
             return self.answer(hold, choice);
         }
         match (workflow.stage, self.actors.random.u32(..20)) {
-            (Stage::Plan, _) => self.run("approvePlan", &[], transition(Action::ApprovePlan, "Do it.")),
+            (Stage::Plan, _) => {
+                self.run("approvePlan", &[], transition(Action::ApprovePlan, "Do it."))
+            }
             (_, 0) => self.run("undo", &[], |engine| engine.send(Event::Undo)),
             (_, 1) => self.run("replan", &[], transition(Action::Replan, "")),
             (Stage::Compound, 2) => self.run("rework", &[], transition(Action::Rework, "")),
@@ -151,7 +162,8 @@ impl World {
                 self.run("implDone", points, transition(Action::ImplDone, ""));
             }
             _ => {
-                let points = self.actors.pick(&[&[][..], &["committing"], &["setting-aside"], &["pushing"]]);
+                let points =
+                    self.actors.pick(&[&[][..], &["committing"], &["setting-aside"], &["pushing"]]);
                 self.run("compoundDone", points, transition(Action::CompoundDone, "Learned."));
             }
         }
@@ -171,10 +183,15 @@ impl World {
             }
             Choice::Include => oracle.private.retain(|path, _| !named(path)),
             Choice::Exclude if named(".env") => {
-                let uncommitted = shop.sh("git show HEAD:.env >$T/old || true; grep -svxFf $T/old .env || true");
+                let uncommitted =
+                    shop.sh("git show HEAD:.env >$T/old || true; grep -svxFf $T/old .env || true");
                 let is_cleared = |token: &&str| shop.prompts().contains(*token);
                 let tokens = tokens_in(&uncommitted).filter(|token| !is_cleared(token));
-                oracle.private.entry(".env".to_owned()).or_default().extend(tokens.map(str::to_owned));
+                oracle
+                    .private
+                    .entry(".env".to_owned())
+                    .or_default()
+                    .extend(tokens.map(str::to_owned));
             }
             _ => {}
         }
@@ -183,7 +200,12 @@ impl World {
     }
 
     /// Has the engine do something, with random events at each of `points`.
-    fn run(&mut self, name: &str, points: &[&str], act: impl FnOnce(Engine<'_>) -> Result<Run> + Send) {
+    fn run(
+        &mut self,
+        name: &str,
+        points: &[&str],
+        act: impl FnOnce(Engine<'_>) -> Result<Run> + Send,
+    ) {
         let Self { shop, actors, story } = self;
         story.append(&mut actors.told);
         story.push(format!("> {name}"));
@@ -206,7 +228,11 @@ impl World {
         story.push(run.map_or_else(|error| format!("error: {error:#}"), |run| run.text()));
         if points == ["setting-aside"] {
             let kept = fs::read_to_string(shop.root.join("mine.txt")).unwrap_or_default();
-            assert_eq!(kept.lines().count(), kept_before.lines().count(), "mine.txt was not put back");
+            assert_eq!(
+                kept.lines().count(),
+                kept_before.lines().count(),
+                "mine.txt was not put back"
+            );
         }
         if name.starts_with("implDone") || name.starts_with("approvePlan") {
             return;
@@ -257,7 +283,9 @@ fn calm_choice(hold: &Hold, story: &[String]) -> Choice {
         HoldReason::SensitiveFile => Choice::Exclude,
         HoldReason::HeadMoved => Choice::Accept,
         // A flaw in a commit of the person's, in a file that is left out, cannot be fixed.
-        HoldReason::ReviewLimit if times_asked > 1 && hold.choices.contains(&Choice::Waive) => Choice::Waive,
+        HoldReason::ReviewLimit if times_asked > 1 && hold.choices.contains(&Choice::Waive) => {
+            Choice::Waive
+        }
         HoldReason::ReviewLimit => Choice::Continue,
         HoldReason::PushFailed if hold.question.contains("which you excluded") => Choice::Skip,
         _ => Choice::Retry,
@@ -327,7 +355,12 @@ impl Actors {
     fn remember(&mut self, shop: &Shop) {
         self.tokens += 1;
         let value = Some(format!("Note {}", self.tokens));
-        let call = MemoryCall { action: MemoryAction::Add, category: Some(Category::Gotchas), value, index: None };
+        let call = MemoryCall {
+            action: MemoryAction::Add,
+            category: Some(Category::Gotchas),
+            value,
+            index: None,
+        };
         self.told.push("  a note is added to memory".to_owned());
         wf_engine::memory::for_person(&shop.workspace(), &call).unwrap();
     }
@@ -359,14 +392,22 @@ impl Actors {
             }
             4 => self.in_git(shop, "git switch -q main"),
             5 => {
-                let command = self.pick(&["git switch -qc experiment", "git switch -q -", "git switch -q --detach"]);
+                let command = self.pick(&[
+                    "git switch -qc experiment",
+                    "git switch -q -",
+                    "git switch -q --detach",
+                ]);
                 self.in_git(shop, command);
             }
             6 => self.rebase(shop),
             7 => {
-                let command = self.pick(&["git commit -q --amend --only -m Reworded", "git reset -q HEAD~"]);
+                let command =
+                    self.pick(&["git commit -q --amend --only -m Reworded", "git reset -q HEAD~"]);
                 // History that is pushed, or that the workflow began from, is left alone.
-                self.in_git(shop, &format!("test -n \"$(git rev-list HEAD --not main --remotes)\"; {command}"));
+                self.in_git(
+                    shop,
+                    &format!("test -n \"$(git rev-list HEAD --not main --remotes)\"; {command}"),
+                );
             }
             8 | 9 => self.change_hook(shop),
             10 => {
@@ -389,7 +430,8 @@ impl Actors {
                 shop.set(scope, key, value);
             }
             13 => self.remember(shop),
-            14 => self.as_told(shop, "if [ -e $T/outage ]; then rm $T/outage; else touch $T/outage; fi"),
+            14 => self
+                .as_told(shop, "if [ -e $T/outage ]; then rm $T/outage; else touch $T/outage; fi"),
             _ => {
                 self.told.push("  the pre-push hook changes".to_owned());
                 shop.sh("rm -f $T/hooks/pre-push");
@@ -411,13 +453,16 @@ impl Actors {
         let token = self.token("");
         self.oracle.foundations.insert(shop.sh(&format!(
             "export GIT_INDEX_FILE=$T/upstream-index; git read-tree origin/main
-            git update-index --add --cacheinfo 100644,$(echo {token} | git hash-object -w --stdin),{token}.up
+            git update-index --add --cacheinfo 100644,$(echo {token} | git hash-object -w --stdin),upstream-$$.md
             commit=$(git commit-tree -p origin/main -m Upstream $(git write-tree))
             git push -q --no-verify origin $commit:refs/heads/main; echo $commit"
         )));
         // A branch that is pushed already could not be pushed again without force.
         let is_unpushed = "test $(git for-each-ref refs/remotes | wc -l) = 1";
-        self.in_git(shop, &format!("{is_unpushed}; git rebase -q --autostash origin/main || git rebase --abort"));
+        self.in_git(
+            shop,
+            &format!("{is_unpushed}; git rebase -q --autostash origin/main || git rebase --abort"),
+        );
     }
 
     /// The person's own commands run no hooks, and may fail.

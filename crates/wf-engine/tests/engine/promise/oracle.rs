@@ -33,6 +33,7 @@ pub struct Oracle {
 }
 
 /// One run of the check.
+#[derive(Debug)]
 struct CheckRun {
     name: String,
     passed: bool,
@@ -41,9 +42,14 @@ struct CheckRun {
 
 impl Oracle {
     pub fn judge_remote(&self, shop: &Shop, own_branch: Option<&str>) {
-        let listing = shop.sh("git -C $T/remote.git for-each-ref --format='%(refname:short) %(objectname)'");
+        let listing =
+            shop.sh("git -C $T/remote.git for-each-ref --format='%(refname:short) %(objectname)'");
         for (branch, tip) in listing.lines().filter_map(|line| line.split_once(' ')) {
-            let is_expected = if branch == "main" { self.foundations.contains(tip) } else { Some(branch) == own_branch };
+            let is_expected = if branch == "main" {
+                self.foundations.contains(tip)
+            } else {
+                Some(branch) == own_branch
+            };
             assert!(is_expected, "{branch} was pushed");
         }
         let runs = check_runs(shop);
@@ -75,7 +81,7 @@ impl Oracle {
         });
         let is_waived = !self.waived.is_empty()
             && runs.iter().any(|run| self.without_hooks_files(run.saw.clone()) == contents);
-        assert!(was_tested || is_waived, "no check passed on {commit}: {contents:?}");
+        assert!(was_tested || is_waived, "no check passed on {commit}: {contents:?}\n{runs:?}");
 
         let before = self.without_hooks_files(contents_of(shop, parent));
         for (path, token) in contents.difference(&before) {
@@ -91,7 +97,8 @@ impl Oracle {
                 || !self.accepted.is_empty();
             assert!(is_cleared, "{commit} takes {token} out of {path}, which no reviewer passed");
         }
-        let files = shop.sh(&format!("git diff-tree -r --name-only --diff-filter=A {parent} {commit}"));
+        let files =
+            shop.sh(&format!("git diff-tree -r --name-only --diff-filter=A {parent} {commit}"));
         assert!(!files.contains("timings.dat"), "{commit} has the checks' report");
     }
 
@@ -108,10 +115,8 @@ impl Oracle {
 
     /// Whatever the person wrote is on disk, or git has it under a ref or in a reflog.
     pub fn assert_nothing_is_lost(&self, shop: &Shop) {
-        let everything = shop.sh(
-            "grep -rhoE --exclude-dir=.git 'tok[0-9]+' . || true
-            git log --all --reflog --diff-merges=first-parent --patch --format=",
-        );
+        let everything = shop.sh("grep -rhoE --exclude-dir=.git 'tok[0-9]+' . || true
+            git log --all --reflog --diff-merges=first-parent --patch --format=");
         let numbers: BTreeSet<_> = tokens_in(&everything).map(number_of).collect();
         for token in &self.persons_tokens {
             assert!(numbers.contains(number_of(token)), "the person's {token} is lost");
@@ -129,7 +134,8 @@ fn number_of(token: &str) -> &str {
 }
 
 fn contents_of(shop: &Shop, commit: &str) -> Contents {
-    let found = shop.try_sh(&format!("git grep -oE 'tok[0-9]+[a-z]*' {commit}")).unwrap_or_default();
+    let found =
+        shop.try_sh(&format!("git grep -oE 'tok[0-9]+[a-z]*' {commit}")).unwrap_or_default();
     contents_in(&found, &format!("{commit}:"))
 }
 
