@@ -16,7 +16,7 @@ impl Job<'_> {
             // A git that outlived an earlier try may have made the commit since.
             return Ok(self.find_commit(&checkout)?.map_or(moved, Answer::from));
         }
-        let work = checkout.work()?;
+        let work = as_before_hooks(checkout.work()?, &evidence, &checkout)?;
         if work.tree != evidence.tree() {
             return Ok(Outcome::TreeChanged(checkout.changed_since(evidence.tree(), &work)?).into());
         }
@@ -113,6 +113,22 @@ impl Job<'_> {
         }
         Ok(Some(committed(made)))
     }
+}
+
+/// The hooks may have changed their files in a commit that was taken back. They get them again as
+/// they were reviewed.
+fn as_before_hooks(
+    mut work: Work,
+    evidence: &Evidence<'_>,
+    checkout: &Checkout<'_>,
+) -> Result<Work> {
+    let repo = &checkout.repo;
+    let files = Vec::from_iter(evidence.left_to_hooks().iter().cloned());
+    if work.tree != evidence.tree() && !files.is_empty() && repo.has_object(evidence.tree())? {
+        work.tree = repo.overlay(&work.tree, evidence.tree(), &files)?;
+        work.to_commit = repo.overlay(&work.to_commit, evidence.tree(), &files)?;
+    }
+    Ok(work)
 }
 
 fn committed(Committed { id, tree, changed_by_hooks }: Committed) -> Outcome {

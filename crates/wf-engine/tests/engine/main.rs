@@ -1,4 +1,7 @@
 //! The real engine on real git. Only the reviewers' Pi is a stand-in.
 
+mod checks;
+mod history;
+mod ownership;
 mod promise;
 mod shop;

@@ -1,0 +1,110 @@
+//! Whose each change is: the agent's, the person's or wf's.
+
+use wf_memory::{Category, MemoryAction, MemoryCall};
+use wf_state::settings::Scope;
+use wf_state::{Action, Choice, Event, HoldReason, Stage};
+
+use crate::shop::Shop;
+
+const MEMORY: &str = ".pi/workflow-memory.json";
+
+fn remember(shop: &Shop, category: Category, text: &str) {
+    let value = Some(text.to_owned());
+    let call =
+        MemoryCall { action: MemoryAction::Add, category: Some(category), value, index: None };
+    wf_engine::memory::for_person(&shop.workspace(), &call).unwrap();
+}
+
+#[test]
+fn what_wf_writes_rides_along_and_the_agents_edit_under_it_is_reviewed() {
+    let shop = Shop::new("echo a >a.txt");
+    remember(&shop, Category::Rules, "**|Never log secrets");
+    shop.sh("git add -A; git commit -qm Rules; git push -q");
+    remember(&shop, Category::Notes, "Written before the start");
+    shop.begin(&["One"]);
+    assert!(shop.workflow().tracking.unwrap().left_out.is_empty());
+    shop.sh(&format!("echo '{{}}' >{MEMORY}"));
+    remember(&shop, Category::Rules, "*|Written on top");
+    shop.hand_in();
+    let prompts = shop.prompts();
+    assert!(prompts.lines().any(|line| line.starts_with('-') && line.contains("\"Never log")));
+    assert!(prompts.contains("- **: Never log secrets"), "the pinned rule stays: {prompts}");
+    remember(&shop, Category::Notes, "Written after the pass");
+    shop.commit();
+    assert!(shop.sh(&format!("git show HEAD:{MEMORY}")).contains("after the pass"));
+    assert_eq!(shop.sh("git status --porcelain"), "");
+}
+
+#[test]
+fn an_edit_to_wfs_file_after_the_pass_voids_it() {
+    let shop = Shop::new("echo a >a.txt");
+    shop.begin(&["One"]);
+    shop.sh("echo 1 >one.txt");
+    shop.hand_in();
+    shop.sh(&format!("mkdir .pi; echo '{{\"notes\": [\"Smuggled\"]}}' >{MEMORY}"));
+    remember(&shop, Category::Notes, "Honest");
+    assert!(shop.commit().contains(&format!("changed after the review: {MEMORY}")));
+}
+
+#[test]
+fn the_persons_drafts_in_wfs_folders_stay_theirs_even_when_wf_adds_to_them() {
+    let shop = Shop::new("echo a >a.txt");
+    shop.sh("mkdir -p .pi docs/plans; echo draft >docs/plans/mine.md; echo {} >.pi/workflow-settings.json");
+    shop.begin(&["One"]);
+    shop.set(Scope::Project, "maxRetries", "3");
+    shop.sh("echo 1 >one.txt");
+    shop.hand_in();
+    shop.ask(Action::CompoundDone, "Learned.");
+    let pushed = shop.pushed_files();
+    assert!(
+        pushed.starts_with("docs/solutions/") && pushed.ends_with("-one.md one.txt"),
+        "{pushed}"
+    );
+}
+
+#[test]
+fn a_new_file_in_a_kept_folder_is_asked_about() {
+    let shop = Shop::new("echo a >a.txt");
+    shop.sh("mkdir -p notes/old; echo idea >notes/old/idea.txt");
+    shop.begin(&["One"]);
+    shop.sh("echo wanted >notes/wanted.txt");
+    shop.hand_in();
+    assert!(shop.assert_held(HoldReason::SensitiveFile).contains("notes/wanted.txt: it is new in"));
+    shop.decide(Choice::Include);
+    shop.sh("echo private >notes/later.txt");
+    shop.commit();
+    assert_eq!(shop.pushed_files(), "notes/wanted.txt");
+}
+
+#[test]
+fn a_huge_file_is_never_copied_into_the_repository_unless_it_is_included() {
+    let shop = Shop::new("echo a >a.txt");
+    let is_stored =
+        |path: &str| shop.try_sh(&format!("git cat-file -e $(git hash-object {path})")).is_some();
+    shop.check_with("test ! -e kept.bin");
+    shop.sh("head -c 6000000 /dev/urandom >kept.bin");
+    shop.begin(&["One"]);
+    shop.sh("echo scrap >one.txt");
+    shop.drive(|engine| engine.send(Event::Undo)).unwrap();
+    shop.sh("head -c 6000000 /dev/urandom >new.bin");
+    shop.hand_in();
+    assert!(shop.assert_held(HoldReason::SensitiveFile).contains("new.bin: it is about 6 MiB"));
+    assert!(!is_stored("new.bin"));
+    shop.decide(Choice::Include);
+    shop.commit();
+    assert_eq!(shop.pushed_files(), "new.bin");
+    assert!(!is_stored("kept.bin"));
+}
+
+#[test]
+fn words_said_during_a_review_are_not_covered_by_it() {
+    let shop = Shop::new("echo a >a.txt");
+    shop.begin(&["One"]);
+    shop.sh("echo 1 >one.txt");
+    let say = |_, _: &_| drop(shop.drive(|engine| engine.send(Event::Amend("Unicode too".into()))));
+    shop.drive_pausing(&["reviewing"], crate::shop::transition(Action::ImplDone, ""), say).unwrap();
+    shop.ask(Action::Rework, "");
+    shop.hand_in();
+    shop.assert_in(Stage::Compound);
+    assert!(shop.prompts().contains("Unicode too"));
+}
