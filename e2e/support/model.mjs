@@ -5,6 +5,12 @@ import { text as readText } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 
 export const PASS = { text: "I tried to break it and could not.\n\nVERDICT: PASS" };
+/** A pass that rules each open finding in the prompt fixed. */
+export function passSettling(prompt) {
+	const open = prompt.split("Open findings, for you to settle")[1] ?? "";
+	const rulings = [...open.matchAll(/^- (F\d+) /gm)].map(([, id]) => `${id}: FIXED - it is gone.\n`);
+	return { text: rulings.join("") + PASS.text };
+}
 export const fail = (finding) => ({ text: `🔴 CRITICAL: ${finding}\n\nVERDICT: FAIL` });
 
 export const say = (text) => ({ text });

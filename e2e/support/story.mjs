@@ -1,6 +1,6 @@
 /** The cycle that the demo shows and the main tests assert on: three TODOs in a small shop. */
 
-import { bash, fail, move, PASS, todos, tool, write } from "./model.mjs";
+import { bash, fail, move, passSettling, todos, tool, write } from "./model.mjs";
 
 export const TASK = "Add CSV export of orders";
 export const TITLES = ["Write the CSV encoder", "Export the orders", "Document the export"];
@@ -70,5 +70,5 @@ export function reviewer({ text }) {
 	if (text.includes(`+\tconst field = (value) => '"' + value`)) {
 		return fail('`src/csv.js:2` does not escape quotes, so the note `Say "hi"` breaks its row.');
 	}
-	return PASS;
+	return passSettling(text);
 }

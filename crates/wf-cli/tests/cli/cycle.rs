@@ -89,6 +89,23 @@ fn state_of_format_1_opens_whole() {
     };
     let (before, after) = (workflow(stored), workflow(&terminal.quietly("cat .git/wf/state")));
     for (key, value) in before.as_object().unwrap() {
-        assert!(["log", "interventions"].contains(&key.as_str()) || after[key] == *value, "{key}");
+        assert!(
+            ["log", "interventions"].contains(&key.as_str()) || includes(&after[key], value),
+            "{key}"
+        );
+    }
+}
+
+/// Whether `later` has all that `earlier` has. An object may have gained keys.
+fn includes(later: &serde_json::Value, earlier: &serde_json::Value) -> bool {
+    use serde_json::Value::{Array, Object};
+    match (later, earlier) {
+        (Object(later), Object(earlier)) => earlier
+            .iter()
+            .all(|(key, value)| later.get(key).is_some_and(|kept| includes(kept, value))),
+        (Array(later), Array(earlier)) => {
+            later.len() == earlier.len() && later.iter().zip(earlier).all(|(a, b)| includes(a, b))
+        }
+        _ => later == earlier,
     }
 }

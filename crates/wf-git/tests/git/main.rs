@@ -6,4 +6,6 @@ mod cycle;
 mod fixture;
 mod remote;
 mod restore;
+mod scenario;
 mod trees;
+mod whole_cycle;
