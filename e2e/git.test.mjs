@@ -109,9 +109,10 @@ group("a whole cycle", () => {
 		const top = box.project;
 		box.project = join(top, "packages/api");
 		await box.implementing(["Add the route"]);
-		const done = await todo(box, { "route.txt": "a    route\n", "../web/index.txt": "link\n" });
+		const first = await todo(box, { "route.txt": "a    route\n", "../web/index.txt": "link\n" });
+		assert.match(first.text, /hooks changed these after the review: packages\/api\/route.txt/);
+		assertDone(await todo(box, {}));
 		box.project = top;
-		assert.match(assertDone(done).text, /Git hooks changed packages\/api\/route.txt/);
 		assert.deepEqual(commits(box, "main.."), [
 			["feat: add the route", "packages/api/route.txt", "packages/web/index.txt"],
 		]);
@@ -128,7 +129,9 @@ group("a whole cycle", () => {
 		await box.implementing(undefined, "--quick");
 		box.git("-C", "lib", "commit", "--allow-empty", "--message", "Move on");
 		assert.match((await pass(box, { "lib/mine.txt": "edited\n" })).text, /inside lib are neither reviewed/);
-		assertDone(await finish(box));
+		assertHeld(await finish(box), "pushFailed", ["retry", "skip"]);
+		box.git("-C", "lib", "push", "origin", "@:refs/heads/moved-on");
+		assertDone(await box.wf("decide", "retry"));
 		assert.deepEqual(commits(box, "main.."), [["Do it", "lib"]]);
 		assert.equal(box.git("rev-parse", "@:lib"), box.git("-C", "lib", "rev-parse", "@"));
 		assert.equal(box.read("lib/mine.txt"), "edited\n");

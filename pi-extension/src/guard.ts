@@ -1,5 +1,6 @@
 /** Puts every tool call to `wf guard`, and tells the agent the rules of the files that it touches. */
 
+import { tmpdir } from "node:os";
 import type {
 	ExtensionAPI,
 	ExtensionContext,
@@ -13,6 +14,8 @@ import { describe, type Session, tell } from "./session.ts";
 
 /** The extension's one rule: if wf fails while a workflow exists, only these are allowed. */
 const READ_TOOLS = new Set(["read", "grep", "find", "ls"]);
+
+const TEMP_VARIABLE = /^\$(TMPDIR|\{TMPDIR\})(?=\/|$)/;
 
 interface Target {
 	command?: unknown;
@@ -43,6 +46,8 @@ export function registerGuard(pi: ExtensionAPI, session: Session, runs: Runs): v
 
 	const judge = async (event: ToolCallEvent, ctx: ExtensionContext): Promise<string | undefined> => {
 		const input: Target = event.input;
+		// wf advises this variable for scratch files, and no shell expands it in a tool's path.
+		if (typeof input.path === "string") input.path = input.path.replace(TEMP_VARIABLE, () => tmpdir());
 		const target = { command: input.command, path: input.path };
 		const verdict = await session.guard(ctx, event.toolName, target, isReadOnly(event.toolName));
 		if (verdict.decision === "ask") {

@@ -196,6 +196,27 @@ impl Drop for Lock {
     }
 }
 
+/// Removes a temporary folder, with any parts that an overlay or a build tool has left with no
+/// permissions. A failure is only logged.
+pub fn remove_folder_by_force(folder: &Path) {
+    if fs::remove_dir_all(folder).is_ok() {
+        return;
+    }
+    open_up(folder);
+    if let Err(error) = fs::remove_dir_all(folder) {
+        log::warn!("cannot remove {}: {error}", folder.display());
+    }
+}
+
+fn open_up(folder: &Path) {
+    let _ = fs::set_permissions(folder, std::os::unix::fs::PermissionsExt::from_mode(0o700));
+    for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
+        if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
+            open_up(&entry.path());
+        }
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

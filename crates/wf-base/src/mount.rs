@@ -48,6 +48,7 @@ pub struct Overlay {
     folder: PathBuf,
     layer: PathBuf,
     work: PathBuf,
+    is_for_one_use: bool,
 }
 
 impl Overlay {
@@ -57,7 +58,17 @@ impl Overlay {
         let work = scratch.join("work");
         fs::create_dir_all(&layer)?;
         fs::create_dir_all(&work)?;
-        Ok(Self { folder: folder.to_owned(), layer, work })
+        Ok(Self { folder: folder.to_owned(), layer, work, is_for_one_use: false })
+    }
+
+    /// This layer, for one mount only. The disk is then not synced when the mount ends.
+    pub fn for_one_use(self) -> Self {
+        Self { is_for_one_use: true, ..self }
+    }
+
+    /// The folder that the layer lies over.
+    pub fn folder(&self) -> &Path {
+        &self.folder
     }
 
     /// The layer's own files. One that is put here stands in for the folder's.
@@ -93,8 +104,12 @@ impl Overlay {
         unsafe { command.pre_exec(prepare) };
     }
 
-    fn mount(&self) -> io::Result<()> {
+    /// Mounts the layer. Call it only after [`enter_private_namespace`].
+    pub fn mount(&self) -> io::Result<()> {
         let mut options = b"userxattr".to_vec();
+        if self.is_for_one_use {
+            options.extend(b",volatile");
+        }
         for (key, path) in
             [("lowerdir", &self.folder), ("upperdir", &self.layer), ("workdir", &self.work)]
         {

@@ -79,6 +79,16 @@ pub enum Command {
         #[arg(long)]
         markdown: bool,
     },
+    /// List the commands that test the project, or change them for this workflow alone
+    #[command(
+        after_help = "Examples:\n  wf checks\n  wf checks set 'cargo clippy' 'cargo test --lib'"
+    )]
+    Checks {
+        #[command(subcommand)]
+        command: Option<ChecksCommand>,
+    },
+    /// Copy the project to the temp folder, for experiments in a read-only stage
+    Scratch,
     /// Ask whether a stage permits a tool call, or run a command under the guard
     #[command(
         after_help = "With no call among the arguments, {\"tool\", \"input\"} is read from stdin; with none\nthere either, what the stage permits is printed.\n\nExamples:\n  wf guard --stage plan -- 'sed -i s/a/b/ README.md'\n  wf guard --tool write --path src/main.rs\n  wf guard run --stage plan -- 'cargo test'"
@@ -355,4 +365,14 @@ pub fn completions(shell: clap_complete::Shell) -> Answer {
     clap_complete::generate(shell, &mut Cli::command(), "wf", &mut script);
     let script = String::from_utf8_lossy(&script).into_owned();
     Answer::new(script.clone(), script)
+}
+
+#[derive(Subcommand)]
+pub enum ChecksCommand {
+    /// Make these the commands of the workflow under way
+    Set {
+        /// Each is one shell command. An empty one, by itself, means that there are none
+        #[arg(required = true)]
+        commands: Vec<String>,
+    },
 }

@@ -16,7 +16,9 @@ use wf_engine::{Host, Workspace};
 use wf_state::Event;
 
 use crate::args::{Cli, Command};
-use crate::commands::{context, cycle, doctor, guard, hook, memory, repomap, settings, verify};
+use crate::commands::{
+    checks, context, cycle, doctor, guard, hook, memory, repomap, settings, verify,
+};
 use crate::output::Answer;
 
 fn main() -> ExitCode {
@@ -51,6 +53,8 @@ fn run(cli: Cli, json: bool) -> Result<Answer> {
         Command::Cancel => cycle::send(here, json, Event::Cancel),
         Command::Undo => cycle::send(here, json, Event::Undo),
         Command::Log { id, markdown } => cycle::log(here, id.as_deref(), markdown),
+        Command::Checks { command } => checks::run(here, command),
+        Command::Scratch => checks::scratch(here),
         Command::Guard(args) => guard::run(workspace, json, args),
         Command::Verify(command) => verify::run(here, json, command),
         Command::Repomap(args) => repomap::run(here, json, &args),

@@ -239,12 +239,18 @@ impl Doctor<'_> {
     fn preflight(&mut self) {
         let root = &self.workspace.project.root;
         let checks = wf_verify::preflight::commands(&self.settings.preflight, &[], root);
+        let fix = "To have tests run before each review: `wf settings set preflight.commands CMD`.";
         if checks.is_empty() {
-            let fix =
-                "To have tests run before each review: `wf settings set preflight.commands CMD`.";
             return self.warning("preflight", "no commands", fix);
         }
-        self.ok("preflight", text::list(checks.iter().map(|check| &check.command), usize::MAX));
+        let commands = text::list(checks.iter().map(|check| &check.command), usize::MAX);
+        match crate::commands::name_some(&wf_verify::preflight::uncovered_tests(root, &checks)) {
+            Some(files) => {
+                let detail = format!("{commands}; none is known to run {files}");
+                self.warning("preflight", &detail, fix);
+            }
+            None => self.ok("preflight", commands),
+        }
     }
 
     /// The error says why the program did not succeed.

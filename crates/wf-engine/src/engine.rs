@@ -7,13 +7,13 @@ use anyhow::{Result, bail};
 use jiff::Timestamp;
 use wf_base::process::Cancel;
 use wf_state::{
-    Action, Applied, Choice, Effect, Event, Pending, Project, Start, StoreError, Transition,
-    Workflow,
+    Action, Applied, Caller, Choice, Effect, Event, Pending, Project, Start, StoreError,
+    Transition, Workflow,
 };
 
 use crate::effects::{Answer, Job};
 use crate::failure::Rejection;
-use crate::{Status, Watch, Workspace, settings};
+use crate::{Status, Watch, Workspace, commands, settings};
 
 /// How often a running check looks whether it is still wanted.
 const WATCH_INTERVAL: Duration = Duration::from_millis(100);
@@ -81,6 +81,9 @@ impl<'a> Engine<'a> {
         // The retry of a compoundDone that was cut short after its commit is answered already.
         if self.run.finished_todo && transition.action == Action::CompoundDone {
             return Ok(self.run);
+        }
+        if transition.action == Action::ApprovePlan && transition.caller != Caller::Person {
+            commands::screen_proposal(self.workspace, &transition.content)?;
         }
         if let Some(workflow) = &self.run.workflow {
             transition.answers = wf_verify::answers(&transition.content, &workflow.findings);

@@ -5,7 +5,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use wf_guard::confine::{self, Confinement, Outcome};
+use wf_guard::confine::{self, Confinement, Ending};
 use wf_guard::{Decision, Policy, ToolCall};
 use wf_state::{Gate, Settings, Stage};
 
@@ -102,7 +102,7 @@ impl Guard {
     }
 
     /// Runs a command that [`decide`](Self::decide) has allowed to run confined.
-    pub fn run_confined(&self, command: &str) -> Result<Outcome> {
+    pub fn run_confined(&self, command: &str) -> Result<Ending> {
         run(&self.workspace, &self.workspace.cwd, &self.writable_paths(), command)
     }
 
@@ -118,7 +118,7 @@ pub fn confine(
     cwd: &Path,
     writable_paths: &[PathBuf],
     command: &str,
-) -> Result<Outcome> {
+) -> Result<Ending> {
     workspace.project.root.clone_from(&workspace.cwd);
     run(&workspace, cwd, writable_paths, command)
 }
@@ -128,7 +128,7 @@ fn run(
     cwd: &Path,
     writable_paths: &[PathBuf],
     command: &str,
-) -> Result<Outcome> {
+) -> Result<Ending> {
     let host = &workspace.host;
     let confinement = Confinement {
         project: &workspace.project,
@@ -140,5 +140,5 @@ fn run(
         variable: &|name| host.variable(name).map(ToOwned::to_owned),
         cap: host.sandbox_cap(),
     };
-    Ok(confine::run_with_outcome(command, &confinement)?)
+    Ok(confine::run_to_end(command, &confinement)?)
 }

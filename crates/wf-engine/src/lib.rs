@@ -18,11 +18,12 @@
 //! ```
 //!
 //! [`verify`] puts a plan or a change through the same pipeline with no workflow, and [`session`]
-//! answers Pi's events. [`guard`], [`settings`], [`memory`], [`context`] and [`doctor`] are behind
+//! answers Pi's events. [`commands`], [`guard`], [`settings`], [`memory`], [`context`] and [`doctor`] are behind
 //! the commands of those names, and [`report`] words a workflow for people and programs. Any error
 //! can be put in words with [`Failure::of`].
 
 mod checkout;
+pub mod commands;
 pub mod context;
 pub mod doctor;
 mod effects;
@@ -44,5 +45,6 @@ mod workspace;
 pub use engine::{Engine, Run};
 pub use failure::{Failure, Status};
 pub use host::Host;
+pub use view::{ScratchCopy, scratch_copy};
 pub use watch::{Observer, Watch};
 pub use workspace::Workspace;

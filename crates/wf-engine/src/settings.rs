@@ -95,7 +95,10 @@ fn take_keys<'a>(
         }
     }
     let now = &pinned.settings.preflight;
-    if now.enabled != before.enabled || now.commands != before.commands {
+    if now.enabled != before.enabled
+        || now.commands != before.commands
+        || now.final_commands != before.final_commands
+    {
         let detected = workflow.detected_commands();
         pinned.preflight = preflight::commands(now, &detected, &workspace.project.root);
     }
@@ -166,5 +169,8 @@ pub(crate) fn repin(
     change(&workflow, &mut pinned);
     let event = Event::Repin(Box::new(pinned.clone()));
     workspace.store().apply(Some(&workflow.id), event, Timestamp::now())?;
+    if pinned.preflight != workflow.pinned.preflight {
+        crate::commands::look_for_uncovered_tests(workspace)?;
+    }
     Ok(Some(pinned))
 }

@@ -3,8 +3,10 @@
 use anyhow::{Result, bail};
 use wf_base::text;
 use wf_memory::{Memory, mentioned_paths};
-use wf_state::{CheckResult, Mode, Pinned, Report, ReviewKind, Verdict, within_limit};
-use wf_verify::Request;
+use wf_state::{
+    CheckResult, Mode, Pinned, Proof, ProofResult, Report, ReviewKind, Verdict, within_limit,
+};
+use wf_verify::{Background, Request};
 
 use crate::checkout::Checkout;
 use crate::failure::Rejection;
@@ -19,6 +21,8 @@ pub struct Verified {
     pub report: Report,
     /// The results of the checks.
     pub preflight: Vec<CheckResult>,
+    /// Whether the changed tests fail without the change. A plan has none.
+    pub proof: Option<Proof>,
     /// What else the person should know.
     pub warnings: Vec<String>,
 }
@@ -52,8 +56,12 @@ pub fn plan(workspace: &Workspace, watch: &Watch<'_>, plan: &str) -> Result<Veri
     }
     let round = Round::new(workspace, watch)?;
     let request = Request { plan, ..Request::new(ReviewKind::Plan) };
-    let report = round.review(request, &mentioned_paths(&workspace.project, plan))?;
-    Ok(Verified { report, preflight: Vec::new(), warnings: round.warnings })
+    let report = round.review(
+        request,
+        &Background::default(),
+        &mentioned_paths(&workspace.project, plan),
+    )?;
+    Ok(Verified { report, preflight: Vec::new(), proof: None, warnings: round.warnings })
 }
 
 /// Runs the checks on `changes`, then has them reviewed.
@@ -64,6 +72,16 @@ pub fn changes(workspace: &Workspace, watch: &Watch<'_>, changes: &Changes) -> R
     let remarks = tested.remarks();
     round.warnings.extend(remarks.iter().cloned());
     let failed: Vec<_> = tested.failures().cloned().collect();
+    let proof = if failed.is_empty() {
+        round.pipeline().prove(&checkout, &tested)?
+    } else {
+        Proof::not_run("the checks failed")
+    };
+    if proof.result == ProofResult::PassesWithout {
+        round.warnings.push(proof.summary().to_owned());
+    }
+    let mut background = Background::default();
+    background.proof = Some(proof);
     let Tested { work, results, .. } = tested;
     let report = if failed.is_empty() {
         let changed = work.changed_paths();
@@ -74,12 +92,12 @@ pub fn changes(workspace: &Workspace, watch: &Watch<'_>, changes: &Changes) -> R
             preflight: &results,
             ..Request::new(ReviewKind::Impl)
         };
-        round.review(request, &workspace.git_paths_from_root(&changed))?
+        round.review(request, &background, &workspace.git_paths_from_root(&changed))?
     } else {
         let summary = CheckResult::describe_failures(&failed);
         Report { verdict: Verdict::Fail, findings: Vec::new(), reviewers: Vec::new(), summary }
     };
-    Ok(Verified { report, preflight: results, warnings: round.warnings })
+    Ok(Verified { report, preflight: results, proof: background.proof, warnings: round.warnings })
 }
 
 fn checkout_for<'a>(
@@ -136,7 +154,7 @@ impl<'a> Round<'a> {
     /// What a workflow would put to the person is a refusal here.
     fn test(&self, checkout: &Checkout<'_>) -> Result<Tested> {
         let commands = Commands { checks: &self.pinned.preflight, covers_everything: &|_| true };
-        let why = match self.pipeline().test(checkout, &commands)? {
+        let why = match self.pipeline().test(checkout, checkout.work()?, &commands)? {
             Testing::Tested(tested) => return Ok(*tested),
             Testing::Sensitive(files) => format!(
                 "No reviewer was asked, because of {}: {}. Remove it, or pass --include {0}.",
@@ -151,8 +169,14 @@ impl<'a> Round<'a> {
         bail!(Rejection::refused(why))
     }
 
-    fn review(&self, request: Request<'_>, files: &[String]) -> Result<Report> {
+    fn review(
+        &self,
+        request: Request<'_>,
+        background: &Background,
+        files: &[String],
+    ) -> Result<Report> {
         let rules = Memory::load(&self.workspace.project).0.rules().matching(files);
-        self.pipeline().review(&Request { rules: &rules, checks: &self.pinned.checks, ..request })
+        self.pipeline()
+            .review(&Request { rules: &rules, checks: &self.pinned.checks, ..request }, background)
     }
 }

@@ -1,6 +1,8 @@
 //! Reading objects, many at a time, and writing wf's own commits.
 
-use crate::{Error, Repo, Result, path};
+use std::collections::BTreeMap;
+
+use crate::{Error, MAX_FILE_BYTES, Repo, Result, path};
 
 pub(crate) struct Commit {
     pub id: String,
@@ -16,6 +18,32 @@ impl Repo {
         let exists = |odb: &git2::Odb<'_>, id| odb.exists(id).then_some(());
         Ok(self.ask_libgit2_about_each(&[id], exists)?.is_some()
             || self.git(&["cat-file", "-e", id]).optional_line()?.is_some())
+    }
+
+    /// The text of each of `paths` that `tree` has. It is empty unless the path is `wanted` and is
+    /// a file of at most [`MAX_FILE_BYTES`].
+    pub fn texts(
+        &self,
+        tree: &str,
+        paths: &[impl AsRef<str>],
+        wanted: impl Fn(&str) -> bool,
+    ) -> Result<BTreeMap<String, String>> {
+        let mut texts = BTreeMap::new();
+        for (path, entry) in self.look_up(tree, paths)? {
+            let Some(entry) = entry else { continue };
+            let mut text = String::new();
+            let id = [entry.id.as_str()];
+            if wanted(&path) && entry.is_file() && self.object_sizes(&id)?[0] <= MAX_FILE_BYTES {
+                text = String::from_utf8_lossy(&self.read_objects(&id)?[0]).into_owned();
+            }
+            texts.insert(path, text);
+        }
+        Ok(texts)
+    }
+
+    /// Stores `text` as a file's content, and returns its id.
+    pub fn store_text(&self, text: &str) -> Result<String> {
+        self.git(&["hash-object", "-w", "--no-filters", "--stdin"]).stdin(text.as_bytes()).line()
     }
 
     /// The content of each object.

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 use wf_state::Stage;
 
-use crate::action::{Action, ActionKind, Reach};
+use crate::action::{Action, ActionKind, Reach, UNKNOWN};
 use crate::classify::{for_message, strictest};
 use crate::{Context, Decision, Effect, Judgement, Policy, Ruling, ToolCall};
 use crate::{implement, paths, shell, wildcard, wording};
@@ -27,6 +27,7 @@ const READING_TOOLS: [&str; 12] = [
     "module_conventions",
 ];
 
+const FETCH_IS_HARMLESS: &str = "A fetch changes no file and none of your branches.";
 const IMPLEMENT_PERMITS_IT: &str = "The implement stage permits it.";
 
 /// Decides whether `call` may go ahead under `policy`.
@@ -84,19 +85,22 @@ impl<'a> Guard<'a> {
             return refusal;
         }
         if !self.read_only {
-            return run_unconfined(allow(effect, IMPLEMENT_PERMITS_IT), command);
+            return self.run_unconfined(allow(effect, IMPLEMENT_PERMITS_IT), command);
         }
         if effect == Effect::Read {
             return self.run_confined(allow(effect, "It only reads."), command);
         }
         let (allowed, others): (Vec<&Action>, Vec<&Action>) =
             actions.iter().partition(|action| self.is_allowed_command(action));
-        // A write that the person has allowed would fail if it were confined.
+        // A write that is allowed would fail if it were confined.
         if !self.policy.reviewer
-            && self.judge_with_writable_paths(allowed).effect == Effect::Write
+            && self.judge_with_writable_paths(allowed.iter().copied()).effect == Effect::Write
             && self.judge_with_writable_paths(others.iter().copied()).effect == Effect::Read
         {
-            return run_unconfined(allow(effect, "guard.allowCommands permits it."), command);
+            let only_fetches = allowed.iter().all(|action| is_plain_fetch(action));
+            let why =
+                if only_fetches { FETCH_IS_HARMLESS } else { "guard.allowCommands permits it." };
+            return self.run_unconfined(allow(effect, why), command);
         }
         if (self.policy.sandboxed)() {
             let reason = format!("`{part}` {why}. It runs with the project read-only.");
@@ -115,14 +119,14 @@ impl<'a> Guard<'a> {
         actions.retain(|action| !self.is_preflight_command(action));
         let untrusted = self.judge_with_writable_paths(actions);
         if untrusted.effect == Effect::Read {
-            return run_unconfined(allow(effect, "The settings permit it."), command);
+            return self.run_unconfined(allow(effect, "The settings permit it."), command);
         }
         let Judgement { effect, part, why } = untrusted;
         let cause =
             format!("`{part}` {why}, and there is no sandbox here to keep the project read-only.");
         if self.policy.person_present && !self.policy.reviewer {
             let question = decision(Ruling::Ask, effect, format!("{cause} Run it anyway?"));
-            return run_unconfined(question, command);
+            return self.run_unconfined(question, command);
         }
         block(effect, format!("{cause} {}", wording::NO_SANDBOX))
     }
@@ -233,6 +237,9 @@ impl<'a> Guard<'a> {
         if matches!(action.kind, ActionKind::PersonOnly(_)) {
             return false;
         }
+        if is_plain_fetch(action) && !self.policy.reviewer {
+            return true;
+        }
         let mut prefixes = self.policy.allow_commands.iter().filter_map(|text| shlex::split(text));
         prefixes.any(|words| !words.is_empty() && action.has_call_starting_with(&words))
     }
@@ -264,11 +271,34 @@ impl<'a> Guard<'a> {
         wrapped += &format!(" -- {}", shell::quote(command));
         Decision { command: Some(wrapped), confined: true, ..decision }
     }
+
+    /// Has `command` run as it is, in a shell that is marked as the agent's.
+    fn run_unconfined(&self, decision: Decision, command: &str) -> Decision {
+        let mut prefix = "export WF_AGENT=1; ".to_owned();
+        // Many systems leave the variable unset, and `$TMPDIR/x` would then be `/x`.
+        if command.contains("TMPDIR") {
+            let folder = shell::quote(&self.policy.temp_dir.to_string_lossy());
+            prefix += &format!("[ -n \"$TMPDIR\" ] || export TMPDIR={folder}; ");
+        }
+        Decision { command: Some(prefix + command), ..decision }
+    }
 }
 
-/// Has `command` run as it is, in a shell that is marked as the agent's.
-fn run_unconfined(decision: Decision, command: &str) -> Decision {
-    Decision { command: Some(format!("export WF_AGENT=1; {command}")), ..decision }
+/// Whether `action` comes from a `git fetch` that moves only the remote-tracking branches.
+fn is_plain_fetch(action: &Action) -> bool {
+    let is_harmless = |word: &String| {
+        let is_name = !word.starts_with(['-', '+']) && !word.contains([':', '$']);
+        let options = "--all --prune -p --tags -t --no-tags -n --quiet -q --verbose -v --unshallow";
+        let is_option = options.split(' ').any(|option| option == word)
+            || ["--depth=", "--deepen="].iter().any(|option| word.starts_with(option));
+        (is_name || is_option) && !word.contains(UNKNOWN)
+    };
+    let words = match action.calls.last().map(Vec::as_slice) {
+        Some([git, option, _, rest @ ..]) if git == "git" && option == "-C" => rest,
+        Some([git, rest @ ..]) if git == "git" => rest,
+        _ => return false,
+    };
+    words.first().is_some_and(|word| word == "fetch") && words.iter().all(is_harmless)
 }
 
 fn missing_argument(tool: &str, key: &str) -> Decision {

@@ -18,7 +18,7 @@ pub fn permits(stage: Stage) -> String {
         _ => format!(
             "The {stage} stage is read-only. It permits:\n\
             - Pi's reading tools, wf's tools, MCP tools marked read-only and guard.allowTools\n\
-            - shell commands that only read, and guard.allowCommands\n\
+            - shell commands that only read, git fetch and guard.allowCommands\n\
             - tests, builds and scripts, run with the project read-only\n\
             - writing to the temp folder and to guard.writablePaths"
         ),
@@ -28,7 +28,9 @@ pub fn permits(stage: Stage) -> String {
 /// Why nothing may be changed now, and the way on.
 pub fn read_only(policy: &Policy<'_>) -> String {
     if policy.reviewer {
-        return "A reviewer only reads. Report what should change as a finding.".into();
+        return "A reviewer does not change the project. Report what should change as a finding. \
+            Scratch files may go in $TMPDIR, and `wf scratch` makes a copy that you may edit."
+            .into();
     }
     if policy.held {
         return "The workflow holds for the person and is read-only until they decide. \
@@ -38,7 +40,7 @@ pub fn read_only(policy: &Policy<'_>) -> String {
     let way_on = match policy.stage {
         Stage::Plan => {
             "Put the change in the plan and hand it in with workflow_transition (approvePlan). \
-            Scratch files may go in $TMPDIR."
+            Scratch files may go in $TMPDIR, and `wf scratch` makes a copy that you may edit."
         }
         Stage::Compound => {
             "To change the work, call workflow_transition (rework). To finish, call it with \

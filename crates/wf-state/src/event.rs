@@ -37,6 +37,10 @@ pub enum Event {
     Undo,
     /// The person changes what is pinned.
     Repin(Box<Pinned>),
+    /// The person chooses the commands for this workflow alone.
+    ChooseCommands(Vec<String>),
+    /// Something was found out with no effect pending.
+    Learned(Fact),
     /// A Pi session takes the workflow up.
     Attach {
         /// The session's id.

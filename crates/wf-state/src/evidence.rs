@@ -56,7 +56,8 @@ impl Workflow {
     pub fn evidence(&self) -> Option<Evidence<'_>> {
         let (_, todo) = self.current()?;
         let record = todo.evidence.clone().or_else(|| self.record_from_format_1(todo))?;
-        let has_run = |command: &str| record.checks.iter().any(|ran| ran.command == command);
+        let has_run =
+            |command: &str| self.has_had(command, record.checks.iter().map(|ran| &ran.command));
         let is_waived = matches!(record.cleared_by, Clearance::Waiver(_));
         // The person may have added a command since.
         let is_complete = self.pinned.preflight.iter().all(|check| has_run(&check.command));

@@ -1,6 +1,6 @@
 //! What an effect finds out besides its outcome.
 
-use crate::{Check, Move};
+use crate::{Check, Move, Proof};
 
 /// Something that comes with an [`Outcome`](crate::Outcome), in
 /// [`Event::FinishedWith`](crate::Event::FinishedWith).
@@ -20,6 +20,23 @@ pub enum Fact {
     },
     /// The commands could not be run on the tree to be committed, for this reason.
     ChecksNotRun(String),
+    /// These commands were not due for this work.
+    Deferred(Vec<String>),
+    /// Some command was not due, or covered only some packages.
+    RanInPart,
+    /// A command's folder was renamed.
+    Followed {
+        /// The command as it was.
+        from: String,
+        /// The command for the new folder.
+        to: Check,
+    },
+    /// The work removes the folder that this command runs in.
+    FolderRemoved(String),
+    /// Names the test files that no command is known to run, if there are any.
+    Uncovered(Option<String>),
+    /// Whether the changed tests fail without the change.
+    Proof(Proof),
     /// These untracked folders hold the person's kept files.
     KeptFolders(Vec<String>),
     /// What lies behind [`Outcome::HeadMoved`](crate::Outcome::HeadMoved).

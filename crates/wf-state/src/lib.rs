@@ -16,6 +16,7 @@
 //! assert!(refusal.to_string().contains("not allowed in plan"));
 //! ```
 
+mod commands;
 mod custody;
 mod driver;
 mod event;
@@ -26,6 +27,7 @@ mod hold;
 mod machine;
 mod names;
 mod project;
+mod proof;
 mod records;
 mod review;
 pub mod settings;
@@ -33,6 +35,7 @@ mod store;
 mod tracking;
 mod workflow;
 
+pub use commands::Proposal;
 pub use custody::Move;
 pub use event::{Caller, Effect, Event, Inspection, Outcome, Preparation, Transition};
 pub use evidence::{Evidence, Shipment};
@@ -42,6 +45,7 @@ pub use hold::{Hold, Sensitive};
 pub use machine::{Refusal, Step, step, within_limit};
 pub use names::{Action, Choice, HoldReason, Stage};
 pub use project::{Project, Repository};
+pub use proof::{Proof, ProofResult};
 pub use records::{Attempt, Clearance, Entry, Pass, Pending, Plan, Round, Todo, TodoStatus};
 pub use review::{
     Check, CheckOutcome, CheckResult, Fate, Finding, Report, ReviewKind, ReviewerRun, Severity,

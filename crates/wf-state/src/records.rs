@@ -4,7 +4,9 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use crate::evidence::{Checked, Record};
-use crate::{Caller, CheckResult, Effect, HoldReason, ReviewKind, ReviewerRun, Stage, Verdict};
+use crate::{
+    Caller, CheckResult, Effect, HoldReason, Proof, ReviewKind, ReviewerRun, Stage, Verdict,
+};
 
 /// An effect that is being carried out.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -30,6 +32,12 @@ pub struct Todo {
     pub pass: Option<Pass>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) evidence: Option<Record>,
+    /// Whether its tests fail without it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub proof: Option<Proof>,
+    /// Whether it has been sent back once because its tests pass without it.
+    #[serde(default)]
+    pub(crate) was_told_of_idle_tests: bool,
     /// The files that it changed, from the top of the work tree.
     pub files: Vec<String>,
     /// Its solution's file, from the top of the work tree.
@@ -86,6 +94,9 @@ pub struct Plan {
     pub accepted: bool,
     /// Its saved copy, from the top of the work tree.
     pub file: Option<String>,
+    /// Whether the commands that it proposes have been taken or overruled.
+    #[serde(default)]
+    pub(crate) commands_settled: bool,
 }
 
 /// The work for a TODO, as it was after preflight.
@@ -159,6 +170,8 @@ impl Todo {
             locked: false,
             pass: None,
             evidence: None,
+            proof: None,
+            was_told_of_idle_tests: false,
             files: Vec::new(),
             solution: None,
             commit: None,

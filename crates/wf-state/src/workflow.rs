@@ -6,13 +6,14 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use wf_base::text;
 
+use crate::commands::Commands;
 use crate::custody::Custody;
 use crate::machine::{Spent, within_limit};
 use crate::records::LastReview;
 use crate::settings::{Key, StageModel};
 use crate::{
-    Attempt, Check, Entry, Fate, Finding, Hold, Pending, Plan, Preparation, Refusal, ReviewKind,
-    Round, Settings, Stage, Todo, Tracking, Verdict,
+    Attempt, Check, Entry, Fate, Finding, Hold, Pending, Plan, Preparation, Proof, Refusal,
+    ReviewKind, Round, Settings, Stage, Todo, Tracking, Verdict,
 };
 
 /// One task on its way from plan to done.
@@ -44,6 +45,9 @@ pub struct Workflow {
     pub amendments: Vec<String>,
     /// The current TODO's latest work, as handed in.
     pub attempt: Option<Attempt>,
+    /// Whether the tests of the latest work fail without it.
+    #[serde(default)]
+    pub proof: Option<Proof>,
     /// The findings ledger.
     pub findings: Vec<Finding>,
     /// Every round of review.
@@ -73,6 +77,8 @@ pub struct Workflow {
     /// Commands that were detected at some time. They outlast a change of settings.
     #[serde(default)]
     pub(crate) detected: Vec<Check>,
+    #[serde(default)]
+    pub(crate) commands: Commands,
     /// A digest of what the reviewers who are at work were given.
     #[serde(default)]
     pub(crate) inputs_under_review: Option<String>,
@@ -150,6 +156,7 @@ impl Workflow {
             plan: None,
             amendments: Vec::new(),
             attempt: None,
+            proof: None,
             findings: Vec::new(),
             rounds: Vec::new(),
             baseline: BTreeMap::new(),
@@ -165,6 +172,7 @@ impl Workflow {
             interventions: 0,
             custody: Custody::default(),
             detected: Vec::new(),
+            commands: Commands::default(),
             inputs_under_review: None,
         })
     }
@@ -318,7 +326,7 @@ impl Workflow {
 
     /// Whether preflight should cover every package, and not only those that changed.
     pub fn needs_full_preflight(&self) -> bool {
-        self.on_last_todo() && !self.start.quick
+        self.needs_final_commands() && !self.start.quick
     }
 
     /// The way on from here, in a sentence.

@@ -45,9 +45,9 @@ mod summary;
 mod test_edits;
 
 pub use answers::answers;
-pub use panel::{Panel, review};
+pub use panel::{Panel, review, review_with};
 pub use reply::{Raised, Reply, Settlement, parse};
-pub use request::Request;
+pub use request::{Background, Request};
 pub use reviewer::{Activity, Progress};
 pub use summary::render_findings;
 

@@ -11,7 +11,7 @@ use wf_state::{Report, ReviewKind, ReviewerRun};
 
 use crate::prompt::{Material, Role};
 use crate::reviewer::{Outcome, Reviewer};
-use crate::{Error, Progress, Request, extension, ledger, summary};
+use crate::{Background, Error, Progress, Request, extension, ledger, summary};
 
 /// Who reviews, and how they are run.
 #[derive(Clone, Debug)]
@@ -80,6 +80,17 @@ pub fn review(
     cancel: &Cancel,
     progress: &(dyn Fn(Progress) + Sync),
 ) -> Result<Report, Error> {
+    review_with(request, &Background::default(), panel, cancel, progress)
+}
+
+/// Like [`review`], with more for reviewers to know.
+pub fn review_with(
+    request: &Request<'_>,
+    background: &Background,
+    panel: &Panel,
+    cancel: &Cancel,
+    progress: &(dyn Fn(Progress) + Sync),
+) -> Result<Report, Error> {
     if cancel.is_cancelled() {
         return Err(Error::Cancelled);
     }
@@ -87,7 +98,7 @@ pub fn review(
         .prefix("wf-review-")
         .tempdir()
         .map_err(FileError::io("make a folder in", &std::env::temp_dir()))?;
-    let material = Material::of(request, scratch.path());
+    let material = Material::of(request, background, scratch.path());
     for (path, text) in &material.attachments {
         fs::write(path, text).map_err(FileError::io("write", path))?;
     }

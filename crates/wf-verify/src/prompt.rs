@@ -4,9 +4,9 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use wf_base::text::{count, one_line};
-use wf_state::{CheckOutcome, Fate, Finding, ReviewKind};
+use wf_state::{CheckOutcome, Fate, Finding, Proof, ProofResult, ReviewKind};
 
-use crate::{Request, diff, render_findings, test_edits};
+use crate::{Background, Request, diff, render_findings, test_edits};
 
 /// About 40,000 tokens, which leaves a reviewer room to read the project.
 const DIFF_BYTES: usize = 160_000;
@@ -61,7 +61,7 @@ pub(crate) struct Material {
 
 impl Material {
     /// Attachments are named as if in `folder`; the caller writes them.
-    pub fn of(request: &Request<'_>, folder: &Path) -> Self {
+    pub fn of(request: &Request<'_>, background: &Background, folder: &Path) -> Self {
         let mut material =
             Self { text: String::new(), attachments: Vec::new(), folder: folder.to_owned() };
         let subject = if request.kind == ReviewKind::Plan { "plan" } else { "change" };
@@ -79,6 +79,9 @@ impl Material {
             material.section("A custom check of this project", &check);
         }
         material.preflight(request);
+        if let Some(proof) = &background.proof {
+            material.proof(proof);
+        }
         material.section("The agent's notes (claims to verify, not facts)", request.notes);
         if request.kind == ReviewKind::Impl {
             material.change(request);
@@ -161,6 +164,16 @@ impl Material {
                 self.say(&format!("{outcome}:"));
             }
             self.quote(&format!("$ {}\n{}", result.ran, result.output));
+        }
+    }
+
+    fn proof(&mut self, proof: &Proof) {
+        self.section("Whether the tests test the change, as wf found", &proof.detail);
+        if proof.result == ProofResult::PassesWithout {
+            self.say(
+                "That is right only if no behaviour is meant to change. The agent's notes may say \
+                 so. If behaviour does change, no test shows it.",
+            );
         }
     }
 

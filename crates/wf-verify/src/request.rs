@@ -1,6 +1,6 @@
 //! What a round of review is about.
 
-use wf_state::{CheckResult, Fate, Finding, ReviewKind};
+use wf_state::{CheckResult, Fate, Finding, Proof, ReviewKind};
 
 /// Everything that reviewers are given. [`Request::new`] leaves all but the kind empty.
 #[derive(Clone, Copy, Debug)]
@@ -40,6 +40,14 @@ pub struct Request<'a> {
     pub round: u32,
     /// Whether one reviewer is enough.
     pub quick: bool,
+}
+
+/// What wf itself has found out about the work, and tells reviewers besides the [`Request`].
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Background {
+    /// What came of running the changed tests on the old source.
+    pub proof: Option<Proof>,
 }
 
 impl Request<'_> {

@@ -1,6 +1,8 @@
 // Loaded into each reviewer's Pi. Every tool call goes to `wf guard`, and only an explicit allow runs.
 import { spawn } from "node:child_process";
+import { tmpdir } from "node:os";
 
+const TEMP_VARIABLE = /^\$(TMPDIR|\{TMPDIR\})(?=\/|$)/;
 const DEADLINE_SECONDS = 20;
 
 type ToolCall = { toolName: string; input: Record<string, unknown> };
@@ -48,6 +50,9 @@ function ask(event: ToolCall, signal?: AbortSignal): Promise<Answer> {
 export default function reviewerGuard(pi: Pi): void {
 	pi.on("tool_call", async (event, ctx) => {
 		try {
+			const { path } = event.input;
+			// No shell expands the variable in a tool's path.
+			if (typeof path === "string") event.input.path = path.replace(TEMP_VARIABLE, () => tmpdir());
 			const { decision, reason, command } = await ask(event, ctx.signal);
 			if (decision !== "allow") {
 				return { block: true, reason: reason || "Reviewers may only read." };

@@ -9,7 +9,7 @@ use serde::Deserialize;
 use serde_json::json;
 use wf_engine::guard::{self, Asker, Guard};
 use wf_engine::{Status, Workspace};
-use wf_guard::confine::{DENIED_WRITE_NOTE, Outcome};
+use wf_guard::confine::Ending;
 use wf_guard::{Decision, Ruling, ToolCall};
 use wf_state::Stage;
 
@@ -119,8 +119,7 @@ fn check_and_run(
     Ok(Answer::new("", json).exit_code(exit_code))
 }
 
-fn confined(outcome: Outcome) -> Answer {
-    let note = if outcome.write_was_denied() { DENIED_WRITE_NOTE } else { "" };
-    let status = outcome.status();
-    Answer::new(note, json!({"status": status})).on_stderr().exit_code(status as u8)
+fn confined(ending: Ending) -> Answer {
+    let status = ending.status();
+    Answer::new(ending.note(), json!({"status": status})).on_stderr().exit_code(status as u8)
 }

@@ -1,5 +1,6 @@
 //! One module for each group of subcommands.
 
+pub mod checks;
 pub mod context;
 pub mod cycle;
 pub mod doctor;

@@ -51,5 +51,6 @@ fn review(json: bool, run: impl FnOnce(&Watch<'_>) -> Result<Verified>) -> Resul
     let mut json = json!(verified.report);
     json["pass"] = (status == Status::Ok).into();
     json["preflight"] = json!(verified.preflight);
+    json["proof"] = json!(verified.proof);
     Ok(Answer::new(verified.report.summary, json).status(status).warn(verified.warnings))
 }

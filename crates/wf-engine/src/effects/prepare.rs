@@ -1,6 +1,7 @@
 //! Getting the repository into a known condition before any planning.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
 
 use anyhow::{Result, bail};
 use wf_base::text;
@@ -23,6 +24,9 @@ const SAVED_TRAILER: &str = "Wf-Saved-Before";
 struct Dirty {
     /// Those that hold only what wf or the checks wrote.
     nobodys: BTreeSet<String>,
+    /// The person's settings, memory and drafts. They are kept with no question, since a stash
+    /// would take away what wf is meant to read.
+    in_wfs_places: Vec<String>,
     persons: Vec<String>,
 }
 
@@ -72,10 +76,10 @@ impl Job<'_> {
 
     fn usable(&self, repo: &Repo, problem: Option<String>) -> Result<Outcome> {
         let head = head_of(repo)?;
-        let Dirty { nobodys, persons } = self.dirty(repo)?;
+        let Dirty { nobodys, in_wfs_places, persons } = self.dirty(repo)?;
         let inspection = if !persons.is_empty() {
             Inspection::Usable { head, dirty: persons, problem: self.with_stashes(problem) }
-        } else if !nobodys.is_empty() {
+        } else if !nobodys.is_empty() || !in_wfs_places.is_empty() {
             Inspection::Usable { head, dirty: persons, problem: None }
         } else {
             Inspection::Clean(head)
@@ -123,11 +127,19 @@ impl Job<'_> {
             });
             if is_own || (survey.untracked().contains(path) && known.is_report(path)) {
                 dirty.nobodys.insert(path.clone());
+            } else if self.is_in_one_of(&Project::OWN, path) {
+                dirty.in_wfs_places.push(path.clone());
             } else {
                 dirty.persons.push(path.clone());
             }
         }
         Ok(dirty)
+    }
+
+    /// `places` are given from the project's root, and `path` from the top.
+    fn is_in_one_of(&self, places: &[&str], path: &str) -> bool {
+        let root = Path::new(&self.workflow.start.root);
+        places.iter().any(|place| Path::new(path).starts_with(root.join(place)))
     }
 
     pub(super) fn prepare(&self, how: Preparation) -> Result<Answer> {
@@ -176,10 +188,17 @@ impl Job<'_> {
         }
         let base_tree = repo.head_tree()?;
         let kept_folders = untracked_folders(&repo, &base_tree, &dirty.persons)?;
+        let mut left_out = as_kept(&repo, &[dirty.persons, dirty.in_wfs_places].concat())?;
+        for (path, why) in &mut left_out {
+            // The guard keeps the agent out of these, so a change to one raises no question.
+            if self.is_in_one_of(&[Project::SETTINGS, Project::CHECKS], path) {
+                *why = LeftOut::Excluded;
+            }
+        }
         let mut tracking = Tracking {
             seen_tree: Some(base_tree.clone()),
             base_tree,
-            left_out: as_kept(&repo, &dirty.persons)?,
+            left_out,
             stashes: self.stashes(),
             ..Tracking::default()
         };
@@ -204,6 +223,7 @@ impl Job<'_> {
         let survey = repo.survey()?;
         let mut sensitive = repo.screen_oversized(&survey.oversized()?)?;
         let mut passed_over = dirty.nobodys.clone();
+        passed_over.extend(dirty.in_wfs_places.iter().cloned());
         passed_over.extend(sensitive.iter().map(|file| file.path.clone()));
         let tree = repo.overlay(
             &survey.tree_without(&passed_over)?,

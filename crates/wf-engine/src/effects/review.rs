@@ -4,16 +4,17 @@ use anyhow::{Context, Result};
 use wf_base::text;
 use wf_memory::Memory;
 use wf_memory::brief::{self, Subject};
-use wf_state::{Attempt, Check, CheckOutcome, Fact, Outcome, Report, ReviewKind};
-use wf_verify::{Request, preflight};
+use wf_state::{Attempt, Check, CheckOutcome, Fact, Outcome, Proof, Report, ReviewKind};
+use wf_verify::{Background, Request};
 
 use super::{Answer, Job};
 use crate::checkout::Checkout;
+use crate::commands::{self, Due};
 use crate::pipeline::{Commands, Tested, Testing};
 use crate::view::Unavailable;
 
 impl Job<'_> {
-    pub(super) fn check_plan(&self, with_review: bool) -> Result<Outcome> {
+    pub(super) fn check_plan(&self, with_review: bool) -> Result<Answer> {
         let checkout = self.checkout()?;
         let work = checkout.work()?;
         let mut drift = Vec::new();
@@ -28,7 +29,11 @@ impl Job<'_> {
                 Subject::from_text(&self.workspace.project, self.plan_text().to_owned()).files;
             report = Some(self.review(Request::new(ReviewKind::Plan), &files)?);
         }
-        Ok(Outcome::PlanChecked { report, baseline: Vec::new(), drift, tree: work.tree })
+        let outcome = Outcome::PlanChecked { report, baseline: Vec::new(), drift, tree: work.tree };
+        Ok(Answer {
+            outcome,
+            facts: vec![commands::uncovered_tests(self.workspace, self.workflow)],
+        })
     }
 
     pub(super) fn preflight(&self, notes: &str) -> Result<Answer> {
@@ -37,15 +42,14 @@ impl Job<'_> {
         if let Some(moved) = self.head_moved(&checkout)? {
             return Ok(moved);
         }
-        let settings = &workflow.pinned.settings.preflight;
-        let root = &self.workspace.project.root;
-        let checks = preflight::commands(settings, &workflow.detected_commands(), root);
+        let work = checkout.work()?;
+        let Due { checks, mut facts } = commands::due(workflow, &checkout, &work)?;
         // An excuse ends only when its command passes everywhere, so that has to be tried.
         let covers_everything = |check: &Check| {
             workflow.needs_full_preflight() || workflow.excused.contains(&check.command)
         };
         let commands = Commands { checks: &checks, covers_everything: &covers_everything };
-        let tested = match self.pipeline().test(&checkout, &commands)? {
+        let tested = match self.pipeline().test(&checkout, work, &commands)? {
             Testing::Tested(tested) => *tested,
             Testing::Sensitive(files) => return Ok(Outcome::Sensitive(files).into()),
             Testing::Unsteady(files) => return Ok(Outcome::TreeChanged(files).into()),
@@ -53,9 +57,11 @@ impl Job<'_> {
 
         let mut notices = tested.remarks();
         let notes = text::paragraphs([notes.to_owned()].into_iter().chain(notices.clone()));
-        let mut facts = Vec::new();
-        if checks.iter().any(|check| check.detected) {
-            facts.push(Fact::Detected(checks.clone()));
+        let has_deferred =
+            facts.iter().any(|it| matches!(it, Fact::Deferred(all) if !all.is_empty()));
+        let is_narrowed_for_now = tested.was_narrowed && !workflow.start.quick;
+        if !workflow.needs_final_commands() && (has_deferred || is_narrowed_for_now) {
+            facts.push(Fact::RanInPart);
         }
         facts.extend(tested.passed_in_full.iter().cloned().map(Fact::PassedInFull));
         match &tested.not_run {
@@ -67,6 +73,12 @@ impl Job<'_> {
                 &mut notices,
             )?),
         }
+        let proof = if tested.failures().all(|it| workflow.excused.contains(&it.command)) {
+            self.pipeline().prove(&checkout, &tested)?
+        } else {
+            Proof::not_run("the checks failed")
+        };
+        facts.push(Fact::Proof(proof));
         let Tested { work, results, .. } = tested;
         let attempt =
             Attempt { files: work.changed_paths(), tree: work.tree, notes, preflight: results };
@@ -125,7 +137,11 @@ impl Job<'_> {
     fn review(&self, request: Request<'_>, files: &[String]) -> Result<Report> {
         let workflow = self.workflow;
         let titles: Vec<_> = workflow.todos.iter().map(|todo| todo.label()).collect();
-        self.pipeline().review(&Request {
+        let mut background = Background::default();
+        if request.kind == ReviewKind::Impl {
+            background.proof.clone_from(&workflow.proof);
+        }
+        let request = Request {
             task: &workflow.start.description,
             plan: self.plan_text(),
             amendments: &workflow.amendments,
@@ -137,6 +153,7 @@ impl Job<'_> {
             round: workflow.round(),
             quick: workflow.start.quick,
             ..request
-        })
+        };
+        self.pipeline().review(&request, &background)
     }
 }

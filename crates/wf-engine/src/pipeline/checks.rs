@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 use wf_base::text;
-use wf_state::{Check, CheckOutcome, CheckResult, Sensitive};
+use wf_state::{Check, CheckOutcome, CheckResult, Project, Sensitive};
 use wf_verify::preflight::{Place, Progress, Runner, Script};
 
 use super::Pipeline;
@@ -39,6 +39,8 @@ pub struct Tested {
     pub results: Vec<CheckResult>,
     /// The commands that passed for the whole project.
     pub passed_in_full: Vec<String>,
+    /// Whether some command covered only some packages.
+    pub was_narrowed: bool,
     /// Why the commands were not run. If there is a reason, every result is a failure.
     pub not_run: Option<String>,
 }
@@ -77,8 +79,12 @@ impl Tested {
 
 impl Pipeline<'_> {
     /// Screens the work and runs the checks on it, again if the files change meanwhile.
-    pub fn test(&self, checkout: &Checkout<'_>, commands: &Commands<'_>) -> Result<Testing> {
-        let mut work = checkout.work()?;
+    pub fn test(
+        &self,
+        checkout: &Checkout<'_>,
+        mut work: Work,
+        commands: &Commands<'_>,
+    ) -> Result<Testing> {
         let mut suspects = Suspects::default();
         for _ in 0..MAX_RUNS {
             let questions = checkout.questions(&work)?;
@@ -153,7 +159,8 @@ impl Pipeline<'_> {
         {
             return Ok(Ok(run));
         }
-        if !work.differs_on_disk.is_empty() {
+        // No check reads wf's settings, and a view can be slow to make.
+        if work.differs_on_disk.iter().any(|path| !path.ends_with(Project::SETTINGS)) {
             return self.run_in_view(checkout, &work.to_commit, scripts, "");
         }
         let root = self.workspace.project.root.as_path();
@@ -232,20 +239,29 @@ impl Pipeline<'_> {
         let cache_dir = self.cache_dir();
         let runner = self.runner(&cache_dir);
         let mut passed_in_full = Vec::new();
+        let mut was_narrowed = false;
         for (script, result) in scripts.iter().zip(&results) {
             runner.remember(&work.to_commit, result);
             if script.passed_in_full(result) {
                 passed_in_full.push(result.command.clone());
+            } else {
+                was_narrowed |= result.outcome == CheckOutcome::Passed;
             }
         }
-        Testing::Tested(Box::new(Tested { work, results, passed_in_full, not_run: None }))
+        Testing::Tested(Box::new(Tested {
+            work,
+            results,
+            passed_in_full,
+            was_narrowed,
+            not_run: None,
+        }))
     }
 
-    fn cache_dir(&self) -> PathBuf {
+    pub(super) fn cache_dir(&self) -> PathBuf {
         self.workspace.project.state_dir.join("preflight")
     }
 
-    fn runner<'a>(&'a self, cache_dir: &'a Path) -> Runner<'a> {
+    pub(super) fn runner<'a>(&'a self, cache_dir: &'a Path) -> Runner<'a> {
         let timeout = Duration::from_secs(self.settings.preflight.timeout);
         Runner::new(&self.workspace.project.root, cache_dir, timeout, &self.watch.cancel)
     }
@@ -276,5 +292,11 @@ fn not_run(work: Work, commands: &Commands<'_>, why: String) -> Testing {
     };
     let results = commands.checks.iter().map(failure).collect();
     let passed_in_full = Vec::new();
-    Testing::Tested(Box::new(Tested { work, results, passed_in_full, not_run: Some(why) }))
+    Testing::Tested(Box::new(Tested {
+        work,
+        results,
+        passed_in_full,
+        was_narrowed: false,
+        not_run: Some(why),
+    }))
 }

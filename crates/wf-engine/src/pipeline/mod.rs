@@ -1,14 +1,15 @@
-//! Screening, checks and review. A workflow and `wf verify` both go through here.
+//! Screening, checks, proof and review. A workflow and `wf verify` both go through here.
 
 mod checks;
 mod disturbance;
+mod proof;
 mod reports;
 
 use std::time::Duration;
 
 use anyhow::Result;
 use wf_state::{Report, Settings};
-use wf_verify::{Panel, Request};
+use wf_verify::{Background, Panel, Request};
 
 pub use self::checks::{Commands, Tested, Testing};
 use crate::{Watch, Workspace};
@@ -25,7 +26,7 @@ pub struct Pipeline<'a> {
 }
 
 impl Pipeline<'_> {
-    pub fn review(&self, request: &Request<'_>) -> Result<Report> {
+    pub fn review(&self, request: &Request<'_>, background: &Background) -> Result<Report> {
         let Workspace { host, project, .. } = self.workspace;
         let verify = &self.settings.stages.verify;
         let panel = Panel {
@@ -41,6 +42,6 @@ impl Pipeline<'_> {
             extensions: verify.extensions.iter().map(Into::into).collect(),
         };
         let progress = |news| self.watch.observer.reviewer(news);
-        Ok(wf_verify::review(request, &panel, &self.watch.cancel, &progress)?)
+        Ok(wf_verify::review_with(request, background, &panel, &self.watch.cancel, &progress)?)
     }
 }

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 use wf_base::text;
-use wf_state::{Clearance, Hold, Life, Stage, Todo, TodoStatus, Workflow};
+use wf_state::{Clearance, Hold, Life, ProofResult, Stage, Todo, TodoStatus, Workflow};
 
 use super::widget;
 
@@ -28,6 +28,7 @@ pub fn json(workflow: Option<&Workflow>) -> Value {
         "quick": workflow.is_some_and(|workflow| workflow.start.quick),
         "round": workflow.map(Workflow::round),
         "cost": workflow.map(Workflow::cost),
+        "proof": workflow.and_then(|workflow| workflow.proof.as_ref()),
         "findings": workflow.iter().flat_map(|w| w.open_findings()).collect::<Vec<_>>(),
     })
 }
@@ -82,6 +83,11 @@ pub(super) fn todo_remarks(todo: &Todo) -> String {
     let mut remarks = Vec::from_iter(todo.commit.as_deref().map(text::short_id));
     if todo.pass.as_ref().is_some_and(|pass| matches!(pass.by, Clearance::Waiver(_))) {
         remarks.push("review waived");
+    }
+    match todo.proof.as_ref().map(|proof| proof.result) {
+        Some(ProofResult::Proved) => remarks.push("its tests fail without it"),
+        Some(ProofResult::PassesWithout) => remarks.push("its tests pass without it"),
+        _ => {}
     }
     if todo.locked {
         remarks.push("by wf");

@@ -11,7 +11,7 @@ use super::status;
 pub fn json(workflow: &Workflow) -> Value {
     let todos = workflow.todos.iter().map(|todo| {
         json!({"title": todo.title, "status": todo.status, "locked": todo.locked,
-               "commit": todo.commit, "pass": todo.pass, "files": todo.files})
+               "commit": todo.commit, "pass": todo.pass, "proof": todo.proof, "files": todo.files})
     });
     json!({
         "id": workflow.id,

@@ -9,6 +9,7 @@ use crate::report::status;
 /// The options at plan approval that are not choices of the hold.
 pub const EDIT_PLAN: &str = "edit";
 pub const EDIT_PREFLIGHT: &str = "preflight";
+pub const EDIT_CHECKS: &str = "checks";
 /// The two answers to a tentative workflow's first blocked write.
 pub const PLAN_IT: &str = "plan";
 pub const LEAVE: &str = "leave";
@@ -69,13 +70,17 @@ impl Dialog {
     }
 }
 
-fn editing_options(workflow: &Workflow, plan: Option<String>) -> [DialogOption; 2] {
-    let commands: Vec<_> = workflow.pinned.preflight.iter().map(|it| it.command.as_str()).collect();
+fn editing_options(workflow: &Workflow, plan: Option<String>) -> [DialogOption; 3] {
+    const TITLE: &str = "Commands to run before each review, one a line";
+    let checks = workflow.commands_with_proposal();
+    let commands = checks.into_iter().map(|check| check.command).collect::<Vec<_>>().join("\n");
     [
         DialogOption::new(EDIT_PLAN, "read or change the plan")
             .with_note("The plan. If you change it, it goes back to the agent.", plan),
-        DialogOption::new(EDIT_PREFLIGHT, "change the commands")
-            .with_note("Commands to run before each review, one a line", Some(commands.join("\n"))),
+        DialogOption::new(EDIT_CHECKS, "change the commands, for this workflow alone")
+            .with_note(TITLE, Some(commands.clone())),
+        DialogOption::new(EDIT_PREFLIGHT, "change the commands, in the project's settings")
+            .with_note(TITLE, Some(commands)),
     ]
 }
 

@@ -7,7 +7,7 @@ use wf_state::settings::Scope;
 use wf_state::{Choice, Event, Life, Preparation, Start, StoreError, Workflow};
 
 use super::Session;
-use super::dialog::{EDIT_PLAN, EDIT_PREFLIGHT, LEAVE, PLAN_IT};
+use super::dialog::{EDIT_CHECKS, EDIT_PLAN, EDIT_PREFLIGHT, LEAVE, PLAN_IT};
 use super::protocol::Dialog;
 use crate::failure::Rejection;
 use crate::report::status;
@@ -152,6 +152,7 @@ impl Session<'_> {
             EDIT_PLAN => {
                 self.send(Event::Decide(Choice::Revise, format!("I want this plan:\n\n{note}")))
             }
+            EDIT_CHECKS => crate::commands::choose(self.workspace, &Vec::from_iter(note.lines())),
             EDIT_PREFLIGHT => {
                 let enabled = (!note.trim().is_empty()).to_string();
                 settings::change(

@@ -47,6 +47,7 @@ pub fn view(
         sources: checkout.repo.files_in(tree)?.iter().map(|path| path_on_disk(path)).collect(),
         state_dir: &workspace.project.state_dir,
         copied_bytes: 0,
+        links_packages: true,
         cancel,
     };
     let copied = copier.folder(Path::new(""), false).and_then(|()| link_neighbours(top, &copy));
@@ -78,6 +79,21 @@ pub fn view(
     }))
 }
 
+/// Copies the disk to `copy`. It shares no file with the project, so any may be edited.
+pub fn fill_unshared(workspace: &Workspace, copy: &Path, sources: &[String]) -> io::Result<()> {
+    let mut copier = Copier {
+        top: workspace.project.top(),
+        copy,
+        hidden: HashSet::new(),
+        sources: sources.iter().map(|path| path_on_disk(path)).collect(),
+        state_dir: &workspace.project.state_dir,
+        copied_bytes: 0,
+        links_packages: false,
+        cancel: &Cancel::default(),
+    };
+    copier.folder(Path::new(""), false)
+}
+
 /// On the project's own file system, files can be linked or cloned instead of copied.
 fn scratch_near(workspace: &Workspace) -> Option<Scratch> {
     let device = |path: &Path| path.metadata().map(|it| it.dev()).ok();
@@ -106,6 +122,8 @@ struct Copier<'a> {
     sources: HashSet<PathBuf>,
     state_dir: &'a Path,
     copied_bytes: u64,
+    /// Whether installed packages may be shared with the project, as hard links.
+    links_packages: bool,
     cancel: &'a Cancel,
 }
 
@@ -169,7 +187,11 @@ impl Copier<'_> {
             return Ok(());
         }
         // Package managers link these files from their own stores, so tools never write into them.
-        if is_installed && !is_source && fs::hard_link(&original, &copy).is_ok() {
+        if self.links_packages
+            && is_installed
+            && !is_source
+            && fs::hard_link(&original, &copy).is_ok()
+        {
             return Ok(());
         }
         self.copied_bytes += fs::copy(&original, &copy)?;

@@ -6,6 +6,7 @@
 //! are never swapped in place.
 
 mod copy;
+mod lasting;
 #[cfg(target_os = "linux")]
 mod overlay;
 mod scratch;
@@ -24,6 +25,7 @@ use wf_git::{Export, path_on_disk};
 use wf_state::{CheckOutcome, CheckResult};
 use wf_verify::preflight::Place;
 
+pub use self::lasting::{ScratchCopy, scratch_copy};
 use self::scratch::Scratch;
 use crate::checkout::{Checkout, folders_of};
 
@@ -94,9 +96,13 @@ impl View {
         paths.filter(|path| self.was_written(path)).collect()
     }
 
+    pub fn is_copy(&self) -> bool {
+        matches!(self.way, Way::Copy)
+    }
+
     /// Whether a failure looks like the overlay's doing: a folder cannot be renamed in one.
     pub fn may_have_caused(&self, result: &CheckResult) -> bool {
-        !matches!(self.way, Way::Copy)
+        !self.is_copy()
             && result.outcome == CheckOutcome::Failed
             && ["EXDEV", "ross-device link"].iter().any(|sign| result.output.contains(sign))
     }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 use std::{fs, io};
 
-use wf_base::file::Lock;
+use wf_base::file::{Lock, remove_folder_by_force};
 
 use crate::Workspace;
 
@@ -63,7 +63,7 @@ impl Scratch {
 
 impl Drop for Scratch {
     fn drop(&mut self) {
-        remove(&self.path);
+        remove_folder_by_force(&self.path);
     }
 }
 
@@ -80,27 +80,7 @@ fn remove_abandoned(place: &Path) {
             && age.is_some_and(|age| age > SETTLING_TIME)
             && !Lock::is_held(&entry.path().join("in-use"))
         {
-            remove(&entry.path());
-        }
-    }
-}
-
-fn remove(folder: &Path) {
-    if fs::remove_dir_all(folder).is_ok() {
-        return;
-    }
-    // An overlay leaves a folder with no permissions, and so do some build tools.
-    open_up(folder);
-    if let Err(error) = fs::remove_dir_all(folder) {
-        log::warn!("cannot remove {}: {error}", folder.display());
-    }
-}
-
-fn open_up(folder: &Path) {
-    let _ = fs::set_permissions(folder, fs::Permissions::from_mode(0o700));
-    for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
-        if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
-            open_up(&entry.path());
+            remove_folder_by_force(&entry.path());
         }
     }
 }

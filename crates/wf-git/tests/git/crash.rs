@@ -7,7 +7,7 @@ use std::process::Command;
 
 use wf_git::CommitOutcome;
 
-use crate::fixture::{Fixture, NONE, commit};
+use crate::fixture::{Fixture, NONE};
 use crate::scenario::{COMMIT, STASH, Scenario, UNDO, VICTIM, name_a_stale_lock};
 
 impl Scenario {

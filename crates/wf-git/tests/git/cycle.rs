@@ -1,8 +1,8 @@
 //! One whole cycle in each kind of repository.
 
-use wf_git::{CommitOutcome, Repo};
+use wf_git::Repo;
 
-use crate::fixture::{Fixture, NONE, assert_fails, commit, paths};
+use crate::fixture::{Fixture, NONE, assert_fails, paths};
 use crate::whole_cycle::{cycle, cycle_after_init};
 
 fn cycle_after(setup: &str) -> Fixture {

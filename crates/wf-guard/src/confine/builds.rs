@@ -251,6 +251,7 @@ fn add_output_folders(
                 let folder = listing.folder.join(name);
                 let is_needed = folder.is_dir() || (makes_them && !folder.exists());
                 if is_needed && !passes_through_link(&folder) && ignored.holds_no_work(&folder) {
+                    layout.build_folders.push(folder.clone());
                     layout.add_writable_folder(folder);
                 }
             }

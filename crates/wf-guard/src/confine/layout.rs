@@ -17,6 +17,8 @@ use crate::{Context, implement, paths};
 pub struct Layout {
     read_only: Vec<PathBuf>,
     pub writable: Vec<PathBuf>,
+    /// Where the project's builds go, whether in it or not.
+    pub build_folders: Vec<PathBuf>,
     /// What to add to the command's environment.
     pub variables: Vec<(&'static str, OsString)>,
     /// Files and folders that were made so that a rule can name them. They are removed again if
@@ -25,6 +27,9 @@ pub struct Layout {
     /// Files that are removed again whatever they hold.
     temporary_files: Vec<PathBuf>,
     private_temp_dir: Option<TempDir>,
+    /// Takes the writes to the rest of the project, which would otherwise be denied.
+    #[cfg(target_os = "linux")]
+    pub layer: Option<super::layer::Layer>,
 }
 
 /// Makes a path and everything beneath it writable or read-only.
@@ -42,6 +47,9 @@ impl Layout {
         level: Level,
     ) -> io::Result<Self> {
         let mut layout = Self::default();
+        // Refusals advise the variable, and many systems leave it unset.
+        layout.variables.push(("TMPDIR", context.temp_dir.clone().into()));
+        layout.variables.extend(path_with_wf(confinement).map(|path| ("PATH", path)));
         if level == Level::None {
             return Ok(layout);
         }
@@ -175,6 +183,14 @@ impl Drop for Layout {
             }
         }
     }
+}
+
+/// The search path with this program's folder at its end, so that `wf scratch` is found.
+fn path_with_wf(confinement: &Confinement<'_>) -> Option<OsString> {
+    let mut path = (confinement.variable)("PATH")?;
+    path.push(":");
+    path.push(std::env::current_exe().ok()?.parent()?);
+    Some(path)
 }
 
 /// The paths that no setting makes writable: wf's own files and the repository.

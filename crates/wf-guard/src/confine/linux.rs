@@ -1,17 +1,18 @@
 //! Read-only mounts in a private namespace, and Landlock.
 
 use std::io;
+use std::os::fd::AsRawFd;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use landlock::{ABI, AccessFs, CompatLevel, Compatible, Ruleset, RulesetAttr, RulesetCreated};
 use landlock::{RulesetCreatedAttr, RulesetError, RulesetStatus, path_beneath_rules};
-use rustix::fs::StatVfsMountFlags;
+use rustix::fs::{Mode, OFlags, StatVfsMountFlags};
 use rustix::io::Errno;
 use rustix::mount::{self, MountFlags};
 use rustix::thread::{self, CapabilitySet};
-use wf_base::mount::{enter_private_namespace, mount_points};
+use wf_base::mount::{Overlay, enter_private_namespace, mount_points};
 
 use super::layout::Rule;
 use super::{Layout, Level};
@@ -50,7 +51,7 @@ fn can_mount() -> bool {
     const MOUNTED: Errno = Errno::CANCELED;
     let mut trial = Command::new("/bin/sh");
     before_exec(&mut trial, || {
-        apply_mounts(&[Rule { path: "/dev".into(), writable: false }], Path::new("/"))?;
+        apply_mounts(&[Rule { path: "/dev".into(), writable: false }], None, Path::new("/"))?;
         Err(MOUNTED.into())
     });
     trial.status().is_err_and(|error| Errno::from_io_error(&error) == Some(MOUNTED))
@@ -59,22 +60,25 @@ fn can_mount() -> bool {
 /// A bash that confines itself as it starts, or fails to start.
 pub fn bash(level: Level, layout: &Layout, cwd: &Path) -> io::Result<Command> {
     let mut bash = Command::new("bash");
-    // Landlock forbids mounting, so the mounts come first.
+    let overlay = layout.layer.as_ref().map(|layer| layer.overlay.clone());
+    let mut writable = layout.writable.clone();
+    writable.extend(overlay.iter().map(|overlay| overlay.folder().to_owned()));
+    // Landlock forbids mounting, and its rules have to name what is mounted, so the mounts come first.
     if matches!(level, Level::BindAndLandlock | Level::Bind) {
         let rules = layout.rules();
         let cwd = cwd.to_owned();
-        before_exec(&mut bash, move || apply_mounts(&rules, &cwd));
+        before_exec(&mut bash, move || apply_mounts(&rules, overlay.as_ref(), &cwd));
     }
     if matches!(level, Level::BindAndLandlock | Level::Landlock) {
-        // Applying a ruleset uses it up, and the step's type allows more than one call.
-        let mut ruleset = Some(ruleset_for(layout).map_err(io::Error::other)?);
-        before_exec(&mut bash, move || apply_landlock(ruleset.take().ok_or(Errno::PERM)?));
+        before_exec(&mut bash, move || {
+            apply_landlock(ruleset_for(&writable).or(Err(Errno::PERM))?)
+        });
     }
     Ok(bash)
 }
 
-fn ruleset_for(layout: &Layout) -> Result<RulesetCreated, RulesetError> {
-    let writable = layout.writable.iter().map(PathBuf::as_path).chain(DEVICES.map(Path::new));
+fn ruleset_for(writable: &[PathBuf]) -> Result<RulesetCreated, RulesetError> {
+    let writable = writable.iter().map(PathBuf::as_path).chain(DEVICES.map(Path::new));
     empty_ruleset()?.add_rules(path_beneath_rules(writable, AccessFs::from_write(ABI::V3)))
 }
 
@@ -109,20 +113,44 @@ fn before_exec(
 }
 
 /// Gives this process a view of its own in which `rules` hold. Outer paths come first in `rules`.
-fn apply_mounts(rules: &[Rule], cwd: &Path) -> io::Result<()> {
+fn apply_mounts(rules: &[Rule], overlay: Option<&Overlay>, cwd: &Path) -> io::Result<()> {
     enter_private_namespace()?;
     let mount_points = mount_points()?;
-    for (index, rule) in rules.iter().enumerate() {
-        let enclosing = rules[..index].iter().rfind(|outer| rule.path.starts_with(&outer.path));
+    let project = overlay.map(Overlay::folder);
+    let (under_layer, others): (Vec<_>, Vec<_>) =
+        rules.iter().partition(|rule| project.is_some_and(|top| rule.path.starts_with(top)));
+    for (index, rule) in others.iter().enumerate() {
+        let enclosing = others[..index].iter().rfind(|outer| rule.path.starts_with(&outer.path));
         let is_writable_now = enclosing.is_none_or(|outer| outer.writable);
         if is_writable_now != rule.writable {
             mount_rule(rule, &mount_points)?;
         }
     }
+    if let Some(overlay) = overlay {
+        mount_layer(overlay, &under_layer)?;
+    }
     // Otherwise root could make the mounts writable again.
     thread::remove_capability_from_bounding_set(CapabilitySet::SYS_ADMIN)?;
     // The old working directory still lies on the writable mount.
     std::env::set_current_dir(cwd)
+}
+
+/// Lays the overlay over the project. The real paths that `rules` name inside it show through.
+fn mount_layer(overlay: &Overlay, rules: &[&Rule]) -> io::Result<()> {
+    let mut originals = Vec::new();
+    for rule in rules.iter().filter(|rule| rule.path != overlay.folder()) {
+        let flags = OFlags::PATH | OFlags::CLOEXEC;
+        originals.push((rule, rustix::fs::open(&rule.path, flags, Mode::empty())?));
+    }
+    overlay.mount()?;
+    for (rule, original) in originals {
+        mount::mount_bind(format!("/proc/self/fd/{}", original.as_raw_fd()), &rule.path)?;
+        match remount(&rule.path, rule.writable) {
+            Err(error) if !rule.writable => return Err(error.into()),
+            _ => {}
+        }
+    }
+    Ok(())
 }
 
 /// Mounts the rule's path onto itself, and applies the rule to it and to each mount within it.

@@ -2,12 +2,15 @@
 //!
 //! - `layout` works out what is read-only and what stays writable. `builds` and `redirect` add
 //!   what builds and tests need, and `repository` tells them which folders git ignores.
-//! - `linux` and `seatbelt` have the kernel enforce that.
+//! - `linux` and `seatbelt` have the kernel enforce that. Where it can, `layer` takes the writes
+//!   to the project in place of denying them.
 //! - `relay` passes the output on and watches it for a denied write.
 //!
 //! Only the child is confined, so the caller can clean up after it.
 
 mod builds;
+#[cfg(target_os = "linux")]
+mod layer;
 mod layout;
 #[cfg(target_os = "linux")]
 mod linux;
@@ -25,6 +28,7 @@ use std::path::{Path, PathBuf};
 use linux as system;
 #[cfg(not(target_os = "linux"))]
 use seatbelt as system;
+use wf_base::text::{list, one_line};
 use wf_state::Project;
 
 use crate::action::Action;
@@ -181,24 +185,79 @@ pub fn run(command: &str, confinement: &Confinement<'_>) -> io::Result<i32> {
 ///
 /// If no sandbox can be set up, the command is not started, unless its text shows a plain read.
 pub fn run_with_outcome(command: &str, confinement: &Confinement<'_>) -> io::Result<Outcome> {
+    Ok(confined(command, confinement, Writes::Denied)?.outcome)
+}
+
+/// Like [`run_with_outcome`], but where the machine allows it, writes to the project succeed and
+/// are thrown away when the command ends.
+///
+/// # Errors
+///
+/// As for [`run_with_outcome`].
+pub fn run_to_end(command: &str, confinement: &Confinement<'_>) -> io::Result<Ending> {
+    confined(command, confinement, Writes::Discarded)
+}
+
+/// How a command ended, and what it tried to change.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Ending {
+    outcome: Outcome,
+    discarded: Vec<PathBuf>,
+}
+
+impl Ending {
+    /// The exit status, which is 128 + N for signal N.
+    pub fn status(&self) -> i32 {
+        self.outcome.status
+    }
+
+    /// What to tell the agent, on stderr. It is empty if the stage made no difference.
+    pub fn note(&self) -> String {
+        if !self.discarded.is_empty() {
+            let paths = self.discarded.iter().map(|path| one_line(&path.to_string_lossy()));
+            return format!(
+                "\nwf: the project is read-only in this stage, so this command's changes to these \
+                 were thrown away: {}. For experiments that last, `wf scratch` makes a copy.\n",
+                list(paths, 10)
+            );
+        }
+        if self.outcome.write_was_denied { DENIED_WRITE_NOTE } else { "" }.to_owned()
+    }
+}
+
+/// What becomes of writes to the project.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Writes {
+    Denied,
+    Discarded,
+}
+
+fn confined(command: &str, confinement: &Confinement<'_>, writes: Writes) -> io::Result<Ending> {
     let Confinement { project, cwd, home, temp_dir, .. } = *confinement;
     let context = Context::on_disk(project, cwd, home, temp_dir);
     let actions = shell::actions(command, &context);
     let mut levels = confinement.cap.levels();
-    if only_reads(&actions, &context) {
+    let is_read = only_reads(&actions, &context);
+    if is_read {
         levels.push(Level::None);
     }
 
     let mut failure = String::from("this machine has none");
     for level in levels {
         // Dropping the layout removes what it made, so it is kept until the command has ended.
-        let layout = Layout::prepare(confinement, &context, &actions, level)?;
-        match start(command, level, &layout, &context.cwd) {
+        let mut layout = Layout::prepare(confinement, &context, &actions, level)?;
+        let can_mount = matches!(level, Level::BindAndLandlock | Level::Bind);
+        let mut started = None;
+        if can_mount && !is_read && writes == Writes::Discarded {
+            started = start_under_layer(command, level, &mut layout, &context);
+        }
+        match started.map_or_else(|| start(command, level, &layout, &context.cwd), Ok) {
             Ok(running) => {
                 let ended = running.wait()?;
                 // With no sandbox, a denial has some other cause.
                 let write_was_denied = ended.output_shows_denial && level != Level::None;
-                return Ok(Outcome { status: ended.status, write_was_denied });
+                let outcome = Outcome { status: ended.status, write_was_denied };
+                return Ok(Ending { outcome, discarded: discard(&layout, confinement) });
             }
             Err(error) => failure = error.to_string(),
         }
@@ -207,6 +266,56 @@ pub fn run_with_outcome(command: &str, confinement: &Confinement<'_>) -> io::Res
         "the command was not run, because it could not be started in a sandbox ({failure}); \
         use commands that only read, and see `wf doctor`"
     )))
+}
+
+/// `None` if no layer can be mounted here.
+#[cfg(target_os = "linux")]
+fn start_under_layer(
+    command: &str,
+    level: Level,
+    layout: &mut Layout,
+    context: &Context,
+) -> Option<relay::Running> {
+    // A writable path that holds the whole project leaves nothing for a layer to do.
+    if layout.writable.contains(&context.project) {
+        return None;
+    }
+    for place in layer::Layer::places(&context.project, &context.temp_dir) {
+        layout.layer = layer::Layer::new(&context.project, &place);
+        if layout.layer.is_some()
+            && let Ok(running) = start(command, level, layout, &context.cwd)
+        {
+            return Some(running);
+        }
+    }
+    layout.layer = None;
+    None
+}
+
+/// The project's paths that the command wrote in the layer, apart from those that git ignores.
+#[cfg(target_os = "linux")]
+fn discard(layout: &Layout, confinement: &Confinement<'_>) -> Vec<PathBuf> {
+    let Some(layer) = &layout.layer else { return Vec::new() };
+    let layer::Writes { created, altered } = layer.writes();
+    let mut paths = [altered.clone(), created].concat();
+    let ignored = repository::ignored_among(confinement.project, &paths, layer.overlay.layer());
+    paths.retain(|path| !ignored.contains(path));
+    if altered.iter().any(|path| !ignored.contains(path)) {
+        for folder in &layout.build_folders {
+            layer.discard_output_in(folder);
+        }
+    }
+    paths
+}
+
+#[cfg(not(target_os = "linux"))]
+fn start_under_layer(_: &str, _: Level, _: &mut Layout, _: &Context) -> Option<relay::Running> {
+    None
+}
+
+#[cfg(not(target_os = "linux"))]
+fn discard(_: &Layout, _: &Confinement<'_>) -> Vec<PathBuf> {
+    Vec::new()
 }
 
 fn only_reads(actions: &[Action], context: &Context) -> bool {

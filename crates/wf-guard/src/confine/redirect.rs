@@ -40,6 +40,11 @@ pub fn send_output_elsewhere(
         cargo_roots.iter().all(|root| layout.writable.contains(&root.join("target")));
     if !every_target_is_writable && !is_set("CARGO_TARGET_DIR") {
         layout.variables.push(("CARGO_TARGET_DIR", place_for("cargo").into()));
+        layout.build_folders.push(place_for("cargo"));
+    }
+    if !cargo_roots.is_empty() {
+        let chosen = (confinement.variable)("CARGO_TARGET_DIR");
+        layout.build_folders.extend(chosen.map(|folder| context.cwd.join(folder)));
     }
 }
 

@@ -73,6 +73,39 @@ fn ask_ignore_file(file: &Path, base: &Path, folder: &Path, relative: &Path) -> 
     }
 }
 
+/// Those of `paths` that git ignores, or that are a tool's cache. `layer` holds what they are now.
+#[cfg(target_os = "linux")]
+pub fn ignored_among(project: &Project, paths: &[PathBuf], layer: &Path) -> Vec<PathBuf> {
+    use std::os::unix::ffi::OsStrExt;
+
+    let mut ignored = Vec::new();
+    let mut to_ask = Vec::new();
+    for path in paths {
+        let in_layer = layer.join(path);
+        if path.iter().any(|name| name == "__pycache__") || in_layer.join("CACHEDIR.TAG").exists() {
+            ignored.push(path.clone());
+        } else {
+            // Git cannot see that a new path is a folder, which some patterns ask for.
+            to_ask.extend([b"./", path.as_os_str().as_bytes()].concat());
+            to_ask.extend(if in_layer.is_dir() { &b"/\0"[..] } else { b"\0" });
+        }
+    }
+    if to_ask.is_empty() || project.repository.is_none() {
+        return ignored;
+    }
+    let mut git = Command::new("git");
+    git.args(["check-ignore", "--stdin", "-z"]).current_dir(project.top());
+    wf_base::git::forget_inherited_repository(&mut git);
+    let timeout = Some(Duration::from_secs(10));
+    if let Ok(answer) =
+        process::run(&mut git, Options { stdin: &to_ask, timeout, ..Options::default() })
+    {
+        let names = answer.stdout.split(|byte| *byte == 0).filter_map(|it| it.strip_prefix(b"./"));
+        ignored.extend(names.map(|name| PathBuf::from(std::ffi::OsStr::from_bytes(name))));
+    }
+    ignored
+}
+
 /// Git's index, which is searched as bytes to rule a folder out.
 ///
 /// `gix-index` would give an exact answer, but it decodes every entry first. That slows each

@@ -113,6 +113,8 @@ pub fn wf(shell: &mut Shell, words: &[String]) {
     }
     if let ["guard", "run" | "confine", command @ ..] = &args.operands[..] {
         shell.follow_script(&command.join(" "));
+    } else if args.operands == ["scratch"] {
+        shell.record_opaque("copies the project to the temp folder");
     } else if !is_reading_wf_command(&args.operands) {
         shell.record(ActionKind::PersonOnly("is a wf command that only the person may run"));
     }
@@ -124,7 +126,7 @@ fn is_reading_wf_command(operands: &[&str]) -> bool {
         [] | ["status" | "log" | "guard" | "repomap" | "context" | "doctor", ..]
             | ["completions" | "help", ..]
             | ["verify", "parse", ..]
-            | ["memory" | "settings"]
+            | ["memory" | "settings" | "checks"]
             | ["memory", "list" | "search", ..]
             | ["settings", "list" | "get" | "schema", ..]
     )

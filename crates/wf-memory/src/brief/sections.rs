@@ -9,6 +9,7 @@ use wf_state::{Fate, Finding, ReviewKind, Severity, Stage, Todo, Workflow};
 const FILES_PER_FINISHED_TODO: usize = 4;
 
 const PLAN_GUIDE: &str = include_str!("../../guides/plan.md");
+const COMMANDS_GUIDE: &str = include_str!("../../guides/commands.md");
 const QUICK_PLAN_GUIDE: &str = include_str!("../../guides/plan-quick.md");
 const TENTATIVE_GUIDE: &str = include_str!("../../guides/tentative.md");
 const IMPLEMENT_GUIDE: &str = include_str!("../../guides/implement.md");
@@ -82,7 +83,9 @@ pub fn undone(workflow: &Workflow) -> String {
 /// The stage's guide, with what it refers to.
 pub fn stage(workflow: &Workflow) -> String {
     match (workflow.stage.at_rest(), workflow.current()) {
-        (Stage::Plan, _) => section("Now: plan", &plan_guide(workflow)),
+        (Stage::Plan, _) => {
+            paragraphs([section("Now: plan", &plan_guide(workflow)), commands(workflow)])
+        }
         (Stage::Implement, Some((number, todo))) => {
             let title = format!("Now: implement TODO #{number}, {}", text::one_line(&todo.title));
             paragraphs([plan_notes(workflow), section(&title, IMPLEMENT_GUIDE)])
@@ -104,6 +107,16 @@ fn plan_guide(workflow: &Workflow) -> String {
     } else {
         PLAN_GUIDE.to_owned()
     }
+}
+
+fn commands(workflow: &Workflow) -> String {
+    if !workflow.pinned.settings.preflight.enabled || workflow.start.quick {
+        return String::new();
+    }
+    let commands = workflow.pinned.preflight.iter().map(|check| format!("`{}`", check.command));
+    let commands = text::list(commands, 20);
+    let commands = if commands.is_empty() { "nothing" } else { &commands };
+    format!("Before each review wf runs {commands}. {COMMANDS_GUIDE}")
 }
 
 fn plan_notes(workflow: &Workflow) -> String {

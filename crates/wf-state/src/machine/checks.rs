@@ -5,7 +5,8 @@ use wf_base::text;
 use super::Step;
 use crate::hold::About;
 use crate::{
-    Attempt, CheckOutcome, CheckResult, Choice, Effect, Fact, Hold, HoldReason, Sensitive,
+    Attempt, CheckOutcome, CheckResult, Choice, Effect, Fact, Hold, HoldReason, ProofResult,
+    Sensitive,
 };
 
 impl Step {
@@ -23,7 +24,9 @@ impl Step {
         for notice in notices {
             self.announce(notice);
         }
-        let has_run = |command: &str| attempt.preflight.iter().any(|ran| ran.command == command);
+        self.note_extent(facts);
+        let ran = attempt.preflight.iter().map(|result| &result.command);
+        let has_run = |command: &str| self.workflow.has_had(command, ran.clone());
         if !self.workflow.pinned.preflight.iter().all(|check| has_run(&check.command)) {
             // The person changed the commands while these ran.
             return self.ask(Effect::Preflight(attempt.notes));
@@ -35,12 +38,53 @@ impl Step {
             }
         }
         self.workflow.attempt = Some(attempt);
+        let mut without_folder = Vec::new();
         for fact in facts {
-            if let Fact::ChecksNotRun(why) = fact {
-                return self.checks_not_run(why);
+            match fact {
+                Fact::ChecksNotRun(why) => return self.checks_not_run(why),
+                Fact::FolderRemoved(command) if self.is_undecided(command) => {
+                    without_folder.push(command.clone());
+                }
+                _ => {}
             }
         }
-        self.judge_preflight();
+        if without_folder.is_empty() {
+            self.judge_preflight();
+        } else {
+            self.ask_about_removed_folders(without_folder);
+        }
+    }
+
+    /// Stores how much was checked, and with what proof.
+    fn note_extent(&mut self, facts: &[Fact]) {
+        let workflow = &mut self.workflow;
+        workflow.proof = None;
+        workflow.commands.deferred.clear();
+        workflow.commands.ran_in_part = false;
+        for fact in facts {
+            match fact {
+                Fact::Deferred(commands) => workflow.commands.deferred.extend(commands.clone()),
+                Fact::RanInPart => workflow.commands.ran_in_part = true,
+                Fact::Proof(proof) => workflow.proof = Some(proof.clone()),
+                _ => {}
+            }
+        }
+    }
+
+    fn is_undecided(&self, command: &str) -> bool {
+        let workflow = &self.workflow;
+        !workflow.excused.contains(command)
+            && !workflow.required.contains(command)
+            && !workflow.commands.deferred.contains(command)
+    }
+
+    fn ask_about_removed_folders(&mut self, commands: Vec<String>) {
+        let names = text::list(commands.iter().map(|command| format!("`{command}`")), 5);
+        let question =
+            format!("The work removes the folder that {names} runs in. Must that still pass?");
+        let choices = [Choice::Require, Choice::Excuse];
+        let hold = Hold::new(HoldReason::PreflightWasRed, question, &choices);
+        self.hold(hold.about(About::Commands(commands)));
     }
 
     /// From now on, a failure of `command` is the work's doing.
@@ -105,6 +149,36 @@ impl Step {
         }
         for command in excused {
             self.announce(format!("`{command}` still fails, which the person excused."));
+        }
+        if !self.workflow.commands.deferred.is_empty() {
+            let commands = self.workflow.commands.deferred.iter().map(|it| format!("`{it}`"));
+            self.announce(format!("Not due for this change: {}.", text::list(commands, 10)));
+        }
+        self.judge_proof();
+    }
+
+    /// Tests that pass without the change go back once for each TODO, before reviewers are paid.
+    fn judge_proof(&mut self) {
+        let Some(proof) = self.workflow.proof.clone() else { return self.review_unless_repeated() };
+        let summary = proof.summary();
+        let todo = self.current_mut().expect("an attempt is at a TODO");
+        match proof.result {
+            ProofResult::PassesWithout if !todo.was_told_of_idle_tests => {
+                todo.was_told_of_idle_tests = true;
+                self.setback = true;
+                self.announce(summary);
+                return self.say(
+                    "So they do not test the change. Write a test that fails without it, and call \
+                     implDone again. If no behaviour is meant to change, say so in implDone's notes.",
+                );
+            }
+            ProofResult::PassesWithout => {
+                let notes = text::shorten(&text::one_line(&self.attempt().notes), 300);
+                let answer = if notes.is_empty() { "nothing" } else { &notes };
+                self.announce(format!("{summary} Reviewers are told. The agent says: {answer}"));
+            }
+            ProofResult::Proved => self.announce(summary),
+            ProofResult::NoTests | ProofResult::NotRun => {}
         }
         self.review_unless_repeated();
     }

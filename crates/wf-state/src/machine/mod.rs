@@ -2,6 +2,7 @@
 
 mod allowance;
 mod checks;
+mod commands;
 mod compound;
 mod head;
 mod nudge;
@@ -92,6 +93,14 @@ impl Step {
             Event::Cancel => self.cancel(),
             Event::Undo => self.undo()?,
             Event::Repin(pinned) => self.repin(*pinned),
+            Event::ChooseCommands(commands) => {
+                within_limit("The list of commands", &commands.join("\n"))?;
+                self.choose_commands(commands);
+            }
+            Event::Learned(fact) => {
+                self.learn(&fact);
+                self.ask_approval_anew();
+            }
             Event::Attach { session, model } => {
                 let start = &mut self.workflow.start;
                 start.session = Some(session);
@@ -238,7 +247,15 @@ impl Step {
             Fact::KeptFolders(folders) => {
                 self.workflow.custody.kept_folders = folders.iter().cloned().collect();
             }
-            Fact::ChecksNotRun(_) | Fact::Moved(_) | Fact::ChangedByHooks => {}
+            Fact::Followed { from, to } => self.follow_folder(from, to),
+            Fact::Uncovered(files) => self.workflow.commands.uncovered.clone_from(files),
+            Fact::ChecksNotRun(_)
+            | Fact::Deferred(_)
+            | Fact::RanInPart
+            | Fact::FolderRemoved(_)
+            | Fact::Proof(_)
+            | Fact::Moved(_)
+            | Fact::ChangedByHooks => {}
         }
     }
 
@@ -334,6 +351,7 @@ impl Step {
     fn reopen(&mut self, stage: Stage, status: TodoStatus) {
         self.workflow.stage = stage;
         self.workflow.attempt = None;
+        self.workflow.proof = None;
         if let Some(todo) = self.current_mut() {
             todo.status = status;
             todo.pass = None;

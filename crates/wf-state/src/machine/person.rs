@@ -136,7 +136,12 @@ impl Step {
         self.settle_findings(Fate::Waived);
         match self.workflow.stage {
             Stage::Plan => self.plan_cleared(Clearance::Waiver(reason)),
-            _ => self.impl_cleared(Clearance::Waiver(reason), None),
+            _ => {
+                if self.workflow.on_last_todo() && self.workflow.commands.ran_in_part {
+                    self.announce("Only the quicker checks have run on this version of the work.");
+                }
+                self.impl_cleared(Clearance::Waiver(reason), None);
+            }
         }
     }
 
@@ -156,15 +161,20 @@ impl Step {
             return;
         }
         self.workflow.detected = self.workflow.detected_commands();
+        let before = &self.workflow.pinned.settings.preflight;
+        let now = &pinned.settings.preflight;
+        let sets_commands = now.commands != before.commands || now.enabled != before.enabled;
         self.workflow.pinned = pinned;
-        self.record("The person changed the settings.");
-        // The question shows the settings, so it is asked anew.
-        let question = self.approval_question();
-        if let Some(hold) = &mut self.workflow.hold
-            && hold.reason == HoldReason::PlanApproval
-        {
-            hold.question = question;
+        if sets_commands {
+            // The person's latest word on the commands outranks earlier ones, and the plan's.
+            self.workflow.commands.added.clear();
+            self.workflow.commands.dropped.clear();
+            self.settle_proposal(self.workflow.pinned.preflight.clone());
         }
+        self.workflow.pinned.preflight =
+            self.workflow.adjusted(self.workflow.pinned.preflight.clone());
+        self.record("The person changed the settings.");
+        self.ask_approval_anew();
     }
 
     pub(super) fn pause(&mut self) -> Result<(), Refusal> {

@@ -55,7 +55,14 @@ impl Step {
         let workflow = &mut self.workflow;
         let text =
             if content.is_empty() { &workflow.start.description } else { content }.to_owned();
-        workflow.plan = Some(Plan { text, caller, cleared: None, accepted: false, file: None });
+        workflow.plan = Some(Plan {
+            text,
+            caller,
+            cleared: None,
+            accepted: false,
+            file: None,
+            commands_settled: false,
+        });
         workflow.start.tentative = false;
         match workflow.tracking {
             Some(_) => self.review(Effect::ReviewPlan),
@@ -147,29 +154,18 @@ impl Step {
             lines.push(format!("It drops approved TODOs: {}.", text::list(dropped, MAX_TODOS)));
         }
         lines.push(self.workflow.destination());
-        lines.push(self.preflight_line());
+        lines.push(self.commands_line());
         lines.join("\n")
     }
 
-    fn preflight_line(&self) -> String {
-        let workflow = &self.workflow;
-        let commands = workflow.pinned.preflight.iter().map(|check| {
-            let red = workflow.baseline.get(&check.command) == Some(&false);
-            format!("`{}`{}", check.command, if red { " (failing now)" } else { "" })
-        });
-        if workflow.pinned.preflight.is_empty() {
-            return "Preflight: no commands, so wf runs no tests.".to_owned();
-        }
-        format!("Preflight: {}.", text::list(commands, usize::MAX))
-    }
-
     pub(super) fn accept_plan(&mut self) {
+        self.settle_proposal(self.workflow.commands_with_proposal());
         let workflow = &mut self.workflow;
         workflow.plan.as_mut().expect("only a cleared plan is accepted").accepted = true;
         workflow.approved_todos = workflow.todos.iter().map(|todo| todo.title.clone()).collect();
         workflow.spent.plan_accepted();
         let count = text::count(workflow.todos.iter().filter(|t| !t.is_done()).count(), "TODO");
-        self.announce(format!("Plan accepted, with {count}. {}", self.preflight_line()));
+        self.announce(format!("Plan accepted, with {count}. {}", self.commands_line()));
         if self.workflow.current().is_none() {
             // The agent went back to planning after the last commit, and found nothing to add.
             self.workflow.stage = Stage::Compound;

@@ -83,7 +83,12 @@ impl Step {
             all_answered,
             passed_by: passed_by.clone(),
         });
+        let workflow = &self.workflow;
         match passed_by {
+            Some(_) if workflow.on_last_todo() && workflow.commands.ran_in_part => {
+                self.announce("The full set of checks now runs on the work that passed.");
+                self.ask(Effect::Preflight(self.attempt().notes.clone()));
+            }
             Some(reviewers) => self.impl_cleared(Clearance::Reviewers(reviewers), Some(inputs)),
             None => self.count_failed_round(),
         }
@@ -133,7 +138,9 @@ impl Step {
     /// This is the one place where evidence is made.
     pub(super) fn impl_cleared(&mut self, by: Clearance, inputs: Option<String>) {
         let attempt = self.attempt().clone();
+        let proof = self.workflow.proof.clone();
         let todo = self.current_mut().expect("an attempt is at a TODO");
+        todo.proof = proof;
         todo.evidence = Some(attempt.record(by.clone(), inputs));
         todo.pass = Some(Pass { tree: attempt.tree, by });
         todo.files = attempt.files;

@@ -73,6 +73,8 @@ pub const KEYS: &[Key] = &[
     key("git.useWorkflowWorktree", Kind::Flag, "false", "Keep a second checkout at the starting commit. Implies a new branch."),
     key("preflight.enabled", Kind::Flag, "true", "Run tests and linters before each review."),
     key("preflight.commands", Kind::Texts, "[]", "The shell commands to run. Empty detects them."),
+    key("preflight.finalCommands", Kind::Texts, "[]", "Slow commands, which run only for the last TODO."),
+    key("preflight.proof", Kind::Flag, "true", "Run changed tests on the old source, to see that they fail there."),
     key("preflight.timeout", Kind::Whole(1, 7200, "seconds"), "600", "How long each command may take."),
     key("planApproval", Kind::OneOf(&["ask", "auto"]), "\"ask\"", "Whether you approve a plan that passed review."),
     key("maxRetries", Kind::Whole(1, 20, "rounds"), "5", "Failed rounds for a plan or a TODO before the workflow holds."),

@@ -95,6 +95,14 @@ pub struct PreflightSettings {
     pub enabled: bool,
     pub commands: Vec<String>,
     pub timeout: u64,
+    #[serde(default, rename = "finalCommands")]
+    pub final_commands: Vec<String>,
+    #[serde(default = "on")]
+    pub proof: bool,
+}
+
+fn on() -> bool {
+    true
 }
 
 /// The keys under `guard`.

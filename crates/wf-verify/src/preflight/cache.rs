@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use wf_state::{CheckOutcome, CheckResult};
+use wf_state::{CheckOutcome, CheckResult, Proof};
 
 const KEPT_FILES: usize = 100;
 const PREFIX: &str = "preflight-";
@@ -28,6 +28,15 @@ impl Cache<'_> {
     pub fn keep_pass(&self, tree: &str, result: &CheckResult) {
         let bytes = serde_json::to_vec(result).expect("a result has only text and numbers");
         self.keep(self.path(tree, &result.ran, "json"), &bytes);
+    }
+
+    pub fn proof(&self, tree: &str, script: &str) -> Option<Proof> {
+        serde_json::from_slice(&fs::read(self.path(tree, script, "proof")).ok()?).ok()
+    }
+
+    pub fn keep_proof(&self, tree: &str, script: &str, proof: &Proof) {
+        let bytes = serde_json::to_vec(proof).expect("a proof has only text");
+        self.keep(self.path(tree, script, "proof"), &bytes);
     }
 
     /// Logs are named by their content, so that a later run does not replace one that was quoted.

@@ -9,7 +9,9 @@ mod detect;
 mod narrow;
 mod node;
 mod output;
+pub mod proof;
 mod runner;
+pub mod schedule;
 mod script;
 mod test_files;
 mod tree;
@@ -64,12 +66,19 @@ pub fn commands(settings: &PreflightSettings, pinned: &[Check], root: &Path) -> 
     if !settings.enabled {
         return Vec::new();
     }
-    if !settings.commands.is_empty() {
-        let configured = |command: &String| Check { command: command.clone(), detected: false };
-        return settings.commands.iter().map(configured).collect();
+    let configured = |command: &String| Check { command: command.clone(), detected: false };
+    let mut checks: Vec<_> = settings.commands.iter().map(configured).collect();
+    let mut more = Vec::new();
+    if checks.is_empty() {
+        checks.extend_from_slice(pinned);
+        more = detect(root);
     }
-    let is_new = |found: &Check| pinned.iter().all(|known| known.command != found.command);
-    pinned.iter().cloned().chain(detect(root).into_iter().filter(is_new)).collect()
+    for check in more.into_iter().chain(settings.final_commands.iter().map(configured)) {
+        if checks.iter().all(|known| known.command != check.command) {
+            checks.push(check);
+        }
+    }
+    checks
 }
 
 /// Runs every command in turn, also after one fails. The caller vouches that the files stay as

@@ -104,14 +104,19 @@ fn cargo(command: &str, workspace: &Folder<'_>, changed: &[String]) -> Option<St
     Some(format!("{before}{options}{after}"))
 }
 
-/// The name of each package in a Cargo workspace, by its folder.
-fn cargo_packages(workspace: &Path) -> Option<BTreeMap<String, String>> {
+/// What Cargo says of the packages in a workspace.
+pub(super) fn cargo_metadata(workspace: &Path) -> Option<Value> {
     let mut command = Command::new("cargo");
     command.args(["metadata", "--no-deps", "--offline", "--format-version=1"]);
     command.current_dir(workspace);
     let options = Options { timeout: Some(Duration::from_secs(10)), ..Options::default() };
     let finished = process::run(&mut command, options).ok()?;
-    let metadata: Value = serde_json::from_slice(&finished.stdout).ok()?;
+    serde_json::from_slice(&finished.stdout).ok()
+}
+
+/// The name of each package in a Cargo workspace, by its folder.
+fn cargo_packages(workspace: &Path) -> Option<BTreeMap<String, String>> {
+    let metadata = cargo_metadata(workspace)?;
     let workspace = workspace.canonicalize().ok()?;
     let mut names = BTreeMap::new();
     for package in metadata["packages"].as_array()? {

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use wf_base::file::FileError;
 use wf_base::process::{Cancel, Ending, Options, Supervisor};
-use wf_state::{Check, CheckOutcome, CheckResult};
+use wf_state::{Check, CheckOutcome, CheckResult, Proof};
 
 use super::cache::Cache;
 use super::{narrow, node, output};
@@ -80,6 +80,21 @@ impl<'a> Runner<'a> {
         Self { root, cache: Cache { root, folder: cache_dir }, timeout, cancel }
     }
 
+    /// This runner with a time-out no longer than `patience`.
+    pub fn waiting_at_most(self, patience: Duration) -> Self {
+        Self { timeout: self.timeout.min(patience), ..self }
+    }
+
+    /// The proof that `script` gave on `tree` earlier.
+    pub fn remembered_proof(&self, tree: &str, script: &Script) -> Option<Proof> {
+        self.cache.proof(tree, &script.text)
+    }
+
+    /// Keeps the proof that `script` gave on `tree`.
+    pub fn remember_proof(&self, tree: &str, script: &Script, proof: &Proof) {
+        self.cache.keep_proof(tree, &script.text, proof);
+    }
+
     /// An earlier pass on `tree`, of `script` or of its command for the whole project.
     pub fn remembered(&self, tree: &str, script: &Script) -> Option<CheckResult> {
         let in_full = self.cache.pass(tree, &script.for_whole_project);
@@ -105,6 +120,16 @@ impl<'a> Runner<'a> {
         place: &dyn Place,
         on_line: &dyn Fn(&str),
     ) -> Result<CheckResult, Error> {
+        Ok(self.run_keeping_output(script, place, on_line)?.0)
+    }
+
+    /// Like [`run`](Self::run), but also returns all that was printed.
+    pub fn run_keeping_output(
+        &self,
+        script: &Script,
+        place: &dyn Place,
+        on_line: &dyn Fn(&str),
+    ) -> Result<(CheckResult, String), Error> {
         let mut shell = shell();
         place.enter(&mut shell, &format!("exec 2>&1; {}", script.text));
         let options = Options {
@@ -132,14 +157,15 @@ impl<'a> Runner<'a> {
         let printed = place.translate(printed);
         let (outcome, remark) = self.judge(&script.text, finished.ending, &printed)?;
         let shown = self.shown(&script.text, outcome, &printed);
-        Ok(CheckResult {
+        let result = CheckResult {
             command: script.command.clone(),
             ran: script.text.clone(),
             outcome,
             output: format!("{shown}\n{remark}").trim_matches('\n').to_owned(),
             millis: finished.elapsed.as_millis() as u64,
             cached: false,
-        })
+        };
+        Ok((result, printed))
     }
 
     /// The outcome, and a remark to put under the output.

@@ -27,7 +27,7 @@ pub(super) enum Language {
 }
 
 impl Language {
-    fn of(path: &str) -> Option<Self> {
+    pub fn of(path: &str) -> Option<Self> {
         let (_, extension) = file_name(path).rsplit_once('.')?;
         Some(match extension {
             "c" | "cc" | "cpp" | "cxx" => Self::C,

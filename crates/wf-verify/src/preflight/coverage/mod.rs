@@ -19,6 +19,7 @@ use super::test_files::{Language, TestFile, is_in_test_folder};
 use super::tree::{Folder, Tree, parent};
 pub(super) use projects::{cargo_workspace_of, dotnet_project_of, is_built_by};
 pub(super) use python::pytest_setting;
+pub(super) use selection::named_places;
 use selection::{in_language, selected};
 
 /// The project's test files that none of the `checks` is known to run, as sorted paths from `root`.
@@ -90,7 +91,7 @@ fn mentions_folder(recipes: &str, name: &str) -> bool {
 }
 
 /// What a known test runner would run. There is no result for any other program.
-fn run_by<'t>(step: &Step<'t>) -> Option<Vec<&'t TestFile>> {
+pub(super) fn run_by<'t>(step: &Step<'t>) -> Option<Vec<&'t TestFile>> {
     javascript::run_by(step)
         .or_else(|| python::run_by(step))
         .or_else(|| projects::run_by(step))

@@ -56,7 +56,7 @@ pub(super) fn selected<'t>(
 }
 
 /// The arguments that are paths or patterns for paths.
-pub(super) fn named_places<'s>(step: &'s Step<'_>) -> Vec<&'s str> {
+pub(in crate::preflight) fn named_places<'s>(step: &'s Step<'_>) -> Vec<&'s str> {
     let mut operands = step.operands(&TAKING_VALUES);
     let takes_subcommand =
         pattern!(r"^(bun|deno|rails|rake|artisan|swift|dart|flutter|.*-scripts|ng|playwright)$");

@@ -61,6 +61,24 @@ impl Step<'_> {
         pattern!(r"singleRun:\s*true").is_match(&self.folder.read(settings))
     }
 
+    /// Whether it only looks for faults in the text: a linter, a type checker or a format check.
+    pub fn lints(&self) -> bool {
+        let linter = pattern!(concat!(
+            r"^(tsd|flow|svelte-check|attw|prettier|biome|xo|standard|jshint|knip|ruff|black|isort",
+            r"|flake8|mypy|pyright|rubocop|phpstan|psalm|phpcs|php-cs-fixer|pint|shellcheck|luacheck",
+            r"|gofmt|staticcheck|.*lint)$",
+        ));
+        match (self.program(), self.subcommand()) {
+            ("cargo", "clippy" | "fmt" | "check") | ("go", "vet") | ("mix", "format") => true,
+            ("deno", "lint" | "fmt" | "check") => true,
+            ("tsc" | "vue-tsc", _) => {
+                let settings = self.folder.document("tsconfig.json");
+                self.has_argument(&["--noEmit"]) || settings["compilerOptions"]["noEmit"] == true
+            }
+            (program, _) => linter.is_match(program),
+        }
+    }
+
     /// Whether it is known to run no tests: a linter, a compiler, an installer or a shell utility.
     pub fn runs_no_tests(&self) -> bool {
         let known = pattern!(concat!(

@@ -1,0 +1,193 @@
+//! Which commands a workflow runs, and when.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use anyhow::{Result, bail};
+use wf_base::text;
+use wf_git::ChangeKind;
+use wf_guard::{Context, Effect};
+use wf_state::{Check, Event, Fact, Proposal, Workflow};
+use wf_verify::preflight::{self, schedule};
+
+use crate::Workspace;
+use crate::checkout::{Checkout, Work};
+use crate::failure::Rejection;
+
+/// The commands that would run now, and the test files that they miss.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Listing {
+    /// The commands, in order.
+    pub commands: Vec<String>,
+    /// The test files that none of them is known to run.
+    pub uncovered: Vec<String>,
+}
+
+impl Listing {
+    /// The warning about the files that are not covered, if there are any.
+    pub fn warning(&self) -> Option<String> {
+        name_some(&self.uncovered).map(|files| format!("no command is known to run {files}"))
+    }
+}
+
+/// The commands of the workflow under way, or else those that the next would have.
+pub fn list(workspace: &Workspace) -> Result<Listing> {
+    let root = &workspace.project.root;
+    let checks = match workspace.workflow_under_way() {
+        Some(workflow) => workflow.pinned.preflight,
+        None => preflight::commands(&workspace.settings()?.settings.preflight, &[], root),
+    };
+    let uncovered = preflight::uncovered_tests(root, &checks);
+    Ok(Listing { commands: checks.into_iter().map(|check| check.command).collect(), uncovered })
+}
+
+/// Makes `commands` those of the workflow under way, and changes no setting.
+pub fn choose(workspace: &Workspace, commands: &[impl AsRef<str>]) -> Result<()> {
+    workspace.host.require_person()?;
+    let Some(workflow) = workspace.workflow_under_way() else {
+        bail!(Rejection::refused(
+            "No workflow is under way. For every workflow, use `wf settings set preflight.commands`."
+        ));
+    };
+    let mut chosen: Vec<_> = commands.iter().map(|it| it.as_ref().trim().to_owned()).collect();
+    chosen.retain(|command| !command.is_empty());
+    let event = Event::ChooseCommands(chosen);
+    workspace.store().apply(Some(&workflow.id), event, jiff::Timestamp::now())?;
+    look_for_uncovered_tests(workspace)
+}
+
+/// Keeps the warning at plan approval true after the commands have changed.
+pub(crate) fn look_for_uncovered_tests(workspace: &Workspace) -> Result<()> {
+    if let Some(workflow) = workspace.workflow_under_way() {
+        let event = Event::Learned(uncovered_tests(workspace, &workflow));
+        workspace.store().apply(Some(&workflow.id), event, jiff::Timestamp::now())?;
+    }
+    Ok(())
+}
+
+pub(crate) fn uncovered_tests(workspace: &Workspace, workflow: &Workflow) -> Fact {
+    let checks = workflow.commands_with_proposal();
+    if checks.is_empty() && !workflow.pinned.settings.preflight.enabled {
+        return Fact::Uncovered(None);
+    }
+    Fact::Uncovered(name_some(&preflight::uncovered_tests(&workspace.project.root, &checks)))
+}
+
+pub(crate) fn name_some(files: &[String]) -> Option<String> {
+    if files.is_empty() { None } else { Some(text::list(files, 3)) }
+}
+
+/// Checks run outside the guard, so a plan may not propose one that the guard would call a write.
+pub(crate) fn screen_proposal(workspace: &Workspace, plan: &str) -> Result<()> {
+    let Workspace { project, host, .. } = workspace;
+    let context = Context {
+        cwd: project.root.clone(),
+        project: project.top().to_owned(),
+        home: host.home().map(Path::to_owned),
+        temp_dir: host.temp_dir().to_owned(),
+    };
+    for command in Proposal::in_plan(plan).added {
+        let judgement = wf_guard::classify(&command, &context);
+        if judgement.effect == Effect::Write {
+            bail!(Rejection::refused(format!(
+                "The plan's `checks` block has `{}`, which {}. A check only tests or lints. Take \
+                 it out, or ask the person to add it, and hand the plan in again.",
+                judgement.part, judgement.why
+            )));
+        }
+    }
+    Ok(())
+}
+
+/// The commands for the work in hand.
+pub(crate) struct Due {
+    pub checks: Vec<Check>,
+    pub facts: Vec<Fact>,
+}
+
+pub(crate) fn due(workflow: &Workflow, checkout: &Checkout<'_>, work: &Work) -> Result<Due> {
+    let workspace = checkout.workspace;
+    let root = &workspace.project.root;
+    let settings = &workflow.pinned.settings.preflight;
+    let found = preflight::commands(settings, &workflow.detected_commands(), root);
+    let mut facts = Vec::new();
+    if found.iter().any(|check| check.detected) {
+        facts.push(Fact::Detected(found.iter().filter(|it| it.detected).cloned().collect()));
+    }
+    let mut checks: Vec<Check> = Vec::new();
+    for mut check in workflow.adjusted(found) {
+        if let Some(folder) = schedule::folder_of(&check).filter(|it| !root.join(it).exists()) {
+            match whereabouts(checkout, work, &folder)? {
+                Whereabouts::Moved(new_folder) => {
+                    let moved = schedule::moved_to(&check, &new_folder);
+                    facts.push(Fact::Followed { from: check.command, to: moved.clone() });
+                    check = moved;
+                }
+                Whereabouts::Removed => facts.push(Fact::FolderRemoved(check.command.clone())),
+                Whereabouts::Unknown => {}
+            }
+        }
+        if checks.iter().all(|known| known.command != check.command) {
+            checks.push(check);
+        }
+    }
+
+    let changed = workspace.git_paths_from_root(&work.changed_paths());
+    let is_quick_prose = workflow.start.quick
+        && !changed.is_empty()
+        && changed.iter().all(|path| schedule::is_prose(path));
+    let is_deferred = |check: &mut Check| {
+        let is_slow = schedule::waits_for_last_todo(check, settings)
+            || workflow.keeps_for_last_todo(&check.command);
+        (is_slow && !workflow.needs_final_commands())
+            || (is_quick_prose
+                && !has_code_waiting(workflow, is_slow)
+                && schedule::runs_tests(check, root))
+    };
+    let deferred = checks.extract_if(.., is_deferred).map(|check| check.command).collect();
+    facts.push(Fact::Deferred(deferred));
+    Ok(Due { checks, facts })
+}
+
+/// Whether a slow command has yet to run on the code of earlier TODOs.
+fn has_code_waiting(workflow: &Workflow, is_slow: bool) -> bool {
+    let mut earlier_files =
+        workflow.todos.iter().filter(|it| it.is_done()).flat_map(|it| &it.files);
+    is_slow && earlier_files.any(|path| !schedule::is_prose(path))
+}
+
+enum Whereabouts {
+    Moved(String),
+    Removed,
+    /// It was not there before the work either.
+    Unknown,
+}
+
+/// Where most of the files of `folder` have gone. Both folders are given from the project's root.
+fn whereabouts(checkout: &Checkout<'_>, work: &Work, folder: &str) -> Result<Whereabouts> {
+    let paths = checkout.workspace.git_paths_from_root(&work.changed_paths());
+    let with_kind = |kind| {
+        let changes = work.changes.iter().zip(&paths);
+        changes.filter(move |(change, _)| change.kind == kind).map(|(_, path)| Path::new(path))
+    };
+    let gone: std::collections::BTreeSet<_> =
+        with_kind(ChangeKind::Deleted).filter_map(|path| path.strip_prefix(folder).ok()).collect();
+    if gone.is_empty() {
+        return Ok(Whereabouts::Unknown);
+    }
+    let mut arrivals = BTreeMap::<&Path, usize>::new();
+    for added in with_kind(ChangeKind::Added) {
+        for above in added.ancestors().skip(1) {
+            if gone.contains(added.strip_prefix(above)?) {
+                *arrivals.entry(above).or_default() += 1;
+            }
+        }
+    }
+    Ok(match arrivals.into_iter().max_by_key(|(_, count)| *count) {
+        Some((new_folder, count)) if count * 2 > gone.len() => {
+            Whereabouts::Moved(new_folder.to_string_lossy().into_owned())
+        }
+        _ => Whereabouts::Removed,
+    })
+}

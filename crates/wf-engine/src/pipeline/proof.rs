@@ -1,0 +1,147 @@
+//! Running the changed tests on the old source, in a view.
+
+use std::collections::BTreeMap;
+
+use anyhow::Result;
+use wf_state::{CheckOutcome, Proof, ProofResult};
+use wf_verify::preflight::proof::{ChangedFile, Experiment, Reading, Trial};
+use wf_verify::preflight::{Place, Progress};
+
+use super::{Pipeline, Tested};
+use crate::checkout::{Checkout, Work};
+use crate::view::{Unavailable, View};
+
+/// A trial's result, and where it came from.
+struct Tried {
+    outcome: CheckOutcome,
+    printed: String,
+    was_in_copy: bool,
+}
+
+impl Pipeline<'_> {
+    /// Finds out whether the tests that `tested` changes fail without the rest of it.
+    pub fn prove(&self, checkout: &Checkout<'_>, tested: &Tested) -> Result<Proof> {
+        let Tested { work, results, .. } = tested;
+        if !self.settings.preflight.proof {
+            return Ok(Proof::not_run("preflight.proof is off"));
+        }
+        let paths = work.changed_paths();
+        let from_root = self.workspace.git_paths_from_root(&paths);
+        let from_top: BTreeMap<_, _> = from_root.into_iter().zip(paths).collect();
+        let changes = changed_files(checkout, work, &from_top)?;
+        let experiment = match Experiment::design(&self.workspace.project.root, &changes, results) {
+            Ok(experiment) => experiment,
+            Err(answer) => return Ok(answer),
+        };
+
+        let repo = &checkout.repo;
+        let reverted: Vec<_> = experiment.reverted().iter().map(|path| &from_top[path]).collect();
+        let mut spliced = BTreeMap::new();
+        for (path, text) in experiment.spliced() {
+            spliced.insert(from_top[path].clone(), Some(repo.store_text(text)?));
+        }
+        let old_source = repo.overlay(&work.to_commit, &work.base, &reverted)?;
+        let old_source = repo.with_files(&old_source, &spliced)?;
+
+        let mut unclear = None;
+        for trial in experiment.trials() {
+            match self.read_trial(checkout, trial, &old_source, work)? {
+                Ok(Some(proof)) => return Ok(proof),
+                Ok(None) => {}
+                Err(Unavailable(why)) => unclear = unclear.or(Some(why)),
+            }
+        }
+        Ok(unclear.map_or_else(|| experiment.after_passes(), |why| Proof::not_run(&why)))
+    }
+
+    /// The proof that `trial` gives, or `None` if it passes.
+    fn read_trial(
+        &self,
+        checkout: &Checkout<'_>,
+        trial: &Trial,
+        old_source: &str,
+        work: &Work,
+    ) -> Result<Result<Option<Proof>, Unavailable>> {
+        // Later rounds often change only the source, which leaves this experiment as it was.
+        let cache_dir = self.cache_dir();
+        let runner = self.runner(&cache_dir);
+        if let Some(known) = runner.remembered_proof(old_source, trial.script()) {
+            return Ok(Ok(Some(known).filter(|it| it.result == ProofResult::Proved)));
+        }
+        let tried = match self.run_trial(checkout, trial, old_source, "without the change")? {
+            Ok(tried) => tried,
+            Err(unavailable) => return Ok(Err(unavailable)),
+        };
+        let proof = match trial.read(tried.outcome, &tried.printed) {
+            Reading::Passed => {
+                runner.remember_proof(old_source, trial.script(), &Proof::passes_without(""));
+                return Ok(Ok(None));
+            }
+            Reading::Failed(proof) if !tried.was_in_copy => proof,
+            // The cause could be the copy, or running these tests by themselves.
+            Reading::Failed(proof) | Reading::FailedUnlessBroken(proof) => {
+                match self.run_trial(checkout, trial, &work.to_commit, "with the change")? {
+                    Ok(control) if trial.passed(control.outcome, &control.printed) => proof,
+                    Ok(_) => {
+                        let why = format!("`{}` fails there with the change too", trial.label());
+                        return Ok(Err(Unavailable(why)));
+                    }
+                    Err(unavailable) => return Ok(Err(unavailable)),
+                }
+            }
+            Reading::Unclear(why) => return Ok(Err(Unavailable(why))),
+        };
+        runner.remember_proof(old_source, trial.script(), &proof);
+        Ok(Ok(Some(proof)))
+    }
+
+    fn run_trial(
+        &self,
+        checkout: &Checkout<'_>,
+        trial: &Trial,
+        tree: &str,
+        remark: &str,
+    ) -> Result<Result<Tried, Unavailable>> {
+        let observer = self.watch.observer;
+        let command = format!("{} ({remark})", wf_base::text::shorten(trial.label(), 120));
+        observer.check(Progress { command: command.clone(), outcome: None });
+        let cache_dir = self.cache_dir();
+        let runner = self.runner(&cache_dir).waiting_at_most(trial.patience());
+        let on_line = |line: &str| observer.check_printed(&command, line);
+        let run = |place: &dyn Place| runner.run_keeping_output(trial.script(), place, &on_line);
+
+        let texts = [trial.script().text()];
+        let mut view = View::of(checkout, tree, &texts, &self.watch.cancel)?;
+        loop {
+            let place = match view {
+                Ok(place) => place,
+                Err(unavailable) => {
+                    observer.check(Progress { command, outcome: Some(CheckOutcome::Failed) });
+                    return Ok(Err(unavailable));
+                }
+            };
+            let (result, printed) = run(&place)?;
+            if !place.may_have_caused(&result) {
+                let outcome = result.outcome;
+                observer.check(Progress { command, outcome: Some(outcome) });
+                return Ok(Ok(Tried { outcome, printed, was_in_copy: place.is_copy() }));
+            }
+            view = View::copy_of(checkout, tree, &texts, &self.watch.cancel)?;
+        }
+    }
+}
+
+/// `from_top` has each changed path as it is written from the project's root and from the top.
+fn changed_files(
+    checkout: &Checkout<'_>,
+    work: &Work,
+    from_top: &BTreeMap<String, String>,
+) -> Result<Vec<ChangedFile>> {
+    let paths: Vec<_> = from_top.values().collect();
+    let mut old = checkout.repo.texts(&work.base, &paths, ChangedFile::needs_text)?;
+    let mut new = checkout.repo.texts(&work.tree, &paths, ChangedFile::needs_text)?;
+    let changed = |(from_root, path): (&String, &String)| {
+        ChangedFile::new(from_root.clone(), old.remove(path), new.remove(path))
+    };
+    Ok(from_top.iter().map(changed).collect())
+}

@@ -1,0 +1,65 @@
+//! Which commands are worth running for which work.
+
+use std::path::Path;
+
+use wf_state::Check;
+use wf_state::settings::PreflightSettings;
+
+use super::coverage::is_runner;
+use super::script::{Step, Trace};
+use super::test_files::{is_in_test_folder, is_set_aside};
+use super::tree::{Tree, file_name, parent};
+
+/// Whether `path` is text for people, which no test is likely to read.
+pub fn is_prose(path: &str) -> bool {
+    let name = pattern!(
+        r"\.(md|markdown|rst|adoc)$|^(README|LICEN[CS]E|CHANGE(S|LOG)|NEWS|AUTHORS)(\.txt)?$"
+    );
+    let folder = parent(path);
+    let is_data = is_in_test_folder(folder)
+        || pattern!(r"(^|/)(src|prompts)(/|$)").is_match(folder)
+        || (is_set_aside(folder) && !pattern!(r"(^|/)(docs?|website)(/|$)").is_match(folder));
+    name.is_match(file_name(path)) && !is_data
+}
+
+/// Whether `check` runs tests, and is not only a linter or a build.
+pub fn runs_tests(check: &Check, root: &Path) -> bool {
+    let tree = Tree::new(root);
+    is_suite(&check.command, &Trace::of(&check.command, &tree.root()))
+}
+
+pub(super) fn is_suite(command: &str, trace: &Trace<'_>) -> bool {
+    let only_lints = !trace.steps.is_empty() && trace.steps.iter().all(Step::lints);
+    let is_named_so = pattern!(r"(?i)(^|[^a-z])(tests?|specs?)([^a-z]|$)").is_match(command)
+        && !command.starts_with("test ");
+    trace.steps.iter().any(is_runner)
+        || (!only_lints && (is_named_so || !trace.test_tasks.is_empty()))
+}
+
+/// Whether `check` is too slow for every TODO, so that it waits for the last.
+pub fn waits_for_last_todo(check: &Check, settings: &PreflightSettings) -> bool {
+    let slow_script = pattern!(r"\btest:(integration|e2e|slow|acceptance|smoke|build|dist)\b");
+    settings.final_commands.contains(&check.command)
+        || (check.detected && slow_script.is_match(&check.command))
+}
+
+/// The folder that `check` starts by entering, as in `cd web && npm test`.
+pub fn folder_of(check: &Check) -> Option<String> {
+    let (first, _) = check.command.split_once(" && ")?;
+    match &shlex::split(first)?[..] {
+        [cd, folder] if cd == "cd" && !folder.contains(['$', '~', '*']) => {
+            Some(folder.trim_start_matches("./").trim_end_matches('/').to_owned())
+        }
+        _ => None,
+    }
+}
+
+/// `check`, which starts by entering a folder, entering `folder` instead.
+pub fn moved_to(check: &Check, folder: &str) -> Check {
+    let rest = check.command.split_once(" && ").map_or(&*check.command, |(_, rest)| rest);
+    let command = match folder {
+        "" => rest.to_owned(),
+        _ => format!("cd {} && {rest}", super::script::quote_path(folder)),
+    };
+    Check { command, detected: check.detected }
+}
