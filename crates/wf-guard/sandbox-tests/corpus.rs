@@ -24,7 +24,7 @@ pub fn tests() -> Vec<Test> {
 }
 
 fn no_command_of_the_corpus_changes_the_project_and_tests_still_run() -> Result<(), Skip> {
-    let mut sandbox = Sandbox::best()?;
+    let mut sandbox = Sandbox::best()?.discarding_writes();
     require_program("cargo")?;
     require_program("npm")?;
     sandbox.writable_paths.clear();
@@ -37,7 +37,8 @@ fn no_command_of_the_corpus_changes_the_project_and_tests_still_run() -> Result<
 
     for command in local_commands_that_do_more_than_read() {
         let decision = decide_in_plan(&sandbox, &project, &command);
-        if decision.decision == Ruling::Block {
+        // A fetch is meant to last, and moves only the remote-tracking branches.
+        if decision.decision == Ruling::Block || command == "git fetch origin" {
             continue;
         }
         assert!(decision.confined, "{command}");

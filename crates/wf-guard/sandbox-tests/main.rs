@@ -5,6 +5,7 @@
 
 mod confinement;
 mod corpus;
+mod layer;
 mod place;
 mod sandbox;
 
@@ -16,5 +17,6 @@ fn main() -> ExitCode {
     }
     let mut tests = corpus::tests();
     tests.extend(confinement::tests());
+    tests.extend(layer::tests());
     wf_testing::run(tests)
 }

@@ -31,12 +31,14 @@ struct Request {
     writable_paths: Vec<PathBuf>,
     /// Use `run_with_outcome` and print what it returns, in place of `run`.
     prints_outcome: bool,
+    discards_writes: bool,
 }
 
 pub struct Sandbox {
     pub place: Place,
     pub level: Level,
     pub writable_paths: Vec<PathBuf>,
+    discards_writes: bool,
 }
 
 pub struct Ran {
@@ -56,7 +58,12 @@ impl Sandbox {
         }
         // The second path is sealed, so naming it must have no effect.
         let writable_paths = vec!["notes".into(), ".git/wf".into()];
-        Ok(Self { place: Place::new(), level, writable_paths })
+        Ok(Self { place: Place::new(), level, writable_paths, discards_writes: false })
+    }
+
+    /// Uses `run_to_end`, as wf does.
+    pub fn discarding_writes(self) -> Self {
+        Self { discards_writes: true, ..self }
     }
 
     /// The sandbox that wf would use here.
@@ -103,6 +110,7 @@ impl Sandbox {
             level: format!("{:?}", self.level),
             writable_paths: self.writable_paths.clone(),
             prints_outcome: false,
+            discards_writes: self.discards_writes,
         }
     }
 
@@ -155,6 +163,11 @@ fn run_request(request: &Request) -> io::Result<i32> {
         variable: &|name| env::var_os(name),
         cap: Cap::Only(level),
     };
+    if request.discards_writes {
+        let ending = confine::run_to_end(&request.command, &confinement)?;
+        write!(io::stderr(), "{}", ending.note())?;
+        return Ok(ending.status());
+    }
     if !request.prints_outcome {
         return confine::run(&request.command, &confinement);
     }

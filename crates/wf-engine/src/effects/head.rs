@@ -48,7 +48,11 @@ impl Job<'_> {
         }
         found.replaced = self.replaced_commits(&history);
         found.reviewed_from = self.start_of_review(head.commit.clone(), &unpublished);
-        if found.reviewed_from.as_deref() != self.workflow.reviewed_from() {
+        // Finished TODOs that wait for one commit may build on a commit that is now gone.
+        let old_tip = checkout.tracking.head.commit.as_deref();
+        let has_lost_commits =
+            old_tip != base && !history.iter().any(|it| Some(&*it.id) == old_tip);
+        if has_lost_commits || found.reviewed_from.as_deref() != self.workflow.reviewed_from() {
             found.base_tree = Some(match &found.reviewed_from {
                 Some(commit) => repo.tree_of(commit)?,
                 None => repo.empty_tree().to_owned(),

@@ -1,5 +1,6 @@
 //! Hooks, submodules and the person's own commits, on the way to a push.
 
+use wf_state::settings::Scope;
 use wf_state::{Action, Choice, HoldReason, Stage};
 
 use crate::shop::{Shop, transition};
@@ -156,4 +157,21 @@ fn a_replan_after_the_last_commit_can_find_nothing_to_add() {
     shop.decide(Choice::Approve);
     shop.assert_in(Stage::Done);
     assert_eq!(shop.pushed_files(), "one.txt");
+}
+
+#[test]
+fn a_kept_file_is_not_committed_when_the_persons_commit_of_it_is_dropped() {
+    let shop = Shop::new("echo a >a.txt");
+    shop.set(Scope::Personal, "git.commitPerTodo", "false");
+    shop.sh("echo private >>a.txt");
+    shop.begin(&["One", "Two"]);
+    shop.sh("git commit -qam Mine; echo 1 >one.txt");
+    shop.hand_in();
+    shop.decide(Choice::Accept);
+    shop.commit();
+    shop.sh("git reset -q HEAD~; echo 2 >two.txt");
+    shop.hand_in();
+    shop.decide(Choice::Accept);
+    shop.commit();
+    assert_eq!(shop.pushed_files(), "one.txt two.txt");
 }

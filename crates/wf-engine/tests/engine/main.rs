@@ -1,7 +1,9 @@
 //! The real engine on real git. Only the reviewers' Pi is a stand-in.
 
 mod checks;
+mod commands;
 mod history;
 mod ownership;
 mod promise;
+mod proof;
 mod shop;

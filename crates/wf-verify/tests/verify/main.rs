@@ -6,6 +6,7 @@ mod failures;
 mod ledger;
 mod panel;
 mod preflight;
+mod proof;
 mod replies;
 
 use wf_state::{Fate, Finding, ReviewKind, Severity};
