@@ -8,7 +8,7 @@ use wf_base::text;
 use wf_git::ChangeKind;
 use wf_guard::{Context, Effect};
 use wf_state::{Check, Event, Fact, Proposal, Workflow};
-use wf_verify::preflight::{self, schedule};
+use wf_verify::preflight::{self, Script, schedule};
 
 use crate::Workspace;
 use crate::checkout::{Checkout, Work};
@@ -39,7 +39,24 @@ pub fn list(workspace: &Workspace) -> Result<Listing> {
         None => preflight::commands(&workspace.settings()?.settings.preflight, &[], root),
     };
     let uncovered = preflight::uncovered_tests(root, &checks);
-    Ok(Listing { commands: checks.into_iter().map(|check| check.command).collect(), uncovered })
+    Ok(Listing { commands: checks.iter().map(|check| spelled(check, root)).collect(), uncovered })
+}
+
+/// A detected command is run from the project's virtual environment, and would fail as listed.
+pub(crate) fn spelled(check: &Check, root: &Path) -> String {
+    let script = Script::new(check, root, None);
+    if script.text().contains("venv/bin/") { script.text() } else { &check.command }.to_owned()
+}
+
+pub(crate) fn spellings(workspace: &Workspace, workflow: &Workflow) -> Fact {
+    let mut spellings = BTreeMap::new();
+    for check in &workflow.pinned.preflight {
+        let typed = spelled(check, &workspace.project.root);
+        if typed != check.command {
+            spellings.insert(check.command.clone(), typed);
+        }
+    }
+    Fact::Spellings(spellings)
 }
 
 /// Makes `commands` those of the workflow under way, and changes no setting.

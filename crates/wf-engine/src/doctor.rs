@@ -12,6 +12,7 @@ use wf_guard::confine::Level;
 use wf_state::{Mode, Settings, Stage};
 
 use crate::Workspace;
+use crate::commands::{name_some, spelled};
 
 const PATIENCE: Duration = Duration::from_secs(60);
 const INSTALL_PI: &str =
@@ -243,8 +244,8 @@ impl Doctor<'_> {
         if checks.is_empty() {
             return self.warning("preflight", "no commands", fix);
         }
-        let commands = text::list(checks.iter().map(|check| &check.command), usize::MAX);
-        match crate::commands::name_some(&wf_verify::preflight::uncovered_tests(root, &checks)) {
+        let commands = text::list(checks.iter().map(|check| spelled(check, root)), usize::MAX);
+        match name_some(&wf_verify::preflight::uncovered_tests(root, &checks)) {
             Some(files) => {
                 let detail = format!("{commands}; none is known to run {files}");
                 self.warning("preflight", &detail, fix);

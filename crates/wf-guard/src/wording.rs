@@ -29,7 +29,8 @@ pub fn permits(stage: Stage) -> String {
 pub fn read_only(policy: &Policy<'_>) -> String {
     if policy.reviewer {
         return "A reviewer does not change the project. Report what should change as a finding. \
-            Scratch files may go in $TMPDIR, and `wf scratch` makes a copy that you may edit."
+            Scratch files may go in $TMPDIR. To experiment, run `wf scratch` by itself, then spell \
+            out the path that it prints."
             .into();
     }
     if policy.held {
@@ -40,7 +41,8 @@ pub fn read_only(policy: &Policy<'_>) -> String {
     let way_on = match policy.stage {
         Stage::Plan => {
             "Put the change in the plan and hand it in with workflow_transition (approvePlan). \
-            Scratch files may go in $TMPDIR, and `wf scratch` makes a copy that you may edit."
+            Scratch files may go in $TMPDIR. To experiment, run `wf scratch` by itself, then spell \
+            out the path that it prints."
         }
         Stage::Compound => {
             "To change the work, call workflow_transition (rework). To finish, call it with \

@@ -1,6 +1,6 @@
 //! How one workflow's commands differ from those that are set or detected.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
@@ -20,6 +20,8 @@ pub(crate) struct Commands {
     pub ran_in_part: bool,
     /// Names the test files that no command is known to run.
     pub uncovered: Option<String>,
+    /// What a detected command runs as here, if a virtual environment makes that differ.
+    pub spellings: BTreeMap<String, String>,
 }
 
 /// The changes to the commands that a plan asks for, in a fenced block marked `checks`.
@@ -69,6 +71,17 @@ impl Workflow {
         checks
     }
 
+    /// `command` as someone would have to type it.
+    pub fn spelled<'a>(&'a self, command: &'a str) -> &'a str {
+        self.commands.spellings.get(command).map_or(command, String::as_str)
+    }
+
+    /// The listed command that `typed` spells, or else `typed` itself.
+    pub(crate) fn unspelled(&self, typed: String) -> String {
+        let mut listed = self.pinned.preflight.iter().map(|check| &check.command);
+        listed.find(|command| self.spelled(command) == typed).cloned().unwrap_or(typed)
+    }
+
     /// Whether the plan has `command` wait for the last TODO.
     pub fn keeps_for_last_todo(&self, command: &str) -> bool {
         self.commands.last_only.contains(command)
@@ -98,6 +111,9 @@ impl Workflow {
             _ => return Proposal::default(),
         };
         let mut proposal = Proposal::in_plan(&plan.text);
+        for commands in [&mut proposal.added, &mut proposal.last_only, &mut proposal.dropped] {
+            *commands = commands.drain(..).map(|typed| self.unspelled(typed)).collect();
+        }
         let is_listed =
             |command: &String| self.pinned.preflight.iter().any(|check| check.command == *command);
         let has_person = match plan.caller {

@@ -1,5 +1,7 @@
 //! What an effect finds out besides its outcome.
 
+use std::collections::BTreeMap;
+
 use crate::{Check, Move, Proof};
 
 /// Something that comes with an [`Outcome`](crate::Outcome), in
@@ -35,6 +37,8 @@ pub enum Fact {
     FolderRemoved(String),
     /// Names the test files that no command is known to run, if there are any.
     Uncovered(Option<String>),
+    /// What detected commands run as here, where that is not how they are listed.
+    Spellings(BTreeMap<String, String>),
     /// Whether the changed tests fail without the change.
     Proof(Proof),
     /// These untracked folders hold the person's kept files.

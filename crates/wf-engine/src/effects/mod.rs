@@ -43,7 +43,11 @@ impl<'a> Job<'a> {
         Ok(match effect {
             Effect::Inspect => self.inspect()?.into(),
             Effect::Init => self.init()?.into(),
-            Effect::Prepare(how) => self.prepare(*how)?,
+            Effect::Prepare(how) => {
+                let mut answer = self.prepare(*how)?;
+                answer.facts.push(crate::commands::spellings(self.workspace, self.workflow));
+                answer
+            }
             Effect::Observe => Outcome::Observed(self.checkout()?.work()?.tree).into(),
             Effect::ReviewPlan => self.check_plan(!self.workflow.start.quick)?,
             Effect::Baseline => self.check_plan(false)?,

@@ -73,7 +73,8 @@ impl Dialog {
 fn editing_options(workflow: &Workflow, plan: Option<String>) -> [DialogOption; 3] {
     const TITLE: &str = "Commands to run before each review, one a line";
     let checks = workflow.commands_with_proposal();
-    let commands = checks.into_iter().map(|check| check.command).collect::<Vec<_>>().join("\n");
+    let commands =
+        checks.iter().map(|check| workflow.spelled(&check.command)).collect::<Vec<_>>().join("\n");
     [
         DialogOption::new(EDIT_PLAN, "read or change the plan")
             .with_note("The plan. If you change it, it goes back to the agent.", plan),

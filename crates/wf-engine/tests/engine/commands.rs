@@ -125,3 +125,15 @@ fn a_command_follows_its_folder_and_a_removed_one_is_asked_about() {
     shop.decide(Choice::Excuse);
     shop.assert_in(Stage::Compound);
 }
+
+#[test]
+fn commands_are_shown_as_they_run_and_known_by_either_spelling() {
+    let shop = Shop::new(
+        "echo .venv >.gitignore; touch pytest.ini; mkdir -p .venv/bin; touch .venv/bin/python3",
+    );
+    let start = Start { description: "Improve it".into(), quick: true, ..Start::default() };
+    shop.drive(|engine| engine.start(start)).unwrap();
+    shop.ask(Action::ApprovePlan, "```checks\n.venv/bin/python3 -m pytest\n```");
+    let question = shop.assert_held(HoldReason::PlanApproval);
+    assert!(question.ends_with("Preflight: `.venv/bin/python3 -m pytest`."), "{question}");
+}

@@ -113,10 +113,14 @@ fn commands(workflow: &Workflow) -> String {
     if !workflow.pinned.settings.preflight.enabled || workflow.start.quick {
         return String::new();
     }
-    let commands = workflow.pinned.preflight.iter().map(|check| format!("`{}`", check.command));
+    let commands = workflow
+        .pinned
+        .preflight
+        .iter()
+        .map(|check| format!("`{}`", workflow.spelled(&check.command)));
     let commands = text::list(commands, 20);
     let commands = if commands.is_empty() { "nothing" } else { &commands };
-    format!("Before each review wf runs {commands}. {COMMANDS_GUIDE}")
+    format!("Before each review wf runs {commands}. {}", COMMANDS_GUIDE.trim_end())
 }
 
 fn plan_notes(workflow: &Workflow) -> String {

@@ -145,7 +145,11 @@ impl Step {
             return self.preflight_failed(&failed);
         }
         if !passed.is_empty() {
-            self.announce(format!("Preflight passed: {}.", text::list(passed, usize::MAX)));
+            let mut notice = format!("Preflight passed: {}.", text::list(passed, usize::MAX));
+            if self.attempt().preflight.iter().all(|result| result.cached) {
+                notice += " Nothing had changed, so nothing ran again.";
+            }
+            self.announce(notice);
         }
         for command in excused {
             self.announce(format!("`{command}` still fails, which the person excused."));

@@ -10,14 +10,18 @@ impl Step {
     pub(super) fn choose_commands(&mut self, commands: Vec<String>) {
         let known = self.workflow.pinned.preflight.clone();
         let mut checks: Vec<Check> = Vec::new();
-        for command in commands {
+        for typed in commands {
+            let command = self.workflow.unspelled(typed);
             let detected = known.iter().any(|check| check.detected && check.command == command);
             if checks.iter().all(|check| check.command != command) {
                 checks.push(Check { command, detected });
             }
         }
         self.settle_proposal(checks);
-        self.announce(format!("For this workflow alone: {}", self.commands_line()));
+        self.announce(format!(
+            "The person chose this workflow's commands. {}",
+            self.commands_line()
+        ));
         self.ask_approval_anew();
     }
 
@@ -82,6 +86,7 @@ impl Step {
             if workflow.baseline.get(&command) == Some(&false) {
                 remarks.push("failing now");
             }
+            let command = workflow.spelled(&command);
             if remarks.is_empty() {
                 commands.push(format!("`{command}`"));
             } else {
@@ -94,7 +99,7 @@ impl Step {
             format!("Preflight: {}.", text::list(commands, usize::MAX))
         };
         if !proposal.dropped.is_empty() {
-            let dropped = proposal.dropped.iter().map(|command| format!("`{command}`"));
+            let dropped = proposal.dropped.iter().map(|it| format!("`{}`", workflow.spelled(it)));
             line += &format!(" The plan drops {}.", text::list(dropped, usize::MAX));
         }
         if let Some(files) = &workflow.commands.uncovered {

@@ -248,6 +248,7 @@ impl Step {
                 self.workflow.custody.kept_folders = folders.iter().cloned().collect();
             }
             Fact::Followed { from, to } => self.follow_folder(from, to),
+            Fact::Spellings(spellings) => self.workflow.commands.spellings.clone_from(spellings),
             Fact::Uncovered(files) => self.workflow.commands.uncovered.clone_from(files),
             Fact::ChecksNotRun(_)
             | Fact::Deferred(_)

@@ -119,7 +119,10 @@ fn excerpt(printed: &str) -> String {
         r"|^assertion |^\s*(left|right|Expected|Received|error|expected|actual): ",
     ));
     let mut lines: Vec<_> = printed.lines().filter(|line| names_a_failing_test(line)).collect();
-    lines.truncate(QUOTED_LINES / 2);
+    if lines.len() > QUOTED_LINES / 2 {
+        lines.truncate(QUOTED_LINES / 2);
+        lines.push("[and more]");
+    }
     lines.extend(printed.lines().filter(|line| cause.is_match(line)));
     if lines.is_empty() {
         lines = printed.lines().rev().take(QUOTED_LINES).collect();
