@@ -1,6 +1,6 @@
 //! Which commands a workflow runs, and when.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use anyhow::{Result, bail};
@@ -133,27 +133,34 @@ pub(crate) fn due(workflow: &Workflow, checkout: &Checkout<'_>, work: &Work) -> 
         facts.push(Fact::Detected(found.iter().filter(|it| it.detected).cloned().collect()));
     }
     let mut checks: Vec<Check> = Vec::new();
-    for mut check in workflow.adjusted(found) {
+    for listed in workflow.adjusted(found) {
+        // The folder may have been renamed again, or put back, since the last hand-in.
+        let mut check = workflow.as_at_start_of_todo(&listed).clone();
         if let Some(folder) = schedule::folder_of(&check).filter(|it| !root.join(it).exists()) {
             match whereabouts(checkout, work, &folder)? {
-                Whereabouts::Moved(new_folder) => {
-                    let moved = schedule::moved_to(&check, &new_folder);
-                    facts.push(Fact::Followed { from: check.command, to: moved.clone() });
-                    check = moved;
-                }
+                Whereabouts::Moved(new_folder) => check = schedule::moved_to(&check, &new_folder),
                 Whereabouts::Removed => facts.push(Fact::FolderRemoved(check.command.clone())),
+                // It was detected in a folder that came and went with this work.
+                Whereabouts::Unknown
+                    if check.detected && !workflow.pinned.preflight.contains(&listed) =>
+                {
+                    continue;
+                }
                 Whereabouts::Unknown => {}
             }
+        }
+        if check != listed {
+            facts.push(Fact::Followed { from: listed.command, to: check.clone() });
         }
         if checks.iter().all(|known| known.command != check.command) {
             checks.push(check);
         }
     }
 
-    let changed = workspace.git_paths_from_root(&work.changed_paths());
+    let changed = work.changed_paths();
     let is_quick_prose = workflow.start.quick
         && !changed.is_empty()
-        && changed.iter().all(|path| schedule::is_prose(path));
+        && changed.iter().all(|path| is_prose(workflow, path));
     let is_deferred = |check: &mut Check| {
         let is_slow = schedule::waits_for_last_todo(check, settings)
             || workflow.keeps_for_last_todo(&check.command);
@@ -171,7 +178,13 @@ pub(crate) fn due(workflow: &Workflow, checkout: &Checkout<'_>, work: &Work) -> 
 fn has_code_waiting(workflow: &Workflow, is_slow: bool) -> bool {
     let mut earlier_files =
         workflow.todos.iter().filter(|it| it.is_done()).flat_map(|it| &it.files);
-    is_slow && earlier_files.any(|path| !schedule::is_prose(path))
+    is_slow && earlier_files.any(|path| !is_prose(workflow, path))
+}
+
+/// `path` is from the top of the work tree, and may lie outside the project.
+fn is_prose(workflow: &Workflow, path: &str) -> bool {
+    let from_root = Path::new(path).strip_prefix(&workflow.start.root).ok().and_then(Path::to_str);
+    schedule::is_prose(from_root.unwrap_or(path))
 }
 
 enum Whereabouts {
@@ -183,12 +196,12 @@ enum Whereabouts {
 
 /// Where most of the files of `folder` have gone. Both folders are given from the project's root.
 fn whereabouts(checkout: &Checkout<'_>, work: &Work, folder: &str) -> Result<Whereabouts> {
-    let paths = checkout.workspace.git_paths_from_root(&work.changed_paths());
+    let root = checkout.workspace.root_from_top();
     let with_kind = |kind| {
-        let changes = work.changes.iter().zip(&paths);
-        changes.filter(move |(change, _)| change.kind == kind).map(|(_, path)| Path::new(path))
+        let changes = work.changes.iter().filter(move |change| change.kind == kind);
+        changes.filter_map(|change| Path::new(&change.path).strip_prefix(&root).ok())
     };
-    let gone: std::collections::BTreeSet<_> =
+    let gone: BTreeSet<_> =
         with_kind(ChangeKind::Deleted).filter_map(|path| path.strip_prefix(folder).ok()).collect();
     if gone.is_empty() {
         return Ok(Whereabouts::Unknown);

@@ -46,7 +46,7 @@ fn writes_succeed_are_named_and_change_nothing(sandbox: &Sandbox) -> Result<(), 
     let before = sandbox.contents();
     let ran = sandbox.run("sh -e tool");
     assert_eq!((ran.status, ran.stdout.as_str()), (0, "hello\nx\n"), "{}", ran.stderr);
-    assert!(ran.stderr.contains("thrown away: README.md, src, new."), "{}", ran.stderr);
+    assert!(ran.stderr.contains("thrown away: README.md, new, src."), "{}", ran.stderr);
     assert_eq!(sandbox.contents(), before);
     assert_eq!(sandbox.run("./missing 2>/dev/null; touch a.cache").stderr, "");
     sandbox.succeeds_in(&sandbox.place.root, "./missing; echo x >notes/a");

@@ -289,8 +289,7 @@ fn is_plain_fetch(action: &Action) -> bool {
     let is_harmless = |word: &String| {
         let is_name = !word.starts_with(['-', '+']) && !word.contains([':', '$']);
         let options = "--all --prune -p --tags -t --no-tags -n --quiet -q --verbose -v --unshallow";
-        let is_option = options.split(' ').any(|option| option == word)
-            || ["--depth=", "--deepen="].iter().any(|option| word.starts_with(option));
+        let is_option = options.split(' ').any(|option| option == word);
         (is_name || is_option) && !word.contains(UNKNOWN)
     };
     let words = match action.calls.last().map(Vec::as_slice) {

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::{Deserialize, Serialize};
 
 use crate::settings::PlanApproval;
-use crate::{Caller, Check, Workflow};
+use crate::{Caller, Check, HoldReason, Workflow};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", default)]
@@ -18,6 +18,10 @@ pub(crate) struct Commands {
     pub deferred: BTreeSet<String>,
     /// Whether the latest work was checked with fewer commands or packages than there are.
     pub ran_in_part: bool,
+    /// A tree whose review the person has waived, and that waits for the full set.
+    pub waived: Option<(String, HoldReason)>,
+    /// The commands that followed their folders during this TODO, each with what it was before.
+    pub followed: BTreeMap<String, Check>,
     /// Names the test files that no command is known to run.
     pub uncovered: Option<String>,
     /// What a detected command runs as here, if a virtual environment makes that differ.
@@ -68,7 +72,27 @@ impl Workflow {
                 checks.push(added.clone());
             }
         }
+        // The person may have put them in an order, such as a build before its tests.
+        let listed = &self.pinned.preflight;
+        let position = |check: &Check| listed.iter().position(|it| it.command == check.command);
+        checks.sort_by_key(|check| position(check).unwrap_or(usize::MAX));
         checks
+    }
+
+    /// `check` as it was before it followed a folder that the current TODO renames.
+    pub fn as_at_start_of_todo<'a>(&'a self, check: &'a Check) -> &'a Check {
+        self.commands.followed.get(&check.command).unwrap_or(check)
+    }
+
+    /// The commands as the person edits them, one a line, with the plan's proposal.
+    pub fn commands_to_edit(&self) -> String {
+        let last_only = self.proposal().last_only;
+        let mut lines = Vec::new();
+        for Check { command, .. } in self.commands_with_proposal() {
+            let waits = last_only.contains(&command) || self.keeps_for_last_todo(&command);
+            lines.push(format!("{}{}", if waits { "last: " } else { "" }, self.spelled(&command)));
+        }
+        lines.join("\n")
     }
 
     /// `command` as someone would have to type it.
@@ -90,7 +114,9 @@ impl Workflow {
     /// Whether the slow commands are due: when the last TODO is first handed in, so that no
     /// reviewer is paid for work that fails them, and again on the tree that passes review.
     pub fn needs_final_commands(&self) -> bool {
-        self.on_last_todo() && self.last_review_here().is_none_or(|last| last.passed_by.is_some())
+        let has_failed_review =
+            self.last_review_here().is_some_and(|last| last.passed_by.is_none());
+        self.on_last_todo() && (!has_failed_review || self.commands.waived.is_some())
     }
 
     /// The commands that there will be once the plan is accepted.
@@ -137,9 +163,10 @@ impl Workflow {
         let old = std::mem::replace(&mut self.pinned.preflight, checks.clone());
         let commands = &mut self.commands;
         let is_kept = |command: &String| checks.iter().any(|check| check.command == *command);
+        commands.added.retain(|check| is_kept(&check.command));
+        commands.added.extend(checks.iter().filter(|check| !old.contains(check)).cloned());
         commands.dropped.extend(old.into_iter().map(|check| check.command));
         commands.dropped.retain(|command| !is_kept(command));
-        commands.added = checks;
     }
 
     /// Whether `command` has a result among `ran`, or need not have one yet.

@@ -94,12 +94,20 @@ impl Job<'_> {
         notices: &mut Vec<String>,
     ) -> Result<Vec<Fact>> {
         let mut facts = Vec::new();
-        for (check, result) in checks.iter().zip(&tested.results) {
-            let command = &check.command;
+        // An earlier TODO may have broken a command that was not due then.
+        let mut base = tested.work.base.clone();
+        if self.workflow.todos.iter().any(|todo| todo.is_done() && !todo.locked)
+            && tested.failures().next().is_some()
+            && let Some(start) = &checkout.tracking.base.commit
+        {
+            base = checkout.repo.tree_of(start).unwrap_or(base);
+        }
+        for (position, result) in tested.results.iter().enumerate() {
+            let command = &result.command;
             if result.outcome == CheckOutcome::Passed || !self.workflow.wants_run_on_base(command) {
                 continue;
             }
-            match self.pipeline().run_on_base(checkout, &tested.work, check)? {
+            match self.pipeline().run_on_base(checkout, &base, &checks[..=position])? {
                 Ok(on_base) => {
                     let passed = on_base.outcome == CheckOutcome::Passed;
                     facts.push(Fact::OnBase { command: command.clone(), passed });

@@ -6,6 +6,7 @@ use std::time::Duration;
 use anyhow::Result;
 use wf_base::text;
 use wf_state::{Check, CheckOutcome, CheckResult, Project, Sensitive};
+use wf_verify::preflight::schedule::may_build;
 use wf_verify::preflight::{Place, Progress, Runner, Script};
 
 use super::Pipeline;
@@ -85,6 +86,7 @@ impl Pipeline<'_> {
         mut work: Work,
         commands: &Commands<'_>,
     ) -> Result<Testing> {
+        wf_guard::confine::clean_up_after_kills(self.workspace.host.temp_dir());
         let mut suspects = Suspects::default();
         for _ in 0..MAX_RUNS {
             let questions = checkout.questions(&work)?;
@@ -124,16 +126,21 @@ impl Pipeline<'_> {
         Ok(Testing::Unsteady(suspects.into_paths()))
     }
 
-    /// Runs a command in full on the tree that the work started from.
+    /// Runs the last of `checks` in full on `base`, after those that may build what it needs.
     pub fn run_on_base(
         &self,
         checkout: &Checkout<'_>,
-        work: &Work,
-        check: &Check,
+        base: &str,
+        checks: &[Check],
     ) -> Result<Result<CheckResult, Unavailable>> {
-        let scripts = [Script::new(check, &self.workspace.project.root, None)];
-        let run = self.run_in_view(checkout, &work.base, &scripts, " (before the change)")?;
-        Ok(run.map(|mut run| run.results.remove(0)))
+        let root = &self.workspace.project.root;
+        let mut scripts: Vec<_> =
+            checks.iter().map(|check| Script::new(check, root, None)).collect();
+        let last = scripts.pop();
+        scripts.retain(|script| may_build(script, root));
+        scripts.extend(last);
+        let run = self.run_in_view(checkout, base, &scripts, " (before the change)")?;
+        Ok(run.map(|mut run| run.results.pop().expect("there is a command")))
     }
 
     fn scripts(&self, commands: &Commands<'_>, work: &Work) -> Vec<Script> {
@@ -207,14 +214,13 @@ impl Pipeline<'_> {
         for script in scripts {
             let command = format!("{}{label}", script.text());
             observer.check(Progress { command: command.clone(), outcome: None });
-            // A later command may need what an earlier one builds, which a view does not keep.
-            let remembered =
-                if place.keeps_writes() { runner.remembered(tree, script) } else { None };
-            let result = match remembered {
-                Some(result) => result,
-                None => {
-                    runner.run(script, place, &|line| observer.check_printed(&command, line))?
+            // A later command may need what this one builds, which may be gone or of another tree.
+            let is_last = results.len() + 1 == scripts.len();
+            let result = match runner.remembered(tree, script) {
+                Some(result) if is_last || !may_build(script, &self.workspace.project.root) => {
+                    result
                 }
+                _ => runner.run(script, place, &|line| observer.check_printed(&command, line))?,
             };
             observer.check(Progress { command, outcome: Some(result.outcome) });
             results.push(result);

@@ -1,6 +1,7 @@
 //! Running the changed tests on the old source, in a view.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 
 use anyhow::Result;
 use wf_state::{CheckOutcome, Proof, ProofResult};
@@ -25,9 +26,9 @@ impl Pipeline<'_> {
         if !self.settings.preflight.proof {
             return Ok(Proof::not_run("preflight.proof is off"));
         }
-        let paths = work.changed_paths();
-        let from_root = self.workspace.git_paths_from_root(&paths);
-        let from_top: BTreeMap<_, _> = from_root.into_iter().zip(paths).collect();
+        let root = self.workspace.root_from_top();
+        let from_top: BTreeMap<_, _> =
+            work.changed_paths().into_iter().map(|path| (from_root(&root, &path), path)).collect();
         let changes = changed_files(checkout, work, &from_top)?;
         let experiment = match Experiment::design(&self.workspace.project.root, &changes, results) {
             Ok(experiment) => experiment,
@@ -144,4 +145,12 @@ fn changed_files(
         ChangedFile::new(from_root.clone(), old.remove(path), new.remove(path))
     };
     Ok(from_top.iter().map(changed).collect())
+}
+
+/// A path outside the project starts with `../`.
+fn from_root(root: &str, path: &str) -> String {
+    match Path::new(path).strip_prefix(root) {
+        Ok(inside) => inside.to_string_lossy().into_owned(),
+        Err(_) => format!("{}{path}", "../".repeat(Path::new(root).components().count())),
+    }
 }

@@ -79,7 +79,7 @@ fn editing_options(workflow: &Workflow, plan: Option<String>) -> [DialogOption; 
         DialogOption::new(EDIT_PLAN, "read or change the plan")
             .with_note("The plan. If you change it, it goes back to the agent.", plan),
         DialogOption::new(EDIT_CHECKS, "change the commands, for this workflow alone")
-            .with_note(TITLE, Some(commands.clone())),
+            .with_note(TITLE, Some(workflow.commands_to_edit())),
         DialogOption::new(EDIT_PREFLIGHT, "change the commands, in the project's settings")
             .with_note(TITLE, Some(commands)),
     ]

@@ -123,10 +123,6 @@ impl Place for View {
         }
     }
 
-    fn keeps_writes(&self) -> bool {
-        false
-    }
-
     fn translate(&self, output: String) -> String {
         tools::relocate(&output, &self.writes, &self.top)
     }

@@ -137,3 +137,61 @@ fn commands_are_shown_as_they_run_and_known_by_either_spelling() {
     let question = shop.assert_held(HoldReason::PlanApproval);
     assert!(question.ends_with("Preflight: `.venv/bin/python3 -m pytest`."), "{question}");
 }
+
+#[test]
+fn a_followed_folder_can_be_renamed_again_or_put_back() {
+    let shop = Shop::new(r"mkdir old; printf 'test:\n\tcat a\n' >old/Makefile; touch old/a");
+    shop.begin(&["One"]);
+    for (from, to) in [("old", "new"), ("new", "newer"), ("newer", "old")] {
+        shop.sh(&format!("mv {from} {to}; touch one"));
+        shop.hand_in();
+        assert_eq!(ran(&shop), [format!("cd {to} && make test")]);
+        shop.ask(Action::Rework, "");
+    }
+}
+
+#[test]
+fn a_waived_review_does_not_waive_the_full_set() {
+    let shop = Shop::new("touch a");
+    shop.set(Scope::Personal, "preflight.finalCommands", "grep -qv bad one");
+    shop.set(Scope::Personal, "maxRetries", "9");
+    shop.sh("echo 0 >one; git add one; git commit -qm One");
+    shop.begin(&["One"]);
+    shop.sh("echo flawed >one");
+    shop.hand_in();
+    shop.sh("echo bad >one; touch $T/outage");
+    shop.hand_in();
+    shop.decide(Choice::Waive);
+    shop.assert_in(Stage::Implement);
+}
+
+#[test]
+fn what_an_earlier_todo_broke_is_not_called_an_old_failure() {
+    let shop = Shop::new("echo .out >.gitignore; echo good >a");
+    shop.check_with("cp a .out");
+    shop.set(Scope::Personal, "preflight.finalCommands", "grep -q good .out");
+    shop.begin(&["One", "Two"]);
+    shop.sh("echo broken >a");
+    shop.hand_in();
+    shop.commit();
+    shop.sh("touch two");
+    shop.hand_in();
+    shop.assert_in(Stage::Implement);
+    // The build passed on this tree before, and still has to run again.
+    shop.sh("echo good >.out");
+    shop.hand_in();
+    shop.assert_in(Stage::Implement);
+}
+
+#[test]
+fn the_person_can_take_back_a_final_command_and_a_plans_delay() {
+    let shop = started("touch a", "echo old");
+    shop.set(Scope::Personal, "preflight.finalCommands", "echo final");
+    shop.ask(Action::ApprovePlan, PLAN);
+    shop.decide(Choice::Approve);
+    shop.set(Scope::Personal, "preflight.finalCommands", "[]");
+    assert_eq!(listed(&shop), ["echo added", "echo slow"]);
+    commands::choose(&shop.workspace(), &["echo slow", "last: echo added"]).unwrap();
+    let waits = |command| shop.workflow().keeps_for_last_todo(command);
+    assert_eq!((waits("echo slow"), waits("echo added")), (false, true));
+}

@@ -249,7 +249,7 @@ fn confined(command: &str, confinement: &Confinement<'_>, writes: Writes) -> io:
         let can_mount = matches!(level, Level::BindAndLandlock | Level::Bind);
         let mut started = None;
         if can_mount && !is_read && writes == Writes::Discarded {
-            started = start_under_layer(command, level, &mut layout, &context);
+            started = start_under_layer(command, level, &mut layout, project, &context);
         }
         match started.map_or_else(|| start(command, level, &layout, &context.cwd), Ok) {
             Ok(running) => {
@@ -274,6 +274,7 @@ fn start_under_layer(
     command: &str,
     level: Level,
     layout: &mut Layout,
+    project: &Project,
     context: &Context,
 ) -> Option<relay::Running> {
     // A writable path that holds the whole project leaves nothing for a layer to do.
@@ -281,7 +282,7 @@ fn start_under_layer(
         return None;
     }
     for place in layer::Layer::places(&context.project, &context.temp_dir) {
-        layout.layer = layer::Layer::new(&context.project, &place);
+        layout.layer = layer::Layer::new(project, &context.project, &layout.build_folders, &place);
         if layout.layer.is_some()
             && let Ok(running) = start(command, level, layout, &context.cwd)
         {
@@ -295,21 +296,27 @@ fn start_under_layer(
 /// The project's paths that the command wrote in the layer, apart from those that git ignores.
 #[cfg(target_os = "linux")]
 fn discard(layout: &Layout, confinement: &Confinement<'_>) -> Vec<PathBuf> {
-    let Some(layer) = &layout.layer else { return Vec::new() };
-    let layer::Writes { created, altered } = layer.writes();
-    let mut paths = [altered.clone(), created].concat();
-    let ignored = repository::ignored_among(confinement.project, &paths, layer.overlay.layer());
-    paths.retain(|path| !ignored.contains(path));
-    if altered.iter().any(|path| !ignored.contains(path)) {
-        for folder in &layout.build_folders {
-            layer.discard_output_in(folder);
-        }
+    layout.layer.as_ref().map(|layer| layer.finish(confinement.project)).unwrap_or_default()
+}
+
+/// Cleans up after confined commands that were killed, so that no build of theirs looks fresh.
+pub fn clean_up_after_kills(temp_dir: &Path) {
+    #[cfg(target_os = "linux")]
+    for place in [temp_dir, Path::new(layer::IN_MEMORY)] {
+        layer::clean_up_abandoned(place);
     }
-    paths
+    #[cfg(not(target_os = "linux"))]
+    let _ = temp_dir;
 }
 
 #[cfg(not(target_os = "linux"))]
-fn start_under_layer(_: &str, _: Level, _: &mut Layout, _: &Context) -> Option<relay::Running> {
+fn start_under_layer(
+    _: &str,
+    _: Level,
+    _: &mut Layout,
+    _: &Project,
+    _: &Context,
+) -> Option<relay::Running> {
     None
 }
 

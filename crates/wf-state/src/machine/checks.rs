@@ -71,6 +71,19 @@ impl Step {
         }
     }
 
+    /// Whether every command that ran has passed or is excused.
+    pub(super) fn has_passed_checks(&self) -> bool {
+        self.attempt().preflight.iter().all(|result| {
+            result.outcome == CheckOutcome::Passed
+                || self.workflow.excused.contains(&result.command)
+        })
+    }
+
+    pub(super) fn run_full_set(&mut self) {
+        self.announce("The full set of checks now runs on this work.");
+        self.ask(Effect::Preflight(self.attempt().notes.clone()));
+    }
+
     fn is_undecided(&self, command: &str) -> bool {
         let workflow = &self.workflow;
         !workflow.excused.contains(command)

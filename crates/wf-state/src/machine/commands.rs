@@ -10,8 +10,13 @@ impl Step {
     pub(super) fn choose_commands(&mut self, commands: Vec<String>) {
         let known = self.workflow.pinned.preflight.clone();
         let mut checks: Vec<Check> = Vec::new();
+        self.workflow.commands.last_only.clear();
         for typed in commands {
-            let command = self.workflow.unspelled(typed);
+            let for_last_todo = typed.strip_prefix("last:").map(str::trim);
+            let command = self.workflow.unspelled(for_last_todo.unwrap_or(&typed).to_owned());
+            if for_last_todo.is_some() {
+                self.workflow.commands.last_only.insert(command.clone());
+            }
             let detected = known.iter().any(|check| check.detected && check.command == command);
             if checks.iter().all(|check| check.command != command) {
                 checks.push(Check { command, detected });
@@ -28,8 +33,6 @@ impl Step {
     /// Takes `checks` as the answer to the plan's proposal.
     pub(super) fn settle_proposal(&mut self, checks: Vec<Check>) {
         let workflow = &mut self.workflow;
-        let last_only = workflow.proposal().last_only;
-        workflow.commands.last_only.extend(last_only);
         if checks != workflow.pinned.preflight {
             workflow.set_commands(checks);
         }
@@ -41,10 +44,18 @@ impl Step {
     pub(super) fn follow_folder(&mut self, from: &str, to: &Check) {
         let workflow = &mut self.workflow;
         let mut checks = workflow.pinned.preflight.clone();
-        checks.retain(|check| check.command != from && check.command != to.command);
-        checks.push(to.clone());
+        checks.retain(|check| check.command != to.command);
+        let before = match checks.iter_mut().find(|check| check.command == from) {
+            Some(check) => std::mem::replace(check, to.clone()),
+            None => {
+                checks.push(to.clone());
+                Check { command: from.to_owned(), ..to.clone() }
+            }
+        };
         workflow.set_commands(checks);
         let commands = &mut workflow.commands;
+        let original = commands.followed.remove(from).unwrap_or(before);
+        commands.followed.insert(to.command.clone(), original);
         commands.dropped.insert(from.to_owned());
         for set in [&mut workflow.excused, &mut workflow.required, &mut commands.last_only] {
             if set.remove(from) {

@@ -129,6 +129,7 @@ impl Step {
         self.workflow.attempt = None;
         self.workflow.spent.todo_finished();
         self.workflow.custody.changed_by_hooks.clear();
+        self.workflow.commands.followed.clear();
         // Only a pass says something about the next TODO's base.
         self.workflow.baseline.retain(|_, passed| *passed);
         self.finished_todo = true;

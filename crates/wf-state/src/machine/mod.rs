@@ -353,6 +353,7 @@ impl Step {
         self.workflow.stage = stage;
         self.workflow.attempt = None;
         self.workflow.proof = None;
+        self.workflow.commands.waived = None;
         if let Some(todo) = self.current_mut() {
             todo.status = status;
             todo.pass = None;

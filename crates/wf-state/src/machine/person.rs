@@ -136,12 +136,14 @@ impl Step {
         self.settle_findings(Fate::Waived);
         match self.workflow.stage {
             Stage::Plan => self.plan_cleared(Clearance::Waiver(reason)),
-            _ => {
-                if self.workflow.on_last_todo() && self.workflow.commands.ran_in_part {
-                    self.announce("Only the quicker checks have run on this version of the work.");
-                }
-                self.impl_cleared(Clearance::Waiver(reason), None);
+            _ if self.workflow.on_last_todo()
+                && self.workflow.commands.ran_in_part
+                && self.has_passed_checks() =>
+            {
+                self.workflow.commands.waived = Some((self.attempt().tree.clone(), reason));
+                self.run_full_set();
             }
+            _ => self.impl_cleared(Clearance::Waiver(reason), None),
         }
     }
 
@@ -169,6 +171,7 @@ impl Step {
             // The person's latest word on the commands outranks earlier ones, and the plan's.
             self.workflow.commands.added.clear();
             self.workflow.commands.dropped.clear();
+            self.workflow.commands.last_only.clear();
             self.settle_proposal(self.workflow.pinned.preflight.clone());
         }
         self.workflow.pinned.preflight =

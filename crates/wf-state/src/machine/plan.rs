@@ -159,6 +159,8 @@ impl Step {
     }
 
     pub(super) fn accept_plan(&mut self) {
+        let last_only = self.workflow.proposal().last_only;
+        self.workflow.commands.last_only.extend(last_only);
         self.settle_proposal(self.workflow.commands_with_proposal());
         let workflow = &mut self.workflow;
         workflow.plan.as_mut().expect("only a cleared plan is accepted").accepted = true;

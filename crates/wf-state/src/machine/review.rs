@@ -11,6 +11,11 @@ use crate::{
 
 impl Step {
     pub(super) fn review_unless_repeated(&mut self) {
+        if let Some((tree, reason)) = self.workflow.commands.waived.take()
+            && tree == self.attempt().tree
+        {
+            return self.impl_cleared(Clearance::Waiver(reason), None);
+        }
         let inputs = self.inputs_now();
         let last = match self.workflow.last_review_here() {
             Some(last) if last.tree == self.attempt().tree => last.clone(),
@@ -86,8 +91,7 @@ impl Step {
         let workflow = &self.workflow;
         match passed_by {
             Some(_) if workflow.on_last_todo() && workflow.commands.ran_in_part => {
-                self.announce("The full set of checks now runs on the work that passed.");
-                self.ask(Effect::Preflight(self.attempt().notes.clone()));
+                self.run_full_set();
             }
             Some(reviewers) => self.impl_cleared(Clearance::Reviewers(reviewers), Some(inputs)),
             None => self.count_failed_round(),
@@ -138,6 +142,7 @@ impl Step {
     /// This is the one place where evidence is made.
     pub(super) fn impl_cleared(&mut self, by: Clearance, inputs: Option<String>) {
         let attempt = self.attempt().clone();
+        self.workflow.commands.waived = None;
         let proof = self.workflow.proof.clone();
         let todo = self.current_mut().expect("an attempt is at a TODO");
         todo.proof = proof;

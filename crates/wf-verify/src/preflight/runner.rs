@@ -49,11 +49,6 @@ pub trait Place {
     /// Makes `shell` run `script` here. The script has to be its last argument.
     fn enter(&self, shell: &mut Command, script: &str);
 
-    /// Whether what a command writes here is there for later runs.
-    fn keeps_writes(&self) -> bool {
-        true
-    }
-
     /// `output`, with any paths of this place written as the project's.
     fn translate(&self, output: String) -> String {
         output

@@ -5,6 +5,7 @@ use std::path::Path;
 use wf_state::Check;
 use wf_state::settings::PreflightSettings;
 
+use super::Script;
 use super::coverage::is_runner;
 use super::script::{Step, Trace};
 use super::test_files::{is_in_test_folder, is_set_aside};
@@ -12,14 +13,26 @@ use super::tree::{Tree, file_name, parent};
 
 /// Whether `path` is text for people, which no test is likely to read.
 pub fn is_prose(path: &str) -> bool {
-    let name = pattern!(
-        r"\.(md|markdown|rst|adoc)$|^(README|LICEN[CS]E|CHANGE(S|LOG)|NEWS|AUTHORS)(\.txt)?$"
-    );
     let folder = parent(path);
-    let is_data = is_in_test_folder(folder)
-        || pattern!(r"(^|/)(src|prompts)(/|$)").is_match(folder)
-        || (is_set_aside(folder) && !pattern!(r"(^|/)(docs?|website)(/|$)").is_match(folder));
-    name.is_match(file_name(path)) && !is_data
+    let is_markup = pattern!(r"\.(md|markdown|rst|adoc)$").is_match(path);
+    let is_in_manual =
+        folder.is_empty() || pattern!(r"(^|/)(docs?|\.github)(/|$)").is_match(folder);
+    let is_well_known = pattern!(
+        r"^(README|LICEN[CS]E|CHANGE(S|LOG)|NEWS|AUTHORS|CONTRIBUTING)(\.(txt|md|rst|adoc))?$"
+    );
+    // Markdown elsewhere may be a program's data, such as a prompt or a template.
+    let is_for_people = (is_markup && is_in_manual)
+        || (is_well_known.is_match(file_name(path)) && !is_set_aside(folder));
+    is_for_people && !is_in_test_folder(folder)
+}
+
+/// Whether later commands may need what `script` writes. Linters and test runners leave nothing
+/// of use.
+pub fn may_build(script: &Script, root: &Path) -> bool {
+    let tree = Tree::new(root);
+    let steps = Trace::of(script.text(), &tree.root()).steps;
+    steps.is_empty()
+        || !steps.iter().all(|step| step.lints() || step.program() == "echo" || is_runner(step))
 }
 
 /// Whether `check` runs tests, and is not only a linter or a build.
