@@ -7,8 +7,8 @@ use anyhow::{Result, bail};
 use jiff::Timestamp;
 use wf_base::process::Cancel;
 use wf_state::{
-    Action, Applied, Caller, Choice, Effect, Event, Pending, Project, Start, StoreError,
-    Transition, Workflow,
+    Action, Applied, Choice, Effect, Event, Pending, Project, Start, StoreError, Transition,
+    Workflow,
 };
 
 use crate::effects::{Answer, Job};
@@ -82,7 +82,7 @@ impl<'a> Engine<'a> {
         if self.run.finished_todo && transition.action == Action::CompoundDone {
             return Ok(self.run);
         }
-        if transition.action == Action::ApprovePlan && transition.caller != Caller::Person {
+        if transition.action == Action::ApprovePlan {
             commands::screen_proposal(self.workspace, &transition.content)?;
         }
         if let Some(workflow) = &self.run.workflow {

@@ -102,6 +102,12 @@ impl<'a> Guard<'a> {
                 if only_fetches { FETCH_IS_HARMLESS } else { "guard.allowCommands permits it." };
             return self.run_unconfined(allow(effect, why), command);
         }
+        if effect == Effect::Write && allowed.iter().any(|action| is_plain_fetch(action)) {
+            return block(
+                effect,
+                "Run `git fetch` by itself, then the rest of this command.".into(),
+            );
+        }
         if (self.policy.sandboxed)() {
             let reason = format!("`{part}` {why}. It runs with the project read-only.");
             return self.run_confined(allow(effect, reason), command);

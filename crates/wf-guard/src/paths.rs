@@ -157,6 +157,10 @@ pub fn from_setting(path: &Path, root: &Path, home: Option<&Path>) -> PathBuf {
 /// Like Pi, this drops a leading `@`, turns unusual spaces into plain ones and accepts a file URL.
 pub fn from_tool(given: &str, context: &Context) -> PathBuf {
     let given = given.strip_prefix('@').unwrap_or(given).replace(is_unusual_space, " ");
+    // wf's extension expands this variable before the tool runs.
+    if let Some(rest) = ["$TMPDIR/", "${TMPDIR}/"].iter().find_map(|it| given.strip_prefix(it)) {
+        return context.temp_dir.join(rest.trim_start_matches('/'));
+    }
     match given.strip_prefix("file://") {
         Some(host_and_path) => from_file_url(host_and_path),
         None => make_absolute(Path::new(&given), &context.cwd, context.home.as_deref()),

@@ -1,15 +1,16 @@
 //! Running the changed tests on the old source, in a view.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use anyhow::Result;
+use wf_git::ChangeKind;
 use wf_state::{CheckOutcome, Proof, ProofResult};
 use wf_verify::preflight::proof::{ChangedFile, Experiment, Reading, Trial};
 use wf_verify::preflight::{Place, Progress};
 
 use super::{Pipeline, Tested};
-use crate::checkout::{Checkout, Work};
+use crate::checkout::{Checkout, Work, paths_of};
 use crate::view::{Unavailable, View};
 
 /// A trial's result, and where it came from.
@@ -27,9 +28,11 @@ impl Pipeline<'_> {
             return Ok(Proof::not_run("preflight.proof is off"));
         }
         let root = self.workspace.root_from_top();
+        let base = with_moved_files(checkout, work)?;
+        let changed = paths_of(&checkout.repo.changes(&base, &work.tree)?);
         let from_top: BTreeMap<_, _> =
-            work.changed_paths().into_iter().map(|path| (from_root(&root, &path), path)).collect();
-        let changes = changed_files(checkout, work, &from_top)?;
+            changed.into_iter().map(|path| (from_root(&root, &path), path)).collect();
+        let changes = changed_files(checkout, &base, work, &from_top)?;
         let experiment = match Experiment::design(&self.workspace.project.root, &changes, results) {
             Ok(experiment) => experiment,
             Err(answer) => return Ok(answer),
@@ -41,7 +44,7 @@ impl Pipeline<'_> {
         for (path, text) in experiment.spliced() {
             spliced.insert(from_top[path].clone(), Some(repo.store_text(text)?));
         }
-        let old_source = repo.overlay(&work.to_commit, &work.base, &reverted)?;
+        let old_source = repo.overlay(&work.to_commit, &base, &reverted)?;
         let old_source = repo.with_files(&old_source, &spliced)?;
 
         let mut unclear = None;
@@ -132,14 +135,41 @@ impl Pipeline<'_> {
     }
 }
 
+/// The base, with each file that the work moves at its new path too. Otherwise a mere move would
+/// make the tests fail to import, and be taken for proof.
+fn with_moved_files(checkout: &Checkout<'_>, work: &Work) -> Result<String> {
+    let repo = &checkout.repo;
+    let with_kind = |kind| work.changes.iter().filter(move |change| change.kind == kind);
+    let deleted: Vec<_> = with_kind(ChangeKind::Deleted).map(|change| &change.path).collect();
+    let old_ids = repo.entries(&work.base, &deleted)?;
+    let known_ids: BTreeSet<_> = old_ids.values().collect();
+    let mut ids_by_name = BTreeMap::<_, Vec<_>>::new();
+    for (path, id) in &old_ids {
+        ids_by_name.entry(Path::new(path).file_name()).or_default().push(id);
+    }
+    let mut moved = BTreeMap::new();
+    for added in with_kind(ChangeKind::Added) {
+        let namesakes = ids_by_name.get(&Path::new(&added.path).file_name());
+        if known_ids.contains(&added.blob) {
+            moved.insert(added.path.clone(), added.blob.clone());
+        } else if let Some([only]) = namesakes.map(Vec::as_slice) {
+            moved.insert(added.path.clone(), (*only).clone());
+        }
+    }
+    // The first step brings the files' modes.
+    let with_modes = repo.overlay(&work.base, &work.tree, &Vec::from_iter(moved.keys()))?;
+    Ok(repo.with_files(&with_modes, &moved)?)
+}
+
 /// `from_top` has each changed path as it is written from the project's root and from the top.
 fn changed_files(
     checkout: &Checkout<'_>,
+    base: &str,
     work: &Work,
     from_top: &BTreeMap<String, String>,
 ) -> Result<Vec<ChangedFile>> {
     let paths: Vec<_> = from_top.values().collect();
-    let mut old = checkout.repo.texts(&work.base, &paths, ChangedFile::needs_text)?;
+    let mut old = checkout.repo.texts(base, &paths, ChangedFile::needs_text)?;
     let mut new = checkout.repo.texts(&work.tree, &paths, ChangedFile::needs_text)?;
     let changed = |(from_root, path): (&String, &String)| {
         ChangedFile::new(from_root.clone(), old.remove(path), new.remove(path))

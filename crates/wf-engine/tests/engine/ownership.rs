@@ -108,3 +108,17 @@ fn words_said_during_a_review_are_not_covered_by_it() {
     shop.assert_in(Stage::Compound);
     assert!(shop.prompts().contains("Unicode too"));
 }
+
+#[test]
+fn a_scratch_copy_has_the_work_and_the_history_and_shares_nothing() {
+    let shop = Shop::new("echo a >a.txt; echo node_modules >.gitignore");
+    shop.sh("echo edited >a.txt; mkdir node_modules; echo package >node_modules/p.js");
+    let enter = wf_engine::scratch_copy(&shop.workspace()).unwrap().enter;
+    let experiment =
+        "cat a.txt; echo debug >>node_modules/p.js; git checkout -qf --detach; cat a.txt";
+    assert_eq!(shop.sh(&format!("{enter} && {experiment}")), "edited\na");
+    assert_eq!(
+        shop.sh("cat a.txt node_modules/p.js; git branch --show-current"),
+        "edited\npackage\nmain"
+    );
+}

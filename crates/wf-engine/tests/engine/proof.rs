@@ -164,3 +164,35 @@ fn rust_tests_inside_a_source_file_and_the_next_build_is_of_the_new_source() {
         shop.sh(TEST);
     }
 }
+
+#[test]
+fn a_move_is_no_proof() {
+    let shop = begun(Shop::new(PYTHON), "python3 -m unittest");
+    shop.sh("mv cart.py basket.py; sed s/cart/basket/g test_cart.py >t; mv t test_cart.py");
+    assert_proof(&shop, ProofResult::PassesWithout);
+}
+
+#[test]
+fn a_fixture_that_another_test_reads_is_proof() {
+    let files = format!(
+        "{PYTHON}; mkdir fixtures; echo 0 >fixtures/price
+        printf 'import unittest\\nclass A(unittest.TestCase):\\n' >test_other.py
+        echo '    def test_it(self): p = int(open(\"fixtures/price\").read()); assert cart.total([p]) == p' >>test_cart.py"
+    );
+    let shop = begun(Shop::new(&files), "python3 -m unittest");
+    shop.sh(&format!(
+        "{PYTHON_FIX}; echo 5 >fixtures/price; echo '    def test_idle(self): pass' >>test_other.py"
+    ));
+    assert_proof(&shop, ProofResult::Proved);
+}
+
+#[test]
+fn taking_away_an_expected_failure_changes_a_test() {
+    let shop = Shop::new(&format!(
+        "{PYTHON}; echo '    @unittest.expectedFailure' >>test_cart.py
+        echo '    def test_sum(self): self.assertEqual(cart.total([1]), 1)' >>test_cart.py"
+    ));
+    let shop = begun(shop, "python3 -m unittest");
+    shop.sh(&format!("{PYTHON_FIX}; grep -v @ test_cart.py >t; mv t test_cart.py"));
+    assert_proof(&shop, ProofResult::Proved);
+}

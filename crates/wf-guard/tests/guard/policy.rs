@@ -295,3 +295,33 @@ fn while_wf_commits_the_agent_does_not() {
         assert_eq!(powershell.decision, Block);
     });
 }
+
+#[test]
+fn a_fetch_is_allowed_if_it_moves_only_remote_tracking_branches() {
+    with_policy(Stage::Plan, |policy, _| {
+        for command in ["git fetch", "git -C src fetch -p origin main && git log origin/main"] {
+            let decided = bash(&policy, command);
+            assert_eq!((decided.decision, decided.confined), (Allow, false), "{command}");
+        }
+        let refused = "git fetch origin main:main
+            git fetch --depth=1
+            git fetch --upload-pack=./tool
+            git fetch origin $BRANCH
+            git fetch >README.md
+            git fetch && ./tool";
+        expect(&policy, Block, refused);
+        expect(&Policy { reviewer: true, ..policy }, Block, "git fetch");
+    });
+}
+
+#[test]
+fn the_temp_variable_works_in_every_stage_and_in_a_tools_path() {
+    with_policy(Stage::Plan, |policy, place| {
+        let write = |path| call(&policy, "write", json!({ "path": path })).decision;
+        assert_eq!((write("$TMPDIR/a.py"), write("$TMPDIRS/a.py")), (Allow, Block));
+        let implement = Policy { stage: Stage::Implement, ..policy };
+        let command = bash(&implement, "echo -n $TMPDIR").command.unwrap();
+        let printed = place.sh(&place.root, &format!("unset TMPDIR; {command}"));
+        assert_eq!(Path::new(&printed), policy.temp_dir);
+    });
+}

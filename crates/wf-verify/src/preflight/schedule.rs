@@ -56,23 +56,26 @@ pub fn waits_for_last_todo(check: &Check, settings: &PreflightSettings) -> bool 
         || (check.detected && slow_script.is_match(&check.command))
 }
 
-/// The folder that `check` starts by entering, as in `cd web && npm test`.
+/// The folder that `check` works in, as in `cd web && npm test` or `make -C web test`.
 pub fn folder_of(check: &Check) -> Option<String> {
-    let (first, _) = check.command.split_once(" && ")?;
-    match &shlex::split(first)?[..] {
-        [cd, folder] if cd == "cd" && !folder.contains(['$', '~', '*']) => {
-            Some(folder.trim_start_matches("./").trim_end_matches('/').to_owned())
-        }
-        _ => None,
-    }
+    let written = folder_in(&check.command)?.as_str();
+    let folder = shlex::split(written)?.pop().filter(|folder| !folder.contains(['$', '~', '*']))?;
+    Some(folder.trim_start_matches("./").trim_end_matches('/').to_owned())
 }
 
-/// `check`, which starts by entering a folder, entering `folder` instead.
+/// `check`, working in `folder` instead of [its own](folder_of).
 pub fn moved_to(check: &Check, folder: &str) -> Check {
-    let rest = check.command.split_once(" && ").map_or(&*check.command, |(_, rest)| rest);
-    let command = match folder {
-        "" => rest.to_owned(),
-        _ => format!("cd {} && {rest}", super::script::quote_path(folder)),
-    };
+    let mut command = check.command.clone();
+    if let Some(written) = folder_in(&check.command) {
+        command.replace_range(written.range(), &super::script::quote_path(folder));
+    }
+    let command = command.strip_prefix("cd . && ").unwrap_or(&command).to_owned();
     Check { command, detected: check.detected }
+}
+
+fn folder_in(command: &str) -> Option<regex::Match<'_>> {
+    let named = pattern!(
+        r#"(?:^cd | -C | --(?:prefix|dir|directory|cwd)[ =]|\bpytest )('[^']+'|"[^"]+"|[\w.][^\s;&|]*)"#
+    );
+    named.captures(command)?.get(1)
 }

@@ -58,12 +58,19 @@ fn a_command_that_builds_first_or_is_not_understood_runs_whole() {
 
 #[test]
 fn only_source_is_put_back() {
-    let others =
-        ["tests/data/a.json", "conftest.py", "pyproject.toml", "CHANGES.md", "shop/testing/a.py"];
+    let others = [
+        "tests/data/a.json",
+        "conftest.py",
+        "pyproject.toml",
+        "CHANGES.md",
+        "shop/testing/a.py",
+        "Makefile",
+        "news/a.py",
+    ];
     let changed = [&others.map(|path| (path, ""))[..], &[PYTEST]].concat();
     assert_eq!(
         design(&[], &changed, "pytest").unwrap().reverted(),
-        ["shop/testing/a.py", "cart.ext"]
+        ["shop/testing/a.py", "news/a.py", "cart.ext"]
     );
 }
 
@@ -84,4 +91,15 @@ fn output_decides_and_not_the_status_alone() {
     let threshold = "FAIL Required test coverage of 90% not reached.\n1 passed";
     assert!(matches!(read(Failed, threshold), Reading::Passed));
     assert!(matches!(read(Passed, "1 skipped"), Reading::Unclear(_)));
+}
+
+#[test]
+fn a_build_that_new_settings_may_have_broken_and_a_test_that_may_be_left_out_show_nothing() {
+    let marked = (PYTEST.0, "@pytest.mark.slow\ndef test_sum(): pass");
+    let experiment = design(&[], &[marked, ("pyproject.toml", "")], "pytest").unwrap();
+    let read = |outcome, printed| experiment.trials()[0].read(outcome, printed);
+    assert!(matches!(read(CheckOutcome::Passed, "1 passed, 1 deselected"), Reading::Unclear(_)));
+    assert!(matches!(read(CheckOutcome::Failed, "ImportError in conftest"), Reading::Unclear(_)));
+    let in_the_test = "tests/test_cart.py:1: ImportError\n1 error during collection";
+    assert!(matches!(read(CheckOutcome::Failed, in_the_test), Reading::FailedUnlessBroken(_)));
 }

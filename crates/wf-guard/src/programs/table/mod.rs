@@ -96,7 +96,9 @@ impl Program {
 
     /// Whether the program's operands are, by default, another command.
     pub fn is_wrapper(&self) -> bool {
-        matches!(self.rules.last(), Some((_, Does::Wraps | Does::Launches)))
+        let Some((pattern, Does::Wraps | Does::Launches)) = self.rules.last() else { return false };
+        // One subcommand that starts programs, such as `go tool`, does not make the others do so.
+        !pattern.starts_with(char::is_alphabetic)
     }
 
     pub fn first_matching_rule(&self, args: &Args<'_>) -> RuleMatch {

@@ -41,6 +41,10 @@ fn pytest<'t>(step: &Step<'t>) -> Vec<&'t TestFile> {
     }
     let names: Vec<_> = names.iter().filter_map(|name| glob(file_name(name))).collect();
     let mut tests = selected(step, in_language(&step.folder, Language::Python), &usual);
+    let options = pytest_setting(&step.folder, "addopts").join(" ");
+    let ignored = pattern!(r"--ignore[= ](\S+)").captures_iter(&options);
+    let ignored: Vec<_> = ignored.filter_map(|found| step.folder.join(&found[1])).collect();
+    tests.retain(|test| !ignored.iter().any(|place| place.holds(&test.path)));
     tests.retain(|test| {
         let is_named = step.has_argument(&[step.folder.relative(&test.path)]);
         is_named || names.iter().any(|name| name.is_match(file_name(&test.path)))

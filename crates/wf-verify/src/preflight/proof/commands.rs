@@ -12,7 +12,7 @@ use crate::preflight::coverage::{covered_by, is_runner, named_places, run_by};
 use crate::preflight::narrow::cargo_metadata;
 use crate::preflight::schedule::is_suite;
 use crate::preflight::script::{Step, Trace, quote, quote_path};
-use crate::preflight::tree::{Tree, parent};
+use crate::preflight::tree::{Tree, file_name, parent};
 
 /// One command to run on the old source.
 #[derive(Debug)]
@@ -25,11 +25,16 @@ pub struct Trial {
     /// Whether it starts a linter or a type checker too.
     pub(super) has_linter: bool,
     pub(super) changed_names: Vec<String>,
+    pub(super) has_marked_test: bool,
+    /// If the old source may fail to build by itself, the test files that an error has to name.
+    pub(super) must_blame: Option<Vec<String>>,
     check_took: Duration,
 }
 
 impl Trial {
-    fn whole(result: &CheckResult, trace: &Trace<'_>, root: &Path) -> Self {
+    fn whole(result: &CheckResult, trace: &Trace<'_>, root: &Path, parts: &Parts<'_>) -> Self {
+        let only_tests = parts.tests.iter().filter(|test| !parts.sources.contains(&test.path));
+        let file_names = only_tests.map(|test| file_name(test.path).to_owned());
         Self {
             script: script(&result.ran, root),
             label: result.ran.clone(),
@@ -37,6 +42,8 @@ impl Trial {
             check_passed: result.outcome == CheckOutcome::Passed,
             has_linter: trace.steps.iter().any(Step::lints),
             changed_names: Vec::new(),
+            has_marked_test: parts.tests.iter().any(|test| test.is_marked),
+            must_blame: if parts.may_not_fit { Some(file_names.collect()) } else { None },
             check_took: Duration::from_millis(result.millis),
         }
     }
@@ -79,7 +86,7 @@ pub(super) fn trials<'c>(
         let trace = Trace::of(&result.ran, &tree.root());
         let covered: BTreeSet<_> = covered_by(&trace).iter().map(|test| &*test.path).collect();
         let own: Vec<_> = left.extract_if(.., |test| covered.contains(test.path)).collect();
-        let whole = || Trial::whole(result, &trace, &root);
+        let whole = || Trial::whole(result, &trace, &root, parts);
         if own.is_empty() {
             // Any suite may read a fixture. One that is not understood may run any test.
             let may_matter = parts.tests.is_empty() || !trace.steps.iter().any(is_runner);
@@ -88,7 +95,7 @@ pub(super) fn trials<'c>(
             }
             continue;
         }
-        let Some(commands) = narrowed(&trace, &own) else {
+        let Some(commands) = narrowed(&trace, &own, reaches_further(tree, parts, &own)) else {
             trials.push(whole());
             continue;
         };
@@ -110,6 +117,25 @@ pub(super) fn trials<'c>(
     (trials, left.iter().map(|test| test.path).collect())
 }
 
+/// Whether tests in other files may use what changed, such as a fixture, a table or a base class.
+fn reaches_further(tree: &Tree, parts: &Parts<'_>, tests: &[&ChangedTest<'_>]) -> bool {
+    let is_shared = |test: &&ChangedTest<'_>| {
+        let name = file_name(test.path);
+        match name.rsplit_once('.') {
+            Some((_, "go")) => pattern!(r"(?m)^(var |func [a-z])").is_match(test.text),
+            Some((module, "py")) => {
+                let mut others = tree.tests().iter().filter(|other| other.path != test.path);
+                others.any(|other| {
+                    let text = tree.read_once(&other.path);
+                    text.lines().any(|line| line.contains("import") && line.contains(module))
+                })
+            }
+            _ => false,
+        }
+    };
+    !parts.support.is_empty() || tests.iter().any(is_shared)
+}
+
 struct Narrowed {
     /// What a package manager would have done before starting the command.
     set_up: String,
@@ -117,7 +143,12 @@ struct Narrowed {
 }
 
 /// `None` if the runner is not known, or if it may need the rest of its command, such as a build.
-fn narrowed(trace: &Trace<'_>, tests: &[&ChangedTest<'_>]) -> Option<Vec<Narrowed>> {
+/// With `then_all`, the runner's whole suite follows, for when the changed files pass.
+fn narrowed(
+    trace: &Trace<'_>,
+    tests: &[&ChangedTest<'_>],
+    then_all: bool,
+) -> Option<Vec<Narrowed>> {
     let can_be_left_out = |step: &Step<'_>| {
         is_runner(step) || step.lints() || matches!(step.program(), "echo" | "true")
     };
@@ -139,6 +170,9 @@ fn narrowed(trace: &Trace<'_>, tests: &[&ChangedTest<'_>]) -> Option<Vec<Narrowe
         }
         for arguments in arguments_for(step, &own)? {
             commands.push(with_arguments(step, &arguments)?);
+        }
+        if then_all {
+            commands.push(with_arguments(step, &step.arguments)?);
         }
     }
     if left.is_empty() { Some(commands) } else { None }
@@ -182,7 +216,7 @@ fn unittest(step: &Step<'_>, tests: &[&ChangedTest<'_>]) -> Vec<Vec<String>> {
         return vec![tests.iter().map(|test| step.folder.relative(test.path).to_owned()).collect()];
     }
     let only = |test: &&ChangedTest<'_>| {
-        let name = test.path.rsplit('/').next().unwrap_or(test.path);
+        let name = file_name(test.path);
         [step.arguments.clone(), vec!["-p".to_owned(), name.to_owned()]].concat()
     };
     tests.iter().map(only).collect()

@@ -36,7 +36,7 @@ impl ChangedFile {
 
     /// Whether the file's text matters. For any other, an empty text will do.
     pub fn needs_text(path: &str) -> bool {
-        TestFile::at(path).is_some() || path.ends_with(".rs")
+        TestFile::at(path).is_some() || path.ends_with(".rs") || path.ends_with(".py")
     }
 }
 
@@ -46,6 +46,8 @@ struct ChangedTest<'c> {
     text: &'c str,
     /// The names of those tests, as far as they can be told.
     names: Vec<String>,
+    /// Whether one of them has a mark by which a runner may leave it out.
+    is_marked: bool,
 }
 
 /// How to try the new tests on the old source.
@@ -70,6 +72,8 @@ struct Parts<'c> {
     sources: Vec<&'c str>,
     /// Files with changed tests that cannot be taken apart from their new source.
     inseparable: Vec<&'c str>,
+    /// Whether the old source may fail to build for a reason other than the new tests.
+    may_not_fit: bool,
 }
 
 impl Experiment {
@@ -145,12 +149,22 @@ impl<'c> Parts<'c> {
         let path = change.path.as_str();
         match sides::of(change, tree) {
             Side::Neither => {}
+            Side::Setting => self.may_not_fit = true,
             Side::Test => self.add_tests(change, change.old.as_deref(), change.new.as_deref()),
             Side::Support if change.new.is_some() => self.support.push(path),
             Side::Support => {}
-            Side::Source if path.ends_with(".rs") => self.add_rust(change),
-            Side::Source => self.revert(path),
+            Side::Source => self.add_source(change),
         }
+    }
+
+    fn add_source(&mut self, change: &'c ChangedFile) {
+        let path = change.path.as_str();
+        let doc_test = pattern!(r"^\s*(>>> |//[/!] *assert)");
+        let old = change.old.as_deref().unwrap_or_default();
+        if sides::adds_line(old, change.new.as_deref().unwrap_or_default(), doc_test) {
+            self.inseparable.push(path);
+        }
+        if path.ends_with(".rs") { self.add_rust(change) } else { self.revert(path) }
     }
 
     fn revert(&mut self, path: &'c str) {
@@ -162,11 +176,13 @@ impl<'c> Parts<'c> {
     fn add_tests(&mut self, change: &'c ChangedFile, old: Option<&str>, new: Option<&str>) {
         let old = old.unwrap_or_default();
         let new = new.unwrap_or_default();
-        if sides::adds_code(old, new) {
+        let mark = pattern!(r"mark\.([^p]|p[^a])|[sS]kip|#\[ignore|cfg\(feature|\.todo\b");
+        if sides::changes_tests(old, new) {
             self.tests.push(ChangedTest {
                 path: &change.path,
                 text: change.new.as_deref().unwrap_or_default(),
                 names: sides::changed_test_names(old, new),
+                is_marked: sides::adds_line(old, new, mark),
             });
         }
     }
@@ -175,7 +191,8 @@ impl<'c> Parts<'c> {
         let path = change.path.as_str();
         let old = rust::Split::of(change.old.as_deref().unwrap_or_default());
         let new = rust::Split::of(change.new.as_deref().unwrap_or_default());
-        let has_new_tests = sides::adds_code(&old.tests, &new.tests);
+        let has_new_tests = sides::changes_tests(&old.tests, &new.tests);
+        self.may_not_fit |= sides::adds_line(&old.source, &new.source, pattern!(r"cfg\(test"));
         let has_tests_elsewhere = !sides::changed_test_names(&old.source, &new.source)
             .iter()
             .all(|name| old.source.contains(name));

@@ -33,9 +33,16 @@ impl Trial {
             if self.is_narrowed && !ran_a_test(printed) {
                 return Reading::Unclear(format!("`{label}` ran no test"));
             }
+            let left_out =
+                pattern!(r"\b[1-9]\d* (deselected|skipped|ignored|todo)|skipped[= ][1-9]");
+            if self.has_marked_test && left_out.is_match(printed) {
+                return Reading::Unclear(format!("`{label}` may have left out a changed test"));
+            }
             return Reading::Passed;
         } else if tests_failed && shows_an_assertion(printed) {
             "fail an assertion"
+        } else if self.may_be_broken(printed, tests_failed) {
+            return Reading::Unclear("it does not fit the new settings or test helpers".to_owned());
         } else if fails_to_load(printed) && (tests_failed || !self.has_linter) {
             "do not load or compile, which shows only that they name something new,"
         } else if tests_failed {
@@ -55,6 +62,18 @@ impl Trial {
         } else {
             Reading::FailedUnlessBroken(proof)
         }
+    }
+
+    /// Whether the failure may have come before any changed test was looked at.
+    fn may_be_broken(&self, printed: &str, tests_failed: bool) -> bool {
+        let Some(files) = &self.must_blame else { return false };
+        let is_blamed = |file: &String| printed.contains(file);
+        let stopped_early = fails_to_load(printed)
+            || pattern!(
+                r"No rule to make|No such file|not found|failed to|Validation Error|CMake Error"
+            )
+            .is_match(printed);
+        stopped_early && !(files.iter().any(is_blamed) && (tests_failed || fails_to_load(printed)))
     }
 
     /// Whether no test failed. A few tests rarely reach a coverage threshold, which does not count.
