@@ -102,7 +102,9 @@ impl<'a> Guard<'a> {
                 if only_fetches { FETCH_IS_HARMLESS } else { "guard.allowCommands permits it." };
             return self.run_unconfined(allow(effect, why), command);
         }
-        if effect == Effect::Write && allowed.iter().any(|action| is_plain_fetch(action)) {
+        if effect == Effect::Write
+            && !allowed.iter().all(|action| self.is_allowed_by_setting(action))
+        {
             return block(
                 effect,
                 "Run `git fetch` by itself, then the rest of this command.".into(),
@@ -238,13 +240,14 @@ impl<'a> Guard<'a> {
             || writable_paths.iter().any(|writable| path.starts_with(writable))
     }
 
-    /// Whether `guard.allowCommands` covers `action`.
     fn is_allowed_command(&self, action: &Action) -> bool {
+        self.is_allowed_by_setting(action) || (is_plain_fetch(action) && !self.policy.reviewer)
+    }
+
+    /// Whether `guard.allowCommands` covers `action`.
+    fn is_allowed_by_setting(&self, action: &Action) -> bool {
         if matches!(action.kind, ActionKind::PersonOnly(_)) {
             return false;
-        }
-        if is_plain_fetch(action) && !self.policy.reviewer {
-            return true;
         }
         let mut prefixes = self.policy.allow_commands.iter().filter_map(|text| shlex::split(text));
         prefixes.any(|words| !words.is_empty() && action.has_call_starting_with(&words))
