@@ -202,7 +202,10 @@ group("the start gate", () => {
 		assert.equal(todos[0].status, "done");
 		assert.equal(box.git("status", "--porcelain", "-uall"), "?? .pi/workflow-settings.json");
 		await plan(box);
-		assertPushed(box, await todo(box));
+		const done = await todo(box);
+		assert.equal(box.git("status", "--porcelain", "-uall"), "?? .pi/workflow-settings.json");
+		box.git("clean", "-fdq", ".pi");
+		assertPushed(box, done);
 		// Git would take a short id that is all digits for a place in the stash list.
 		assert.ok(text.includes(box.git("rev-parse", "stash")));
 		await follow(box, text);

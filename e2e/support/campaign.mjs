@@ -149,7 +149,8 @@ class Run {
 		assert.deepEqual(commits(box, range), [...(theirs[start] ?? []), ...ours]);
 		box.git("fsck", "--connectivity-only");
 		if (this.repository) assert.equal(box.git("rev-parse", "@{upstream}"), box.git("rev-parse", "@"));
-		if (start !== "keep") assert.equal(box.git("status", "--porcelain"), "");
+		// Settings that were never committed stay the person's own.
+		if (start !== "keep") assert.equal(box.git("status", "--porcelain"), start === "init" ? "?? .pi/" : "");
 		if (start === "stash") await follow(box, (await box.run([box.env.WF_BIN, "status"])).stdout);
 		if (start === "commit") assert.deepEqual(theirChanges(box).files, this.changes.files);
 		else if (this.changes) assert.deepEqual(theirChanges(box), this.changes);
