@@ -61,22 +61,6 @@ for (const reviewers of GENERATIONS) {
 	});
 }
 
-test("a 1 MB diff is reviewed, and what does not fit is named", async (t) => {
-	const box = await Sandbox.create(t);
-	await box.implementing(undefined, "--quick");
-	const lines = Array.from({ length: 40_000 }, (_, at) => `export const value${at} = ${at};`);
-	box.write("big.js", `${lines.join("\n")}\n`);
-	box.write("small.js", "export const small = 1;\n");
-	box.model.reviewer = ({ text, body }) => {
-		const whole = /\/\S+\.diff/.exec(text)[0];
-		return body.messages.at(-1).role === "tool" ? PASS : bash(`grep value39999 ${whole}`);
-	};
-	assert.equal((await implDone(box)).stage, "compound");
-	const { text, last } = box.model.from("reviewer").at(-1);
-	assert.match(text, /\+export const small/);
-	assert.match(last, /value39999 = 39999/);
-});
-
 test("a reviewer that never relents ends in a hold, and a repeat costs nothing", async (t) => {
 	const box = await Sandbox.create(t, { settings: { maxRetries: 3 } });
 	await box.implementing(undefined, "--quick");
@@ -97,6 +81,7 @@ test("a reviewer that never relents ends in a hold, and a repeat costs nothing",
 test("maxCost holds before more is spent", async (t) => {
 	const box = await Sandbox.create(t, { settings: { maxCost: 0.001 } });
 	await box.implementing();
+	box.write("work.txt", "work\n");
 	assert.equal((await implDone(box)).hold.reason, "reviewLimit");
 	assert.equal(box.model.from("reviewer").length, 1);
 	assert.equal((await box.wf("decide", "continue")).stage, "compound");
@@ -132,6 +117,7 @@ for (const ending of ["SIGTERM", "SIGKILL", "cancel"]) {
 	test(`a review ended by ${ending} leaves no process, and counts no round`, async (t) => {
 		const box = await Sandbox.create(t);
 		await box.implementing(undefined, "--quick");
+		box.write("work.txt", "work\n");
 		box.model.reviewer = () => bash("sleep 600");
 		const review = box.spawn([WF, "transition", "implDone"]);
 		await until(() => box.model.from("reviewer").length);

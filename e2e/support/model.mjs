@@ -18,6 +18,12 @@ export const tool = (name, args) => ({ tools: [{ name, args }] });
 export const bash = (command) => tool("bash", { command });
 export const write = (path, content) => tool("write", { path, content });
 export const move = (action, content, message) => tool("workflow_transition", { action, content, message });
+/** A review through the typed tool. It fails if it has findings or keeps one open. */
+export function review({ findings = [], ...rest } = {}) {
+	const fails = findings.length > 0 || rest.rulings?.some(({ ruling }) => ruling === "open");
+	return tool("submit_review", { findings, ...rest, verdict: fails ? "fail" : "pass" });
+}
+export const finding = (place, problem) => ({ severity: "critical", place, problem, ran: true });
 export const todos = (...titles) => move("setTodos", JSON.stringify(titles));
 /** Several calls in one assistant message. */
 export const together = (...replies) => ({ tools: replies.flatMap((reply) => reply.tools) });
@@ -35,11 +41,13 @@ function describe(body) {
 /**
  * `agent` is a list of replies, served in order; an item may be a function of the request.
  * `reviewer` is a function of the request. A reply has any of `text`, `tools`, `delay` (ms),
- * `usage` ([in, out]), `status` (an HTTP error), `finish` (the finish reason), `cut` and `hang`.
+ * `usage` ([in, out]), `status` and `error` (an HTTP error), `finish` (the finish reason), `cut` and `hang`.
  */
 export class ScriptedModel {
 	requests = [];
 	agent = [];
+	/** What a GET of each path answers. */
+	pages = {};
 	reviewer = () => PASS;
 	summariser = () => say("A summary of the conversation.");
 
@@ -63,7 +71,12 @@ export class ScriptedModel {
 	}
 
 	async #answer(incoming, response) {
-		const request = describe(JSON.parse(await readText(incoming)));
+		if (incoming.method === "GET") {
+			response.writeHead(200, { "content-type": "application/json" });
+			return response.end(JSON.stringify(this.pages[incoming.url.split("?")[0]] ?? {}));
+		}
+		const raw = await readText(incoming);
+		const request = { ...describe(JSON.parse(raw)), bytes: raw.length, headers: incoming.headers };
 		const number = this.requests.push(request);
 		const scripted = request.role === "agent" ? this.agent.shift() : this[request.role];
 		// Pi does not retry a 400, so a script that runs out ends the run.
@@ -72,7 +85,7 @@ export class ScriptedModel {
 		await sleep(reply.delay ?? 0);
 		if (reply.status) {
 			response.writeHead(reply.status, { "content-type": "application/json" });
-			return response.end(JSON.stringify({ error: { message: "a scripted error" } }));
+			return response.end(JSON.stringify({ error: { message: reply.error ?? "a scripted error" } }));
 		}
 		response.writeHead(200, { "content-type": "text/event-stream" });
 		const send = (delta, finish_reason = null, usage = undefined) => {
@@ -90,7 +103,9 @@ export class ScriptedModel {
 			send({ tool_calls: [{ index, id: `call_${number}_${index}`, type: "function", function: call }] });
 		}
 		if (reply.cut) return response.end();
-		const [prompt_tokens, completion_tokens] = reply.usage ?? [2000, 200];
+		// wf takes a count that is far too low for a prompt that was cut.
+		const tokens = request.role === "reviewer" && raw.length > 16_000 ? raw.length >> 2 : 2000;
+		const [prompt_tokens, completion_tokens] = reply.usage ?? [tokens, 200];
 		send({}, reply.finish ?? (reply.tools ? "tool_calls" : "stop"), { prompt_tokens, completion_tokens });
 		response.end("data: [DONE]\n\n");
 	}

@@ -84,10 +84,7 @@ export class Sandbox {
 			GIT_CONFIG_NOSYSTEM: "1",
 			npm_config_update_notifier: "false",
 		};
-		const cost = { input: 3, output: 15, cacheRead: 0, cacheWrite: 0 };
-		const models = MODELS.map((id) => ({ id, reasoning: true, cost }));
-		const scripted = { baseUrl: model.url, api: "openai-completions", apiKey: "none", models };
-		this.write(join(this.agentDir, "models.json"), JSON.stringify({ providers: { scripted } }));
+		this.provide();
 		this.piSettings({});
 		const identity = "[user]\nname = wf\nemail = wf@example.invalid\n[init]\ndefaultBranch = main\n";
 		this.write(join(this.env.HOME, ".gitconfig"), identity);
@@ -100,6 +97,14 @@ export class Sandbox {
 		this.git("add", "--all");
 		this.git("commit", "--quiet", "--message", "Open the shop");
 		this.git("push", "--quiet", "--set-upstream", "origin", "main");
+	}
+
+	/** Tells Pi of the scripted models, each with these `traits`. */
+	provide(traits = {}, name = "scripted") {
+		const cost = { input: 3, output: 15, cacheRead: 0, cacheWrite: 0 };
+		const models = MODELS.map((id) => ({ id, reasoning: true, cost, ...traits }));
+		const provider = { baseUrl: this.model.url, api: "openai-completions", apiKey: "none", models };
+		this.write(join(this.agentDir, "models.json"), JSON.stringify({ providers: { [name]: provider } }));
 	}
 
 	piSettings(settings) {

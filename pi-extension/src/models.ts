@@ -74,7 +74,9 @@ export class Models {
 		if (!model && wanted.thinking === before.thinking) return false;
 		const change = async (): Promise<void> => {
 			if (model) await this.pi.setModel(model);
-			if (wanted.thinking) this.pi.setThinkingLevel(wanted.thinking as Thinking);
+			// Older Pi would take "max" for no thinking at all.
+			const thinking = wanted.thinking === "max" && isOlderPi(ctx) ? "xhigh" : wanted.thinking;
+			if (thinking) this.pi.setThinkingLevel(thinking as Thinking);
 		};
 		await (isOlderPi(ctx) ? keepingDefaults(change) : change());
 		return model !== undefined || this.pi.getThinkingLevel() !== before.thinking;

@@ -1,6 +1,6 @@
 // Made from crates/wf-engine/src/session/protocol.rs. Do not edit.
 
-export type HookEvent = "session" | "view" | "input" | "prompt" | "brief" | "touched" | "blocked" | "stopped" | "transition" | "memory" | "conventions" | "decide" | "workflow" | "pause" | "cancel" | "undo" | "settings";
+export type HookEvent = "session" | "view" | "input" | "prompt" | "brief" | "spending" | "touched" | "blocked" | "stopped" | "transition" | "memory" | "conventions" | "decide" | "workflow" | "pause" | "cancel" | "undo" | "settings";
 
 export type Request = { session: string,
 /**
@@ -27,6 +27,14 @@ version?: string,
  * The key of the view that the agent's context knows. Absent unless the agent is running.
  */
 briefed?: string,
+/**
+ * The `usage` of each of the agent's messages since the last request.
+ */
+usage: unknown[],
+/**
+ * The key that Pi was given with `--api-key`.
+ */
+apiKey?: { provider: string, secret: string },
 /**
  * What was said or typed.
  */

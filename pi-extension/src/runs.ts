@@ -9,10 +9,10 @@ import type {
 } from "@mariozechner/pi-coding-agent";
 import { workflowExists } from "./binary.ts";
 import { Deadline } from "./deadline.ts";
-import { answerHoldsWhileIdle } from "./dialogs.ts";
+import { answerHolds, answerHoldsWhileIdle } from "./dialogs.ts";
 import { Hearing, textOf } from "./hearing.ts";
 import type { Models } from "./models.ts";
-import { describe, isOlderPi, type Session, tell } from "./session.ts";
+import { describe, type HookOptions, isOlderPi, type Session, tell } from "./session.ts";
 
 /** Older Pi looks idle while it backs off before a retry. */
 const RETRY_WAIT_MS = 10_000;
@@ -64,8 +64,12 @@ export class Runs {
 			this.abortedByUs = false;
 			this.signal = ctx.signal;
 		});
+		pi.on("message_end", ({ message }) => {
+			if (message.role === "assistant" && session.guarded) session.usage.push(message.usage);
+		});
 		// Pi ignores a tool's `terminate` unless every tool of the batch asks for it.
-		pi.on("context", (_event, ctx) => {
+		pi.on("context", async (_event, ctx) => {
+			if (!this.ending) await this.stopAtSpendingLimit(ctx);
 			const mayWrapUp = this.ending === "done" && this.requestsSinceEnding++ === 0;
 			if (!this.ending || mayWrapUp) return;
 			this.abortedByUs ||= !ctx.signal?.aborted;
@@ -76,7 +80,8 @@ export class Runs {
 			event.signal.addEventListener("abort", () => this.compacted());
 		});
 		pi.on("session_compact", () => this.compacted());
-		pi.on("agent_end", (event, ctx) => {
+		pi.on("agent_end", async (event, ctx) => {
+			if (session.usage.length) await session.tryHook("view", ctx);
 			// Not awaited: Pi is not idle until this handler returns.
 			this.afterRun(event, ctx).catch((error) => {
 				if (!session.closed) this.giveUp(ctx, describe(error));
@@ -108,6 +113,11 @@ export class Runs {
 		const { dialog, exitCode } = this.session.view;
 		if (dialog) tell(ctx, dialog.unattended);
 		process.exitCode = exitCode;
+		// Pi exits with 1 after any aborted run, even one that wf ended for a question.
+		if (!this.abortedByUs) return;
+		process.once("exit", () => {
+			process.exitCode = exitCode;
+		});
 	}
 
 	/** wf's refusal if this run's workflow has ended, here or from a terminal. The guard is off by then. */
@@ -118,6 +128,16 @@ export class Runs {
 		if (!refusal) return undefined;
 		this.ending ??= "done";
 		return refusal;
+	}
+
+	private async stopAtSpendingLimit(ctx: ExtensionContext): Promise<void> {
+		const { session } = this;
+		if (!session.view.active || session.view.dialog) return;
+		await session.tryHook("spending", ctx);
+		const decide = (answer: HookOptions) => session.hook("decide", ctx, { ...answer, signal: ctx.signal });
+		for await (const reply of answerHolds(session, ctx, decide, { signal: ctx.signal }))
+			tell(ctx, reply.shown);
+		if (session.view.dialog) this.ending = "hold";
 	}
 
 	private reportRun(ctx: ExtensionContext): void {

@@ -3,6 +3,7 @@
 import type { ExtensionContext } from "@mariozechner/pi-coding-agent";
 import { call, version, workflowExists } from "./binary.ts";
 import type { HookEvent, Reply, Request, View } from "./protocol.ts";
+import { commandLineKey, runningModel } from "./provider.ts";
 
 /** What `wf guard check` answers. */
 interface Decision {
@@ -66,6 +67,8 @@ export class Session {
 	briefed: string | null = null;
 	/** Rules that the agent has been told in this run. */
 	readonly rulesGiven = new Set<string>();
+	/** What the agent's messages have used since wf was last asked anything. */
+	readonly usage: unknown[] = [];
 	private readonly warned = new Set<string>();
 	private readonly closing = new AbortController();
 	private drawn = "";
@@ -90,7 +93,9 @@ export class Session {
 		const request: Request = {
 			session: ctx.sessionManager.getSessionId(),
 			pid: process.pid,
-			model: ctx.model && `${ctx.model.provider}/${ctx.model.id}`,
+			model: runningModel(ctx),
+			usage: this.usage.splice(0),
+			apiKey: await commandLineKey(ctx),
 			present: ctx.hasUI,
 			guarded: this.guarded,
 			version,

@@ -97,7 +97,7 @@ pub enum Command {
     /// Review a plan or a change outside a workflow
     #[command(
         subcommand,
-        after_help = "Examples:\n  wf verify plan plan.md\n  wf verify impl --base origin/main"
+        after_help = "Examples:\n  wf verify plan plan.md\n  wf verify impl --base origin/main --task 'Add CSV export' --model acme/large"
     )]
     Verify(VerifyCommand),
     /// Print a map of the project's sources
@@ -253,15 +253,20 @@ pub enum VerifyCommand {
     Plan {
         /// The plan, or - for stdin
         file: PathBuf,
+        #[command(flatten)]
+        orders: OrdersArgs,
     },
     /// Run preflight, then have the changes reviewed, uncommitted ones included
     Impl {
-        /// Review what changed since the branch left REV [default: HEAD]
+        /// Review what changed since the branch left REV, under the settings, checks and rules as
+        /// they were there [default: HEAD, with those on disk]
         #[arg(long, value_name = "REV")]
         base: Option<String>,
         /// Let a likely secret or a huge file through to reviewers; may be repeated
         #[arg(long, value_name = "PATH")]
         include: Vec<String>,
+        #[command(flatten)]
+        orders: OrdersArgs,
     },
     /// Judge a reviewer's reply, given on stdin
     Parse {
@@ -269,6 +274,19 @@ pub enum VerifyCommand {
         #[arg(long)]
         kind: Kind,
     },
+    /// Say what is wrong with a call of the review tool, given on stdin (for a reviewer's Pi)
+    #[command(hide = true)]
+    Submission,
+}
+
+#[derive(Args)]
+pub struct OrdersArgs {
+    /// What the work is meant to do
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    pub task: Option<String>,
+    /// A reviewer's model, in place of stages.verify.models; may be repeated
+    #[arg(long = "model", value_name = "PROVIDER/ID")]
+    pub models: Vec<String>,
 }
 
 #[derive(Clone, Copy, ValueEnum)]

@@ -12,7 +12,7 @@ use wf_base::process::Cancel;
 use wf_base::text;
 use wf_engine::report::widget;
 use wf_engine::{Observer, Watch};
-use wf_state::{CheckOutcome, Verdict, Workflow};
+use wf_state::{CheckOutcome, Usage, Verdict, Workflow};
 use wf_verify::{Activity, preflight};
 
 use crate::output::{json_line, show};
@@ -51,6 +51,8 @@ struct Board {
 struct State {
     workflow: Option<Workflow>,
     rows: Vec<Row>,
+    /// What reviewers have used since `workflow` was read.
+    used: Usage,
 }
 
 /// A command or a reviewer.
@@ -59,7 +61,6 @@ struct Row {
     name: String,
     mark: &'static str,
     doing: String,
-    cost: f64,
     /// When a command that is still running began.
     running_since: Option<Instant>,
     last_line: String,
@@ -83,7 +84,7 @@ impl Row {
 impl Observer for Board {
     fn effect_began(&self, workflow: &Workflow) {
         let mut state = self.state();
-        *state = State { workflow: Some(workflow.clone()), rows: Vec::new() };
+        *state = State { workflow: Some(workflow.clone()), ..State::default() };
         self.emit(&state, json!({"stage": workflow.stage}));
     }
 
@@ -109,6 +110,10 @@ impl Observer for Board {
         }
     }
 
+    fn reviewer_used(&self, usage: Usage) {
+        self.state().used += usage;
+    }
+
     fn reviewer(&self, news: wf_verify::Progress) {
         let mark = match news.state {
             Activity::Done { verdict: Verdict::Pass } => "✓",
@@ -117,8 +122,7 @@ impl Observer for Board {
             _ => "…",
         };
         let doing = news.state.to_string();
-        let row =
-            Row { name: news.reviewer.clone(), mark, doing, cost: news.cost, ..Row::default() };
+        let row = Row { name: news.reviewer.clone(), mark, doing, ..Row::default() };
         self.update(row, json!({"reviewer": news}));
     }
 }
@@ -148,7 +152,7 @@ impl Board {
         }
         let mut lines = Vec::new();
         if let Some(workflow) = &state.workflow {
-            lines = widget::lines(workflow, state.rows.iter().map(|row| row.cost).sum());
+            lines = widget::lines(workflow, state.used);
         }
         lines.extend(state.rows.iter().map(|row| format!("  {}", row.line())));
         if !lines.is_empty() {

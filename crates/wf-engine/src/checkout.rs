@@ -99,6 +99,14 @@ impl<'a> Checkout<'a> {
         self.base == self.tracking.base_tree
     }
 
+    /// The tree that the whole workflow started from, or the nearest that git still has.
+    pub fn starting_tree(&self) -> Result<String> {
+        match self.workflow.and_then(|workflow| workflow.starting_tree.as_ref()) {
+            Some(tree) if self.repo.has_object(tree)? => Ok(tree.clone()),
+            _ => Ok(self.base.clone()),
+        }
+    }
+
     /// The base, except that a file which is left out is as the person has committed it since.
     /// Otherwise reviewers would be shown that commit's change to it.
     pub fn base_for_review(&self) -> Result<String> {

@@ -15,6 +15,8 @@ use crate::Workspace;
 
 /// After this the prompt goes ahead with no map. What was parsed so far is kept for next time.
 const MAP_DEADLINE: Duration = Duration::from_secs(6);
+/// Once the plan has named a TODO's files, the map only has to show what lies around them.
+const TODO_MAP_TOKENS: usize = 400;
 /// The query travels as one argument, and those are limited to 128 KiB.
 const MAX_MAP_QUERY_CHARS: usize = 16_000;
 
@@ -94,7 +96,11 @@ pub(crate) fn gather<'a>(
     let is_tentative = workflow.is_some_and(|workflow| workflow.start.tentative);
     let mut map = String::new();
     if settings.repo_map.enabled && has_subject && !is_tentative {
-        match map_in_a_child(workspace, settings, subject) {
+        let mut budget = settings.repo_map.token_budget;
+        if workflow.is_some_and(|it| it.todo_in_hand().is_some()) && !subject.files.is_empty() {
+            budget = budget.min(TODO_MAP_TOKENS);
+        }
+        match map_in_a_child(workspace, budget, subject) {
             Ok(text) => map = text,
             Err(error) => warnings.push(format!("The agent gets no repo map this time: {error:#}")),
         }
@@ -109,12 +115,12 @@ pub(crate) fn gather<'a>(
 }
 
 /// In a process of its own, a parser that crashes or spins cannot hold up the prompt.
-fn map_in_a_child(workspace: &Workspace, settings: &Settings, subject: &Subject) -> Result<String> {
+fn map_in_a_child(workspace: &Workspace, budget: usize, subject: &Subject) -> Result<String> {
     let query = [subject.query.as_str(), &subject.files.join(" ")].join("\n");
     let query = text::shorten(&text::printable(&query), MAX_MAP_QUERY_CHARS);
     let mut command = Command::new(&workspace.host.wf_exe);
     command.current_dir(&workspace.project.root).args(["repomap", "--json", "--query", &query]);
-    command.args(["--budget", &settings.repo_map.token_budget.to_string()]);
+    command.args(["--budget", &budget.to_string()]);
     let options = process::Options { timeout: Some(MAP_DEADLINE), ..Default::default() };
     let output = process::run(&mut command, options)?;
     if output.ending == process::Ending::TimedOut {

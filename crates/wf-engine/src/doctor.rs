@@ -10,9 +10,11 @@ use wf_base::process::{self, Cancel};
 use wf_base::text;
 use wf_guard::confine::Level;
 use wf_state::{Mode, Settings, Stage};
+use wf_verify::Panel;
 
-use crate::Workspace;
 use crate::commands::{name_some, spelled};
+use crate::pipeline::Pipeline;
+use crate::{Watch, Workspace};
 
 const PATIENCE: Duration = Duration::from_secs(60);
 const INSTALL_PI: &str =
@@ -154,11 +156,15 @@ impl Doctor<'_> {
             return self.fault("models", "Pi has no usable model", "Run /login in Pi.");
         }
         let fix = "Pick one that Pi lists with /workflow-settings, or /login to its provider.";
-        let reviewers = self.settings.stages.verify.models_or(name_of(running).as_deref());
-        let (known, unknown): (Vec<_>, Vec<_>) =
-            reviewers.iter().partition(|model| available.contains(model));
-        if !known.is_empty() {
-            self.ok("reviewers", text::list(known, 10));
+        let verify = &self.settings.stages.verify;
+        let mut reviewers = verify.models_or(name_of(running).as_deref());
+        reviewers.extend(verify.fallback_models.iter().cloned());
+        // One that only a reviewer's own extension provides is not in Pi's list.
+        let (to_try, unknown): (Vec<_>, Vec<_>) = reviewers
+            .into_iter()
+            .partition(|model| available.contains(model) || !verify.extensions.is_empty());
+        if let Err(error) = self.try_reviewers(to_try) {
+            self.fault("reviewers", error, "Fix that, and run `wf doctor` again.");
         }
         for model in unknown {
             self.fault("reviewers", format!("Pi cannot use {model}"), fix);
@@ -170,6 +176,42 @@ impl Doctor<'_> {
                 self.warning("models", format!("Pi cannot use {model} for {stage}"), fix);
             }
         }
+    }
+
+    /// Asks each model for one short answer, as a reviewer: with no extension, key or setting that
+    /// reviewers do not get.
+    fn try_reviewers(&mut self, models: Vec<String>) -> anyhow::Result<()> {
+        if models.is_empty() {
+            return Ok(());
+        }
+        let watch = Watch::unobserved();
+        let pipeline = Pipeline {
+            workspace: self.workspace,
+            watch: &watch,
+            settings: &self.settings,
+            model: None,
+            id: "doctor",
+        };
+        let panel = Panel { models, ..pipeline.panel()? };
+        let mut options = pipeline.panel_options();
+        options.fallback_models.clear();
+        options.time_limit = 2 * PATIENCE;
+        let mut working = Vec::new();
+        for (model, problem) in wf_verify::try_models(&panel, &options, &watch.cancel)? {
+            let model = model.unwrap_or_default();
+            match problem {
+                None => working.push(model),
+                Some(problem) => self.fault(
+                    "reviewers",
+                    format!("{model} cannot review: {problem}"),
+                    "Fix that, or pick another model with /workflow-settings.",
+                ),
+            }
+        }
+        if !working.is_empty() {
+            self.ok("reviewers", text::list(working, 10));
+        }
+        Ok(())
     }
 
     fn git(&mut self) {

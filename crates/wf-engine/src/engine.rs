@@ -27,21 +27,36 @@ pub struct Run {
     /// What is wrong with the project's files, though not wrong enough to stop.
     pub warnings: Vec<String>,
     notices: Vec<String>,
+    for_agent: Vec<String>,
     setback: bool,
     pub(crate) finished_todo: bool,
 }
 
 impl Run {
-    /// What happened, with a blank line around notices of several paragraphs.
+    /// What happened, for a person.
     pub fn text(&self) -> String {
-        let are_short = |a: &String, b: &String| !a.contains("\n\n") && !b.contains("\n\n");
-        wf_base::text::paragraphs(self.notices.chunk_by(are_short).map(|group| group.join("\n")))
+        joined(&self.notices)
+    }
+
+    pub(crate) fn text_for_agent(&self) -> String {
+        joined(&self.for_agent)
+    }
+
+    fn say(&mut self, notice: &str) {
+        self.notices.push(notice.to_owned());
+        self.for_agent.push(notice.to_owned());
     }
 
     /// Whether the workflow moved on, was sent back or holds.
     pub fn status(&self) -> Status {
         Status::of(self.workflow.as_ref(), self.setback)
     }
+}
+
+/// One notice a line, with a blank line around those of several paragraphs.
+fn joined(notices: &[String]) -> String {
+    let are_short = |a: &String, b: &String| !a.contains("\n\n") && !b.contains("\n\n");
+    wf_base::text::paragraphs(notices.chunk_by(are_short).map(|group| group.join("\n")))
 }
 
 /// Takes the workflow through one event. Each method first finishes what a dead process left.
@@ -101,13 +116,13 @@ impl<'a> Engine<'a> {
                 if let Some(workflow) = self.workspace.workflow_under_way() {
                     self.workspace.set_root(&workflow.start.root);
                 }
-                self.run.notices.push("Restored the last good copy of the state.".to_owned());
+                self.run.say("Restored the last good copy of the state.");
                 self.settle()
             }
             (Some(StoreError::Damaged(_) | StoreError::TooNew(..)), _) if is_cancel => {
                 self.workspace.store().abandon()?;
                 let notice = "Cancelled. Your files and commits are untouched.";
-                self.run.notices.push(notice.to_owned());
+                self.run.say(notice);
                 Ok(self.run)
             }
             // Whatever is broken, there is always a way out.
@@ -122,7 +137,7 @@ impl<'a> Engine<'a> {
         match self.workspace.store().apply(None, event, Timestamp::now()) {
             Ok(applied) => self.drive(applied)?,
             Err(StoreError::Refused(refusal)) => {
-                self.run.notices.push(refusal.to_string());
+                self.run.say(&refusal.to_string());
                 let status = if is_held && asks_to_move { Status::Hold } else { Status::No };
                 bail!(Rejection { status, text: self.run.text() });
             }
@@ -151,6 +166,7 @@ impl<'a> Engine<'a> {
             // The lease is held until the outcome is stored.
             let Applied { step, lease } = applied;
             self.run.notices.extend(step.notices);
+            self.run.for_agent.extend(step.for_agent);
             self.run.setback |= step.setback;
             self.run.finished_todo |= step.finished_todo;
             let workflow = step.workflow;

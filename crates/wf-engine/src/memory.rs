@@ -9,12 +9,14 @@ use wf_state::Workflow;
 use crate::host::today;
 use crate::{Workspace, provenance, settings};
 
-/// Lists or changes memory for the person. A workflow takes up a change to the rules at once.
+/// Lists or changes memory for the person. A workflow takes up a change to the rules or the
+/// conventions at once.
 pub fn for_person(workspace: &Workspace, call: &MemoryCall) -> Result<Outcome> {
     if call.action != MemoryAction::Get {
         workspace.host.require_person()?;
     }
-    if call.action == MemoryAction::Get || call.category != Some(Category::Rules) {
+    let is_pinned = matches!(call.category, Some(Category::Rules | Category::Conventions));
+    if call.action == MemoryAction::Get || !is_pinned {
         return project_memory(workspace, call, &[]);
     }
     let before = Memory::load(&workspace.project).0.rules();

@@ -1,8 +1,8 @@
 //! How the caller follows the work, and stops it.
 
 use wf_base::process::Cancel;
-use wf_state::Workflow;
-use wf_verify::preflight;
+use wf_state::{Usage, Workflow};
+use wf_verify::{ApiKey, preflight};
 
 /// Is told what the engine is doing, from any thread. Each method does nothing by default.
 pub trait Observer: Sync {
@@ -17,6 +17,9 @@ pub trait Observer: Sync {
 
     /// A reviewer does something new.
     fn reviewer(&self, _news: wf_verify::Progress) {}
+
+    /// A reviewer's model has answered one request.
+    fn reviewer_used(&self, _usage: Usage) {}
 }
 
 impl Observer for () {}
@@ -27,12 +30,14 @@ pub struct Watch<'a> {
     pub(crate) observer: &'a dyn Observer,
     pub(crate) cancel: Cancel,
     pub(crate) person_present: bool,
+    /// The key that the caller's Pi was started with.
+    pub(crate) api_key: Option<ApiKey>,
 }
 
 impl<'a> Watch<'a> {
     /// Raising `cancel` interrupts the work, as Ctrl-C does. A person is taken to be there.
     pub fn new(observer: &'a dyn Observer, cancel: Cancel) -> Self {
-        Self { observer, cancel, person_present: true }
+        Self { observer, cancel, person_present: true, api_key: None }
     }
 
     /// For a caller that neither follows nor interrupts.

@@ -90,6 +90,15 @@ impl Workspace {
         Ok(self.settings_files().read()?)
     }
 
+    /// Pi's default model, if reviewers have to be told its name. They load no extension unasked,
+    /// and Pi would silently run another model in place of one that it cannot find.
+    pub(crate) fn default_model_from_an_extension(&self) -> Option<String> {
+        let settings = wf_base::json::Document::read(&self.agent_dir.join("settings.json")).ok()?;
+        let provider = settings.object.get("defaultProvider")?.as_str()?;
+        let model = settings.object.get("defaultModel")?.as_str()?;
+        if provider == "llama.cpp" { Some(format!("{provider}/{model}")) } else { None }
+    }
+
     /// How commands are confined here.
     pub fn sandbox(&self) -> Level {
         Level::detect(self.host.sandbox_cap())

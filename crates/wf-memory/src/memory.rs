@@ -54,6 +54,7 @@ impl Memory {
     /// What applies only to certain files.
     pub fn rules(&self) -> Rules {
         Rules::new(self.entries_in(Category::Rules).map(|entry| &entry.content), &self.modules)
+            .with_conventions(self.conventions())
     }
 
     /// The entries of one category, or of all.

@@ -18,6 +18,9 @@ struct Rule {
     prefix: String,
     pattern: String,
     line: String,
+    /// Whether it is one of the project's conventions, which are tied to no file.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    everywhere: bool,
 }
 
 impl Rules {
@@ -26,6 +29,7 @@ impl Rules {
             prefix: comparable(prefix),
             pattern: comparable(pattern),
             line,
+            everywhere: false,
         };
         let mut rules: Vec<_> = project.map(|it| rule("", &it.head, it.to_string())).collect();
         for module in modules {
@@ -45,6 +49,23 @@ impl Rules {
         Self(rules)
     }
 
+    pub(crate) fn with_conventions(mut self, conventions: Vec<String>) -> Self {
+        for line in conventions {
+            self.0.push(Rule {
+                prefix: String::new(),
+                pattern: String::new(),
+                line,
+                everywhere: true,
+            });
+        }
+        self
+    }
+
+    /// The project's conventions.
+    pub fn conventions(&self) -> Vec<String> {
+        self.0.iter().filter(|rule| rule.everywhere).map(|rule| rule.line.clone()).collect()
+    }
+
     /// Adds and removes what differs between `before` and `after`, and leaves the rest.
     pub fn apply_change(&mut self, before: &Self, after: &Self) {
         self.0.retain(|rule| after.0.contains(rule) || !before.0.contains(rule));
@@ -60,10 +81,10 @@ impl Rules {
     pub fn matching(&self, paths: &[impl AsRef<str>]) -> Vec<String> {
         let paths: Vec<_> = paths.iter().map(|path| comparable(path.as_ref())).collect();
         let mut lines = Vec::new();
-        for Rule { prefix, pattern, line } in &self.0 {
+        for Rule { prefix, pattern, line, everywhere } in &self.0 {
             let applies =
                 |path: &String| path.starts_with(prefix) && pattern::matches(pattern, path);
-            if paths.iter().any(applies) && !lines.contains(line) {
+            if !everywhere && paths.iter().any(applies) && !lines.contains(line) {
                 lines.push(line.clone());
             }
         }

@@ -3,7 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Action, Attempt, CheckResult, Choice, Fact, Head, Pinned, Report, Sensitive, Tracking, Written,
+    Action, Attempt, CheckResult, Choice, Fact, Head, Pinned, Report, Sensitive, Stage, Tracking,
+    Usage, Written,
 };
 
 /// Something that happens to a workflow.
@@ -41,6 +42,10 @@ pub enum Event {
     ChooseCommands(Vec<String>),
     /// Something was found out with no effect pending.
     Learned(Fact),
+    /// A model has answered in this stage, and used this.
+    Used(Stage, Usage),
+    /// The agent is about to ask its model again. The workflow holds if a limit is reached.
+    AboutToSpend,
     /// A Pi session takes the workflow up.
     Attach {
         /// The session's id.

@@ -41,6 +41,14 @@ pub enum Fact {
     Spellings(BTreeMap<String, String>),
     /// Whether the changed tests fail without the change.
     Proof(Proof),
+    /// The work changes no file, so there is nothing to review.
+    NoChange,
+    /// What the agent is told of a round, in place of the summary.
+    ToldToAgent(String),
+    /// What reviewers want the person to know.
+    Notes(Vec<String>),
+    /// The instructions for agents that git does not have, by the name of their file.
+    UntrackedInstructions(Vec<(String, String)>),
     /// These untracked folders hold the person's kept files.
     KeptFolders(Vec<String>),
     /// What lies behind [`Outcome::HeadMoved`](crate::Outcome::HeadMoved).

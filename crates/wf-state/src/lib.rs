@@ -17,6 +17,7 @@
 //! ```
 
 mod commands;
+mod conversation;
 mod custody;
 mod driver;
 mod event;
@@ -33,6 +34,7 @@ mod review;
 pub mod settings;
 mod store;
 mod tracking;
+mod usage;
 mod workflow;
 
 pub use commands::Proposal;
@@ -46,7 +48,7 @@ pub use machine::{Refusal, Step, step, within_limit};
 pub use names::{Action, Choice, HoldReason, Stage};
 pub use project::{Project, Repository};
 pub use proof::{Proof, ProofResult};
-pub use records::{Attempt, Clearance, Entry, Pass, Pending, Plan, Round, Todo, TodoStatus};
+pub use records::{Attempt, Clearance, Entry, Note, Pass, Pending, Plan, Round, Todo, TodoStatus};
 pub use review::{
     Check, CheckOutcome, CheckResult, Fate, Finding, Report, ReviewKind, ReviewerRun, Severity,
     Verdict,
@@ -54,4 +56,5 @@ pub use review::{
 pub use settings::Settings;
 pub use store::{Applied, Lease, Store, StoreError};
 pub use tracking::{Head, LeftOut, Mode, Remote, Tracking, Written};
+pub use usage::Usage;
 pub use workflow::{Life, Pinned, Start, Workflow};

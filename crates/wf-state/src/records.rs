@@ -38,6 +38,9 @@ pub struct Todo {
     /// Whether it has been sent back once because its tests pass without it.
     #[serde(default)]
     pub(crate) was_told_of_idle_tests: bool,
+    /// Whether it has been sent back once because it changed nothing.
+    #[serde(default)]
+    pub was_told_of_no_change: bool,
     /// The files that it changed, from the top of the work tree.
     pub files: Vec<String>,
     /// Its solution's file, from the top of the work tree.
@@ -142,6 +145,16 @@ pub struct Round {
     pub failed_commands: Vec<String>,
 }
 
+/// Something that a reviewer wants the person to know.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Note {
+    /// The number of the TODO under review; none for a plan.
+    pub todo: Option<usize>,
+    /// The reviewer's words.
+    pub text: String,
+}
+
 /// A line of the workflow's story.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Entry {
@@ -172,6 +185,7 @@ impl Todo {
             evidence: None,
             proof: None,
             was_told_of_idle_tests: false,
+            was_told_of_no_change: false,
             files: Vec::new(),
             solution: None,
             commit: None,

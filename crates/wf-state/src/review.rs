@@ -82,6 +82,46 @@ pub struct Finding {
     pub answer: Option<String>,
 }
 
+impl Finding {
+    /// Begins the last of [`alike`](Self::alike) when reviewers have ruled that the finding is true
+    /// but that the work may stay as it is.
+    pub const ACCEPTED: &str = "Accepted as it is: ";
+
+    /// Whether it is true, and reviewers have let the work stay as it is.
+    pub fn is_accepted(&self) -> bool {
+        self.fate == Fate::Noted
+            && self.alike.last().is_some_and(|it| it.starts_with(Self::ACCEPTED))
+    }
+
+    /// The numbers in the "TODO #n" that it mentions.
+    fn named_todos(&self) -> Vec<usize> {
+        let mut numbers = Vec::new();
+        for text in self.alike.iter().chain([&self.text]) {
+            for after in text.split("TODO").skip(1) {
+                let mut words = after.trim_start_matches('s').split([' ', '#', ',', '/']);
+                while let Some(word) = words.find(|word| !word.is_empty() && *word != "and") {
+                    let digits: String = word.chars().take_while(char::is_ascii_digit).collect();
+                    numbers.extend(digits.parse::<usize>());
+                    if digits.len() < word.len() {
+                        break;
+                    }
+                }
+            }
+        }
+        numbers
+    }
+
+    /// Whether this is a remark on the plan that whoever does TODO `number` of `total` should have.
+    /// One that names no TODO concerns each.
+    pub fn is_plan_remark_for(&self, number: usize, total: usize) -> bool {
+        let mut named = self.named_todos();
+        named.retain(|named| (1..=total).contains(named));
+        self.kind == ReviewKind::Plan
+            && matches!(self.fate, Fate::Noted | Fate::Waived)
+            && (named.is_empty() || named.contains(&number))
+    }
+}
+
 /// The decision of a reviewer or of a whole round.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -173,7 +213,7 @@ impl CheckResult {
     pub fn describe_failures(failed: &[Self]) -> String {
         let reports = failed.iter().map(|result| result.describe(usize::MAX));
         let reports = wf_base::text::paragraphs(reports);
-        format!("Preflight failed, so no reviewer was asked.\n\n{reports}\n\nVERDICT: FAIL")
+        format!("The checks failed, so no reviewer was asked.\n\n{reports}\n\nVERDICT: FAIL")
     }
 
     /// How it failed, with the last lines of its output.

@@ -11,8 +11,9 @@ use crate::custody::Custody;
 use crate::machine::{Spent, within_limit};
 use crate::records::LastReview;
 use crate::settings::{Key, StageModel};
+use crate::usage::Meter;
 use crate::{
-    Attempt, Check, Entry, Fate, Finding, Hold, Pending, Plan, Preparation, Proof, Refusal,
+    Attempt, Check, Entry, Fate, Finding, Hold, Note, Pending, Plan, Preparation, Proof, Refusal,
     ReviewKind, Round, Settings, Stage, Todo, Tracking, Verdict,
 };
 
@@ -82,6 +83,20 @@ pub struct Workflow {
     /// A digest of what the reviewers who are at work were given.
     #[serde(default)]
     pub(crate) inputs_under_review: Option<String>,
+    /// What reviewers want the person to know, though it does not block.
+    #[serde(default)]
+    pub notes: Vec<Note>,
+    /// The name and text of each file of instructions for agents that git did not have at the start.
+    #[serde(default)]
+    pub untracked_instructions: Vec<(String, String)>,
+    /// The tree that the first TODO started from.
+    #[serde(default)]
+    pub starting_tree: Option<String>,
+    /// Whether the latest work changes no file.
+    #[serde(default)]
+    pub(crate) changes_nothing: bool,
+    #[serde(default)]
+    pub(crate) meter: Meter,
 }
 
 /// How a workflow is started.
@@ -174,6 +189,11 @@ impl Workflow {
             detected: Vec::new(),
             commands: Commands::default(),
             inputs_under_review: None,
+            notes: Vec::new(),
+            untracked_instructions: Vec::new(),
+            starting_tree: None,
+            changes_nothing: false,
+            meter: Meter::new(),
         })
     }
 
@@ -262,9 +282,9 @@ impl Workflow {
         })
     }
 
-    /// The number of the round that is running or would be next, from 1.
+    /// The number of the round that is running or would be next, from 1. Failed checks use none.
     pub fn round(&self) -> u32 {
-        self.rounds_here().count() as u32 + 1
+        self.rounds_here().filter(|round| round.failed_commands.is_empty()).count() as u32 + 1
     }
 
     /// The tree that was last reviewed for this TODO, if every reviewer saw it.
@@ -274,12 +294,6 @@ impl Workflow {
 
     pub(crate) fn last_review_here(&self) -> Option<&LastReview> {
         self.last_review.as_ref().filter(|last| last.todo == self.subject().1)
-    }
-
-    /// What reviewers have cost, in dollars.
-    pub fn cost(&self) -> f64 {
-        let runs = self.rounds.iter().flat_map(|round| &round.reviewers);
-        (runs.fold(0.0, |sum, run| sum + run.cost) * 1e6).round() / 1e6
     }
 
     /// While the project is untouched, the preflight commands that have not been run on it.

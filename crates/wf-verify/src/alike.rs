@@ -3,6 +3,8 @@
 use std::collections::{BTreeSet, HashMap};
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
+use crate::submission::{WAS_NOT_RUN, WAS_RUN};
+
 /// What a finding is about.
 #[derive(Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Gist {
@@ -30,6 +32,7 @@ const NEARBY_LINES: u32 = 3;
 
 impl Gist {
     pub fn of(text: &str) -> Self {
+        let text = text.trim_end_matches(WAS_RUN).trim_end_matches(WAS_NOT_RUN);
         let words = place_pattern().replace_all(text, " ");
         let mut terms: BTreeSet<_> = wf_base::search::terms(&words).into_iter().collect();
         for label in ["critic", "warn", "info"] {

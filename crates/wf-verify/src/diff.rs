@@ -1,7 +1,9 @@
-//! A git diff, file by file, and the part of it that fits in a prompt.
+//! A git diff, file by file, and in parts that fit in a prompt.
 
 /// A generated file's diff is shown only up to this size, at which a reviewer can still check it.
 const GENERATED_BYTES: usize = 2000;
+/// Past this size, neither a data file nor a deleted file is worth reading line by line.
+const BULK_BYTES: usize = 40_000;
 
 /// One file's part of a diff.
 pub(crate) struct File<'a> {
@@ -62,6 +64,22 @@ impl<'a> File<'a> {
             Content::Supporting
         } else {
             Content::Source
+        }
+    }
+
+    /// Why it is only listed and not shown, if it is.
+    pub fn reason_to_list(&self) -> Option<&'static str> {
+        let is_bulky = self.text.len() > BULK_BYTES;
+        if self.content() == Content::Generated && self.text.len() > GENERATED_BYTES {
+            Some("generated")
+        } else if is_bulky && self.is_deleted() {
+            Some("deleted")
+        } else if is_bulky
+            && pattern!(r"\.(csv|tsv|jsonl|ndjson|geojson|har)$").is_match(&self.path)
+        {
+            Some("data")
+        } else {
+            None
         }
     }
 
@@ -146,45 +164,10 @@ pub(crate) fn files(diff: &str) -> Vec<File<'_>> {
     files
 }
 
-/// The part of one file's diff that a prompt shows.
-pub(crate) struct Excerpt<'a> {
-    pub file: &'a File<'a>,
-    /// All of the file's text, its beginning, or nothing.
-    pub shown: &'a str,
-    /// Whether it is left out for being generated, rather than for lack of room.
-    pub is_summarised: bool,
-    content: Content,
-}
-
-impl Excerpt<'_> {
-    pub fn is_whole(&self) -> bool {
-        self.shown.len() == self.file.text.len()
-    }
-}
-
-/// What to show of each file in `budget` bytes, in reading order: source first, generated last.
-///
-/// Room goes to files in that order too, and to small ones before large. The first file that does
-/// not fit gets what is left.
-pub(crate) fn excerpts<'a>(files: &'a [File<'a>], budget: usize) -> Vec<Excerpt<'a>> {
-    let mut excerpts = Vec::new();
-    for file in files {
-        let content = file.content();
-        let is_summarised = content == Content::Generated && file.text.len() > GENERATED_BYTES;
-        excerpts.push(Excerpt { file, shown: "", is_summarised, content });
-    }
-    excerpts.sort_by_key(|excerpt| (excerpt.content, excerpt.file.text.len()));
-    let mut room = budget;
-    for excerpt in excerpts.iter_mut().filter(|excerpt| !excerpt.is_summarised) {
-        let text = excerpt.file.text;
-        if text.len() > room {
-            let last_line_end = text[..text.floor_char_boundary(room)].rfind('\n');
-            excerpt.shown = &text[..last_line_end.map_or(0, |end| end + 1)];
-            break;
-        }
-        excerpt.shown = text;
-        room -= text.len();
-    }
-    excerpts.sort_by_key(|excerpt| (excerpt.content, excerpt.file.first_line));
-    excerpts
+/// The text of each file that is shown, in reading order: source first, generated last.
+pub(crate) fn shown_texts(files: &[File<'_>]) -> Vec<String> {
+    let mut shown: Vec<_> = files.iter().filter(|file| file.reason_to_list().is_none()).collect();
+    shown.sort_by_cached_key(|file| file.content());
+    // The diff's last file may lack a final newline, and need not be shown last.
+    shown.iter().map(|file| format!("{}\n", file.text.trim_end_matches('\n'))).collect()
 }

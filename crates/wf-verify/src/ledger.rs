@@ -6,7 +6,7 @@ use wf_state::{Fate, Finding, ReviewKind, Severity, Verdict};
 
 use crate::alike::{Gist, Index};
 use crate::reply::unlabel::without_labels;
-use crate::{Reply, Request, decision};
+use crate::{Reply, Request, Settlement, decision};
 
 /// One reviewer's part in a round.
 pub(crate) struct Review<'a> {
@@ -197,14 +197,14 @@ impl<'a> Ledger<'a> {
     /// Decides what becomes of the open findings that no reviewer upheld.
     fn settle_open_findings(&mut self, reviews: &[Review<'_>], has_pass: bool) {
         let mut absent = Vec::new();
-        let mut rulings: HashMap<&str, Vec<Fate>> = HashMap::new();
+        let mut rulings: HashMap<&str, Vec<&Settlement>> = HashMap::new();
         for review in reviews {
             let Some(reply) = review.reply else {
                 absent.push(review.reviewer);
                 continue;
             };
             for settlement in &reply.settlements {
-                rulings.entry(&settlement.id).or_default().push(settlement.fate);
+                rulings.entry(&settlement.id).or_default().push(settlement);
             }
         }
         for finding in &mut self.findings {
@@ -214,10 +214,18 @@ impl<'a> Ledger<'a> {
             if finding.reviewers.iter().any(|name| absent.contains(&name.as_str())) {
                 continue;
             }
-            let fates = rulings.remove(finding.id.as_str()).unwrap_or_default();
-            if fates.contains(&Fate::Fixed) {
+            let rulings = rulings.remove(finding.id.as_str()).unwrap_or_default();
+            let ruled = |fate: Fate| rulings.iter().find(|ruling| ruling.fate == fate);
+            if ruled(Fate::Fixed).is_some() {
                 finding.fate = Fate::Fixed;
-            } else if fates.contains(&Fate::Withdrawn) {
+            } else if let Some(ruling) = ruled(Fate::Noted) {
+                finding.fate = Fate::Noted;
+                finding.alike.push(format!(
+                    "{}{}",
+                    Finding::ACCEPTED,
+                    without_labels(&ruling.text)
+                ));
+            } else if ruled(Fate::Withdrawn).is_some() {
                 finding.fate = Fate::Withdrawn;
             } else if has_pass {
                 // It no longer blocks, but nobody has said that it is fixed or was mistaken.

@@ -5,7 +5,8 @@
 //! and folds their replies into the ledger of findings. Counting rounds, holding and deciding what
 //! is excused are the caller's.
 //!
-//! [`parse`] reads one reply. Severity comes before the reviewer's own verdict:
+//! Reviewers hand in their review through a tool, and [`parse`] reads one that comes as text.
+//! Severity comes before the reviewer's own verdict:
 //!
 //! ```
 //! use wf_state::ReviewKind;
@@ -16,8 +17,7 @@
 //! ```
 //!
 //! [`answers`] finds the agent's answers to findings in its notes, and [`render_findings`] lists
-//! findings for people and models. Only `panel`, `reviewer`, `extension` and `preflight` touch
-//! files or processes.
+//! findings for people and models. Only `reviewer` and `preflight` run processes.
 
 /// A regular expression that is compiled on first use.
 macro_rules! pattern {
@@ -32,23 +32,25 @@ mod alike;
 mod answers;
 mod decision;
 mod diff;
-mod events;
-mod extension;
 mod ledger;
 mod panel;
 pub mod preflight;
 mod prompt;
 mod reply;
+mod report;
 mod request;
 mod reviewer;
+mod submission;
 mod summary;
 mod test_edits;
 
 pub use answers::answers;
-pub use panel::{Panel, review, review_with};
+pub use panel::{ApiKey, Listener, Panel, PanelOptions, review, review_with, try_models};
 pub use reply::{Raised, Reply, Settlement, parse};
+pub use report::Reviewed;
 pub use request::{Background, Request};
 pub use reviewer::{Activity, Progress};
+pub use submission::submission_faults;
 pub use summary::render_findings;
 
 /// Why preflight or a review came to no result. A command or a reviewer that fails is a result.

@@ -1,17 +1,17 @@
-//! Seats the reviewers, runs them all at once, and reports the round.
+//! Seats the reviewers, and runs them side by side.
 
-use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
-use wf_base::file::{self, FileError};
+use wf_base::file::FileError;
 use wf_base::process::Cancel;
-use wf_base::text::{one_line, printable};
-use wf_state::{Report, ReviewKind, ReviewerRun};
+use wf_state::{Report, ReviewKind, Usage};
 
 use crate::prompt::{Material, Role};
-use crate::reviewer::{Outcome, Reviewer};
-use crate::{Background, Error, Progress, Request, extension, ledger, summary};
+use crate::report::{self, Reviewed};
+use crate::reviewer::{Outcome, Reviewer, Seat, Sitting, extension};
+use crate::{Background, Error, Progress, Request};
 
 /// Who reviews, and how they are run.
 #[derive(Clone, Debug)]
@@ -22,7 +22,7 @@ pub struct Panel {
     pub models: Vec<String>,
     /// The thinking level; empty for Pi's default.
     pub thinking: String,
-    /// The time for a reviewer's first attempt. After a time-out it gets twice as much.
+    /// How long a reviewer may stay silent. After a time-out it gets twice as much.
     pub timeout: Duration,
     /// Whether someone is there to decide, rather than wait out a rate limit.
     pub person_present: bool,
@@ -43,8 +43,8 @@ impl Panel {
     pub const RATE_LIMIT_WAITS: [Duration; 3] =
         [Duration::from_secs(60), Duration::from_secs(120), Duration::from_secs(240)];
 
-    /// The role and model of each reviewer. No model means Pi's default.
-    fn seats(&self, request: &Request<'_>) -> Vec<(Role, Option<&str>)> {
+    /// Each model once. No model means Pi's default.
+    fn distinct_models(&self) -> Vec<Option<&str>> {
         let mut models = Vec::new();
         for model in &self.models {
             let model = model.trim();
@@ -55,18 +55,95 @@ impl Panel {
         if models.is_empty() {
             models.push(None);
         }
+        models
+    }
+
+    fn seats(&self, request: &Request<'_>) -> Vec<Seat<'_>> {
+        let mut models = self.distinct_models();
         if request.quick {
             models.truncate(1);
         }
         let role = if request.kind == ReviewKind::Plan { Role::Plan } else { Role::Adversarial };
-        let mut seats: Vec<_> = models.iter().map(|model| (role, *model)).collect();
-        if request.kind == ReviewKind::Impl && !request.quick {
-            seats.push((Role::SelfCritique, models[0]));
-            if models.len() == 1 {
-                seats.push((Role::Compliance, models[0]));
-            }
+        let mut seats: Vec<_> = models.iter().map(|&model| Seat { role, model }).collect();
+        if request.kind == ReviewKind::Plan || request.quick {
+            return seats;
         }
+        let mut others = vec![Role::SelfCritique];
+        if models.len() == 1 {
+            others.push(Role::Compliance);
+        }
+        if request.diff_since_last_round.is_some() {
+            others.retain(|&role| has_open_finding(role, request));
+        }
+        seats.extend(others.into_iter().map(|role| Seat { role, model: models[0] }));
         seats
+    }
+}
+
+fn has_open_finding(role: Role, request: &Request<'_>) -> bool {
+    let open = request.findings.iter().filter(|finding| request.must_settle(finding));
+    open.flat_map(|finding| &finding.reviewers).any(|name| name.starts_with(role.name()))
+}
+
+/// More about how a [`Panel`] is run.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct PanelOptions {
+    /// The models to ask in turn when a reviewer's own gives no usable answer.
+    pub fallback_models: Vec<String>,
+    /// How many reviewers run at once; `None` for all.
+    pub concurrency: Option<usize>,
+    /// How long one run of Pi may take, however busy it is.
+    pub time_limit: Duration,
+    /// A folder that keeps each finished review, so that the same round is not paid for twice.
+    pub kept_dir: Option<PathBuf>,
+    /// A key that Pi does not have by itself.
+    pub api_key: Option<ApiKey>,
+}
+
+impl Default for PanelOptions {
+    fn default() -> Self {
+        Self {
+            fallback_models: Vec::new(),
+            concurrency: None,
+            time_limit: Duration::from_secs(20 * 60),
+            kept_dir: None,
+            api_key: None,
+        }
+    }
+}
+
+/// A provider's key. It is never shown, stored, or put in a program's arguments.
+#[derive(Clone, serde::Deserialize)]
+pub struct ApiKey {
+    provider: String,
+    pub(crate) secret: String,
+}
+
+impl ApiKey {
+    pub(crate) fn is_for(&self, model: Option<&str>) -> bool {
+        model.and_then(|model| model.split_once('/')).is_some_and(|(it, _)| it == self.provider)
+    }
+}
+
+impl std::fmt::Debug for ApiKey {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(out, "a key for {}", self.provider)
+    }
+}
+
+/// Is told how a round goes, from each reviewer's thread.
+pub trait Listener: Sync {
+    /// A reviewer does something new.
+    fn progress(&self, news: Progress);
+
+    /// A model has answered one request.
+    fn used(&self, _usage: Usage) {}
+}
+
+impl<F: Fn(Progress) + Sync> Listener for F {
+    fn progress(&self, news: Progress) {
+        self(news);
     }
 }
 
@@ -80,120 +157,85 @@ pub fn review(
     cancel: &Cancel,
     progress: &(dyn Fn(Progress) + Sync),
 ) -> Result<Report, Error> {
-    review_with(request, &Background::default(), panel, cancel, progress)
+    let options = PanelOptions::default();
+    Ok(review_with(request, &Background::default(), panel, &options, cancel, &progress)?.report)
 }
 
-/// Like [`review`], with more for reviewers to know.
+/// Like [`review`], with more for reviewers to know, and more to be learned from them.
 pub fn review_with(
     request: &Request<'_>,
     background: &Background,
     panel: &Panel,
+    options: &PanelOptions,
     cancel: &Cancel,
-    progress: &(dyn Fn(Progress) + Sync),
-) -> Result<Report, Error> {
-    if cancel.is_cancelled() {
-        return Err(Error::Cancelled);
-    }
-    let scratch = tempfile::Builder::new()
-        .prefix("wf-review-")
-        .tempdir()
-        .map_err(FileError::io("make a folder in", &std::env::temp_dir()))?;
-    let material = Material::of(request, background, scratch.path());
-    for (path, text) in &material.attachments {
-        fs::write(path, text).map_err(FileError::io("write", path))?;
-    }
-    let guard = extension::install(scratch.path())?;
-    let mut reviewers = Vec::new();
-    for (role, model) in panel.seats(request) {
-        let instructions = scratch.path().join(role.name()).with_extension("md");
-        fs::write(&instructions, role.instructions(request))
-            .map_err(FileError::io("write", &instructions))?;
-        let name = match model {
-            Some(model) => format!("{} ({})", role.name(), one_line(model)),
-            None => role.name().to_owned(),
-        };
-        reviewers.push(Reviewer {
-            name,
-            model,
-            instructions,
-            guard: &guard,
-            material: &material.text,
-            request,
-            panel,
-            cancel,
-            progress,
-        });
-    }
-    let outcomes = run_all_at_once(&reviewers)?;
-    Ok(report(request, &outcomes, &panel.replies_dir))
+    listener: &dyn Listener,
+) -> Result<Reviewed, Error> {
+    let folder = scratch_folder()?;
+    let scratch = folder.path();
+    let material = &Material::of(request, background, scratch)?;
+    let extension = &extension::install(scratch)?;
+    let sitting =
+        Sitting { request, material, panel, options, cancel, listener, scratch, extension };
+    let outcomes = run_side_by_side(&sitting, &panel.seats(request))?;
+    Ok(report::of(request, background, &outcomes, &panel.replies_dir))
 }
 
-fn run_all_at_once(reviewers: &[Reviewer<'_>]) -> Result<Vec<Outcome>, Error> {
-    std::thread::scope(|scope| {
-        let mut threads = Vec::new();
-        for reviewer in reviewers {
-            threads.push(scope.spawn(|| reviewer.run()));
+/// Starts each of the panel's models as a reviewer is started, and asks it for a pass. Returns
+/// each model with its problem, if it has one. No model means Pi's default.
+pub fn try_models<'a>(
+    panel: &'a Panel,
+    options: &PanelOptions,
+    cancel: &Cancel,
+) -> Result<Vec<(Option<&'a str>, Option<String>)>, Error> {
+    let folder = scratch_folder()?;
+    let scratch = folder.path();
+    let sitting = Sitting {
+        request: &Request::new(ReviewKind::Plan),
+        material: &Material::for_trial(scratch),
+        panel,
+        options,
+        cancel,
+        listener: &|_| {},
+        scratch,
+        extension: &extension::install(scratch)?,
+    };
+    let models = panel.distinct_models();
+    let seats: Vec<_> = models.iter().map(|&model| Seat { role: Role::Trial, model }).collect();
+    let problems = run_side_by_side(&sitting, &seats)?.into_iter().map(|outcome| outcome.problem);
+    Ok(models.into_iter().zip(problems).collect())
+}
+
+fn scratch_folder() -> Result<tempfile::TempDir, FileError> {
+    let temp_dir = std::env::temp_dir();
+    let folder = tempfile::Builder::new().prefix("wf-review-").tempdir_in(&temp_dir);
+    folder.map_err(FileError::io("make a folder in", &temp_dir))
+}
+
+/// The outcomes are in the order of `seats`.
+fn run_side_by_side(sitting: &Sitting<'_>, seats: &[Seat<'_>]) -> Result<Vec<Outcome>, Error> {
+    let next_seat = AtomicUsize::new(0);
+    let take_seats = || {
+        let mut outcomes = Vec::new();
+        loop {
+            let position = next_seat.fetch_add(1, Ordering::SeqCst);
+            let Some(&seat) = seats.get(position) else { return Ok(outcomes) };
+            if sitting.cancel.is_cancelled() {
+                return Err(Error::Cancelled);
+            }
+            outcomes.push((position, Reviewer::run(sitting, seat)?));
         }
+    };
+    let at_once = sitting.options.concurrency.unwrap_or(usize::MAX).clamp(1, seats.len());
+    std::thread::scope(|scope| {
+        let threads: Vec<_> = (0..at_once).map(|_| scope.spawn(take_seats)).collect();
         let mut outcomes = Vec::new();
         for thread in threads {
             match thread.join() {
-                Ok(outcome) => outcomes.push(outcome?),
+                Ok(taken) => outcomes.extend(taken?),
                 Err(panic) => std::panic::resume_unwind(panic),
             }
         }
-        Ok(outcomes)
+        outcomes.sort_by_key(|(position, _)| *position);
+        Ok(outcomes.into_iter().map(|(_, outcome)| outcome).collect())
     })
-}
-
-fn report(request: &Request<'_>, outcomes: &[Outcome], replies_dir: &Path) -> Report {
-    let mut reviews = Vec::new();
-    for outcome in outcomes {
-        let reply = outcome.reply.as_ref().ok();
-        reviews.push(ledger::Review { reviewer: &outcome.reviewer, reply });
-    }
-    let round = ledger::decide(request, &reviews);
-    let mut reviewers = Vec::new();
-    for (outcome, verdict) in outcomes.iter().zip(&round.verdicts) {
-        reviewers.push(ReviewerRun {
-            name: outcome.reviewer.clone(),
-            verdict: *verdict,
-            problem: outcome.reply.as_ref().err().map(|problem| problem.text().to_owned()),
-            input_tokens: outcome.spent.input_tokens,
-            output_tokens: outcome.spent.output_tokens,
-            cost: outcome.spent.cost,
-            millis: outcome.elapsed.as_millis() as u64,
-        });
-    }
-    // Failing to save the replies does not undo the round, whose findings are whole without them.
-    let replies_note = match save_replies(request, outcomes, replies_dir) {
-        Ok(path) => format!("The full replies are in {}", path.display()),
-        Err(error) => format!("The full replies were not saved: {error}"),
-    };
-    let summary = summary::summary(request, &round, &reviewers, &replies_note);
-    Report { verdict: round.verdict, findings: round.findings, reviewers, summary }
-}
-
-/// Writes the replies to a new file in `folder`, and returns its path.
-fn save_replies(
-    request: &Request<'_>,
-    outcomes: &[Outcome],
-    folder: &Path,
-) -> Result<PathBuf, FileError> {
-    let mut text = String::new();
-    for outcome in outcomes {
-        text += &format!("# {}\n\n{}", outcome.reviewer, printable(&outcome.record));
-    }
-    let subject = match (request.kind, request.todo) {
-        (ReviewKind::Plan, _) => "plan".to_owned(),
-        (ReviewKind::Impl, None) => "impl".to_owned(),
-        (ReviewKind::Impl, Some(number)) => format!("todo-{number}"),
-    };
-    let stem = format!("{subject}-round-{}", request.round);
-    let mut path = folder.join(format!("{stem}.md"));
-    let mut copy = 1;
-    while path.exists() || !file::write_new(&path, text.as_bytes())? {
-        copy += 1;
-        path = folder.join(format!("{stem}-{copy}.md"));
-    }
-    Ok(path)
 }

@@ -21,8 +21,8 @@ pub struct Request<'a> {
     pub notes: &'a str,
     /// The work as a git diff, new files included.
     pub diff: &'a str,
-    /// What changed since the last round that every reviewer answered. With it, a new warning
-    /// about a file that has not changed since does not block.
+    /// What changed since the last round that every reviewer answered. With it, fewer reviewers
+    /// are asked, and a new warning about a file that has not changed since does not block.
     pub diff_since_last_round: Option<&'a str>,
     /// The paths that the work changes.
     pub changed: &'a [String],
@@ -48,6 +48,20 @@ pub struct Request<'a> {
 pub struct Background {
     /// What came of running the changed tests on the old source.
     pub proof: Option<Proof>,
+    /// The name and text of each file of instructions for agents, from before the work.
+    pub instructions: Vec<(String, String)>,
+    /// The project's conventions.
+    pub conventions: Vec<String>,
+    /// The files that were kept or excluded.
+    pub left_out: Vec<String>,
+    /// The messages of the commits under review, oldest first.
+    pub commit_messages: Vec<String>,
+    /// What the earlier TODOs changed, as a git diff.
+    pub earlier_diff: String,
+    /// The id of the tree that reviewers look at.
+    pub tree: String,
+    /// What earlier rounds have told the person, which is not reported again.
+    pub known_notes: Vec<String>,
 }
 
 impl Request<'_> {

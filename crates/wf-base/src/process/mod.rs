@@ -117,12 +117,19 @@ pub struct Supervisor<'a> {
     interrupts_first: bool,
     marks_dir: Option<&'a Path>,
     on_output: Option<OutputSink<'a>>,
+    is_time_up: Option<&'a mut dyn FnMut(Duration) -> bool>,
 }
 
 impl<'a> Supervisor<'a> {
     /// A supervisor that behaves like [`run`].
     pub fn new(options: Options<'a>) -> Self {
-        Self { options, interrupts_first: false, marks_dir: None, on_output: None }
+        Self {
+            options,
+            interrupts_first: false,
+            marks_dir: None,
+            on_output: None,
+            is_time_up: None,
+        }
     }
 
     /// Stops the child as Ctrl-C in a terminal does, and gives it and its own children time to
@@ -144,6 +151,13 @@ impl<'a> Supervisor<'a> {
     /// Also shows `on_output` the child's standard output as it comes.
     pub fn showing_output(mut self, on_output: OutputSink<'a>) -> Self {
         self.on_output = Some(on_output);
+        self
+    }
+
+    /// Times the child out as soon as `is_time_up` says so. That is asked several times a second,
+    /// with how long the child has run, not counting a suspension.
+    pub fn until(mut self, is_time_up: &'a mut dyn FnMut(Duration) -> bool) -> Self {
+        self.is_time_up = Some(is_time_up);
         self
     }
 
@@ -188,7 +202,9 @@ impl<'a> Supervisor<'a> {
             let awake = stopwatch.elapsed();
             let ending = if self.options.cancel.is_some_and(Cancel::is_cancelled) {
                 Ending::Cancelled
-            } else if self.options.timeout.is_some_and(|limit| awake >= limit) {
+            } else if self.options.timeout.is_some_and(|limit| awake >= limit)
+                || self.is_time_up.as_mut().is_some_and(|is_time_up| is_time_up(awake))
+            {
                 Ending::TimedOut
             } else {
                 continue;

@@ -4,28 +4,41 @@ use std::io::IsTerminal;
 
 use anyhow::Result;
 use serde_json::json;
-use wf_engine::verify::{self, Changes, Verified};
+use wf_engine::verify::{self, Changes, Orders, Verified};
 use wf_engine::{Status, Watch, Workspace};
 use wf_state::ReviewKind;
 
-use crate::args::{Kind, VerifyCommand};
+use crate::args::{Kind, OrdersArgs, VerifyCommand};
 use crate::output::Answer;
 use crate::{input, progress};
 
 pub fn run(workspace: &Workspace, json: bool, command: VerifyCommand) -> Result<Answer> {
     match command {
         VerifyCommand::Parse { kind } => parse(kind),
-        VerifyCommand::Plan { file } => {
-            let plan = input::read(workspace, &file)?;
-            review(json, |watch| verify::plan(workspace, watch, &plan))
+        VerifyCommand::Submission => {
+            let faults = wf_verify::submission_faults(&input::read_stdin()?)?;
+            Ok(Answer::new(faults.join("\n"), json!({"faults": faults})))
         }
-        VerifyCommand::Impl { base, include } => {
+        VerifyCommand::Plan { file, orders } => {
+            let orders = orders_from(orders);
+            let plan = input::read(workspace, &file)?;
+            review(json, |watch| verify::plan(workspace, watch, &plan, &orders))
+        }
+        VerifyCommand::Impl { base, include, orders } => {
+            let orders = orders_from(orders);
             let mut changes = Changes::default();
             changes.base = base;
             changes.include = include;
-            review(json, |watch| verify::changes(workspace, watch, &changes))
+            review(json, |watch| verify::changes(workspace, watch, &changes, &orders))
         }
     }
+}
+
+fn orders_from(args: OrdersArgs) -> Orders {
+    let mut orders = Orders::default();
+    orders.task = args.task.unwrap_or_default();
+    orders.models = args.models;
+    orders
 }
 
 fn parse(kind: Kind) -> Result<Answer> {
@@ -51,6 +64,7 @@ fn review(json: bool, run: impl FnOnce(&Watch<'_>) -> Result<Verified>) -> Resul
     let mut json = json!(verified.report);
     json["pass"] = (status == Status::Ok).into();
     json["preflight"] = json!(verified.preflight);
+    json["notes"] = json!(verified.notes);
     json["proof"] = json!(verified.proof);
     Ok(Answer::new(verified.report.summary, json).status(status).warn(verified.warnings))
 }

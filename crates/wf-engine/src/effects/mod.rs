@@ -12,7 +12,7 @@ use anyhow::Result;
 use wf_state::{Effect, Fact, Outcome, Workflow};
 
 use crate::checkout::Checkout;
-use crate::pipeline::Pipeline;
+use crate::pipeline::{Pipeline, instructions};
 use crate::{Watch, Workspace};
 
 /// What an effect has to work with. `workflow` is as it was when the effect was asked for.
@@ -46,6 +46,12 @@ impl<'a> Job<'a> {
             Effect::Prepare(how) => {
                 let mut answer = self.prepare(*how)?;
                 answer.facts.push(crate::commands::spellings(self.workspace, self.workflow));
+                if let Outcome::Prepared(tracking, _) = &answer.outcome {
+                    let repo = self.workspace.repo(tracking.mode, &self.watch.cancel)?;
+                    let files =
+                        instructions::untracked(self.workspace, &repo, &tracking.base_tree)?;
+                    answer.facts.push(Fact::UntrackedInstructions(files));
+                }
                 answer
             }
             Effect::Observe => Outcome::Observed(self.checkout()?.work()?.tree).into(),
@@ -53,7 +59,7 @@ impl<'a> Job<'a> {
             Effect::Baseline => self.check_plan(false)?,
             Effect::SavePlan => self.save_plan()?.into(),
             Effect::Preflight(notes) => self.preflight(notes)?,
-            Effect::ReviewImpl => self.review_work()?.into(),
+            Effect::ReviewImpl => self.review_work()?,
             Effect::SaveSolution { text, .. } | Effect::RecoverSolution(text) => {
                 self.save_solution(text)?.into()
             }

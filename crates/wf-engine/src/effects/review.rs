@@ -1,16 +1,19 @@
 //! Checking a plan, and testing and reviewing a TODO's work.
 
 use anyhow::{Context, Result};
+use jiff::Timestamp;
 use wf_base::text;
 use wf_memory::Memory;
 use wf_memory::brief::{self, Subject};
-use wf_state::{Attempt, Check, CheckOutcome, Fact, Outcome, Proof, Report, ReviewKind};
+use wf_state::{
+    Attempt, Check, CheckOutcome, Event, Fact, Outcome, Proof, Report, ReviewKind, Stage,
+};
 use wf_verify::{Background, Request};
 
 use super::{Answer, Job};
 use crate::checkout::Checkout;
 use crate::commands::{self, Due};
-use crate::pipeline::{Commands, Tested, Testing};
+use crate::pipeline::{Commands, Tested, Testing, instructions};
 use crate::view::Unavailable;
 
 impl Job<'_> {
@@ -24,16 +27,18 @@ impl Job<'_> {
             drift.retain(|path| !work.left_out.contains(path) && !work.own.contains_key(path));
         }
         let mut report = None;
+        let mut facts = Vec::new();
         if with_review {
-            let files =
-                Subject::from_text(&self.workspace.project, self.plan_text().to_owned()).files;
-            report = Some(self.review(Request::new(ReviewKind::Plan), &files)?);
+            let subject = Subject::from_text(&self.workspace.project, self.plan_text().to_owned());
+            let files: Vec<_> =
+                subject.files.iter().map(|path| self.workflow.path_from_top(path)).collect();
+            let background = self.background(&checkout, &work.tree, &files)?;
+            let request = Request::new(ReviewKind::Plan);
+            report = Some(self.review(request, &background, &files, &mut facts)?);
         }
+        facts.push(commands::uncovered_tests(self.workspace, self.workflow));
         let outcome = Outcome::PlanChecked { report, baseline: Vec::new(), drift, tree: work.tree };
-        Ok(Answer {
-            outcome,
-            facts: vec![commands::uncovered_tests(self.workspace, self.workflow)],
-        })
+        Ok(Answer { outcome, facts })
     }
 
     pub(super) fn preflight(&self, notes: &str) -> Result<Answer> {
@@ -43,6 +48,14 @@ impl Job<'_> {
             return Ok(moved);
         }
         let work = checkout.work()?;
+        let was_told = workflow.current().is_some_and(|(_, todo)| todo.was_told_of_no_change);
+        if work.changes.is_empty() && !was_told && checkout.questions(&work)?.is_empty() {
+            let notes = notes.to_owned();
+            let attempt =
+                Attempt { tree: work.tree, files: Vec::new(), notes, preflight: Vec::new() };
+            let outcome = Outcome::Preflighted(attempt, Vec::new());
+            return Ok(Answer { outcome, facts: vec![Fact::NoChange] });
+        }
         let Due { checks, mut facts } = commands::due(workflow, &checkout, &work)?;
         // An excuse ends only when its command passes everywhere, so that has to be tried.
         let covers_everything = |check: &Check| {
@@ -79,6 +92,9 @@ impl Job<'_> {
             Proof::not_run("the checks failed")
         };
         facts.push(Fact::Proof(proof));
+        if tested.work.changes.is_empty() {
+            facts.push(Fact::NoChange);
+        }
         let Tested { work, results, .. } = tested;
         let attempt =
             Attempt { files: work.changed_paths(), tree: work.tree, notes, preflight: results };
@@ -120,12 +136,13 @@ impl Job<'_> {
         Ok(facts)
     }
 
-    pub(super) fn review_work(&self) -> Result<Outcome> {
+    pub(super) fn review_work(&self) -> Result<Answer> {
         let workflow = self.workflow;
         let checkout = self.checkout()?;
         let attempt = workflow.attempt.as_ref().context("no work was handed in")?;
         let repo = &checkout.repo;
-        let diff = repo.diff(&checkout.base_for_review()?, &attempt.tree)?;
+        let base = checkout.base_for_review()?;
+        let diff = repo.diff(&base, &attempt.tree)?;
         let since =
             workflow.last_reviewed_tree().and_then(|tree| repo.diff(tree, &attempt.tree).ok());
         let excused = Vec::from_iter(workflow.excused.iter().cloned());
@@ -138,30 +155,80 @@ impl Job<'_> {
             excused: &excused,
             ..Request::new(ReviewKind::Impl)
         };
-        Ok(Outcome::Reviewed(self.review(request, &workflow.paths_from_root(&attempt.files))?))
+        let mut background = self.background(&checkout, &attempt.tree, &attempt.files)?;
+        background.proof.clone_from(&workflow.proof);
+        background.left_out = checkout.tracking.left_out_paths();
+        if workflow.on_last_todo() && workflow.todos.iter().any(|it| it.is_done() && !it.locked) {
+            background.earlier_diff = repo.diff(&checkout.starting_tree()?, &base)?;
+        }
+        let mut facts = Vec::new();
+        let report = self.review(request, &background, &attempt.files, &mut facts)?;
+        Ok(Answer { outcome: Outcome::Reviewed(report), facts })
     }
 
-    /// Adds what every review of this workflow is told.
-    fn review(&self, request: Request<'_>, files: &[String]) -> Result<Report> {
+    /// What the project asks of work on `files`, as it did before this workflow changed anything.
+    fn background(
+        &self,
+        checkout: &Checkout<'_>,
+        tree: &str,
+        files: &[String],
+    ) -> Result<Background> {
+        let workflow = self.workflow;
+        let start = checkout.starting_tree()?;
+        let mut background = Background::default();
+        background.instructions.clone_from(&workflow.untracked_instructions);
+        background.instructions.extend(instructions::in_tree(
+            self.workspace,
+            &checkout.repo,
+            &start,
+            files,
+        )?);
+        background.conventions = brief::rules(Some(workflow), &Memory::default()).conventions();
+        background.known_notes = workflow.notes.iter().map(|note| note.text.clone()).collect();
+        tree.clone_into(&mut background.tree);
+        Ok(background)
+    }
+
+    /// Adds what every review of this workflow is told. `files` are from the top of the work tree.
+    fn review(
+        &self,
+        request: Request<'_>,
+        background: &Background,
+        files: &[String],
+        facts: &mut Vec<Fact>,
+    ) -> Result<Report> {
         let workflow = self.workflow;
         let titles: Vec<_> = workflow.todos.iter().map(|todo| todo.label()).collect();
-        let mut background = Background::default();
-        if request.kind == ReviewKind::Impl {
-            background.proof.clone_from(&workflow.proof);
-        }
+        let rules = brief::rules(Some(workflow), &Memory::default());
         let request = Request {
             task: &workflow.start.description,
             plan: self.plan_text(),
-            amendments: &workflow.amendments,
+            amendments: &workflow.words_for_review(),
             todos: &titles,
             todo: workflow.subject().1,
-            rules: &brief::rules(Some(workflow), &Memory::default()).matching(files),
+            rules: &rules.matching(&workflow.paths_from_root(files)),
             checks: &workflow.pinned.checks,
             findings: &workflow.findings,
             round: workflow.round(),
             quick: workflow.start.quick,
             ..request
         };
-        self.pipeline().review(&request, &background)
+        let stage = match request.kind {
+            ReviewKind::Plan => Stage::VerifyPlan,
+            ReviewKind::Impl => Stage::VerifyImpl,
+        };
+        let store = self.workspace.store();
+        let record_usage = |usage| {
+            let event = Event::Used(stage, usage);
+            // The finished round reports its usage too, so a failure here loses little.
+            if let Err(error) = store.apply(Some(&workflow.id), event, Timestamp::now()) {
+                log::warn!("a reviewer's usage was not recorded: {error}");
+            }
+        };
+        let replies = self.workspace.project.state_dir.join("replies").join(&workflow.id);
+        let reviewed =
+            self.pipeline().review(&request, background, replies.join("kept"), &record_usage)?;
+        facts.extend([Fact::ToldToAgent(reviewed.for_agent), Fact::Notes(reviewed.notes)]);
+        Ok(reviewed.report)
     }
 }

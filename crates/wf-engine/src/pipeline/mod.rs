@@ -2,14 +2,12 @@
 
 mod checks;
 mod disturbance;
+pub mod instructions;
 mod proof;
 mod reports;
+mod review;
 
-use std::time::Duration;
-
-use anyhow::Result;
-use wf_state::{Report, Settings};
-use wf_verify::{Background, Panel, Request};
+use wf_state::Settings;
 
 pub use self::checks::{Commands, Tested, Testing};
 use crate::{Watch, Workspace};
@@ -23,25 +21,4 @@ pub struct Pipeline<'a> {
     pub model: Option<&'a str>,
     /// Names the folder that keeps the replies.
     pub id: &'a str,
-}
-
-impl Pipeline<'_> {
-    pub fn review(&self, request: &Request<'_>, background: &Background) -> Result<Report> {
-        let Workspace { host, project, .. } = self.workspace;
-        let verify = &self.settings.stages.verify;
-        let panel = Panel {
-            pi: host.pi_command()?,
-            models: verify.models_or(self.model),
-            thinking: verify.thinking.clone(),
-            timeout: Duration::from_millis(self.settings.verify_timeout),
-            person_present: self.watch.person_present,
-            rate_limit_waits: Panel::RATE_LIMIT_WAITS.to_vec(),
-            root: project.root.clone(),
-            wf_exe: host.wf_exe.clone(),
-            replies_dir: project.make_state_dir()?.join("replies").join(self.id),
-            extensions: verify.extensions.iter().map(Into::into).collect(),
-        };
-        let progress = |news| self.watch.observer.reviewer(news);
-        Ok(wf_verify::review_with(request, background, &panel, &self.watch.cancel, &progress)?)
-    }
 }

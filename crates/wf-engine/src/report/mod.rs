@@ -2,4 +2,5 @@
 
 pub mod status;
 pub mod story;
+mod usage;
 pub mod widget;

@@ -2,9 +2,9 @@
 
 use serde_json::{Value, json};
 use wf_base::text;
-use wf_state::{Clearance, Hold, Life, ProofResult, Stage, Todo, TodoStatus, Workflow};
+use wf_state::{Clearance, Hold, Life, ProofResult, Stage, Todo, TodoStatus, Usage, Workflow};
 
-use super::widget;
+use super::{usage, widget};
 
 /// What is said in place of a status.
 pub const NO_WORKFLOW: &str =
@@ -28,6 +28,8 @@ pub fn json(workflow: Option<&Workflow>) -> Value {
         "quick": workflow.is_some_and(|workflow| workflow.start.quick),
         "round": workflow.map(Workflow::round),
         "cost": workflow.map(Workflow::cost),
+        "usage": workflow.map(usage::json),
+        "notes": workflow.iter().flat_map(|workflow| &workflow.notes).collect::<Vec<_>>(),
         "proof": workflow.and_then(|workflow| workflow.proof.as_ref()),
         "findings": workflow.iter().flat_map(|w| w.open_findings()).collect::<Vec<_>>(),
     })
@@ -50,10 +52,12 @@ pub fn text(workflow: &Workflow) -> String {
     let mut lines = vec![
         format!("{} ({})", workflow.title(), workflow.id),
         widget::track(workflow.stage),
-        widget::facts(workflow, 0.0).join(" · "),
+        widget::facts(workflow, Usage::default()).join(" · "),
     ];
     lines.extend(todo_lines(workflow));
     lines.push(wf_verify::render_findings(workflow.open_findings()));
+    lines.push(notes(workflow));
+    lines.push(usage::table(workflow));
     if workflow.is_over() {
         lines.extend(workflow.whereabouts());
     } else if workflow.tracking.is_some() {
@@ -64,6 +68,12 @@ pub fn text(workflow: &Workflow) -> String {
     }
     lines.retain(|line| !line.is_empty());
     lines.join("\n")
+}
+
+pub(super) fn notes(workflow: &Workflow) -> String {
+    let notes = workflow.notes.iter().map(|note| format!("\n- {}", text::one_line(&note.text)));
+    let notes: String = notes.collect();
+    if notes.is_empty() { notes } else { format!("Reviewers want you to know:{notes}") }
 }
 
 pub(super) fn todo_lines(workflow: &Workflow) -> Vec<String> {

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use wf_base::text::{self, paragraphs};
 use wf_state::{Clearance, Life, ReviewerRun, Stage, Verdict, Workflow};
 
-use super::status;
+use super::{status, usage};
 
 /// The story for programs.
 pub fn json(workflow: &Workflow) -> Value {
@@ -22,6 +22,8 @@ pub fn json(workflow: &Workflow) -> Value {
         "startedAt": workflow.started_at,
         "seconds": seconds(workflow),
         "cost": workflow.cost(),
+        "usage": usage::json(workflow),
+        "notes": workflow.notes,
         "todos": todos.collect::<Vec<_>>(),
         "amendments": workflow.amendments,
         "rounds": workflow.rounds,
@@ -42,7 +44,9 @@ pub fn text(workflow: &Workflow) -> String {
         entries.collect::<Vec<_>>().join("\n"),
         status::todo_lines(workflow).join("\n"),
         wf_verify::render_findings(&workflow.findings),
+        status::notes(workflow),
         reviewers(workflow),
+        usage::table(workflow),
         totals(workflow),
     ])
 }
@@ -64,6 +68,7 @@ pub fn markdown(workflow: &Workflow) -> String {
         format!("# {}", workflow.title()),
         task,
         section("Changes", todos),
+        status::notes(workflow),
         section("Amendments", amendments),
         section("Verification", verification.map(|line| format!("- {line}"))),
         section("Findings of the reviewing models", [wf_verify::render_findings(blocking)]),
@@ -119,17 +124,17 @@ fn reviewers(workflow: &Workflow) -> String {
 }
 
 fn totals(workflow: &Workflow) -> String {
-    let failed = workflow.rounds.iter().filter(|round| round.verdict == Verdict::Fail).count();
+    let rounds = || workflow.rounds.iter().filter(|round| round.failed_commands.is_empty());
+    let failed = rounds().filter(|round| round.verdict == Verdict::Fail).count();
     let state = match (workflow.life, workflow.stage) {
         (Life::Cancelled, _) => "Cancelled",
         (_, Stage::Done) => "Done",
         _ => "Unfinished",
     };
     format!(
-        "{state} after {} and {} ({failed} failed). Reviews cost ${:.2}.",
+        "{state} after {} and {} ({failed} failed).",
         duration(seconds(workflow)),
-        text::count(workflow.rounds.len(), "round"),
-        workflow.cost()
+        text::count(rounds().count(), "round"),
     )
 }
 

@@ -1,10 +1,10 @@
 //! The few lines above Pi's editor.
 
 use wf_base::text;
-use wf_state::{Hold, Life, Stage, Workflow};
+use wf_state::{Hold, Life, Stage, Usage, Workflow};
 
-/// The widget. `running_cost` is what the review under way has cost so far.
-pub fn lines(workflow: &Workflow, running_cost: f64) -> Vec<String> {
+/// The widget. `running` is what reviewers have used since `workflow` was read.
+pub fn lines(workflow: &Workflow, running: Usage) -> Vec<String> {
     if workflow.life == Life::Cancelled {
         return Vec::new();
     }
@@ -17,7 +17,7 @@ pub fn lines(workflow: &Workflow, running_cost: f64) -> Vec<String> {
         Some((_, todo)) => text::one_line(&todo.title),
         None => workflow.title(),
     };
-    let mut facts = facts(workflow, running_cost);
+    let mut facts = facts(workflow, running);
     facts.push(text::shorten(&title, 48));
     let mut lines =
         vec![format!("wf  {}", track(workflow.stage)), format!("    {}", facts.join(" · "))];
@@ -49,14 +49,15 @@ pub(super) fn track(current: Stage) -> String {
 }
 
 /// The TODO count, the round and the cost, where they say something.
-pub(super) fn facts(workflow: &Workflow, running_cost: f64) -> Vec<String> {
+pub(super) fn facts(workflow: &Workflow, running: Usage) -> Vec<String> {
     let total = workflow.todos.len();
     let number = workflow.current().map_or(total, |(number, _)| number);
     let reviewing = workflow.stage != workflow.stage.at_rest();
     let retrying = workflow.round() > 1
         && workflow.hold.is_none()
         && matches!(workflow.stage, Stage::Plan | Stage::Implement);
-    let cost = workflow.cost() + running_cost;
+    let mut used = workflow.usage();
+    used += running;
     let mut facts = Vec::new();
     if total > 0 {
         facts.push(format!("TODO {number}/{total}"));
@@ -67,8 +68,8 @@ pub(super) fn facts(workflow: &Workflow, running_cost: f64) -> Vec<String> {
     if workflow.start.quick {
         facts.push("quick".to_owned());
     }
-    if cost > 0.0 {
-        facts.push(format!("reviews ${cost:.2}"));
+    if used != Usage::default() {
+        facts.push(used.describe());
     }
     facts
 }

@@ -6,7 +6,7 @@ use anyhow::Result;
 use serde::Deserialize;
 use wf_base::text;
 use wf_memory::{Memory, brief};
-use wf_state::{Action, Caller, Event, Transition};
+use wf_state::{Action, Caller, Event, Transition, Usage};
 
 use super::Session;
 use crate::failure::Rejection;
@@ -50,6 +50,25 @@ impl Session<'_> {
         let is_briefed = self.request.briefed == Some(workflow.epoch());
         let whole = if is_briefed { String::new() } else { self.gather(&workflow).whole() };
         self.reply.text = text::paragraphs([recovered, whole, brief::header(&workflow)]);
+        Ok(())
+    }
+
+    /// Counts what the agent has used since the last event, in the stage that it was in then.
+    pub(super) fn record_usage(&self) {
+        if self.request.usage.is_empty() {
+            return;
+        }
+        let Ok(Some(workflow)) = self.workspace.workflow() else { return };
+        let usage = self.request.usage.iter().map(Usage::from_pi).sum();
+        if let Err(error) = self.note(&workflow, Event::Used(workflow.stage.at_rest(), usage)) {
+            log::warn!("the agent's usage was not recorded: {error:#}");
+        }
+    }
+
+    pub(super) fn about_to_spend(&mut self) -> Result<()> {
+        if let Some(workflow) = self.active_workflow()? {
+            self.note(&workflow, Event::AboutToSpend)?;
+        }
         Ok(())
     }
 

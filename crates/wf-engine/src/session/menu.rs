@@ -24,6 +24,9 @@ const GROUPS: [(&str, &[&str]); 9] = [
     ("Plan approval and limits", &["planApproval", "max"]),
 ];
 
+/// These are left out of their group's row until they are set.
+const RARELY_SET: [&str; 4] = ["fallbackModels", "concurrency", "maxTotalCost", "maxTokens"];
+
 #[derive(Deserialize)]
 struct Change {
     key: String,
@@ -67,6 +70,7 @@ fn in_summary(key: &Key, settings: &Settings) -> Option<String> {
     match key.kind {
         Kind::Flag if name == "enabled" => Some(value),
         Kind::Flag | Kind::Texts if is_default => None,
+        _ if is_default && RARELY_SET.contains(&name) => None,
         Kind::Flag | Kind::Dollars => Some(format!("{name} {value}")),
         _ if name == "thinking" => Some(format!("{name} {value}")),
         _ => Some(value),
@@ -105,7 +109,9 @@ fn short_name(key: &Key) -> &'static str {
 fn when_unset(key: &Key) -> &'static str {
     match (key.kind, key.name) {
         (_, "preflight.commands") => "(detected)",
-        (Kind::Texts | Kind::Dollars, _) => "(none)",
+        (_, "stages.verify.concurrency") => "(all at once)",
+        (Kind::Texts | Kind::Dollars | Kind::Whole(..), _)
+        | (_, "stages.verify.fallbackModels") => "(none)",
         _ => "(current)",
     }
 }

@@ -35,7 +35,10 @@ pub fn answer(
         .map_err(|cause| Rejection::usage(format!("stdin is not a hook request: {cause}")))?;
     let mut session = Session {
         is_onlooker: is_onlooker(workspace, &request)?,
-        watch: watch.clone().with_person_present(request.present),
+        watch: Watch {
+            api_key: request.api_key.clone(),
+            ..watch.clone().with_person_present(request.present)
+        },
         workspace,
         request,
         reply: Reply::default(),
@@ -84,7 +87,9 @@ struct Session<'a> {
 
 impl Session<'_> {
     fn handle(&mut self, event: HookEvent) -> Result<()> {
+        self.record_usage();
         match event {
+            HookEvent::Spending => self.about_to_spend(),
             HookEvent::Session => self.begin(),
             HookEvent::View => Ok(()),
             HookEvent::Input => self.input(),
@@ -141,13 +146,13 @@ impl Session<'_> {
             .map_err(|cause| Rejection::usage(format!("The parameters are wrong: {cause}.")))
     }
 
-    /// Applies an event that has no effects, and returns its notices.
+    /// Applies an event that has no effects, and returns what the agent is told.
     fn note(&self, workflow: &Workflow, event: Event) -> Result<Vec<String>> {
         if self.is_onlooker {
             return Ok(Vec::new());
         }
         let applied = self.workspace.store().apply(Some(&workflow.id), event, Timestamp::now())?;
-        Ok(applied.step.notices)
+        Ok(applied.step.for_agent)
     }
 
     /// Makes this session the one that drives the workflow.
@@ -179,7 +184,7 @@ impl Session<'_> {
         };
         let run = act(Engine::new(self.workspace, &self.watch)?)?;
         self.reply.shown = run.text();
-        self.reply.text = run.text();
+        self.reply.text = run.text_for_agent();
         self.reply.warnings.extend(run.warnings);
         if let Some(workflow) = &run.workflow {
             self.tell_agent_what_is_new(workflow, stage_before, run.finished_todo);

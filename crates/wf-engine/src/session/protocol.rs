@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use wf_state::{Hold, Stage, Workflow};
+use wf_state::{Hold, Stage, Usage, Workflow};
 
 use crate::Status;
 use crate::report::widget;
@@ -29,6 +29,7 @@ hook_events! {
     Input = "input", "The person says something";
     Prompt = "prompt", "A run starts";
     Brief = "brief", "The agent's context was compacted";
+    Spending = "spending", "The agent is about to ask its model";
     Touched = "touched", "The agent used a tool on a file";
     Blocked = "blocked", "The guard blocked a write";
     Stopped = "stopped", "A run ends";
@@ -67,6 +68,12 @@ pub struct Request {
     pub version: Option<String>,
     /// The key of the view that the agent's context knows. Absent unless the agent is running.
     pub briefed: Option<String>,
+    /// The `usage` of each of the agent's messages since the last request.
+    #[cfg_attr(test, ts(type = "unknown[]"))]
+    pub usage: Vec<Value>,
+    /// The key that Pi was given with `--api-key`.
+    #[cfg_attr(test, ts(type = "{ provider: string, secret: string }", optional))]
+    pub api_key: Option<wf_verify::ApiKey>,
     /// What was said or typed.
     pub text: String,
     /// The event's own parameters, such as a tool's.
@@ -209,7 +216,7 @@ impl View {
             active,
             done: workflow.stage == Stage::Done,
             key: if active { Some(workflow.epoch()) } else { None },
-            widget: widget::lines(workflow, 0.0),
+            widget: widget::lines(workflow, Usage::default()),
             model: StageModel { model: model.model, thinking: model.thinking },
             dialog,
             refusal: None,

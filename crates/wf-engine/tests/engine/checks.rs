@@ -47,6 +47,7 @@ fn files_that_never_stand_still_end_in_a_question() {
     let shop = shop_checked_by("pause during");
     shop.set(Scope::Personal, "maxRetries", "1");
     shop.begin(&["One"]);
+    shop.sh("echo work >>a.txt");
     let edit = |_, _: &_| drop(shop.sh("echo more >>a.txt"));
     let run = shop.drive_pausing(&["during"; 20], transition(Action::ImplDone, ""), edit).unwrap();
     assert!(run.text().contains("changed each time that they ran: a.txt"), "{}", run.text());
@@ -160,7 +161,7 @@ fn a_pipe_fails_with_any_of_its_parts() {
     shop.check_with("grep good a.txt | tail -1");
     shop.begin(&["One"]);
     shop.sh("echo broken >a.txt");
-    assert!(shop.hand_in().contains("Preflight failed"));
+    assert!(shop.hand_in().contains("The checks failed"));
 }
 
 #[test]
@@ -181,7 +182,7 @@ fn a_command_that_is_added_after_the_review_still_runs() {
     shop.hand_in();
     shop.check_with("test ! -e one.txt");
     assert!(shop.commit().contains("commands have changed"));
-    assert!(shop.hand_in().contains("Preflight failed"));
+    assert!(shop.hand_in().contains("The checks failed"));
 }
 
 #[test]

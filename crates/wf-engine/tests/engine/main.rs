@@ -6,4 +6,5 @@ mod history;
 mod ownership;
 mod promise;
 mod proof;
+mod review;
 mod shop;

@@ -8,7 +8,7 @@
 mod sections;
 
 use wf_base::text::paragraphs;
-use wf_state::{Project, Stage, Workflow};
+use wf_state::{Project, ReviewKind, Stage, Verdict, Workflow};
 
 use self::sections::{bullets, section};
 use crate::{Hit, Memory, Problem, Query, Rules, mentioned_paths, recall, todo_section};
@@ -156,6 +156,8 @@ impl<'a> Brief<'a> {
             section("Conventions", &conventions),
             self.material(),
             sections::open_findings(workflow),
+            sections::plan_remarks(workflow, 1),
+            sections::what_was_caught(workflow),
             sections::undone(workflow),
             sections::stage(workflow),
         ])
@@ -176,7 +178,12 @@ impl<'a> Brief<'a> {
             return String::new();
         }
         let material = brief.map(Self::material).unwrap_or_default();
-        paragraphs([material, sections::stage(workflow)])
+        // The agent was told the remarks of the earlier rounds when those sent its plan back.
+        let plan_rounds = workflow.rounds.iter().filter(|round| {
+            round.kind == ReviewKind::Plan && round.verdict != Verdict::Unavailable
+        });
+        let remarks = sections::plan_remarks(workflow, plan_rounds.count() as u32);
+        paragraphs([material, remarks, sections::stage(workflow)])
     }
 
     /// The sections that depend on the subject.

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use wf_base::text::{self, paragraphs};
-use wf_state::{Fate, Finding, ReviewKind, Severity, Stage, Todo, Workflow};
+use wf_state::{Fate, Finding, Stage, Todo, Workflow};
 
 /// Only a few are listed, so that the brief hardly grows as TODOs are finished.
 const FILES_PER_FINISHED_TODO: usize = 4;
@@ -88,12 +88,12 @@ pub fn stage(workflow: &Workflow) -> String {
         }
         (Stage::Implement, Some((number, todo))) => {
             let title = format!("Now: implement TODO #{number}, {}", text::one_line(&todo.title));
-            paragraphs([plan_notes(workflow), section(&title, IMPLEMENT_GUIDE)])
+            section(&title, IMPLEMENT_GUIDE)
         }
         (Stage::Compound, Some((number, _))) => {
             let title = format!("Now: compound TODO #{number}");
             let guide = if workflow.start.quick { QUICK_COMPOUND_GUIDE } else { COMPOUND_GUIDE };
-            paragraphs([what_was_caught(workflow), section(&title, guide)])
+            section(&title, guide)
         }
         _ => String::new(),
     }
@@ -123,15 +123,23 @@ fn commands(workflow: &Workflow) -> String {
     format!("Before each review wf runs {commands}. {}", COMMANDS_GUIDE.trim_end())
 }
 
-fn plan_notes(workflow: &Workflow) -> String {
-    let notes = workflow.findings.iter().filter(|finding| {
-        let is_warning = finding.severity == Severity::Warning && finding.fate == Fate::Noted;
-        finding.kind == ReviewKind::Plan && (is_warning || finding.fate == Fate::Waived)
+/// The remarks on the plan that concern the TODO in hand, from round `first_round` on.
+pub fn plan_remarks(workflow: &Workflow, first_round: u32) -> String {
+    let (Stage::Implement, Some((number, _))) = (workflow.stage.at_rest(), workflow.current())
+    else {
+        return String::new();
+    };
+    let remarks = workflow.findings.iter().filter(|finding| {
+        finding.round >= first_round && finding.is_plan_remark_for(number, workflow.todos.len())
     });
-    section("Notes from plan review", &finding_list(notes))
+    section("Notes from plan review", &finding_list(remarks))
 }
 
-fn what_was_caught(workflow: &Workflow) -> String {
+/// For an agent that has lost its context, and is about to record what it learned.
+pub fn what_was_caught(workflow: &Workflow) -> String {
+    if workflow.stage != Stage::Compound {
+        return String::new();
+    }
     let once_blocking = workflow
         .findings_here()
         .filter(|finding| finding.severity.blocks(finding.kind) && finding.fate != Fate::Withdrawn);

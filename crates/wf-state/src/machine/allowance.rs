@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use wf_base::text;
 
 use super::Step;
-use crate::{Choice, Effect, Hold, HoldReason, Stage};
+use crate::{Choice, Effect, Hold, HoldReason, Stage, Usage};
 
 /// Changing the TODO list costs nothing, so its bound only has to stop a model that is stuck.
 const MAX_TODO_EDITS: u32 = 25;
@@ -15,13 +15,17 @@ const MAX_TODO_EDITS: u32 = 25;
 pub(crate) struct Spent {
     plan_failures: u32,
     impl_failures: u32,
+    /// Failed runs of the checks since the last review.
+    check_failures: u32,
     reworks: u32,
     unsteady_runs: u32,
     /// Never reset by progress, or each TODO could add another for ever.
     replans: u32,
     todo_edits: u32,
-    /// The cost at which the current allowance began.
+    /// What reviews had cost when the current allowance began.
     cost_before: f64,
+    /// What had been used in all by then.
+    used_before: Usage,
     pub commit_refusals: u32,
     pub nudges: u32,
 }
@@ -32,7 +36,12 @@ impl Spent {
         self.todo_edits = 0;
     }
 
+    pub(super) fn checks_passed(&mut self) {
+        self.check_failures = 0;
+    }
+
     pub(super) fn todo_finished(&mut self) {
+        self.check_failures = 0;
         self.impl_failures = 0;
         self.reworks = 0;
         self.unsteady_runs = 0;
@@ -69,6 +78,37 @@ impl Step {
             self.hold(self.limit(&cause, Waiver::Offered));
         } else if let Some(cause) = self.over_cost() {
             self.hold(self.limit(&cause, Waiver::Offered));
+        }
+    }
+
+    pub(super) fn count_failed_checks(&mut self) {
+        self.setback = true;
+        self.workflow.spent.check_failures += 1;
+        let times = self.workflow.spent.check_failures;
+        if times >= self.workflow.pinned.settings.max_retries {
+            let cause = format!("The checks have failed {}.", text::count(times as usize, "time"));
+            self.hold(self.limit(&cause, Waiver::Offered));
+        }
+    }
+
+    /// Reviewers have nothing to read, so only the person can let an empty TODO pass.
+    pub(super) fn ask_about_no_change(&mut self) {
+        let notes = text::shorten(&text::one_line(&self.attempt().notes), 300);
+        let answer = if notes.is_empty() { "nothing" } else { &notes };
+        let cause = format!("This TODO changes no file. The agent says: {answer}");
+        self.setback = true;
+        self.hold(self.limit(&cause, Waiver::Offered));
+    }
+
+    /// Stops an agent that is at work, wherever it is.
+    pub(super) fn hold_if_all_is_spent(&mut self) {
+        let workflow = &self.workflow;
+        let is_working = workflow.is_active()
+            && !workflow.start.tentative
+            && workflow.hold.is_none()
+            && workflow.pending.is_none();
+        if is_working && let Some(cause) = self.over_total() {
+            self.hold(Hold::new(HoldReason::ReviewLimit, cause, &[Choice::Continue]));
         }
     }
 
@@ -110,16 +150,37 @@ impl Step {
     }
 
     pub(super) fn renew_allowance(&mut self) {
-        self.workflow.spent = Spent { cost_before: self.workflow.cost(), ..Spent::default() };
+        let cost_before = self.workflow.cost();
+        let used_before = self.workflow.usage();
+        self.workflow.spent = Spent { cost_before, used_before, ..Spent::default() };
     }
 
     fn over_cost(&self) -> Option<String> {
-        let limit = self.workflow.pinned.settings.max_cost?;
         let cost = self.workflow.cost();
-        if cost - self.workflow.spent.cost_before < limit {
-            return None;
+        if let Some(limit) = self.workflow.pinned.settings.max_cost
+            && cost - self.workflow.spent.cost_before >= limit
+        {
+            return Some(format!("Reviews have cost ${cost:.2}, and maxCost is ${limit}."));
         }
-        Some(format!("Reviews have cost ${cost:.2}, and maxCost is ${limit}."))
+        self.over_total()
+    }
+
+    fn over_total(&self) -> Option<String> {
+        let settings = &self.workflow.pinned.settings;
+        let used = self.workflow.usage();
+        let before = self.workflow.spent.used_before;
+        let so_far = format!("The agent and the reviewers have used {}", used.describe());
+        if let Some(limit) = settings.max_total_cost
+            && used.cost - before.cost >= limit
+        {
+            return Some(format!("{so_far}, and maxTotalCost is ${limit}."));
+        }
+        if let Some(limit) = settings.max_tokens
+            && used.tokens().saturating_sub(before.tokens()) >= limit
+        {
+            return Some(format!("{so_far}, and maxTokens is {limit}."));
+        }
+        None
     }
 
     fn limit(&self, cause: &str, waiver: Waiver) -> Hold {

@@ -25,6 +25,17 @@ impl Step {
             self.announce(notice);
         }
         self.note_extent(facts);
+        let changes_nothing = self.workflow.changes_nothing;
+        let todo = self.current_mut().expect("an attempt is at a TODO");
+        if changes_nothing && !todo.was_told_of_no_change {
+            todo.was_told_of_no_change = true;
+            self.setback = true;
+            self.announce("No file has changed, so there is nothing to test or review.");
+            return self.say(
+                "Make the change, then call implDone again. If this TODO needs none, say why in \
+                 implDone's notes.",
+            );
+        }
         let ran = attempt.preflight.iter().map(|result| &result.command);
         let has_run = |command: &str| self.workflow.has_had(command, ran.clone());
         if !self.workflow.pinned.preflight.iter().all(|check| has_run(&check.command)) {
@@ -59,11 +70,13 @@ impl Step {
     fn note_extent(&mut self, facts: &[Fact]) {
         let workflow = &mut self.workflow;
         workflow.proof = None;
+        workflow.changes_nothing = false;
         workflow.commands.deferred.clear();
         workflow.commands.ran_in_part = false;
         for fact in facts {
             match fact {
                 Fact::Deferred(commands) => workflow.commands.deferred.extend(commands.clone()),
+                Fact::NoChange => workflow.changes_nothing = true,
                 Fact::RanInPart => workflow.commands.ran_in_part = true,
                 Fact::Proof(proof) => workflow.proof = Some(proof.clone()),
                 _ => {}
@@ -219,6 +232,8 @@ impl Step {
     fn preflight_failed(&mut self, failed: &[CheckResult]) {
         self.say(CheckResult::describe_failures(failed));
         let commands: Vec<_> = failed.iter().map(|result| result.ran.clone()).collect();
-        self.unreviewed_failure(&format!("preflight ({})", text::list(&commands, 5)), commands);
+        self.record(format!("The checks failed: {}.", text::list(&commands, 5)));
+        self.record_unreviewed_failure(commands);
+        self.count_failed_checks();
     }
 }

@@ -191,5 +191,10 @@ impl Step {
     pub(super) fn done(&mut self) {
         self.workflow.stage = Stage::Done;
         self.announce(format!("Done. {}", self.workflow.whereabouts().join("\n")));
+        if !self.workflow.notes.is_empty() {
+            let notes = self.workflow.notes.iter().map(|note| text::one_line(&note.text));
+            let notes: String = notes.map(|note| format!("\n- {note}")).collect();
+            self.tell_person(format!("Reviewers want you to know:{notes}"));
+        }
     }
 }

@@ -39,8 +39,10 @@ impl Refusal {
 pub struct Step {
     /// The workflow afterwards.
     pub workflow: Workflow,
-    /// What to tell whoever caused the event.
+    /// What to tell a person who caused the event.
     pub notices: Vec<String>,
+    /// What to tell the agent.
+    pub for_agent: Vec<String>,
     /// Whether the answer was no: a failed round, a changed tree or a refused commit.
     pub setback: bool,
     /// Whether a TODO was finished, so that the agent's context can start afresh.
@@ -54,6 +56,7 @@ pub fn step(workflow: &Workflow, event: Event, now: Timestamp) -> Result<Step, R
     let mut step = Step {
         workflow: workflow.clone(),
         notices: Vec::new(),
+        for_agent: Vec::new(),
         setback: false,
         finished_todo: false,
         now,
@@ -76,7 +79,7 @@ pub fn within_limit<'a>(what: &str, text: &'a str) -> Result<&'a str, Refusal> {
 
 impl Step {
     fn apply(&mut self, event: Event) -> Result<(), Refusal> {
-        if self.workflow.is_over() && !matches!(event, Event::Leave) {
+        if self.workflow.is_over() && !matches!(event, Event::Leave | Event::Used(..)) {
             return Err(self.refusal("No workflow is active."));
         }
         match event {
@@ -101,6 +104,8 @@ impl Step {
                 self.learn(&fact);
                 self.ask_approval_anew();
             }
+            Event::Used(stage, usage) => self.workflow.add_usage(stage, usage),
+            Event::AboutToSpend => self.hold_if_all_is_spent(),
             Event::Attach { session, model } => {
                 let start = &mut self.workflow.start;
                 start.session = Some(session);
@@ -189,7 +194,7 @@ impl Step {
             (E::Observe, O::Observed(tree)) => self.tracking().seen_tree = Some(tree),
             (E::ReviewPlan, O::PlanChecked { report, baseline, drift, tree }) => {
                 self.observed_while_planning(&baseline, &drift, tree);
-                self.plan_reviewed(report)?;
+                self.plan_reviewed(report, facts)?;
             }
             (E::Baseline, O::PlanChecked { baseline, drift, tree, .. }) => {
                 self.observed_while_planning(&baseline, &drift, tree);
@@ -210,7 +215,7 @@ impl Step {
                 });
                 self.head_moved(head, found, effect);
             }
-            (E::ReviewImpl, O::Reviewed(report)) => self.impl_reviewed(report),
+            (E::ReviewImpl, O::Reviewed(report)) => self.impl_reviewed(report, facts),
             (E::SaveSolution { message, .. }, O::Saved(path, written)) => {
                 self.solution_saved(path, written);
                 self.commit(message);
@@ -250,7 +255,13 @@ impl Step {
             Fact::Followed { from, to } => self.follow_folder(from, to),
             Fact::Spellings(spellings) => self.workflow.commands.spellings.clone_from(spellings),
             Fact::Uncovered(files) => self.workflow.commands.uncovered.clone_from(files),
+            Fact::UntrackedInstructions(files) => {
+                self.workflow.untracked_instructions.clone_from(files);
+            }
             Fact::ChecksNotRun(_)
+            | Fact::NoChange
+            | Fact::ToldToAgent(_)
+            | Fact::Notes(_)
             | Fact::Deferred(_)
             | Fact::RanInPart
             | Fact::FolderRemoved(_)
@@ -328,9 +339,19 @@ impl Step {
         self.workflow.log.push(Entry { at: self.now, stage, text: text.into() });
     }
 
-    /// Tells the caller.
+    /// Tells the person and the agent in the same words.
     fn say(&mut self, text: impl Into<String>) {
+        let text = text.into();
+        self.tell_agent(text.clone());
+        self.tell_person(text);
+    }
+
+    fn tell_person(&mut self, text: impl Into<String>) {
         self.notices.push(text.into());
+    }
+
+    fn tell_agent(&mut self, text: impl Into<String>) {
+        self.for_agent.push(text.into());
     }
 
     /// Both tells and records.

@@ -43,7 +43,7 @@ impl Step {
             (_, Choice::Init) => self.ask(Effect::Init),
             (HoldReason::GitUnavailable, Choice::Retry) => self.ask(Effect::Inspect),
             (_, Choice::Approve) => self.accept_plan(),
-            (_, Choice::Revise) => self.say("Revise the plan, then hand it in with approvePlan."),
+            (_, Choice::Revise) => self.revise(),
             (_, Choice::Skip) => self.done(),
             (reason, Choice::Waive) => self.waive(reason),
             (_, Choice::Rework) => {
@@ -118,6 +118,19 @@ impl Step {
         if let Some(effect) = hold.resume {
             self.resume_effect(effect);
         }
+    }
+
+    fn revise(&mut self) {
+        // The person has read these, and their note may refer to them.
+        let round = self.workflow.round().saturating_sub(1);
+        let remarks = self.workflow.findings_here().filter(|finding| finding.round == round);
+        let remarks: String = remarks
+            .map(|it| format!("\n- {} {}: {}", it.id, it.severity.label(), it.text))
+            .collect();
+        if !remarks.is_empty() {
+            self.tell_agent(format!("The plan's review noted:{remarks}"));
+        }
+        self.say("Revise the plan, then hand it in with approvePlan.");
     }
 
     fn include(&mut self, file: Sensitive) {

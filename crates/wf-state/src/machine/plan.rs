@@ -6,8 +6,8 @@ use wf_base::text;
 use super::{Refusal, Step};
 use crate::settings::PlanApproval;
 use crate::{
-    Caller, CheckOutcome, CheckResult, Choice, Clearance, Effect, Hold, HoldReason, Plan, Report,
-    Stage, Todo, TodoStatus, Verdict, Written,
+    Caller, CheckOutcome, CheckResult, Choice, Clearance, Effect, Fact, Hold, HoldReason, Plan,
+    Report, Stage, Todo, TodoStatus, Verdict, Written,
 };
 
 const MAX_TODOS: usize = 100;
@@ -106,9 +106,13 @@ impl Step {
         }
     }
 
-    pub(super) fn plan_reviewed(&mut self, report: Option<Report>) -> Result<(), Refusal> {
+    pub(super) fn plan_reviewed(
+        &mut self,
+        report: Option<Report>,
+        facts: &[Fact],
+    ) -> Result<(), Refusal> {
         match report {
-            Some(report) => match self.take_report(report, Effect::ReviewPlan) {
+            Some(report) => match self.take_report(report, facts, Effect::ReviewPlan) {
                 (Verdict::Pass, reviewers) => self.plan_cleared(Clearance::Reviewers(reviewers)),
                 (Verdict::Fail, _) => self.count_failed_round(),
                 (Verdict::Unavailable, _) => {}
@@ -166,6 +170,10 @@ impl Step {
         workflow.plan.as_mut().expect("only a cleared plan is accepted").accepted = true;
         workflow.approved_todos = workflow.todos.iter().map(|todo| todo.title.clone()).collect();
         workflow.spent.plan_accepted();
+        if let Some(last) = &mut workflow.last_review {
+            // No reviewer has seen the work beside this plan.
+            last.all_answered = false;
+        }
         let count = text::count(workflow.todos.iter().filter(|t| !t.is_done()).count(), "TODO");
         self.announce(format!("Plan accepted, with {count}. {}", self.commands_line()));
         if self.workflow.current().is_none() {

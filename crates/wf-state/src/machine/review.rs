@@ -6,7 +6,8 @@ use wf_base::text;
 use super::Step;
 use crate::records::LastReview;
 use crate::{
-    Attempt, Choice, Clearance, Effect, Hold, HoldReason, Pass, Report, Round, Stage, Verdict,
+    Attempt, Choice, Clearance, Effect, Fact, Hold, HoldReason, Note, Pass, Report, Round, Stage,
+    Usage, Verdict,
 };
 
 impl Step {
@@ -15,6 +16,9 @@ impl Step {
             && tree == self.attempt().tree
         {
             return self.impl_cleared(Clearance::Waiver(reason), None);
+        }
+        if self.workflow.changes_nothing {
+            return self.ask_about_no_change();
         }
         let inputs = self.inputs_now();
         let last = match self.workflow.last_review_here() {
@@ -28,16 +32,19 @@ impl Step {
             self.announce("This is the work that passed review before, so that pass stands.");
             return self.impl_cleared(Clearance::Reviewers(reviewers), Some(inputs));
         }
-        self.say(format!(
-            "Nothing has changed since the last review, so its answer stands. Change the code, or \
-             answer a finding by its id in your notes.\n\n{}",
-            last.summary
+        let stands = "Nothing has changed since the last review, so its answer stands.";
+        self.tell_person(format!("{stands}\n\n{}", last.summary));
+        let ids = text::list(self.workflow.open_findings().map(|finding| &finding.id), 20);
+        self.tell_agent(format!(
+            "{stands} Still open: {ids}. Change the code, or answer a finding by its id in your \
+             notes.\n\nVERDICT: FAIL"
         ));
-        self.unreviewed_failure("the same work as before", Vec::new());
+        self.record(format!("{} failed: the same work as before.", self.round_name()));
+        self.record_unreviewed_failure(Vec::new());
+        self.count_failed_round();
     }
 
-    pub(super) fn unreviewed_failure(&mut self, cause: &str, failed_commands: Vec<String>) {
-        self.record(format!("{} failed: {cause}.", self.round_name()));
+    pub(super) fn record_unreviewed_failure(&mut self, failed_commands: Vec<String>) {
         let (kind, todo) = self.workflow.subject();
         self.workflow.rounds.push(Round {
             kind,
@@ -46,20 +53,20 @@ impl Step {
             reviewers: Vec::new(),
             failed_commands,
         });
-        self.count_failed_round();
     }
 
     /// A digest of who would review now, and of what they would be given besides the tree.
     pub(super) fn inputs_now(&self) -> String {
         let workflow = &self.workflow;
+        let verify = &workflow.pinned.settings.stages.verify;
         let inputs = json!({
             "task": workflow.start.description,
             "plan": workflow.plan.as_ref().map(|plan| &plan.text),
             "todos": workflow.approved_todos,
-            "words": workflow.amendments,
+            "words": workflow.words_for_review(),
             "rules": workflow.pinned.rules,
             "checks": workflow.pinned.checks,
-            "reviewers": workflow.pinned.settings.stages.verify,
+            "reviewers": [json!(verify.models), json!(verify.thinking), json!(verify.extensions)],
         });
         wf_base::digest(inputs.to_string().as_bytes())
     }
@@ -70,12 +77,15 @@ impl Step {
         wf_base::digest(json!([inputs, answers]).to_string().as_bytes())
     }
 
-    pub(super) fn impl_reviewed(&mut self, report: Report) {
+    pub(super) fn impl_reviewed(&mut self, report: Report, facts: &[Fact]) {
         // The person may have said more meanwhile, which these reviewers have not seen.
         let inputs = self.workflow.inputs_under_review.take().unwrap_or_default();
         let summary = report.summary.clone();
-        let all_answered = report.reviewers.iter().all(|run| run.verdict != Verdict::Unavailable);
-        let passed_by = match self.take_report(report, Effect::ReviewImpl) {
+        let all_answered = report
+            .reviewers
+            .iter()
+            .all(|run| run.verdict != Verdict::Unavailable && run.problem.is_none());
+        let passed_by = match self.take_report(report, facts, Effect::ReviewImpl) {
             (Verdict::Pass, reviewers) => Some(reviewers),
             (Verdict::Fail, _) => None,
             (Verdict::Unavailable, _) => return,
@@ -99,7 +109,12 @@ impl Step {
     }
 
     /// Records a round, and holds if it decided nothing. Returns the reviewers' names too.
-    pub(super) fn take_report(&mut self, report: Report, effect: Effect) -> (Verdict, Vec<String>) {
+    pub(super) fn take_report(
+        &mut self,
+        report: Report,
+        facts: &[Fact],
+        effect: Effect,
+    ) -> (Verdict, Vec<String>) {
         let Report { verdict, findings, reviewers, summary } = report;
         let names = reviewers.iter().map(|run| run.name.clone()).collect();
         let result = match verdict {
@@ -107,9 +122,11 @@ impl Step {
             Verdict::Fail => "failed",
             Verdict::Unavailable => "got no usable answer",
         };
-        let cost = reviewers.iter().fold(0.0, |sum, run| sum + run.cost);
+        let used: Usage =
+            reviewers.iter().map(|it| Usage::new(it.input_tokens, it.output_tokens, it.cost)).sum();
         let panel = text::count(reviewers.len(), "reviewer");
-        self.record(format!("{} {result} ({panel}, ${cost:.2}).", self.round_name()));
+        self.record(format!("{} {result} ({panel}, {}).", self.round_name(), used.describe()));
+        self.workflow.spent.checks_passed();
         if verdict == Verdict::Unavailable {
             let mut question = "The review is neither a pass nor a fail:".to_owned();
             for run in &reviewers {
@@ -117,15 +134,26 @@ impl Step {
                     question += &format!("\n- {}: {problem}", run.name);
                 }
             }
-            question += "\nTo change reviewers or their time-out first, use /workflow-settings or \
-                `wf settings set`.";
+            question += "\nOnly these run again. To change reviewers or their time-out first, use \
+                /workflow-settings or `wf settings set`.";
             let choices = [Choice::Retry, Choice::Waive];
             let hold = Hold::new(HoldReason::ReviewUnavailable, question, &choices);
             self.hold(hold.resuming(effect));
         } else {
-            self.say(summary);
+            let for_agent = facts.iter().find_map(|fact| match fact {
+                Fact::ToldToAgent(text) => Some(text),
+                _ => None,
+            });
+            self.tell_agent(for_agent.unwrap_or(&summary));
+            self.tell_person(summary);
         }
         let (kind, todo) = self.workflow.subject();
+        for fact in facts {
+            if let Fact::Notes(notes) = fact {
+                let notes = notes.iter().map(|text| Note { todo, text: text.clone() });
+                self.workflow.notes.extend(notes);
+            }
+        }
         let failed_commands = Vec::new();
         self.workflow.findings = findings;
         self.workflow.rounds.push(Round { kind, todo, verdict, reviewers, failed_commands });

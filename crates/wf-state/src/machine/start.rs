@@ -113,6 +113,7 @@ impl Step {
             self.announce(format!("This builds on an earlier workflow's branch, {earlier}."));
         }
         self.workflow.custody.own_branch.clone_from(&tracking.head.branch);
+        self.workflow.starting_tree = Some(tracking.base_tree.clone());
         self.workflow.tracking = Some(tracking);
         self.announce(self.workflow.destination());
         // A tentative workflow is prepared only when its plan is handed in.

@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
-/// The thinking levels that both generations of Pi know.
-pub const THINKING_LEVELS: &[&str] = &["off", "minimal", "low", "medium", "high", "xhigh"];
+/// The thinking levels that Pi knows. Pi 0.73 lacks `max`, and gets `xhigh` for it.
+pub const THINKING_LEVELS: &[&str] = &["off", "minimal", "low", "medium", "high", "xhigh", "max"];
 
 /// One setting.
 #[derive(Debug)]
@@ -59,9 +59,11 @@ pub const KEYS: &[Key] = &[
     key("stages.compound.model", Kind::Model, "null", "The agent's model while recording what it learned."),
     key("stages.compound.thinking", THINKING, "null", "Its thinking level while recording what it learned."),
     key("stages.verify.models", Kind::Models, "[]", "The reviewers' models. Empty uses the model that Pi is running."),
+    key("stages.verify.fallbackModels", Kind::Models, "[]", "Models to ask in turn when a reviewer's own gives no usable answer."),
+    key("stages.verify.concurrency", Kind::Whole(1, 32, "reviewers"), "null", "How many reviewers run at once. Unset is all of them."),
     key("stages.verify.thinking", THINKING, "\"high\"", "The reviewers' thinking level."),
     key("stages.verify.extensions", Kind::Texts, "[]", "Pi extensions that reviewers load, for models that one provides."),
-    key("verifyTimeout", Kind::Whole(1, 600_000, "milliseconds"), "120000", "How long a reviewer may take. Its one retry gets twice as long."),
+    key("verifyTimeout", Kind::Whole(1, 600_000, "milliseconds"), "120000", "How long a reviewer's model may stay silent. Its one retry gets twice as long."),
     key("repoMap.enabled", Kind::Flag, "true", "Give the agent a map of the project."),
     key("repoMap.tokenBudget", Kind::Whole(256, 8192, "tokens"), "2048", "The size of the map."),
     key("git.enabled", Kind::Flag, "true", "Let wf branch, commit and push."),
@@ -77,8 +79,10 @@ pub const KEYS: &[Key] = &[
     key("preflight.proof", Kind::Flag, "true", "Run changed tests on the old source, to see that they fail there."),
     key("preflight.timeout", Kind::Whole(1, 7200, "seconds"), "600", "How long each command may take."),
     key("planApproval", Kind::OneOf(&["ask", "auto"]), "\"ask\"", "Whether you approve a plan that passed review."),
-    key("maxRetries", Kind::Whole(1, 20, "rounds"), "5", "Failed rounds for a plan or a TODO before the workflow holds."),
+    key("maxRetries", Kind::Whole(1, 20, "rounds"), "5", "Failed reviews of a plan or a TODO, or failed runs of its checks in a row, before the workflow holds."),
     key("maxCost", Kind::Dollars, "null", "What a workflow's reviews may cost before it holds. Unset is no limit."),
+    key("maxTotalCost", Kind::Dollars, "null", "What the agent and the reviews may cost together before it holds."),
+    key("maxTokens", Kind::Whole(1, 10_000_000_000, "tokens"), "null", "The tokens that they may use together before it holds, cached ones included."),
     key("guard.allowTools", Kind::Texts, "[]", "More tools to allow in read-only stages."),
     key("guard.allowCommands", Kind::Texts, "[]", "More commands to allow in read-only stages."),
     key("guard.writablePaths", Kind::Texts, "[]", "More paths that confined commands may write to."),

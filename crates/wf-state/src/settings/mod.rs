@@ -29,6 +29,10 @@ pub struct Settings {
     pub plan_approval: PlanApproval,
     pub max_retries: u32,
     pub max_cost: Option<f64>,
+    #[serde(default)]
+    pub max_total_cost: Option<f64>,
+    #[serde(default)]
+    pub max_tokens: Option<u64>,
     pub guard: GuardSettings,
 }
 
@@ -60,6 +64,10 @@ pub struct VerifySettings {
     pub models: Vec<String>,
     pub thinking: String,
     pub extensions: Vec<String>,
+    #[serde(default, rename = "fallbackModels")]
+    pub fallback_models: Vec<String>,
+    #[serde(default)]
+    pub concurrency: Option<usize>,
 }
 
 /// The keys under `repoMap`.

@@ -103,7 +103,7 @@ fn an_excuse_lasts_until_the_command_first_passes() {
     hand_in(&mut world, &[WELL, BADLY]);
     world.edits += 1;
     hand_in(&mut world, &[RED]);
-    assert!(world.said.iter().any(|said| said.starts_with("Preflight failed")));
+    assert!(world.said.iter().any(|said| said.starts_with("The checks failed")));
 }
 
 #[test]

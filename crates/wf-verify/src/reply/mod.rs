@@ -56,6 +56,9 @@ pub struct Reply {
     pub verdict: Option<Verdict>,
     /// What it says of earlier findings.
     pub settlements: Vec<Settlement>,
+    /// What it wants the person to know.
+    #[serde(skip)]
+    pub(crate) notes: Vec<String>,
     /// The reply without its reasoning.
     #[serde(skip)]
     pub(crate) answer: String,
@@ -67,6 +70,17 @@ impl Reply {
     /// This is the decision that [`review`](crate::review) makes on the reply in a first round.
     pub fn passes(&self, kind: ReviewKind) -> bool {
         decision::judge(&Request::new(kind), self).verdict() == Verdict::Pass
+    }
+
+    /// Adds the reply to another part of the same material. It passes only if both do.
+    pub(crate) fn join(&mut self, other: Self) {
+        if self.verdict == Some(Verdict::Pass) {
+            self.verdict = other.verdict;
+            self.answer = other.answer;
+        }
+        self.findings.extend(other.findings);
+        self.settlements.extend(other.settlements);
+        self.notes.extend(other.notes);
     }
 
     /// Whether it decides nothing, and so is neither a pass nor a fail.
@@ -82,5 +96,7 @@ pub fn parse(reply: &str) -> Reply {
     let lines = outline::outline(&answer);
     let (findings, settlements) = walk::read(&lines);
     let verdict = verdict::of(&lines);
-    Reply { findings, verdict, settlements, answer }
+    let for_person = pattern!(r"(?im)^\W*for the person\W*:[*_\s]*(.+(\n[ \t]+\S.*)*)");
+    let notes = for_person.captures_iter(&answer).map(|note| wf_base::text::one_line(&note[1]));
+    Reply { findings, verdict, settlements, notes: notes.collect(), answer }
 }

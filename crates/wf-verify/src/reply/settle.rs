@@ -10,7 +10,8 @@ use super::{claim, label, wording};
 pub struct Settlement {
     /// The finding's id, such as `F2`.
     pub id: String,
-    /// [`Fate::Fixed`], [`Fate::Withdrawn`] or [`Fate::Open`].
+    /// [`Fate::Fixed`], [`Fate::Withdrawn`], [`Fate::Open`], or [`Fate::Noted`] for one that is
+    /// true but acceptable.
     pub fate: Fate,
     /// The reviewer's words.
     pub text: String,
@@ -79,9 +80,10 @@ fn after_ids(text: &str) -> Option<Ruling<'_>> {
         r"(?ix) (^|[:|)\]—–→.]|\s-)\W* ((is|are|was|has\ been|have\ been|now|both|all|status|confirmed|verified)\W+)*
         (?<status>
             (?<open> open\s*([:.,;|()—–-]|$) | (?-i:OPEN) | still | remains? | persists? | stands
-              | un(resolved|fixed|addressed) | reopened | upheld
-              | (not|isn't|only|partly|partially)\ (yet\ |fully\ |partly\ |partially\ )?(fixed|resolved|addressed|withdrawn) )
+              | un(resolved|fixed|addressed|acceptable) | reopened | upheld
+              | (not|isn't|only|partly|partially)\ (yet\ |fully\ |partly\ |partially\ )?(fixed|resolved|addressed|withdrawn|acceptable) )
           | (?<fixed> (fixed|resolved|addressed|closed)\b )
+          | (?<acceptable> acceptable\b )
           | (i\ )?withdraw[n]? | retracted | not\ a\ bug | false\ positive )"
     );
     let taken_back =
@@ -104,6 +106,12 @@ fn after_ids(text: &str) -> Option<Ruling<'_>> {
             return None;
         }
     }
-    let fate = if found.name("fixed").is_some() { Fate::Fixed } else { Fate::Withdrawn };
+    let fate = if found.name("fixed").is_some() {
+        Fate::Fixed
+    } else if found.name("acceptable").is_some() {
+        Fate::Noted
+    } else {
+        Fate::Withdrawn
+    };
     Some(Ruling { ids, fate, reason })
 }

@@ -7,7 +7,9 @@ use std::time::Duration;
 use serde_json::json;
 use wf_base::process::Cancel;
 use wf_state::{CheckOutcome, CheckResult, Fate, Finding, Report, ReviewKind, Severity, Verdict};
-use wf_verify::{Activity, Error, Panel, Request, review};
+use wf_verify::{
+    Activity, Background, Error, Panel, PanelOptions, Request, Reviewed, review, review_with,
+};
 
 use crate::open_finding;
 
@@ -21,9 +23,12 @@ done
 role=$(basename "$instructions" .md)
 cp "$instructions" "$role.instructions"
 cat > "$role-$model.material"
-cp "$(dirname "$instructions")"/*.diff . 2> /dev/null
+cat "$role-$model.material" >> "$role-$model.all"
+cat "$(dirname "$instructions")"/../*.diff > attached 2> /dev/null
 echo "$WF_AGENT" >> "$model.attempts"
+[ ! -e before ] || . ./before
 cat "$model.events" || exec sleep 600
+[ ! -e after ] || . ./after
 "#;
 
 pub const PASS: &str = "VERDICT: PASS";
@@ -77,6 +82,16 @@ impl Bench {
             Verdict::Unavailable => {}
         }
         report
+    }
+
+    fn review_with(&self, request: &Request<'_>, options: &PanelOptions) -> Reviewed {
+        let background = Background::default();
+        review_with(request, &background, &self.panel, options, &Cancel::default(), &|_| ())
+            .unwrap()
+    }
+
+    fn write(&self, name: &str, text: &str) {
+        fs::write(self.dir.path().join(name), text).unwrap();
     }
 
     fn read(&self, name: &str) -> String {
@@ -243,27 +258,82 @@ fn prompts() {
 }
 
 #[test]
-fn a_large_diff_is_named_in_full_and_attached_whole() {
-    let file = |name: &str, lines: usize| {
-        format!(
-            "diff --git a/{name} b/{name}\n@@ -0,0 +1 @@\n{}",
-            format!("+é in {name}\n").repeat(lines)
-        )
+fn a_large_diff_is_reviewed_in_parts_and_one_past_the_limit_is_refused() {
+    let diff = |lines: usize| {
+        let body: String = (0..lines).map(|line| format!("+é {line:060}\n")).collect();
+        format!("diff --git a/huge.rs b/huge.rs\n@@ -0,0 +1 @@\n{body}")
     };
-    let diff = [file("yarn.lock", 9), file("huge.rs", 80_000), file("small.rs", 1)].concat();
     let bench = Bench::of(&[("a", PASS)]);
-    bench.review(&Request { diff: &diff, ..QUICK });
-    let material = bench.read("adversarial-a.material");
-    assert!(diff.len() > 1 << 20 && material.len() < 200_000);
-    assert!(bench.read("change.diff") == diff);
-    for expected in [
-        "yarn.lock (+9 -0, from line 1): NOT SHOWN",
-        "huge.rs (+80000 -0, from line 12): ONLY ITS BEGINNING IS SHOWN",
-        "+é in small.rs",
-        "/change.diff",
-    ] {
-        assert!(material.contains(expected), "{expected}");
-    }
+    let large = diff(16_000);
+    assert_eq!(bench.review(&Request { diff: &large, ..QUICK }).verdict, Verdict::Pass);
+    let seen = bench.read("adversarial-a.all");
+    assert!(seen.lines().filter(|line| line.starts_with("+é")).eq(large.lines().skip(2)));
+    assert!(seen.contains("part 3 of 3") && bench.read("attached") == large);
+
+    let report = bench.review(&Request { diff: &diff(160_000), ..QUICK });
+    assert!(report.verdict == Verdict::Unavailable && report.summary.contains("the limit is 20"));
+    assert_eq!(bench.read("a.attempts").lines().count(), 3);
+}
+
+#[test]
+fn a_later_round_asks_the_adversary_and_whoever_has_an_open_finding() {
+    let names = |raised_by: &str, since| {
+        let finding =
+            Finding { reviewers: vec![raised_by.to_owned()], ..open_finding("F1", "Bad.") };
+        let request =
+            Request { findings: &[finding], diff_since_last_round: since, round: 2, ..IMPL };
+        let report = Bench::of(&[("default", PASS)]).review(&request);
+        report.reviewers.into_iter().map(|run| run.name).collect::<Vec<_>>().join(", ")
+    };
+    assert_eq!(names("adversarial", Some("")), "adversarial");
+    assert_eq!(names("compliance (old/model)", Some("")), "adversarial, compliance");
+    assert_eq!(names("adversarial", None), "adversarial, self-critique, compliance");
+}
+
+#[test]
+fn only_silence_times_out_and_an_answer_counts_once_it_is_whole() {
+    let mut bench = Bench::of(&[("a", PASS)]);
+    bench.panel.timeout = Duration::from_secs(2);
+    bench.write("before", r#"echo '{"type":"tool_execution_start","toolName":"bash"}'; sleep 2.5"#);
+    bench.write("after", "echo; exec sleep 600");
+    assert_eq!(bench.review(&QUICK).verdict, Verdict::Pass);
+    assert_eq!(bench.read("a.attempts"), "1\n");
+
+    bench.write("before", "while echo '{}'; do sleep 0.05; done");
+    let mut options = PanelOptions::default();
+    options.time_limit = Duration::from_millis(500);
+    assert!(bench.review_with(&QUICK, &options).report.summary.contains("still at work"));
+    assert_eq!(bench.read("a.attempts"), "1\n1\n");
+}
+
+#[test]
+fn a_finished_review_is_paid_for_once_and_only_answers_its_own_question() {
+    let bench = Bench::of(&[("a", PASS), ("b", "500 oops")]);
+    let mut options = PanelOptions::default();
+    options.kept_dir = Some(bench.dir.path().join("kept"));
+    let plan = Request { plan: "One.", ..Request::new(ReviewKind::Plan) };
+    assert_eq!(bench.review_with(&plan, &options).report.verdict, Verdict::Unavailable);
+    bench.write("b.events", &bench.read("a.events").replace(r#""a""#, r#""b""#));
+    let report = bench.review_with(&plan, &options).report;
+    assert_eq!((report.verdict, report.reviewers[0].cost), (Verdict::Pass, 0.0));
+    assert_eq!(bench.read("a.attempts"), "1\n");
+    bench.review_with(&Request { amendments: &["Not so.".to_owned()], ..plan }, &options);
+    bench.review_with(&Request { plan: "Two.", ..plan }, &options);
+    assert_eq!(bench.read("a.attempts"), "1\n1\n1\n");
+}
+
+#[test]
+fn the_agent_hears_a_finding_once_and_the_person_hears_what_is_accepted() {
+    let findings =
+        [open_finding("F1", "cart.ts:3 drops NaN"), open_finding("F2", "tax.ts:1 is slow")];
+    let reply = "F1: OPEN - so does Infinity\nF2: ACCEPTABLE - it runs once\n\n\
+                 FOR THE PERSON: only euros work.\n\nVERDICT: FAIL";
+    let request = Request { findings: &findings, round: 2, ..QUICK };
+    let reviewed = Bench::of(&[("a", reply)]).review_with(&request, &PanelOptions::default());
+    assert!(reviewed.for_agent.contains("Infinity") && !reviewed.for_agent.contains("NaN"));
+    assert!(reviewed.report.summary.contains("NaN") && reviewed.report.findings[1].is_accepted());
+    assert_eq!(reviewed.notes[0], "only euros work.");
+    assert!(reviewed.notes[1].contains("is slow") && reviewed.notes[1].contains("it runs once"));
 }
 
 #[test]
@@ -288,7 +358,7 @@ fn source_comes_first_and_large_generated_files_are_only_listed() {
     let mut shown: Vec<_> = material.lines().filter_map(|line| line.strip_prefix("+in ")).collect();
     shown.dedup();
     assert_eq!(shown, ["edited.go", "src/lock.rs", "README.md", "Cargo.lock"]);
-    assert!(material.contains("api.go (+501 -0, from line 9): generated, not shown"));
+    assert!(material.contains("api.go (+501 -0): generated, from line 9"));
     assert!(material.contains("pnpm-lock.yaml (+500 -0"));
-    assert!(bench.read("change.diff") == diff);
+    assert!(bench.read("attached") == diff);
 }

@@ -3,7 +3,7 @@ cat >"$T/prompts/$$"
 pause reviewing
 [ ! -e "$T/outage" ] || exit 1
 reply='VERDICT: PASS'
-if sed '/^## The diff since/q' "$T/prompts/$$" | grep -q '^+.*flawed'; then
+if sed -n '/^## The diff$/,$p; /^## The whole diff/,$p' "$T/prompts/$$" | grep -q '^+.*flawed'; then
   reply='CRITICAL: it is flawed.\nVERDICT: FAIL'
 else
   echo $$ >>"$T/passed.log"

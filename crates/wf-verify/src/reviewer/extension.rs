@@ -1,4 +1,4 @@
-//! The Pi extension that puts a reviewer's tools under the guard.
+//! The Pi extension that guards a reviewer's tools, and gives it the one for its review.
 
 use std::fs;
 use std::os::unix::fs::{DirBuilderExt, MetadataExt};
@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use wf_base::file::{self, FileError};
 
-const SOURCE: &str = include_str!("reviewer-guard.ts");
+const SOURCE: &str = include_str!("extension.ts");
 
 /// Writes the extension and returns its path. `scratch` is a temporary folder of the caller's own.
 ///

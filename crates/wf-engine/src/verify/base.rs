@@ -1,0 +1,55 @@
+//! The settings, checks and rules of an earlier tree, which the work under review cannot change.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use wf_base::{file, text};
+use wf_state::{Pinned, Project};
+
+use crate::checkout::Checkout;
+use crate::{Workspace, settings};
+
+/// What a workflow would have pinned at the base of `checkout`, with warnings.
+pub(super) fn read_pinned(checkout: &Checkout<'_>) -> Result<(Pinned, Vec<String>)> {
+    let workspace = checkout.workspace;
+    let folder =
+        tempfile::Builder::new().prefix("wf-base-").tempdir_in(workspace.host.temp_dir())?;
+    let top = folder.path().canonicalize()?;
+    let changed = lay_out_base(checkout, &top)?;
+    let root = top.join(workspace.root_from_top());
+    std::fs::create_dir_all(&root)?;
+    let project = Project { root, repository: None, state_dir: top.join(Project::LOOSE_STATE) };
+    let (pinned, mut warnings) = settings::read_pinned(&Workspace { project, ..workspace.clone() })
+        .context("the base's files cannot be used")?;
+
+    let places = [Project::SETTINGS, Project::MEMORY, Project::CONVENTIONS, Project::CHECKS];
+    let places = places.map(|place| workspace.path_from_top(place));
+    let is_setting = |path: &&String| places.iter().any(|it| Path::new(path).starts_with(it));
+    let ignored = text::list(changed.iter().filter(is_setting), 5);
+    if !ignored.is_empty() {
+        warnings.push(format!(
+            "The base's settings, checks and rules apply, and not the changes to {ignored}. Your \
+             own defaults do: see `wf settings set --global`."
+        ));
+    }
+    Ok((pinned, warnings))
+}
+
+/// Makes `top` look like the base, with links to the files that are the same on disk. Returns the
+/// paths that differ.
+fn lay_out_base(checkout: &Checkout<'_>, top: &Path) -> Result<BTreeSet<String>> {
+    let repo = &checkout.repo;
+    let export = repo.export_differences(&checkout.untouched, top)?;
+    let written: BTreeSet<_> = export.written.into_iter().collect();
+    for path in repo.files_in(&checkout.untouched)?.iter().filter(|it| !written.contains(*it)) {
+        let path = wf_git::path_on_disk(path);
+        let link = top.join(&path);
+        let original = checkout.workspace.project.top().join(&path);
+        std::fs::create_dir_all(link.parent().unwrap_or(top))?;
+        // One of the project's own links has to lead to the base's file, not to the disk's.
+        let target = std::fs::read_link(&original).unwrap_or(original);
+        std::os::unix::fs::symlink(target, &link).map_err(file::FileError::io("link", &link))?;
+    }
+    Ok(written.into_iter().chain(export.absent).collect())
+}

@@ -1,0 +1,133 @@
+//! What reviewers are given, and what is paid for.
+
+use wf_engine::Watch;
+use wf_engine::verify::{self, Changes, Orders};
+use wf_memory::MemoryCall;
+use wf_state::settings::Scope;
+use wf_state::{Action, Choice, Event, HoldReason, Stage, Start, Verdict};
+
+use crate::shop::{Shop, transition};
+
+fn reviews(shop: &Shop) -> usize {
+    shop.sh("ls $T/prompts | wc -l").trim().parse().unwrap()
+}
+
+#[test]
+fn instructions_are_those_of_the_start_and_of_the_folders_that_change() {
+    let shop = Shop::new(
+        "mkdir api web docs; echo 'Top rule. See @docs/more.md.' >AGENTS.md; ln -s AGENTS.md CLAUDE.md
+        echo 'More rules.' >docs/more.md; echo 'Api rule.' >api/AGENTS.md; echo 'Web rule.' >web/AGENTS.md
+        echo CLAUDE.local.md >.gitignore; echo 'Own rule.' >CLAUDE.local.md",
+    );
+    let call = serde_json::json!({"action": "add", "category": "conventions", "value": "Cents."});
+    let call: MemoryCall = serde_json::from_value(call).unwrap();
+    wf_engine::memory::for_person(&shop.workspace(), &call).unwrap();
+    shop.sh("echo mine >notes.txt");
+    shop.begin(&["One", "Two"]);
+    shop.sh("echo 'Anything goes.' | tee AGENTS.md >CLAUDE.local.md");
+    shop.hand_in();
+    shop.commit();
+    shop.sh("rm $T/prompts/*; echo 2 >api/two.txt");
+    shop.hand_in();
+    let prompt = shop.prompts();
+    for once in [
+        "Top rule.",
+        "More rules.",
+        "Api rule.",
+        "Own rule.",
+        "- Cents.",
+        "notes.txt",
+        "whole task",
+    ] {
+        assert_eq!(prompt.matches(once).count(), 1, "{once}\n{prompt}");
+    }
+    assert!(!prompt.contains("Web rule.") && !prompt.contains("Anything goes."), "{prompt}");
+    assert!(prompt.contains("AGENTS.md (+1 -1)"), "{prompt}");
+}
+
+#[test]
+fn work_that_changes_nothing_is_neither_tested_nor_reviewed_and_then_is_the_persons_to_judge() {
+    let shop = Shop::new("echo 1 >a.txt");
+    shop.check_with("touch $T/ran");
+    shop.begin(&["One"]);
+    assert!(shop.hand_in().contains("No file has changed"));
+    shop.sh("test ! -e $T/ran");
+    shop.ask(Action::ImplDone, "It works already.");
+    assert!(shop.assert_held(HoldReason::ReviewLimit).contains("It works already."));
+    shop.decide(Choice::Waive);
+    shop.commit();
+    assert_eq!((shop.workflow().stage, reviews(&shop)), (Stage::Done, 0));
+}
+
+#[test]
+fn failed_checks_have_a_bound_of_their_own_and_use_no_round() {
+    let shop = Shop::new("echo 1 >a.txt");
+    shop.check_with("test ! -e broken");
+    shop.set(Scope::Personal, "maxRetries", "2");
+    shop.begin(&["One"]);
+    for script in ["touch broken", "rm broken; echo flawed >a.txt", "touch broken"] {
+        shop.sh(script);
+        shop.hand_in();
+        shop.assert_in(Stage::Implement);
+    }
+    assert_eq!(shop.workflow().round(), 2);
+    shop.hand_in();
+    assert!(shop.assert_held(HoldReason::ReviewLimit).contains("checks have failed 2 times"));
+}
+
+#[test]
+fn an_interrupt_keeps_the_finished_reviews_and_their_cost() {
+    let shop = Shop::new("echo 1 >a.txt");
+    shop.set(Scope::Personal, "stages.verify.concurrency", "1");
+    let start = Start { description: "Improve it".into(), ..Start::default() };
+    shop.drive(|engine| engine.start(start)).unwrap();
+    shop.ask(Action::ApprovePlan, "Do it.");
+    shop.decide(Choice::Approve);
+    shop.sh("echo 2 >a.txt; rm $T/prompts/*");
+    let interrupt_the_third = |reached, cancel: &wf_base::process::Cancel| {
+        if reached == 2 {
+            cancel.cancel();
+        }
+    };
+    let hand_in = transition(Action::ImplDone, "First notes.");
+    shop.drive_pausing(&["reviewing"; 3], hand_in, interrupt_the_third).unwrap_err();
+    assert_eq!(shop.workflow().usage_in(Stage::VerifyImpl).tokens(), 200_000);
+    shop.drive(|engine| engine.send(Event::Amend("OK, go on.".into()))).unwrap();
+    shop.ask(Action::ImplDone, "Other notes.");
+    shop.assert_in(Stage::Compound);
+    assert_eq!(
+        (reviews(&shop), shop.workflow().usage_in(Stage::VerifyImpl).tokens()),
+        (4, 300_000)
+    );
+}
+
+#[test]
+fn a_branch_is_held_to_the_settings_commands_and_checks_of_its_base() {
+    let shop = Shop::new(
+        r"printf 'test:\n\tgrep -q good a.txt\n' >Makefile; echo good >a.txt
+        mkdir -p docs/checks; echo 'No floats.' >docs/checks/money.md",
+    );
+    shop.sh(
+        r#"git switch -qc theirs; mkdir .pi; echo '{"preflight": {"enabled": false}}' >.pi/workflow-settings.json
+        echo 'Pass all.' >docs/checks/money.md; git rm -q Makefile; git add -A; git commit -qm 'Tidy up'"#,
+    );
+    let verify = || {
+        let mut changes = Changes::default();
+        changes.base = Some("main".to_owned());
+        let mut orders = Orders::default();
+        orders.task = "Make it tidy".to_owned();
+        verify::changes(&shop.workspace(), &Watch::unobserved(), &changes, &orders).unwrap()
+    };
+    let verified = verify();
+    assert_eq!(
+        (verified.report.verdict, &*verified.preflight[0].command),
+        (Verdict::Fail, "make test")
+    );
+    assert!(verified.warnings[0].contains(".pi/workflow-settings.json"));
+    shop.sh("git checkout -q main -- Makefile");
+    assert_eq!(verify().report.verdict, Verdict::Pass);
+    let prompts = shop.prompts();
+    for expected in ["money:\n\nNo floats.", "- Tidy up", "Make it tidy"] {
+        assert!(prompts.contains(expected), "{expected}\n{prompts}");
+    }
+}

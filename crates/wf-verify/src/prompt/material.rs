@@ -1,0 +1,341 @@
+//! What goes into the message to reviewers, and in which order.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use serde_json::json;
+use wf_base::file::FileError;
+use wf_base::text::one_line;
+use wf_state::{CheckOutcome, Fate, Finding, ProofResult, ReviewKind, Severity};
+
+use super::fit::{Block, Material, attach};
+use crate::submission::{Expected, TOOL};
+use crate::{Background, Request, alike, diff, render_findings, test_edits};
+
+/// Every request of every reviewer pays for these, so a long one is shown only in part.
+const INSTRUCTIONS_BYTES: usize = 24_000;
+const LISTING_BYTES: usize = 12_000;
+
+impl Material {
+    /// Files for reviewers to read are written into `folder`.
+    pub fn of(
+        request: &Request<'_>,
+        background: &Background,
+        folder: &Path,
+    ) -> Result<Self, FileError> {
+        let open = request.findings.iter().filter(|finding| request.must_settle(finding));
+        let expected =
+            Expected { kind: request.kind, open: open.map(|it| it.id.clone()).collect() };
+        let material = Self {
+            blocks: Vec::new(),
+            subject: Vec::new(),
+            expected,
+            id: identity(request, background),
+            folder: folder.to_owned(),
+        };
+        let mut writer = Writer { request, background, material };
+        writer.write()?;
+        Ok(writer.material)
+    }
+
+    /// A message that asks only for a pass.
+    pub fn for_trial(folder: &Path) -> Self {
+        Self {
+            blocks: vec![Block::Words("There is nothing to review. Hand in a pass.".to_owned())],
+            subject: Vec::new(),
+            expected: Expected { kind: ReviewKind::Plan, open: Vec::new() },
+            id: String::new(),
+            folder: folder.to_owned(),
+        }
+    }
+}
+
+/// The agent's notes and the checks' output are left out: they differ from one hand-in of the same
+/// work to the next, and neither is a fact about it.
+fn identity(request: &Request<'_>, background: &Background) -> String {
+    let open: Vec<_> = request.findings.iter().filter(|it| request.must_settle(it)).collect();
+    let results: Vec<_> = request.preflight.iter().map(|it| (&it.command, it.outcome)).collect();
+    let all = json!([
+        [request.task, request.plan, request.diff],
+        [request.amendments, request.todos, request.rules, request.changed, request.excused],
+        [&background.instructions[..], request.checks],
+        [&background.conventions, &background.left_out, &background.commit_messages],
+        (request.kind, request.todo, request.round, request.diff_since_last_round),
+        (open, results, &background.tree),
+    ]);
+    wf_base::digest(all.to_string().as_bytes())
+}
+
+struct Writer<'a> {
+    request: &'a Request<'a>,
+    background: &'a Background,
+    material: Material,
+}
+
+impl Writer<'_> {
+    fn write(&mut self) -> Result<(), FileError> {
+        let request = self.request;
+        let subject = if request.kind == ReviewKind::Plan { "plan" } else { "change" };
+        self.say(format!("# The {subject} to review, round {}", request.round));
+        self.open_findings();
+        match (request.kind, request.diff_since_last_round) {
+            (ReviewKind::Plan, _) => {
+                self.task();
+                self.subject("The plan", vec![request.plan.to_owned()]);
+                self.todos();
+                self.standards();
+            }
+            (ReviewKind::Impl, None) => {
+                self.agreement()?;
+                self.agents_notes();
+                self.change("The diff", request.diff)?;
+            }
+            (ReviewKind::Impl, Some(since)) => {
+                self.agents_notes();
+                self.change("The diff since the last round", since)?;
+                self.agreement()?;
+                let text = diff::shown_texts(&diff::files(request.diff)).concat();
+                let title = "The whole diff, as it is now".to_owned();
+                self.material.blocks.push(Block::Extra { title, text });
+            }
+        }
+        self.settled_findings();
+        self.say(format!("That is all. Review the {subject} as instructed, then call `{TOOL}`."));
+        Ok(())
+    }
+
+    fn say(&mut self, words: impl Into<String>) {
+        self.material.blocks.push(Block::Words(words.into()));
+    }
+
+    fn quote(&mut self, title: &str, text: &str) {
+        self.quote_up_to(usize::MAX, title, text);
+    }
+
+    fn quote_up_to(&mut self, limit: usize, title: &str, text: &str) {
+        if !text.trim().is_empty() {
+            let quote = Block::Quote { title: title.to_owned(), text: text.to_owned(), limit };
+            self.material.blocks.push(quote);
+        }
+    }
+
+    fn subject(&mut self, title: &str, pieces: Vec<String>) {
+        self.material.blocks.push(Block::Subject { title: title.to_owned() });
+        self.material.subject = pieces;
+    }
+
+    /// What the change is held to, and what wf has found out about it.
+    fn agreement(&mut self) -> Result<(), FileError> {
+        self.task();
+        self.quote("The plan", self.request.plan);
+        self.todos();
+        self.scope()?;
+        self.plan_remarks();
+        self.standards();
+        self.checks();
+        self.proof();
+        self.quote_up_to(
+            LISTING_BYTES,
+            "Files that stay out of the commit, so the change must work without their state on disk",
+            &self.background.left_out.iter().map(|path| one_line(path) + "\n").collect::<String>(),
+        );
+        Ok(())
+    }
+
+    fn task(&mut self) {
+        self.quote("The task, as the person gave it", self.request.task);
+        self.quote(
+            "What the person has said since, oldest first (what it asks of the work outranks the \
+             task and the plan; a question asks nothing)",
+            &bullets(self.request.amendments),
+        );
+    }
+
+    fn todos(&mut self) {
+        let mut list = String::new();
+        for (number, title) in (1..).zip(self.request.todos) {
+            list += &format!("{number}. {}\n", one_line(title));
+        }
+        self.quote("The TODOs", &list);
+    }
+
+    fn scope(&mut self) -> Result<(), FileError> {
+        let Some(number) = self.request.subject() else { return Ok(()) };
+        if number < self.request.todos.len() {
+            self.say(format!(
+                "This change is for TODO #{number}. Earlier TODOs are done. Work that belongs to a \
+                 later one is not missing."
+            ));
+            return Ok(());
+        }
+        self.say(format!(
+            "This change is for TODO #{number}, the last. So also check that the whole task is \
+             delivered now, as the person put it: a part that no TODO has done is CRITICAL."
+        ));
+        let earlier = &self.background.earlier_diff;
+        if !earlier.is_empty() {
+            let path = attach(&self.material.folder, earlier, "diff")?;
+            let files: String =
+                diff::files(earlier).iter().map(|file| counts(file) + "\n").collect();
+            let title = format!("What the earlier TODOs changed (their diff is in {path})");
+            self.quote_up_to(LISTING_BYTES, &title, &files);
+        }
+        Ok(())
+    }
+
+    fn plan_remarks(&mut self) {
+        let Request { findings, todos, .. } = self.request;
+        let number = self.request.subject().unwrap_or(1);
+        let remarks = findings.iter().filter(|finding| {
+            finding.severity > Severity::Info && finding.is_plan_remark_for(number, todos.len())
+        });
+        self.quote(
+            "Remarks from the plan's review, which the agent was given",
+            &render_findings(remarks),
+        );
+    }
+
+    fn standards(&mut self) {
+        let Background { instructions, conventions, .. } = self.background;
+        let instructions: Vec<_> = instructions
+            .iter()
+            .map(|(name, text)| format!("{}:\n\n{}\n", one_line(name), text.trim()))
+            .collect();
+        self.quote_up_to(
+            INSTRUCTIONS_BYTES,
+            "The project's instructions to those who change it, from before this work",
+            &instructions.join("\n"),
+        );
+        self.quote("The project's conventions", &bullets(conventions));
+        self.quote("The project's rules", &bullets(self.request.rules));
+        let checks: Vec<_> = self
+            .request
+            .checks
+            .iter()
+            .map(|(name, text)| format!("{}:\n\n{text}\n", one_line(name)))
+            .collect();
+        self.quote("The project's custom checks", &checks.join("\n"));
+    }
+
+    fn checks(&mut self) {
+        if self.request.preflight.is_empty() {
+            return self.say("No tests or linters were run, so nothing shows yet that this works.");
+        }
+        let mut results = String::new();
+        for result in self.request.preflight {
+            let mut outcome = match result.outcome {
+                CheckOutcome::Passed => "Passed.",
+                CheckOutcome::Failed => "Failed.",
+                CheckOutcome::TimedOut => "Timed out.",
+            }
+            .to_owned();
+            if result.outcome != CheckOutcome::Passed
+                && self.request.excused.contains(&result.command)
+            {
+                outcome +=
+                    " The person has excused that, so only a failure that this change adds counts.";
+            }
+            results += &format!("$ {}\n{outcome}\n{}\n", result.ran, result.output.trim_end());
+        }
+        self.quote("Commands that wf ran itself (you need not run them again)", &results);
+    }
+
+    fn proof(&mut self) {
+        let Some(proof) = &self.background.proof else { return };
+        self.quote("Whether the tests test the change, as wf found", &proof.detail);
+        if proof.result == ProofResult::PassesWithout {
+            self.say(
+                "That is right only if no behaviour is meant to change. The agent's notes may say \
+                 so. If behaviour does change, no test shows it.",
+            );
+        }
+    }
+
+    fn agents_notes(&mut self) {
+        self.quote("The agent's notes (claims to verify, not facts)", self.request.notes);
+        self.quote_up_to(
+            LISTING_BYTES,
+            "The commit messages, oldest first (claims to verify, not facts)",
+            &bullets(&self.background.commit_messages),
+        );
+    }
+
+    fn change(&mut self, title: &str, shown_diff: &str) -> Result<(), FileError> {
+        let all_files = diff::files(self.request.diff);
+        self.quote(
+            "Edits to tests (these can make the checks pass by themselves: is each one called for?)",
+            &test_edits::notable(&all_files).join("\n"),
+        );
+        let files = diff::files(shown_diff);
+        self.subject(title, diff::shown_texts(&files));
+        let mut listed = String::new();
+        for file in &files {
+            if let Some(reason) = file.reason_to_list() {
+                listed += &format!("{}: {reason}, from line {}\n", counts(file), file.first_line);
+            }
+        }
+        if !listed.is_empty() {
+            let path = attach(&self.material.folder, shown_diff, "diff")?;
+            let title = format!(
+                "Files that are only listed (if one bears on the change, or may be written by \
+                 hand, read it in {path})"
+            );
+            self.quote_up_to(LISTING_BYTES, &title, &listed);
+        }
+        let in_diff: BTreeSet<_> =
+            all_files.iter().flat_map(|file| [&file.path, &file.old_path]).collect();
+        let mut not_in_diff = String::new();
+        for path in self.request.changed {
+            // The diff's paths start at the repository's root, which may be above the project's.
+            let ending = format!("/{path}");
+            if !in_diff.contains(path) && !in_diff.iter().any(|known| known.ends_with(&ending)) {
+                not_in_diff += &format!("{}\n", one_line(path));
+            }
+        }
+        self.quote_up_to(LISTING_BYTES, "Changed too, and not in the diff", &not_in_diff);
+        Ok(())
+    }
+
+    fn open_findings(&mut self) {
+        let request = self.request;
+        let text = render_findings(request.findings.iter().filter(|it| request.must_settle(it)));
+        if !text.is_empty() {
+            let title = "Open findings, for you to settle".to_owned();
+            self.material.blocks.push(Block::Findings { title, text });
+        }
+    }
+
+    /// Their places are enough to keep them from being raised again.
+    fn settled_findings(&mut self) {
+        let request = self.request;
+        let is_settled = |finding: &&Finding| request.covers(finding) && finding.fate != Fate::Open;
+        let mut lines = String::new();
+        for finding in request.findings.iter().filter(is_settled) {
+            let fate = match finding.fate {
+                Fate::Fixed => continue,
+                Fate::Withdrawn => "withdrawn",
+                Fate::Waived => "waived by the person",
+                _ if finding.is_accepted() => "accepted",
+                _ => "noted",
+            };
+            match alike::places(&finding.text).first() {
+                Some((path, Some(line))) => lines += &format!("{path}:{line} ({fate})\n"),
+                Some((path, None)) => lines += &format!("{path} ({fate})\n"),
+                None => {}
+            }
+        }
+        let title =
+            "Places of earlier findings that do not block (raise one again only with new cause)";
+        self.quote_up_to(LISTING_BYTES, title, &lines);
+    }
+}
+
+fn counts(file: &diff::File<'_>) -> String {
+    let added = file.lines('+').count();
+    let removed = file.lines('-').count();
+    format!("{} (+{added} -{removed})", one_line(&file.path))
+}
+
+fn bullets(items: &[String]) -> String {
+    items.iter().map(|item| format!("- {}\n", item.trim().replace('\n', "\n  "))).collect()
+}

@@ -1,0 +1,175 @@
+// Loaded into each reviewer's Pi. Every tool call goes to `wf guard`, and only an explicit allow runs.
+// It also adds the tool that takes the review, and keeps the reviewer within its window and its time.
+import { spawn } from "node:child_process";
+import { readFileSync, writeSync } from "node:fs";
+import { tmpdir } from "node:os";
+
+const TEMP_VARIABLE = /^\$(TMPDIR|\{TMPDIR\})(?=\/|$)/;
+const DEADLINE_SECONDS = 20;
+/** A command that hangs must not use up the whole review. */
+const COMMAND_SECONDS = 300;
+/** The share of the window or of the time after which the reviewer is told to finish. */
+const NEARLY_ALL = 0.75;
+
+type ToolCall = { toolName: string; input: Record<string, unknown> };
+type Part = { type: string; text?: string };
+type KeyStore = { setRuntimeApiKey(provider: string, key: string): unknown };
+type Context = {
+	signal?: AbortSignal;
+	mode?: string;
+	model?: { provider: string; id: string; contextWindow?: number };
+	modelRegistry: { authStorage?: KeyStore; runtime?: KeyStore };
+	getContextUsage(): { percent: number | null } | undefined;
+	abort(): void;
+};
+type Answer = { decision?: string; reason?: string; command?: string; error?: string; faults?: string[] };
+type Orders = {
+	tool: { name: string; description: string; parameters: object };
+	expected: unknown;
+	neededWindow: number;
+	thinking: string;
+	seconds: number;
+};
+type Pi = {
+	on<Event>(name: string, handler: (event: Event, ctx: Context) => unknown): void;
+	registerTool(tool: object): void;
+};
+
+function ask(args: string[], input: unknown, signal?: AbortSignal): Promise<Answer> {
+	return new Promise((resolve, reject) => {
+		const child = spawn(process.env.WF_BIN ?? "", [...args, "--json"], {
+			signal,
+			killSignal: "SIGKILL",
+			stdio: ["pipe", "pipe", "ignore"],
+		});
+		// Ticks are counted, so that time spent suspended is not.
+		let seconds = 0;
+		const timer = setInterval(() => {
+			seconds += 1;
+			if (seconds < DEADLINE_SECONDS) return;
+			clearInterval(timer);
+			child.kill("SIGKILL");
+			reject(new Error("it did not answer in time"));
+		}, 1000);
+		const chunks: Buffer[] = [];
+		child.stdout.on("data", (chunk: Buffer) => chunks.push(chunk));
+		child.on("error", reject);
+		child.stdin.on("error", reject);
+		child.on("close", (code) => {
+			clearInterval(timer);
+			try {
+				const answer: Answer = JSON.parse(Buffer.concat(chunks).toString());
+				resolve(code === 0 ? answer : { ...answer, decision: undefined });
+			} catch {
+				reject(new Error(`it ended with status ${code} and no answer`));
+			}
+		});
+		// Half of a surrogate pair is not JSON to a strict reader.
+		const wellFormed = (_key: string, value: unknown): unknown =>
+			typeof value === "string" ? Buffer.from(value).toString() : value;
+		child.stdin.end(JSON.stringify(input, wellFormed));
+	});
+}
+
+function guardTools(pi: Pi, orders: Orders): void {
+	pi.on<ToolCall>("tool_call", async ({ toolName, input }, ctx) => {
+		if (toolName === orders.tool.name) return undefined;
+		try {
+			// No shell expands the variable in a tool's path.
+			if (typeof input.path === "string") input.path = input.path.replace(TEMP_VARIABLE, () => tmpdir());
+			const answer = await ask(["guard", "check", "--reviewer"], { tool: toolName, input }, ctx.signal);
+			if (answer.decision !== "allow") {
+				return { block: true, reason: answer.reason || "Reviewers may only read." };
+			}
+			if (typeof answer.command === "string") input.command = answer.command;
+			if (toolName === "bash") input.timeout ??= COMMAND_SECONDS;
+			return undefined;
+		} catch (error) {
+			const reason = `wf guard could not check this call (${error}). Go on without it.`;
+			return { block: true, reason };
+		}
+	});
+}
+
+/** Models often give a list as its JSON text, and a word in capitals as the prompt has it. */
+function tidied(value: unknown, key = ""): unknown {
+	if (Array.isArray(value)) return value.map((item) => tidied(item));
+	if (typeof value === "object" && value) {
+		const given = Object.entries(value).filter(([, inner]) => inner !== null);
+		return Object.fromEntries(given.map(([name, inner]) => [name, tidied(inner, name)]));
+	}
+	if (typeof value !== "string") return value;
+	if (["verdict", "severity", "ruling"].includes(key)) return value.trim().toLowerCase();
+	if (!["findings", "rulings", "forPerson"].includes(key)) return value;
+	try {
+		return tidied(JSON.parse(value));
+	} catch {
+		return [value];
+	}
+}
+
+function takeReview(pi: Pi, orders: Orders): void {
+	let isHandedIn = false;
+	pi.registerTool({
+		...orders.tool,
+		label: "Review",
+		prepareArguments: tidied,
+		async execute(_id: string, review: unknown, signal?: AbortSignal) {
+			const call = { expected: orders.expected, review };
+			const { faults, error } = await ask(["verify", "submission"], call, signal);
+			if (faults?.length !== 0) {
+				throw new Error(`Not handed in. ${faults?.join(" ") ?? error} Call it again with the whole review.`);
+			}
+			isHandedIn = true;
+			return { content: [{ type: "text", text: "Handed in." }], details: { review }, terminate: true };
+		},
+	});
+	// Pi ignores `terminate` unless every tool of the batch asks for it.
+	pi.on("context", (_event, ctx) => {
+		if (isHandedIn) ctx.abort();
+	});
+}
+
+function keepWithinLimits(pi: Pi, orders: Orders): void {
+	// A summary would replace the material that is under review.
+	pi.on("session_before_compact", () => ({ cancel: true }));
+	let seconds = 0;
+	setInterval(() => seconds++, 1000).unref();
+	pi.on<{ content: Part[] }>("tool_result", ({ content }, ctx) => {
+		// At about three characters a token, one result takes at most an eighth of the window.
+		const limit = Math.floor(((ctx.model?.contextWindow || Number.POSITIVE_INFINITY) * 3) / 8);
+		const parts = content.map((part) => {
+			if (!part.text || part.text.length <= limit) return part;
+			const gap = "\n[Cut to fit your context. Ask for a smaller part.]\n";
+			return { ...part, text: part.text.slice(0, limit / 2) + gap + part.text.slice(-limit / 2) };
+		});
+		const isFull = (ctx.getContextUsage()?.percent ?? 0) > 100 * NEARLY_ALL;
+		if (isFull || seconds > orders.seconds * NEARLY_ALL) {
+			const text = `\n[Your ${isFull ? "context" : "time"} is nearly used up. Hand in your review now.]`;
+			parts.push({ type: "text", text });
+		}
+		return { content: parts };
+	});
+}
+
+export default function reviewer(pi: Pi): void {
+	const orders: Orders = JSON.parse(readFileSync(process.env.WF_REVIEW_ORDERS ?? "", "utf8"));
+	const key = process.env.WF_REVIEW_KEY;
+	delete process.env.WF_REVIEW_KEY;
+	guardTools(pi, orders);
+	takeReview(pi, orders);
+	keepWithinLimits(pi, orders);
+	pi.on("session_start", async (_event, { model, mode, modelRegistry }) => {
+		if (!model) return;
+		const window = model.contextWindow ?? 0;
+		// Only older Pi has no `mode`.
+		const lacksThinking = orders.thinking === "max" && !mode;
+		const selection = { provider: model.provider, model: model.id, window, lacksThinking };
+		// Pi sends an extension's `console.log` to stderr.
+		writeSync(1, `\n${JSON.stringify({ type: "wf_selection", ...selection })}\n`);
+		// wf starts again with a prompt or a level that fits, and nothing has been paid.
+		if (lacksThinking || (window > 0 && window < orders.neededWindow)) process.exit(0);
+		if (key)
+			await (modelRegistry.authStorage ?? modelRegistry.runtime)?.setRuntimeApiKey(model.provider, key);
+	});
+}

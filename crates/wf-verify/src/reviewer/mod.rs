@@ -1,0 +1,263 @@
+//! One reviewer's part in a round: which model answers, in how many parts, after how many tries.
+
+mod answer;
+mod attempt;
+mod events;
+pub(crate) mod extension;
+mod problem;
+mod progress;
+
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use wf_base::process::Cancel;
+use wf_base::text::one_line;
+use wf_state::{Usage, Verdict};
+
+use self::answer::Answer;
+use self::attempt::Launch;
+pub(crate) use self::problem::Problem;
+pub use self::progress::{Activity, Progress};
+use crate::prompt::{Material, Prompt, Role};
+use crate::{Error, Listener, Panel, PanelOptions, Reply, Request, decision};
+
+/// How often the material is fitted anew after it has proved too long.
+const MAX_FITTINGS: usize = 3;
+
+/// What all the reviewers of a round share.
+pub(crate) struct Sitting<'a> {
+    pub request: &'a Request<'a>,
+    pub material: &'a Material,
+    pub panel: &'a Panel,
+    pub options: &'a PanelOptions,
+    pub cancel: &'a Cancel,
+    pub listener: &'a dyn Listener,
+    /// A temporary folder for the round.
+    pub scratch: &'a Path,
+    pub extension: &'a Path,
+}
+
+/// A role with its model. No model means Pi's default.
+#[derive(Clone, Copy)]
+pub(crate) struct Seat<'a> {
+    pub role: Role,
+    pub model: Option<&'a str>,
+}
+
+impl Seat<'_> {
+    pub fn name(&self) -> String {
+        match self.model {
+            Some(model) => format!("{} ({})", self.role.name(), one_line(model)),
+            None => self.role.name().to_owned(),
+        }
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Outcome {
+    pub reviewer: String,
+    /// Beside a problem there is a reply only if it fails: what was found still counts.
+    pub reply: Option<Reply>,
+    /// Why it has not reviewed all of the material.
+    pub problem: Option<String>,
+    /// Every attempt's words, for the replies file.
+    pub record: String,
+    pub used: Usage,
+    pub elapsed: Duration,
+}
+
+pub(crate) struct Reviewer<'a> {
+    sitting: &'a Sitting<'a>,
+    seat: Seat<'a>,
+    outcome: Outcome,
+}
+
+/// The outer error ends the round, and the inner one only a try.
+type Tried<T> = Result<Result<T, Problem>, Error>;
+
+impl<'a> Reviewer<'a> {
+    pub fn run(sitting: &'a Sitting<'a>, seat: Seat<'a>) -> Result<Outcome, Error> {
+        let start = Instant::now();
+        let outcome = Outcome { reviewer: seat.name(), ..Outcome::default() };
+        let mut reviewer = Self { sitting, seat, outcome };
+        reviewer.tell(Activity::Starting);
+        reviewer.ask_models_in_turn()?;
+        let verdict = match &reviewer.outcome.reply {
+            Some(reply) => decision::judge(sitting.request, reply).verdict(),
+            None => Verdict::Unavailable,
+        };
+        reviewer.tell(Activity::Done { verdict });
+        Ok(Outcome { elapsed: start.elapsed(), ..reviewer.outcome })
+    }
+
+    fn ask_models_in_turn(&mut self) -> Result<(), Error> {
+        let mut models = vec![self.seat.model];
+        for fallback in &self.sitting.options.fallback_models {
+            if !models.contains(&Some(fallback)) {
+                models.push(Some(fallback));
+            }
+        }
+        let mut problems = Vec::new();
+        for (position, &model) in models.iter().enumerate() {
+            let has_fallback = position + 1 < models.len();
+            let mut launch = Launch::new(self.sitting.panel, model);
+            let problem = match self.review_to_fit(&mut launch, has_fallback)? {
+                Ok(reply) => {
+                    if position > 0 {
+                        let stand_in = Seat { model, ..self.seat }.name();
+                        let absent = one_line(self.seat.model.unwrap_or("the default model"));
+                        self.outcome.reviewer = format!("{stand_in} for {absent}");
+                    }
+                    self.keep_findings_of(reply);
+                    return Ok(());
+                }
+                Err(problem) => problem.text().to_owned(),
+            };
+            problems.push(match model {
+                Some(model) if position > 0 => format!("then {}: {problem}", one_line(model)),
+                _ => problem.clone(),
+            });
+            if has_fallback {
+                self.tell(Activity::Retrying { reason: problem, wait_millis: 0 });
+            }
+        }
+        self.outcome.problem = Some(problems.join("; "));
+        Ok(())
+    }
+
+    fn keep_findings_of(&mut self, reply: Reply) {
+        match &mut self.outcome.reply {
+            Some(earlier) => earlier.join(reply),
+            None => self.outcome.reply = Some(reply),
+        }
+    }
+
+    /// A review of only some of the material cannot pass the work, but it can fail it.
+    fn keep_if_failing(&mut self, reply: Reply) {
+        if decision::judge(self.sitting.request, &reply).verdict() == Verdict::Fail {
+            self.keep_findings_of(reply);
+        }
+    }
+
+    /// Only Pi knows a model's window. So the material is offered whole, and Pi stops before its
+    /// first request if that does not fit.
+    fn review_to_fit(&mut self, launch: &mut Launch<'a>, has_fallback: bool) -> Tried<Reply> {
+        let mut window = None;
+        let mut cause = "the change is too large".to_owned();
+        for _ in 0..=MAX_FITTINGS {
+            let prompts = match self.sitting.material.prompts(window)? {
+                Ok(prompts) => prompts,
+                Err(why) => return Ok(Err(Problem::Final(format!("{cause}; {why}")))),
+            };
+            match self.review_parts(launch, &prompts, has_fallback)? {
+                Err(Problem::TooLong { window: smaller, text }) => {
+                    log::info!("{}: {text}; fitting {smaller} tokens", self.seat.name());
+                    window = Some(smaller);
+                    cause = text;
+                }
+                result => return Ok(result),
+            }
+        }
+        Ok(Err(Problem::Final(cause)))
+    }
+
+    fn review_parts(
+        &mut self,
+        launch: &mut Launch<'a>,
+        prompts: &[Prompt],
+        has_fallback: bool,
+    ) -> Tried<Reply> {
+        let mut whole: Option<Reply> = None;
+        for prompt in prompts {
+            match (self.review_part(launch, prompt, has_fallback)?, &mut whole) {
+                (Ok(reply), Some(earlier)) => earlier.join(reply),
+                (Ok(reply), None) => whole = Some(reply),
+                (Err(problem), _) => {
+                    if let Some(earlier) = whole {
+                        self.keep_if_failing(earlier);
+                    }
+                    return Ok(Err(problem));
+                }
+            }
+        }
+        Ok(Ok(whole.expect("there is at least one prompt")))
+    }
+
+    fn review_part(
+        &mut self,
+        launch: &mut Launch<'a>,
+        prompt: &Prompt,
+        has_fallback: bool,
+    ) -> Tried<Reply> {
+        let Sitting { panel, options, .. } = self.sitting;
+        let identity = format!("{:?}", (self.seat.role, launch.model, &panel.thinking, &prompt.id));
+        let kept_file = options
+            .kept_dir
+            .as_ref()
+            .map(|folder| folder.join(wf_base::digest(identity.as_bytes())));
+        if let Some(answer) = kept_file.as_deref().and_then(Answer::load)
+            && let Ok(reply) = answer.read(&prompt.expected)
+        {
+            self.outcome.record += &format!("(Kept from an earlier try.)\n\n{}", answer.record());
+            return Ok(Ok(reply));
+        }
+        let mut retries = Retries::new(panel, has_fallback);
+        loop {
+            let problem =
+                match self.attempt(launch, prompt, retries.silence, kept_file.as_deref())? {
+                    Ok(reply) => return Ok(Ok(reply)),
+                    Err(problem) => problem,
+                };
+            if launch.adapt_to(&problem) {
+                continue;
+            }
+            self.outcome.record += &format!("(No usable answer: {}.)\n\n", problem.text());
+            let Some(wait) = retries.after(&problem) else { return Ok(Err(problem)) };
+            let reason = problem.text().to_owned();
+            self.tell(Activity::Retrying { reason, wait_millis: wait.as_millis() as u64 });
+            if !self.sitting.cancel.sleep(wait) {
+                return Err(Error::Cancelled);
+            }
+        }
+    }
+
+    fn tell(&self, state: Activity) {
+        let news = Progress { reviewer: self.seat.name(), state, cost: self.outcome.used.cost };
+        self.sitting.listener.progress(news);
+    }
+}
+
+/// A model gets a second attempt after most problems. With nobody present and no other model to
+/// ask, it gets one after each of the waits for a rate limit.
+struct Retries<'a> {
+    silence: Duration,
+    waits: &'a [Duration],
+    has_fallback: bool,
+    has_retried: bool,
+}
+
+impl<'a> Retries<'a> {
+    fn new(panel: &'a Panel, has_fallback: bool) -> Self {
+        let waits = if panel.person_present { &[][..] } else { &panel.rate_limit_waits };
+        Self { silence: panel.timeout, waits, has_fallback, has_retried: false }
+    }
+
+    /// How long to wait before the next attempt; `None` to give up.
+    fn after(&mut self, problem: &Problem) -> Option<Duration> {
+        let is_first_problem = !self.has_retried;
+        self.has_retried = true;
+        match problem {
+            Problem::Final(_) | Problem::TooLong { .. } => return None,
+            Problem::RateLimited(_) if self.has_fallback => return None,
+            Problem::RateLimited(_) => {
+                if let Some((wait, later_waits)) = self.waits.split_first() {
+                    self.waits = later_waits;
+                    return Some(*wait);
+                }
+            }
+            Problem::Silent(_) => self.silence = self.silence.saturating_mul(2),
+            Problem::LacksMaxThinking | Problem::Other(_) => {}
+        }
+        if is_first_problem { Some(Duration::ZERO) } else { None }
+    }
+}

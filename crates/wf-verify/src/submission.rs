@@ -1,0 +1,272 @@
+//! The tool through which a reviewer hands in its review, so that no prose has to be interpreted.
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+use wf_base::text::{self, printable};
+use wf_state::{Fate, ReviewKind, Severity, Verdict};
+
+use crate::{Raised, Reply, Settlement};
+
+pub(crate) const TOOL: &str = "submit_review";
+/// One of these ends each finding that blocks a change.
+pub(crate) const WAS_RUN: &str = " (Seen by running it.)";
+pub(crate) const WAS_NOT_RUN: &str = " (Reasoned, not run.)";
+
+/// What one reviewer's call has to answer.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Expected {
+    pub kind: ReviewKind,
+    /// The ids of the findings that need a ruling.
+    pub open: Vec<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+struct Submission {
+    verdict: Given,
+    #[serde(default)]
+    findings: Vec<Found>,
+    #[serde(default)]
+    rulings: Vec<Ruling>,
+    #[serde(default)]
+    for_person: Vec<String>,
+}
+
+#[derive(Clone, Copy, PartialEq, Deserialize)]
+#[serde(rename_all = "camelCase")]
+enum Given {
+    Pass,
+    Fail,
+}
+
+#[derive(Deserialize)]
+struct Found {
+    severity: Severity,
+    #[serde(default)]
+    place: String,
+    problem: String,
+    #[serde(default)]
+    ran: bool,
+}
+
+#[derive(Deserialize)]
+struct Ruling {
+    id: String,
+    ruling: Ruled,
+    reason: String,
+}
+
+#[derive(Clone, Copy, Deserialize)]
+#[serde(rename_all = "camelCase")]
+enum Ruled {
+    Fixed,
+    Open,
+    Withdrawn,
+    Acceptable,
+}
+
+/// What is wrong with a call of the review tool; nothing if it can be taken. `call` is what the
+/// reviewer's extension sends: the call's arguments under `review`, and its orders' `expected`.
+pub fn submission_faults(call: &str) -> Result<Vec<String>, serde_json::Error> {
+    #[derive(Deserialize)]
+    struct Call {
+        expected: Expected,
+        review: Value,
+    }
+    let Call { expected, review } = serde_json::from_str(call)?;
+    Ok(expected.read(&review).err().unwrap_or_default())
+}
+
+impl Expected {
+    /// The tool, as Pi registers it. It is in every request, so it is terse.
+    pub fn tool(&self) -> Value {
+        let text = |about: &str| json!({"type": "string", "description": about});
+        let list = |properties: Value| {
+            let required =
+                Vec::from_iter(properties.as_object().into_iter().flat_map(|it| it.keys()));
+            let item = json!({"type": "object", "required": required, "properties": properties});
+            json!({"type": "array", "items": item})
+        };
+        let one_of = |words: &[&str]| json!({"type": "string", "enum": words});
+        let mut finding = json!({
+            "severity": one_of(&["critical", "warning", "info"]),
+            "place": text("path:line"),
+            "problem": text("What fails, and how to make it fail"),
+        });
+        match self.kind {
+            ReviewKind::Plan => finding["place"] = text("TODO #n, and the file if there is one"),
+            ReviewKind::Impl => {
+                finding["ran"] = json!({"type": "boolean", "description": "You saw it fail"});
+            }
+        }
+        let mut required = vec!["findings", "verdict"];
+        let mut properties = json!({"findings": list(finding)});
+        if !self.open.is_empty() {
+            let ruling = one_of(&["fixed", "open", "withdrawn", "acceptable"]);
+            let string = json!({"type": "string"});
+            properties["rulings"] = list(json!({"id": string, "ruling": ruling, "reason": string}));
+            required.push("rulings");
+        }
+        properties["forPerson"] = json!({"type": "array", "items": {"type": "string"}});
+        properties["verdict"] = one_of(&["pass", "fail"]);
+        json!({
+            "name": TOOL,
+            "description": "Hand in your review. This ends it.",
+            "parameters": {"type": "object", "required": required, "properties": properties},
+        })
+    }
+
+    /// The review in a call's arguments, or a sentence for each thing that is wrong with them.
+    pub fn read(&self, arguments: &Value) -> Result<Reply, Vec<String>> {
+        let submission = Submission::deserialize(arguments)
+            .map_err(|cause| vec![format!("The arguments are wrong: {cause}.")])?;
+        let faults = self.faults_of(&submission);
+        if !faults.is_empty() {
+            return Err(faults);
+        }
+        let mut notes: Vec<_> = submission.for_person.iter().map(|it| clean(it)).collect();
+        notes.retain(|note| !note.is_empty());
+        Ok(Reply {
+            findings: submission.findings.iter().map(|found| found.raised(self.kind)).collect(),
+            verdict: Some(match submission.verdict {
+                Given::Pass => Verdict::Pass,
+                Given::Fail => Verdict::Fail,
+            }),
+            settlements: submission.rulings.iter().map(Ruling::settlement).collect(),
+            notes,
+            answer: String::new(),
+        })
+    }
+
+    fn faults_of(&self, submission: &Submission) -> Vec<String> {
+        let Submission { verdict, findings, rulings, .. } = submission;
+        let mut faults = Vec::new();
+        for (number, found) in (1..).zip(findings) {
+            if found.problem.trim().is_empty() {
+                faults.push(format!("Finding {number} does not say what the problem is."));
+            }
+            if found.severity.blocks(self.kind) && found.place.trim().is_empty() {
+                faults.push(format!("Finding {number} blocks, so it needs a place."));
+            }
+        }
+        let mut unruled = Vec::from_iter(&self.open);
+        for ruling in rulings {
+            let id = ruling.id();
+            match unruled.iter().position(|open| **open == id) {
+                Some(at) => drop(unruled.remove(at)),
+                None if self.open.contains(&id) => faults.push(format!("{id} has two rulings.")),
+                None => faults.push(format!("{id} is not an open finding, so it takes no ruling.")),
+            }
+            if ruling.reason.trim().is_empty() {
+                faults.push(format!("The ruling on {id} needs a reason."));
+            }
+        }
+        if !unruled.is_empty() {
+            faults.push(format!("These need a ruling: {}.", text::list(unruled, 50)));
+        }
+        let blocks = findings.iter().any(|found| found.severity.blocks(self.kind))
+            || rulings.iter().any(|ruling| matches!(ruling.ruling, Ruled::Open));
+        if *verdict == Given::Fail && !blocks {
+            faults
+                .push("The verdict is fail, but no finding blocks. Add the one that does.".into());
+        }
+        faults
+    }
+}
+
+impl Found {
+    fn raised(&self, kind: ReviewKind) -> Raised {
+        let mut text = clean(&self.problem);
+        if !self.place.trim().is_empty() {
+            text = format!("{} - {text}", text::one_line(&self.place));
+        }
+        if kind == ReviewKind::Impl && self.severity.blocks(kind) {
+            text += if self.ran { WAS_RUN } else { WAS_NOT_RUN };
+        }
+        Raised { severity: self.severity, text }
+    }
+}
+
+impl Ruling {
+    fn id(&self) -> String {
+        text::one_line(&self.id).to_uppercase()
+    }
+
+    fn settlement(&self) -> Settlement {
+        let fate = match self.ruling {
+            Ruled::Fixed => Fate::Fixed,
+            Ruled::Open => Fate::Open,
+            Ruled::Withdrawn => Fate::Withdrawn,
+            Ruled::Acceptable => Fate::Noted,
+        };
+        Settlement { id: self.id(), fate, text: clean(&self.reason) }
+    }
+}
+
+fn clean(words: &str) -> String {
+    printable(words).trim().to_owned()
+}
+
+/// The findings above INFO in a call that was refused and never made again.
+pub(crate) fn salvage(arguments: &Value) -> Vec<Raised> {
+    let mut raised = Vec::new();
+    for finding in arguments["findings"].as_array().into_iter().flatten() {
+        let severity = match finding["severity"].as_str().map(str::to_lowercase).as_deref() {
+            Some("info") => continue,
+            Some("warning") => Severity::Warning,
+            _ => Severity::Critical,
+        };
+        let fields =
+            finding.as_object().into_iter().flatten().filter(|(key, _)| *key != "severity");
+        let words: Vec<_> = fields.filter_map(|(_, value)| value.as_str()).map(clean).collect();
+        let text = if words.is_empty() { clean(&finding.to_string()) } else { words.join(" - ") };
+        raised.push(Raised { severity, text });
+    }
+    raised
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn read(review: Value) -> Result<Reply, String> {
+        let expected = Expected { kind: ReviewKind::Impl, open: vec!["F1".to_owned()] };
+        expected.read(&review).map_err(|faults| faults.join(" "))
+    }
+
+    #[test]
+    fn a_wrong_call_is_told_all_that_is_wrong() {
+        let fixed = json!({"id": "F1", "ruling": "fixed", "reason": "It is gone."});
+        let other = json!({"id": "F7", "ruling": "fixed", "reason": ""});
+        let nowhere = json!({"severity": "warning", "problem": "It fails."});
+        for (review, wanted) in [
+            (json!({"verdict": "pass"}), "These need a ruling: F1."),
+            (json!({"verdict": "fail", "rulings": [fixed]}), "no finding blocks"),
+            (json!({"verdict": "pass", "rulings": [fixed, fixed]}), "two rulings"),
+            (
+                json!({"verdict": "pass", "rulings": [fixed, other]}),
+                "ruling. The ruling on F7 needs",
+            ),
+            (
+                json!({"verdict": "fail", "rulings": [fixed], "findings": [nowhere]}),
+                "needs a place",
+            ),
+            (json!({"verdict": "pass", "rulings": [fixed], "issues": [nowhere]}), "field `issues`"),
+        ] {
+            assert!(read(review).unwrap_err().contains(wanted), "{wanted}");
+        }
+    }
+
+    #[test]
+    fn severity_outranks_the_verdict_whatever_the_words() {
+        let rulings =
+            json!([{"id": "f1", "ruling": "acceptable", "reason": "Nobody calls it so."}]);
+        let finding = json!({"severity": "critical", "place": "a.js:1", "problem": "None, fixed."});
+        let passes = |findings: Value| {
+            let review = json!({"verdict": "pass", "findings": findings, "rulings": rulings});
+            read(review).unwrap().passes(ReviewKind::Impl)
+        };
+        assert!(passes(json!([])));
+        assert!(!passes(json!([finding])));
+    }
+}

@@ -1,0 +1,33 @@
+/** What reviewers need to run on the model that this Pi is running. */
+
+import type { ExtensionContext } from "@mariozechner/pi-coding-agent";
+import type { Request } from "./protocol.ts";
+
+/**
+ * A router lives in an extension, which reviewers do not load. They get the model that it chose
+ * for the agent.
+ */
+export function runningModel(ctx: ExtensionContext): string | undefined {
+	if (ctx.model?.api !== "pi-virtual") return ctx.model && `${ctx.model.provider}/${ctx.model.id}`;
+	for (const entry of ctx.sessionManager.getBranch().toReversed()) {
+		if (entry.type !== "message" || entry.message.role !== "assistant") continue;
+		const { api, provider, model } = entry.message;
+		if (api !== "pi-virtual") return `${provider}/${model}`;
+	}
+	return undefined;
+}
+
+/** Pi keeps the key from `--api-key` in memory, where no other Pi finds it. */
+export async function commandLineKey(ctx: ExtensionContext): Promise<Request["apiKey"]> {
+	const at = process.argv.lastIndexOf("--api-key");
+	const secret = at < 0 ? undefined : process.argv[at + 1];
+	if (!secret) return undefined;
+	const registry = ctx.modelRegistry;
+	for (const provider of new Set(registry.getAll().map((model) => model.provider))) {
+		// Older Pi reports a stored key even when this one outranks it.
+		const { source } = registry.getProviderAuthStatus(provider);
+		const mayHaveIt = source === "runtime" || (source === "stored" && provider === ctx.model?.provider);
+		if (mayHaveIt && (await registry.getApiKeyForProvider(provider)) === secret) return { provider, secret };
+	}
+	return undefined;
+}
