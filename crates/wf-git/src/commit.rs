@@ -7,7 +7,7 @@ use wf_base::text;
 
 use crate::index::TempIndex;
 use crate::object::Commit;
-use crate::{Error, Repo, Result, path};
+use crate::{Error, Repo, Result, path, trailer};
 
 /// How an attempt to commit ended.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -137,11 +137,11 @@ impl Repo {
         value: &str,
     ) -> Result<Option<Committed>> {
         let Some(made) = self.child_of(parent)? else { return Ok(None) };
-        let trailer = crate::message::trailer(trailer_key, value);
         let intent = self.stored_intent()?.filter(|intent| {
-            intent.parent.as_deref() == parent && has_line(&intent.message, &trailer)
+            intent.parent.as_deref() == parent
+                && trailer::is_in(&intent.message, trailer_key, value)
         });
-        let marked = has_line(&made.message, &trailer);
+        let marked = trailer::is_in(&made.message, trailer_key, value);
         match intent {
             // A commit-msg hook may have dropped the trailer.
             Some(intent) if marked || intent.tree == made.tree => {

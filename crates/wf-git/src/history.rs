@@ -2,7 +2,7 @@
 
 use wf_base::text;
 
-use crate::{Error, Repo, Result, branch};
+use crate::{Error, Repo, Result, branch, trailer};
 
 /// A commit in a list.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -23,9 +23,10 @@ impl Logged {
     }
 
     /// The value of each trailer with this key. A squashed commit has trailers in mid-message.
+    /// A folded value keeps its line breaks.
     pub fn trailers(&self, key: &str) -> Vec<&str> {
-        let values = self.message.lines().filter_map(|line| line.strip_prefix(key));
-        values.filter_map(|rest| rest.strip_prefix(':')).map(str::trim).collect()
+        let found = trailer::all_in(&self.message).into_iter();
+        found.filter(|trailer| trailer.key == key).map(|trailer| trailer.value).collect()
     }
 }
 

@@ -2,116 +2,95 @@
 
 use wf_base::text;
 
-/// The limit that commit-msg hooks most often set.
-const SUBJECT_LENGTH: usize = 72;
+use crate::wrap::{self, COLUMNS};
+use crate::{subject, trailer};
 
-/// The types of Conventional Commits, each with the first words of a title that suggest it.
-const TYPES: [(&str, &[&str]); 11] = [
-    ("feat", &["add", "allow", "build", "create", "enable", "implement", "introduce", "support"]),
-    ("fix", &["fix", "correct", "handle", "prevent", "repair", "resolve", "stop"]),
-    ("docs", &["document", "describe", "explain"]),
-    ("test", &["test", "cover"]),
-    ("refactor", &["refactor", "extract", "inline", "move", "rename", "simplify", "split"]),
-    ("perf", &["optimise", "optimize", "speed"]),
-    ("style", &["format", "reformat"]),
-    ("revert", &["revert"]),
-    ("build", &[]),
-    ("ci", &[]),
-    ("chore", &[]),
-];
+/// Some projects allow subjects this long. A longer first line is a paragraph.
+const LONGEST_SUBJECT: usize = 100;
 
 /// The agent's message, or else `fallback_subject`, followed by `trailers`.
 ///
-/// A line that would pass for a `Wf-*` trailer, or that git takes for the end of a message, is
-/// quoted. Trailers of the agent's own, such as `Fixes:`, stay trailers.
+/// Prose is wrapped, and trailers are folded, at 72 columns. A line that would pass for a `Wf-*`
+/// trailer, or that git takes for the end of a message, is quoted. Trailers of the agent's own,
+/// such as `Fixes:`, stay trailers.
 pub fn message(
     agent_message: Option<&str>,
     fallback_subject: &str,
     trailers: &[(impl AsRef<str>, impl AsRef<str>)],
 ) -> String {
-    let written =
-        text::printable(&agent_message.unwrap_or("").replace("\r\n", "\n").replace('\r', "\n"));
-    let fallback = text::one_line(fallback_subject);
-    let chosen = [written.trim(), &fallback].into_iter().find(|text| !text.is_empty());
-    let lines: Vec<_> = chosen.unwrap_or("Update files").lines().map(defuse).collect();
-    let mut message = lines.join("\n") + "\n";
-    let ends_in_trailers = message.rsplit_once("\n\n").is_some_and(|(_, last)| {
-        last.lines().all(|line| line.split_once(": ").is_some_and(|(key, _)| is_key(key)))
-    });
-    if !ends_in_trailers && !trailers.is_empty() {
-        message.push('\n');
+    let mut written = printable(agent_message.unwrap_or(""));
+    if written.is_empty() {
+        written = subject::cut_to_fit(&text::one_line(fallback_subject));
     }
-    message.extend(trailers.iter().map(|(k, v)| trailer(k.as_ref(), v.as_ref()) + "\n"));
-    message
+    if written.is_empty() {
+        written = "Update files".to_owned();
+    }
+    let (first_line, below) = written.split_once('\n').unwrap_or((&written, ""));
+    let (subject, below) = if wrap::width(first_line) > LONGEST_SUBJECT {
+        (subject::cut_to_fit(first_line), written.as_str())
+    } else {
+        (first_line.to_owned(), below)
+    };
+    let (mut body, mut agents_trailers) = split_off_trailers(below);
+    // A quoted line among the trailers would hide them all from git.
+    if agents_trailers.lines().any(|line| defuse(line) != line) {
+        body = below.trim_matches('\n');
+        agents_trailers = "";
+    }
+    let mut last_lines: Vec<_> = agents_trailers.lines().flat_map(fold_at_spaces).collect();
+    for (key, value) in trailers {
+        last_lines.push(trailer::folded(key.as_ref(), value.as_ref()));
+    }
+    text::paragraphs([defuse(&subject), safe_body(body), last_lines.join("\n")]) + "\n"
 }
 
-pub(crate) fn trailer(key: &str, value: &str) -> String {
-    format!("{}: {}", text::one_line(key), text::one_line(value)).trim_end().to_owned()
+/// A finished [`message`], with `why` as its body if it has only a subject and trailers.
+pub fn with_body(message: &str, why: &str) -> String {
+    let (subject, below) = message.split_once('\n').unwrap_or((message, ""));
+    let (body, trailers) = split_off_trailers(below);
+    let why = printable(why);
+    if !body.is_empty() || why.trim_end_matches('.').eq_ignore_ascii_case(subject) {
+        return message.to_owned();
+    }
+    text::paragraphs([subject.to_owned(), safe_body(&why), trailers.to_owned()]) + "\n"
 }
 
-fn is_key(key: &str) -> bool {
-    key.starts_with(|c: char| c.is_ascii_alphabetic())
-        && key.chars().all(|c| c.is_ascii_alphanumeric() || c == '-')
+fn printable(written: &str) -> String {
+    let written = text::printable(&written.replace("\r\n", "\n").replace('\r', "\n"));
+    let lines: Vec<_> = written.trim().lines().map(str::trim_end).collect();
+    lines.join("\n")
+}
+
+/// What is below a subject, as the body and the paragraph of trailers. Either may be empty.
+fn split_off_trailers(below: &str) -> (&str, &str) {
+    let below = below.trim_matches('\n');
+    let (body, last) = below.rsplit_once("\n\n").unwrap_or(("", below));
+    if trailer::is_block(last) { (body.trim_end(), last) } else { (below, "") }
+}
+
+fn safe_body(body: &str) -> String {
+    // Wrapping can bring any word to the start of a line, so it comes first.
+    let lines: Vec<_> = wrap::wrap_body(body).iter().map(|line| defuse(line)).collect();
+    lines.join("\n")
+}
+
+/// Folds a trailer of the agent's. Forges read a link or a person's address only on one line.
+fn fold_at_spaces(line: &str) -> Vec<String> {
+    if wrap::width(line) <= COLUMNS || line.ends_with('>') {
+        return vec![line.to_owned()];
+    }
+    let (key, value) = line.split_once(' ').unwrap_or((line, ""));
+    wrap::fill(&format!("{key} "), " ", value)
 }
 
 fn defuse(line: &str) -> String {
     let line = line.trim_end();
     let key = line.split_once(':').map_or("", |(key, _)| key.trim());
-    let forges = is_key(key) && key.to_ascii_lowercase().starts_with("wf-");
+    let forges = trailer::is_key(key) && key.to_ascii_lowercase().starts_with("wf-");
     let divides = line.split([' ', '\t']).next() == Some("---");
     // The scissors count after any comment character, and ">" could be one.
     let line = line.replace("-- >8 --", "-->8--");
     if forges || divides { format!("> {line}") } else { line }
-}
-
-/// A subject made from a TODO's title, in the style of the repository's recent subjects:
-/// Conventional Commits if most follow them, and in lower case if most are.
-pub fn subject_for(title: &str, recent_subjects: &[impl AsRef<str>]) -> String {
-    let title = text::one_line(title);
-    let title =
-        Some(title.trim_end_matches('.')).filter(|t| !t.is_empty()).unwrap_or("Update files");
-    let most = |test: fn(&str) -> bool| {
-        recent_subjects.iter().filter(|s| test(s.as_ref())).count() * 2 > recent_subjects.len()
-    };
-    let subject = if is_conventional(title) {
-        title.to_owned()
-    } else if most(is_conventional) {
-        format!("{}: {}", type_of(title), recase(title, false))
-    } else {
-        recase(title, !most(|subject| subject.starts_with(char::is_lowercase)))
-    };
-    text::shorten(&subject, SUBJECT_LENGTH)
-}
-
-fn is_conventional(subject: &str) -> bool {
-    let Some((label, _)) = subject.split_once(": ") else { return false };
-    let label = label.trim_end_matches('!');
-    let kind = label.strip_suffix(')').and_then(|l| l.split_once('(')).map_or(label, |(k, _)| k);
-    TYPES.iter().any(|(name, _)| *name == kind)
-}
-
-fn type_of(title: &str) -> &'static str {
-    let lower = title.to_lowercase();
-    let words: Vec<_> = lower.split(' ').take(3).collect();
-    let mentions = |nouns: &[&str]| words.iter().any(|word| nouns.contains(word));
-    let by_verb = TYPES.iter().find(|(_, verbs)| verbs.contains(&words[0])).map(|(name, _)| *name);
-    match by_verb {
-        Some("feat") | None if mentions(&["tests"]) => "test",
-        Some("feat") | None if mentions(&["docs", "documentation", "readme"]) => "docs",
-        found => found.unwrap_or("chore"),
-    }
-}
-
-/// Changes the first letter, unless the first word is a name such as `API` or `parseArgs`.
-fn recase(title: &str, upper: bool) -> String {
-    let mut rest = title.chars();
-    let Some(first) = rest.next() else { return String::new() };
-    if !rest.clone().take_while(|c| *c != ' ').all(char::is_lowercase) {
-        return title.to_owned();
-    }
-    let first =
-        if upper { first.to_uppercase().to_string() } else { first.to_lowercase().to_string() };
-    first + rest.as_str()
 }
 
 #[cfg(test)]
@@ -133,23 +112,70 @@ mod tests {
         }
     }
 
+    const NO_TRAILERS: &[(&str, &str)] = &[];
+
     #[test]
-    fn subjects_follow_the_repository() {
-        let conventional = ["feat(ui)!: a", "fix: b", "Release 1.0"];
-        for (title, recent, expected) in [
-            ("Add CSV export.", &conventional[..], "feat: add CSV export"),
-            ("Add unit tests for it", &conventional, "test: add unit tests for it"),
-            ("Fix tests", &conventional, "fix: fix tests"),
-            ("API\ncleanup", &conventional, "chore: API cleanup"),
-            ("docs(api): say why", &conventional, "docs(api): say why"),
-            ("로그인 수정", &conventional, "chore: 로그인 수정"),
-            ("add it", &["Start", "net: b"], "Add it"),
-            ("Add it", &["start", "go on"], "add it"),
-            ("parseArgs is slow", &[], "parseArgs is slow"),
-            ("", &[], "Update files"),
-        ] {
-            assert_eq!(subject_for(title, recent), expected);
+    fn trailers_of_any_length_fit_and_are_found() {
+        for value in ["acme/large-coder-4-5, ".repeat(9), "f".repeat(200), "注文".repeat(60)] {
+            let message = message(None, "Do it", &[("Wf-Reviewed-By", &value)]);
+            assert!(message.lines().all(|line| wrap::width(line) <= COLUMNS), "{message}");
+            assert!(trailer::is_in(&message, "Wf-Reviewed-By", &value));
+            assert!(!trailer::is_in(&message, "Wf-Reviewed-By", &value[..value.len() / 2]));
         }
-        assert_eq!(subject_for(&"word ".repeat(40), &conventional).chars().count(), SUBJECT_LENGTH);
+    }
+
+    #[test]
+    fn only_prose_is_wrapped() {
+        let long = "word ".repeat(16).trim_end().to_owned();
+        let full = "word ".repeat(14).trim_end().to_owned();
+        let link = format!("https://example.com/{}", "a".repeat(70));
+        for (body, expected) in [
+            (format!("{long}\nend"), format!("{full}\nword word end")),
+            (format!("- {long}\n- b"), format!("- {full}\n  word word\n- b")),
+            (format!("See {link} too"), format!("See\n{link}\ntoo")),
+            (format!("{full} #12"), format!("{}\nword #12", &full[5..])),
+            ("注".repeat(40), format!("{}\n{}", "注".repeat(36), "注".repeat(4))),
+        ] {
+            let written = format!("A\n{body}");
+            assert_eq!(message(Some(&written), "", NO_TRAILERS), format!("A\n\n{expected}\n"));
+        }
+        for body in [
+            format!("```\n{long}\n\n{long}\n```"),
+            format!("Run\n\n    {long}"),
+            format!("| {long} |"),
+            format!("Link: {link}\nCo-authored-by: {long} <a@example.com>"),
+            "Short\nlines".to_owned(),
+        ] {
+            let written = format!("A\n\n{body}\n");
+            assert_eq!(message(Some(&written), "", NO_TRAILERS), written);
+        }
+    }
+
+    #[test]
+    fn wrapping_forges_no_trailer() {
+        for length in 50..90 {
+            let written = format!("A\n\n{} Wf-Change: 1", "x".repeat(length));
+            assert!(!message(Some(&written), "", NO_TRAILERS).contains("\nWf-"));
+        }
+    }
+
+    #[test]
+    fn a_paragraph_for_a_subject_loses_no_word() {
+        let message = message(Some(&"word ".repeat(28)), "", NO_TRAILERS);
+        let full = "word ".repeat(14).trim_end().to_owned();
+        assert_eq!(message, format!("{full}\n\n{full}\n{full}\n"));
+    }
+
+    #[test]
+    fn a_body_is_added_only_where_there_is_none() {
+        for (given, why, expected) in [
+            ("A\n", "Why.", "A\n\nWhy.\n"),
+            ("A\n\nWf-Todo: 1\n 2\n", "Wf-Todo: 3", "A\n\n> Wf-Todo: 3\n\nWf-Todo: 1\n 2\n"),
+            ("A\n\nOwn.\n\nWf-Todo: 1\n", "Why.", "A\n\nOwn.\n\nWf-Todo: 1\n"),
+            ("A\n", " ", "A\n"),
+            ("A\n", "a.", "A\n"),
+        ] {
+            assert_eq!(with_body(given, why), expected);
+        }
     }
 }

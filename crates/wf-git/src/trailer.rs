@@ -1,0 +1,82 @@
+//! Writing and reading the `Key: value` lines that end a commit message. Pure.
+
+use std::ops::Range;
+
+use wf_base::text;
+
+use crate::wrap::{self, COLUMNS};
+
+/// A trailer on lines of at most [`COLUMNS`]. Git reads a line that starts with a space as more of
+/// the value. A word that is too long for any line is split, and is read back with a space in it.
+pub(crate) fn folded(key: &str, value: &str) -> String {
+    let mut lines = Vec::new();
+    let mut line = format!("{}:", text::one_line(key));
+    for mut word in text::one_line(value).split_whitespace() {
+        while !word.is_empty() {
+            let (piece, rest) = wrap::split_at_width(word, COLUMNS - 1);
+            if wrap::width(&line) + 1 + wrap::width(piece) > COLUMNS {
+                lines.push(std::mem::take(&mut line));
+            }
+            line.push(' ');
+            line.push_str(piece);
+            word = rest;
+        }
+    }
+    lines.push(line);
+    lines.join("\n")
+}
+
+pub(crate) fn is_key(key: &str) -> bool {
+    key.starts_with(|c: char| c.is_ascii_alphabetic())
+        && key.chars().all(|c| c.is_ascii_alphanumeric() || c == '-')
+}
+
+/// The key, if `line` is the first line of a trailer.
+fn key_of(line: &str) -> Option<&str> {
+    let (key, rest) = line.split_once(':')?;
+    let is_trailer = is_key(key) && (rest.is_empty() || rest.starts_with([' ', '\t']));
+    is_trailer.then_some(key)
+}
+
+/// Whether `paragraph` holds trailers and nothing else.
+pub(crate) fn is_block(paragraph: &str) -> bool {
+    let has_value = |line: &str| key_of(line).is_some() && line.contains(": ");
+    paragraph.lines().next().is_some_and(has_value)
+        && paragraph.lines().all(|line| key_of(line).is_some() || line.starts_with(' '))
+}
+
+/// A trailer as it stands in a message.
+pub(crate) struct Trailer<'a> {
+    pub key: &'a str,
+    /// If it is folded, it holds the line breaks.
+    pub value: &'a str,
+    /// Its lines, without the last line break.
+    pub place: Range<usize>,
+}
+
+/// The trailers anywhere below the subject, because a squashed commit has them in mid-message.
+pub(crate) fn all_in(message: &str) -> Vec<Trailer<'_>> {
+    let mut trailers = Vec::new();
+    let mut lines = message.split('\n').peekable();
+    let mut start = lines.next().map_or(0, |subject| subject.len() + 1);
+    while let Some(line) = lines.next() {
+        let mut end = start + line.len();
+        if let Some(key) = key_of(line.trim_end()) {
+            while let Some(more) = lines.next_if(|next| next.starts_with([' ', '\t'])) {
+                end += 1 + more.len();
+            }
+            let value = message[start + key.len() + 1..end].trim();
+            trailers.push(Trailer { key, value, place: start..end });
+        }
+        start = end + 1;
+    }
+    trailers
+}
+
+/// Whether `message` has this trailer, however it is folded.
+pub(crate) fn is_in(message: &str, key: &str, value: &str) -> bool {
+    let without_spaces = |value: &str| text::one_line(value).replace(' ', "");
+    let key = text::one_line(key);
+    let wanted = without_spaces(value);
+    all_in(message).iter().any(|found| found.key == key && without_spaces(found.value) == wanted)
+}
