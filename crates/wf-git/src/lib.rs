@@ -38,6 +38,7 @@ mod facts;
 mod history;
 mod index;
 mod message;
+mod naming;
 mod object;
 mod path;
 mod push;

@@ -4,6 +4,7 @@ mod commit;
 mod crash;
 mod cycle;
 mod fixture;
+mod naming;
 mod remote;
 mod restore;
 mod scenario;
