@@ -154,6 +154,43 @@ impl Repo {
         }
     }
 
+    /// Like [`find_commit`](Self::find_commit), for a commit that has no trailers. `tree` is the
+    /// one that was given to [`commit`](Self::commit), even if hooks have changed it.
+    pub fn find_commit_of_tree(
+        &self,
+        parent: Option<&str>,
+        tree: &str,
+    ) -> Result<Option<Committed>> {
+        let Some(made) = self.child_of(parent)? else { return Ok(None) };
+        if let Some(intent) = self.stored_intent()?
+            && intent.parent.as_deref() == parent
+            && intent.tree == tree
+            && intent.led_to(&made)
+        {
+            return self.without_swept_files(&intent, made).map(Some);
+        }
+        if made.tree != tree {
+            return Ok(None);
+        }
+        Ok(Some(Committed { id: made.id, tree: made.tree, changed_by_hooks: Vec::new() }))
+    }
+
+    /// Gives the last trailer called `key` another value in `commit`, which wf has just made and
+    /// which must be HEAD, and returns the new id. A change digest needs this once a hook has been
+    /// allowed to change the tree. Without such a trailer, or with that value, the commit stays.
+    pub fn correct_trailer(&self, commit: &str, key: &str, value: &str) -> Result<String> {
+        self.require_head_at(Some(commit))?;
+        let made = self.read_commit(commit)?;
+        let mut message = made.message.clone();
+        if let Some(old) = trailer::all_in(&made.message).into_iter().rfind(|it| it.key == key) {
+            message.replace_range(old.place, &trailer::folded(key, value));
+        }
+        if message == made.message {
+            return Ok(made.id);
+        }
+        self.replace_head(&made, &made.tree, &message, "wf: correct a trailer")
+    }
+
     /// Makes the person's index agree with HEAD for the paths that `commit` changed. Repeatable.
     pub fn settle_index(&self, commit: &str) -> Result<()> {
         let commit = self.read_commit(commit)?;
@@ -206,14 +243,28 @@ impl Repo {
                 made.id
             )));
         }
-        let signing = if made.signed { "--gpg-sign" } else { "--no-gpg-sign" };
-        let mut replace = vec!["commit-tree", signing, &tree];
-        replace.extend(made.parent.iter().flat_map(|parent| ["-p", parent]));
-        let message = path::encode(&made.message);
-        let id = self.git(&replace).config("i18n.commitEncoding=UTF-8").stdin(&message).line()?;
-        let reason = "wf: take out what a hook swept in";
-        self.git(&["update-ref", "-m", reason, "HEAD", &id, &made.id]).run()?;
+        let id =
+            self.replace_head(&made, &tree, &made.message, "wf: take out what a hook swept in")?;
         Ok(Committed { id, changed_by_hooks: self.differing_paths(&intent.tree, &tree)?, tree })
+    }
+
+    /// Puts a commit with the same parents in the place of `made`, which is HEAD. No hook runs.
+    fn replace_head(
+        &self,
+        made: &Commit,
+        tree: &str,
+        message: &str,
+        reason: &str,
+    ) -> Result<String> {
+        let signing = if made.signed { "--gpg-sign" } else { "--no-gpg-sign" };
+        let mut replace = vec!["commit-tree", signing, tree];
+        for parent in made.parent.iter().chain(&made.merged) {
+            replace.extend(["-p", parent]);
+        }
+        let message = path::encode(message);
+        let id = self.git(&replace).config("i18n.commitEncoding=UTF-8").stdin(&message).line()?;
+        self.git(&["update-ref", "-m", reason, "HEAD", &id, &made.id]).run()?;
+        Ok(id)
     }
 
     fn intent_file(&self) -> PathBuf {

@@ -56,7 +56,13 @@ impl Repo {
         self.log(tip, since, &["--remotes"])
     }
 
-    fn log(&self, tip: &str, since: Option<&str>, also_not: &[&str]) -> Result<Vec<Logged>> {
+    /// A revision among `more_args` is left out, with all that leads to it.
+    pub(crate) fn log(
+        &self,
+        tip: &str,
+        since: Option<&str>,
+        more_args: &[&str],
+    ) -> Result<Vec<Logged>> {
         let mut args = vec!["rev-list", "--topo-order", "--no-commit-header", "--encoding=UTF-8"];
         args.extend(["--format=%H %P%n%B%x00", self.check_id(tip)?, "--not"]);
         // After a rebase, git may have pruned the commit that the work began at.
@@ -65,7 +71,7 @@ impl Repo {
         {
             args.push(since);
         }
-        args.extend(also_not);
+        args.extend(more_args);
         args.push("--");
         let output = self.git(&args).bytes()?;
         let mut commits = Vec::new();

@@ -29,14 +29,17 @@
 //! The git program, 2.34 or later, does everything that involves the index, the work tree, hooks
 //! or a remote. libgit2 only reads refs and objects, and git is asked whenever it cannot.
 
+mod audit;
 mod branch;
 mod commit;
 mod diff;
+mod digest;
 mod error;
 mod export;
 mod facts;
 mod history;
 mod index;
+mod lines;
 mod message;
 mod naming;
 mod object;
@@ -51,15 +54,18 @@ mod snapshot;
 mod stash;
 mod subject;
 mod submodule;
+mod target;
 mod trailer;
 mod tree;
 mod undo;
 mod url;
 mod wrap;
 
+pub use audit::{AuditCommit, AuditRange};
 pub use branch::branch_name;
 pub use commit::{CommitOutcome, Committed};
 pub use diff::{Change, ChangeKind};
+pub use digest::CHANGE_TRAILER;
 pub use error::{Error, Result};
 pub use export::Export;
 pub use facts::Head;
@@ -71,3 +77,4 @@ pub use repo::{Options, Repo, init};
 pub use screen::{MAX_FILE_BYTES, Sensitive};
 pub use snapshot::Survey;
 pub use subject::subject_for;
+pub use target::PullRequestTarget;

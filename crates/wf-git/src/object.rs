@@ -8,6 +8,8 @@ pub(crate) struct Commit {
     pub id: String,
     pub tree: String,
     pub parent: Option<String>,
+    /// The parents after the first.
+    pub merged: Vec<String>,
     pub signed: bool,
     pub message: String,
 }
@@ -101,10 +103,12 @@ impl Repo {
         let raw = path::decode(&self.read_objects(&[id])?.concat());
         let (headers, message) = raw.split_once("\n\n").unwrap_or((&raw, ""));
         let header = |name| headers.lines().find_map(|line| line.strip_prefix(name));
+        let parents = headers.lines().filter_map(|line| line.strip_prefix("parent "));
         Ok(Commit {
             id: id.to_owned(),
             tree: header("tree ").ok_or(Error::unreadable("cat-file"))?.to_owned(),
             parent: header("parent ").map(str::to_owned),
+            merged: parents.skip(1).map(str::to_owned).collect(),
             signed: header("gpgsig").is_some(),
             message: message.to_owned(),
         })

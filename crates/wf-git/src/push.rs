@@ -11,6 +11,12 @@ pub struct Remote {
     pub url: String,
 }
 
+impl Remote {
+    pub(crate) fn new(name: String, url: &str) -> Self {
+        Self { name, url: wf_base::text::one_line(&url::without_credentials(url)) }
+    }
+}
+
 impl Repo {
     /// The remote for work that started on the given branch: its `pushRemote`, then
     /// `remote.pushDefault`, its `remote`, `origin`, and last the only remote that there is.
@@ -36,7 +42,7 @@ impl Repo {
             return Ok(None);
         };
         let url = self.git(&["remote", "get-url", "--push", "--", &name]).line()?;
-        Ok(Some(Remote { name, url: wf_base::text::one_line(&url::without_credentials(&url)) }))
+        Ok(Some(Remote::new(name, &url)))
     }
 
     /// Pushes `branch`, and nothing else, to the branch of the same name on the remote called

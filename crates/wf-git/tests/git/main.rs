@@ -1,5 +1,6 @@
 //! The crate against real repositories.
 
+mod audit;
 mod commit;
 mod crash;
 mod cycle;

@@ -1,0 +1,121 @@
+//! The commits of a range, with what is needed to tell whether each is the change it claims to be.
+
+use wf_base::{file, text};
+
+use crate::{Error, Logged, Repo, Result, trailer};
+
+const DEEPEN: &str = "run `git fetch --unshallow`, or in CI check out with `fetch-depth: 0`";
+
+/// The commits of a range.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct AuditRange {
+    /// The range, such as `origin/main..HEAD`, safe to show.
+    pub name: String,
+    /// Oldest first. There may be none.
+    pub commits: Vec<AuditCommit>,
+}
+
+/// A commit, what it says about itself, and what it is.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct AuditCommit {
+    /// Its id.
+    pub id: String,
+    /// The first line of its message, safe to show.
+    pub subject: String,
+    /// Its parents; more than one for a merge.
+    pub parents: Vec<String>,
+    /// Each key with its value on one line. A squashed commit has those of all its parts.
+    pub trailers: Vec<(String, String)>,
+    /// The [`change_digest`](Repo::change_digest) from its first parent.
+    pub digest: String,
+}
+
+impl Repo {
+    /// The commits of `range`, which is `A..B` or one commit. Without it, they are the commits
+    /// of HEAD that the default branch lacks. It fails if a shallow clone hides any of them.
+    pub fn audit_range(&self, range: Option<&str>) -> Result<AuditRange> {
+        let range = match range {
+            Some(range) => range.to_owned(),
+            None => format!("{}..HEAD", self.default_base()?),
+        };
+        let mut commits = Vec::new();
+        for logged in self.commits_in(&range)?.into_iter().rev() {
+            let (before, after) = self.trees_around(&logged.id)?;
+            let mut trailers = Vec::new();
+            for found in trailer::all_in(&logged.message) {
+                trailers.push((found.key.to_owned(), text::one_line(found.value)));
+            }
+            commits.push(AuditCommit {
+                subject: logged.subject(),
+                id: logged.id,
+                parents: logged.parents,
+                trailers,
+                digest: self.change_digest(&before, &after)?,
+            });
+        }
+        let name = range.trim_start_matches("refs/remotes/").trim_start_matches("refs/heads/");
+        Ok(AuditRange { name: text::one_line(name), commits })
+    }
+
+    fn default_base(&self) -> Result<String> {
+        if let Some(branch) = self.default_branch_ref()? {
+            return Ok(branch);
+        }
+        let mut words =
+            "there is no default branch to compare with; name a range such as BASE..HEAD"
+                .to_owned();
+        if !self.shallow_commits()?.is_empty() {
+            words += &format!(". This clone is shallow: {DEEPEN}");
+        }
+        Err(Error::Declined(words))
+    }
+
+    fn commits_in(&self, range: &str) -> Result<Vec<Logged>> {
+        if range.is_empty() || range.contains("...") || range.matches("..").count() > 1 {
+            return Err(Error::Declined(format!(
+                "\"{}\" is not a range; give BASE..TIP with two dots, or one commit",
+                text::one_line(range)
+            )));
+        }
+        let shallow = self.shallow_commits()?;
+        let too_shallow = || {
+            let range = text::one_line(range);
+            Error::Declined(format!("this clone is too shallow to show all of {range}; {DEEPEN}"))
+        };
+        let commit_at =
+            |end: &str| match self.peel(if end.is_empty() { "HEAD" } else { end }, "commit") {
+                Err(Error::Declined(words)) if !shallow.is_empty() => {
+                    Err(Error::Declined(format!("{words}. This clone is shallow: {DEEPEN}")))
+                }
+                peeled => peeled,
+            };
+        let commits = match range.split_once("..") {
+            Some((base, tip)) => {
+                let base = commit_at(base)?;
+                let tip = commit_at(tip)?;
+                // Where the base's history is cut off, commits that it has would seem to be new.
+                if !shallow.is_empty()
+                    && self.git(&["merge-base", &base, &tip]).optional_line()?.is_none()
+                {
+                    return Err(too_shallow());
+                }
+                self.commits_since(&tip, Some(&base))?
+            }
+            None => self.log(&commit_at(range)?, None, &["--max-count=1"])?,
+        };
+        for commit in commits.iter().filter(|commit| shallow.contains(&commit.id)) {
+            if self.read_commit(&commit.id)?.parent.is_some() {
+                return Err(too_shallow());
+            }
+        }
+        Ok(commits)
+    }
+
+    /// The commits whose parents this clone lacks.
+    pub(crate) fn shallow_commits(&self) -> Result<Vec<String>> {
+        let listed = file::read_text(&self.common_dir.join("shallow"))?.unwrap_or_default();
+        Ok(listed.lines().map(str::to_owned).collect())
+    }
+}

@@ -1,0 +1,92 @@
+//! The branch that work is meant to be merged into. Nothing here asks a remote.
+
+use crate::naming::KnownBranch;
+use crate::{Remote, Repo, Result};
+
+const USUAL_DEFAULT_BRANCHES: [&str; 3] = ["main", "master", "trunk"];
+
+/// What a pull request would be opened against.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct PullRequestTarget {
+    /// The remote, with the address that it is fetched from.
+    pub remote: Remote,
+    /// The branch there, such as "main".
+    pub branch: String,
+}
+
+impl Repo {
+    /// Where a pull request from `head_branch` would go. The remote is `upstream`, the one that
+    /// `started_from_branch` tracks, `origin`, or the only one. The branch is the one that the work
+    /// started from if that remote has it, and otherwise the remote's default branch.
+    pub fn pull_request_target(
+        &self,
+        started_from_branch: Option<&str>,
+        head_branch: &str,
+    ) -> Result<Option<PullRequestTarget>> {
+        let Some(remote) = self.base_remote(started_from_branch)? else { return Ok(None) };
+        let known = self.known_branches()?;
+        let mut wishes = Vec::new();
+        if let Some(start) = started_from_branch {
+            let tracked = self.config_value(&format!("branch.{start}.merge"))?.unwrap_or_default();
+            wishes.extend(tracked.strip_prefix("refs/heads/").map(str::to_owned));
+            wishes.push(start.to_owned());
+        }
+        let is_fit = |wish: &String| wish != head_branch && has(&known, Some(&remote), wish);
+        let mut branch = wishes.into_iter().find(is_fit);
+        if branch.is_none() {
+            branch = self.default_branch(&remote, &known)?;
+        }
+        // A remote that was never fetched most likely calls its default branch as this clone does.
+        let Some(branch) = branch.or_else(|| usual_default(&known, None)) else { return Ok(None) };
+        let url = self.git(&["remote", "get-url", "--", &remote]).line()?;
+        Ok(Some(PullRequestTarget { remote: Remote::new(remote, &url), branch }))
+    }
+
+    /// The full name of the default branch: a remote's if one is known, and otherwise a local one.
+    pub(crate) fn default_branch_ref(&self) -> Result<Option<String>> {
+        let known = self.known_branches()?;
+        let base_remote = self.base_remote(self.head()?.branch.as_deref())?;
+        for remote in base_remote.as_deref().into_iter().chain(["origin"]) {
+            if let Some(branch) = self.default_branch(remote, &known)? {
+                return Ok(Some(format!("refs/remotes/{remote}/{branch}")));
+            }
+        }
+        Ok(usual_default(&known, None).map(|branch| format!("refs/heads/{branch}")))
+    }
+
+    fn base_remote(&self, branch: Option<&str>) -> Result<Option<String>> {
+        let remotes = self.remotes()?;
+        let mut wishes = vec!["upstream".to_owned()];
+        if let Some(branch) = branch {
+            wishes.extend(self.config_value(&format!("branch.{branch}.remote"))?);
+        }
+        wishes.push("origin".to_owned());
+        if let [only] = &remotes[..] {
+            wishes.push(only.clone());
+        }
+        Ok(wishes.into_iter().find(|wish| remotes.contains(wish)))
+    }
+
+    fn default_branch(&self, remote: &str, known: &[KnownBranch]) -> Result<Option<String>> {
+        let prefix = format!("refs/remotes/{remote}/");
+        let head = self.git(&["symbolic-ref", "--quiet", &format!("{prefix}HEAD")]);
+        let head = head.optional_line()?.unwrap_or_default();
+        Ok(match head.strip_prefix(&prefix) {
+            Some(branch) if has(known, Some(remote), branch) => Some(branch.to_owned()),
+            _ => usual_default(known, Some(remote)),
+        })
+    }
+
+    pub(crate) fn config_value(&self, key: &str) -> Result<Option<String>> {
+        self.git(&["config", "--get", key]).optional_line()
+    }
+}
+
+fn has(known: &[KnownBranch], remote: Option<&str>, name: &str) -> bool {
+    known.iter().any(|branch| branch.remote.as_deref() == remote && branch.name == name)
+}
+
+fn usual_default(known: &[KnownBranch], remote: Option<&str>) -> Option<String> {
+    USUAL_DEFAULT_BRANCHES.into_iter().find(|name| has(known, remote, name)).map(str::to_owned)
+}

@@ -1,0 +1,160 @@
+//! Change digests, and the commits of a range.
+
+use wf_git::{CHANGE_TRAILER, CommitOutcome, Repo};
+
+use crate::fixture::{Fixture, NONE, assert_fails};
+
+const NO_TRAILERS: &[(&str, &str)] = &[];
+
+/// The branch `work` has one commit with every kind of change.
+fn with_work() -> Fixture {
+    let fixture = Fixture::new();
+    fixture.sh(r#"seq 30 >text; seq 100 130 >old; printf '\0a' >binary; ln -s a link
+        git add .; git update-index --add --cacheinfo 160000,$(printf %040d 1),sub; mkdir sub
+        git commit -qm Base; git switch -qc work
+        perl -pi -e 's/^10$/ten/; s/^20$/20\nadded/' text; mv old new; echo end >>new
+        printf '\0b' >binary; ln -sf b link; chmod +x a; rm b; echo fresh >fresh; git add -A
+        git update-index --cacheinfo 160000,$(printf %040d 2),sub; git commit -qm Work"#);
+    fixture
+}
+
+fn digest_of_head(fixture: &Fixture) -> String {
+    fixture.repo().audit_range(Some("HEAD")).unwrap().commits.remove(0).digest
+}
+
+#[test]
+fn the_digest_never_varies() {
+    let fixture = with_work();
+    fixture.sh("git config diff.algorithm patience; git config diff.renames false
+        git config core.autocrlf true; echo '* -diff' >.git/info/attributes");
+    assert_eq!(digest_of_head(&fixture), "v1-490b94acdc90dff5cce8985f0b12c6f4");
+}
+
+#[test]
+fn the_digest_survives_a_clean_rebase() {
+    let fixture = with_work();
+    let before = digest_of_head(&fixture);
+    fixture.sh(r"git switch -q trunk; perl -pi -e 's/^(8|12|22|105)$/x\ny\nz/' text old
+        chmod +x text; echo more >>a; echo other >other; git add .; git commit -qm Moved
+        git rebase -q trunk work; grep -q z new");
+    assert_eq!(digest_of_head(&fixture), before);
+}
+
+#[test]
+fn the_digest_notices_each_amendment() {
+    let fixture = with_work();
+    let work = fixture.sh("git rev-parse HEAD");
+    let mut seen = vec![digest_of_head(&fixture)];
+    for amendment in [
+        "perl -pi -e 's/ten/ten /' text",
+        r"perl -pi -e 's/ten\n/ten\r\n/' text",
+        r"perl -pi -e 's/added\n//; s/^25$/25\nadded/' text",
+        "perl -pi -e 'chomp if eof' text",
+        "perl -pi -e 's/105/x/' new",
+        "chmod +x text",
+        "chmod +x fresh",
+        "chmod +x new",
+        "chmod -x a",
+        r"printf '\0c' >binary",
+        "mv new newer",
+        "mv fresh fresher",
+        "ln -sf text link",
+        "rm link; printf b >link",
+        "git update-index --cacheinfo 160000,$(printf %040d 3),sub",
+        "touch empty",
+        "rm dir/c",
+    ] {
+        fixture.sh(&format!(
+            "git reset -q --hard {work}; {amendment}; git add -A; git commit -q --amend --no-edit"
+        ));
+        let digest = digest_of_head(&fixture);
+        assert!(!seen.contains(&digest), "{amendment}");
+        seen.push(digest);
+    }
+}
+
+#[test]
+fn a_clone_reads_what_was_committed() {
+    let fixture = Fixture::new();
+    let repo = fixture.repo();
+    let parent = fixture.sh("git switch -qc work; echo new >a; git rev-parse HEAD");
+    let tree = repo.snapshot().unwrap();
+    let digest = repo.change_digest(&repo.head_tree().unwrap(), &tree).unwrap();
+    let reviewers = ["acme/large-coder-4-5"; 6].join(", ");
+    let trailers = [("Wf-Reviewed-By", &reviewers), (CHANGE_TRAILER, &digest)];
+    repo.commit(&tree, Some(&parent), &wf_git::message(None, "Work", &trailers), NONE).unwrap();
+    assert!(repo.find_commit(Some(&parent), "Wf-Reviewed-By", &reviewers).unwrap().is_some());
+    let by_git =
+        fixture.sh("git log -1 --format='%(trailers:key=Wf-Reviewed-By,valueonly,unfold)'");
+    assert_eq!(by_git, reviewers);
+
+    fixture.sh("git switch -q trunk; echo new >b; git commit -qam Other
+        git clone -q . ../clone; cd ../clone; git switch -q work
+        git merge -q --no-edit origin/trunk");
+    let range = open(&fixture, "clone").audit_range(None).unwrap();
+    assert_eq!(range.name, "origin/trunk..HEAD");
+    let [work, merge] = &range.commits[..] else { panic!("{range:?}") };
+    assert_eq!(work.subject, "Work");
+    assert_eq!(work.digest, digest);
+    assert_eq!(work.trailers, trailers.map(|(key, value)| (key.to_owned(), value.clone())));
+    assert_eq!(merge.parents.len(), 2);
+    assert_eq!(merge.digest, digest_of_head(&fixture));
+}
+
+fn open(fixture: &Fixture, name: &str) -> Repo {
+    let state = fixture.home.path().join("other-state");
+    Repo::open(&fixture.root.with_file_name(name), &state, fixture.options()).unwrap()
+}
+
+#[test]
+fn bad_ranges_and_shallow_clones_are_explained() {
+    let fixture = with_work();
+    let repo = fixture.repo();
+    assert_eq!(repo.audit_range(None).unwrap().name, "trunk..HEAD");
+    assert_eq!(repo.audit_range(Some("trunk..")).unwrap().commits.len(), 1);
+    assert_eq!(repo.audit_range(Some("trunk~")).unwrap().commits[0].parents, NONE);
+    assert_fails(repo.audit_range(Some("trunk...work")), "two dots");
+    assert_fails(repo.audit_range(Some("nope..work")), "\"nope\" is not a commit");
+    assert_fails(repo.audit_range(Some("--all")), "is not a commit");
+
+    fixture.sh(r#"git clone -q --depth 1 --no-single-branch "file://$PWD" ../shallow"#);
+    for range in ["origin/trunk..HEAD", "HEAD", "HEAD~..HEAD"] {
+        assert_fails(open(&fixture, "shallow").audit_range(Some(range)), "--unshallow");
+    }
+    fixture.sh("git -C ../shallow fetch -q --deepen 1");
+    let deep_enough = open(&fixture, "shallow").audit_range(Some("origin/trunk..HEAD")).unwrap();
+    assert_eq!(deep_enough.commits[0].digest, digest_of_head(&fixture));
+    fixture.sh("git branch -m trunk other");
+    assert_fails(repo.audit_range(None), "name a range");
+}
+
+#[test]
+fn a_commit_without_trailers_is_found_by_its_tree() {
+    let fixture = Fixture::new();
+    let repo = fixture.repo();
+    let parent = fixture.sh("echo new >a; git rev-parse HEAD");
+    let tree = repo.snapshot().unwrap();
+    let find = || repo.find_commit_of_tree(Some(&parent), &tree).unwrap();
+    assert_eq!(find(), None);
+    fixture.hook("pre-commit", "echo hooked >b; git add b");
+    let message = wf_git::message(None, "Work", NO_TRAILERS);
+    let outcome = repo.commit(&tree, Some(&parent), &message, NONE).unwrap();
+    assert_eq!(CommitOutcome::Committed(find().unwrap()), outcome);
+    assert_eq!(find().unwrap().changed_by_hooks, ["b"]);
+    fixture.sh("git commit -q --amend -m 'By hand'");
+    assert_eq!(find(), None);
+}
+
+#[test]
+fn a_trailer_is_corrected_without_the_hooks() {
+    let fixture = Fixture::new();
+    fixture.write("a", "new");
+    let made = fixture.commit(NONE);
+    fixture.hook("commit-msg", "exit 1");
+    let repo = fixture.repo();
+    assert_eq!(repo.correct_trailer(&made.id, "Wf-Absent", "2").unwrap(), made.id);
+    let id = repo.correct_trailer(&made.id, "Wf-Todo", "2").unwrap();
+    let expected = format!("{id} {} Work\n\nWf-Todo: 2", made.tree);
+    assert_eq!(fixture.sh("git log -1 --format='%H %T %B'"), expected);
+    assert_fails(repo.correct_trailer(&made.id, "Wf-Todo", "3"), "HEAD has moved");
+}
