@@ -1,10 +1,11 @@
-//! Tests that need something of the machine: a small disk, or a recent git.
+//! Tests that need something of the machine: a small disk, a recent git, or a program.
 
 #[expect(dead_code, reason = "the other tests use the rest")]
 #[path = "../tests/git/fixture.rs"]
 mod fixture;
 #[path = "../tests/git/scenario.rs"]
 mod scenario;
+mod ssh;
 #[path = "../tests/git/whole_cycle.rs"]
 mod whole_cycle;
 
@@ -24,6 +25,7 @@ fn main() -> ExitCode {
     wf_testing::run(vec![
         Test::new("a_full_disk_loses_nothing", a_full_disk_loses_nothing),
         Test::new("refs_that_libgit2_cannot_read", refs_that_libgit2_cannot_read),
+        Test::new("a_push_over_ssh", ssh::a_push_over_ssh),
     ])
 }
 

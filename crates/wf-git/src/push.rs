@@ -20,20 +20,23 @@ impl Remote {
 impl Repo {
     /// The remote for work that started on the given branch: its `pushRemote`, then
     /// `remote.pushDefault`, its `remote`, `origin`, and last the only remote that there is.
+    /// A branch that tracks `upstream` goes to `origin`, which is then the person's fork.
     pub fn push_target(&self, started_from_branch: Option<&str>) -> Result<Option<Remote>> {
         let remotes = self.remotes()?;
         if remotes.is_empty() {
             return Ok(None);
         }
-        let mut keys = vec!["remote.pushDefault".to_owned()];
-        if let Some(branch) = started_from_branch {
-            keys.insert(0, format!("branch.{branch}.pushRemote"));
-            keys.push(format!("branch.{branch}.remote"));
-        }
         let mut wishes = Vec::new();
-        for key in &keys {
-            wishes.extend(self.git(&["config", "--get", key]).optional_line()?);
+        let mut tracked = None;
+        if let Some(branch) = started_from_branch {
+            wishes.extend(self.config_value(&format!("branch.{branch}.pushRemote"))?);
+            tracked = self.config_value(&format!("branch.{branch}.remote"))?;
         }
+        wishes.extend(self.config_value("remote.pushDefault")?);
+        if tracked.as_deref() == Some("upstream") {
+            wishes.push("origin".to_owned());
+        }
+        wishes.extend(tracked);
         wishes.push("origin".to_owned());
         if let [only] = &remotes[..] {
             wishes.push(only.clone());
@@ -46,7 +49,7 @@ impl Repo {
     }
 
     /// Pushes `branch`, and nothing else, to the branch of the same name on the remote called
-    /// `remote`, and makes that its upstream. It never forces and never asks for a password.
+    /// `remote`, and makes that its upstream. It never forces and never prompts on the terminal.
     pub fn push(&self, remote: &str, branch: &str) -> Result<()> {
         self.push_to_branch(remote, &branch::ref_name("refs/heads/", branch)?, branch)
     }
@@ -92,7 +95,7 @@ impl Repo {
     /// An upstream that the branch already has is the person's choice, and stays.
     fn set_upstream(&self, branch: &str, remote: &str, full_name: &str) -> Result<()> {
         let merge_key = format!("branch.{branch}.merge");
-        if self.git(&["config", "--get", &merge_key]).optional_line()?.is_some() {
+        if self.config_value(&merge_key)?.is_some() {
             return Ok(());
         }
         self.git(&["config", "--", &format!("branch.{branch}.remote"), remote]).run()?;

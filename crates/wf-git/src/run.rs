@@ -17,12 +17,10 @@ const LOCK_PATIENCE: Duration = Duration::from_secs(2);
 /// Hooks put their verdict last, so it is the end of their output that is kept.
 const MAX_WORDS_BYTES: usize = 16 << 10;
 
-const FIXED: [(&str, &str); 7] = [
+const FIXED: [(&str, &str); 5] = [
     // Unlike LC_ALL=C, this leaves hooks and filters their character set.
     ("LANGUAGE", "en"),
     ("GIT_TERMINAL_PROMPT", "0"),
-    ("GIT_ASKPASS", ""),
-    ("SSH_ASKPASS_REQUIRE", "never"),
     ("GCM_INTERACTIVE", "never"),
     ("GIT_EDITOR", ":"),
     ("WF_AGENT", "1"),
@@ -44,6 +42,12 @@ impl<'a> Git<'a> {
         command.arg("-C").arg(folder).envs(options.env.iter().map(|(key, value)| (key, value)));
         wf_base::git::forget_inherited_repository(&mut command);
         command.envs(FIXED);
+        if !is_set(options, "SSH_ASKPASS_REQUIRE") {
+            // SSH has no terminal here. It is to ask the person's own program, even with no
+            // display, and never to open a dialog that they did not set up.
+            let when = if is_set(options, "SSH_ASKPASS") { "force" } else { "never" };
+            command.env("SSH_ASKPASS_REQUIRE", when);
+        }
         let args = args.iter().map(|arg| path::path_on_disk(arg).into()).collect();
         Self { options, repo: None, command, args, stdin: &[], hooks: false }
     }
@@ -159,6 +163,14 @@ impl<'a> Git<'a> {
         // With reftable, git does not say which file it means.
         let tables = [&repo.git_dir, &repo.common_dir].map(|d| d.join("reftable/tables.list.lock"));
         tables.into_iter().find(|lock| words.contains("lock") && lock.exists())
+    }
+}
+
+/// Whether git will find a value in this environment variable.
+fn is_set(options: &Options, name: &str) -> bool {
+    match options.env.iter().rfind(|(key, _)| key == name) {
+        Some((_, value)) => !value.is_empty(),
+        None => std::env::var_os(name).is_some_and(|value| !value.is_empty()),
     }
 }
 

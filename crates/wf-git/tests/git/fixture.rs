@@ -17,12 +17,15 @@ pub struct Fixture {
 }
 
 pub fn options(home: &Path) -> Options {
-    let env: [(&str, OsString); 5] = [
+    let env: [(&str, OsString); 8] = [
         ("HOME", home.into()),
         ("XDG_CONFIG_HOME", home.into()),
         ("GIT_CONFIG_GLOBAL", home.join("gitconfig").into()),
         ("GIT_CONFIG_NOSYSTEM", "1".into()),
         ("GIT_CONFIG_COUNT", "0".into()),
+        ("GIT_ASKPASS", "".into()),
+        ("SSH_ASKPASS", "".into()),
+        ("SSH_ASKPASS_REQUIRE", "".into()),
     ];
     Options { env: env.map(|(key, value)| (key.into(), value)).into(), ..Options::default() }
 }

@@ -83,14 +83,9 @@ fn a_push_sends_one_branch_and_never_forces() {
 fn a_push_waits_neither_for_a_password_nor_for_ever() {
     let server = TcpListener::bind("127.0.0.1:0").unwrap();
     let fixture = Fixture::new();
-    fixture.script("../ask", "touch ../asked; echo secret");
-    fixture.sh(&format!(
-        "git remote add origin http://t0ken@{}/r; git config core.askPass ../ask",
-        server.local_addr().unwrap()
-    ));
+    fixture.sh(&format!("git remote add origin http://t0ken@{}/r", server.local_addr().unwrap()));
     let mut options = fixture.options();
     options.env.push(("no_proxy".into(), "*".into()));
-    options.env.extend(["GIT_ASKPASS", "SSH_ASKPASS"].map(|name| (name.into(), "../ask".into())));
 
     // Nothing answers yet.
     let hasty = Options { deadline: Some(Duration::from_secs(3)), ..options.clone() };
@@ -106,5 +101,32 @@ fn a_push_waits_neither_for_a_password_nor_for_ever() {
     });
     let error = fixture.repo_with(options).push("origin", "trunk").unwrap_err().to_string();
     assert!(error.contains("prompts disabled") && !error.contains("t0ken"), "{error}");
-    fixture.sh("test ! -e ../asked");
+}
+
+#[test]
+fn a_fork_is_pushed_to_and_its_upstream_is_asked_to_pull() {
+    let fixture = Fixture::new();
+    let repo = fixture.repo();
+    let pulls = |start: &str, head: &str| {
+        let target = repo.pull_request_target(Some(start), head).unwrap()?;
+        Some(format!("{}/{}", target.remote.name, target.branch))
+    };
+    let pushes = || repo.push_target(Some("trunk")).unwrap().unwrap().name;
+    assert_eq!(pulls("trunk", "work"), None);
+    fixture.sh("git init -q --bare ../up; git remote add upstream ../up");
+    assert_eq!(pulls("trunk", "work").unwrap(), "upstream/trunk");
+    fixture.sh(
+        "git push -qu upstream trunk trunk:v1 trunk:develop; git remote set-head upstream develop
+        git branch -qu upstream/trunk; git branch -q --track old upstream/v1",
+    );
+    assert_eq!(pushes(), "upstream");
+    fixture.sh("git init -q --bare ../fork; git remote add origin ../fork
+        git branch mine; git push -qu origin mine");
+    assert_eq!(pushes(), "origin");
+    assert_eq!(pulls("trunk", "work").unwrap(), "upstream/trunk");
+    assert_eq!(pulls("old", "work").unwrap(), "upstream/v1");
+    assert_eq!(pulls("mine", "work").unwrap(), "upstream/develop");
+    assert_eq!(pulls("v1", "v1").unwrap(), "upstream/develop");
+    fixture.sh("git config remote.pushDefault upstream");
+    assert_eq!(pushes(), "upstream");
 }
