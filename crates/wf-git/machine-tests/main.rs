@@ -3,6 +3,7 @@
 #[expect(dead_code, reason = "the other tests use the rest")]
 #[path = "../tests/git/fixture.rs"]
 mod fixture;
+mod lfs;
 #[path = "../tests/git/scenario.rs"]
 mod scenario;
 mod ssh;
@@ -26,6 +27,7 @@ fn main() -> ExitCode {
         Test::new("a_full_disk_loses_nothing", a_full_disk_loses_nothing),
         Test::new("refs_that_libgit2_cannot_read", refs_that_libgit2_cannot_read),
         Test::new("a_push_over_ssh", ssh::a_push_over_ssh),
+        Test::new("a_secret_behind_a_pointer_is_found", lfs::a_secret_behind_a_pointer_is_found),
     ])
 }
 

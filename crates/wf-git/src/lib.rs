@@ -39,6 +39,7 @@ mod export;
 mod facts;
 mod history;
 mod index;
+mod lfs;
 mod lines;
 mod message;
 mod naming;

@@ -84,6 +84,7 @@ impl Repo {
                     contains(&previous_text, piece) || contains(&deleted_text, piece)
                 };
                 let is_new_file = file.old_id.is_none();
+                let content = self.lfs_content(&content)?.unwrap_or(content);
                 let why = secrets::judge(file.path, is_new_file, &as_utf8(content), &is_old);
                 found.extend(why.map(|why| file.because(why)));
             }
@@ -145,8 +146,16 @@ impl Repo {
                 fitting.push(*id);
             }
         }
-        let contents = self.read_objects(&fitting).unwrap_or_default();
-        let texts: Vec<_> = contents.into_iter().map(as_utf8).collect();
+        let mut texts = Vec::new();
+        for mut content in self.read_objects(&fitting).unwrap_or_default() {
+            if total <= BATCH_BYTES
+                && let Ok(Some(stored)) = self.lfs_content(&content)
+            {
+                total += stored.len() as u64;
+                content = stored;
+            }
+            texts.push(as_utf8(content));
+        }
         String::from_utf8_lossy(&texts.join(&b'\n')).into_owned()
     }
 
