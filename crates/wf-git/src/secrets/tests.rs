@@ -1,4 +1,3 @@
-
 use super::*;
 
 /// Made here, so that this file does not itself look like a leak.

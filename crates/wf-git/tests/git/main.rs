@@ -5,6 +5,7 @@ mod commit;
 mod crash;
 mod cycle;
 mod fixture;
+mod generated;
 mod http;
 mod naming;
 mod refusal;
