@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::io;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use tempfile::TempDir;
@@ -57,6 +57,11 @@ impl<'a> TempIndex<'a> {
         };
         copy().map_err(FileError::io("copy", &source))?;
         Ok(index)
+    }
+
+    /// A place for other files that are to go when this does.
+    pub fn folder(&self) -> &Path {
+        self.folder.path()
     }
 
     pub fn path(&self) -> PathBuf {

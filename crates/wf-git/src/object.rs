@@ -45,7 +45,11 @@ impl Repo {
 
     /// Stores `text` as a file's content, and returns its id.
     pub fn store_text(&self, text: &str) -> Result<String> {
-        self.git(&["hash-object", "-w", "--no-filters", "--stdin"]).stdin(text.as_bytes()).line()
+        self.store_bytes(text.as_bytes())
+    }
+
+    pub(crate) fn store_bytes(&self, content: &[u8]) -> Result<String> {
+        self.git(&["hash-object", "-w", "--no-filters", "--stdin"]).stdin(content).line()
     }
 
     /// The content of each object.

@@ -109,7 +109,7 @@ impl<'a> Git<'a> {
     }
 
     /// Runs git; any ending but an exit with one of `codes` is an error.
-    fn accepting(mut self, codes: &[i32]) -> Result<Output> {
+    pub fn accepting(mut self, codes: &[i32]) -> Result<Output> {
         if !self.hooks {
             self =
                 self.config("core.hooksPath=/dev/null").config("advice.sparseIndexExpanded=false");

@@ -7,6 +7,7 @@ mod cycle;
 mod fixture;
 mod generated;
 mod http;
+mod hunks;
 mod naming;
 mod refusal;
 mod remote;
