@@ -7,7 +7,7 @@ use wf_base::text;
 
 use crate::index::TempIndex;
 use crate::object::Commit;
-use crate::{Error, Repo, Result, path, trailer};
+use crate::{Error, Merge, Repo, Result, path, trailer};
 
 /// How an attempt to commit ended.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -74,10 +74,21 @@ impl Repo {
         message: &str,
         left_out: &[impl AsRef<str>],
     ) -> Result<CommitOutcome> {
+        self.commit_with_parents(tree, parent, None, message, left_out)
+    }
+
+    pub(crate) fn commit_with_parents(
+        &self,
+        tree: &str,
+        parent: Option<&str>,
+        merge: Option<&Merge>,
+        message: &str,
+        left_out: &[impl AsRef<str>],
+    ) -> Result<CommitOutcome> {
         if self.private {
             return Err(Error::Declined("there is no repository; `git init` makes one".into()));
         }
-        if self.check_id(tree)? == self.tree_or_empty(parent)? {
+        if self.check_id(tree)? == self.tree_or_empty(parent)? && merge.is_none() {
             self.require_head_at(parent)?;
             return Ok(CommitOutcome::NothingToCommit);
         }
@@ -86,7 +97,8 @@ impl Repo {
             checked => checked?,
         }
         let index = TempIndex::copy(self)?;
-        let _alone = Lock::acquire(&self.scratch.join("committing"))?;
+        let _alone = Lock::acquire(&self.commit_lock())?;
+        self.remove_own_merge_head()?;
         self.require_index_unlocked()?;
         index.reset_to(tree)?;
         if index.write_tree()? != tree {
@@ -103,6 +115,9 @@ impl Repo {
         };
         self.require_head_at(parent)?;
         file::write_atomic(&self.intent_file(), &intent.encode())?;
+        if let Some(merge) = merge {
+            self.write_merge_head(merge)?;
+        }
         let ran = self
             .git(&["commit", "--quiet", "--no-verbose", "--cleanup=whitespace", "-F-"])
             .config("i18n.commitEncoding=UTF-8")
@@ -110,6 +125,7 @@ impl Repo {
             .stdin(intent.message.as_bytes())
             .with_hooks()
             .run();
+        self.remove_own_merge_head()?;
         // HEAD decides, not the exit status: git may die in a post-commit hook.
         let succeeded = ran.is_ok();
         if let Some(made) = self.child_of(parent)?.filter(|made| succeeded || intent.led_to(made)) {
@@ -193,9 +209,14 @@ impl Repo {
 
     /// Makes the person's index agree with HEAD for the paths that `commit` changed. Repeatable.
     pub fn settle_index(&self, commit: &str) -> Result<()> {
+        self.remove_stale_merge_head()?;
         let commit = self.read_commit(commit)?;
         let before = self.tree_or_empty(commit.parent.as_deref())?;
-        let paths = self.differing_paths(&before, &commit.tree)?;
+        let mut paths = self.differing_paths(&before, &commit.tree)?;
+        if !commit.merged.is_empty() {
+            // What the merge staged and its resolution took back is in no diff of the commit.
+            paths.extend(self.paths_staged_by_merge(&commit)?);
+        }
         self.unstage(&paths)?;
         self.refresh_index(&paths);
         Ok(())
@@ -265,6 +286,10 @@ impl Repo {
         let id = self.git(&replace).config("i18n.commitEncoding=UTF-8").stdin(&message).line()?;
         self.git(&["update-ref", "-m", reason, "HEAD", &id, &made.id]).run()?;
         Ok(id)
+    }
+
+    pub(crate) fn commit_lock(&self) -> PathBuf {
+        self.scratch.join("committing")
     }
 
     fn intent_file(&self) -> PathBuf {

@@ -77,6 +77,10 @@ impl Repo {
         ];
         let reftable = self.common_dir.join("reftable").exists();
         for (mark, operation) in MARKS {
+            // What a crash left of wf's own merge commit goes with the next commit.
+            if operation == "merge" && self.has_own_merge_head() {
+                continue;
+            }
             let is_ref = reftable && matches!(operation, "cherry-pick" | "revert");
             if self.git_dir.join(mark).exists() || (is_ref && self.resolve(mark)?.is_some()) {
                 return Ok(Some(operation));

@@ -90,7 +90,8 @@ impl Repo {
         Ok((self.tree_or_empty(commit.parent.as_deref())?, commit.tree))
     }
 
-    /// Takes back `commit`, which must be HEAD. The files stay as they are, and are not staged.
+    /// Takes back `commit`, which must be HEAD. The files stay as they are, and are not staged
+    /// unless it is a merge.
     pub fn take_back(&self, commit: &str) -> Result<()> {
         let commit = self.read_commit(commit)?;
         let update = ["update-ref", "-m", "wf: take back a commit that a hook changed"];
@@ -99,6 +100,7 @@ impl Repo {
             Some(parent) => git.arg("HEAD").arg(parent).arg(&commit.id).run()?,
             None => git.arg("-d").arg("HEAD").arg(&commit.id).run()?,
         }
-        self.settle_index(&commit.id)
+        // A merge stays staged, as it was before the commit.
+        if commit.merged.is_empty() { self.settle_index(&commit.id) } else { Ok(()) }
     }
 }

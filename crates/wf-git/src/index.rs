@@ -134,7 +134,12 @@ impl Repo {
         if paths.is_empty() || self.private {
             return Ok(());
         }
-        let mut entries = self.look_up(&self.head_tree()?, paths)?;
+        self.stage_from(&self.head_tree()?, paths)
+    }
+
+    /// Makes the person's index agree with `tree` for `paths`, and for no others.
+    pub(crate) fn stage_from(&self, tree: &str, paths: &[impl AsRef<str>]) -> Result<()> {
+        let mut entries = self.look_up(tree, paths)?;
         for entry in entries.values_mut() {
             entry.take_if(|entry| !entry.is_file() && !entry.is_submodule());
         }

@@ -7,6 +7,9 @@
 //! that tree. [`stash`](Repo::stash) and [`undo`](Repo::undo) save before they discard, and whatever
 //! changes a repository can be run again after a crash.
 //!
+//! A [`change_digest`](Repo::change_digest) lets any clone [`audit`](Repo::audit_range) such a
+//! commit, and [`start_merge`](Repo::start_merge) brings in another branch as an ordinary edit.
+//!
 //! ```
 //! # fn main() -> Result<(), Box<dyn std::error::Error>> {
 //! # let (project, state) = (tempfile::tempdir()?, tempfile::tempdir()?);
@@ -43,6 +46,7 @@ mod hunks;
 mod index;
 mod lfs;
 mod lines;
+mod merge;
 mod message;
 mod naming;
 mod object;
@@ -76,6 +80,7 @@ pub use facts::Head;
 pub use generated::GeneratedFolder;
 pub use history::Logged;
 pub use hunks::AgentsPart;
+pub use merge::{Conflict, Merge, Resolution};
 pub use message::{message, with_body};
 pub use path::path_on_disk;
 pub use push::Remote;

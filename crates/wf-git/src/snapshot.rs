@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use crate::index::TempIndex;
 use crate::run::Git;
+use crate::tree::Entry;
 use crate::{MAX_FILE_BYTES, Repo, Result, path};
 
 const STATUS: [&str; 6] = [
@@ -82,6 +83,20 @@ impl Repo {
             return Ok(BTreeMap::new());
         }
         let index = self.distrustful_index()?;
+        self.read_into(&index, paths, Content::OnlyHashed)?;
+        index.ids(paths)
+    }
+
+    /// Like [`ids_on_disk`](Self::ids_on_disk), but a file marked skip-worktree is read too.
+    pub(crate) fn ids_ignoring_marks(
+        &self,
+        paths: &[String],
+    ) -> Result<BTreeMap<String, Option<String>>> {
+        let index = TempIndex::copy(self)?;
+        let mut entries = self.look_up(&self.head_tree()?, paths)?;
+        entries.retain(|_, entry| entry.as_ref().is_some_and(Entry::is_file));
+        // A new entry has no marks.
+        index.set(&entries)?;
         self.read_into(&index, paths, Content::OnlyHashed)?;
         index.ids(paths)
     }

@@ -8,6 +8,7 @@ mod fixture;
 mod generated;
 mod http;
 mod hunks;
+mod merge;
 mod naming;
 mod refusal;
 mod remote;
