@@ -1,0 +1,127 @@
+//! wf's own parts of a pull request's body.
+//!
+//! A part stands between `<!-- wf:begin KEY text=DIGEST title=DIGEST -->` and `<!-- wf:end KEY -->`.
+//! The digests record what wf last wrote. The text itself cannot tell, because GitHub's editor
+//! rewrites line ends and people correct it. Only the part that gave the title has the second one.
+
+use std::ops::Range;
+
+use wf_base::text;
+
+use crate::section;
+
+/// GitHub refuses a longer body.
+const MAX_BODY_CHARS: usize = 65_536;
+/// Enough for a part's two markers and the blank lines around them.
+const MARKER_CHARS: usize = 300;
+const MAX_KEY_CHARS: usize = 64;
+const END: &str = "<!-- wf:end ";
+
+/// One workflow's text.
+pub(crate) struct Part {
+    key: String,
+    text: String,
+}
+
+impl Part {
+    pub fn new(key: &str, text: &str) -> Self {
+        let is_plain = !key.is_empty() && text::slug(key, MAX_KEY_CHARS) == key;
+        let key = if is_plain { key.to_owned() } else { fingerprint(key) };
+        // A marker that the text quotes must not be taken for a real one.
+        let text = text::printable(text).trim().replace("<!-- wf:", "<!--  wf:");
+        Self { key, text }
+    }
+
+    /// The body of a new pull request.
+    pub fn put_in_template(&self, template: &str, title: &str) -> String {
+        let position = section::place_for_description(template);
+        self.insert(template, position, Some(title))
+    }
+
+    /// `body` with this part replaced or added, and everything else as it was. `title` is given if
+    /// this part is responsible for the title.
+    pub fn put_in_body(&self, body: &str, title: Option<&str>) -> String {
+        let Some(range) = self.range_in(body) else {
+            let position = end_of_last_part(body).unwrap_or(body.len());
+            return self.insert(body, position, title);
+        };
+        let old_part = &body[range.clone()];
+        let same_text = recorded(old_part, "text=") == Some(&fingerprint(&self.text));
+        let same_title = match title {
+            Some(title) => recorded(old_part, "title=") == Some(&fingerprint(title)),
+            None => true,
+        };
+        if same_text && same_title {
+            return body.to_owned();
+        }
+        let before = &body[..range.start];
+        let after = &body[range.end..];
+        let other_chars = before.chars().count() + after.chars().count();
+        format!("{before}{}{after}", self.render(title, other_chars))
+    }
+
+    /// Whether `title` is still the one that this part gave the pull request.
+    pub fn gave_title(&self, body: &str, title: &str) -> bool {
+        let Some(range) = self.range_in(body) else { return false };
+        recorded(&body[range], "title=") == Some(&fingerprint(title))
+    }
+
+    fn opening(&self) -> String {
+        format!("<!-- wf:begin {} ", self.key)
+    }
+
+    fn closing(&self) -> String {
+        format!("{END}{} -->", self.key)
+    }
+
+    /// A marker whose partner was deleted is ignored, so that no text of a person's is replaced.
+    fn range_in(&self, body: &str) -> Option<Range<usize>> {
+        let closing = self.closing();
+        for (end, _) in body.match_indices(&closing) {
+            if let Some(start) = body[..end].rfind(&self.opening()) {
+                return Some(start..end + closing.len());
+            }
+        }
+        None
+    }
+
+    fn insert(&self, body: &str, position: usize, title: Option<&str>) -> String {
+        let (before, after) = body.split_at(position);
+        let mut result = before.to_owned();
+        while !result.is_empty() && !result.ends_with("\n\n") {
+            result.push('\n');
+        }
+        result += &self.render(title, body.chars().count());
+        let after = after.trim_start_matches(['\r', '\n']);
+        if !after.is_empty() {
+            result += "\n\n";
+            result += after;
+        }
+        result
+    }
+
+    /// `other_chars` is the length of the rest of the body, which is never what gets shortened.
+    fn render(&self, title: Option<&str>, other_chars: usize) -> String {
+        let mut opening = format!("{}text={}", self.opening(), fingerprint(&self.text));
+        if let Some(title) = title {
+            opening += &format!(" title={}", fingerprint(title));
+        }
+        let room = MAX_BODY_CHARS.saturating_sub(other_chars + MARKER_CHARS);
+        format!("{opening} -->\n\n{}\n\n{}", text::shorten(&self.text, room), self.closing())
+    }
+}
+
+/// The value of a field of the marker that `part` starts with.
+fn recorded<'a>(part: &'a str, field: &str) -> Option<&'a str> {
+    let (marker, _) = part.split_once("-->")?;
+    marker.split_whitespace().find_map(|word| word.strip_prefix(field))
+}
+
+fn end_of_last_part(body: &str) -> Option<usize> {
+    let start = body.rfind(END)?;
+    Some(start + body[start..].find("-->")? + "-->".len())
+}
+
+fn fingerprint(text: &str) -> String {
+    wf_base::digest(text.as_bytes())[..12].to_owned()
+}

@@ -1,0 +1,92 @@
+//! A repository on GitHub, the one that is pushed to, and where a branch stands there.
+
+use serde::Deserialize;
+
+use crate::api::Api;
+use crate::remote::encode;
+use crate::{Error, Options, Result, clean, host};
+
+/// A repository on GitHub that `gh` can reach.
+#[derive(Debug)]
+pub struct Forge {
+    /// Where pull requests and issues are.
+    pub(crate) base: Api,
+    /// Where branches are pushed.
+    pub(crate) head: Api,
+    pub(crate) default_branch: String,
+}
+
+#[derive(Deserialize)]
+struct Repository {
+    #[serde(deserialize_with = "clean::line_field")]
+    full_name: String,
+    default_branch: String,
+}
+
+#[derive(Deserialize)]
+struct Reference {
+    object: Object,
+}
+
+#[derive(Deserialize)]
+struct Object {
+    #[serde(deserialize_with = "clean::line_field")]
+    sha: String,
+}
+
+#[derive(Deserialize)]
+struct Comparison {
+    status: String,
+}
+
+impl Forge {
+    /// Finds the repositories behind two remotes' URLs: `base_url` takes the pull requests, and
+    /// `head_url` is pushed to. Without a fork, they are the same.
+    ///
+    /// After [`Error::GhMissing`] or [`Error::NotGitHub`], offer [`compare_url`](crate::compare_url).
+    pub fn connect(base_url: &str, head_url: &str, options: Options) -> Result<Self> {
+        let base = host::resolve(base_url, &options).ok_or(Error::NotGitHub { host: None })?;
+        let head = host::resolve(head_url, &options).ok_or(Error::NotGitHub { host: None })?;
+        host::require_github(&base, &options)?;
+        if head.host != base.host {
+            let words = format!("the branch is pushed to {}, not to {}", head.host, base.host);
+            return Err(Error::Other { words });
+        }
+
+        // A remote keeps working after its repository is renamed, but a search for the old name
+        // finds no pull request. So the names are taken from GitHub.
+        let api = Api { host: base.host, repository: base.path, options };
+        let repository: Repository = api.get("")?;
+        let mut head_name = repository.full_name.clone();
+        if head.path != api.repository {
+            head_name = api.with_repository(&head.path).get::<Repository>("")?.full_name;
+        }
+        Ok(Self {
+            base: api.with_repository(&repository.full_name),
+            head: api.with_repository(&head_name),
+            default_branch: repository.default_branch,
+        })
+    }
+
+    /// The branch's latest commit on the forge. A pull request's own record of it lags behind a
+    /// push, so the branch is asked.
+    pub(crate) fn tip(&self, branch: &str) -> Result<Option<String>> {
+        let path = format!("/git/ref/heads/{}", encode(branch));
+        let reference: Option<Reference> = self.head.find(&path)?;
+        Ok(reference.map(|reference| reference.object.sha))
+    }
+
+    /// The branch's [`tip`](Self::tip), which has to be `commit` or come after it.
+    pub(crate) fn require_pushed(&self, branch: &str, commit: &str) -> Result<String> {
+        let not_pushed = || Error::NotPushed { branch: clean::line(branch) };
+        let tip = self.tip(branch)?.ok_or_else(not_pushed)?;
+        if tip == commit {
+            return Ok(tip);
+        }
+        let path = format!("/compare/{}...{}?per_page=1", encode(commit), encode(&tip));
+        match self.head.find::<Comparison>(&path)? {
+            Some(comparison) if comparison.status == "ahead" => Ok(tip),
+            _ => Err(not_pushed()),
+        }
+    }
+}

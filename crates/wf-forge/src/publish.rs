@@ -1,0 +1,186 @@
+//! Opening a branch's pull request, or bringing it up to date.
+
+use std::fmt;
+
+use serde_json::{Map, json};
+use wf_base::text;
+
+use crate::body::Part;
+use crate::pull::Pull;
+use crate::{Error, Forge, PullRequest, PullState, Result, template};
+
+/// GitHub refuses a longer title.
+const MAX_TITLE_CHARS: usize = 256;
+
+/// What a workflow has to say in the pull request of its branch.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Proposal {
+    /// The branch's name on the remote.
+    pub branch: String,
+    /// The commit that the text describes. The branch on the forge has to hold it.
+    pub commit: String,
+    /// Names this workflow's part of the body. Another key gets a part of its own.
+    pub key: String,
+    /// Later, only the workflow that opened the pull request changes it, and only if nobody else has.
+    pub title: String,
+    /// This workflow's part of the body, in Markdown.
+    pub text: String,
+    /// The branch to merge into, if not the default one. An open pull request keeps its own.
+    pub base_branch: Option<String>,
+    /// Opens it as a draft. An open pull request stays as it is.
+    pub is_draft: bool,
+    /// Opens a new pull request although the branch had one that was closed or merged.
+    pub opens_another: bool,
+}
+
+impl Proposal {
+    /// A proposal for the default branch that is ready for review.
+    pub fn new(branch: &str, commit: &str, key: &str, title: &str, text: &str) -> Self {
+        Self {
+            branch: branch.to_owned(),
+            commit: commit.to_owned(),
+            key: key.to_owned(),
+            title: title.to_owned(),
+            text: text.to_owned(),
+            base_branch: None,
+            is_draft: false,
+            opens_another: false,
+        }
+    }
+
+    fn fitted_title(&self) -> String {
+        let title = text::one_line(&self.title);
+        let title = if title.is_empty() { &self.branch } else { &title };
+        text::shorten(title, MAX_TITLE_CHARS)
+    }
+}
+
+/// The outcome of [`Forge::publish`]. It displays as a sentence for a person.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Published {
+    /// What was done.
+    pub action: Action,
+    /// The branch's pull request.
+    pub pull_request: PullRequest,
+}
+
+/// What [`Forge::publish`] did.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Action {
+    /// It opened the pull request.
+    Opened,
+    /// It changed wf's part of the body, or the title.
+    Updated,
+    /// It posted nothing, because there was nothing new to say.
+    Unchanged,
+    /// It posted nothing, because the pull request is closed.
+    FoundClosed,
+    /// It posted nothing, because the pull request is merged.
+    FoundMerged,
+}
+
+impl fmt::Display for Published {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let PullRequest { number, url, is_draft, .. } = &self.pull_request;
+        match self.action {
+            Action::Opened if *is_draft => {
+                write!(out, "Opened draft pull request #{number}: {url}")
+            }
+            Action::Opened => write!(out, "Opened pull request #{number}: {url}"),
+            Action::Updated => write!(out, "Updated pull request #{number}: {url}"),
+            Action::Unchanged => write!(out, "Pull request #{number} is up to date: {url}"),
+            Action::FoundClosed => write!(
+                out,
+                "Pull request #{number} was closed, so nothing was posted. Reopen it, or use a \
+                 new branch: {url}"
+            ),
+            Action::FoundMerged => write!(
+                out,
+                "Pull request #{number} is already merged, so nothing was posted. Put further \
+                 work on a new branch: {url}"
+            ),
+        }
+    }
+}
+
+impl Forge {
+    /// Opens the pull request of a branch that has been pushed, or updates wf's part of it. After
+    /// any failure it is safe to call again.
+    pub fn publish(&self, proposal: &Proposal) -> Result<Published> {
+        if let Some(pull) = self.find_pull(&proposal.branch)? {
+            match pull.state() {
+                PullState::Open => {
+                    self.require_pushed(&proposal.branch, &proposal.commit)?;
+                    return self.update(&pull, proposal);
+                }
+                _ if proposal.opens_another => {}
+                PullState::Closed => return Ok(published(Action::FoundClosed, &pull)),
+                PullState::Merged => return Ok(published(Action::FoundMerged, &pull)),
+            }
+        }
+        self.require_pushed(&proposal.branch, &proposal.commit)?;
+        self.open(proposal)
+    }
+
+    fn open(&self, proposal: &Proposal) -> Result<Published> {
+        let title = proposal.fitted_title();
+        let template = template::fetch(&self.base)?.unwrap_or_default();
+        let part = Part::new(&proposal.key, &proposal.text);
+        let mut request = json!({
+            "title": title,
+            "body": part.put_in_template(&template, &title),
+            "head": format!("{}:{}", self.head.owner(), proposal.branch),
+            "base": proposal.base_branch.as_ref().unwrap_or(&self.default_branch),
+            "draft": proposal.is_draft,
+        });
+        if self.head.owner() == self.base.owner() && self.head.repository != self.base.repository {
+            request["head_repo"] = self.head.repository.as_str().into();
+        }
+
+        let error = match self.base.send("POST", "/pulls", &request) {
+            Ok(pull) => return Ok(published(Action::Opened, &pull)),
+            Err(error @ (Error::Unreachable { .. } | Error::Other { .. })) => error,
+            Err(error) => return Err(error),
+        };
+        // The reply may have been lost, or another run may have been faster. The request is never
+        // repeated; the forge is asked what it has.
+        match self.find_pull(&proposal.branch) {
+            Ok(Some(pull)) if pull.state() == PullState::Open => {
+                let mut outcome = self.update(&pull, proposal)?;
+                if outcome.action == Action::Unchanged {
+                    outcome.action = Action::Opened;
+                }
+                Ok(outcome)
+            }
+            _ => Err(error),
+        }
+    }
+
+    fn update(&self, pull: &Pull, proposal: &Proposal) -> Result<Published> {
+        let old_body = pull.body.as_deref().unwrap_or_default();
+        let part = Part::new(&proposal.key, &proposal.text);
+        let title = proposal.fitted_title();
+        let owns_title = part.gave_title(old_body, &pull.title);
+        let body = part.put_in_body(old_body, owns_title.then_some(&title));
+
+        let mut changes = Map::new();
+        if owns_title && title != pull.title {
+            changes.insert("title".to_owned(), title.into());
+        }
+        if body != old_body {
+            changes.insert("body".to_owned(), body.into());
+        }
+        if changes.is_empty() {
+            return Ok(published(Action::Unchanged, pull));
+        }
+        let pull = self.base.send("PATCH", &format!("/pulls/{}", pull.number), &changes.into())?;
+        Ok(published(Action::Updated, &pull))
+    }
+}
+
+fn published(action: Action, pull: &Pull) -> Published {
+    Published { action, pull_request: pull.describe() }
+}

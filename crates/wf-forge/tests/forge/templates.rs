@@ -1,0 +1,64 @@
+//! Using a project's pull request template.
+
+use serde_json::{Value, json};
+use wf_forge::{Forge, Proposal};
+use wf_testing::Skip;
+
+use crate::fixture::{GitHub, outline};
+
+crate::tests![is_found_wherever_github_looks, the_text_goes_in_the_fitting_section];
+
+/// The outline of a new pull request in a repository with these files, with `*` for wf's part.
+fn opened_with(github: &GitHub, repository: &str, files: Value) -> String {
+    let url = github.call(json!(["addRepository", repository]));
+    let url = url.as_str().unwrap();
+    github.call(json!(["commit", repository, "main", files]));
+    let commit = github.push(repository, "work");
+    let forge = Forge::connect(url, url, github.options.clone()).unwrap();
+    forge.publish(&Proposal::new("work", &commit, "k", "Title", "Text")).unwrap();
+    let pulls = github.call(json!(["pulls", repository]));
+    outline(pulls[0]["body"].as_str().unwrap()).replace("<k>|Text|</k>", "*")
+}
+
+fn is_found_wherever_github_looks() -> Result<(), Skip> {
+    let github = GitHub::start()?;
+    github.call(json!(["addRepository", "shop/.github"]));
+    github.call(json!(["commit", "shop/.github", "main", { "pull_request_template.md": "owner" }]));
+    let folder = ".github/PULL_REQUEST_TEMPLATE";
+    let cases = [
+        (
+            json!({ ".github/pull_request_template.md": "a", "pull_request_template.md": "b" }),
+            "*|a",
+        ),
+        (json!({ "PULL_REQUEST_TEMPLATE": "root" }), "*|root"),
+        (json!({ "docs/Pull_Request_Template.txt": "docs" }), "*|docs"),
+        (json!({ format!("{folder}/any.md"): "only" }), "*|only"),
+        (json!({ format!("{folder}/bug.md"): "a", format!("{folder}/default.md"): "b" }), "*|b"),
+        (json!({ "README.md": "" }), "*|owner"),
+    ];
+    for (index, (files, expected)) in cases.into_iter().enumerate() {
+        assert_eq!(opened_with(&github, &format!("shop/case-{index}"), files), expected);
+    }
+    Ok(())
+}
+
+fn the_text_goes_in_the_fitting_section() -> Result<(), Skip> {
+    let github = GitHub::start()?;
+    let cases = [
+        (
+            "## Type of change\r\n- [ ] Fix\r\n## Description\r\n<!-- Say why. -->\r\n- [ ] Tested",
+            "## Type of change|- [ ] Fix|## Description|<!-- Say why. -->|*|- [ ] Tested",
+        ),
+        (
+            "<!--\n# Summary\n-->\n**What changed?**\n\nEnd",
+            "<!--|# Summary|-->|**What changed?**|*|End",
+        ),
+        ("# Motivation\n\nSummary\n---", "# Motivation|Summary|---|*"),
+        ("## Checklist\n- [ ] I signed", "*|## Checklist|- [ ] I signed"),
+    ];
+    for (index, (template, expected)) in cases.into_iter().enumerate() {
+        let files = json!({ "pull_request_template.md": template });
+        assert_eq!(opened_with(&github, &format!("shop/case-{index}"), files), expected);
+    }
+    Ok(())
+}
