@@ -4,10 +4,17 @@ import { createInterface } from "node:readline";
 import { setTimeout as sleep } from "node:timers/promises";
 
 const DIALOGS = ["select", "confirm", "input", "editor"];
-const PATIENCE_MS = 240_000;
+/** Questions that every workflow asks, with the answer that most tests want. */
+const ROUTINE = [
+	["Where should wf keep", "repository"],
+	["Everything is committed. Push", "approve"],
+];
+const PATIENCE_MS = Number(process.env.WF_TEST_PATIENCE_MS ?? 240_000);
 
 export class Rpc {
 	records = [];
+	/** The routine questions are answered without `answers`, and are not among `dialogs`. */
+	routine = ROUTINE;
 	#stderr = "";
 	#lastId = 0;
 	#ended = false;
@@ -35,7 +42,11 @@ export class Rpc {
 	}
 
 	get dialogs() {
-		return this.#ui(...DIALOGS);
+		return this.#ui(...DIALOGS).filter(({ title }) => !this.#routineAnswer(title));
+	}
+
+	#routineAnswer(title) {
+		return this.routine.find(([question]) => title.startsWith(question))?.[1];
 	}
 
 	get notices() {
@@ -53,8 +64,8 @@ export class Rpc {
 	}
 
 	/** With no answer left, the dialog is dismissed. */
-	async #answer({ id, method, options }) {
-		const answer = await this.answers.shift();
+	async #answer({ id, method, options, title }) {
+		const answer = this.#routineAnswer(title) ?? (await this.answers.shift());
 		const value = options?.find((option) => option.startsWith(answer)) ?? answer;
 		const given = method === "confirm" ? { confirmed: answer } : { value };
 		this.#write({

@@ -1,7 +1,7 @@
 /** The person's slash commands. */
 
 import type { ExtensionAPI, ExtensionCommandContext } from "@mariozechner/pi-coding-agent";
-import { answerHoldsWhileIdle } from "./dialogs.ts";
+import { answerHoldsWhileIdle, ask } from "./dialogs.ts";
 import type { Models } from "./models.ts";
 import type { HookEvent } from "./protocol.ts";
 import { EXIT_TROUBLE, type Runs } from "./runs.ts";
@@ -51,14 +51,20 @@ export function registerCommands(pi: ExtensionAPI, session: Session, models: Mod
 
 	register(
 		"workflow",
-		"Start a workflow: [--quick] TASK. With no task: status, or resume",
+		"Start a workflow: [--quick] [--here] TASK. With no task: status, or resume",
 		async (text, ctx) => {
 			// A workflow needs a run of its own, since the system prompt changes.
 			if (!ctx.isIdle() && !session.view.active) {
 				tell(ctx, "Waiting for the agent to finish.");
 				await ctx.waitForIdle();
 			}
-			const reply = await session.hook("workflow", ctx, { text });
+			let reply = await session.hook("workflow", ctx, { text });
+			while (reply.dialog) {
+				tell(ctx, reply.dialog.details ?? "");
+				const dismissed = { input: { choice: "", id: reply.dialog.id } };
+				const { input } = (await ask(ctx, reply.dialog)) ?? dismissed;
+				reply = await session.hook("workflow", ctx, { text, input });
+			}
 			tell(ctx, reply.shown, reply.failed ? "error" : "info");
 			if (reply.kickoff) await ctx.waitForIdle();
 			if (reply.failed || !ctx.isIdle()) return runs.report(ctx);
@@ -71,6 +77,15 @@ export function registerCommands(pi: ExtensionAPI, session: Session, models: Mod
 			await askThen(ctx, carryOn);
 		},
 	);
+	register("workflow-pr", "Open or update the pull request: [--draft] [--watch]", async (text, ctx) => {
+		const following = runs.followPullRequest(ctx, { text }).then(async (kickoff) => {
+			if (kickoff) await runs.start(ctx, kickoff);
+			else runs.report(ctx);
+		});
+		// Pi takes no input while a command runs, and checks can take long.
+		if (ctx.hasUI && text.includes("--watch")) following.catch(complain(ctx));
+		else await following;
+	});
 	register("workflow-pause", "Lift the guard and keep the workflow for later", stopAgentThen("pause"));
 	register("workflow-cancel", "End the workflow, keeping all work", stopAgentThen("cancel"));
 	register("workflow-undo", "Go back to the start of the current TODO", stopAgentThen("undo"));

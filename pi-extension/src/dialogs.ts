@@ -61,12 +61,24 @@ export async function* answerHolds(
 		tell(ctx, [inRun ? null : dialog.plan, dialog.details].filter(Boolean).join("\n\n"));
 		const answer = await askWhileOpen(session, ctx, dialog, inRun?.signal);
 		if (!answer || session.closed) return;
-		yield await decide(answer);
+		const reply = await decide(answer);
+		if (reply.document === null) yield reply;
+		else await session.withoutWidget(ctx, () => ctx.ui.editor("Esc goes back", reply.document ?? ""));
 	}
 }
 
+/** Runs `work` with a signal that Esc raises, for when Pi has no run of its own to abort. */
+export function untilEscape<T>(ctx: ExtensionContext, work: (signal: AbortSignal) => Promise<T>): Promise<T> {
+	const escaped = new AbortController();
+	const stopListening = ctx.ui.onTerminalInput((keys) => {
+		if (matchesKey(keys, "escape")) escaped.abort();
+		return undefined;
+	});
+	return work(escaped.signal).finally(stopListening);
+}
+
 /**
- * The same while the agent is idle, when Pi has no run for Esc to abort. `onAnswer` is called as wf
+ * The same as `answerHolds` while the agent is idle, when Pi has no run for Esc to abort. `onAnswer` is called as wf
  * takes up each answer. Resolves with what to start the agent with, if it can go on.
  */
 export async function answerHoldsWhileIdle(
@@ -75,12 +87,7 @@ export async function answerHoldsWhileIdle(
 	onAnswer?: (carriedOut: Promise<unknown>) => void,
 ): Promise<string | undefined> {
 	const decide = (answer: HookOptions): Promise<Reply> => {
-		const escaped = new AbortController();
-		const stopListening = ctx.ui.onTerminalInput((keys) => {
-			if (matchesKey(keys, "escape")) escaped.abort();
-			return undefined;
-		});
-		const reply = session.hook("decide", ctx, { ...answer, signal: escaped.signal }).finally(stopListening);
+		const reply = untilEscape(ctx, (signal) => session.hook("decide", ctx, { ...answer, signal }));
 		onAnswer?.(reply);
 		return reply;
 	};
@@ -88,7 +95,7 @@ export async function answerHoldsWhileIdle(
 	for await (const reply of answerHolds(session, ctx, decide)) {
 		tell(ctx, reply.shown, reply.failed ? "error" : "info");
 		if (reply.failed && !session.view.dialog) return undefined;
-		said.push(reply.shown);
+		said.push(reply.text);
 	}
 	const canGoOn = said.length > 0 && session.view.active && !session.view.dialog;
 	return canGoOn ? `[wf] ${said.join("\n").trim()}` : undefined;

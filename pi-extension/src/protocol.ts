@@ -1,6 +1,6 @@
 // Made from crates/wf-engine/src/session/protocol.rs. Do not edit.
 
-export type HookEvent = "session" | "view" | "input" | "prompt" | "brief" | "spending" | "touched" | "blocked" | "stopped" | "transition" | "memory" | "conventions" | "decide" | "workflow" | "pause" | "cancel" | "undo" | "settings";
+export type HookEvent = "session" | "view" | "input" | "prompt" | "brief" | "spending" | "touched" | "blocked" | "stopped" | "transition" | "memory" | "conventions" | "decide" | "workflow" | "pr" | "pause" | "cancel" | "undo" | "settings";
 
 export type Request = { session: string,
 /**
@@ -76,7 +76,11 @@ kickoff: string | null,
 /**
  * A question that is not a hold.
  */
-dialog: Dialog | null, menu: Array<MenuGroup> | null, view: View, };
+dialog: Dialog | null,
+/**
+ * A long text for the person to page through.
+ */
+document: string | null, menu: Array<MenuGroup> | null, view: View, };
 
 /**
  * How things stand, after any event.
@@ -86,6 +90,10 @@ export type View = { active: boolean,
  * This session's workflow is done, so its next message opens another.
  */
 done: boolean,
+/**
+ * It is done and pushed, and a failed check of its pull request may start another.
+ */
+followsChecks: boolean,
 /**
  * Changes whenever the agent needs more than a header to carry on.
  */

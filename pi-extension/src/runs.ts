@@ -9,7 +9,7 @@ import type {
 } from "@mariozechner/pi-coding-agent";
 import { workflowExists } from "./binary.ts";
 import { Deadline } from "./deadline.ts";
-import { answerHolds, answerHoldsWhileIdle } from "./dialogs.ts";
+import { answerHolds, answerHoldsWhileIdle, untilEscape } from "./dialogs.ts";
 import { Hearing, textOf } from "./hearing.ts";
 import type { Models } from "./models.ts";
 import { describe, type HookOptions, isOlderPi, type Session, tell } from "./session.ts";
@@ -35,6 +35,8 @@ export class Runs {
 	private abortedByUs = false;
 	private signal: AbortSignal | undefined;
 	private compactingUntil = 0;
+	/** Ends the wait for a pull request's checks. */
+	private watching: AbortController | undefined;
 	/** Lets `pi -p` exit. */
 	private release: (() => void) | undefined;
 
@@ -45,6 +47,7 @@ export class Runs {
 	) {
 		pi.on("before_agent_start", () => {
 			session.guarded = false;
+			this.watching?.abort();
 		});
 		this.hearing = new Hearing(pi, session, () => {
 			// A follow-up that was queued for after done opens the next cycle, in a run of its own.
@@ -120,6 +123,19 @@ export class Runs {
 		});
 	}
 
+	/** Resolves with what to start the agent with, if a failed check has started a workflow. */
+	async followPullRequest(ctx: ExtensionContext, options: HookOptions): Promise<string | undefined> {
+		this.watching?.abort();
+		const watching = new AbortController();
+		this.watching = watching;
+		const reply = await untilEscape(ctx, (escaped) =>
+			this.session.hook("pr", ctx, { ...options, signal: AbortSignal.any([escaped, watching.signal]) }),
+		);
+		if (watching.signal.aborted) return undefined;
+		tell(ctx, reply.shown, reply.failed ? "warning" : "info");
+		return reply.kickoff && !this.session.view.dialog ? reply.kickoff : undefined;
+	}
+
 	/** wf's refusal if this run's workflow has ended, here or from a terminal. The guard is off by then. */
 	async refusalAfterEnd(ctx: ExtensionContext): Promise<string | undefined> {
 		if (!this.session.guarded || workflowExists(ctx.cwd)) return undefined;
@@ -183,6 +199,9 @@ export class Runs {
 		ending: Ending | undefined,
 		words: string,
 	): Promise<string | undefined> {
+		if (ending === "done" && this.session.view.followsChecks) {
+			return this.followPullRequest(ctx, { input: { afterDone: true } });
+		}
 		if (ending) return ending === "restart" ? "[wf] Carry on." : undefined;
 		const input = { onlyAnswered: this.hearing.startedRun && !this.usedTool };
 		const reply = await this.session.tryHook("stopped", ctx, { text: words, input });

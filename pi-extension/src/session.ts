@@ -22,6 +22,7 @@ const HOW_TO_FIX =
 const IDLE: View = {
 	active: false,
 	done: false,
+	followsChecks: false,
 	key: null,
 	widget: [],
 	model: { model: null, thinking: null },

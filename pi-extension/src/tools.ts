@@ -30,6 +30,9 @@ export function registerTools(pi: ExtensionAPI, session: Session, models: Models
 		parameters: parameters("setTodos approvePlan implDone compoundDone replan rework", {
 			content: STRING,
 			message: STRING,
+			title: STRING,
+			summary: STRING,
+			limits: STRING,
 		}),
 		// Models often give the titles as an array, not as its JSON text.
 		prepareArguments: (args) => {

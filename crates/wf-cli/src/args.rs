@@ -19,7 +19,7 @@ Examples:
   pi -p '/workflow Add CSV export'   Have the agent run a whole cycle
   wf status                          See where it is
   wf decide retry                    Answer the question that it waits on
-  wf log --markdown                  Get a pull request description
+  wf pr                              Open the pull request
 
 Exit status:
   0  done, allowed or passed
@@ -71,13 +71,29 @@ pub enum Command {
     /// Go back to the start of the current TODO, saving what is discarded under a ref
     Undo,
     /// Tell a workflow's story: rounds, findings, waivers, commits, time and cost
-    #[command(after_help = "Example:\n  wf log --markdown | gh pr create --body-file -")]
+    #[command(after_help = "Example:\n  wf log --markdown > description.md")]
     Log {
         /// An earlier workflow's id [default: the latest]
         id: Option<String>,
         /// Print a pull request description
         #[arg(long)]
         markdown: bool,
+    },
+    /// Open or update the pull request of the current branch, through gh
+    #[command(after_help = "Example:\n  wf pr --watch || wf start --from-pr")]
+    Pr {
+        /// Open it as a draft
+        #[arg(long)]
+        draft: bool,
+        /// Follow its checks, and exit with 1 if one fails
+        #[arg(long)]
+        watch: bool,
+    },
+    /// Tell whether each commit is the change that was reviewed
+    #[command(after_help = "Example:\n  wf audit origin/main..HEAD")]
+    Audit {
+        /// Such as main..HEAD, or one commit [default: what the default branch lacks]
+        range: Option<String>,
     },
     /// List the commands that test the project, or change them for this workflow alone
     #[command(
@@ -158,14 +174,29 @@ fn hook_events() -> impl TypedValueParser<Value = HookEvent> {
 #[derive(Args)]
 pub struct StartArgs {
     /// The task
-    #[arg(allow_hyphen_values = true)]
-    pub description: String,
+    #[arg(allow_hyphen_values = true, required_unless_present_any = ["plan", "issue", "from_pr"])]
+    pub description: Option<String>,
     /// For small changes: no plan review, no documents, narrow preflight, one reviewer
     #[arg(long)]
     pub quick: bool,
     /// What to do with uncommitted changes, without asking
     #[arg(long, value_name = "CHOICE")]
     pub dirty: Option<Dirty>,
+    /// The name of the new branch [default: a few words of the task]
+    #[arg(long, value_name = "NAME")]
+    pub branch: Option<String>,
+    /// Go on with the current branch
+    #[arg(long)]
+    pub here: bool,
+    /// Hand in this plan at once; - is stdin
+    #[arg(long, value_name = "FILE")]
+    pub plan: Option<PathBuf>,
+    /// Take the task from this issue on GitHub
+    #[arg(long, value_name = "N")]
+    pub issue: Option<u64>,
+    /// Fix the failed checks and open comments of the current branch's pull request
+    #[arg(long)]
+    pub from_pr: bool,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -198,6 +229,15 @@ pub struct TransitionArgs {
     /// The commit message, for compoundDone
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     pub message: Option<String>,
+    /// The pull request's title, for the last compoundDone
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    pub title: Option<String>,
+    /// What now behaves differently, for the last compoundDone
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    pub summary: Option<String>,
+    /// The known limits, for the last compoundDone
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    pub limits: Option<String>,
 }
 
 #[derive(Args)]
@@ -360,22 +400,30 @@ pub enum SettingsCommand {
         /// The value; a list is JSON or one item a line
         #[arg(allow_hyphen_values = true)]
         value: String,
-        /// Change your own defaults instead of the project's settings
-        #[arg(long)]
-        global: bool,
+        #[command(flatten)]
+        file: FileArgs,
     },
     /// Remove one setting from the file
     Unset {
         /// Such as git.pushPerTodo
         key: String,
-        /// Change your own defaults instead of the project's settings
-        #[arg(long)]
-        global: bool,
+        #[command(flatten)]
+        file: FileArgs,
     },
     /// Make the active workflow use the settings, checks and rules as they are on disk now
     Pin,
     /// Print the JSON Schema of a settings file
     Schema,
+}
+
+#[derive(Args)]
+pub struct FileArgs {
+    /// Change your own defaults instead of the project's settings
+    #[arg(long)]
+    pub global: bool,
+    /// Change it for this clone alone, which outranks the project's settings
+    #[arg(long, conflicts_with = "global")]
+    pub local: bool,
 }
 
 pub fn completions(shell: clap_complete::Shell) -> Answer {

@@ -1,5 +1,6 @@
 //! Reading text that a command is given.
 
+use std::io::{self, IsTerminal};
 use std::path::Path;
 
 use anyhow::{Context, Result};
@@ -16,5 +17,18 @@ pub fn read(workspace: &Workspace, path: &Path) -> Result<String> {
 }
 
 pub fn read_stdin() -> Result<String> {
-    Ok(file::read_text_from(std::io::stdin().lock(), Path::new("standard input"))?)
+    Ok(file::read_text_from(io::stdin().lock(), Path::new("standard input"))?)
+}
+
+/// Whether a person can be shown something, and can answer.
+pub fn is_at_terminal() -> bool {
+    io::stdin().is_terminal() && io::stderr().is_terminal()
+}
+
+/// Shows `text`, and asks a question that only a yes answers.
+pub fn confirm(text: &str, question: &str) -> Result<bool> {
+    crate::output::show(io::stderr(), &format!("{text}\n\n{question} [y/N]"))?;
+    let mut answer = String::new();
+    io::stdin().read_line(&mut answer)?;
+    Ok(matches!(answer.trim().to_lowercase().as_str(), "y" | "yes"))
 }

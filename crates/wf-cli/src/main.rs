@@ -17,7 +17,7 @@ use wf_state::Event;
 
 use crate::args::{Cli, Command};
 use crate::commands::{
-    checks, context, cycle, doctor, guard, hook, memory, repomap, settings, verify,
+    checks, context, cycle, delivery, doctor, guard, hook, memory, repomap, settings, verify,
 };
 use crate::output::Answer;
 
@@ -53,6 +53,8 @@ fn run(cli: Cli, json: bool) -> Result<Answer> {
         Command::Cancel => cycle::send(here, json, Event::Cancel),
         Command::Undo => cycle::send(here, json, Event::Undo),
         Command::Log { id, markdown } => cycle::log(here, id.as_deref(), markdown),
+        Command::Pr { draft, watch } => delivery::pull_request(here, json, draft, watch),
+        Command::Audit { range } => delivery::audit(here, range.as_deref()),
         Command::Checks { command } => checks::run(here, command),
         Command::Scratch => checks::scratch(here),
         Command::Guard(args) => guard::run(workspace, json, args),

@@ -110,6 +110,12 @@ impl Observer for Board {
         }
     }
 
+    fn pull_request(&self, news: &str) {
+        let row =
+            Row { name: "pull request".into(), mark: "…", doing: news.into(), ..Row::default() };
+        self.update(row, json!({"pullRequest": news}));
+    }
+
     fn reviewer_used(&self, usage: Usage) {
         self.state().used += usage;
     }

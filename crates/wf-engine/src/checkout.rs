@@ -7,8 +7,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::{Context, Result};
 use wf_base::process::Cancel;
-use wf_git::{Change, Repo, Survey};
-use wf_state::{LeftOut, Sensitive, Tracking, Workflow};
+use wf_git::{AgentsPart, Change, GeneratedFolder, Repo, Survey};
+use wf_state::{LeftOut, Sensitive, Split, Tracking, Workflow};
 
 use crate::Workspace;
 use crate::provenance::{Blob, Ledger, Provenance};
@@ -57,6 +57,11 @@ pub struct Work {
 impl Work {
     pub fn changed_paths(&self) -> Vec<String> {
         paths_of(&self.changes)
+    }
+
+    pub fn leave_out_own_files(&mut self) {
+        self.to_commit.clone_from(&self.tree);
+        self.own.clear();
     }
 }
 
@@ -130,6 +135,7 @@ impl<'a> Checkout<'a> {
         differs_on_disk.retain(|path| is_within(path, &left_out) && !reports.contains(path));
         let on_disk = survey.tree_without(&(&differs_on_disk | &reports))?;
         let to_commit = self.repo.overlay(&on_disk, &self.untouched, &Vec::from_iter(&left_out))?;
+        let to_commit = self.repo.with_files(&to_commit, &self.agents_parts()?)?;
         let to_commit = self.without_rewrites(&to_commit, provenance)?;
         differs_on_disk.extend(paths_of(&self.repo.changes(&on_disk, &to_commit)?));
         let dirty_submodules = survey.dirty_submodules()?;
@@ -162,7 +168,49 @@ impl<'a> Checkout<'a> {
         let mut found = self.screen(&work.base, &work.tree, &work.changes)?;
         found.extend(work.undecided.iter().cloned());
         found.sort_by(|a, b| a.path.cmp(&b.path));
-        Ok(self.tracking.to_ask_about(found, &self.kept_files_now()?))
+        let mut kept = self.kept_files_now()?;
+        let taken = self.agents_parts()?;
+        kept.retain(|path, _| !taken.contains_key(path));
+        Ok(self.tracking.to_ask_about(found, &kept))
+    }
+
+    /// Those of `files` that are kept, and in which the agent's changes are apart from the person's.
+    pub fn separable(&self, files: &[Sensitive]) -> Result<BTreeMap<String, Split>> {
+        let mut separable = BTreeMap::new();
+        for Sensitive { path, .. } in files {
+            let Some(LeftOut::Kept(kept)) = self.tracking.left_out.get(path) else { continue };
+            let is_split = self.workflow.is_some_and(|it| it.split_files().contains_key(path));
+            let committed = self.repo.entries(&self.untouched, &[path])?.remove(path).flatten();
+            let split = (committed, kept.clone());
+            if !is_split && self.agents_part(path, &split)?.is_some() {
+                separable.insert(path.clone(), split);
+            }
+        }
+        Ok(separable)
+    }
+
+    /// The content to commit for each kept file that the person has had split, if that still works.
+    fn agents_parts(&self) -> Result<BTreeMap<String, Blob>> {
+        let mut parts = BTreeMap::new();
+        for (path, split) in self.workflow.iter().flat_map(|workflow| workflow.split_files()) {
+            if matches!(self.tracking.left_out.get(path), Some(LeftOut::Kept(_)))
+                && let Some(content) = self.agents_part(path, split)?
+            {
+                parts.insert(path.clone(), content);
+            }
+        }
+        Ok(parts)
+    }
+
+    fn agents_part(&self, path: &str, (committed, kept): &Split) -> Result<Option<Blob>> {
+        if !self.has_blob(kept)? {
+            return Ok(None);
+        }
+        let now = self.repo.store_files(&[path.to_owned()])?.remove(path).flatten();
+        Ok(match self.repo.agents_part(committed.as_deref(), kept.as_deref(), now.as_deref())? {
+            AgentsPart::Content(content) => Some(content),
+            _ => None,
+        })
     }
 
     /// The likely secrets and huge files among `changes` that have not been let through.
@@ -207,14 +255,27 @@ impl<'a> Checkout<'a> {
         Ok(entries.into_keys().collect())
     }
 
-    /// New files in a folder that the person kept, and huge files. Neither is read into the
-    /// repository until the person says so.
+    /// Generated folders, new files in a folder that the person kept, and huge files. None is read
+    /// into the repository until the person says so.
     fn undecided_files(
         &self,
         survey: &Survey<'_>,
         provenance: &Provenance,
         is_decided: impl Fn(&str) -> bool,
     ) -> Result<Vec<Sensitive>> {
+        let mut new_files = survey.untracked().clone();
+        new_files.retain(|path| !is_decided(path));
+        let mut folders = Vec::new();
+        for GeneratedFolder { path, why, files, .. } in
+            self.repo.generated_folders(&self.untouched, &new_files)?
+        {
+            let why =
+                format!("{why}, and nothing ignores it ({})", wf_base::text::count(files, "file"));
+            folders.push(Sensitive { path, blob: None, why });
+        }
+        folders.retain(|it| !self.tracking.has_cleared(it) && !self.included.contains(&it.path));
+        let generated = folders.iter().map(|folder| folder.path.clone()).collect();
+        let is_decided = |path: &str| is_decided(path) || is_within(path, &generated);
         let is_in_kept_folder = |path: &&String| {
             self.workflow.is_some_and(|workflow| workflow.keeps_new_file(path))
                 && !is_decided(path)
@@ -229,6 +290,7 @@ impl<'a> Checkout<'a> {
             let why = "it is new in a folder that you kept".to_owned();
             files.push(Sensitive { path, blob, why });
         }
+        files.extend(folders);
         Ok(files)
     }
 

@@ -50,7 +50,7 @@ pub fn for_task(
         Some(workflow) => workflow.pinned.settings.clone(),
         None => workspace.settings()?.settings,
     };
-    let (memory, problems) = Memory::load(project);
+    let (memory, problems) = workspace.notes().memory();
     let mut warnings: Vec<_> = problems.iter().map(ToString::to_string).collect();
     let brief = gather(workspace, &memory, workflow.as_ref(), &settings, &subject, &mut warnings);
     let header = workflow.as_ref().map(brief::header).unwrap_or_default();
@@ -105,7 +105,8 @@ pub(crate) fn gather<'a>(
             Err(error) => warnings.push(format!("The agent gets no repo map this time: {error:#}")),
         }
     }
-    let brief = Brief::gather(&workspace.project, memory, workflow, subject, map);
+    let brief =
+        Brief::gather_from(&workspace.notes_under(settings), memory, workflow, subject, map);
     for problem in brief.problems.iter().map(ToString::to_string) {
         if !warnings.contains(&problem) {
             warnings.push(problem);

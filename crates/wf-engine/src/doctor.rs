@@ -265,7 +265,7 @@ impl Doctor<'_> {
             }
             Err(error) => self.fault("settings", error, fix),
         }
-        for problem in wf_memory::problems(project) {
+        for problem in self.workspace.notes().problems() {
             self.fault("files", problem, fix);
         }
         if let Some(notice) = wf_memory::unfinished_legacy_workflow(project) {

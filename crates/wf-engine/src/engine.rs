@@ -6,14 +6,16 @@ use std::time::Duration;
 use anyhow::{Result, bail};
 use jiff::Timestamp;
 use wf_base::process::Cancel;
+use wf_state::settings::Opening;
 use wf_state::{
-    Action, Applied, Choice, Effect, Event, Pending, Project, Start, StoreError, Transition,
-    Workflow,
+    Action, Applied, Choice, Effect, Event, HoldReason, Outset, Pending, Project, Stage, Start,
+    StoreError, Summary, Transition, Workflow,
 };
 
 use crate::effects::{Answer, Job};
 use crate::failure::Rejection;
-use crate::{Status, Watch, Workspace, commands, settings};
+use crate::order::Prepared;
+use crate::{Status, Watch, Workspace, commands, pull_request, settings};
 
 /// How often a running check looks whether it is still wanted.
 const WATCH_INTERVAL: Duration = Duration::from_millis(100);
@@ -74,14 +76,36 @@ impl<'a> Engine<'a> {
     }
 
     /// Starts a workflow.
-    pub fn start(mut self, mut start: Start) -> Result<Run> {
+    pub fn start(self, start: Start) -> Result<Run> {
+        self.start_from(start, Outset::default())
+    }
+
+    /// Starts a workflow that has been [prepared](crate::order::prepare).
+    pub fn start_prepared(mut self, prepared: Prepared) -> Result<Run> {
+        self.run.warnings = prepared.warnings;
+        self.start_from(prepared.start, prepared.outset)
+    }
+
+    pub(crate) fn start_from(mut self, mut start: Start, outset: Outset) -> Result<Run> {
         start.root = self.workspace.root_from_top();
+        if let Some((plan, _)) = &outset.plan {
+            commands::screen_proposal(self.workspace, plan)?;
+        }
         let (pinned, warnings) = settings::read_pinned(self.workspace)?;
-        self.run.warnings = warnings;
+        self.run.warnings.extend(warnings);
         self.run.warnings.extend(wf_memory::unfinished_legacy_workflow(&self.workspace.project));
-        let applied = self.workspace.store().start(start, pinned, &jiff::ZonedDateTime::now())?;
+        let now = jiff::ZonedDateTime::now();
+        let applied = self.workspace.store().start_from(start, outset, pinned, &now)?;
         self.drive(applied)?;
         Ok(self.run)
+    }
+
+    /// Stores the agent's account of the whole work, for the transition that follows.
+    pub fn summarising(self, summary: Summary) -> Result<Self> {
+        if summary != Summary::default() && self.workspace.workflow_under_way().is_some() {
+            self.workspace.store().apply(None, Event::Summarised(summary), Timestamp::now())?;
+        }
+        Ok(self)
     }
 
     /// Only finishes what a dead process left half done.
@@ -95,6 +119,11 @@ impl<'a> Engine<'a> {
         self.recover()?;
         // The retry of a compoundDone that was cut short after its commit is answered already.
         if self.run.finished_todo && transition.action == Action::CompoundDone {
+            return Ok(self.run);
+        }
+        if self.start_merge_if_due()? {
+            // The agent has to see the merge before it can hand anything in.
+            self.run.setback = true;
             return Ok(self.run);
         }
         if transition.action == Action::ApprovePlan {
@@ -134,6 +163,17 @@ impl<'a> Engine<'a> {
     fn apply(mut self, event: Event) -> Result<Run> {
         let is_held = self.run.workflow.as_ref().and_then(Workflow::open_hold).is_some();
         let asks_to_move = matches!(event, Event::Transition(_));
+        if let Some(workflow) = &self.run.workflow
+            && matches!(event, Event::Decide(Choice::Retry, _))
+            && workflow.open_hold().is_some_and(|hold| hold.reason == HoldReason::PushFailed)
+        {
+            let remote = Job::new(self.workspace, self.watch, workflow).remote_now()?;
+            self.workspace.store().apply(
+                Some(&workflow.id),
+                Event::Learned(remote),
+                Timestamp::now(),
+            )?;
+        }
         match self.workspace.store().apply(None, event, Timestamp::now()) {
             Ok(applied) => self.drive(applied)?,
             Err(StoreError::Refused(refusal)) => {
@@ -172,8 +212,7 @@ impl<'a> Engine<'a> {
             let workflow = step.workflow;
             let (Some(Pending { ticket, effect }), Some(_)) = (workflow.pending.clone(), &lease)
             else {
-                self.run.workflow = Some(workflow);
-                return self.follow_repository();
+                return self.come_to_rest(workflow);
             };
             let id = workflow.id.clone();
             let answer = self.carry_out(workflow, &effect);
@@ -189,6 +228,39 @@ impl<'a> Engine<'a> {
                 Err(error) => return Err(self.give_up(&id, ticket, error)),
             };
         }
+    }
+
+    fn come_to_rest(&mut self, workflow: Workflow) -> Result<()> {
+        let was_done = self.run.workflow.as_ref().is_some_and(|it| it.stage == Stage::Done);
+        let opening = workflow.pinned.settings.pull_request.open;
+        if workflow.is_pushed()
+            && workflow.stage == Stage::Done
+            && !was_done
+            && opening != Opening::Never
+        {
+            let is_draft = opening == Opening::Draft;
+            let said =
+                pull_request::open_or_say_why_not(self.workspace, self.watch, &workflow, is_draft);
+            self.run.say(&said);
+        }
+        self.run.workflow = Some(workflow);
+        self.start_merge_if_due()?;
+        self.follow_repository()
+    }
+
+    /// Returns whether a merge was due. It is no effect, because nothing is lost if it is cut short:
+    /// it is then still due.
+    fn start_merge_if_due(&mut self) -> Result<bool> {
+        let Some(workflow) = &self.run.workflow else { return Ok(false) };
+        let Some(source) = workflow.merge_due() else { return Ok(false) };
+        let fact = Job::new(self.workspace, self.watch, workflow).start_merge(source)?;
+        let applied = self.workspace.store().apply(
+            Some(&workflow.id),
+            Event::Learned(fact),
+            Timestamp::now(),
+        )?;
+        self.drive(applied)?;
+        Ok(true)
     }
 
     /// Records that the effect did not finish, and returns what to say about it.

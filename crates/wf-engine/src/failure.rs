@@ -94,6 +94,16 @@ fn status(error: &anyhow::Error) -> Status {
         Some(StoreError::Refused(_)) => return Status::No,
         _ => {}
     }
+    if let Some(
+        wf_forge::Error::NotPushed { .. }
+        | wf_forge::Error::NoPullRequest { .. }
+        | wf_forge::Error::NoSuchIssue { .. }
+        | wf_forge::Error::NotAnIssue { .. }
+        | wf_forge::Error::UntrustedIssue { .. },
+    ) = error.downcast_ref()
+    {
+        return Status::No;
+    }
     match error.downcast_ref() {
         Some(wf_memory::Error::Refused(_)) => Status::No,
         Some(wf_memory::Error::Usage(_)) => Status::Usage,

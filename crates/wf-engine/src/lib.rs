@@ -18,10 +18,12 @@
 //! ```
 //!
 //! [`verify`] puts a plan or a change through the same pipeline with no workflow, and [`session`]
-//! answers Pi's events. [`commands`], [`guard`], [`settings`], [`memory`], [`context`] and [`doctor`] are behind
+//! answers Pi's events. [`order`] reads how a workflow is to start, [`pull_request`] takes its branch
+//! to the forge, and [`audit`] confirms its commits in any clone. [`commands`], [`guard`], [`settings`], [`memory`], [`context`] and [`doctor`] are behind
 //! the commands of those names, and [`report`] words a workflow for people and programs. Any error
 //! can be put in words with [`Failure::of`].
 
+pub mod audit;
 mod checkout;
 pub mod commands;
 pub mod context;
@@ -32,8 +34,10 @@ mod failure;
 pub mod guard;
 mod host;
 pub mod memory;
+pub mod order;
 mod pipeline;
 mod provenance;
+pub mod pull_request;
 pub mod report;
 pub mod session;
 pub mod settings;

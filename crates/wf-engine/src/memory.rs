@@ -19,9 +19,9 @@ pub fn for_person(workspace: &Workspace, call: &MemoryCall) -> Result<Outcome> {
     if call.action == MemoryAction::Get || !is_pinned {
         return project_memory(workspace, call, &[]);
     }
-    let before = Memory::load(&workspace.project).0.rules();
+    let before = workspace.notes().memory().0.rules();
     let outcome = project_memory(workspace, call, &[])?;
-    let after = Memory::load(&workspace.project).0.rules();
+    let after = workspace.notes().memory().0.rules();
     // Only this change is pinned: the rest of the file may have been edited by the agent.
     settings::repin(workspace, |workflow, pinned| {
         let mut rules = brief::rules(Some(workflow), &Memory::default());
@@ -46,7 +46,7 @@ pub(crate) fn conventions_for_agent(workspace: &Workspace, call: &ModuleCall) ->
     if workflow_that_commits(workspace)?.is_some() {
         call.check_for_agent()?;
     }
-    noting_writes(workspace, || wf_memory::module_conventions(&workspace.project, call))
+    noting_writes(workspace, || workspace.notes().module_conventions(call))
 }
 
 /// The workflow that will commit what the agent's tools write, unreviewed.
@@ -56,7 +56,7 @@ fn workflow_that_commits(workspace: &Workspace) -> Result<Option<Workflow>> {
 }
 
 fn project_memory(workspace: &Workspace, call: &MemoryCall, files: &[String]) -> Result<Outcome> {
-    let run = || wf_memory::project_memory(&workspace.project, call, files, today());
+    let run = || workspace.notes().project_memory(call, files, today());
     if call.action == MemoryAction::Get { Ok(run()?) } else { noting_writes(workspace, run) }
 }
 

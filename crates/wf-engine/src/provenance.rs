@@ -121,7 +121,7 @@ pub fn noting_writes<T>(
     let mut ledger = Ledger::open(&workspace.project)?;
     let before = repo.store_files(&editable_files(workspace));
     let (result, written) = write()?;
-    let written: Vec<_> = written.iter().map(|path| workspace.path_from_top(path)).collect();
+    let written: Vec<_> = written.iter().filter_map(|path| workspace.note_from_top(path)).collect();
     match (before, repo.store_files(&written)) {
         (Ok(mut before), Ok(after)) => {
             for (path, after) in after {
@@ -145,10 +145,7 @@ fn repo_for_ids(workspace: &Workspace) -> Option<Repo> {
 
 /// The files that wf edits in place, from the top of the work tree.
 fn editable_files(workspace: &Workspace) -> Vec<String> {
-    let mut files = vec![Project::SETTINGS.to_owned(), Project::MEMORY.to_owned()];
-    let modules = std::fs::read_dir(workspace.project.root.join(Project::CONVENTIONS));
-    for entry in modules.into_iter().flatten().flatten() {
-        files.push(format!("{}/{}", Project::CONVENTIONS, entry.file_name().to_string_lossy()));
-    }
+    let mut files = workspace.notes().memory_files_in_project();
+    files.push(Project::SETTINGS.to_owned());
     files.iter().map(|path| workspace.path_from_top(path)).collect()
 }

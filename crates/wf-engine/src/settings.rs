@@ -5,7 +5,6 @@ use jiff::Timestamp;
 use serde_json::{Value, json};
 use wf_base::file::Lock;
 use wf_base::text;
-use wf_memory::Memory;
 use wf_state::settings::{KEYS, Key, Scope};
 use wf_state::{Event, Pinned, Project, Settings, Workflow};
 use wf_verify::preflight;
@@ -25,11 +24,32 @@ pub struct Changed {
     pub warnings: Vec<String>,
 }
 
+/// Which settings file, each outranking those before it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Layer {
+    /// The person's defaults.
+    Personal,
+    /// The project's, which is committed.
+    Project,
+    /// This clone's.
+    Local,
+}
+
+impl From<Scope> for Layer {
+    fn from(scope: Scope) -> Self {
+        match scope {
+            Scope::Personal => Self::Personal,
+            Scope::Project => Self::Project,
+        }
+    }
+}
+
 /// Sets a key to a value as a person types it, or unsets it. A workflow that is under way takes
 /// that one key, or says that it cannot.
 pub fn change(
     workspace: &Workspace,
-    scope: Scope,
+    layer: impl Into<Layer>,
     key: &str,
     typed: Option<&str>,
 ) -> Result<Changed> {
@@ -38,20 +58,28 @@ pub fn change(
     let wanted = typed.map(|typed| key.parse(typed)).transpose()?;
     // If either file does not parse, nothing is changed.
     workspace.settings()?;
-    let write = || workspace.settings_files().write(scope, key, wanted.clone());
-    if scope == Scope::Project {
-        provenance::noting_writes(workspace, || {
-            Ok((write()?, vec![Project::SETTINGS.to_owned()]))
-        })?;
-    } else {
-        write()?;
+    let layer = layer.into();
+    let files = workspace.settings_files();
+    match layer {
+        Layer::Personal => files.write(Scope::Personal, key, wanted)?,
+        Layer::Project => provenance::noting_writes(workspace, || {
+            Ok((files.write(Scope::Project, key, wanted)?, vec![Project::SETTINGS.to_owned()]))
+        })?,
+        Layer::Local => files.write_local(key, wanted)?,
     }
 
     let resolved = workspace.settings()?;
     let mut changed = Changed { key, value: resolved.settings.get(key), warnings: Vec::new() };
-    let source = resolved.sources.get(key.name);
-    if scope == Scope::Personal && source.is_some_and(|source| source == Project::SETTINGS) {
-        changed.warnings.push(format!("saved, but here {} overrides it", Project::SETTINGS));
+    let source = resolved.sources.get(key.name).map_or("", String::as_str);
+    if layer != Layer::Local && files.local_path() == std::path::Path::new(source) {
+        let way_on = format!("`wf settings unset --local {}` removes that", key.name);
+        changed
+            .warnings
+            .push(format!("saved, but this clone's own setting overrides it; {way_on}"));
+        return Ok(changed);
+    }
+    if layer == Layer::Personal && source == Project::SETTINGS {
+        changed.warnings.push(format!("saved, but here {source} overrides it"));
         return Ok(changed);
     }
     // Only this key is pinned anew: the rest of the file may not be the person's doing.
@@ -142,7 +170,7 @@ pub fn shown(value: &Value) -> String {
 pub(crate) fn read_pinned(workspace: &Workspace) -> Result<(Pinned, Vec<String>)> {
     let project = &workspace.project;
     let resolved = workspace.settings()?;
-    let (memory, problems) = Memory::load(project);
+    let (memory, problems) = workspace.notes_under(&resolved.settings).memory();
     let mut warnings = resolved.warnings;
     warnings.extend(problems.iter().map(ToString::to_string));
     let pinned = Pinned {

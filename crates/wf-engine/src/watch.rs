@@ -15,6 +15,9 @@ pub trait Observer: Sync {
     /// The command that is running has printed `line`.
     fn check_printed(&self, _command: &str, _line: &str) {}
 
+    /// How the pull request stands, in a line.
+    fn pull_request(&self, _news: &str) {}
+
     /// A reviewer does something new.
     fn reviewer(&self, _news: wf_verify::Progress) {}
 

@@ -6,8 +6,9 @@ use anyhow::{Context, Result, bail};
 use wf_base::process::Cancel;
 use wf_git::Repo;
 use wf_guard::confine::Level;
+use wf_memory::Notes;
 use wf_state::settings::{Files, Resolved};
-use wf_state::{Mode, Project, Store, StoreError, Workflow};
+use wf_state::{Mode, Project, Settings, Store, StoreError, Workflow};
 
 use crate::Host;
 use crate::failure::Rejection;
@@ -90,6 +91,24 @@ impl Workspace {
         Ok(self.settings_files().read()?)
     }
 
+    /// The project's plans, solutions and memory, where the settings have them.
+    pub fn notes(&self) -> Notes {
+        match self.workflow_under_way() {
+            Some(workflow) => self.notes_of(&workflow),
+            // Settings that cannot be read are reported by whatever needs them most.
+            None => self.notes_under(&self.settings().map(|it| it.settings).unwrap_or_default()),
+        }
+    }
+
+    pub(crate) fn notes_of(&self, workflow: &Workflow) -> Notes {
+        let notes = self.notes_under(&workflow.pinned.settings);
+        if workflow.keeps_notes_local { notes.kept_local() } else { notes }
+    }
+
+    pub(crate) fn notes_under(&self, settings: &Settings) -> Notes {
+        Notes::new(&self.project, settings.notes.as_deref(), self.host.home())
+    }
+
     /// Pi's default model, if reviewers have to be told its name. They load no extension unasked,
     /// and Pi would silently run another model in place of one that it cannot find.
     pub(crate) fn default_model_from_an_extension(&self) -> Option<String> {
@@ -128,6 +147,18 @@ impl Workspace {
             "" => path.to_owned(),
             root => format!("{root}/{path}"),
         }
+    }
+
+    /// The same for a note, whose path may be absolute. `None` if git could not commit it.
+    pub(crate) fn note_from_top(&self, path: &str) -> Option<String> {
+        let path = Path::new(path);
+        if path.is_relative() {
+            return Some(self.path_from_top(path.to_str()?));
+        }
+        if path.starts_with(self.project.clone_dir()) {
+            return None;
+        }
+        Some(path.strip_prefix(self.project.top()).ok()?.to_str()?.to_owned())
     }
 
     /// Those of git's `paths` that are inside the project, from its root.

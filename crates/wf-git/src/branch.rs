@@ -56,6 +56,12 @@ impl Repo {
         self.git(&["symbolic-ref", "-m", &reason, "HEAD", &full]).run()
     }
 
+    /// Checks out the local branch `name`. Git refuses if that would lose an uncommitted change.
+    pub fn switch_to(&self, name: &str) -> Result<()> {
+        ref_name("refs/heads/", name)?;
+        self.git(&["switch", "--quiet", "--", name]).with_hooks().run()
+    }
+
     /// A second work tree, detached at `commit`, at `../.pi-worktrees/<repository>/<branch>` for
     /// the current branch. One that is there is reused. If moving it could lose something, or the
     /// folder is someone else's, it is left alone and `-2`, `-3` and so on is added to the name.

@@ -18,6 +18,12 @@ impl Remote {
 }
 
 impl Repo {
+    /// Whether `branch` names a remote of its own to be pushed to.
+    pub fn has_push_remote(&self, branch: Option<&str>) -> Result<bool> {
+        let Some(branch) = branch else { return Ok(false) };
+        Ok(self.config_value(&format!("branch.{branch}.pushRemote"))?.is_some())
+    }
+
     /// The remote for work that started on the given branch: its `pushRemote`, then
     /// `remote.pushDefault`, its `remote`, `origin`, and last the only remote that there is.
     /// A branch that tracks `upstream` goes to `origin`, which is then the person's fork.

@@ -52,6 +52,7 @@ pub struct GuardedPlace {
 pub fn guarded_places(project: &Project, agent_dir: Option<&Path>) -> Vec<GuardedPlace> {
     let mut places = vec![
         GuardedPlace { path: project.state_dir.clone(), name: "wf's state" },
+        GuardedPlace { path: project.clone_dir(), name: "wf's settings and notes" },
         GuardedPlace { path: project.good_copy(), name: "wf's state" },
         GuardedPlace { path: project.root.join(Project::LOOSE_STATE), name: "wf's state" },
         GuardedPlace { path: project.root.join(Project::SETTINGS), name: "wf's settings" },

@@ -8,7 +8,7 @@ use wf_state::Project;
 use crate::front_matter::quoted;
 use crate::json_file::check_size;
 use crate::unicode::fold;
-use crate::{Error, folder};
+use crate::{Error, Notes, folder};
 
 /// At four bytes a character, a name with its date and number stays under the usual 255 bytes.
 const MAX_SLUG_CHARS: usize = 50;
@@ -45,26 +45,50 @@ pub struct Solution<'a> {
 
 /// Saves a plan in a file of its own and returns its path. Saving the same again adds no file.
 pub fn save_plan(project: &Project, plan: &Plan<'_>) -> Result<String, Error> {
-    let Plan { title, workflow_id, date, text } = *plan;
-    let mut header = common_header(title, date, workflow_id);
-    header += "workflow: true\n";
-    let base = format!("{}/{}", Project::PLANS, file_stem(date, title, "plan"));
-    save(project, &base, &header, text)
+    Notes::in_repository(project).save_plan(plan)
 }
 
 /// Saves a solution in a file of its own and returns its path. Saving the same again adds no file.
 pub fn save_solution(project: &Project, solution: &Solution<'_>) -> Result<String, Error> {
-    let Solution { title, workflow_id, todo, date, text, files } = *solution;
-    let mut header = common_header(title, date, workflow_id);
-    header += &format!("type: solution\ntodo: {todo}\n");
-    if !files.is_empty() {
-        header += "files:\n";
-        for file in files {
-            header += &format!("  - {}\n", quoted(file));
-        }
+    Notes::in_repository(project).save_solution(solution)
+}
+
+impl Notes {
+    /// As [`save_plan`]. The path is absolute if it lies outside the project.
+    pub fn save_plan(&self, plan: &Plan<'_>) -> Result<String, Error> {
+        let base = format!("{}/{}", self.shelf.plans, file_stem(plan.date, plan.title, "plan"));
+        save(self, &base, &plan.file_text())
     }
-    let base = format!("{}/{}", Project::SOLUTIONS, file_stem(date, title, "solution"));
-    save(project, &base, &header, text)
+
+    /// As [`save_solution`]. The path is absolute if it lies outside the project.
+    pub fn save_solution(&self, solution: &Solution<'_>) -> Result<String, Error> {
+        let Solution { title, workflow_id, todo, date, text, files } = *solution;
+        let mut header = common_header(title, date, workflow_id);
+        header += &format!("type: solution\ntodo: {todo}\n");
+        if !files.is_empty() {
+            header += "files:\n";
+            for file in files {
+                header += &format!("  - {}\n", quoted(file));
+            }
+        }
+        let base = format!("{}/{}", self.shelf.solutions, file_stem(date, title, "solution"));
+        save(self, &base, &file_text(&header, text))
+    }
+}
+
+impl Plan<'_> {
+    /// What its file holds.
+    pub fn file_text(&self) -> String {
+        let header = common_header(self.title, self.date, self.workflow_id);
+        file_text(&format!("{header}workflow: true\n"), self.text)
+    }
+}
+
+/// No line ends in a space, which many projects' hooks would refuse.
+fn file_text(header: &str, text: &str) -> String {
+    let body = text.replace("\r\n", "\n").replace('\r', "\n");
+    let lines: Vec<_> = body.lines().map(str::trim_end).collect();
+    format!("---\n{header}---\n\n{}\n", lines.join("\n").trim_matches('\n'))
 }
 
 /// The lines of front matter that plans and solutions share.
@@ -82,11 +106,9 @@ fn file_stem(date: Date, title: &str, fallback: &str) -> String {
 }
 
 /// Writes to `base.md`, or to the first of `base-2.md`, `base-3.md` and so on that is free.
-fn save(project: &Project, base: &str, header: &str, text: &str) -> Result<String, Error> {
-    let body = text.replace("\r\n", "\n").replace('\r', "\n");
-    let content = format!("---\n{header}---\n\n{}\n", body.trim_start_matches('\n').trim_end());
+fn save(project: &Project, base: &str, content: &str) -> Result<String, Error> {
     let mut path = format!("{base}.md");
-    check_size(&path, &content)?;
+    check_size(&path, content)?;
     let mut number = 1;
     loop {
         let full_path = project.root.join(&path);

@@ -10,6 +10,8 @@
 //! - [`brief`] puts it together with the stage guides, as the agent is given it.
 //! - [`problems`] and [`unfinished_legacy_workflow`] say what needs a person's attention.
 //!
+//! [`Notes`] does the same for a project that keeps these somewhere else than in `docs/` and `.pi/`.
+//!
 //! Readers return what they understood together with a [`Problem`] for each thing they did not.
 //! Writers return the paths they wrote, and leave alone a file that they did not understand.
 //! Every path, in or out, is from the project's root.
@@ -47,6 +49,7 @@ mod json_file;
 mod legacy;
 mod memory;
 mod module;
+mod notes;
 mod paths;
 mod pattern;
 mod plan;
@@ -63,6 +66,7 @@ pub use entry::Category;
 pub use error::{Error, Problem};
 pub use legacy::unfinished_legacy_workflow;
 pub use memory::{Listed, Memory};
+pub use notes::{Notes, docs_are_a_site};
 pub use paths::mentioned_paths;
 pub use plan::todo_section;
 pub use recall::{Hit, Kind, Query, recall, search};
@@ -74,8 +78,15 @@ pub use tools::{
 
 /// Everything wrong with the project's memory, convention, solution and check files.
 pub fn problems(project: &wf_state::Project) -> Vec<Problem> {
-    let (_, mut problems) = Memory::load(project);
-    problems.extend(recall::solution_problems(project));
-    problems.extend(checks::problems(project));
-    problems
+    Notes::in_repository(project).problems()
+}
+
+impl Notes {
+    /// As [`problems`].
+    pub fn problems(&self) -> Vec<Problem> {
+        let (_, mut problems) = self.memory();
+        problems.extend(recall::solution_problems(self));
+        problems.extend(checks::problems(self));
+        problems
+    }
 }

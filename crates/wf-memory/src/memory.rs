@@ -9,7 +9,7 @@ use wf_state::Project;
 use crate::entry::{Category, Entry};
 use crate::json_file::JsonFile;
 use crate::module::Module;
-use crate::{Problem, Rules, folder, legacy, store};
+use crate::{Notes, Problem, Rules, folder, legacy, store};
 
 /// Project memory and module conventions.
 #[derive(Clone, Debug, Default)]
@@ -40,10 +40,7 @@ pub struct Listed {
 impl Memory {
     /// Reads what can be read, and reports the rest.
     pub fn load(project: &Project) -> (Self, Vec<Problem>) {
-        let mut problems = Vec::new();
-        let entries = load_entries(project, &mut problems);
-        let modules = Module::load_all(project, &mut problems);
-        (Self { entries, modules }, problems)
+        Notes::in_repository(project).memory()
     }
 
     /// The project's conventions, which the agent is always given.
@@ -89,20 +86,48 @@ pub fn list(project: &Project, entries: &[Entry], only: Option<Category>) -> Vec
     listed
 }
 
-pub fn load_entries(project: &Project, problems: &mut Vec<Problem>) -> Vec<Entry> {
-    match JsonFile::read(project, Project::MEMORY) {
-        Ok(file) => {
-            let inherited = legacy::entries(project, problems);
-            combine(&file, &inherited, problems)
+impl Notes {
+    /// As [`Memory::load`].
+    pub fn memory(&self) -> (Memory, Vec<Problem>) {
+        let mut problems = Vec::new();
+        let entries = load_entries(self, &mut problems);
+        let modules = Module::load_all(self, &mut problems);
+        (Memory { entries, modules }, problems)
+    }
+}
+
+pub fn load_entries(notes: &Notes, problems: &mut Vec<Problem>) -> Vec<Entry> {
+    let inherited = inherited_entries(notes, problems);
+    on_top_of(inherited, notes, &notes.shelf.memory, problems)
+}
+
+/// The entries in the files that wf does not write now: the old tool's, and the other shelves'.
+pub fn inherited_entries(notes: &Notes, problems: &mut Vec<Problem>) -> Vec<Entry> {
+    let mut entries = legacy::entries(notes, problems);
+    for path in notes.all(|shelf| &shelf.memory) {
+        if path != notes.shelf.memory && notes.root.join(&path).exists() {
+            entries = on_top_of(entries, notes, &path, problems);
         }
+    }
+    entries
+}
+
+fn on_top_of(
+    inherited: Vec<Entry>,
+    project: &Project,
+    path: &str,
+    problems: &mut Vec<Problem>,
+) -> Vec<Entry> {
+    match JsonFile::read(project, path) {
+        Ok(file) => combine(&file, &inherited, problems),
         Err(problem) => {
             problems.push(problem);
-            merge_repeats(legacy::entries(project, problems))
+            merge_repeats(inherited)
         }
     }
 }
 
-/// The entries of the memory `file` with their details, then those `inherited` from the old tool.
+/// The entries of the memory `file` with their details, then those `inherited` from other files.
 pub fn combine(file: &JsonFile, inherited: &[Entry], problems: &mut Vec<Problem>) -> Vec<Entry> {
     let details_by_entry = store::details(file, problems);
     let mut entries = merge_repeats(file.all_entries(problems));

@@ -1,11 +1,9 @@
 //! Conventions and rules for one part of a project.
 
-use wf_state::Project;
-
 use crate::entry::{Category, Content};
 use crate::error::OrReport;
 use crate::json_file::JsonFile;
-use crate::{Problem, folder};
+use crate::{Notes, Problem, folder};
 
 #[derive(Clone, Debug)]
 pub struct Module {
@@ -18,13 +16,16 @@ pub struct Module {
 
 impl Module {
     /// The files that may hold a module, sorted.
-    pub fn files(project: &Project) -> Result<Vec<String>, Problem> {
-        let mut paths = folder::paths(project, Project::CONVENTIONS)?;
+    pub fn files(project: &Notes) -> Result<Vec<String>, Problem> {
+        let mut paths = Vec::new();
+        for folder in project.all(|shelf| &shelf.conventions) {
+            paths.extend(folder::paths(project, &folder)?);
+        }
         paths.retain(|path| folder::has_extension(path, "json"));
         Ok(paths)
     }
 
-    pub fn load_all(project: &Project, problems: &mut Vec<Problem>) -> Vec<Self> {
+    pub fn load_all(project: &Notes, problems: &mut Vec<Problem>) -> Vec<Self> {
         let mut modules = Vec::new();
         for path in Self::files(project).or_report(problems) {
             match JsonFile::read(project, &path) {

@@ -24,7 +24,15 @@ pub(crate) struct Custody {
     pub changed_by_hooks: BTreeSet<String>,
     /// Files that the person allows hooks to change.
     pub left_to_hooks: BTreeSet<String>,
+    /// What the person has excluded from the work when they were asked.
+    pub excluded: BTreeSet<String>,
+    /// Kept files of which the agent's changes are committed, and the person's are not.
+    pub split: BTreeMap<String, Split>,
 }
+
+/// A kept file's two contents before the agent changed it: as committed, and as the person had it.
+/// Each is a blob's id, or none for no file.
+pub type Split = (Option<String>, Option<String>);
 
 /// How history differs from what wf left. It is what `accept` agrees to.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -56,6 +64,11 @@ impl Workflow {
         let began_detached =
             !self.pinned.settings.git.makes_branch() && tracking.base.branch.is_none();
         if is_back_on_base || began_detached { None } else { self.branch() }
+    }
+
+    /// The kept files of which only the agent's changes are committed.
+    pub fn split_files(&self) -> &BTreeMap<String, Split> {
+        &self.custody.split
     }
 
     /// The branch that wf commits to, if that is the workflow's own.

@@ -3,8 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Action, Attempt, CheckResult, Choice, Fact, Head, Pinned, Report, Sensitive, Stage, Tracking,
-    Usage, Written,
+    Action, Attempt, CheckResult, Choice, Fact, Head, Pinned, Report, Sensitive, Stage, Summary,
+    Tracking, Usage, Written,
 };
 
 /// Something that happens to a workflow.
@@ -42,6 +42,8 @@ pub enum Event {
     ChooseCommands(Vec<String>),
     /// Something was found out with no effect pending.
     Learned(Fact),
+    /// The agent gives its account of the whole work.
+    Summarised(Summary),
     /// A model has answered in this stage, and used this.
     Used(Stage, Usage),
     /// The agent is about to ask its model again. The workflow holds if a limit is reached.

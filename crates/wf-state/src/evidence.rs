@@ -52,6 +52,11 @@ impl Workflow {
     /// The trailer by which an interrupted commit is recognised.
     pub const TREE_TRAILER: &str = "Wf-Reviewed-Tree";
 
+    /// The trailer that names the reviewers who passed a TODO.
+    pub const REVIEWERS_TRAILER: &str = "Wf-Reviewed-By";
+    /// The trailer that stands in its place when the person waived the review.
+    pub const WAIVER_TRAILER: &str = "Wf-Review-Waived";
+
     /// What allows the current TODO to be committed, if anything does.
     pub fn evidence(&self) -> Option<Evidence<'_>> {
         let (_, todo) = self.current()?;
@@ -106,8 +111,10 @@ impl Workflow {
             let Some(pass) = &todo.pass else { continue };
             trailers.push((Self::TREE_TRAILER, pass.tree.clone()));
             match &pass.by {
-                Clearance::Reviewers(names) => trailers.push(("Wf-Reviewed-By", names.join(", "))),
-                Clearance::Waiver(reason) => trailers.push(("Wf-Review-Waived", waiver(reason))),
+                Clearance::Reviewers(names) => {
+                    trailers.push((Self::REVIEWERS_TRAILER, names.join(", ")))
+                }
+                Clearance::Waiver(reason) => trailers.push((Self::WAIVER_TRAILER, waiver(reason))),
                 Clearance::Quick => {}
             }
         }

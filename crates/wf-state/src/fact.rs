@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::{Check, Move, Proof};
+use crate::{Check, Merging, Move, Proof, Remote, Split};
 
 /// Something that comes with an [`Outcome`](crate::Outcome), in
 /// [`Event::FinishedWith`](crate::Event::FinishedWith).
@@ -41,6 +41,28 @@ pub enum Fact {
     Spellings(BTreeMap<String, String>),
     /// Whether the changed tests fail without the change.
     Proof(Proof),
+    /// The name that the workflow's new branch gets.
+    BranchName(String),
+    /// HEAD is on an earlier workflow's branch, which left this one if that is known.
+    OnEarlierBranch(Option<String>),
+    /// This is where a push would go now.
+    Remote(Option<Remote>),
+    /// Git's refusal is for the person to mend, in this way.
+    NeedsPerson(String),
+    /// It was a hook that refused the push.
+    RefusedByHook,
+    /// wf's notes were moved out of the work tree, for this reason. Each path has its new one.
+    NotesKeptLocal(String, BTreeMap<String, String>),
+    /// In these kept files, the agent's changes can be told from the person's.
+    Separable(BTreeMap<String, Split>),
+    /// A line for each file that the whole work changes.
+    Outline(Vec<String>),
+    /// The TODO's merge is in the files; none if the branch has everything already.
+    MergeStarted(Option<Merging>),
+    /// The merge could not be started, for this reason.
+    MergeFailed(String),
+    /// These files still have conflict markers.
+    Unresolved(Vec<String>),
     /// The work changes no file, so there is nothing to review.
     NoChange,
     /// What the agent is told of a round, in place of the summary.

@@ -1,8 +1,10 @@
 //! Questions that only a person can answer.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 
-use crate::{Choice, Effect, Head, HoldReason, Move};
+use crate::{Choice, Effect, Head, HoldReason, Move, Split};
 
 /// A question that the workflow waits on. While it does, it is read-only.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -30,6 +32,14 @@ pub(crate) enum About {
     Head(Head),
     Move(Head, Move),
     ChangedByHooks(Vec<String>),
+    /// Files to ask about, with those of them that the agent's changes can be taken from.
+    KeptFiles(Vec<Sensitive>, BTreeMap<String, Split>),
+    /// Which branch is meant, at the start.
+    Branch,
+    /// The finished work, before the push.
+    Result,
+    /// What a pre-push hook said.
+    HooksWords(String),
 }
 
 /// A file that needs the person's say.
@@ -76,8 +86,27 @@ impl Hold {
         )
     }
 
+    /// Whether it asks about the finished work, and not about a plan, although its reason is
+    /// [`HoldReason::PlanApproval`].
+    pub fn is_about_result(&self) -> bool {
+        self.about == About::Result
+    }
+
     /// What `choice` does here.
     pub fn meaning(&self, choice: Choice) -> &'static str {
+        match (&self.about, choice) {
+            (About::Result, Choice::Approve) => "push it",
+            (About::Result, Choice::Revise) => "ask for a change first",
+            (About::Branch, Choice::Continue) => "add to this branch, and to its pull request",
+            (About::Branch, Choice::Init) => "start a new branch from the base",
+            (About::Branch, Choice::Keep) => "start a new branch on top of this one",
+            (About::KeptFiles(..), Choice::Keep) => "take the agent's changes, and leave mine out",
+            (About::HooksWords(_), Choice::Rework) => "have the agent fix what the hook reports",
+            _ => self.usual_meaning(choice),
+        }
+    }
+
+    fn usual_meaning(&self, choice: Choice) -> &'static str {
         match (self.reason, choice) {
             (_, Choice::Stash) => "set my changes aside in a stash",
             (_, Choice::Commit) => "commit my changes on the current branch first",

@@ -16,6 +16,7 @@
 //! assert!(refusal.to_string().contains("not allowed in plan"));
 //! ```
 
+mod closing;
 mod commands;
 mod conversation;
 mod custody;
@@ -24,9 +25,12 @@ mod event;
 mod evidence;
 mod fact;
 mod gate;
+mod headings;
 mod hold;
 mod machine;
+mod merge;
 mod names;
+mod outset;
 mod project;
 mod proof;
 mod records;
@@ -37,15 +41,18 @@ mod tracking;
 mod usage;
 mod workflow;
 
+pub use closing::Summary;
 pub use commands::Proposal;
-pub use custody::Move;
+pub use custody::{Move, Split};
 pub use event::{Caller, Effect, Event, Inspection, Outcome, Preparation, Transition};
 pub use evidence::{Evidence, Shipment};
 pub use fact::Fact;
 pub use gate::Gate;
 pub use hold::{Hold, Sensitive};
 pub use machine::{Refusal, Step, step, within_limit};
+pub use merge::Merging;
 pub use names::{Action, Choice, HoldReason, Stage};
+pub use outset::{Branching, Outset};
 pub use project::{Project, Repository};
 pub use proof::{Proof, ProofResult};
 pub use records::{Attempt, Clearance, Entry, Note, Pass, Pending, Plan, Round, Todo, TodoStatus};

@@ -49,6 +49,8 @@ impl Project {
     ];
     /// Where state lives when there is no repository, from the root.
     pub const LOOSE_STATE: &str = ".pi/wf";
+    /// The name of [`Self::clone_dir`] in the git directory.
+    pub const CLONE_DIR: &str = "wf-local";
 
     /// Finds the project around the folder `cwd`.
     pub fn locate(cwd: &Path) -> std::io::Result<Self> {
@@ -81,6 +83,16 @@ impl Project {
             self.state_dir.join("wf.good")
         } else {
             self.state_dir.with_extension("good")
+        }
+    }
+
+    /// What is kept for this clone alone, and shared by its work trees: settings and notes.
+    pub fn clone_dir(&self) -> PathBuf {
+        let Some(repository) = &self.repository else { return self.state_dir.join("clone") };
+        let shared = repository.common_dir.join(Self::CLONE_DIR);
+        match self.root.strip_prefix(&repository.work_tree) {
+            Ok(inner) if inner != Path::new("") => shared.join("packages").join(inner),
+            _ => shared,
         }
     }
 

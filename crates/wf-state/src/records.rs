@@ -24,6 +24,12 @@ pub struct Pending {
 pub struct Todo {
     /// As the agent wrote it.
     pub title: String,
+    /// What it is about, if the person has added it and it is not in the plan.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub detail: Option<String>,
+    /// Whether the branch that it brings in has been merged into the files.
+    #[serde(default)]
+    pub(crate) has_merged: bool,
     /// How far it is.
     pub status: TodoStatus,
     /// Git preparation, which wf carries out and the agent cannot remove.
@@ -179,6 +185,8 @@ impl Todo {
     pub(crate) fn new(title: String) -> Self {
         Self {
             title,
+            detail: None,
+            has_merged: false,
             status: TodoStatus::Pending,
             locked: false,
             pass: None,
@@ -196,6 +204,8 @@ impl Todo {
     pub fn label(&self) -> String {
         if self.locked {
             format!("{} (done by wf, not part of the plan)", self.title)
+        } else if self.detail.is_some() {
+            format!("{} (added by the person, not part of the plan)", self.title)
         } else {
             self.title.clone()
         }

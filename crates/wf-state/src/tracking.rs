@@ -157,6 +157,8 @@ impl Workflow {
     /// `path`, given from the project's root, as git names it.
     pub fn path_from_top(&self, path: &str) -> String {
         match self.start.root.as_str() {
+            // Notes that are kept outside the work tree have absolute paths.
+            _ if path.starts_with('/') => path.to_owned(),
             "" => path.to_owned(),
             root => format!("{root}/{path}"),
         }
@@ -190,7 +192,8 @@ impl Workflow {
 
     /// Whether finishing the current TODO makes a commit.
     pub fn commits_now(&self) -> bool {
-        self.commits() && (self.pinned.settings.git.commit_per_todo || self.on_last_todo())
+        let per_todo = self.pinned.settings.git.commit_per_todo;
+        self.commits() && (per_todo || self.on_last_todo() || self.must_commit_for_merge())
     }
 
     /// The branch that wf commits to.
@@ -199,6 +202,11 @@ impl Workflow {
             return None;
         }
         self.tracking.as_ref()?.head.branch.as_deref()
+    }
+
+    /// Whether the remote has all that the workflow has committed.
+    pub fn is_pushed(&self) -> bool {
+        self.tracking.as_ref().is_some_and(|it| it.pushed.is_some() && it.pushed == it.head.commit)
     }
 
     /// The TODOs that the next commit holds, with their numbers.
@@ -216,6 +224,19 @@ impl Workflow {
             [.., (_, last)] if self.pinned.settings.git.commit_per_todo => last.title.clone(),
             _ => self.title(),
         }
+    }
+
+    /// Why the next commit is made, for when the agent's message does not say.
+    pub fn commit_reason(&self) -> String {
+        let behaviour = &self.summary().behaviour;
+        let is_whole_work =
+            self.todos.iter().all(|todo| todo.commit.is_none()) && self.on_last_todo();
+        if is_whole_work && !behaviour.is_empty() {
+            return behaviour.clone();
+        }
+        let task = self.start.description.split("\n\n").next().unwrap_or_default();
+        let task = text::shorten(&text::one_line(task), 400);
+        if is_whole_work { task } else { format!("This is one step of the task: {task}") }
     }
 
     /// Where the work will go, in a sentence.
@@ -246,9 +267,7 @@ impl Workflow {
         let mut lines = Vec::new();
         if self.commits() {
             let pushed = match &tracking.remote {
-                Some(remote)
-                    if tracking.pushed.is_some() && tracking.pushed == tracking.head.commit =>
-                {
+                Some(remote) if self.is_pushed() => {
                     format!("pushed to {}", remote.name)
                 }
                 _ => "not pushed".to_owned(),

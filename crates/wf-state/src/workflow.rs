@@ -6,6 +6,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use wf_base::text;
 
+use crate::closing::Closing;
 use crate::commands::Commands;
 use crate::custody::Custody;
 use crate::machine::{Spent, within_limit};
@@ -13,8 +14,8 @@ use crate::records::LastReview;
 use crate::settings::{Key, StageModel};
 use crate::usage::Meter;
 use crate::{
-    Attempt, Check, Entry, Fate, Finding, Hold, Note, Pending, Plan, Preparation, Proof, Refusal,
-    ReviewKind, Round, Settings, Stage, Todo, Tracking, Verdict,
+    Attempt, Check, Entry, Fate, Finding, Hold, Merging, Note, Outset, Pending, Plan, Preparation,
+    Proof, Refusal, ReviewKind, Round, Settings, Stage, Todo, Tracking, Verdict,
 };
 
 /// One task on its way from plan to done.
@@ -95,6 +96,20 @@ pub struct Workflow {
     /// Whether the latest work changes no file.
     #[serde(default)]
     pub(crate) changes_nothing: bool,
+    /// On which branch, and from what, it began.
+    #[serde(default)]
+    pub outset: Outset,
+    /// The merge that the next commit concludes.
+    #[serde(default)]
+    pub merging: Option<Merging>,
+    /// Whether its notes stay in this clone, because the project's checks or hooks refused them.
+    #[serde(default)]
+    pub keeps_notes_local: bool,
+    #[serde(default)]
+    pub(crate) closing: Closing,
+    /// The titles of approved TODOs that a later plan has dropped.
+    #[serde(default)]
+    pub dropped_todos: Vec<String>,
     #[serde(default)]
     pub(crate) meter: Meter,
 }
@@ -193,6 +208,11 @@ impl Workflow {
             untracked_instructions: Vec::new(),
             starting_tree: None,
             changes_nothing: false,
+            outset: Outset::default(),
+            merging: None,
+            keeps_notes_local: false,
+            closing: Closing::default(),
+            dropped_todos: Vec::new(),
             meter: Meter::new(),
         })
     }

@@ -67,6 +67,13 @@ impl<'a> File<'a> {
         }
     }
 
+    /// Such as "src/cart.ts (+3 -1)".
+    pub fn counts(&self) -> String {
+        let added = self.lines('+').count();
+        let removed = self.lines('-').count();
+        format!("{} (+{added} -{removed})", wf_base::text::one_line(&self.path))
+    }
+
     /// Why it is only listed and not shown, if it is.
     pub fn reason_to_list(&self) -> Option<&'static str> {
         let is_bulky = self.text.len() > BULK_BYTES;
@@ -170,4 +177,9 @@ pub(crate) fn shown_texts(files: &[File<'_>]) -> Vec<String> {
     shown.sort_by_cached_key(|file| file.content());
     // The diff's last file may lack a final newline, and need not be shown last.
     shown.iter().map(|file| format!("{}\n", file.text.trim_end_matches('\n'))).collect()
+}
+
+/// A line for each file of a git diff, with the number of lines added and removed.
+pub fn outline(diff: &str) -> Vec<String> {
+    files(diff).iter().map(File::counts).collect()
 }

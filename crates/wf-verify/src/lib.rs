@@ -45,6 +45,7 @@ mod summary;
 mod test_edits;
 
 pub use answers::answers;
+pub use diff::outline;
 pub use panel::{ApiKey, Listener, Panel, PanelOptions, review, review_with, try_models};
 pub use reply::{Raised, Reply, Settlement, parse};
 pub use report::Reviewed;

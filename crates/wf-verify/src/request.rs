@@ -58,6 +58,10 @@ pub struct Background {
     pub commit_messages: Vec<String>,
     /// What the earlier TODOs changed, as a git diff.
     pub earlier_diff: String,
+    /// What the TODO is about where the plan does not say, such as a merge and what it dropped.
+    pub circumstances: String,
+    /// The id of the tree that the diff starts from.
+    pub base_tree: String,
     /// The id of the tree that reviewers look at.
     pub tree: String,
     /// What earlier rounds have told the person, which is not reported again.

@@ -96,7 +96,8 @@ impl Expected {
         match self.kind {
             ReviewKind::Plan => finding["place"] = text("TODO #n, and the file if there is one"),
             ReviewKind::Impl => {
-                finding["ran"] = json!({"type": "boolean", "description": "You saw it fail"});
+                finding["ran"] =
+                    json!({"type": "boolean", "description": "You ran something that showed it"});
             }
         }
         let mut required = vec!["findings", "verdict"];

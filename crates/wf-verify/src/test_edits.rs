@@ -34,6 +34,10 @@ fn notes_on(file: &File<'_>) -> Vec<String> {
     } else if lost_assertions > 0 {
         notes.push(format!("{} removed", count(lost_assertions, "assertion")));
     }
+    let rewritten = rewritten_lines(file);
+    if notes.is_empty() && is_test(&file.path) && rewritten > 0 {
+        notes.push(format!("{} of existing tests changed", count(rewritten, "line")));
+    }
     if let Some(line) = first_new_skip(file) {
         let line = shorten(&one_line(line), 120);
         notes.push(format!("tests are newly skipped or singled out: {line}"));
@@ -49,6 +53,16 @@ fn lines_lost(file: &File<'_>, is_of_kind: fn(&str) -> bool) -> usize {
     let removed = file.lines('-').filter(|line| is_of_kind(line)).count();
     let added = file.lines('+').filter(|line| is_of_kind(line)).count();
     removed.saturating_sub(added)
+}
+
+/// How many lines that hold an expectation or its data are gone, and were not just moved.
+fn rewritten_lines(file: &File<'_>) -> usize {
+    let bare = |line: &str| line.trim().trim_end_matches(',').to_owned();
+    let added: std::collections::HashSet<_> = file.lines('+').map(bare).collect();
+    let is_data = |line: &str| pattern!(r#"^\s*[\[({].*["'0-9]"#).is_match(line);
+    file.lines('-')
+        .filter(|line| (asserts(line) || is_data(line)) && !added.contains(&bare(line)))
+        .count()
 }
 
 /// The first added line that skips tests, and was not just moved or indented.

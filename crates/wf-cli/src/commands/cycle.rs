@@ -3,22 +3,35 @@
 use anyhow::Result;
 use serde_json::json;
 use wf_base::text::paragraphs;
+use wf_engine::order::{self, Order};
 use wf_engine::report::{status, story};
-use wf_engine::{Engine, Failure, Run, Status, Workspace, settings};
-use wf_state::{Caller, Event, Life, Start, StoreError, Transition};
+use wf_engine::{Engine, Failure, Run, Status, Watch, Workspace, settings};
+use wf_state::{Caller, Event, Life, StoreError, Summary, Transition};
 
 use crate::args::{StartArgs, TransitionArgs};
 use crate::output::Answer;
 use crate::{input, progress};
 
 pub fn start(workspace: &mut Workspace, json: bool, args: StartArgs) -> Result<Answer> {
-    let start = Start {
-        description: args.description,
-        quick: args.quick,
-        on_dirty: args.dirty.map(Into::into),
-        ..Start::default()
-    };
-    drive(workspace, json, |engine| engine.start(start))
+    let mut order = Order::default();
+    order.task = args.description.unwrap_or_default();
+    order.quick = args.quick;
+    order.on_dirty = args.dirty.map(Into::into);
+    order.branch = args.branch;
+    order.here = args.here;
+    order.plan = args.plan.map(|path| input::read(workspace, &path)).transpose()?;
+    order.issue = args.issue;
+    order.from_pr = args.from_pr;
+    let can_ask = !json && input::is_at_terminal();
+    let prepared =
+        order::prepare(workspace, &Watch::unobserved().with_person_present(can_ask), order)?;
+    if can_ask
+        && let Some(text) = &prepared.from_forge
+        && !input::confirm(text, "Other people wrote that. Should it become the task?")?
+    {
+        return Ok(Answer::new("Nothing was started.", ()).status(Status::No));
+    }
+    drive(workspace, json, |engine| engine.start_prepared(prepared))
 }
 
 pub fn transition(workspace: &mut Workspace, json: bool, args: TransitionArgs) -> Result<Answer> {
@@ -28,7 +41,11 @@ pub fn transition(workspace: &mut Workspace, json: bool, args: TransitionArgs) -
     };
     let mut transition = Transition::new(args.action, &content, Caller::Person);
     transition.message = args.message;
-    drive(workspace, json, |engine| engine.transition(transition))
+    let mut summary = Summary::default();
+    summary.title = args.title.unwrap_or_default();
+    summary.behaviour = args.summary.unwrap_or_default();
+    summary.limits = args.limits.unwrap_or_default();
+    drive(workspace, json, |engine| engine.summarising(summary)?.transition(transition))
 }
 
 pub fn send(workspace: &mut Workspace, json: bool, event: Event) -> Result<Answer> {

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use wf_engine::{Workspace, memory};
-use wf_memory::{Category, Memory, MemoryAction, MemoryCall};
+use wf_memory::{Category, MemoryAction, MemoryCall};
 
 use crate::args::MemoryCommand;
 use crate::output::Answer;
@@ -25,7 +25,7 @@ pub fn run(workspace: &Workspace, json: bool, command: MemoryCommand) -> Result<
 fn list(workspace: &Workspace, json: bool, category: Option<Category>) -> Result<Answer> {
     let call = MemoryCall { action: MemoryAction::Get, category, value: None, index: None };
     let text = memory::for_person(workspace, &call)?.text;
-    let (memory, mut problems) = Memory::load(workspace.project());
+    let (memory, mut problems) = workspace.notes().memory();
     if !json {
         problems.retain(|problem| !text.contains(&problem.to_string()));
     }
@@ -33,7 +33,7 @@ fn list(workspace: &Workspace, json: bool, category: Option<Category>) -> Result
 }
 
 fn search(workspace: &Workspace, query: &str) -> Answer {
-    let (hits, problems) = wf_memory::search(workspace.project(), query, SEARCH_RESULTS);
+    let (hits, problems) = workspace.notes().search(query, SEARCH_RESULTS);
     let mut text: String = hits.iter().map(|hit| format!("{hit}\n")).collect();
     if hits.is_empty() {
         text += "Nothing matches.";

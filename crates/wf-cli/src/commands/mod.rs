@@ -3,6 +3,7 @@
 pub mod checks;
 pub mod context;
 pub mod cycle;
+pub mod delivery;
 pub mod doctor;
 pub mod guard;
 pub mod hook;

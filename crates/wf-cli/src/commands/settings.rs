@@ -3,10 +3,10 @@
 use anyhow::Result;
 use serde_json::json;
 use wf_engine::Workspace;
-use wf_engine::settings::{self, shown};
-use wf_state::settings::{KEYS, Key, Scope, schema};
+use wf_engine::settings::{self, Layer, shown};
+use wf_state::settings::{KEYS, Key, schema};
 
-use crate::args::SettingsCommand;
+use crate::args::{FileArgs, SettingsCommand};
 use crate::output::Answer;
 
 pub fn run(workspace: &Workspace, command: Option<SettingsCommand>) -> Result<Answer> {
@@ -18,10 +18,8 @@ pub fn run(workspace: &Workspace, command: Option<SettingsCommand>) -> Result<An
             let value = resolved.settings.get(key);
             Ok(Answer::new(shown(&value), value).warn(resolved.warnings))
         }
-        SettingsCommand::Set { key, value, global } => {
-            change(workspace, global, &key, Some(&value))
-        }
-        SettingsCommand::Unset { key, global } => change(workspace, global, &key, None),
+        SettingsCommand::Set { key, value, file } => change(workspace, &file, &key, Some(&value)),
+        SettingsCommand::Unset { key, file } => change(workspace, &file, &key, None),
         SettingsCommand::Pin => {
             let (settings, warnings) = settings::pin_all(workspace)?;
             let text = "The workflow now uses the settings, checks and rules as they are on disk.";
@@ -46,9 +44,18 @@ fn list(workspace: &Workspace) -> Result<Answer> {
     Ok(answer.warn(settings::unpinned_warning(workspace)))
 }
 
-fn change(workspace: &Workspace, global: bool, key: &str, typed: Option<&str>) -> Result<Answer> {
-    let scope = if global { Scope::Personal } else { Scope::Project };
-    let changed = settings::change(workspace, scope, key, typed)?;
+fn change(
+    workspace: &Workspace,
+    file: &FileArgs,
+    key: &str,
+    typed: Option<&str>,
+) -> Result<Answer> {
+    let layer = match (file.global, file.local) {
+        (true, _) => Layer::Personal,
+        (_, true) => Layer::Local,
+        _ => Layer::Project,
+    };
+    let changed = settings::change(workspace, layer, key, typed)?;
     let name = changed.key.name;
     let text = format!("{name} = {}", shown(&changed.value));
     Ok(Answer::new(text, json!({"key": name, "value": changed.value})).warn(changed.warnings))

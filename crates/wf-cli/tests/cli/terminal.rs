@@ -94,6 +94,7 @@ impl Terminal {
             (r"wf-\d{8}-\d{6}", "wf-ID"),
             (r"\d{4}-\d\d-\d\d", "DATE"),
             (r"\d\d:\d\d:\d\d", "HH:MM:SS"),
+            (r"v1-[0-9a-f]{32}", "DIGEST"),
             (r"\b[0-9a-f]{40}\b", "TREE"),
             (r"\b[0-9a-f]{7}\b", "COMMIT"),
             (r"(\d+ min )?\d+ s\b", "TIME"),

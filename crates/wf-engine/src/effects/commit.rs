@@ -1,7 +1,7 @@
 //! Committing a TODO, which takes its evidence.
 
 use anyhow::{Result, bail};
-use wf_git::{CommitOutcome, Committed};
+use wf_git::{CHANGE_TRAILER, CommitOutcome, Committed, Merge, Refusal, RefusalKind};
 use wf_state::{Evidence, Fact, Outcome, Workflow};
 
 use super::{Answer, Job};
@@ -16,7 +16,23 @@ impl Job<'_> {
             // A git that outlived an earlier try may have made the commit since.
             return Ok(self.find_commit(&checkout)?.map_or(moved, Answer::from));
         }
-        let work = as_before_hooks(checkout.work()?, &evidence, &checkout)?;
+        if self.workflow.on_last_todo() && self.has_outcome_to_record() {
+            self.rewrite_plan(&checkout)?;
+        }
+        let mut facts = Vec::new();
+        let mut answer = self.commit_if_unchanged(&evidence, &checkout, message, &mut facts)?;
+        answer.facts.extend(facts);
+        Ok(self.with_outline(&checkout, answer))
+    }
+
+    fn commit_if_unchanged(
+        &self,
+        evidence: &Evidence<'_>,
+        checkout: &Checkout<'_>,
+        message: Option<&str>,
+        facts: &mut Vec<Fact>,
+    ) -> Result<Answer> {
+        let mut work = as_before_hooks(checkout.work()?, evidence, checkout)?;
         if work.tree != evidence.tree() {
             return Ok(Outcome::TreeChanged(checkout.changed_since(evidence.tree(), &work)?).into());
         }
@@ -29,18 +45,54 @@ impl Job<'_> {
         if !sensitive.is_empty() {
             return Ok(Outcome::Sensitive(sensitive).into());
         }
-        match self.commit_with(&evidence, &checkout, &work, message) {
-            Ok(CommitOutcome::Committed(made)) => {
-                self.keep_unless_changed(&evidence, &checkout, &work, made)
-            }
-            Ok(CommitOutcome::NothingToCommit) => Ok(Outcome::NotCommitted.into()),
-            Ok(CommitOutcome::Refused(words)) => Ok(Outcome::Refused(words).into()),
-            Err(error @ wf_git::Error::Cancelled) => bail!(error),
-            Err(error) => {
-                let found = self.find_commit(&checkout)?;
-                Ok(found.unwrap_or(Outcome::Refused(error.to_string())).into())
-            }
+        if let Some(why) = self.check_own_files(checkout, &work)? {
+            facts.push(self.set_own_files_aside(checkout, &work)?.into_fact(why));
+            work.leave_out_own_files();
         }
+        let answer = self.try_commit(evidence, checkout, &work, message)?;
+        let is_hooks_refusal =
+            matches!(answer.outcome, Outcome::Refused(_)) && answer.facts.is_empty();
+        if !is_hooks_refusal || work.own.is_empty() {
+            return Ok(answer);
+        }
+        // The hooks may object only to wf's own files, which the agent can do nothing about.
+        let aside = self.set_own_files_aside(checkout, &work)?;
+        work.leave_out_own_files();
+        let second = self.try_commit(evidence, checkout, &work, message);
+        if matches!(second, Ok(Answer { outcome: Outcome::Committed { .. }, .. })) {
+            facts.push(aside.into_fact("Git's hooks refuse them".to_owned()));
+        } else {
+            aside.put_back()?;
+        }
+        second
+    }
+
+    fn try_commit(
+        &self,
+        evidence: &Evidence<'_>,
+        checkout: &Checkout<'_>,
+        work: &Work,
+        message: Option<&str>,
+    ) -> Result<Answer> {
+        let merge = self.merge(checkout)?;
+        let words = match self.commit_with(evidence, checkout, work, merge.as_ref(), message) {
+            Ok(CommitOutcome::Committed(made)) => {
+                return self.keep_unless_changed(evidence, checkout, work, made);
+            }
+            Ok(CommitOutcome::NothingToCommit) => return Ok(Outcome::NotCommitted.into()),
+            Ok(CommitOutcome::Refused(words)) => words,
+            Err(error @ wf_git::Error::Cancelled) => bail!(error),
+            Err(error) => match self.find_commit(checkout)? {
+                Some(found) => return Ok(found.into()),
+                None => error.to_string(),
+            },
+        };
+        let refusal = Refusal::of_commit(&words);
+        let mut facts = Vec::new();
+        if matches!(refusal.kind, RefusalKind::Signing | RefusalKind::Identity) {
+            facts.push(Fact::NeedsPerson(refusal.fix.to_owned()));
+        }
+        Ok(Answer { outcome: Outcome::Refused(words), facts })
     }
 
     #[expect(clippy::disallowed_methods, reason = "this is the commit that evidence allows")]
@@ -49,15 +101,49 @@ impl Job<'_> {
         evidence: &Evidence<'_>,
         checkout: &Checkout<'_>,
         work: &Work,
+        merge: Option<&Merge>,
         message: Option<&str>,
     ) -> wf_git::Result<CommitOutcome> {
         assert_eq!(work.tree, evidence.tree(), "the evidence is for another tree");
         let repo = &checkout.repo;
-        let subject =
-            wf_git::subject_for(&self.workflow.commit_title(), &repo.recent_subjects(20)?);
-        let message = wf_git::message(message, &subject, &evidence.trailers());
+        let mut trailers = Vec::new();
+        if self.workflow.pinned.settings.git.trailers {
+            trailers = evidence.trailers();
+            trailers
+                .push((CHANGE_TRAILER, repo.change_digest(&repo.head_tree()?, &work.to_commit)?));
+        }
+        let title = self.workflow.commit_title();
+        let subject = match merge {
+            // Tools that lint commit messages know a merge by this beginning.
+            Some(merge) => format!("Merge branch '{}'", merge.name),
+            None => wf_git::subject_for(&title, &repo.recent_subjects(20)?),
+        };
+        let mut message = wf_git::message(message, &subject, &trailers);
+        let reason = self.workflow.commit_reason();
+        if reason != title {
+            message = wf_git::with_body(&message, &reason);
+        }
         let left_out: Vec<_> = work.left_out.union(&work.reports).collect();
-        repo.commit(&work.to_commit, checkout.tracking.head.commit.as_deref(), &message, &left_out)
+        match merge {
+            Some(merge) => repo.commit_merge(merge, &work.to_commit, &message, &left_out),
+            None => {
+                let parent = checkout.tracking.head.commit.as_deref();
+                repo.commit(&work.to_commit, parent, &message, &left_out)
+            }
+        }
+    }
+
+    /// Adds which files the work has changed so far, if the person is going to be shown that.
+    fn with_outline(&self, checkout: &Checkout<'_>, mut answer: Answer) -> Answer {
+        if let Outcome::Committed { tree, .. } = &answer.outcome
+            && self.workflow.shows_result()
+        {
+            // The commit is made, so a failure here must not be taken for its failure.
+            let diff =
+                checkout.starting_tree().and_then(|start| Ok(checkout.repo.diff(&start, tree)?));
+            answer.facts.push(Fact::Outline(wf_verify::outline(&diff.unwrap_or_default())));
+        }
+        answer
     }
 
     /// What a hook has changed was neither tested nor reviewed, so such a commit cannot stand.
@@ -66,14 +152,20 @@ impl Job<'_> {
         evidence: &Evidence<'_>,
         checkout: &Checkout<'_>,
         work: &Work,
-        made: Committed,
+        mut made: Committed,
     ) -> Result<Answer> {
         let changed = work.changed_paths();
         let mut unreviewed = made.changed_by_hooks.clone();
-        unreviewed.retain(|path| {
-            let is_all_wfs = work.own.contains_key(path) && !changed.contains(path);
-            !is_all_wfs && !evidence.left_to_hooks().contains(path)
-        });
+        unreviewed.retain(|path| !work.own.contains_key(path) || changed.contains(path));
+        if unreviewed.is_empty() && !made.changed_by_hooks.is_empty() {
+            // Only wf's own files differ, so this is still the change that was reviewed.
+            let (before, after) = checkout.repo.trees_around(&made.id)?;
+            let digest = checkout.repo.change_digest(&before, &after)?;
+            if checkout.repo.head()?.commit.as_ref() == Some(&made.id) {
+                made.id = checkout.repo.correct_trailer(&made.id, CHANGE_TRAILER, &digest)?;
+            }
+        }
+        unreviewed.retain(|path| !evidence.left_to_hooks().contains(path));
         if unreviewed.is_empty() {
             return Ok(committed(made).into());
         }
@@ -86,8 +178,10 @@ impl Job<'_> {
         Ok(Answer { outcome: Outcome::TreeChanged(unreviewed), facts: vec![Fact::ChangedByHooks] })
     }
 
-    pub(super) fn recover_commit(&self) -> Result<Outcome> {
-        Ok(self.find_commit(&self.checkout()?)?.unwrap_or(Outcome::NotCommitted))
+    pub(super) fn recover_commit(&self) -> Result<Answer> {
+        let checkout = self.checkout()?;
+        let outcome = self.find_commit(&checkout)?.unwrap_or(Outcome::NotCommitted);
+        Ok(self.with_outline(&checkout, outcome.into()))
     }
 
     /// The commit that an earlier try made. One that a hook or the person has changed since is not
@@ -99,9 +193,11 @@ impl Job<'_> {
         };
         let repo = &checkout.repo;
         let parent = checkout.tracking.head.commit.as_deref();
-        let Some(made) = repo.find_commit(parent, Workflow::TREE_TRAILER, evidence.tree())? else {
-            return Ok(None);
-        };
+        let mut found = repo.find_commit(parent, Workflow::TREE_TRAILER, evidence.tree())?;
+        if found.is_none() && !self.workflow.pinned.settings.git.trailers {
+            found = repo.find_commit_of_tree(parent, &checkout.work()?.to_commit)?;
+        }
+        let Some(made) = found else { return Ok(None) };
         repo.settle_index(&made.id)?;
         let mut added = paths_of(&repo.changes(evidence.tree(), &made.tree)?);
         added.retain(|path| !evidence.left_to_hooks().contains(path));

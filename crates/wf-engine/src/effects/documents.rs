@@ -3,7 +3,9 @@
 use std::fs;
 
 use anyhow::{Context, Result};
-use wf_state::{Outcome, Project, Written};
+use wf_base::text;
+use wf_memory::Notes;
+use wf_state::{Outcome, Written};
 
 use super::Job;
 use crate::checkout::Checkout;
@@ -11,16 +13,82 @@ use crate::host::today;
 use crate::provenance::Ledger;
 
 impl Job<'_> {
+    pub(super) fn notes(&self) -> Notes {
+        self.workspace.notes_of(self.workflow)
+    }
+
     pub(super) fn save_plan(&self) -> Result<Outcome> {
-        let plan = wf_memory::Plan {
-            title: &self.workflow.title(),
-            workflow_id: &self.workflow.id,
+        let checkout = self.checkout()?;
+        if let Some(path) = self.rewrite_plan(&checkout)? {
+            return Ok(Outcome::Saved(Ok(path), Written::new()));
+        }
+        self.with_plan(|plan| self.save_document(&checkout, || self.notes().save_plan(plan)))
+    }
+
+    /// The plan, with what has become of it since it was written.
+    fn with_plan<T>(&self, act: impl FnOnce(&wf_memory::Plan<'_>) -> T) -> T {
+        let workflow = self.workflow;
+        let mut parts = vec![self.plan_text().to_owned()];
+        if !workflow.dropped_todos.is_empty() {
+            let titles =
+                workflow.dropped_todos.iter().map(|it| format!("\n- {}", text::one_line(it)));
+            parts.push(format!("## Dropped from an earlier plan\n{}", String::from_iter(titles)));
+        }
+        if self.has_outcome_to_record() {
+            let summary = workflow.summary();
+            parts.push(
+                "## What was delivered\n\nWhere this differs from the above, it holds.".into(),
+            );
+            parts.extend([summary.behaviour.clone(), summary.limits.clone()]);
+        }
+        act(&wf_memory::Plan {
+            title: &workflow.title(),
+            workflow_id: &workflow.id,
             date: today(),
-            text: self.plan_text(),
-        };
-        self.save_document(&self.checkout()?, || {
-            wf_memory::save_plan(&self.workspace.project, &plan)
+            text: &text::paragraphs(parts),
         })
+    }
+
+    /// What the person says on the way can drop a part of the plan, with no new plan to say so.
+    pub(super) fn has_outcome_to_record(&self) -> bool {
+        let workflow = self.workflow;
+        !workflow.summary().behaviour.is_empty() && !workflow.words_for_review().is_empty()
+    }
+
+    /// Brings the plan's file up to date, and returns its path. `None` if there is no such file, or
+    /// somebody has edited it.
+    pub(super) fn rewrite_plan(&self, checkout: &Checkout<'_>) -> Result<Option<String>> {
+        let Some(path) = self.workflow.plan.as_ref().and_then(|plan| plan.file.clone()) else {
+            return Ok(None);
+        };
+        let file = self.workspace.project.top().join(&path);
+        let write =
+            || wf_base::file::write_atomic(&file, self.with_plan(|it| it.file_text()).as_bytes());
+        if !file.is_file() {
+            return Ok(None);
+        }
+        if path.starts_with('/') {
+            write()?;
+            return Ok(Some(path));
+        }
+        let repo = &checkout.repo;
+        let paths = std::slice::from_ref(&path);
+        let mut ledger = Ledger::open(&self.workspace.project)?;
+        let before = repo.store_files(paths)?.remove(&path).flatten();
+        let committed = repo.entries(&checkout.untouched, paths)?.remove(&path).flatten();
+        let is_wfs = before == committed
+            || ledger.provenance.under_own_writes(&path, &before, &committed) == Some(committed);
+        if !is_wfs || self.workflow.keeps_notes_local {
+            return Ok(None);
+        }
+        write()?;
+        ledger.provenance.note_write(
+            &path,
+            before,
+            repo.store_files(paths)?.remove(&path).flatten(),
+        );
+        ledger.save()?;
+        Ok(Some(path))
     }
 
     pub(super) fn save_solution(&self, text: &str) -> Result<Outcome> {
@@ -38,9 +106,7 @@ impl Job<'_> {
             text,
             files: &self.workflow.paths_from_root(&todo.files),
         };
-        self.save_document(&checkout, || {
-            wf_memory::save_solution(&self.workspace.project, &solution)
-        })
+        self.save_document(&checkout, || self.notes().save_solution(&solution))
     }
 
     /// A document is a new file, so all of its content is wf's.
@@ -50,9 +116,12 @@ impl Job<'_> {
         save: impl FnOnce() -> Result<String, wf_memory::Error>,
     ) -> Result<Outcome> {
         let mut ledger = Ledger::open(&self.workspace.project)?;
-        let path = match save() {
-            Ok(path) => self.workflow.path_from_top(&path),
+        let saved = match save() {
+            Ok(path) => path,
             Err(error) => return Ok(Outcome::Saved(Err(error.to_string()), Written::new())),
+        };
+        let Some(path) = self.workspace.note_from_top(&saved) else {
+            return Ok(Outcome::Saved(Ok(saved), Written::new()));
         };
         for (path, content) in checkout.repo.store_files(std::slice::from_ref(&path))? {
             ledger.provenance.note_write(&path, None, content);
@@ -63,22 +132,24 @@ impl Job<'_> {
 
     /// A second try replaces this TODO's own draft, unless someone has edited it.
     fn remove_draft(&self, checkout: &Checkout<'_>, draft: &str) -> Result<()> {
-        let ledger = Ledger::open(&self.workspace.project)?;
-        let now = checkout.repo.ids_on_disk(&[draft.to_owned()])?.remove(draft).flatten();
-        let committed =
-            checkout.repo.entries(&checkout.untouched, &[draft])?.remove(draft).flatten();
-        if ledger.provenance.under_own_writes(draft, &now, &committed) == Some(None) {
-            // If it stays, the new text is saved beside it.
-            let _ = fs::remove_file(self.workspace.project.top().join(draft));
+        if !draft.starts_with('/') {
+            let ledger = Ledger::open(&self.workspace.project)?;
+            let now = checkout.repo.ids_on_disk(&[draft.to_owned()])?.remove(draft).flatten();
+            let committed =
+                checkout.repo.entries(&checkout.untouched, &[draft])?.remove(draft).flatten();
+            if ledger.provenance.under_own_writes(draft, &now, &committed) != Some(None) {
+                return Ok(());
+            }
         }
+        // If it stays, the new text is saved beside it.
+        let _ = fs::remove_file(self.workspace.project.top().join(draft));
         Ok(())
     }
 
     /// A crash leaves these, and the person might commit one.
     fn remove_half_written_documents(&self) {
-        for folder in [Project::PLANS, Project::SOLUTIONS] {
-            let entries = fs::read_dir(self.workspace.project.root.join(folder));
-            for entry in entries.into_iter().flatten().flatten() {
+        for folder in self.notes().document_folders() {
+            for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
                 if entry.file_name().to_string_lossy().starts_with(wf_base::file::TEMP_PREFIX) {
                     let _ = fs::remove_file(entry.path());
                 }

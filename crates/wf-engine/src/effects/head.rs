@@ -52,7 +52,11 @@ impl Job<'_> {
         let old_tip = checkout.tracking.head.commit.as_deref();
         let has_lost_commits =
             old_tip != base && !history.iter().any(|it| Some(&*it.id) == old_tip);
-        if has_lost_commits || found.reviewed_from.as_deref() != self.workflow.reviewed_from() {
+        let is_merging = self.workflow.merging.is_some();
+        if has_lost_commits
+            || is_merging
+            || found.reviewed_from.as_deref() != self.workflow.reviewed_from()
+        {
             found.base_tree = Some(match &found.reviewed_from {
                 Some(commit) => repo.tree_of(commit)?,
                 None => repo.empty_tree().to_owned(),

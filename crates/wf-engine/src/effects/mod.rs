@@ -1,8 +1,11 @@
 //! One function for each effect that the state machine can ask for.
 
+mod branch;
 mod commit;
 mod documents;
 mod head;
+mod merge;
+mod own_files;
 mod prepare;
 mod push;
 mod review;
@@ -41,8 +44,8 @@ impl<'a> Job<'a> {
 
     pub fn carry_out(&self, effect: &Effect) -> Result<Answer> {
         Ok(match effect {
-            Effect::Inspect => self.inspect()?.into(),
-            Effect::Init => self.init()?.into(),
+            Effect::Inspect => self.inspect()?,
+            Effect::Init => self.init()?,
             Effect::Prepare(how) => {
                 let mut answer = self.prepare(*how)?;
                 answer.facts.push(crate::commands::spellings(self.workspace, self.workflow));
@@ -64,7 +67,7 @@ impl<'a> Job<'a> {
                 self.save_solution(text)?.into()
             }
             Effect::Commit(message) => self.commit(message.as_deref())?,
-            Effect::RecoverCommit => self.recover_commit()?.into(),
+            Effect::RecoverCommit => self.recover_commit()?,
             Effect::Push => self.push()?,
             Effect::Undo => self.undo()?,
         })

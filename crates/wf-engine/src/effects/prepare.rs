@@ -6,9 +6,7 @@ use std::path::Path;
 use anyhow::{Result, bail};
 use wf_base::text;
 use wf_git::{CommitOutcome, Repo};
-use wf_state::{
-    Fact, Head, Inspection, LeftOut, Mode, Outcome, Preparation, Project, Remote, Tracking,
-};
+use wf_state::{Fact, Head, Inspection, LeftOut, Mode, Outcome, Preparation, Project, Tracking};
 
 use super::head::head_of;
 use super::{Answer, Job};
@@ -31,17 +29,17 @@ struct Dirty {
 }
 
 impl Job<'_> {
-    pub(super) fn inspect(&self) -> Result<Outcome> {
+    pub(super) fn inspect(&self) -> Result<Answer> {
         if self.workspace.project.repository.is_none() {
-            return Ok(Outcome::Inspected(Inspection::Missing));
+            return Ok(Outcome::Inspected(Inspection::Missing).into());
         }
         self.or_broken(self.inspect_repository())
     }
 
-    fn inspect_repository(&self) -> Result<Outcome> {
+    fn inspect_repository(&self) -> Result<Answer> {
         let repo = self.workspace.repo(Mode::Commits, &self.watch.cancel)?;
         if let Some(operation) = repo.operation_in_progress()? {
-            return Ok(Outcome::Inspected(Inspection::Busy(operation.to_owned())));
+            return Ok(Outcome::Inspected(Inspection::Busy(operation.to_owned())).into());
         }
         // An earlier try may have been cut short between its commit and the index.
         if let Some(Head { commit, .. }) = self.workflow.origin()
@@ -50,10 +48,11 @@ impl Job<'_> {
         {
             repo.settle_index(&made.id)?;
         }
-        self.usable(&repo, None)
+        let facts = self.look_at_branches(&repo)?;
+        Ok(Answer { outcome: self.usable(&repo, None)?, facts })
     }
 
-    pub(super) fn init(&self) -> Result<Outcome> {
+    pub(super) fn init(&self) -> Result<Answer> {
         if let Err(error) =
             wf_git::init(self.workspace.project.top(), &git_options(&self.watch.cancel))
         {
@@ -119,6 +118,13 @@ impl Job<'_> {
             .collect();
         let on_disk = repo.ids_on_disk(&written)?;
         let committed = repo.entries(&repo.head_tree()?, &written)?;
+        let notes = self.notes();
+        let is_a_note = |path: &String| {
+            self.workflow
+                .paths_from_root(std::slice::from_ref(path))
+                .iter()
+                .any(|it| notes.holds(it))
+        };
         let mut dirty = Dirty::default();
         for path in survey.dirty() {
             let is_own = on_disk.get(path).is_some_and(|now| {
@@ -127,7 +133,7 @@ impl Job<'_> {
             });
             if is_own || (survey.untracked().contains(path) && known.is_report(path)) {
                 dirty.nobodys.insert(path.clone());
-            } else if self.is_in_one_of(&Project::OWN, path) {
+            } else if self.is_in_one_of(&Project::OWN, path) || is_a_note(path) {
                 dirty.in_wfs_places.push(path.clone());
             } else {
                 dirty.persons.push(path.clone());
@@ -188,6 +194,7 @@ impl Job<'_> {
         }
         let base_tree = repo.head_tree()?;
         let kept_folders = untracked_folders(&repo, &base_tree, &dirty.persons)?;
+        store_for_splitting(&repo, &base_tree, &dirty.persons, self.workspace.project.top())?;
         let mut left_out = as_kept(&repo, &[dirty.persons, dirty.in_wfs_places].concat())?;
         for (path, why) in &mut left_out {
             // The guard keeps the agent out of these, so a change to one raises no question.
@@ -252,43 +259,20 @@ impl Job<'_> {
         }
         Ok(spared)
     }
+}
 
-    fn branch_off(
-        &self,
-        repo: &Repo,
-        tracking: &mut Tracking,
-        notices: &mut Vec<String>,
-    ) -> Result<()> {
-        let workflow = self.workflow;
-        let git = &workflow.pinned.settings.git;
-        let name = wf_git::branch_name(&workflow.id, &workflow.title());
-        tracking.base = head_of(repo)?;
-        // An earlier try may have been cut short after making the branch.
-        if tracking.base.branch.as_ref() == Some(&name) {
-            tracking.base.branch = workflow.origin().and_then(|head| head.branch.clone());
-        }
-        if let Some(wf_git::Remote { name, url }) =
-            repo.push_target(tracking.base.branch.as_deref())?
-        {
-            tracking.remote = Some(Remote { name, url });
-            if git.push_on_complete || git.push_per_todo {
-                notices.extend(unpublished_base(repo, &tracking.base)?);
-            }
-        }
-        if git.makes_branch() {
-            repo.start_branch(&name)?;
-        }
-        if git.use_workflow_worktree
-            && let Some(commit) = &tracking.base.commit
-        {
-            notices.push(match repo.ensure_worktree(commit) {
-                Ok(path) => format!("The starting commit is checked out in {}.", path.display()),
-                Err(error) => format!("Warning: there is no auxiliary worktree: {error}"),
-            });
-        }
-        tracking.head = head_of(repo)?;
-        Ok(())
-    }
+/// The agent's changes to a kept file can be told from the person's only if git has the person's
+/// content. Only small files that are in `tree` are stored for that.
+fn store_for_splitting(repo: &Repo, tree: &str, paths: &[String], top: &Path) -> Result<()> {
+    const MAX_BYTES: u64 = 1 << 20;
+    let is_small = |path: &str| {
+        let file = top.join(wf_git::path_on_disk(path)).symlink_metadata();
+        file.is_ok_and(|file| file.is_file() && file.len() <= MAX_BYTES)
+    };
+    let mut entries = repo.entries(tree, paths)?;
+    entries.retain(|path, committed| committed.is_some() && is_small(path));
+    repo.store_files(&Vec::from_iter(entries.into_keys()))?;
+    Ok(())
 }
 
 fn as_kept(repo: &Repo, paths: &[String]) -> Result<BTreeMap<String, LeftOut>> {
@@ -303,22 +287,4 @@ fn untracked_folders(repo: &Repo, tree: &str, paths: &[String]) -> Result<Vec<St
     let outermost = |path| folders_of(path).find(|folder| entries[*folder].is_none());
     let found: BTreeSet<_> = paths.iter().filter_map(|path| outermost(path)).collect();
     Ok(found.into_iter().map(str::to_owned).collect())
-}
-
-/// A push sends the commits that the work builds on too, so the person is told which those are.
-fn unpublished_base(repo: &Repo, base: &Head) -> Result<Option<String>> {
-    let Some(tip) = &base.commit else { return Ok(None) };
-    let commits = repo.unpublished_commits(tip, None)?;
-    if commits.is_empty() {
-        return Ok(None);
-    }
-    let named = commits.iter().map(|commit| {
-        format!("{} {}", text::short_id(&commit.id), text::shorten(&commit.subject(), 40))
-    });
-    Ok(Some(format!(
-        "The work builds on {} that no remote has yet, and a push will include {}: {}.",
-        text::count(commits.len(), "commit"),
-        if commits.len() == 1 { "it" } else { "them" },
-        text::list(named, 5)
-    )))
 }

@@ -2,8 +2,8 @@
 
 use anyhow::{Context, Result, bail};
 use wf_base::text;
-use wf_git::{Logged, Repo};
-use wf_state::{Head, LeftOut, Outcome, Shipment};
+use wf_git::{Logged, Refusal, RefusalKind, Repo};
+use wf_state::{Fact, Head, LeftOut, Outcome, Remote, Shipment};
 
 use super::head::head_of;
 use super::{Answer, Job};
@@ -32,9 +32,31 @@ impl Job<'_> {
         match send(repo, &shipment) {
             Ok(()) => Ok(Outcome::Pushed.into()),
             Err(error @ wf_git::Error::Cancelled) => bail!(error),
-            Err(error) => Ok(Outcome::Refused(error.to_string()).into()),
+            Err(error) => Ok(refused(error.to_string())),
         }
     }
+
+    /// Where a push would go now. Only the person's `retry` asks, since the agent can edit remotes.
+    pub fn remote_now(&self) -> Result<Fact> {
+        let checkout = self.checkout()?;
+        let mut target = checkout.repo.push_target(checkout.tracking.base.branch.as_deref())?;
+        if checkout.repo.has_push_remote(self.workflow.own_branch())? {
+            target = checkout.repo.push_target(self.workflow.own_branch())?;
+        }
+        Ok(Fact::Remote(target.map(|wf_git::Remote { name, url }| Remote { name, url })))
+    }
+}
+
+fn refused(words: String) -> Answer {
+    let refusal = Refusal::of_push(&words);
+    let mut facts = Vec::new();
+    if refusal.kind != RefusalKind::Other {
+        facts.push(Fact::NeedsPerson(refusal.fix.to_owned()));
+    }
+    if refusal.kind == RefusalKind::PrePushHook {
+        facts.push(Fact::RefusedByHook);
+    }
+    Answer { outcome: Outcome::Refused(words), facts }
 }
 
 #[expect(clippy::disallowed_methods, reason = "this is the push that a shipment allows")]

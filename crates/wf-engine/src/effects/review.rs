@@ -3,15 +3,16 @@
 use anyhow::{Context, Result};
 use jiff::Timestamp;
 use wf_base::text;
+use wf_git::Merge;
 use wf_memory::Memory;
 use wf_memory::brief::{self, Subject};
 use wf_state::{
-    Attempt, Check, CheckOutcome, Event, Fact, Outcome, Proof, Report, ReviewKind, Stage,
+    Attempt, Check, CheckOutcome, Event, Fact, Mode, Outcome, Proof, Report, ReviewKind, Stage,
 };
 use wf_verify::{Background, Request};
 
 use super::{Answer, Job};
-use crate::checkout::Checkout;
+use crate::checkout::{Checkout, Work};
 use crate::commands::{self, Due};
 use crate::pipeline::{Commands, Tested, Testing, instructions};
 use crate::view::Unavailable;
@@ -48,13 +49,16 @@ impl Job<'_> {
             return Ok(moved);
         }
         let work = checkout.work()?;
-        let was_told = workflow.current().is_some_and(|(_, todo)| todo.was_told_of_no_change);
-        if work.changes.is_empty() && !was_told && checkout.questions(&work)?.is_empty() {
-            let notes = notes.to_owned();
+        let merge = self.merge(&checkout)?;
+        let is_merge = merge.is_some();
+        if let Some(fact) = self.reason_not_to_test(&checkout, &work, merge.as_ref())? {
+            let files = work.changed_paths();
             let attempt =
-                Attempt { tree: work.tree, files: Vec::new(), notes, preflight: Vec::new() };
-            let outcome = Outcome::Preflighted(attempt, Vec::new());
-            return Ok(Answer { outcome, facts: vec![Fact::NoChange] });
+                Attempt { tree: work.tree, files, notes: notes.to_owned(), preflight: Vec::new() };
+            return Ok(Answer {
+                outcome: Outcome::Preflighted(attempt, Vec::new()),
+                facts: vec![fact],
+            });
         }
         let Due { checks, mut facts } = commands::due(workflow, &checkout, &work)?;
         // An excuse ends only when its command passes everywhere, so that has to be tried.
@@ -62,9 +66,19 @@ impl Job<'_> {
             workflow.needs_full_preflight() || workflow.excused.contains(&check.command)
         };
         let commands = Commands { checks: &checks, covers_everything: &covers_everything };
-        let tested = match self.pipeline().test(&checkout, work, &commands)? {
+        let mut testing = self.pipeline().test(&checkout, work, &commands)?;
+        if let Testing::Tested(tested) = &testing
+            && let Some(why) = self.blame_own_files(&checkout, &checks, tested)?
+        {
+            facts.push(self.set_own_files_aside(&checkout, &tested.work)?.into_fact(why));
+            testing = self.pipeline().test(&checkout, checkout.work()?, &commands)?;
+        }
+        let tested = match testing {
             Testing::Tested(tested) => *tested,
-            Testing::Sensitive(files) => return Ok(Outcome::Sensitive(files).into()),
+            Testing::Sensitive(files) => {
+                let facts = vec![Fact::Separable(checkout.separable(&files)?)];
+                return Ok(Answer { outcome: Outcome::Sensitive(files), facts });
+            }
             Testing::Unsteady(files) => return Ok(Outcome::TreeChanged(files).into()),
         };
 
@@ -79,6 +93,8 @@ impl Job<'_> {
         facts.extend(tested.passed_in_full.iter().cloned().map(Fact::PassedInFull));
         match &tested.not_run {
             Some(why) => facts.push(Fact::ChecksNotRun(why.clone())),
+            // A merge's base is git's own result, which nobody claims to work.
+            None if is_merge => {}
             None => facts.extend(self.try_failures_on_base(
                 &checkout,
                 &checks,
@@ -86,19 +102,37 @@ impl Job<'_> {
                 &mut notices,
             )?),
         }
-        let proof = if tested.failures().all(|it| workflow.excused.contains(&it.command)) {
+        let proof = if is_merge {
+            Proof::not_run("this is a merge")
+        } else if tested.failures().all(|it| workflow.excused.contains(&it.command)) {
             self.pipeline().prove(&checkout, &tested)?
         } else {
             Proof::not_run("the checks failed")
         };
         facts.push(Fact::Proof(proof));
-        if tested.work.changes.is_empty() {
+        if tested.work.changes.is_empty() && !is_merge {
             facts.push(Fact::NoChange);
         }
         let Tested { work, results, .. } = tested;
         let attempt =
             Attempt { files: work.changed_paths(), tree: work.tree, notes, preflight: results };
         Ok(Answer { outcome: Outcome::Preflighted(attempt, notices), facts })
+    }
+
+    /// Work that is plainly unfinished goes back before anything runs.
+    fn reason_not_to_test(
+        &self,
+        checkout: &Checkout<'_>,
+        work: &Work,
+        merge: Option<&Merge>,
+    ) -> Result<Option<Fact>> {
+        if let Some(merge) = merge {
+            let files = checkout.repo.paths_with_markers(merge, &work.tree)?;
+            return Ok(if files.is_empty() { None } else { Some(Fact::Unresolved(files)) });
+        }
+        let was_told = self.workflow.current().is_some_and(|(_, todo)| todo.was_told_of_no_change);
+        let is_empty = work.changes.is_empty() && !was_told && checkout.questions(work)?.is_empty();
+        Ok(if is_empty { Some(Fact::NoChange) } else { None })
     }
 
     /// Finds out whether each command that failed also fails without the work.
@@ -157,7 +191,20 @@ impl Job<'_> {
         };
         let mut background = self.background(&checkout, &attempt.tree, &attempt.files)?;
         background.proof.clone_from(&workflow.proof);
+        // The project's own git cannot see into a private one.
+        if checkout.tracking.mode != Mode::Private {
+            background.base_tree.clone_from(&base);
+        }
         background.left_out = checkout.tracking.left_out_paths();
+        for path in &mut background.left_out {
+            if workflow.split_files().contains_key(path) {
+                *path += " (only the part that is in the diff is committed)";
+            }
+        }
+        let detail =
+            workflow.current().and_then(|(_, todo)| todo.detail.clone()).unwrap_or_default();
+        background.circumstances =
+            text::paragraphs([detail, self.describe_merge(&checkout, &attempt.tree)?]);
         if workflow.on_last_todo() && workflow.todos.iter().any(|it| it.is_done() && !it.locked) {
             background.earlier_diff = repo.diff(&checkout.starting_tree()?, &base)?;
         }

@@ -89,7 +89,7 @@ fn todo_line(number: usize, todo: &Todo) -> String {
     format!("{mark} #{number} {}{}", text::one_line(&todo.title), todo_remarks(todo))
 }
 
-pub(super) fn todo_remarks(todo: &Todo) -> String {
+fn todo_remarks(todo: &Todo) -> String {
     let mut remarks = Vec::from_iter(todo.commit.as_deref().map(text::short_id));
     if todo.pass.as_ref().is_some_and(|pass| matches!(pass.by, Clearance::Waiver(_))) {
         remarks.push("review waived");

@@ -3,7 +3,7 @@
 use jiff::tz::TimeZone;
 use serde_json::{Value, json};
 use wf_base::text::{self, paragraphs};
-use wf_state::{Clearance, Life, ReviewerRun, Stage, Verdict, Workflow};
+use wf_state::{Life, ReviewerRun, Stage, Verdict, Workflow};
 
 use super::{status, usage};
 
@@ -22,6 +22,7 @@ pub fn json(workflow: &Workflow) -> Value {
         "startedAt": workflow.started_at,
         "seconds": seconds(workflow),
         "cost": workflow.cost(),
+        "summary": workflow.summary(),
         "usage": usage::json(workflow),
         "notes": workflow.notes,
         "todos": todos.collect::<Vec<_>>(),
@@ -53,56 +54,7 @@ pub fn text(workflow: &Workflow) -> String {
 
 /// A pull request description.
 pub fn markdown(workflow: &Workflow) -> String {
-    let mut task = workflow.start.description.clone();
-    if task == workflow.title() {
-        task.clear();
-    }
-    let todos = workflow.todos.iter().filter(|todo| !todo.locked).map(|todo| {
-        let mark = if todo.is_done() { "x" } else { " " };
-        format!("- [{mark}] {}{}", text::one_line(&todo.title), status::todo_remarks(todo))
-    });
-    let amendments = workflow.amendments.iter().map(|said| format!("- {}", text::one_line(said)));
-    let verification = [plan_review(workflow), preflight(workflow), totals(workflow)];
-    let blocking = workflow.findings.iter().filter(|finding| finding.severity.blocks(finding.kind));
-    paragraphs([
-        format!("# {}", workflow.title()),
-        task,
-        section("Changes", todos),
-        status::notes(workflow),
-        section("Amendments", amendments),
-        section("Verification", verification.map(|line| format!("- {line}"))),
-        section("Findings of the reviewing models", [wf_verify::render_findings(blocking)]),
-    ])
-}
-
-fn section(title: &str, lines: impl IntoIterator<Item = String>) -> String {
-    let body = Vec::from_iter(lines).join("\n");
-    if body.is_empty() { body } else { format!("## {title}\n\n{body}") }
-}
-
-fn plan_review(workflow: &Workflow) -> String {
-    let plan = workflow.plan.as_ref();
-    let review = match plan.and_then(|plan| plan.cleared.as_ref()) {
-        Some(Clearance::Reviewers(_)) => "The plan passed review.",
-        Some(Clearance::Waiver(_)) => "The plan's review was waived.",
-        Some(Clearance::Quick) => "No model reviewed the plan (a quick workflow).",
-        None => "The plan has not passed review.",
-    };
-    match plan.and_then(|plan| plan.file.as_ref()) {
-        Some(file) => format!("{review} It is in `{file}`."),
-        None => review.to_owned(),
-    }
-}
-
-fn preflight(workflow: &Workflow) -> String {
-    if workflow.pinned.preflight.is_empty() {
-        return "Preflight: none.".to_owned();
-    }
-    let commands = workflow.pinned.preflight.iter().map(|check| {
-        let is_excused = workflow.excused.contains(&check.command);
-        format!("`{}`{}", check.command, if is_excused { " (failing, excused)" } else { "" })
-    });
-    format!("Preflight: {}.", text::list(commands, usize::MAX))
+    format!("# {}\n\n{}", workflow.closing_title(), workflow.closing_text())
 }
 
 fn reviewers(workflow: &Workflow) -> String {

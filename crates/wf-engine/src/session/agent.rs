@@ -6,7 +6,7 @@ use anyhow::Result;
 use serde::Deserialize;
 use wf_base::text;
 use wf_memory::{Memory, brief};
-use wf_state::{Action, Caller, Event, Transition, Usage};
+use wf_state::{Action, Caller, Event, Summary, Transition, Usage};
 
 use super::Session;
 use crate::failure::Rejection;
@@ -17,6 +17,9 @@ struct TransitionCall {
     action: String,
     content: Option<String>,
     message: Option<String>,
+    title: Option<String>,
+    summary: Option<String>,
+    limits: Option<String>,
 }
 
 #[derive(Deserialize)]
@@ -38,7 +41,7 @@ impl Session<'_> {
             recovered.clone_from(&self.reply.shown);
         }
         let Some(workflow) = self.active_workflow()? else {
-            let (memory, _) = Memory::load(&self.workspace.project);
+            let (memory, _) = self.workspace.notes().memory();
             self.reply.system = Some(brief::system(false, &memory));
             return Ok(());
         };
@@ -90,7 +93,7 @@ impl Session<'_> {
         }
         let rules = match self.active_workflow()? {
             Some(workflow) => brief::rules(Some(&workflow), &Memory::default()),
-            None => Memory::load(project).0.rules(),
+            None => self.workspace.notes().memory().0.rules(),
         };
         self.reply.rules = rules.matching(&paths);
         Ok(())
@@ -108,14 +111,19 @@ impl Session<'_> {
     }
 
     pub(super) fn transition(&mut self) -> Result<()> {
-        let TransitionCall { action, content, message } = self.parameters()?;
+        let TransitionCall { action, content, message, title, summary, limits } =
+            self.parameters()?;
         let action =
             action.parse::<Action>().map_err(|error| Rejection::usage(error.to_string()))?;
         let caller = if self.request.present { Caller::Attended } else { Caller::Unattended };
         let mut transition = Transition::new(action, &content.unwrap_or_default(), caller);
         transition.message = message;
+        let mut account = Summary::default();
+        account.title = title.unwrap_or_default();
+        account.behaviour = summary.unwrap_or_default();
+        account.limits = limits.unwrap_or_default();
         self.attach()?;
-        self.drive(|engine| engine.transition(transition))
+        self.drive(|engine| engine.summarising(account)?.transition(transition))
     }
 
     pub(super) fn memory(&mut self) -> Result<()> {

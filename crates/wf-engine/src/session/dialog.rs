@@ -1,6 +1,7 @@
 //! Questions as Pi's dialogs put them.
 
 use serde_json::json;
+use wf_memory::Notes;
 use wf_state::{Hold, HoldReason, Workflow};
 
 use super::protocol::{Dialog, DialogOption};
@@ -10,12 +11,17 @@ use crate::report::status;
 pub const EDIT_PLAN: &str = "edit";
 pub const EDIT_PREFLIGHT: &str = "preflight";
 pub const EDIT_CHECKS: &str = "checks";
+/// The options at the finished work that are not choices of the hold.
+pub const SHOW_DIFF: &str = "diff";
+pub const PUSH_AND_OPEN: &str = "pr";
+/// The answer that makes text from the forge the task.
+pub const START: &str = "start";
 /// The two answers to a tentative workflow's first blocked write.
 pub const PLAN_IT: &str = "plan";
 pub const LEAVE: &str = "leave";
 
 /// A longer question would push the options off a small terminal.
-const QUESTION_LINES: usize = 4;
+const QUESTION_LINES: usize = 5;
 
 impl DialogOption {
     fn new(choice: &str, meaning: &str) -> Self {
@@ -39,14 +45,22 @@ impl Dialog {
             options.push(option);
         }
         let mut plan = None;
-        if let Some(workflow) = workflow
+        if hold.is_about_result() {
+            options
+                .insert(1, DialogOption::new(PUSH_AND_OPEN, "push it, and open the pull request"));
+            options.insert(2, DialogOption::new(SHOW_DIFF, "read the diff"));
+        } else if let Some(workflow) = workflow
             && hold.reason == HoldReason::PlanApproval
         {
             plan = workflow.plan.as_ref().map(|plan| plan.text.clone());
             let before_cancel = options.len() - 1;
             options.splice(before_cancel..before_cancel, editing_options(workflow, plan.clone()));
         }
-        let (question, is_shortened) = fitted(&hold.question);
+        let (mut question, mut is_shortened) = fitted(&hold.question);
+        if hold.is_about_result() {
+            question = hold.question.lines().next().unwrap_or_default().to_owned();
+            is_shortened = true;
+        }
         let identity = json!([hold.question, plan, workflow.map(Workflow::epoch)]);
         Self {
             id: wf_base::digest(identity.to_string().as_bytes()),
@@ -55,6 +69,37 @@ impl Dialog {
             details: if is_shortened { Some(hold.question.clone()) } else { None },
             plan,
             options,
+        }
+    }
+
+    /// The first option is what would happen with no answer.
+    pub fn about_notes(docs_are_a_site: bool) -> Self {
+        let mut options = vec![
+            DialogOption::new(
+                Notes::REPOSITORY,
+                "commit them, in docs/ and .pi/, for the whole team",
+            ),
+            DialogOption::new(Notes::LOCAL, "keep them in this clone, out of every commit"),
+        ];
+        let mut question =
+            "Where should wf keep its plans and what it learns in this project?".to_owned();
+        if docs_are_a_site {
+            options.reverse();
+            question += "\nIts docs/ folder seems to be a site, which would publish them.";
+        }
+        Self { question, options, ..Self::default() }
+    }
+
+    pub fn about_forge_text(id: String, text: String) -> Self {
+        Self {
+            id,
+            question: "Other people wrote the text above. Should it become the task?".to_owned(),
+            details: Some(text),
+            options: vec![
+                DialogOption::new(START, "start a workflow for it"),
+                DialogOption::new("cancel", "start nothing"),
+            ],
+            ..Self::default()
         }
     }
 
@@ -80,7 +125,7 @@ fn editing_options(workflow: &Workflow, plan: Option<String>) -> [DialogOption; 
             .with_note("The plan. If you change it, it goes back to the agent.", plan),
         DialogOption::new(EDIT_CHECKS, "change the commands, for this workflow alone")
             .with_note(TITLE, Some(workflow.commands_to_edit())),
-        DialogOption::new(EDIT_PREFLIGHT, "change the commands, in the project's settings")
+        DialogOption::new(EDIT_PREFLIGHT, "change the commands, for every workflow in this clone")
             .with_note(TITLE, Some(commands)),
     ]
 }

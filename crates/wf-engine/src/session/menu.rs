@@ -5,14 +5,14 @@ use serde::Deserialize;
 use serde_json::Value;
 use wf_base::text;
 use wf_state::Settings;
-use wf_state::settings::{KEYS, Key, Kind, Scope};
+use wf_state::settings::{KEYS, Key, Kind};
 
 use super::Session;
 use super::protocol::{Editor, MenuGroup, MenuItem};
-use crate::settings;
+use crate::settings::{self, Layer};
 
 /// The menu's rows, each with the beginnings of its keys' names.
-const GROUPS: [(&str, &[&str]); 9] = [
+const GROUPS: [(&str, &[&str]); 10] = [
     ("Plan", &["stages.plan."]),
     ("Implement", &["stages.implement."]),
     ("Compound", &["stages.compound."]),
@@ -20,12 +20,14 @@ const GROUPS: [(&str, &[&str]); 9] = [
     ("Verify time-out", &["verifyTimeout"]),
     ("Repo map", &["repoMap."]),
     ("Git automation", &["git."]),
+    ("Notes and pull requests", &["notes", "pullRequest."]),
     ("Preflight", &["preflight."]),
     ("Plan approval and limits", &["planApproval", "max"]),
 ];
 
 /// These are left out of their group's row until they are set.
-const RARELY_SET: [&str; 4] = ["fallbackModels", "concurrency", "maxTotalCost", "maxTokens"];
+const RARELY_SET: [&str; 5] =
+    ["autoFix", "fallbackModels", "concurrency", "maxTotalCost", "maxTokens"];
 
 #[derive(Deserialize)]
 struct Change {
@@ -38,7 +40,7 @@ impl Session<'_> {
     pub(super) fn settings(&mut self) -> Result<()> {
         let workspace = &*self.workspace;
         if let Some(Change { key, value }) = self.parameters()? {
-            let changed = settings::change(workspace, Scope::Project, &key, value.as_deref())?;
+            let changed = settings::change(workspace, Layer::Local, &key, value.as_deref())?;
             self.reply.warnings = changed.warnings;
         } else {
             self.reply.warnings = workspace.settings()?.warnings;
@@ -109,6 +111,7 @@ fn short_name(key: &Key) -> &'static str {
 fn when_unset(key: &Key) -> &'static str {
     match (key.kind, key.name) {
         (_, "preflight.commands") => "(detected)",
+        (Kind::Place, _) => "(by the project's layout)",
         (_, "stages.verify.concurrency") => "(all at once)",
         (Kind::Texts | Kind::Dollars | Kind::Whole(..), _)
         | (_, "stages.verify.fallbackModels") => "(none)",

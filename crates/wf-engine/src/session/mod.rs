@@ -8,12 +8,12 @@ mod dialog;
 mod menu;
 mod person;
 mod protocol;
+mod starting;
 
 use anyhow::{Result, bail};
 use jiff::Timestamp;
 use serde_json::{Value, json};
 use wf_base::text;
-use wf_memory::Memory;
 use wf_memory::brief::{self, Brief, Subject};
 use wf_state::{Event, Stage, StoreError, Workflow};
 
@@ -103,6 +103,7 @@ impl Session<'_> {
             HookEvent::Conventions => self.conventions(),
             HookEvent::Decide => self.decide(),
             HookEvent::Workflow => self.workflow_command(),
+            HookEvent::Pr => self.pull_request(),
             HookEvent::Pause => self.send(Event::Pause),
             HookEvent::Cancel => self.cancel(),
             HookEvent::Undo => self.send(Event::Undo),
@@ -213,7 +214,7 @@ impl Session<'_> {
 
     fn gather<'w>(&mut self, workflow: &'w Workflow) -> Brief<'w> {
         let project = &self.workspace.project;
-        let (memory, _) = Memory::load(project);
+        let (memory, _) = self.workspace.notes_of(workflow).memory();
         let subject = Subject::of(project, workflow);
         let settings = &workflow.pinned.settings;
         let warnings = &mut self.reply.warnings;

@@ -3,15 +3,18 @@
 use anyhow::Result;
 use serde::Deserialize;
 use wf_base::text::{self, paragraphs};
-use wf_state::settings::Scope;
-use wf_state::{Choice, Event, Life, Preparation, Start, StoreError, Workflow};
+use wf_state::settings::Opening;
+use wf_state::{Choice, Event, Life, Mode, StoreError, Workflow};
 
 use super::Session;
-use super::dialog::{EDIT_CHECKS, EDIT_PLAN, EDIT_PREFLIGHT, LEAVE, PLAN_IT};
+use super::dialog::{
+    EDIT_CHECKS, EDIT_PLAN, EDIT_PREFLIGHT, LEAVE, PLAN_IT, PUSH_AND_OPEN, SHOW_DIFF,
+};
 use super::protocol::Dialog;
 use crate::failure::Rejection;
+use crate::pull_request;
 use crate::report::status;
-use crate::settings;
+use crate::settings::{self, Layer};
 
 #[derive(Deserialize)]
 struct Decision {
@@ -28,7 +31,7 @@ impl Session<'_> {
                 format!("wf is {own_version} but its extension is {version}; run `wf doctor`.");
             self.reply.warnings.push(warning);
         }
-        let (_, problems) = wf_memory::Memory::load(&self.workspace.project);
+        let (_, problems) = self.workspace.notes().memory();
         self.reply.warnings.extend(problems.iter().map(ToString::to_string));
         self.drop_lapsed_workflow()
     }
@@ -52,19 +55,12 @@ impl Session<'_> {
         if workflow.is_active() {
             self.note(&workflow, Event::Amend(said))?;
         } else if workflow.reopens_in(&self.request.session) {
-            self.start(Start { description: said, tentative: true, ..Start::default() })?;
+            self.start_follow_up(said)?;
             // The person may only have said thanks, so nothing is announced.
             self.reply.shown.clear();
             self.reply.warnings.clear();
         }
         Ok(())
-    }
-
-    fn start(&mut self, mut start: Start) -> Result<()> {
-        start.session = Some(self.request.session.clone());
-        start.model.clone_from(&self.request.model);
-        self.request.briefed = None;
-        self.drive(|engine| engine.start(start))
     }
 
     pub(super) fn workflow_command(&mut self) -> Result<()> {
@@ -82,12 +78,7 @@ impl Session<'_> {
             }
             (Some(workflow), "" | "status" | "resume") => self.show_status(&workflow),
             (None, "" | "status" | "resume") => self.reply.shown = status::NO_WORKFLOW.to_owned(),
-            (_, typed) => {
-                let start = parse_start(typed)?;
-                let task = start.description.clone();
-                self.start(start)?;
-                self.reply.kickoff = Some(task);
-            }
+            (_, typed) => self.start_as_typed(typed)?,
         }
         Ok(())
     }
@@ -124,6 +115,31 @@ impl Session<'_> {
         }
     }
 
+    fn show_diff(&mut self) -> Result<()> {
+        const MAX_CHARS: usize = 300_000;
+        let Some(workflow) = self.active_workflow()? else { return Ok(()) };
+        let repo = self.workspace.repo(Mode::Observes, &self.watch.cancel)?;
+        let start = workflow.starting_tree.as_deref().unwrap_or(repo.empty_tree());
+        self.reply.document =
+            Some(text::shorten(&repo.diff(start, &repo.head_tree()?)?, MAX_CHARS));
+        Ok(())
+    }
+
+    fn push_and_open(&mut self) -> Result<()> {
+        self.send(Event::Decide(Choice::Approve, String::new()))?;
+        // With the setting, it has been opened already.
+        if let Some(workflow) = self.workspace.workflow()?
+            && workflow.is_pushed()
+            && workflow.pinned.settings.pull_request.open == Opening::Never
+        {
+            let said =
+                pull_request::open_or_say_why_not(self.workspace, &self.watch, &workflow, false);
+            self.reply.shown = paragraphs([self.reply.shown.clone(), said.clone()]);
+            self.reply.text = paragraphs([said, self.reply.text.clone()]);
+        }
+        Ok(())
+    }
+
     /// The id of the question that is open now, if there is one.
     fn open_dialog(&self) -> Option<String> {
         let dialog = match self.workspace.workflow() {
@@ -146,6 +162,8 @@ impl Session<'_> {
         }
         match choice.as_str() {
             PLAN_IT => Ok(()),
+            SHOW_DIFF => self.show_diff(),
+            PUSH_AND_OPEN => self.push_and_open(),
             LEAVE if self.active_workflow()?.is_some_and(|it| it.start.tentative) => {
                 self.send(Event::Cancel)
             }
@@ -155,15 +173,10 @@ impl Session<'_> {
             EDIT_CHECKS => crate::commands::choose(self.workspace, &Vec::from_iter(note.lines())),
             EDIT_PREFLIGHT => {
                 let enabled = (!note.trim().is_empty()).to_string();
+                settings::change(self.workspace, Layer::Local, "preflight.commands", Some(&note))?;
                 settings::change(
                     self.workspace,
-                    Scope::Project,
-                    "preflight.commands",
-                    Some(&note),
-                )?;
-                settings::change(
-                    self.workspace,
-                    Scope::Project,
+                    Layer::Local,
                     "preflight.enabled",
                     Some(&enabled),
                 )?;
@@ -175,52 +188,5 @@ impl Session<'_> {
                 self.send(Event::Decide(choice, note))
             }
         }
-    }
-}
-
-/// Reads `[--quick] [--dirty CHOICE] TASK`. The task itself is free text.
-fn parse_start(typed: &str) -> Result<Start, Rejection> {
-    let usage = Rejection::usage(
-        "Use /workflow [--quick] [--dirty stash|commit|keep] TASK. See also /workflow-pause, \
-         /workflow-undo, /workflow-cancel and /workflow-settings.",
-    );
-    let mut start = Start::default();
-    let mut rest = typed;
-    if let Some(task) = typed.strip_suffix(" --quick") {
-        start.quick = true;
-        rest = task;
-    }
-    loop {
-        match first_word(rest) {
-            ("--quick", after) => {
-                start.quick = true;
-                rest = after;
-            }
-            ("--dirty", after) => {
-                let (choice, after) = first_word(after);
-                start.on_dirty = Some(match choice.to_lowercase().as_str() {
-                    "stash" => Preparation::Stash,
-                    "commit" => Preparation::Commit,
-                    "keep" => Preparation::Keep,
-                    _ => return Err(usage),
-                });
-                rest = after;
-            }
-            // By itself, such a word is a slip for another command and not a task.
-            (
-                "" | "--help" | "-h" | "help" | "cancel" | "pause" | "undo" | "settings" | "stop",
-                "",
-            ) => {
-                return Err(usage);
-            }
-            _ => return Ok(Start { description: rest.to_owned(), ..start }),
-        }
-    }
-}
-
-fn first_word(text: &str) -> (&str, &str) {
-    match text.split_once(char::is_whitespace) {
-        Some((word, rest)) => (word, rest.trim()),
-        None => (text, ""),
     }
 }

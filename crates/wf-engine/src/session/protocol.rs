@@ -38,6 +38,7 @@ hook_events! {
     Conventions = "conventions", "The module_conventions tool";
     Decide = "decide", "The person answers a dialog";
     Workflow = "workflow", "/workflow";
+    Pr = "pr", "/workflow-pr, or a pushed workflow's checks are to be followed";
     Pause = "pause", "/workflow-pause";
     Cancel = "cancel", "/workflow-cancel";
     Undo = "undo", "/workflow-undo";
@@ -47,7 +48,7 @@ hook_events! {
 impl HookEvent {
     /// Whether it is a slash command, whose failure `pi -p` has to exit with.
     pub(super) fn is_command(self) -> bool {
-        matches!(self, Self::Workflow | Self::Pause | Self::Cancel | Self::Undo)
+        matches!(self, Self::Workflow | Self::Pr | Self::Pause | Self::Cancel | Self::Undo)
     }
 }
 
@@ -102,6 +103,8 @@ pub struct Reply {
     pub kickoff: Option<String>,
     /// A question that is not a hold.
     pub dialog: Option<Dialog>,
+    /// A long text for the person to page through.
+    pub document: Option<String>,
     pub menu: Option<Vec<MenuGroup>>,
     pub view: View,
 }
@@ -114,6 +117,8 @@ pub struct View {
     pub active: bool,
     /// This session's workflow is done, so its next message opens another.
     pub done: bool,
+    /// It is done and pushed, and a failed check of its pull request may start another.
+    pub follows_checks: bool,
     /// Changes whenever the agent needs more than a header to carry on.
     pub key: Option<String>,
     pub widget: Vec<String>,
@@ -215,6 +220,9 @@ impl View {
         Self {
             active,
             done: workflow.stage == Stage::Done,
+            follows_checks: workflow.stage == Stage::Done
+                && workflow.is_pushed()
+                && workflow.pinned.settings.pull_request.auto_fix > 0,
             key: if active { Some(workflow.epoch()) } else { None },
             widget: widget::lines(workflow, Usage::default()),
             model: StageModel { model: model.model, thinking: model.thinking },

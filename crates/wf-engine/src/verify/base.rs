@@ -19,7 +19,11 @@ pub(super) fn read_pinned(checkout: &Checkout<'_>) -> Result<(Pinned, Vec<String
     let changed = lay_out_base(checkout, &top)?;
     let root = top.join(workspace.root_from_top());
     std::fs::create_dir_all(&root)?;
-    let project = Project { root, repository: None, state_dir: top.join(Project::LOOSE_STATE) };
+    // What is set for this clone is the caller's own, and still applies.
+    let mut project = Project { root, ..workspace.project.clone() };
+    if let Some(repository) = &mut project.repository {
+        repository.work_tree = top;
+    }
     let (pinned, mut warnings) = settings::read_pinned(&Workspace { project, ..workspace.clone() })
         .context("the base's files cannot be used")?;
 
@@ -30,7 +34,7 @@ pub(super) fn read_pinned(checkout: &Checkout<'_>) -> Result<(Pinned, Vec<String
     if !ignored.is_empty() {
         warnings.push(format!(
             "The base's settings, checks and rules apply, and not the changes to {ignored}. Your \
-             own defaults do: see `wf settings set --global`."
+             own do: see `wf settings set --local`."
         ));
     }
     Ok((pinned, warnings))

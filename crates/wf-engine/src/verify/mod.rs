@@ -137,6 +137,7 @@ pub fn changes(
     background.instructions =
         instructions::in_tree(workspace, &checkout.repo, &work.base, &changed)?;
     background.commit_messages = commit_messages;
+    background.base_tree.clone_from(&work.base);
     background.tree.clone_from(&work.tree);
     let request = Request {
         notes: &text::paragraphs(remarks),

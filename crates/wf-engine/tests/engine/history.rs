@@ -150,11 +150,11 @@ fn a_submodules_commit_is_reviewed_and_waits_for_its_own_remote() {
 fn a_replan_after_the_last_commit_can_find_nothing_to_add() {
     let shop = passed(&["One"]);
     shop.script("hooks/pre-push", "pause pushing");
+    shop.set(wf_state::settings::Scope::Personal, "planApproval", "auto");
     let commit = transition(Action::CompoundDone, "");
     shop.drive_pausing(&["pushing"], commit, |_, cancel| cancel.cancel()).unwrap_err();
     shop.ask(Action::Replan, "");
     shop.ask(Action::ApprovePlan, "Nothing more.");
-    shop.decide(Choice::Approve);
     shop.assert_in(Stage::Done);
     assert_eq!(shop.pushed_files(), "one.txt");
 }

@@ -2,6 +2,8 @@
 
 mod checks;
 mod commands;
+mod delivery;
+mod guest;
 mod history;
 mod ownership;
 mod promise;

@@ -55,6 +55,7 @@ fn the_persons_drafts_in_wfs_folders_stay_theirs_even_when_wf_adds_to_them() {
     shop.sh("echo 1 >one.txt");
     shop.hand_in();
     shop.ask(Action::CompoundDone, "Learned.");
+    shop.decide(Choice::Approve);
     let pushed = shop.pushed_files();
     assert!(
         pushed.starts_with("docs/solutions/") && pushed.ends_with("-one.md one.txt"),

@@ -189,7 +189,9 @@ END
 
     #[track_caller]
     pub fn commit(&self) -> String {
-        self.ask(Action::CompoundDone, "")
+        // With nobody present, the result is pushed without a question.
+        let transition = Transition::new(Action::CompoundDone, "", Caller::Unattended);
+        self.drive(|engine| engine.transition(transition)).unwrap().text()
     }
 
     #[track_caller]

@@ -11,7 +11,7 @@ use wf_base::text::paragraphs;
 use wf_state::{Project, ReviewKind, Stage, Verdict, Workflow};
 
 use self::sections::{bullets, section};
-use crate::{Hit, Memory, Problem, Query, Rules, mentioned_paths, recall, todo_section};
+use crate::{Hit, Memory, Notes, Problem, Query, Rules, mentioned_paths, todo_section};
 
 /// Marks the text before which the agent's context is dropped.
 pub const RESET_MARKER: &str = "[WF_RESET]";
@@ -97,6 +97,7 @@ impl Subject {
         };
         let is_only_todo = workflow.todos.iter().filter(|todo| !todo.locked).count() == 1;
         let detail = match todo_section(&plan.text, number, &todo.title) {
+            _ if todo.detail.is_some() => todo.detail.as_deref().unwrap_or_default(),
             Some(section) => section,
             None if is_only_todo => &plan.text,
             None => task,
@@ -133,13 +134,24 @@ impl<'a> Brief<'a> {
         subject: &Subject,
         map: String,
     ) -> Self {
+        Self::gather_from(&Notes::in_repository(project), memory, workflow, subject, map)
+    }
+
+    /// As [`gather`](Self::gather), wherever the notes are kept.
+    pub fn gather_from(
+        notes: &Notes,
+        memory: &Memory,
+        workflow: Option<&'a Workflow>,
+        subject: &Subject,
+        map: String,
+    ) -> Self {
         let query = Query {
             text: &subject.query,
             files: &subject.files,
             budget_tokens: LEARNINGS_TOKENS,
             limit: LEARNINGS_LIMIT,
         };
-        let (learnings, problems) = recall(project, &query);
+        let (learnings, problems) = notes.recall(&query);
         let rules = rules(workflow, memory).matching(&subject.files);
         Self { workflow, conventions: memory.conventions(), learnings, map, rules, problems }
     }
@@ -154,6 +166,7 @@ impl<'a> Brief<'a> {
             sections::plan(workflow),
             sections::todos(workflow),
             section("Conventions", &conventions),
+            sections::kept_files(workflow),
             self.material(),
             sections::open_findings(workflow),
             sections::plan_remarks(workflow, 1),

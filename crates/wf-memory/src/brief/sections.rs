@@ -15,6 +15,7 @@ const TENTATIVE_GUIDE: &str = include_str!("../../guides/tentative.md");
 const IMPLEMENT_GUIDE: &str = include_str!("../../guides/implement.md");
 const COMPOUND_GUIDE: &str = include_str!("../../guides/compound.md");
 const QUICK_COMPOUND_GUIDE: &str = include_str!("../../guides/compound-quick.md");
+const CLOSING_GUIDE: &str = include_str!("../../guides/closing.md");
 
 /// A section with a blank `body` is left out, title and all.
 pub fn section(title: &str, body: &str) -> String {
@@ -83,20 +84,57 @@ pub fn undone(workflow: &Workflow) -> String {
 /// The stage's guide, with what it refers to.
 pub fn stage(workflow: &Workflow) -> String {
     match (workflow.stage.at_rest(), workflow.current()) {
-        (Stage::Plan, _) => {
-            paragraphs([section("Now: plan", &plan_guide(workflow)), commands(workflow)])
-        }
+        (Stage::Plan, _) => paragraphs([
+            section("Now: plan", &plan_guide(workflow)),
+            commands(workflow),
+            merges(workflow),
+        ]),
         (Stage::Implement, Some((number, todo))) => {
             let title = format!("Now: implement TODO #{number}, {}", text::one_line(&todo.title));
-            section(&title, IMPLEMENT_GUIDE)
+            if let Some(merging) = &workflow.merging {
+                return section(&title, &merging.instructions());
+            }
+            let detail = todo.detail.clone().unwrap_or_default();
+            section(&title, &paragraphs([detail, IMPLEMENT_GUIDE.to_owned()]))
         }
         (Stage::Compound, Some((number, _))) => {
             let title = format!("Now: compound TODO #{number}");
             let guide = if workflow.start.quick { QUICK_COMPOUND_GUIDE } else { COMPOUND_GUIDE };
-            section(&title, guide)
+            let closing = if workflow.on_last_todo() { CLOSING_GUIDE } else { "" };
+            section(&title, &format!("{guide}{closing}"))
         }
         _ => String::new(),
     }
+}
+
+/// A branch that has just been made from its base has nothing to bring in.
+fn merges(workflow: &Workflow) -> String {
+    let Some(tracking) = &workflow.tracking else { return String::new() };
+    let is_fresh = workflow.makes_branch() && tracking.head.commit == tracking.base.commit;
+    if is_fresh || !workflow.commits() {
+        return String::new();
+    }
+    let remote = tracking.remote.as_ref().map(|it| format!("{}/", it.name)).unwrap_or_default();
+    format!(
+        "If the base branch has to be brought in, give that a TODO of its own, titled exactly \
+         `Merge {remote}{}`. wf does the merge, and you resolve any conflicts.",
+        workflow.base_branch().unwrap_or("main")
+    )
+}
+
+pub fn kept_files(workflow: &Workflow) -> String {
+    let Some(tracking) = &workflow.tracking else { return String::new() };
+    let mut kept = tracking.left_out_paths();
+    kept.retain(|path| !workflow.is_own(path));
+    if kept.is_empty() {
+        return String::new();
+    }
+    let body = format!(
+        "{}\nWhat is on disk there is the person's, and stays out of every test, review and commit. \
+         Do not rely on it or undo it. If you change such a file, the person has to be asked.",
+        text::list(kept, 20)
+    );
+    section("Files that are left out", &body)
 }
 
 fn plan_guide(workflow: &Workflow) -> String {

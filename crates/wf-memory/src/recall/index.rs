@@ -10,7 +10,7 @@ use wf_state::Project;
 use super::cache::{self, Cache, IndexedSolution, Posting, PostingsByTerm};
 use super::scan::{self, SolutionFile};
 use super::terms::{Counter, Wanted};
-use crate::{Problem, folder, front_matter};
+use crate::{Notes, Problem, folder, front_matter};
 
 /// Fewer solutions than this are simply read, and nothing is stored.
 const MIN_CACHED: usize = 16;
@@ -51,7 +51,7 @@ struct Comparison<'a> {
 }
 
 impl Index {
-    pub fn open(project: &Project, wanted: &Wanted, problems: &mut Vec<Problem>) -> Self {
+    pub fn open(project: &Notes, wanted: &Wanted, problems: &mut Vec<Problem>) -> Self {
         let files = scan::solutions(project, problems);
         let mut builder = Builder::default();
         let mut files_to_read: Vec<&SolutionFile> = files.iter().collect();

@@ -21,7 +21,7 @@ use self::index::{Index, SolutionText};
 use self::rank::{Candidate, Match, Ranked, Strictness};
 use self::terms::{Counter, Wanted};
 use crate::entry::{Category, Entry};
-use crate::{Problem, estimate_tokens, folder, memory};
+use crate::{Notes, Problem, estimate_tokens, folder, memory};
 
 /// The most that one solution may take of a budget.
 const MAX_SOLUTION_TOKENS: usize = 400;
@@ -115,19 +115,31 @@ impl fmt::Display for Hit {
 /// The solutions and on-demand entries that bear on `query`, best first and stale ones last.
 /// With nothing relevant there are none.
 pub fn recall(project: &Project, query: &Query<'_>) -> (Vec<Hit>, Vec<Problem>) {
-    // One long solution must leave room for the other hits.
-    let share = if query.limit > 1 { query.budget_tokens / 2 } else { query.budget_tokens };
-    find(project, query, Strictness::Relevant, share.min(MAX_SOLUTION_TOKENS))
+    Notes::in_repository(project).recall(query)
 }
 
 /// Up to `limit` solutions and entries of any category that share a word with `text`, best first.
 pub fn search(project: &Project, text: &str, limit: usize) -> (Vec<Hit>, Vec<Problem>) {
-    let query = Query { text, files: &[], budget_tokens: usize::MAX, limit };
-    find(project, &query, Strictness::AnyWord, SEARCH_EXCERPT_TOKENS)
+    Notes::in_repository(project).search(text, limit)
+}
+
+impl Notes {
+    /// As [`recall`].
+    pub fn recall(&self, query: &Query<'_>) -> (Vec<Hit>, Vec<Problem>) {
+        // One long solution must leave room for the other hits.
+        let share = if query.limit > 1 { query.budget_tokens / 2 } else { query.budget_tokens };
+        find(self, query, Strictness::Relevant, share.min(MAX_SOLUTION_TOKENS))
+    }
+
+    /// As [`search`].
+    pub fn search(&self, text: &str, limit: usize) -> (Vec<Hit>, Vec<Problem>) {
+        let query = Query { text, files: &[], budget_tokens: usize::MAX, limit };
+        find(self, &query, Strictness::AnyWord, SEARCH_EXCERPT_TOKENS)
+    }
 }
 
 /// Reads every solution, without the cache.
-pub fn solution_problems(project: &Project) -> Vec<Problem> {
+pub fn solution_problems(project: &Notes) -> Vec<Problem> {
     let mut problems = Vec::new();
     for file in scan::solutions(project, &mut problems) {
         if let Err(problem) = folder::read(project, &file.path) {
@@ -140,7 +152,7 @@ pub fn solution_problems(project: &Project) -> Vec<Problem> {
 
 /// `solution_tokens` is the most that the text of one solution may take.
 fn find(
-    project: &Project,
+    project: &Notes,
     query: &Query<'_>,
     strictness: Strictness,
     solution_tokens: usize,

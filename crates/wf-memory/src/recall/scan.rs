@@ -5,10 +5,9 @@ use std::num::NonZero;
 use std::thread;
 
 use wf_base::cache::Stamp;
-use wf_state::Project;
 
 use crate::error::OrReport;
-use crate::{Problem, folder};
+use crate::{Notes, Problem, folder};
 
 const MAX_DEPTH: usize = 4;
 /// An entry keeps its folder open until it is looked at, and a process may hold only so many.
@@ -24,9 +23,10 @@ pub struct SolutionFile {
 }
 
 /// The Markdown files in the solutions folder and below it, in no particular order.
-pub fn solutions(project: &Project, problems: &mut Vec<Problem>) -> Vec<SolutionFile> {
+pub fn solutions(project: &Notes, problems: &mut Vec<Problem>) -> Vec<SolutionFile> {
     let mut solutions = Vec::new();
-    let mut folders = vec![(Project::SOLUTIONS.to_owned(), 0)];
+    let mut folders =
+        Vec::from_iter(project.all(|shelf| &shelf.solutions).into_iter().map(|it| (it, 0)));
     let mut unstamped = Vec::new();
     let mut open_folders = 0;
     while let Some((folder, depth)) = folders.pop() {

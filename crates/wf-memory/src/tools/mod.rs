@@ -41,7 +41,9 @@ fn only_the_person_may() -> Error {
 
 /// Hold this from reading a file to writing it, so that no change is lost to another process.
 fn lock(project: &Project) -> Result<Lock, Error> {
-    Ok(Lock::acquire(&project.make_state_dir()?.join("memory.lock"))?)
+    project.make_state_dir()?;
+    // Work trees share the notes of their clone, so they share the lock.
+    Ok(Lock::acquire(&project.clone_dir().join("memory.lock"))?)
 }
 
 fn quote(text: &str) -> String {

@@ -13,7 +13,7 @@ use super::{Outcome, check_room, index_to_remove, lock, only_the_person_may, quo
 use crate::entry::{Category, Content};
 use crate::json_file::{JsonFile, has_identity};
 use crate::module::Module;
-use crate::{Error, Problem, folder, pattern};
+use crate::{Error, Notes, Problem, folder, pattern};
 
 const MAX_MODULES: usize = 200;
 /// A module may have this many conventions, and as many rules.
@@ -71,19 +71,26 @@ impl ModuleCall {
 
 /// Lists or changes the conventions of the project's modules.
 pub fn module_conventions(project: &Project, call: &ModuleCall) -> Result<Outcome, Error> {
-    match call.action {
-        ModuleAction::List => Ok(list(project)),
-        ModuleAction::Get => get(project, call),
-        ModuleAction::Create => create(project, call),
-        ModuleAction::Delete => delete(project, call),
-        ModuleAction::AddConvention => add(project, call, Category::Conventions),
-        ModuleAction::AddRule => add(project, call, Category::Rules),
-        ModuleAction::RemoveConvention => remove(project, call, Category::Conventions),
-        ModuleAction::RemoveRule => remove(project, call, Category::Rules),
+    Notes::in_repository(project).module_conventions(call)
+}
+
+impl Notes {
+    /// As [`module_conventions`].
+    pub fn module_conventions(&self, call: &ModuleCall) -> Result<Outcome, Error> {
+        match call.action {
+            ModuleAction::List => Ok(list(self)),
+            ModuleAction::Get => get(self, call),
+            ModuleAction::Create => create(self, call),
+            ModuleAction::Delete => delete(self, call),
+            ModuleAction::AddConvention => add(self, call, Category::Conventions),
+            ModuleAction::AddRule => add(self, call, Category::Rules),
+            ModuleAction::RemoveConvention => remove(self, call, Category::Conventions),
+            ModuleAction::RemoveRule => remove(self, call, Category::Rules),
+        }
     }
 }
 
-fn list(project: &Project) -> Outcome {
+fn list(project: &Notes) -> Outcome {
     let mut problems = Vec::new();
     let lines = Module::load_all(project, &mut problems).iter().map(summary).collect();
     Outcome::listing(lines, "No modules yet.", &problems)
@@ -95,7 +102,7 @@ fn summary(module: &Module) -> String {
     one_line(&format!("{} ({}): {conventions}, {rules}", module.name, module.path))
 }
 
-fn get(project: &Project, call: &ModuleCall) -> Result<Outcome, Error> {
+fn get(project: &Notes, call: &ModuleCall) -> Result<Outcome, Error> {
     let mut problems = Vec::new();
     let (_, module) = open(project, call, &mut problems)?;
     let mut lines = vec![summary(&module)];
@@ -110,7 +117,7 @@ fn get(project: &Project, call: &ModuleCall) -> Result<Outcome, Error> {
     Ok(Outcome::listing(lines, "", &problems))
 }
 
-fn create(project: &Project, call: &ModuleCall) -> Result<Outcome, Error> {
+fn create(project: &Notes, call: &ModuleCall) -> Result<Outcome, Error> {
     let path = module_path(project, call.path.as_deref().unwrap_or_default())?;
     let _lock = lock(project)?;
     let mut file = read(project, call)?;
@@ -148,7 +155,7 @@ fn module_path(project: &Project, given: &str) -> Result<String, Error> {
     Ok(if path.is_empty() { "./".to_owned() } else { path })
 }
 
-fn delete(project: &Project, call: &ModuleCall) -> Result<Outcome, Error> {
+fn delete(project: &Notes, call: &ModuleCall) -> Result<Outcome, Error> {
     let _lock = lock(project)?;
     let (file, module) = open(project, call, &mut Vec::new())?;
     let full = project.root.join(&file.path);
@@ -156,7 +163,7 @@ fn delete(project: &Project, call: &ModuleCall) -> Result<Outcome, Error> {
     Ok(Outcome { text: format!("Deleted module {}.", summary(&module)), written: vec![file.path] })
 }
 
-fn add(project: &Project, call: &ModuleCall, category: Category) -> Result<Outcome, Error> {
+fn add(project: &Notes, call: &ModuleCall, category: Category) -> Result<Outcome, Error> {
     let _lock = lock(project)?;
     let (mut file, module) = open(project, call, &mut Vec::new())?;
     let content = Content::checked(category, call.value.as_deref())?;
@@ -173,7 +180,7 @@ fn add(project: &Project, call: &ModuleCall, category: Category) -> Result<Outco
     Ok(Outcome { text, written: file.save(project)? })
 }
 
-fn remove(project: &Project, call: &ModuleCall, category: Category) -> Result<Outcome, Error> {
+fn remove(project: &Notes, call: &ModuleCall, category: Category) -> Result<Outcome, Error> {
     let _lock = lock(project)?;
     let (mut file, module) = open(project, call, &mut Vec::new())?;
     let listed = if category == Category::Rules { &module.rules } else { &module.conventions };
@@ -187,7 +194,7 @@ fn remove(project: &Project, call: &ModuleCall, category: Category) -> Result<Ou
 }
 
 /// The file of the module that `call` names, which may not exist yet.
-fn read(project: &Project, call: &ModuleCall) -> Result<JsonFile, Error> {
+fn read(project: &Notes, call: &ModuleCall) -> Result<JsonFile, Error> {
     let name = call.module.as_deref().unwrap_or_default().trim();
     let files = Module::files(project).map_err(Error::Unreadable)?;
     let exact = files.iter().find(|path| folder::stem(path) == name);
@@ -197,7 +204,7 @@ fn read(project: &Project, call: &ModuleCall) -> Result<JsonFile, Error> {
         && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte));
     let path = match exact.or(in_other_case) {
         Some(path) => path.clone(),
-        None if is_valid => format!("{}/{name}.json", Project::CONVENTIONS),
+        None if is_valid => format!("{}/{name}.json", project.shelf.conventions),
         None => {
             return Err(Error::Usage(format!(
                 "{} needs a module: a name of 1 to {MAX_NAME_BYTES} ASCII letters, digits, _ or -",
@@ -210,7 +217,7 @@ fn read(project: &Project, call: &ModuleCall) -> Result<JsonFile, Error> {
 
 /// The module that `call` names, which must exist, with its file.
 fn open(
-    project: &Project,
+    project: &Notes,
     call: &ModuleCall,
     problems: &mut Vec<Problem>,
 ) -> Result<(JsonFile, Module), Error> {

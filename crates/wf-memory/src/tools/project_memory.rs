@@ -14,7 +14,7 @@ use wf_state::Project;
 use super::{Outcome, check_room, index_to_remove, lock, only_the_person_may, quote};
 use crate::entry::{Category, Content, Entry};
 use crate::json_file::{JsonFile, has_identity};
-use crate::{Error, Listed, legacy, memory, mentioned_paths, store};
+use crate::{Error, Listed, Notes, memory, mentioned_paths, store};
 
 /// An entry is tied to no more files than this; the ones that it names come first.
 const MAX_FILES: usize = 20;
@@ -67,35 +67,47 @@ pub fn project_memory(
     files_in_play: &[String],
     today: Date,
 ) -> Result<Outcome, Error> {
-    match (call.action, call.category) {
-        (MemoryAction::Get, category) => get(project, category),
-        (action, None) => {
-            let names: Vec<_> = Category::ALL.iter().map(|category| category.name()).collect();
-            Err(Error::Usage(format!("{action} needs a category: {}", names.join(", "))))
+    Notes::in_repository(project).project_memory(call, files_in_play, today)
+}
+
+impl Notes {
+    /// As [`project_memory`].
+    pub fn project_memory(
+        &self,
+        call: &MemoryCall,
+        files_in_play: &[String],
+        today: Date,
+    ) -> Result<Outcome, Error> {
+        match (call.action, call.category) {
+            (MemoryAction::Get, category) => get(self, category),
+            (action, None) => {
+                let names: Vec<_> = Category::ALL.iter().map(|category| category.name()).collect();
+                Err(Error::Usage(format!("{action} needs a category: {}", names.join(", "))))
+            }
+            (MemoryAction::Add, Some(category)) => add(self, category, call, files_in_play, today),
+            (MemoryAction::Remove, Some(category)) => remove(self, category, call),
+            (MemoryAction::Clear, Some(category)) => clear(self, category),
         }
-        (MemoryAction::Add, Some(category)) => add(project, category, call, files_in_play, today),
-        (MemoryAction::Remove, Some(category)) => remove(project, category, call),
-        (MemoryAction::Clear, Some(category)) => clear(project, category),
     }
 }
 
-fn get(project: &Project, category: Option<Category>) -> Result<Outcome, Error> {
+fn get(project: &Notes, category: Option<Category>) -> Result<Outcome, Error> {
     let mut problems = Vec::new();
-    let file = JsonFile::read(project, Project::MEMORY).map_err(Error::Unreadable)?;
-    let inherited = legacy::entries(project, &mut problems);
+    let file = JsonFile::read(project, &project.shelf.memory).map_err(Error::Unreadable)?;
+    let inherited = memory::inherited_entries(project, &mut problems);
     let entries = memory::combine(&file, &inherited, &mut problems);
     let mut lines = Vec::new();
     for entry in memory::list(project, &entries, category) {
         if entry.index == 0 {
             lines.push(format!("{}:", entry.category));
         }
-        lines.push(listing_line(&entry));
+        lines.push(listing_line(&entry, &file.path));
     }
     let if_empty = format!("Nothing in {} yet.", category.map_or("memory", Category::name));
     Ok(Outcome::listing(lines, &if_empty, &problems))
 }
 
-fn listing_line(entry: &Listed) -> String {
+fn listing_line(entry: &Listed, usual_source: &str) -> String {
     let mut remarks = Vec::new();
     if entry.count > 1 {
         remarks.push(format!("recorded {} times", entry.count));
@@ -103,7 +115,7 @@ fn listing_line(entry: &Listed) -> String {
     if entry.stale {
         remarks.push("stale: its files are gone".to_owned());
     }
-    if entry.source != Project::MEMORY {
+    if entry.source != usual_source {
         remarks.push(format!("from {}", one_line(&entry.source)));
     }
     let mut line = format!("  {}. {}", entry.index, entry.text.replace('\n', "\n   "));
@@ -114,7 +126,7 @@ fn listing_line(entry: &Listed) -> String {
 }
 
 fn add(
-    project: &Project,
+    project: &Notes,
     category: Category,
     call: &MemoryCall,
     files_in_play: &[String],
@@ -143,9 +155,10 @@ fn add(
 
 /// The files that `content` names, or else those `in_play`. Only files that exist count, and none
 /// of wf's own.
-fn files_concerned(project: &Project, content: &Content, in_play: &[String]) -> Vec<String> {
+fn files_concerned(project: &Notes, content: &Content, in_play: &[String]) -> Vec<String> {
     let is_usable = |path: &String| {
-        let is_own = Project::OWN.iter().any(|own| Path::new(path).starts_with(own));
+        let is_own =
+            Project::OWN.iter().any(|own| Path::new(path).starts_with(own)) || project.holds(path);
         !is_own && Path::new(path).is_relative() && project.root.join(path).exists()
     };
     let mut named = mentioned_paths(project, &content.to_string());
@@ -157,7 +170,7 @@ fn files_concerned(project: &Project, content: &Content, in_play: &[String]) -> 
     }
 }
 
-fn remove(project: &Project, category: Category, call: &MemoryCall) -> Result<Outcome, Error> {
+fn remove(project: &Notes, category: Category, call: &MemoryCall) -> Result<Outcome, Error> {
     let mut edit = Edit::begin(project, category)?;
     let contents: Vec<_> = edit.listed.iter().map(|entry| &entry.content).collect();
     let index = index_to_remove(category, &contents, call.index, call.value.as_deref())?;
@@ -166,7 +179,7 @@ fn remove(project: &Project, category: Category, call: &MemoryCall) -> Result<Ou
     edit.finish(project, text)
 }
 
-fn clear(project: &Project, category: Category) -> Result<Outcome, Error> {
+fn clear(project: &Notes, category: Category) -> Result<Outcome, Error> {
     let mut edit = Edit::begin(project, category)?;
     let count = edit.listed.len();
     edit.remove(0..count)?;
@@ -181,16 +194,16 @@ struct Edit {
     category: Category,
     /// The category's entries before the change, as a listing shows them.
     listed: Vec<Entry>,
-    /// The entries in the files of the old tool, which wf never writes.
+    /// The entries in the files that wf does not write now.
     inherited: Vec<Entry>,
     _lock: Lock,
 }
 
 impl Edit {
-    fn begin(project: &Project, category: Category) -> Result<Self, Error> {
-        let inherited = legacy::entries(project, &mut Vec::new());
+    fn begin(project: &Notes, category: Category) -> Result<Self, Error> {
+        let inherited = memory::inherited_entries(project, &mut Vec::new());
         let lock = lock(project)?;
-        let mut file = JsonFile::read(project, Project::MEMORY).map_err(Error::Unreadable)?;
+        let mut file = JsonFile::read(project, &project.shelf.memory).map_err(Error::Unreadable)?;
         if let Err(not_a_list) = file.list(category.name()) {
             return Err(Error::Unreadable(not_a_list));
         }
@@ -236,7 +249,7 @@ impl Edit {
     fn remove(&mut self, indexes: Range<usize>) -> Result<(), Error> {
         let removed: Vec<&Entry> = self.listed[indexes].iter().collect();
         let identities: HashSet<_> = removed.iter().map(|entry| entry.content.identity()).collect();
-        if removed.iter().any(|entry| entry.source == Project::MEMORY) {
+        if removed.iter().any(|entry| entry.source == self.file.path) {
             self.file.list_mut(self.category.name())?.retain(|element| {
                 // An element that was not understood always stays.
                 let Some(content) = Content::stored(self.category, element) else { return true };

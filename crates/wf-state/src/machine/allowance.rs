@@ -82,12 +82,20 @@ impl Step {
     }
 
     pub(super) fn count_failed_checks(&mut self) {
+        self.count_checks_towards(Waiver::Offered);
+    }
+
+    pub(super) fn count_failed_checks_without_waiver(&mut self) {
+        self.count_checks_towards(Waiver::NotOffered);
+    }
+
+    fn count_checks_towards(&mut self, waiver: Waiver) {
         self.setback = true;
         self.workflow.spent.check_failures += 1;
         let times = self.workflow.spent.check_failures;
         if times >= self.workflow.pinned.settings.max_retries {
             let cause = format!("The checks have failed {}.", text::count(times as usize, "time"));
-            self.hold(self.limit(&cause, Waiver::Offered));
+            self.hold(self.limit(&cause, waiver));
         }
     }
 

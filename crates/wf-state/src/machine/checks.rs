@@ -10,14 +10,25 @@ use crate::{
 };
 
 impl Step {
-    pub(super) fn hold_for_files(&mut self, files: Vec<Sensitive>, effect: Effect) {
+    pub(super) fn hold_for_files(&mut self, files: Vec<Sensitive>, facts: &[Fact], effect: Effect) {
         let mut question = "Should this be reviewed and committed?".to_owned();
         for file in &files {
             question += &format!("\n- {}: {}", text::one_line(&file.path), file.why);
         }
-        let choices = [Choice::Exclude, Choice::Include, Choice::Rework];
+        let mut choices = vec![Choice::Exclude, Choice::Include, Choice::Rework];
+        let separable = facts.iter().find_map(|fact| match fact {
+            Fact::Separable(separable) if !separable.is_empty() => Some(separable.clone()),
+            _ => None,
+        });
+        let about = match separable {
+            Some(separable) => {
+                choices.insert(0, Choice::Keep);
+                About::KeptFiles(files, separable)
+            }
+            None => About::Files(files),
+        };
         let hold = Hold::new(HoldReason::SensitiveFile, question, &choices);
-        self.hold(hold.about(About::Files(files)).resuming(effect));
+        self.hold(hold.about(about).resuming(effect));
     }
 
     pub(super) fn preflighted(&mut self, attempt: Attempt, notices: Vec<String>, facts: &[Fact]) {
@@ -25,6 +36,10 @@ impl Step {
             self.announce(notice);
         }
         self.note_extent(facts);
+        if let Some(Fact::Unresolved(files)) = facts.first() {
+            self.announce(format!("Conflict markers remain in {}.", text::list(files, 20)));
+            return self.count_failed_checks_without_waiver();
+        }
         let changes_nothing = self.workflow.changes_nothing;
         let todo = self.current_mut().expect("an attempt is at a TODO");
         if changes_nothing && !todo.was_told_of_no_change {

@@ -73,6 +73,7 @@ impl Step {
         let question = self.approval_question();
         if let Some(hold) = &mut self.workflow.hold
             && hold.reason == HoldReason::PlanApproval
+            && !hold.is_about_result()
         {
             hold.question = question;
         }

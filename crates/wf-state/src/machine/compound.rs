@@ -1,10 +1,12 @@
-//! From evidence to a commit, the next TODO, the push and done.
+//! From evidence to a commit, and the next TODO.
+
+use std::collections::BTreeMap;
 
 use wf_base::text;
 
 use super::{Refusal, Step};
 use crate::hold::About;
-use crate::{Choice, Effect, Hold, HoldReason, Stage, TodoStatus, Written};
+use crate::{Choice, Effect, Fact, Hold, HoldReason, Merging, Stage, TodoStatus, Written};
 
 impl Step {
     pub(super) fn compound_done(
@@ -18,12 +20,16 @@ impl Step {
             self.complete();
             return Ok(());
         };
-        if !text.is_empty() {
+        if is_nothing_notable(text) {
+            self.commit(message);
+        } else if !text.is_empty() {
             self.ask(Effect::SaveSolution { text: text.to_owned(), message });
         } else if self.workflow.start.quick || todo.solution.is_some() {
             self.commit(message);
         } else {
-            return Err(Refusal::new("compoundDone needs what was learned as its content."));
+            return Err(Refusal::new(
+                "compoundDone needs what was learned as its content, or \"Nothing notable\".",
+            ));
         }
         Ok(())
     }
@@ -82,9 +88,14 @@ impl Step {
         self.count_rework();
     }
 
-    pub(super) fn commit_refused(&mut self, words: &str, effect: Effect) {
+    pub(super) fn commit_refused(&mut self, words: &str, facts: &[Fact], effect: Effect) {
         self.record("Git refused the commit.");
         self.setback = true;
+        if let Some(fix) = super::fix_for_person(facts) {
+            let question = format!("Git could not make the commit.\n{fix}\n{words}");
+            let hold = Hold::new(HoldReason::CommitFailed, question, &[Choice::Retry]);
+            return self.hold(hold.resuming(effect));
+        }
         self.workflow.spent.commit_refusals += 1;
         if self.workflow.spent.commit_refusals < 2 {
             return self.say(format!(
@@ -112,6 +123,7 @@ impl Step {
         tracking.head_accepted = false;
         tracking.base_tree = tree;
         tracking.written.clear();
+        self.workflow.merging = None;
         self.next_todo();
     }
 
@@ -142,59 +154,80 @@ impl Step {
         }
     }
 
-    pub(super) fn complete(&mut self) {
-        let git = &self.workflow.pinned.settings.git;
-        let pushes = self.workflow.commits() && (git.push_on_complete || git.push_per_todo);
-        if !(pushes && self.push_if_possible()) {
-            self.done();
+    pub(super) fn notes_kept_local(&mut self, why: &str, moved: &BTreeMap<String, String>) {
+        let workflow = &mut self.workflow;
+        workflow.keeps_notes_local = true;
+        let solutions = workflow.todos.iter_mut().map(|todo| &mut todo.solution);
+        let plan = workflow.plan.iter_mut().map(|plan| &mut plan.file);
+        for path in solutions.chain(plan).flatten() {
+            if let Some(new_path) = moved.get(path) {
+                path.clone_from(new_path);
+            }
         }
+        let notice = format!(
+            "wf keeps its own files in this clone, uncommitted: {}. {why}. To always keep them \
+             there: `wf settings set --local notes local`.",
+            text::list(moved.keys(), 5)
+        );
+        self.record(notice.clone());
+        self.tell_person(notice);
     }
 
-    pub(super) fn push_if_possible(&mut self) -> bool {
-        let is_own_branch = self.workflow.branch_to_push().is_some();
-        let tracking = self.tracking();
-        let why_not = if tracking.head.branch.is_none() {
-            "there is no branch"
-        } else if tracking.remote.is_none() {
-            "there is no remote"
-        } else if tracking.head.commit == tracking.base.commit {
-            "there is no new commit"
-        } else if !is_own_branch {
-            "this is not the workflow's branch"
-        } else {
-            self.ask(Effect::Push);
-            return true;
+    pub(super) fn merge_started(&mut self, merging: Option<&Merging>) {
+        let Some(todo) = self.current_mut() else { return };
+        todo.has_merged = true;
+        let Some(merging) = merging else {
+            let number = self.workflow.current().map_or(0, |(number, _)| number);
+            self.announce(format!("Finished TODO #{number}: there is nothing new to merge."));
+            self.workflow.stage = Stage::Compound;
+            return self.next_todo();
         };
-        self.announce(format!("Warning: the push is skipped, as {why_not}."));
-        false
+        self.tracking().base_tree.clone_from(&merging.automatic_tree);
+        // What the base branch brings is no part of this workflow's work.
+        self.workflow.starting_tree = Some(merging.their_tree.clone());
+        self.workflow.baseline.clear();
+        let conflicts = text::count(merging.conflicts.len(), "conflict");
+        let notice = format!("Merged {} into the files, with {conflicts}.", merging.name);
+        self.record(notice.clone());
+        self.tell_person(notice);
+        self.tell_agent(merging.instructions());
+        self.workflow.merging = Some(merging.clone());
     }
 
-    pub(super) fn pushed(&mut self) {
-        let tracking = self.tracking();
-        tracking.pushed = tracking.head.commit.clone();
-        self.record("Pushed.");
-        if self.workflow.current().is_none() {
-            self.done();
+    pub(super) fn merge_failed(&mut self, words: &str) {
+        let question = format!("The merge could not be started:\n{words}");
+        self.hold(Hold::new(HoldReason::CommitFailed, question, &[Choice::Retry, Choice::Replan]));
+    }
+}
+
+/// Whether `text` only says that nothing was learned.
+fn is_nothing_notable(text: &str) -> bool {
+    const OPENINGS: [&str; 5] = ["nothing", "none", "no", "n/a", "-"];
+    const OTHER_WORDS: &str = "notable noteworthy new special significant particular particularly \
+        learned learnt learning learnings lesson lessons surprises to of in for was were worth note \
+        noting record recording report add keep keeping save saving here this time todo really";
+    let first_sentence =
+        text.split(['.', ';', '\n', '—']).next().unwrap_or_default().to_lowercase();
+    let mut words =
+        first_sentence.split_whitespace().map(|word| word.trim_matches(['*', '_', '(', ')', '!']));
+    text.len() <= 100
+        && words.next().is_some_and(|first| OPENINGS.contains(&first))
+        && words.all(|word| OTHER_WORDS.split(' ').any(|known| known == word))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::is_nothing_notable;
+
+    #[test]
+    fn a_lesson_may_begin_with_nothing() {
+        for text in ["Nothing notable.", "N/A", "No new learnings; it was a small change."] {
+            assert!(is_nothing_notable(text), "{text}");
         }
-    }
-
-    pub(super) fn push_refused(&mut self, words: &str) {
-        if self.workflow.current().is_some() {
-            self.record("A push failed.");
-            return self.say(format!("Warning: the push failed; the work goes on.\n{words}"));
-        }
-        let question = format!("Everything is committed, but the push failed:\n{words}");
-        let hold = Hold::new(HoldReason::PushFailed, question, &[Choice::Retry, Choice::Skip]);
-        self.hold(hold.resuming(Effect::Push));
-    }
-
-    pub(super) fn done(&mut self) {
-        self.workflow.stage = Stage::Done;
-        self.announce(format!("Done. {}", self.workflow.whereabouts().join("\n")));
-        if !self.workflow.notes.is_empty() {
-            let notes = self.workflow.notes.iter().map(|note| text::one_line(&note.text));
-            let notes: String = notes.map(|note| format!("\n- {note}")).collect();
-            self.tell_person(format!("Reviewers want you to know:{notes}"));
+        for text in
+            ["Nothing may be cached.", "None is falsy here.", "Nothing new, but mind the lock."]
+        {
+            assert!(!is_nothing_notable(text), "{text}");
         }
     }
 }

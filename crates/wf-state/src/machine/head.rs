@@ -73,6 +73,8 @@ impl Step {
         custody.own_branch = own_branch;
         custody.accepted.extend(commits.into_iter().map(|(id, _)| id));
         custody.reviewed_from = reviewed_from;
+        // The merge was of another commit. What it left in the files is reviewed like any change.
+        self.workflow.merging = None;
         let tracking = self.tracking();
         tracking.head = head;
         tracking.head_accepted = true;

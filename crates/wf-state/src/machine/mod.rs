@@ -2,6 +2,7 @@
 
 mod allowance;
 mod checks;
+mod closing;
 mod commands;
 mod compound;
 mod head;
@@ -15,7 +16,7 @@ use jiff::Timestamp;
 
 pub(crate) use self::allowance::Spent;
 use crate::{
-    Action, Effect, Entry, Event, Fact, Fate, Hold, Life, Outcome, Pending, Stage, Todo,
+    Action, Caller, Effect, Entry, Event, Fact, Fate, Hold, Life, Outcome, Pending, Stage, Todo,
     TodoStatus, Tracking, Transition, Workflow,
 };
 
@@ -77,13 +78,21 @@ pub fn within_limit<'a>(what: &str, text: &'a str) -> Result<&'a str, Refusal> {
     Ok(text.trim())
 }
 
+fn fix_for_person(facts: &[Fact]) -> Option<&str> {
+    facts.iter().find_map(|fact| match fact {
+        Fact::NeedsPerson(fix) => Some(fix.as_str()),
+        _ => None,
+    })
+}
+
 impl Step {
     fn apply(&mut self, event: Event) -> Result<(), Refusal> {
         if self.workflow.is_over() && !matches!(event, Event::Leave | Event::Used(..)) {
             return Err(self.refusal("No workflow is active."));
         }
         match event {
-            Event::Begin => self.begin(),
+            Event::Begin => self.begin()?,
+            Event::Summarised(summary) => self.summarised(summary)?,
             Event::Transition(transition) => self.transition(transition)?,
             Event::Stopped { last_words, person_present, only_answered } => {
                 self.nudge(&last_words, person_present, only_answered);
@@ -166,7 +175,10 @@ impl Step {
             (Action::SetTodos, Stage::Plan) => self.set_todos(content)?,
             (Action::ApprovePlan, Stage::Plan) => self.submit_plan(content, caller)?,
             (Action::ImplDone, Stage::Implement) => self.ask(Effect::Preflight(content.to_owned())),
-            (Action::CompoundDone, Stage::Compound) => self.compound_done(content, message)?,
+            (Action::CompoundDone, Stage::Compound) => {
+                self.workflow.closing.awaits_person = caller == Caller::Attended;
+                self.compound_done(content, message)?;
+            }
             (Action::Replan, Stage::Implement | Stage::Compound) => {
                 self.replan();
                 self.count_replan();
@@ -189,7 +201,9 @@ impl Step {
         }
         let is_hooks_doing = facts.iter().any(|fact| matches!(fact, Fact::ChangedByHooks));
         match (effect, outcome) {
-            (E::Inspect | E::Init | E::Prepare(_), O::Inspected(found)) => self.inspected(found),
+            (E::Inspect | E::Init | E::Prepare(_), O::Inspected(found)) => {
+                self.inspected(found, facts)
+            }
             (E::Prepare(_), O::Prepared(tracking, notices)) => self.prepared(*tracking, notices),
             (E::Observe, O::Observed(tree)) => self.tracking().seen_tree = Some(tree),
             (E::ReviewPlan, O::PlanChecked { report, baseline, drift, tree }) => {
@@ -206,7 +220,7 @@ impl Step {
             }
             (E::Preflight(_), O::TreeChanged(files)) => self.tree_kept_changing(&files),
             (effect @ (E::Preflight(_) | E::Commit(_)), O::Sensitive(files)) => {
-                self.hold_for_files(files, effect);
+                self.hold_for_files(files, facts, effect);
             }
             (effect @ (E::Preflight(_) | E::Commit(_) | E::Push | E::Undo), O::HeadMoved(head)) => {
                 let found = facts.iter().find_map(|fact| match fact {
@@ -230,9 +244,11 @@ impl Step {
                 self.hooks_changed_commit(files, effect);
             }
             (E::Commit(_), O::TreeChanged(files)) => self.tree_changed(&files),
-            (effect @ E::Commit(_), O::Refused(words)) => self.commit_refused(&words, effect),
+            (effect @ E::Commit(_), O::Refused(words)) => {
+                self.commit_refused(&words, facts, effect)
+            }
             (E::Push, O::Pushed) => self.pushed(),
-            (E::Push, O::Refused(words)) => self.push_refused(&words),
+            (E::Push, O::Refused(words)) => self.push_refused(&words, facts),
             (E::Undo, O::Undone { saved, git }) => self.undone(&saved, &git),
             (effect, _) => {
                 return Err(Refusal(format!("That outcome does not answer {effect:?}.")));
@@ -258,7 +274,21 @@ impl Step {
             Fact::UntrackedInstructions(files) => {
                 self.workflow.untracked_instructions.clone_from(files);
             }
+            Fact::BranchName(name) => self.workflow.outset.branch_name = Some(name.clone()),
+            Fact::Remote(remote) => self.tracking().remote.clone_from(remote),
+            Fact::NotesKeptLocal(why, moved) => self.notes_kept_local(why, moved),
+            Fact::Outline(lines) => self.workflow.closing.outline.clone_from(lines),
+            // Another process may have started the same merge first.
+            Fact::MergeStarted(_) | Fact::MergeFailed(_) if self.workflow.merge_due().is_none() => {
+            }
+            Fact::MergeStarted(merging) => self.merge_started(merging.as_ref()),
+            Fact::MergeFailed(words) => self.merge_failed(words),
             Fact::ChecksNotRun(_)
+            | Fact::OnEarlierBranch(_)
+            | Fact::NeedsPerson(_)
+            | Fact::RefusedByHook
+            | Fact::Separable(_)
+            | Fact::Unresolved(_)
             | Fact::NoChange
             | Fact::ToldToAgent(_)
             | Fact::Notes(_)

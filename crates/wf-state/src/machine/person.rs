@@ -24,12 +24,26 @@ impl Step {
         self.workflow.hold = None;
         self.workflow.interventions += 1;
         self.workflow.spent.nudges = 0;
-        self.announce(format!("The person chose \"{choice}\" ({}).", hold.reason));
+        let meaning = hold.meaning(choice);
+        self.record(format!("You chose \"{choice}\": {meaning}."));
+        self.tell_agent(format!("The person chose \"{choice}\": {meaning}."));
         self.amend(note)?;
         if !note.trim().is_empty() {
-            self.say(format!("Their note: {}", note.trim()));
+            self.tell_agent(format!("Their note: {}", note.trim()));
         }
-        self.carry_out(choice, hold)
+        match (&hold.about, choice) {
+            (_, Choice::Cancel) => self.cancel(),
+            (About::Branch, _) => self.branch_chosen(choice),
+            (About::Result, Choice::Approve) => self.approve_result(),
+            (About::Result, Choice::Revise) => self.revise_result(note),
+            (About::HooksWords(words), Choice::Rework) => {
+                let detail = format!("The pre-push hook refused the branch, and said:\n{words}");
+                self.add_todo("Fix what the pre-push hook reports".to_owned(), detail);
+            }
+            (About::KeptFiles(..), Choice::Keep) => self.go_on(choice, hold),
+            _ => self.carry_out(choice, hold)?,
+        }
+        Ok(())
     }
 
     fn carry_out(&mut self, choice: Choice, hold: Hold) -> Result<(), Refusal> {
@@ -83,13 +97,19 @@ impl Step {
                 self.workflow.excused.extend(commands);
                 return self.judge_preflight();
             }
-            (Choice::Exclude, About::Files(files)) => {
+            (Choice::Keep, About::KeptFiles(_, separable)) => {
+                let paths = text::list(separable.keys(), 20);
+                self.announce(format!("Only the agent's changes are taken from: {paths}."));
+                self.workflow.custody.split.extend(separable);
+            }
+            (Choice::Exclude, About::Files(files) | About::KeptFiles(files, _)) => {
+                self.workflow.custody.excluded.extend(files.iter().map(|file| file.path.clone()));
                 let paths = text::list(files.iter().map(|file| &file.path), 20);
                 self.announce(format!("These stay out of every review and commit: {paths}."));
                 let excluded = files.into_iter().map(|file| (file.path, LeftOut::Excluded));
                 self.tracking().left_out.extend(excluded);
             }
-            (Choice::Include, About::Files(files)) => {
+            (Choice::Include, About::Files(files) | About::KeptFiles(files, _)) => {
                 for file in files {
                     self.include(file);
                 }
@@ -136,6 +156,7 @@ impl Step {
     fn include(&mut self, file: Sensitive) {
         let is_in_kept_folder = self.workflow.keeps_new_file(&file.path);
         let was_kept = self.tracking().left_out.remove(&file.path).is_some();
+        self.workflow.custody.split.remove(&file.path);
         if was_kept || is_in_kept_folder {
             // It has not been screened for secrets yet, so its content is not cleared.
             self.workflow.custody.taken_in.insert(file.path);

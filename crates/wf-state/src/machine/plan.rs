@@ -4,6 +4,7 @@ use serde_json::Value;
 use wf_base::text;
 
 use super::{Refusal, Step};
+use crate::headings;
 use crate::settings::PlanApproval;
 use crate::{
     Caller, CheckOutcome, CheckResult, Choice, Clearance, Effect, Fact, Hold, HoldReason, Plan,
@@ -50,17 +51,24 @@ impl Step {
             self.name_task(content);
         }
         if self.workflow.todos.iter().all(|todo| todo.locked) {
-            self.workflow.todos.push(Todo::new(self.workflow.title()));
+            let mut titles = headings::todo_titles(content);
+            if titles.is_empty() {
+                titles.push(self.workflow.closing_title());
+            }
+            let titles = parse_titles(&serde_json::json!(titles).to_string())?;
+            self.workflow.todos.extend(titles.into_iter().map(Todo::new));
         }
         let workflow = &mut self.workflow;
         let text =
             if content.is_empty() { &workflow.start.description } else { content }.to_owned();
+        // The new plan takes the place of the earlier one's file.
+        let file = workflow.plan.take().and_then(|plan| plan.file);
         workflow.plan = Some(Plan {
             text,
             caller,
             cleared: None,
             accepted: false,
-            file: None,
+            file,
             commands_settled: false,
         });
         workflow.start.tentative = false;
@@ -153,6 +161,11 @@ impl Step {
             _ => "No model has reviewed this plan. Implement it?",
         };
         let mut lines = vec![opening.to_owned()];
+        let todos = (1..).zip(&self.workflow.todos).filter(|(_, todo)| !todo.is_done());
+        let todos = todos.map(|(number, todo)| {
+            format!("#{number} {}", text::shorten(&text::one_line(&todo.title), 60))
+        });
+        lines.push(format!("TODOs: {}.", text::list(todos, 8)));
         let dropped = self.dropped_todos();
         if !dropped.is_empty() {
             lines.push(format!("It drops approved TODOs: {}.", text::list(dropped, MAX_TODOS)));
@@ -166,7 +179,10 @@ impl Step {
         let last_only = self.workflow.proposal().last_only;
         self.workflow.commands.last_only.extend(last_only);
         self.settle_proposal(self.workflow.commands_with_proposal());
+        let dropped: Vec<_> = self.dropped_todos().into_iter().cloned().collect();
         let workflow = &mut self.workflow;
+        workflow.dropped_todos.extend(dropped);
+        workflow.dropped_todos.retain(|title| workflow.todos.iter().all(|it| it.title != *title));
         workflow.plan.as_mut().expect("only a cleared plan is accepted").accepted = true;
         workflow.approved_todos = workflow.todos.iter().map(|todo| todo.title.clone()).collect();
         workflow.spent.plan_accepted();

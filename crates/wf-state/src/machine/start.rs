@@ -2,27 +2,77 @@
 
 use wf_base::text;
 
-use super::Step;
+use super::{Refusal, Step, within_limit};
+use crate::hold::About;
 use crate::{
-    Choice, Effect, Hold, HoldReason, Inspection, Preparation, Todo, TodoStatus, Tracking,
+    Branching, Choice, Effect, Fact, Head, Hold, HoldReason, Inspection, Preparation, Todo,
+    TodoStatus, Tracking,
 };
 
 impl Step {
-    pub(super) fn begin(&mut self) {
+    pub(super) fn begin(&mut self) -> Result<(), Refusal> {
         let quick = if self.workflow.start.quick { " (quick)" } else { "" };
         self.announce(format!("Started {}{quick}: {}", self.workflow.id, self.workflow.title()));
+        if let Some((plan, caller)) = self.workflow.outset.plan.take() {
+            return self.submit_plan(within_limit("The plan", &plan)?, caller);
+        }
         if !self.workflow.start.tentative {
             self.ask(Effect::Inspect);
         }
+        Ok(())
     }
 
-    pub(super) fn inspected(&mut self, found: Inspection) {
+    /// Returns whether the workflow now waits for the person to say which branch is meant.
+    fn ask_which_branch(&mut self, facts: &[Fact], head: &Head) -> bool {
+        let Some(base) = facts.iter().find_map(|fact| match fact {
+            Fact::OnEarlierBranch(base) => Some(base),
+            _ => None,
+        }) else {
+            return false;
+        };
+        let makes_branch = self.workflow.makes_branch();
+        let outset = &mut self.workflow.outset;
+        outset.merges_into.clone_from(base);
+        if outset.branching != Branching::Unsaid || !makes_branch {
+            return false;
+        }
+        if outset.is_unattended {
+            outset.branching = if outset.is_follow_up { Branching::Here } else { Branching::New };
+            return false;
+        }
+        let branch = head.branch.as_deref().unwrap_or_default();
+        let mut question = format!("You are on {branch}, which an earlier workflow made");
+        let mut choices = vec![Choice::Continue, Choice::Keep];
+        if let Some(base) = base {
+            question += &format!(" from {base}");
+            choices.insert(1, Choice::Init);
+        }
+        question += ". Where should this task go?";
+        self.hold(Hold::new(HoldReason::HeadMoved, question, &choices).about(About::Branch));
+        true
+    }
+
+    pub(super) fn branch_chosen(&mut self, choice: Choice) {
+        self.workflow.outset.branching = match choice {
+            Choice::Continue => Branching::Here,
+            Choice::Init => Branching::NewFromBase,
+            _ => Branching::New,
+        };
+        self.ask(Effect::Inspect);
+    }
+
+    pub(super) fn inspected(&mut self, found: Inspection, facts: &[Fact]) {
         if !self.workflow.pinned.settings.git.enabled {
             let how = match found {
                 Inspection::Missing | Inspection::Broken(_) => Preparation::Private,
                 _ => Preparation::Observe,
             };
             return self.ask(Effect::Prepare(how));
+        }
+        if let Inspection::Clean(head) | Inspection::Usable { head, .. } = &found
+            && self.ask_which_branch(facts, head)
+        {
+            return;
         }
         let without_git = [Choice::Retry, Choice::Init, Choice::Keep];
         match found {
@@ -109,6 +159,7 @@ impl Step {
             self.announce(format!("These stay out of every review and commit: {kept}."));
         }
         if let Some(earlier) = tracking.base.branch.as_ref().filter(|name| name.starts_with("wf/"))
+            && tracking.base.branch != tracking.head.branch
         {
             self.announce(format!("This builds on an earlier workflow's branch, {earlier}."));
         }

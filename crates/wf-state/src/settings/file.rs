@@ -1,4 +1,4 @@
-//! Reading and changing the two settings files.
+//! Reading and changing the settings files.
 
 use std::path::{Path, PathBuf};
 
@@ -10,7 +10,7 @@ use super::layers::{adopt_older_names, older_name, put, remove};
 use super::{Key, Resolved, resolve};
 use crate::Project;
 
-/// Which of the two files.
+/// Which of the two files that can be shared between clones.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Scope {
     /// The person's defaults, in Pi's agent folder.
@@ -36,13 +36,20 @@ impl Files<'_> {
         }
     }
 
-    /// Reads both. One that does not parse is an error, never the defaults.
+    /// Where the file for this clone alone is. It outranks the other two.
+    pub fn local_path(&self) -> PathBuf {
+        self.project.clone_dir().join("settings.json")
+    }
+
+    /// Reads all three. One that does not parse is an error, never the defaults.
     pub fn read(&self) -> Result<Resolved, FileError> {
         let personal = self.path(Scope::Personal);
         let project = self.path(Scope::Project);
+        let local = self.local_path();
         Ok(resolve(&[
             (personal.display().to_string(), Document::read(&personal)?.object),
             (Project::SETTINGS.to_owned(), Document::read(&project)?.object),
+            (local.display().to_string(), Document::read(&local)?.object),
         ]))
     }
 
@@ -53,7 +60,21 @@ impl Files<'_> {
             Scope::Personal => path.with_extension("lock"),
             Scope::Project => self.project.make_state_dir()?.join("settings.lock"),
         })?;
-        let mut document = Document::read(&path)?;
+        Self::change(&path, key, value)
+    }
+
+    /// Like [`write`](Self::write), for this clone alone.
+    pub fn write_local(&self, key: &Key, value: Option<Value>) -> Result<(), FileError> {
+        let path = self.local_path();
+        if self.project.repository.is_none() {
+            self.project.make_state_dir()?;
+        }
+        let _lock = Lock::acquire(&path.with_extension("lock"))?;
+        Self::change(&path, key, value)
+    }
+
+    fn change(path: &Path, key: &Key, value: Option<Value>) -> Result<(), FileError> {
+        let mut document = Document::read(path)?;
         let before = document.object.clone();
         // Setting one of the reviewers' keys would otherwise hide the other's older name.
         if older_name(key.name).is_some() {
@@ -68,6 +89,6 @@ impl Files<'_> {
                 }
             }
         }
-        if document.object == before { Ok(()) } else { document.save(&path) }
+        if document.object == before { Ok(()) } else { document.save(path) }
     }
 }

@@ -36,6 +36,8 @@ pub enum Kind {
     OneOf(&'static [&'static str]),
     /// A list of texts.
     Texts,
+    /// `repository`, `local`, or a folder.
+    Place,
 }
 
 /// A key or a value that is not accepted. Its text says what is.
@@ -73,12 +75,16 @@ pub const KEYS: &[Key] = &[
     key("git.requireCleanStart", Kind::Flag, "true", "Ask about uncommitted changes. Off keeps them without asking."),
     key("git.useWorkflowBranch", Kind::Flag, "true", "Work on a new branch. Off commits to, and pushes, the current one."),
     key("git.useWorkflowWorktree", Kind::Flag, "false", "Keep a second checkout at the starting commit. Implies a new branch."),
+    key("git.trailers", Kind::Flag, "true", "Say in each commit who reviewed what. `wf audit` needs this."),
+    key("notes", Kind::Place, "null", "Where plans, solutions and memory are saved. Unset is `repository`, or `local` if docs/ is a site."),
+    key("pullRequest.open", Kind::OneOf(&["never", "draft", "ready"]), "\"never\"", "Open or update the pull request when a workflow has pushed."),
+    key("pullRequest.autoFix", Kind::Whole(0, 10, "workflows"), "0", "How many workflows in a row a failed check may start by itself."),
     key("preflight.enabled", Kind::Flag, "true", "Run tests and linters before each review."),
     key("preflight.commands", Kind::Texts, "[]", "The shell commands to run. Empty detects them."),
     key("preflight.finalCommands", Kind::Texts, "[]", "Slow commands, which run only for the last TODO."),
     key("preflight.proof", Kind::Flag, "true", "Run changed tests on the old source, to see that they fail there."),
     key("preflight.timeout", Kind::Whole(1, 7200, "seconds"), "600", "How long each command may take."),
-    key("planApproval", Kind::OneOf(&["ask", "auto"]), "\"ask\"", "Whether you approve a plan that passed review."),
+    key("planApproval", Kind::OneOf(&["ask", "auto"]), "\"ask\"", "Whether you approve a plan that passed review, and the result before it is pushed."),
     key("maxRetries", Kind::Whole(1, 20, "rounds"), "5", "Failed reviews of a plan or a TODO, or failed runs of its checks in a row, before the workflow holds."),
     key("maxCost", Kind::Dollars, "null", "What a workflow's reviews may cost before it holds. Unset is no limit."),
     key("maxTotalCost", Kind::Dollars, "null", "What the agent and the reviews may cost together before it holds."),
@@ -133,6 +139,7 @@ impl Key {
             Kind::Models => "a list of provider/id".to_owned(),
             Kind::OneOf(words) => format!("one of {}", words.join(", ")),
             Kind::Texts => "a list of texts".to_owned(),
+            Kind::Place => "repository, local, or a folder".to_owned(),
         }
     }
 
@@ -147,6 +154,7 @@ impl Key {
             Kind::Flag => value.is_boolean(),
             Kind::Whole(min, max, _) => value.as_u64().is_some_and(|n| (min..=max).contains(&n)),
             Kind::Dollars => value.as_f64().is_some_and(|amount| amount > 0.0),
+            Kind::Place => value.as_str().is_some_and(is_place),
             Kind::Model => is_model(value),
             Kind::Models => value.as_array().is_some_and(|items| items.iter().all(is_model)),
             Kind::OneOf(words) => value.as_str().is_some_and(|word| words.contains(&word)),
@@ -162,6 +170,7 @@ impl Key {
             typed.split(separators).map(str::trim).filter(|item| !item.is_empty()).collect()
         };
         let value = match (self.kind, serde_json::from_str::<Value>(typed)) {
+            (Kind::Place, _) => typed.into(),
             (_, Ok(value @ Value::Array(_))) => value,
             (Kind::Texts, _) if !typed.starts_with("[\"") => items(&['\n']),
             (Kind::Models, _) if !typed.starts_with('[') => items(&['\n', ',']),
@@ -175,6 +184,14 @@ impl Key {
         }
         Ok(value)
     }
+}
+
+/// The project's root itself, and git's own folder, are no place for notes.
+fn is_place(text: &str) -> bool {
+    let is_named = |part: &str| !matches!(part.trim(), "" | "." | ".." | "~");
+    text.split('/').any(is_named)
+        && !text.split('/').any(|part| part.eq_ignore_ascii_case(".git"))
+        && !text.contains(char::is_control)
 }
 
 /// The JSON Schema of a settings file.
@@ -194,6 +211,7 @@ pub fn schema() -> Value {
             Kind::Flag => json!({"type": "boolean"}),
             Kind::Whole(min, max, _) => json!({"type": "integer", "minimum": min, "maximum": max}),
             Kind::Dollars => json!({"type": "number", "exclusiveMinimum": 0}),
+            Kind::Place => json!({"type": "string", "minLength": 1}),
             Kind::Model => model.clone(),
             Kind::Models => json!({"type": "array", "items": model}),
             Kind::OneOf(words) => json!({"enum": words}),

@@ -1,4 +1,4 @@
-//! Settings: the project's file over the person's own, over the defaults.
+//! Settings: this clone's file over the project's, over the person's own, over the defaults.
 //!
 //! [`KEYS`] is the one description of every setting. Validation, the menu, the JSON Schema and the
 //! manual's table are all made from it.
@@ -34,6 +34,34 @@ pub struct Settings {
     #[serde(default)]
     pub max_tokens: Option<u64>,
     pub guard: GuardSettings,
+    #[serde(default)]
+    pub notes: Option<String>,
+    #[serde(default)]
+    pub pull_request: PullRequestSettings,
+}
+
+/// The keys under `pullRequest`.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+#[allow(missing_docs)]
+#[non_exhaustive]
+pub struct PullRequestSettings {
+    pub open: Opening,
+    pub auto_fix: u32,
+}
+
+/// Whether a finished workflow opens its pull request.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub enum Opening {
+    /// Only when the person asks.
+    #[default]
+    Never,
+    /// As a draft.
+    Draft,
+    /// Ready for review.
+    Ready,
 }
 
 /// The keys under `stages`.
@@ -93,6 +121,8 @@ pub struct GitSettings {
     pub require_clean_start: bool,
     pub use_workflow_branch: bool,
     pub use_workflow_worktree: bool,
+    #[serde(default = "on")]
+    pub trailers: bool,
 }
 
 /// The keys under `preflight`.

@@ -14,7 +14,12 @@ use serde::de::DeserializeOwned;
 use wf_base::file::{self, FileError, Lock};
 
 use self::format::{Content, Line, encode, read_file};
-use crate::{Event, Gate, Hold, Life, Pinned, Project, Refusal, Start, Step, Workflow, step};
+use crate::{
+    Event, Gate, Hold, Life, Outset, Pinned, Project, Refusal, Start, Step, Workflow, step,
+};
+
+/// Every start looks for its branch among the earlier workflows, so that search is bounded.
+const SEARCHED_WORKFLOWS: usize = 100;
 
 /// Why the store gave no answer.
 #[derive(Debug, thiserror::Error)]
@@ -115,6 +120,17 @@ impl Store {
         pinned: Pinned,
         now: &ZonedDateTime,
     ) -> Result<Applied, StoreError> {
+        self.start_from(start, Outset::default(), pinned, now)
+    }
+
+    /// Like [`start`](Self::start), with more said about how.
+    pub fn start_from(
+        &self,
+        start: Start,
+        outset: Outset,
+        pinned: Pinned,
+        now: &ZonedDateTime,
+    ) -> Result<Applied, StoreError> {
         let _lock = self.lock()?;
         let earlier = self.read_workflow()?;
         if let Some(earlier) = earlier.as_ref().filter(|w| !w.is_over() && !w.start.tentative) {
@@ -134,7 +150,8 @@ impl Store {
             .map(|time| time.strftime("wf-%Y%m%d-%H%M%S").to_string())
             .find(|id| !self.history_path(id).exists() && self.claim(id))
             .expect("history is finite");
-        let workflow = Workflow::new(id, start, pinned, now.timestamp())?;
+        let mut workflow = Workflow::new(id, start, pinned, now.timestamp())?;
+        workflow.outset = outset;
         self.sweep();
         self.store_step(&workflow, step(&workflow, Event::Begin, now.timestamp())?)
     }
@@ -208,6 +225,25 @@ impl Store {
             Some(Content::Good(workflow)) => Ok(Some(workflow)),
             _ => Ok(None),
         }
+    }
+
+    /// The latest workflow that committed to `branch`, if the store still has one.
+    pub fn latest_on(&self, branch: &str) -> Result<Option<Workflow>, StoreError> {
+        let is_wanted = |workflow: &Workflow| workflow.branch_to_push() == Some(branch);
+        if let Some(current) = self.load()?.filter(is_wanted) {
+            return Ok(Some(current));
+        }
+        let entries = fs::read_dir(self.path("history")).into_iter().flatten().flatten();
+        let mut paths: Vec<_> = entries.map(|entry| entry.path()).collect();
+        paths.sort();
+        for path in paths.iter().rev().take(SEARCHED_WORKFLOWS) {
+            if let Ok(Content::Good(workflow)) = read_file(path, Line::Workflow)
+                && is_wanted(&workflow)
+            {
+                return Ok(Some(workflow));
+            }
+        }
+        Ok(None)
     }
 
     fn store_step(&self, before: &Workflow, step: Step) -> Result<Applied, StoreError> {

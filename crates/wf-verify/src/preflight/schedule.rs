@@ -79,3 +79,35 @@ fn folder_in(command: &str) -> Option<regex::Match<'_>> {
     );
     named.captures(command)?.get(1)
 }
+
+/// Whether `check` could object to a Markdown or JSON file that no code reads. Test suites and
+/// the tools of one programming language do not look at such files.
+pub fn may_read_notes(check: &Check, root: &Path) -> bool {
+    const ONLY_FOR_CODE: [&str; 18] = [
+        "cargo",
+        "go",
+        "gofmt",
+        "golangci-lint",
+        "tsc",
+        "vue-tsc",
+        "mypy",
+        "pyright",
+        "flake8",
+        "pylint",
+        "black",
+        "isort",
+        "rubocop",
+        "dotnet",
+        "mix",
+        "swift",
+        "cmake",
+        "echo",
+    ];
+    let tree = Tree::new(root);
+    let trace = Trace::of(&check.command, &tree.root());
+    let mut others = trace.steps.iter().filter(|step| !ONLY_FOR_CODE.contains(&step.program()));
+    if is_suite(&check.command, &trace) {
+        return others.any(Step::lints);
+    }
+    trace.steps.is_empty() || others.next().is_some()
+}

@@ -61,7 +61,7 @@ fn identity(request: &Request<'_>, background: &Background) -> String {
         [&background.instructions[..], request.checks],
         [&background.conventions, &background.left_out, &background.commit_messages],
         (request.kind, request.todo, request.round, request.diff_since_last_round),
-        (open, results, &background.tree),
+        (open, results, &background.tree, &background.circumstances),
     ]);
     wf_base::digest(all.to_string().as_bytes())
 }
@@ -130,10 +130,15 @@ impl Writer<'_> {
         self.quote("The plan", self.request.plan);
         self.todos();
         self.scope()?;
+        self.quote("More about this TODO, from wf", &self.background.circumstances);
         self.plan_remarks();
         self.standards();
         self.checks();
         self.proof();
+        if !self.background.base_tree.is_empty() {
+            let base = &self.background.base_tree[..self.background.base_tree.len().min(12)];
+            self.say(format!("`git show {base}:PATH` prints a file as it was before this change."));
+        }
         self.quote_up_to(
             LISTING_BYTES,
             "Files that stay out of the commit, so the change must work without their state on disk",
@@ -176,7 +181,7 @@ impl Writer<'_> {
         if !earlier.is_empty() {
             let path = attach(&self.material.folder, earlier, "diff")?;
             let files: String =
-                diff::files(earlier).iter().map(|file| counts(file) + "\n").collect();
+                diff::files(earlier).iter().map(|file| file.counts() + "\n").collect();
             let title = format!("What the earlier TODOs changed (their diff is in {path})");
             self.quote_up_to(LISTING_BYTES, &title, &files);
         }
@@ -219,7 +224,7 @@ impl Writer<'_> {
 
     fn checks(&mut self) {
         if self.request.preflight.is_empty() {
-            return self.say("No tests or linters were run, so nothing shows yet that this works.");
+            return self.say("No tests or linters were run, so nothing shows yet that this works. You may run them.");
         }
         let mut results = String::new();
         for result in self.request.preflight {
@@ -242,6 +247,9 @@ impl Writer<'_> {
 
     fn proof(&mut self) {
         let Some(proof) = &self.background.proof else { return };
+        if proof.result == ProofResult::NotRun && self.request.preflight.is_empty() {
+            return;
+        }
         self.quote("Whether the tests test the change, as wf found", &proof.detail);
         if proof.result == ProofResult::PassesWithout {
             self.say(
@@ -271,7 +279,7 @@ impl Writer<'_> {
         let mut listed = String::new();
         for file in &files {
             if let Some(reason) = file.reason_to_list() {
-                listed += &format!("{}: {reason}, from line {}\n", counts(file), file.first_line);
+                listed += &format!("{}: {reason}, from line {}\n", file.counts(), file.first_line);
             }
         }
         if !listed.is_empty() {
@@ -328,12 +336,6 @@ impl Writer<'_> {
             "Places of earlier findings that do not block (raise one again only with new cause)";
         self.quote_up_to(LISTING_BYTES, title, &lines);
     }
-}
-
-fn counts(file: &diff::File<'_>) -> String {
-    let added = file.lines('+').count();
-    let removed = file.lines('-').count();
-    format!("{} (+{added} -{removed})", one_line(&file.path))
 }
 
 fn bullets(items: &[String]) -> String {

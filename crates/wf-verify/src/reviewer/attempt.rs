@@ -139,12 +139,15 @@ impl Reviewer<'_> {
         let Sitting { request, panel, options, extension, .. } = self.sitting;
         let role = self.seat.role;
         let instructions = job.join(role.name()).with_extension("md");
+        let temp_dir = job.join("tmp");
+        fs::create_dir(&temp_dir).map_err(FileError::io("make", &temp_dir))?;
         let orders = job.join("orders.json");
         let orders_json = json!({
             "tool": prompt.expected.tool(),
             "expected": prompt.expected,
             "neededWindow": prompt.needed_window(),
             "thinking": launch.thinking,
+            "tempDir": temp_dir,
             "seconds": options.time_limit.as_secs(),
         });
         for (path, text) in [

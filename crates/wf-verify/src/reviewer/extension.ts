@@ -29,6 +29,7 @@ type Orders = {
 	neededWindow: number;
 	thinking: string;
 	seconds: number;
+	tempDir: string;
 };
 type Pi = {
 	on<Event>(name: string, handler: (event: Event, ctx: Context) => unknown): void;
@@ -156,6 +157,8 @@ export default function reviewer(pi: Pi): void {
 	const orders: Orders = JSON.parse(readFileSync(process.env.WF_REVIEW_ORDERS ?? "", "utf8"));
 	const key = process.env.WF_REVIEW_KEY;
 	delete process.env.WF_REVIEW_KEY;
+	// Reviewers would overwrite each other's files. Set any earlier, this would also move Pi's cache.
+	process.env.TMPDIR = orders.tempDir;
 	guardTools(pi, orders);
 	takeReview(pi, orders);
 	keepWithinLimits(pi, orders);

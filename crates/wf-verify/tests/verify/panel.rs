@@ -251,6 +251,7 @@ fn prompts() {
     insta::assert_snapshot!("impl_material", bench.read("adversarial-a.material"));
     insta::assert_snapshot!("plan_material", bench.read("plan-a.material"));
     insta::assert_snapshot!("re_review_instructions", bench.read("adversarial.instructions"));
+    bench.review(&IMPL);
     for role in ["plan", "adversarial", "self-critique", "compliance"] {
         let echo = wf_verify::parse(&bench.read(&format!("{role}.instructions")));
         assert!(!echo.passes(ReviewKind::Plan), "an echo of the {role} prompt passes");

@@ -181,6 +181,8 @@ impl World {
                 let log = fs::read_to_string(shop.dir.join("checks.log")).unwrap_or_default();
                 oracle.waived.extend(tokens_in(&log).map(str::to_owned));
             }
+            // What the person has had committed is private no longer, even if they drop the commit.
+            Choice::Commit => oracle.private.retain(|path, _| !hold.question.contains(path)),
             Choice::Include => oracle.private.retain(|path, _| !named(path)),
             Choice::Exclude if named(".env") => {
                 let uncommitted =

@@ -1,0 +1,29 @@
+//! `wf pr` and `wf audit`.
+
+use anyhow::Result;
+use wf_engine::pull_request::{self, Wishes};
+use wf_engine::{Status, Workspace, audit};
+
+use crate::output::Answer;
+use crate::progress;
+
+pub fn pull_request(
+    workspace: &mut Workspace,
+    json: bool,
+    draft: bool,
+    watch: bool,
+) -> Result<Answer> {
+    let mut wishes = Wishes::default();
+    wishes.draft = draft;
+    wishes.watch = watch;
+    let standing =
+        progress::watched(json, |watch| pull_request::publish(workspace, watch, wishes))?;
+    let mut answer = Answer::new(&standing.text, &standing).status(standing.status());
+    answer.json["ok"] = (standing.status() == Status::Ok).into();
+    Ok(answer)
+}
+
+pub fn audit(workspace: &Workspace, range: Option<&str>) -> Result<Answer> {
+    let audit = audit::audit(workspace, range)?;
+    Ok(Answer::new(audit.text(), &audit).status(Status::yes_if(audit.ok)))
+}

@@ -1,0 +1,177 @@
+//! Keeping wf's own files in this clone when the project's checks or hooks will not have them.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use wf_base::file;
+use wf_base::json::Document;
+use wf_memory::Notes;
+use wf_state::settings::{KEYS, resolve};
+use wf_state::{Check, CheckOutcome, Fact, Project};
+use wf_verify::preflight::schedule::may_read_notes;
+
+use super::Job;
+use crate::checkout::{Checkout, Work};
+use crate::pipeline::Tested;
+use crate::view::Unavailable;
+
+/// wf's own writes, taken out of the work tree.
+#[derive(Default)]
+pub(super) struct SetAside {
+    /// Each path, from the top of the work tree, with the file that has its content now.
+    moved: BTreeMap<String, String>,
+    /// Every file that was touched, with what it has to hold to undo that.
+    originals: Vec<(PathBuf, Option<Vec<u8>>)>,
+}
+
+impl SetAside {
+    pub fn into_fact(self, why: String) -> Fact {
+        Fact::NotesKeptLocal(why, self.moved)
+    }
+
+    pub fn put_back(self) -> Result<()> {
+        for (path, content) in self.originals.iter().rev() {
+            write_or_remove(path, content.as_deref())?;
+        }
+        Ok(())
+    }
+}
+
+impl Job<'_> {
+    /// Saves wf's additions in this clone first, and only then takes them out of the work tree.
+    pub(super) fn set_own_files_aside(
+        &self,
+        checkout: &Checkout<'_>,
+        work: &Work,
+    ) -> Result<SetAside> {
+        let repo = &checkout.repo;
+        let paths = Vec::from_iter(work.own.keys());
+        let without_own = tempfile::tempdir_in(self.workspace.host.temp_dir())?;
+        repo.export_differences(&work.tree, without_own.path())?;
+        let notes = self.notes();
+        let mut aside = SetAside::default();
+        for (path, after) in repo.texts(&work.to_commit, &paths, |_| true)? {
+            let Some(from_root) = self.workflow.paths_from_root(std::slice::from_ref(&path)).pop()
+            else {
+                continue;
+            };
+            let before = fs::read(without_own.path().join(&path)).ok();
+            let before_text =
+                file::decode(before.as_deref().unwrap_or_default(), Path::new(&path))?;
+            let files = self.workspace.settings_files();
+            let place = match notes.local_place_of(&from_root) {
+                Some(place) => place,
+                None if from_root == Project::SETTINGS => files.local_path(),
+                None => continue,
+            };
+            aside.originals.push((place.clone(), fs::read(&place).ok()));
+            if from_root == Project::SETTINGS {
+                self.keep_settings_local(&before_text, &after)?;
+            } else {
+                Notes::save_addition(&place, &before_text, &after)?;
+            }
+            let on_disk = self.workspace.project.top().join(&path);
+            write_or_remove(&on_disk, before.as_deref())?;
+            aside.originals.push((on_disk, Some(after.into_bytes())));
+            aside.moved.insert(path, place.display().to_string());
+        }
+        Ok(aside)
+    }
+
+    fn keep_settings_local(&self, before: &str, after: &str) -> Result<()> {
+        let read = |text: &str| -> Result<_> {
+            let object = Document::parse(text.to_owned(), Path::new(Project::SETTINGS))?.object;
+            Ok(resolve(&[(String::new(), object)]).settings)
+        };
+        let before = read(before)?;
+        let after = read(after)?;
+        for key in KEYS.iter().filter(|key| before.get(key) != after.get(key)) {
+            let value = Some(after.get(key)).filter(|value| !value.is_null());
+            self.workspace.settings_files().write_local(key, value)?;
+        }
+        Ok(())
+    }
+
+    /// Why wf's own files have to go, if it is they that make a command fail.
+    pub(super) fn blame_own_files(
+        &self,
+        checkout: &Checkout<'_>,
+        checks: &[Check],
+        tested: &Tested,
+    ) -> Result<Option<String>> {
+        let work = &tested.work;
+        if work.own.is_empty() || tested.not_run.is_some() {
+            return Ok(None);
+        }
+        for (position, result) in tested.results.iter().enumerate() {
+            if result.outcome != CheckOutcome::Failed
+                || self.workflow.excused.contains(&result.command)
+            {
+                continue;
+            }
+            let is_named = |path: &String| {
+                let stem = Path::new(path).file_stem().unwrap_or_default();
+                result.output.contains(&*stem.to_string_lossy())
+            };
+            let is_to_blame = if work.own.keys().any(is_named) {
+                true
+            } else if work.changed_paths().iter().any(is_named)
+                || !may_read_notes(&checks[position], &self.workspace.project.root)
+            {
+                false
+            } else {
+                let without =
+                    self.pipeline().run_on_base(checkout, &work.tree, &checks[..=position])?;
+                without.is_ok_and(|result| result.outcome == CheckOutcome::Passed)
+            };
+            if is_to_blame {
+                return Ok(Some(format!("`{}` fails with them", result.ran)));
+            }
+        }
+        Ok(None)
+    }
+
+    /// Tries the files that wf has written since the checks ran, on the commands that may read
+    /// them. Returns why they cannot be committed, if they cannot.
+    pub(super) fn check_own_files(
+        &self,
+        checkout: &Checkout<'_>,
+        work: &Work,
+    ) -> Result<Option<String>> {
+        let root = &self.workspace.project.root;
+        let results = self.workflow.attempt.iter().flat_map(|attempt| &attempt.preflight);
+        let mut checks = Vec::new();
+        for result in results.filter(|result| result.outcome == CheckOutcome::Passed) {
+            let check = Check { command: result.ran.clone(), detected: false };
+            if !work.own.is_empty() && may_read_notes(&check, root) {
+                checks.push(check);
+            }
+        }
+        if checks.is_empty() {
+            return Ok(None);
+        }
+        Ok(match self.pipeline().run_on_tree(checkout, &work.to_commit, &checks)? {
+            Ok(results) => {
+                let failed = results.iter().find(|it| it.outcome != CheckOutcome::Passed);
+                failed.map(|result| format!("`{}` fails with them", result.ran))
+            }
+            Err(Unavailable(why)) => Some(format!("The checks cannot be run on them ({why})")),
+        })
+    }
+}
+
+fn write_or_remove(path: &Path, content: Option<&[u8]>) -> Result<()> {
+    if let Some(content) = content {
+        return Ok(file::write_atomic(path, content)?);
+    }
+    if path.exists() {
+        fs::remove_file(path)?;
+    }
+    // The folders that were made for it go too. One that holds anything else cannot be removed.
+    for folder in path.ancestors().skip(1).take(2) {
+        let _ = fs::remove_dir(folder);
+    }
+    Ok(())
+}

@@ -1,0 +1,157 @@
+//! From what the person asks for to the start of a workflow.
+
+use anyhow::{Result, bail};
+use wf_base::text;
+use wf_forge::{Presence, Task};
+use wf_state::{Branching, Caller, Mode, Outset, Preparation, Start};
+
+use crate::failure::Rejection;
+use crate::pull_request::Branch;
+use crate::{Watch, Workspace};
+
+/// What the person asks for.
+#[derive(Debug, Default)]
+#[non_exhaustive]
+pub struct Order {
+    /// The task. It may be empty if a plan, an issue or the pull request gives one.
+    pub task: String,
+    /// Whether the workflow is a quick one.
+    pub quick: bool,
+    /// What to do about uncommitted changes, without asking.
+    pub on_dirty: Option<Preparation>,
+    /// The name of the new branch.
+    pub branch: Option<String>,
+    /// Whether to go on with the current branch.
+    pub here: bool,
+    /// The text of a plan to hand in at once.
+    pub plan: Option<String>,
+    /// The number of an issue to resolve.
+    pub issue: Option<u64>,
+    /// Whether the task is the pull request's failed checks and open comments.
+    pub from_pr: bool,
+}
+
+/// A workflow that is ready to be started.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Prepared {
+    /// What has come from the forge. A person who is present has to see it before the start.
+    pub from_forge: Option<String>,
+    pub(crate) start: Start,
+    pub(crate) outset: Outset,
+    pub(crate) warnings: Vec<String>,
+}
+
+/// Checks `order`, and fetches what it refers to. Nothing is changed. Unless `watch` has a person
+/// present, only CI's logs and the words of people with write access are taken from the forge.
+pub fn prepare(workspace: &Workspace, watch: &Watch<'_>, order: Order) -> Result<Prepared> {
+    workspace.host.require_person()?;
+    if order.branch.is_some() && (order.here || order.from_pr) {
+        bail!(Rejection::usage(
+            "--branch makes a new branch, so it cannot go with --here or --from-pr"
+        ));
+    }
+    if order.from_pr && order.issue.is_some() {
+        bail!(Rejection::usage("give either --issue or --from-pr"));
+    }
+    let start = Start {
+        description: order.task,
+        quick: order.quick,
+        on_dirty: order.on_dirty,
+        ..Start::default()
+    };
+    let mut prepared =
+        Prepared { from_forge: None, start, outset: Outset::default(), warnings: Vec::new() };
+    if order.here || order.from_pr {
+        prepared.outset.branching = Branching::Here;
+    }
+    if let Some(name) = order.branch {
+        prepared.name_branch(workspace, watch, name)?;
+    }
+    let presence = if watch.person_present { Presence::Attended } else { Presence::Unattended };
+    if let Some(number) = order.issue {
+        let task = Branch::current(workspace, watch)?.forge(watch)?.issue(number, presence)?;
+        prepared.outset.issue = Some(number);
+        prepared.outset.subject = Some(task.title.clone());
+        prepared.take_task(task);
+    }
+    if order.from_pr {
+        prepared.take_feedback(workspace, watch, presence)?;
+    }
+    if let Some(plan) = order.plan {
+        prepared.take_plan(plan)?;
+    }
+    Ok(prepared)
+}
+
+impl Prepared {
+    fn name_branch(
+        &mut self,
+        workspace: &Workspace,
+        watch: &Watch<'_>,
+        name: String,
+    ) -> Result<()> {
+        if workspace.project.repository.is_some() {
+            let repo = workspace.repo(Mode::Observes, &watch.cancel)?;
+            if repo.head()?.branch.as_ref() == Some(&name) {
+                self.outset.branching = Branching::Here;
+                return Ok(());
+            }
+            match repo.check_new_branch_name(&name) {
+                Err(wf_git::Error::Declined(words)) => bail!(Rejection::usage(words)),
+                checked => checked?,
+            }
+        }
+        self.outset.branching = Branching::New;
+        self.outset.branch_name = Some(name);
+        self.outset.is_named_by_person = true;
+        Ok(())
+    }
+
+    fn take_task(&mut self, task: Task) {
+        let own_words = std::mem::take(&mut self.start.description);
+        self.start.description = text::paragraphs([own_words, task.text.clone()]);
+        self.warnings.extend(task.left_out);
+        self.from_forge = Some(task.text);
+    }
+
+    fn take_feedback(
+        &mut self,
+        workspace: &Workspace,
+        watch: &Watch<'_>,
+        presence: Presence,
+    ) -> Result<()> {
+        let branch = Branch::current(workspace, watch)?;
+        let feedback = branch.forge(watch)?.feedback(branch.name()?, presence)?;
+        let Some(task) = feedback.task.clone() else {
+            bail!(Rejection::refused(feedback.to_string()))
+        };
+        if let Some(commit) = &feedback.commit
+            && !branch.has_commit(commit)?
+        {
+            bail!(Rejection::refused(format!(
+                "The pull request is at {}, which this branch lacks. Run `git pull`, then try again.",
+                text::short_id(commit)
+            )));
+        }
+        self.outset.merges_into = Some(feedback.pull_request.base_branch);
+        self.take_task(task);
+        Ok(())
+    }
+
+    fn take_plan(&mut self, plan: String) -> Result<()> {
+        let body = match plan.strip_prefix("---").and_then(|rest| rest.split_once("\n---")) {
+            Some((_front_matter, body)) => body.trim(),
+            None => plan.trim(),
+        };
+        let Some(first_line) = body.lines().next() else {
+            bail!(Rejection::usage("the plan is empty; write it in the file first"));
+        };
+        if self.start.description.trim().is_empty() {
+            first_line.trim_start_matches(['#', ' ']).clone_into(&mut self.start.description);
+        }
+        // The person wrote it, so they are not asked to approve it.
+        self.outset.plan = Some((body.to_owned(), Caller::Person));
+        Ok(())
+    }
+}

@@ -1,0 +1,309 @@
+//! A workflow's pull request: opening it, following its checks, and fixing what fails.
+
+use std::process::Command;
+use std::time::Duration;
+
+use anyhow::{Context, Result, bail};
+use serde::Serialize;
+use wf_base::{process, text};
+use wf_forge::{Action, Forge, Proposal, Watched};
+use wf_git::Repo;
+use wf_state::{Mode, Stage, Workflow};
+
+use crate::failure::Rejection;
+use crate::order::{self, Order, Prepared};
+use crate::{Engine, Status, Watch, Workspace};
+
+const LOOK_EVERY: Duration = Duration::from_secs(5);
+/// Checks register at different times, so the first green look may be missing some.
+const WAIT_FOR_LATE_CHECKS: Duration = Duration::from_secs(10);
+
+/// What the person asks for.
+#[derive(Clone, Copy, Debug, Default)]
+#[non_exhaustive]
+pub struct Wishes {
+    /// Open it as a draft.
+    pub draft: bool,
+    /// Follow its checks until they end.
+    pub watch: bool,
+}
+
+/// How the pull request stands.
+#[derive(Debug, Default, Serialize)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct Standing {
+    /// Its number; none if it has to be opened by hand.
+    pub number: Option<u64>,
+    /// Its page, or else the page on which to open it.
+    pub url: Option<String>,
+    /// `opened`, `updated`, `unchanged`, `closed`, `merged` or `manual`.
+    pub action: &'static str,
+    /// After a watch: `passed`, `failed`, `none` or `undecided`.
+    pub checks: Option<&'static str>,
+    /// All of it, for a person.
+    pub text: String,
+}
+
+impl Standing {
+    /// A closed pull request and a failed check are a no. Checks that did not end are trouble.
+    pub fn status(&self) -> Status {
+        match (self.action, self.checks) {
+            ("closed" | "merged", _) | (_, Some("failed")) => Status::No,
+            (_, Some("undecided")) => Status::Trouble,
+            _ => Status::Ok,
+        }
+    }
+
+    fn say(&mut self, watch: &Watch<'_>, news: String) {
+        watch.observer.pull_request(&news);
+        self.text = text::paragraphs([std::mem::take(&mut self.text), news]);
+    }
+}
+
+/// Opens or updates the current branch's pull request. With `wishes.watch` it follows the checks,
+/// and if the settings allow, has Pi fix a failure and follows them again.
+pub fn publish(workspace: &mut Workspace, watch: &Watch<'_>, wishes: Wishes) -> Result<Standing> {
+    let mut standing = open_current(workspace, watch, wishes.draft)?;
+    if !wishes.watch {
+        return Ok(standing);
+    }
+    while let Some(fix) = follow_checks(workspace, watch, &mut standing)? {
+        let run = Engine::new(workspace, watch)?.start_prepared(fix)?;
+        standing.say(watch, run.text());
+        if run.status() == Status::Ok {
+            run_agent(workspace, watch)?;
+        }
+        if !workspace.workflow()?.is_some_and(|it| it.stage == Stage::Done && it.is_pushed()) {
+            standing
+                .say(watch, "The fix is not finished. `wf status` shows where it stands.".into());
+            break;
+        }
+    }
+    Ok(standing)
+}
+
+pub(crate) fn open_current(
+    workspace: &Workspace,
+    watch: &Watch<'_>,
+    is_draft: bool,
+) -> Result<Standing> {
+    workspace.host.require_person()?;
+    let branch = Branch::current(workspace, watch)?;
+    let Some(workflow) = &branch.workflow else {
+        bail!(Rejection::refused(format!(
+            "No workflow has committed to {} here. Switch to a workflow's branch, or use `gh pr create`.",
+            branch.name()?
+        )));
+    };
+    open(&branch, watch, workflow, is_draft)
+}
+
+/// For the end of a workflow, which a forge's trouble must not spoil.
+pub(crate) fn open_or_say_why_not(
+    workspace: &Workspace,
+    watch: &Watch<'_>,
+    workflow: &Workflow,
+    is_draft: bool,
+) -> String {
+    let branch = Branch::named(workspace, watch, workflow.branch_to_push().map(str::to_owned));
+    match branch.and_then(|branch| open(&branch, watch, workflow, is_draft)) {
+        Ok(standing) => standing.text,
+        Err(error) => {
+            format!("Warning: no pull request was opened; `wf pr` tries again. {error:#}")
+        }
+    }
+}
+
+fn open(
+    branch: &Branch,
+    watch: &Watch<'_>,
+    workflow: &Workflow,
+    is_draft: bool,
+) -> Result<Standing> {
+    let name = branch.name()?;
+    let title = workflow.closing_title();
+    let description = workflow.closing_text();
+    let Remotes { base_url, head_url, base_branch } = branch.remotes()?;
+    if base_branch.as_deref() == Some(name) && base_url == head_url {
+        bail!(Rejection::refused(format!(
+            "The work is on {name} itself, so it needs no pull request."
+        )));
+    }
+    let options = forge_options(watch);
+    let url = wf_forge::compare_url(&base_url, &head_url, base_branch.as_deref(), name, &options);
+    let mut proposal = Proposal::new(name, &branch.tip()?, &workflow.id, &title, &description);
+    proposal.base_branch = base_branch;
+    proposal.is_draft = is_draft;
+    let by_hand =
+        url.as_ref().map(|url| format!("You can open it yourself at {url}")).unwrap_or_default();
+    let published =
+        match Forge::connect(&base_url, &head_url, options).and_then(|it| it.publish(&proposal)) {
+            Ok(published) => published,
+            Err(why @ (wf_forge::Error::GhMissing { .. } | wf_forge::Error::NotGitHub { .. })) => {
+                let text =
+                    text::paragraphs([why.to_string(), by_hand, format!("# {title}"), description]);
+                return Ok(Standing { url, action: "manual", text, ..Standing::default() });
+            }
+            Err(why @ wf_forge::Error::NotLoggedIn { .. }) => bail!("{why}\n{by_hand}"),
+            Err(why) => bail!(why),
+        };
+    let action = match published.action {
+        Action::Opened => "opened",
+        Action::Updated => "updated",
+        Action::FoundClosed => "closed",
+        Action::FoundMerged => "merged",
+        _ => "unchanged",
+    };
+    let pull_request = &published.pull_request;
+    let mut standing = Standing {
+        number: Some(pull_request.number),
+        url: Some(pull_request.url.clone()),
+        action,
+        ..Standing::default()
+    };
+    standing.say(watch, published.to_string());
+    Ok(standing)
+}
+
+/// The current branch's open pull request as it is, if it has one.
+pub(crate) fn find_current(workspace: &Workspace, watch: &Watch<'_>) -> Result<Option<Standing>> {
+    let branch = Branch::current(workspace, watch)?;
+    let found = branch.forge(watch)?.pull_request(branch.name()?)?;
+    Ok(found.filter(|it| it.state == wf_forge::PullState::Open).map(|it| Standing {
+        number: Some(it.number),
+        url: Some(it.url),
+        action: "unchanged",
+        ..Standing::default()
+    }))
+}
+
+/// Waits for the checks. Returns the workflow that is to fix a failure, if one may start by itself.
+pub(crate) fn follow_checks(
+    workspace: &Workspace,
+    watch: &Watch<'_>,
+    standing: &mut Standing,
+) -> Result<Option<Prepared>> {
+    if matches!(standing.action, "manual" | "closed" | "merged") {
+        standing.checks = Some("undecided");
+        return Ok(None);
+    }
+    let branch = Branch::current(workspace, watch)?;
+    let mut timing = wf_forge::Watch::every(LOOK_EVERY);
+    timing.wait_for_late_checks = WAIT_FOR_LATE_CHECKS;
+    let mut tell = |news: wf_forge::Progress<'_>| watch.observer.pull_request(&news.to_string());
+    let watched = branch.forge(watch)?.watch(branch.name()?, &branch.tip()?, &timing, &mut tell)?;
+    standing.checks = Some(match watched {
+        Watched::Passed(_) => "passed",
+        Watched::Failed(_) => "failed",
+        Watched::NoChecks => "none",
+        _ => "undecided",
+    });
+    standing.say(watch, watched.to_string());
+    if !matches!(watched, Watched::Failed(_)) {
+        return Ok(None);
+    }
+    let fixes_so_far = branch.workflow.as_ref().map_or(0, |it| it.outset.automatic_fixes);
+    let is_busy = workspace.workflow_under_way().is_some_and(|it| !it.start.tentative);
+    if is_busy || fixes_so_far >= workspace.settings()?.settings.pull_request.auto_fix {
+        let way_on = "To have it fixed: /workflow --from-pr in Pi, or `wf start --from-pr`.";
+        standing.say(watch, way_on.to_owned());
+        return Ok(None);
+    }
+    let unattended = watch.clone().with_person_present(false);
+    let mut fix =
+        order::prepare(workspace, &unattended, Order { from_pr: true, ..Order::default() })?;
+    fix.outset.automatic_fixes = fixes_so_far + 1;
+    Ok(Some(fix))
+}
+
+/// Has Pi carry on with the workflow, with nobody at it.
+fn run_agent(workspace: &Workspace, watch: &Watch<'_>) -> Result<()> {
+    let pi = workspace.host.pi_command()?;
+    let mut command = Command::new(&pi[0]);
+    command.args(&pi[1..]).args(["-p", "Carry on."]).current_dir(&workspace.cwd);
+    let options = process::Options {
+        cancel: Some(&watch.cancel),
+        keep_last: Some(4096),
+        ..Default::default()
+    };
+    let output = process::run(&mut command, options)
+        .with_context(|| format!("cannot start `{}`; install Pi, or set WF_PI", pi[0]))?;
+    log::info!("Pi ended with {:?}: {}", output.ending, String::from_utf8_lossy(&output.stderr));
+    Ok(())
+}
+
+fn forge_options(watch: &Watch<'_>) -> wf_forge::Options {
+    let mut options = wf_forge::Options::default();
+    options.cancel = watch.cancel.clone();
+    options
+}
+
+/// A branch, with what is known of where it came from.
+pub(crate) struct Branch {
+    repo: Repo,
+    /// None if HEAD is detached.
+    name: Option<String>,
+    /// The latest that committed to it.
+    workflow: Option<Workflow>,
+}
+
+struct Remotes {
+    base_url: String,
+    /// Differs from `base_url` for a fork.
+    head_url: String,
+    base_branch: Option<String>,
+}
+
+impl Branch {
+    pub fn current(workspace: &Workspace, watch: &Watch<'_>) -> Result<Self> {
+        if workspace.project.repository.is_none() {
+            bail!("there is no git repository here, so there is no forge to ask");
+        }
+        let name = workspace.repo(Mode::Observes, &watch.cancel)?.head()?.branch;
+        Self::named(workspace, watch, name)
+    }
+
+    fn named(workspace: &Workspace, watch: &Watch<'_>, name: Option<String>) -> Result<Self> {
+        let workflow = match &name {
+            Some(name) => workspace.store().latest_on(name)?,
+            None => None,
+        };
+        Ok(Self { repo: workspace.repo(Mode::Observes, &watch.cancel)?, name, workflow })
+    }
+
+    pub fn name(&self) -> Result<&str> {
+        let refusal = || Rejection::refused("HEAD is on no branch. Switch to the pull request's.");
+        Ok(self.name.as_deref().ok_or_else(refusal)?)
+    }
+
+    pub fn forge(&self, watch: &Watch<'_>) -> Result<Forge> {
+        let Remotes { base_url, head_url, .. } = self.remotes()?;
+        Ok(Forge::connect(&base_url, &head_url, forge_options(watch))?)
+    }
+
+    pub fn has_commit(&self, commit: &str) -> Result<bool> {
+        Ok(self.repo.has_object(commit)?
+            && self.repo.commits_since(commit, Some(&self.tip()?))?.is_empty())
+    }
+
+    fn tip(&self) -> Result<String> {
+        self.repo.branch_tip(self.name()?)?.context("the branch has no commit yet")
+    }
+
+    fn remotes(&self) -> Result<Remotes> {
+        let name = self.name.as_deref();
+        let Some(pushed_to) = self.repo.push_target(name)? else {
+            bail!(Rejection::refused(
+                "There is no remote. Add one with `git remote add origin URL`."
+            ));
+        };
+        let started_from = self.workflow.as_ref().and_then(Workflow::base_branch);
+        let target = self.repo.pull_request_target(started_from, name.unwrap_or_default())?;
+        Ok(Remotes {
+            base_url: target.as_ref().map_or(&pushed_to.url, |it| &it.remote.url).clone(),
+            head_url: pushed_to.url,
+            base_branch: target.map(|it| it.branch),
+        })
+    }
+}

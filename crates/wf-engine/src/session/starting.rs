@@ -1,0 +1,197 @@
+//! The ways in which a workflow starts from Pi.
+
+use anyhow::{Context, Result, bail};
+use wf_memory::Notes;
+use wf_state::{Outset, Preparation, Project, Start};
+
+use super::Session;
+use super::dialog::START;
+use super::protocol::Dialog;
+use crate::failure::Rejection;
+use crate::order::{self, Order, Prepared};
+use crate::settings::{self, Layer};
+use crate::{Status, Workspace, pull_request};
+
+const USAGE: &str = "Use /workflow [--quick] [--dirty stash|commit|keep] [--branch NAME | --here] \
+    TASK, or in place of the task --plan FILE, --issue N or --from-pr. See also /workflow-pr, \
+    /workflow-pause, /workflow-undo, /workflow-cancel and /workflow-settings.";
+
+impl Session<'_> {
+    /// A question that has to come first is returned as the reply's dialog. The extension then
+    /// sends the same command again, with the answer as its input.
+    pub(super) fn start_as_typed(&mut self, typed: &str) -> Result<()> {
+        let order = parse_order(self.workspace, typed)?;
+        let answer = self.request.input["choice"].as_str().map(str::to_owned);
+        match answer.as_deref() {
+            None if self.request.present && !order.quick && self.has_to_ask_about_notes()? => {
+                let is_site = wf_memory::docs_are_a_site(&self.workspace.project);
+                self.reply.dialog = Some(Dialog::about_notes(is_site));
+                return Ok(());
+            }
+            Some(place @ (Notes::LOCAL | Notes::REPOSITORY)) => {
+                settings::change(self.workspace, Layer::Local, "notes", Some(place))?;
+            }
+            _ => {}
+        }
+        let has_declined = self.request.input["id"].as_str().is_some_and(|id| !id.is_empty())
+            && answer.as_deref() != Some(START);
+        if has_declined {
+            self.reply.shown = "Nothing was started.".to_owned();
+            return Ok(());
+        }
+        let prepared = order::prepare(self.workspace, &self.watch, order)?;
+        if self.request.present
+            && let Some(text) = &prepared.from_forge
+        {
+            // If the text has changed since the person read it, they are asked again.
+            let id = wf_base::digest(text.as_bytes());
+            if self.request.input["id"] != *id {
+                self.reply.dialog = Some(Dialog::about_forge_text(id, text.clone()));
+                return Ok(());
+            }
+        }
+        self.start_prepared(prepared)
+    }
+
+    /// A project that has wf's notes in it has answered already.
+    fn has_to_ask_about_notes(&self) -> Result<bool> {
+        let settings = self.workspace.settings()?.settings;
+        let project = &self.workspace.project;
+        let has_notes =
+            [Project::MEMORY, Project::SOLUTIONS].iter().any(|it| project.root.join(it).exists());
+        let is_busy = self.workspace.workflow_under_way().is_some_and(|it| !it.start.tentative);
+        let could_commit = settings.git.enabled && project.repository.is_some();
+        Ok(settings.notes.is_none() && could_commit && !has_notes && !is_busy)
+    }
+
+    fn start_prepared(&mut self, mut prepared: Prepared) -> Result<()> {
+        self.claim(&mut prepared.start, &mut prepared.outset);
+        // The brief has the task, and text from the forge must not pass for the person's words.
+        let kickoff = if prepared.from_forge.is_some() || prepared.outset.plan.is_some() {
+            "[wf] Carry on with the workflow.".to_owned()
+        } else {
+            prepared.start.description.clone()
+        };
+        self.drive(|engine| engine.start_prepared(prepared))?;
+        self.reply.kickoff = Some(kickoff);
+        Ok(())
+    }
+
+    pub(super) fn start_follow_up(&mut self, said: String) -> Result<()> {
+        let mut start = Start { description: said, tentative: true, ..Start::default() };
+        let mut outset = Outset::default();
+        outset.is_follow_up = true;
+        self.claim(&mut start, &mut outset);
+        self.drive(|engine| engine.start_from(start, outset))
+    }
+
+    /// Makes the new workflow this session's.
+    fn claim(&mut self, start: &mut Start, outset: &mut Outset) {
+        start.session = Some(self.request.session.clone());
+        start.model.clone_from(&self.request.model);
+        outset.is_unattended = !self.request.present;
+        self.request.briefed = None;
+    }
+
+    /// `/workflow-pr`, or with the input `afterDone`, only following the checks of an open one.
+    pub(super) fn pull_request(&mut self) -> Result<()> {
+        let typed = self.request.text.clone();
+        let flags: Vec<_> = typed.split_whitespace().collect();
+        if flags.iter().any(|flag| !matches!(*flag, "--draft" | "--watch")) {
+            bail!(Rejection::usage("Use /workflow-pr [--draft] [--watch]."));
+        }
+        let is_after_done = self.request.input["afterDone"] == true;
+        let mut standing = if is_after_done {
+            let Some(found) = pull_request::find_current(self.workspace, &self.watch)? else {
+                return Ok(());
+            };
+            found
+        } else {
+            pull_request::open_current(self.workspace, &self.watch, flags.contains(&"--draft"))?
+        };
+        if (is_after_done || flags.contains(&"--watch"))
+            && let Some(fix) =
+                pull_request::follow_checks(self.workspace, &self.watch, &mut standing)?
+        {
+            self.start_prepared(fix)?;
+            self.reply.shown = format!("{}\n\n{}", standing.text, self.reply.shown);
+            return Ok(());
+        }
+        match standing.status() {
+            Status::Ok => self.reply.shown = standing.text,
+            status => bail!(Rejection { status, text: standing.text }),
+        }
+        Ok(())
+    }
+}
+
+/// Reads the flags at the front. The task itself is free text.
+fn parse_order(workspace: &Workspace, typed: &str) -> Result<Order> {
+    let usage = || Rejection::usage(USAGE);
+    let mut order = Order::default();
+    let mut rest = typed;
+    // People also add these as an afterthought.
+    while let Some((task, flag @ ("--quick" | "--here"))) = rest.rsplit_once(' ') {
+        order.quick |= flag == "--quick";
+        order.here |= flag == "--here";
+        rest = task;
+    }
+    loop {
+        let (word, mut after) = first_word(rest);
+        let (flag, attached) = word.split_once('=').unwrap_or((word, ""));
+        let mut value = || {
+            if !attached.is_empty() {
+                return Ok(attached);
+            }
+            let (value, later) = first_word(after);
+            after = later;
+            if value.is_empty() { Err(usage()) } else { Ok(value) }
+        };
+        match flag {
+            "--quick" => order.quick = true,
+            "--here" => order.here = true,
+            "--from-pr" => order.from_pr = true,
+            "--branch" => order.branch = Some(value()?.to_owned()),
+            "--issue" => {
+                order.issue = Some(value()?.trim_start_matches('#').parse().map_err(|_| usage())?)
+            }
+            "--plan" => {
+                let path = workspace.cwd.join(value()?.trim_start_matches('@'));
+                let text = wf_base::file::read_text(&path)?;
+                order.plan = Some(text.with_context(|| {
+                    format!("there is no file {}; check the path", path.display())
+                })?);
+            }
+            "--dirty" => {
+                order.on_dirty = Some(match value()?.to_lowercase().as_str() {
+                    "stash" => Preparation::Stash,
+                    "commit" => Preparation::Commit,
+                    "keep" => Preparation::Keep,
+                    _ => bail!(usage()),
+                });
+            }
+            _ => break,
+        }
+        rest = after;
+    }
+    // By itself, such a word is a slip for another command and not a task.
+    let is_slip = matches!(
+        rest,
+        "--help" | "-h" | "help" | "cancel" | "pause" | "undo" | "settings" | "stop" | "pr"
+    );
+    let has_source = order.from_pr || order.issue.is_some() || order.plan.is_some();
+    if is_slip || (rest.is_empty() && !has_source) {
+        bail!(usage());
+    }
+    rest.clone_into(&mut order.task);
+    Ok(order)
+}
+
+/// The first word, which may be in quotes, and what follows it.
+fn first_word(text: &str) -> (&str, &str) {
+    let quoted = ['"', '\''].iter().find_map(|&quote| text.strip_prefix(quote)?.split_once(quote));
+    match quoted.or_else(|| text.split_once(char::is_whitespace)) {
+        Some((word, rest)) => (word, rest.trim()),
+        None => (text, ""),
+    }
+}

@@ -1,0 +1,169 @@
+//! wf leaves nothing in a project that its maintainers would have to take out.
+
+use wf_engine::settings::{self, Layer};
+use wf_memory::MemoryCall;
+use wf_state::settings::Scope;
+use wf_state::{Action, Caller, Choice, HoldReason, Stage, Start, Transition};
+
+use crate::shop::Shop;
+
+fn send(shop: &Shop, action: Action, content: &str) -> String {
+    let transition = Transition::new(action, content, Caller::Person);
+    shop.drive(|engine| engine.transition(transition)).unwrap().text()
+}
+
+fn plan(shop: &Shop, plan: &str) {
+    let start = Start { description: "Add a feature".into(), ..Start::default() };
+    shop.drive(|engine| engine.start(start)).unwrap();
+    send(shop, Action::ApprovePlan, plan);
+}
+
+/// A whole workflow that saves a plan, a gotcha and a solution. Returns what wf said.
+fn cycle(shop: &Shop) -> String {
+    plan(shop, "Write the file.");
+    shop.sh("echo 1 >one.txt");
+    let said = shop.hand_in();
+    let call = serde_json::json!({"action": "add", "category": "gotchas", "value": "Refunds are negative"});
+    let call: MemoryCall = serde_json::from_value(call).unwrap();
+    wf_engine::memory::for_person(&shop.workspace(), &call).unwrap();
+    let said = said + &send(shop, Action::CompoundDone, "Totals are integer cents.");
+    shop.assert_in(Stage::Done);
+    assert_eq!(shop.workflow().rounds.len(), 2);
+    assert_eq!(shop.sh("git status --porcelain"), "");
+    said
+}
+
+/// Each is found once, from another work tree too.
+fn assert_remembered(shop: &Shop) {
+    shop.sh("git worktree add -q --detach ../other");
+    let host = wf_engine::Host::new("wf".into(), shop.variables.clone());
+    let other = wf_engine::Workspace::open(&shop.dir.join("other"), host).unwrap();
+    for notes in [shop.workspace().notes(), other.notes()] {
+        for words in ["integer cents", "refunds"] {
+            assert_eq!(notes.search(words, 5).0.len(), 1, "{words}");
+        }
+    }
+}
+
+#[test]
+fn notes_stay_out_of_a_site() {
+    for marker in
+        ["docs/conf.py", "mkdocs.yml", "docs/.vitepress/config.ts", "website/docusaurus.config.js"]
+    {
+        let shop = Shop::new(&format!("mkdir -p $(dirname {marker}); touch {marker}"));
+        cycle(&shop);
+        assert_eq!(shop.pushed_files(), "one.txt", "{marker}");
+        assert_remembered(&shop);
+    }
+}
+
+#[test]
+fn notes_go_where_the_setting_says() {
+    for (place, committed) in [("local", 0), ("~/notes", 0), ("meta/wf", 3)] {
+        let shop = Shop::new("touch a");
+        settings::change(&shop.workspace(), Layer::Local, "notes", Some(place)).unwrap();
+        cycle(&shop);
+        let files = shop.pushed_files();
+        assert_eq!(files.matches("meta/wf/").count(), committed, "{files}");
+        assert_eq!(files.split(' ').count(), committed + 1, "{files}");
+        assert_remembered(&shop);
+    }
+}
+
+#[test]
+fn notes_that_checks_or_hooks_refuse_stay_in_the_clone_and_cost_no_round() {
+    let fixer = r"for file in $(git diff --cached --name-only -- '*.md'); do echo >>$file; failed=1; done; test -z $failed";
+    for (check, hook) in [
+        ("! grep -r --include=*.md workflowId docs", "true"),
+        ("! grep -rqs --include=*.md workflowId docs", "true"),
+        ("! grep -rs Refunds .pi", "true"),
+        ("true", fixer),
+    ] {
+        let shop = Shop::new("mkdir docs; touch docs/a");
+        shop.check_with(check);
+        shop.script("hooks/pre-commit", hook);
+        assert!(cycle(&shop).contains("keeps its own files in this clone"), "{check}");
+        assert_eq!(shop.pushed_files(), "one.txt", "{check}");
+        assert_remembered(&shop);
+    }
+}
+
+#[test]
+fn a_refusal_that_is_not_about_the_notes_leaves_them_in_place() {
+    let shop = Shop::new("touch a");
+    shop.script("hooks/commit-msg", "test ! -e $T/strict");
+    plan(&shop, "Write the file.");
+    shop.sh("echo 1 >one.txt; touch $T/strict");
+    shop.hand_in();
+    assert!(send(&shop, Action::CompoundDone, "Nothing notable.").contains("Git refused"));
+    shop.sh("rm $T/strict; test -z \"$(find .git/wf-local -name '*.md' 2>/dev/null)\"");
+    send(&shop, Action::CompoundDone, "Nothing notable.");
+    assert!(
+        shop.pushed_files().starts_with("docs/plans/")
+            && !shop.pushed_files().contains("solutions")
+    );
+}
+
+#[test]
+fn a_new_plan_replaces_the_committed_one_and_says_what_it_dropped() {
+    let shop = Shop::new("touch a");
+    plan(&shop, "## TODO #1: One\n## TODO #2: Two");
+    shop.sh("echo 1 >one.txt");
+    shop.hand_in();
+    send(&shop, Action::CompoundDone, "None.");
+    send(&shop, Action::Replan, "");
+    send(&shop, Action::SetTodos, r#"["Three"]"#);
+    send(&shop, Action::ApprovePlan, "Three will do.");
+    shop.sh("echo 3 >three.txt");
+    shop.hand_in();
+    send(&shop, Action::CompoundDone, "None.");
+    let committed = shop.sh("git show @:$(git ls-files docs)");
+    assert!(
+        committed.ends_with("Three will do.\n\n## Dropped from an earlier plan\n\n- Two"),
+        "{committed}"
+    );
+}
+
+#[test]
+fn a_folder_of_dependencies_is_one_question() {
+    let shop = Shop::new("touch a");
+    shop.begin(&["One"]);
+    shop.sh("mkdir -p node_modules/pad; touch node_modules/pad/a.js node_modules/pad/b.js one.txt");
+    shop.hand_in();
+    assert_eq!(
+        shop.assert_held(HoldReason::SensitiveFile).matches("\n- node_modules: ").count(),
+        1
+    );
+    shop.decide(Choice::Exclude);
+    shop.commit();
+    assert_eq!(shop.pushed_files(), "one.txt");
+}
+
+#[test]
+fn only_the_agents_hunks_of_a_kept_file_are_tested_reviewed_and_committed() {
+    let shop = Shop::new("seq 20 >a.txt");
+    shop.check_with("! grep mine a.txt");
+    let replace = |old: &str, new: &str| shop.sh(&format!("perl -pi -e 's/^{old}$/{new}/' a.txt"));
+    replace("2", "mine");
+    shop.begin(&["One", "Two"]);
+    replace("10", "ten");
+    shop.hand_in();
+    shop.decide(Choice::Keep);
+    shop.commit();
+    replace("18", "eighteen");
+    shop.hand_in();
+    shop.commit();
+    shop.assert_in(Stage::Done);
+    assert_eq!(shop.sh("git show @:a.txt | grep '[a-z]' | xargs"), "ten eighteen");
+    assert_eq!(shop.sh("git diff -U0 | grep '^[-+][a-z0-9]' | xargs"), "-2 +mine");
+    assert!(!shop.prompts().contains("+mine"));
+}
+
+#[test]
+fn a_setting_for_this_clone_outranks_the_projects_and_is_in_no_commit() {
+    let shop = Shop::new("touch a");
+    settings::change(&shop.workspace(), Layer::Local, "maxRetries", Some("3")).unwrap();
+    assert_eq!(shop.sh("git status --porcelain"), "");
+    assert!(shop.set(Scope::Project, "maxRetries", "4")[0].contains("unset --local"));
+    assert_eq!(shop.workspace().settings().unwrap().settings.max_retries, 3);
+}

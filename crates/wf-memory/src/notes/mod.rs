@@ -1,0 +1,156 @@
+//! Where plans, solutions and memory are kept.
+//!
+//! They are read from every place that may have some, so changing the setting loses none.
+
+mod site;
+mod transfer;
+
+use std::ops::Deref;
+use std::path::{Component, Path, PathBuf};
+
+use wf_state::Project;
+
+pub use self::site::docs_are_a_site;
+
+/// A project, with the places that hold its notes.
+#[derive(Clone, Debug)]
+pub struct Notes {
+    project: Project,
+    /// Where new notes go.
+    pub(crate) shelf: Shelf,
+    /// The other places, which are only read.
+    pub(crate) others: Vec<Shelf>,
+}
+
+/// One place's paths. Each is from the project's root, or is absolute if it lies outside.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Shelf {
+    pub memory: String,
+    pub conventions: String,
+    pub plans: String,
+    pub solutions: String,
+}
+
+impl Shelf {
+    fn repository() -> Self {
+        Self {
+            memory: Project::MEMORY.to_owned(),
+            conventions: Project::CONVENTIONS.to_owned(),
+            plans: Project::PLANS.to_owned(),
+            solutions: Project::SOLUTIONS.to_owned(),
+        }
+    }
+
+    fn in_folder(folder: &Path) -> Self {
+        let path = |name: &str| folder.join(name).to_string_lossy().into_owned();
+        Self {
+            memory: path("memory.json"),
+            conventions: path("conventions"),
+            plans: path("plans"),
+            solutions: path("solutions"),
+        }
+    }
+}
+
+impl Notes {
+    /// The setting's word for `docs/` and `.pi/`.
+    pub const REPOSITORY: &str = "repository";
+    /// The setting's word for this clone alone.
+    pub const LOCAL: &str = "local";
+
+    /// Notes that are saved in the repository.
+    pub fn in_repository(project: &Project) -> Self {
+        Self::new(project, Some(Self::REPOSITORY), None)
+    }
+
+    /// `place` is the value of the setting `notes`. `home` stands for a `~` in it.
+    pub fn new(project: &Project, place: Option<&str>, home: Option<&Path>) -> Self {
+        let local = Shelf::in_folder(&project.clone_dir());
+        let shelf = match place {
+            Some(Self::LOCAL) => local.clone(),
+            None if docs_are_a_site(project) && project.root.join(Project::MEMORY).exists() => {
+                // The project shares its memory already, and that is no part of the site.
+                Shelf {
+                    plans: local.plans.clone(),
+                    solutions: local.solutions.clone(),
+                    ..Shelf::repository()
+                }
+            }
+            None if docs_are_a_site(project) => local.clone(),
+            Some(Self::REPOSITORY) | None => Shelf::repository(),
+            Some(folder) => Shelf::in_folder(&resolve(project, folder, home)),
+        };
+        let mut others = vec![Shelf::repository()];
+        if project.clone_dir().is_dir() {
+            others.push(local);
+        }
+        Self { project: project.clone(), shelf, others }
+    }
+
+    /// The same notes, with new ones going to this clone alone.
+    pub fn kept_local(mut self) -> Self {
+        let local = Shelf::in_folder(&self.project.clone_dir());
+        self.others.push(std::mem::replace(&mut self.shelf, local));
+        self
+    }
+
+    /// The files that memory is kept in, and that may be changed in place, from the root.
+    pub fn memory_files_in_project(&self) -> Vec<String> {
+        let mut files = self.all(|shelf| &shelf.memory);
+        files.extend(crate::module::Module::files(self).unwrap_or_default());
+        files.retain(|path| Path::new(path).is_relative());
+        files
+    }
+
+    /// Whether `path`, from the root, is where notes are or may be kept.
+    pub fn holds(&self, path: &str) -> bool {
+        self.shelves().any(|Shelf { memory, conventions, plans, solutions }| {
+            [memory, conventions, plans, solutions].iter().any(|it| Path::new(path).starts_with(it))
+        })
+    }
+
+    /// The folders that new plans and solutions go to.
+    pub fn document_folders(&self) -> [PathBuf; 2] {
+        [&self.shelf.plans, &self.shelf.solutions].map(|folder| self.root.join(folder))
+    }
+
+    fn shelves(&self) -> impl Iterator<Item = &Shelf> {
+        self.others.iter().chain([&self.shelf])
+    }
+
+    /// One kind of path of every shelf, each once.
+    pub(crate) fn all(&self, path_of: impl Fn(&Shelf) -> &String) -> Vec<String> {
+        let mut paths = Vec::new();
+        for path in self.shelves().map(path_of) {
+            if !paths.contains(path) {
+                paths.push(path.clone());
+            }
+        }
+        paths
+    }
+}
+
+impl Deref for Notes {
+    type Target = Project;
+
+    fn deref(&self) -> &Project {
+        &self.project
+    }
+}
+
+/// `folder` from the project's root if it lies inside, and otherwise as an absolute path.
+fn resolve(project: &Project, folder: &str, home: Option<&Path>) -> PathBuf {
+    let given = match (Path::new(folder).strip_prefix("~"), home) {
+        (Ok(rest), Some(home)) => home.join(rest),
+        _ => project.root.join(folder),
+    };
+    let mut whole = PathBuf::new();
+    for part in given.components() {
+        if part == Component::ParentDir {
+            whole.pop();
+        } else {
+            whole.push(part);
+        }
+    }
+    whole.strip_prefix(&project.root).map_or(whole.clone(), Path::to_owned)
+}

@@ -1,0 +1,89 @@
+//! A TODO that brings in the base branch.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Stage, Todo, Workflow};
+
+/// Any of these is taken for a base branch, since a clone may know of no other.
+const USUAL_BASES: [&str; 4] = ["main", "master", "trunk", "develop"];
+
+/// A merge that is in the files and is not committed yet.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct Merging {
+    /// What git knows the merge by.
+    pub key: String,
+    /// The branch that is being brought in.
+    pub name: String,
+    /// What git could not decide: each path, with what the two sides did.
+    pub conflicts: Vec<String>,
+    /// What git made of the two sides. The resolution is reviewed against it.
+    pub(crate) automatic_tree: String,
+    /// The tree of the branch that is being brought in.
+    pub(crate) their_tree: String,
+}
+
+impl Merging {
+    /// The trees are git's own merge of the two sides, and the other side's.
+    pub fn new(key: String, name: String, conflicts: Vec<String>, trees: [String; 2]) -> Self {
+        let [automatic_tree, their_tree] = trees;
+        Self { key, name, conflicts, automatic_tree, their_tree }
+    }
+
+    /// How it stands, and what is left for the agent to do.
+    pub fn instructions(&self) -> String {
+        let opening = format!("wf has merged {} into the files, and will commit that.", self.name);
+        if self.conflicts.is_empty() {
+            return format!(
+                "{opening} Nothing conflicts. Fix whatever it broke, then call implDone."
+            );
+        }
+        let list: String =
+            self.conflicts.iter().map(|conflict| format!("\n- {conflict}")).collect();
+        format!(
+            "{opening} Resolve these by editing them, keeping what both sides meant, then call \
+             implDone:{list}"
+        )
+    }
+}
+
+impl Workflow {
+    /// The branch that `todo` brings in, if its title is such as "Merge origin/main". Only the base
+    /// branch can be merged: its commits are not this workflow's to answer for.
+    pub fn merge_source<'a>(&self, todo: &'a Todo) -> Option<&'a str> {
+        let mut words = todo.title.split_whitespace();
+        if !self.commits() || !words.next()?.eq_ignore_ascii_case("merge") {
+            return None;
+        }
+        let is_filler = |word: &&str| matches!(*word, "in" | "the" | "latest" | "branch");
+        let name =
+            words.find(|word| !is_filler(word))?.trim_matches(['`', '\'', '"', '.', ',', ':']);
+        let rest = words.find(|word| !is_filler(word));
+        let is_base = |name: &str| self.base_branch() == Some(name) || USUAL_BASES.contains(&name);
+        let names_base = is_base(name) || name.split_once('/').is_some_and(|(_, it)| is_base(it));
+        let says_no_more = matches!(rest, None | Some("into"))
+            || (rest == Some("and") && words.next() == Some("resolve"));
+        if names_base && says_no_more { Some(name) } else { None }
+    }
+
+    /// The branch whose merge has to be started now, if there is one.
+    pub fn merge_due(&self) -> Option<&str> {
+        let (_, todo) = self.current()?;
+        let is_at_rest = self.is_active() && self.hold.is_none() && self.pending.is_none();
+        if !is_at_rest
+            || self.stage != Stage::Implement
+            || todo.has_merged
+            || self.merging.is_some()
+        {
+            return None;
+        }
+        self.merge_source(todo)
+    }
+
+    /// A merge needs a commit of its own, with everything before it committed.
+    pub(crate) fn must_commit_for_merge(&self) -> bool {
+        let next = self.todos.iter().filter(|todo| !todo.is_done()).nth(1);
+        self.merging.is_some() || next.is_some_and(|todo| self.merge_source(todo).is_some())
+    }
+}
