@@ -100,6 +100,7 @@ for (const generation of GENERATIONS) {
 				move("approvePlan", "The agreed plan."),
 				tool("read", { path: "BEFORE-THE-MARKER" }),
 				chatter("BEFORE-THE-MARKER"),
+				write("one", "1\n"),
 				move("implDone"),
 				move("compoundDone"),
 				chatter("since"),

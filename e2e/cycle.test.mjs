@@ -25,8 +25,8 @@ async function assertWholeCycle(box) {
 	]);
 	assert.match(box.git("show", "@~2:src/csv.js"), /replaceAll/);
 	assert.match(
-		box.git("log", "-1", "--format=%(trailers)"),
-		/Wf-Todo: 3 .*\n.*\nWf-Reviewed-By: .*scripted\/coder/,
+		box.git("log", "-1", "--format=%(trailers:unfold)"),
+		/Wf-Todo: 3[\s\S]*\nWf-Reviewed-By: .*scripted\/coder/,
 	);
 	assert.equal(box.git("ls-files", "docs/plans", "docs/solutions").split("\n").length, 4);
 	assert.equal(box.git("status", "--porcelain"), "");
@@ -40,7 +40,7 @@ async function assertWholeCycle(box) {
 	assert.match(requests[2].last, /read-only/);
 	assert.match(requests[4].last, /F1 .*names no files[\s\S]*VERDICT: FAIL/);
 	assert.match(requests[8].last, /does not escape quotes[\s\S]*VERDICT: FAIL/);
-	assert.match(requests[10].last, /caught in this TODO\n.*does not escape quotes/);
+	assert.doesNotMatch(requests[10].last, /does not escape quotes/, "a finding is told once");
 	for (const [at, number] of [
 		[12, 2],
 		[16, 3],
@@ -76,9 +76,9 @@ for (const generation of GENERATIONS) {
 		await pi.prompt(`/workflow ${story.TASK}`);
 		await assertWholeCycle(box);
 		assert.equal(pi.dialogs.length, 1);
-		assert.match(pi.dialogs[0].title, /from main at \w+; to be pushed to origin[\s\S]*Preflight: `npm test`/);
+		assert.match(pi.dialogs[0].title, /from main at \w+; to be pushed to origin[\s\S]*Checks: `npm test`/);
 		assert.ok(
-			pi.widgets.some((widget) => /\[🔨 Implement\].*\n.*TODO 2\/3 · reviews \$0\.\d\d/.test(widget)),
+			pi.widgets.some((widget) => /\[🔨 Implement\].*\n.*TODO 2\/3 · .*tokens, \$0\.\d\d/.test(widget)),
 		);
 		assert.ok(pi.widgets.some((widget) => /round 2[\s\S]*✓ .*scripted\/coder/.test(widget)));
 		assert.match(pi.widgets.at(-1), /\[🎉 Done\]/);
@@ -90,7 +90,7 @@ for (const generation of GENERATIONS) {
 		box.model.reviewer = () => fail("It will not do.");
 		const { code, stderr } = await box.print("/workflow Anything");
 		assert.equal(code, 4, stderr);
-		assert.match(stderr, /On hold \(reviewLimit\)[\s\S]*wf decide waive/);
+		assert.match(stderr, /Waiting for you[\s\S]*wf decide waive/);
 		assert.equal(box.model.agent.length, 1);
 	});
 
@@ -108,7 +108,7 @@ for (const generation of GENERATIONS) {
 		await pi.prompt("/workflow Make a file");
 		assert.match(pi.dialogs[0].title, /uncommitted changes in 1 file: mine.txt/);
 		assert.match(box.model.from("agent")[1].last, /Their note: Use tabs/);
-		assert.match(pi.dialogs.at(-1).title, /Preflight: `test -f README.md`/);
+		assert.match(pi.dialogs.at(-1).title, /Checks: `test -f README.md`/);
 		assert.match(box.model.from("reviewer").at(-1).text, /Use tabs[\s\S]*test -f README.md/);
 		assert.equal((await box.wf("status")).stage, "done");
 		assert.equal(box.git("status", "--porcelain"), "?? mine.txt");

@@ -85,15 +85,15 @@ for (const generation of GENERATIONS) {
 		assert.equal((await box.wf("status")).description, "Then add a changelog");
 	});
 
-	test(`${generation} Pi: a template is an amendment in full, and print mode still reports a hold`, async (t) => {
+	test(`${generation} Pi: a template is kept in full, and print mode still reports a hold`, async (t) => {
 		const box = await Sandbox.create(t, { generation });
 		box.write(`${box.agentDir}/prompts/strict.md`, "Never use floats.");
 		await box.implementing(undefined, "--quick");
-		box.model.agent = [move("implDone")];
+		box.model.agent = [write("prices", "cents\n"), move("implDone")];
 		box.model.reviewer = () => ({ status: 401 });
 		const { code, stderr } = await box.print("/strict");
 		assert.equal(code, 4, stderr);
-		assert.match(stderr, /On hold \(reviewUnavailable\)/);
+		assert.match(stderr, /Waiting for you[\s\S]*wf decide retry/);
 		assert.match(box.model.from("reviewer")[0].text, /Never use floats/);
 
 		box.model.reviewer = () => ({ hang: true });
@@ -127,6 +127,7 @@ test("the agent cannot take the person's rules away in a commit that passed revi
 	const remove = (action) => tool("project_memory", { action, category: "rules", index: 0 });
 	box.model.agent = [
 		move("approvePlan"),
+		write("tidy", "yes\n"),
 		move("implDone"),
 		remove("clear"),
 		remove("remove"),

@@ -50,7 +50,7 @@ for (const generation of GENERATIONS) {
 		assert.match(box.model.from("agent").at(-1).system, /WORKFLOW_ACTIVE=false/);
 		assert.match(box.model.from("agent").at(-1).last, /\n\.\n?$/, "the guard is lifted");
 		await carriesOn("/workflow");
-		assert.match(box.model.from("agent").at(-1).last, /outranks the plan\)\n(- .*\n)*- Olive green\n\n/);
+		assert.match(box.model.from("agent").at(-1).last, /even against the plan\)\n(- .*\n)*- Olive green\n\n/);
 
 		await pi.prompt("/workflow-undo", 0);
 		assert.equal(box.has("door"), false);
@@ -67,7 +67,7 @@ for (const generation of GENERATIONS) {
 		const settings = { planApproval: "auto", stages: { plan: { model: "scripted/planner" } } };
 		const box = await Sandbox.create(t, { generation, settings });
 		box.model.agent = [move("approvePlan", PLAN), ...finish("door")];
-		const pi = box.rpc(["plan", "leave"]);
+		const pi = box.rpc(["plan", "init", "leave"]);
 		const done = async () => {
 			await until(async () => (await box.wf("status")).stage === "done");
 			await pi.until(async () => (await pi.call("get_state")).data.model.id === "coder");
@@ -92,7 +92,7 @@ for (const generation of GENERATIONS) {
 		await until(() => !box.model.agent.length);
 		await done();
 		assert.match(pi.dialogs[0].title, /wants to change files for "Now the fence"/);
-		assert.match(box.git("branch", "--show-current"), /paint-the-fence$/);
+		assert.match(box.git("branch", "--show-current"), /paint-fence$/);
 
 		box.model.agent = [write("gate", "by hand\n"), say("Written.")];
 		await pi.prompt("And the gate");

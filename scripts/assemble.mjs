@@ -6,9 +6,9 @@ import { join, resolve } from "node:path";
 const [folder, program, link] = process.argv.slice(2);
 const bin = join("bin", `${process.platform}-${process.arch}`);
 
-for (const part of ["src", "bin"]) rmSync(join(folder, part), { recursive: true, force: true });
+for (const part of ["src", "wf", "bin"]) rmSync(join(folder, part), { recursive: true, force: true });
 mkdirSync(join(folder, bin), { recursive: true });
-cpSync("pi-extension/src", join(folder, "src"), { recursive: true });
+for (const part of ["src", "wf"]) cpSync(join("pi-extension", part), join(folder, part), { recursive: true });
 for (const file of ["README.md", "LICENSE"]) cpSync(file, join(folder, file));
 (link ? symlinkSync : cpSync)(resolve(program), join(folder, bin, "wf"));
 

@@ -30,7 +30,8 @@ function program(): string {
 /** Reviewers run on this same Pi, with this same Node, unless it is embedded in another program. */
 function piCommand(): string | undefined {
 	const script = process.argv[1] ?? "";
-	if (basename(process.execPath) === "pi") return process.execPath;
+	// A Pi that Bun has compiled is one program, whose script is no real file.
+	if (script.startsWith("/$bunfs/") || basename(process.execPath) === "pi") return process.execPath;
 	const isPi = existsSync(script) && /coding-agent.dist.*cli\.js$/.test(realpathSync(script));
 	return isPi ? JSON.stringify([process.execPath, script]) : undefined;
 }

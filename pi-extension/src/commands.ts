@@ -1,95 +1,176 @@
 /** The person's slash commands. */
 
-import type { ExtensionAPI, ExtensionCommandContext } from "@mariozechner/pi-coding-agent";
-import { answerHoldsWhileIdle, ask } from "./dialogs.ts";
+import { setTimeout as sleep } from "node:timers/promises";
+import type { ExtensionAPI, ExtensionContext } from "@mariozechner/pi-coding-agent";
+import { answerHoldsWhileIdle, ask, untilEscape } from "./dialogs.ts";
 import type { Models } from "./models.ts";
-import type { HookEvent } from "./protocol.ts";
+import { moveTo, onArrival } from "./moving.ts";
+import type { HookEvent, Reply } from "./protocol.ts";
 import { EXIT_TROUBLE, type Runs } from "./runs.ts";
-import { describe, type Session, tell } from "./session.ts";
+import { describe, type HookOptions, type Session, tell } from "./session.ts";
 import { settingsMenu } from "./settings-menu.ts";
+import type { Typed } from "./stray-command.ts";
 
-type Handler = (args: string, ctx: ExtensionCommandContext) => Promise<void>;
+type Handler = (args: string, ctx: ExtensionContext) => Promise<void>;
 
 const SLOW_ANSWER_MS = 1_500;
 
-export function registerCommands(pi: ExtensionAPI, session: Session, models: Models, runs: Runs): void {
-	const complain = (ctx: ExtensionCommandContext) => (error: unknown) => {
-		if (session.closed) return;
-		tell(ctx, describe(error), "error");
-		if (!ctx.hasUI) process.exitCode = EXIT_TROUBLE;
-	};
-	const register = (name: string, description: string, handler: Handler): void =>
-		pi.registerCommand(name, {
-			description,
-			handler: (args, ctx) => handler(args, ctx).catch(complain(ctx)),
+async function untilIdle(ctx: ExtensionContext): Promise<void> {
+	while (!ctx.isIdle()) await sleep(20);
+}
+
+export class Commands {
+	constructor(
+		pi: ExtensionAPI,
+		private readonly session: Session,
+		private readonly models: Models,
+		private readonly runs: Runs,
+	) {
+		const register = (name: string, description: string, handler: Handler): void =>
+			pi.registerCommand(name, {
+				description,
+				handler: (args, ctx) => handler(args, ctx).catch((error) => this.complain(ctx, error)),
+			});
+		register(
+			"workflow",
+			"Start a workflow: [--quick] [--here] [--worktree] TASK. With no task: status, or resume",
+			(text, ctx) => this.workflow(ctx, { text }),
+		);
+		register("workflow-pr", "Open or update the pull request: [--draft] [--watch]", (text, ctx) =>
+			this.pullRequest(ctx, text),
+		);
+		register("workflow-said", "List what wf keeps of your messages, or remove one", (text, ctx) =>
+			this.simple(ctx, "said", text),
+		);
+		register("workflow-finding", "Waive one finding, or have one fixed", (text, ctx) =>
+			this.simple(ctx, "finding", text),
+		);
+		register("workflow-leave", "Go back to the base branch, or remove the workflow's checkout", (text, ctx) =>
+			this.simple(ctx, "leave", text),
+		);
+		register("workflow-pause", "Lift the guard and keep the workflow for later", this.stopAgentThen("pause"));
+		register("workflow-cancel", "End the workflow, keeping all work", this.stopAgentThen("cancel"));
+		register("workflow-undo", "Go back to the start of the current TODO", this.stopAgentThen("undo"));
+		register("workflow-settings", "Choose models, git automation, checks and limits", (_args, ctx) =>
+			settingsMenu(session, ctx),
+		);
+		onArrival(async (ctx, shown, kickoff) => {
+			tell(ctx, shown);
+			if (kickoff) await this.carryOn(ctx, kickoff).catch((error) => this.complain(ctx, error));
 		});
+	}
+
+	async workflow(ctx: ExtensionContext, typed: Typed): Promise<void> {
+		try {
+			// A workflow needs a run of its own, since the system prompt changes.
+			if (!ctx.isIdle() && !this.session.view.active) {
+				tell(ctx, "Waiting for the agent to finish.");
+				await untilIdle(ctx);
+			}
+			const reply = await this.askAsNeeded(ctx, "workflow", typed);
+			if (reply.moveTo) return await this.move(ctx, reply.moveTo, reply);
+			tell(ctx, reply.shown, reply.failed ? "error" : "info");
+			if (reply.kickoff) await untilIdle(ctx);
+			if (reply.failed || !ctx.isIdle()) return this.runs.report(ctx);
+			await this.carryOn(ctx, reply.kickoff, typed.images);
+		} catch (error) {
+			this.complain(ctx, error);
+		}
+	}
+
+	/** Asks what the workflow has to ask, then starts the agent if it can go on. */
+	private carryOn(
+		ctx: ExtensionContext,
+		kickoff: string | null,
+		images: Typed["images"] = [],
+	): Promise<void> {
+		const { session, runs } = this;
+		return this.askThen(ctx, async (afterAnswer) => {
+			const text = kickoff ?? afterAnswer;
+			if (text && session.view.active && !session.view.dialog) {
+				return runs.start(ctx, images.length ? [{ type: "text", text }, ...images] : text);
+			}
+			await this.models.follow(ctx);
+			if (session.view.dialog) runs.report(ctx);
+		});
+	}
+
+	/** Sends a command, and again with the answer for as long as wf has a question about it. */
+	private async askAsNeeded(ctx: ExtensionContext, event: HookEvent, options: HookOptions): Promise<Reply> {
+		const send = (input?: unknown) =>
+			untilEscape(ctx, (signal) => this.session.hook(event, ctx, { ...options, input, signal }));
+		let reply = await send();
+		while (reply.dialog) {
+			const { dialog } = reply;
+			tell(ctx, dialog.details ?? "");
+			const answer = await this.session.withoutWidget(ctx, () => ask(ctx, dialog));
+			reply = await send(answer?.input ?? { choice: "", id: dialog.id });
+		}
+		return reply;
+	}
+
+	private async move(ctx: ExtensionContext, folder: string, { shown, kickoff }: Reply): Promise<void> {
+		if (await moveTo(ctx, folder, shown, kickoff)) return;
+		// The reply was about the other folder.
+		await this.session.tryHook("view", ctx);
+		tell(
+			ctx,
+			`${shown}\nThis Pi cannot move there. Start one in ${folder}, and send any message.`,
+			"warning",
+		);
+		if (!ctx.hasUI) process.exitCode = 1;
+	}
+
+	private async simple(ctx: ExtensionContext, event: HookEvent, text: string): Promise<void> {
+		const reply = await this.askAsNeeded(ctx, event, { text });
+		if (reply.moveTo) return this.move(ctx, reply.moveTo, reply);
+		tell(ctx, reply.shown, reply.failed ? "error" : "info");
+		if (reply.failed) this.runs.report(ctx);
+		else if (!ctx.isIdle() && reply.text) this.runs.steer(reply.text);
+	}
+
+	private async pullRequest(ctx: ExtensionContext, text: string): Promise<void> {
+		const following = this.runs.followPullRequest(ctx, { text }).then(async (kickoff) => {
+			if (kickoff) await this.runs.start(ctx, kickoff);
+			else this.runs.report(ctx);
+		});
+		// Pi takes no input while a command runs, and checks can take long.
+		if (ctx.hasUI && text.includes("--watch")) following.catch((error) => this.complain(ctx, error));
+		else await following;
+	}
+
+	private stopAgentThen(event: HookEvent): Handler {
+		return async (_args, ctx) => {
+			if (!ctx.isIdle() && this.session.view.active) {
+				ctx.abort();
+				await untilIdle(ctx);
+			}
+			const reply = await this.session.hook(event, ctx);
+			tell(ctx, reply.shown, reply.failed ? "error" : "info");
+			await this.models.follow(ctx);
+			if (reply.failed) this.runs.report(ctx);
+			else if (event === "undo") await this.askThen(ctx, async () => {});
+		};
+	}
 
 	/** Pi takes no input while a command runs, so an answer that starts a review ends the command. */
-	const askThen = (ctx: ExtensionCommandContext, then: (said: string | undefined) => Promise<void>) =>
-		new Promise<void>((endCommand) => {
+	private askThen(ctx: ExtensionContext, then: (said: string | undefined) => Promise<void>): Promise<void> {
+		return new Promise((endCommand) => {
 			const endIfSlow = (carriedOut: Promise<unknown>): void => {
 				const slow = setTimeout(endCommand, SLOW_ANSWER_MS);
 				const cancel = (): void => clearTimeout(slow);
 				carriedOut.then(cancel, cancel);
 			};
-			answerHoldsWhileIdle(session, ctx, endIfSlow).then(then).catch(complain(ctx)).finally(endCommand);
+			answerHoldsWhileIdle(this.session, ctx, endIfSlow)
+				.then(then)
+				.catch((error) => this.complain(ctx, error))
+				.finally(endCommand);
 		});
+	}
 
-	const stopAgentThen =
-		(event: HookEvent): Handler =>
-		async (_args, ctx) => {
-			if (!ctx.isIdle() && session.view.active) {
-				ctx.abort();
-				await ctx.waitForIdle();
-			}
-			const reply = await session.hook(event, ctx);
-			tell(ctx, reply.shown, reply.failed ? "error" : "info");
-			await models.follow(ctx);
-			if (reply.failed) runs.report(ctx);
-			else if (event === "undo") await askThen(ctx, async () => {});
-		};
-
-	register(
-		"workflow",
-		"Start a workflow: [--quick] [--here] TASK. With no task: status, or resume",
-		async (text, ctx) => {
-			// A workflow needs a run of its own, since the system prompt changes.
-			if (!ctx.isIdle() && !session.view.active) {
-				tell(ctx, "Waiting for the agent to finish.");
-				await ctx.waitForIdle();
-			}
-			let reply = await session.hook("workflow", ctx, { text });
-			while (reply.dialog) {
-				tell(ctx, reply.dialog.details ?? "");
-				const dismissed = { input: { choice: "", id: reply.dialog.id } };
-				const { input } = (await ask(ctx, reply.dialog)) ?? dismissed;
-				reply = await session.hook("workflow", ctx, { text, input });
-			}
-			tell(ctx, reply.shown, reply.failed ? "error" : "info");
-			if (reply.kickoff) await ctx.waitForIdle();
-			if (reply.failed || !ctx.isIdle()) return runs.report(ctx);
-			const carryOn = async (afterAnswer: string | undefined): Promise<void> => {
-				const kickoff = reply.kickoff ?? afterAnswer;
-				if (kickoff && session.view.active && !session.view.dialog) return runs.start(ctx, kickoff);
-				await models.follow(ctx);
-				if (session.view.dialog) runs.report(ctx);
-			};
-			await askThen(ctx, carryOn);
-		},
-	);
-	register("workflow-pr", "Open or update the pull request: [--draft] [--watch]", async (text, ctx) => {
-		const following = runs.followPullRequest(ctx, { text }).then(async (kickoff) => {
-			if (kickoff) await runs.start(ctx, kickoff);
-			else runs.report(ctx);
-		});
-		// Pi takes no input while a command runs, and checks can take long.
-		if (ctx.hasUI && text.includes("--watch")) following.catch(complain(ctx));
-		else await following;
-	});
-	register("workflow-pause", "Lift the guard and keep the workflow for later", stopAgentThen("pause"));
-	register("workflow-cancel", "End the workflow, keeping all work", stopAgentThen("cancel"));
-	register("workflow-undo", "Go back to the start of the current TODO", stopAgentThen("undo"));
-	register("workflow-settings", "Choose models, git automation, preflight and limits", (_args, ctx) =>
-		settingsMenu(session, ctx),
-	);
+	private complain(ctx: ExtensionContext, error: unknown): void {
+		if (this.session.closed) return;
+		tell(ctx, describe(error), "error");
+		if (!ctx.hasUI) process.exitCode = EXIT_TROUBLE;
+	}
 }

@@ -1,6 +1,11 @@
 /** What the model sees: the brief, the reset between TODOs, and what survives Pi's compaction. */
 
-import type { ContextEvent, ExtensionAPI, SessionBeforeCompactEvent } from "@mariozechner/pi-coding-agent";
+import type {
+	BeforeAgentStartEvent,
+	ContextEvent,
+	ExtensionAPI,
+	SessionBeforeCompactEvent,
+} from "@mariozechner/pi-coding-agent";
 import { workflowExists } from "./binary.ts";
 import type { Models } from "./models.ts";
 import { type Session, tell } from "./session.ts";
@@ -11,6 +16,9 @@ type Message = ContextEvent["messages"][number];
 export interface Details {
 	/** Replaces this message and all before it. */
 	wfReset?: string;
+	/** Does the same once a later message has `wfUnderWay`. */
+	wfRecap?: string;
+	wfUnderWay?: boolean;
 	/** The message is a whole brief. */
 	wfBrief?: boolean;
 	/** For the person. */
@@ -39,19 +47,22 @@ export function registerContext(pi: ExtensionAPI, session: Session, models: Mode
 		session.rulesGiven.clear();
 		const reply = await session.tryHook("prompt", ctx, { inRun: true });
 		const system = reply?.system ?? `WORKFLOW_ACTIVE=${workflowExists(ctx.cwd)}`;
-		const systemPrompt = `${event.systemPrompt}\n\n${system}`;
+		const addition = addToSystemPrompt(event, system);
 		if (reply) await models.follow(ctx);
-		if (!reply?.text) return { systemPrompt };
+		if (!reply?.text) return addition;
 		tell(ctx, reply.shown, reply.failed ? "warning" : "info");
-		const details: Details = { wfBrief: !reply.failed && session.briefed !== reply.view.key };
+		const details: Details = {
+			wfBrief: !reply.failed && session.briefed !== reply.view.key,
+			wfUnderWay: reply.view.underWay,
+		};
 		if (!reply.failed) session.briefed = reply.view.key;
 		for (const rule of reply.rules) session.rulesGiven.add(rule);
-		return { systemPrompt, message: { customType: "wf", content: reply.text, display: false, details } };
+		return { ...addition, message: { customType: "wf", content: reply.text, display: false, details } };
 	});
 
 	pi.on("context", async ({ messages }, ctx) => {
-		const reset = detailsOf(messages.findLast(isReset)).wfReset;
-		if (reset) return { messages: [note(reset), ...afterReset(messages)] };
+		const reset = lastReset(messages);
+		if (reset) return { messages: [note(reset.text), ...after(reset.callId, messages)] };
 		const at = messages.findIndex((message) => message.role === "compactionSummary");
 		const summary = messages[at];
 		if (!summary || !session.view.active) return undefined;
@@ -72,16 +83,40 @@ function detailsOf(message: Message | undefined): Details {
 	return (message && "details" in message && (message.details as Details)) || {};
 }
 
-function isReset(message: Message): boolean {
-	return message.role === "toolResult" && Boolean(detailsOf(message).wfReset);
+/** The tool result up to which everything is dropped, and the text that stands for all that. */
+function lastReset(messages: Message[]): { callId: string; text: string } | undefined {
+	let hasAnotherBegun = false;
+	for (const message of messages.toReversed()) {
+		const { wfReset, wfRecap, wfUnderWay } = detailsOf(message);
+		const text = wfReset ?? (hasAnotherBegun ? wfRecap : undefined);
+		if (text && message.role === "toolResult") return { callId: message.toolCallId, text };
+		if (wfUnderWay && !wfRecap) hasAnotherBegun = true;
+	}
+	return undefined;
+}
+
+function answers(callId: string, message: Message): boolean {
+	return message.role === "toolResult" && message.toolCallId === callId;
 }
 
 /** The other results of the same batch go too: the call that they answer is gone. */
-function afterReset(messages: Message[]): Message[] {
-	let next = messages.findLastIndex(isReset);
+function after(callId: string, messages: Message[]): Message[] {
+	let next = messages.findLastIndex((message) => answers(callId, message));
 	if (next < 0) return messages;
 	while (messages[next]?.role === "toolResult") next++;
 	return messages.slice(next);
+}
+
+/** Current Pi keeps the rest of its prompt up to date only if an extension adds a section. */
+function addToSystemPrompt(event: BeforeAgentStartEvent, text: string): { systemPrompt?: string } {
+	const options = event.systemPromptOptions as {
+		sections?: Record<string, string>;
+		forceSystemPrompt?: string;
+	};
+	if (!options?.sections || options.forceSystemPrompt)
+		return { systemPrompt: `${event.systemPrompt}\n\n${text}` };
+	options.sections.wf = text;
+	return {};
 }
 
 function note(content: string): Message {
@@ -91,11 +126,19 @@ function note(content: string): Message {
 /** Pi would summarise the whole session, and so bring back what a reset dropped. */
 function forgetBeforeReset({ preparation, branchEntries }: SessionBeforeCompactEvent) {
 	const { firstKeptEntryId, tokensBefore, messagesToSummarize, turnPrefixMessages } = preparation;
-	const reset = branchEntries.findLastIndex((entry) => entry.type === "message" && isReset(entry.message));
+	const messages = branchEntries.flatMap((entry) => {
+		if (entry.type === "custom_message") return [{ ...note(""), details: entry.details }];
+		return entry.type === "message" ? [entry.message] : [];
+	});
+	const callId = lastReset(messages)?.callId;
+	if (!callId) return undefined;
+	const reset = branchEntries.findLastIndex(
+		(entry) => entry.type === "message" && answers(callId, entry.message),
+	);
 	const resetIsKept = reset >= branchEntries.findIndex((entry) => entry.id === firstKeptEntryId);
 	const dropped = [...messagesToSummarize, ...turnPrefixMessages];
-	if (reset < 0 || (!resetIsKept && !dropped.some(isReset))) return undefined;
-	const since = resetIsKept ? [] : afterReset(dropped);
+	if (!resetIsKept && !dropped.some((message) => answers(callId, message))) return undefined;
+	const since = resetIsKept ? [] : after(callId, dropped);
 	if (!since.length) {
 		return { compaction: { summary: "Earlier TODOs are finished.", firstKeptEntryId, tokensBefore } };
 	}

@@ -50,6 +50,7 @@ export function registerGuard(pi: ExtensionAPI, session: Session, runs: Runs): v
 		if (typeof input.path === "string") input.path = input.path.replace(TEMP_VARIABLE, () => tmpdir());
 		const target = { command: input.command, path: input.path };
 		const verdict = await session.guard(ctx, event.toolName, target, isReadOnly(event.toolName));
+		if (verdict.effect !== "read" || event.toolName === "workflow_transition") runs.changedAnything = true;
 		if (verdict.decision === "ask") {
 			const agreed = await ctx.ui.confirm(verdict.reason, String(input.command), { signal: ctx.signal });
 			if (!agreed) return "The person declined to run this. Use commands that only read.";
@@ -64,7 +65,6 @@ export function registerGuard(pi: ExtensionAPI, session: Session, runs: Runs): v
 		const { command, path }: Target = event.input;
 		targets.set(event.toolCallId, { command, path });
 		const reads = READ_TOOLS.has(event.toolName);
-		runs.usedTool = true;
 		const refusal = reads ? undefined : await runs.refusalAfterEnd(ctx);
 		if (refusal) return { block: true, reason: refusal };
 		if (reads && session.coolingDown) return undefined;
@@ -87,9 +87,12 @@ export function registerGuard(pi: ExtensionAPI, session: Session, runs: Runs): v
 		if (!input.command && !input.path) return undefined;
 		const reply = await session.tryHook("touched", ctx, { input });
 		const fresh = reply?.rules.filter((rule) => !session.rulesGiven.has(rule)) ?? [];
-		if (!fresh.length) return undefined;
 		for (const rule of fresh) session.rulesGiven.add(rule);
-		const text = `\n[wf] Project rules for this:\n${fresh.map((rule) => `- ${rule}`).join("\n")}`;
+		const rules = fresh.map((rule) => `\n- ${rule}`).join("");
+		const text = [rules && `\n[wf] Project rules for this:${rules}`, reply?.text && `\n${reply.text}`]
+			.filter(Boolean)
+			.join("\n");
+		if (!text) return undefined;
 		return { content: [...event.content, { type: "text", text }] };
 	});
 

@@ -5,7 +5,7 @@
  */
 
 import type { ExtensionAPI, ExtensionContext } from "@mariozechner/pi-coding-agent";
-import type { Session } from "./session.ts";
+import { type Session, tell } from "./session.ts";
 
 export class Hearing {
 	/** Whether the person's own message started this run. */
@@ -42,6 +42,7 @@ export class Hearing {
 	private async passOn(ctx: ExtensionContext, text: string): Promise<void> {
 		const reply = await this.session.tryHook("input", ctx, { text });
 		if (reply?.failed) this.session.warnOnce(ctx, reply.shown);
+		else if (reply && ctx.hasUI) tell(ctx, reply.shown);
 	}
 }
 

@@ -1,6 +1,6 @@
 // Made from crates/wf-engine/src/session/protocol.rs. Do not edit.
 
-export type HookEvent = "session" | "view" | "input" | "prompt" | "brief" | "spending" | "touched" | "blocked" | "stopped" | "transition" | "memory" | "conventions" | "decide" | "workflow" | "pr" | "pause" | "cancel" | "undo" | "settings";
+export type HookEvent = "session" | "view" | "input" | "prompt" | "brief" | "spending" | "touched" | "blocked" | "stopped" | "transition" | "memory" | "conventions" | "decide" | "workflow" | "pr" | "said" | "finding" | "leave" | "pause" | "cancel" | "undo" | "settings";
 
 export type Request = { session: string,
 /**
@@ -35,6 +35,14 @@ usage: unknown[],
  * The key that Pi was given with `--api-key`.
  */
 apiKey?: { provider: string, secret: string },
+/**
+ * Whether Pi's `--tools` has taken wf's own tool away.
+ */
+lacksTool: boolean,
+/**
+ * Piped input or files that came with a command.
+ */
+attached: string,
 /**
  * What was said or typed.
  */
@@ -78,6 +86,14 @@ kickoff: string | null,
  */
 dialog: Dialog | null,
 /**
+ * Stands for all that the agent has seen so far, once another workflow has begun.
+ */
+recap: string | null,
+/**
+ * The folder that Pi has to go on in.
+ */
+moveTo: string | null,
+/**
  * A long text for the person to page through.
  */
 document: string | null, menu: Array<MenuGroup> | null, view: View, };
@@ -86,6 +102,10 @@ document: string | null, menu: Array<MenuGroup> | null, view: View, };
  * How things stand, after any event.
  */
 export type View = { active: boolean,
+/**
+ * It is more than a conversation after the last one, and has work left to do.
+ */
+underWay: boolean,
 /**
  * This session's workflow is done, so its next message opens another.
  */

@@ -27,7 +27,8 @@ type Ending = "hold" | "done" | "restart";
 
 export class Runs {
 	ending: Ending | undefined;
-	usedTool = false;
+	/** Whether the run has done more than read, which answering a question may take. */
+	changedAnything = false;
 	private readonly hearing: Hearing;
 	private reported = true;
 	private count = 0;
@@ -61,7 +62,7 @@ export class Runs {
 			this.count++;
 			session.guarded = session.view.active;
 			this.reported = !session.guarded;
-			this.usedTool = false;
+			this.changedAnything = false;
 			this.ending = undefined;
 			this.requestsSinceEnding = 0;
 			this.abortedByUs = false;
@@ -108,6 +109,11 @@ export class Runs {
 			this.release = release;
 		});
 		watchdog.cancel();
+	}
+
+	/** Tells an agent that is at work. */
+	steer(text: string): void {
+		this.pi.sendUserMessage(text.startsWith("[wf]") ? text : `[wf] ${text}`, { deliverAs: "steer" });
 	}
 
 	/** With no UI: says where the workflow stands, and sets Pi's exit status. */
@@ -203,7 +209,7 @@ export class Runs {
 			return this.followPullRequest(ctx, { input: { afterDone: true } });
 		}
 		if (ending) return ending === "restart" ? "[wf] Carry on." : undefined;
-		const input = { onlyAnswered: this.hearing.startedRun && !this.usedTool };
+		const input = { onlyAnswered: this.hearing.startedRun && !this.changedAnything };
 		const reply = await this.session.tryHook("stopped", ctx, { text: words, input });
 		return reply?.kickoff ? `[wf] ${reply.kickoff}` : answerHoldsWhileIdle(this.session, ctx);
 	}

@@ -1,6 +1,6 @@
 /** What this Pi session knows of the workflow, and the one way to ask wf about it. */
 
-import type { ExtensionContext } from "@mariozechner/pi-coding-agent";
+import type { ExtensionAPI, ExtensionContext } from "@mariozechner/pi-coding-agent";
 import { call, version, workflowExists } from "./binary.ts";
 import type { HookEvent, Reply, Request, View } from "./protocol.ts";
 import { commandLineKey, runningModel } from "./provider.ts";
@@ -21,6 +21,7 @@ const HOW_TO_FIX =
 
 const IDLE: View = {
 	active: false,
+	underWay: false,
 	done: false,
 	followsChecks: false,
 	key: null,
@@ -34,6 +35,7 @@ const IDLE: View = {
 
 export interface HookOptions {
 	text?: string;
+	attached?: string;
 	input?: unknown;
 	signal?: AbortSignal | undefined;
 	/** Whether the answer goes to an agent that is running now. */
@@ -60,6 +62,10 @@ export function tell(
 	else console.error(level === "info" ? text : `${level}: ${text}`);
 }
 
+function ring(): void {
+	if (process.stderr.isTTY) process.stderr.write("\x07");
+}
+
 export class Session {
 	view: View = IDLE;
 	/** Whether the agent's latest run began under a workflow. */
@@ -75,6 +81,8 @@ export class Session {
 	private drawn = "";
 	private hidden = false;
 	private failedAt = Number.NEGATIVE_INFINITY;
+
+	constructor(private readonly pi: ExtensionAPI) {}
 
 	get closed(): boolean {
 		return this.closing.signal.aborted;
@@ -101,10 +109,14 @@ export class Session {
 			guarded: this.guarded,
 			version,
 			briefed: options.inRun ? (this.briefed ?? "") : undefined,
+			lacksTool: !this.pi.getActiveTools().includes("workflow_transition"),
+			attached: options.attached ?? "",
 			text: options.text ?? "",
 			input: options.input,
 		};
 		const reply = await this.call<Reply>(["hook", event], request, "view", ctx, options.signal);
+		const isNewQuestion = reply.view.dialog && reply.view.dialog.id !== this.view.dialog?.id;
+		if (event !== "session" && (isNewQuestion || (reply.view.done && this.view.active))) ring();
 		this.view = reply.view;
 		if (!reply.view.active) this.briefed = null;
 		this.draw(ctx, reply.view.widget);

@@ -47,12 +47,17 @@ export function registerTools(pi: ExtensionAPI, session: Session, models: Models
 			const options = { signal, inRun: true };
 			let last = await session.hook("transition", ctx, { ...options, input });
 			const earlier: string[] = [];
+			const earlierForAgent: string[] = [];
+			let recap = last.recap;
 			const shown = (): string => [...earlier, last.shown].filter(Boolean).join("\n");
 			if (!last.failed) onUpdate?.(textResult(shown(), { shown: shown() }));
 			const decide = (answer: HookOptions) => session.hook("decide", ctx, { ...options, ...answer });
 			for await (const reply of answerHolds(session, ctx, decide, options)) {
 				if (!last.failed) earlier.push(last.shown);
+				// What the agent was told to do while the question was open no longer holds.
+				if (!last.failed) earlierForAgent.push(last.text.replace(/\[wf\] On hold.*$/, "").trim());
 				last = reply;
+				recap = reply.view.underWay && !reply.view.dialog ? null : (reply.recap ?? recap);
 				onUpdate?.(textResult(shown(), { shown: shown() }));
 			}
 			const { view } = last;
@@ -60,13 +65,18 @@ export function registerTools(pi: ExtensionAPI, session: Session, models: Models
 			if (view.dialog) runs.ending = "hold";
 			else if (view.refusal) runs.ending = "done";
 			else if (switched && isOlderPi(ctx)) runs.ending = "restart";
-			const text = [...earlier, last.text].filter(Boolean).join("\n\n");
+			const text = [...earlierForAgent, last.text].filter(Boolean).join("\n\n");
 			if (last.failed && !runs.ending) throw new Error(text);
 			if (!last.failed) session.briefed = view.key;
 			if (last.reset) session.rulesGiven.clear();
 			for (const rule of last.rules) session.rulesGiven.add(rule);
 			if (!ctx.hasUI) tell(ctx, shown());
-			const details = { shown: shown(), wfReset: last.reset ?? undefined };
+			const details: Details = {
+				shown: shown(),
+				wfReset: last.reset ?? undefined,
+				wfRecap: recap ?? undefined,
+				wfUnderWay: view.underWay,
+			};
 			return { ...textResult(text, details), terminate: runs.ending !== undefined };
 		},
 

@@ -53,7 +53,7 @@ pub enum Command {
         after_help = "Examples:\n  wf transition setTodos --content '[\"Write the encoder\", \"Add the route\"]'\n  wf transition approvePlan --content-file plan.md\n  wf transition implDone\n  wf transition compoundDone --content 'Quotes are doubled.' --message 'Add the encoder'"
     )]
     Transition(TransitionArgs),
-    /// Answer the question that the workflow holds on
+    /// Answer the question that the workflow waits on
     #[command(after_help = "Example:\n  wf decide revise --note 'Stream the rows'")]
     Decide {
         /// One of the choices that `wf status` shows
@@ -62,6 +62,25 @@ pub enum Command {
         #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
         note: Option<String>,
     },
+    /// List the workflows of all this repository's checkouts
+    List,
+    /// List what you have said since the task, or take one thing back
+    #[command(after_help = "Example:\n  wf said --remove 2")]
+    Said {
+        /// Its number, as listed
+        #[arg(long, value_name = "NUMBER")]
+        remove: Option<usize>,
+    },
+    /// Rule on one finding
+    #[command(after_help = "Example:\n  wf finding waive F2")]
+    Finding {
+        /// What is to become of it
+        ruling: Ruling,
+        /// Such as F2
+        id: String,
+    },
+    /// After a workflow, go back to its base branch, or remove the checkout that --worktree made
+    Leave,
     /// Lift the guard and keep everything for `resume`
     Pause,
     /// Take up a paused workflow
@@ -176,7 +195,7 @@ pub struct StartArgs {
     /// The task
     #[arg(allow_hyphen_values = true, required_unless_present_any = ["plan", "issue", "from_pr"])]
     pub description: Option<String>,
-    /// For small changes: no plan review, no documents, narrow preflight, one reviewer
+    /// For small changes: no plan review, no documents, fewer checks, one reviewer
     #[arg(long)]
     pub quick: bool,
     /// What to do with uncommitted changes, without asking
@@ -188,6 +207,9 @@ pub struct StartArgs {
     /// Go on with the current branch
     #[arg(long)]
     pub here: bool,
+    /// Work in a new checkout beside the repository, on a branch of its own
+    #[arg(long)]
+    pub worktree: bool,
     /// Hand in this plan at once; - is stdin
     #[arg(long, value_name = "FILE")]
     pub plan: Option<PathBuf>,
@@ -197,6 +219,14 @@ pub struct StartArgs {
     /// Fix the failed checks and open comments of the current branch's pull request
     #[arg(long)]
     pub from_pr: bool,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Ruling {
+    /// Let the work stand in spite of it
+    Waive,
+    /// Have it fixed, although it does not block
+    Require,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -296,7 +326,7 @@ pub enum VerifyCommand {
         #[command(flatten)]
         orders: OrdersArgs,
     },
-    /// Run preflight, then have the changes reviewed, uncommitted ones included
+    /// Run the checks, then have the changes reviewed, uncommitted ones included
     Impl {
         /// Review what changed since the branch left REV, under the settings, checks and rules as
         /// they were there [default: HEAD, with those on disk]
@@ -346,6 +376,9 @@ pub struct RepomapArgs {
     /// A file or folder to put first; may be repeated
     #[arg(long, value_name = "PATH")]
     pub focus: Vec<PathBuf>,
+    /// Stop where relevance ends, as the agent's map does, and give up after five minutes
+    #[arg(long)]
+    pub for_prompt: bool,
 }
 
 #[derive(Subcommand)]

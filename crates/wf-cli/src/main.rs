@@ -15,7 +15,7 @@ use clap::Parser;
 use wf_engine::{Host, Workspace};
 use wf_state::Event;
 
-use crate::args::{Cli, Command};
+use crate::args::{Cli, Command, Ruling};
 use crate::commands::{
     checks, context, cycle, delivery, doctor, guard, hook, memory, repomap, settings, verify,
 };
@@ -47,6 +47,16 @@ fn run(cli: Cli, json: bool) -> Result<Answer> {
         Command::Transition(args) => cycle::transition(here, json, args),
         Command::Decide { choice, note } => {
             cycle::send(here, json, Event::Decide(choice, note.unwrap_or_default()))
+        }
+        Command::List => delivery::list(here),
+        Command::Leave => delivery::leave(here, json),
+        Command::Said { remove: None } => cycle::said(here),
+        Command::Said { remove: Some(number) } => cycle::send(here, json, Event::Retract(number)),
+        Command::Finding { ruling: Ruling::Waive, id } => {
+            cycle::send(here, json, Event::WaiveFinding(id))
+        }
+        Command::Finding { ruling: Ruling::Require, id } => {
+            cycle::send(here, json, Event::RequireFinding(id))
         }
         Command::Pause => cycle::send(here, json, Event::Pause),
         Command::Resume => cycle::send(here, json, Event::Resume),

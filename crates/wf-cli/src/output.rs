@@ -132,6 +132,13 @@ pub fn show(mut out: impl Write + IsTerminal, text: &str) -> io::Result<()> {
     out.write_all(shown.as_bytes())
 }
 
+/// Rings the terminal, if there is one.
+pub fn ring() {
+    if io::stderr().is_terminal() {
+        let _ = io::stderr().write_all(b"\x07");
+    }
+}
+
 fn wants_colour() -> bool {
     let variable = |name| std::env::var(name).unwrap_or_default();
     variable("NO_COLOR").is_empty() && variable("TERM") != "dumb"
@@ -144,7 +151,7 @@ const COLOURS: [(&str, &str); 12] = [
     ("✗", "31"),
     ("warning:", "1;33"),
     ("Warning:", "1;33"),
-    ("On hold", "1;33"),
+    ("Waiting for you:", "1;33"),
     ("!", "33"),
     ("VERDICT: PASS", "1;32"),
     ("Done.", "1;32"),

@@ -78,7 +78,7 @@ fn standing(commit: &AuditCommit) -> Standing {
         Standing::Unreviewed
     } else if values(CHANGE_TRAILER).any(|(_, digest)| *digest != commit.digest) {
         Standing::Changed
-    } else if has(Workflow::WAIVER_TRAILER) {
+    } else if has(Workflow::WAIVER_TRAILER) || has(Workflow::FINDING_TRAILER) {
         Standing::Waived
     } else if has(Workflow::REVIEWERS_TRAILER) {
         Standing::Reviewed

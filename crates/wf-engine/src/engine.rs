@@ -15,7 +15,7 @@ use wf_state::{
 use crate::effects::{Answer, Job};
 use crate::failure::Rejection;
 use crate::order::Prepared;
-use crate::{Status, Watch, Workspace, commands, pull_request, settings};
+use crate::{Status, Watch, Workspace, commands, notify, pull_request, settings};
 
 /// How often a running check looks whether it is still wanted.
 const WATCH_INTERVAL: Duration = Duration::from_millis(100);
@@ -81,8 +81,18 @@ impl<'a> Engine<'a> {
     }
 
     /// Starts a workflow that has been [prepared](crate::order::prepare).
-    pub fn start_prepared(mut self, prepared: Prepared) -> Result<Run> {
+    pub fn start_prepared(mut self, mut prepared: Prepared) -> Result<Run> {
         self.run.warnings = prepared.warnings;
+        if prepared.outset.has_own_worktree {
+            *self.workspace = crate::worktrees::make(
+                self.workspace,
+                self.watch,
+                &prepared.start,
+                &mut prepared.outset,
+            )?;
+            let folder = self.workspace.project.root.display();
+            self.run.notices.push(format!("This workflow has a checkout of its own: {folder}"));
+        }
         self.start_from(prepared.start, prepared.outset)
     }
 
@@ -243,6 +253,8 @@ impl<'a> Engine<'a> {
                 pull_request::open_or_say_why_not(self.workspace, self.watch, &workflow, is_draft);
             self.run.say(&said);
         }
+        let warnings = notify::if_due(self.workspace, self.run.workflow.as_ref(), &workflow);
+        self.run.warnings.extend(warnings);
         self.run.workflow = Some(workflow);
         self.start_merge_if_due()?;
         self.follow_repository()

@@ -31,6 +31,8 @@ pub struct Guard {
     gate: Gate,
     asker: Asker,
     has_no_workflow: bool,
+    /// Whether another Pi than the caller's is running the workflow.
+    is_onlooker: bool,
 }
 
 impl Guard {
@@ -38,6 +40,7 @@ impl Guard {
     pub fn new(mut workspace: Workspace, stage: Option<Stage>, asker: Asker) -> Result<Self> {
         let active = workspace.store().gate()?.filter(|gate| gate.active);
         let has_no_workflow = active.is_none() && stage.is_none() && asker != Asker::Reviewer;
+        let is_onlooker = active.is_some() && stage.is_none() && workspace.is_driven_by_another();
         let gate = match active {
             Some(mut gate) => {
                 workspace.set_root(&gate.root);
@@ -52,7 +55,7 @@ impl Guard {
                 Gate::supposing(stage.unwrap_or(Stage::VerifyImpl), &workspace.settings()?.settings)
             }
         };
-        Ok(Self { workspace, gate, asker, has_no_workflow })
+        Ok(Self { workspace, gate, asker, has_no_workflow, is_onlooker })
     }
 
     /// The stage; none if no workflow is active.
@@ -79,7 +82,7 @@ impl Guard {
             project,
             cwd,
             stage: gate.stage,
-            held: gate.held,
+            held: gate.held || self.is_onlooker,
             reviewer: self.asker == Asker::Reviewer,
             person_present: self.asker == Asker::Attended,
             commits: gate.commits,
@@ -97,6 +100,11 @@ impl Guard {
         let mut decision = wf_guard::decide(&policy, call);
         if self.has_no_workflow {
             decision.reason = NO_WORKFLOW.to_owned();
+        } else if self.is_onlooker
+            && self.asker != Asker::Reviewer
+            && decision.decision == wf_guard::Ruling::Block
+        {
+            decision.reason = wf_memory::brief::ONLOOKER.to_owned();
         }
         decision
     }

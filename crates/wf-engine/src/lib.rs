@@ -33,7 +33,9 @@ mod engine;
 mod failure;
 pub mod guard;
 mod host;
+mod map;
 pub mod memory;
+mod notify;
 pub mod order;
 mod pipeline;
 mod provenance;
@@ -45,6 +47,7 @@ pub mod verify;
 mod view;
 mod watch;
 mod workspace;
+pub mod worktrees;
 
 pub use engine::{Engine, Run};
 pub use failure::{Failure, Status};

@@ -23,6 +23,8 @@ pub struct Order {
     pub branch: Option<String>,
     /// Whether to go on with the current branch.
     pub here: bool,
+    /// Whether to work in a new checkout.
+    pub worktree: bool,
     /// The text of a plan to hand in at once.
     pub plan: Option<String>,
     /// The number of an issue to resolve.
@@ -51,6 +53,11 @@ pub fn prepare(workspace: &Workspace, watch: &Watch<'_>, order: Order) -> Result
             "--branch makes a new branch, so it cannot go with --here or --from-pr"
         ));
     }
+    if order.worktree && (order.here || order.from_pr) {
+        bail!(Rejection::usage(
+            "--worktree makes a new branch, so it cannot go with --here or --from-pr"
+        ));
+    }
     if order.from_pr && order.issue.is_some() {
         bail!(Rejection::usage("give either --issue or --from-pr"));
     }
@@ -66,7 +73,11 @@ pub fn prepare(workspace: &Workspace, watch: &Watch<'_>, order: Order) -> Result
         prepared.outset.branching = Branching::Here;
     }
     if let Some(name) = order.branch {
-        prepared.name_branch(workspace, watch, name)?;
+        prepared.name_branch(workspace, watch, name, order.worktree)?;
+    }
+    if order.worktree {
+        prepared.outset.has_own_worktree = true;
+        prepared.outset.branching = Branching::New;
     }
     let presence = if watch.person_present { Presence::Attended } else { Presence::Unattended };
     if let Some(number) = order.issue {
@@ -90,10 +101,11 @@ impl Prepared {
         workspace: &Workspace,
         watch: &Watch<'_>,
         name: String,
+        is_elsewhere: bool,
     ) -> Result<()> {
         if workspace.project.repository.is_some() {
             let repo = workspace.repo(Mode::Observes, &watch.cancel)?;
-            if repo.head()?.branch.as_ref() == Some(&name) {
+            if repo.head()?.branch.as_ref() == Some(&name) && !is_elsewhere {
                 self.outset.branching = Branching::Here;
                 return Ok(());
             }

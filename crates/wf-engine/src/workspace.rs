@@ -102,7 +102,13 @@ impl Workspace {
 
     pub(crate) fn notes_of(&self, workflow: &Workflow) -> Notes {
         let notes = self.notes_under(&workflow.pinned.settings);
-        if workflow.keeps_notes_local { notes.kept_local() } else { notes }
+        if workflow.keeps_notes_local {
+            notes.kept_local()
+        } else if workflow.outset.has_own_worktree {
+            notes.beside_others()
+        } else {
+            notes
+        }
     }
 
     pub(crate) fn notes_under(&self, settings: &Settings) -> Notes {
@@ -116,6 +122,16 @@ impl Workspace {
         let provider = settings.object.get("defaultProvider")?.as_str()?;
         let model = settings.object.get("defaultModel")?.as_str()?;
         if provider == "llama.cpp" { Some(format!("{provider}/{model}")) } else { None }
+    }
+
+    /// Whether this process runs under some Pi, and the workflow is driven by none of those above
+    /// it. A Pi that the driving one has started is part of its work.
+    pub(crate) fn is_driven_by_another(&self) -> bool {
+        let Some(above) = self.host.variable("WF_PI_PIDS").and_then(|it| it.to_str()) else {
+            return false;
+        };
+        let driver = self.project.other_driver(0);
+        driver.is_some_and(|driver| !above.split(',').any(|pid| pid.parse() == Ok(driver)))
     }
 
     /// How commands are confined here.

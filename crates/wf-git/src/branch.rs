@@ -66,11 +66,14 @@ impl Repo {
     /// the current branch. One that is there is reused. If moving it could lose something, or the
     /// folder is someone else's, it is left alone and `-2`, `-3` and so on is added to the name.
     pub fn ensure_worktree(&self, commit: &str) -> Result<PathBuf> {
+        self.ensure_worktree_named(self.head()?.branch.as_deref().unwrap_or("detached"), commit)
+    }
+
+    /// Like [`ensure_worktree`](Self::ensure_worktree), in a folder with the given name.
+    pub fn ensure_worktree_named(&self, name: &str, commit: &str) -> Result<PathBuf> {
         let commit = self.peel(commit, "commit")?;
-        let repository = slug(&self.work_tree.file_name().unwrap_or_default().to_string_lossy());
-        let parent = self.work_tree.parent().unwrap_or(&self.work_tree);
-        let home = parent.join(".pi-worktrees").join(repository);
-        let name = slug(self.head()?.branch.as_deref().unwrap_or("detached"));
+        let home = self.worktrees_folder();
+        let name = slug(name);
         let mut attempt = 1;
         loop {
             let folder = home.join(numbered(&name, attempt));
@@ -86,6 +89,40 @@ impl Repo {
                 Err(error) => return Err(error),
             }
         }
+    }
+
+    /// A new work tree, detached at `commit`, in a folder that nothing else has.
+    pub fn add_worktree(&self, name: &str, commit: &str) -> Result<PathBuf> {
+        let commit = self.peel(commit, "commit")?;
+        let folders =
+            (1..).map(|attempt| self.worktrees_folder().join(numbered(&slug(name), attempt)));
+        let folder = folders.into_iter().find(|folder| folder.symlink_metadata().is_err());
+        let folder = folder.expect("some number is free");
+        let add = ["worktree", "add", "--quiet", "--force", "--detach"];
+        self.git(&add).arg(&folder).arg(&commit).with_hooks().run()?;
+        Ok(folder)
+    }
+
+    /// Removes a work tree with its ignored files. Git refuses if it has uncommitted changes.
+    pub fn remove_worktree(&self, folder: &Path) -> Result<()> {
+        self.git(&["worktree", "remove", "--"]).arg(folder).run()
+    }
+
+    /// The top of each work tree of the repository that still exists, the main one first.
+    pub fn worktrees(&self) -> Result<Vec<PathBuf>> {
+        let listing = self.git(&["worktree", "list", "--porcelain"]).line()?;
+        let folders = listing.lines().filter_map(|line| line.strip_prefix("worktree "));
+        Ok(folders.map(path::path_on_disk).filter(|folder| folder.join(".git").exists()).collect())
+    }
+
+    /// It is beside the main work tree, whichever one this is.
+    fn worktrees_folder(&self) -> PathBuf {
+        let main = match self.common_dir.parent() {
+            Some(parent) if self.common_dir.ends_with(".git") => parent,
+            _ => &self.work_tree,
+        };
+        let repository = slug(&main.file_name().unwrap_or_default().to_string_lossy());
+        main.parent().unwrap_or(main).join(".pi-worktrees").join(repository)
     }
 
     fn reuse_worktree(&self, folder: &Path, commit: &str) -> Result<bool> {

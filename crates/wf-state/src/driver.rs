@@ -1,4 +1,4 @@
-//! Which Pi process is driving the workflow, so that a second one with nobody at it only looks on.
+//! Which Pi process is driving the workflow, so that any other only looks on.
 
 use std::fs;
 

@@ -28,6 +28,12 @@ pub enum Event {
     Decide(Choice, String),
     /// The person says something.
     Amend(String),
+    /// The person takes back what they said, by its number from 1.
+    Retract(usize),
+    /// The person lets the work stand in spite of this finding.
+    WaiveFinding(String),
+    /// The person wants this finding fixed, although it does not block.
+    RequireFinding(String),
     /// The person sets the workflow aside.
     Pause,
     /// The person takes it up again.

@@ -8,7 +8,7 @@ use std::collections::BTreeSet;
 use serde::{Deserialize, Serialize};
 use wf_base::text;
 
-use crate::{CheckOutcome, Clearance, Todo, Workflow};
+use crate::{CheckOutcome, Clearance, Fate, Finding, Todo, Workflow};
 
 /// What is known about the tree that a TODO may commit. It is stored with the TODO.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -56,6 +56,8 @@ impl Workflow {
     pub const REVIEWERS_TRAILER: &str = "Wf-Reviewed-By";
     /// The trailer that stands in its place when the person waived the review.
     pub const WAIVER_TRAILER: &str = "Wf-Review-Waived";
+    /// The trailer that names a finding which the person waived.
+    pub const FINDING_TRAILER: &str = "Wf-Finding-Waived";
 
     /// What allows the current TODO to be committed, if anything does.
     pub fn evidence(&self) -> Option<Evidence<'_>> {
@@ -112,7 +114,13 @@ impl Workflow {
             trailers.push((Self::TREE_TRAILER, pass.tree.clone()));
             match &pass.by {
                 Clearance::Reviewers(names) => {
-                    trailers.push((Self::REVIEWERS_TRAILER, names.join(", ")))
+                    trailers.push((Self::REVIEWERS_TRAILER, names.join(", ")));
+                    let is_waived_here =
+                        |it: &&Finding| it.todo == Some(number) && it.fate == Fate::Waived;
+                    for finding in self.findings.iter().filter(is_waived_here) {
+                        let words = text::shorten(&text::one_line(&finding.text), 120);
+                        trailers.push((Self::FINDING_TRAILER, format!("{} {words}", finding.id)));
+                    }
                 }
                 Clearance::Waiver(reason) => trailers.push((Self::WAIVER_TRAILER, waiver(reason))),
                 Clearance::Quick => {}

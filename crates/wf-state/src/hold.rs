@@ -80,10 +80,7 @@ impl Hold {
     /// How to answer, in a sentence.
     pub fn way_on(&self) -> String {
         let choices: Vec<_> = self.choices.iter().map(|choice| choice.name()).collect();
-        format!(
-            "Only the person can answer: /workflow in Pi, or `wf decide {}`.",
-            choices.join("|")
-        )
+        format!("Answer it with /workflow in Pi, or `wf decide {}`.", choices.join("|"))
     }
 
     /// Whether it asks about the finished work, and not about a plan, although its reason is
@@ -118,12 +115,12 @@ impl Hold {
             (_, Choice::Approve) => "start implementing",
             (_, Choice::Revise) => "send it back with a note",
             (_, Choice::Require) => "the agent has to make it pass",
-            (_, Choice::Excuse) => "treat it as advisory until it first passes",
+            (_, Choice::Excuse) => "let it fail until it first passes",
             (_, Choice::Exclude) => "leave it on disk, out of every review and commit",
             (_, Choice::Include) => "review and commit it as it is",
             (_, Choice::Rework) => "send it back to the agent",
             (_, Choice::Waive) => "go on without a pass, recorded as my waiver",
-            (_, Choice::Continue) => "grant the same allowance again",
+            (_, Choice::Continue) => "go on, up to the same limits again",
             (_, Choice::Replan) => "go back to planning, keeping the work",
             (HoldReason::CommitFailed, Choice::Accept) => "let the hooks change these, unreviewed",
             (_, Choice::Accept) => "go on from there",

@@ -16,6 +16,7 @@
 //! assert!(refusal.to_string().contains("not allowed in plan"));
 //! ```
 
+mod calls;
 mod closing;
 mod commands;
 mod conversation;

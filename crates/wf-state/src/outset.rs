@@ -46,6 +46,10 @@ pub struct Outset {
     pub is_unattended: bool,
     /// Whether a message after done has opened it.
     pub is_follow_up: bool,
+    /// Whether the agent has said since that there is something to plan.
+    pub has_begun_planning: bool,
+    /// Whether wf has made the checkout for this workflow.
+    pub has_own_worktree: bool,
 }
 
 impl Workflow {
@@ -58,10 +62,19 @@ impl Workflow {
         }
     }
 
+    /// What leaving it would do, as a clause; `None` if there is nowhere to go back to.
+    pub fn way_back(&self) -> Option<String> {
+        if self.outset.has_own_worktree {
+            return Some("removes this checkout".to_owned());
+        }
+        self.branch_to_push()?;
+        Some(format!("goes back to {}", self.base_branch()?))
+    }
+
     /// The branch that the work is meant to be merged into, if that is known.
     pub fn base_branch(&self) -> Option<&str> {
         let tracking = self.tracking.as_ref()?;
-        if tracking.base.branch.as_deref() == self.own_branch() {
+        if tracking.base.branch.is_none() || tracking.base.branch.as_deref() == self.own_branch() {
             return self.outset.merges_into.as_deref();
         }
         tracking.base.branch.as_deref()

@@ -129,6 +129,9 @@ pub(crate) struct LastReview {
     pub todo: Option<usize>,
     pub tree: String,
     pub arguments: String,
+    /// The part of `arguments` that is not about findings.
+    #[serde(default)]
+    pub inputs: String,
     pub summary: String,
     pub all_answered: bool,
     pub passed_by: Option<Vec<String>>,

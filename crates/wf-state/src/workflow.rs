@@ -110,6 +110,9 @@ pub struct Workflow {
     /// The titles of approved TODOs that a later plan has dropped.
     #[serde(default)]
     pub dropped_todos: Vec<String>,
+    /// Whether the TODOs came from a plan's headings, so that the next plan's replace them.
+    #[serde(default)]
+    pub(crate) has_todos_from_plan: bool,
     #[serde(default)]
     pub(crate) meter: Meter,
 }
@@ -213,6 +216,7 @@ impl Workflow {
             keeps_notes_local: false,
             closing: Closing::default(),
             dropped_todos: Vec::new(),
+            has_todos_from_plan: false,
             meter: Meter::new(),
         })
     }
@@ -363,6 +367,10 @@ impl Workflow {
         self.needs_final_commands() && !self.start.quick
     }
 
+    fn is_testing(&self) -> bool {
+        self.pending.as_ref().is_some_and(|it| matches!(it.effect, crate::Effect::Preflight(_)))
+    }
+
     /// The way on from here, in a sentence.
     pub fn way_on(&self) -> String {
         if let Some(hold) = self.open_hold() {
@@ -377,7 +385,8 @@ impl Workflow {
                 "Next: approvePlan with the whole plan."
             }
             (_, Stage::Plan) => "Next: setTodos if there are several steps, then approvePlan.",
-            (_, Stage::VerifyPlan | Stage::VerifyImpl) => "Wait for the review to end.",
+            (_, Stage::VerifyImpl) if self.is_testing() => "The checks are running.",
+            (_, Stage::VerifyPlan | Stage::VerifyImpl) => "The review is under way.",
             (_, Stage::Implement) => "Next: implDone when the TODO is finished, or replan.",
             (_, Stage::Compound) if self.current().is_none() => "Next: compoundDone, to push.",
             (_, Stage::Compound) => "Next: compoundDone with what was learned, or rework.",

@@ -35,24 +35,43 @@ impl Judgement<'_> {
 pub(crate) fn judge<'a>(request: &Request<'_>, reply: &'a Reply) -> Judgement<'a> {
     let earlier_round = EarlierRound::of(request);
     let mut findings = Vec::new();
-    let mut has_late_warning = false;
+    let waived: Vec<_> = request
+        .findings
+        .iter()
+        .filter(|it| request.covers(it) && it.fate == Fate::Waived)
+        .collect();
+    let mut is_failure_moot = false;
     for raised in &reply.findings {
-        let is_late = earlier_round.as_ref().is_some_and(|round| round.makes_late(raised));
-        has_late_warning |= is_late;
-        findings.push(Judged { raised, blocks: raised.severity.blocks(request.kind) && !is_late });
+        let is_moot = earlier_round.as_ref().is_some_and(|round| round.makes_late(raised))
+            || repeats_waived(raised, &waived);
+        is_failure_moot |= is_moot;
+        findings.push(Judged { raised, blocks: raised.severity.blocks(request.kind) && !is_moot });
     }
-    let kept_open = reply.settlements.iter().filter(|said| said.fate == Fate::Open).collect();
+    let is_waived = |said: &&Settlement| waived.iter().any(|finding| finding.id == said.id);
+    let (overruled, kept_open): (Vec<_>, Vec<_>) =
+        reply.settlements.iter().filter(|said| said.fate == Fate::Open).partition(is_waived);
+    is_failure_moot |= !overruled.is_empty();
     let mut judgement = Judgement { kept_open, findings, unexplained_failure: None };
     if judgement.verdict() == Verdict::Pass {
         judgement.unexplained_failure = match reply.verdict {
             Some(Verdict::Pass) => None,
-            // Reviewers are told to answer FAIL for any warning, so the late one explains it.
-            Some(_) if has_late_warning => None,
+            // Reviewers are told to answer FAIL for any warning, so a late or waived one explains it.
+            Some(_) if is_failure_moot => None,
             Some(_) => Some("FAIL without a blocking finding"),
             None => Some("No verdict"),
         };
     }
     judgement
+}
+
+/// Only the same place and nearly the same words count, since a mistake here would let a fault by.
+fn repeats_waived(raised: &Raised, waived: &[&Finding]) -> bool {
+    waived.iter().any(|finding| {
+        let gist = Gist::of(&raised.text_without_label());
+        let mut texts = finding.alike.iter().chain([&finding.text]);
+        raised.severity <= finding.severity
+            && texts.any(|text| gist.repeats_in_file(&Gist::of(text)))
+    })
 }
 
 /// What the panel has already seen of a change. A new warning about a part that it has seen, and

@@ -82,7 +82,8 @@ impl<'a> Ledger<'a> {
             if finding.kind == request.kind && finding.severity.blocks(request.kind) {
                 ledger.upholdable.insert(&finding.id, at);
             }
-            let is_noted_here = finding.fate == Fate::Noted && request.covers(finding);
+            let is_noted_here =
+                matches!(finding.fate, Fate::Noted | Fate::Waived) && request.covers(finding);
             if is_noted_here || request.must_settle(finding) {
                 ledger.index.insert(at, Gist::of(&finding.text));
             }
@@ -146,6 +147,10 @@ impl<'a> Ledger<'a> {
             let finding = &self.findings[at];
             // A remark must not vanish into an open finding that is about to be settled.
             if finding.fate == Fate::Open && !blocks && !self.upheld.contains(&finding.id) {
+                continue;
+            }
+            // The person's ruling stands, so what still blocks is another finding.
+            if finding.fate == Fate::Waived && blocks {
                 continue;
             }
             // What one reviewer lists as two findings stays two, unless only the line differs.

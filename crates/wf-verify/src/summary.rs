@@ -22,7 +22,7 @@ fn render(finding: &Finding) -> String {
         Fate::Open | Fate::Noted => "",
         Fate::Fixed => " (fixed)",
         Fate::Withdrawn => " (withdrawn)",
-        Fate::Waived => " (waived by the person)",
+        Fate::Waived => " (waived)",
     };
     let text = indented(without_stored_label(&finding.text), 2);
     let mut item = format!("- {} {}{fate}: {text}", finding.id, finding.severity.label());

@@ -6,10 +6,10 @@ use wf_base::text::paragraphs;
 use wf_engine::order::{self, Order};
 use wf_engine::report::{status, story};
 use wf_engine::{Engine, Failure, Run, Status, Watch, Workspace, settings};
-use wf_state::{Caller, Event, Life, StoreError, Summary, Transition};
+use wf_state::{Caller, Event, Life, Stage, StoreError, Summary, Transition};
 
 use crate::args::{StartArgs, TransitionArgs};
-use crate::output::Answer;
+use crate::output::{self, Answer};
 use crate::{input, progress};
 
 pub fn start(workspace: &mut Workspace, json: bool, args: StartArgs) -> Result<Answer> {
@@ -19,6 +19,7 @@ pub fn start(workspace: &mut Workspace, json: bool, args: StartArgs) -> Result<A
     order.on_dirty = args.dirty.map(Into::into);
     order.branch = args.branch;
     order.here = args.here;
+    order.worktree = args.worktree;
     order.plan = args.plan.map(|path| input::read(workspace, &path)).transpose()?;
     order.issue = args.issue;
     order.from_pr = args.from_pr;
@@ -31,7 +32,9 @@ pub fn start(workspace: &mut Workspace, json: bool, args: StartArgs) -> Result<A
     {
         return Ok(Answer::new("Nothing was started.", ()).status(Status::No));
     }
-    drive(workspace, json, |engine| engine.start_prepared(prepared))
+    let mut answer = drive(workspace, json, |engine| engine.start_prepared(prepared))?;
+    answer.json["folder"] = workspace.project().root.to_string_lossy().into();
+    Ok(answer)
 }
 
 pub fn transition(workspace: &mut Workspace, json: bool, args: TransitionArgs) -> Result<Answer> {
@@ -58,7 +61,13 @@ fn drive(
     act: impl FnOnce(Engine<'_>) -> Result<Run>,
 ) -> Result<Answer> {
     let error = match progress::watched(json, |watch| act(Engine::new(workspace, watch)?)) {
-        Ok(run) => return Ok(answer(run)),
+        Ok(run) => {
+            let is_done = run.workflow.as_ref().is_some_and(|it| it.stage == Stage::Done);
+            if !json && (is_done || run.status() == Status::Hold) {
+                output::ring();
+            }
+            return Ok(answer(run));
+        }
         Err(error) => error,
     };
     let mut answer = Answer::of_error(&error);
@@ -103,6 +112,11 @@ pub fn status(workspace: &Workspace) -> Result<Answer> {
     }
     let text = paragraphs([text, status::next(&workflow)]);
     Ok(Answer::new(text, json).warn(settings::unpinned_warning(workspace)))
+}
+
+pub fn said(workspace: &Workspace) -> Result<Answer> {
+    let workflow = workspace.find_workflow(None)?;
+    Ok(Answer::new(status::said(&workflow), json!({"said": workflow.amendments})))
 }
 
 pub fn log(workspace: &Workspace, id: Option<&str>, markdown: bool) -> Result<Answer> {

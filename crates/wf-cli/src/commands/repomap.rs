@@ -6,15 +6,23 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use serde_json::json;
 use wf_base::text;
-use wf_engine::{Workspace, context};
+use wf_engine::{Status, Workspace, context};
 
 use crate::args::RepomapArgs;
 use crate::output::Answer;
 
 const QUIET_FOR: Duration = Duration::from_millis(500);
+const GIVE_UP_AFTER: Duration = Duration::from_secs(300);
 const FILES_PER_UPDATE: usize = 50;
 
 pub fn run(workspace: &Workspace, json: bool, args: &RepomapArgs) -> Result<Answer> {
+    if args.for_prompt {
+        // Nobody may be left to end this process.
+        std::thread::spawn(|| {
+            std::thread::sleep(GIVE_UP_AFTER);
+            std::process::exit(Status::Trouble as i32);
+        });
+    }
     let began = Instant::now();
     let shows_progress = io::stderr().is_terminal() && !json;
     let progress = |parsed: usize, total: usize| {

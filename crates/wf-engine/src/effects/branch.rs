@@ -58,9 +58,9 @@ impl Job<'_> {
         if tracking.base.branch.as_ref() == Some(&name) {
             tracking.base.branch = workflow.origin().and_then(|head| head.branch.clone());
         }
-        if let Some(wf_git::Remote { name, url }) =
-            repo.push_target(tracking.base.branch.as_deref())?
-        {
+        if let Some(wf_git::Remote { name, url }) = repo.push_target(
+            tracking.base.branch.as_deref().or(workflow.outset.merges_into.as_deref()),
+        )? {
             tracking.remote = Some(Remote { name, url });
             if git.push_on_complete || git.push_per_todo {
                 notices.extend(unpublished_base(repo, &tracking.base)?);
@@ -72,7 +72,7 @@ impl Job<'_> {
         if git.use_workflow_worktree
             && let Some(commit) = &tracking.base.commit
         {
-            notices.push(match repo.ensure_worktree(commit) {
+            notices.push(match repo.ensure_worktree_named("base", commit) {
                 Ok(path) => format!("The starting commit is checked out in {}.", path.display()),
                 Err(error) => format!("Warning: there is no auxiliary worktree: {error}"),
             });

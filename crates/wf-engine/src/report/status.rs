@@ -105,6 +105,29 @@ fn todo_remarks(todo: &Todo) -> String {
     if remarks.is_empty() { String::new() } else { format!(" ({})", remarks.join(", ")) }
 }
 
+pub(crate) fn stage_in_words(workflow: &Workflow) -> &'static str {
+    match workflow.stage {
+        _ if workflow.life == Life::Paused => "paused",
+        Stage::Plan => "planning",
+        Stage::VerifyPlan => "reviewing the plan",
+        Stage::Implement => "implementing",
+        Stage::VerifyImpl => "testing and reviewing",
+        Stage::Compound => "committing",
+        Stage::Done => "done",
+    }
+}
+
+/// What the person has said, numbered as it can be taken back.
+pub fn said(workflow: &Workflow) -> String {
+    if workflow.amendments.is_empty() {
+        return "wf keeps nothing that you have said since the task.".to_owned();
+    }
+    let lines = (1..)
+        .zip(&workflow.amendments)
+        .map(|(number, said)| format!("{number}. {}", text::shorten(&text::one_line(said), 200)));
+    Vec::from_iter(lines).join("\n")
+}
+
 /// The question that a workflow waits on, or else its way on.
 pub fn next(workflow: &Workflow) -> String {
     match workflow.open_hold() {
@@ -126,7 +149,7 @@ pub fn todo_and_next(workflow: &Workflow) -> String {
 
 /// A question, with the command for each answer.
 pub fn question(hold: &Hold) -> String {
-    let mut text = format!("On hold ({}): {}", hold.reason, hold.question);
+    let mut text = format!("Waiting for you: {}", hold.question);
     for &choice in &hold.choices {
         text += &format!("\n  wf decide {choice:<9} {}", hold.meaning(choice));
     }

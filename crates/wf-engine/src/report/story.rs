@@ -38,7 +38,7 @@ pub fn text(workflow: &Workflow) -> String {
     let zone = TimeZone::system();
     let entries = workflow.log.iter().map(|entry| {
         let time = zone.to_datetime(entry.at).strftime("%H:%M:%S").to_string();
-        format!("{time}  {:<10} {}", entry.stage, entry.text.replace('\n', &format!("\n{:21}", "")))
+        format!("{time}  {}", entry.text.replace('\n', &format!("\n{:10}", "")))
     });
     paragraphs([
         format!("{} ({})", workflow.title(), workflow.id),

@@ -1,7 +1,7 @@
 //! The few lines above Pi's editor.
 
 use wf_base::text;
-use wf_state::{Hold, Life, Stage, Usage, Workflow};
+use wf_state::{Life, Stage, Usage, Workflow};
 
 /// The widget. `running` is what reviewers have used since `workflow` was read.
 pub fn lines(workflow: &Workflow, running: Usage) -> Vec<String> {
@@ -23,15 +23,17 @@ pub fn lines(workflow: &Workflow, running: Usage) -> Vec<String> {
         vec![format!("wf  {}", track(workflow.stage)), format!("    {}", facts.join(" · "))];
     if workflow.life == Life::Paused {
         lines.push("    Paused; /workflow resumes it".to_owned());
-    } else if let Some(hold) = &workflow.hold {
-        lines.push(format!("    {}", waiting_for_answer(hold)));
+    } else if workflow.hold.is_some() {
+        lines.push(format!("    {WAITING}"));
+    } else if workflow.stage == Stage::Done
+        && let Some(way_back) = workflow.way_back()
+    {
+        lines.push(format!("    /workflow-pr opens the pull request; /workflow-leave {way_back}"));
     }
     lines
 }
 
-pub(crate) fn waiting_for_answer(hold: &Hold) -> String {
-    format!("Waiting for you ({}); /workflow shows the question", hold.reason)
-}
+pub(crate) const WAITING: &str = "Waiting for your answer; /workflow shows the question";
 
 pub(super) fn track(current: Stage) -> String {
     let stops = Stage::ALL.iter().map(|&stage| {

@@ -5,22 +5,11 @@ use std::path::PathBuf;
 use anyhow::Result;
 use serde::Deserialize;
 use wf_base::text;
-use wf_memory::{Memory, brief};
-use wf_state::{Action, Caller, Event, Summary, Transition, Usage};
+use wf_memory::{Memory, MemoryAction, MemoryCall, ModuleAction, ModuleCall, brief};
+use wf_state::{Caller, Event, Usage};
 
 use super::Session;
-use crate::failure::Rejection;
-use crate::memory;
-
-#[derive(Deserialize)]
-struct TransitionCall {
-    action: String,
-    content: Option<String>,
-    message: Option<String>,
-    title: Option<String>,
-    summary: Option<String>,
-    limits: Option<String>,
-}
+use crate::{map, memory, notify};
 
 #[derive(Deserialize)]
 struct Touch {
@@ -38,7 +27,7 @@ impl Session<'_> {
         if has_pending && !self.is_onlooker {
             self.request.briefed = None;
             self.drive(|engine| engine.settle())?;
-            recovered.clone_from(&self.reply.shown);
+            recovered.clone_from(&self.reply.text);
         }
         let Some(workflow) = self.active_workflow()? else {
             let (memory, _) = self.workspace.notes().memory();
@@ -50,6 +39,9 @@ impl Session<'_> {
             return Ok(());
         }
         self.attach()?;
+        if self.request.lacks_tool {
+            self.reply.warnings.push(super::starting::LACKS_TOOL.to_owned());
+        }
         let is_briefed = self.request.briefed == Some(workflow.epoch());
         let whole = if is_briefed { String::new() } else { self.gather(&workflow).whole() };
         self.reply.text = text::paragraphs([recovered, whole, brief::header(&workflow)]);
@@ -71,6 +63,9 @@ impl Session<'_> {
     pub(super) fn about_to_spend(&mut self) -> Result<()> {
         if let Some(workflow) = self.active_workflow()? {
             self.note(&workflow, Event::AboutToSpend)?;
+            if let Some(now) = self.active_workflow()? {
+                self.reply.warnings = notify::if_due(self.workspace, Some(&workflow), &now);
+            }
         }
         Ok(())
     }
@@ -88,10 +83,16 @@ impl Session<'_> {
         let project = &self.workspace.project;
         let mut paths = wf_memory::mentioned_paths(project, &command.unwrap_or_default());
         paths.extend(path.and_then(|path| self.workspace.path_from_root(&path)));
+        let workflow = self.active_workflow()?;
+        if let Some(workflow) = &workflow
+            && !self.is_onlooker
+        {
+            self.reply.text = map::take_late(self.workspace, workflow).unwrap_or_default();
+        }
         if paths.is_empty() {
             return Ok(());
         }
-        let rules = match self.active_workflow()? {
+        let rules = match workflow {
             Some(workflow) => brief::rules(Some(&workflow), &Memory::default()),
             None => self.workspace.notes().memory().0.rules(),
         };
@@ -111,28 +112,27 @@ impl Session<'_> {
     }
 
     pub(super) fn transition(&mut self) -> Result<()> {
-        let TransitionCall { action, content, message, title, summary, limits } =
-            self.parameters()?;
-        let action =
-            action.parse::<Action>().map_err(|error| Rejection::usage(error.to_string()))?;
         let caller = if self.request.present { Caller::Attended } else { Caller::Unattended };
-        let mut transition = Transition::new(action, &content.unwrap_or_default(), caller);
-        transition.message = message;
-        let mut account = Summary::default();
-        account.title = title.unwrap_or_default();
-        account.behaviour = summary.unwrap_or_default();
-        account.limits = limits.unwrap_or_default();
+        let (transition, account) = super::parameters::read(&self.request.input, caller)?;
         self.attach()?;
         self.drive(|engine| engine.summarising(account)?.transition(transition))
     }
 
     pub(super) fn memory(&mut self) -> Result<()> {
-        self.reply.text = memory::for_agent(self.workspace, &self.parameters()?)?.text;
+        let call: MemoryCall = self.parameters()?;
+        if call.action != MemoryAction::Get {
+            self.require_driver()?;
+        }
+        self.reply.text = memory::for_agent(self.workspace, &call)?.text;
         Ok(())
     }
 
     pub(super) fn conventions(&mut self) -> Result<()> {
-        self.reply.text = memory::conventions_for_agent(self.workspace, &self.parameters()?)?.text;
+        let call: ModuleCall = self.parameters()?;
+        if !matches!(call.action, ModuleAction::List | ModuleAction::Get) {
+            self.require_driver()?;
+        }
+        self.reply.text = memory::conventions_for_agent(self.workspace, &call)?.text;
         Ok(())
     }
 }

@@ -16,6 +16,9 @@ pub const SHOW_DIFF: &str = "diff";
 pub const PUSH_AND_OPEN: &str = "pr";
 /// The answer that makes text from the forge the task.
 pub const START: &str = "start";
+/// The two ways on for a second Pi.
+pub const TAKE_OVER: &str = "take over";
+pub const WORKTREE: &str = "worktree";
 /// The two answers to a tentative workflow's first blocked write.
 pub const PLAN_IT: &str = "plan";
 pub const LEAVE: &str = "leave";
@@ -24,7 +27,7 @@ pub const LEAVE: &str = "leave";
 const QUESTION_LINES: usize = 5;
 
 impl DialogOption {
-    fn new(choice: &str, meaning: &str) -> Self {
+    pub fn new(choice: &str, meaning: &str) -> Self {
         let label = format!("{choice}: {meaning}");
         Self { choice: choice.to_owned(), label, note_title: None, prefill: None }
     }
@@ -86,6 +89,23 @@ impl Dialog {
         if docs_are_a_site {
             options.reverse();
             question += "\nIts docs/ folder seems to be a site, which would publish them.";
+        }
+        Self { question, options, ..Self::default() }
+    }
+
+    pub fn for_second_pi(running: &str, has_task: bool) -> Self {
+        let mut options = Vec::new();
+        if has_task {
+            options.push(DialogOption::new(WORKTREE, "start my task in a checkout of its own"));
+        }
+        options.push(DialogOption::new(
+            TAKE_OVER,
+            "run that workflow from here; the other Pi then only reads",
+        ));
+        options.push(DialogOption::new("cancel", "only read here"));
+        let mut question = format!("Another Pi is running a workflow here: {running}");
+        if !has_task {
+            question += "\nTo start a task beside it, use /workflow --worktree TASK.";
         }
         Self { question, options, ..Self::default() }
     }

@@ -12,7 +12,7 @@ use super::protocol::{Editor, MenuGroup, MenuItem};
 use crate::settings::{self, Layer};
 
 /// The menu's rows, each with the beginnings of its keys' names.
-const GROUPS: [(&str, &[&str]); 10] = [
+const GROUPS: [(&str, &[&str]); 11] = [
     ("Plan", &["stages.plan."]),
     ("Implement", &["stages.implement."]),
     ("Compound", &["stages.compound."]),
@@ -21,7 +21,8 @@ const GROUPS: [(&str, &[&str]); 10] = [
     ("Repo map", &["repoMap."]),
     ("Git automation", &["git."]),
     ("Notes and pull requests", &["notes", "pullRequest."]),
-    ("Preflight", &["preflight."]),
+    ("Your own commands", &["worktreeSetup", "notify"]),
+    ("Checks", &["preflight."]),
     ("Plan approval and limits", &["planApproval", "max"]),
 ];
 
@@ -58,7 +59,10 @@ fn group(title: &'static str, beginnings: &[&str], settings: &Settings) -> MenuG
     let keys: Vec<_> = KEYS.iter().filter(belongs).collect();
     let summary = text::list(keys.iter().filter_map(|key| in_summary(key, settings)), 5);
     MenuGroup {
-        label: text::shorten(&format!("{title}: {summary}"), 76),
+        label: text::shorten(
+            &format!("{title}: {}", if summary.is_empty() { "(none)" } else { &summary }),
+            76,
+        ),
         title,
         items: keys.iter().map(|key| item(key, settings)).collect(),
     }

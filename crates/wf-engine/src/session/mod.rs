@@ -6,8 +6,10 @@
 mod agent;
 mod dialog;
 mod menu;
+mod parameters;
 mod person;
 mod protocol;
+mod rulings;
 mod starting;
 
 use anyhow::{Result, bail};
@@ -45,7 +47,7 @@ pub fn answer(
     };
     let status = match session.handle(event) {
         Ok(()) => Status::Ok,
-        Err(error) => session.fail(&error),
+        Err(error) => session.fail(event, &error),
     };
     let mut view = session.view()?;
     if event.is_command() && view.exit_code == Status::Ok as u8 {
@@ -54,16 +56,17 @@ pub fn answer(
     Ok((printable(json!(Reply { view, ..session.reply })), status))
 }
 
-/// A Pi that the agent started only looks on, and so does one with nobody at it while another is
-/// driving.
+/// A Pi that the agent started only looks on, and so does any other while one is driving.
 fn is_onlooker(workspace: &Workspace, request: &Request) -> Result<bool> {
     if workspace.host.is_agent() {
         return Ok(true);
     }
-    if request.present || workspace.project.other_driver(request.pid).is_none() {
+    if workspace.project.other_driver(request.pid).is_none() {
         return Ok(false);
     }
-    Ok(workspace.store().gate()?.is_some_and(|gate| gate.active))
+    // A conversation after done binds no other session.
+    let is_tentative = workspace.workflow_under_way().is_some_and(|it| it.start.tentative);
+    Ok(!is_tentative && workspace.store().gate()?.is_some_and(|gate| gate.active))
 }
 
 /// Pi shows all of a reply in a terminal.
@@ -104,6 +107,9 @@ impl Session<'_> {
             HookEvent::Decide => self.decide(),
             HookEvent::Workflow => self.workflow_command(),
             HookEvent::Pr => self.pull_request(),
+            HookEvent::Said => self.said(),
+            HookEvent::Finding => self.rule_on_finding(),
+            HookEvent::Leave => self.leave(),
             HookEvent::Pause => self.send(Event::Pause),
             HookEvent::Cancel => self.cancel(),
             HookEvent::Undo => self.send(Event::Undo),
@@ -111,7 +117,7 @@ impl Session<'_> {
         }
     }
 
-    fn fail(&mut self, error: &anyhow::Error) -> Status {
+    fn fail(&mut self, event: HookEvent, error: &anyhow::Error) -> Status {
         let failure = Failure::of(error);
         self.reply.failed = true;
         match &failure.damage {
@@ -121,6 +127,15 @@ impl Session<'_> {
                 self.reply.text = failure.text();
                 self.reply.shown = failure.text();
             }
+        }
+        if event == HookEvent::Transition
+            && !self.is_onlooker
+            && let Ok(Some(workflow)) = self.active_workflow()
+        {
+            // The way on that a person at a terminal is given would mislead the agent.
+            let cause = self.reply.text.replace(&workflow.way_on(), "").trim_end().to_owned();
+            self.reply.text = text::paragraphs([cause.clone(), brief::header(&workflow)]);
+            self.reply.shown = cause;
         }
         failure.status
     }
@@ -168,6 +183,16 @@ impl Session<'_> {
         Ok(())
     }
 
+    fn require_driver(&self) -> Result<()> {
+        if self.is_onlooker {
+            bail!(Rejection::refused(
+                "Another Pi is running the workflow here. Use that one, take over with /workflow, or \
+                 start a task beside it with /workflow --worktree TASK."
+            ));
+        }
+        Ok(())
+    }
+
     fn send(&mut self, event: Event) -> Result<()> {
         self.drive(|engine| engine.send(event))
     }
@@ -175,20 +200,27 @@ impl Session<'_> {
     /// Runs the engine, and tells the agent and the person what came of it.
     fn drive(&mut self, act: impl FnOnce(Engine<'_>) -> Result<Run>) -> Result<()> {
         self.workspace.host.require_person()?;
-        if self.is_onlooker {
-            let why = "Another Pi is running the workflow here. Use that one, or quit it first.";
-            bail!(Rejection::refused(why));
-        }
+        self.require_driver()?;
         let stage_before = match self.active_workflow() {
             Ok(Some(workflow)) => workflow.stage,
             _ => Stage::Plan,
         };
+        let was_only_talking =
+            self.workspace.workflow_under_way().is_some_and(|it| it.is_only_talking());
         let run = act(Engine::new(self.workspace, &self.watch)?)?;
         self.reply.shown = run.text();
         self.reply.text = run.text_for_agent();
         self.reply.warnings.extend(run.warnings);
         if let Some(workflow) = &run.workflow {
             self.tell_agent_what_is_new(workflow, stage_before, run.finished_todo);
+            if was_only_talking && workflow.start.tentative && !workflow.is_only_talking() {
+                self.reply.text =
+                    text::paragraphs([self.gather(workflow).whole(), self.reply.text.clone()]);
+            }
+            if !workflow.todos.is_empty() && workflow.current().is_none() && workflow.plan.is_some()
+            {
+                self.reply.recap = Some(brief::recap(workflow));
+            }
         }
         Ok(())
     }

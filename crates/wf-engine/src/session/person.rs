@@ -53,7 +53,14 @@ impl Session<'_> {
             return Ok(());
         }
         if workflow.is_active() {
-            self.note(&workflow, Event::Amend(said))?;
+            if !self.is_onlooker {
+                let applied = self.workspace.store().apply(
+                    Some(&workflow.id),
+                    Event::Amend(said),
+                    jiff::Timestamp::now(),
+                )?;
+                self.reply.shown = applied.step.notices.join("\n");
+            }
         } else if workflow.reopens_in(&self.request.session) {
             self.start_follow_up(said)?;
             // The person may only have said thanks, so nothing is announced.
@@ -71,14 +78,24 @@ impl Session<'_> {
             found => found?.filter(|workflow| workflow.life != Life::Cancelled),
         };
         match (workflow, typed.as_str()) {
+            (_, "list") => self.reply.shown = crate::worktrees::list(self.workspace)?.text(),
+            (Some(workflow), typed)
+                if self.has_to_choose() && typed != "status" && !typed.contains("--worktree") =>
+            {
+                self.choose_as_second_pi(&workflow, typed)?;
+            }
             (Some(workflow), "" | "resume") if workflow.life == Life::Paused => {
                 self.request.briefed = None;
                 self.send(Event::Resume)?;
                 self.reply.kickoff = Some("Carry on with the workflow.".to_owned());
             }
-            (Some(workflow), "" | "status" | "resume") => self.show_status(&workflow),
-            (None, "" | "status" | "resume") => self.reply.shown = status::NO_WORKFLOW.to_owned(),
-            (_, typed) => self.start_as_typed(typed)?,
+            (Some(workflow), "" | "status" | "resume") if self.request.attached.is_empty() => {
+                self.show_status(&workflow)
+            }
+            (None, "" | "status" | "resume") if self.request.attached.is_empty() => {
+                self.reply.shown = status::NO_WORKFLOW.to_owned()
+            }
+            (_, typed) => self.start_as_typed(typed, false)?,
         }
         Ok(())
     }
@@ -88,7 +105,7 @@ impl Session<'_> {
         if workflow.is_active() {
             self.reply.warnings.extend(settings::unpinned_warning(self.workspace));
             shown += &format!("\nSandbox: {}", self.workspace.sandbox().description());
-            if workflow.hold.is_none() {
+            if workflow.hold.is_none() && workflow.pending.is_none() && !self.is_onlooker {
                 shown += "\n\nSend any message to carry on.";
             }
         }

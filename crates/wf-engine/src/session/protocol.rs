@@ -39,6 +39,9 @@ hook_events! {
     Decide = "decide", "The person answers a dialog";
     Workflow = "workflow", "/workflow";
     Pr = "pr", "/workflow-pr, or a pushed workflow's checks are to be followed";
+    Said = "said", "/workflow-said";
+    Finding = "finding", "/workflow-finding";
+    Leave = "leave", "/workflow-leave";
     Pause = "pause", "/workflow-pause";
     Cancel = "cancel", "/workflow-cancel";
     Undo = "undo", "/workflow-undo";
@@ -48,7 +51,17 @@ hook_events! {
 impl HookEvent {
     /// Whether it is a slash command, whose failure `pi -p` has to exit with.
     pub(super) fn is_command(self) -> bool {
-        matches!(self, Self::Workflow | Self::Pr | Self::Pause | Self::Cancel | Self::Undo)
+        matches!(
+            self,
+            Self::Workflow
+                | Self::Pr
+                | Self::Said
+                | Self::Finding
+                | Self::Leave
+                | Self::Pause
+                | Self::Cancel
+                | Self::Undo
+        )
     }
 }
 
@@ -75,6 +88,10 @@ pub struct Request {
     /// The key that Pi was given with `--api-key`.
     #[cfg_attr(test, ts(type = "{ provider: string, secret: string }", optional))]
     pub api_key: Option<wf_verify::ApiKey>,
+    /// Whether Pi's `--tools` has taken wf's own tool away.
+    pub lacks_tool: bool,
+    /// Piped input or files that came with a command.
+    pub attached: String,
     /// What was said or typed.
     pub text: String,
     /// The event's own parameters, such as a tool's.
@@ -103,6 +120,10 @@ pub struct Reply {
     pub kickoff: Option<String>,
     /// A question that is not a hold.
     pub dialog: Option<Dialog>,
+    /// Stands for all that the agent has seen so far, once another workflow has begun.
+    pub recap: Option<String>,
+    /// The folder that Pi has to go on in.
+    pub move_to: Option<String>,
     /// A long text for the person to page through.
     pub document: Option<String>,
     pub menu: Option<Vec<MenuGroup>>,
@@ -115,6 +136,8 @@ pub struct Reply {
 #[serde(rename_all = "camelCase")]
 pub struct View {
     pub active: bool,
+    /// It is more than a conversation after the last one, and has work left to do.
+    pub under_way: bool,
     /// This session's workflow is done, so its next message opens another.
     pub done: bool,
     /// It is done and pushed, and a failed check of its pull request may start another.
@@ -219,6 +242,7 @@ impl View {
         let model = workflow.stage_model();
         Self {
             active,
+            under_way: is_unfinished && (workflow.plan.is_none() || workflow.current().is_some()),
             done: workflow.stage == Stage::Done,
             follows_checks: workflow.stage == Stage::Done
                 && workflow.is_pushed()
@@ -235,13 +259,14 @@ impl View {
 
     /// For a Pi that is under the guard but is not driving.
     pub fn for_onlooker() -> Self {
-        Self { active: true, ..Self::default() }
+        let widget = "wf  Read-only, as another Pi runs a workflow here; /workflow has the ways on";
+        Self { active: true, widget: vec![widget.to_owned()], ..Self::default() }
     }
 
     pub fn of_damage(hold: &Hold) -> Self {
         Self {
             active: true,
-            widget: vec![format!("wf  {}", widget::waiting_for_answer(hold))],
+            widget: vec![format!("wf  {}", widget::WAITING)],
             dialog: Some(Dialog::of(hold, None)),
             exit_code: Status::Hold as u8,
             ..Self::default()

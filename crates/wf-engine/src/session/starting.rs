@@ -2,10 +2,10 @@
 
 use anyhow::{Context, Result, bail};
 use wf_memory::Notes;
-use wf_state::{Outset, Preparation, Project, Start};
+use wf_state::{Outset, Preparation, Project, Start, Workflow};
 
 use super::Session;
-use super::dialog::START;
+use super::dialog::{START, TAKE_OVER, WORKTREE};
 use super::protocol::Dialog;
 use crate::failure::Rejection;
 use crate::order::{self, Order, Prepared};
@@ -13,14 +13,42 @@ use crate::settings::{self, Layer};
 use crate::{Status, Workspace, pull_request};
 
 const USAGE: &str = "Use /workflow [--quick] [--dirty stash|commit|keep] [--branch NAME | --here] \
-    TASK, or in place of the task --plan FILE, --issue N or --from-pr. See also /workflow-pr, \
+    [--worktree] TASK, or in place of the task --plan FILE, --issue N or --from-pr. See also /workflow-pr, \
     /workflow-pause, /workflow-undo, /workflow-cancel and /workflow-settings.";
 
+pub(super) const LACKS_TOOL: &str = "The agent cannot move a workflow on, because Pi's --tools has \
+    left out workflow_transition. Add it to that list, or start Pi without the flag.";
+
 impl Session<'_> {
+    /// Whether this is a second Pi, with a person who can say how to go on.
+    pub(super) fn has_to_choose(&self) -> bool {
+        self.is_onlooker && self.request.present && !self.workspace.host.is_agent()
+    }
+
+    pub(super) fn choose_as_second_pi(&mut self, running: &Workflow, typed: &str) -> Result<()> {
+        let has_task = !matches!(typed, "" | "resume");
+        match self.request.input["choice"].as_str() {
+            None => self.reply.dialog = Some(Dialog::for_second_pi(&running.title(), has_task)),
+            Some(TAKE_OVER) => {
+                self.is_onlooker = false;
+                self.attach()?;
+                self.reply.shown =
+                    "This Pi now runs the workflow. Send any message to carry on.".to_owned();
+            }
+            Some(WORKTREE | START) => self.start_as_typed(typed, true)?,
+            Some(_) => {}
+        }
+        Ok(())
+    }
+
     /// A question that has to come first is returned as the reply's dialog. The extension then
     /// sends the same command again, with the answer as its input.
-    pub(super) fn start_as_typed(&mut self, typed: &str) -> Result<()> {
-        let order = parse_order(self.workspace, typed)?;
+    pub(super) fn start_as_typed(&mut self, typed: &str, in_worktree: bool) -> Result<()> {
+        if self.request.lacks_tool {
+            bail!(Rejection::refused(LACKS_TOOL));
+        }
+        let mut order = parse_order(self.workspace, typed, &self.request.attached)?;
+        order.worktree |= in_worktree;
         let answer = self.request.input["choice"].as_str().map(str::to_owned);
         match answer.as_deref() {
             None if self.request.present && !order.quick && self.has_to_ask_about_notes()? => {
@@ -72,7 +100,16 @@ impl Session<'_> {
         } else {
             prepared.start.description.clone()
         };
+        let moves = prepared.outset.has_own_worktree;
+        if moves {
+            // The workflow that another Pi may be running here is not touched.
+            self.is_onlooker = false;
+        }
         self.drive(|engine| engine.start_prepared(prepared))?;
+        self.attach()?;
+        if moves {
+            self.reply.move_to = Some(self.workspace.cwd.to_string_lossy().into_owned());
+        }
         self.reply.kickoff = Some(kickoff);
         Ok(())
     }
@@ -126,7 +163,7 @@ impl Session<'_> {
 }
 
 /// Reads the flags at the front. The task itself is free text.
-fn parse_order(workspace: &Workspace, typed: &str) -> Result<Order> {
+fn parse_order(workspace: &Workspace, typed: &str, attached: &str) -> Result<Order> {
     let usage = || Rejection::usage(USAGE);
     let mut order = Order::default();
     let mut rest = typed;
@@ -138,10 +175,10 @@ fn parse_order(workspace: &Workspace, typed: &str) -> Result<Order> {
     }
     loop {
         let (word, mut after) = first_word(rest);
-        let (flag, attached) = word.split_once('=').unwrap_or((word, ""));
+        let (flag, joined) = word.split_once('=').unwrap_or((word, ""));
         let mut value = || {
-            if !attached.is_empty() {
-                return Ok(attached);
+            if !joined.is_empty() {
+                return Ok(joined);
             }
             let (value, later) = first_word(after);
             after = later;
@@ -150,6 +187,7 @@ fn parse_order(workspace: &Workspace, typed: &str) -> Result<Order> {
         match flag {
             "--quick" => order.quick = true,
             "--here" => order.here = true,
+            "--worktree" => order.worktree = true,
             "--from-pr" => order.from_pr = true,
             "--branch" => order.branch = Some(value()?.to_owned()),
             "--issue" => {
@@ -179,11 +217,14 @@ fn parse_order(workspace: &Workspace, typed: &str) -> Result<Order> {
         rest,
         "--help" | "-h" | "help" | "cancel" | "pause" | "undo" | "settings" | "stop" | "pr"
     );
-    let has_source = order.from_pr || order.issue.is_some() || order.plan.is_some();
+    let has_source = order.from_pr
+        || order.issue.is_some()
+        || order.plan.is_some()
+        || !attached.trim().is_empty();
     if is_slip || (rest.is_empty() && !has_source) {
         bail!(usage());
     }
-    rest.clone_into(&mut order.task);
+    order.task = wf_base::text::paragraphs([rest.to_owned(), attached.trim().to_owned()]);
     Ok(order)
 }
 

@@ -171,7 +171,7 @@ fn a_changed_command_replaces_the_one_that_is_running() {
     shop.sh("echo 1 >one.txt");
     let change = |_, _: &_| shop.check_with("test -e one.txt");
     let run = shop.drive_pausing(&["during"], transition(Action::ImplDone, ""), change).unwrap();
-    assert!(run.text().contains("Preflight passed: `test -e one.txt`"), "{}", run.text());
+    assert!(run.text().contains("Checks passed: `test -e one.txt`"), "{}", run.text());
 }
 
 #[test]

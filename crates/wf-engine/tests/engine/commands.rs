@@ -135,7 +135,7 @@ fn commands_are_shown_as_they_run_and_known_by_either_spelling() {
     shop.drive(|engine| engine.start(start)).unwrap();
     shop.ask(Action::ApprovePlan, "```checks\n.venv/bin/python3 -m pytest\n```");
     let question = shop.assert_held(HoldReason::PlanApproval);
-    assert!(question.ends_with("Preflight: `.venv/bin/python3 -m pytest`."), "{question}");
+    assert!(question.ends_with("Checks: `.venv/bin/python3 -m pytest`."), "{question}");
 }
 
 #[test]

@@ -55,7 +55,7 @@ fn assert_passes(shop: &Shop, check: &str) {
     shop.begin(&["One"]);
     shop.sh("echo 1 >one.txt");
     let said = shop.hand_in();
-    assert!(said.contains("Preflight passed"), "{said}{:?}", shop.workflow().hold);
+    assert!(said.contains("Checks passed"), "{said}{:?}", shop.workflow().hold);
 }
 
 fn sees_the_tree(way: Way) -> Result<(), Skip> {

@@ -17,10 +17,12 @@ use crate::{Hit, Memory, Notes, Problem, Query, Rules, mentioned_paths, todo_sec
 pub const RESET_MARKER: &str = "[WF_RESET]";
 
 /// All that an agent is told when another is running the workflow.
-pub const ONLOOKER: &str = "[wf] Another Pi is running a workflow in this project, and its guard \
-    applies to you too. Do what you were asked, and leave the workflow to it.";
+pub const ONLOOKER: &str = "[wf] Another Pi is running a workflow in this project, so you can only \
+    read here. Answer what you can, and leave the workflow to it. To take it over, or to work in a \
+    checkout of their own, the person types /workflow.";
 
 const SYSTEM_GUIDE: &str = include_str!("../../guides/system.md");
+const TALKING_GUIDE: &str = include_str!("../../guides/talking.md");
 const DEFAULT_CONVENTIONS: &str = include_str!("../../guides/conventions.md");
 
 const LEARNINGS_TOKENS: usize = 500;
@@ -40,11 +42,11 @@ pub fn header(workflow: &Workflow) -> String {
     if !workflow.is_active() {
         return "[wf] No workflow is active now.".to_owned();
     }
-    if let Some(hold) = &workflow.hold {
-        return format!(
-            "[wf] On hold ({}) and read-only until the person decides. Stop here.",
-            hold.reason
-        );
+    if workflow.hold.is_some() {
+        return "[wf] On hold and read-only until the person decides. Stop here.".to_owned();
+    }
+    if workflow.is_only_talking() {
+        return format!("[wf] {}", workflow.next_call());
     }
     let mut position = workflow.stage.to_string();
     if workflow.stage.at_rest() != Stage::Plan
@@ -52,7 +54,13 @@ pub fn header(workflow: &Workflow) -> String {
     {
         position += &format!(", TODO #{number} of {}", workflow.todos.len());
     }
-    format!("[wf] Stage: {position}. {}", workflow.way_on())
+    format!("[wf] Stage: {position}. {}", workflow.next_call())
+}
+
+/// What a later workflow's agent is told in place of all that happened in this one.
+pub fn recap(workflow: &Workflow) -> String {
+    let opening = format!("[wf] An earlier workflow finished this task: {}", workflow.title());
+    paragraphs([opening, workflow.summary().behaviour.clone(), sections::todos(workflow)])
 }
 
 /// The rules that a workflow pinned, or with none the project's as they are now.
@@ -159,6 +167,9 @@ impl<'a> Brief<'a> {
     /// Enough to carry on from with no other context.
     pub fn whole(&self) -> String {
         let Some(workflow) = self.workflow else { return self.material() };
+        if workflow.is_only_talking() {
+            return TALKING_GUIDE.trim().to_owned();
+        }
         let conventions = format!("{DEFAULT_CONVENTIONS}{}", bullets(&self.conventions));
         paragraphs([
             section("Task", &workflow.start.description),

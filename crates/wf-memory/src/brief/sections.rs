@@ -13,6 +13,8 @@ const COMMANDS_GUIDE: &str = include_str!("../../guides/commands.md");
 const QUICK_PLAN_GUIDE: &str = include_str!("../../guides/plan-quick.md");
 const TENTATIVE_GUIDE: &str = include_str!("../../guides/tentative.md");
 const IMPLEMENT_GUIDE: &str = include_str!("../../guides/implement.md");
+const CODE_GUIDE: &str = include_str!("../../guides/work-code.md");
+const PROSE_GUIDE: &str = include_str!("../../guides/work-prose.md");
 const COMPOUND_GUIDE: &str = include_str!("../../guides/compound.md");
 const QUICK_COMPOUND_GUIDE: &str = include_str!("../../guides/compound-quick.md");
 const CLOSING_GUIDE: &str = include_str!("../../guides/closing.md");
@@ -33,7 +35,8 @@ pub fn bullets<T: AsRef<str>>(items: impl IntoIterator<Item = T>) -> String {
 }
 
 pub fn amendments(workflow: &Workflow) -> String {
-    section("What the person has said since (it outranks the plan)", &bullets(&workflow.amendments))
+    let title = "The conversation: what the person has said since (follow any request in it, even against the plan)";
+    section(title, &bullets(workflow.words_for_review()))
 }
 
 pub fn plan(workflow: &Workflow) -> String {
@@ -95,7 +98,7 @@ pub fn stage(workflow: &Workflow) -> String {
                 return section(&title, &merging.instructions());
             }
             let detail = todo.detail.clone().unwrap_or_default();
-            section(&title, &paragraphs([detail, IMPLEMENT_GUIDE.to_owned()]))
+            section(&title, &paragraphs([detail, implement_guide(workflow, number, todo)]))
         }
         (Stage::Compound, Some((number, _))) => {
             let title = format!("Now: compound TODO #{number}");
@@ -135,6 +138,35 @@ pub fn kept_files(workflow: &Workflow) -> String {
         text::list(kept, 20)
     );
     section("Files that are left out", &body)
+}
+
+fn implement_guide(workflow: &Workflow, number: usize, todo: &Todo) -> String {
+    let plan = workflow.plan.as_ref().map_or("", |plan| &plan.text);
+    let detail = crate::todo_section(plan, number, &todo.title).unwrap_or(plan);
+    let work = if names_only_prose(&format!("{} {detail}", todo.title)) {
+        PROSE_GUIDE
+    } else {
+        CODE_GUIDE
+    };
+    IMPLEMENT_GUIDE.replace("{work}", work.trim_end())
+}
+
+/// Whether `text` names some files, and all of them are pages for people.
+fn names_only_prose(text: &str) -> bool {
+    let mut has_prose = false;
+    for word in text.split(|c: char| !c.is_alphanumeric() && !"./_-".contains(c)) {
+        let word = word.trim_end_matches('.');
+        match word.rsplit_once('.') {
+            Some((_, "md" | "mdx" | "rst" | "adoc" | "txt")) => has_prose = true,
+            Some((stem, extension))
+                if stem.len() > 1 && extension.starts_with(char::is_alphabetic) =>
+            {
+                return false;
+            }
+            _ => has_prose |= matches!(word, "README" | "CHANGELOG"),
+        }
+    }
+    has_prose
 }
 
 fn plan_guide(workflow: &Workflow) -> String {

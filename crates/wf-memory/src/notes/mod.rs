@@ -94,6 +94,18 @@ impl Notes {
         self
     }
 
+    /// The same notes, for work beside other branches. Memory is one file, in which their additions
+    /// would conflict, so new entries go to the clone, where all of them can read them at once.
+    pub fn beside_others(mut self) -> Self {
+        if Path::new(&self.shelf.memory).is_relative() {
+            let local = Shelf::in_folder(&self.project.clone_dir());
+            self.others.push(self.shelf.clone());
+            self.shelf.memory = local.memory;
+            self.shelf.conventions = local.conventions;
+        }
+        self
+    }
+
     /// The files that memory is kept in, and that may be changed in place, from the root.
     pub fn memory_files_in_project(&self) -> Vec<String> {
         let mut files = self.all(|shelf| &shelf.memory);

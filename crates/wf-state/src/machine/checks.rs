@@ -45,11 +45,7 @@ impl Step {
         if changes_nothing && !todo.was_told_of_no_change {
             todo.was_told_of_no_change = true;
             self.setback = true;
-            self.announce("No file has changed, so there is nothing to test or review.");
-            return self.say(
-                "Make the change, then call implDone again. If this TODO needs none, say why in \
-                 implDone's notes.",
-            );
+            return self.send_back("No file has changed, so there is nothing to test or review.", "Make the change, then call implDone again. If this TODO needs none, say why in its content.");
         }
         let ran = attempt.preflight.iter().map(|result| &result.command);
         let has_run = |command: &str| self.workflow.has_had(command, ran.clone());
@@ -156,11 +152,12 @@ impl Step {
 
     /// The files would not stand still for long enough to be tested.
     pub(super) fn tree_kept_changing(&mut self, files: &[String]) {
-        self.announce(format!(
+        let news = format!(
             "The tests do not count, because these changed each time that they ran: {}. Stop \
-             whatever writes them, or have git ignore them, then hand the work in again.",
+             whatever writes them, or have git ignore them.",
             text::list(files, 20)
-        ));
+        );
+        self.send_back(news, "Then hand the work in again.");
         self.workflow.attempt = None;
         self.count_unsteady_run();
     }
@@ -186,14 +183,18 @@ impl Step {
             return self.preflight_failed(&failed);
         }
         if !passed.is_empty() {
-            let mut notice = format!("Preflight passed: {}.", text::list(passed, usize::MAX));
+            let mut notice = format!("Checks passed: {}.", text::list(passed, usize::MAX));
             if self.attempt().preflight.iter().all(|result| result.cached) {
                 notice += " Nothing had changed, so nothing ran again.";
             }
             self.announce(notice);
         }
         for command in excused {
-            self.announce(format!("`{command}` still fails, which the person excused."));
+            let news = format!("`{command}` still fails, which");
+            self.announce_apart(
+                format!("{news} you excused."),
+                format!("{news} the person excused."),
+            );
         }
         if !self.workflow.commands.deferred.is_empty() {
             let commands = self.workflow.commands.deferred.iter().map(|it| format!("`{it}`"));
@@ -211,11 +212,8 @@ impl Step {
             ProofResult::PassesWithout if !todo.was_told_of_idle_tests => {
                 todo.was_told_of_idle_tests = true;
                 self.setback = true;
-                self.announce(summary);
-                return self.say(
-                    "So they do not test the change. Write a test that fails without it, and call \
-                     implDone again. If no behaviour is meant to change, say so in implDone's notes.",
-                );
+                return self.send_back(format!("{summary} So they do not test the change."), "Write a test that fails without it, and call implDone again. If no behaviour is meant \
+                     to change, say so in implDone's content.");
             }
             ProofResult::PassesWithout => {
                 let notes = text::shorten(&text::one_line(&self.attempt().notes), 300);

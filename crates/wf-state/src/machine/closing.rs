@@ -131,6 +131,9 @@ impl Step {
     pub(super) fn done(&mut self) {
         self.workflow.stage = Stage::Done;
         self.announce(format!("Done. {}", self.workflow.whereabouts().join("\n")));
+        if let Some(way_back) = self.workflow.way_back() {
+            self.tell_person(format!("`wf pr` opens its pull request, and `wf leave` {way_back}."));
+        }
         if !self.workflow.notes.is_empty() {
             let notes = self.workflow.notes.iter().map(|note| text::one_line(&note.text));
             let notes: String = notes.map(|note| format!("\n- {note}")).collect();

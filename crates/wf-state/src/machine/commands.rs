@@ -23,10 +23,11 @@ impl Step {
             }
         }
         self.settle_proposal(checks);
-        self.announce(format!(
-            "The person chose this workflow's commands. {}",
-            self.commands_line()
-        ));
+        let line = self.commands_line();
+        self.announce_apart(
+            format!("You changed this workflow's commands. {line}"),
+            format!("The person changed the commands. {line}"),
+        );
         self.ask_approval_anew();
     }
 
@@ -106,9 +107,9 @@ impl Step {
             }
         }
         let mut line = if commands.is_empty() {
-            "Preflight: no commands, so wf runs no tests.".to_owned()
+            "Checks: no commands, so wf runs no tests.".to_owned()
         } else {
-            format!("Preflight: {}.", text::list(commands, usize::MAX))
+            format!("Checks: {}.", text::list(commands, usize::MAX))
         };
         if !proposal.dropped.is_empty() {
             let dropped = proposal.dropped.iter().map(|it| format!("`{}`", workflow.spelled(it)));

@@ -38,9 +38,9 @@ impl Step {
         if self.workflow.evidence().is_some() {
             return self.ask(Effect::Commit(message));
         }
-        self.announce(
-            "Nothing was committed, because the preflight commands have changed since they ran. \
-             Hand the work in again with implDone; if it is unchanged, its review stands.",
+        self.send_back(
+            "Nothing was committed, because the commands have changed since they ran.",
+            "Hand the work in again with implDone; if it is unchanged, its review stands.",
         );
         self.setback = true;
         self.rework();
@@ -55,11 +55,7 @@ impl Step {
     }
 
     pub(super) fn tree_changed(&mut self, files: &[String]) {
-        self.announce(format!(
-            "Nothing was committed, because these changed after the review: {}. Nothing was \
-             reverted; hand the work in again with implDone.",
-            text::list(files, 20)
-        ));
+        self.send_back(format!("Nothing was committed, because these changed after the review: {}. Nothing was reverted.", text::list(files, 20)), "Hand the work in again with implDone.");
         self.setback = true;
         self.rework();
         self.count_rework();
@@ -80,10 +76,7 @@ impl Step {
             return self.hold(hold.about(About::ChangedByHooks(files)).resuming(effect));
         }
         changed_before.extend(files);
-        self.announce(format!(
-            "Nothing was committed, because git's hooks changed these after the review: {names}. \
-             Keep their changes, and hand the work in again with implDone."
-        ));
+        self.send_back(format!("Nothing was committed, because git's hooks changed these after the review: {names}."), "Keep their changes, and hand the work in again with implDone.");
         self.rework();
         self.count_rework();
     }
@@ -98,10 +91,10 @@ impl Step {
         }
         self.workflow.spent.commit_refusals += 1;
         if self.workflow.spent.commit_refusals < 2 {
-            return self.say(format!(
-                "Git refused the commit:\n{words}\n\nFix the cause and call compoundDone again, \
-                 with another message if need be, or rework to change the files."
-            ));
+            let news = format!("Git refused the commit:\n{words}");
+            self.tell_agent(format!("{news}\n\nFix the cause and call compoundDone again, with another message if need be, or \
+                 rework to change the files."));
+            return self.tell_person(news);
         }
         let question = format!("Git refused the commit again:\n{words}");
         let choices = [Choice::Retry, Choice::Rework];

@@ -28,7 +28,8 @@ impl Step {
             lines.push(format!("wf cannot account for every commit on {}.", head.describe()));
         } else {
             let now = head.describe();
-            lines.push(format!("wf left HEAD on {}, but it is now on {now}.", before.describe()));
+            lines.push("The checkout is not where wf left it.".to_owned());
+            lines.push(format!("It was on {}, and is now on {now}.", before.describe()));
         }
         if found.on_own_branch {
             lines.push("If you accept, wf commits and pushes from there.".to_owned());
@@ -84,8 +85,9 @@ impl Step {
             // Reviewers saw a change from another starting point.
             self.workflow.last_review = None;
             if self.workflow.stage == Stage::Compound && self.workflow.current().is_some() {
-                self.say(
-                    "The TODO now starts from another commit; hand it in again with implDone.",
+                self.send_back(
+                    "The TODO now starts from another commit, so it is reviewed again.",
+                    "Hand it in with implDone.",
                 );
                 return self.rework();
             }

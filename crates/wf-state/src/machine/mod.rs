@@ -10,6 +10,7 @@ mod nudge;
 mod person;
 mod plan;
 mod review;
+mod rulings;
 mod start;
 
 use jiff::Timestamp;
@@ -99,7 +100,13 @@ impl Step {
             }
             Event::Leave => self.leave(),
             Event::Decide(choice, note) => self.decide(choice, &note)?,
-            Event::Amend(text) => self.amend(&text)?,
+            Event::Amend(text) => {
+                self.amend(&text)?;
+                self.say_that_words_are_kept(&text);
+            }
+            Event::Retract(number) => self.retract(number)?,
+            Event::WaiveFinding(id) => self.waive_finding(&id)?,
+            Event::RequireFinding(id) => self.require_finding(&id)?,
             Event::Pause => self.pause()?,
             Event::Resume => self.resume()?,
             Event::Cancel => self.cancel(),
@@ -156,8 +163,8 @@ impl Step {
     fn transition(&mut self, transition: Transition) -> Result<(), Refusal> {
         let Transition { action, content, message, answers, caller } = transition;
         self.require_idle()?;
-        if let Some(hold) = &self.workflow.hold {
-            return Err(self.refusal(&format!("The workflow is on hold ({}).", hold.reason)));
+        if self.workflow.hold.is_some() {
+            return Err(self.refusal("The workflow is on hold for a question."));
         }
         let content = within_limit("The content", &content)?;
         let message =
@@ -171,6 +178,7 @@ impl Step {
         }
         self.workflow.spent.nudges = 0;
         self.workflow.undone = false;
+        self.workflow.outset.has_begun_planning = true;
         match (action, self.workflow.stage) {
             (Action::SetTodos, Stage::Plan) => self.set_todos(content)?,
             (Action::ApprovePlan, Stage::Plan) => self.submit_plan(content, caller)?,
@@ -179,6 +187,7 @@ impl Step {
                 self.workflow.closing.awaits_person = caller == Caller::Attended;
                 self.compound_done(content, message)?;
             }
+            (Action::Replan, Stage::Plan) if self.workflow.start.tentative => {}
             (Action::Replan, Stage::Implement | Stage::Compound) => {
                 self.replan();
                 self.count_replan();
@@ -357,7 +366,8 @@ impl Step {
     }
 
     fn hold(&mut self, hold: Hold) {
-        self.record(format!("Held for the person: {}.", hold.reason));
+        let question = hold.question.lines().next().unwrap_or_default();
+        self.record(format!("Asked you: {}", wf_base::text::shorten(question, 120)));
         self.workflow.hold = Some(hold);
     }
 
@@ -374,6 +384,21 @@ impl Step {
         let text = text.into();
         self.tell_agent(text.clone());
         self.tell_person(text);
+    }
+
+    /// Records and tells what has happened. Only the agent is told what to do about it.
+    fn send_back(&mut self, news: impl Into<String>, instruction: &str) {
+        let news = news.into();
+        self.record(news.clone());
+        self.tell_agent(format!("{news} {instruction}"));
+        self.tell_person(news);
+    }
+
+    /// Records and tells the person something that the agent hears in other words.
+    fn announce_apart(&mut self, for_person: String, for_agent: impl Into<String>) {
+        self.record(for_person.clone());
+        self.tell_person(for_person);
+        self.tell_agent(for_agent);
     }
 
     fn tell_person(&mut self, text: impl Into<String>) {

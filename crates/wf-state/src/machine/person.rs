@@ -15,7 +15,7 @@ impl Step {
             return Err(self.refusal("There is nothing to decide."));
         };
         if !hold.choices.contains(&choice) {
-            let cause = format!("\"{choice}\" does not answer this hold ({}).", hold.reason);
+            let cause = format!("\"{choice}\" does not answer the open question.");
             return Err(self.refusal(&cause));
         }
         if choice != Choice::Cancel {
@@ -61,7 +61,8 @@ impl Step {
             (_, Choice::Skip) => self.done(),
             (reason, Choice::Waive) => self.waive(reason),
             (_, Choice::Rework) => {
-                self.say(hold.question);
+                self.tell_agent(hold.question);
+                self.tell_person("The work goes back to the agent.");
                 self.rework();
             }
             (_, Choice::Replan) => {
@@ -150,7 +151,8 @@ impl Step {
         if !remarks.is_empty() {
             self.tell_agent(format!("The plan's review noted:{remarks}"));
         }
-        self.say("Revise the plan, then hand it in with approvePlan.");
+        self.tell_agent("Revise the plan, then hand it in with approvePlan.");
+        self.tell_person("The plan goes back to the agent.");
     }
 
     fn include(&mut self, file: Sensitive) {
@@ -165,8 +167,11 @@ impl Step {
         }
     }
 
-    fn waive(&mut self, reason: HoldReason) {
-        self.announce("Review is waived by the person. This is not a pass.");
+    pub(super) fn waive(&mut self, reason: HoldReason) {
+        self.announce_apart(
+            "You waived the review. That is recorded, and is not a pass.".to_owned(),
+            "The person has waived the review.",
+        );
         self.settle_findings(Fate::Waived);
         match self.workflow.stage {
             Stage::Plan => self.plan_cleared(Clearance::Waiver(reason)),
@@ -184,7 +189,7 @@ impl Step {
     pub(super) fn amend(&mut self, said: &str) -> Result<(), Refusal> {
         let said = within_limit("What you said", said)?;
         if !said.is_empty() && self.workflow.is_active() {
-            self.record(format!("The person said: {}", text::shorten(&text::one_line(said), 200)));
+            self.record(format!("You said: {}", text::shorten(&text::one_line(said), 200)));
             self.workflow.amendments.retain(|earlier| earlier != said);
             self.workflow.amendments.push(said.to_owned());
             self.workflow.spent.nudges = 0;
@@ -210,7 +215,7 @@ impl Step {
         }
         self.workflow.pinned.preflight =
             self.workflow.adjusted(self.workflow.pinned.preflight.clone());
-        self.record("The person changed the settings.");
+        self.record("You changed the settings.");
         self.ask_approval_anew();
     }
 

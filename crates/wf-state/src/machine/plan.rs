@@ -16,19 +16,11 @@ const MAX_TITLE_CHARS: usize = 500;
 
 impl Step {
     pub(super) fn set_todos(&mut self, content: &str) -> Result<(), Refusal> {
-        let mut titles = parse_titles(content)?;
-        let todos = &mut self.workflow.todos;
-        todos.retain(|todo| todo.is_done() || todo.locked);
-        // After a replan, models tend to list the finished ones again.
-        for kept in todos.iter() {
-            if let Some(at) = titles.iter().position(|title| *title == kept.title) {
-                titles.remove(at);
-            }
-        }
-        if titles.is_empty() {
+        if !self.replace_unfinished_todos(parse_titles(content)?) {
             return Err(Refusal::new("setTodos needs at least one TODO that is not finished."));
         }
-        todos.extend(titles.into_iter().map(Todo::new));
+        self.workflow.has_todos_from_plan = false;
+        let todos = &self.workflow.todos;
         let mut list = "TODOs:".to_owned();
         for (number, todo) in (1..).zip(todos.iter()) {
             let done = if todo.is_done() { " (done)" } else { "" };
@@ -50,14 +42,7 @@ impl Step {
         if self.workflow.start.tentative {
             self.name_task(content);
         }
-        if self.workflow.todos.iter().all(|todo| todo.locked) {
-            let mut titles = headings::todo_titles(content);
-            if titles.is_empty() {
-                titles.push(self.workflow.closing_title());
-            }
-            let titles = parse_titles(&serde_json::json!(titles).to_string())?;
-            self.workflow.todos.extend(titles.into_iter().map(Todo::new));
-        }
+        self.take_todos_from(content)?;
         let workflow = &mut self.workflow;
         let text =
             if content.is_empty() { &workflow.start.description } else { content }.to_owned();
@@ -77,6 +62,37 @@ impl Step {
             None => self.ask(Effect::Inspect),
         }
         Ok(())
+    }
+
+    /// Unless the agent has set the TODOs, they are the plan's headings, or else the task is one.
+    fn take_todos_from(&mut self, plan: &str) -> Result<(), Refusal> {
+        let has_todos = self.workflow.todos.iter().any(|todo| !todo.locked);
+        let mut titles = headings::todo_titles(plan);
+        if has_todos && (titles.is_empty() || !self.workflow.has_todos_from_plan) {
+            return Ok(());
+        }
+        if titles.is_empty() {
+            titles.push(self.workflow.closing_title());
+        }
+        let titles = parse_titles(&serde_json::json!(titles).to_string())?;
+        self.replace_unfinished_todos(titles);
+        self.workflow.has_todos_from_plan = true;
+        Ok(())
+    }
+
+    /// Returns whether any of `titles` is left to do.
+    fn replace_unfinished_todos(&mut self, mut titles: Vec<String>) -> bool {
+        let todos = &mut self.workflow.todos;
+        todos.retain(|todo| todo.is_done() || todo.locked);
+        // After a replan, models tend to list the finished ones again.
+        for kept in todos.iter() {
+            if let Some(at) = titles.iter().position(|title| *title == kept.title) {
+                titles.remove(at);
+            }
+        }
+        let has_work = !titles.is_empty();
+        todos.extend(titles.into_iter().map(Todo::new));
+        has_work
     }
 
     /// The message that opened a tentative workflow may have been just "thanks". If more was said,

@@ -25,6 +25,12 @@ impl Step {
             Some(last) if last.tree == self.attempt().tree => last.clone(),
             _ => return self.review(Effect::ReviewImpl),
         };
+        let is_all_waived =
+            last.passed_by.is_none() && self.workflow.open_findings().next().is_none();
+        if is_all_waived && last.all_answered && last.inputs == inputs {
+            // The person has waived each thing that reviewers had against this very work.
+            return self.waive(HoldReason::ReviewLimit);
+        }
         if last.arguments != self.with_answers(&inputs) {
             return self.review(Effect::ReviewImpl);
         }
@@ -94,6 +100,7 @@ impl Step {
             todo: self.workflow.subject().1,
             tree: self.attempt().tree.clone(),
             arguments: self.with_answers(&inputs),
+            inputs: inputs.clone(),
             summary,
             all_answered,
             passed_by: passed_by.clone(),

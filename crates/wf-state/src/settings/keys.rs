@@ -79,6 +79,8 @@ pub const KEYS: &[Key] = &[
     key("notes", Kind::Place, "null", "Where plans, solutions and memory are saved. Unset is `repository`, or `local` if docs/ is a site."),
     key("pullRequest.open", Kind::OneOf(&["never", "draft", "ready"]), "\"never\"", "Open or update the pull request when a workflow has pushed."),
     key("pullRequest.autoFix", Kind::Whole(0, 10, "workflows"), "0", "How many workflows in a row a failed check may start by itself."),
+    key("worktreeSetup", Kind::Texts, "[]", "Shell commands that get a new --worktree ready, such as installing dependencies."),
+    key("notify", Kind::Texts, "[]", "Shell commands to run at a question and at the end. The project's file cannot set this."),
     key("preflight.enabled", Kind::Flag, "true", "Run tests and linters before each review."),
     key("preflight.commands", Kind::Texts, "[]", "The shell commands to run. Empty detects them."),
     key("preflight.finalCommands", Kind::Texts, "[]", "Slow commands, which run only for the last TODO."),

@@ -38,6 +38,10 @@ pub struct Settings {
     pub notes: Option<String>,
     #[serde(default)]
     pub pull_request: PullRequestSettings,
+    #[serde(default)]
+    pub worktree_setup: Vec<String>,
+    #[serde(default)]
+    pub notify: Vec<String>,
 }
 
 /// The keys under `pullRequest`.

@@ -127,7 +127,7 @@ impl Store {
     pub fn start_from(
         &self,
         start: Start,
-        outset: Outset,
+        mut outset: Outset,
         pinned: Pinned,
         now: &ZonedDateTime,
     ) -> Result<Applied, StoreError> {
@@ -142,6 +142,8 @@ impl Store {
             ))
             .into());
         }
+        // A follow-up in a checkout that wf made can still remove it afterwards.
+        outset.has_own_worktree |= earlier.as_ref().is_some_and(|it| it.outset.has_own_worktree);
         if let Some(earlier) = earlier.filter(|earlier| !earlier.start.tentative) {
             file::write_atomic(&self.history_path(&earlier.id), &encode(&earlier))?;
         }
@@ -153,6 +155,8 @@ impl Store {
         let mut workflow = Workflow::new(id, start, pinned, now.timestamp())?;
         workflow.outset = outset;
         self.sweep();
+        // Whoever drove the last workflow has no claim to this one.
+        remove(&self.path("driver"))?;
         self.store_step(&workflow, step(&workflow, Event::Begin, now.timestamp())?)
     }
 
@@ -225,6 +229,12 @@ impl Store {
             Some(Content::Good(workflow)) => Ok(Some(workflow)),
             _ => Ok(None),
         }
+    }
+
+    /// Keeps a workflow of another work tree, which is about to be removed, among the earlier ones.
+    pub fn adopt(&self, workflow: &Workflow) -> Result<(), StoreError> {
+        self.project.make_state_dir()?;
+        Ok(file::write_atomic(&self.history_path(&workflow.id), &encode(workflow))?)
     }
 
     /// The latest workflow that committed to `branch`, if the store still has one.

@@ -150,8 +150,8 @@ impl Writer<'_> {
     fn task(&mut self) {
         self.quote("The task, as the person gave it", self.request.task);
         self.quote(
-            "What the person has said since, oldest first (what it asks of the work outranks the \
-             task and the plan; a question asks nothing)",
+            "The conversation since: what the person said, oldest first (a request there changes the \
+             task; a question or a remark does not)",
             &bullets(self.request.amendments),
         );
     }
@@ -317,12 +317,17 @@ impl Writer<'_> {
     fn settled_findings(&mut self) {
         let request = self.request;
         let is_settled = |finding: &&Finding| request.covers(finding) && finding.fate != Fate::Open;
+        let waived =
+            request.findings.iter().filter(is_settled).filter(|it| it.fate == Fate::Waived);
+        self.quote(
+            "Findings that the person has waived (do not raise these)",
+            &render_findings(waived),
+        );
         let mut lines = String::new();
         for finding in request.findings.iter().filter(is_settled) {
             let fate = match finding.fate {
-                Fate::Fixed => continue,
+                Fate::Fixed | Fate::Waived => continue,
                 Fate::Withdrawn => "withdrawn",
-                Fate::Waived => "waived by the person",
                 _ if finding.is_accepted() => "accepted",
                 _ => "noted",
             };

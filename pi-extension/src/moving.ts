@@ -1,0 +1,34 @@
+/** Going on in another folder. Pi's folder is its session's, so that takes a new session. */
+
+import { writeFileSync } from "node:fs";
+import {
+	type ExtensionCommandContext,
+	type ExtensionContext,
+	SessionManager,
+} from "@mariozechner/pi-coding-agent";
+
+type Arrival = (ctx: ExtensionContext, shown: string, kickoff: string | null) => Promise<void>;
+
+/** The new session loads the extension afresh, so this is the only thing that the two share. */
+const shared = globalThis as { wfOnArrival?: Arrival };
+
+export function onArrival(handler: Arrival): void {
+	shared.wfOnArrival = handler;
+}
+
+/** Resolves false if this Pi cannot move: only a command can replace the session. */
+export async function moveTo(
+	ctx: ExtensionContext | ExtensionCommandContext,
+	folder: string,
+	shown: string,
+	kickoff: string | null,
+): Promise<boolean> {
+	if (!("switchSession" in ctx)) return false;
+	const next = SessionManager.create(folder);
+	const file = next.getSessionFile();
+	if (!file) return false;
+	// Pi writes a session's file only once the model has answered.
+	writeFileSync(file, `${JSON.stringify(next.getHeader())}\n`);
+	const withSession = async (there: ExtensionContext) => shared.wfOnArrival?.(there, shown, kickoff);
+	return !(await ctx.switchSession(file, { withSession })).cancelled;
+}

@@ -1,0 +1,3 @@
+/** Pi lists an extension by the name of its folder. */
+
+export { default } from "../src/index.ts";
