@@ -8,6 +8,7 @@ import { onRemote } from "./support/steps.mjs";
 const AUTO = { planApproval: "auto" };
 const PIXEL =
 	"iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg==";
+const GIVES_UP = Array(3).fill(say("I give up."));
 const paint = (file) => [
 	move("approvePlan", `# Paint the ${file}`),
 	write(file, "green\n"),
@@ -28,7 +29,7 @@ for (const generation of GENERATIONS) {
 			[["@../wishes.md", "@../sketch.png", "/workflow Paint the door"], "", "The wish from a file."],
 		];
 		for (const [words, input, expected] of ways) {
-			box.model.agent = [write("door", "too early\n"), { status: 400 }];
+			box.model.agent = [write("door", "too early\n"), ...GIVES_UP];
 			const { code, stderr } = await box.run(box.pi("-p", ...words), { input });
 			const { stage, description } = await box.wf("status");
 			assert.deepEqual([stage, box.has("door")], ["plan", false], stderr);
@@ -88,7 +89,7 @@ for (const generation of GENERATIONS) {
 		assert.deepEqual([box.git("branch", "--show-current"), box.git("status", "--porcelain")], ["main", ""]);
 
 		for (const { branch } of workflows) box.git("merge", "--no-edit", branch);
-		box.model.agent = [{ status: 400 }];
+		box.model.agent = [...GIVES_UP];
 		await box.print("/workflow Stop the paint peeling from the door and the fence");
 		const { text } = box.model.from("agent").at(-1);
 		for (const thing of things) {
@@ -195,7 +196,7 @@ test("a weak model's slips are taken as meant, or named", async (t) => {
 		say('workflow_transition({"action": "approvePlan", "content": "Paint."})'),
 		tool("workflow_transition", { action: "approvePlan", steps: plan }),
 		tool("workflow_transition", { action: "approvePlan", plan }),
-		{ status: 400 },
+		...GIVES_UP,
 	];
 	await box.print("/workflow --quick Paint the garden");
 	const [, nudged, named] = box.model.from("agent");

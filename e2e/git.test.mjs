@@ -117,8 +117,8 @@ group("a whole cycle", () => {
 			["feat: add the route", "packages/api/route.txt", "packages/web/index.txt"],
 		]);
 		assert.equal(box.git("show", "@:packages/api/route.txt"), "a route");
-		assert.equal(box.git("ls-files", "packages/api/docs").split("\n").length, 2);
-		assert.match(box.git("log", "-1", "--format=%(trailers)"), /Wf-Reviewed-By: .*\nChange-Id: I1/);
+		assert.equal(box.git("ls-files", "packages/api/docs").split("\n").length, 1);
+		assert.match(box.git("log", "-1", "--format=%(trailers)"), /Wf-Change: .*\nChange-Id: I1/);
 		assert.equal(box.git("status", "--porcelain"), "");
 	});
 
@@ -143,7 +143,7 @@ group("a whole cycle", () => {
 		await box.implementing();
 		assertDone(await todo(box, { "in/a.txt": "new\n" }));
 		assert.deepEqual(commits(box, "main.."), [["Do it", "in/a.txt"]]);
-		assert.equal(box.git("ls-tree", "-r", "--name-only", "@", "docs", "out").split("\n").length, 3);
+		assert.equal(box.git("ls-tree", "-r", "--name-only", "@", "docs", "out").split("\n").length, 2);
 		assert.deepEqual([box.has("out"), box.git("status", "--porcelain")], [false, ""]);
 	});
 
@@ -263,11 +263,11 @@ group("the start gate", () => {
 		const { branch } = await start(box);
 		await box.wf("cancel");
 		box.model.agent = [move("approvePlan", "More."), say("Done for now.")];
-		const pi = box.rpc();
+		const pi = box.rpc(["keep"]);
 		await pi.prompt("/workflow --quick Go further");
-		assert.ok(pi.notices.includes(`builds on an earlier workflow's branch, ${branch}`), pi.notices);
+		assert.ok(pi.dialogs[0].title.includes(branch), pi.dialogs[0].title);
 		const where = `Commits go on ${(await box.wf("status")).branch}, from ${branch} at \\w+; to be pushed to origin`;
-		assert.match(pi.dialogs[0].title, new RegExp(`${where} \\(${box.remote}\\)`));
+		assert.match(pi.dialogs[1].title, new RegExp(`${where} \\(${box.remote}\\)`));
 	});
 
 	it("makes a repository on request, and moves its state there", async (t) => {
@@ -382,6 +382,7 @@ group("committing and pushing", () => {
 			`Wf-Reviewed-Tree: ${box.git("rev-parse", "@^{tree}")}`,
 		];
 		const log = box.git("log", "-1", "--format=%s%n%ae%n%(trailers)").split("\n");
+		assert.match(log.pop(), /^Wf-Change: v1-/);
 		assert.match(log.pop(), /^Wf-Reviewed-By: adversarial/);
 		assert.deepEqual(log, ["Stock up", "wf@example.invalid", ...trailers]);
 	});
@@ -474,7 +475,10 @@ group("committing and pushing", () => {
 
 	it("pushes nothing if nothing was committed", async (t) => {
 		const box = await implementing(t);
-		const { text, branch } = assertDone(await todo(box, {}));
+		assert.match((await handIn(box, {})).text, /No file has changed/);
+		assertHeld(await handIn(box, {}), "reviewLimit");
+		await box.wf("decide", "waive");
+		const { text, branch } = assertDone(await finish(box));
 		assert.match(text, /push is skipped, as there is no new commit/);
 		assert.equal(onRemote(box, branch), "");
 	});

@@ -1,6 +1,7 @@
 /** Going on in another folder. Pi's folder is its session's, so that takes a new session. */
 
-import { writeFileSync } from "node:fs";
+import { mkdirSync, writeFileSync } from "node:fs";
+import { dirname } from "node:path";
 import {
 	type ExtensionCommandContext,
 	type ExtensionContext,
@@ -28,6 +29,7 @@ export async function moveTo(
 	const file = next.getSessionFile();
 	if (!file) return false;
 	// Pi writes a session's file only once the model has answered.
+	mkdirSync(dirname(file), { recursive: true });
 	writeFileSync(file, `${JSON.stringify(next.getHeader())}\n`);
 	const withSession = async (there: ExtensionContext) => shared.wfOnArrival?.(there, shown, kickoff);
 	return !(await ctx.switchSession(file, { withSession })).cancelled;

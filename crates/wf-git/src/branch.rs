@@ -3,6 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use wf_base::file::Lock;
 use wf_base::text;
 
 use crate::run::Git;
@@ -54,6 +55,24 @@ impl Repo {
         let from = head.branch.or(head.commit).unwrap_or_default();
         let reason = format!("checkout: moving from {from} to {name}");
         self.git(&["symbolic-ref", "-m", &reason, "HEAD", &full]).run()
+    }
+
+    /// Like [`start_branch`](Self::start_branch), but if `name` has been taken since it was chosen,
+    /// as by a workflow in another work tree, the branch gets a new name for `task`.
+    pub fn start_branch_or_rename(&self, name: &str, task: &str) -> Result<()> {
+        let _alone = Lock::acquire(&self.common_dir.join("wf-naming"))?;
+        let full = ref_name("refs/heads/", name)?;
+        let head = self.head()?;
+        let is_taken = match self.resolve(&full)? {
+            None => false,
+            Some(_) if head.branch.as_deref() == Some(name) => false,
+            tip if tip != head.commit => true,
+            _ => !self.git(&["for-each-ref", "--format=%(worktreepath)", &full]).line()?.is_empty(),
+        };
+        if is_taken {
+            return self.start_branch(&self.new_branch_name(task)?);
+        }
+        self.start_branch(name)
     }
 
     /// Checks out the local branch `name`. Git refuses if that would lose an uncommitted change.

@@ -66,8 +66,10 @@ impl Job<'_> {
                 notices.extend(unpublished_base(repo, &tracking.base)?);
             }
         }
-        if workflow.makes_branch() {
+        if workflow.makes_branch() && workflow.outset.is_named_by_person {
             repo.start_branch(&name)?;
+        } else if workflow.makes_branch() {
+            repo.start_branch_or_rename(&name, &workflow.closing_title())?;
         }
         if git.use_workflow_worktree
             && let Some(commit) = &tracking.base.commit
