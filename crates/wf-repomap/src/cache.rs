@@ -9,16 +9,18 @@ use crate::language::LANGUAGES;
 
 /// Raise this when a change to the code alters what is cached. A change to a query needs no such
 /// step, because the queries are part of the version.
-const FORMAT: u32 = 1;
+const FORMAT: u32 = 2;
 
 pub struct Cache {
-    /// A log with the facts of each source file. They are appended as files are parsed, so a run
+    /// A log with the facts of each source file and page. They are appended as files are parsed, so a run
     /// that is killed keeps what it did.
     pub facts: CacheFile,
     /// The dependencies between the files, which hold until a source or a manifest changes.
     pub graph: CacheFile,
     /// The recent commits, which hold until HEAD moves.
     pub history: CacheFile,
+    /// The tokens in the paths of the files that are never read, which hold until that list changes.
+    pub paths: CacheFile,
 }
 
 impl Cache {
@@ -31,6 +33,11 @@ impl Cache {
             let path = folder.map(|folder| folder.join(format!("{root_id:08x}.{extension}")));
             CacheFile::new(path, &version)
         };
-        Self { facts: file("facts"), graph: file("graph"), history: file("history") }
+        Self {
+            facts: file("facts"),
+            graph: file("graph"),
+            history: file("history"),
+            paths: file("paths"),
+        }
     }
 }

@@ -20,8 +20,9 @@ pub struct Facts<'a> {
     /// `None` if the file was so new that a further edit might not change its stamp.
     pub stamp: Option<Stamp>,
     pub digest: Digest,
-    /// An index into the table of languages, or `None` if the file is not in the map.
+    /// An index into the table of languages, or `None` if the file is not a source.
     pub language: Option<usize>,
+    pub is_page: bool,
     /// Why it is not in the map, where that is worth telling.
     pub problem: Option<&'a str>,
     pub role: Role,
@@ -109,7 +110,8 @@ impl<'a> Symbol<'a> {
 /// A file's facts without the token counts. Those are added on the calling thread, so that parsing
 /// goes on while the tokenizer loads.
 pub struct Draft {
-    language: usize,
+    /// This is `None` for a docs page.
+    language: Option<usize>,
     role: Role,
     table: Table,
     definitions: Vec<Definition>,
@@ -131,7 +133,18 @@ impl Draft {
         references.dedup();
         let imports = outline.imports.iter().map(String::as_str).collect();
         let links = encode(&Links { references, imports });
-        Self { language, role, table, definitions: outline.definitions, links }
+        Self { language: Some(language), role, table, definitions: outline.definitions, links }
+    }
+
+    /// A docs page has only its words.
+    pub fn of_page(path: &str, text: &str, indexer: &mut Indexer) -> Self {
+        Self {
+            language: None,
+            role: Role::Auxiliary,
+            table: indexer.table(path, text, &[]),
+            definitions: Vec::new(),
+            links: Vec::new(),
+        }
     }
 
     /// The encoded [`Facts`], with the path, stamp and digest of `file`.
@@ -142,13 +155,14 @@ impl Draft {
             symbols.push(Symbol::new(definition, row));
         }
         encode(&Facts {
-            language: Some(self.language),
+            language: self.language,
+            is_page: self.language.is_none(),
             role: self.role,
             has_main: symbols.iter().any(Symbol::is_main),
             term_count: self.table.terms_in_text,
             path_word_count: terms::words(file.path).len(),
             symbol_count: symbols.len(),
-            heading_tokens: count_tokens(&format!("{}\n", file.path)),
+            heading_tokens: count_heading_tokens(file.path),
             label_tokens: count_tokens(&format!("{}:", file.path)),
             term_table: &self.table.rows,
             symbols: &encode(&symbols),
@@ -161,6 +175,11 @@ impl Draft {
 fn row_of(definition: &Definition) -> String {
     let indent = "  ".repeat(definition.depth);
     format!(" {}{indent} {}\n", definition.line, definition.signature)
+}
+
+/// The tokens in a line that has only `path`.
+pub fn count_heading_tokens(path: &str) -> usize {
+    count_tokens(&format!("{path}\n"))
 }
 
 fn count_tokens(text: &str) -> usize {

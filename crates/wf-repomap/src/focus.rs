@@ -9,20 +9,31 @@ use crate::{Request, path};
 pub struct Focus<'a> {
     /// The files and folders that have sources, from the root.
     pub found: Vec<String>,
-    /// The others, as they were given.
+    /// Those that have only other files, from the root.
+    pub without_sources: Vec<String>,
+    /// Those that have no file, as they were given.
     pub missing: Vec<&'a str>,
 }
 
 impl<'a> Focus<'a> {
     /// `real_root` is the request's root with its symbolic links resolved.
-    pub fn of(request: &Request<'a>, real_root: &Path, files: &[Facts<'_>]) -> Self {
+    pub fn of(
+        request: &Request<'a>,
+        real_root: &Path,
+        files: &[Facts<'_>],
+        other_paths: &[&str],
+    ) -> Self {
         let mut focus = Self::default();
         for given in request.focus {
             let relative = strip_root(given, [real_root, request.root]);
-            if let Some(place) = path::join("", relative)
-                && files.iter().any(|file| path::is_within(file.path, &place))
-            {
+            let Some(place) = path::join("", relative) else {
+                focus.missing.push(given);
+                continue;
+            };
+            if files.iter().any(|file| path::is_within(file.path, &place)) {
                 focus.found.push(place);
+            } else if other_paths.iter().any(|other| path::is_within(other, &place)) {
+                focus.without_sources.push(place);
             } else {
                 focus.missing.push(given);
             }

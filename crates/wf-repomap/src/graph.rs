@@ -93,6 +93,48 @@ impl Dependencies {
         Self { edges, user_counts }
     }
 
+    /// For each file, whether it uses one of `centre` or is used by one.
+    pub fn neighbours(&self, centre: &[usize]) -> Vec<bool> {
+        let mut is_central = vec![false; self.user_counts.len()];
+        for &file in centre {
+            is_central[file] = true;
+        }
+        let mut is_neighbour = vec![false; is_central.len()];
+        for edge in &self.edges {
+            is_neighbour[edge.user as usize] |= is_central[edge.used as usize];
+            is_neighbour[edge.used as usize] |= is_central[edge.user as usize];
+        }
+        is_neighbour
+    }
+
+    /// Divides each file's share among those of its users that `keep` accepts, and returns what
+    /// each file receives. So using a file that every test uses counts for little.
+    pub fn spread_to_users(
+        &self,
+        shares: &[(usize, f32)],
+        keep: impl Fn(usize) -> bool,
+    ) -> Vec<f32> {
+        let file_count = self.user_counts.len();
+        let mut share_of = vec![0.0; file_count];
+        for &(file, share) in shares {
+            share_of[file] = share;
+        }
+        let mut edges = Vec::new();
+        let mut total_weights = vec![0.0; file_count];
+        for edge in &self.edges {
+            if share_of[edge.used as usize] > 0.0 && keep(edge.user as usize) {
+                total_weights[edge.used as usize] += edge.weight;
+                edges.push(edge);
+            }
+        }
+        let mut received = vec![0.0; file_count];
+        for edge in edges {
+            let used = edge.used as usize;
+            received[edge.user as usize] += share_of[used] * edge.weight / total_weights[used];
+        }
+        received
+    }
+
     /// A node for each file, and edges between those that `keep` accepts.
     pub fn graph(&self, flow: Flow, keep: impl Fn(usize) -> bool) -> DiGraph<(), f32> {
         let file_count = self.user_counts.len();

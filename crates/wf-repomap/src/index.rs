@@ -17,7 +17,7 @@ use crate::pool::{self, Watchdog};
 use crate::role::Role;
 use crate::terms::Indexer;
 use crate::walk::Entry;
-use crate::{Progress, language, path};
+use crate::{Progress, docs, language, path};
 
 const MAX_FILE_BYTES: u64 = 4 << 20;
 /// How much of a generated file is read. Such files can be most of a project, and rank last.
@@ -30,7 +30,7 @@ const BINARY_CHECK_BYTES: usize = 8000;
 const PARSE_TIME_PER_FILE: Duration = Duration::from_secs(3);
 const PARSE_TIME_PER_BYTE: Duration = Duration::from_micros(4);
 
-/// A source file whose stamp is not the one in the cache.
+/// A source file or a page whose stamp is not the one in the cache.
 struct StaleFile<'a> {
     /// Its index in the list of sources.
     index: usize,
@@ -162,6 +162,9 @@ impl StaleFile<'_> {
 
 /// Reads one file, and parses it if its content is new. This runs on a worker thread.
 fn examine(indexer: &mut Indexer, job: Job, watchdog: &Watchdog<Outcome>) -> Outcome {
+    if docs::is_page(&job.path) {
+        return examine_page(indexer, &job);
+    }
     let bytes = match read(&job.full_path, &job.path) {
         Ok(Some(bytes)) => bytes,
         Ok(None) => return Outcome::NotSource,
@@ -187,6 +190,23 @@ fn examine(indexer: &mut Indexer, job: Job, watchdog: &Watchdog<Outcome>) -> Out
     };
     let Some(outline) = parse_in_time(language, role, text, watchdog) else { return UNFINISHED };
     Outcome::Parsed(Draft::new(&job.path, text, language, role, outline, indexer))
+}
+
+fn examine_page(indexer: &mut Indexer, job: &Job) -> Outcome {
+    let mut bytes = Vec::new();
+    let read = File::open(&job.full_path)
+        .and_then(|file| file.take(docs::READ_BYTES).read_to_end(&mut bytes));
+    if let Err(error) = read {
+        return Outcome::Unreadable(error);
+    }
+    let digest = digest_of(&bytes);
+    let _ = job.digest.set(digest);
+    if job.cached_digest == Some(digest) {
+        return Outcome::Unchanged;
+    }
+    // A page that is not text can still be found by its path.
+    let text = decode_text(bytes, &job.full_path).unwrap_or_default();
+    Outcome::Parsed(Draft::of_page(&job.path, &text, indexer))
 }
 
 fn parse_in_time<'a>(

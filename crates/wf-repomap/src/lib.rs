@@ -1,7 +1,8 @@
 //! A map of a project's sources, ranked for a task and cut to a token budget.
 //!
 //! [`map`] takes a [`Request`] and gives a [`Map`]: files best first, with signatures and line
-//! numbers for the first few and a name or two for the rest.
+//! numbers for the first few and a name or two for the rest. The tests and docs pages that go with
+//! the best come last. [`brief_map`] gives a shorter one, for a prompt.
 //!
 //! ```
 //! # let project = tempfile::tempdir()?;
@@ -25,12 +26,16 @@
 //! 2. `index` parses those that changed (with `outline` and `terms`) into `facts`, which `cache`
 //!    keeps.
 //! 3. `imports` and `graph` find which files use which.
-//! 4. `rank` orders the files by the `query`, the `focus` and the `history`.
-//! 5. `symbols` orders what is in each file, and `render` spends the budget.
+//! 4. `rank` orders the files by the `query`, the `focus` and the `history`, and finds their
+//!    tests and `docs`. `named` and `others` find the files that the request names.
+//! 5. `compose` picks what to show, `symbols` orders what is in each file, and `render` spends the
+//!    budget.
 //!
 //! The disk and git are used only here and in `walk`, `index` and `history`.
 
 mod cache;
+mod compose;
+mod docs;
 mod facts;
 mod focus;
 mod graph;
@@ -38,6 +43,8 @@ mod history;
 mod imports;
 mod index;
 mod language;
+mod named;
+mod others;
 mod outline;
 mod path;
 mod pool;
@@ -58,13 +65,15 @@ use wf_base::cache::{CacheFile, decode, encode};
 use wf_base::text::one_line;
 
 use crate::cache::Cache;
+use crate::compose::Extent;
 use crate::facts::Facts;
 use crate::focus::Focus;
 use crate::graph::Dependencies;
 use crate::history::History;
 use crate::imports::Manifests;
+use crate::others::Others;
 use crate::query::Query;
-use crate::rank::Ranking;
+use crate::rank::Inputs;
 
 /// A function that is told how many files have been parsed so far, and out of how many.
 /// It is not called if no file needs parsing.
@@ -90,11 +99,11 @@ pub struct Request<'a> {
 /// A project's map. The same files, history and request always give the same map.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Map {
-    /// What a model reads. It is empty if there are no sources, or no path fits the budget.
+    /// What a model reads. It is empty if there is nothing to show, or no path fits the budget.
     pub text: String,
     /// The exact number of o200k tokens in the text.
     pub tokens: usize,
-    /// The files that the text names, best first, from the root.
+    /// The files that the text names, in its order, from the root.
     pub files: Vec<String>,
     /// What could not be mapped, each path with the reason, sorted.
     pub skipped: Vec<(String, String)>,
@@ -116,8 +125,20 @@ pub enum Error {
     Thread(io::Error),
 }
 
-/// Makes the map.
+/// Makes the map, and fills the budget if there is enough to show.
 pub fn map(request: &Request<'_>) -> Result<Map, Error> {
+    make(request, Extent::Full)
+}
+
+/// Makes a map for a prompt, which stops where relevance ends: the files that the request names,
+/// the best matches, their closest neighbours, and their tests and docs pages.
+///
+/// The budget is only a limit. A precise task gets a few hundred tokens, and a vague one more.
+pub fn brief_map(request: &Request<'_>) -> Result<Map, Error> {
+    make(request, Extent::Brief)
+}
+
+fn make(request: &Request<'_>, extent: Extent) -> Result<Map, Error> {
     let root = readable_root(request.root)
         .map_err(|cause| Error::Root { path: request.root.to_owned(), cause })?;
     let cache = Cache::new(request.cache_dir, &root);
@@ -131,11 +152,12 @@ pub fn map(request: &Request<'_>) -> Result<Map, Error> {
         // Git reads the history while the files are listed and parsed.
         let history_thread =
             thread::Builder::new().spawn_scoped(scope, read_history).map_err(Error::Thread)?;
-        let walk::Listing { sources, manifests, mut skipped } = walk::list(&root);
+        let walk::Listing { sources, manifests, mut unread, mut skipped } = walk::list(&root);
         let stored = cache.facts.read();
         let records = index::refresh(&root, &sources, &cache.facts, &stored, request.progress)
             .map_err(Error::Thread)?;
         let mut files = Vec::with_capacity(records.len());
+        let mut pages = Vec::new();
         for record in &records {
             let Some(file) = decode::<Facts<'_>>(record) else { continue };
             if let Some(problem) = file.problem {
@@ -143,28 +165,43 @@ pub fn map(request: &Request<'_>) -> Result<Map, Error> {
             }
             if file.language.is_some() {
                 files.push(file);
+            } else if file.is_page {
+                pages.push(file);
+            } else {
+                // A file that cannot be mapped can still be asked for by its path.
+                unread.push(file.path.to_owned());
             }
+        }
+        let others = Others { pages: &pages, unread: &unread, token_cache: &cache.paths };
+        if stored.is_empty() && request.cache_dir.is_some() {
+            // A first run has loaded the tokenizer already, which a later one should not have to.
+            others.count_unread_tokens();
         }
         let dependencies = load_dependencies(&root, &files, &manifests, &cache.graph);
         let history = history_thread.join().unwrap_or_default();
 
-        let focus = Focus::of(request, &root, &files);
+        let focus = Focus::of(request, &root, &files, &others.paths());
         let mut task = task.to_owned();
-        for given in focus.missing {
+        for place in &focus.without_sources {
+            // The sources that go with a page or a template are likely to share its words.
+            task.insert_str(0, &format!("{}\n", path::without_extension(place)));
+        }
+        for given in &focus.missing {
             // A file that is yet to be written still says what the task is about.
             task.insert_str(0, &format!("{}\n", path::without_extension(given)));
-            skipped.push((one_line(given), "no source file is there to focus on".into()));
+            skipped.push((one_line(given), "no file is there to focus on".into()));
         }
         skipped.sort_by(|(left_path, _), (right_path, _)| left_path.cmp(right_path));
         skipped.dedup_by(|(left_path, _), (right_path, _)| left_path == right_path);
 
         let query = Query::new(&task);
-        let ranking = if is_overview {
-            rank::overview(&files, &dependencies)
+        let inputs =
+            Inputs { files: &files, dependencies: &dependencies, history: &history, query: &query };
+        let map = if is_overview {
+            compose::overview(&inputs, extent, request.budget)
         } else {
-            rank::for_task(&files, &dependencies, &history, &query, &focus.found)
+            compose::for_task(&inputs, &others, &focus, extent, request.budget)
         };
-        let map = render_ranked(&files, &dependencies, &query, &ranking, request.budget);
         Ok(Map { skipped, ..map })
     })
 }
@@ -195,22 +232,4 @@ fn load_dependencies(
     let dependencies = Dependencies::find(files, &Manifests::new(texts));
     cache.remember(key.as_bytes(), &dependencies);
     dependencies
-}
-
-fn render_ranked(
-    files: &[Facts<'_>],
-    dependencies: &Dependencies,
-    query: &Query,
-    ranking: &Ranking,
-    budget: usize,
-) -> Map {
-    let mut chooser = symbols::Chooser::new(query, &ranking.rarity);
-    // The iterator is lazy, so symbols are decoded only for the files that the budget reaches.
-    let entries = ranking.order.iter().map(|&index| {
-        let file = &files[index];
-        let symbols = file.symbols();
-        let order = chooser.order(file, &symbols, &dependencies.user_counts[index]);
-        render::Entry::new(file, symbols, &order)
-    });
-    render::render(entries, ranking, budget)
 }

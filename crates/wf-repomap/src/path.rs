@@ -19,6 +19,11 @@ pub fn without_extension(path: &str) -> &str {
     }
 }
 
+/// The file's name without its extension.
+pub fn stem(path: &str) -> &str {
+    name(without_extension(path))
+}
+
 /// The folders that hold `path`, from the nearest to the root.
 pub fn ancestors(path: &str) -> impl Iterator<Item = &str> {
     path.rmatch_indices('/').map(|(slash, _)| &path[..slash]).chain([""])

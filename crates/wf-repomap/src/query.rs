@@ -3,7 +3,6 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::terms::{self, Term};
-use crate::{language, path};
 
 /// Of a longer text, the start is used.
 const MAX_BYTES: usize = 64 << 10;
@@ -30,7 +29,7 @@ pub struct Query {
     pub terms: Vec<Term>,
     /// This is in the order of `terms`.
     pub wanted: Vec<Wanted>,
-    /// What is written like the path of a source file, or the end of one.
+    /// What is written like the path of a file, or the end of one.
     pub paths: BTreeSet<String>,
 }
 
@@ -74,7 +73,7 @@ fn count_terms(text: &str) -> BTreeMap<Term, (Form, usize)> {
     counts
 }
 
-/// The words of `text` that end in the extension of a known language.
+/// The words of `text` that may be the path or the name of a file.
 fn paths_in(text: &str) -> BTreeSet<String> {
     let is_separator = |c: char| c.is_whitespace() || "`'\"<>,;:*#".contains(c);
     let mut paths = BTreeSet::new();
@@ -84,11 +83,16 @@ fn paths_in(text: &str) -> BTreeSet<String> {
         // In a Markdown link, the path is the target.
         let word = word.rsplit_once("](").map_or(word, |(_, target)| target);
         let word = word.trim_start_matches("./");
-        if path::extension(word).and_then(language::by_extension).is_some() {
+        if may_be_a_file(word) {
             paths.insert(word.to_owned());
         }
     }
     paths
+}
+
+/// A word of prose such as "build" must not be taken for a file that has that name.
+fn may_be_a_file(word: &str) -> bool {
+    word.contains(['.', '/']) || word.starts_with(char::is_uppercase) || word.ends_with("file")
 }
 
 /// Whether `name` is made of several words, which tells an identifier from a word of prose.

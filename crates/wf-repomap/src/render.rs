@@ -15,10 +15,35 @@ use crate::rank::Ranking;
 const NAMING_STEPS: [(usize, usize); 3] = [(3, 12), (2, 24), (1, 72)];
 /// The percentage that is kept for tests and the like, once all other files are named.
 const PERCENT_FOR_LAST_FILES: usize = 8;
+/// The most that tests and pages take. It comes out of the signatures, so it costs no source.
+const PERCENT_FOR_COMPANIONS: usize = 12;
+/// The most that tests and pages take of a short map's budget.
+const BRIEF_PERCENT_FOR_COMPANIONS: usize = 30;
+/// A short map has this many tokens of signatures, and more for each file that was asked for.
+const BRIEF_SIGNATURE_TOKENS: usize = 100;
+const BRIEF_SIGNATURE_TOKENS_PER_PINNED_FILE: usize = 50;
+const BRIEF_NAMES: usize = 2;
 /// How many signatures a file gets at least, if it gets any.
 const FIRST_ROWS: usize = 3;
 /// How many more files are tried once one has been too long for what is left.
 const FILES_TRIED_AT_THE_END: usize = 8;
+
+/// A file that is shown by its path alone.
+#[derive(Clone, Copy)]
+pub struct Mention<'a> {
+    pub path: &'a str,
+    /// The tokens in its line.
+    pub tokens: usize,
+}
+
+/// What a map shows beside the ranked sources.
+#[derive(Default)]
+pub struct Extras<'a> {
+    /// The files that were asked for and are not sources.
+    pub named: Vec<Mention<'a>>,
+    /// The tests and pages that go with the best sources, likeliest first.
+    pub companions: Vec<Mention<'a>>,
+}
 
 /// A file, and how much of it is shown.
 pub struct Entry<'a> {
@@ -144,36 +169,79 @@ fn with_parents(symbols: &[Symbol<'_>], mut index: usize) -> Vec<usize> {
 pub fn render<'a>(
     entries: impl Iterator<Item = Entry<'a>>,
     ranking: &Ranking,
+    extras: &Extras<'a>,
     budget: usize,
 ) -> Map {
-    // The budget may be `usize::MAX`, so the product needs a wider type.
-    let percent_of_budget = |percent: usize| (budget as u128 * percent as u128 / 100) as usize;
+    let percent_of_budget = |percent| percent_of(budget, percent);
     let mut waiting = entries.peekable();
-    let mut page = Page { entries: Vec::new(), pinned_count: ranking.pinned_count, tokens: 0 };
+    let mut sheet = Sheet { pinned_count: ranking.pinned_count, ..Sheet::default() };
 
+    sheet.add_named(&extras.named, budget);
     for (names, percent) in NAMING_STEPS {
-        page.name_files(&mut waiting, ranking.leading_count, names, percent_of_budget(percent));
+        sheet.name_files(&mut waiting, ranking.leading_count, names, percent_of_budget(percent));
     }
+    // No guess may take the room of a file that was asked for.
+    sheet.name_files(&mut waiting, ranking.pinned_count, 0, budget);
+    sheet.add_companions(&extras.companions, percent_of_budget(PERCENT_FOR_COMPANIONS), budget);
     let only_last_files_wait =
-        page.entries.len() == ranking.leading_count && waiting.peek().is_some();
+        sheet.entries.len() == ranking.leading_count && waiting.peek().is_some();
     if only_last_files_wait {
-        page.add_rows(percent_of_budget(100 - PERCENT_FOR_LAST_FILES));
+        sheet.add_rows(percent_of_budget(100 - PERCENT_FOR_LAST_FILES));
     } else {
-        page.add_rows(budget);
+        sheet.add_rows(budget);
     }
 
     // What is left is filled with ever smaller pieces.
-    page.name_files(&mut waiting, usize::MAX, 1, budget);
-    page.add_rows(budget);
+    sheet.name_files(&mut waiting, usize::MAX, 1, budget);
+    sheet.add_rows(budget);
     for entry in waiting.take(FILES_TRIED_AT_THE_END) {
-        page.add_if_it_fits(entry, budget);
+        sheet.add_if_it_fits(entry, budget);
     }
-    page.add_names(budget);
-    page.into_map()
+    sheet.add_names(budget);
+    sheet.into_map()
 }
 
-/// The files that are shown so far. A file's rank is its index here.
-struct Page<'a> {
+/// Shows `entries`, of which the first `pinned_count` were asked for, and leaves the rest of the
+/// budget unspent.
+pub fn render_brief<'a>(
+    entries: impl Iterator<Item = Entry<'a>>,
+    pinned_count: usize,
+    extras: &Extras<'a>,
+    budget: usize,
+) -> Map {
+    let mut waiting = entries.peekable();
+    let mut sheet = Sheet { pinned_count, ..Sheet::default() };
+
+    sheet.add_named(&extras.named, budget);
+    sheet.name_files(&mut waiting, pinned_count, 0, budget);
+    // The best source comes before any test, even in a very small budget.
+    sheet.name_files(&mut waiting, 1, 0, budget);
+    let for_companions = percent_of(budget, BRIEF_PERCENT_FOR_COMPANIONS);
+    sheet.add_companions(&extras.companions, for_companions, budget);
+    for rank in 0..sheet.entries.len() {
+        sheet.try_detail(rank, sheet.entries[rank].up_to_names(BRIEF_NAMES), budget);
+    }
+    sheet.name_files(&mut waiting, usize::MAX, BRIEF_NAMES, budget);
+
+    let for_signatures =
+        BRIEF_SIGNATURE_TOKENS + BRIEF_SIGNATURE_TOKENS_PER_PINNED_FILE * pinned_count;
+    sheet.add_rows(budget.min(sheet.tokens + for_signatures));
+    sheet.into_map()
+}
+
+fn percent_of(budget: usize, percent: usize) -> usize {
+    // The budget may be `usize::MAX`, so the product needs a wider type.
+    (budget as u128 * percent as u128 / 100) as usize
+}
+
+/// The files that are shown so far.
+#[derive(Default)]
+struct Sheet<'a> {
+    /// The files that were asked for and are not sources. They follow the pinned sources.
+    named: Vec<Mention<'a>>,
+    /// Tests and pages, which end the map.
+    companions: Vec<Mention<'a>>,
+    /// The sources. A file's rank is its index here.
     entries: Vec<Entry<'a>>,
     /// This many of the first get more signatures than their rank earns.
     pinned_count: usize,
@@ -188,9 +256,30 @@ struct RowRequest {
     row_count: usize,
 }
 
-impl<'a> Page<'a> {
-    /// Adds files with a few `names` each, until the page has `max_files` or the next would take it
-    /// past `limit` tokens.
+impl<'a> Sheet<'a> {
+    fn add_named(&mut self, named: &[Mention<'a>], limit: usize) {
+        for &mention in named {
+            if self.tokens + mention.tokens <= limit {
+                self.tokens += mention.tokens;
+                self.named.push(mention);
+            }
+        }
+    }
+
+    /// Spends up to `allowance` tokens on those of `companions` that are not yet shown.
+    fn add_companions(&mut self, companions: &[Mention<'a>], allowance: usize, budget: usize) {
+        let limit = budget.min(self.tokens + allowance);
+        for &mention in companions {
+            let fits = self.tokens + mention.tokens <= limit;
+            if fits && self.entries.iter().all(|entry| entry.file.path != mention.path) {
+                self.tokens += mention.tokens;
+                self.companions.push(mention);
+            }
+        }
+    }
+
+    /// Adds files with a few `names` each, until the sheet has `max_files` or the next would take
+    /// it past `limit` tokens.
     fn name_files(
         &mut self,
         waiting: &mut Peekable<impl Iterator<Item = Entry<'a>>>,
@@ -208,7 +297,7 @@ impl<'a> Page<'a> {
 
     fn add_if_it_fits(&mut self, entry: Entry<'a>, limit: usize) {
         // A bare path is worth less than another name for an earlier file, so it is used only to
-        // fill a page that would otherwise be far from full.
+        // fill a sheet that would otherwise be far from full.
         let is_nearly_full = !self.entries.is_empty() && self.tokens >= limit / 10 * 9;
         let names = if is_nearly_full { 1 } else { 0 };
         if self.has_room(&entry, names, limit) {
@@ -221,6 +310,10 @@ impl<'a> Page<'a> {
     }
 
     fn push(&mut self, mut entry: Entry<'a>, names: usize) {
+        // A test that is reached in its own turn is shown there, in more detail.
+        if let Some(index) = self.companions.iter().position(|test| test.path == entry.file.path) {
+            self.tokens -= self.companions.remove(index).tokens;
+        }
         entry.detail = entry.up_to_names(names);
         self.tokens += entry.tokens(entry.detail);
         self.entries.push(entry);
@@ -286,12 +379,32 @@ impl<'a> Page<'a> {
     }
 
     fn into_map(self) -> Map {
-        let mut text = String::new();
-        let mut files = Vec::with_capacity(self.entries.len());
-        for entry in &self.entries {
-            entry.write(&mut text);
-            files.push(entry.file.path.to_owned());
-        }
-        Map { text, tokens: self.tokens, files, skipped: Vec::new() }
+        let mut map = Map {
+            text: String::new(),
+            tokens: self.tokens,
+            files: Vec::new(),
+            skipped: Vec::new(),
+        };
+        let (pinned, others) = self.entries.split_at(self.pinned_count.min(self.entries.len()));
+        write_entries(pinned, &mut map);
+        write_mentions(&self.named, &mut map);
+        write_entries(others, &mut map);
+        write_mentions(&self.companions, &mut map);
+        map
+    }
+}
+
+fn write_entries(entries: &[Entry<'_>], map: &mut Map) {
+    for entry in entries {
+        entry.write(&mut map.text);
+        map.files.push(entry.file.path.to_owned());
+    }
+}
+
+fn write_mentions(mentions: &[Mention<'_>], map: &mut Map) {
+    for mention in mentions {
+        map.text.push_str(mention.path);
+        map.text.push('\n');
+        map.files.push(mention.path.to_owned());
     }
 }

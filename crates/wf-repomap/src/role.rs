@@ -55,6 +55,14 @@ impl Role {
         }
     }
 
+    /// Whether `file` is among tests, or among vendored or generated files.
+    pub fn is_in_folder_that_ranks_last(file: &str) -> bool {
+        let location = Location::of(file);
+        [TEST_FOLDERS, VENDORED_FOLDERS, GENERATED_FOLDERS]
+            .iter()
+            .any(|folders| location.is_under_any(folders))
+    }
+
     /// Whether such files come after all others, however well they match.
     pub fn ranks_last(self) -> bool {
         self >= Self::Test
@@ -73,7 +81,7 @@ struct Location<'a> {
 impl<'a> Location<'a> {
     fn of(path: &'a str) -> Self {
         let folder = path::folder(path).to_lowercase();
-        Self { path, folder, stem: path::name(path::without_extension(path)) }
+        Self { path, folder, stem: path::stem(path) }
     }
 
     fn is_generated(&self) -> bool {

@@ -1,14 +1,15 @@
-//! Finds the files that are worth reading, without opening any of them.
+//! Lists the files and picks those that are worth reading, without opening any of them.
 
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 use std::sync::mpsc;
 
 use ignore::{DirEntry, WalkBuilder, WalkState};
+use rustc_hash::FxHashSet;
 use wf_base::cache::Stamp;
 use wf_base::text::{one_line, printable};
 
-use crate::{imports, language, path};
+use crate::{docs, imports, language, path};
 
 /// These never hold a project's own sources, whether or not an ignore file says so.
 const FOREIGN_FOLDERS: [&str; 8] =
@@ -23,16 +24,21 @@ pub struct Entry {
 /// Each list is sorted by path.
 #[derive(Default)]
 pub struct Listing {
+    /// The sources and the docs pages.
     pub sources: Vec<Entry>,
     /// The files that say how imports resolve.
     pub manifests: Vec<Entry>,
+    /// The paths of all files but the sources and pages, so of the manifests too.
+    pub unread: Vec<String>,
     /// What cannot be mapped, each path with the reason.
     pub skipped: Vec<(String, String)>,
 }
 
 enum Found {
     Source(Entry),
+    Page(String),
     Manifest(Entry),
+    Unread(String),
     Skipped { path: String, reason: String },
 }
 
@@ -61,15 +67,31 @@ pub fn list(root: &Path) -> Listing {
             })
         });
     let mut listing = Listing::default();
+    let mut pages = FxHashSet::default();
     for found in receiver.try_iter() {
         match found {
             Found::Source(entry) => listing.sources.push(entry),
-            Found::Manifest(entry) => listing.manifests.push(entry),
+            Found::Page(path) => {
+                pages.insert(path);
+            }
+            Found::Manifest(entry) => {
+                listing.unread.push(entry.path.clone());
+                listing.manifests.push(entry);
+            }
+            Found::Unread(path) => listing.unread.push(path),
             Found::Skipped { path, reason } => listing.skipped.push((path, reason)),
+        }
+    }
+    for page in &pages {
+        if !docs::is_worth_reading(page, |other| pages.contains(other)) {
+            listing.unread.push(page.clone());
+        } else if let Ok(metadata) = root.join(page).symlink_metadata() {
+            listing.sources.push(Entry { path: page.clone(), stamp: Stamp::of(&metadata) });
         }
     }
     listing.sources.sort_unstable_by(|a, b| a.path.cmp(&b.path));
     listing.manifests.sort_unstable_by(|a, b| a.path.cmp(&b.path));
+    listing.unread.sort_unstable();
     listing.skipped.sort_unstable();
     listing
 }
@@ -83,16 +105,19 @@ fn classify(root: &Path, entry: &DirEntry) -> Option<Found> {
     let path = relative.to_string_lossy();
     let is_manifest = imports::is_manifest(path::name(&path));
     let extension = path::extension(&path);
+    if docs::is_page(&path) && fits_on_a_line(relative) {
+        return Some(Found::Page(path.into_owned()));
+    }
     if let Some(extension) = extension
         && !is_manifest
         && language::by_extension(extension).is_none()
     {
-        return None;
+        return unread(relative);
     }
     let metadata = entry.metadata().ok()?;
     // Only a file that can be run is worth opening to look for a `#!` line.
     if extension.is_none() && metadata.mode() & EXECUTABLE_BITS == 0 {
-        return None;
+        return unread(relative);
     }
     if !fits_on_a_line(relative) {
         let reason = "its name is not printable text".to_owned();
@@ -100,6 +125,13 @@ fn classify(root: &Path, entry: &DirEntry) -> Option<Found> {
     }
     let entry = Entry { path: path.into_owned(), stamp: Stamp::of(&metadata) };
     if is_manifest { Some(Found::Manifest(entry)) } else { Some(Found::Source(entry)) }
+}
+
+fn unread(path: &Path) -> Option<Found> {
+    if !fits_on_a_line(path) {
+        return None;
+    }
+    Some(Found::Unread(path.to_str()?.to_owned()))
 }
 
 /// Whether `path` can be shown in the map exactly as it is.

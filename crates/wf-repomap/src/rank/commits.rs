@@ -1,5 +1,6 @@
 //! What history says about each file's part in a task.
 
+use rustc_hash::FxHashMap;
 use wf_base::search::idf;
 
 use crate::facts::Facts;
@@ -19,6 +20,8 @@ pub struct HistoryScore {
     pub subjects: f32,
     /// How often it changed lately, above all in commits like the task or with a file in focus.
     pub precedent: f32,
+    /// How often it changed lately, in any commit.
+    pub activity: f32,
 }
 
 /// The files of the map that each commit changed.
@@ -93,16 +96,55 @@ pub fn scores(
             weight += PINNED_COMMIT_WEIGHT;
         }
         weight += ANY_COMMIT_WEIGHT;
-        weight /= (1.0 + age as f32 / FADING_AGE).sqrt();
+        weight /= fading(age);
         let weight_per_file = weight * share_per_file(commit);
+        let activity = share_per_file(commit) / fading(age).powi(3);
         for file in changes.files_of(commit) {
             scores[file].precedent += weight_per_file;
+            scores[file].activity += activity;
         }
     }
     for score in &mut scores {
         score.precedent = score.precedent.ln_1p();
+        score.activity = score.activity.ln_1p();
     }
     scores
+}
+
+/// What the weight of a commit is divided by, `age` commits later.
+fn fading(age: usize) -> f32 {
+    (1.0 + age as f32 / FADING_AGE).sqrt()
+}
+
+/// For each path that changed with one of the `leads`, the part of that lead's commits in which it
+/// did, times the lead's share, summed over the leads.
+pub fn changed_together<'a>(
+    history: &'a History,
+    leads: &FxHashMap<&str, f32>,
+) -> FxHashMap<&'a str, f32> {
+    let share_of = |path: &String| leads.get(path.as_str()).copied().unwrap_or_default();
+    let shares: Vec<f32> = history.paths.iter().map(share_of).collect();
+    // Starting above zero keeps a lead's only commit from looking like a rule.
+    let mut lead_totals = vec![0.5; shares.len()];
+    let mut commits_of_leads = Vec::new();
+    for (age, commit) in history.commits.iter().enumerate() {
+        if commit.files.iter().any(|&path| shares[path] > 0.0) {
+            let weight = share_per_file(commit) / fading(age);
+            for &path in &commit.files {
+                lead_totals[path] += weight;
+            }
+            commits_of_leads.push((commit, weight));
+        }
+    }
+
+    let mut together = FxHashMap::default();
+    for (commit, weight) in commits_of_leads {
+        let say: f32 = commit.files.iter().map(|&path| shares[path] / lead_totals[path]).sum();
+        for &path in &commit.files {
+            *together.entry(history.paths[path].as_str()).or_default() += weight * say;
+        }
+    }
+    together
 }
 
 /// For each of the query's terms, the indexes of the commits whose subject has it.

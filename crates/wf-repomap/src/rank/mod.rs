@@ -1,20 +1,28 @@
 //! Puts files in order: for a task, or as an overview.
 
 mod commits;
+mod companions;
 mod overview;
+mod relevant;
 mod task;
 mod text;
 
+pub use self::companions::companions;
 pub use self::overview::overview;
-pub use self::task::for_task;
+pub use self::relevant::{MAX_MATCHES, relevant};
+pub use self::task::{Inputs, for_task};
 use crate::facts::Facts;
 use crate::role::Role;
 
 pub struct Ranking {
     /// Indexes into the list of files, best first.
     pub order: Vec<usize>,
+    /// The score of each file, by its index.
+    scores: Vec<f32>,
     /// How many of the first were asked for by path.
     pub pinned_count: usize,
+    /// How many were asked for by their own path or by that of a folder.
+    requested_count: usize,
     /// How many come before those that rank last.
     pub leading_count: usize,
     /// How much each of the query's terms tells.
@@ -58,12 +66,13 @@ impl Tier {
 
 impl Ranking {
     /// Ties stay in the order of their paths.
-    fn new(tiers: &[Tier], scores: &[f32], rarity: Vec<f32>) -> Self {
+    fn new(tiers: &[Tier], scores: Vec<f32>, rarity: Vec<f32>) -> Self {
         let mut order: Vec<_> = (0..tiers.len()).collect();
         order.sort_by(|&a, &b| tiers[a].cmp(&tiers[b]).then(scores[b].total_cmp(&scores[a])));
         let leading_count = tiers.iter().filter(|tier| tier.is_leading()).count();
         let pinned_count = tiers.iter().filter(|tier| tier.is_pinned()).count();
-        Self { order, pinned_count, leading_count, rarity }
+        let requested_count = tiers.iter().filter(|tier| tier.is_requested()).count();
+        Self { order, scores, pinned_count, requested_count, leading_count, rarity }
     }
 }
 

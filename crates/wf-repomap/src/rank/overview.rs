@@ -46,7 +46,7 @@ pub fn overview(files: &[Facts<'_>], dependencies: &Dependencies) -> Ranking {
             tiers[index] = Tier::Promoted;
         }
     }
-    Ranking::new(&tiers, &scores, Vec::new())
+    Ranking::new(&tiers, scores, Vec::new())
 }
 
 /// Each file's PageRank among the project's own sources, on a logarithmic scale. It is zero for a
@@ -62,7 +62,7 @@ fn centrality(files: &[Facts<'_>], dependencies: &Dependencies, flow: Flow) -> V
 
 /// Whether a program starts in `file`, or it is the main file of a library.
 fn is_entry_point(file: &Facts<'_>) -> bool {
-    let stem = path::name(path::without_extension(file.path));
+    let stem = path::stem(file.path);
     if file.has_main || matches!(stem, "main" | "__main__" | "Program" | "manage") {
         return true;
     }

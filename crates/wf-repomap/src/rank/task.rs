@@ -3,17 +3,15 @@
 //! The weights were fitted to about 900 commits of nine projects, for recall in the first ten
 //! files, and then rounded. `bench/repomap` measures a change to them.
 
-use rustc_hash::FxHashMap;
-
 use super::commits::{self, HistoryScore};
 use super::text::{self, TextScore};
 use super::{Ranking, Tier, size_score};
 use crate::facts::Facts;
 use crate::graph::{Dependencies, Flow, page_rank};
 use crate::history::History;
-use crate::path;
 use crate::query::Query;
 use crate::role::Role;
+use crate::{named, path};
 
 const TEXT_WEIGHT: f32 = 4.5;
 const NAMES_WEIGHT: f32 = 4.5;
@@ -30,18 +28,40 @@ const SIZE_WEIGHT: f32 = 0.2;
 const AUXILIARY_PENALTY: f32 = 0.5;
 const DAMPING: f32 = 0.5;
 
-/// `files` are sorted by path, and each place in `focus` has some of them.
-pub fn for_task(
-    files: &[Facts<'_>],
-    dependencies: &Dependencies,
-    history: &History,
-    query: &Query,
-    focus: &[String],
-) -> Ranking {
+/// A project, and the task that it is ranked for.
+#[derive(Clone, Copy)]
+pub struct Inputs<'a> {
+    /// These are sorted by path.
+    pub files: &'a [Facts<'a>],
+    pub dependencies: &'a Dependencies,
+    pub history: &'a History,
+    pub query: &'a Query,
+}
+
+/// What the scores were made of. Each list is in the order of the files.
+pub struct Evidence {
+    pub(super) text: Vec<TextScore>,
+    pub(super) history: Vec<HistoryScore>,
+    /// What a score for words is divided by, to allow for the query's length.
+    pub(super) query_scale: f32,
+}
+
+impl Evidence {
+    /// Whether any of the query's words is in the file, its path or the subjects of its commits.
+    pub(super) fn has_words(&self, file: usize) -> bool {
+        let text = &self.text[file];
+        text.text + text.path + text.defines + self.history[file].subjects > 0.0
+    }
+}
+
+/// Each place in `focus` has some of the files.
+pub fn for_task(inputs: &Inputs<'_>, focus: &[String]) -> (Ranking, Evidence) {
+    let Inputs { files, dependencies, history, query } = *inputs;
+    let paths: Vec<&str> = files.iter().map(|file| file.path).collect();
     let mut tiers: Vec<_> = files.iter().map(|file| Tier::of(file.role)).collect();
     let mut scores = vec![0.0; files.len()];
     promote_focus(files, focus, &mut tiers);
-    for candidates in mentioned_files(files, query) {
+    for candidates in named::candidates(&paths, query) {
         for &file in &candidates {
             scores[file] += MENTION_WEIGHT / candidates.len() as f32;
         }
@@ -65,7 +85,8 @@ pub fn for_task(
 
     let seeds = seeds(&tiers, &scores, matches.information > 0.0);
     add_neighbour_scores(dependencies, &tiers, &seeds, &mut scores);
-    Ranking::new(&tiers, &scores, matches.rarity)
+    let evidence = Evidence { text: matches.scores, history: history_scores, query_scale };
+    (Ranking::new(&tiers, scores, matches.rarity), evidence)
 }
 
 /// What a file earns by itself, without its neighbours.
@@ -114,38 +135,6 @@ fn promote_focus(files: &[Facts<'_>], focus: &[String], tiers: &mut [Tier]) {
             }
         }
     }
-}
-
-/// For each path in the query, the files that it may mean.
-fn mentioned_files(files: &[Facts<'_>], query: &Query) -> Vec<Vec<usize>> {
-    let mut by_name: FxHashMap<&str, Vec<usize>> =
-        query.paths.iter().map(|mention| (path::name(mention), Vec::new())).collect();
-    for (index, file) in files.iter().enumerate() {
-        if let Some(namesakes) = by_name.get_mut(path::name(file.path)) {
-            namesakes.push(index);
-        }
-    }
-    let mut mentioned = Vec::new();
-    for mention in &query.paths {
-        mentioned.push(files_meant_by(mention, files, &by_name[path::name(mention)]));
-    }
-    mentioned
-}
-
-/// `namesakes` are the files that have the same name as `mention`, in any folder.
-fn files_meant_by(mention: &str, files: &[Facts<'_>], namesakes: &[usize]) -> Vec<usize> {
-    // The mention may start above the root, as in a stack trace. Then the name alone is too little.
-    for ending in path::suffixes(mention) {
-        if (ending == mention || ending.contains('/'))
-            && let Some(&file) = namesakes.iter().find(|&&file| files[file].path == ending)
-        {
-            return vec![file];
-        }
-    }
-    // Or it may start below the root.
-    let mut candidates = namesakes.to_vec();
-    candidates.retain(|&file| path::suffixes(files[file].path).any(|ending| ending == mention));
-    candidates
 }
 
 /// Where relevance starts to spread: half from the best matches, half from what was asked for.

@@ -1,8 +1,11 @@
 //! The map of real folders and repositories, through the public API.
 
+mod brief;
 mod budget;
 mod cache;
+mod companions;
 mod files;
+mod named;
 mod ranking;
 
 use std::fs;
@@ -73,4 +76,29 @@ impl Project {
 
 fn map(request: Request<'_>) -> Map {
     wf_repomap::map(&request).unwrap()
+}
+
+fn brief_map(request: Request<'_>) -> Map {
+    wf_repomap::brief_map(&request).unwrap()
+}
+
+fn shows(map: &Map, path: &str) -> bool {
+    map.files.iter().any(|file| file == path)
+}
+
+/// A project with more sources than a small map can name, and a test for each.
+fn crowded() -> Project {
+    let project = Project::new(&[
+        ("shop/refund.py", "from shop.ledger import post\ndef cancel_refund():\n    post()\n"),
+        ("shop/ledger.py", "def post():\n    pass\n"),
+        ("tests/test_refund.py", "def test_it(): pass\n"),
+        ("docs/refund.md", "# Money back\n"),
+        ("docs/install.md", "# Install\n"),
+    ]);
+    for number in 0..80 {
+        let code = format!("# Handles a request.\ndef step{number}(): pass\n");
+        project.write(&format!("shop/part{number}.py"), code);
+        project.write(&format!("tests/test_part{number}.py"), "def test_it(): pass\n");
+    }
+    project
 }

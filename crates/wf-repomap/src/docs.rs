@@ -1,0 +1,58 @@
+//! Which files are docs pages.
+
+use crate::path;
+use crate::role::Role;
+
+/// How much of a page is read. A changelog can be very long, and what is recent comes first.
+pub const READ_BYTES: u64 = 32 << 10;
+
+const PAGE_EXTENSIONS: [&str; 5] = ["adoc", "markdown", "md", "mdx", "rst"];
+const CHANGELOG_NAMES: [&str; 6] =
+    ["changelog", "changes", "history", "news", "release-notes", "release_notes"];
+
+/// The folders of translations have these names, perhaps with a region as in `pt-BR`.
+const LANGUAGE_CODES: [&str; 24] = [
+    "ar", "az", "bn", "de", "es", "fa", "fr", "he", "hi", "hu", "id", "it", "ja", "ko", "nl", "pt",
+    "ro", "ru", "sv", "th", "tr", "uk", "vi", "zh",
+];
+
+/// Whether `file` is prose, by its name.
+pub fn is_page(file: &str) -> bool {
+    let is_well_known = || is_changelog(file) || path::stem(file).eq_ignore_ascii_case("readme");
+    match path::extension(file) {
+        // A program may well be called `history` or `changelog`.
+        None => is_well_known() && path::name(file).starts_with(char::is_uppercase),
+        Some("txt") => is_well_known() || file.starts_with("doc/") || file.starts_with("docs/"),
+        Some(extension) => PAGE_EXTENSIONS.contains(&extension),
+    }
+}
+
+/// Whether a change to the code may need a change to `page`, where `exists` finds other pages.
+///
+/// Test data and other projects' pages need none. A translation follows its original later, and
+/// all of them together can be several times the size of the code.
+pub fn is_worth_reading(page: &str, exists: impl Fn(&str) -> bool) -> bool {
+    !is_translation(page, exists) && !Role::is_in_folder_that_ranks_last(page)
+}
+
+/// Whether `page` is in a language's folder, and `exists` finds the same page in English.
+fn is_translation(page: &str, exists: impl Fn(&str) -> bool) -> bool {
+    for folder in path::ancestors(page) {
+        let name = path::name(folder);
+        let language = name.split(['-', '_']).next().unwrap_or(name);
+        if !LANGUAGE_CODES.contains(&language) {
+            continue;
+        }
+        let above = &folder[..folder.len() - name.len()];
+        let below = &page[folder.len() + 1..];
+        if exists(&format!("{above}en/{below}")) || exists(&format!("{above}{below}")) {
+            return true;
+        }
+    }
+    false
+}
+
+pub fn is_changelog(page: &str) -> bool {
+    let stem = path::stem(page);
+    CHANGELOG_NAMES.iter().any(|name| stem.eq_ignore_ascii_case(name))
+}
