@@ -25,17 +25,34 @@ def sections(text, files):
     return {path: "\n".join(lines) for path, lines in found.items()}
 
 
-def recall(checkout, files, tasks, maps):
-    """Means over tasks: `symbol` and `top10` recall, and how many `files` a map names."""
+def share_named(paths, shown):
+    return fmean(path in shown for path in paths) if paths else None
+
+
+def of_task(checkout, files, task, text):
+    """The figures for one map. Those for tests and pages are None if the commit edited none."""
 
     def has_symbol(path, section):
         own = NAME.findall((checkout / path).read_text(errors="replace"))
         return not (set(NAME.findall(section)) - KEYWORDS).isdisjoint(own)
 
-    rows = []
-    for task, text in zip(tasks, maps, strict=True):
-        shown = sections(text, files)
-        symbol = fmean(has_symbol(path, shown.get(path, "")) for path in task["gold"])
-        top10 = fmean(path in list(shown)[:10] for path in task["gold"])
-        rows.append((symbol, top10, len(shown)))
-    return dict(zip(("symbol", "top10", "files"), map(fmean, zip(*rows))))
+    shown = sections(text, files)
+    tests = task.get("tests", [])
+    pages = task.get("pages", [])
+    return {
+        "symbol": fmean(has_symbol(path, shown.get(path, "")) for path in task["gold"]),
+        "top10": share_named(task["gold"], list(shown)[:10]),
+        "tests": share_named(tests, shown),
+        "pages": share_named(pages, shown),
+        "both": share_named(tests + pages, shown),
+        "files": len(shown),
+    }
+
+
+def means(rows):
+    """The mean of each figure over the rows that have it, or None if none does."""
+    found = {}
+    for figure in rows[0]:
+        values = [row[figure] for row in rows if row[figure] is not None]
+        found[figure] = fmean(values) if values else None
+    return found
