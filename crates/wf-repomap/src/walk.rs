@@ -1,11 +1,11 @@
 //! Lists the files and picks those that are worth reading, without opening any of them.
 
+use std::collections::BTreeSet;
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 use std::sync::mpsc;
 
 use ignore::{DirEntry, WalkBuilder, WalkState};
-use rustc_hash::FxHashSet;
 use wf_base::cache::Stamp;
 use wf_base::text::{one_line, printable};
 
@@ -67,7 +67,7 @@ pub fn list(root: &Path) -> Listing {
             })
         });
     let mut listing = Listing::default();
-    let mut pages = FxHashSet::default();
+    let mut pages = BTreeSet::new();
     for found in receiver.try_iter() {
         match found {
             Found::Source(entry) => listing.sources.push(entry),
