@@ -49,7 +49,7 @@ for (const generation of GENERATIONS) {
 		]) {
 			box.model.agent = [ASK];
 			const pi = box.rpc();
-			await pi.prompt(`/workflow ${task}`);
+			await pi.prompt(`/workflow --here ${task}`);
 			assert.equal(box.model.from("agent").at(-1).text.includes(value), related, task);
 			await pi.prompt("/workflow-cancel", 0);
 		}

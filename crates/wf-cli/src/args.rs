@@ -378,7 +378,7 @@ pub struct RepomapArgs {
     pub focus: Vec<PathBuf>,
     /// Stop where relevance ends, as the agent's map does, and give up after five minutes
     #[arg(long)]
-    pub for_prompt: bool,
+    pub brief: bool,
 }
 
 #[derive(Subcommand)]

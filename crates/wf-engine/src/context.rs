@@ -55,6 +55,7 @@ pub fn repo_map(
     budget: Option<usize>,
     query: Option<&str>,
     focus: &[PathBuf],
+    is_brief: bool,
     progress: Option<&(dyn Fn(usize, usize) + Sync)>,
 ) -> Result<wf_repomap::Map> {
     let project = &workspace.project;
@@ -64,7 +65,8 @@ pub fn repo_map(
     };
     // A map can be made where nothing can be written.
     let cache_dir = project.make_state_dir().unwrap_or(&project.state_dir).join("repomap");
-    Ok(wf_repomap::map(&wf_repomap::Request {
+    let make = if is_brief { wf_repomap::brief_map } else { wf_repomap::map };
+    Ok(make(&wf_repomap::Request {
         root: &project.root,
         cache_dir: Some(&cache_dir),
         budget,

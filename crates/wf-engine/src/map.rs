@@ -81,7 +81,7 @@ fn make(
     let in_state = folder.ok().and_then(|folder| tempfile::NamedTempFile::new_in(folder).ok());
     let output = in_state.map_or_else(tempfile::NamedTempFile::new, Ok)?;
     let mut command = Command::new(&workspace.host.wf_exe);
-    command.args(["repomap", "--json", "--for-prompt", "--query", &query]);
+    command.args(["repomap", "--json", "--brief", "--query", &query]);
     command.args(["--budget", &budget.to_string()]).current_dir(&workspace.project.root);
     command.stdin(Stdio::null()).stdout(File::create(output.path())?).stderr(Stdio::null());
     let mut child = command.process_group(0).spawn()?;

@@ -16,7 +16,7 @@ const GIVE_UP_AFTER: Duration = Duration::from_secs(300);
 const FILES_PER_UPDATE: usize = 50;
 
 pub fn run(workspace: &Workspace, json: bool, args: &RepomapArgs) -> Result<Answer> {
-    if args.for_prompt {
+    if args.brief {
         // Nobody may be left to end this process.
         std::thread::spawn(|| {
             std::thread::sleep(GIVE_UP_AFTER);
@@ -32,8 +32,9 @@ pub fn run(workspace: &Workspace, json: bool, args: &RepomapArgs) -> Result<Answ
         }
     };
     let budget = args.budget.map(|budget| budget as usize);
+    let query = args.query.as_deref();
     let map =
-        context::repo_map(workspace, budget, args.query.as_deref(), &args.focus, Some(&progress))?;
+        context::repo_map(workspace, budget, query, &args.focus, args.brief, Some(&progress))?;
     if shows_progress && began.elapsed() > QUIET_FOR {
         let _ = write!(io::stderr(), "\r{:40}\r", "");
     }
