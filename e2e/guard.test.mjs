@@ -123,3 +123,12 @@ for (const generation of GENERATIONS) {
 		});
 	}
 }
+
+test("a scratch file in $TMPDIR can be written while planning, with no shell to expand the name", async (t) => {
+	const box = await Sandbox.create(t);
+	box.env.TMPDIR = `${box.dir}/temp`;
+	box.write("../temp/.keep", "");
+	box.model.agent = [write("$TMPDIR/try.js", "1\n"), ASK];
+	await box.rpc().prompt("/workflow --quick Try things");
+	assert.deepEqual([box.read("../temp/try.js"), box.git("status", "--porcelain")], ["1\n", ""]);
+});

@@ -48,7 +48,7 @@ for (const generation of GENERATIONS) {
 		assert.deepEqual(box.model.from("agent").map(runsOn), ["planner high", "coder medium"]);
 	});
 
-	test(`${generation} Pi: the settings menu changes the file, and a missing model gives a warning`, async (t) => {
+	test(`${generation} Pi: the settings menu changes this clone alone, and a missing model gives a warning`, async (t) => {
 		const settings = { mine: 1, stages: { plan: { model: "gone/model" } } };
 		const box = await Sandbox.create(t, { generation, settings });
 		const pi = box.rpc([
@@ -60,10 +60,9 @@ for (const generation of GENERATIONS) {
 		assert.ok(pi.dialogs[0].options.includes("Implement: (current), thinking (current)"));
 		assert.ok(pi.dialogs.at(-1).options.includes("Verify time-out: 90000 milliseconds"));
 		assert.match(pi.notices, /verifyTimeout takes 1 to 600000 milliseconds/);
-		assert.deepEqual(JSON.parse(box.read(".pi/workflow-settings.json")), {
-			mine: 1,
+		assert.equal(box.git("status", "--porcelain"), "");
+		assert.deepEqual(JSON.parse(box.read(".git/wf-local/settings.json")), {
 			stages: {
-				...settings.stages,
 				implement: { model: "scripted/builder" },
 				verify: { models: ["scripted/critic", "scripted/judge"] },
 			},
