@@ -114,7 +114,15 @@ test("of 20 wf processes at once, one acts and the others are refused", async (t
 	await plan(box);
 	box.write("work.txt", "the work\n");
 	assert.equal((await race(0, "transition", "implDone")).round, 2);
-	const done = assertDone(await race(0, "transition", "compoundDone", "--content", "Stock goes on the shelf in the order of its dates."));
+	const done = assertDone(
+		await race(
+			0,
+			"transition",
+			"compoundDone",
+			"--content",
+			"Stock goes on the shelf in the order of its dates.",
+		),
+	);
 	assert.deepEqual(commits(box, "main.."), [["Do it", "work.txt"]]);
 	assert.equal(onRemote(box, done.branch), box.git("rev-parse", "@"));
 	assert.equal(readdirSync(join(box.project, "docs/solutions")).length, 1);

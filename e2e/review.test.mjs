@@ -110,7 +110,7 @@ test("preflight fails a round before any model is paid, and only the person excu
 	assert.deepEqual([code, box.model.from("reviewer").length], [1, 0]);
 	assert.match(text, /expected 2, got 3[\s\S]*VERDICT: FAIL/);
 	await box.run(["mv", "bug", "fine"]);
-	assert.match((await implDone(box)).text, /still fails, which the person excused[\s\S]*VERDICT: PASS/);
+	assert.match((await implDone(box)).text, /still fails, which you excused[\s\S]*VERDICT: PASS/);
 });
 
 for (const ending of ["SIGTERM", "SIGKILL", "cancel"]) {

@@ -54,9 +54,9 @@ export class Commands {
 		register("workflow-settings", "Choose models, git automation, checks and limits", (_args, ctx) =>
 			settingsMenu(session, ctx),
 		);
-		onArrival(async (ctx, shown, kickoff) => {
+		onArrival(async (ctx, { shown, kickoff, images }) => {
 			tell(ctx, shown);
-			if (kickoff) await this.carryOn(ctx, kickoff).catch((error) => this.complain(ctx, error));
+			if (kickoff) await this.carryOn(ctx, kickoff, images).catch((error) => this.complain(ctx, error));
 		});
 	}
 
@@ -68,7 +68,7 @@ export class Commands {
 				await untilIdle(ctx);
 			}
 			const reply = await this.askAsNeeded(ctx, "workflow", typed);
-			if (reply.moveTo) return await this.move(ctx, reply.moveTo, reply);
+			if (reply.moveTo) return await this.move(ctx, reply.moveTo, reply, typed.images);
 			tell(ctx, reply.shown, reply.failed ? "error" : "info");
 			if (reply.kickoff) await untilIdle(ctx);
 			if (reply.failed || !ctx.isIdle()) return this.runs.report(ctx);
@@ -109,8 +109,13 @@ export class Commands {
 		return reply;
 	}
 
-	private async move(ctx: ExtensionContext, folder: string, { shown, kickoff }: Reply): Promise<void> {
-		if (await moveTo(ctx, folder, shown, kickoff)) return;
+	private async move(
+		ctx: ExtensionContext,
+		folder: string,
+		{ shown, kickoff }: Reply,
+		images?: Typed["images"],
+	): Promise<void> {
+		if (await moveTo(ctx, folder, { shown, kickoff, images })) return;
 		// The reply was about the other folder.
 		await this.session.tryHook("view", ctx);
 		tell(

@@ -5,10 +5,18 @@ import { dirname } from "node:path";
 import {
 	type ExtensionCommandContext,
 	type ExtensionContext,
+	type InputEvent,
 	SessionManager,
 } from "@mariozechner/pi-coding-agent";
 
-type Arrival = (ctx: ExtensionContext, shown: string, kickoff: string | null) => Promise<void>;
+/** What to show in the new session, and what to start its agent with. */
+export interface Luggage {
+	shown: string;
+	kickoff: string | null;
+	images: InputEvent["images"];
+}
+
+type Arrival = (ctx: ExtensionContext, luggage: Luggage) => Promise<void>;
 
 /** The new session loads the extension afresh, so this is the only thing that the two share. */
 const shared = globalThis as { wfOnArrival?: Arrival };
@@ -21,8 +29,7 @@ export function onArrival(handler: Arrival): void {
 export async function moveTo(
 	ctx: ExtensionContext | ExtensionCommandContext,
 	folder: string,
-	shown: string,
-	kickoff: string | null,
+	luggage: Luggage,
 ): Promise<boolean> {
 	if (!("switchSession" in ctx)) return false;
 	const next = SessionManager.create(folder);
@@ -31,6 +38,6 @@ export async function moveTo(
 	// Pi writes a session's file only once the model has answered.
 	mkdirSync(dirname(file), { recursive: true });
 	writeFileSync(file, `${JSON.stringify(next.getHeader())}\n`);
-	const withSession = async (there: ExtensionContext) => shared.wfOnArrival?.(there, shown, kickoff);
+	const withSession = async (there: ExtensionContext) => shared.wfOnArrival?.(there, luggage);
 	return !(await ctx.switchSession(file, { withSession })).cancelled;
 }

@@ -11,6 +11,7 @@ use wf_state::{
     Action, Applied, Choice, Effect, Event, HoldReason, Outset, Pending, Project, Stage, Start,
     StoreError, Summary, Transition, Workflow,
 };
+use wf_verify::preflight;
 
 use crate::effects::{Answer, Job};
 use crate::failure::Rejection;
@@ -77,12 +78,15 @@ impl<'a> Engine<'a> {
 
     /// Starts a workflow.
     pub fn start(self, start: Start) -> Result<Run> {
-        self.start_from(start, Outset::default())
+        self.start_prepared(Prepared::new(start, Outset::default()))
     }
 
     /// Starts a workflow that has been [prepared](crate::order::prepare).
     pub fn start_prepared(mut self, mut prepared: Prepared) -> Result<Run> {
-        self.run.warnings = prepared.warnings;
+        self.run.warnings = std::mem::take(&mut prepared.warnings);
+        // Settings that are uncommitted or ignored apply in a new checkout too.
+        let (mut pinned, warnings) = settings::read_pinned(self.workspace)?;
+        self.run.warnings.extend(warnings);
         if prepared.outset.has_own_worktree {
             *self.workspace = crate::worktrees::make(
                 self.workspace,
@@ -90,19 +94,16 @@ impl<'a> Engine<'a> {
                 &prepared.start,
                 &mut prepared.outset,
             )?;
-            let folder = self.workspace.project.root.display();
+            let root = &self.workspace.project.root;
+            pinned.preflight = preflight::commands(&pinned.settings.preflight, &[], root);
+            let folder = root.display();
             self.run.notices.push(format!("This workflow has a checkout of its own: {folder}"));
         }
-        self.start_from(prepared.start, prepared.outset)
-    }
-
-    pub(crate) fn start_from(mut self, mut start: Start, outset: Outset) -> Result<Run> {
+        let Prepared { mut start, outset, .. } = prepared;
         start.root = self.workspace.root_from_top();
         if let Some((plan, _)) = &outset.plan {
             commands::screen_proposal(self.workspace, plan)?;
         }
-        let (pinned, warnings) = settings::read_pinned(self.workspace)?;
-        self.run.warnings.extend(warnings);
         self.run.warnings.extend(wf_memory::unfinished_legacy_workflow(&self.workspace.project));
         let now = jiff::ZonedDateTime::now();
         let applied = self.workspace.store().start_from(start, outset, pinned, &now)?;
@@ -252,6 +253,15 @@ impl<'a> Engine<'a> {
             let said =
                 pull_request::open_or_say_why_not(self.workspace, self.watch, &workflow, is_draft);
             self.run.say(&said);
+        }
+        let was_under_way =
+            self.run.workflow.as_ref().is_some_and(|it| it.id == workflow.id && !it.is_over());
+        if was_under_way && workflow.is_over() {
+            match Job::new(self.workspace, self.watch, &workflow).tidy_up() {
+                Ok(notices) => self.run.notices.extend(notices),
+                // Whatever is broken, a workflow can be ended.
+                Err(error) => log::warn!("{} was not tidied up: {error:#}", workflow.id),
+            }
         }
         let warnings = notify::if_due(self.workspace, self.run.workflow.as_ref(), &workflow);
         self.run.warnings.extend(warnings);

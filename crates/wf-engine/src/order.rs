@@ -1,5 +1,7 @@
 //! From what the person asks for to the start of a workflow.
 
+use std::path::PathBuf;
+
 use anyhow::{Result, bail};
 use wf_base::text;
 use wf_forge::{Presence, Task};
@@ -27,6 +29,8 @@ pub struct Order {
     pub worktree: bool,
     /// The text of a plan to hand in at once.
     pub plan: Option<String>,
+    /// The file that has the plan, from the working directory. It is no change to ask about.
+    pub plan_file: Option<PathBuf>,
     /// The number of an issue to resolve.
     pub issue: Option<u64>,
     /// Whether the task is the pull request's failed checks and open comments.
@@ -67,8 +71,7 @@ pub fn prepare(workspace: &Workspace, watch: &Watch<'_>, order: Order) -> Result
         on_dirty: order.on_dirty,
         ..Start::default()
     };
-    let mut prepared =
-        Prepared { from_forge: None, start, outset: Outset::default(), warnings: Vec::new() };
+    let mut prepared = Prepared::new(start, Outset::default());
     if order.here || order.from_pr {
         prepared.outset.branching = Branching::Here;
     }
@@ -91,11 +94,17 @@ pub fn prepare(workspace: &Workspace, watch: &Watch<'_>, order: Order) -> Result
     }
     if let Some(plan) = order.plan {
         prepared.take_plan(plan)?;
+        let file = order.plan_file.and_then(|path| workspace.path_from_root(&path));
+        prepared.outset.plan_file = file.map(|path| workspace.path_from_top(&path));
     }
     Ok(prepared)
 }
 
 impl Prepared {
+    pub(crate) fn new(start: Start, outset: Outset) -> Self {
+        Self { from_forge: None, start, outset, warnings: Vec::new() }
+    }
+
     fn name_branch(
         &mut self,
         workspace: &Workspace,
@@ -156,11 +165,11 @@ impl Prepared {
             Some((_front_matter, body)) => body.trim(),
             None => plan.trim(),
         };
-        let Some(first_line) = body.lines().next() else {
+        if body.is_empty() {
             bail!(Rejection::usage("the plan is empty; write it in the file first"));
-        };
+        }
         if self.start.description.trim().is_empty() {
-            first_line.trim_start_matches(['#', ' ']).clone_into(&mut self.start.description);
+            self.start.description = wf_state::subject_of_plan(body);
         }
         // The person wrote it, so they are not asked to approve it.
         self.outset.plan = Some((body.to_owned(), Caller::Person));

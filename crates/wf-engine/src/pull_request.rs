@@ -137,17 +137,21 @@ fn open(
     proposal.is_draft = is_draft;
     let by_hand =
         url.as_ref().map(|url| format!("You can open it yourself at {url}")).unwrap_or_default();
-    let published =
-        match Forge::connect(&base_url, &head_url, options).and_then(|it| it.publish(&proposal)) {
-            Ok(published) => published,
-            Err(why @ (wf_forge::Error::GhMissing { .. } | wf_forge::Error::NotGitHub { .. })) => {
-                let text =
-                    text::paragraphs([why.to_string(), by_hand, format!("# {title}"), description]);
-                return Ok(Standing { url, action: "manual", text, ..Standing::default() });
+    let published = match Forge::connect(&base_url, &head_url, options)
+        .and_then(|it| it.publish(&proposal))
+    {
+        Ok(published) => published,
+        Err(why @ (wf_forge::Error::GhMissing { .. } | wf_forge::Error::NotGitHub { .. })) => {
+            let mut parts = vec![why.to_string(), by_hand];
+            for each in branch.earlier.iter().filter(|it| it.id != workflow.id).chain([workflow]) {
+                parts.extend([format!("# {}", each.closing_title()), each.closing_text()]);
             }
-            Err(why @ wf_forge::Error::NotLoggedIn { .. }) => bail!("{why}\n{by_hand}"),
-            Err(why) => bail!(why),
-        };
+            let text = text::paragraphs(parts);
+            return Ok(Standing { url, action: "manual", text, ..Standing::default() });
+        }
+        Err(why @ wf_forge::Error::NotLoggedIn { .. }) => bail!("{why}\n{by_hand}"),
+        Err(why) => bail!(why),
+    };
     let action = match published.action {
         Action::Opened => "opened",
         Action::Updated => "updated",
@@ -246,6 +250,8 @@ pub(crate) struct Branch {
     name: Option<String>,
     /// The latest that committed to it.
     workflow: Option<Workflow>,
+    /// Those that finished on the branch before it, oldest first.
+    earlier: Vec<Workflow>,
 }
 
 struct Remotes {
@@ -265,11 +271,15 @@ impl Branch {
     }
 
     fn named(workspace: &Workspace, watch: &Watch<'_>, name: Option<String>) -> Result<Self> {
-        let workflow = match &name {
-            Some(name) => workspace.store().latest_on(name)?,
-            None => None,
-        };
-        Ok(Self { repo: workspace.repo(Mode::Observes, &watch.cancel)?, name, workflow })
+        let has_committed_here =
+            |it: &Workflow| name.is_some() && it.branch_to_push() == name.as_deref();
+        let store = workspace.store();
+        let mut on_branch = store.newest_first()?.filter(has_committed_here);
+        let workflow = on_branch.next();
+        let mut earlier: Vec<_> =
+            on_branch.filter(|it| it.stage == wf_state::Stage::Done).collect();
+        earlier.reverse();
+        Ok(Self { repo: workspace.repo(Mode::Observes, &watch.cancel)?, name, workflow, earlier })
     }
 
     pub fn name(&self) -> Result<&str> {

@@ -5,6 +5,7 @@ use jiff::Timestamp;
 use serde_json::{Value, json};
 use wf_base::file::Lock;
 use wf_base::text;
+use wf_memory::Notes;
 use wf_state::settings::{KEYS, Key, Scope};
 use wf_state::{Event, Pinned, Project, Settings, Workflow};
 use wf_verify::preflight;
@@ -70,6 +71,15 @@ pub fn change(
 
     let resolved = workspace.settings()?;
     let mut changed = Changed { key, value: resolved.settings.get(key), warnings: Vec::new() };
+    if let ("notes", Some(place)) = (key.name, typed)
+        && ![Notes::LOCAL, Notes::REPOSITORY].contains(&place)
+        && place.chars().all(char::is_alphabetic)
+        && !workspace.project.root.join(place).exists()
+    {
+        let warning =
+            format!("\"{place}\" is taken for a folder to commit; `local` commits no notes");
+        changed.warnings.push(warning);
+    }
     let source = resolved.sources.get(key.name).map_or("", String::as_str);
     if layer != Layer::Local && files.local_path() == std::path::Path::new(source) {
         let way_on = format!("`wf settings unset --local {}` removes that", key.name);

@@ -76,6 +76,19 @@ impl Workspace {
         }
     }
 
+    /// The workflow under way, or else the latest on the current branch, or else the latest.
+    pub fn workflow_of_branch(&self) -> Result<Workflow> {
+        if self.project.repository.is_some()
+            && self.workflow_under_way().is_none_or(|it| it.start.tentative)
+            && let Some(branch) =
+                self.repo(wf_state::Mode::Observes, &Default::default())?.head()?.branch
+            && let Some(workflow) = self.store().latest_on(&branch)?
+        {
+            return Ok(workflow);
+        }
+        self.find_workflow(None)
+    }
+
     /// The workflow that is active or paused. Damaged state counts as none: the cycle's commands
     /// report it, and it should not stop a change of settings.
     pub(crate) fn workflow_under_way(&self) -> Option<Workflow> {

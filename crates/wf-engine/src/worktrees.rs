@@ -96,9 +96,9 @@ pub fn list(workspace: &Workspace) -> Result<Listing> {
     let mut found = Vec::new();
     for folder in folders {
         // Damaged state is reported in its own checkout, and must not hide the others.
-        let workflow = Workspace::locate(&folder, workspace.host.clone())?.store().find(None);
+        let workflow = Workspace::locate(&folder, workspace.host.clone())?.workflow();
         if let Ok(Some(workflow)) = workflow
-            && workflow.life != Life::Cancelled
+            && (workflow.life != Life::Cancelled || workflow.outset.has_own_worktree)
         {
             found.push((folder, workflow));
         }
@@ -157,10 +157,17 @@ pub fn leave(workspace: &Workspace, watch: &Watch<'_>) -> Result<Left> {
             "The workflow is not over. Finish it, or end it with `wf cancel`."
         ));
     }
-    let workflow = workspace.find_workflow(None)?;
+    let workflow = workspace.workflow_of_branch()?;
     let repo = workspace.repo(Mode::Observes, &watch.cancel)?;
-    let refused =
-        |error: wf_git::Error| Rejection::refused(format!("Nothing was changed: {error}"));
+    let refused = |error: wf_git::Error| {
+        let why = match repo.dirty_paths() {
+            Ok(paths) if !paths.is_empty() => {
+                format!("commit, stash or delete your changes to {} first.", text::list(paths, 10))
+            }
+            _ => error.to_string(),
+        };
+        Rejection::refused(format!("Nothing was changed: {why}"))
+    };
     let stays =
         workflow.own_branch().map(|it| format!(" The work stays on {it}.")).unwrap_or_default();
     let top = workspace.project.top();
@@ -169,7 +176,7 @@ pub fn leave(workspace: &Workspace, watch: &Watch<'_>) -> Result<Left> {
         && workflow.outset.has_own_worktree
     {
         let there = Workspace::locate(&main, workspace.host.clone())?;
-        there.store().adopt(&workflow)?;
+        there.store().adopt_history_of(&workspace.store())?;
         there.repo(Mode::Observes, &watch.cancel)?.remove_worktree(top).map_err(refused)?;
         let folder = main.join(&workflow.start.root).components().collect::<PathBuf>();
         let text =

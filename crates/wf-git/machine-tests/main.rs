@@ -1,13 +1,13 @@
 //! Tests that need something of the machine: a small disk, a recent git, or a program.
 
 #[expect(dead_code, reason = "the other tests use the rest")]
-#[path = "../tests/git/fixture.rs"]
+#[path = "../test-support/fixture.rs"]
 mod fixture;
 mod lfs;
-#[path = "../tests/git/scenario.rs"]
+#[path = "../test-support/scenario.rs"]
 mod scenario;
 mod ssh;
-#[path = "../tests/git/whole_cycle.rs"]
+#[path = "../test-support/whole_cycle.rs"]
 mod whole_cycle;
 
 use std::env;

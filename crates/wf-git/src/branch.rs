@@ -81,6 +81,12 @@ impl Repo {
         self.git(&["switch", "--quiet", "--", name]).with_hooks().run()
     }
 
+    /// Checks out the tip of the local branch `name`, which another work tree may be on.
+    pub fn switch_to_tip_of(&self, name: &str) -> Result<()> {
+        let full = ref_name("refs/heads/", name)?;
+        self.git(&["switch", "--quiet", "--detach", &full]).with_hooks().run()
+    }
+
     /// A second work tree, detached at `commit`, at `../.pi-worktrees/<repository>/<branch>` for
     /// the current branch. One that is there is reused. If moving it could lose something, or the
     /// folder is someone else's, it is left alone and `-2`, `-3` and so on is added to the name.

@@ -48,7 +48,7 @@ const COMMON_NAMES: [(&str, &str, &str); 4] = [
         BUILD,
         "build _build .build dist out target bin obj",
         ".o .a .so .dylib .dll .exe .class .jar .war .beam .whl .js.map .min.js .doctree \
-         .tsbuildinfo .ninja project.assets.json asset-manifest.json .buildinfo _next/",
+         .tsbuildinfo .ninja project.assets.json asset-manifest.json .buildinfo _next/ static/",
     ),
     (
         REPORT,
@@ -56,7 +56,7 @@ const COMMON_NAMES: [(&str, &str, &str); 4] = [
         "lcov.info coverage-final.json clover.xml coverage.xml .resultset.json lcov-report/ \
          /index.html",
     ),
-    (DEPENDENCIES, "vendor", "/autoload_real.php /modules.txt .cargo-checksum.json .gemspec"),
+    (DEPENDENCIES, "vendor", "/autoload_real.php /modules.txt .cargo-checksum.json .gemspec gems/"),
     (DEPENDENCIES, "Pods deps", "/Manifest.lock /.hex"),
 ];
 

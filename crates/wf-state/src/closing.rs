@@ -67,7 +67,7 @@ impl Workflow {
             opening = paragraphs([opening, Vec::from_iter(todos).join("\n")]);
         }
         let known_limits = paragraphs([limits.trim().to_owned(), bullets(self.standing_remarks())]);
-        without_scratch_paths(&paragraphs([
+        self.without_scratch_paths(&paragraphs([
             opening,
             self.outset.issue.map(|number| format!("Closes #{number}.")).unwrap_or_default(),
             section("Known limits", known_limits),
@@ -201,18 +201,24 @@ fn section(title: &str, body: String) -> String {
     if body.is_empty() { body } else { format!("## {title}\n\n{body}") }
 }
 
-/// A path in a temporary folder means nothing to anyone else, so only its file's name is kept.
-fn without_scratch_paths(words: &str) -> String {
-    const SCRATCH: [&str; 5] =
-        ["/tmp/", "/private/tmp/", "/var/folders/", "/private/var/", "$TMPDIR/"];
-    let mut result = String::new();
-    for piece in words.split_inclusive([' ', '\n', '`', '(', '"', '\'', '=']) {
-        let is_scratch = SCRATCH.iter().any(|folder| piece.starts_with(folder))
-            || (piece.starts_with('/') && (piece.contains("/wf-") || piece.contains("/.git/")));
-        result += match piece.rsplit_once('/') {
-            Some((_, name)) if is_scratch => name,
-            _ => piece,
-        };
+impl Workflow {
+    /// A path in a temporary folder means nothing to anyone else, so only its file's name is kept.
+    /// One that the task or the plan names is part of the product.
+    fn without_scratch_paths(&self, words: &str) -> String {
+        const SCRATCH: [&str; 5] =
+            ["/tmp/", "/private/tmp/", "/var/folders/", "/private/var/", "$TMPDIR/"];
+        let plan = self.plan.as_ref().map_or("", |plan| &plan.text);
+        let mut result = String::new();
+        for piece in words.split_inclusive([' ', '\n', '`', '(', '"', '\'', '=']) {
+            let path = piece.trim_end_matches(|c: char| !c.is_alphanumeric());
+            let is_scratch = SCRATCH.iter().any(|folder| piece.starts_with(folder))
+                || (piece.starts_with('/') && piece.contains("/.git/"));
+            let is_planned = || self.start.description.contains(path) || plan.contains(path);
+            result += match piece.rsplit_once('/') {
+                Some((_, name)) if is_scratch && !is_planned() => name,
+                _ => piece,
+            };
+        }
+        result
     }
-    result
 }

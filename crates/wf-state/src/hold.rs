@@ -120,7 +120,7 @@ impl Hold {
             (_, Choice::Include) => "review and commit it as it is",
             (_, Choice::Rework) => "send it back to the agent",
             (_, Choice::Waive) => "go on without a pass, recorded as my waiver",
-            (_, Choice::Continue) => "go on, up to the same limits again",
+            (_, Choice::Continue) => "let the agent go on, up to the same limits again",
             (_, Choice::Replan) => "go back to planning, keeping the work",
             (HoldReason::CommitFailed, Choice::Accept) => "let the hooks change these, unreviewed",
             (_, Choice::Accept) => "go on from there",

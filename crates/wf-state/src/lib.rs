@@ -49,6 +49,7 @@ pub use event::{Caller, Effect, Event, Inspection, Outcome, Preparation, Transit
 pub use evidence::{Evidence, Shipment};
 pub use fact::Fact;
 pub use gate::Gate;
+pub use headings::subject_of_plan;
 pub use hold::{Hold, Sensitive};
 pub use machine::{Refusal, Step, step, within_limit};
 pub use merge::Merging;

@@ -35,15 +35,13 @@ impl Merging {
     pub fn instructions(&self) -> String {
         let opening = format!("wf has merged {} into the files, and will commit that.", self.name);
         if self.conflicts.is_empty() {
-            return format!(
-                "{opening} Nothing conflicts. Fix whatever it broke, then call implDone."
-            );
+            return format!("{opening} Nothing conflicts. Fix whatever it broke, then hand it in.");
         }
         let list: String =
             self.conflicts.iter().map(|conflict| format!("\n- {conflict}")).collect();
         format!(
-            "{opening} Resolve these by editing them, keeping what both sides meant, then call \
-             implDone:{list}"
+            "{opening} Resolve these by editing them, keeping what both sides meant, then hand it \
+             in:{list}"
         )
     }
 }
@@ -51,20 +49,25 @@ impl Merging {
 impl Workflow {
     /// The branch that `todo` brings in, if its title is such as "Merge origin/main". Only the base
     /// branch can be merged: its commits are not this workflow's to answer for.
-    pub fn merge_source<'a>(&self, todo: &'a Todo) -> Option<&'a str> {
-        let mut words = todo.title.split_whitespace();
-        if !self.commits() || !words.next()?.eq_ignore_ascii_case("merge") {
+    pub fn merge_source<'a>(&'a self, todo: &'a Todo) -> Option<&'a str> {
+        let is_filler = |word: &&str| matches!(*word, "in" | "the" | "latest" | "branch");
+        let mut words = todo.title.split_whitespace().filter(|word| !is_filler(word));
+        let verb = words.next()?.to_lowercase();
+        if !self.commits() || !matches!(verb.as_str(), "merge" | "bring") {
             return None;
         }
-        let is_filler = |word: &&str| matches!(*word, "in" | "the" | "latest" | "branch");
-        let name =
-            words.find(|word| !is_filler(word))?.trim_matches(['`', '\'', '"', '.', ',', ':']);
-        let rest = words.find(|word| !is_filler(word));
+        let name = words.next()?.trim_matches(['`', '\'', '"', '.', ',', ':']);
+        // "Merge main and its helpers" is about code, unless the title says otherwise.
+        let is_about_git = name.contains('/') || todo.title.contains("conflict");
+        if !is_about_git && !matches!(words.next(), None | Some("into")) {
+            return None;
+        }
+        if name == "base" {
+            return self.base_branch();
+        }
         let is_base = |name: &str| self.base_branch() == Some(name) || USUAL_BASES.contains(&name);
         let names_base = is_base(name) || name.split_once('/').is_some_and(|(_, it)| is_base(it));
-        let says_no_more = matches!(rest, None | Some("into"))
-            || (rest == Some("and") && words.next() == Some("resolve"));
-        if names_base && says_no_more { Some(name) } else { None }
+        names_base.then_some(name)
     }
 
     /// The branch whose merge has to be started now, if there is one.

@@ -42,6 +42,8 @@ pub struct Outset {
     /// A plan to hand in at once, and who does so.
     #[serde(skip)]
     pub plan: Option<(String, Caller)>,
+    /// The file that had it, from the top of the work tree.
+    pub plan_file: Option<String>,
     /// Whether nobody is there to be asked which branch is meant.
     pub is_unattended: bool,
     /// Whether a message after done has opened it.

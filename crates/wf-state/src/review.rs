@@ -87,6 +87,13 @@ impl Finding {
     /// but that the work may stay as it is.
     pub const ACCEPTED: &str = "Accepted as it is: ";
 
+    pub(crate) const REQUIRED: &str = "The task's owner requires a fix for this.";
+
+    /// Whether it is open because the person wants it fixed, whatever reviewers make of it.
+    pub fn is_required(&self) -> bool {
+        self.fate == Fate::Open && self.alike.iter().any(|it| it == Self::REQUIRED)
+    }
+
     /// Whether it is true, and reviewers have let the work stay as it is.
     pub fn is_accepted(&self) -> bool {
         self.fate == Fate::Noted

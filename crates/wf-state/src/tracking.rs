@@ -256,7 +256,11 @@ impl Workflow {
             (_, Some(remote)) => format!("to be pushed to {} ({})", remote.name, remote.url),
         };
         let branch = tracking.head.branch.as_deref().unwrap_or("a detached HEAD");
-        format!("Commits go on {branch}, from {}; {push}.", tracking.base.describe())
+        let base = Head {
+            branch: tracking.base.branch.clone().or_else(|| self.outset.merges_into.clone()),
+            ..tracking.base.clone()
+        };
+        format!("Commits go on {branch}, from {}; {push}.", base.describe())
     }
 
     /// Where the work is, and anything of the person's that was set aside.

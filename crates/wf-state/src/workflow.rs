@@ -381,15 +381,18 @@ impl Workflow {
                 "Start another with /workflow TASK in Pi, or `wf start TASK`."
             }
             (Life::Paused, _) => "Resume it with /workflow in Pi, or `wf resume`.",
-            (_, Stage::Plan) if self.current().is_some_and(|(_, todo)| !todo.locked) => {
-                "Next: approvePlan with the whole plan."
-            }
-            (_, Stage::Plan) => "Next: setTodos if there are several steps, then approvePlan.",
+            (_, Stage::Plan) => "Next, the agent hands in a plan (`wf transition approvePlan`).",
             (_, Stage::VerifyImpl) if self.is_testing() => "The checks are running.",
             (_, Stage::VerifyPlan | Stage::VerifyImpl) => "The review is under way.",
-            (_, Stage::Implement) => "Next: implDone when the TODO is finished, or replan.",
-            (_, Stage::Compound) if self.current().is_none() => "Next: compoundDone, to push.",
-            (_, Stage::Compound) => "Next: compoundDone with what was learned, or rework.",
+            (_, Stage::Implement) => {
+                "Next, the agent finishes the TODO and hands it in (`wf transition implDone`)."
+            }
+            (_, Stage::Compound) if self.current().is_none() => {
+                "Next, the agent has the branch pushed (`wf transition compoundDone`)."
+            }
+            (_, Stage::Compound) => {
+                "Next, the agent has the work committed (`wf transition compoundDone`)."
+            }
         }
         .to_owned()
     }

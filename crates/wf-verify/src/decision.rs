@@ -40,16 +40,26 @@ pub(crate) fn judge<'a>(request: &Request<'_>, reply: &'a Reply) -> Judgement<'a
         .iter()
         .filter(|it| request.covers(it) && it.fate == Fate::Waived)
         .collect();
+    let required: Vec<_> =
+        request.findings.iter().filter(|it| request.covers(it) && it.is_required()).collect();
     let mut is_failure_moot = false;
     for raised in &reply.findings {
         let is_moot = earlier_round.as_ref().is_some_and(|round| round.makes_late(raised))
-            || repeats_waived(raised, &waived);
+            || repeats(raised, &waived);
         is_failure_moot |= is_moot;
-        findings.push(Judged { raised, blocks: raised.severity.blocks(request.kind) && !is_moot });
+        let blocks =
+            (raised.severity.blocks(request.kind) && !is_moot) || repeats(raised, &required);
+        findings.push(Judged { raised, blocks });
     }
     let is_waived = |said: &&Settlement| waived.iter().any(|finding| finding.id == said.id);
+    // Only the person can let a finding stand that they have required a fix for.
+    let is_unfixed = |said: &&Settlement| match said.fate {
+        Fate::Open => true,
+        Fate::Fixed => false,
+        _ => required.iter().any(|finding| finding.id == said.id),
+    };
     let (overruled, kept_open): (Vec<_>, Vec<_>) =
-        reply.settlements.iter().filter(|said| said.fate == Fate::Open).partition(is_waived);
+        reply.settlements.iter().filter(is_unfixed).partition(is_waived);
     is_failure_moot |= !overruled.is_empty();
     let mut judgement = Judgement { kept_open, findings, unexplained_failure: None };
     if judgement.verdict() == Verdict::Pass {
@@ -65,8 +75,8 @@ pub(crate) fn judge<'a>(request: &Request<'_>, reply: &'a Reply) -> Judgement<'a
 }
 
 /// Only the same place and nearly the same words count, since a mistake here would let a fault by.
-fn repeats_waived(raised: &Raised, waived: &[&Finding]) -> bool {
-    waived.iter().any(|finding| {
+fn repeats(raised: &Raised, findings: &[&Finding]) -> bool {
+    findings.iter().any(|finding| {
         let gist = Gist::of(&raised.text_without_label());
         let mut texts = finding.alike.iter().chain([&finding.text]);
         raised.severity <= finding.severity

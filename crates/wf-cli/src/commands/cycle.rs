@@ -20,7 +20,8 @@ pub fn start(workspace: &mut Workspace, json: bool, args: StartArgs) -> Result<A
     order.branch = args.branch;
     order.here = args.here;
     order.worktree = args.worktree;
-    order.plan = args.plan.map(|path| input::read(workspace, &path)).transpose()?;
+    order.plan = args.plan.as_ref().map(|path| input::read(workspace, path)).transpose()?;
+    order.plan_file = args.plan;
     order.issue = args.issue;
     order.from_pr = args.from_pr;
     let can_ask = !json && input::is_at_terminal();
@@ -120,7 +121,10 @@ pub fn said(workspace: &Workspace) -> Result<Answer> {
 }
 
 pub fn log(workspace: &Workspace, id: Option<&str>, markdown: bool) -> Result<Answer> {
-    let workflow = workspace.find_workflow(id)?;
+    let workflow = match id {
+        None if markdown => workspace.workflow_of_branch()?,
+        id => workspace.find_workflow(id)?,
+    };
     let mut json = story::json(&workflow);
     if !markdown {
         return Ok(Answer::new(story::text(&workflow), json));

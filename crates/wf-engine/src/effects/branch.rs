@@ -23,7 +23,7 @@ impl Job<'_> {
             if let Some(base) =
                 outset.merges_into.as_ref().filter(|it| Some(*it) != branch.as_ref())
             {
-                repo.switch_to(base)?;
+                repo.switch_to(base).or_else(|_| repo.switch_to_tip_of(base))?;
             }
         } else if let Some(branch) = &branch {
             let earlier = self.workspace.store().latest_on(branch)?;
@@ -70,6 +70,15 @@ impl Job<'_> {
             repo.start_branch(&name)?;
         } else if workflow.makes_branch() {
             repo.start_branch_or_rename(&name, &workflow.closing_title())?;
+        }
+        if workflow.outset.branching == Branching::Here
+            && let Some(branch) = &tracking.base.branch
+            && let Some(upstream) = repo.upstream_with_news(branch)?
+        {
+            notices.push(format!(
+                "Warning: {upstream} has commits that this branch lacks, so the push would fail. \
+                 Run `git pull` before the work begins."
+            ));
         }
         if git.use_workflow_worktree
             && let Some(commit) = &tracking.base.commit

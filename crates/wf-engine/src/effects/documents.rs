@@ -106,7 +106,14 @@ impl Job<'_> {
             text,
             files: &self.workflow.paths_from_root(&todo.files),
         };
-        self.save_document(&checkout, || self.notes().save_solution(&solution))
+        self.save_document(&checkout, || {
+            let notes = self.notes();
+            let path = notes.save_solution(&solution)?;
+            if self.workflow.outset.has_own_worktree {
+                notes.share_solution(&path)?;
+            }
+            Ok(path)
+        })
     }
 
     /// A document is a new file, so all of its content is wf's.

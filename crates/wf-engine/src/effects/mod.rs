@@ -3,6 +3,7 @@
 mod branch;
 mod commit;
 mod documents;
+mod ending;
 mod head;
 mod merge;
 mod own_files;

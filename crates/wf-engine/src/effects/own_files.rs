@@ -31,6 +31,11 @@ impl SetAside {
         Fact::NotesKeptLocal(why, self.moved)
     }
 
+    /// The files that have the content now.
+    pub fn places(&self) -> impl Iterator<Item = &String> {
+        self.moved.values()
+    }
+
     pub fn put_back(self) -> Result<()> {
         for (path, content) in self.originals.iter().rev() {
             write_or_remove(path, content.as_deref())?;

@@ -133,7 +133,10 @@ impl Job<'_> {
             });
             if is_own || (survey.untracked().contains(path) && known.is_report(path)) {
                 dirty.nobodys.insert(path.clone());
-            } else if self.is_in_one_of(&Project::OWN, path) || is_a_note(path) {
+            } else if self.is_in_one_of(&Project::OWN, path)
+                || is_a_note(path)
+                || self.workflow.outset.plan_file.as_ref() == Some(path)
+            {
                 dirty.in_wfs_places.push(path.clone());
             } else {
                 dirty.persons.push(path.clone());

@@ -145,8 +145,11 @@ fn editing_options(workflow: &Workflow, plan: Option<String>) -> [DialogOption; 
             .with_note("The plan. If you change it, it goes back to the agent.", plan),
         DialogOption::new(EDIT_CHECKS, "change the commands, for this workflow alone")
             .with_note(TITLE, Some(workflow.commands_to_edit())),
-        DialogOption::new(EDIT_PREFLIGHT, "change the commands, for every workflow in this clone")
-            .with_note(TITLE, Some(commands)),
+        DialogOption::new(
+            EDIT_PREFLIGHT,
+            "the same, as the setting for every workflow in this clone",
+        )
+        .with_note(TITLE, Some(commands)),
     ]
 }
 

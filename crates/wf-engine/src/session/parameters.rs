@@ -26,7 +26,9 @@ const CONTENT_NAMES: [&str; 14] = [
 /// A key that plainly means one of the tool's is taken for it. Any other is named in a refusal,
 /// since what it holds would be lost.
 pub fn read(input: &Value, caller: Caller) -> Result<(Transition, Summary), Rejection> {
-    let action = input["action"].as_str().unwrap_or_default();
+    let Some(action) = input["action"].as_str() else {
+        return Err(Rejection::usage("Nothing was done: the parameter \"action\" is missing."));
+    };
     let action = action.parse::<Action>().map_err(|error| Rejection::usage(error.to_string()))?;
     let mut contents = Vec::new();
     let mut transition = Transition::new(action, "", caller);

@@ -16,6 +16,9 @@ const USAGE: &str = "Use /workflow [--quick] [--dirty stash|commit|keep] [--bran
     [--worktree] TASK, or in place of the task --plan FILE, --issue N or --from-pr. See also /workflow-pr, \
     /workflow-pause, /workflow-undo, /workflow-cancel and /workflow-settings.";
 
+const FLAGS: [&str; 8] =
+    ["--quick", "--here", "--worktree", "--from-pr", "--branch", "--issue", "--plan", "--dirty"];
+
 pub(super) const LACKS_TOOL: &str = "The agent cannot move a workflow on, because Pi's --tools has \
     left out workflow_transition. Add it to that list, or start Pi without the flag.";
 
@@ -119,7 +122,7 @@ impl Session<'_> {
         let mut outset = Outset::default();
         outset.is_follow_up = true;
         self.claim(&mut start, &mut outset);
-        self.drive(|engine| engine.start_from(start, outset))
+        self.drive(|engine| engine.start_prepared(Prepared::new(start, outset)))
     }
 
     /// Makes the new workflow this session's.
@@ -168,7 +171,8 @@ fn parse_order(workspace: &Workspace, typed: &str, attached: &str) -> Result<Ord
     let mut order = Order::default();
     let mut rest = typed;
     // People also add these as an afterthought.
-    while let Some((task, flag @ ("--quick" | "--here"))) = rest.rsplit_once(' ') {
+    while let Some((task, flag @ ("--quick" | "--here" | "--worktree"))) = rest.rsplit_once(' ') {
+        order.worktree |= flag == "--worktree";
         order.quick |= flag == "--quick";
         order.here |= flag == "--here";
         rest = task;
@@ -199,6 +203,7 @@ fn parse_order(workspace: &Workspace, typed: &str, attached: &str) -> Result<Ord
                 order.plan = Some(text.with_context(|| {
                     format!("there is no file {}; check the path", path.display())
                 })?);
+                order.plan_file = Some(path);
             }
             "--dirty" => {
                 order.on_dirty = Some(match value()?.to_lowercase().as_str() {
@@ -208,6 +213,10 @@ fn parse_order(workspace: &Workspace, typed: &str, attached: &str) -> Result<Ord
                     _ => bail!(usage()),
                 });
             }
+            // A task may begin with another program's flag, but hardly with most of one of these.
+            _ if flag.len() > 4 && FLAGS.iter().any(|known| known.starts_with(flag)) => {
+                bail!(usage())
+            }
             _ => break,
         }
         rest = after;
@@ -215,7 +224,18 @@ fn parse_order(workspace: &Workspace, typed: &str, attached: &str) -> Result<Ord
     // By itself, such a word is a slip for another command and not a task.
     let is_slip = matches!(
         rest,
-        "--help" | "-h" | "help" | "cancel" | "pause" | "undo" | "settings" | "stop" | "pr"
+        "--help"
+            | "-h"
+            | "help"
+            | "cancel"
+            | "pause"
+            | "undo"
+            | "settings"
+            | "stop"
+            | "pr"
+            | "leave"
+            | "said"
+            | "finding"
     );
     let has_source = order.from_pr
         || order.issue.is_some()

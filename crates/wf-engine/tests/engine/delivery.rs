@@ -9,7 +9,7 @@ use wf_state::{Action, Caller, Choice, Event, HoldReason, Stage, Summary, Transi
 
 use crate::shop::{Shop, transition};
 
-fn start(shop: &Shop, task: &str, adjust: impl FnOnce(&mut Order)) {
+pub fn start(shop: &Shop, task: &str, adjust: impl FnOnce(&mut Order)) {
     let mut order = Order::default();
     order.task = task.to_owned();
     order.quick = true;
@@ -18,7 +18,7 @@ fn start(shop: &Shop, task: &str, adjust: impl FnOnce(&mut Order)) {
     shop.drive(|engine| engine.start_prepared(prepared)).unwrap();
 }
 
-fn finish(shop: &Shop, script: &str) {
+pub fn finish(shop: &Shop, script: &str) {
     let plan = Transition::new(Action::ApprovePlan, "Do it.", Caller::Person);
     shop.drive(|engine| engine.transition(plan)).unwrap();
     shop.sh(script);
@@ -105,7 +105,7 @@ fn a_todo_brings_in_the_base_and_reviewers_see_what_the_resolution_dropped() {
     shop.set(Scope::Personal, "git.commitPerTodo", "false");
     shop.sh("git clone -q ../remote.git ../theirs; cd ../theirs; printf '1\\ntheirs\\n3\\n' >a.txt
         echo upstream >b.txt; git add -A; git -c user.name=T -c user.email=t@example.invalid commit -qm Theirs; git push -q");
-    shop.begin(&["One", "Merge origin/main", "Merge main"]);
+    shop.begin(&["One", "Merge main and fix the conflicts", "Bring in the base branch"]);
     shop.sh("printf '1\\nours\\n3\\n' >a.txt");
     shop.hand_in();
     assert!(shop.commit().contains("with 1 conflict"));

@@ -2,6 +2,7 @@
 
 mod checks;
 mod commands;
+mod daily;
 mod delivery;
 mod guest;
 mod history;

@@ -1,10 +1,39 @@
 //! Getting the latest commit of what is to be merged.
 
-use crate::{Repo, Result, branch, naming};
+use crate::{Error, Repo, Result, branch, naming};
 
 impl Repo {
+    /// The upstream of the local branch `name`, if it has commits that the branch lacks. It is
+    /// fetched first; if the remote cannot be reached, what was last fetched counts.
+    pub fn upstream_with_news(&self, name: &str) -> Result<Option<String>> {
+        let full = branch::ref_name("refs/heads/", name)?;
+        let upstream = self.git(&["for-each-ref", "--format=%(upstream)", &full]).line()?;
+        let Some(short) = upstream.strip_prefix("refs/remotes/") else { return Ok(None) };
+        if let Err(error @ Error::Cancelled) = self.fetch_commit(&upstream) {
+            return Err(error);
+        }
+        let has_news = self.resolve(&upstream)?.is_some() && !self.contains(&full, &upstream)?;
+        Ok(has_news.then(|| short.to_owned()))
+    }
+
+    /// What to merge for `revision`. People say "main" when theirs is merely behind its upstream.
+    pub(super) fn commit_to_merge(&self, revision: &str) -> Result<String> {
+        let commit = self.fetch_commit(revision)?;
+        if branch::ref_name("refs/heads/", revision).is_ok()
+            && let Some(upstream) = self.upstream_with_news(revision)?
+            && self.contains(&upstream, &commit)?
+        {
+            return self.peel(&upstream, "commit");
+        }
+        Ok(commit)
+    }
+
+    fn contains(&self, tip: &str, commit: &str) -> Result<bool> {
+        Ok(self.git(&["rev-list", "-1", commit, "--not", tip, "--"]).line()?.is_empty())
+    }
+
     /// The commit that `revision` names. A remote's branch is fetched first, and nothing else is.
-    pub(super) fn fetch_commit(&self, revision: &str) -> Result<String> {
+    fn fetch_commit(&self, revision: &str) -> Result<String> {
         let mut name = revision.to_owned();
         // Git knows best what a name means: "@{upstream}", "origin", or a local "origin/main".
         if !revision.starts_with('-') && self.resolve(revision)?.is_some() {

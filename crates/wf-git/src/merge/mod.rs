@@ -79,7 +79,7 @@ impl Repo {
             }
             return Ok(Some(merge));
         }
-        let theirs = self.fetch_commit(revision)?;
+        let theirs = self.commit_to_merge(revision)?;
         if self.merge_base(&theirs)?.as_ref() == Some(&theirs) {
             return Ok(None);
         }

@@ -101,9 +101,7 @@ impl Level {
                 "Landlock (no read-only mount: modes and timestamps can still change)"
             }
             Self::Seatbelt => "sandbox-exec",
-            Self::None => {
-                "none (scripts and builds in a read-only stage need the person's consent)"
-            }
+            Self::None => "none (scripts and builds in a read-only stage need your consent)",
         }
     }
 }

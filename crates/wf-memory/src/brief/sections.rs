@@ -143,27 +143,28 @@ pub fn kept_files(workflow: &Workflow) -> String {
 fn implement_guide(workflow: &Workflow, number: usize, todo: &Todo) -> String {
     let plan = workflow.plan.as_ref().map_or("", |plan| &plan.text);
     let detail = crate::todo_section(plan, number, &todo.title).unwrap_or(plan);
-    let work = if names_only_prose(&format!("{} {detail}", todo.title)) {
-        PROSE_GUIDE
-    } else {
-        CODE_GUIDE
-    };
+    let work = if is_only_prose(&todo.title, detail) { PROSE_GUIDE } else { CODE_GUIDE };
     IMPLEMENT_GUIDE.replace("{work}", work.trim_end())
 }
 
-/// Whether `text` names some files, and all of them are pages for people.
-fn names_only_prose(text: &str) -> bool {
-    let mut has_prose = false;
-    for word in text.split(|c: char| !c.is_alphanumeric() && !"./_-".contains(c)) {
-        let word = word.trim_end_matches('.');
+/// Whether a TODO is about pages for people, and names no source file.
+fn is_only_prose(title: &str, detail: &str) -> bool {
+    const SOURCES: &str = "c cc cpp cs dart ex exs go h hpp java js jsx kt lua mjs php py rb rs scala \
+        sh sql swift ts tsx vue zig";
+    let words = |text: &str| -> Vec<String> {
+        let words = text.split(|c: char| !c.is_alphanumeric() && !"./_-".contains(c));
+        words.map(|word| word.trim_end_matches('.').to_lowercase()).collect()
+    };
+    let is_about_docs = |word: &String| matches!(word.as_str(), "docs" | "documentation");
+    let title_words = words(title);
+    let mut has_prose = title_words.first().is_some_and(|word| word == "document")
+        || (title_words.iter().any(is_about_docs) && !title_words.iter().any(|it| it == "and"));
+    for word in title_words.into_iter().chain(words(detail)) {
         match word.rsplit_once('.') {
             Some((_, "md" | "mdx" | "rst" | "adoc" | "txt")) => has_prose = true,
-            Some((stem, extension))
-                if stem.len() > 1 && extension.starts_with(char::is_alphabetic) =>
-            {
-                return false;
-            }
-            _ => has_prose |= matches!(word, "README" | "CHANGELOG"),
+            Some(("node" | "next" | "vue", "js")) => {}
+            Some((_, extension)) if SOURCES.split(' ').any(|it| it == extension) => return false,
+            _ => has_prose |= matches!(word.as_str(), "readme" | "changelog"),
         }
     }
     has_prose
@@ -230,4 +231,23 @@ fn finding_list<'a>(findings: impl Iterator<Item = &'a Finding>) -> String {
         items.push(item);
     }
     bullets(items)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::is_only_prose;
+
+    #[test]
+    fn only_a_change_to_pages_needs_no_tests() {
+        for title in [
+            "Update the documentation for install",
+            "Document the Node.js version",
+            "Describe config.json in docs/setup.md",
+            "Link https://example.com from the README",
+        ] {
+            assert!(is_only_prose(title, ""), "{title}");
+        }
+        assert!(!is_only_prose("Round totals", "Change src/cart.py, and note it in CHANGELOG.md."));
+        assert!(!is_only_prose("Add the export and its docs", ""));
+    }
 }

@@ -1,6 +1,6 @@
 //! Where plans, solutions and memory are kept.
 //!
-//! They are read from every place that may have some, so changing the setting loses none.
+//! The repository's and the clone's are always read, whatever the setting says.
 
 mod site;
 mod transfer;
@@ -8,6 +8,7 @@ mod transfer;
 use std::ops::Deref;
 use std::path::{Component, Path, PathBuf};
 
+use wf_base::file::{self, FileError};
 use wf_state::Project;
 
 pub use self::site::docs_are_a_site;
@@ -106,6 +107,19 @@ impl Notes {
         self
     }
 
+    /// Lets the clone's other work trees find the solution at `path`, from the root, before its
+    /// branch is merged.
+    pub fn share_solution(&self, path: &str) -> Result<(), FileError> {
+        let path = Path::new(path);
+        let Some(name) = path.file_name().filter(|_| path.is_relative()) else { return Ok(()) };
+        let text = file::read_text(&self.root.join(path))?.unwrap_or_default();
+        file::write_atomic(&self.shared_solutions().join(name), text.as_bytes())
+    }
+
+    pub(crate) fn shared_solutions(&self) -> PathBuf {
+        self.clone_dir().join("from-branches")
+    }
+
     /// The files that memory is kept in, and that may be changed in place, from the root.
     pub fn memory_files_in_project(&self) -> Vec<String> {
         let mut files = self.all(|shelf| &shelf.memory);
@@ -152,17 +166,30 @@ impl Deref for Notes {
 
 /// `folder` from the project's root if it lies inside, and otherwise as an absolute path.
 fn resolve(project: &Project, folder: &str, home: Option<&Path>) -> PathBuf {
-    let given = match (Path::new(folder).strip_prefix("~"), home) {
-        (Ok(rest), Some(home)) => home.join(rest),
-        _ => project.root.join(folder),
+    let mut whole = match (Path::new(folder).strip_prefix("~"), home) {
+        (Ok(rest), Some(home)) => normalised(&home.join(rest)),
+        _ => normalised(&project.root.join(folder)),
     };
+    // A folder beside the repository is the same one from all of its work trees.
+    if let Some(repository) = &project.repository
+        && Path::new(folder).starts_with("..")
+        && !whole.starts_with(&repository.work_tree)
+        && repository.common_dir.ends_with(".git")
+        && let Ok(inner) = project.root.strip_prefix(&repository.work_tree)
+    {
+        whole = normalised(&repository.common_dir.join("..").join(inner).join(folder));
+    }
+    whole.strip_prefix(&project.root).map_or(whole.clone(), Path::to_owned)
+}
+
+fn normalised(path: &Path) -> PathBuf {
     let mut whole = PathBuf::new();
-    for part in given.components() {
+    for part in path.components() {
         if part == Component::ParentDir {
             whole.pop();
         } else {
             whole.push(part);
         }
     }
-    whole.strip_prefix(&project.root).map_or(whole.clone(), Path::to_owned)
+    whole
 }

@@ -6,7 +6,9 @@ use wf_state::Project;
 
 /// In `docs/` or in a folder directly in it, a file whose name begins so belongs to a site's
 /// generator or its host.
-const IN_DOCS: [&str; 27] = [
+const IN_DOCS: [&str; 29] = [
+    "_toc.y",
+    "_layouts",
     "conf.py",
     "mkdocs.y",
     ".vitepress",
@@ -35,7 +37,7 @@ const IN_DOCS: [&str; 27] = [
     ".nojekyll",
     "CNAME",
 ];
-/// The same at the root or in `website/`, from where these read `docs/`.
+/// The same at the root or in a folder such as `website/`, from where these read `docs/`.
 const BESIDE_DOCS: [&str; 14] = [
     "mkdocs.y",
     ".mkdocs.y",
@@ -56,7 +58,7 @@ const BESIDE_DOCS: [&str; 14] = [
 /// Whether the project's `docs/` is the source of a site.
 pub fn docs_are_a_site(project: &Project) -> bool {
     let docs = project.root.join("docs");
-    let beside = [project.root.clone(), project.root.join("website")];
+    let beside = ["", "website", "site", "config", "apps/docs"].map(|it| project.root.join(it));
     if beside.iter().any(|folder| has_one_of(folder, &BESIDE_DOCS)) {
         return true;
     }
@@ -64,7 +66,9 @@ pub fn docs_are_a_site(project: &Project) -> bool {
     let is_wfs = |folder: &Path| Project::OWN.iter().any(|own| folder.ends_with(own));
     has_one_of(&docs, &IN_DOCS)
         || docs.join("index.md").exists()
-        || inner.filter(|folder| !is_wfs(folder)).any(|folder| has_one_of(&folder, &IN_DOCS))
+        || inner.filter(|folder| !is_wfs(folder)).any(|folder| {
+            has_one_of(&folder, &IN_DOCS) || has_one_of(&folder.join("source"), &IN_DOCS)
+        })
 }
 
 fn has_one_of(folder: &Path, beginnings: &[&str]) -> bool {

@@ -1,5 +1,6 @@
 //! Finding the solution files, and telling cheaply whether each has changed.
 
+use std::collections::HashSet;
 use std::fs::{self, DirEntry};
 use std::num::NonZero;
 use std::thread;
@@ -22,11 +23,26 @@ pub struct SolutionFile {
     pub stamp: Option<Stamp>,
 }
 
-/// The Markdown files in the solutions folder and below it, in no particular order.
+/// The Markdown files in the solutions folders and below them, in no particular order.
 pub fn solutions(project: &Notes, problems: &mut Vec<Problem>) -> Vec<SolutionFile> {
+    let mut solutions = files_in(project, project.all(|shelf| &shelf.solutions), problems);
+    let shared = project.shared_solutions();
+    if shared.is_dir() {
+        let copies = files_in(project, vec![shared.to_string_lossy().into_owned()], problems);
+        let name = |file: &SolutionFile| file.path.rsplit('/').next().map(str::to_owned);
+        let originals: HashSet<_> = solutions.iter().map(name).collect();
+        solutions.extend(copies.into_iter().filter(|copy| !originals.contains(&name(copy))));
+    }
+    solutions
+}
+
+fn files_in(
+    project: &Notes,
+    folders: Vec<String>,
+    problems: &mut Vec<Problem>,
+) -> Vec<SolutionFile> {
     let mut solutions = Vec::new();
-    let mut folders =
-        Vec::from_iter(project.all(|shelf| &shelf.solutions).into_iter().map(|it| (it, 0)));
+    let mut folders = Vec::from_iter(folders.into_iter().map(|it| (it, 0)));
     let mut unstamped = Vec::new();
     let mut open_folders = 0;
     while let Some((folder, depth)) = folders.pop() {

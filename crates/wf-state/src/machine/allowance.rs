@@ -102,8 +102,10 @@ impl Step {
     /// Reviewers have nothing to read, so only the person can let an empty TODO pass.
     pub(super) fn ask_about_no_change(&mut self) {
         let notes = text::shorten(&text::one_line(&self.attempt().notes), 300);
-        let answer = if notes.is_empty() { "nothing" } else { &notes };
-        let cause = format!("This TODO changes no file. The agent says: {answer}");
+        let cause = match notes.as_str() {
+            "" => "This TODO changes no file, and the agent gives no reason.".to_owned(),
+            notes => format!("This TODO changes no file. The agent says: {notes}"),
+        };
         self.setback = true;
         self.hold(self.limit(&cause, Waiver::Offered));
     }

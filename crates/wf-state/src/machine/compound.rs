@@ -92,8 +92,10 @@ impl Step {
         self.workflow.spent.commit_refusals += 1;
         if self.workflow.spent.commit_refusals < 2 {
             let news = format!("Git refused the commit:\n{words}");
-            self.tell_agent(format!("{news}\n\nFix the cause and call compoundDone again, with another message if need be, or \
-                 rework to change the files."));
+            self.tell_agent(format!(
+                "{news}\n\nFix the cause and repeat the call, with another message if need be, or \
+                 rework to change the files."
+            ));
             return self.tell_person(news);
         }
         let question = format!("Git refused the commit again:\n{words}");

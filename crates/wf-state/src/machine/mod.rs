@@ -164,7 +164,7 @@ impl Step {
         let Transition { action, content, message, answers, caller } = transition;
         self.require_idle()?;
         if self.workflow.hold.is_some() {
-            return Err(self.refusal("The workflow is on hold for a question."));
+            return Err(self.refusal("The workflow waits for the answer to a question."));
         }
         let content = within_limit("The content", &content)?;
         let message =

@@ -100,7 +100,8 @@ impl Step {
             }
             (Choice::Keep, About::KeptFiles(_, separable)) => {
                 let paths = text::list(separable.keys(), 20);
-                self.announce(format!("Only the agent's changes are taken from: {paths}."));
+                self.announce(format!("Only the agent's changes are taken from: {paths}. From now on every edit there \
+                     counts as the agent's, so make none yourself."));
                 self.workflow.custody.split.extend(separable);
             }
             (Choice::Exclude, About::Files(files) | About::KeptFiles(files, _)) => {
@@ -256,7 +257,7 @@ impl Step {
         if workflow.start.tentative {
             return self.leave();
         }
-        let mut lines = vec!["Cancelled. Uncommitted work is still in your files.".to_owned()];
+        let mut lines = vec!["Cancelled. Any uncommitted work is still in your files.".to_owned()];
         lines.extend(workflow.whereabouts());
         self.announce(lines.join("\n"));
     }

@@ -50,6 +50,15 @@ impl Step {
         self.count_failed_round();
     }
 
+    /// The same work now fails unreviewed, for the finding `id`.
+    pub(super) fn take_back_pass(&mut self, id: &str) {
+        let Some(mut last) = self.workflow.last_review.take() else { return };
+        last.passed_by = None;
+        last.arguments = self.with_answers(&last.inputs);
+        last.summary = format!("{id} has to be fixed.");
+        self.workflow.last_review = Some(last);
+    }
+
     pub(super) fn record_unreviewed_failure(&mut self, failed_commands: Vec<String>) {
         let (kind, todo) = self.workflow.subject();
         self.workflow.rounds.push(Round {

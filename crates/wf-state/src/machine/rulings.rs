@@ -66,7 +66,7 @@ impl Step {
         finding.kind = kind;
         finding.todo = todo;
         finding.severity = finding.severity.max(Severity::Warning);
-        finding.alike.push("The person wants this fixed.".to_owned());
+        finding.alike.push(Finding::REQUIRED.to_owned());
         let id = finding.id.clone();
         self.workflow.interventions += 1;
         self.announce_apart(
@@ -76,6 +76,7 @@ impl Step {
         if self.workflow.stage == Stage::Compound {
             self.rework();
         }
+        self.take_back_pass(&id);
         Ok(())
     }
 

@@ -134,10 +134,13 @@ impl Store {
         let _lock = self.lock()?;
         let earlier = self.read_workflow()?;
         if let Some(earlier) = earlier.as_ref().filter(|w| !w.is_over() && !w.start.tentative) {
-            let state = if earlier.life == Life::Paused { "paused" } else { "active" };
+            let (state, command) = match earlier.life {
+                Life::Paused => ("paused", "resume"),
+                _ => ("active", "status"),
+            };
             return Err(Refusal::new(format!(
                 "A workflow is already {state} here: {}. Carry on with it (/workflow in Pi, or \
-                 `wf status`), or end it (/workflow-cancel, or `wf cancel`).",
+                 `wf {command}`), or end it (/workflow-cancel, or `wf cancel`).",
                 earlier.title()
             ))
             .into());
@@ -231,29 +234,37 @@ impl Store {
         }
     }
 
-    /// Keeps a workflow of another work tree, which is about to be removed, among the earlier ones.
-    pub fn adopt(&self, workflow: &Workflow) -> Result<(), StoreError> {
+    /// Copies the workflows of a work tree that is about to be removed, with reviewers' replies.
+    pub fn adopt_history_of(&self, other: &Store) -> Result<(), StoreError> {
         self.project.make_state_dir()?;
-        Ok(file::write_atomic(&self.history_path(&workflow.id), &encode(workflow))?)
+        for workflow in other.newest_first()? {
+            file::write_atomic(&self.history_path(&workflow.id), &encode(&workflow))?;
+            let replies = format!("replies/{}", workflow.id);
+            for entry in fs::read_dir(other.path(&replies)).into_iter().flatten().flatten() {
+                if let Ok(reply) = fs::read(entry.path()) {
+                    file::write_atomic(&self.path(&replies).join(entry.file_name()), &reply)?;
+                }
+            }
+        }
+        Ok(())
     }
 
     /// The latest workflow that committed to `branch`, if the store still has one.
     pub fn latest_on(&self, branch: &str) -> Result<Option<Workflow>, StoreError> {
-        let is_wanted = |workflow: &Workflow| workflow.branch_to_push() == Some(branch);
-        if let Some(current) = self.load()?.filter(is_wanted) {
-            return Ok(Some(current));
-        }
+        Ok(self.newest_first()?.find(|workflow| workflow.branch_to_push() == Some(branch)))
+    }
+
+    /// The current workflow and the recent ones that can be read.
+    pub fn newest_first(&self) -> Result<impl Iterator<Item = Workflow>, StoreError> {
         let entries = fs::read_dir(self.path("history")).into_iter().flatten().flatten();
         let mut paths: Vec<_> = entries.map(|entry| entry.path()).collect();
         paths.sort();
-        for path in paths.iter().rev().take(SEARCHED_WORKFLOWS) {
-            if let Ok(Content::Good(workflow)) = read_file(path, Line::Workflow)
-                && is_wanted(&workflow)
-            {
-                return Ok(Some(workflow));
-            }
-        }
-        Ok(None)
+        let recent = paths.into_iter().rev().take(SEARCHED_WORKFLOWS);
+        let earlier = recent.filter_map(|path| match read_file(&path, Line::Workflow) {
+            Ok(Content::Good(workflow)) => Some(workflow),
+            _ => None,
+        });
+        Ok(self.load()?.into_iter().chain(earlier))
     }
 
     fn store_step(&self, before: &Workflow, step: Step) -> Result<Applied, StoreError> {

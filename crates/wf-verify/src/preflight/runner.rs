@@ -178,7 +178,8 @@ impl<'a> Runner<'a> {
                 (Passed, "[there are no tests yet]".to_owned())
             }
             Ending::Exited(127) => {
-                let way_on = "install it, or have the person set `preflight.commands`";
+                let way_on =
+                    "it has to be installed, or the command changed in `preflight.commands`";
                 (Failed, format!("[exit status 127: a program is missing; {way_on}]"))
             }
             Ending::Exited(141) => {

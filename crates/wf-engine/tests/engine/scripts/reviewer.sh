@@ -3,6 +3,7 @@ cat >"$T/prompts/$$"
 pause reviewing
 [ ! -e "$T/outage" ] || exit 1
 reply='VERDICT: PASS'
+[ ! -e "$T/reply" ] || reply=$(cat "$T/reply")
 if sed -n '/^## The diff$/,$p; /^## The whole diff/,$p' "$T/prompts/$$" | grep -q '^+.*flawed'; then
   reply='CRITICAL: it is flawed.\nVERDICT: FAIL'
 else
