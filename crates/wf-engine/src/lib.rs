@@ -18,9 +18,10 @@
 //! ```
 //!
 //! [`verify`] puts a plan or a change through the same pipeline with no workflow, and [`session`]
-//! answers Pi's events. [`order`] reads how a workflow is to start, [`pull_request`] takes its branch
-//! to the forge, and [`audit`] confirms its commits in any clone. [`commands`], [`guard`], [`settings`], [`memory`], [`context`] and [`doctor`] are behind
-//! the commands of those names, and [`report`] words a workflow for people and programs. Any error
+//! answers Pi's events. [`order`] reads how a workflow is to start, [`worktrees`] gives it a
+//! checkout of its own, [`pull_request`] takes its branch to the forge, and [`audit`] confirms its
+//! commits in any clone. [`commands`], [`guard`], [`settings`], [`memory`], [`context`] and
+//! [`doctor`] are behind the commands of those names, and [`report`] words a workflow. Any error
 //! can be put in words with [`Failure::of`].
 
 pub mod audit;

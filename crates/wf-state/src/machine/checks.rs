@@ -45,7 +45,11 @@ impl Step {
         if changes_nothing && !todo.was_told_of_no_change {
             todo.was_told_of_no_change = true;
             self.setback = true;
-            return self.send_back("No file has changed, so there is nothing to test or review.", "Make the change, then hand it in again. If this TODO needs none, say why in its content.");
+            return self.send_back(
+                "No file has changed, so there is nothing to test or review.",
+                "Make the change, then hand it in again. If this TODO needs none, say why in \
+                 the call's content.",
+            );
         }
         let ran = attempt.preflight.iter().map(|result| &result.command);
         let has_run = |command: &str| self.workflow.has_had(command, ran.clone());
@@ -212,8 +216,11 @@ impl Step {
             ProofResult::PassesWithout if !todo.was_told_of_idle_tests => {
                 todo.was_told_of_idle_tests = true;
                 self.setback = true;
-                return self.send_back(format!("{summary} So they do not test the change."), "Write a test that fails without it, and hand it in again. If no behaviour is meant \
-                     to change, say so in implDone's content.");
+                return self.send_back(
+                    format!("{summary} So they do not test the change."),
+                    "Write a test that fails without it, and hand it in again. If no behaviour is \
+                     meant to change, say so in the call's content.",
+                );
             }
             ProofResult::PassesWithout => {
                 let notes = text::shorten(&text::one_line(&self.attempt().notes), 300);

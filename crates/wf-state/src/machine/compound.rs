@@ -55,7 +55,12 @@ impl Step {
     }
 
     pub(super) fn tree_changed(&mut self, files: &[String]) {
-        self.send_back(format!("Nothing was committed, because these changed after the review: {}. Nothing was reverted.", text::list(files, 20)), "Hand the work in again with implDone.");
+        let names = text::list(files, 20);
+        let news = format!(
+            "Nothing was committed, because these changed after the review: {names}. Nothing was \
+             reverted."
+        );
+        self.send_back(news, "Hand the work in again.");
         self.setback = true;
         self.rework();
         self.count_rework();
@@ -76,7 +81,10 @@ impl Step {
             return self.hold(hold.about(About::ChangedByHooks(files)).resuming(effect));
         }
         changed_before.extend(files);
-        self.send_back(format!("Nothing was committed, because git's hooks changed these after the review: {names}."), "Keep their changes, and hand the work in again with implDone.");
+        let news = format!(
+            "Nothing was committed, because git's hooks changed these after the review: {names}."
+        );
+        self.send_back(news, "Keep their changes, and hand the work in again.");
         self.rework();
         self.count_rework();
     }

@@ -92,6 +92,10 @@ impl TestFile {
             Language::Python => {
                 let text = tree.read_once(&self.path);
                 let is_named = is_named_as_test(&self.path, self.language);
+                // Django keeps tests in `tests.py`, and other projects keep predicates there.
+                if file_name(&self.path) == "tests.py" {
+                    return !text.contains("def ") || pattern!("TestCase|assert").is_match(&text);
+                }
                 (is_named && text.contains("TestCase)")) || text.lines().any(declares_test)
             }
             _ => tree.read_once(&self.path).lines().any(declares_test),
@@ -129,7 +133,7 @@ fn name_is_proof(path: &str, language: Language) -> bool {
         Language::Jvm | Language::DotNet | Language::Swift | Language::Php | Language::Ruby => {
             is_in_test_folder(parent(path))
         }
-        Language::Python => is_in_test_folder(parent(path)) || file_name(path) == "tests.py",
+        Language::Python => is_in_test_folder(parent(path)),
         Language::JavaScript => !file_name(path).starts_with("test."),
         Language::C | Language::Other => false,
         Language::Go | Language::Elixir | Language::Rust => true,
