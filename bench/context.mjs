@@ -16,7 +16,7 @@ const bare = tokens(box.model.requests[0]);
 box.model.agent = [
 	say("Hello."),
 	move("approvePlan", "Go"),
-	write("a", ""),
+	write("a", "a\n"),
 	move("implDone"),
 	move("compoundDone", "Go"),
 ];

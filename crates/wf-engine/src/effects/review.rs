@@ -203,8 +203,13 @@ impl Job<'_> {
         }
         let detail =
             workflow.current().and_then(|(_, todo)| todo.detail.clone()).unwrap_or_default();
-        background.circumstances =
-            text::paragraphs([detail, self.describe_merge(&checkout, &attempt.tree)?]);
+        // This TODO's own notes would make a repeated round differ, and be paid for again.
+        let number = workflow.current().map(|(number, _)| number);
+        let told = workflow.notes.iter().filter(|note| note.todo != number).map(|note| {
+            format!("The person has been told already, so do not repeat it: {}", note.text)
+        });
+        let merge = self.describe_merge(&checkout, &attempt.tree)?;
+        background.circumstances = text::paragraphs([detail, merge].into_iter().chain(told));
         if workflow.on_last_todo() && workflow.todos.iter().any(|it| it.is_done() && !it.locked) {
             background.earlier_diff = repo.diff(&checkout.starting_tree()?, &base)?;
         }

@@ -50,7 +50,7 @@ fn reviewers_are_told_how_the_tests_fail_and_no_file_is_touched() {
         python_test(&shop, "self.assertEqual(cart.total([1, 2]), 3)");
         let stamp = || shop.root.join("cart.py").metadata().unwrap().modified().unwrap();
         let before = stamp();
-        assert!(assert_proof(&shop, ProofResult::Proved).contains("fail an assertion"));
+        assert!(assert_proof(&shop, ProofResult::Proved).contains("on an assertion"));
         assert!(shop.prompts().contains("AssertionError: 2 != 3"));
         assert_eq!(stamp(), before);
         shop.assert_in(Stage::Compound);

@@ -15,6 +15,7 @@ use crate::{Background, Request, alike, diff, render_findings, test_edits};
 /// Every request of every reviewer pays for these, so a long one is shown only in part.
 const INSTRUCTIONS_BYTES: usize = 24_000;
 const LISTING_BYTES: usize = 12_000;
+const PASSED_LINES: usize = 6;
 
 impl Material {
     /// Files for reviewers to read are written into `folder`.
@@ -157,6 +158,11 @@ impl Writer<'_> {
     }
 
     fn todos(&mut self) {
+        let Request { plan, todos, .. } = self.request;
+        let has_heading = |(number, title)| plan.contains(&format!("TODO #{number}: {title}"));
+        if (1..).zip(todos.iter()).all(has_heading) {
+            return;
+        }
         let mut list = String::new();
         for (number, title) in (1..).zip(self.request.todos) {
             list += &format!("{number}. {}\n", one_line(title));
@@ -195,7 +201,7 @@ impl Writer<'_> {
             finding.severity > Severity::Info && finding.is_plan_remark_for(number, todos.len())
         });
         self.quote(
-            "Remarks from the plan's review, which the agent was given",
+            "Remarks from the plan's review, which the agent was given and may have dealt with",
             &render_findings(remarks),
         );
     }
@@ -224,7 +230,10 @@ impl Writer<'_> {
 
     fn checks(&mut self) {
         if self.request.preflight.is_empty() {
-            return self.say("No tests or linters were run, so nothing shows yet that this works. You may run them.");
+            return self.say(
+                "No tests or linters were run, so nothing shows yet that this works. You may run \
+                 them.",
+            );
         }
         let mut results = String::new();
         for result in self.request.preflight {
@@ -240,7 +249,14 @@ impl Writer<'_> {
                 outcome +=
                     " The person has excused that, so only a failure that this change adds counts.";
             }
-            results += &format!("$ {}\n{outcome}\n{}\n", result.ran, result.output.trim_end());
+            let mut output = result.output.trim_end();
+            // Of a pass, only the totals at the end say anything.
+            if result.outcome == CheckOutcome::Passed
+                && let Some((at, _)) = output.rmatch_indices('\n').nth(PASSED_LINES - 1)
+            {
+                output = &output[at + 1..];
+            }
+            results += &format!("$ {}\n{outcome}\n{output}\n", result.ran);
         }
         self.quote("Commands that wf ran itself (you need not run them again)", &results);
     }

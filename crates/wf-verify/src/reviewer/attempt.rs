@@ -162,7 +162,7 @@ impl Reviewer<'_> {
             .args(panel.pi.iter().skip(1))
             .args(["-p", "--mode", "json", "--no-session", "--offline", "--no-extensions"])
             .args(["--no-skills", "--no-prompt-templates", "--no-themes", "--no-context-files"])
-            .args(["--tools", &format!("read,grep,find,ls,bash,{}", submission::TOOL)])
+            .args(["--tools", &format!("read,bash,{}", submission::TOOL)])
             // Without both of these, the project's own system prompt files reach the reviewer.
             .args(["--append-system-prompt", "", "--system-prompt"])
             .arg(&instructions)

@@ -40,7 +40,7 @@ impl Trial {
             }
             return Reading::Passed;
         } else if tests_failed && shows_an_assertion(printed) {
-            "fail an assertion"
+            "fail, at least one on an assertion,"
         } else if self.may_be_broken(printed, tests_failed) {
             return Reading::Unclear("it does not fit the new settings or test helpers".to_owned());
         } else if fails_to_load(printed) && (tests_failed || !self.has_linter) {
@@ -53,7 +53,7 @@ impl Trial {
             "fail"
         };
         let proof = Proof::proved(&format!(
-            "The changed tests {how} on the old source.\n$ {label}\n{}",
+            "As they should, the changed tests {how} on the old source.\n$ {label}\n{}",
             excerpt(printed)
         ));
         let is_changed = |line: &&str| self.changed_names.iter().any(|name| line.contains(name));
