@@ -141,7 +141,7 @@ fn open(
         .and_then(|it| it.publish(&proposal))
     {
         Ok(published) => published,
-        Err(why @ (wf_forge::Error::GhMissing { .. } | wf_forge::Error::NotGitHub { .. })) => {
+        Err(why @ (wf_forge::Error::GhMissing | wf_forge::Error::NotGitHub { .. })) => {
             let mut parts = vec![why.to_string(), by_hand];
             for each in branch.earlier.iter().filter(|it| it.id != workflow.id).chain([workflow]) {
                 parts.extend([format!("# {}", each.closing_title()), each.closing_text()]);

@@ -180,13 +180,16 @@ pub fn review_with(
     Ok(report::of(request, background, &outcomes, &panel.replies_dir))
 }
 
+/// A model, and its problem.
+type TriedModel<'a> = (Option<&'a str>, Option<String>);
+
 /// Starts each of the panel's models as a reviewer is started, and asks it for a pass. Returns
 /// each model with its problem, if it has one. No model means Pi's default.
 pub fn try_models<'a>(
     panel: &'a Panel,
     options: &PanelOptions,
     cancel: &Cancel,
-) -> Result<Vec<(Option<&'a str>, Option<String>)>, Error> {
+) -> Result<Vec<TriedModel<'a>>, Error> {
     let folder = scratch_folder()?;
     let scratch = folder.path();
     let sitting = Sitting {
