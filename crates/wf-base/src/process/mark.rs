@@ -105,7 +105,7 @@ fn end_carriers(number: u64) {
 
 fn carriers(number: u64) -> Vec<Pid> {
     let variable = format!("{VARIABLE}={number}");
-    if !cfg!(target_os = "linux") {
+    if !table::has_proc() {
         return table::with_variable(&variable);
     }
     let number = number.to_string();

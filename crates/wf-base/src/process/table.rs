@@ -13,8 +13,22 @@ pub struct Process {
     group: i32,
 }
 
+#[cfg(test)]
+thread_local! {
+    /// Lets a test on Linux take the way that macOS takes.
+    pub static HIDES_PROC: std::cell::Cell<bool> = const { std::cell::Cell::new(false) };
+}
+
+pub fn has_proc() -> bool {
+    #[cfg(test)]
+    if HIDES_PROC.get() {
+        return false;
+    }
+    cfg!(target_os = "linux")
+}
+
 pub fn all() -> Vec<Process> {
-    if cfg!(target_os = "linux") { from_proc() } else { from_ps() }
+    if has_proc() { from_proc() } else { from_ps() }
 }
 
 /// The children of `root`, their children, and so on.
@@ -39,9 +53,8 @@ pub fn group_is_alive(group: Pid) -> bool {
 /// What tells a live process from a later one with the same pid; `None` if it has ended.
 pub fn identity(pid: u32) -> Option<String> {
     let pid = Pid::from_raw(pid.try_into().ok()?)?;
-    if !cfg!(target_os = "linux") {
-        rustix::process::test_kill_process(pid).ok()?;
-        return Some(String::new());
+    if !has_proc() {
+        return start_time_from_ps(pid);
     }
     const START_TIME: usize = 19;
     stat_of_live(pid)?.into_iter().nth(START_TIME)
@@ -69,7 +82,15 @@ fn from_proc() -> Vec<Process> {
     fs::read_dir("/proc").into_iter().flatten().flatten().filter_map(read).collect()
 }
 
-pub fn from_ps() -> Vec<Process> {
+fn start_time_from_ps(pid: Pid) -> Option<String> {
+    rustix::process::test_kill_process(pid).ok()?;
+    let listed = ps(&["-p", &pid.as_raw_pid().to_string(), "-o", "state=", "-o", "lstart="]);
+    // Another program's sandbox may refuse `ps`, and the process is alive all the same.
+    let (state, start_time) = listed.trim().split_once(' ').unwrap_or_default();
+    if state.starts_with('Z') { None } else { Some(start_time.trim().to_owned()) }
+}
+
+fn from_ps() -> Vec<Process> {
     let read = |line: &str| {
         let fields: Vec<&str> = line.split_whitespace().collect();
         let [pid, parent, group, state] = fields[..] else { return None };
@@ -80,7 +101,9 @@ pub fn from_ps() -> Vec<Process> {
         let group = group.parse().ok()?;
         Some(Process { pid: parse_pid(pid)?, parent, group })
     };
-    ps(&["ax", "-o", "pid=,ppid=,pgid=,state="]).lines().filter_map(read).collect()
+    // POSIX lets `ps` take all that follows an `=` as a heading, so each column has its own `-o`.
+    let listed = ps(&["ax", "-o", "pid=", "-o", "ppid=", "-o", "pgid=", "-o", "state="]);
+    listed.lines().filter_map(read).collect()
 }
 
 /// The processes that have `variable`, given as `NAME=value`, in their environment.
@@ -90,11 +113,14 @@ pub fn with_variable(variable: &str) -> Vec<Pid> {
         let pid = parse_pid(words.next()?)?;
         words.any(|word| word == variable).then_some(pid)
     };
-    ps(&["axeww", "-o", "pid=,command="]).lines().filter_map(read).collect()
+    ps(&["axeww", "-o", "pid=", "-o", "command="]).lines().filter_map(read).collect()
 }
 
 fn ps(args: &[&str]) -> String {
-    match Command::new("ps").args(args).stdin(Stdio::null()).output() {
+    let mut ps = Command::new("ps");
+    // Start times are compared as text, between processes whose language or zone may differ.
+    ps.args(args).env("LC_ALL", "C").env("TZ", "UTC0").stdin(Stdio::null());
+    match ps.output() {
         Ok(output) => String::from_utf8_lossy(&output.stdout).into_owned(),
         Err(error) => {
             log::warn!("cannot list processes with ps: {error}");

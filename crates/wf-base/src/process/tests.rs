@@ -65,7 +65,7 @@ fn cancelling_ends_descendants_that_left_the_group() {
 fn a_daemon_does_not_outlive_its_command() {
     let marks = tempfile::tempdir().unwrap();
     let mut starts = vec![DAEMON.to_owned()];
-    if cfg!(target_os = "linux") {
+    if table::has_proc() {
         starts.push(format!("env -i PATH=\"$PATH\" {DAEMON}"));
     }
     for start in starts {
@@ -78,14 +78,12 @@ fn a_daemon_does_not_outlive_its_command() {
 #[test]
 fn what_a_killed_supervisor_left_is_ended_by_the_next() {
     let marks = tempfile::tempdir().unwrap();
-    std::fs::write(marks.path().join("123456789012345"), "").unwrap();
+    // This test runs with and without /proc at once, and neither run may end the other's process.
+    let number = format!("123456789{}{}", std::process::id(), u8::from(table::has_proc()));
+    std::fs::write(marks.path().join(&number), "").unwrap();
     let mut left = shell("echo $$; exec sleep 600");
-    let mut left = left.env("WF_RUN", "123456789012345").stdout(Stdio::piped()).spawn().unwrap();
+    let mut left = left.env("WF_RUN", number).stdout(Stdio::piped()).spawn().unwrap();
     io::Read::read_exact(left.stdout.as_mut().unwrap(), &mut [0]).unwrap();
-    let pid = Pid::from_child(&left);
-    // This is how systems with no /proc find it.
-    assert!(table::from_ps().iter().any(|process| process.pid == pid));
-    assert_eq!(table::with_variable("WF_RUN=123456789012345"), [pid]);
     let supervisor = Supervisor::new(Options::default()).leaving_nothing(marks.path());
     supervisor.run(&mut shell("true")).unwrap();
     assert!(left.wait().unwrap().signal().is_some());
@@ -107,3 +105,42 @@ fn an_interrupt_waits_for_a_grandchild_that_is_tidying_up() {
     Supervisor::new(options).interrupting_first().run(command.args(["-e", script])).unwrap();
     assert_eq!(lines, ["set aside", "put back"]);
 }
+
+#[test]
+fn a_process_keeps_its_identity_until_it_ends() {
+    let mut child = Command::new("sleep").arg("600").spawn().unwrap();
+    let while_alive = identity(child.id());
+    assert!(while_alive.as_ref().is_some_and(|start_time| !start_time.is_empty()));
+    assert_eq!(identity(child.id()), while_alive);
+    child.kill().unwrap();
+    // It has not been waited for, so it is still listed, as a zombie.
+    let ends = (0..400).any(|_| {
+        sleep(TICK);
+        identity(child.id()).is_none()
+    });
+    child.wait().unwrap();
+    assert!(ends);
+}
+
+/// Runs the tests that look for processes again, in the way that macOS finds them.
+macro_rules! without_proc {
+    ($($test:ident,)*) => {
+        mod without_proc {
+            $(
+                #[test]
+                fn $test() {
+                    super::table::HIDES_PROC.set(true);
+                    super::$test();
+                }
+            )*
+        }
+    };
+}
+
+without_proc![
+    cancelling_ends_descendants_that_left_the_group,
+    a_daemon_does_not_outlive_its_command,
+    what_a_killed_supervisor_left_is_ended_by_the_next,
+    an_interrupt_waits_for_a_grandchild_that_is_tidying_up,
+    a_process_keeps_its_identity_until_it_ends,
+];
