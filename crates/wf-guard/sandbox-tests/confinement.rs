@@ -1,4 +1,4 @@
-//! Real commands under each of Linux's levels of confinement.
+//! Real commands under each level of confinement.
 
 use std::path::Path;
 
@@ -11,7 +11,7 @@ use crate::sandbox::{NOT_STARTED, Sandbox};
 macro_rules! at_each_level {
     ($($function:ident,)*) => {{
         let mut tests = Vec::new();
-        for level in [Level::BindAndLandlock, Level::Bind, Level::Landlock] {
+        for level in [Level::BindAndLandlock, Level::Bind, Level::Landlock, Level::Seatbelt] {
             $(
                 let name = format!("{level:?}::{}", stringify!($function));
                 tests.push(Test::new(name, move || $function(&Sandbox::at(level)?)));
@@ -32,6 +32,7 @@ pub fn tests() -> Vec<Test> {
         cargo_and_npm_can_test_a_fresh_checkout,
         every_form_of_index_shows_which_build_folders_are_tracked,
         the_outcome_tells_of_a_denial_and_nothing_is_added_to_the_output,
+        processes_can_be_listed,
     ];
     tests.push(Test::new(
         "with_no_sandbox_only_reads_are_started",
@@ -50,7 +51,7 @@ fn nothing_in_the_project_its_repository_or_its_remote_changes(
         "touch new",
         "rm .env",
         "mv src lib",
-        "truncate -s 0 README.md",
+        "perl -e 'truncate q(README.md), 0 or die'",
         "ln README.md $TMPDIR/hard-$$ && echo x >> $TMPDIR/hard-$$",
         "echo x > .git/wf/state",
         "git commit --allow-empty -m x",
@@ -185,6 +186,11 @@ fn the_outcome_tells_of_a_denial_and_nothing_is_added_to_the_output(
     assert_eq!(denied.stdout, "status 3, denied true\n");
     assert_eq!(denied.stderr.lines().count(), 1, "{}", denied.stderr);
     assert_eq!(sandbox.run_with_outcome("false").stdout, "status 1, denied false\n");
+    Ok(())
+}
+
+fn processes_can_be_listed(sandbox: &Sandbox) -> Result<(), Skip> {
+    sandbox.succeeds_in(&sandbox.place.root, "ps -p $$ -o pid= | grep $$");
     Ok(())
 }
 

@@ -156,6 +156,11 @@ pub fn prepare(
     }
 }
 
+/// Whether `actions` call `program`, or a task runner that may.
+pub fn may_run(program: &str, actions: &[Action]) -> bool {
+    Programs::called_by(actions).may_run_any_of(program)
+}
+
 /// The names of the programs that a command calls.
 struct Programs<'a>(BTreeSet<&'a str>);
 

@@ -6,7 +6,7 @@ use std::{fs, io};
 
 use tempfile::TempDir;
 
-use super::{Confinement, Level, builds, repository};
+use super::{Confinement, Level, builds, repository, swift};
 use crate::action::Action;
 use crate::{Context, implement, paths};
 
@@ -27,6 +27,7 @@ pub struct Layout {
     /// Files that are removed again whatever they hold.
     temporary_files: Vec<PathBuf>,
     private_temp_dir: Option<TempDir>,
+    swift_wrapper: Option<swift::Wrapper>,
     /// Takes the writes to the rest of the project, which would otherwise be denied.
     #[cfg(target_os = "linux")]
     pub layer: Option<super::layer::Layer>,
@@ -81,6 +82,9 @@ impl Layout {
             }
         }
         builds::prepare(&mut layout, confinement, context, actions);
+        if level == Level::Seatbelt && builds::may_run("swift", actions) {
+            layout.wrap_swift(confinement, context)?;
+        }
 
         // A rule can only name a path that exists.
         layout.writable.retain(|path| may_be_writable(path) && path.exists());
@@ -130,6 +134,15 @@ impl Layout {
             return Ok(());
         }
         Err(io::Error::other("no temp folder is writable; set TMPDIR"))
+    }
+
+    fn wrap_swift(&mut self, confinement: &Confinement<'_>, context: &Context) -> io::Result<()> {
+        let Some(path) = path_with_wf(confinement) else { return Ok(()) };
+        self.swift_wrapper = swift::Wrapper::new(&path, self.temp_dir(context))?;
+        if let Some(wrapper) = &self.swift_wrapper {
+            self.variables.push(("PATH", wrapper.ahead_of(&path)));
+        }
+        Ok(())
     }
 
     /// Makes `folder` writable. If it is missing, a placeholder is made.

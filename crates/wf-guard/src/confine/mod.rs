@@ -3,7 +3,7 @@
 //! - `layout` works out what is read-only and what stays writable. `builds` and `redirect` add
 //!   what builds and tests need, and `repository` tells them which folders git ignores.
 //! - `linux` and `seatbelt` have the kernel enforce that. Where it can, `layer` takes the writes
-//!   to the project in place of denying them.
+//!   to the project in place of denying them. `swift` lets SwiftPM run under Seatbelt.
 //! - `relay` passes the output on and watches it for a denied write.
 //!
 //! Only the child is confined, so the caller can clean up after it.
@@ -19,6 +19,7 @@ mod relay;
 mod repository;
 #[cfg(any(test, not(target_os = "linux")))]
 mod seatbelt;
+mod swift;
 
 use std::ffi::OsString;
 use std::io::{self, Write};

@@ -10,6 +10,8 @@ use super::layout::Rule;
 /// The sandbox profile for `rules`. In both, a later rule outranks an earlier one.
 fn profile(rules: &[Rule]) -> String {
     let mut profile = String::from("(version 1)\n(allow default)\n");
+    // A sandboxed process may not start a set-user-id program, which `ps` is. It writes no file.
+    profile += "(allow process-exec (with no-sandbox) (literal \"/bin/ps\"))\n";
     for rule in rules {
         let verb = if rule.writable { "allow" } else { "deny" };
         profile += &format!("({verb} file-write* (subpath {}))\n", quote(&rule.path));
@@ -74,6 +76,7 @@ mod tests {
         ];
         let expected = r#"(version 1)
 (allow default)
+(allow process-exec (with no-sandbox) (literal "/bin/ps"))
 (deny file-write* (subpath "/a\"b"))
 (allow file-write* (subpath "/a\"b/target"))
 (deny file-write-unlink (literal "/"))
