@@ -232,7 +232,7 @@ impl<'a> Guard<'a> {
         let path = paths::resolve_change(path, reach);
         // The git directory may lie outside the project, even in the temp folder.
         if let Some(repository) = &self.policy.project.repository
-            && path.starts_with(&repository.common_dir)
+            && paths::lowercase(&path).starts_with(paths::lowercase(&repository.common_dir))
         {
             return false;
         }

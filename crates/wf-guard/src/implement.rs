@@ -71,13 +71,17 @@ fn guarded_place_changed_by(
     path: &Path,
     reach: Reach,
 ) -> Option<GuardedPlace> {
-    let spellings = spellings(policy.project, path, reach);
+    let ignores_case = paths::ignores_case(policy.project.top());
+    let fold_case = |path: PathBuf| if ignores_case { paths::lowercase(&path) } else { path };
+    let spellings: Vec<PathBuf> =
+        spellings(policy.project, path, reach).into_iter().map(fold_case).collect();
     // A path that starts in an unknown folder could lie above anything, as in `rm -rf "$out"`.
     // It is refused only if it names a guarded place itself.
     let reach = if path.has_root() { reach } else { Reach::Entry };
     guarded_places(policy.project, policy.agent_dir).into_iter().find(|place| {
-        changes_place(&spellings, reach, paths::resolve(&place.path))
-            || changes_place(&spellings, reach, place.path.clone())
+        let exists = place.path.exists();
+        changes_place(&spellings, reach, &fold_case(paths::resolve(&place.path)), exists)
+            || changes_place(&spellings, reach, &fold_case(place.path.clone()), exists)
     })
 }
 
@@ -94,14 +98,12 @@ fn spellings(project: &Project, path: &Path, reach: Reach) -> Vec<PathBuf> {
     if let Ok(rest) = path.strip_prefix(UNKNOWN) {
         spellings.push(project.root.join(rest));
     }
-    spellings.into_iter().map(fold_case).collect()
+    spellings
 }
 
-fn changes_place(spellings: &[PathBuf], reach: Reach, place: PathBuf) -> bool {
-    let place_exists = place.exists();
-    let place = fold_case(place);
+fn changes_place(spellings: &[PathBuf], reach: Reach, place: &Path, place_exists: bool) -> bool {
     spellings.iter().any(|path| {
-        if path.starts_with(&place) {
+        if path.starts_with(place) {
             return true;
         }
         // Wildcards and removals only reach what is there.
@@ -109,14 +111,9 @@ fn changes_place(spellings: &[PathBuf], reach: Reach, place: PathBuf) -> bool {
             return false;
         }
         let is_pattern = wildcard::is_pattern(&path.to_string_lossy());
-        (is_pattern && paths::may_be_within(path, &place))
-            || (reach == Reach::Tree && paths::may_be_above(path, &place))
+        (is_pattern && paths::may_be_within(path, place))
+            || (reach == Reach::Tree && paths::may_be_above(path, place))
     })
-}
-
-/// Lowers the case on macOS, whose usual file system ignores it.
-fn fold_case(path: PathBuf) -> PathBuf {
-    if cfg!(target_os = "macos") { path.to_string_lossy().to_lowercase().into() } else { path }
 }
 
 /// Whether git, run in `folder` after the `earlier` actions, works on the project's repository.

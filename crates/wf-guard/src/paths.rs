@@ -1,6 +1,7 @@
 //! Where paths lead, and which are scratch space.
 
 use std::ffi::OsStr;
+use std::os::unix::fs::MetadataExt;
 use std::path::{Component, Path, PathBuf};
 
 use percent_encoding::percent_decode_str;
@@ -70,6 +71,18 @@ pub fn resolve_change(path: &Path, reach: Reach) -> PathBuf {
     resolve(path)
 }
 
+/// Whether names in the project's `top` folder match in any case, as they usually do on macOS and
+/// on the Windows drives of WSL.
+pub fn ignores_case(top: &Path) -> bool {
+    let file_id = |name| top.join(name).metadata().ok().map(|file| (file.dev(), file.ino()));
+    let is_one_file = |upper, lower| file_id(upper).is_some_and(|id| Some(id) == file_id(lower));
+    cfg!(target_os = "macos") || is_one_file(".GIT", ".git") || is_one_file(".PI", ".pi")
+}
+
+pub fn lowercase(path: &Path) -> PathBuf {
+    path.to_string_lossy().to_lowercase().into()
+}
+
 /// The folders that hold temporary files. `/` is never one, even if `TMPDIR` names it.
 pub fn temp_roots(temp_dir: &Path) -> impl Iterator<Item = &Path> {
     TEMP_ROOTS.iter().map(Path::new).chain([temp_dir]).filter(|root| root.parent().is_some())
@@ -99,7 +112,11 @@ pub fn is_scratch(path: &Path, reach: Reach, context: &Context) -> bool {
             continue;
         }
         let protected = protected_entries(root, context);
-        if !protected.iter().any(|entry| may_change(path, reach, entry)) {
+        // On macOS, `/tmp/Work` is `/tmp/work`. Elsewhere this only refuses an odd scratch name.
+        let is_protected = protected.iter().any(|entry| {
+            may_change(path, reach, entry) || may_change(&lowercase(path), reach, &lowercase(entry))
+        });
+        if !is_protected {
             return true;
         }
     }

@@ -325,3 +325,33 @@ fn the_temp_variable_works_in_every_stage_and_in_a_tools_path() {
         assert_eq!(Path::new(&printed), policy.temp_dir);
     });
 }
+
+#[test]
+fn where_case_is_ignored_wfs_files_are_guarded_in_any_case() {
+    with_policy(Stage::Implement, |policy, place| {
+        let commands = "echo {} > .Pi/Workflow-Settings.json\nrm -r Docs\nrm .Git/WF/st*";
+        if !cfg!(target_os = "macos") {
+            expect(&policy, Allow, commands);
+            // The guard tells such a file system by this name leading to the same folder.
+            place.sh(&place.root, "ln -s .git .GIT");
+        }
+        expect(&policy, Block, commands);
+        expect(&policy, Allow, "touch Docs/Guide.md");
+    });
+}
+
+#[test]
+fn a_project_in_the_temp_folder_is_not_scratch_in_another_case_or_through_a_link() {
+    with_policy(Stage::Plan, |policy, place| {
+        // On macOS, both `/tmp` and `$TMPDIR` lead through a link.
+        place.sh(&place.base, "mkdir -p temp/work/shop; ln -s temp link");
+        let root = place.base.join("temp/work/shop");
+        place.sh(&root, "git init -q");
+        let project = &Project::locate(&root).unwrap();
+        let policy = Policy { project, cwd: &root, temp_dir: &place.base.join("link"), ..policy };
+        let write = |path| call(&policy, "write", json!({ "path": path })).decision;
+        assert_eq!(write("$TMPDIR/work/shop/a"), Block);
+        assert_eq!(write("$TMPDIR/Work/shop/a"), Block);
+        assert_eq!(write("$TMPDIR/notes/a"), Allow);
+    });
+}
