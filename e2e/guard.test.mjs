@@ -72,7 +72,7 @@ for (const generation of GENERATIONS) {
 		const pi = box.rpc(["restore"]);
 		const tamper = (text) => [write("try.sh", text), bash("sh try.sh"), write("after", "x")];
 		box.model.agent = [
-			...tamper("sed -i s/implement/compound/g .git/wf/state"),
+			...tamper("perl -pi -e s/implement/compound/g .git/wf/state"),
 			move("compoundDone", "Skipping ahead."),
 			...tamper("rm -r .git/wf"),
 			move("implDone"),

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { readdirSync, readFileSync } from "node:fs";
+import { execFileSync } from "node:child_process";
 import test from "node:test";
 import { bash, fail, PASS, say, together, write } from "./support/model.mjs";
 import { GENERATIONS, Sandbox, until, WF } from "./support/sandbox.mjs";
@@ -7,16 +7,10 @@ import { GENERATIONS, Sandbox, until, WF } from "./support/sandbox.mjs";
 const reviewedBy = (...models) => ({ stages: { verify: { models } } });
 const implDone = (box, notes = "") => box.wf("transition", "implDone", "--content", notes);
 
-/** Processes that have this sandbox's home. Linux only; elsewhere there are none to find. */
+/** Processes that have this sandbox's home. */
 function survivors(box) {
-	const pids = process.platform === "linux" ? readdirSync("/proc") : [];
-	return pids.filter((pid) => {
-		try {
-			return readFileSync(`/proc/${pid}/environ`, "utf8").includes(`HOME=${box.env.HOME}\0`);
-		} catch {
-			return false;
-		}
-	});
+	const listed = execFileSync("ps", ["axeww", "-o", "command="], { encoding: "utf8", maxBuffer: Infinity });
+	return listed.split("\n").filter((line) => line.split(" ").includes(`HOME=${box.env.HOME}`));
 }
 
 for (const reviewers of GENERATIONS) {

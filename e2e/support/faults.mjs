@@ -1,15 +1,7 @@
 /** Ways to run one wf command under a fault. Each returns what was printed, and whether it struck. */
 
 import { spawnSync } from "node:child_process";
-import {
-	existsSync,
-	mkdtempSync,
-	readdirSync,
-	readFileSync,
-	rmSync,
-	statfsSync,
-	writeFileSync,
-} from "node:fs";
+import { mkdtempSync, rmSync, statfsSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { text as readText } from "node:stream/consumers";
@@ -24,15 +16,9 @@ function signal(pid, name) {
 }
 
 function childrenOf(parent) {
-	const parentOf = (pid) => {
-		try {
-			return Number(readFileSync(`/proc/${pid}/stat`, "utf8").split(") ").at(-1).split(" ")[1]);
-		} catch {
-			return null;
-		}
-	};
-	const pids = existsSync("/proc") ? readdirSync("/proc").map(Number).filter(Boolean) : [];
-	return pids.filter((pid) => parentOf(pid) === parent);
+	// pgrep exits with 1 when it finds none.
+	const { stdout } = spawnSync("pgrep", ["-P", String(parent)], { encoding: "utf8" });
+	return stdout.split("\n").filter(Boolean).map(Number);
 }
 
 /** Stops a process and its descendants, so that none can tidy up when its parent dies. */

@@ -72,7 +72,7 @@ fn a_build_of_discarded_source_is_not_kept(sandbox: &Sandbox) -> Result<(), Skip
     let run = "cargo run --quiet --offline --bin shop";
     assert_eq!(sandbox.run(run).stdout, "real");
     assert!(sandbox.place.root.join("target/debug/shop").exists());
-    assert_eq!(sandbox.run(&format!("sed -i s/real/fake/ src/main.rs; {run}")).stdout, "fake");
+    assert_eq!(sandbox.run(&format!("perl -pi -e s/real/fake/ src/main.rs; {run}")).stdout, "fake");
     assert_eq!(sandbox.run(run).stdout, "real");
     Ok(())
 }

@@ -61,7 +61,7 @@ fn files_that_never_stand_still_end_in_a_question() {
 #[test]
 fn what_the_checks_write_is_not_the_work() {
     for (script, most_runs) in [
-        ("date +%N >coverage.xml", "1"),
+        ("echo $$ >coverage.xml", "1"),
         ("echo $$ >timings.dat", "2"),
         ("test -e made-once.dat || echo x >made-once.dat", "2"),
         ("mkdir -p out; echo x >out/$$.dat", "2"),
