@@ -6,6 +6,7 @@ import { basename, dirname, join, resolve } from "node:path";
 import { createInterface } from "node:readline";
 import { fileURLToPath } from "node:url";
 import { Deadline } from "./deadline.ts";
+import { prebuiltProgram, whyNotPrebuilt } from "./platform.js";
 
 /** wf reports every two seconds while it works, so this much silence is a hang. */
 const SILENCE_MS = 10_000;
@@ -23,8 +24,7 @@ export interface CallOptions {
 }
 
 function program(): string {
-	const packaged = join(packageDir, "bin", `${process.platform}-${process.arch}`, "wf");
-	return process.env.WF_BIN || (existsSync(packaged) ? packaged : "wf");
+	return process.env.WF_BIN || prebuiltProgram() || "wf";
 }
 
 /** Reviewers run on this same Pi, with this same Node, unless it is embedded in another program. */
@@ -65,7 +65,10 @@ export function call<T>(args: string[], input: unknown, expected: string, option
 
 		options.signal?.addEventListener("abort", stop);
 		if (options.signal?.aborted) stop();
-		child.on("error", (error) => fail(`could not be started: ${error.message}`));
+		child.on("error", (error) => {
+			const advice = program() === "wf" ? `. ${whyNotPrebuilt()}` : "";
+			fail(`could not be started: ${error.message}${advice}`);
+		});
 		child.stdin.on("error", () => {}); // How the child ends says more than a broken pipe does.
 		child.stdin.end(JSON.stringify(input, wellFormed));
 		child.stdout.on("data", (chunk: Buffer) => stdout.push(chunk));

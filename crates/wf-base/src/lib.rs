@@ -11,6 +11,9 @@
 //! - [`text`]: making untrusted text safe to show, and small helpers for messages.
 //! - [`word`]: enums that are typed in any usual spelling.
 
+#[cfg(windows)]
+compile_error!("wf does not run on Windows itself. Build and run it in WSL.");
+
 pub mod cache;
 pub mod clock;
 pub mod file;
