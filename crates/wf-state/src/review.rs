@@ -223,6 +223,16 @@ impl CheckResult {
         format!("The checks failed, so no reviewer was asked.\n\n{reports}\n\nVERDICT: FAIL")
     }
 
+    /// How it failed, with the start of its output, which has the first cause, and the totals.
+    pub(crate) fn describe_both_ends(&self) -> String {
+        const AT_EACH_END: usize = 8;
+        let mut lines: Vec<_> = self.output.lines().filter(|it| !it.trim().is_empty()).collect();
+        if lines.len() > 2 * AT_EACH_END {
+            lines.splice(AT_EACH_END..lines.len() - AT_EACH_END, ["…"]);
+        }
+        Self { output: lines.join("\n"), ..self.clone() }.describe(usize::MAX)
+    }
+
     /// How it failed, with the last lines of its output.
     pub fn describe(&self, last_lines: usize) -> String {
         let how = match self.outcome {

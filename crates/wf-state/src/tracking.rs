@@ -256,6 +256,9 @@ impl Workflow {
             (_, Some(remote)) => format!("to be pushed to {} ({})", remote.name, remote.url),
         };
         let branch = tracking.head.branch.as_deref().unwrap_or("a detached HEAD");
+        if tracking.base.branch.is_some() && tracking.base.branch == tracking.head.branch {
+            return format!("Commits go on {}; {push}.", tracking.base.describe());
+        }
         let base = Head {
             branch: tracking.base.branch.clone().or_else(|| self.outset.merges_into.clone()),
             ..tracking.base.clone()

@@ -210,3 +210,15 @@ fn a_setting_that_cannot_apply_says_that_it_waits() {
     assert!(shop.commit().contains("1 commit on wf/"));
     assert_eq!(shop.pushed_files(), "");
 }
+
+#[test]
+fn checks_get_the_colour_settings_that_they_would_by_hand() {
+    let shop = Shop::new("touch a");
+    let print = r#"echo "$NO_COLOR,$FORCE_COLOR""#;
+    shop.check_with(&format!("{print} >$T/seen; printf '\\033[31mred\\033[0m alert'; false"));
+    shop.begin(&["One"]);
+    shop.sh("touch one");
+    shop.hand_in();
+    assert!(shop.assert_held(HoldReason::PreflightWasRed).contains("    red alert"));
+    assert_eq!(shop.sh("cat $T/seen"), shop.sh(print));
+}

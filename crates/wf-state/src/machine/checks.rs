@@ -202,7 +202,10 @@ impl Step {
         }
         if !self.workflow.commands.deferred.is_empty() {
             let commands = self.workflow.commands.deferred.iter().map(|it| format!("`{it}`"));
-            self.announce(format!("Not due for this change: {}.", text::list(commands, 10)));
+            self.announce(format!(
+                "Not run, as this change does not need them: {}.",
+                text::list(commands, 10)
+            ));
         }
         self.judge_proof();
     }
@@ -241,7 +244,7 @@ impl Step {
     fn ask_about_old_failures(&mut self, results: &[&CheckResult]) {
         let question = format!(
             "This fails, and also failed before the work began. Must it pass?\n\n{}",
-            text::paragraphs(results.iter().map(|result| result.describe(12)))
+            text::paragraphs(results.iter().map(|result| result.describe_both_ends()))
         );
         let commands = results.iter().map(|result| result.command.clone()).collect();
         let choices = [Choice::Require, Choice::Excuse];

@@ -217,11 +217,11 @@ fn shell() -> Command {
     let mut shell =
         Command::new(if Path::new("/bin/bash").exists() { "/bin/bash" } else { "bash" });
     // Without pipefail, `make test | tail` would always pass.
-    shell.args(["-o", "pipefail", "-c"]).env_remove("FORCE_COLOR").envs([
+    shell.args(["-o", "pipefail", "-c"]);
+    // Tests of a program's own colours read `NO_COLOR` and `TERM`, so those stay as they are.
+    shell.envs([
         ("WF_AGENT", "1"),
         ("CI", "true"),
-        ("NO_COLOR", "1"),
-        ("TERM", "dumb"),
         ("PAGER", "cat"),
         ("GIT_TERMINAL_PROMPT", "0"),
         ("PYTHONDONTWRITEBYTECODE", "1"),
