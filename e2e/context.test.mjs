@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import test from "node:test";
 import { bash, move, say, todos, tool, write } from "./support/model.mjs";
-import { GENERATIONS, Sandbox } from "./support/sandbox.mjs";
+import { LONG_SUITE_GENERATIONS, Sandbox } from "./support/sandbox.mjs";
 
 const ASK = say("Anything else?");
 const size = (request) => JSON.stringify(request.body).length;
@@ -30,7 +30,7 @@ test("the request that opens TODO 10 is hardly larger than the one that opens TO
 	assert.ok(ratio <= 1.2, `${ratio}`);
 });
 
-for (const generation of GENERATIONS) {
+for (const generation of LONG_SUITE_GENERATIONS) {
 	test(`${generation} Pi: a gotcha reaches a related workflow, and not an unrelated one`, async (t) => {
 		const box = await Sandbox.create(t, { generation });
 		const value = "Invoice totals are rounded per line, never on the sum";

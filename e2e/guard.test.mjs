@@ -116,7 +116,7 @@ for (const generation of GENERATIONS) {
 			await box.implementing(undefined, "--quick", "--dirty", "keep");
 			await work("guarded");
 			const [blocked, read] = results(box);
-			assert.match(blocked, /blocked[\s\S]*broken[\s\S]*reinstall wf .* or set WF_BIN/);
+			assert.match(blocked, /blocked[\s\S]*broken[\s\S]*install wf again .* or set WF_BIN/);
 			assert.match(read, /# Shop/);
 			assert.match(box.model.from("agent").at(-1).system, /WORKFLOW_ACTIVE=true/);
 			assert.equal(box.has("guarded"), false);

@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import test from "node:test";
 import { bash, move, PASS, say, tool, write } from "./support/model.mjs";
-import { GENERATIONS, Sandbox, until } from "./support/sandbox.mjs";
+import { LONG_SUITE_GENERATIONS, Sandbox, until } from "./support/sandbox.mjs";
 
 const ASK = say("Anything else?");
 const lastRequest = (box) => box.model.from("agent").at(-1);
@@ -14,7 +14,7 @@ const after = (action, reply) => async () => {
 	return reply;
 };
 
-for (const generation of GENERATIONS) {
+for (const generation of LONG_SUITE_GENERATIONS) {
 	test(`${generation} Pi: cancelling from a terminal ends the run, and does not set the agent free`, async (t) => {
 		const box = await Sandbox.create(t, { generation });
 		const commit = bash("git add -A && git commit -m unreviewed");

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import test from "node:test";
 import { bash, fail, PASS, say, together, write } from "./support/model.mjs";
-import { GENERATIONS, Sandbox, until, WF } from "./support/sandbox.mjs";
+import { LONG_SUITE_GENERATIONS, Sandbox, until, WF } from "./support/sandbox.mjs";
 
 const reviewedBy = (...models) => ({ stages: { verify: { models } } });
 const implDone = (box, notes = "") => box.wf("transition", "implDone", "--content", notes);
@@ -13,7 +13,7 @@ function survivors(box) {
 	return listed.split("\n").filter((line) => line.split(" ").includes(`HOME=${box.env.HOME}`));
 }
 
-for (const reviewers of GENERATIONS) {
+for (const reviewers of LONG_SUITE_GENERATIONS) {
 	for (const [fault, reply, settings] of [
 		["401", { status: 401 }],
 		["429", { status: 429 }],

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import test from "node:test";
 import { bash, move, say, todos, write } from "./support/model.mjs";
-import { GENERATIONS, Sandbox, until } from "./support/sandbox.mjs";
+import { LONG_SUITE_GENERATIONS, Sandbox, until } from "./support/sandbox.mjs";
 
 const PLAN = "Paint the door green, then the fence.";
 const ASK = say("Which shade?");
@@ -12,7 +12,7 @@ function news({ body }) {
 	return JSON.stringify(body.messages.slice(body.messages.findLastIndex((m) => m.role === "assistant") + 1));
 }
 
-for (const generation of GENERATIONS) {
+for (const generation of LONG_SUITE_GENERATIONS) {
 	test(`${generation} Pi: a resumed, forked or new session carries on, as does pause and resume`, async (t) => {
 		const box = await Sandbox.create(t, { generation, settings: { planApproval: "auto" } });
 		box.model.agent = [todos("Door", "Fence"), move("approvePlan", PLAN), write("door", "half\n"), ASK];

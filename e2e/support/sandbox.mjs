@@ -31,6 +31,8 @@ export const PI = {
 	new: [NODE_22, join(modules("new"), ".bin/pi")],
 };
 export const GENERATIONS = Object.keys(PI);
+/** The older Pi is slow to start, so long suites leave it out unless `WF_BOTH_PIS` is set. */
+export const LONG_SUITE_GENERATIONS = process.env.WF_BOTH_PIS ? GENERATIONS : ["new"];
 
 /** The scripted provider's models. The agent runs on the first. */
 const MODELS = ["coder", "planner", "builder", "critic", "judge"];

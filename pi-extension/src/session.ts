@@ -17,7 +17,7 @@ interface Decision {
 const COOL_DOWN_MS = 60_000;
 
 const HOW_TO_FIX =
-	"To fix this, reinstall wf (scripts/install in its checkout) or set WF_BIN to the program, and check with `wf doctor`.";
+	"To fix this, install wf again (from its package, or with scripts/install) or set WF_BIN to the program, and check with `wf doctor`.";
 
 const IDLE: View = {
 	active: false,

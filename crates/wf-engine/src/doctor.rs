@@ -19,7 +19,8 @@ use crate::{Watch, Workspace};
 const PATIENCE: Duration = Duration::from_secs(60);
 const INSTALL_PI: &str =
     "Install it with `npm install -g @earendil-works/pi-coding-agent`, or name it in WF_PI.";
-const INSTALL_WF: &str = "Run scripts/install in wf's checkout.";
+const INSTALL_WF: &str =
+    "Install wf again, from its package or with scripts/install in its checkout.";
 
 /// How one thing is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -134,7 +135,7 @@ impl Doctor<'_> {
         let own_version = env!("CARGO_PKG_VERSION");
         if manifest["name"] != "pi-wf" {
             let detail = format!("/workflow comes from another extension, {path}");
-            self.fault("extension", detail, "`pi remove` it, then run scripts/install.");
+            self.fault("extension", detail, &format!("`pi remove` it. {INSTALL_WF}"));
         } else if version != own_version {
             self.fault(
                 "extension",

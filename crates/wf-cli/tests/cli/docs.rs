@@ -23,13 +23,26 @@ fn after(marker: &str, stored: &str, generated: &str) -> String {
     format!("{}{marker}\n{generated}", stored.split_once(marker).unwrap().0)
 }
 
-fn reference(path: &[&str]) -> String {
-    let output =
-        Command::new(WF).args(path).arg("--help").env_clear().env("COLUMNS", "100").output();
+/// The paragraphs of a command's help. What every command has is said only for `wf` itself.
+fn own_help(path: &[&str]) -> Vec<String> {
+    let output = Command::new(WF).args(path).arg("-h").env_clear().env("COLUMNS", "100").output();
     let help = String::from_utf8(output.unwrap().stdout).unwrap();
     let paragraphs = help.trim_end().split("\n\n");
-    let own: Vec<_> =
-        paragraphs.filter(|p| path.is_empty() || !p.starts_with("Global options")).collect();
+    if path.is_empty() {
+        return paragraphs.map(str::to_owned).collect();
+    }
+    let without_help = |paragraph: &str| {
+        let is_about_help = |line: &str| line.starts_with("  -h,") || line.starts_with("  help ");
+        paragraph.lines().filter(|line| !is_about_help(line)).collect::<Vec<_>>().join("\n")
+    };
+    paragraphs
+        .map(without_help)
+        .filter(|paragraph| paragraph != "Options:" && !paragraph.starts_with("Global options"))
+        .collect()
+}
+
+fn reference(path: &[&str]) -> String {
+    let own = own_help(path);
     let commands = own.iter().filter_map(|paragraph| paragraph.strip_prefix("Commands:\n"));
     let names = commands.flat_map(str::lines).filter(|line| !line.starts_with("   "));
     let names =

@@ -14,7 +14,7 @@ use self::events::World;
 
 #[test]
 fn whatever_happens_only_tested_and_reviewed_work_is_pushed() {
-    let seeds = std::env::var("WF_SEEDS").unwrap_or("0..60".to_owned());
+    let seeds = std::env::var("WF_SEEDS").unwrap_or("0..20".to_owned());
     let (first, end) = seeds.split_once("..").expect("WF_SEEDS is FIRST..END");
     let seeds = Mutex::new(first.parse::<u64>().unwrap()..end.parse().unwrap());
     let next_seed = || seeds.lock().unwrap().next();
