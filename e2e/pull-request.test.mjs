@@ -96,10 +96,14 @@ test("with the settings, Pi opens the pull request and fixes a red check, a boun
 });
 
 test("in Pi the person places the notes, and sees an issue, the result and its diff first", async (t) => {
-	const { box, github } = await onGitHub(t);
+	const files = { ".github/PULL_REQUEST_TEMPLATE.md": "## Problem\n<!-- Why? -->\n## Changelog\n" };
+	const { box, github } = await onGitHub(t, { files });
 	github.addIssue("shop/cart", { author: "stranger", title: "Totals are off", body: "By a cent." });
 	assert.equal((await box.wf("start", "--issue", "1")).code, 1);
-	box.model.agent = cycle("fine\n", { title: "Round totals", summary: "Totals are rounded once." });
+	box.model.agent = cycle("fine\n", {
+		title: "Round totals",
+		summary: "## Problem\nTotals are rounded once.",
+	});
 	const rpc = box.rpc(["local", "start", "approve", "diff", undefined, "pr"]);
 	rpc.routine = [];
 	await rpc.prompt("/workflow --issue 1");
@@ -109,5 +113,8 @@ test("in Pi the person places the notes, and sees an issue, the result and its d
 	const [{ title, body, head }] = github.pulls("shop/cart");
 	assert.deepEqual([title, head], ["Round totals", "wf/totals-off"]);
 	assert.match(body, /Totals are rounded once\.\s+Closes #1/);
+	assert.match(box.model.from("agent").at(-1).text, /has the headings `## Problem`, `## Changelog`/);
+	assert.deepEqual(body.match(/^## .*/gm), ["## Problem", "## Verification", "## Changelog"]);
+	assert.doesNotMatch(rpc.notices, /Push \S+ to origin\?/);
 	assert.equal(box.git("diff", "--name-only", "main"), "work.txt");
 });

@@ -2,6 +2,7 @@
 
 import type { ExtensionContext } from "@mariozechner/pi-coding-agent";
 import { matchesKey } from "@mariozechner/pi-tui";
+import { showDiff } from "./pager.ts";
 import type { Dialog, Reply } from "./protocol.ts";
 import { type HookOptions, type Session, tell } from "./session.ts";
 
@@ -63,7 +64,7 @@ export async function* answerHolds(
 		if (!answer || session.closed) return;
 		const reply = await decide(answer);
 		if (reply.document === null) yield reply;
-		else await session.withoutWidget(ctx, () => ctx.ui.editor("Esc goes back", reply.document ?? ""));
+		else await session.withoutWidget(ctx, () => showDiff(ctx, reply.document ?? ""));
 	}
 }
 

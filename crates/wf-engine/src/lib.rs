@@ -44,6 +44,7 @@ pub mod pull_request;
 pub mod report;
 pub mod session;
 pub mod settings;
+mod template;
 pub mod verify;
 mod view;
 mod watch;

@@ -91,6 +91,8 @@ pub fn prepare(workspace: &Workspace, watch: &Watch<'_>, order: Order) -> Result
     }
     if order.from_pr {
         prepared.take_feedback(workspace, watch, presence)?;
+    } else {
+        prepared.outset.template_headings = crate::template::headings(workspace);
     }
     if let Some(plan) = order.plan {
         prepared.take_plan(plan)?;

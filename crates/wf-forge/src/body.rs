@@ -27,15 +27,24 @@ impl Part {
     pub fn new(key: &str, text: &str) -> Self {
         let is_plain = !key.is_empty() && text::slug(key, MAX_KEY_CHARS) == key;
         let key = if is_plain { key.to_owned() } else { fingerprint(key) };
-        // A marker that the text quotes must not be taken for a real one.
-        let text = text::printable(text).trim().replace("<!-- wf:", "<!--  wf:");
-        Self { key, text }
+        Self { key, text: without_markers(text) }
     }
 
-    /// The body of a new pull request.
+    /// Below another workflow's part, this one needs a heading to be told from it.
+    pub fn titled_if_follow_up(mut self, body: &str, title: &str) -> Self {
+        let start = self.range_in(body).map_or(body.len(), |range| range.start);
+        if body[..start].contains(END) {
+            let text = format!("## Follow-up: {title}\n\n{}", section::demoted(&self.text));
+            self.text = without_markers(&text);
+        }
+        self
+    }
+
+    /// The body of a new pull request. The part replaces the blank sections that it has itself.
     pub fn put_in_template(&self, template: &str, title: &str) -> String {
-        let position = section::place_for_description(template);
-        self.insert(template, position, Some(title))
+        let (template, replaced_at) = section::without_answered(template, &self.text);
+        let position = replaced_at.unwrap_or_else(|| section::place_for_description(&template));
+        self.insert(&template, position, Some(title))
     }
 
     /// `body` with this part replaced or added, and everything else as it was. `title` is given if
@@ -109,6 +118,11 @@ impl Part {
         let room = MAX_BODY_CHARS.saturating_sub(other_chars + MARKER_CHARS);
         format!("{opening} -->\n\n{}\n\n{}", text::shorten(&self.text, room), self.closing())
     }
+}
+
+/// A marker that the text quotes must not be taken for a real one.
+fn without_markers(text: &str) -> String {
+    text::printable(text).trim().replace("<!-- wf:", "<!--  wf:")
 }
 
 /// The value of a field of the marker that `part` starts with.

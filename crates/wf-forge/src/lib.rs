@@ -67,5 +67,6 @@ pub use forge::Forge;
 pub use gh::Options;
 pub use publish::{Action, Proposal, Published};
 pub use pull::{PullRequest, PullState};
+pub use section::blank_sections;
 pub use task::Task;
 pub use watch::{Progress, Watch, Watched};

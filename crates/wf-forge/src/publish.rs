@@ -7,7 +7,7 @@ use wf_base::text;
 
 use crate::body::Part;
 use crate::pull::Pull;
-use crate::{Error, Forge, PullRequest, PullState, Result, template};
+use crate::{Error, Forge, PullRequest, PullState, Result, section, template};
 
 /// GitHub refuses a longer title.
 const MAX_TITLE_CHARS: usize = 256;
@@ -64,6 +64,8 @@ pub struct Published {
     pub action: Action,
     /// The branch's pull request.
     pub pull_request: PullRequest,
+    /// The titles of the sections of its text that are still blank.
+    pub blank_sections: Vec<String>,
 }
 
 /// What [`Forge::publish`] did.
@@ -102,7 +104,16 @@ impl fmt::Display for Published {
                 "Pull request #{number} is already merged, so nothing was posted. Put further \
                  work on a new branch: {url}"
             ),
+        }?;
+        if self.action == Action::Opened && !self.blank_sections.is_empty() {
+            let titles = self.blank_sections.iter().map(|title| text::one_line(title));
+            write!(
+                out,
+                "\nThese parts of its template are still blank: {}.",
+                text::list(titles, 8)
+            )?;
         }
+        Ok(())
     }
 }
 
@@ -161,8 +172,8 @@ impl Forge {
 
     fn update(&self, pull: &Pull, proposal: &Proposal) -> Result<Published> {
         let old_body = pull.body.as_deref().unwrap_or_default();
-        let part = Part::new(&proposal.key, &proposal.text);
         let title = proposal.fitted_title();
+        let part = Part::new(&proposal.key, &proposal.text).titled_if_follow_up(old_body, &title);
         let owns_title = part.gave_title(old_body, &pull.title);
         let body = part.put_in_body(old_body, owns_title.then_some(&title));
 
@@ -182,5 +193,6 @@ impl Forge {
 }
 
 fn published(action: Action, pull: &Pull) -> Published {
-    Published { action, pull_request: pull.describe() }
+    let blank_sections = section::blank_sections(pull.body.as_deref().unwrap_or_default());
+    Published { action, pull_request: pull.describe(), blank_sections }
 }

@@ -1,11 +1,11 @@
-//! Finding the section of a template that asks what the change is.
+//! The sections of a template: which asks what the change is, and which are still blank.
 
 use std::ops::Range;
 
 use pulldown_cmark::{Event, Parser, Tag};
 
 /// Words of a fitting heading, the best first.
-const FITTING: [&str; 11] = [
+const FITTING: [&str; 12] = [
     "summary",
     "description",
     "describe",
@@ -13,6 +13,7 @@ const FITTING: [&str; 11] = [
     "what",
     "changes",
     "change",
+    "solution",
     "purpose",
     "motivation",
     "why",
@@ -49,20 +50,98 @@ pub(crate) fn place_for_description(template: &str) -> usize {
         }
     }
     let Some((_, heading)) = best else { return 0 };
-
-    let mut position = blocks[heading].1.end;
-    for (_, range) in &blocks[heading + 1..] {
-        let source = template[range.clone()].trim();
-        if !source.starts_with("<!--") || !source.ends_with("-->") {
-            break;
-        }
-        position = range.end;
-    }
-    position
+    blocks[last_comment_after(template, &blocks, heading)].1.end
 }
 
+/// A heading with nothing below it but comments.
+struct Blank {
+    title: String,
+    range: Range<usize>,
+}
+
+/// The titles of the sections of `template` that have nothing in them but comments.
+pub fn blank_sections(template: &str) -> Vec<String> {
+    blanks(template).into_iter().map(|blank| blank.title).collect()
+}
+
+/// `template` without the blank sections that `description` has too, and where the first one was.
+pub(crate) fn without_answered(template: &str, description: &str) -> (String, Option<usize>) {
+    let answered: Vec<_> = headings(description).map(|range| title(&description[range])).collect();
+    let mut rest = template.to_owned();
+    let mut first = None;
+    for blank in blanks(template).into_iter().rev() {
+        if answered.iter().any(|title| title.to_lowercase() == blank.title.to_lowercase()) {
+            first = Some(blank.range.start);
+            rest.replace_range(blank.range, "");
+        }
+    }
+    (rest, first)
+}
+
+/// `markdown` with each `#` heading one level lower.
+pub(crate) fn demoted(markdown: &str) -> String {
+    let mut lower = markdown.to_owned();
+    for range in headings(markdown).rev() {
+        if markdown[range.clone()].starts_with('#') {
+            lower.insert(range.start, '#');
+        }
+    }
+    lower
+}
+
+fn blanks(template: &str) -> Vec<Blank> {
+    let blocks = top_level_blocks(template);
+    let mut blanks = Vec::new();
+    for (index, (tag, range)) in blocks.iter().enumerate() {
+        if !is_heading(tag, &template[range.clone()]) {
+            continue;
+        }
+        let last = last_comment_after(template, &blocks, index);
+        let is_blank = match (tag, blocks.get(last + 1)) {
+            (_, None) => true,
+            // A heading over lower ones only groups them.
+            (Tag::Heading { level, .. }, Some((Tag::Heading { level: next, .. }, _))) => {
+                next <= level
+            }
+            (_, Some((next, range))) => is_heading(next, &template[range.clone()]),
+        };
+        if is_blank {
+            let title = title(&template[range.clone()]);
+            blanks.push(Blank { title, range: range.start..blocks[last].1.end });
+        }
+    }
+    blanks
+}
+
+/// The last of the comments that follow the block `heading`, or else that block.
+fn last_comment_after(template: &str, blocks: &[Block<'_>], heading: usize) -> usize {
+    let is_comment = |(_, range): &&Block<'_>| {
+        let source = template[range.clone()].trim();
+        source.starts_with("<!--") && source.ends_with("-->")
+    };
+    heading + blocks[heading + 1..].iter().take_while(is_comment).count()
+}
+
+fn headings(markdown: &str) -> impl DoubleEndedIterator<Item = Range<usize>> {
+    let blocks = top_level_blocks(markdown).into_iter();
+    blocks.filter(|(tag, range)| is_heading(tag, &markdown[range.clone()])).map(|(_, range)| range)
+}
+
+/// A heading's words, without its markup.
+fn title(heading: &str) -> String {
+    let mut words = String::new();
+    for event in Parser::new(heading) {
+        if let Event::Text(text) | Event::Code(text) = event {
+            words += &text;
+        }
+    }
+    words.trim().trim_end_matches(':').to_owned()
+}
+
+type Block<'a> = (Tag<'a>, Range<usize>);
+
 /// A parser is used because templates often show headings inside comments and code.
-fn top_level_blocks(markdown: &str) -> Vec<(Tag<'_>, Range<usize>)> {
+fn top_level_blocks(markdown: &str) -> Vec<Block<'_>> {
     let mut blocks = Vec::new();
     let mut depth = 0;
     for (event, range) in Parser::new(markdown).into_offset_iter() {

@@ -31,12 +31,13 @@ impl Workflow {
             _ if self.current().is_none() => {
                 format!("To push, {}.", call(r#""action": "compoundDone""#))
             }
-            _ => format!(
-                "Next, {}.",
-                call(
-                    r#""action": "compoundDone", "content": "<what you learned>", "message": "<commit message>""#
-                )
-            ),
+            _ => {
+                let mut arguments = r#""action": "compoundDone", "content": "<what you learned>", "message": "<commit message>""#.to_owned();
+                if self.on_last_todo() {
+                    arguments += r#", "title": "…", "summary": "…", "limits": "…""#;
+                }
+                format!("Next, {}.", call(&arguments))
+            }
         }
     }
 }

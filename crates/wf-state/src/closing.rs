@@ -8,7 +8,7 @@ use crate::{Clearance, Fate, Finding, ProofResult, ReviewKind, Workflow};
 
 const LISTED_FINDINGS: usize = 6;
 const LISTED_FILES: usize = 12;
-const REMARK_CHARS: usize = 220;
+const REMARK_CHARS: usize = 400;
 
 /// The agent's account of the whole work. A part that it has not given is empty.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -189,8 +189,14 @@ impl Workflow {
     }
 }
 
+/// A long remark ends with its last sentence that fits, since maintainers will read it.
 fn brief(words: &str) -> String {
-    text::shorten(&text::one_line(words), REMARK_CHARS)
+    let whole = text::one_line(words);
+    let short = text::shorten(&whole, REMARK_CHARS);
+    match short.rfind(". ") {
+        Some(full_stop) if short != whole => short[..=full_stop].to_owned(),
+        _ => short,
+    }
 }
 
 fn bullets(items: Vec<String>) -> String {
@@ -220,5 +226,18 @@ impl Workflow {
             };
         }
         result
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_long_remark_is_cut_between_sentences() {
+        let long = "word ".repeat(100);
+        assert_eq!(brief("It is slow. Use v1.2 instead."), "It is slow. Use v1.2 instead.");
+        assert_eq!(brief(&format!("It is slow. Use v1.2. {long}")), "It is slow. Use v1.2.");
+        assert!(brief(&long).ends_with('…'));
     }
 }

@@ -52,6 +52,8 @@ pub struct Outset {
     pub has_begun_planning: bool,
     /// Whether wf has made the checkout for this workflow.
     pub has_own_worktree: bool,
+    /// The headings that the project's pull request template wants text under.
+    pub template_headings: Vec<String>,
 }
 
 impl Workflow {

@@ -66,6 +66,8 @@ pub struct Background {
     pub tree: String,
     /// What earlier rounds have told the person, which is not reported again.
     pub known_notes: Vec<String>,
+    /// For a plan: the commands that will run on each TODO's work, unless it changes them.
+    pub commands: Vec<String>,
 }
 
 impl Request<'_> {

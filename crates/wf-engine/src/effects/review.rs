@@ -33,7 +33,10 @@ impl Job<'_> {
             let subject = Subject::from_text(&self.workspace.project, self.plan_text().to_owned());
             let files: Vec<_> =
                 subject.files.iter().map(|path| self.workflow.path_from_top(path)).collect();
-            let background = self.background(&checkout, &work.tree, &files)?;
+            let mut background = self.background(&checkout, &work.tree, &files)?;
+            for check in &self.workflow.pinned.preflight {
+                background.commands.push(self.workflow.spelled(&check.command).to_owned());
+            }
             let request = Request::new(ReviewKind::Plan);
             report = Some(self.review(request, &background, &files, &mut facts)?);
         }
@@ -203,13 +206,8 @@ impl Job<'_> {
         }
         let detail =
             workflow.current().and_then(|(_, todo)| todo.detail.clone()).unwrap_or_default();
-        // This TODO's own notes would make a repeated round differ, and be paid for again.
-        let number = workflow.current().map(|(number, _)| number);
-        let told = workflow.notes.iter().filter(|note| note.todo != number).map(|note| {
-            format!("The person has been told already, so do not repeat it: {}", note.text)
-        });
         let merge = self.describe_merge(&checkout, &attempt.tree)?;
-        background.circumstances = text::paragraphs([detail, merge].into_iter().chain(told));
+        background.circumstances = text::paragraphs([detail, merge]);
         if workflow.on_last_todo() && workflow.todos.iter().any(|it| it.is_done() && !it.locked) {
             background.earlier_diff = repo.diff(&checkout.starting_tree()?, &base)?;
         }

@@ -28,7 +28,10 @@ pub fn lines(workflow: &Workflow, running: Usage) -> Vec<String> {
     } else if workflow.stage == Stage::Done
         && let Some(way_back) = workflow.way_back()
     {
-        lines.push(format!("    /workflow-pr opens the pull request; /workflow-leave {way_back}"));
+        if workflow.is_pushed() {
+            lines.push("    Pushed; /workflow-pr opens or updates the pull request".to_owned());
+        }
+        lines.push(format!("    /workflow-leave {way_back}"));
     }
     lines
 }

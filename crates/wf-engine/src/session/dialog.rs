@@ -49,8 +49,10 @@ impl Dialog {
         }
         let mut plan = None;
         if hold.is_about_result() {
-            options
-                .insert(1, DialogOption::new(PUSH_AND_OPEN, "push it, and open the pull request"));
+            options.insert(
+                1,
+                DialogOption::new(PUSH_AND_OPEN, "push it, and open or update its pull request"),
+            );
             options.insert(2, DialogOption::new(SHOW_DIFF, "read the diff"));
         } else if let Some(workflow) = workflow
             && hold.reason == HoldReason::PlanApproval
@@ -59,17 +61,19 @@ impl Dialog {
             let before_cancel = options.len() - 1;
             options.splice(before_cancel..before_cancel, editing_options(workflow, plan.clone()));
         }
-        let (mut question, mut is_shortened) = fitted(&hold.question);
-        if hold.is_about_result() {
-            question = hold.question.lines().next().unwrap_or_default().to_owned();
-            is_shortened = true;
-        }
+        let (question, details) = match hold.question.split_once("\n\n") {
+            // The details stay on screen, where an answered question would mislead.
+            Some((question, overview)) if hold.is_about_result() => {
+                (question.to_owned(), Some(overview.to_owned()))
+            }
+            _ => fitted(&hold.question),
+        };
         let identity = json!([hold.question, plan, workflow.map(Workflow::epoch)]);
         Self {
             id: wf_base::digest(identity.to_string().as_bytes()),
             question,
             unattended: status::question(hold),
-            details: if is_shortened { Some(hold.question.clone()) } else { None },
+            details,
             plan,
             options,
         }
@@ -145,23 +149,20 @@ fn editing_options(workflow: &Workflow, plan: Option<String>) -> [DialogOption; 
             .with_note("The plan. If you change it, it goes back to the agent.", plan),
         DialogOption::new(EDIT_CHECKS, "change the commands, for this workflow alone")
             .with_note(TITLE, Some(workflow.commands_to_edit())),
-        DialogOption::new(
-            EDIT_PREFLIGHT,
-            "the same, as the setting for every workflow in this clone",
-        )
-        .with_note(TITLE, Some(commands)),
+        DialogOption::new(EDIT_PREFLIGHT, "change the commands, for every workflow in this clone")
+            .with_note(TITLE, Some(commands)),
     ]
 }
 
-/// The question in a few lines, and whether anything had to be left out.
-fn fitted(question: &str) -> (String, bool) {
+/// The question in a few lines, and the whole of it if anything had to be left out.
+fn fitted(question: &str) -> (String, Option<String>) {
     let mut lines: Vec<_> = question.lines().filter(|line| !line.trim().is_empty()).collect();
     if lines.len() <= QUESTION_LINES {
-        return (lines.join("\n"), false);
+        return (lines.join("\n"), None);
     }
     // A command's output is indented, and its first line alone says nothing.
     lines.retain(|line| !line.starts_with("    "));
     lines.truncate(QUESTION_LINES - 1);
     lines.push("(The rest is above.)");
-    (lines.join("\n"), true)
+    (lines.join("\n"), Some(question.to_owned()))
 }

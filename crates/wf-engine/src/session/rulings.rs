@@ -4,7 +4,7 @@
 
 use anyhow::{Result, bail};
 use wf_base::text;
-use wf_state::{Event, Fate, Workflow};
+use wf_state::{Event, Fate, Stage, Workflow};
 
 use super::Session;
 use super::protocol::{Dialog, DialogOption};
@@ -23,10 +23,13 @@ impl Session<'_> {
     }
 
     fn workflow_or_refusal(&self) -> Result<Workflow> {
-        Ok(self
-            .workspace
-            .workflow_under_way()
-            .ok_or_else(|| Rejection::refused(status::NO_WORKFLOW))?)
+        if let Some(workflow) = self.workspace.workflow_under_way() {
+            return Ok(workflow);
+        }
+        if self.workspace.workflow()?.is_some_and(|it| it.stage == Stage::Done) {
+            bail!(Rejection::refused("The workflow is finished. `wf log` tells its story."));
+        }
+        bail!(Rejection::refused(status::NO_WORKFLOW))
     }
 
     pub(super) fn said(&mut self) -> Result<()> {

@@ -65,12 +65,13 @@ fn an_update_keeps_what_people_wrote() -> Result<(), Skip> {
 fn a_follow_up_adds_its_own_part() -> Result<(), Skip> {
     let (github, forge) = GitHub::with_pull_request()?;
     github.edit_pull(json!({ "body": format!("{}\n\n## Checklist", github.body()) }));
-    let follow_up = Proposal::new(BRANCH, &github.commit, "first-2", "Fix CI", "Fixed.");
+    let follow_up = Proposal::new(BRANCH, &github.commit, "first-2", "Fix CI", "Fixed.\n## How");
     assert_eq!(forge.publish(&follow_up).unwrap().action, Action::Updated);
     assert_eq!(forge.publish(&follow_up).unwrap().action, Action::Unchanged);
     assert_eq!(
         outline(&github.body()),
-        "<first>|Totals are rounded.|</first>|<first-2>|Fixed.|</first-2>|## Checklist"
+        "<first>|Totals are rounded.|</first>|<first-2>|## Follow-up: Fix CI|Fixed.|### How|\
+         </first-2>|## Checklist"
     );
     assert_eq!(github.pull()["title"], "Round totals");
     Ok(())

@@ -6,7 +6,11 @@ use wf_testing::Skip;
 
 use crate::fixture::{GitHub, outline};
 
-crate::tests![is_found_wherever_github_looks, the_text_goes_in_the_fitting_section];
+crate::tests![
+    is_found_wherever_github_looks,
+    the_text_goes_in_the_fitting_section,
+    answered_sections_stand_once_and_blank_ones_are_named
+];
 
 /// The outline of a new pull request in a repository with these files, with `*` for wf's part.
 fn opened_with(github: &GitHub, repository: &str, files: Value) -> String {
@@ -60,5 +64,27 @@ fn the_text_goes_in_the_fitting_section() -> Result<(), Skip> {
         let files = json!({ "pull_request_template.md": template });
         assert_eq!(opened_with(&github, &format!("shop/case-{index}"), files), expected);
     }
+    Ok(())
+}
+
+fn answered_sections_stand_once_and_blank_ones_are_named() -> Result<(), Skip> {
+    let github = GitHub::start()?;
+    let template = "<!-- Hello. -->\n# Details\n## Problem\n<!-- Which? -->\n\n**Solution:**\n\n\
+                    ## Tests\n- [ ] Added\n## Changelog\n<!-- Optional. -->\n";
+    let url = github.call(json!(["addRepository", "shop/blanks"]));
+    let url = url.as_str().unwrap();
+    github.call(json!(["commit", "shop/blanks", "main", { "pull_request_template.md": template }]));
+    let commit = github.push("shop/blanks", "work");
+    let forge = Forge::connect(url, url, github.options.clone()).unwrap();
+    let text = "## Problem\nSlow.\n## solution\nA cache.\n## Tests\nTwo.";
+    let published = forge.publish(&Proposal::new("work", &commit, "k", "Title", text)).unwrap();
+    let pulls = github.call(json!(["pulls", "shop/blanks"]));
+    assert_eq!(
+        outline(pulls[0]["body"].as_str().unwrap()),
+        "<!-- Hello. -->|# Details|<k>|## Problem|Slow.|## solution|A cache.|## Tests|Two.|</k>|\
+         ## Tests|- [ ] Added|## Changelog|<!-- Optional. -->"
+    );
+    assert_eq!(published.blank_sections, ["Changelog"]);
+    assert!(published.to_string().ends_with("still blank: Changelog."));
     Ok(())
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use wf_base::text::{self, paragraphs};
-use wf_state::{Fate, Finding, Stage, Todo, Workflow};
+use wf_state::{Branching, Fate, Finding, Stage, Todo, Workflow};
 
 /// Only a few are listed, so that the brief hardly grows as TODOs are finished.
 const FILES_PER_FINISHED_TODO: usize = 4;
@@ -103,11 +103,30 @@ pub fn stage(workflow: &Workflow) -> String {
         (Stage::Compound, Some((number, _))) => {
             let title = format!("Now: compound TODO #{number}");
             let guide = if workflow.start.quick { QUICK_COMPOUND_GUIDE } else { COMPOUND_GUIDE };
-            let closing = if workflow.on_last_todo() { CLOSING_GUIDE } else { "" };
-            section(&title, &format!("{guide}{closing}"))
+            section(&title, &format!("{guide}{}", closing_guide(workflow)))
         }
         _ => String::new(),
     }
+}
+
+fn closing_guide(workflow: &Workflow) -> String {
+    if !workflow.on_last_todo() {
+        return String::new();
+    }
+    let mut guide = CLOSING_GUIDE.to_owned();
+    let headings = &workflow.outset.template_headings;
+    if !headings.is_empty() {
+        let headings = text::list(headings.iter().map(|it| format!("`## {it}`")), 8);
+        guide += &format!(
+            "The project's template has the headings {headings}. Write `summary` under them, a \
+             sentence or two each.\n"
+        );
+    }
+    if workflow.outset.branching == Branching::Here {
+        guide +=
+            "Leave out the branch's earlier work: your text is added below what is said of it.";
+    }
+    guide
 }
 
 /// A branch that has just been made from its base has nothing to bring in.

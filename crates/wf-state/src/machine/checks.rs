@@ -222,7 +222,7 @@ impl Step {
                 return self.send_back(
                     format!("{summary} So they do not test the change."),
                     "Write a test that fails without it, and hand it in again. If no behaviour is \
-                     meant to change, say so in the call's content.",
+                     meant to change, hand it in again as it is, and say so in the call's content.",
                 );
             }
             ProofResult::PassesWithout => {

@@ -132,8 +132,11 @@ impl Step {
         self.workflow.stage = Stage::Done;
         self.announce(format!("Done. {}", self.workflow.whereabouts().join("\n")));
         if let Some(way_back) = self.workflow.way_back() {
-            let to_open =
-                if self.workflow.is_pushed() { "`wf pr` opens its pull request, and " } else { "" };
+            let to_open = if self.workflow.is_pushed() {
+                "`wf pr` opens or updates its pull request, and "
+            } else {
+                ""
+            };
             self.tell_person(format!("{to_open}`wf leave` {way_back}."));
         }
         if !self.workflow.notes.is_empty() {

@@ -9,6 +9,7 @@ use wf_base::text::one_line;
 use wf_state::{CheckOutcome, Fate, Finding, ProofResult, ReviewKind, Severity};
 
 use super::fit::{Block, Material, attach};
+use crate::reply::settle::ids_in;
 use crate::submission::{Expected, TOOL};
 use crate::{Background, Request, alike, diff, render_findings, test_edits};
 
@@ -84,6 +85,8 @@ impl Writer<'_> {
                 self.task();
                 self.subject("The plan", vec![request.plan.to_owned()]);
                 self.todos();
+                let commands = bullets(&self.background.commands);
+                self.quote("The commands that wf runs before each review", &commands);
                 self.standards();
             }
             (ReviewKind::Impl, None) => {
@@ -100,7 +103,13 @@ impl Writer<'_> {
                 self.material.blocks.push(Block::Extra { title, text });
             }
         }
+        self.named_remarks();
         self.settled_findings();
+        self.quote_up_to(
+            LISTING_BYTES,
+            "Notes that the person has had already (do not repeat these)",
+            &bullets(&self.background.known_notes),
+        );
         self.say(format!("That is all. Review the {subject} as instructed, then call `{TOOL}`."));
         Ok(())
     }
@@ -327,6 +336,19 @@ impl Writer<'_> {
             let title = "Open findings, for you to settle".to_owned();
             self.material.blocks.push(Block::Findings { title, text });
         }
+    }
+
+    /// An id such as F3 means nothing to a reviewer who has not seen that remark.
+    fn named_remarks(&mut self) {
+        let Request { notes, amendments, findings, .. } = self.request;
+        let mut named = ids_in(notes);
+        named.extend(amendments.iter().flat_map(|said| ids_in(said)));
+        let remarks = findings.iter().filter(|finding| {
+            let is_remark = finding.severity == Severity::Info && finding.fate == Fate::Noted;
+            is_remark && named.contains(&finding.id)
+        });
+        let title = "Earlier remarks that the notes or the person refer to";
+        self.quote_up_to(LISTING_BYTES, title, &render_findings(remarks));
     }
 
     /// Their places are enough to keep them from being raised again.

@@ -259,6 +259,25 @@ fn prompts() {
 }
 
 #[test]
+fn a_remark_is_quoted_only_if_someone_refers_to_it() {
+    let remark = |id, text| Finding {
+        severity: Severity::Info,
+        fate: Fate::Noted,
+        ..open_finding(id, text)
+    };
+    let bench = Bench::of(&[("a", PASS)]);
+    bench.review(&Request {
+        notes: "F1 is applied.",
+        amendments: &["Do as F2 says.".to_owned()],
+        findings: &[remark("F1", "Rename."), remark("F2", "Inline."), remark("F3", "Reword.")],
+        ..QUICK
+    });
+    let material = bench.read("adversarial-a.material");
+    assert!(material.contains("Rename.") && material.contains("Inline."), "{material}");
+    assert!(!material.contains("Reword."), "{material}");
+}
+
+#[test]
 fn a_large_diff_is_reviewed_in_parts_and_one_past_the_limit_is_refused() {
     let diff = |lines: usize| {
         let body: String = (0..lines).map(|line| format!("+é {line:060}\n")).collect();
