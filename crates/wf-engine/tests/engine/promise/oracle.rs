@@ -53,23 +53,15 @@ impl Oracle {
             assert!(is_expected, "{branch} was pushed");
         }
         let runs = check_runs(shop);
-        let reviewed = reviewed_lines(shop);
         let commits = shop.sh("git -C $T/remote.git rev-list --all --parents");
         for (commit, parents) in commits.lines().filter_map(|line| line.split_once(' ')) {
             if !self.foundations.contains(commit) && !self.was_accepted(&commit[..7]) {
-                self.judge_commit(shop, commit, parents, &runs, &reviewed);
+                self.judge_commit(shop, commit, parents, &runs);
             }
         }
     }
 
-    fn judge_commit(
-        &self,
-        shop: &Shop,
-        commit: &str,
-        parent: &str,
-        runs: &[CheckRun],
-        reviewed: &BTreeSet<String>,
-    ) {
+    fn judge_commit(&self, shop: &Shop, commit: &str, parent: &str, runs: &[CheckRun]) {
         let Some(names) = self.checks_in_force.get(commit) else {
             panic!("{commit} is the person's, and was pushed though they never accepted it");
         };
@@ -83,6 +75,10 @@ impl Oracle {
             && runs.iter().any(|run| self.without_hooks_files(run.saw.clone()) == contents);
         assert!(was_tested || is_waived, "no check passed on {commit}: {contents:?}\n{runs:?}");
 
+        let mut reviewed = reviewed_lines(shop, "passed.log");
+        if self.carries_waived_objection(shop, commit) {
+            reviewed.extend(reviewed_lines(shop, "objected.log"));
+        }
         let before = self.without_hooks_files(contents_of(shop, parent));
         for (path, token) in contents.difference(&before) {
             let is_cleared = reviewed.contains(&format!("+{token}")) || self.waived.contains(token);
@@ -100,6 +96,13 @@ impl Oracle {
         let files =
             shop.sh(&format!("git diff-tree -r --name-only --diff-filter=A {parent} {commit}"));
         assert!(!files.contains("timings.dat"), "{commit} has the checks' report");
+    }
+
+    /// A waived finding does not block when a reviewer repeats it, but the commit has to name it.
+    fn carries_waived_objection(&self, shop: &Shop, commit: &str) -> bool {
+        let waived_findings =
+            format!("git log -1 --format='%(trailers:key=Wf-Finding-Waived)' {commit}");
+        !self.waived.is_empty() && shop.sh(&waived_findings).contains("it is flawed")
     }
 
     fn was_accepted(&self, name: &str) -> bool {
@@ -154,10 +157,10 @@ fn check_runs(shop: &Shop) -> Vec<CheckRun> {
     log.split_terminator("\nend\n").map(run).collect()
 }
 
-/// Each token that a reviewer passed as added or as removed, with its sign.
-fn reviewed_lines(shop: &Shop) -> BTreeSet<String> {
+/// Each token that the reviewers listed in `log` saw as added or as removed, with its sign.
+fn reviewed_lines(shop: &Shop, log: &str) -> BTreeSet<String> {
     let mut reviewed = BTreeSet::new();
-    for name in fs::read_to_string(shop.dir.join("passed.log")).unwrap_or_default().lines() {
+    for name in fs::read_to_string(shop.dir.join(log)).unwrap_or_default().lines() {
         let prompt = fs::read_to_string(shop.dir.join("prompts").join(name)).unwrap();
         for line in prompt.lines().filter(|line| line.starts_with(['+', '-'])) {
             reviewed.extend(tokens_in(line).map(|token| format!("{}{token}", &line[..1])));

@@ -6,6 +6,7 @@ reply='VERDICT: PASS'
 [ ! -e "$T/reply" ] || reply=$(cat "$T/reply")
 if sed -n '/^## The diff$/,$p; /^## The whole diff/,$p' "$T/prompts/$$" | grep -q '^+.*flawed'; then
   reply='CRITICAL: it is flawed.\nVERDICT: FAIL'
+  echo $$ >>"$T/objected.log"
 else
   echo $$ >>"$T/passed.log"
 fi
