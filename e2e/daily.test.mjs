@@ -174,6 +174,10 @@ test("the person sees what is kept of their words, removes some, and rules on a 
 	box.model.agent = [move("implDone"), move("compoundDone"), say("Which shade for the fence?")];
 	await pi.prompt("One is enough");
 	assert.match(box.git("log", "-1", "--format=%(trailers)"), /Wf-Finding-Waived: F1/);
+
+	box.model.agent = [write("fence", "olive\n"), move("implDone"), say("Shall I commit?")];
+	await pi.prompt("The same");
+	assert.match(box.model.from("agent").at(-1).last, /out of `limits`:\n- Waived: .*only one coat/);
 });
 
 test("a question and the end run the person's command, and the way back is offered", async (t) => {

@@ -87,7 +87,7 @@ impl Workflow {
     }
 
     /// The findings that were not fixed or withdrawn, and the reviewers' notes.
-    fn standing_remarks(&self) -> Vec<String> {
+    pub fn standing_remarks(&self) -> Vec<String> {
         let mut remarks = Vec::new();
         for finding in self.findings.iter().filter(|it| it.severity.blocks(it.kind)) {
             let how = match finding.fate {

@@ -122,6 +122,12 @@ fn closing_guide(workflow: &Workflow) -> String {
              sentence or two each.\n"
         );
     }
+    // An agent that is not shown them says them again in its own words.
+    let remarks = workflow.standing_remarks();
+    if !remarks.is_empty() {
+        guide += "wf lists these limits itself, so leave them out of `limits`:\n";
+        guide += &bullets(remarks);
+    }
     if workflow.outset.branching == Branching::Here {
         guide +=
             "Leave out the branch's earlier work: your text is added below what is said of it.";
