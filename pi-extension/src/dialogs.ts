@@ -49,17 +49,27 @@ async function askWhileOpen(
 	return stale.signal.aborted ? { input: { choice: "", id: dialog.id } } : answer;
 }
 
+/** The agent's run that a question is asked in. */
+interface InRun {
+	signal: AbortSignal | undefined;
+	/** Adds to the output of the tool call that is waiting, if there is one. */
+	show?(text: string): void;
+}
+
 /** Asks until the workflow no longer holds, or the person stops answering. */
 export async function* answerHolds(
 	session: Session,
 	ctx: ExtensionContext,
 	decide: (answer: HookOptions) => Promise<Reply>,
-	inRun?: { signal: AbortSignal | undefined },
+	inRun?: InRun,
 ): AsyncGenerator<Reply> {
 	while (ctx.hasUI && session.view.dialog && !inRun?.signal?.aborted) {
 		const { dialog } = session.view;
 		// In a run, the plan is on screen already, in the call that handed it in.
-		tell(ctx, [inRun ? null : dialog.plan, dialog.details].filter(Boolean).join("\n\n"));
+		const details = [inRun ? null : dialog.plan, dialog.details].filter(Boolean).join("\n\n");
+		// A terminal draws a notice below the call, where it would hide what the answer leads to.
+		if (inRun?.show && process.stdout.isTTY) inRun.show(details);
+		else tell(ctx, details);
 		const answer = await askWhileOpen(session, ctx, dialog, inRun?.signal);
 		if (!answer || session.closed) return;
 		const reply = await decide(answer);

@@ -7,6 +7,9 @@
 import type { ExtensionAPI, ExtensionContext } from "@mariozechner/pi-coding-agent";
 import { type Session, tell } from "./session.ts";
 
+const MESSAGE_WAITS =
+	"Your message waits for the checks and reviews. To send it now, press Esc and then Enter; those that have finished are kept.";
+
 export class Hearing {
 	/** Whether the person's own message started this run. */
 	startedRun = false;
@@ -14,13 +17,22 @@ export class Hearing {
 	private readonly accountedFor: string[] = [];
 	/** The person's message that wf is sending on. */
 	relayed: string | undefined;
+	/** Whether the agent is waiting for wf, which can take minutes. */
+	private isWfAtWork = false;
 
 	constructor(
 		pi: ExtensionAPI,
 		private readonly session: Session,
 		onInterjection: () => void,
 	) {
-		pi.on("input", ({ source, text }) => {
+		pi.on("tool_execution_start", ({ toolName }) => {
+			this.isWfAtWork = toolName === "workflow_transition";
+		});
+		pi.on("tool_execution_end", () => {
+			this.isWfAtWork = false;
+		});
+		pi.on("input", ({ source, text }, ctx) => {
+			if (source !== "extension" && this.isWfAtWork) tell(ctx, MESSAGE_WAITS);
 			if (source === "extension" && text !== this.relayed) this.accountedFor.push(text);
 		});
 		pi.on("before_agent_start", async ({ prompt }, ctx) => {

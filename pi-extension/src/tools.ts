@@ -49,16 +49,21 @@ export function registerTools(pi: ExtensionAPI, session: Session, models: Models
 			const earlier: string[] = [];
 			const earlierForAgent: string[] = [];
 			let recap = last.recap;
-			const shown = (): string => [...earlier, last.shown].filter(Boolean).join("\n");
-			if (!last.failed) onUpdate?.(textResult(shown(), { shown: shown() }));
+			let aboutQuestion = "";
+			const shown = (): string => [...earlier, last.shown, aboutQuestion].filter(Boolean).join("\n\n");
+			const show = (text: string): void => {
+				aboutQuestion = text;
+				onUpdate?.(textResult(shown(), { shown: shown() }));
+			};
+			if (!last.failed) show("");
 			const decide = (answer: HookOptions) => session.hook("decide", ctx, { ...options, ...answer });
-			for await (const reply of answerHolds(session, ctx, decide, options)) {
-				if (!last.failed) earlier.push(last.shown);
+			for await (const reply of answerHolds(session, ctx, decide, { signal, show })) {
+				if (!last.failed) earlier.push(last.shown, aboutQuestion);
 				// What the agent was told to do while the question was open no longer holds.
 				if (!last.failed) earlierForAgent.push(last.text.replace(/\[wf\] On hold.*$/, "").trim());
 				last = reply;
 				recap = reply.view.underWay && !reply.view.dialog ? null : (reply.recap ?? recap);
-				onUpdate?.(textResult(shown(), { shown: shown() }));
+				show("");
 			}
 			const { view } = last;
 			const switched = await models.follow(ctx);
@@ -66,6 +71,7 @@ export function registerTools(pi: ExtensionAPI, session: Session, models: Models
 			else if (view.refusal) runs.ending = "done";
 			else if (switched && isOlderPi(ctx)) runs.ending = "restart";
 			const text = [...earlierForAgent, last.text].filter(Boolean).join("\n\n");
+			if (signal?.aborted && view.active && ctx.hasUI) tell(ctx, "Send any message to carry on.");
 			if (last.failed && !runs.ending) throw new Error(text);
 			if (!last.failed) session.briefed = view.key;
 			if (last.reset) session.rulesGiven.clear();
@@ -92,7 +98,9 @@ export function registerTools(pi: ExtensionAPI, session: Session, models: Models
 		renderResult(result, { expanded }, theme) {
 			const whole = result.content.map((part) => (part.type === "text" ? part.text : "")).join("");
 			const { shown } = (result.details ?? {}) as Details;
-			return new Text(theme.fg("toolOutput", printable(expanded ? whole : (shown ?? whole))), 0, 0);
+			// Pi keeps no details with an error, whose text ends with directions for the agent.
+			const forPerson = shown ?? whole.replace(/\n+\[wf\] Stage: .*$/s, "");
+			return new Text(theme.fg("toolOutput", printable(expanded ? whole : forPerson)), 0, 0);
 		},
 	};
 	pi.registerTool(transition);

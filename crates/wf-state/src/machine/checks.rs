@@ -189,7 +189,7 @@ impl Step {
         if !passed.is_empty() {
             let mut notice = format!("Checks passed: {}.", text::list(passed, usize::MAX));
             if self.attempt().preflight.iter().all(|result| result.cached) {
-                notice += " Nothing had changed, so nothing ran again.";
+                notice += " They had already run on these same files.";
             }
             self.announce(notice);
         }

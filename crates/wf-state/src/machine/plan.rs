@@ -179,7 +179,7 @@ impl Step {
         let mut lines = vec![opening.to_owned()];
         let todos = (1..).zip(&self.workflow.todos).filter(|(_, todo)| !todo.is_done());
         let todos = todos.map(|(number, todo)| {
-            format!("#{number} {}", text::shorten(&text::one_line(&todo.title), 60))
+            format!("#{number} {}", text::shorten(&text::one_line(&todo.title), 72))
         });
         lines.push(format!("TODOs: {}.", text::list(todos, 8)));
         let dropped = self.dropped_todos();

@@ -10,7 +10,7 @@ impl Step {
         let counts = self.workflow.words_for_review().iter().any(|kept| kept == said.trim());
         if counts && !self.workflow.start.tentative {
             self.tell_person(
-                "wf keeps that for the agent and the reviewers; /workflow-said removes it.",
+                "wf keeps that message for later TODOs and for reviewers; /workflow-said can remove it.",
             );
         }
     }

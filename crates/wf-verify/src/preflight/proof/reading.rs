@@ -40,20 +40,20 @@ impl Trial {
             }
             return Reading::Passed;
         } else if tests_failed && shows_an_assertion(printed) {
-            "fail, at least one on an assertion,"
+            "fail, as they should, and at least one on an assertion"
         } else if self.may_be_broken(printed, tests_failed) {
             return Reading::Unclear("it does not fit the new settings or test helpers".to_owned());
         } else if fails_to_load(printed) && (tests_failed || !self.has_linter) {
-            "do not load or compile, which shows only that they name something new,"
+            "do not load or compile, which shows only that they name something new"
         } else if tests_failed {
-            "fail"
+            "fail, as they should"
         } else if self.has_linter {
             return Reading::Unclear(format!("`{label}` may have stopped at a linter"));
         } else {
-            "fail"
+            "fail, as they should"
         };
         let proof = Proof::proved(&format!(
-            "As they should, the changed tests {how} on the old source.\n$ {label}\n{}",
+            "On the old source, the changed tests {how}.\n$ {label}\n{}",
             excerpt(printed)
         ));
         let is_changed = |line: &&str| self.changed_names.iter().any(|name| line.contains(name));
