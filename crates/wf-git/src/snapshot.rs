@@ -72,6 +72,9 @@ impl Repo {
 
     /// Copies these files into the repository, and returns their ids. One that is missing has none.
     pub fn store_files(&self, paths: &[String]) -> Result<BTreeMap<String, Option<String>>> {
+        if paths.is_empty() {
+            return Ok(BTreeMap::new());
+        }
         let index = self.distrustful_index()?;
         self.read_into(&index, paths, Content::Stored)?;
         index.ids(paths)
