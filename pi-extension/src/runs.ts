@@ -196,6 +196,8 @@ export class Runs {
 		if (session.closed || count !== this.count) return;
 		if (next) return this.start(ctx, next);
 		await this.models.follow(ctx);
+		// A message that is sent before Pi is idle would stay in the aborted run's queue.
+		if (byPerson && session.view.underWay && ctx.hasUI) tell(ctx, "Send any message to carry on.");
 		this.reportRun(ctx);
 		this.letGo();
 	}

@@ -71,7 +71,6 @@ export function registerTools(pi: ExtensionAPI, session: Session, models: Models
 			else if (view.refusal) runs.ending = "done";
 			else if (switched && isOlderPi(ctx)) runs.ending = "restart";
 			const text = [...earlierForAgent, last.text].filter(Boolean).join("\n\n");
-			if (signal?.aborted && view.active && ctx.hasUI) tell(ctx, "Send any message to carry on.");
 			if (last.failed && !runs.ending) throw new Error(text);
 			if (!last.failed) session.briefed = view.key;
 			if (last.reset) session.rulesGiven.clear();
