@@ -136,6 +136,8 @@ def main():
             if has_both and try_fix(fix, False, options, home, tally, ratios):
                 tried.append(fix.commit)
                 try_fix(fix, True, options, home, tally, ratios)
+    if not tried:
+        raise SystemExit("No fix could be tried. Check that --command passes in the checkout.")
     print(f"{len(tried)} fixes: {' '.join(tried)}")
     for (view, expected, grade), count in sorted(tally.items()):
         print(f"{view:8} {expected:14} {grade:7} {count}")
