@@ -41,15 +41,21 @@ impl Job<'_> {
         if let Some(operation) = repo.operation_in_progress()? {
             return Ok(Outcome::Inspected(Inspection::Busy(operation.to_owned())).into());
         }
-        // An earlier try may have been cut short between its commit and the index.
+        self.finish_saving(&repo)?;
+        let facts = self.look_at_branches(&repo)?;
+        Ok(Answer { outcome: self.usable(&repo, None)?, facts })
+    }
+
+    /// A try at committing the person's changes can end between the commit and the index. Until
+    /// the index has caught up, git lists the committed files as changed.
+    fn finish_saving(&self, repo: &Repo) -> Result<()> {
         if let Some(Head { commit, .. }) = self.workflow.origin()
             && let Some(made) =
                 repo.find_commit(commit.as_deref(), SAVED_TRAILER, &self.workflow.id)?
         {
             repo.settle_index(&made.id)?;
         }
-        let facts = self.look_at_branches(&repo)?;
-        Ok(Answer { outcome: self.usable(&repo, None)?, facts })
+        Ok(())
     }
 
     pub(super) fn init(&self) -> Result<Answer> {
@@ -187,7 +193,10 @@ impl Job<'_> {
             let spared = match self.set_aside(&repo, how, &dirty, &mut notices) {
                 Ok(spared) => spared,
                 Err(error @ wf_git::Error::Cancelled) => bail!(error),
-                Err(error) => return Ok(self.usable(&repo, Some(error.to_string()))?.into()),
+                Err(error) => {
+                    self.finish_saving(&repo)?;
+                    return Ok(self.usable(&repo, Some(error.to_string()))?.into());
+                }
             };
             dirty = self.dirty(&repo)?;
             // What git cannot set aside, such as edits inside a submodule, is as good as kept.

@@ -2,7 +2,7 @@
 
 use wf_memory::{Category, MemoryAction, MemoryCall};
 use wf_state::settings::Scope;
-use wf_state::{Action, Choice, Event, HoldReason, Stage};
+use wf_state::{Action, Choice, Event, HoldReason, Stage, Start};
 
 use crate::shop::Shop;
 
@@ -61,6 +61,23 @@ fn the_persons_drafts_in_wfs_folders_stay_theirs_even_when_wf_adds_to_them() {
         pushed.starts_with("docs/solutions/") && pushed.ends_with("-one.md one.txt"),
         "{pushed}"
     );
+}
+
+#[test]
+fn a_commit_of_the_persons_changes_is_finished_when_the_index_could_not_follow_it() {
+    let shop = Shop::new("echo a >a.txt");
+    shop.sh("echo mine >a.txt; echo new >new.txt");
+    shop.script("hooks/post-commit", "touch .git/index.lock");
+    let start = Start { description: "Improve it".into(), ..Start::default() };
+    shop.drive(|engine| engine.start(start)).unwrap();
+    shop.decide(Choice::Commit);
+    assert!(shop.assert_held(HoldReason::GitUnavailable).contains("index.lock"));
+    shop.sh("rm .git/index.lock");
+    shop.decide(Choice::Retry);
+    shop.assert_in(Stage::Plan);
+    assert!(shop.workflow().tracking.unwrap().left_out.is_empty());
+    assert_eq!(shop.sh("git status --porcelain"), "");
+    assert_eq!(shop.sh("git log --format=%s"), "Save work in progress\nStart");
 }
 
 #[test]
