@@ -1,5 +1,6 @@
-//! Mechanisms that several wf crates share. Nothing here knows what a workflow is.
+//! The words and mechanisms that several wf crates share. Nothing here knows what a workflow is.
 //!
+//! - [`Project`], [`TreeId`], [`CommitId`] and [`RepoPath`]: where things are, and their names.
 //! - [`cache`]: files of checksummed records, and telling whether a file has changed.
 //! - [`file`](mod@file): text as people save it, atomic writes and locks.
 //! - [`git`]: where a git directory is, and the variables that would mislead git.
@@ -18,13 +19,18 @@ pub mod cache;
 pub mod clock;
 pub mod file;
 pub mod git;
+mod ids;
 pub mod json;
 #[cfg(target_os = "linux")]
 pub mod mount;
 pub mod process;
+mod project;
 pub mod search;
 pub mod text;
 pub mod word;
+
+pub use ids::{CommitId, RepoPath, TreeId};
+pub use project::{Project, Repository};
 
 /// A hex digest that identifies `bytes`.
 pub fn digest(bytes: &[u8]) -> String {

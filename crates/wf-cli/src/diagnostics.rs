@@ -5,8 +5,8 @@ use std::io::{self, Write};
 
 use log::{LevelFilter, Log, Metadata, Record};
 use serde_json::json;
+use wf_base::Project;
 use wf_base::text;
-use wf_state::Project;
 
 use crate::output::{json_line, show};
 

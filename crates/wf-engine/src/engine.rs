@@ -5,11 +5,12 @@ use std::time::Duration;
 
 use anyhow::{Result, bail};
 use jiff::Timestamp;
+use wf_base::Project;
 use wf_base::process::Cancel;
 use wf_state::settings::Opening;
 use wf_state::{
-    Action, Applied, Choice, Effect, Event, HoldReason, Outset, Pending, Project, Stage, Start,
-    StoreError, Summary, Transition, Workflow,
+    Action, Applied, Choice, Effect, Event, HoldReason, Outset, Pending, Stage, Start, StoreError,
+    Summary, Transition, Workflow,
 };
 use wf_verify::preflight;
 

@@ -3,8 +3,9 @@
 use std::process::Command;
 use std::time::Duration;
 
+use wf_base::Project;
 use wf_base::{process, text};
-use wf_state::{Project, Stage, Workflow};
+use wf_state::{Stage, Workflow};
 
 use crate::Workspace;
 

@@ -8,10 +8,11 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
+use wf_base::Project;
 use wf_base::file::{self, Lock};
 use wf_base::process::Cancel;
 use wf_git::Repo;
-use wf_state::{Mode, Project};
+use wf_state::Mode;
 
 use crate::Workspace;
 use crate::checkout::is_within;

@@ -3,11 +3,12 @@
 use anyhow::{Result, bail};
 use jiff::Timestamp;
 use serde_json::{Value, json};
+use wf_base::Project;
 use wf_base::file::Lock;
 use wf_base::text;
 use wf_memory::Notes;
 use wf_state::settings::{KEYS, Key, Scope};
-use wf_state::{Event, Pinned, Project, Settings, Workflow};
+use wf_state::{Event, Pinned, Settings, Workflow};
 use wf_verify::preflight;
 
 use crate::failure::Rejection;

@@ -3,12 +3,13 @@
 use std::path::{Component, Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
+use wf_base::Project;
 use wf_base::process::Cancel;
 use wf_git::Repo;
 use wf_guard::confine::Level;
 use wf_memory::Notes;
 use wf_state::settings::{Files, Resolved};
-use wf_state::{Mode, Project, Settings, Store, StoreError, Workflow};
+use wf_state::{Mode, Settings, Store, StoreError, Workflow};
 
 use crate::Host;
 use crate::failure::Rejection;

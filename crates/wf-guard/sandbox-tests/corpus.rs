@@ -5,8 +5,9 @@ use std::path::{Path, PathBuf};
 use std::{env, fs};
 
 use serde_json::{Value, json};
+use wf_base::Project;
 use wf_guard::{Decision, Policy, Ruling, ToolCall};
-use wf_state::{Project, Stage};
+use wf_state::Stage;
 use wf_testing::{Skip, Test, require_program};
 
 use crate::sandbox::{NOT_STARTED, Sandbox};

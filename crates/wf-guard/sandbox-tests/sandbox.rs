@@ -9,8 +9,8 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 
 use serde::{Deserialize, Serialize};
+use wf_base::Project;
 use wf_guard::confine::{self, Cap, Confinement, Level};
-use wf_state::Project;
 use wf_testing::{Skip, require};
 
 use crate::place::{GIT_VARIABLES, Place};

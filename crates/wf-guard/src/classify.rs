@@ -2,8 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
+use wf_base::Project;
 use wf_base::text;
-use wf_state::Project;
 
 use crate::action::{Action, ActionKind, Reach, UNKNOWN};
 use crate::{paths, shell};

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use wf_state::Project;
+use wf_base::Project;
 
 use crate::action::{Action, ActionKind, Reach, UNKNOWN};
 use crate::programs::Args;

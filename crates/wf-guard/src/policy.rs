@@ -3,7 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use serde_json::Value;
-use wf_state::{Project, Stage};
+use wf_base::Project;
+use wf_state::Stage;
 
 use crate::Effect;
 

@@ -1,7 +1,7 @@
 //! Custom checks: Markdown files that every reviewer is given.
 
+use wf_base::Project;
 use wf_base::text::printable;
-use wf_state::Project;
 
 use crate::error::OrReport;
 use crate::{Error, Problem, folder};

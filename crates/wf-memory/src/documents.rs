@@ -1,9 +1,9 @@
 //! Saving plans and solutions.
 
 use jiff::civil::Date;
+use wf_base::Project;
 use wf_base::file;
 use wf_base::text::{one_line, slug};
-use wf_state::Project;
 
 use crate::front_matter::quoted;
 use crate::json_file::check_size;

@@ -3,8 +3,8 @@
 use std::fs::{self, DirEntry};
 use std::io::ErrorKind;
 
+use wf_base::Project;
 use wf_base::file;
-use wf_state::Project;
 
 use crate::Problem;
 

@@ -3,9 +3,9 @@
 use jsonc_parser::common::Ranged;
 use jsonc_parser::{CollectOptions, ParseOptions, parse_to_ast};
 use serde_json::Value;
+use wf_base::Project;
 use wf_base::file::{self, FileError, MAX_TEXT_BYTES};
 use wf_base::json::{Document, Object};
-use wf_state::Project;
 
 use crate::entry::{Category, Content, Entry};
 use crate::error::OrReport;

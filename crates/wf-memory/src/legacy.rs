@@ -1,7 +1,7 @@
 //! Files that only `workflow-extension` writes. wf reads them and never changes them.
 
+use wf_base::Project;
 use wf_base::text::{one_line, printable, shorten};
-use wf_state::Project;
 
 use crate::entry::{CORRECT, Category, Content, Entry, WHY, WRONG};
 use crate::error::OrReport;

@@ -20,7 +20,7 @@
 //! use wf_memory::{Category, MemoryAction, MemoryCall, Query};
 //!
 //! let folder = tempfile::tempdir()?;
-//! let project = wf_state::Project::locate(folder.path())?;
+//! let project = wf_base::Project::locate(folder.path())?;
 //! let call = MemoryCall {
 //!     action: MemoryAction::Add,
 //!     category: Some(Category::Gotchas),
@@ -77,7 +77,7 @@ pub use tools::{
 };
 
 /// Everything wrong with the project's memory, convention, solution and check files.
-pub fn problems(project: &wf_state::Project) -> Vec<Problem> {
+pub fn problems(project: &wf_base::Project) -> Vec<Problem> {
     Notes::in_repository(project).problems()
 }
 

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::collections::hash_map::Entry::{Occupied, Vacant};
 
 use serde::Serialize;
-use wf_state::Project;
+use wf_base::Project;
 
 use crate::entry::{Category, Entry};
 use crate::json_file::JsonFile;

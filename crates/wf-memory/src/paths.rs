@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::path::Path;
 
-use wf_state::Project;
+use wf_base::Project;
 
 const MAX_PATH_BYTES: usize = 512;
 

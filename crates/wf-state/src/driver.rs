@@ -5,7 +5,7 @@ use std::fs;
 use wf_base::file::{self, FileError};
 use wf_base::process::identity;
 
-use crate::Project;
+use wf_base::Project;
 
 impl Project {
     /// Records the process `pid` as the driver.

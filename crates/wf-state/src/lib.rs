@@ -3,7 +3,7 @@
 //! A [`Workflow`] changes only through [`step`], a pure function of an [`Event`]. When the next
 //! move needs the world (git, tests, reviewers), the step leaves an [`Effect`] pending; the caller
 //! carries it out and answers with an [`Outcome`]. [`Store`] keeps the workflow on disk, and
-//! [`Project`] says where. A commit needs the workflow's [`Evidence`], and a push its [`Shipment`].
+//! [`wf_base::Project`] says where. A commit needs the workflow's [`Evidence`], and a push its [`Shipment`].
 //!
 //! ```
 //! use wf_state::{Action, Caller, Event, Pinned, Start, Transition, Workflow, step};
@@ -32,7 +32,6 @@ mod machine;
 mod merge;
 mod names;
 mod outset;
-mod project;
 mod proof;
 mod records;
 mod review;
@@ -55,7 +54,6 @@ pub use machine::{Refusal, Step, step, within_limit};
 pub use merge::Merging;
 pub use names::{Action, Choice, HoldReason, Stage};
 pub use outset::{Branching, Outset};
-pub use project::{Project, Repository};
 pub use proof::{Proof, ProofResult};
 pub use records::{Attempt, Clearance, Entry, Note, Pass, Pending, Plan, Round, Todo, TodoStatus};
 pub use review::{

@@ -6,7 +6,8 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use wf_base::text;
 
-use crate::{Project, Sensitive, Todo, Workflow};
+use crate::{Sensitive, Todo, Workflow};
+use wf_base::Project;
 
 /// Files that wf itself wrote, each with the digest of its bytes; none if wf removed it.
 pub type Written = BTreeMap<String, Option<String>>;

@@ -5,11 +5,12 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
+use wf_base::Project;
 use wf_base::file;
 use wf_base::json::Document;
 use wf_memory::Notes;
 use wf_state::settings::{KEYS, resolve};
-use wf_state::{Check, CheckOutcome, Fact, Project};
+use wf_state::{Check, CheckOutcome, Fact};
 use wf_verify::preflight::schedule::may_read_notes;
 
 use super::Job;

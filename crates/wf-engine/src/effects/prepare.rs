@@ -4,9 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use anyhow::{Result, bail};
+use wf_base::Project;
 use wf_base::text;
 use wf_git::{CommitOutcome, Repo};
-use wf_state::{Fact, Head, Inspection, LeftOut, Mode, Outcome, Preparation, Project, Tracking};
+use wf_state::{Fact, Head, Inspection, LeftOut, Mode, Outcome, Preparation, Tracking};
 
 use super::head::head_of;
 use super::{Answer, Job};

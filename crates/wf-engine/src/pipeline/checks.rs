@@ -4,8 +4,9 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::Result;
+use wf_base::Project;
 use wf_base::text;
-use wf_state::{Check, CheckOutcome, CheckResult, Project, Sensitive};
+use wf_state::{Check, CheckOutcome, CheckResult, Sensitive};
 use wf_verify::preflight::schedule::may_build;
 use wf_verify::preflight::{Place, Progress, Runner, Script};
 

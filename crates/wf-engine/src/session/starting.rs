@@ -1,8 +1,9 @@
 //! The ways in which a workflow starts from Pi.
 
 use anyhow::{Context, Result, bail};
+use wf_base::Project;
 use wf_memory::Notes;
-use wf_state::{Outset, Preparation, Project, Start, Workflow};
+use wf_state::{Outset, Preparation, Start, Workflow};
 
 use super::Session;
 use super::dialog::{START, TAKE_OVER, WORKTREE};

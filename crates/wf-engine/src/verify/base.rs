@@ -4,8 +4,9 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use anyhow::{Context, Result};
+use wf_base::Project;
 use wf_base::{file, text};
-use wf_state::{Pinned, Project};
+use wf_state::Pinned;
 
 use crate::checkout::Checkout;
 use crate::{Workspace, settings};

@@ -9,9 +9,9 @@ use std::time::{Duration, SystemTime};
 
 use serde::{Deserialize, Serialize};
 use tempfile::TempDir;
+use wf_base::Project;
 use wf_base::file::{Lock, remove_folder_by_force};
 use wf_base::mount::{Overlay, mount_points};
-use wf_state::Project;
 
 use super::repository;
 

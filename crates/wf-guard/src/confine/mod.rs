@@ -29,8 +29,8 @@ use std::path::{Path, PathBuf};
 use linux as system;
 #[cfg(not(target_os = "linux"))]
 use seatbelt as system;
+use wf_base::Project;
 use wf_base::text::{list, one_line};
-use wf_state::Project;
 
 use crate::action::Action;
 use crate::classify::strictest;

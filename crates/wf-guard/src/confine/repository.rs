@@ -11,7 +11,7 @@ use ignore::Match;
 use ignore::gitignore::GitignoreBuilder;
 use memchr::memmem;
 use wf_base::process::{self, Options};
-use wf_state::{Project, Repository};
+use wf_base::{Project, Repository};
 
 /// Tells build output from somebody's work.
 pub struct IgnoredFolders<'a> {

@@ -56,7 +56,7 @@ mod tests {
     use std::os::unix::fs::symlink;
     use std::process::Command;
 
-    use wf_state::Project;
+    use wf_base::Project;
 
     use crate::confine::{Cap, Confinement, Layout, Level};
     use crate::{Context, shell};

@@ -3,9 +3,10 @@
 use std::path::Path;
 
 use serde_json::json;
+use wf_base::Project;
 use wf_guard::Ruling::{Allow, Ask, Block};
 use wf_guard::{Decision, Policy, Ruling, ToolCall, decide};
-use wf_state::{Project, Stage};
+use wf_state::Stage;
 
 use crate::place::Place;
 

@@ -7,8 +7,9 @@
 
 mod sections;
 
+use wf_base::Project;
 use wf_base::text::paragraphs;
-use wf_state::{Project, ReviewKind, Stage, Verdict, Workflow};
+use wf_state::{ReviewKind, Stage, Verdict, Workflow};
 
 use self::sections::{bullets, section};
 use crate::{Hit, Memory, Notes, Problem, Query, Rules, mentioned_paths, todo_section};

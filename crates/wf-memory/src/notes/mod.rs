@@ -8,8 +8,8 @@ mod transfer;
 use std::ops::Deref;
 use std::path::{Component, Path, PathBuf};
 
+use wf_base::Project;
 use wf_base::file::{self, FileError};
-use wf_state::Project;
 
 pub use self::site::docs_are_a_site;
 

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use wf_state::Project;
+use wf_base::Project;
 
 /// In `docs/` or in a folder directly in it, a file whose name begins so belongs to a site's
 /// generator or its host.

@@ -7,9 +7,9 @@
 use std::collections::HashMap;
 
 use serde::{Deserialize, Serialize};
+use wf_base::Project;
 use wf_base::cache::{CacheFile, Stamp, Table, TableDraft, decode, encode};
 use wf_base::digest;
-use wf_state::Project;
 
 /// Raise this whenever the layout, or what counts as a term, changes.
 const FORMAT: u32 = 3;

@@ -3,9 +3,9 @@
 use std::cell::LazyCell;
 use std::collections::HashMap;
 
+use wf_base::Project;
 use wf_base::cache::Stamp;
 use wf_base::text::{one_line, shorten};
-use wf_state::Project;
 
 use super::cache::{self, Cache, IndexedSolution, Posting, PostingsByTerm};
 use super::scan::{self, SolutionFile};

@@ -13,8 +13,8 @@ mod terms;
 use std::fmt;
 
 use serde::Serialize;
+use wf_base::Project;
 use wf_base::text::{one_line, printable};
-use wf_state::Project;
 
 use self::cache::IndexedSolution;
 use self::index::{Index, SolutionText};

@@ -4,9 +4,9 @@ mod module_conventions;
 mod project_memory;
 
 use serde::Serialize;
+use wf_base::Project;
 use wf_base::file::Lock;
 use wf_base::text::{one_line, shorten};
-use wf_state::Project;
 
 pub use self::module_conventions::{ModuleAction, ModuleCall, module_conventions};
 pub use self::project_memory::{MemoryAction, MemoryCall, project_memory};

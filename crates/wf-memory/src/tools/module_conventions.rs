@@ -5,9 +5,9 @@ use std::path::Path;
 
 use serde::Deserialize;
 use serde_json::json;
+use wf_base::Project;
 use wf_base::file::FileError;
 use wf_base::text::{self, count, one_line};
-use wf_state::Project;
 
 use super::{Outcome, check_room, index_to_remove, lock, only_the_person_may, quote};
 use crate::entry::{Category, Content};

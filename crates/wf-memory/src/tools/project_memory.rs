@@ -6,10 +6,10 @@ use std::path::Path;
 
 use jiff::civil::Date;
 use serde::Deserialize;
+use wf_base::Project;
 use wf_base::file::Lock;
 use wf_base::json::Object;
 use wf_base::text::one_line;
-use wf_state::Project;
 
 use super::{Outcome, check_room, index_to_remove, lock, only_the_person_may, quote};
 use crate::entry::{Category, Content, Entry};

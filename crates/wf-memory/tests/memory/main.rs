@@ -14,8 +14,8 @@ use std::path::Path;
 use jiff::civil::{Date, date};
 use serde_json::{Value, json};
 use tempfile::TempDir;
+use wf_base::Project;
 use wf_memory::{Error, Hit, Listed, Memory, Outcome, Query};
-use wf_state::Project;
 
 const TODAY: Date = date(2026, 3, 2);
 

@@ -3,8 +3,8 @@
 use std::process::{Command, Stdio};
 
 use serde_json::{Value, json};
+use wf_base::Project;
 use wf_memory::Error;
-use wf_state::Project;
 
 use crate::{Fixture, add, project_at};
 

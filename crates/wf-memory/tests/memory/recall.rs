@@ -1,8 +1,8 @@
 //! What is given for a task, and what is not.
 
 use serde_json::json;
+use wf_base::Project;
 use wf_memory::{Kind, Query, estimate_tokens};
-use wf_state::Project;
 
 use crate::Fixture;
 

@@ -1,8 +1,8 @@
 //! Projects as each generation of `workflow-extension` left them.
 
 use serde_json::{Value, json};
+use wf_base::Project;
 use wf_memory::{Memory, unfinished_legacy_workflow};
-use wf_state::Project;
 
 use crate::{Fixture, files_in};
 

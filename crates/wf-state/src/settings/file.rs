@@ -8,7 +8,7 @@ use wf_base::json::Document;
 
 use super::layers::{adopt_older_names, older_name, put, remove};
 use super::{Key, Resolved, resolve};
-use crate::Project;
+use wf_base::Project;
 
 /// Which of the two files that can be shared between clones.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

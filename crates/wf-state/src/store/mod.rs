@@ -14,9 +14,8 @@ use serde::de::DeserializeOwned;
 use wf_base::file::{self, FileError, Lock};
 
 use self::format::{Content, Line, encode, read_file};
-use crate::{
-    Event, Gate, Hold, Life, Outset, Pinned, Project, Refusal, Start, Step, Workflow, step,
-};
+use crate::{Event, Gate, Hold, Life, Outset, Pinned, Refusal, Start, Step, Workflow, step};
+use wf_base::Project;
 
 /// Every start looks for its branch among the earlier workflows, so that search is bounded.
 const SEARCHED_WORKFLOWS: usize = 100;

@@ -2,6 +2,7 @@ use std::fs;
 
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
+use wf_base::Project;
 use wf_state::*;
 
 const NOW: Timestamp = Timestamp::UNIX_EPOCH;

@@ -6,8 +6,9 @@ use std::process::Command;
 use std::time::Duration;
 
 use serde_json::Value;
+use wf_base::Project;
 use wf_base::process::{self, Options};
-use wf_state::{Check, Project};
+use wf_state::Check;
 
 use super::node::workspace;
 use super::script::quote;

@@ -97,10 +97,10 @@ impl Project {
     }
 
     /// Creates the state folder, which ignores itself, and returns it.
-    pub fn make_state_dir(&self) -> Result<&Path, wf_base::file::FileError> {
+    pub fn make_state_dir(&self) -> Result<&Path, crate::file::FileError> {
         let ignore = self.state_dir.join(".gitignore");
         if !ignore.exists() {
-            wf_base::file::write_atomic(&ignore, b"*\n")?;
+            crate::file::write_atomic(&ignore, b"*\n")?;
         }
         Ok(&self.state_dir)
     }
@@ -108,8 +108,8 @@ impl Project {
 
 impl Repository {
     fn at(folder: &Path) -> Option<Self> {
-        let git_dir = wf_base::git::git_dir(folder)?;
-        let common_dir = wf_base::git::common_dir(&git_dir);
+        let git_dir = crate::git::git_dir(folder)?;
+        let common_dir = crate::git::common_dir(&git_dir);
         Some(Self { work_tree: folder.to_owned(), git_dir, common_dir })
     }
 }
