@@ -1,8 +1,55 @@
 //! What several crates need to know about git without running it.
 
+use std::ffi::OsString;
 use std::fs;
+use std::os::unix::ffi::OsStringExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{CommitId, RepoPath, text};
+
+/// What is checked out.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Head {
+    /// The branch, without `refs/heads/`; `None` when HEAD is detached.
+    pub branch: Option<String>,
+    /// `None` before the first commit.
+    pub commit: Option<CommitId>,
+}
+
+impl Head {
+    /// Such as "main at 1a2b3c4".
+    pub fn describe(&self) -> String {
+        let branch = self.branch.as_deref().unwrap_or("a detached HEAD");
+        match &self.commit {
+            Some(commit) => format!("{branch} at {}", text::short_id(commit)),
+            None => format!("{branch} with no commits"),
+        }
+    }
+}
+
+/// Another repository that this one knows by name.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Remote {
+    /// Such as "origin".
+    pub name: String,
+    /// Its address, without credentials.
+    pub url: String,
+}
+
+/// A file or folder that a person should look at before it is reviewed or committed.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Sensitive {
+    /// Where it is.
+    pub path: RepoPath,
+    /// The content that was judged, so that a permission can lapse when it changes. A folder and a
+    /// deleted file have none.
+    pub blob: Option<String>,
+    /// What is wrong with it, as a clause. It never quotes the file.
+    pub why: String,
+}
 
 /// These are set when wf is started from a hook or an alias. Each would point git at another
 /// repository, or change its answers.
@@ -47,4 +94,47 @@ pub fn common_dir(git_dir: &Path) -> PathBuf {
     fs::read_to_string(git_dir.join("commondir"))
         .and_then(|link| fs::canonicalize(git_dir.join(link.trim_end())))
         .unwrap_or_else(|_| git_dir.to_owned())
+}
+
+/// A byte that is not UTF-8 is written as the private-use character this far above it.
+const ESCAPE_BASE: u32 = 0x10FF00;
+
+fn escape(byte: u8) -> char {
+    char::from_u32(ESCAPE_BASE + u32::from(byte)).expect("the last plane ends at U+10FFFF")
+}
+
+fn unescape(character: char) -> Option<u8> {
+    u8::try_from(u32::from(character).checked_sub(ESCAPE_BASE)?).ok().filter(|b| !b.is_ascii())
+}
+
+/// Git's bytes as text, with nothing lost: a stray byte becomes one of U+10FF80 to U+10FFFF.
+pub fn decode(bytes: &[u8]) -> String {
+    let mut text = String::with_capacity(bytes.len());
+    for chunk in bytes.utf8_chunks() {
+        for character in chunk.valid().chars() {
+            match unescape(character) {
+                Some(_) => text.extend(character.to_string().bytes().map(escape)),
+                None => text.push(character),
+            }
+        }
+        text.extend(chunk.invalid().iter().copied().map(escape));
+    }
+    text
+}
+
+/// The bytes that [`decode`] made `text` from.
+pub fn encode(text: &str) -> Vec<u8> {
+    let mut bytes = Vec::with_capacity(text.len());
+    for character in text.chars() {
+        match unescape(character) {
+            Some(byte) => bytes.push(byte),
+            None => bytes.extend(character.encode_utf8(&mut [0; 4]).bytes()),
+        }
+    }
+    bytes
+}
+
+/// The file name that [`decode`] made `text` from.
+pub fn to_path(text: &str) -> PathBuf {
+    OsString::from_vec(encode(text)).into()
 }

@@ -2,8 +2,8 @@
 
 use anyhow::{Result, bail};
 use serde::Serialize;
-use wf_base::text;
-use wf_git::{AuditCommit, CHANGE_TRAILER};
+use wf_base::{CommitId, text};
+use wf_git::{CHANGE_TRAILER, Logged};
 use wf_state::{Mode, Workflow};
 
 use crate::failure::Rejection;
@@ -29,7 +29,7 @@ pub enum Standing {
 #[non_exhaustive]
 pub struct Audited {
     /// Its id.
-    pub commit: String,
+    pub commit: CommitId,
     /// What it is.
     pub status: Standing,
     /// The first line of its message.
@@ -60,23 +60,19 @@ pub fn audit(workspace: &Workspace, range: Option<&str>) -> Result<Audit> {
     };
     let mut commits = Vec::new();
     for commit in found.commits {
-        commits.push(Audited {
-            status: standing(&commit),
-            commit: commit.id,
-            subject: commit.subject,
-        });
+        let (before, after) = repo.trees_around(&commit.id)?;
+        let status = standing(&commit, &repo.change_digest(&before, &after)?);
+        commits.push(Audited { status, subject: commit.subject(), commit: commit.id });
     }
     let ok = commits.iter().all(|commit| commit.status == Standing::Reviewed);
     Ok(Audit { ok, range: found.name, commits })
 }
 
-fn standing(commit: &AuditCommit) -> Standing {
-    let values =
-        |wanted: &'static str| commit.trailers.iter().filter(move |(key, _)| key == wanted);
-    let has = |key| values(key).next().is_some();
+fn standing(commit: &Logged, digest: &str) -> Standing {
+    let has = |key| !commit.trailers(key).is_empty();
     if !has(CHANGE_TRAILER) {
         Standing::Unreviewed
-    } else if values(CHANGE_TRAILER).any(|(_, digest)| *digest != commit.digest) {
+    } else if commit.trailers(CHANGE_TRAILER).iter().any(|claimed| *claimed != digest) {
         Standing::Changed
     } else if has(Workflow::WAIVER_TRAILER) || has(Workflow::FINDING_TRAILER) {
         Standing::Waived

@@ -6,9 +6,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::{Context, Result};
+use wf_base::git::Sensitive;
 use wf_base::process::Cancel;
+use wf_base::{CommitId, RepoPath, TreeId};
 use wf_git::{AgentsPart, Change, GeneratedFolder, Repo, Survey};
-use wf_state::{LeftOut, Sensitive, Split, Tracking, Workflow};
+use wf_state::{LeftOut, Split, Tracking, Workflow};
 
 use crate::Workspace;
 use crate::provenance::{Blob, Ledger, Provenance};
@@ -22,9 +24,9 @@ pub struct Checkout<'a> {
     workflow: Option<&'a Workflow>,
     /// The tree that the work started from. If git has pruned that, it is HEAD's, so that review
     /// covers all that is uncommitted.
-    base: String,
+    base: TreeId,
     /// The base with what the person has committed since: the tree without the uncommitted work.
-    pub untouched: String,
+    pub untouched: TreeId,
     /// Sensitive files that are let through whatever they hold.
     included: &'a [String],
 }
@@ -32,30 +34,30 @@ pub struct Checkout<'a> {
 /// The work as it is on disk at one moment.
 pub struct Work {
     /// What reviewers compare `tree` with.
-    pub base: String,
+    pub base: TreeId,
     /// What is reviewed, and what evidence is about.
-    pub tree: String,
+    pub tree: TreeId,
     /// `tree` with wf's own writes on top. The checks run on this, and it is what is committed.
-    pub to_commit: String,
+    pub to_commit: TreeId,
     /// From `base` to `tree`.
     pub changes: Vec<Change>,
     /// The files that have wf's own writes, each with the content that those are on top of.
-    pub own: BTreeMap<String, Blob>,
+    pub own: BTreeMap<RepoPath, Blob>,
     /// The files that are taken from `untouched`, whatever is on disk.
-    pub left_out: BTreeSet<String>,
+    pub left_out: BTreeSet<RepoPath>,
     /// The untracked files that the checks make.
-    pub reports: BTreeSet<String>,
+    pub reports: BTreeSet<RepoPath>,
     /// The files that git neither tracks nor ignores.
-    pub untracked: BTreeSet<String>,
+    pub untracked: BTreeSet<RepoPath>,
     /// Where the disk differs from `to_commit`, reports aside.
-    pub differs_on_disk: BTreeSet<String>,
-    pub dirty_submodules: Vec<String>,
+    pub differs_on_disk: BTreeSet<RepoPath>,
+    pub dirty_submodules: Vec<RepoPath>,
     /// Files that are left out only until the person has been asked about them.
     undecided: Vec<Sensitive>,
 }
 
 impl Work {
-    pub fn changed_paths(&self) -> Vec<String> {
+    pub fn changed_paths(&self) -> Vec<RepoPath> {
         paths_of(&self.changes)
     }
 
@@ -92,7 +94,7 @@ impl<'a> Checkout<'a> {
     pub fn since(
         workspace: &'a Workspace,
         repo: Repo,
-        base: String,
+        base: TreeId,
         included: &'a [String],
     ) -> Self {
         let tracking = Tracking::default();
@@ -105,7 +107,7 @@ impl<'a> Checkout<'a> {
     }
 
     /// The tree that the whole workflow started from, or the nearest that git still has.
-    pub fn starting_tree(&self) -> Result<String> {
+    pub fn starting_tree(&self) -> Result<TreeId> {
         match self.workflow.and_then(|workflow| workflow.starting_tree.as_ref()) {
             Some(tree) if self.repo.has_object(tree)? => Ok(tree.clone()),
             _ => Ok(self.base.clone()),
@@ -114,11 +116,16 @@ impl<'a> Checkout<'a> {
 
     /// The base, except that a file which is left out is as the person has committed it since.
     /// Otherwise reviewers would be shown that commit's change to it.
-    pub fn base_for_review(&self) -> Result<String> {
+    pub fn base_for_review(&self) -> Result<TreeId> {
         Ok(self.repo.overlay(&self.base, &self.untouched, &self.tracking.left_out_paths())?)
     }
 
     pub fn work(&self) -> Result<Work> {
+        self.surveyed_work().map(|(work, _)| work)
+    }
+
+    /// The work, with the survey that it was taken from.
+    pub fn surveyed_work(&self) -> Result<(Work, Survey<'_>)> {
         // The lock keeps out a write of wf's that is made but not yet noted.
         let ledger = Ledger::open(&self.workspace.project)?;
         let provenance = &ledger.provenance;
@@ -127,14 +134,14 @@ impl<'a> Checkout<'a> {
         let reports = self.reports_among(&untracked, provenance)?;
 
         let mut left_out: BTreeSet<_> = self.tracking.left_out.keys().cloned().collect();
-        let is_decided = |path: &str| is_within(path, &left_out) || reports.contains(path);
+        let is_decided = |path: &RepoPath| path.is_within(&left_out) || reports.contains(path);
         let undecided = self.undecided_files(&survey, provenance, is_decided)?;
         left_out.extend(undecided.iter().map(|file| file.path.clone()));
 
         let mut differs_on_disk = survey.unstaged().clone();
-        differs_on_disk.retain(|path| is_within(path, &left_out) && !reports.contains(path));
+        differs_on_disk.retain(|path| path.is_within(&left_out) && !reports.contains(path));
         let on_disk = survey.tree_without(&(&differs_on_disk | &reports))?;
-        let to_commit = self.repo.overlay(&on_disk, &self.untouched, &Vec::from_iter(&left_out))?;
+        let to_commit = self.repo.overlay(&on_disk, &self.untouched, &left_out)?;
         let to_commit = self.repo.with_files(&to_commit, &self.agents_parts()?)?;
         let to_commit = self.without_rewrites(&to_commit, provenance)?;
         differs_on_disk.extend(paths_of(&self.repo.changes(&on_disk, &to_commit)?));
@@ -148,7 +155,7 @@ impl<'a> Checkout<'a> {
         log::debug!(
             "work: {base}..{tree}, to commit {to_commit}; disk differs in {differs_on_disk:?}"
         );
-        Ok(Work {
+        let work = Work {
             base,
             tree,
             to_commit,
@@ -160,7 +167,8 @@ impl<'a> Checkout<'a> {
             differs_on_disk,
             dirty_submodules,
             undecided,
-        })
+        };
+        Ok((work, survey))
     }
 
     /// What the person has to be asked before `work` goes to any reviewer.
@@ -175,12 +183,12 @@ impl<'a> Checkout<'a> {
     }
 
     /// Those of `files` that are kept, and in which the agent's changes are apart from the person's.
-    pub fn separable(&self, files: &[Sensitive]) -> Result<BTreeMap<String, Split>> {
+    pub fn separable(&self, files: &[Sensitive]) -> Result<BTreeMap<RepoPath, Split>> {
         let mut separable = BTreeMap::new();
         for Sensitive { path, .. } in files {
             let Some(LeftOut::Kept(kept)) = self.tracking.left_out.get(path) else { continue };
             let is_split = self.workflow.is_some_and(|it| it.split_files().contains_key(path));
-            let committed = self.repo.entries(&self.untouched, &[path])?.remove(path).flatten();
+            let committed = self.repo.entries(&self.untouched, [path])?.remove(path).flatten();
             let split = (committed, kept.clone());
             if !is_split && self.agents_part(path, &split)?.is_some() {
                 separable.insert(path.clone(), split);
@@ -190,7 +198,7 @@ impl<'a> Checkout<'a> {
     }
 
     /// The content to commit for each kept file that the person has had split, if that still works.
-    fn agents_parts(&self) -> Result<BTreeMap<String, Blob>> {
+    fn agents_parts(&self) -> Result<BTreeMap<RepoPath, Blob>> {
         let mut parts = BTreeMap::new();
         for (path, split) in self.workflow.iter().flat_map(|workflow| workflow.split_files()) {
             if matches!(self.tracking.left_out.get(path), Some(LeftOut::Kept(_)))
@@ -202,7 +210,7 @@ impl<'a> Checkout<'a> {
         Ok(parts)
     }
 
-    fn agents_part(&self, path: &str, (committed, kept): &Split) -> Result<Option<Blob>> {
+    fn agents_part(&self, path: &RepoPath, (committed, kept): &Split) -> Result<Option<Blob>> {
         if !self.has_blob(kept)? {
             return Ok(None);
         }
@@ -214,43 +222,38 @@ impl<'a> Checkout<'a> {
     }
 
     /// The likely secrets and huge files among `changes` that have not been let through.
-    pub fn screen(&self, from: &str, to: &str, changes: &[Change]) -> Result<Vec<Sensitive>> {
+    pub fn screen(&self, from: &TreeId, to: &TreeId, changes: &[Change]) -> Result<Vec<Sensitive>> {
         Ok(self.not_let_through(self.repo.screen(from, to, changes)?))
     }
 
     /// The paths where `work` differs from the tree `earlier`. If git has pruned that tree, they
     /// are all the paths of the work.
-    pub fn changed_since(&self, earlier: &str, work: &Work) -> Result<Vec<String>> {
+    pub fn changed_since(&self, earlier: &TreeId, work: &Work) -> Result<Vec<RepoPath>> {
         if !self.repo.has_object(earlier)? {
             return Ok(work.changed_paths());
         }
         Ok(paths_of(&self.repo.changes(earlier, &work.tree)?))
     }
 
-    fn not_let_through(&self, found: Vec<wf_git::Sensitive>) -> Vec<Sensitive> {
-        let mut files = Vec::new();
-        for wf_git::Sensitive { path, blob, why } in found {
-            let file = Sensitive { path, blob: Some(blob), why };
-            if !self.tracking.has_cleared(&file) && !self.included.contains(&file.path) {
-                files.push(file);
-            }
-        }
-        files
+    fn not_let_through(&self, mut found: Vec<Sensitive>) -> Vec<Sensitive> {
+        let is_included = |path: &RepoPath| self.included.iter().any(|it| it == path.as_str());
+        found.retain(|file| !self.tracking.has_cleared(file) && !is_included(&file.path));
+        found
     }
 
     fn reports_among(
         &self,
-        untracked: &BTreeSet<String>,
+        untracked: &BTreeSet<RepoPath>,
         provenance: &Provenance,
-    ) -> Result<BTreeSet<String>> {
+    ) -> Result<BTreeSet<RepoPath>> {
         let named: Vec<_> = untracked.iter().filter(|path| provenance.is_report(path)).collect();
         self.new_among(&named)
     }
 
     /// Those of `paths` that came with this work. With one commit at the end, an earlier TODO's
     /// file is untracked and yet is not new.
-    pub fn new_among(&self, paths: &[&String]) -> Result<BTreeSet<String>> {
-        let mut entries = self.repo.entries(&self.untouched, paths)?;
+    pub fn new_among(&self, paths: &[&RepoPath]) -> Result<BTreeSet<RepoPath>> {
+        let mut entries = self.repo.entries(&self.untouched, paths.iter().copied())?;
         entries.retain(|_, id| id.is_none());
         Ok(entries.into_keys().collect())
     }
@@ -261,7 +264,7 @@ impl<'a> Checkout<'a> {
         &self,
         survey: &Survey<'_>,
         provenance: &Provenance,
-        is_decided: impl Fn(&str) -> bool,
+        is_decided: impl Fn(&RepoPath) -> bool,
     ) -> Result<Vec<Sensitive>> {
         let mut new_files = survey.untracked().clone();
         new_files.retain(|path| !is_decided(path));
@@ -273,10 +276,10 @@ impl<'a> Checkout<'a> {
                 format!("{why}, and nothing ignores it ({})", wf_base::text::count(files, "file"));
             folders.push(Sensitive { path, blob: None, why });
         }
-        folders.retain(|it| !self.tracking.has_cleared(it) && !self.included.contains(&it.path));
+        let folders = self.not_let_through(folders);
         let generated = folders.iter().map(|folder| folder.path.clone()).collect();
-        let is_decided = |path: &str| is_decided(path) || is_within(path, &generated);
-        let is_in_kept_folder = |path: &&String| {
+        let is_decided = |path: &RepoPath| is_decided(path) || path.is_within(&generated);
+        let is_in_kept_folder = |path: &&RepoPath| {
             self.workflow.is_some_and(|workflow| workflow.keeps_new_file(path))
                 && !is_decided(path)
                 && !provenance.written.contains_key(*path)
@@ -295,10 +298,10 @@ impl<'a> Checkout<'a> {
     }
 
     /// `tree`, with each file that the checks rewrote as it was handed in.
-    fn without_rewrites(&self, tree: &str, provenance: &Provenance) -> Result<String> {
-        let paths: Vec<_> = provenance.rewritten.keys().collect();
-        let now = self.repo.entries(tree, &paths)?;
-        let committed = self.repo.entries(&self.untouched, &paths)?;
+    fn without_rewrites(&self, tree: &TreeId, provenance: &Provenance) -> Result<TreeId> {
+        let paths = provenance.rewritten.keys();
+        let now = self.repo.entries(tree, paths.clone())?;
+        let committed = self.repo.entries(&self.untouched, paths)?;
         let mut handed_in = BTreeMap::new();
         for (path, (before, after)) in &provenance.rewritten {
             if now[path] == *after && committed[path] != *after && self.has_blob(before)? {
@@ -308,15 +311,19 @@ impl<'a> Checkout<'a> {
         Ok(self.repo.with_files(tree, &handed_in)?)
     }
 
-    fn own_files(&self, tree: &str, provenance: &Provenance) -> Result<BTreeMap<String, Blob>> {
+    fn own_files(
+        &self,
+        tree: &TreeId,
+        provenance: &Provenance,
+    ) -> Result<BTreeMap<RepoPath, Blob>> {
         let mut own = BTreeMap::new();
         // Outside a workflow nothing is committed, and everything is reviewed.
         if self.workflow.is_none() {
             return Ok(own);
         }
-        let paths: Vec<_> = provenance.written.keys().collect();
-        let committed = self.repo.entries(&self.untouched, &paths)?;
-        for (path, now) in self.repo.entries(tree, &paths)? {
+        let paths = provenance.written.keys();
+        let committed = self.repo.entries(&self.untouched, paths.clone())?;
+        for (path, now) in self.repo.entries(tree, paths)? {
             if let Some(under) = provenance.under_own_writes(&path, &now, &committed[&path])
                 && self.has_blob(&under)?
             {
@@ -334,7 +341,7 @@ impl<'a> Checkout<'a> {
     }
 
     /// The content of each kept file, not counting what wf has added to it.
-    fn kept_files_now(&self) -> Result<BTreeMap<String, Blob>> {
+    fn kept_files_now(&self) -> Result<BTreeMap<RepoPath, Blob>> {
         let mut kept = BTreeMap::new();
         for (path, why) in &self.tracking.left_out {
             if let LeftOut::Kept(blob) = why {
@@ -354,7 +361,7 @@ impl<'a> Checkout<'a> {
     /// The first release kept digests of wf's own files in the workflow.
     fn adopt_format_1_writes(&self) -> Result<()> {
         let intact = self.tracking.own_intact(|path| {
-            let file = self.workspace.project.top().join(wf_git::path_on_disk(path));
+            let file = self.workspace.project.top().join(path.to_path());
             Some(wf_base::digest(&std::fs::read(file).ok()?))
         });
         if intact.is_empty() {
@@ -370,7 +377,7 @@ impl<'a> Checkout<'a> {
 }
 
 /// `tree`, with the changes of the commits from `start` to HEAD.
-fn with_commits_since(repo: &Repo, tree: &str, start: Option<&str>) -> Result<String> {
+fn with_commits_since(repo: &Repo, tree: &TreeId, start: Option<&CommitId>) -> Result<TreeId> {
     let head = repo.head_tree()?;
     // With no earlier commit to compare with, everything in HEAD is the person's.
     let Some(before) = start.and_then(|commit| repo.tree_of(commit).ok()) else {
@@ -379,16 +386,6 @@ fn with_commits_since(repo: &Repo, tree: &str, start: Option<&str>) -> Result<St
     Ok(repo.overlay(tree, &head, &paths_of(&repo.changes(&before, &head)?))?)
 }
 
-pub fn paths_of(changes: &[Change]) -> Vec<String> {
+pub fn paths_of(changes: &[Change]) -> Vec<RepoPath> {
     changes.iter().map(|change| change.path.clone()).collect()
-}
-
-/// Whether `path` is one of `places`, or lies in one.
-pub fn is_within(path: &str, places: &BTreeSet<String>) -> bool {
-    places.contains(path) || folders_of(path).any(|folder| places.contains(folder))
-}
-
-/// The folders that lead to `path`, outermost first.
-pub fn folders_of(path: &str) -> impl DoubleEndedIterator<Item = &str> {
-    path.match_indices('/').map(|(end, _)| &path[..end])
 }

@@ -199,7 +199,7 @@ fn whereabouts(checkout: &Checkout<'_>, work: &Work, folder: &str) -> Result<Whe
     let root = checkout.workspace.root_from_top();
     let with_kind = |kind| {
         let changes = work.changes.iter().filter(move |change| change.kind == kind);
-        changes.filter_map(|change| Path::new(&change.path).strip_prefix(&root).ok())
+        changes.filter_map(|change| Path::new(change.path.as_str()).strip_prefix(&root).ok())
     };
     let gone: BTreeSet<_> =
         with_kind(ChangeKind::Deleted).filter_map(|path| path.strip_prefix(folder).ok()).collect();

@@ -8,32 +8,30 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
-use wf_base::Project;
 use wf_base::file::{self, Lock};
 use wf_base::process::Cancel;
+use wf_base::{Project, RepoPath};
 use wf_git::Repo;
 use wf_state::Mode;
 
 use crate::Workspace;
-use crate::checkout::is_within;
 
 /// The id of a file's content; none if there is no file.
 pub type Blob = Option<String>;
 
-/// Paths are from the top of the work tree.
 #[derive(Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", default)]
 pub struct Provenance {
     /// For each file that wf wrote: the content that it found there, then each that it left.
-    pub written: BTreeMap<String, Vec<Blob>>,
+    pub written: BTreeMap<RepoPath, Vec<Blob>>,
     /// Files and folders that the checks make. While untracked, they count as ignored.
-    pub reports: BTreeSet<String>,
+    pub reports: BTreeSet<RepoPath>,
     /// The same for files that get a new name in every run, as [`name_pattern`] gives them.
     pub report_patterns: BTreeSet<String>,
     /// Files that the checks change in every run: the content handed in, and the content left.
-    pub rewritten: BTreeMap<String, (Blob, Blob)>,
+    pub rewritten: BTreeMap<RepoPath, (Blob, Blob)>,
     /// Files that the checks write again without changing them.
-    pub touched: BTreeSet<String>,
+    pub touched: BTreeSet<RepoPath>,
 }
 
 /// The stored [`Provenance`], which no other process can change while this is held.
@@ -59,7 +57,7 @@ impl Ledger {
 
 impl Provenance {
     /// Notes that wf changed `path` from `before` to `after`.
-    pub fn note_write(&mut self, path: &str, before: Blob, after: Blob) {
+    pub fn note_write(&mut self, path: &RepoPath, before: Blob, after: Blob) {
         if before == after {
             return;
         }
@@ -73,7 +71,7 @@ impl Provenance {
 
     /// If `now` is what wf left at `path`: the content that wf's writes are on top of. `committed`
     /// is the content that needs no review.
-    pub fn under_own_writes(&self, path: &str, now: &Blob, committed: &Blob) -> Option<Blob> {
+    pub fn under_own_writes(&self, path: &RepoPath, now: &Blob, committed: &Blob) -> Option<Blob> {
         let versions = self.written.get(path)?;
         if versions.last() != Some(now) || now == committed {
             return None;
@@ -86,8 +84,8 @@ impl Provenance {
     }
 
     /// Whether the checks make the untracked file at `path`.
-    pub fn is_report(&self, path: &str) -> bool {
-        is_within(path, &self.reports)
+    pub fn is_report(&self, path: &RepoPath) -> bool {
+        path.is_within(&self.reports)
             || (!self.report_patterns.is_empty()
                 && self.report_patterns.contains(&name_pattern(path)))
     }
@@ -145,7 +143,7 @@ fn repo_for_ids(workspace: &Workspace) -> Option<Repo> {
 }
 
 /// The files that wf edits in place, from the top of the work tree.
-fn editable_files(workspace: &Workspace) -> Vec<String> {
+fn editable_files(workspace: &Workspace) -> Vec<RepoPath> {
     let mut files = workspace.notes().memory_files_in_project();
     files.push(Project::SETTINGS.to_owned());
     files.iter().map(|path| workspace.path_from_top(path)).collect()

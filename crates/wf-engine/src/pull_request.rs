@@ -5,8 +5,9 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
 use serde::Serialize;
-use wf_base::{process, text};
-use wf_forge::{Action, Forge, Proposal, Watched};
+use wf_base::{CommitId, process, text};
+use wf_forge::Action::{Closed, Merged, Unchanged};
+use wf_forge::{Forge, Proposal, Watched};
 use wf_git::Repo;
 use wf_state::{Mode, Stage, Workflow};
 
@@ -37,20 +38,46 @@ pub struct Standing {
     pub number: Option<u64>,
     /// Its page, or else the page on which to open it.
     pub url: Option<String>,
-    /// `opened`, `updated`, `unchanged`, `closed`, `merged` or `manual`.
-    pub action: &'static str,
-    /// After a watch: `passed`, `failed`, `none` or `undecided`.
-    pub checks: Option<&'static str>,
+    /// What was done about it.
+    pub action: Action,
+    /// What a watch found.
+    pub checks: Option<Checks>,
     /// All of it, for a person.
     pub text: String,
+}
+
+/// What was done about a pull request.
+#[derive(Clone, Copy, Debug, Default, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Action {
+    /// The forge is out of wf's reach, so the person has to open it.
+    #[default]
+    Manual,
+    /// The forge was asked.
+    #[serde(untagged)]
+    OnForge(wf_forge::Action),
+}
+
+/// How the checks of a pull request ended.
+#[derive(Clone, Copy, Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Checks {
+    /// All passed or were skipped.
+    Passed,
+    /// Some failed.
+    Failed,
+    /// None ran.
+    None,
+    /// They did not end, or could not be watched.
+    Undecided,
 }
 
 impl Standing {
     /// A closed pull request and a failed check are a no. Checks that did not end are trouble.
     pub fn status(&self) -> Status {
         match (self.action, self.checks) {
-            ("closed" | "merged", _) | (_, Some("failed")) => Status::No,
-            (_, Some("undecided")) => Status::Trouble,
+            (Action::OnForge(Closed | Merged), _) | (_, Some(Checks::Failed)) => Status::No,
+            (_, Some(Checks::Undecided)) => Status::Trouble,
             _ => Status::Ok,
         }
     }
@@ -122,8 +149,6 @@ fn open(
     is_draft: bool,
 ) -> Result<Standing> {
     let name = branch.name()?;
-    let title = workflow.closing_title();
-    let description = workflow.closing_text();
     let Remotes { base_url, head_url, base_branch } = branch.remotes()?;
     if base_branch.as_deref() == Some(name) && base_url == head_url {
         bail!(Rejection::refused(format!(
@@ -132,9 +157,15 @@ fn open(
     }
     let options = forge_options(watch);
     let url = wf_forge::compare_url(&base_url, &head_url, base_branch.as_deref(), name, &options);
-    let mut proposal = Proposal::new(name, &branch.tip()?, &workflow.id, &title, &description);
-    proposal.base_branch = base_branch;
-    proposal.is_draft = is_draft;
+    let proposal = Proposal {
+        branch: name.to_owned(),
+        commit: branch.tip()?,
+        key: workflow.id.clone(),
+        title: workflow.closing_title(),
+        text: workflow.closing_text(),
+        base_branch,
+        is_draft,
+    };
     let by_hand =
         url.as_ref().map(|url| format!("You can open it yourself at {url}")).unwrap_or_default();
     let published = match Forge::connect(&base_url, &head_url, options)
@@ -147,23 +178,16 @@ fn open(
                 parts.extend([format!("# {}", each.closing_title()), each.closing_text()]);
             }
             let text = text::paragraphs(parts);
-            return Ok(Standing { url, action: "manual", text, ..Standing::default() });
+            return Ok(Standing { url, action: Action::Manual, text, ..Standing::default() });
         }
         Err(why @ wf_forge::Error::NotLoggedIn { .. }) => bail!("{why}\n{by_hand}"),
         Err(why) => bail!(why),
-    };
-    let action = match published.action {
-        Action::Opened => "opened",
-        Action::Updated => "updated",
-        Action::FoundClosed => "closed",
-        Action::FoundMerged => "merged",
-        _ => "unchanged",
     };
     let pull_request = &published.pull_request;
     let mut standing = Standing {
         number: Some(pull_request.number),
         url: Some(pull_request.url.clone()),
-        action,
+        action: Action::OnForge(published.action),
         ..Standing::default()
     };
     standing.say(watch, published.to_string());
@@ -177,7 +201,7 @@ pub(crate) fn find_current(workspace: &Workspace, watch: &Watch<'_>) -> Result<O
     Ok(found.filter(|it| it.state == wf_forge::PullState::Open).map(|it| Standing {
         number: Some(it.number),
         url: Some(it.url),
-        action: "unchanged",
+        action: Action::OnForge(Unchanged),
         ..Standing::default()
     }))
 }
@@ -188,8 +212,8 @@ pub(crate) fn follow_checks(
     watch: &Watch<'_>,
     standing: &mut Standing,
 ) -> Result<Option<Prepared>> {
-    if matches!(standing.action, "manual" | "closed" | "merged") {
-        standing.checks = Some("undecided");
+    if matches!(standing.action, Action::Manual | Action::OnForge(Closed | Merged)) {
+        standing.checks = Some(Checks::Undecided);
         return Ok(None);
     }
     let branch = Branch::current(workspace, watch)?;
@@ -198,10 +222,10 @@ pub(crate) fn follow_checks(
     let mut tell = |news: wf_forge::Progress<'_>| watch.observer.pull_request(&news.to_string());
     let watched = branch.forge(watch)?.watch(branch.name()?, &branch.tip()?, &timing, &mut tell)?;
     standing.checks = Some(match watched {
-        Watched::Passed(_) => "passed",
-        Watched::Failed(_) => "failed",
-        Watched::NoChecks => "none",
-        _ => "undecided",
+        Watched::Passed(_) => Checks::Passed,
+        Watched::Failed(_) => Checks::Failed,
+        Watched::NoChecks => Checks::None,
+        _ => Checks::Undecided,
     });
     standing.say(watch, watched.to_string());
     if !matches!(watched, Watched::Failed(_)) {
@@ -238,9 +262,7 @@ fn run_agent(workspace: &Workspace, watch: &Watch<'_>) -> Result<()> {
 }
 
 fn forge_options(watch: &Watch<'_>) -> wf_forge::Options {
-    let mut options = wf_forge::Options::default();
-    options.cancel = watch.cancel.clone();
-    options
+    wf_forge::Options { cancel: watch.cancel.clone(), ..Default::default() }
 }
 
 /// A branch, with what is known of where it came from.
@@ -292,12 +314,12 @@ impl Branch {
         Ok(Forge::connect(&base_url, &head_url, forge_options(watch))?)
     }
 
-    pub fn has_commit(&self, commit: &str) -> Result<bool> {
+    pub fn has_commit(&self, commit: &CommitId) -> Result<bool> {
         Ok(self.repo.has_object(commit)?
             && self.repo.commits_since(commit, Some(&self.tip()?))?.is_empty())
     }
 
-    fn tip(&self) -> Result<String> {
+    fn tip(&self) -> Result<CommitId> {
         self.repo.branch_tip(self.name()?)?.context("the branch has no commit yet")
     }
 

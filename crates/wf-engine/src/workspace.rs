@@ -3,8 +3,8 @@
 use std::path::{Component, Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
-use wf_base::Project;
 use wf_base::process::Cancel;
+use wf_base::{Project, RepoPath};
 use wf_git::Repo;
 use wf_guard::confine::Level;
 use wf_memory::Notes;
@@ -144,7 +144,7 @@ impl Workspace {
         let Some(above) = self.host.variable("WF_PI_PIDS").and_then(|it| it.to_str()) else {
             return false;
         };
-        let driver = self.project.other_driver(0);
+        let driver = wf_state::other_driver(&self.project, 0);
         driver.is_some_and(|driver| !above.split(',').any(|pid| pid.parse() == Ok(driver)))
     }
 
@@ -172,15 +172,12 @@ impl Workspace {
     }
 
     /// `path`, given from the project's root, as git names it.
-    pub(crate) fn path_from_top(&self, path: &str) -> String {
-        match self.root_from_top().as_str() {
-            "" => path.to_owned(),
-            root => format!("{root}/{path}"),
-        }
+    pub(crate) fn path_from_top(&self, path: &str) -> RepoPath {
+        RepoPath::new(self.root_from_top()).join(path)
     }
 
     /// The same for a note, whose path may be absolute. `None` if git could not commit it.
-    pub(crate) fn note_from_top(&self, path: &str) -> Option<String> {
+    pub(crate) fn note_from_top(&self, path: &str) -> Option<RepoPath> {
         let path = Path::new(path);
         if path.is_relative() {
             return Some(self.path_from_top(path.to_str()?));
@@ -188,13 +185,17 @@ impl Workspace {
         if path.starts_with(self.project.clone_dir()) {
             return None;
         }
-        Some(path.strip_prefix(self.project.top()).ok()?.to_str()?.to_owned())
+        Some(RepoPath::new(path.strip_prefix(self.project.top()).ok()?.to_str()?))
     }
 
     /// Those of git's `paths` that are inside the project, from its root.
-    pub(crate) fn git_paths_from_root(&self, paths: &[String]) -> Vec<String> {
+    pub(crate) fn git_paths_from_root(&self, paths: &[RepoPath]) -> Vec<String> {
         let prefix = self.path_from_top("");
-        paths.iter().filter_map(|path| path.strip_prefix(&prefix)).map(str::to_owned).collect()
+        paths
+            .iter()
+            .filter_map(|path| path.strip_prefix(prefix.as_str()))
+            .map(str::to_owned)
+            .collect()
     }
 
     /// `path`, given from the working directory, as the project names it.

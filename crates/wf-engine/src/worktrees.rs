@@ -160,7 +160,7 @@ pub fn leave(workspace: &Workspace, watch: &Watch<'_>) -> Result<Left> {
     let workflow = workspace.workflow_of_branch()?;
     let repo = workspace.repo(Mode::Observes, &watch.cancel)?;
     let refused = |error: wf_git::Error| {
-        let why = match repo.dirty_paths() {
+        let why = match repo.survey().map(|survey| survey.dirty().clone()) {
             Ok(paths) if !paths.is_empty() => {
                 format!("commit, stash or delete your changes to {} first.", text::list(paths, 10))
             }

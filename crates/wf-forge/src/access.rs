@@ -10,7 +10,6 @@ use crate::{Error, Result, clean};
 
 /// Whether a person will read a task before the agent does.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Presence {
     /// The caller shows the task to a person first, so everyone's words are taken.
     Attended,

@@ -1,7 +1,7 @@
 //! The checks of one commit: its check runs, its commit statuses and its workflow runs.
 
 use serde::Deserialize;
-use wf_base::text;
+use wf_base::{CommitId, text};
 
 use crate::api::Api;
 use crate::remote::encode;
@@ -9,7 +9,6 @@ use crate::{Result, clean};
 
 /// One check of a commit.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Check {
     /// Its name.
     pub name: String,
@@ -25,7 +24,6 @@ pub struct Check {
 
 /// How far a check is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum CheckState {
     /// It is queued or running.
     Pending,
@@ -97,7 +95,7 @@ struct Status {
 }
 
 /// The latest attempt of every check of `commit`, by name.
-pub(crate) fn of_commit(repository: &Api, commit: &str) -> Result<Vec<Check>> {
+pub(crate) fn of_commit(repository: &Api, commit: &CommitId) -> Result<Vec<Check>> {
     let commit = encode(commit);
     // The workflows are read first: if one had ended by then, the next list has all its jobs.
     // A server without GitHub Actions has no such list.

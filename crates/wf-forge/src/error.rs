@@ -9,7 +9,6 @@ pub type Result<T> = std::result::Result<T, Error>;
 
 /// Why the forge could not do what was asked. Every message is safe to show in a terminal.
 #[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
 pub enum Error {
     /// The remote is a local path, or on a host that is not known to run GitHub.
     #[error("{}", not_github(host.as_deref()))]

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use wf_base::text;
+use wf_base::{CommitId, text};
 
 use crate::task::Quotes;
 use crate::{
@@ -17,7 +17,6 @@ const MAX_CHECK_BYTES: usize = 14 << 10;
 
 /// What a pull request still needs. It displays as a sentence for a person.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Feedback {
     /// `None` if there is nothing to do, which includes a pull request that is no longer open.
     pub task: Option<Task>,
@@ -25,7 +24,7 @@ pub struct Feedback {
     pub pull_request: PullRequest,
     /// The branch's latest commit on the forge, whose checks were read. The clone may be behind it.
     /// `None` if the pull request is no longer open.
-    pub commit: Option<String>,
+    pub commit: Option<CommitId>,
     /// How many checks failed.
     pub failed_checks: usize,
     /// How many checks have not ended yet.

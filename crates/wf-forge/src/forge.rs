@@ -1,6 +1,7 @@
 //! A repository on GitHub, the one that is pushed to, and where a branch stands there.
 
 use serde::Deserialize;
+use wf_base::CommitId;
 
 use crate::api::Api;
 use crate::remote::encode;
@@ -70,17 +71,17 @@ impl Forge {
 
     /// The branch's latest commit on the forge. A pull request's own record of it lags behind a
     /// push, so the branch is asked.
-    pub(crate) fn tip(&self, branch: &str) -> Result<Option<String>> {
+    pub(crate) fn tip(&self, branch: &str) -> Result<Option<CommitId>> {
         let path = format!("/git/ref/heads/{}", encode(branch));
         let reference: Option<Reference> = self.head.find(&path)?;
-        Ok(reference.map(|reference| reference.object.sha))
+        Ok(reference.map(|reference| CommitId::new(reference.object.sha)))
     }
 
     /// The branch's [`tip`](Self::tip), which has to be `commit` or come after it.
-    pub(crate) fn require_pushed(&self, branch: &str, commit: &str) -> Result<String> {
+    pub(crate) fn require_pushed(&self, branch: &str, commit: &CommitId) -> Result<CommitId> {
         let not_pushed = || Error::NotPushed { branch: clean::line(branch) };
         let tip = self.tip(branch)?.ok_or_else(not_pushed)?;
-        if tip == commit {
+        if tip == *commit {
             return Ok(tip);
         }
         let path = format!("/compare/{}...{}?per_page=1", encode(commit), encode(&tip));

@@ -19,7 +19,6 @@ const REMOVED: [&str; 4] = ["CLICOLOR_FORCE", "DEBUG", "GH_DEBUG", "GH_FORCE_TTY
 
 /// How programs are run. Start from the default, which inherits the environment.
 #[derive(Clone, Debug, Default)]
-#[non_exhaustive]
 pub struct Options {
     /// Variables to set on top of the inherited ones.
     pub env: Vec<(OsString, OsString)>,

@@ -12,12 +12,19 @@
 //! use wf_forge::{Forge, Options, Presence, Proposal, Watch, Watched};
 //!
 //! # fn main() -> wf_forge::Result<()> {
-//! # let commit = "";
+//! # let commit = &wf_base::CommitId::new("");
 //! let upstream = "https://github.com/shop/cart.git";
 //! let fork = "git@github.com:me/cart.git";
 //! let forge = Forge::connect(upstream, fork, Options::default())?;
-//! let proposal = Proposal::new("round-totals", commit, "first", "Round totals", "To the cent.");
-//! forge.publish(&proposal)?;
+//! forge.publish(&Proposal {
+//!     branch: "round-totals".into(),
+//!     commit: commit.clone(),
+//!     key: "first".into(),
+//!     title: "Round totals".into(),
+//!     text: "To the cent.".into(),
+//!     base_branch: None,
+//!     is_draft: false,
+//! })?;
 //!
 //! let watch = Watch::every(Duration::from_secs(10));
 //! if let Watched::Failed(_) = forge.watch("round-totals", commit, &watch, &mut |_| {})? {

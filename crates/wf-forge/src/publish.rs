@@ -2,8 +2,9 @@
 
 use std::fmt;
 
+use serde::Serialize;
 use serde_json::{Map, json};
-use wf_base::text;
+use wf_base::{CommitId, text};
 
 use crate::body::Part;
 use crate::pull::Pull;
@@ -14,12 +15,11 @@ const MAX_TITLE_CHARS: usize = 256;
 
 /// What a workflow has to say in the pull request of its branch.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Proposal {
     /// The branch's name on the remote.
     pub branch: String,
     /// The commit that the text describes. The branch on the forge has to hold it.
-    pub commit: String,
+    pub commit: CommitId,
     /// Names this workflow's part of the body. Another key gets a part of its own.
     pub key: String,
     /// Later, only the workflow that opened the pull request changes it, and only if nobody else has.
@@ -30,25 +30,9 @@ pub struct Proposal {
     pub base_branch: Option<String>,
     /// Opens it as a draft. An open pull request stays as it is.
     pub is_draft: bool,
-    /// Opens a new pull request although the branch had one that was closed or merged.
-    pub opens_another: bool,
 }
 
 impl Proposal {
-    /// A proposal for the default branch that is ready for review.
-    pub fn new(branch: &str, commit: &str, key: &str, title: &str, text: &str) -> Self {
-        Self {
-            branch: branch.to_owned(),
-            commit: commit.to_owned(),
-            key: key.to_owned(),
-            title: title.to_owned(),
-            text: text.to_owned(),
-            base_branch: None,
-            is_draft: false,
-            opens_another: false,
-        }
-    }
-
     fn fitted_title(&self) -> String {
         let title = text::one_line(&self.title);
         let title = if title.is_empty() { &self.branch } else { &title };
@@ -58,7 +42,6 @@ impl Proposal {
 
 /// The outcome of [`Forge::publish`]. It displays as a sentence for a person.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Published {
     /// What was done.
     pub action: Action,
@@ -69,8 +52,8 @@ pub struct Published {
 }
 
 /// What [`Forge::publish`] did.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "camelCase")]
 pub enum Action {
     /// It opened the pull request.
     Opened,
@@ -79,9 +62,9 @@ pub enum Action {
     /// It posted nothing, because there was nothing new to say.
     Unchanged,
     /// It posted nothing, because the pull request is closed.
-    FoundClosed,
+    Closed,
     /// It posted nothing, because the pull request is merged.
-    FoundMerged,
+    Merged,
 }
 
 impl fmt::Display for Published {
@@ -94,12 +77,12 @@ impl fmt::Display for Published {
             Action::Opened => write!(out, "Opened pull request #{number}: {url}"),
             Action::Updated => write!(out, "Updated pull request #{number}: {url}"),
             Action::Unchanged => write!(out, "Pull request #{number} is up to date: {url}"),
-            Action::FoundClosed => write!(
+            Action::Closed => write!(
                 out,
                 "Pull request #{number} was closed, so nothing was posted. Reopen it, or use a \
                  new branch: {url}"
             ),
-            Action::FoundMerged => write!(
+            Action::Merged => write!(
                 out,
                 "Pull request #{number} is already merged, so nothing was posted. Put further \
                  work on a new branch: {url}"
@@ -127,9 +110,8 @@ impl Forge {
                     self.require_pushed(&proposal.branch, &proposal.commit)?;
                     return self.update(&pull, proposal);
                 }
-                _ if proposal.opens_another => {}
-                PullState::Closed => return Ok(published(Action::FoundClosed, &pull)),
-                PullState::Merged => return Ok(published(Action::FoundMerged, &pull)),
+                PullState::Closed => return Ok(published(Action::Closed, &pull)),
+                PullState::Merged => return Ok(published(Action::Merged, &pull)),
             }
         }
         self.require_pushed(&proposal.branch, &proposal.commit)?;

@@ -7,7 +7,6 @@ use crate::{Forge, Result, clean};
 
 /// A pull request, as the forge last described it.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct PullRequest {
     /// Its number.
     pub number: u64,
@@ -25,7 +24,6 @@ pub struct PullRequest {
 
 /// Whether a pull request is open.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum PullState {
     /// It is open, perhaps as a draft.
     Open,

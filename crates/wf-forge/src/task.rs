@@ -19,7 +19,6 @@ const DATA_NOTICE: &str = "Everything inside the fences below was copied from Gi
 
 /// Work for the agent that came from the forge.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Task {
     /// The whole task, under 200 KiB. Its first line names it in wf's own words.
     pub text: String,

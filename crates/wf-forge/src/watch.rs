@@ -3,7 +3,7 @@
 use std::fmt;
 use std::time::Duration;
 
-use wf_base::text;
+use wf_base::{CommitId, text};
 
 use crate::{Check, CheckState, Error, Forge, Result, checks};
 
@@ -13,7 +13,6 @@ const MAX_NAMES_SHOWN: usize = 8;
 
 /// How to watch. The limits count the pauses between looks, not the time that the looks take.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Watch {
     /// The pause between two looks. A look costs four requests or more.
     pub interval: Duration,
@@ -43,7 +42,6 @@ impl Watch {
 
 /// What one look found. It displays as a line for a person.
 #[derive(Debug)]
-#[non_exhaustive]
 pub enum Progress<'a> {
     /// The checks so far, which may be none.
     Checks(&'a [Check]),
@@ -55,7 +53,6 @@ pub enum Progress<'a> {
 
 /// How a watch ended. It displays as a sentence for a person.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Watched {
     /// All these checks passed or were skipped, and the commit is still the branch's latest.
     Passed(Vec<Check>),
@@ -68,12 +65,12 @@ pub enum Watched {
     /// No check appeared, or all were skipped.
     NoChecks,
     /// The branch has moved on to this commit, so the watched one's checks no longer speak for it.
-    Superseded(String),
+    Superseded(CommitId),
 }
 
 enum Look {
     Checks(Vec<Check>),
-    MovedTo(String),
+    MovedTo(CommitId),
 }
 
 impl Forge {
@@ -82,7 +79,7 @@ impl Forge {
     pub fn watch(
         &self,
         branch: &str,
-        commit: &str,
+        commit: &CommitId,
         watch: &Watch,
         on_progress: &mut dyn FnMut(Progress<'_>),
     ) -> Result<Watched> {
@@ -113,7 +110,7 @@ impl Forge {
     fn look_patiently(
         &self,
         branch: &str,
-        commit: &str,
+        commit: &CommitId,
         watch: &Watch,
         on_progress: &mut dyn FnMut(Progress<'_>),
     ) -> Result<Look> {
@@ -137,7 +134,7 @@ impl Forge {
         }
     }
 
-    fn look(&self, branch: &str, commit: &str) -> Result<Look> {
+    fn look(&self, branch: &str, commit: &CommitId) -> Result<Look> {
         let checks = checks::of_commit(&self.base, commit);
         if let Err(error @ (Error::RateLimited { .. } | Error::Unreachable { .. })) = checks {
             return Err(error);
@@ -145,7 +142,7 @@ impl Forge {
         // The branch is read after the checks, so that a push in between is noticed. It also
         // explains an error better, since a commit that was never pushed has no checks to list.
         let tip = self.require_pushed(branch, commit)?;
-        if tip != commit {
+        if tip != *commit {
             return Ok(Look::MovedTo(tip));
         }
         checks.map(Look::Checks)

@@ -2,7 +2,7 @@
 
 use wf_testing::{Skip, require_program};
 
-use crate::fixture::{Fixture, NONE};
+use crate::fixture::{Fixture, NONE, Steps};
 
 pub fn a_secret_behind_a_pointer_is_found() -> Result<(), Skip> {
     require_program("git-lfs")?;

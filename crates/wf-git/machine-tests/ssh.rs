@@ -9,7 +9,7 @@ use std::process::{Child, Command, Stdio};
 use wf_git::{Refusal, RefusalKind};
 use wf_testing::{Skip, require};
 
-use crate::fixture::Fixture;
+use crate::fixture::{Fixture, Steps};
 
 const SSHD: &str = "/usr/sbin/sshd";
 
@@ -69,7 +69,7 @@ pub fn a_push_over_ssh() -> Result<(), Skip> {
         fixture.sh(&format!(r#"echo "[127.0.0.1]:{port} $(cat ../{key}.pub)" >../known"#));
     };
     let expect = |kind: RefusalKind, fix: &str| {
-        let words = fixture.repo().push("origin", "trunk").unwrap_err().to_string();
+        let words = fixture.repo().push_tip("origin", "trunk").unwrap_err().to_string();
         let refusal = Refusal::of_push(&words);
         assert!(refusal.kind == kind && refusal.fix.contains(fix), "{refusal:?} for {words}");
     };
@@ -83,7 +83,7 @@ pub fn a_push_over_ssh() -> Result<(), Skip> {
     fixture.script("../ask", "echo open up");
     let mut options = fixture.options();
     options.env.push(("SSH_ASKPASS".into(), home.join("ask").into()));
-    fixture.repo_with(options).push("origin", "trunk").unwrap();
+    fixture.repo_with(options).push_tip("origin", "trunk").unwrap();
     assert_eq!(fixture.sh("git -C ../hub rev-parse trunk"), fixture.sh("git rev-parse HEAD"));
     Ok(())
 }

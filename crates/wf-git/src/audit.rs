@@ -1,35 +1,18 @@
-//! The commits of a range, with what is needed to tell whether each is the change it claims to be.
+//! The commits of a range that a person names, all of them or none.
 
-use wf_base::{file, text};
+use wf_base::{CommitId, file, text};
 
-use crate::{Error, Logged, Repo, Result, trailer};
+use crate::{Error, Logged, Repo, Result};
 
 const DEEPEN: &str = "run `git fetch --unshallow`, or in CI check out with `fetch-depth: 0`";
 
 /// The commits of a range.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct AuditRange {
     /// The range, such as `origin/main..HEAD`, safe to show.
     pub name: String,
     /// Oldest first. There may be none.
-    pub commits: Vec<AuditCommit>,
-}
-
-/// A commit, what it says about itself, and what it is.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct AuditCommit {
-    /// Its id.
-    pub id: String,
-    /// The first line of its message, safe to show.
-    pub subject: String,
-    /// Its parents; more than one for a merge.
-    pub parents: Vec<String>,
-    /// Each key with its value on one line. A squashed commit has those of all its parts.
-    pub trailers: Vec<(String, String)>,
-    /// The [`change_digest`](Repo::change_digest) from its first parent.
-    pub digest: String,
+    pub commits: Vec<Logged>,
 }
 
 impl Repo {
@@ -40,21 +23,8 @@ impl Repo {
             Some(range) => range.to_owned(),
             None => format!("{}..HEAD", self.default_base()?),
         };
-        let mut commits = Vec::new();
-        for logged in self.commits_in(&range)?.into_iter().rev() {
-            let (before, after) = self.trees_around(&logged.id)?;
-            let mut trailers = Vec::new();
-            for found in trailer::all_in(&logged.message) {
-                trailers.push((found.key.to_owned(), text::one_line(found.value)));
-            }
-            commits.push(AuditCommit {
-                subject: logged.subject(),
-                id: logged.id,
-                parents: logged.parents,
-                trailers,
-                digest: self.change_digest(&before, &after)?,
-            });
-        }
+        let mut commits = self.commits_in(&range)?;
+        commits.reverse();
         let name = range.trim_start_matches("refs/remotes/").trim_start_matches("refs/heads/");
         Ok(AuditRange { name: text::one_line(name), commits })
     }
@@ -84,13 +54,13 @@ impl Repo {
             let range = text::one_line(range);
             Error::Declined(format!("this clone is too shallow to show all of {range}; {DEEPEN}"))
         };
-        let commit_at =
-            |end: &str| match self.peel(if end.is_empty() { "HEAD" } else { end }, "commit") {
-                Err(Error::Declined(words)) if !shallow.is_empty() => {
-                    Err(Error::Declined(format!("{words}. This clone is shallow: {DEEPEN}")))
-                }
-                peeled => peeled,
-            };
+        let commit_at = |end: &str| match self.commit_at(if end.is_empty() { "HEAD" } else { end })
+        {
+            Err(Error::Declined(words)) if !shallow.is_empty() => {
+                Err(Error::Declined(format!("{words}. This clone is shallow: {DEEPEN}")))
+            }
+            peeled => peeled,
+        };
         let commits = match range.split_once("..") {
             Some((base, tip)) => {
                 let base = commit_at(base)?;
@@ -114,8 +84,8 @@ impl Repo {
     }
 
     /// The commits whose parents this clone lacks.
-    pub(crate) fn shallow_commits(&self) -> Result<Vec<String>> {
+    pub(crate) fn shallow_commits(&self) -> Result<Vec<CommitId>> {
         let listed = file::read_text(&self.common_dir.join("shallow"))?.unwrap_or_default();
-        Ok(listed.lines().map(str::to_owned).collect())
+        Ok(listed.lines().map(CommitId::new).collect())
     }
 }

@@ -4,17 +4,13 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use wf_base::file::Lock;
-use wf_base::text;
+use wf_base::git::to_path;
+use wf_base::{CommitId, text};
 
 use crate::run::Git;
-use crate::{Error, Repo, Result, path};
+use crate::{Error, Repo, Result};
 
 const SLUG_LENGTH: usize = 24;
-
-/// `wf/<id>-<slug>`, a valid branch name for a description in any script.
-pub fn branch_name(id: &str, description: &str) -> String {
-    format!("wf/{}-{}", text::slug(id, 64), slug(description))
-}
 
 fn slug(text: &str) -> String {
     let slug = text::slug(text, SLUG_LENGTH);
@@ -40,7 +36,7 @@ impl Repo {
         if head.branch.as_deref() == Some(name) {
             return Ok(());
         }
-        match (self.resolve(&full)?, &head.commit) {
+        match (self.branch_tip(name)?, &head.commit) {
             (None, Some(commit)) => self
                 .git(&["update-ref", "-m", "branch: Created from HEAD", &full, commit, ""])
                 .run()?,
@@ -52,7 +48,7 @@ impl Repo {
             }
         }
         // `git switch -` finds the way back by these words.
-        let from = head.branch.or(head.commit).unwrap_or_default();
+        let from = head.branch.or(head.commit.map(String::from)).unwrap_or_default();
         let reason = format!("checkout: moving from {from} to {name}");
         self.git(&["symbolic-ref", "-m", &reason, "HEAD", &full]).run()
     }
@@ -63,7 +59,7 @@ impl Repo {
         let _alone = Lock::acquire(&self.common_dir.join("wf-naming"))?;
         let full = ref_name("refs/heads/", name)?;
         let head = self.head()?;
-        let is_taken = match self.resolve(&full)? {
+        let is_taken = match self.branch_tip(name)? {
             None => false,
             Some(_) if head.branch.as_deref() == Some(name) => false,
             tip if tip != head.commit => true,
@@ -87,16 +83,11 @@ impl Repo {
         self.git(&["switch", "--quiet", "--detach", &full]).with_hooks().run()
     }
 
-    /// A second work tree, detached at `commit`, at `../.pi-worktrees/<repository>/<branch>` for
-    /// the current branch. One that is there is reused. If moving it could lose something, or the
-    /// folder is someone else's, it is left alone and `-2`, `-3` and so on is added to the name.
-    pub fn ensure_worktree(&self, commit: &str) -> Result<PathBuf> {
-        self.ensure_worktree_named(self.head()?.branch.as_deref().unwrap_or("detached"), commit)
-    }
-
-    /// Like [`ensure_worktree`](Self::ensure_worktree), in a folder with the given name.
-    pub fn ensure_worktree_named(&self, name: &str, commit: &str) -> Result<PathBuf> {
-        let commit = self.peel(commit, "commit")?;
+    /// A second work tree, detached at `commit`, at `../.pi-worktrees/<repository>/<name>`. One
+    /// that is there is reused. If moving it could lose something, or the folder is someone else's,
+    /// it is left alone and `-2`, `-3` and so on is added to the name.
+    pub fn ensure_worktree(&self, name: &str, commit: &CommitId) -> Result<PathBuf> {
+        let commit = self.check_id(commit)?;
         let home = self.worktrees_folder();
         let name = slug(name);
         let mut attempt = 1;
@@ -106,9 +97,9 @@ impl Repo {
             if is_empty || folder.symlink_metadata().is_err() {
                 // Twice forced, it takes the place of one whose folder was deleted.
                 let add = ["worktree", "add", "--quiet", "--force", "--force", "--detach"];
-                return self.git(&add).arg(&folder).arg(&commit).run().map(|()| folder);
+                return self.git(&add).arg(&folder).arg(commit).run().map(|()| folder);
             }
-            match self.reuse_worktree(&folder, &commit) {
+            match self.reuse_worktree(&folder, commit) {
                 Ok(true) => return Ok(folder),
                 Ok(false) | Err(Error::Git { .. }) => attempt += 1,
                 Err(error) => return Err(error),
@@ -117,14 +108,14 @@ impl Repo {
     }
 
     /// A new work tree, detached at `commit`, in a folder that nothing else has.
-    pub fn add_worktree(&self, name: &str, commit: &str) -> Result<PathBuf> {
-        let commit = self.peel(commit, "commit")?;
+    pub fn add_worktree(&self, name: &str, commit: &CommitId) -> Result<PathBuf> {
+        let commit = self.check_id(commit)?;
         let folders =
             (1..).map(|attempt| self.worktrees_folder().join(numbered(&slug(name), attempt)));
         let folder = folders.into_iter().find(|folder| folder.symlink_metadata().is_err());
         let folder = folder.expect("some number is free");
         let add = ["worktree", "add", "--quiet", "--force", "--detach"];
-        self.git(&add).arg(&folder).arg(&commit).with_hooks().run()?;
+        self.git(&add).arg(&folder).arg(commit).with_hooks().run()?;
         Ok(folder)
     }
 
@@ -137,7 +128,7 @@ impl Repo {
     pub fn worktrees(&self) -> Result<Vec<PathBuf>> {
         let listing = self.git(&["worktree", "list", "--porcelain"]).line()?;
         let folders = listing.lines().filter_map(|line| line.strip_prefix("worktree "));
-        Ok(folders.map(path::path_on_disk).filter(|folder| folder.join(".git").exists()).collect())
+        Ok(folders.map(to_path).filter(|folder| folder.join(".git").exists()).collect())
     }
 
     /// It is beside the main work tree, whichever one this is.
@@ -152,7 +143,7 @@ impl Repo {
 
     fn reuse_worktree(&self, folder: &Path, commit: &str) -> Result<bool> {
         let git = |args: &[&str]| Git::new(folder, &self.options, args);
-        let git_dir = path::path_on_disk(&git(&["rev-parse", "--absolute-git-dir"]).line()?);
+        let git_dir = to_path(&git(&["rev-parse", "--absolute-git-dir"]).line()?);
         let is_ours =
             git_dir != self.git_dir && wf_base::git::common_dir(&git_dir) == self.common_dir;
         // Git keeps a worktree locked until it is complete.

@@ -3,11 +3,13 @@
 use std::path::PathBuf;
 
 use wf_base::file::{self, FileError, Lock};
-use wf_base::text;
+use wf_base::git::encode;
+use wf_base::{CommitId, RepoPath, TreeId, text};
 
 use crate::index::TempIndex;
 use crate::object::Commit;
-use crate::{Error, Merge, Repo, Result, path, trailer};
+use crate::snapshot::is_leftover;
+use crate::{Error, Merge, Repo, Result, trailer};
 
 /// How an attempt to commit ended.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -24,19 +26,29 @@ pub enum CommitOutcome {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Committed {
     /// The commit.
-    pub id: String,
+    pub id: CommitId,
     /// Its tree, which is the one asked for unless hooks changed it.
-    pub tree: String,
+    pub tree: TreeId,
     /// The paths where the two differ.
-    pub changed_by_hooks: Vec<String>,
+    pub changed_by_hooks: Vec<RepoPath>,
+}
+
+/// What a new commit follows. Its first parent has to be HEAD.
+#[derive(Clone, Copy, Debug)]
+pub enum Parents<'a> {
+    /// One commit, or none for a repository's first.
+    Plain(Option<&'a CommitId>),
+    /// Both sides of a merge. The commit is made even if its tree is the first parent's, and is
+    /// refused while conflict markers remain.
+    Merge(&'a Merge),
 }
 
 /// What was asked for. It is stored before git starts, so that a later process can finish the job.
 struct Intent {
-    parent: Option<String>,
-    tree: String,
+    parent: Option<CommitId>,
+    tree: TreeId,
     message: String,
-    left_out: Vec<String>,
+    left_out: Vec<RepoPath>,
 }
 
 impl Intent {
@@ -47,11 +59,11 @@ impl Intent {
     }
 
     fn decode(stored: &str) -> Option<Self> {
-        let mut fields = stored.split('\0').map(str::to_owned);
-        let parent = Some(fields.next()?).filter(|parent| !parent.is_empty());
-        let tree = fields.next()?;
-        let message = fields.next()?;
-        Some(Self { parent, tree, message, left_out: fields.collect() })
+        let mut fields = stored.split('\0');
+        let parent = Some(CommitId::new(fields.next()?)).filter(|parent| !parent.is_empty());
+        let tree = TreeId::new(fields.next()?);
+        let message = fields.next()?.to_owned();
+        Some(Self { parent, tree, message, left_out: fields.map(RepoPath::new).collect() })
     }
 
     /// Hooks may change the tree or the message, but hardly both beyond recognition.
@@ -62,33 +74,32 @@ impl Intent {
 }
 
 impl Repo {
-    /// Commits `tree` on top of `parent`, which must be HEAD, with the person's hooks, signing and
-    /// identity. Their index then agrees with the commit for its paths, and is otherwise untouched.
+    /// Commits `tree` with the person's hooks, signing and identity. Their index then agrees with
+    /// the commit for its paths, and is otherwise untouched.
     ///
     /// If a hook stages any of `left_out`, the commit is replaced by one without that. After an
     /// error the commit may exist all the same: [`find_commit`](Self::find_commit) tells.
     pub fn commit(
         &self,
-        tree: &str,
-        parent: Option<&str>,
+        tree: &TreeId,
+        parents: Parents<'_>,
         message: &str,
-        left_out: &[impl AsRef<str>],
+        left_out: &[RepoPath],
     ) -> Result<CommitOutcome> {
-        self.commit_with_parents(tree, parent, None, message, left_out)
-    }
-
-    pub(crate) fn commit_with_parents(
-        &self,
-        tree: &str,
-        parent: Option<&str>,
-        merge: Option<&Merge>,
-        message: &str,
-        left_out: &[impl AsRef<str>],
-    ) -> Result<CommitOutcome> {
+        let (parent, merge) = match parents {
+            Parents::Plain(parent) => (parent, None),
+            Parents::Merge(merge) => (Some(&merge.ours), Some(merge)),
+        };
+        if let Some(merge) = merge {
+            let marked = text::list(self.paths_with_markers(merge, tree)?, 10);
+            if !marked.is_empty() {
+                return Ok(CommitOutcome::Refused(format!("conflict markers remain in {marked}")));
+            }
+        }
         if self.private {
             return Err(Error::Declined("there is no repository; `git init` makes one".into()));
         }
-        if self.check_id(tree)? == self.tree_or_empty(parent)? && merge.is_none() {
+        if self.check_id(tree)? == &*self.tree_or_empty(parent)? && merge.is_none() {
             self.require_head_at(parent)?;
             return Ok(CommitOutcome::NothingToCommit);
         }
@@ -101,17 +112,17 @@ impl Repo {
         self.remove_own_merge_head()?;
         self.require_index_unlocked()?;
         index.reset_to(tree)?;
-        if index.write_tree()? != tree {
+        if index.write_tree()? != *tree {
             let words = format!(
                 "git will not stage every path of the tree {tree}; `git status` may show why"
             );
             return Ok(CommitOutcome::Refused(words));
         }
         let intent = Intent {
-            parent: parent.map(str::to_owned),
-            tree: tree.to_owned(),
+            parent: parent.cloned(),
+            tree: tree.clone(),
             message: message.replace('\0', ""),
-            left_out: left_out.iter().map(|path| path.as_ref().to_owned()).collect(),
+            left_out: left_out.to_vec(),
         };
         self.require_head_at(parent)?;
         file::write_atomic(&self.intent_file(), &intent.encode())?;
@@ -148,14 +159,13 @@ impl Repo {
     /// Follow it with [`settle_index`](Self::settle_index).
     pub fn find_commit(
         &self,
-        parent: Option<&str>,
+        parent: Option<&CommitId>,
         trailer_key: &str,
         value: &str,
     ) -> Result<Option<Committed>> {
         let Some(made) = self.child_of(parent)? else { return Ok(None) };
         let intent = self.stored_intent()?.filter(|intent| {
-            intent.parent.as_deref() == parent
-                && trailer::is_in(&intent.message, trailer_key, value)
+            intent.parent.as_ref() == parent && trailer::is_in(&intent.message, trailer_key, value)
         });
         let marked = trailer::is_in(&made.message, trailer_key, value);
         match intent {
@@ -174,18 +184,18 @@ impl Repo {
     /// one that was given to [`commit`](Self::commit), even if hooks have changed it.
     pub fn find_commit_of_tree(
         &self,
-        parent: Option<&str>,
-        tree: &str,
+        parent: Option<&CommitId>,
+        tree: &TreeId,
     ) -> Result<Option<Committed>> {
         let Some(made) = self.child_of(parent)? else { return Ok(None) };
         if let Some(intent) = self.stored_intent()?
-            && intent.parent.as_deref() == parent
-            && intent.tree == tree
+            && intent.parent.as_ref() == parent
+            && intent.tree == *tree
             && intent.led_to(&made)
         {
             return self.without_swept_files(&intent, made).map(Some);
         }
-        if made.tree != tree {
+        if made.tree != *tree {
             return Ok(None);
         }
         Ok(Some(Committed { id: made.id, tree: made.tree, changed_by_hooks: Vec::new() }))
@@ -194,7 +204,7 @@ impl Repo {
     /// Gives the last trailer called `key` another value in `commit`, which wf has just made and
     /// which must be HEAD, and returns the new id. A change digest needs this once a hook has been
     /// allowed to change the tree. Without such a trailer, or with that value, the commit stays.
-    pub fn correct_trailer(&self, commit: &str, key: &str, value: &str) -> Result<String> {
+    pub fn correct_trailer(&self, commit: &CommitId, key: &str, value: &str) -> Result<CommitId> {
         self.require_head_at(Some(commit))?;
         let made = self.read_commit(commit)?;
         let mut message = made.message.clone();
@@ -208,10 +218,10 @@ impl Repo {
     }
 
     /// Makes the person's index agree with HEAD for the paths that `commit` changed. Repeatable.
-    pub fn settle_index(&self, commit: &str) -> Result<()> {
+    pub fn settle_index(&self, commit: &CommitId) -> Result<()> {
         self.remove_stale_merge_head()?;
         let commit = self.read_commit(commit)?;
-        let before = self.tree_or_empty(commit.parent.as_deref())?;
+        let before = self.tree_or_empty(commit.parent.as_ref())?;
         let mut paths = self.differing_paths(&before, &commit.tree)?;
         if !commit.merged.is_empty() {
             // What the merge staged and its resolution took back is in no diff of the commit.
@@ -222,37 +232,38 @@ impl Repo {
         Ok(())
     }
 
-    pub(crate) fn differing_paths(&self, from: &str, to: &str) -> Result<Vec<String>> {
+    pub(crate) fn differing_paths(&self, from: &TreeId, to: &TreeId) -> Result<Vec<RepoPath>> {
         Ok(self.deltas(from, to)?.into_iter().map(|delta| delta.path).collect())
     }
 
-    fn require_head_at(&self, commit: Option<&str>) -> Result<()> {
-        if self.head()?.commit.as_deref() == commit { Ok(()) } else { Err(Error::HeadMoved) }
+    fn require_head_at(&self, commit: Option<&CommitId>) -> Result<()> {
+        if self.head()?.commit.as_ref() == commit { Ok(()) } else { Err(Error::HeadMoved) }
     }
 
-    fn child_of(&self, parent: Option<&str>) -> Result<Option<Commit>> {
-        let Some(head) = self.head()?.commit.filter(|head| Some(&**head) != parent) else {
+    fn child_of(&self, parent: Option<&CommitId>) -> Result<Option<Commit>> {
+        let Some(head) = self.head()?.commit.filter(|head| Some(head) != parent) else {
             return Ok(None);
         };
         let mut commit = self.read_commit(&head)?;
-        if commit.parent.as_deref() != parent {
+        if commit.parent.as_ref() != parent {
             let range = match parent {
                 Some(parent) => format!("{}..{head}", self.check_id(parent)?),
-                None => head,
+                None => head.into(),
             };
             let line = self.git(&["rev-list", "--first-parent", &range, "--"]).line()?;
             let Some(oldest) = line.lines().last() else { return Ok(None) };
-            commit = self.read_commit(oldest)?;
+            commit = self.read_commit(&CommitId::new(oldest))?;
         }
-        Ok(if commit.parent.as_deref() == parent { Some(commit) } else { None })
+        Ok(if commit.parent.as_ref() == parent { Some(commit) } else { None })
     }
 
     /// Takes out of `made` whatever a hook swept in that was to be left out.
     fn without_swept_files(&self, intent: &Intent, made: Commit) -> Result<Committed> {
         let changed = self.differing_paths(&intent.tree, &made.tree)?;
-        let leftovers = changed.iter().filter(|path| path::is_leftover(path));
-        let unwanted: Vec<_> = intent.left_out.iter().chain(leftovers).collect();
-        let tree = self.overlay(&made.tree, &intent.tree, &unwanted)?;
+        let leftovers = changed.iter().filter(|path| is_leftover(path));
+
+        let tree =
+            self.overlay(&made.tree, &intent.tree, intent.left_out.iter().chain(leftovers))?;
         if tree == made.tree {
             return Ok(Committed { id: made.id, tree, changed_by_hooks: changed });
         }
@@ -273,19 +284,19 @@ impl Repo {
     fn replace_head(
         &self,
         made: &Commit,
-        tree: &str,
+        tree: &TreeId,
         message: &str,
         reason: &str,
-    ) -> Result<String> {
+    ) -> Result<CommitId> {
         let signing = if made.signed { "--gpg-sign" } else { "--no-gpg-sign" };
         let mut replace = vec!["commit-tree", signing, tree];
         for parent in made.parent.iter().chain(&made.merged) {
             replace.extend(["-p", parent]);
         }
-        let message = path::encode(message);
+        let message = encode(message);
         let id = self.git(&replace).config("i18n.commitEncoding=UTF-8").stdin(&message).line()?;
         self.git(&["update-ref", "-m", reason, "HEAD", &id, &made.id]).run()?;
-        Ok(id)
+        Ok(CommitId::new(id))
     }
 
     pub(crate) fn commit_lock(&self) -> PathBuf {

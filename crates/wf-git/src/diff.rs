@@ -1,14 +1,16 @@
 //! What differs between two trees.
 
-use crate::run::Git;
+use wf_base::{RepoPath, TreeId};
+
+use crate::run::{Git, records};
 use crate::tree::Entry;
-use crate::{Error, Repo, Result, path};
+use crate::{Error, Repo, Result};
 
 /// A file or submodule that differs between two trees. A rename is a deletion and an addition.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Change {
-    /// From the top of the work tree.
-    pub path: String,
+    /// Where it is.
+    pub path: RepoPath,
     /// What happened to it.
     pub kind: ChangeKind,
     /// Its new id, which for a submodule is a commit's; `None` if it was deleted.
@@ -27,14 +29,14 @@ pub enum ChangeKind {
 }
 
 pub(crate) struct Delta {
-    pub path: String,
+    pub path: RepoPath,
     pub old: Option<Entry>,
     pub new: Option<Entry>,
 }
 
 impl Repo {
     /// Every path that differs between two trees, in git's order.
-    pub fn changes(&self, from: &str, to: &str) -> Result<Vec<Change>> {
+    pub fn changes(&self, from: &TreeId, to: &TreeId) -> Result<Vec<Change>> {
         let change = |Delta { path, old, new }| {
             let kind = match (&old, &new) {
                 (None, _) => ChangeKind::Added,
@@ -48,11 +50,11 @@ impl Repo {
 
     /// A unified diff with renames found, the same whatever the person's configuration. What
     /// changed inside a submodule follows, with paths from the top of this work tree.
-    pub fn diff(&self, from: &str, to: &str) -> Result<String> {
+    pub fn diff(&self, from: &TreeId, to: &TreeId) -> Result<String> {
         self.diff_under("", from, to)
     }
 
-    fn diff_under(&self, prefix: &str, from: &str, to: &str) -> Result<String> {
+    fn diff_under(&self, prefix: &str, from: &TreeId, to: &TreeId) -> Result<String> {
         let old_prefix = format!("--src-prefix=a/{prefix}");
         let new_prefix = format!("--dst-prefix=b/{prefix}");
         let format = ["--patch", "--find-renames", "--abbrev=10", &old_prefix, &new_prefix];
@@ -73,14 +75,7 @@ impl Repo {
         Ok(patch)
     }
 
-    pub(crate) fn deltas(&self, from: &str, to: &str) -> Result<Vec<Delta>> {
-        if from == to {
-            return Ok(Vec::new());
-        }
-        self.compare_trees(from, to)
-    }
-
-    fn diff_tree(&self, from: &str, to: &str, format: &[&str]) -> Result<Git<'_>> {
+    fn diff_tree(&self, from: &TreeId, to: &TreeId, format: &[&str]) -> Result<Git<'_>> {
         let fixed = ["diff-tree", "-r", "--ignore-submodules=none"];
         let trees = [self.check_id(from)?, self.check_id(to)?, "--"];
         // Away from the work tree and the index, no `-diff` attribute hides a file from reviewers.
@@ -94,7 +89,7 @@ impl Repo {
 /// Reads the output of `--raw -z`.
 pub(crate) fn parse_raw(output: &[u8]) -> Result<Vec<Delta>> {
     let mut deltas = Vec::new();
-    let mut records = path::records(output);
+    let mut records = records(output);
     while let Some(header) = records.next() {
         let delta = records.next().and_then(|path| parse_delta(header, path));
         deltas.push(delta.ok_or_else(|| Error::unreadable("diff"))?);
@@ -108,7 +103,7 @@ fn parse_delta(header: &[u8], path: &[u8]) -> Option<Delta> {
     // A side that has nothing at the path has the mode 0.
     let entry = |mode: u32, id: &str| (mode != 0).then(|| Entry { mode, id: id.to_owned() });
     Some(Delta {
-        path: path::decode(path),
+        path: RepoPath::from_bytes(path),
         old: entry(u32::from_str_radix(old_mode, 8).ok()?, old_id),
         new: entry(u32::from_str_radix(new_mode, 8).ok()?, new_id),
     })

@@ -8,9 +8,12 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
+use wf_base::TreeId;
+use wf_base::git::encode;
+
 use crate::diff::Delta;
 use crate::tree::Entry;
-use crate::{Repo, Result, lines, path};
+use crate::{Repo, Result, lines};
 
 /// The key of the trailer that holds a [`change_digest`](Repo::change_digest).
 pub const CHANGE_TRAILER: &str = "Wf-Change";
@@ -25,16 +28,16 @@ const MOST_RENAME_PAIRS: usize = 2500;
 impl Repo {
     /// A digest of the change from one tree to the other, for a [`CHANGE_TRAILER`]. It is the same
     /// in any clone and with any configuration, and after a clean rebase.
-    pub fn change_digest(&self, from: &str, to: &str) -> Result<String> {
-        let deltas = self.deltas(self.check_id(from)?, self.check_id(to)?)?;
+    pub fn change_digest(&self, from: &TreeId, to: &TreeId) -> Result<String> {
+        let deltas = self.deltas(from, to)?;
         let sources = self.rename_sources(&deltas)?;
         let mut record = Record::default();
         for delta in &deltas {
-            record.add(&path::encode(&delta.path));
+            record.add(&encode(&delta.path));
             let mut old = delta.old.as_ref();
             if let Some(source) = sources.get(delta.path.as_str()) {
                 record.add(b"from");
-                record.add(&path::encode(&source.path));
+                record.add(&encode(&source.path));
                 old = source.old.as_ref();
             }
             match (old, &delta.new) {

@@ -9,7 +9,6 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// Why something could not be done. The text is safe to print and holds no credentials from URLs.
 #[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
 pub enum Error {
     /// The git program could not be started.
     #[error("cannot run git: {0}; wf needs git 2.34 or later on PATH")]

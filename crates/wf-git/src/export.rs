@@ -4,27 +4,28 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use wf_base::file::FileError;
+use wf_base::git::decode;
+use wf_base::{CommitId, RepoPath, TreeId};
 
 use crate::index::TempIndex;
-use crate::run::Git;
+use crate::run::{Git, records};
 use crate::submodule::submodule_commit;
 use crate::tree::{Entries, Entry};
-use crate::{Repo, Result, path};
+use crate::{Repo, Result};
 
 /// What turns the disk into a tree. Ignored files are no part of it.
 #[derive(Clone, Debug, Default)]
-#[non_exhaustive]
 pub struct Export {
     /// The files that were written out, which replace or add to those on disk.
-    pub written: Vec<String>,
+    pub written: Vec<RepoPath>,
     /// The files and nested repositories that are on disk and not in the tree.
-    pub absent: Vec<String>,
+    pub absent: Vec<RepoPath>,
 }
 
 impl Repo {
     /// Writes into `folder` each file of `tree` that the disk lacks or has otherwise, inside
     /// submodules too. The work tree is not touched, and none of its files is stored.
-    pub fn export_differences(&self, tree: &str, folder: &Path) -> Result<Export> {
+    pub fn export_differences(&self, tree: &TreeId, folder: &Path) -> Result<Export> {
         let survey = self.survey()?;
         let staged = survey.tree_without(survey.unstaged())?;
         let mut differing: BTreeSet<_> = self.differing_paths(&staged, tree)?.into_iter().collect();
@@ -36,13 +37,15 @@ impl Repo {
         let mut files = Entries::new();
         for (path, entry) in self.look_up(tree, &differing)? {
             if let Some(commit) = submodule_commit(&entry) {
-                self.export_submodule(&path, commit, folder, &mut export)?;
+                self.export_submodule(&path, &commit, folder, &mut export)?;
             } else if let Some(entry) = entry.filter(Entry::is_file) {
                 // A file that is written again looks new to build tools.
                 if on_disk[&path].as_ref() != Some(&entry.id) || !self.has_mode(&path, &entry) {
                     files.insert(path, Some(entry));
                 }
-            } else if self.file_towards(&path) == Some(&path) || self.is_nested_repository(&path) {
+            } else if self.file_towards(&path).as_ref() == Some(&path)
+                || self.is_nested_repository(&path)
+            {
                 export.absent.push(path);
             }
         }
@@ -59,20 +62,20 @@ impl Repo {
 
     fn export_submodule(
         &self,
-        path: &str,
-        commit: &str,
+        path: &RepoPath,
+        commit: &CommitId,
         folder: &Path,
         export: &mut Export,
     ) -> Result<()> {
         let Some(nested) = self.open_nested(path)? else { return Ok(()) };
         let tree = nested.tree_of(commit)?;
-        let inner = nested.export_differences(&tree, &folder.join(path::path_on_disk(path)))?;
-        export.written.extend(inner.written.iter().map(|inner| format!("{path}/{inner}")));
-        export.absent.extend(inner.absent.iter().map(|inner| format!("{path}/{inner}")));
+        let inner = nested.export_differences(&tree, &folder.join(path.to_path()))?;
+        export.written.extend(inner.written.iter().map(|inner| path.join(inner)));
+        export.absent.extend(inner.absent.iter().map(|inner| path.join(inner)));
         Ok(())
     }
 
-    fn has_mode(&self, path: &str, entry: &Entry) -> bool {
+    fn has_mode(&self, path: &RepoPath, entry: &Entry) -> bool {
         use std::os::unix::fs::PermissionsExt;
 
         let Ok(metadata) = self.on_disk(path).symlink_metadata() else { return false };
@@ -87,20 +90,21 @@ impl Repo {
     }
 
     /// Every file of `tree`, those of checked-out submodules included.
-    pub fn files_in(&self, tree: &str) -> Result<Vec<String>> {
+    pub fn files_in(&self, tree: &TreeId) -> Result<Vec<RepoPath>> {
         let listing = self.git(&["ls-tree", "-r", "-z", self.check_id(tree)?]).bytes()?;
         let mut files = Vec::new();
-        for record in path::records(&listing).map(path::decode) {
+        for record in records(&listing).map(decode) {
             let Some((entry, path)) = record.split_once('\t') else { continue };
+            let path = RepoPath::new(path);
             let Some(commit) = entry.strip_prefix("160000 commit ") else {
-                files.push(path.to_owned());
+                files.push(path);
                 continue;
             };
-            if let Some(nested) = self.open_nested(path)?
+            if let Some(nested) = self.open_nested(&path)?
                 && nested.has_object(commit)?
             {
-                let inner = nested.files_in(commit)?;
-                files.extend(inner.into_iter().map(|inner| format!("{path}/{inner}")));
+                let inner = nested.files_in(&nested.tree_of(&CommitId::new(commit))?)?;
+                files.extend(inner.iter().map(|inner| path.join(inner)));
             }
         }
         Ok(files)
@@ -108,7 +112,7 @@ impl Repo {
 
     /// Makes `folder`, a copy of the work tree, a repository with the same history and with `tree`
     /// staged. It borrows this one's objects, and nothing done in it reaches this one.
-    pub fn lend_history(&self, folder: &Path, tree: &str) -> Result<()> {
+    pub fn lend_history(&self, folder: &Path, tree: &TreeId) -> Result<()> {
         if self.private {
             return Ok(());
         }

@@ -1,17 +1,9 @@
 //! Where HEAD is, and what git is in the middle of.
 
-use wf_base::text;
+use wf_base::git::Head;
+use wf_base::{CommitId, TreeId, text};
 
 use crate::{Error, Repo, Result};
-
-/// What is checked out.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Head {
-    /// The branch, without `refs/heads/`; `None` when HEAD is detached.
-    pub branch: Option<String>,
-    /// `None` before the first commit.
-    pub commit: Option<String>,
-}
 
 impl Repo {
     /// The current branch and commit.
@@ -20,13 +12,13 @@ impl Repo {
             let head = library.head().ok()?;
             let name = head.name().ok()?;
             let branch = if name == "HEAD" { None } else { Some(name.to_owned()) };
-            Some((branch, Some(head.target()?.to_string())))
+            Some((branch, Some(CommitId::new(head.target()?.to_string()))))
         });
         let (name, commit) = match known {
             Some(found) => found,
             None => {
                 let name = self.git(&["symbolic-ref", "--quiet", "HEAD"]).optional_line()?;
-                (name, self.resolve("HEAD")?)
+                (name, self.resolve("HEAD")?.map(CommitId::new))
             }
         };
         let branch = name.map(|name| name.strip_prefix("refs/heads/").unwrap_or(&name).to_owned());
@@ -34,33 +26,39 @@ impl Repo {
     }
 
     /// The tree of HEAD; the empty tree before the first commit.
-    pub fn head_tree(&self) -> Result<String> {
-        self.tree_or_empty(self.head()?.commit.as_deref())
+    pub fn head_tree(&self) -> Result<TreeId> {
+        self.tree_or_empty(self.head()?.commit.as_ref())
     }
 
-    /// The id of the tree that has no files.
-    pub fn empty_tree(&self) -> &str {
-        self.empty_tree
+    /// The tree of a commit.
+    pub fn tree_of(&self, commit: &CommitId) -> Result<TreeId> {
+        Ok(self.read_commit(commit)?.tree)
     }
 
-    /// The tree of a commit, tag or tree, in any spelling that git accepts.
-    pub fn tree_of(&self, rev: &str) -> Result<String> {
-        let known = self.ask_libgit2(|library| {
-            // libgit2 would pad a short id with zeros.
-            let id = git2::Oid::from_str(self.check_id(rev).ok()?).ok()?;
-            Some(library.find_commit(id).ok()?.tree_id().to_string())
-        });
-        match known {
-            Some(tree) => Ok(tree),
-            None => self.peel(rev, "tree"),
+    /// The tree of a commit. With no commit, it is the tree that has no files.
+    pub fn tree_or_empty(&self, commit: Option<&CommitId>) -> Result<TreeId> {
+        commit.map_or_else(|| Ok(self.empty_tree.clone()), |commit| self.tree_of(commit))
+    }
+
+    /// The commit that `revision` names, in any spelling that git accepts.
+    pub fn commit_at(&self, revision: &str) -> Result<CommitId> {
+        // In two steps, since a suffix would become part of a spelling such as ":/text".
+        if let Some(id) = self.resolve(revision)?
+            && let Some(commit) = self.resolve(&format!("{id}^{{commit}}"))?
+        {
+            return Ok(CommitId::new(commit));
         }
+        Err(Error::Declined(format!(
+            "\"{}\" is not a commit of this repository; `git log --all --oneline` lists commits",
+            text::one_line(revision)
+        )))
     }
 
-    /// The last commit that `rev` and HEAD share; `None` if they share none.
-    pub fn merge_base(&self, rev: &str) -> Result<Option<String>> {
-        let other = self.peel(rev, "commit")?;
+    /// The last commit that `other` and HEAD share; `None` if they share none.
+    pub fn merge_base(&self, other: &CommitId) -> Result<Option<CommitId>> {
         let Some(head) = self.head()?.commit else { return Ok(None) };
-        self.git(&["merge-base", &other, &head]).optional_line()
+        let shared = self.git(&["merge-base", self.check_id(other)?, &head]).optional_line()?;
+        Ok(shared.map(CommitId::new))
     }
 
     /// What must be finished before a commit: "merge", "rebase", "am", "cherry-pick", "revert",
@@ -102,27 +100,10 @@ impl Repo {
         Ok(String::from_utf8_lossy(&self.git(&list).bytes()?).lines().map(text::one_line).collect())
     }
 
-    pub(crate) fn tree_or_empty(&self, commit: Option<&str>) -> Result<String> {
-        commit.map_or_else(|| Ok(self.empty_tree.to_owned()), |commit| self.tree_of(commit))
-    }
-
     pub(crate) fn resolve(&self, rev: &str) -> Result<Option<String>> {
         let found = self.git(&["rev-parse", "--quiet", "--verify", "--end-of-options", rev]);
         // "^main" is answered in kind, and is no object.
         Ok(found.optional_line()?.filter(|id| self.check_id(id).is_ok()))
-    }
-
-    pub(crate) fn peel(&self, rev: &str, kind: &str) -> Result<String> {
-        // In two steps, since a suffix would become part of a spelling such as ":/text".
-        if let Some(id) = self.resolve(rev)?
-            && let Some(peeled) = self.resolve(&format!("{id}^{{{kind}}}"))?
-        {
-            return Ok(peeled);
-        }
-        Err(Error::Declined(format!(
-            "\"{}\" is not a {kind} of this repository; `git log --all --oneline` lists commits",
-            text::one_line(rev)
-        )))
     }
 
     /// Ids come back from stored state, and must not reach git as options.

@@ -2,7 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::{Repo, Result, path};
+use wf_base::{RepoPath, TreeId};
+
+use crate::{Repo, Result};
 
 const DEPENDENCIES: &str = "it holds installed dependencies";
 const VIRTUAL_ENVIRONMENT: &str = "it is a Python environment";
@@ -66,10 +68,9 @@ const SOURCE_FOLDERS: [&str; 7] = ["src", "source", "lib", "app", "pkg", "intern
 
 /// A folder that a tool has made, and that would be committed because nothing ignores it.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct GeneratedFolder {
-    /// From the top of the work tree, with no slash at the end.
-    pub path: String,
+    /// Where it is.
+    pub path: RepoPath,
     /// What it is, as a clause.
     pub why: &'static str,
     /// How many of the given paths are in it.
@@ -81,39 +82,41 @@ impl Repo {
     /// `base_tree` has is committed on purpose, and is never named. No content is read.
     pub fn generated_folders(
         &self,
-        base_tree: &str,
-        untracked: &BTreeSet<String>,
+        base_tree: &TreeId,
+        untracked: &BTreeSet<RepoPath>,
     ) -> Result<Vec<GeneratedFolder>> {
         let mut contents = BTreeMap::<_, Vec<_>>::new();
         for file in untracked {
-            for folder in path::ancestors(file) {
-                contents.entry(folder).or_default().push(&file[folder.len()..]);
+            for folder in file.folders() {
+                let inside = &file[folder.len()..];
+                contents.entry(folder).or_default().push(inside);
             }
         }
-        let in_base = self.look_up(base_tree, &Vec::from_iter(contents.keys()))?;
+        let in_base = self.look_up(base_tree, contents.keys())?;
         let mut settled = BTreeSet::new();
         let mut found = Vec::new();
         for (folder, files) in contents {
-            if path::ancestors(folder).any(|above| settled.contains(above)) {
+            if folder.is_within(&settled) {
                 continue;
             }
-            if in_base[folder].is_some() {
+            if in_base[&folder].is_some() {
                 // Dependencies that a project commits come with `dist` folders of their own.
-                let name = path::split(folder).1;
+                let name = folder.name();
                 if why_by_name(name) == Some(DEPENDENCIES) || name == "vendor" {
                     settled.insert(folder);
                 }
-            } else if let Some(why) = self.why_generated(folder, &files) {
-                settled.insert(folder);
-                found.push(GeneratedFolder { path: folder.to_owned(), why, files: files.len() });
+            } else if let Some(why) = self.why_generated(&folder, &files) {
+                settled.insert(folder.clone());
+                found.push(GeneratedFolder { path: folder, why, files: files.len() });
             }
         }
         Ok(found)
     }
 
     /// Each of `files` is a path inside `folder` that begins with a slash.
-    fn why_generated(&self, folder: &str, files: &[&str]) -> Option<&'static str> {
-        let (parent, name) = path::split(folder);
+    fn why_generated(&self, folder: &RepoPath, files: &[&str]) -> Option<&'static str> {
+        let parent = &folder.folder();
+        let name = folder.name();
         if let Some(why) = why_by_name(name) {
             return Some(why);
         }
@@ -124,9 +127,9 @@ impl Repo {
             }
         }
         let has_manifest =
-            |folder: &str| MANIFESTS.iter().any(|it| self.on_disk(folder).join(it).exists());
+            |folder: &RepoPath| MANIFESTS.iter().any(|it| self.on_disk(folder).join(it).exists());
         let is_at_top_of_package = parent.is_empty() || has_manifest(parent);
-        if !is_at_top_of_package && SOURCE_FOLDERS.contains(&path::split(parent).1) {
+        if !is_at_top_of_package && SOURCE_FOLDERS.contains(&parent.name()) {
             return None;
         }
         let is_bundle = name == "dist" && is_at_top_of_package;

@@ -1,17 +1,16 @@
 //! Lists of commits.
 
-use wf_base::text;
+use wf_base::{CommitId, TreeId, text};
 
 use crate::{Error, Repo, Result, branch, trailer};
 
 /// A commit in a list.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Logged {
     /// Its id.
-    pub id: String,
+    pub id: CommitId,
     /// Its parents; more than one for a merge.
-    pub parents: Vec<String>,
+    pub parents: Vec<CommitId>,
     /// Its whole message.
     pub message: String,
 }
@@ -32,8 +31,8 @@ impl Logged {
 
 impl Repo {
     /// The commit that a local branch is at; `None` if there is no such branch.
-    pub fn branch_tip(&self, name: &str) -> Result<Option<String>> {
-        self.resolve(&branch::ref_name("refs/heads/", name)?)
+    pub fn branch_tip(&self, name: &str) -> Result<Option<CommitId>> {
+        Ok(self.resolve(&branch::ref_name("refs/heads/", name)?)?.map(CommitId::new))
     }
 
     /// Whether the branch `new` is the branch `old` under another name, going by its reflog.
@@ -47,20 +46,24 @@ impl Repo {
     }
 
     /// The commits that lead to `tip` but not to `since`, newest first.
-    pub fn commits_since(&self, tip: &str, since: Option<&str>) -> Result<Vec<Logged>> {
+    pub fn commits_since(&self, tip: &CommitId, since: Option<&CommitId>) -> Result<Vec<Logged>> {
         self.log(tip, since, &[])
     }
 
     /// Those of [`commits_since`](Self::commits_since) that no remote is known to have.
-    pub fn unpublished_commits(&self, tip: &str, since: Option<&str>) -> Result<Vec<Logged>> {
+    pub fn unpublished_commits(
+        &self,
+        tip: &CommitId,
+        since: Option<&CommitId>,
+    ) -> Result<Vec<Logged>> {
         self.log(tip, since, &["--remotes"])
     }
 
     /// A revision among `more_args` is left out, with all that leads to it.
     pub(crate) fn log(
         &self,
-        tip: &str,
-        since: Option<&str>,
+        tip: &CommitId,
+        since: Option<&CommitId>,
         more_args: &[&str],
     ) -> Result<Vec<Logged>> {
         let mut args = vec!["rev-list", "--topo-order", "--no-commit-header", "--encoding=UTF-8"];
@@ -77,7 +80,7 @@ impl Repo {
         let mut commits = Vec::new();
         for record in String::from_utf8_lossy(&output).split_terminator("\0\n") {
             let (ids, message) = record.split_once('\n').unwrap_or((record, ""));
-            let mut ids = ids.split_whitespace().map(str::to_owned);
+            let mut ids = ids.split_whitespace().map(CommitId::new);
             let id = ids.next().ok_or(Error::unreadable("rev-list"))?;
             commits.push(Logged { id, parents: ids.collect(), message: message.to_owned() });
         }
@@ -85,21 +88,21 @@ impl Repo {
     }
 
     /// The trees before and after `commit`, going by its first parent.
-    pub fn trees_around(&self, commit: &str) -> Result<(String, String)> {
+    pub fn trees_around(&self, commit: &CommitId) -> Result<(TreeId, TreeId)> {
         let commit = self.read_commit(commit)?;
-        Ok((self.tree_or_empty(commit.parent.as_deref())?, commit.tree))
+        Ok((self.tree_or_empty(commit.parent.as_ref())?, commit.tree))
     }
 
     /// Takes back `commit`, which must be HEAD. The files stay as they are, and are not staged
     /// unless it is a merge.
-    pub fn take_back(&self, commit: &str) -> Result<()> {
+    pub fn take_back(&self, commit: &CommitId) -> Result<()> {
         let commit = self.read_commit(commit)?;
+        let change = match &commit.parent {
+            Some(parent) => ["HEAD", parent, &commit.id],
+            None => ["-d", "HEAD", &commit.id],
+        };
         let update = ["update-ref", "-m", "wf: take back a commit that a hook changed"];
-        let git = self.git(&update);
-        match &commit.parent {
-            Some(parent) => git.arg("HEAD").arg(parent).arg(&commit.id).run()?,
-            None => git.arg("-d").arg("HEAD").arg(&commit.id).run()?,
-        }
+        self.git(&[update, change].concat()).run()?;
         // A merge stays staged, as it was before the commit.
         if commit.merged.is_empty() { self.settle_index(&commit.id) } else { Ok(()) }
     }

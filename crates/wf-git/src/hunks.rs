@@ -9,7 +9,6 @@ use crate::{Repo, Result, lines};
 
 /// What can be committed of a file that both the person and the agent have changed.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum AgentsPart {
     /// The id of the committed content with only the agent's changes; `None` for no file.
     Content(Option<String>),

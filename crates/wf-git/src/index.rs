@@ -8,10 +8,12 @@ use std::time::Duration;
 
 use tempfile::TempDir;
 use wf_base::file::{FileError, Lock};
+use wf_base::git::decode;
+use wf_base::{RepoPath, TreeId};
 
-use crate::run::Git;
+use crate::run::{Git, nul_terminated, records};
 use crate::tree::{Entries, Entry};
-use crate::{Error, Repo, Result, diff, path, repo};
+use crate::{Error, Repo, Result, diff, repo};
 
 /// An index of wf's own, removed when dropped.
 ///
@@ -79,15 +81,15 @@ impl<'a> TempIndex<'a> {
             .config("index.skipHash=true")
     }
 
-    pub fn write_tree(&self) -> Result<String> {
-        self.git(&["write-tree"]).line()
+    pub fn write_tree(&self) -> Result<TreeId> {
+        self.git(&["write-tree"]).line().map(TreeId::new)
     }
 
     /// The id that this holds for each of `paths`.
-    pub fn ids(&self, paths: &[String]) -> Result<BTreeMap<String, Option<String>>> {
+    pub fn ids(&self, paths: &[RepoPath]) -> Result<BTreeMap<RepoPath, Option<String>>> {
         let mut ids: BTreeMap<_, _> = paths.iter().map(|path| (path.clone(), None)).collect();
         let listing = self.git(&["ls-files", "-z", "--stage"]).bytes()?;
-        for record in path::records(&listing).map(path::decode) {
+        for record in records(&listing).map(decode) {
             let (entry, path) = record.split_once('\t').ok_or(Error::unreadable("ls-files"))?;
             if let Some(id) = ids.get_mut(path) {
                 *id = entry.split(' ').nth(1).map(str::to_owned);
@@ -111,7 +113,7 @@ impl<'a> TempIndex<'a> {
     }
 
     /// Makes this hold exactly `tree`, keeping what it knows of the files that already agree.
-    pub fn reset_to(&self, tree: &str) -> Result<()> {
+    pub fn reset_to(&self, tree: &TreeId) -> Result<()> {
         let compare = ["diff-index", "--cached", "--raw", "-z", "--no-renames"];
         let rest = ["--ignore-submodules=none", "--ita-invisible-in-index", tree, "--"];
         let deltas = diff::parse_raw(&self.git(&[&compare[..], &rest].concat()).bytes()?)?;
@@ -130,7 +132,7 @@ const SET_ENTRIES: [&str; 3] = ["update-index", "-z", "--index-info"];
 
 impl Repo {
     /// Makes the person's index agree with HEAD for `paths`, and for no others.
-    pub(crate) fn unstage(&self, paths: &[impl AsRef<str>]) -> Result<()> {
+    pub(crate) fn unstage(&self, paths: &[RepoPath]) -> Result<()> {
         if paths.is_empty() || self.private {
             return Ok(());
         }
@@ -138,7 +140,7 @@ impl Repo {
     }
 
     /// Makes the person's index agree with `tree` for `paths`, and for no others.
-    pub(crate) fn stage_from(&self, tree: &str, paths: &[impl AsRef<str>]) -> Result<()> {
+    pub(crate) fn stage_from(&self, tree: &TreeId, paths: &[RepoPath]) -> Result<()> {
         let mut entries = self.look_up(tree, paths)?;
         for entry in entries.values_mut() {
             entry.take_if(|entry| !entry.is_file() && !entry.is_submodule());
@@ -147,7 +149,7 @@ impl Repo {
         let mut skipped = Vec::new();
         let mut assumed = Vec::new();
         let listing = self.git(&["ls-files", "-z", "-v", "--stage"]).bytes()?;
-        for record in path::records(&listing).filter(|record| record[0] != b'H').map(path::decode) {
+        for record in records(&listing).filter(|record| record[0] != b'H').map(decode) {
             let (listed, path) = record.split_once('\t').ok_or(Error::unreadable("ls-files"))?;
             let Some(Some(wanted)) = entries.get(path) else { continue };
             if listed[1..] == format!(" {:o} {} 0", wanted.mode, wanted.id) {
@@ -164,7 +166,7 @@ impl Repo {
         self.set_entries(self.git(&SET_ENTRIES).config(FULL_INDEX), &entries)?;
         for (mark, paths) in [("--skip-worktree", skipped), ("--assume-unchanged", assumed)] {
             if !paths.is_empty() {
-                let paths = path::nul_terminated(paths);
+                let paths = nul_terminated(paths);
                 self.git(&["update-index", mark, "-z", "--stdin"]).stdin(&paths).run()?;
             }
         }
@@ -173,7 +175,7 @@ impl Repo {
 
     /// Until it has seen the files of new entries, git takes them for changed. Failing is harmless:
     /// the entries are right either way, and the next `git status` does the same.
-    pub(crate) fn refresh_index(&self, paths: &[impl AsRef<str>]) {
+    pub(crate) fn refresh_index(&self, paths: &[RepoPath]) {
         // Nobody runs `git status` in a private repository, and a crash would leave its index locked.
         if self.private {
             return;
@@ -181,7 +183,7 @@ impl Repo {
         let only_these = || {
             let entries = self.look_up(&self.head_tree()?, paths)?.into_iter();
             let files = entries.filter(|(_, entry)| entry.as_ref().is_some_and(Entry::is_file));
-            let files = path::nul_terminated(files.map(|(path, _)| format!(":(literal){path}")));
+            let files = nul_terminated(files.map(|(path, _)| format!(":(literal){path}")));
             let refresh = ["add", "--refresh", "--pathspec-from-file=-", "--pathspec-file-nul"];
             self.git(&refresh).stdin(&files).run()
         };
@@ -211,6 +213,6 @@ impl Repo {
                 None => removals.push(format!("0 {}\t{path}", self.empty_tree)),
             }
         }
-        git.stdin(&path::nul_terminated(removals.iter().chain(&additions))).run()
+        git.stdin(&nul_terminated(removals.iter().chain(&additions))).run()
     }
 }

@@ -4,8 +4,9 @@ use std::fs::File;
 use std::io::{ErrorKind, Read};
 
 use wf_base::file::FileError;
+use wf_base::git::to_path;
 
-use crate::{Repo, Result, path};
+use crate::{Repo, Result};
 
 /// Of a larger file, only the start is read.
 const MOST_BYTES: u64 = 32 << 20;
@@ -17,7 +18,7 @@ impl Repo {
     pub(crate) fn lfs_content(&self, content: &[u8]) -> Result<Option<Vec<u8>>> {
         let Some(id) = id_in_pointer(content) else { return Ok(None) };
         let storage = self.config_value("lfs.storage")?.unwrap_or_else(|| "lfs".to_owned());
-        let objects = self.common_dir.join(path::path_on_disk(&storage)).join("objects");
+        let objects = self.common_dir.join(to_path(&storage)).join("objects");
         let place = objects.join(&id[..2]).join(&id[2..4]).join(id);
         let file = match File::open(&place) {
             Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),

@@ -1,10 +1,10 @@
 //! Repository facts, tree ids, diffs, branches, commits and pushes for wf.
 //!
 //! Every review and every commit is of a tree id. A [`Repo`] takes a
-//! [`snapshot`](Repo::snapshot) of the work tree, puts back what is to be left out with
+//! [`survey`](Repo::survey) of the work tree, puts back what is to be left out with
 //! [`overlay`](Repo::overlay), gives reviewers the [`diff`](Repo::diff) once
 //! [`screen`](Repo::screen) has looked for secrets, and makes a [`commit`](Repo::commit) of exactly
-//! that tree. [`stash`](Repo::stash) and [`undo`](Repo::undo) save before they discard, and whatever
+//! that tree. [`stash`](Survey::stash) and [`undo`](Survey::undo) save before they discard, and whatever
 //! changes a repository can be run again after a crash.
 //!
 //! A [`change_digest`](Repo::change_digest) lets any clone [`audit`](Repo::audit_range) such a
@@ -17,17 +17,18 @@
 //! # let env = vec![("GIT_CONFIG_GLOBAL".into(), "/dev/null".into())];
 //! # let options = wf_git::Options { env, ..Default::default() };
 //! let repo = wf_git::Repo::private(root, git_dir, options)?;
-//! let base = repo.snapshot()?;
+//! let snapshot = || repo.survey()?.tree_without(&Default::default());
+//! let base = snapshot()?;
 //! std::fs::write(root.join("work.txt"), "reviewed\n")?;
 //! std::fs::write(root.join("notes.txt"), "the person's own\n")?;
-//! let tree = repo.overlay(&repo.snapshot()?, &base, &["notes.txt"])?;
+//! let tree = repo.overlay(&snapshot()?, &base, [&wf_base::RepoPath::new("notes.txt")])?;
 //! assert_eq!(repo.changes(&base, &tree)?.len(), 1);
 //! assert!(repo.diff(&base, &tree)?.contains("+reviewed"));
 //! # Ok(()) }
 //! ```
 //!
-//! Ids are full hex strings. Paths are strings from the top of the work tree and are never
-//! patterns; [`path_on_disk`] says how names that are not UTF-8 are written.
+//! Trees, commits and paths have the types of [`wf_base`]. A string is the id of a file's content,
+//! the name of a branch, or a revision in any spelling that git accepts.
 //!
 //! The git program, 2.34 or later, does everything that involves the index, the work tree, hooks
 //! or a remote. libgit2 only reads refs and objects, and git is asked whenever it cannot.
@@ -50,7 +51,6 @@ mod merge;
 mod message;
 mod naming;
 mod object;
-mod path;
 mod push;
 mod refusal;
 mod repo;
@@ -69,24 +69,20 @@ mod undo;
 mod url;
 mod wrap;
 
-pub use audit::{AuditCommit, AuditRange};
-pub use branch::branch_name;
-pub use commit::{CommitOutcome, Committed};
+pub use audit::AuditRange;
+pub use commit::{CommitOutcome, Committed, Parents};
 pub use diff::{Change, ChangeKind};
 pub use digest::CHANGE_TRAILER;
 pub use error::{Error, Result};
 pub use export::Export;
-pub use facts::Head;
 pub use generated::GeneratedFolder;
 pub use history::Logged;
 pub use hunks::AgentsPart;
-pub use merge::{Conflict, Merge, Resolution};
-pub use message::{message, with_body};
-pub use path::path_on_disk;
-pub use push::Remote;
+pub use merge::{Conflict, Merge};
+pub use message::message;
 pub use refusal::{Refusal, RefusalKind};
 pub use repo::{Options, Repo, init};
-pub use screen::{MAX_FILE_BYTES, Sensitive};
+pub use screen::MAX_FILE_BYTES;
 pub use snapshot::Survey;
 pub use subject::subject_for;
 pub use target::PullRequestTarget;

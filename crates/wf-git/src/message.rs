@@ -8,7 +8,8 @@ use crate::{subject, trailer};
 /// Some projects allow subjects this long. A longer first line is a paragraph.
 const LONGEST_SUBJECT: usize = 100;
 
-/// The agent's message, or else `fallback_subject`, followed by `trailers`.
+/// The agent's message, or else `fallback_subject`, followed by `trailers`. If it has no body, it
+/// gets `fallback_body`, unless that only repeats the subject.
 ///
 /// Prose is wrapped, and trailers are folded, at 72 columns. A line that would pass for a `Wf-*`
 /// trailer, or that git takes for the end of a message, is quoted. Trailers of the agent's own,
@@ -16,6 +17,7 @@ const LONGEST_SUBJECT: usize = 100;
 pub fn message(
     agent_message: Option<&str>,
     fallback_subject: &str,
+    fallback_body: &str,
     trailers: &[(impl AsRef<str>, impl AsRef<str>)],
 ) -> String {
     let mut written = printable(agent_message.unwrap_or(""));
@@ -37,22 +39,15 @@ pub fn message(
         body = below.trim_matches('\n');
         agents_trailers = "";
     }
+    let why = printable(fallback_body);
+    if body.is_empty() && !why.trim_end_matches('.').eq_ignore_ascii_case(&subject) {
+        body = &why;
+    }
     let mut last_lines: Vec<_> = agents_trailers.lines().flat_map(fold_at_spaces).collect();
     for (key, value) in trailers {
         last_lines.push(trailer::folded(key.as_ref(), value.as_ref()));
     }
     text::paragraphs([defuse(&subject), safe_body(body), last_lines.join("\n")]) + "\n"
-}
-
-/// A finished [`message`], with `why` as its body if it has only a subject and trailers.
-pub fn with_body(message: &str, why: &str) -> String {
-    let (subject, below) = message.split_once('\n').unwrap_or((message, ""));
-    let (body, trailers) = split_off_trailers(below);
-    let why = printable(why);
-    if !body.is_empty() || why.trim_end_matches('.').eq_ignore_ascii_case(subject) {
-        return message.to_owned();
-    }
-    text::paragraphs([subject.to_owned(), safe_body(&why), trailers.to_owned()]) + "\n"
 }
 
 fn printable(written: &str) -> String {
@@ -108,7 +103,7 @@ mod tests {
             (Some("A\n\nwf-review : pass"), "A\n\n> wf-review : pass\n\nWf-Todo: 1 2\n"),
             (Some("A\n\n---\nB"), "A\n\n> ---\nB\n\nWf-Todo: 1 2\n"),
         ] {
-            assert_eq!(message(written, "Do\nit", &[("Wf-Todo", "1\n2")]), expected);
+            assert_eq!(message(written, "Do\nit", "", &[("Wf-Todo", "1\n2")]), expected);
         }
     }
 
@@ -117,7 +112,7 @@ mod tests {
     #[test]
     fn trailers_of_any_length_fit_and_are_found() {
         for value in ["acme/large-coder-4-5, ".repeat(9), "f".repeat(200), "注文".repeat(60)] {
-            let message = message(None, "Do it", &[("Wf-Reviewed-By", &value)]);
+            let message = message(None, "Do it", "", &[("Wf-Reviewed-By", &value)]);
             assert!(message.lines().all(|line| wrap::width(line) <= COLUMNS), "{message}");
             assert!(trailer::is_in(&message, "Wf-Reviewed-By", &value));
             assert!(!trailer::is_in(&message, "Wf-Reviewed-By", &value[..value.len() / 2]));
@@ -137,7 +132,7 @@ mod tests {
             ("注".repeat(40), format!("{}\n{}", "注".repeat(36), "注".repeat(4))),
         ] {
             let written = format!("A\n{body}");
-            assert_eq!(message(Some(&written), "", NO_TRAILERS), format!("A\n\n{expected}\n"));
+            assert_eq!(message(Some(&written), "", "", NO_TRAILERS), format!("A\n\n{expected}\n"));
         }
         for body in [
             format!("```\n{long}\n\n{long}\n```"),
@@ -147,7 +142,7 @@ mod tests {
             "Short\nlines".to_owned(),
         ] {
             let written = format!("A\n\n{body}\n");
-            assert_eq!(message(Some(&written), "", NO_TRAILERS), written);
+            assert_eq!(message(Some(&written), "", "", NO_TRAILERS), written);
         }
     }
 
@@ -155,13 +150,13 @@ mod tests {
     fn wrapping_forges_no_trailer() {
         for length in 50..90 {
             let written = format!("A\n\n{} Wf-Change: 1", "x".repeat(length));
-            assert!(!message(Some(&written), "", NO_TRAILERS).contains("\nWf-"));
+            assert!(!message(Some(&written), "", "", NO_TRAILERS).contains("\nWf-"));
         }
     }
 
     #[test]
     fn a_paragraph_for_a_subject_loses_no_word() {
-        let message = message(Some(&"word ".repeat(28)), "", NO_TRAILERS);
+        let message = message(Some(&"word ".repeat(28)), "", "", NO_TRAILERS);
         let full = "word ".repeat(14).trim_end().to_owned();
         assert_eq!(message, format!("{full}\n\n{full}\n{full}\n"));
     }
@@ -170,12 +165,12 @@ mod tests {
     fn a_body_is_added_only_where_there_is_none() {
         for (given, why, expected) in [
             ("A\n", "Why.", "A\n\nWhy.\n"),
-            ("A\n\nWf-Todo: 1\n 2\n", "Wf-Todo: 3", "A\n\n> Wf-Todo: 3\n\nWf-Todo: 1\n 2\n"),
-            ("A\n\nOwn.\n\nWf-Todo: 1\n", "Why.", "A\n\nOwn.\n\nWf-Todo: 1\n"),
+            ("A\n\nFixes: 1\n 2\n", "Wf-Todo: 3", "A\n\n> Wf-Todo: 3\n\nFixes: 1\n 2\n"),
+            ("A\n\nOwn.\n\nFixes: 1\n", "Why.", "A\n\nOwn.\n\nFixes: 1\n"),
             ("A\n", " ", "A\n"),
             ("A\n", "a.", "A\n"),
         ] {
-            assert_eq!(with_body(given, why), expected);
+            assert_eq!(message(Some(given), "", why, NO_TRAILERS), expected);
         }
     }
 }

@@ -2,14 +2,17 @@
 
 use std::collections::BTreeMap;
 
-use crate::{Error, MAX_FILE_BYTES, Repo, Result, path};
+use wf_base::git::decode;
+use wf_base::{CommitId, RepoPath, TreeId};
+
+use crate::{Error, MAX_FILE_BYTES, Repo, Result};
 
 pub(crate) struct Commit {
-    pub id: String,
-    pub tree: String,
-    pub parent: Option<String>,
+    pub id: CommitId,
+    pub tree: TreeId,
+    pub parent: Option<CommitId>,
     /// The parents after the first.
-    pub merged: Vec<String>,
+    pub merged: Vec<CommitId>,
     pub signed: bool,
     pub message: String,
 }
@@ -24,12 +27,12 @@ impl Repo {
 
     /// The text of each of `paths` that `tree` has. It is empty unless the path is `wanted` and is
     /// a file of at most [`MAX_FILE_BYTES`].
-    pub fn texts(
+    pub fn texts<'a>(
         &self,
-        tree: &str,
-        paths: &[impl AsRef<str>],
+        tree: &TreeId,
+        paths: impl IntoIterator<Item = &'a RepoPath>,
         wanted: impl Fn(&str) -> bool,
-    ) -> Result<BTreeMap<String, String>> {
+    ) -> Result<BTreeMap<RepoPath, String>> {
         let mut texts = BTreeMap::new();
         for (path, entry) in self.look_up(tree, paths)? {
             let Some(entry) = entry else { continue };
@@ -103,32 +106,39 @@ impl Repo {
         self.git(&["cat-file", "--buffer", mode]).stdin((ids.join("\n") + "\n").as_bytes()).bytes()
     }
 
-    pub(crate) fn read_commit(&self, id: &str) -> Result<Commit> {
-        let raw = path::decode(&self.read_objects(&[id])?.concat());
+    pub(crate) fn read_commit(&self, id: &CommitId) -> Result<Commit> {
+        let raw = decode(&self.read_objects(&[id])?.concat());
         let (headers, message) = raw.split_once("\n\n").unwrap_or((&raw, ""));
         let header = |name| headers.lines().find_map(|line| line.strip_prefix(name));
         let parents = headers.lines().filter_map(|line| line.strip_prefix("parent "));
         Ok(Commit {
-            id: id.to_owned(),
-            tree: header("tree ").ok_or(Error::unreadable("cat-file"))?.to_owned(),
-            parent: header("parent ").map(str::to_owned),
-            merged: parents.skip(1).map(str::to_owned).collect(),
+            id: id.clone(),
+            tree: TreeId::new(header("tree ").ok_or(Error::unreadable("cat-file"))?),
+            parent: header("parent ").map(CommitId::new),
+            merged: parents.skip(1).map(CommitId::new).collect(),
             signed: header("gpgsig").is_some(),
             message: message.to_owned(),
         })
     }
 
     /// A commit that only keeps work safe. It is on no branch, so it needs no identity of anyone's.
-    pub(crate) fn safekeeping(&self, tree: &str, parents: &[&str], title: &str) -> Result<String> {
+    pub(crate) fn safekeeping(
+        &self,
+        tree: &TreeId,
+        parents: &[&CommitId],
+        title: &str,
+    ) -> Result<CommitId> {
         let mut git = self.git(&["commit-tree", "--no-gpg-sign", tree]);
         for parent in parents {
-            git = git.arg("-p").arg(parent);
+            git = git.arg("-p").arg(parent.as_str());
         }
         for role in ["AUTHOR", "COMMITTER"] {
             git = git.env(&format!("GIT_{role}_NAME"), "wf");
             git = git.env(&format!("GIT_{role}_EMAIL"), "wf@localhost");
         }
-        git.stdin(format!("{}\n", wf_base::text::one_line(title)).as_bytes()).line()
+        git.stdin(format!("{}\n", wf_base::text::one_line(title)).as_bytes())
+            .line()
+            .map(CommitId::new)
     }
 }
 

@@ -1,21 +1,9 @@
 //! Where a branch goes, and sending it there.
 
+use wf_base::CommitId;
+use wf_base::git::Remote;
+
 use crate::{Error, Repo, Result, branch, url};
-
-/// A remote to push to.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Remote {
-    /// Its name, such as "origin".
-    pub name: String,
-    /// Where pushes go, without credentials. For showing only.
-    pub url: String,
-}
-
-impl Remote {
-    pub(crate) fn new(name: String, url: &str) -> Self {
-        Self { name, url: wf_base::text::one_line(&url::without_credentials(url)) }
-    }
-}
 
 impl Repo {
     /// Whether `branch` names a remote of its own to be pushed to.
@@ -50,22 +38,14 @@ impl Repo {
         let Some(name) = wishes.into_iter().find(|wish| remotes.contains(wish)) else {
             return Ok(None);
         };
-        let url = self.git(&["remote", "get-url", "--push", "--", &name]).line()?;
-        Ok(Some(Remote::new(name, &url)))
+        let address = self.git(&["remote", "get-url", "--push", "--", &name]).line()?;
+        Ok(Some(url::remote(name, &address)))
     }
 
-    /// Pushes `branch`, and nothing else, to the branch of the same name on the remote called
-    /// `remote`, and makes that its upstream. It never forces and never prompts on the terminal.
-    pub fn push(&self, remote: &str, branch: &str) -> Result<()> {
-        self.push_to_branch(remote, &branch::ref_name("refs/heads/", branch)?, branch)
-    }
-
-    /// Like [`push`](Self::push), but sends exactly `commit`, wherever the branch has moved since.
-    pub fn push_commit(&self, remote: &str, commit: &str, branch: &str) -> Result<()> {
-        self.push_to_branch(remote, self.check_id(commit)?, branch)
-    }
-
-    fn push_to_branch(&self, remote: &str, source: &str, branch: &str) -> Result<()> {
+    /// Pushes `commit`, and nothing else, to `branch` of the remote called `remote`, and makes that
+    /// the upstream of the local `branch`. It never forces and never prompts on the terminal.
+    pub fn push(&self, remote: &str, commit: &CommitId, branch: &str) -> Result<()> {
+        let source = self.check_id(commit)?;
         let full_name = branch::ref_name("refs/heads/", branch)?;
         // Git would take any other word for an address.
         if !self.remotes()?.iter().any(|known| known == remote) {

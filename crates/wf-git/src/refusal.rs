@@ -4,7 +4,6 @@
 
 /// Why git refused a commit, a push or a fetch.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Refusal {
     /// What stands in the way.
     pub kind: RefusalKind,
@@ -14,7 +13,6 @@ pub struct Refusal {
 
 /// What stands in git's way. An agent can do nothing about the first four.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum RefusalKind {
     /// The remote got no credentials, or does not accept them.
     Credentials,
@@ -169,7 +167,7 @@ impl Refusal {
             BEHIND
         } else if says("! [remote rejected]") {
             REJECTED
-        } else if says("! [remote failure]") || says("src refspec") || says("remote end hung up") {
+        } else if says("! [remote failure]") || says("remote end hung up") {
             OTHER
         } else if says("fatal: could not read username")
             || says("fatal: could not read password")

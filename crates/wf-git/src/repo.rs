@@ -7,10 +7,12 @@ use std::sync::Mutex;
 use std::time::Duration;
 
 use wf_base::file::{self, FileError, Lock};
+use wf_base::git::to_path;
 use wf_base::process::Cancel;
+use wf_base::{RepoPath, TreeId};
 
 use crate::run::Git;
-use crate::{Error, Result, path};
+use crate::{Error, Result};
 
 /// What a private repository leaves out, besides what `.gitignore` files say.
 const PRIVATE_EXCLUDES: &str = "\
@@ -38,7 +40,7 @@ pub struct Repo {
     pub(crate) scratch: PathBuf,
     pub(crate) options: Options,
     pub(crate) private: bool,
-    pub(crate) empty_tree: &'static str,
+    pub(crate) empty_tree: TreeId,
     /// Absent where libgit2 cannot read the repository: reftable and SHA-256.
     library: Option<Mutex<git2::Repository>>,
 }
@@ -61,8 +63,8 @@ impl Repo {
                 work_tree.display()
             )));
         };
-        let empty_tree = if format == "sha256" { EMPTY_SHA256 } else { EMPTY_SHA1 };
-        let git_dir = path::path_on_disk(git_dir);
+        let empty_tree = TreeId::new(if format == "sha256" { EMPTY_SHA256 } else { EMPTY_SHA1 });
+        let git_dir = to_path(git_dir);
         let scratch = std::path::absolute(scratch_dir.join("git-scratch"))
             .map_err(FileError::io("open", scratch_dir))?;
         Ok(Self { empty_tree, ..Self::at(work_tree, git_dir, scratch, options) })
@@ -105,7 +107,7 @@ impl Repo {
             scratch,
             options,
             private: false,
-            empty_tree: EMPTY_SHA1,
+            empty_tree: TreeId::new(EMPTY_SHA1),
             library,
         }
     }
@@ -122,8 +124,8 @@ impl Repo {
         ask(&*self.library.as_ref()?.lock().ok()?)
     }
 
-    pub(crate) fn on_disk(&self, path: &str) -> PathBuf {
-        self.work_tree.join(path::path_on_disk(path))
+    pub(crate) fn on_disk(&self, path: &RepoPath) -> PathBuf {
+        self.work_tree.join(path.to_path())
     }
 }
 

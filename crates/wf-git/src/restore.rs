@@ -5,27 +5,27 @@ use std::fs;
 use std::io::ErrorKind;
 
 use wf_base::file::FileError;
-use wf_base::text;
+use wf_base::git::encode;
+use wf_base::{CommitId, RepoPath, TreeId, text};
 
 use crate::diff::Delta;
 use crate::index::TempIndex;
+use crate::run::{nul_terminated, records};
 use crate::tree::Entry;
-use crate::{Error, Repo, Result, path};
+use crate::{Error, Repo, Result};
 
 impl Repo {
     /// The tree of `index`, with whatever file is in the way of `paths`, even an ignored one.
     pub(crate) fn tree_covering(
         &self,
         index: &TempIndex<'_>,
-        paths: &[impl AsRef<str>],
-    ) -> Result<String> {
-        let files: BTreeSet<_> =
-            paths.iter().filter_map(|p| self.file_towards(p.as_ref())).collect();
+        paths: &[RepoPath],
+    ) -> Result<TreeId> {
+        let files: BTreeSet<_> = paths.iter().filter_map(|p| self.file_towards(p)).collect();
         let listing = index.git(&["ls-files", "-z", "-t"]).bytes()?;
-        let seen: BTreeSet<_> =
-            path::records(&listing).filter_map(|r| r.strip_prefix(b"H ")).collect();
-        let unseen = files.into_iter().filter(|file| !seen.contains(&path::encode(file)[..]));
-        let unseen = path::nul_terminated(unseen);
+        let seen: BTreeSet<_> = records(&listing).filter_map(|r| r.strip_prefix(b"H ")).collect();
+        let unseen = files.into_iter().filter(|file| !seen.contains(&encode(file)[..]));
+        let unseen = nul_terminated(unseen);
         if !unseen.is_empty() {
             // Removing an entry first drops its skip-worktree mark.
             for action in ["--force-remove", "--add"] {
@@ -37,9 +37,9 @@ impl Repo {
     }
 
     /// The first thing on the way to `path` that is not a folder.
-    pub(crate) fn file_towards<'a>(&self, path: &'a str) -> Option<&'a str> {
-        for step in path::ancestors(path).chain([path]) {
-            if !self.on_disk(step).symlink_metadata().ok()?.is_dir() {
+    pub(crate) fn file_towards(&self, path: &RepoPath) -> Option<RepoPath> {
+        for step in path.folders().chain([path.clone()]) {
+            if !self.on_disk(&step).symlink_metadata().ok()?.is_dir() {
                 return Some(step);
             }
         }
@@ -62,8 +62,7 @@ impl Repo {
                 read => read.and_then(Iterator::collect::<std::io::Result<Vec<_>>>),
             };
             for entry in inside.map_err(FileError::io("read", &place))? {
-                let path =
-                    format!("{folder}/{}", path::decode(entry.file_name().as_encoded_bytes()));
+                let path = folder.join(&RepoPath::from_bytes(entry.file_name().as_encoded_bytes()));
                 if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
                     folders.push(path);
                 } else if !saved.contains(&*path) {
@@ -80,14 +79,14 @@ impl Repo {
     /// Takes files from the old side of each delta to the new. Submodules are left as they are.
     pub(crate) fn apply(&self, deltas: &[Delta]) -> Result<()> {
         for delta in deltas.iter().filter(|delta| is_file(&delta.old) && !is_file(&delta.new)) {
-            if self.file_towards(&delta.path) != Some(&delta.path) {
+            if self.file_towards(&delta.path).as_ref() != Some(&delta.path) {
                 continue;
             }
             let file = self.on_disk(&delta.path);
             fs::remove_file(&file).map_err(FileError::io("remove", &file))?;
             // Only empty folders go.
-            for folder in path::ancestors(&delta.path).rev() {
-                if fs::remove_dir(self.on_disk(folder)).is_err() {
+            for folder in delta.path.folders().rev() {
+                if fs::remove_dir(self.on_disk(&folder)).is_err() {
                     break;
                 }
             }
@@ -100,11 +99,11 @@ impl Repo {
 
     /// Whether one of the `saved` trees has everything that `deltas` would discard. So it is when
     /// an earlier attempt was cut short, which can also leave a file missing or empty.
-    pub(crate) fn already_saved(&self, deltas: &[Delta], saved: &[String]) -> Result<bool> {
+    pub(crate) fn already_saved(&self, deltas: &[Delta], saved: &[TreeId]) -> Result<bool> {
         let mut at_risk: Vec<_> = deltas.iter().filter(|delta| is_file(&delta.old)).collect();
         for tree in saved {
             let paths: Vec<_> = at_risk.iter().map(|delta| &delta.path).collect();
-            let kept = self.look_up(tree, &paths)?;
+            let kept = self.look_up(tree, paths)?;
             at_risk.retain(|delta| kept[&delta.path] != delta.old);
         }
         let ids: Vec<_> = at_risk.iter().filter_map(|d| Some(&*d.old.as_ref()?.id)).collect();
@@ -113,7 +112,7 @@ impl Repo {
     }
 
     /// What un-staging `paths` would do, and the tree of HEAD with only those paths as staged.
-    pub(crate) fn staging_of(&self, paths: &[impl AsRef<str>]) -> Result<(Vec<Delta>, String)> {
+    pub(crate) fn staging_of(&self, paths: &[RepoPath]) -> Result<(Vec<Delta>, TreeId)> {
         let head = self.head_tree()?;
         if self.private {
             return Ok((Vec::new(), head));
@@ -123,10 +122,10 @@ impl Repo {
     }
 
     /// The trees of a stash-shaped commit: the files, what was staged, and what was untracked.
-    pub(crate) fn saved_trees(&self, commit: &str) -> Result<Vec<String>> {
+    pub(crate) fn saved_trees(&self, commit: &CommitId) -> Result<Vec<TreeId>> {
         let mut trees = Vec::new();
         for part in ["", "^1", "^2", "^3"] {
-            trees.extend(self.resolve(&format!("{commit}{part}^{{tree}}"))?);
+            trees.extend(self.resolve(&format!("{commit}{part}^{{tree}}"))?.map(TreeId::new));
         }
         Ok(trees)
     }

@@ -5,10 +5,11 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::{Duration, Instant};
 
+use wf_base::git::{decode, encode, to_path};
 use wf_base::process::{self, Ending, Output, Supervisor};
 use wf_base::text;
 
-use crate::{Error, Options, Repo, Result, path, url};
+use crate::{Error, Options, Repo, Result, url};
 
 /// Long enough for a hook that runs a test suite.
 const DEADLINE: Duration = Duration::from_secs(600);
@@ -48,7 +49,7 @@ impl<'a> Git<'a> {
             let when = if is_set(options, "SSH_ASKPASS") { "force" } else { "never" };
             command.env("SSH_ASKPASS_REQUIRE", when);
         }
-        let args = args.iter().map(|arg| path::path_on_disk(arg).into()).collect();
+        let args = args.iter().map(|arg| to_path(arg).into()).collect();
         Self { options, repo: None, command, args, stdin: &[], hooks: false }
     }
 
@@ -174,8 +175,18 @@ fn is_set(options: &Options, name: &str) -> bool {
     }
 }
 
+/// Input for git's `-z` options.
+pub(crate) fn nul_terminated(items: impl IntoIterator<Item = impl AsRef<str>>) -> Vec<u8> {
+    items.into_iter().flat_map(|item| encode(item.as_ref()).into_iter().chain([0])).collect()
+}
+
+/// The records in the output of git's `-z` options.
+pub(crate) fn records(output: &[u8]) -> impl Iterator<Item = &[u8]> {
+    output.split(|byte| *byte == 0).filter(|record| !record.is_empty())
+}
+
 fn line(bytes: &[u8]) -> String {
-    path::decode(bytes.strip_suffix(b"\n").unwrap_or(bytes))
+    decode(bytes.strip_suffix(b"\n").unwrap_or(bytes))
 }
 
 /// What a failed git said, fit to be shown.

@@ -3,7 +3,8 @@
 use std::cell::LazyCell;
 use std::path::Path;
 
-use wf_base::text;
+use wf_base::git::Sensitive;
+use wf_base::{RepoPath, TreeId, text};
 
 use crate::diff::Delta;
 use crate::submodule::{Moved, submodule_commit};
@@ -16,26 +17,15 @@ pub const MAX_FILE_BYTES: u64 = 5 << 20;
 /// How much content is held in memory at a time.
 const BATCH_BYTES: u64 = 32 << 20;
 
-/// A file that a person should look at first.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Sensitive {
-    /// From the top of the work tree.
-    pub path: String,
-    /// The content that was judged, so that a permission can lapse when it changes.
-    pub blob: String,
-    /// What is wrong with it, as a clause. It never quotes the file.
-    pub why: String,
-}
-
 impl Repo {
     /// Those of `changes`, which lead from one tree to the other, that add a likely secret, a file
     /// over [`MAX_FILE_BYTES`], or a nested repository that is not a submodule. A submodule is
     /// reported for what its new commits add. Sorted by path.
-    pub fn screen(&self, from: &str, to: &str, changes: &[Change]) -> Result<Vec<Sensitive>> {
-        let paths: Vec<_> = changes.iter().map(|change| &change.path).collect();
-        let mut before = self.look_up(from, &paths)?;
+    pub fn screen(&self, from: &TreeId, to: &TreeId, changes: &[Change]) -> Result<Vec<Sensitive>> {
+        let paths = changes.iter().map(|change| &change.path);
+        let mut before = self.look_up(from, paths.clone())?;
         let mut deltas = Vec::new();
-        for (path, new) in self.look_up(to, &paths)? {
+        for (path, new) in self.look_up(to, paths)? {
             deltas.push(Delta { old: before.remove(&path).flatten(), new, path });
         }
         let mut found = self.screen_files(&deltas)?;
@@ -92,7 +82,7 @@ impl Repo {
         Ok(found)
     }
 
-    fn screen_repositories(&self, tree: &str, deltas: Vec<Delta>) -> Result<Vec<Sensitive>> {
+    fn screen_repositories(&self, tree: &TreeId, deltas: Vec<Delta>) -> Result<Vec<Sensitive>> {
         let mut found = Vec::new();
         let mut submodules = Vec::new();
         for delta in deltas {
@@ -105,7 +95,7 @@ impl Repo {
             }
             let why = "it is a repository of its own, so a commit would hold none of its files";
             found.push(Sensitive {
-                blob: commit.to_owned(),
+                blob: Some(commit.into()),
                 path: delta.path,
                 why: why.to_owned(),
             });
@@ -116,7 +106,7 @@ impl Repo {
             let changes = repo.changes(&old_tree, &new_tree)?;
             if let Some(inner) = repo.screen(&old_tree, &new_tree, &changes)?.first() {
                 let why = format!("in its file {}, {}", text::one_line(&inner.path), inner.why);
-                found.push(Sensitive { path, blob: commit, why });
+                found.push(Sensitive { path, blob: Some(commit.into()), why });
             }
         }
         Ok(found)
@@ -124,13 +114,13 @@ impl Repo {
 
     /// Those of `paths` whose content on disk is new to the repository. They come from
     /// [`Survey::oversized`](crate::Survey::oversized), and are judged without being stored.
-    pub fn screen_oversized(&self, paths: &[String]) -> Result<Vec<Sensitive>> {
+    pub fn screen_oversized(&self, paths: &[RepoPath]) -> Result<Vec<Sensitive>> {
         let mut found = Vec::new();
         for (path, id) in self.ids_on_disk(paths)? {
             let Some(blob) = id else { continue };
             if !self.has_object(&blob)? {
                 let size = self.on_disk(&path).metadata().map_or(0, |metadata| metadata.len());
-                found.push(Sensitive { path, blob, why: too_large(size) });
+                found.push(Sensitive { path, blob: Some(blob), why: too_large(size) });
             }
         }
         Ok(found)
@@ -159,7 +149,7 @@ impl Repo {
         String::from_utf8_lossy(&texts.join(&b'\n')).into_owned()
     }
 
-    fn is_listed_submodule(&self, tree: &str, path: &str) -> Result<bool> {
+    fn is_listed_submodule(&self, tree: &TreeId, path: &str) -> Result<bool> {
         let blob = format!("--blob={tree}:.gitmodules");
         let listed = self.git(&["config", &blob, "-z", "--get-regexp", r"^submodule\..*\.path$"]);
         let listed = listed.optional_line()?.unwrap_or_default();
@@ -170,14 +160,14 @@ impl Repo {
 /// A file with new content.
 #[derive(Clone, Copy)]
 struct File<'a> {
-    path: &'a str,
+    path: &'a RepoPath,
     id: &'a str,
     old_id: Option<&'a str>,
 }
 
 impl File<'_> {
     fn because(&self, why: String) -> Sensitive {
-        Sensitive { path: self.path.to_owned(), blob: self.id.to_owned(), why }
+        Sensitive { path: self.path.clone(), blob: Some(self.id.to_owned()), why }
     }
 }
 

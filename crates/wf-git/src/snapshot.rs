@@ -2,10 +2,13 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use wf_base::git::decode;
+use wf_base::{RepoPath, TreeId};
+
 use crate::index::TempIndex;
-use crate::run::Git;
+use crate::run::{Git, nul_terminated, records};
 use crate::tree::Entry;
-use crate::{MAX_FILE_BYTES, Repo, Result, path};
+use crate::{MAX_FILE_BYTES, Repo, Result};
 
 const STATUS: [&str; 6] = [
     "status",
@@ -18,36 +21,16 @@ const STATUS: [&str; 6] = [
 
 /// One walk of the work tree, before any changed file is copied into the repository.
 pub struct Survey<'a> {
-    repo: &'a Repo,
-    index: TempIndex<'a>,
+    pub(crate) repo: &'a Repo,
+    pub(crate) index: TempIndex<'a>,
     /// The paths where the disk differs from the index.
-    unstaged: BTreeSet<String>,
-    untracked: BTreeSet<String>,
+    unstaged: BTreeSet<RepoPath>,
+    untracked: BTreeSet<RepoPath>,
     /// The paths where the disk or the index differs from HEAD.
-    dirty: BTreeSet<String>,
+    dirty: BTreeSet<RepoPath>,
 }
 
 impl Repo {
-    /// The id of a tree that holds the work tree as it is now: what `git add -A` would stage.
-    ///
-    /// Edits to assume-unchanged files count. Files marked skip-worktree, as in a sparse checkout,
-    /// are taken from the index. A nested repository is its commit, or absent if it has none.
-    pub fn snapshot(&self) -> Result<String> {
-        self.survey()?.tree_without(&BTreeSet::new())
-    }
-
-    /// Every file that is staged, changed or untracked, and every submodule with changes; sorted.
-    pub fn dirty_paths(&self) -> Result<Vec<String>> {
-        Ok(self.survey()?.dirty.into_iter().collect())
-    }
-
-    /// A [`snapshot`](Self::snapshot), and what it misses: the submodules and nested repositories
-    /// that have uncommitted edits.
-    pub fn snapshot_and_dirty_submodules(&self) -> Result<(String, Vec<String>)> {
-        let survey = self.survey()?;
-        Ok((survey.tree_without(&BTreeSet::new())?, survey.dirty_submodules()?))
-    }
-
     /// Finds what has changed, so that the caller can choose what a snapshot takes.
     pub fn survey(&self) -> Result<Survey<'_>> {
         let mut survey = Survey {
@@ -71,7 +54,7 @@ impl Repo {
     }
 
     /// Copies these files into the repository, and returns their ids. One that is missing has none.
-    pub fn store_files(&self, paths: &[String]) -> Result<BTreeMap<String, Option<String>>> {
+    pub fn store_files(&self, paths: &[RepoPath]) -> Result<BTreeMap<RepoPath, Option<String>>> {
         if paths.is_empty() {
             return Ok(BTreeMap::new());
         }
@@ -81,7 +64,7 @@ impl Repo {
     }
 
     /// The ids that these files would have in a snapshot. Nothing is copied into the repository.
-    pub fn ids_on_disk(&self, paths: &[String]) -> Result<BTreeMap<String, Option<String>>> {
+    pub fn ids_on_disk(&self, paths: &[RepoPath]) -> Result<BTreeMap<RepoPath, Option<String>>> {
         if paths.is_empty() {
             return Ok(BTreeMap::new());
         }
@@ -93,8 +76,8 @@ impl Repo {
     /// Like [`ids_on_disk`](Self::ids_on_disk), but a file marked skip-worktree is read too.
     pub(crate) fn ids_ignoring_marks(
         &self,
-        paths: &[String],
-    ) -> Result<BTreeMap<String, Option<String>>> {
+        paths: &[RepoPath],
+    ) -> Result<BTreeMap<RepoPath, Option<String>>> {
         let index = TempIndex::copy(self)?;
         let mut entries = self.look_up(&self.head_tree()?, paths)?;
         entries.retain(|_, entry| entry.as_ref().is_some_and(Entry::is_file));
@@ -104,25 +87,14 @@ impl Repo {
         index.ids(paths)
     }
 
-    /// An index that holds the work tree, except that `passed_over` are as the person staged them.
-    pub(crate) fn index_of_work_tree(
-        &self,
-        passed_over: impl Fn(&str) -> bool,
-    ) -> Result<TempIndex<'_>> {
-        let Survey { index, unstaged, .. } = self.survey()?;
-        let taken: Vec<_> = unstaged.into_iter().filter(|path| !passed_over(path)).collect();
-        self.read_into(&index, &taken, Content::Stored)?;
-        Ok(index)
-    }
-
     /// Whether the file on disk is over [`MAX_FILE_BYTES`].
-    pub(crate) fn is_oversized(&self, path: &str) -> bool {
+    pub(crate) fn is_oversized(&self, path: &RepoPath) -> bool {
         let metadata = self.on_disk(path).symlink_metadata();
         metadata.is_ok_and(|metadata| metadata.is_file() && metadata.len() > MAX_FILE_BYTES)
     }
 
     /// Makes `index` agree with the disk for `paths`.
-    fn read_into(&self, index: &TempIndex<'_>, paths: &[String], content: Content) -> Result<()> {
+    fn read_into(&self, index: &TempIndex<'_>, paths: &[RepoPath], content: Content) -> Result<()> {
         let mut present = Vec::new();
         let mut absent = Vec::new();
         for path in paths {
@@ -134,7 +106,7 @@ impl Repo {
         }
         if !absent.is_empty() {
             let remove = ["update-index", "--force-remove", "-z", "--stdin"];
-            index.git(&remove).stdin(&path::nul_terminated(absent)).run()?;
+            index.git(&remove).stdin(&nul_terminated(absent)).run()?;
         }
         if !present.is_empty() {
             // With `--remove`, a file that has vanished since is no error.
@@ -143,15 +115,15 @@ impl Repo {
                 add.push("--info-only");
             }
             add.extend(["-z", "--stdin"]);
-            index.git(&add).stdin(&path::nul_terminated(present)).run()?;
+            index.git(&add).stdin(&nul_terminated(present)).run()?;
         }
         Ok(())
     }
 
     /// Whether there is a file at `path`, or a repository that has a commit.
-    fn can_be_staged(&self, path: &str) -> Result<bool> {
+    fn can_be_staged(&self, path: &RepoPath) -> Result<bool> {
         if let Some(first_file) = self.file_towards(path) {
-            return Ok(first_file == path);
+            return Ok(first_file == *path);
         }
         if !self.is_nested_repository(path) {
             return Ok(false);
@@ -160,7 +132,7 @@ impl Repo {
         Ok(head.optional_line()?.is_some())
     }
 
-    pub(crate) fn is_nested_repository(&self, path: &str) -> bool {
+    pub(crate) fn is_nested_repository(&self, path: &RepoPath) -> bool {
         let folder = self.on_disk(path);
         !folder.is_symlink() && folder.join(".git").exists()
     }
@@ -169,8 +141,8 @@ impl Repo {
     fn distrustful_index(&self) -> Result<TempIndex<'_>> {
         let index = TempIndex::copy(self)?;
         let listing = index.git(&["ls-files", "-z", "-v"]).bytes()?;
-        let assumed = path::records(&listing).filter_map(|record| record.strip_prefix(b"h "));
-        let assumed = path::nul_terminated(assumed.map(path::decode));
+        let assumed = records(&listing).filter_map(|record| record.strip_prefix(b"h "));
+        let assumed = nul_terminated(assumed.map(decode));
         if !assumed.is_empty() {
             let clear = ["update-index", "--no-assume-unchanged", "-z", "--stdin"];
             index.git(&clear).stdin(&assumed).run()?;
@@ -178,7 +150,7 @@ impl Repo {
         Ok(index)
     }
 
-    fn git_in(&self, nested: &str, args: &[&str]) -> Git<'_> {
+    fn git_in(&self, nested: &RepoPath, args: &[&str]) -> Git<'_> {
         Git::new(&self.on_disk(nested), &self.options, args)
     }
 }
@@ -191,25 +163,25 @@ enum Content {
 
 impl Survey<'_> {
     /// Every path that is staged, changed or untracked.
-    pub fn dirty(&self) -> &BTreeSet<String> {
+    pub fn dirty(&self) -> &BTreeSet<RepoPath> {
         &self.dirty
     }
 
     /// The paths where the disk differs from what is staged, untracked files included.
-    pub fn unstaged(&self) -> &BTreeSet<String> {
+    pub fn unstaged(&self) -> &BTreeSet<RepoPath> {
         &self.unstaged
     }
 
     /// The paths that are neither staged nor ignored.
-    pub fn untracked(&self) -> &BTreeSet<String> {
+    pub fn untracked(&self) -> &BTreeSet<RepoPath> {
         &self.untracked
     }
 
     /// The unstaged files that would be stored with more than [`MAX_FILE_BYTES`]. A file that goes
     /// through a filter, as with LFS, is not among them: its stored size is not known yet.
-    pub fn oversized(&self) -> Result<Vec<String>> {
+    pub fn oversized(&self) -> Result<Vec<RepoPath>> {
         let large = self.unstaged.iter().filter(|path| self.repo.is_oversized(path));
-        let large = path::nul_terminated(large);
+        let large = nul_terminated(large);
         if large.is_empty() {
             return Ok(Vec::new());
         }
@@ -219,14 +191,14 @@ impl Survey<'_> {
         let mut oversized = Vec::new();
         for [path, _, filter] in fields.as_chunks().0 {
             if matches!(*filter, b"unspecified" | b"unset") {
-                oversized.push(path::decode(path));
+                oversized.push(RepoPath::from_bytes(path));
             }
         }
         Ok(oversized)
     }
 
     /// The submodules and nested repositories that have uncommitted edits.
-    pub fn dirty_submodules(&self) -> Result<Vec<String>> {
+    pub fn dirty_submodules(&self) -> Result<Vec<RepoPath>> {
         let mut dirty = Vec::new();
         for path in self.unstaged.iter().filter(|path| self.repo.is_nested_repository(path)) {
             let status = self.repo.git_in(path, &STATUS).env("GIT_OPTIONAL_LOCKS", "0").bytes()?;
@@ -237,9 +209,12 @@ impl Survey<'_> {
         Ok(dirty)
     }
 
-    /// A snapshot in which the `passed_over` paths are as they are staged. Their files are not
-    /// read, so they are not copied into the repository.
-    pub fn tree_without(&self, passed_over: &BTreeSet<String>) -> Result<String> {
+    /// A snapshot: the tree that `git add -A` would stage, except that the `passed_over` paths are
+    /// as they are staged. Their files are not read, so they are not copied into the repository.
+    ///
+    /// Edits to assume-unchanged files count. Files marked skip-worktree, as in a sparse checkout,
+    /// are taken from the index. A nested repository is its commit, or absent if it has none.
+    pub fn tree_without(&self, passed_over: &BTreeSet<RepoPath>) -> Result<TreeId> {
         let taken: Vec<_> = self.unstaged.difference(passed_over).cloned().collect();
         self.repo.read_into(&self.index, &taken, Content::Stored)?;
         let tree = self.index.write_tree()?;
@@ -251,11 +226,16 @@ impl Survey<'_> {
 }
 
 /// Each path, with the letter that says how the disk differs from the index.
-fn entries_in_status(status: &[u8]) -> impl Iterator<Item = (u8, String)> {
-    path::records(status).filter_map(|record| {
+fn entries_in_status(status: &[u8]) -> impl Iterator<Item = (u8, RepoPath)> {
+    records(status).filter_map(|record| {
         let [_, state_on_disk, _, name @ ..] = record else { return None };
         // A nested repository is listed as a folder.
-        let path = path::decode(name.strip_suffix(b"/").unwrap_or(name));
-        if path::is_leftover(&path) { None } else { Some((*state_on_disk, path)) }
+        let path = RepoPath::from_bytes(name.strip_suffix(b"/").unwrap_or(name));
+        if is_leftover(&path) { None } else { Some((*state_on_disk, path)) }
     })
+}
+
+/// Whether this is a half-written file of wf's own.
+pub(crate) fn is_leftover(path: &RepoPath) -> bool {
+    path.name().starts_with(wf_base::file::TEMP_PREFIX)
 }

@@ -5,26 +5,26 @@
 
 use std::collections::BTreeSet;
 
-use wf_base::text;
+use wf_base::{CommitId, RepoPath, TreeId, text};
 
 use crate::tree::Entries;
-use crate::{Error, Repo, Result};
+use crate::{Error, Repo, Result, Survey};
 
-impl Repo {
+impl Survey<'_> {
     /// Moves the changes to `paths`, staged, unstaged and untracked, into a stash entry, from which
     /// `git stash apply --index` brings them back. Returns its commit; `None` if there were none.
     ///
     /// The entry is stored before any file is touched. Called again with the same message after a
     /// crash, it finishes the job and returns the same entry.
-    pub fn stash(&self, paths: &[impl AsRef<str>], message: &str) -> Result<Option<String>> {
-        let head = self.head()?;
+    pub fn stash(self, paths: &[RepoPath], message: &str) -> Result<Option<CommitId>> {
+        let repo = self.repo;
+        let head = repo.head()?;
         let Some(commit) = &head.commit else {
             let why = "git cannot stash before the first commit; commit the changes or keep them";
             return Err(Error::Declined(why.to_owned()));
         };
-        self.require_no_operation()?;
-        let nested =
-            paths.iter().map(AsRef::as_ref).filter(|p| self.on_disk(p).join(".git").exists());
+        repo.require_no_operation()?;
+        let nested = paths.iter().filter(|p| repo.on_disk(p).join(".git").exists());
         let nested = text::list(nested, 10);
         if !nested.is_empty() {
             return Err(Error::Declined(format!(
@@ -32,23 +32,24 @@ impl Repo {
                  deal with the changes there first, or keep them"
             )));
         }
-        self.require_index_unlocked()?;
-        let base = self.tree_of(commit)?;
-        let now = self.tree_covering(&self.index_of_work_tree(|_| false)?, paths)?;
-        let files = self.overlay(&base, &now, paths)?;
-        let deltas = self.deltas(&files, &base)?;
-        let (unstaging, staged) = self.staging_of(paths)?;
-        self.require_room(&deltas)?;
+        repo.require_index_unlocked()?;
+        let base = repo.tree_of(commit)?;
+        self.tree_without(&BTreeSet::new())?;
+        let now = repo.tree_covering(&self.index, paths)?;
+        let files = repo.overlay(&base, &now, paths)?;
+        let deltas = repo.deltas(&files, &base)?;
+        let (unstaging, staged) = repo.staging_of(paths)?;
+        repo.require_room(&deltas)?;
 
         let ending = format!(": {}", text::one_line(message));
         let mut entry = None;
-        if let Some(last) = self.resolve("refs/stash")? {
-            let trees = self.saved_trees(&last)?;
-            let last = self.read_commit(&last)?;
+        if let Some(last) = repo.resolve("refs/stash")?.map(CommitId::new) {
+            let trees = repo.saved_trees(&last)?;
+            let last = repo.read_commit(&last)?;
             let resumes = last.parent == head.commit
                 && last.message.trim_end().ends_with(ending.trim_end())
-                && self.already_saved(&deltas, &trees)?
-                && self.already_saved(&unstaging, &trees)?;
+                && repo.already_saved(&deltas, &trees)?
+                && repo.already_saved(&unstaging, &trees)?;
             if resumes {
                 entry = Some(last.id);
             }
@@ -61,18 +62,20 @@ impl Repo {
                 .filter(|delta| delta.new.is_none() && !in_index.contains(&delta.path))
                 .map(|delta| (delta.path.clone(), delta.old.clone()));
             entry =
-                Some(self.store_stash(commit, &files, &staged, &untracked.collect(), &title)?);
+                Some(repo.store_stash(commit, &files, &staged, &untracked.collect(), &title)?);
         }
-        self.apply(&deltas)?;
-        let touched = deltas.iter().chain(&unstaging).map(|delta| delta.path.as_str());
-        let touched: Vec<_> = touched.chain(paths.iter().map(AsRef::as_ref)).collect();
-        self.unstage(&touched)?;
-        self.refresh_index(&touched);
+        repo.apply(&deltas)?;
+        let touched = deltas.iter().chain(&unstaging).map(|delta| &delta.path);
+        let touched: Vec<_> = touched.chain(paths).cloned().collect();
+        repo.unstage(&touched)?;
+        repo.refresh_index(&touched);
         Ok(entry)
     }
+}
 
+impl Repo {
     /// The commits of the stash entries that were made with `message`, oldest first.
-    pub fn stashes(&self, message: &str) -> Result<Vec<String>> {
+    pub fn stashes(&self, message: &str) -> Result<Vec<CommitId>> {
         if self.resolve("refs/stash")?.is_none() {
             return Ok(Vec::new());
         }
@@ -80,24 +83,24 @@ impl Repo {
         let entries = self.git(&walk).arg("refs/stash").arg("--").line()?;
         let ending = format!(": {}", text::one_line(message));
         let ours = entries.lines().rev().filter(|entry| entry.ends_with(&ending));
-        Ok(ours.filter_map(|entry| Some(entry.split_once(' ')?.0.to_owned())).collect())
+        Ok(ours.filter_map(|entry| Some(CommitId::new(entry.split_once(' ')?.0))).collect())
     }
 
     fn store_stash(
         &self,
-        head: &str,
-        files: &str,
-        staged: &str,
+        head: &CommitId,
+        files: &TreeId,
+        staged: &TreeId,
         untracked: &Entries,
         title: &str,
-    ) -> Result<String> {
-        let mut parents = vec![head.to_owned(), self.safekeeping(staged, &[head], "index")?];
+    ) -> Result<CommitId> {
+        let mut parents = vec![head.clone(), self.safekeeping(staged, &[head], "index")?];
         if !untracked.is_empty() {
-            let tree = self.edit_tree(self.empty_tree, untracked)?;
+            let tree = self.edit_tree(&self.empty_tree, untracked)?;
             parents.push(self.safekeeping(&tree, &[], "untracked files")?);
         }
         let removals = untracked.keys().map(|path| (path.clone(), None)).collect();
-        let parents: Vec<_> = parents.iter().map(String::as_str).collect();
+        let parents: Vec<_> = parents.iter().collect();
         let entry = self.safekeeping(&self.edit_tree(files, &removals)?, &parents, title)?;
         self.git(&["update-ref", "--create-reflog", "-m", title, "refs/stash", &entry]).run()?;
         Ok(entry)

@@ -1,21 +1,23 @@
 //! Looking inside submodules, which a tree holds only as a commit id.
 
+use wf_base::{CommitId, RepoPath, TreeId};
+
 use crate::diff::Delta;
 use crate::tree::Entry;
 use crate::{Repo, Result};
 
 /// A submodule that is at another commit.
 pub(crate) struct Moved {
-    pub path: String,
+    pub path: RepoPath,
     pub repo: Repo,
-    pub commit: String,
-    pub old_tree: String,
-    pub new_tree: String,
+    pub commit: CommitId,
+    pub old_tree: TreeId,
+    pub new_tree: TreeId,
 }
 
 impl Repo {
     /// The repository at `path`; `None` if it is not checked out.
-    pub(crate) fn open_nested(&self, path: &str) -> Result<Option<Repo>> {
+    pub(crate) fn open_nested(&self, path: &RepoPath) -> Result<Option<Repo>> {
         if !self.is_nested_repository(path) {
             return Ok(None);
         }
@@ -29,19 +31,19 @@ impl Repo {
         for Delta { path, old, new } in deltas {
             let Some(commit) = submodule_commit(new) else { continue };
             let Some(repo) = self.open_nested(path)? else { continue };
-            if !repo.has_object(commit)? {
+            if !repo.has_object(&commit)? {
                 continue;
             }
             let old_commit = match submodule_commit(old) {
-                Some(old) if repo.has_object(old)? => Some(old.to_owned()),
+                Some(old) if repo.has_object(&old)? => Some(old),
                 // Of a new submodule, only what its remote lacks is this project's doing.
-                _ => repo.last_published(commit)?,
+                _ => repo.last_published(&commit)?,
             };
             moved.push(Moved {
                 path: path.clone(),
-                commit: commit.to_owned(),
-                old_tree: repo.tree_or_empty(old_commit.as_deref())?,
-                new_tree: repo.tree_of(commit)?,
+                old_tree: repo.tree_or_empty(old_commit.as_ref())?,
+                new_tree: repo.tree_of(&commit)?,
+                commit,
                 repo,
             });
         }
@@ -50,13 +52,13 @@ impl Repo {
 
     /// The submodules that `commit` moves to a commit which none of their remotes is known to have.
     /// Nobody could clone `commit` with them. One that was never given a remote is its own source.
-    pub fn unpublished_submodules(&self, commit: &str) -> Result<Vec<String>> {
+    pub fn unpublished_submodules(&self, commit: &CommitId) -> Result<Vec<RepoPath>> {
         let commit = self.read_commit(commit)?;
-        let before = self.tree_or_empty(commit.parent.as_deref())?;
+        let before = self.tree_or_empty(commit.parent.as_ref())?;
         self.unpublished_submodules_between(&before, &commit.tree)
     }
 
-    fn unpublished_submodules_between(&self, from: &str, to: &str) -> Result<Vec<String>> {
+    fn unpublished_submodules_between(&self, from: &TreeId, to: &TreeId) -> Result<Vec<RepoPath>> {
         let mut paths = Vec::new();
         for moved in self.moved_submodules(&self.deltas(from, to)?)? {
             let Moved { path, repo, commit, old_tree, new_tree } = moved;
@@ -64,22 +66,24 @@ impl Repo {
                 paths.push(path.clone());
             }
             for inner in repo.unpublished_submodules_between(&old_tree, &new_tree)? {
-                paths.push(format!("{path}/{inner}"));
+                paths.push(path.join(&inner));
             }
         }
         Ok(paths)
     }
 
     /// The nearest commit at or before `commit` that a remote is known to have.
-    fn last_published(&self, commit: &str) -> Result<Option<String>> {
+    fn last_published(&self, commit: &CommitId) -> Result<Option<CommitId>> {
         let walk = ["rev-list", "--first-parent", commit, "--not", "--remotes", "--"];
         match self.git(&walk).line()?.lines().last() {
-            Some(oldest_unpublished) => Ok(self.read_commit(oldest_unpublished)?.parent),
-            None => Ok(Some(commit.to_owned())),
+            Some(oldest_unpublished) => {
+                Ok(self.read_commit(&CommitId::new(oldest_unpublished))?.parent)
+            }
+            None => Ok(Some(commit.clone())),
         }
     }
 }
 
-pub(crate) fn submodule_commit(entry: &Option<Entry>) -> Option<&str> {
-    entry.as_ref().filter(|entry| entry.is_submodule()).map(|entry| entry.id.as_str())
+pub(crate) fn submodule_commit(entry: &Option<Entry>) -> Option<CommitId> {
+    entry.as_ref().filter(|entry| entry.is_submodule()).map(|entry| CommitId::new(&entry.id))
 }

@@ -1,13 +1,14 @@
 //! The branch that work is meant to be merged into. Nothing here asks a remote.
 
+use wf_base::git::Remote;
+
 use crate::naming::KnownBranch;
-use crate::{Remote, Repo, Result};
+use crate::{Repo, Result, url};
 
 const USUAL_DEFAULT_BRANCHES: [&str; 3] = ["main", "master", "trunk"];
 
 /// What a pull request would be opened against.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct PullRequestTarget {
     /// The remote, with the address that it is fetched from.
     pub remote: Remote,
@@ -39,8 +40,8 @@ impl Repo {
         }
         // A remote that was never fetched most likely calls its default branch as this clone does.
         let Some(branch) = branch.or_else(|| usual_default(&known, None)) else { return Ok(None) };
-        let url = self.git(&["remote", "get-url", "--", &remote]).line()?;
-        Ok(Some(PullRequestTarget { remote: Remote::new(remote, &url), branch }))
+        let address = self.git(&["remote", "get-url", "--", &remote]).line()?;
+        Ok(Some(PullRequestTarget { remote: url::remote(remote, &address), branch }))
     }
 
     /// The full name of the default branch: a remote's if one is known, and otherwise a local one.

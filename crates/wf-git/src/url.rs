@@ -1,5 +1,12 @@
 //! Keeping passwords and tokens in URLs out of sight.
 
+use wf_base::git::Remote;
+
+/// A remote, fit to be shown and stored.
+pub(crate) fn remote(name: String, address: &str) -> Remote {
+    Remote { name, url: wf_base::text::one_line(&without_credentials(address)) }
+}
+
 /// `text` with the credentials and the query taken out of every URL in it.
 pub(crate) fn without_credentials(text: &str) -> String {
     text.split_inclusive(char::is_whitespace).map(clean_word).collect()

@@ -7,7 +7,8 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use tempfile::TempDir;
-use wf_git::{CommitOutcome, Committed, Options, Repo};
+use wf_base::{CommitId, RepoPath, TreeId};
+use wf_git::{CommitOutcome, Committed, Options, Parents, Repo};
 
 pub const NONE: &[&str] = &[];
 
@@ -89,12 +90,18 @@ impl Fixture {
         self.try_sh(script).expect(script)
     }
 
+    /// The commit whose id `script` prints.
+    #[track_caller]
+    pub fn id(&self, script: &str) -> CommitId {
+        CommitId::new(self.sh(script))
+    }
+
     pub fn status(&self) -> String {
         self.sh("git status --porcelain --untracked-files=all --no-renames")
     }
 
     pub fn write(&self, path: &str, content: impl AsRef<[u8]>) {
-        let file = self.root.join(wf_git::path_on_disk(path));
+        let file = self.root.join(RepoPath::new(path).to_path());
         fs::create_dir_all(file.parent().unwrap()).unwrap();
         fs::write(file, content).unwrap();
     }
@@ -109,7 +116,7 @@ impl Fixture {
     }
 
     /// The paths that differ between HEAD and the work tree, as a snapshot sees it.
-    pub fn changed(&self) -> Vec<String> {
+    pub fn changed(&self) -> Vec<RepoPath> {
         let repo = self.repo();
         paths(&repo, &repo.head_tree().unwrap(), &repo.snapshot().unwrap())
     }
@@ -123,14 +130,50 @@ impl Fixture {
     }
 }
 
-/// Commits the work tree but for `left_out`, as wf does.
-pub fn commit(repo: &Repo, left_out: &[&str]) -> wf_git::Result<CommitOutcome> {
-    let tree = repo.overlay(&repo.snapshot()?, &repo.head_tree()?, left_out)?;
-    let message = wf_git::message(None, "Work", &[("Wf-Todo", "1")]);
-    repo.commit(&tree, repo.head()?.commit.as_deref(), &message, left_out)
+/// Steps that many tests take.
+pub trait Steps {
+    fn snapshot(&self) -> wf_git::Result<TreeId>;
+    fn dirty_paths(&self) -> wf_git::Result<Vec<RepoPath>>;
+    fn stash(&self, paths: &[impl AsRef<str>], message: &str) -> wf_git::Result<Option<CommitId>>;
+    fn undo(&self, to: &TreeId, spared: &[&str], name: &str) -> wf_git::Result<Option<CommitId>>;
+    fn push_tip(&self, remote: &str, branch: &str) -> wf_git::Result<()>;
 }
 
-pub fn paths(repo: &Repo, from: &str, to: &str) -> Vec<String> {
+impl Steps for Repo {
+    fn snapshot(&self) -> wf_git::Result<TreeId> {
+        self.survey()?.tree_without(&Default::default())
+    }
+
+    fn dirty_paths(&self) -> wf_git::Result<Vec<RepoPath>> {
+        Ok(self.survey()?.dirty().iter().cloned().collect())
+    }
+
+    fn stash(&self, paths: &[impl AsRef<str>], message: &str) -> wf_git::Result<Option<CommitId>> {
+        self.survey()?.stash(&at(paths), message)
+    }
+
+    fn undo(&self, to: &TreeId, spared: &[&str], name: &str) -> wf_git::Result<Option<CommitId>> {
+        self.survey()?.undo(to, &at(spared).into_iter().collect(), name, "Undo")
+    }
+
+    fn push_tip(&self, remote: &str, branch: &str) -> wf_git::Result<()> {
+        self.push(remote, &self.commit_at(branch)?, branch)
+    }
+}
+
+pub fn at(paths: &[impl AsRef<str>]) -> Vec<RepoPath> {
+    paths.iter().map(|path| RepoPath::new(path.as_ref())).collect()
+}
+
+/// Commits the work tree but for `left_out`, as wf does.
+pub fn commit(repo: &Repo, left_out: &[&str]) -> wf_git::Result<CommitOutcome> {
+    let left_out = &at(left_out);
+    let tree = repo.overlay(&repo.snapshot()?, &repo.head_tree()?, left_out)?;
+    let message = wf_git::message(None, "Work", "", &[("Wf-Todo", "1")]);
+    repo.commit(&tree, Parents::Plain(repo.head()?.commit.as_ref()), &message, left_out)
+}
+
+pub fn paths(repo: &Repo, from: &TreeId, to: &TreeId) -> Vec<RepoPath> {
     repo.changes(from, to).unwrap().into_iter().map(|change| change.path).collect()
 }
 

@@ -3,9 +3,10 @@
 use std::fs;
 use std::path::Path;
 
+use wf_base::CommitId;
 use wf_git::{CommitOutcome, Repo};
 
-use crate::fixture::{self, Fixture, NONE, assert_fails, commit};
+use crate::fixture::{self, Fixture, NONE, Steps, assert_fails, commit};
 
 /// Set in a copy of this process that a test starts to suffer the fault.
 pub const VICTIM: &str = "WF_GIT_TEST_VICTIM";
@@ -13,7 +14,7 @@ pub const VICTIM: &str = "WF_GIT_TEST_VICTIM";
 pub struct Scenario {
     setup: &'static str,
     /// What wf would do, first time or after a fault, given the starting commit.
-    act: fn(&Repo, &str) -> wf_git::Result<()>,
+    act: fn(&Repo, &CommitId) -> wf_git::Result<()>,
     /// A script, and what it must print in the end.
     check: (&'static str, &'static str),
 }
@@ -47,7 +48,7 @@ pub const STASH: Scenario = Scenario {
 
 pub const UNDO: Scenario = Scenario {
     setup: STASH.setup,
-    act: |repo, start| repo.undo(&repo.tree_of(start)?, NONE, "refs/wf/u", "Undo").map(drop),
+    act: |repo, start| repo.undo(&repo.tree_of(start)?, NONE, "refs/wf/u").map(drop),
     check: (
         "git status -s; git for-each-ref refs/wf/u-2; git show refs/wf/u^2:a refs/wf/u:a refs/wf/u:new",
         "1\n2\n3",
@@ -64,7 +65,7 @@ impl Scenario {
     pub fn act_in(&self, root: &Path) -> wf_git::Result<()> {
         let home = root.parent().unwrap();
         let repo = Repo::open(root, &home.join("state"), fixture::options(home))?;
-        (self.act)(&repo, fs::read_to_string(home.join("start")).unwrap().trim())
+        (self.act)(&repo, &CommitId::new(fs::read_to_string(home.join("start")).unwrap().trim()))
     }
 
     pub fn carry_on(&self, fixture: &Fixture, step: u64) {

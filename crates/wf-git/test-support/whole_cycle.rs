@@ -1,8 +1,9 @@
 //! Everything that a workflow does to a repository, in order.
 
+use wf_base::git::Head;
 use wf_git::CommitOutcome;
 
-use crate::fixture::{Fixture, NONE, commit, paths};
+use crate::fixture::{Fixture, NONE, Steps, at, commit, paths};
 
 const AWKWARD: [&str; 8] =
     ["*", "--force", ":(top)x", ":!a", "[ab]", "new\nline", "sp ace/\"q\" $(x)", "로그인/파일.txt"];
@@ -16,11 +17,11 @@ pub fn cycle(fixture: &Fixture) {
     assert_eq!(commit(&repo, NONE).unwrap(), CommitOutcome::NothingToCommit);
 
     fixture.sh("echo staged >mine; git add mine; echo later >mine");
-    let branch = wf_git::branch_name("wf-1", "-\"로그인\" $(fix)\nit");
-    assert_eq!(branch, "wf/wf-1-로그인-fix-it");
+    let branch = repo.new_branch_name("-\"로그인\" $(fix)\nit").unwrap();
+    assert_eq!(branch, "wf/로그인-fix");
     repo.start_branch(&branch).unwrap();
     repo.start_branch(&branch).unwrap();
-    assert_eq!(repo.head().unwrap(), wf_git::Head { branch: Some(branch), ..start.clone() });
+    assert_eq!(repo.head().unwrap(), Head { branch: Some(branch), ..start.clone() });
 
     let mut files = AWKWARD.to_vec();
     files.push("a");
@@ -29,7 +30,7 @@ pub fn cycle(fixture: &Fixture) {
     }
     files.sort();
     let work = || files.iter().for_each(|file| fixture.write(file, "work\n"));
-    let reviewed = || repo.overlay(&repo.snapshot().unwrap(), &base, &["mine"]).unwrap();
+    let reviewed = || repo.overlay(&repo.snapshot().unwrap(), &base, &at(&["mine"])).unwrap();
     work();
     let tree = reviewed();
     assert_eq!(paths(&repo, &base, &tree), files);
@@ -39,7 +40,7 @@ pub fn cycle(fixture: &Fixture) {
     );
     assert_eq!(repo.screen(&base, &tree, &repo.changes(&base, &tree).unwrap()).unwrap(), []);
 
-    repo.undo(&base, &["mine"], "refs/wf/undo/1", "Undo").unwrap();
+    repo.undo(&base, &["mine"], "refs/wf/undo/1").unwrap();
     assert_eq!(fixture.status(), "AM mine");
     work();
     if start.commit.is_some() {
@@ -54,11 +55,11 @@ pub fn cycle(fixture: &Fixture) {
     assert_eq!(fixture.sh("git diff-files --name-only"), "mine");
     assert_eq!(fixture.status(), "AM mine");
     assert_eq!(fixture.sh("git show :mine"), "staged");
-    let find = |value| repo.find_commit(start.commit.as_deref(), "Wf-Todo", value).unwrap();
+    let find = |value| repo.find_commit(start.commit.as_ref(), "Wf-Todo", value).unwrap();
     assert_eq!((find("1"), find("2")), (Some(made.clone()), None));
     assert_eq!(repo.recent_subjects(1).unwrap(), ["Work"]);
-    assert_eq!(repo.tree_of("HEAD").unwrap(), tree);
-    assert_eq!(repo.merge_base("HEAD").unwrap(), Some(made.id));
+    assert_eq!(repo.head_tree().unwrap(), tree);
+    assert_eq!(repo.merge_base(&made.id).unwrap(), Some(made.id));
     // With something staged in a sparse index, fsck writes a tree and then reports it missing.
     fixture.sh("git write-tree; git -c index.sparse=false ls-files; git fsck --strict");
 }

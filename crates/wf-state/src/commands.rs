@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
+use wf_base::TreeId;
 
 use crate::settings::PlanApproval;
 use crate::{Caller, Check, HoldReason, Workflow};
@@ -19,7 +20,7 @@ pub(crate) struct Commands {
     /// Whether the latest work was checked with fewer commands or packages than there are.
     pub ran_in_part: bool,
     /// A tree whose review the person has waived, and that waits for the full set.
-    pub waived: Option<(String, HoldReason)>,
+    pub waived: Option<(TreeId, HoldReason)>,
     /// The commands that followed their folders during this TODO, each with what it was before.
     pub followed: BTreeMap<String, Check>,
     /// Names the test files that no command is known to run.

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
+use wf_base::{CommitId, RepoPath, TreeId};
 
 use crate::Workflow;
 
@@ -13,21 +14,21 @@ pub(crate) struct Custody {
     /// The only branch that wf pushes.
     pub own_branch: Option<String>,
     /// Commits that wf did not make, and that the person accepted by name.
-    pub accepted: BTreeSet<String>,
+    pub accepted: BTreeSet<CommitId>,
     /// The commit that the current TODO's review starts from, if the person's commits follow it.
-    pub reviewed_from: Option<String>,
+    pub reviewed_from: Option<CommitId>,
     /// Untracked folders that the person kept.
-    pub kept_folders: BTreeSet<String>,
+    pub kept_folders: BTreeSet<RepoPath>,
     /// Files that were kept, or are in those folders, and that the person has let in after all.
-    pub taken_in: BTreeSet<String>,
+    pub taken_in: BTreeSet<RepoPath>,
     /// Files that a hook has changed in a commit of the current TODO.
-    pub changed_by_hooks: BTreeSet<String>,
+    pub changed_by_hooks: BTreeSet<RepoPath>,
     /// Files that the person allows hooks to change.
-    pub left_to_hooks: BTreeSet<String>,
+    pub left_to_hooks: BTreeSet<RepoPath>,
     /// What the person has excluded from the work when they were asked.
-    pub excluded: BTreeSet<String>,
+    pub excluded: BTreeSet<RepoPath>,
     /// Kept files of which the agent's changes are committed, and the person's are not.
-    pub split: BTreeMap<String, Split>,
+    pub split: BTreeMap<RepoPath, Split>,
 }
 
 /// A kept file's two contents before the agent changed it: as committed, and as the person had it.
@@ -40,13 +41,13 @@ pub type Split = (Option<String>, Option<String>);
 #[non_exhaustive]
 pub struct Move {
     /// Each unpublished commit that wf does not vouch for: its id, and a line about it.
-    pub commits: Vec<(String, String)>,
+    pub commits: Vec<(CommitId, String)>,
     /// wf's commits that are no longer on the branch, each with the one that took its place.
-    pub replaced: BTreeMap<String, Option<String>>,
+    pub replaced: BTreeMap<CommitId, Option<CommitId>>,
     /// The commit that review starts from afterwards; none before the first commit.
-    pub reviewed_from: Option<String>,
+    pub reviewed_from: Option<CommitId>,
     /// That commit's tree, if the TODO no longer starts where it did.
-    pub base_tree: Option<String>,
+    pub base_tree: Option<TreeId>,
     /// Whether the branch is the workflow's own, perhaps under a new name.
     pub on_own_branch: bool,
 }
@@ -67,7 +68,7 @@ impl Workflow {
     }
 
     /// The kept files of which only the agent's changes are committed.
-    pub fn split_files(&self) -> &BTreeMap<String, Split> {
+    pub fn split_files(&self) -> &BTreeMap<RepoPath, Split> {
         &self.custody.split
     }
 
@@ -78,19 +79,18 @@ impl Workflow {
 
     /// The commit after which the commits on the branch are the person's. They are reviewed with
     /// the current TODO. None if there was no commit then.
-    pub fn reviewed_from(&self) -> Option<&str> {
+    pub fn reviewed_from(&self) -> Option<&CommitId> {
         let tracking = self.tracking.as_ref()?;
         if !tracking.head_accepted {
-            return tracking.head.commit.as_deref();
+            return tracking.head.commit.as_ref();
         }
-        let last_commit = self.todos.iter().rev().find_map(|todo| todo.commit.as_deref());
-        self.custody.reviewed_from.as_deref().or(last_commit).or(tracking.base.commit.as_deref())
+        let last_commit = self.todos.iter().rev().find_map(|todo| todo.commit.as_ref());
+        self.custody.reviewed_from.as_ref().or(last_commit).or(tracking.base.commit.as_ref())
     }
 
     /// Whether a new file at `path` would lie in a folder that the person kept, with no word from
     /// them about it yet.
-    pub fn keeps_new_file(&self, path: &str) -> bool {
-        let holds_path = |folder: &String| std::path::Path::new(path).starts_with(folder);
-        self.custody.kept_folders.iter().any(holds_path) && !self.custody.taken_in.contains(path)
+    pub fn keeps_new_file(&self, path: &RepoPath) -> bool {
+        path.is_within(&self.custody.kept_folders) && !self.custody.taken_in.contains(path)
     }
 }

@@ -1,10 +1,13 @@
 //! What can happen to a workflow, and what it can ask of the world.
 
 use serde::{Deserialize, Serialize};
+use wf_base::{CommitId, RepoPath, TreeId};
+
+use wf_base::git::{Head, Sensitive};
 
 use crate::{
-    Action, Attempt, CheckResult, Choice, Fact, Head, Pinned, Report, Sensitive, Stage, Summary,
-    Tracking, Usage, Written,
+    Action, Attempt, CheckResult, Choice, Fact, Pinned, Report, Stage, Summary, Tracking, Usage,
+    Written,
 };
 
 /// Something that happens to a workflow.
@@ -195,7 +198,7 @@ pub enum Inspection {
         /// What is checked out.
         head: Head,
         /// Files with uncommitted changes, wf's own aside.
-        dirty: Vec<String>,
+        dirty: Vec<RepoPath>,
         /// Why an earlier choice could not be carried out.
         problem: Option<String>,
     },
@@ -215,7 +218,7 @@ pub enum Outcome {
     /// The repository is ready, with things that the person should know.
     Prepared(Box<Tracking>, Vec<String>),
     /// The work tree's id.
-    Observed(String),
+    Observed(TreeId),
     /// The plan was looked at.
     PlanChecked {
         /// The review, if one was due.
@@ -223,9 +226,9 @@ pub enum Outcome {
         /// Runs of [`missing_baseline`](crate::Workflow::missing_baseline), if any were made.
         baseline: Vec<CheckResult>,
         /// Files that changed since the tree was last observed.
-        drift: Vec<String>,
+        drift: Vec<RepoPath>,
         /// The work tree's id afterwards.
-        tree: String,
+        tree: TreeId,
     },
     /// A document was saved at this path, or could not be for this reason.
     Saved(Result<String, String>, Written),
@@ -238,15 +241,15 @@ pub enum Outcome {
     /// HEAD is here, and not where wf left it.
     HeadMoved(Head),
     /// These files changed after the pass, or during every run of preflight.
-    TreeChanged(Vec<String>),
+    TreeChanged(Vec<RepoPath>),
     /// The commit was made.
     Committed {
         /// Its id.
-        id: String,
+        id: CommitId,
         /// Its tree's id.
-        tree: String,
+        tree: TreeId,
         /// Files that hooks changed on the way.
-        changed_by_hooks: Vec<String>,
+        changed_by_hooks: Vec<RepoPath>,
     },
     /// No commit was due, there was nothing to commit, or an interrupted one was not made.
     NotCommitted,

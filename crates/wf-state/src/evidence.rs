@@ -6,7 +6,7 @@
 use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
-use wf_base::text;
+use wf_base::{CommitId, RepoPath, TreeId, text};
 
 use crate::{CheckOutcome, Clearance, Fate, Finding, Todo, Workflow};
 
@@ -14,7 +14,7 @@ use crate::{CheckOutcome, Clearance, Fate, Finding, Todo, Workflow};
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct Record {
-    pub tree: String,
+    pub tree: TreeId,
     /// The commands that ran on that tree.
     pub checks: Vec<Checked>,
     /// A digest of what reviewers were given, taken when they were asked. None if the person
@@ -41,7 +41,7 @@ pub struct Evidence<'a> {
 pub struct Shipment<'a> {
     remote: &'a str,
     branch: &'a str,
-    commit: &'a str,
+    commit: &'a CommitId,
 }
 
 impl Workflow {
@@ -80,14 +80,14 @@ impl Workflow {
     }
 
     /// Whether `commit` has evidence, or was accepted by name.
-    pub fn vouches_for(&self, commit: &str) -> bool {
+    pub fn vouches_for(&self, commit: &CommitId) -> bool {
         self.custody.accepted.contains(commit)
-            || self.todos.iter().any(|todo| todo.commit.as_deref() == Some(commit))
+            || self.todos.iter().any(|todo| todo.commit.as_ref() == Some(commit))
     }
 
     /// What to push. `unpublished` are the commits since the base that the push would send.
     /// There is nothing to push unless wf [vouches for](Self::vouches_for) each of them.
-    pub fn shipment(&self, unpublished: &[&str]) -> Option<Shipment<'_>> {
+    pub fn shipment(&self, unpublished: &[&CommitId]) -> Option<Shipment<'_>> {
         if !unpublished.iter().all(|commit| self.vouches_for(commit)) {
             return None;
         }
@@ -95,7 +95,7 @@ impl Workflow {
         Some(Shipment {
             remote: &tracking.remote.as_ref()?.name,
             branch: self.branch_to_push()?,
-            commit: tracking.head.commit.as_deref()?,
+            commit: tracking.head.commit.as_ref()?,
         })
     }
 
@@ -111,7 +111,7 @@ impl Workflow {
             let title = text::one_line(&todo.title);
             trailers.push((Self::TODO_TRAILER, format!("{number} {title}")));
             let Some(pass) = &todo.pass else { continue };
-            trailers.push((Self::TREE_TRAILER, pass.tree.clone()));
+            trailers.push((Self::TREE_TRAILER, pass.tree.to_string()));
             match &pass.by {
                 Clearance::Reviewers(names) => {
                     trailers.push((Self::REVIEWERS_TRAILER, names.join(", ")));
@@ -145,7 +145,7 @@ impl Workflow {
 
 impl Evidence<'_> {
     /// The tree that was tested and reviewed. A commit may add only wf's own files to it.
-    pub fn tree(&self) -> &str {
+    pub fn tree(&self) -> &TreeId {
         &self.record.tree
     }
 
@@ -155,7 +155,7 @@ impl Evidence<'_> {
     }
 
     /// The files that the person has allowed git's hooks to change on the way.
-    pub fn left_to_hooks(&self) -> &BTreeSet<String> {
+    pub fn left_to_hooks(&self) -> &BTreeSet<RepoPath> {
         &self.workflow.custody.left_to_hooks
     }
 }
@@ -172,7 +172,7 @@ impl Shipment<'_> {
     }
 
     /// The commit that the remote's branch is to be at.
-    pub fn commit(&self) -> &str {
+    pub fn commit(&self) -> &CommitId {
         self.commit
     }
 }

@@ -2,7 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use crate::{Check, Merging, Move, Proof, Remote, Split};
+use wf_base::RepoPath;
+use wf_base::git::Remote;
+
+use crate::{Check, Merging, Move, Proof, Split};
 
 /// Something that comes with an [`Outcome`](crate::Outcome), in
 /// [`Event::FinishedWith`](crate::Event::FinishedWith).
@@ -54,7 +57,7 @@ pub enum Fact {
     /// wf's notes were moved out of the work tree, for this reason. Each path has its new one.
     NotesKeptLocal(String, BTreeMap<String, String>),
     /// In these kept files, the agent's changes can be told from the person's.
-    Separable(BTreeMap<String, Split>),
+    Separable(BTreeMap<RepoPath, Split>),
     /// A line for each file that the whole work changes.
     Outline(Vec<String>),
     /// The TODO's merge is in the files; none if the branch has everything already.
@@ -62,7 +65,7 @@ pub enum Fact {
     /// The merge could not be started, for this reason.
     MergeFailed(String),
     /// These files still have conflict markers.
-    Unresolved(Vec<String>),
+    Unresolved(Vec<RepoPath>),
     /// The work changes no file, so there is nothing to review.
     NoChange,
     /// What the agent is told of a round, in place of the summary.
@@ -72,7 +75,7 @@ pub enum Fact {
     /// The instructions for agents that git does not have, by the name of their file.
     UntrackedInstructions(Vec<(String, String)>),
     /// These untracked folders hold the person's kept files.
-    KeptFolders(Vec<String>),
+    KeptFolders(Vec<RepoPath>),
     /// What lies behind [`Outcome::HeadMoved`](crate::Outcome::HeadMoved).
     Moved(Move),
     /// It was git's hooks that changed the files of

@@ -3,8 +3,11 @@
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
+use wf_base::RepoPath;
 
-use crate::{Choice, Effect, Head, HoldReason, Move, Split};
+use wf_base::git::{Head, Sensitive};
+
+use crate::{Choice, Effect, HoldReason, Move, Split};
 
 /// A question that the workflow waits on. While it does, it is read-only.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -31,26 +34,15 @@ pub(crate) enum About {
     /// As the first release stored a moved HEAD.
     Head(Head),
     Move(Head, Move),
-    ChangedByHooks(Vec<String>),
+    ChangedByHooks(Vec<RepoPath>),
     /// Files to ask about, with those of them that the agent's changes can be taken from.
-    KeptFiles(Vec<Sensitive>, BTreeMap<String, Split>),
+    KeptFiles(Vec<Sensitive>, BTreeMap<RepoPath, Split>),
     /// Which branch is meant, at the start.
     Branch,
     /// The finished work, before the push.
     Result,
     /// What a pre-push hook said.
     HooksWords(String),
-}
-
-/// A file that needs the person's say.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Sensitive {
-    /// From the top of the work tree.
-    pub path: String,
-    /// Its content's id; none if it was deleted.
-    pub blob: Option<String>,
-    /// What is the matter. It never quotes a secret.
-    pub why: String,
 }
 
 impl Hold {

@@ -1,6 +1,7 @@
 //! A TODO that brings in the base branch.
 
 use serde::{Deserialize, Serialize};
+use wf_base::TreeId;
 
 use crate::{Stage, Todo, Workflow};
 
@@ -19,14 +20,14 @@ pub struct Merging {
     /// What git could not decide: each path, with what the two sides did.
     pub conflicts: Vec<String>,
     /// What git made of the two sides. The resolution is reviewed against it.
-    pub(crate) automatic_tree: String,
+    pub(crate) automatic_tree: TreeId,
     /// The tree of the branch that is being brought in.
-    pub(crate) their_tree: String,
+    pub(crate) their_tree: TreeId,
 }
 
 impl Merging {
     /// The trees are git's own merge of the two sides, and the other side's.
-    pub fn new(key: String, name: String, conflicts: Vec<String>, trees: [String; 2]) -> Self {
+    pub fn new(key: String, name: String, conflicts: Vec<String>, trees: [TreeId; 2]) -> Self {
         let [automatic_tree, their_tree] = trees;
         Self { key, name, conflicts, automatic_tree, their_tree }
     }

@@ -1,6 +1,7 @@
 //! How a workflow begins, beyond its [`Start`](crate::Start): on which branch, and from what.
 
 use serde::{Deserialize, Serialize};
+use wf_base::RepoPath;
 
 use crate::{Caller, Workflow};
 
@@ -43,7 +44,7 @@ pub struct Outset {
     #[serde(skip)]
     pub plan: Option<(String, Caller)>,
     /// The file that had it, from the top of the work tree.
-    pub plan_file: Option<String>,
+    pub plan_file: Option<RepoPath>,
     /// Whether nobody is there to be asked which branch is meant.
     pub is_unattended: bool,
     /// Whether a message after done has opened it.

@@ -2,6 +2,7 @@
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
+use wf_base::{CommitId, RepoPath, TreeId};
 
 use crate::evidence::{Checked, Record};
 use crate::{
@@ -48,11 +49,11 @@ pub struct Todo {
     #[serde(default)]
     pub was_told_of_no_change: bool,
     /// The files that it changed, from the top of the work tree.
-    pub files: Vec<String>,
+    pub files: Vec<RepoPath>,
     /// Its solution's file, from the top of the work tree.
     pub solution: Option<String>,
     /// The commit that holds it.
-    pub commit: Option<String>,
+    pub commit: Option<CommitId>,
 }
 
 /// How far a TODO is.
@@ -71,7 +72,7 @@ pub enum TodoStatus {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Pass {
     /// The tree id.
-    pub tree: String,
+    pub tree: TreeId,
     /// Who gave it.
     pub by: Clearance,
 }
@@ -113,9 +114,9 @@ pub struct Plan {
 #[serde(rename_all = "camelCase")]
 pub struct Attempt {
     /// The tree id, without what is left out or what wf wrote.
-    pub tree: String,
+    pub tree: TreeId,
     /// The files that differ from the TODO's base, from the top of the work tree.
-    pub files: Vec<String>,
+    pub files: Vec<RepoPath>,
     /// The agent's notes for reviewers.
     pub notes: String,
     /// What preflight found.
@@ -127,7 +128,7 @@ pub struct Attempt {
 #[serde(rename_all = "camelCase")]
 pub(crate) struct LastReview {
     pub todo: Option<usize>,
-    pub tree: String,
+    pub tree: TreeId,
     pub arguments: String,
     /// The part of `arguments` that is not about findings.
     #[serde(default)]

@@ -4,31 +4,13 @@
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
-use wf_base::text;
+use wf_base::git::{Head, Remote, Sensitive};
+use wf_base::{CommitId, Project, RepoPath, TreeId, text};
 
-use crate::{Sensitive, Todo, Workflow};
-use wf_base::Project;
+use crate::{Todo, Workflow};
 
 /// Files that wf itself wrote, each with the digest of its bytes; none if wf removed it.
-pub type Written = BTreeMap<String, Option<String>>;
-
-/// What is checked out.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Head {
-    /// None if detached.
-    pub branch: Option<String>,
-    /// None before the first commit.
-    pub commit: Option<String>,
-}
-
-/// Where a branch is pushed.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Remote {
-    /// Such as `origin`.
-    pub name: String,
-    /// Without credentials.
-    pub url: String,
-}
+pub type Written = BTreeMap<RepoPath, Option<String>>;
 
 /// How wf uses git.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -68,37 +50,26 @@ pub struct Tracking {
     /// Where the branch will be pushed.
     pub remote: Option<Remote>,
     /// The commit that was last pushed.
-    pub pushed: Option<String>,
+    pub pushed: Option<CommitId>,
     /// The tree that the current TODO started from.
-    pub base_tree: String,
+    pub base_tree: TreeId,
     /// The work tree when it was last seen during planning.
-    pub seen_tree: Option<String>,
+    pub seen_tree: Option<TreeId>,
     /// Files that stay out.
-    pub left_out: BTreeMap<String, LeftOut>,
+    pub left_out: BTreeMap<RepoPath, LeftOut>,
     /// Sensitive files that the person let through, with the blob that they saw.
-    pub cleared: BTreeMap<String, Option<String>>,
+    pub cleared: BTreeMap<RepoPath, Option<String>>,
     /// wf's own uncommitted files, as the first release recorded them.
     pub written: Written,
     /// The commits of the stash entries that hold the person's changes: one, unless a try failed.
-    pub stashes: Vec<String>,
+    pub stashes: Vec<CommitId>,
     /// How many undos were finished.
     pub undos: u32,
 }
 
-impl Head {
-    /// Such as "main at 1a2b3c4".
-    pub fn describe(&self) -> String {
-        let branch = self.branch.as_deref().unwrap_or("a detached HEAD");
-        match &self.commit {
-            Some(commit) => format!("{branch} at {}", text::short_id(commit)),
-            None => format!("{branch} with no commits"),
-        }
-    }
-}
-
 impl Tracking {
     /// How to get back what is in `stashes`, if there are any.
-    pub fn stash_notice(stashes: &[String]) -> Option<String> {
+    pub fn stash_notice(stashes: &[CommitId]) -> Option<String> {
         if stashes.is_empty() {
             return None;
         }
@@ -114,13 +85,13 @@ impl Tracking {
     }
 
     /// The paths of the files that stay out.
-    pub fn left_out_paths(&self) -> Vec<String> {
+    pub fn left_out_paths(&self) -> Vec<RepoPath> {
         self.left_out.keys().cloned().collect()
     }
 
     /// wf's own files that still hold the bytes it wrote. `digest_of` reads a file's digest now.
-    pub fn own_intact(&self, digest_of: impl Fn(&str) -> Option<String>) -> Vec<String> {
-        let intact = |(path, digest): &(&String, &Option<String>)| {
+    pub fn own_intact(&self, digest_of: impl Fn(&RepoPath) -> Option<String>) -> Vec<RepoPath> {
+        let intact = |(path, digest): &(&RepoPath, &Option<String>)| {
             digest_of(path) == **digest && !self.left_out.contains_key(*path)
         };
         self.written.iter().filter(intact).map(|(path, _)| path.clone()).collect()
@@ -131,7 +102,7 @@ impl Tracking {
     pub fn to_ask_about(
         &self,
         screened: Vec<Sensitive>,
-        blobs: &BTreeMap<String, Option<String>>,
+        blobs: &BTreeMap<RepoPath, Option<String>>,
     ) -> Vec<Sensitive> {
         let mut questions = screened;
         questions.retain(|file| !self.has_cleared(file));
@@ -166,7 +137,7 @@ impl Workflow {
     }
 
     /// Those of `paths` that are inside the project, from its root.
-    pub fn paths_from_root(&self, paths: &[String]) -> Vec<String> {
+    pub fn paths_from_root(&self, paths: &[RepoPath]) -> Vec<String> {
         let prefix = self.path_from_top("");
         paths.iter().filter_map(|path| path.strip_prefix(&prefix)).map(str::to_owned).collect()
     }

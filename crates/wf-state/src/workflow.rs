@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
-use wf_base::text;
+use wf_base::{TreeId, text};
 
 use crate::closing::Closing;
 use crate::commands::Commands;
@@ -64,7 +64,7 @@ pub struct Workflow {
     pub undone: bool,
     /// What happened, in order.
     pub log: Vec<Entry>,
-    pub(crate) origin: Option<crate::Head>,
+    pub(crate) origin: Option<wf_base::git::Head>,
     /// The titles in the last accepted plan. Empty until work has begun.
     pub(crate) approved_todos: Vec<String>,
     /// Commands that were already failing, which the person wants fixed.
@@ -92,7 +92,7 @@ pub struct Workflow {
     pub untracked_instructions: Vec<(String, String)>,
     /// The tree that the first TODO started from.
     #[serde(default)]
-    pub starting_tree: Option<String>,
+    pub starting_tree: Option<TreeId>,
     /// Whether the latest work changes no file.
     #[serde(default)]
     pub(crate) changes_nothing: bool,
@@ -312,8 +312,8 @@ impl Workflow {
     }
 
     /// The tree that was last reviewed for this TODO, if every reviewer saw it.
-    pub fn last_reviewed_tree(&self) -> Option<&str> {
-        self.last_review_here().filter(|last| last.all_answered).map(|last| last.tree.as_str())
+    pub fn last_reviewed_tree(&self) -> Option<&TreeId> {
+        self.last_review_here().filter(|last| last.all_answered).map(|last| &last.tree)
     }
 
     pub(crate) fn last_review_here(&self) -> Option<&LastReview> {

@@ -1,12 +1,12 @@
 //! Choosing and making the workflow's branch.
 
 use anyhow::Result;
+use wf_base::git::Head;
 use wf_base::text;
 use wf_git::Repo;
-use wf_state::{Branching, Fact, Head, Remote, Tracking};
+use wf_state::{Branching, Fact, Tracking};
 
 use super::Job;
-use super::head::head_of;
 
 impl Job<'_> {
     /// Finds out whether HEAD is on an earlier workflow's branch, and names the new one.
@@ -48,20 +48,23 @@ impl Job<'_> {
         let workflow = self.workflow;
         let git = &workflow.pinned.settings.git;
         // A workflow that the first release began has no name stored.
-        let name = workflow
-            .outset
-            .branch_name
-            .clone()
-            .unwrap_or_else(|| wf_git::branch_name(&workflow.id, &workflow.title()));
-        tracking.base = head_of(repo)?;
+        let name = workflow.outset.branch_name.clone().unwrap_or_else(|| {
+            let slug = text::slug(&workflow.title(), 24);
+            format!(
+                "wf/{}-{}",
+                text::slug(&workflow.id, 64),
+                if slug.is_empty() { "workflow" } else { &slug }
+            )
+        });
+        tracking.base = repo.head()?;
         // An earlier try may have been cut short after making the branch.
         if tracking.base.branch.as_ref() == Some(&name) {
             tracking.base.branch = workflow.origin().and_then(|head| head.branch.clone());
         }
-        if let Some(wf_git::Remote { name, url }) = repo.push_target(
+        if let Some(remote) = repo.push_target(
             tracking.base.branch.as_deref().or(workflow.outset.merges_into.as_deref()),
         )? {
-            tracking.remote = Some(Remote { name, url });
+            tracking.remote = Some(remote);
             if git.push_on_complete || git.push_per_todo {
                 notices.extend(unpublished_base(repo, &tracking.base)?);
             }
@@ -83,12 +86,12 @@ impl Job<'_> {
         if git.use_workflow_worktree
             && let Some(commit) = &tracking.base.commit
         {
-            notices.push(match repo.ensure_worktree_named("base", commit) {
+            notices.push(match repo.ensure_worktree("base", commit) {
                 Ok(path) => format!("The starting commit is checked out in {}.", path.display()),
                 Err(error) => format!("Warning: there is no auxiliary worktree: {error}"),
             });
         }
-        tracking.head = head_of(repo)?;
+        tracking.head = repo.head()?;
         Ok(())
     }
 }

@@ -1,7 +1,7 @@
 //! Committing a TODO, which takes its evidence.
 
 use anyhow::{Result, bail};
-use wf_git::{CHANGE_TRAILER, CommitOutcome, Committed, Merge, Refusal, RefusalKind};
+use wf_git::{CHANGE_TRAILER, CommitOutcome, Committed, Merge, Parents, Refusal, RefusalKind};
 use wf_state::{Evidence, Fact, Outcome, Workflow};
 
 use super::{Answer, Job};
@@ -33,7 +33,7 @@ impl Job<'_> {
         facts: &mut Vec<Fact>,
     ) -> Result<Answer> {
         let mut work = as_before_hooks(checkout.work()?, evidence, checkout)?;
-        if work.tree != evidence.tree() {
+        if work.tree != *evidence.tree() {
             return Ok(Outcome::TreeChanged(checkout.changed_since(evidence.tree(), &work)?).into());
         }
         if !self.workflow.commits_now() {
@@ -104,7 +104,7 @@ impl Job<'_> {
         merge: Option<&Merge>,
         message: Option<&str>,
     ) -> wf_git::Result<CommitOutcome> {
-        assert_eq!(work.tree, evidence.tree(), "the evidence is for another tree");
+        assert_eq!(work.tree, *evidence.tree(), "the evidence is for another tree");
         let repo = &checkout.repo;
         let mut trailers = Vec::new();
         if self.workflow.pinned.settings.git.trailers {
@@ -118,19 +118,12 @@ impl Job<'_> {
             Some(merge) => format!("Merge branch '{}'", merge.name),
             None => wf_git::subject_for(&title, &repo.recent_subjects(20)?),
         };
-        let mut message = wf_git::message(message, &subject, &trailers);
         let reason = self.workflow.commit_reason();
-        if reason != title {
-            message = wf_git::with_body(&message, &reason);
-        }
-        let left_out: Vec<_> = work.left_out.union(&work.reports).collect();
-        match merge {
-            Some(merge) => repo.commit_merge(merge, &work.to_commit, &message, &left_out),
-            None => {
-                let parent = checkout.tracking.head.commit.as_deref();
-                repo.commit(&work.to_commit, parent, &message, &left_out)
-            }
-        }
+        let body = if reason == title { "" } else { &reason };
+        let message = wf_git::message(message, &subject, body, &trailers);
+        let left_out: Vec<_> = work.left_out.union(&work.reports).cloned().collect();
+        let head = Parents::Plain(checkout.tracking.head.commit.as_ref());
+        repo.commit(&work.to_commit, merge.map_or(head, Parents::Merge), &message, &left_out)
     }
 
     /// Adds which files the work has changed so far, if the person is going to be shown that.
@@ -192,7 +185,7 @@ impl Job<'_> {
             _ => return Ok(None),
         };
         let repo = &checkout.repo;
-        let parent = checkout.tracking.head.commit.as_deref();
+        let parent = checkout.tracking.head.commit.as_ref();
         let mut found = repo.find_commit(parent, Workflow::TREE_TRAILER, evidence.tree())?;
         if found.is_none() && !self.workflow.pinned.settings.git.trailers {
             found = repo.find_commit_of_tree(parent, &checkout.work()?.to_commit)?;
@@ -219,10 +212,10 @@ fn as_before_hooks(
     checkout: &Checkout<'_>,
 ) -> Result<Work> {
     let repo = &checkout.repo;
-    let files = Vec::from_iter(evidence.left_to_hooks().iter().cloned());
-    if work.tree != evidence.tree() && !files.is_empty() && repo.has_object(evidence.tree())? {
-        work.tree = repo.overlay(&work.tree, evidence.tree(), &files)?;
-        work.to_commit = repo.overlay(&work.to_commit, evidence.tree(), &files)?;
+    let files = evidence.left_to_hooks();
+    if work.tree != *evidence.tree() && !files.is_empty() && repo.has_object(evidence.tree())? {
+        work.tree = repo.overlay(&work.tree, evidence.tree(), files)?;
+        work.to_commit = repo.overlay(&work.to_commit, evidence.tree(), files)?;
     }
     Ok(work)
 }

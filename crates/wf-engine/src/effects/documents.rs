@@ -3,7 +3,7 @@
 use std::fs;
 
 use anyhow::{Context, Result};
-use wf_base::text;
+use wf_base::{RepoPath, text};
 use wf_memory::Notes;
 use wf_state::{Outcome, Written};
 
@@ -72,6 +72,7 @@ impl Job<'_> {
             return Ok(Some(path));
         }
         let repo = &checkout.repo;
+        let path = RepoPath::new(path);
         let paths = std::slice::from_ref(&path);
         let mut ledger = Ledger::open(&self.workspace.project)?;
         let before = repo.store_files(paths)?.remove(&path).flatten();
@@ -88,7 +89,7 @@ impl Job<'_> {
             repo.store_files(paths)?.remove(&path).flatten(),
         );
         ledger.save()?;
-        Ok(Some(path))
+        Ok(Some(path.into()))
     }
 
     pub(super) fn save_solution(&self, text: &str) -> Result<Outcome> {
@@ -134,16 +135,18 @@ impl Job<'_> {
             ledger.provenance.note_write(&path, None, content);
         }
         ledger.save()?;
-        Ok(Outcome::Saved(Ok(path), Written::new()))
+        Ok(Outcome::Saved(Ok(path.into()), Written::new()))
     }
 
     /// A second try replaces this TODO's own draft, unless someone has edited it.
     fn remove_draft(&self, checkout: &Checkout<'_>, draft: &str) -> Result<()> {
         if !draft.starts_with('/') {
+            let draft = &RepoPath::new(draft);
             let ledger = Ledger::open(&self.workspace.project)?;
-            let now = checkout.repo.ids_on_disk(&[draft.to_owned()])?.remove(draft).flatten();
+            let now =
+                checkout.repo.ids_on_disk(std::slice::from_ref(draft))?.remove(draft).flatten();
             let committed =
-                checkout.repo.entries(&checkout.untouched, &[draft])?.remove(draft).flatten();
+                checkout.repo.entries(&checkout.untouched, [draft])?.remove(draft).flatten();
             if ledger.provenance.under_own_writes(draft, &now, &committed) != Some(None) {
                 return Ok(());
             }

@@ -32,7 +32,7 @@ impl Job<'_> {
             return Ok(notices);
         }
         let mut work = checkout.work()?;
-        work.own.retain(|path, _| documents.contains(&path));
+        work.own.retain(|path, _| documents.iter().any(|it| *it == path.as_str()));
         if !work.own.is_empty() {
             let places = text::list(self.set_own_files_aside(&checkout, &work)?.places(), 3);
             notices.push(format!("What wf wrote and did not commit is now in {places}."));

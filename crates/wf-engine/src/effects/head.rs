@@ -3,9 +3,10 @@
 use std::collections::BTreeMap;
 
 use anyhow::Result;
-use wf_base::text;
-use wf_git::{Logged, Repo};
-use wf_state::{Fact, Head, Move, Outcome, Workflow};
+use wf_base::git::Head;
+use wf_base::{CommitId, text};
+use wf_git::Logged;
+use wf_state::{Fact, Move, Outcome, Workflow};
 
 use super::{Answer, Job};
 use crate::checkout::Checkout;
@@ -13,15 +14,10 @@ use crate::checkout::Checkout;
 /// Screening a commit takes a few runs of git, and the question lists no more than these.
 const SCREENED_COMMITS: usize = 30;
 
-pub fn head_of(repo: &Repo) -> wf_git::Result<Head> {
-    let wf_git::Head { branch, commit } = repo.head()?;
-    Ok(Head { branch, commit })
-}
-
 impl Job<'_> {
     /// The question for the person, if HEAD is not where wf left it.
     pub(super) fn head_moved(&self, checkout: &Checkout<'_>) -> Result<Option<Answer>> {
-        let head = head_of(&checkout.repo)?;
+        let head = checkout.repo.head()?;
         if !checkout.tracking.has_moved(&head) {
             return Ok(None);
         }
@@ -30,7 +26,7 @@ impl Job<'_> {
 
     pub(super) fn moved_to(&self, checkout: &Checkout<'_>, head: Head) -> Result<Answer> {
         let repo = &checkout.repo;
-        let base = checkout.tracking.base.commit.as_deref();
+        let base = checkout.tracking.base.commit.as_ref();
         let mut found = Move::default();
         found.on_own_branch = self.is_own_branch(checkout, &head)?;
         let mut history = Vec::new();
@@ -49,18 +45,14 @@ impl Job<'_> {
         found.replaced = self.replaced_commits(&history);
         found.reviewed_from = self.start_of_review(head.commit.clone(), &unpublished);
         // Finished TODOs that wait for one commit may build on a commit that is now gone.
-        let old_tip = checkout.tracking.head.commit.as_deref();
-        let has_lost_commits =
-            old_tip != base && !history.iter().any(|it| Some(&*it.id) == old_tip);
+        let old_tip = checkout.tracking.head.commit.as_ref();
+        let has_lost_commits = old_tip != base && !history.iter().any(|it| Some(&it.id) == old_tip);
         let is_merging = self.workflow.merging.is_some();
         if has_lost_commits
             || is_merging
-            || found.reviewed_from.as_deref() != self.workflow.reviewed_from()
+            || found.reviewed_from.as_ref() != self.workflow.reviewed_from()
         {
-            found.base_tree = Some(match &found.reviewed_from {
-                Some(commit) => repo.tree_of(commit)?,
-                None => repo.empty_tree().to_owned(),
-            });
+            found.base_tree = Some(repo.tree_or_empty(found.reviewed_from.as_ref())?);
         }
         Ok(Answer { outcome: Outcome::HeadMoved(head), facts: vec![Fact::Moved(found)] })
     }
@@ -74,7 +66,7 @@ impl Job<'_> {
     }
 
     /// wf's commits that are not in `history`, each with the one there that has the same TODO.
-    fn replaced_commits(&self, history: &[Logged]) -> BTreeMap<String, Option<String>> {
+    fn replaced_commits(&self, history: &[Logged]) -> BTreeMap<CommitId, Option<CommitId>> {
         let mut replaced = BTreeMap::new();
         for (number, todo) in (1..).zip(&self.workflow.todos) {
             let Some(commit) = &todo.commit else { continue };
@@ -98,10 +90,10 @@ impl Job<'_> {
 
     /// The commit under the person's latest own ones, which are reviewed with the TODO. What a
     /// rebase or a merge has brought in from elsewhere is not this TODO's to answer for.
-    fn start_of_review(&self, tip: Option<String>, unpublished: &[Logged]) -> Option<String> {
+    fn start_of_review(&self, tip: Option<CommitId>, unpublished: &[Logged]) -> Option<CommitId> {
         let start_so_far = self.workflow.reviewed_from();
         let mut id = tip?;
-        while Some(id.as_str()) != start_so_far {
+        while Some(&id) != start_so_far {
             let Some(commit) = unpublished.iter().find(|commit| commit.id == id) else { break };
             if commit.parents.len() > 1 || self.is_finished_work(commit) {
                 break;

@@ -1,7 +1,7 @@
 //! Bringing in the base branch.
 
 use anyhow::{Context, Result, bail};
-use wf_base::text;
+use wf_base::{TreeId, text};
 use wf_git::Merge;
 use wf_state::{Fact, Merging};
 
@@ -36,7 +36,7 @@ impl Job<'_> {
     }
 
     /// What reviewers have to know about the merge, whose resolution is `tree`.
-    pub(super) fn describe_merge(&self, checkout: &Checkout<'_>, tree: &str) -> Result<String> {
+    pub(super) fn describe_merge(&self, checkout: &Checkout<'_>, tree: &TreeId) -> Result<String> {
         let Some(merge) = self.merge(checkout)? else { return Ok(String::new()) };
         let Merge { name, ours, theirs, .. } = &merge;
         let opening = format!(
@@ -49,7 +49,7 @@ impl Job<'_> {
         Ok(text::paragraphs([
             opening,
             conflicts.join("\n"),
-            checkout.repo.resolution(&merge, tree)?.dropped,
+            checkout.repo.dropped_from_merge(&merge, tree)?,
         ]))
     }
 }

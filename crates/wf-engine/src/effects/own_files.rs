@@ -5,9 +5,9 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use wf_base::Project;
 use wf_base::file;
 use wf_base::json::Document;
+use wf_base::{Project, RepoPath};
 use wf_memory::Notes;
 use wf_state::settings::{KEYS, resolve};
 use wf_state::{Check, CheckOutcome, Fact};
@@ -53,19 +53,18 @@ impl Job<'_> {
         work: &Work,
     ) -> Result<SetAside> {
         let repo = &checkout.repo;
-        let paths = Vec::from_iter(work.own.keys());
+
         let without_own = tempfile::tempdir_in(self.workspace.host.temp_dir())?;
         repo.export_differences(&work.tree, without_own.path())?;
         let notes = self.notes();
         let mut aside = SetAside::default();
-        for (path, after) in repo.texts(&work.to_commit, &paths, |_| true)? {
+        for (path, after) in repo.texts(&work.to_commit, work.own.keys(), |_| true)? {
             let Some(from_root) = self.workflow.paths_from_root(std::slice::from_ref(&path)).pop()
             else {
                 continue;
             };
-            let before = fs::read(without_own.path().join(&path)).ok();
-            let before_text =
-                file::decode(before.as_deref().unwrap_or_default(), Path::new(&path))?;
+            let before = fs::read(without_own.path().join(path.to_path())).ok();
+            let before_text = file::decode(before.as_deref().unwrap_or_default(), &path.to_path())?;
             let files = self.workspace.settings_files();
             let place = match notes.local_place_of(&from_root) {
                 Some(place) => place,
@@ -78,10 +77,10 @@ impl Job<'_> {
             } else {
                 Notes::save_addition(&place, &before_text, &after)?;
             }
-            let on_disk = self.workspace.project.top().join(&path);
+            let on_disk = self.workspace.project.top().join(path.to_path());
             write_or_remove(&on_disk, before.as_deref())?;
             aside.originals.push((on_disk, Some(after.into_bytes())));
-            aside.moved.insert(path, place.display().to_string());
+            aside.moved.insert(path.into(), place.display().to_string());
         }
         Ok(aside)
     }
@@ -117,8 +116,8 @@ impl Job<'_> {
             {
                 continue;
             }
-            let is_named = |path: &String| {
-                let stem = Path::new(path).file_stem().unwrap_or_default();
+            let is_named = |path: &RepoPath| {
+                let stem = Path::new(path.as_str()).file_stem().unwrap_or_default();
                 result.output.contains(&*stem.to_string_lossy())
             };
             let is_to_blame = if work.own.keys().any(is_named) {

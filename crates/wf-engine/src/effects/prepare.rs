@@ -4,14 +4,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use anyhow::{Result, bail};
-use wf_base::Project;
+use wf_base::git::Head;
 use wf_base::text;
-use wf_git::{CommitOutcome, Repo};
-use wf_state::{Fact, Head, Inspection, LeftOut, Mode, Outcome, Preparation, Tracking};
+use wf_base::{CommitId, Project, RepoPath, TreeId};
+use wf_git::{CommitOutcome, Parents, Repo, Survey};
+use wf_state::{Fact, Inspection, LeftOut, Mode, Outcome, Preparation, Tracking};
 
-use super::head::head_of;
 use super::{Answer, Job};
-use crate::checkout::folders_of;
 use crate::provenance::Ledger;
 use crate::workspace::git_options;
 
@@ -22,11 +21,11 @@ const SAVED_TRAILER: &str = "Wf-Saved-Before";
 #[derive(Default)]
 struct Dirty {
     /// Those that hold only what wf or the checks wrote.
-    nobodys: BTreeSet<String>,
+    nobodys: BTreeSet<RepoPath>,
     /// The person's settings, memory and drafts. They are kept with no question, since a stash
     /// would take away what wf is meant to read.
-    in_wfs_places: Vec<String>,
-    persons: Vec<String>,
+    in_wfs_places: Vec<RepoPath>,
+    persons: Vec<RepoPath>,
 }
 
 impl Job<'_> {
@@ -52,7 +51,7 @@ impl Job<'_> {
     fn finish_saving(&self, repo: &Repo) -> Result<()> {
         if let Some(Head { commit, .. }) = self.workflow.origin()
             && let Some(made) =
-                repo.find_commit(commit.as_deref(), SAVED_TRAILER, &self.workflow.id)?
+                repo.find_commit(commit.as_ref(), SAVED_TRAILER, &self.workflow.id)?
         {
             repo.settle_index(&made.id)?;
         }
@@ -81,8 +80,8 @@ impl Job<'_> {
     }
 
     fn usable(&self, repo: &Repo, problem: Option<String>) -> Result<Outcome> {
-        let head = head_of(repo)?;
-        let Dirty { nobodys, in_wfs_places, persons } = self.dirty(repo)?;
+        let head = repo.head()?;
+        let Dirty { nobodys, in_wfs_places, persons } = self.dirty(repo)?.0;
         let inspection = if !persons.is_empty() {
             Inspection::Usable { head, dirty: persons, problem: self.with_stashes(problem) }
         } else if !nobodys.is_empty() || !in_wfs_places.is_empty() {
@@ -100,7 +99,7 @@ impl Job<'_> {
     }
 
     /// Git is asked, since a try that was cut short has stored nothing in the workflow.
-    fn stashes(&self) -> Vec<String> {
+    fn stashes(&self) -> Vec<CommitId> {
         let was_dirty = self.workflow.todos.iter().any(|todo| todo.locked);
         if !was_dirty {
             return Vec::new();
@@ -113,7 +112,7 @@ impl Job<'_> {
         format!("Set aside for {}", self.workflow.id)
     }
 
-    fn dirty(&self, repo: &Repo) -> Result<Dirty> {
+    fn dirty<'r>(&self, repo: &'r Repo) -> Result<(Dirty, Survey<'r>)> {
         let ledger = Ledger::open(&self.workspace.project)?;
         let known = &ledger.provenance;
         let survey = repo.survey()?;
@@ -126,7 +125,7 @@ impl Job<'_> {
         let on_disk = repo.ids_on_disk(&written)?;
         let committed = repo.entries(&repo.head_tree()?, &written)?;
         let notes = self.notes();
-        let is_a_note = |path: &String| {
+        let is_a_note = |path: &RepoPath| {
             self.workflow
                 .paths_from_root(std::slice::from_ref(path))
                 .iter()
@@ -149,7 +148,7 @@ impl Job<'_> {
                 dirty.persons.push(path.clone());
             }
         }
-        Ok(dirty)
+        Ok((dirty, survey))
     }
 
     /// `places` are given from the project's root, and `path` from the top.
@@ -184,14 +183,15 @@ impl Job<'_> {
         let repo = self.workspace.repo(Mode::Commits, &self.watch.cancel)?;
         let mut notices = Vec::new();
         let mut dirty = Dirty::default();
+        let mut survey = None;
         if how != Preparation::Clean {
             if let Some(operation) = repo.operation_in_progress()? {
                 return Ok(Outcome::Inspected(Inspection::Busy(operation.to_owned())).into());
             }
-            dirty = self.dirty(&repo)?;
+            (dirty, survey) = self.dirty(&repo).map(|(dirty, survey)| (dirty, Some(survey)))?;
         }
-        if matches!(how, Preparation::Stash | Preparation::Commit) {
-            let spared = match self.set_aside(&repo, how, &dirty, &mut notices) {
+        if let (Some(survey), Preparation::Stash | Preparation::Commit) = (survey, how) {
+            let spared = match self.set_aside(&repo, survey, how, &dirty, &mut notices) {
                 Ok(spared) => spared,
                 Err(error @ wf_git::Error::Cancelled) => bail!(error),
                 Err(error) => {
@@ -199,7 +199,7 @@ impl Job<'_> {
                     return Ok(self.usable(&repo, Some(error.to_string()))?.into());
                 }
             };
-            dirty = self.dirty(&repo)?;
+            dirty = self.dirty(&repo)?.0;
             // What git cannot set aside, such as edits inside a submodule, is as good as kept.
             if dirty.persons.iter().any(|path| !spared.contains(path)) {
                 notices.push("Git could not set every change aside.".to_owned());
@@ -231,25 +231,21 @@ impl Job<'_> {
     fn set_aside(
         &self,
         repo: &Repo,
+        survey: Survey<'_>,
         how: Preparation,
         dirty: &Dirty,
         notices: &mut Vec<String>,
-    ) -> wf_git::Result<Vec<String>> {
+    ) -> wf_git::Result<Vec<RepoPath>> {
         if how == Preparation::Stash {
-            repo.stash(&dirty.persons, &self.stash_message())?;
+            survey.stash(&dirty.persons, &self.stash_message())?;
             return Ok(Vec::new());
         }
         let base = repo.head_tree()?;
-        let survey = repo.survey()?;
         let mut sensitive = repo.screen_oversized(&survey.oversized()?)?;
         let mut passed_over = dirty.nobodys.clone();
         passed_over.extend(dirty.in_wfs_places.iter().cloned());
         passed_over.extend(sensitive.iter().map(|file| file.path.clone()));
-        let tree = repo.overlay(
-            &survey.tree_without(&passed_over)?,
-            &base,
-            &Vec::from_iter(&passed_over),
-        )?;
+        let tree = repo.overlay(&survey.tree_without(&passed_over)?, &base, &passed_over)?;
         sensitive.extend(repo.screen(&base, &tree, &repo.changes(&base, &tree)?)?);
         let mut spared = Vec::new();
         for file in sensitive {
@@ -258,15 +254,16 @@ impl Job<'_> {
         }
         let tree = repo.overlay(&tree, &base, &spared)?;
         let subject = wf_git::subject_for("Save work in progress", &repo.recent_subjects(20)?);
-        let message = wf_git::message(None, &subject, &[(SAVED_TRAILER, &self.workflow.id)]);
+        let message = wf_git::message(None, &subject, "", &[(SAVED_TRAILER, &self.workflow.id)]);
         #[expect(clippy::disallowed_methods, reason = "the person asked for this commit of theirs")]
-        let outcome = repo.commit(&tree, repo.head()?.commit.as_deref(), &message, &spared)?;
+        let outcome =
+            repo.commit(&tree, Parents::Plain(repo.head()?.commit.as_ref()), &message, &spared)?;
         match outcome {
             CommitOutcome::Refused(words) => return Err(wf_git::Error::Declined(words)),
             CommitOutcome::NothingToCommit => {}
             CommitOutcome::Committed(_) => {
                 let files = text::count(dirty.persons.len().saturating_sub(spared.len()), "file");
-                let head = head_of(repo)?.describe();
+                let head = repo.head()?.describe();
                 notices.push(format!("Committed your changes to {files}: {head}."));
             }
         }
@@ -276,10 +273,10 @@ impl Job<'_> {
 
 /// The agent's changes to a kept file can be told from the person's only if git has the person's
 /// content. Only small files that are in `tree` are stored for that.
-fn store_for_splitting(repo: &Repo, tree: &str, paths: &[String], top: &Path) -> Result<()> {
+fn store_for_splitting(repo: &Repo, tree: &TreeId, paths: &[RepoPath], top: &Path) -> Result<()> {
     const MAX_BYTES: u64 = 1 << 20;
-    let is_small = |path: &str| {
-        let file = top.join(wf_git::path_on_disk(path)).symlink_metadata();
+    let is_small = |path: &RepoPath| {
+        let file = top.join(path.to_path()).symlink_metadata();
         file.is_ok_and(|file| file.is_file() && file.len() <= MAX_BYTES)
     };
     let mut entries = repo.entries(tree, paths)?;
@@ -288,16 +285,16 @@ fn store_for_splitting(repo: &Repo, tree: &str, paths: &[String], top: &Path) ->
     Ok(())
 }
 
-fn as_kept(repo: &Repo, paths: &[String]) -> Result<BTreeMap<String, LeftOut>> {
+fn as_kept(repo: &Repo, paths: &[RepoPath]) -> Result<BTreeMap<RepoPath, LeftOut>> {
     let ids = repo.ids_on_disk(paths)?.into_iter();
     Ok(ids.map(|(path, blob)| (path, LeftOut::Kept(blob))).collect())
 }
 
 /// The outermost folders of `paths` that `tree` does not have.
-fn untracked_folders(repo: &Repo, tree: &str, paths: &[String]) -> Result<Vec<String>> {
-    let folders: BTreeSet<_> = paths.iter().flat_map(|path| folders_of(path)).collect();
-    let entries = repo.entries(tree, &Vec::from_iter(folders))?;
-    let outermost = |path| folders_of(path).find(|folder| entries[*folder].is_none());
-    let found: BTreeSet<_> = paths.iter().filter_map(|path| outermost(path)).collect();
-    Ok(found.into_iter().map(str::to_owned).collect())
+fn untracked_folders(repo: &Repo, tree: &TreeId, paths: &[RepoPath]) -> Result<Vec<RepoPath>> {
+    let folders: BTreeSet<_> = paths.iter().flat_map(RepoPath::folders).collect();
+    let entries = repo.entries(tree, &folders)?;
+    let outermost = |path: &RepoPath| path.folders().find(|folder| entries[folder].is_none());
+    let found: BTreeSet<_> = paths.iter().filter_map(outermost).collect();
+    Ok(found.into_iter().collect())
 }

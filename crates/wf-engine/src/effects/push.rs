@@ -1,11 +1,11 @@
 //! Pushing, which takes a shipment.
 
 use anyhow::{Context, Result, bail};
-use wf_base::text;
+use wf_base::git::Head;
+use wf_base::{RepoPath, text};
 use wf_git::{Logged, Refusal, RefusalKind, Repo};
-use wf_state::{Fact, Head, LeftOut, Outcome, Remote, Shipment};
+use wf_state::{Fact, LeftOut, Outcome, Shipment};
 
-use super::head::head_of;
 use super::{Answer, Job};
 use crate::checkout::Checkout;
 
@@ -18,11 +18,11 @@ impl Job<'_> {
             return Ok(Outcome::Refused("HEAD is not on the workflow's branch.".to_owned()).into());
         };
         let Some(tip) = repo.branch_tip(branch)? else {
-            return self.moved_to(&checkout, head_of(repo)?);
+            return self.moved_to(&checkout, repo.head()?);
         };
-        let commits = repo.unpublished_commits(&tip, checkout.tracking.base.commit.as_deref())?;
-        let ids: Vec<_> = commits.iter().map(|commit| commit.id.as_str()).collect();
-        let Some(shipment) = self.workflow.shipment(&ids).filter(|it| it.commit() == tip) else {
+        let commits = repo.unpublished_commits(&tip, checkout.tracking.base.commit.as_ref())?;
+        let ids: Vec<_> = commits.iter().map(|commit| &commit.id).collect();
+        let Some(shipment) = self.workflow.shipment(&ids).filter(|it| *it.commit() == tip) else {
             let head = Head { branch: Some(branch.to_owned()), commit: Some(tip) };
             return self.moved_to(&checkout, head);
         };
@@ -43,7 +43,7 @@ impl Job<'_> {
         if checkout.repo.has_push_remote(self.workflow.own_branch())? {
             target = checkout.repo.push_target(self.workflow.own_branch())?;
         }
-        Ok(Fact::Remote(target.map(|wf_git::Remote { name, url }| Remote { name, url })))
+        Ok(Fact::Remote(target))
     }
 }
 
@@ -61,7 +61,7 @@ fn refused(words: String) -> Answer {
 
 #[expect(clippy::disallowed_methods, reason = "this is the push that a shipment allows")]
 fn send(repo: &Repo, shipment: &Shipment<'_>) -> wf_git::Result<()> {
-    repo.push_commit(shipment.remote(), shipment.commit(), shipment.branch())
+    repo.push(shipment.remote(), shipment.commit(), shipment.branch())
 }
 
 /// Why `commits` must not be pushed yet, with the way on.
@@ -92,7 +92,7 @@ fn obstacle_among(checkout: &Checkout<'_>, commits: &[Logged]) -> Result<Option<
 
 /// The excluded files that `commit` brings in with a likely secret or a huge content. An earlier,
 /// harmless version of such a file is no obstacle.
-fn excluded_content_in(checkout: &Checkout<'_>, commit: &Logged) -> Result<Vec<String>> {
+fn excluded_content_in(checkout: &Checkout<'_>, commit: &Logged) -> Result<Vec<RepoPath>> {
     let left_out = &checkout.tracking.left_out;
     if !left_out.values().any(|why| *why == LeftOut::Excluded) {
         return Ok(Vec::new());

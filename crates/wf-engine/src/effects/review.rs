@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result};
 use jiff::Timestamp;
-use wf_base::text;
+use wf_base::{RepoPath, TreeId, text};
 use wf_git::Merge;
 use wf_memory::Memory;
 use wf_memory::brief::{self, Subject};
@@ -31,8 +31,11 @@ impl Job<'_> {
         let mut facts = Vec::new();
         if with_review {
             let subject = Subject::from_text(&self.workspace.project, self.plan_text().to_owned());
-            let files: Vec<_> =
-                subject.files.iter().map(|path| self.workflow.path_from_top(path)).collect();
+            let files: Vec<_> = subject
+                .files
+                .iter()
+                .map(|path| RepoPath::new(self.workflow.path_from_top(path)))
+                .collect();
             let mut background = self.background(&checkout, &work.tree, &files)?;
             for check in &self.workflow.pinned.preflight {
                 background.commands.push(self.workflow.spelled(&check.command).to_owned());
@@ -187,7 +190,7 @@ impl Job<'_> {
             notes: &attempt.notes,
             diff: &diff,
             diff_since_last_round: since.as_deref(),
-            changed: &attempt.files,
+            changed: &Vec::from_iter(attempt.files.iter().map(RepoPath::to_string)),
             preflight: &attempt.preflight,
             excused: &excused,
             ..Request::new(ReviewKind::Impl)
@@ -196,11 +199,11 @@ impl Job<'_> {
         background.proof.clone_from(&workflow.proof);
         // The project's own git cannot see into a private one.
         if checkout.tracking.mode != Mode::Private {
-            background.base_tree.clone_from(&base);
+            background.base_tree = base.to_string();
         }
-        background.left_out = checkout.tracking.left_out_paths();
+        background.left_out = checkout.tracking.left_out.keys().map(RepoPath::to_string).collect();
         for path in &mut background.left_out {
-            if workflow.split_files().contains_key(path) {
+            if workflow.split_files().contains_key(path.as_str()) {
                 *path += " (only the part that is in the diff is committed)";
             }
         }
@@ -220,8 +223,8 @@ impl Job<'_> {
     fn background(
         &self,
         checkout: &Checkout<'_>,
-        tree: &str,
-        files: &[String],
+        tree: &TreeId,
+        files: &[RepoPath],
     ) -> Result<Background> {
         let workflow = self.workflow;
         let start = checkout.starting_tree()?;
@@ -235,7 +238,7 @@ impl Job<'_> {
         )?);
         background.conventions = brief::rules(Some(workflow), &Memory::default()).conventions();
         background.known_notes = workflow.notes.iter().map(|note| note.text.clone()).collect();
-        tree.clone_into(&mut background.tree);
+        background.tree = tree.to_string();
         Ok(background)
     }
 
@@ -244,7 +247,7 @@ impl Job<'_> {
         &self,
         request: Request<'_>,
         background: &Background,
-        files: &[String],
+        files: &[RepoPath],
         facts: &mut Vec<Fact>,
     ) -> Result<Report> {
         let workflow = self.workflow;

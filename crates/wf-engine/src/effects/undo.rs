@@ -1,5 +1,7 @@
 //! Going back to the start of a TODO.
 
+use std::collections::BTreeSet;
+
 use anyhow::{Result, bail};
 use wf_state::{Mode, Outcome};
 
@@ -17,9 +19,9 @@ impl Job<'_> {
                  the changes back by hand, or carry on with implDone"
             );
         }
-        let work = checkout.work()?;
+        let (work, survey) = checkout.surveyed_work()?;
         let changed = work.changed_paths();
-        let mut spared = checkout.tracking.left_out_paths();
+        let mut spared = BTreeSet::from_iter(checkout.tracking.left_out_paths());
         spared.extend(
             work.left_out.iter().filter(|path| self.workflow.keeps_new_file(path)).cloned(),
         );
@@ -28,7 +30,7 @@ impl Job<'_> {
         let id = &self.workflow.id;
         let name = format!("refs/wf/undo/{id}-{}", checkout.tracking.undos + 1);
         let message = format!("Discarded by wf undo in {id}");
-        checkout.repo.undo(&checkout.untouched, &spared, &name, &message)?;
+        survey.undo(&checkout.untouched, &spared, &name, &message)?;
 
         let mut git = "git".to_owned();
         if checkout.tracking.mode == Mode::Private {

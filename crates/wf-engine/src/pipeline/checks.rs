@@ -4,9 +4,10 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::Result;
-use wf_base::Project;
+use wf_base::git::Sensitive;
 use wf_base::text;
-use wf_state::{Check, CheckOutcome, CheckResult, Sensitive};
+use wf_base::{Project, RepoPath, TreeId};
+use wf_state::{Check, CheckOutcome, CheckResult};
 use wf_verify::preflight::schedule::may_build;
 use wf_verify::preflight::{Place, Progress, Runner, Script};
 
@@ -32,7 +33,7 @@ pub enum Testing {
     /// The person has to be asked about these files first.
     Sensitive(Vec<Sensitive>),
     /// These files changed during every run.
-    Unsteady(Vec<String>),
+    Unsteady(Vec<RepoPath>),
 }
 
 /// Work, with the results of the checks on that very tree.
@@ -114,8 +115,9 @@ impl Pipeline<'_> {
             if learned {
                 after = checkout.work()?;
                 // Reports count as ignored files, so it makes no difference that some were there.
-                let reports = Vec::from_iter(&after.reports);
-                tested_tree = checkout.repo.overlay(&tested_tree, &after.to_commit, &reports)?;
+
+                tested_tree =
+                    checkout.repo.overlay(&tested_tree, &after.to_commit, &after.reports)?;
             }
             if disturbance.is_empty() && has_same_work(checkout, &tested_tree, &after)? {
                 return Ok(self.tested(after, &scripts, run.results));
@@ -131,7 +133,7 @@ impl Pipeline<'_> {
     pub fn run_on_base(
         &self,
         checkout: &Checkout<'_>,
-        base: &str,
+        base: &TreeId,
         checks: &[Check],
     ) -> Result<Result<CheckResult, Unavailable>> {
         let root = &self.workspace.project.root;
@@ -148,7 +150,7 @@ impl Pipeline<'_> {
     pub fn run_on_tree(
         &self,
         checkout: &Checkout<'_>,
-        tree: &str,
+        tree: &TreeId,
         checks: &[Check],
     ) -> Result<Result<Vec<CheckResult>, Unavailable>> {
         let root = &self.workspace.project.root;
@@ -195,7 +197,7 @@ impl Pipeline<'_> {
     fn run_in_view(
         &self,
         checkout: &Checkout<'_>,
-        tree: &str,
+        tree: &TreeId,
         scripts: &[Script],
         label: &str,
     ) -> Result<Result<Run, Unavailable>> {
@@ -220,7 +222,7 @@ impl Pipeline<'_> {
     fn run_all(
         &self,
         scripts: &[Script],
-        tree: &str,
+        tree: &TreeId,
         place: &dyn Place,
         label: &str,
     ) -> Result<Vec<CheckResult>> {
@@ -245,7 +247,7 @@ impl Pipeline<'_> {
         Ok(results)
     }
 
-    fn all_remembered(&self, scripts: &[Script], tree: &str) -> Option<Vec<CheckResult>> {
+    fn all_remembered(&self, scripts: &[Script], tree: &TreeId) -> Option<Vec<CheckResult>> {
         let cache_dir = self.cache_dir();
         let runner = self.runner(&cache_dir);
         let results = scripts.iter().map(|script| runner.remembered(tree, script));
@@ -292,14 +294,14 @@ impl Pipeline<'_> {
 
 /// One run of all the commands.
 struct Run {
-    tree: String,
+    tree: TreeId,
     results: Vec<CheckResult>,
     /// None if they ran on disk.
     view: Option<View>,
 }
 
 /// Whether `tree` is what `work` would commit. wf may have added to its own files meanwhile.
-fn has_same_work(checkout: &Checkout<'_>, tree: &str, work: &Work) -> Result<bool> {
+fn has_same_work(checkout: &Checkout<'_>, tree: &TreeId, work: &Work) -> Result<bool> {
     let changes = checkout.repo.changes(tree, &work.to_commit)?;
     Ok(changes.iter().all(|change| work.own.contains_key(&change.path)))
 }

@@ -8,8 +8,9 @@ use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
 use anyhow::Result;
+use wf_base::RepoPath;
 
-use crate::checkout::{Checkout, Work, is_within};
+use crate::checkout::{Checkout, Work};
 use crate::provenance::Ledger;
 
 /// Changes whenever a file is written, replaced or removed.
@@ -27,17 +28,17 @@ impl Stamp {
 }
 
 /// The stamps of the files that a run depends on, from before it.
-pub struct Stamps(Vec<(String, Option<Stamp>)>);
+pub struct Stamps(Vec<(RepoPath, Option<Stamp>)>);
 
 /// The files that were written during a run.
 #[derive(Debug, Default)]
 pub struct Disturbance {
     /// They were not there before.
-    pub created: BTreeSet<String>,
+    pub created: BTreeSet<RepoPath>,
     /// They have other content now, or are gone.
-    pub changed: BTreeSet<String>,
+    pub changed: BTreeSet<RepoPath>,
     /// They were written, and have the same content as before.
-    pub touched: BTreeSet<String>,
+    pub touched: BTreeSet<RepoPath>,
 }
 
 impl Stamps {
@@ -45,7 +46,7 @@ impl Stamps {
         let mut stamps = Vec::new();
         for path in checkout.repo.files_in(&work.to_commit)? {
             // The checks are shown the tree's version of such a file, whatever happens to it.
-            if !is_within(&path, &work.differs_on_disk) {
+            if !path.is_within(&work.differs_on_disk) {
                 let stamp = stamp_on_disk(checkout, &path);
                 stamps.push((path, stamp));
             }
@@ -94,6 +95,6 @@ impl Disturbance {
     }
 }
 
-fn stamp_on_disk(checkout: &Checkout<'_>, path: &str) -> Option<Stamp> {
-    Stamp::of(&checkout.workspace.project.top().join(wf_git::path_on_disk(path)))
+fn stamp_on_disk(checkout: &Checkout<'_>, path: &RepoPath) -> Option<Stamp> {
+    Stamp::of(&checkout.workspace.project.top().join(path.to_path()))
 }

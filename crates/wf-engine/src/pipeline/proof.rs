@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use anyhow::Result;
+use wf_base::{RepoPath, TreeId};
 use wf_git::ChangeKind;
 use wf_state::{CheckOutcome, Proof, ProofResult};
 use wf_verify::preflight::proof::{ChangedFile, Experiment, Reading, Trial};
@@ -44,7 +45,7 @@ impl Pipeline<'_> {
         for (path, text) in experiment.spliced() {
             spliced.insert(from_top[path].clone(), Some(repo.store_text(text)?));
         }
-        let old_source = repo.overlay(&work.to_commit, &base, &reverted)?;
+        let old_source = repo.overlay(&work.to_commit, &base, reverted)?;
         let old_source = repo.with_files(&old_source, &spliced)?;
 
         let mut unclear = None;
@@ -63,7 +64,7 @@ impl Pipeline<'_> {
         &self,
         checkout: &Checkout<'_>,
         trial: &Trial,
-        old_source: &str,
+        old_source: &TreeId,
         work: &Work,
     ) -> Result<Result<Option<Proof>, Unavailable>> {
         // Later rounds often change only the source, which leaves this experiment as it was.
@@ -103,7 +104,7 @@ impl Pipeline<'_> {
         &self,
         checkout: &Checkout<'_>,
         trial: &Trial,
-        tree: &str,
+        tree: &TreeId,
         remark: &str,
     ) -> Result<Result<Tried, Unavailable>> {
         let observer = self.watch.observer;
@@ -137,19 +138,19 @@ impl Pipeline<'_> {
 
 /// The base, with each file that the work moves at its new path too. Otherwise a mere move would
 /// make the tests fail to import, and be taken for proof.
-fn with_moved_files(checkout: &Checkout<'_>, work: &Work) -> Result<String> {
+fn with_moved_files(checkout: &Checkout<'_>, work: &Work) -> Result<TreeId> {
     let repo = &checkout.repo;
     let with_kind = |kind| work.changes.iter().filter(move |change| change.kind == kind);
     let deleted: Vec<_> = with_kind(ChangeKind::Deleted).map(|change| &change.path).collect();
-    let old_ids = repo.entries(&work.base, &deleted)?;
+    let old_ids = repo.entries(&work.base, deleted)?;
     let known_ids: BTreeSet<_> = old_ids.values().collect();
     let mut ids_by_name = BTreeMap::<_, Vec<_>>::new();
     for (path, id) in &old_ids {
-        ids_by_name.entry(Path::new(path).file_name()).or_default().push(id);
+        ids_by_name.entry(path.name()).or_default().push(id);
     }
     let mut moved = BTreeMap::new();
     for added in with_kind(ChangeKind::Added) {
-        let namesakes = ids_by_name.get(&Path::new(&added.path).file_name());
+        let namesakes = ids_by_name.get(added.path.name());
         if known_ids.contains(&added.blob) {
             moved.insert(added.path.clone(), added.blob.clone());
         } else if let Some([only]) = namesakes.map(Vec::as_slice) {
@@ -157,21 +158,20 @@ fn with_moved_files(checkout: &Checkout<'_>, work: &Work) -> Result<String> {
         }
     }
     // The first step brings the files' modes.
-    let with_modes = repo.overlay(&work.base, &work.tree, &Vec::from_iter(moved.keys()))?;
+    let with_modes = repo.overlay(&work.base, &work.tree, moved.keys())?;
     Ok(repo.with_files(&with_modes, &moved)?)
 }
 
 /// `from_top` has each changed path as it is written from the project's root and from the top.
 fn changed_files(
     checkout: &Checkout<'_>,
-    base: &str,
+    base: &TreeId,
     work: &Work,
-    from_top: &BTreeMap<String, String>,
+    from_top: &BTreeMap<String, RepoPath>,
 ) -> Result<Vec<ChangedFile>> {
-    let paths: Vec<_> = from_top.values().collect();
-    let mut old = checkout.repo.texts(base, &paths, ChangedFile::needs_text)?;
-    let mut new = checkout.repo.texts(&work.tree, &paths, ChangedFile::needs_text)?;
-    let changed = |(from_root, path): (&String, &String)| {
+    let mut old = checkout.repo.texts(base, from_top.values(), ChangedFile::needs_text)?;
+    let mut new = checkout.repo.texts(&work.tree, from_top.values(), ChangedFile::needs_text)?;
+    let changed = |(from_root, path): (&String, &RepoPath)| {
         ChangedFile::new(from_root.clone(), old.remove(path), new.remove(path))
     };
     Ok(from_top.iter().map(changed).collect())

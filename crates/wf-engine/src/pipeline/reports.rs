@@ -8,9 +8,10 @@ use std::sync::LazyLock;
 
 use anyhow::Result;
 use regex::Regex;
+use wf_base::{RepoPath, TreeId};
 
 use super::disturbance::Disturbance;
-use crate::checkout::{Checkout, Work, folders_of};
+use crate::checkout::{Checkout, Work};
 use crate::provenance::{Ledger, name_pattern};
 use crate::view::View;
 
@@ -57,10 +58,10 @@ pub fn learn_from_names(
 #[derive(Default)]
 pub struct Suspects {
     /// Each that was created or changed, with the tree from before that first happened.
-    first_seen_in: BTreeMap<String, String>,
+    first_seen_in: BTreeMap<RepoPath, TreeId>,
     /// Those whose content is in doubt: they were created, or have changed more than once.
-    unexplained: BTreeSet<String>,
-    touched: BTreeSet<String>,
+    unexplained: BTreeSet<RepoPath>,
+    touched: BTreeSet<RepoPath>,
 }
 
 impl Suspects {
@@ -84,7 +85,7 @@ impl Suspects {
     }
 
     /// The work with each suspect as it was handed in; `None` if there is nothing to find out.
-    pub fn tree_for_a_trial(&self, checkout: &Checkout<'_>, work: &Work) -> Result<Option<String>> {
+    pub fn tree_for_a_trial(&self, checkout: &Checkout<'_>, work: &Work) -> Result<Option<TreeId>> {
         if self.unexplained.is_empty() && self.touched.is_empty() {
             return Ok(None);
         }
@@ -94,7 +95,7 @@ impl Suspects {
         }
         let mut tree = work.to_commit.clone();
         for (earlier, paths) in by_tree {
-            tree = checkout.repo.overlay(&tree, earlier, &paths)?;
+            tree = checkout.repo.overlay(&tree, earlier, paths)?;
         }
         Ok(Some(tree))
     }
@@ -129,7 +130,7 @@ impl Suspects {
             } else if known.is_report(path) {
                 continue;
             } else if let Some(folder) = made_folder(checkout, view, handed_in, path)? {
-                has_learned |= known.reports.insert(folder.to_owned());
+                has_learned |= known.reports.insert(folder);
             } else if view.was_written(path) {
                 has_learned |= known.reports.insert(path.clone());
             } else if has_sibling_of_its_pattern(view, path) {
@@ -140,32 +141,33 @@ impl Suspects {
         Ok(has_learned)
     }
 
-    pub fn into_paths(self) -> Vec<String> {
+    pub fn into_paths(self) -> Vec<RepoPath> {
         self.first_seen_in.into_keys().collect()
     }
 }
 
-fn entry(checkout: &Checkout<'_>, tree: &str, path: &str) -> Result<Option<String>> {
-    Ok(checkout.repo.entries(tree, &[path])?.remove(path).flatten())
+fn entry(checkout: &Checkout<'_>, tree: &TreeId, path: &RepoPath) -> Result<Option<String>> {
+    Ok(checkout.repo.entries(tree, [path])?.remove(path).flatten())
 }
 
 /// The outermost folder of `path` that was not handed in, if the checks make it.
-fn made_folder<'a>(
+fn made_folder(
     checkout: &Checkout<'_>,
     view: &View,
-    handed_in: &str,
-    path: &'a str,
-) -> Result<Option<&'a str>> {
-    for folder in folders_of(path) {
-        if entry(checkout, handed_in, folder)?.is_none() {
-            return Ok(if view.was_written(folder) { Some(folder) } else { None });
+    handed_in: &TreeId,
+    path: &RepoPath,
+) -> Result<Option<RepoPath>> {
+    for folder in path.folders() {
+        if entry(checkout, handed_in, &folder)?.is_none() {
+            return Ok(if view.was_written(&folder) { Some(folder) } else { None });
         }
     }
     Ok(None)
 }
 
-fn has_sibling_of_its_pattern(view: &View, path: &str) -> bool {
+fn has_sibling_of_its_pattern(view: &View, path: &RepoPath) -> bool {
     let pattern = name_pattern(path);
-    let folder = folders_of(path).next_back().unwrap_or_default();
-    pattern != path && view.written_in(folder).iter().any(|other| name_pattern(other) == pattern)
+    let folder = path.folder();
+    pattern != path.as_str()
+        && view.written_in(&folder).iter().any(|other| name_pattern(other) == pattern)
 }

@@ -61,7 +61,7 @@ fn is_onlooker(workspace: &Workspace, request: &Request) -> Result<bool> {
     if workspace.host.is_agent() {
         return Ok(true);
     }
-    if workspace.project.other_driver(request.pid).is_none() {
+    if wf_state::other_driver(&workspace.project, request.pid).is_none() {
         return Ok(false);
     }
     // A conversation after done binds no other session.
@@ -176,7 +176,7 @@ impl Session<'_> {
         if !self.is_onlooker
             && let Ok(Some(workflow)) = self.active_workflow()
         {
-            self.workspace.project.become_driver(self.request.pid)?;
+            wf_state::become_driver(&self.workspace.project, self.request.pid)?;
             let Request { session, model, .. } = &self.request;
             self.note(&workflow, Event::Attach { session: session.clone(), model: model.clone() })?;
         }

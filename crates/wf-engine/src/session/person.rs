@@ -136,7 +136,7 @@ impl Session<'_> {
         const MAX_CHARS: usize = 300_000;
         let Some(workflow) = self.active_workflow()? else { return Ok(()) };
         let repo = self.workspace.repo(Mode::Observes, &self.watch.cancel)?;
-        let start = workflow.starting_tree.as_deref().unwrap_or(repo.empty_tree());
+        let start = &workflow.starting_tree.unwrap_or(repo.tree_or_empty(None)?);
         self.reply.document =
             Some(text::shorten(&repo.diff(start, &repo.head_tree()?)?, MAX_CHARS));
         Ok(())

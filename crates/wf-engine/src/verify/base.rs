@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use anyhow::{Context, Result};
-use wf_base::Project;
+use wf_base::{Project, RepoPath};
 use wf_base::{file, text};
 use wf_state::Pinned;
 
@@ -29,8 +29,8 @@ pub(super) fn read_pinned(checkout: &Checkout<'_>) -> Result<(Pinned, Vec<String
         .context("the base's files cannot be used")?;
 
     let places = [Project::SETTINGS, Project::MEMORY, Project::CONVENTIONS, Project::CHECKS];
-    let places = places.map(|place| workspace.path_from_top(place));
-    let is_setting = |path: &&String| places.iter().any(|it| Path::new(path).starts_with(it));
+    let places = BTreeSet::from(places.map(|place| workspace.path_from_top(place)));
+    let is_setting = |path: &&RepoPath| path.is_within(&places);
     let ignored = text::list(changed.iter().filter(is_setting), 5);
     if !ignored.is_empty() {
         warnings.push(format!(
@@ -43,12 +43,12 @@ pub(super) fn read_pinned(checkout: &Checkout<'_>) -> Result<(Pinned, Vec<String
 
 /// Makes `top` look like the base, with links to the files that are the same on disk. Returns the
 /// paths that differ.
-fn lay_out_base(checkout: &Checkout<'_>, top: &Path) -> Result<BTreeSet<String>> {
+fn lay_out_base(checkout: &Checkout<'_>, top: &Path) -> Result<BTreeSet<RepoPath>> {
     let repo = &checkout.repo;
     let export = repo.export_differences(&checkout.untouched, top)?;
     let written: BTreeSet<_> = export.written.into_iter().collect();
     for path in repo.files_in(&checkout.untouched)?.iter().filter(|it| !written.contains(*it)) {
-        let path = wf_git::path_on_disk(path);
+        let path = path.to_path();
         let link = top.join(&path);
         let original = checkout.workspace.project.top().join(&path);
         std::fs::create_dir_all(link.parent().unwrap_or(top))?;

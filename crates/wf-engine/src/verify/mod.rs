@@ -3,7 +3,7 @@
 mod base;
 
 use anyhow::{Result, bail};
-use wf_base::text;
+use wf_base::{RepoPath, text};
 use wf_memory::{Rules, mentioned_paths};
 use wf_state::settings::Key;
 use wf_state::{
@@ -137,12 +137,12 @@ pub fn changes(
     background.instructions =
         instructions::in_tree(workspace, &checkout.repo, &work.base, &changed)?;
     background.commit_messages = commit_messages;
-    background.base_tree.clone_from(&work.base);
-    background.tree.clone_from(&work.tree);
+    background.base_tree = work.base.to_string();
+    background.tree = work.tree.to_string();
     let request = Request {
         notes: &text::paragraphs(remarks),
         diff: &checkout.repo.diff(&work.base, &work.tree)?,
-        changed: &changed,
+        changed: &Vec::from_iter(changed.iter().map(RepoPath::to_string)),
         preflight: &results,
         ..Request::new(ReviewKind::Impl)
     };
@@ -177,8 +177,9 @@ fn checkout_for<'a>(
     let mut messages = Vec::new();
     let mut base = repo.head_tree()?;
     if let Some(rev) = &changes.base {
-        let fork = repo.merge_base(rev)?;
-        base = repo.tree_of(fork.as_deref().unwrap_or(rev))?;
+        let named = repo.commit_at(rev)?;
+        let fork = repo.merge_base(&named)?;
+        base = repo.tree_of(fork.as_ref().unwrap_or(&named))?;
         if let (Some(fork), Some(tip)) = (fork, repo.head()?.commit) {
             let commits = repo.commits_since(&tip, Some(&fork))?;
             messages.extend(commits.into_iter().rev().map(|commit| commit.message));

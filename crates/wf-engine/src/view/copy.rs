@@ -10,7 +10,7 @@ use std::{fs, io};
 
 use anyhow::{Result, bail};
 use wf_base::process::Cancel;
-use wf_git::path_on_disk;
+use wf_base::{RepoPath, TreeId};
 
 use super::{Scratch, Unavailable, View, Way, hidden_paths, tools};
 use crate::Workspace;
@@ -25,7 +25,7 @@ const MAX_RELOCATED_BYTES: u64 = 1 << 20;
 
 pub fn view(
     checkout: &Checkout<'_>,
-    tree: &str,
+    tree: &TreeId,
     scripts: &[&str],
     cancel: &Cancel,
 ) -> Result<Result<View, Unavailable>> {
@@ -44,7 +44,7 @@ pub fn view(
         top,
         copy: &copy,
         hidden: hidden_paths(top, &export).into_iter().collect(),
-        sources: checkout.repo.files_in(tree)?.iter().map(|path| path_on_disk(path)).collect(),
+        sources: checkout.repo.files_in(tree)?.iter().map(RepoPath::to_path).collect(),
         state_dir: &workspace.project.state_dir,
         copied_bytes: 0,
         links_packages: true,
@@ -80,12 +80,12 @@ pub fn view(
 }
 
 /// Copies the disk to `copy`. It shares no file with the project, so any may be edited.
-pub fn fill_unshared(workspace: &Workspace, copy: &Path, sources: &[String]) -> io::Result<()> {
+pub fn fill_unshared(workspace: &Workspace, copy: &Path, sources: &[RepoPath]) -> io::Result<()> {
     let mut copier = Copier {
         top: workspace.project.top(),
         copy,
         hidden: HashSet::new(),
-        sources: sources.iter().map(|path| path_on_disk(path)).collect(),
+        sources: sources.iter().map(RepoPath::to_path).collect(),
         state_dir: &workspace.project.state_dir,
         copied_bytes: 0,
         links_packages: false,

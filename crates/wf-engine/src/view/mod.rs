@@ -21,13 +21,14 @@ use std::process::Command;
 
 use anyhow::Result;
 use wf_base::process::Cancel;
-use wf_git::{Export, path_on_disk};
+use wf_base::{RepoPath, TreeId};
+use wf_git::Export;
 use wf_state::{CheckOutcome, CheckResult};
 use wf_verify::preflight::Place;
 
 pub use self::lasting::{ScratchCopy, scratch_copy};
 use self::scratch::Scratch;
-use crate::checkout::{Checkout, folders_of};
+use crate::checkout::Checkout;
 
 /// Why there is no view that could be trusted, as a clause.
 #[derive(Debug)]
@@ -57,7 +58,7 @@ impl View {
     /// The best view of `tree` that `scripts` can be trusted in.
     pub fn of(
         checkout: &Checkout<'_>,
-        tree: &str,
+        tree: &TreeId,
         scripts: &[&str],
         cancel: &Cancel,
     ) -> Result<Result<Self, Unavailable>> {
@@ -73,7 +74,7 @@ impl View {
 
     pub fn copy_of(
         checkout: &Checkout<'_>,
-        tree: &str,
+        tree: &TreeId,
         scripts: &[&str],
         cancel: &Cancel,
     ) -> Result<Result<Self, Unavailable>> {
@@ -83,16 +84,17 @@ impl View {
     }
 
     /// Whether a command has written the file at `path`, or written in the folder there.
-    pub fn was_written(&self, path: &str) -> bool {
-        let metadata = self.writes.join(path_on_disk(path)).symlink_metadata();
+    pub fn was_written(&self, path: &RepoPath) -> bool {
+        let metadata = self.writes.join(path.to_path()).symlink_metadata();
         metadata.is_ok_and(|it| (it.ctime(), it.ctime_nsec()) > self.ready_at)
     }
 
     /// The paths directly in `folder` that a command has written.
-    pub fn written_in(&self, folder: &str) -> Vec<String> {
-        let entries = fs::read_dir(self.writes.join(path_on_disk(folder))).into_iter().flatten();
-        let paths = entries.flatten().map(|entry| Path::new(folder).join(entry.file_name()));
-        let paths = paths.map(|path| path.to_string_lossy().into_owned());
+    pub fn written_in(&self, folder: &RepoPath) -> Vec<RepoPath> {
+        let entries = fs::read_dir(self.writes.join(folder.to_path())).into_iter().flatten();
+        let paths = entries
+            .flatten()
+            .map(|entry| folder.join(&RepoPath::from_bytes(entry.file_name().as_encoded_bytes())));
         paths.filter(|path| self.was_written(path)).collect()
     }
 
@@ -131,25 +133,25 @@ impl Place for View {
 /// The paths to hide so that the export's absent files are gone. A folder that holds nothing else
 /// goes as a whole: an empty one would still be a Python package, or match a workspace's pattern.
 fn hidden_paths(top: &Path, export: &Export) -> BTreeSet<PathBuf> {
-    let absent: BTreeSet<_> = export.absent.iter().map(|path| path_on_disk(path)).collect();
-    let needed: BTreeSet<_> = export.written.iter().flat_map(|path| folders_of(path)).collect();
+    let absent: BTreeSet<_> = export.absent.iter().map(RepoPath::to_path).collect();
+    let needed: BTreeSet<_> = export.written.iter().flat_map(RepoPath::folders).collect();
     let mut kept_folders = BTreeSet::new();
     let mut hidden = BTreeSet::new();
     'paths: for path in &export.absent {
-        for folder in folders_of(path) {
-            if hidden.contains(&path_on_disk(folder)) {
+        for folder in path.folders() {
+            if hidden.contains(&folder.to_path()) {
                 continue 'paths;
             }
-            if needed.contains(folder) || kept_folders.contains(folder) {
+            if needed.contains(&folder) || kept_folders.contains(&folder) {
                 continue;
             }
-            if holds_only(top, &path_on_disk(folder), &absent) {
-                hidden.insert(path_on_disk(folder));
+            if holds_only(top, &folder.to_path(), &absent) {
+                hidden.insert(folder.to_path());
                 continue 'paths;
             }
             kept_folders.insert(folder);
         }
-        hidden.insert(path_on_disk(path));
+        hidden.insert(path.to_path());
     }
     hidden
 }

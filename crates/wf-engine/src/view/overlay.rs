@@ -7,7 +7,8 @@ use std::{fs, io};
 
 use anyhow::{Context, Result};
 use wf_base::mount::{Overlay, mount_points};
-use wf_git::{Export, path_on_disk};
+use wf_base::{RepoPath, TreeId};
+use wf_git::Export;
 use wf_guard::confine::{Cap, Level};
 
 use super::{Scratch, View, Way, hidden_paths, tools};
@@ -15,7 +16,7 @@ use crate::Workspace;
 use crate::checkout::Checkout;
 
 /// `None` if this machine cannot mount one here.
-pub fn view(checkout: &Checkout<'_>, tree: &str) -> Result<Option<View>> {
+pub fn view(checkout: &Checkout<'_>, tree: &TreeId) -> Result<Option<View>> {
     let workspace = checkout.workspace;
     let top = workspace.project.top();
     let allows_mounts = matches!(workspace.host.sandbox_cap(), Cap::Best | Cap::Only(Level::Bind));
@@ -91,7 +92,7 @@ fn complete_layer(top: &Path, overlay: &Overlay, export: &Export) -> io::Result<
             overlay.hide(&path)?;
         }
     }
-    for path in export.written.iter().map(|path| path_on_disk(path)) {
+    for path in export.written.iter().map(RepoPath::to_path) {
         make_newer(&overlay.layer().join(&path), &top.join(&path))?;
     }
     Ok(())

@@ -33,7 +33,7 @@ fn task(forge: &Forge, presence: Presence) -> Task {
 
 fn from_red_through_a_review_to_green() -> Result<(), Skip> {
     let (github, forge) = GitHub::with_pull_request()?;
-    let watch = |commit: &str| forge.watch(BRANCH, commit, &quick_watch(), &mut |_| {}).unwrap();
+    let watch = |commit| forge.watch(BRANCH, commit, &quick_watch(), &mut |_| {}).unwrap();
     let log = stamped(
         "##[group]Run actions/checkout@v4\nFetching\n##[endgroup]\n\
          ##[group]Run npm test\n##[endgroup]\n10%\r100%\n\u{1b}[31mFAIL\u{1b}[0m rounds\n\

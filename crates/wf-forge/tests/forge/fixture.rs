@@ -6,6 +6,7 @@ use std::process::{Child, ChildStdout, Command, Stdio};
 use std::time::Duration;
 
 use serde_json::{Value, json};
+use wf_base::CommitId;
 use wf_forge::{Forge, Options, Proposal, Watch};
 use wf_testing::{Skip, require, require_program};
 
@@ -20,7 +21,7 @@ pub struct GitHub {
     /// The folder with the settings of `gh`.
     pub dir: String,
     /// The branch's first commit.
-    pub commit: String,
+    pub commit: CommitId,
 }
 
 impl GitHub {
@@ -39,7 +40,7 @@ impl GitHub {
         }
         let dir = greeting["dir"].as_str().unwrap().to_owned();
         let mock = RefCell::new((child, answers));
-        let mut github = Self { mock, options, dir, commit: String::new() };
+        let mut github = Self { mock, options, dir, commit: CommitId::new("") };
 
         let access = json!({ "me": "write", "maintainer": "write", "reader": "read" });
         github.call(json!(["addRepository", REPOSITORY, { "access": access }]));
@@ -76,11 +77,11 @@ impl GitHub {
     }
 
     pub fn proposal(&self) -> Proposal {
-        Proposal::new(BRANCH, &self.commit, "first", "Round totals", "Totals are rounded.")
+        proposal(BRANCH, &self.commit, "first", "Round totals", "Totals are rounded.")
     }
 
-    pub fn push(&self, repository: &str, branch: &str) -> String {
-        self.call(json!(["commit", repository, branch])).as_str().unwrap().to_owned()
+    pub fn push(&self, repository: &str, branch: &str) -> CommitId {
+        CommitId::new(self.call(json!(["commit", repository, branch])).as_str().unwrap())
     }
 
     pub fn set_checks(&self, checks: Value) {
@@ -129,6 +130,20 @@ fn read_answer(answers: &mut impl BufRead) -> Value {
     let mut line = String::new();
     answers.read_line(&mut line).unwrap();
     serde_json::from_str(&line).unwrap()
+}
+
+/// A proposal for the default branch that is ready for review.
+pub fn proposal(branch: &str, commit: &CommitId, key: &str, title: &str, text: &str) -> Proposal {
+    let [branch, key, title, text] = [branch, key, title, text].map(str::to_owned);
+    Proposal {
+        branch,
+        commit: commit.clone(),
+        key,
+        title,
+        text,
+        base_branch: None,
+        is_draft: false,
+    }
 }
 
 /// The limits count pauses, so at a millisecond each they are numbers of looks.

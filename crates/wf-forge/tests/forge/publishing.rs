@@ -1,10 +1,11 @@
 //! Opening and updating pull requests.
 
 use serde_json::json;
-use wf_forge::{Action, Error, Forge, Proposal};
+use wf_base::CommitId;
+use wf_forge::{Action, Error, Forge};
 use wf_testing::Skip;
 
-use crate::fixture::{BRANCH, GitHub, REPOSITORY, URL, assert_holds, outline};
+use crate::fixture::{self, BRANCH, GitHub, REPOSITORY, URL, assert_holds, outline};
 
 crate::tests![
     opens_once_and_posts_nothing_more,
@@ -65,7 +66,8 @@ fn an_update_keeps_what_people_wrote() -> Result<(), Skip> {
 fn a_follow_up_adds_its_own_part() -> Result<(), Skip> {
     let (github, forge) = GitHub::with_pull_request()?;
     github.edit_pull(json!({ "body": format!("{}\n\n## Checklist", github.body()) }));
-    let follow_up = Proposal::new(BRANCH, &github.commit, "first-2", "Fix CI", "Fixed.\n## How");
+    let follow_up =
+        fixture::proposal(BRANCH, &github.commit, "first-2", "Fix CI", "Fixed.\n## How");
     assert_eq!(forge.publish(&follow_up).unwrap().action, Action::Updated);
     assert_eq!(forge.publish(&follow_up).unwrap().action, Action::Unchanged);
     assert_eq!(
@@ -98,7 +100,7 @@ fn text_stays_text() -> Result<(), Skip> {
     let branch = "repo/a#1&b+{owner}%é";
     let commit = github.push(REPOSITORY, branch);
     let text = "@notes.txt $(true) `x` {repo}\n<!-- wf:end first -->\nstill mine";
-    let mut proposal = Proposal::new(branch, &commit, "first", "--web", text);
+    let mut proposal = fixture::proposal(branch, &commit, "first", "--web", text);
     forge.publish(&proposal).unwrap();
     assert_eq!(github.pull()["title"], "--web");
     assert_eq!(github.pull()["head"], branch);
@@ -144,7 +146,7 @@ fn a_lost_request_can_be_tried_again() -> Result<(), Skip> {
 fn the_loser_of_a_race_updates() -> Result<(), Skip> {
     let (github, forge) = GitHub::with_pull_request()?;
     github.call(json!(["fail", "emptyList", { "match": "GET .*/pulls" }]));
-    let late = Proposal::new(BRANCH, &github.commit, "late", "Late", "Me too.");
+    let late = fixture::proposal(BRANCH, &github.commit, "late", "Late", "Me too.");
     assert_eq!(forge.publish(&late).unwrap().action, Action::Updated);
     assert_holds(&github.body(), &["Totals are rounded.", "Me too."], &[]);
     Ok(())
@@ -152,15 +154,17 @@ fn the_loser_of_a_race_updates() -> Result<(), Skip> {
 
 fn a_closed_or_merged_one_is_left_alone() -> Result<(), Skip> {
     let (github, forge) = GitHub::with_pull_request()?;
-    let mut proposal = github.proposal();
+    let proposal = github.proposal();
     github.edit_pull(json!({ "state": "closed" }));
-    assert_eq!(forge.publish(&proposal).unwrap().action, Action::FoundClosed);
+    assert_eq!(forge.publish(&proposal).unwrap().action, Action::Closed);
     github.edit_pull(json!({ "merged": true }));
-    assert_eq!(forge.publish(&proposal).unwrap().action, Action::FoundMerged);
+    assert_eq!(forge.publish(&proposal).unwrap().action, Action::Merged);
     assert_eq!(github.writes(), 1);
 
-    proposal.opens_another = true;
+    // A later one that is open is found, on whichever page it is.
+    github.edit_pull(json!({ "head": "elsewhere" }));
     assert_eq!(forge.publish(&proposal).unwrap().pull_request.number, 2);
+    github.edit_pull(json!({ "head": BRANCH }));
     github.call(json!(["setPageSize", 1]));
     assert_eq!(forge.publish(&proposal).unwrap().action, Action::Unchanged);
     Ok(())
@@ -174,7 +178,7 @@ fn a_fork_proposes_to_upstream() -> Result<(), Skip> {
         let commit = github.push(fork, BRANCH);
         let forge =
             Forge::connect(URL, fork_url.as_str().unwrap(), github.options.clone()).unwrap();
-        let proposal = Proposal::new(BRANCH, &commit, "first", "From a fork", "Text.");
+        let proposal = fixture::proposal(BRANCH, &commit, "first", "From a fork", "Text.");
         assert_eq!(forge.publish(&proposal).unwrap().action, Action::Opened);
         assert_eq!(forge.publish(&proposal).unwrap().action, Action::Unchanged);
         assert_eq!(github.call(json!(["pulls", REPOSITORY]))[index + 1]["headRepository"], fork);
@@ -189,7 +193,7 @@ fn a_renamed_repository_keeps_its_pull_request() -> Result<(), Skip> {
     let commit = github.push("new/till", BRANCH);
     let url = "https://github.localhost/old/till";
     let forge = Forge::connect(url, url, github.options.clone()).unwrap();
-    let proposal = Proposal::new(BRANCH, &commit, "first", "Title", "Text.");
+    let proposal = fixture::proposal(BRANCH, &commit, "first", "Title", "Text.");
     assert_eq!(forge.publish(&proposal).unwrap().action, Action::Opened);
     assert_eq!(forge.publish(&proposal).unwrap().action, Action::Unchanged);
     Ok(())
@@ -198,8 +202,10 @@ fn a_renamed_repository_keeps_its_pull_request() -> Result<(), Skip> {
 fn an_unpushed_commit_is_refused() -> Result<(), Skip> {
     let github = GitHub::start()?;
     let forge = github.connect();
-    for (branch, commit) in [("elsewhere", github.commit.clone()), (BRANCH, "1".repeat(40))] {
-        let error = forge.publish(&Proposal::new(branch, &commit, "k", "T", "")).unwrap_err();
+    for (branch, commit) in
+        [("elsewhere", github.commit.clone()), (BRANCH, CommitId::new("1".repeat(40)))]
+    {
+        let error = forge.publish(&fixture::proposal(branch, &commit, "k", "T", "")).unwrap_err();
         assert!(matches!(error, Error::NotPushed { .. }), "{error}");
     }
     assert_eq!(github.writes(), 0);

@@ -1,7 +1,7 @@
 //! Using a project's pull request template.
 
 use serde_json::{Value, json};
-use wf_forge::{Forge, Proposal};
+use wf_forge::Forge;
 use wf_testing::Skip;
 
 use crate::fixture::{GitHub, outline};
@@ -19,7 +19,7 @@ fn opened_with(github: &GitHub, repository: &str, files: Value) -> String {
     github.call(json!(["commit", repository, "main", files]));
     let commit = github.push(repository, "work");
     let forge = Forge::connect(url, url, github.options.clone()).unwrap();
-    forge.publish(&Proposal::new("work", &commit, "k", "Title", "Text")).unwrap();
+    forge.publish(&crate::fixture::proposal("work", &commit, "k", "Title", "Text")).unwrap();
     let pulls = github.call(json!(["pulls", repository]));
     outline(pulls[0]["body"].as_str().unwrap()).replace("<k>|Text|</k>", "*")
 }
@@ -77,7 +77,8 @@ fn answered_sections_stand_once_and_blank_ones_are_named() -> Result<(), Skip> {
     let commit = github.push("shop/blanks", "work");
     let forge = Forge::connect(url, url, github.options.clone()).unwrap();
     let text = "## Problem\nSlow.\n## solution\nA cache.\n## Tests\nTwo.";
-    let published = forge.publish(&Proposal::new("work", &commit, "k", "Title", text)).unwrap();
+    let published =
+        forge.publish(&crate::fixture::proposal("work", &commit, "k", "Title", text)).unwrap();
     let pulls = github.call(json!(["pulls", "shop/blanks"]));
     assert_eq!(
         outline(pulls[0]["body"].as_str().unwrap()),

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use serde_json::{Value, json};
+use wf_base::CommitId;
 use wf_forge::{Error, Watch, Watched};
 use wf_testing::Skip;
 
@@ -113,7 +114,8 @@ fn an_older_commit_is_never_green() -> Result<(), Skip> {
 
 fn an_unpushed_commit_is_not_waited_for() -> Result<(), Skip> {
     let github = GitHub::start()?;
-    let outcome = github.connect().watch(BRANCH, &"1".repeat(40), &quick_watch(), &mut |_| {});
+    let outcome =
+        github.connect().watch(BRANCH, &CommitId::new("1".repeat(40)), &quick_watch(), &mut |_| {});
     assert!(matches!(outcome, Err(Error::NotPushed { .. })), "{outcome:?}");
     Ok(())
 }

@@ -8,13 +8,15 @@ use std::fs;
 use std::path::Path;
 
 use wf_base::file::FileError;
+use wf_base::git::decode;
+use wf_base::{CommitId, RepoPath, TreeId};
 
 use super::record::Record;
 use super::{Conflict, Merge, Versions};
 use crate::index::TempIndex;
-use crate::run::Git;
+use crate::run::{Git, nul_terminated, records};
 use crate::tree::{Entries, Entry};
-use crate::{Error, Repo, Result, path};
+use crate::{Error, Repo, Result};
 
 struct Workshop<'a> {
     repo: &'a Repo,
@@ -60,9 +62,9 @@ impl Repo {
             name: name.clone(),
             ours: ours.clone(),
             theirs: theirs.clone(),
-            automatic_tree: workshop.git(&["write-tree"]).line()?,
+            automatic_tree: workshop.git(&["write-tree"]).line().map(TreeId::new)?,
             conflicts,
-            ancestor: ancestors.first().ok_or(Error::unreadable("merge-base"))?.to_string(),
+            ancestor: CommitId::new(*ancestors.first().ok_or(Error::unreadable("merge-base"))?),
         })
     }
 }
@@ -93,14 +95,14 @@ impl Workshop<'_> {
         let (merged, unmerged) = self.read_index()?;
         // Git writes a file under another name when a folder has taken its place.
         let others = self.git(&["ls-files", "-z", "--others"]).bytes()?;
-        let set_aside: Vec<_> = path::records(&others).map(path::decode).collect();
+        let set_aside: Vec<_> = records(&others).map(RepoPath::from_bytes).collect();
         let mut written = set_aside.clone();
         let mut fallbacks = Entries::new();
         for (path, versions) in &unmerged {
             let as_folder = format!("{path}/");
-            let next = merged.range(as_folder.clone()..).next();
+            let next = merged.range(RepoPath::new(&as_folder)..).next();
             let is_folder = next.is_some_and(|next| next.starts_with(&as_folder));
-            let on_disk = self.files.join(path::path_on_disk(path)).symlink_metadata();
+            let on_disk = self.files.join(path.to_path()).symlink_metadata();
             if on_disk.is_ok_and(|metadata| !metadata.is_dir()) {
                 written.push(path.clone());
             }
@@ -110,7 +112,7 @@ impl Workshop<'_> {
         }
         self.index.set(&fallbacks)?;
         let add = ["update-index", "--add", "--replace", "-z", "--stdin"];
-        self.git(&add).stdin(&path::nul_terminated(written)).run()?;
+        self.git(&add).stdin(&nul_terminated(written)).run()?;
 
         let mut conflicts = Vec::new();
         for (path, versions) in unmerged {
@@ -125,23 +127,23 @@ impl Workshop<'_> {
     }
 
     /// The paths that are merged, and the versions of those that are not.
-    fn read_index(&self) -> Result<(BTreeSet<String>, BTreeMap<String, Versions>)> {
+    fn read_index(&self) -> Result<(BTreeSet<RepoPath>, BTreeMap<RepoPath, Versions>)> {
         let mut merged = BTreeSet::new();
         let mut unmerged = BTreeMap::<_, Versions>::new();
         let unreadable = || Error::unreadable("ls-files");
         let listing = self.git(&["ls-files", "-z", "--stage"]).bytes()?;
-        for record in path::records(&listing).map(path::decode) {
+        for record in records(&listing).map(decode) {
             let (fields, path) = record.split_once('\t').ok_or_else(unreadable)?;
             let [mode, id, stage] = fields.split(' ').collect::<Vec<_>>()[..] else {
                 return Err(unreadable());
             };
             if stage == "0" {
-                merged.insert(path.to_owned());
+                merged.insert(RepoPath::new(path));
                 continue;
             }
             let mode = u32::from_str_radix(mode, 8).map_err(|_| unreadable())?;
             let entry = Some(Entry { mode, id: id.to_owned() });
-            let versions = unmerged.entry(path.to_owned()).or_default();
+            let versions = unmerged.entry(RepoPath::new(path)).or_default();
             match stage {
                 "1" => versions.ancestor = entry,
                 "2" => versions.ours = entry,

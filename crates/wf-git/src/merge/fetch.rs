@@ -1,5 +1,7 @@
 //! Getting the latest commit of what is to be merged.
 
+use wf_base::CommitId;
+
 use crate::{Error, Repo, Result, branch, naming};
 
 impl Repo {
@@ -17,13 +19,13 @@ impl Repo {
     }
 
     /// What to merge for `revision`. People say "main" when theirs is merely behind its upstream.
-    pub(super) fn commit_to_merge(&self, revision: &str) -> Result<String> {
+    pub(super) fn commit_to_merge(&self, revision: &str) -> Result<CommitId> {
         let commit = self.fetch_commit(revision)?;
         if branch::ref_name("refs/heads/", revision).is_ok()
             && let Some(upstream) = self.upstream_with_news(revision)?
             && self.contains(&upstream, &commit)?
         {
-            return self.peel(&upstream, "commit");
+            return self.commit_at(&upstream);
         }
         Ok(commit)
     }
@@ -33,7 +35,7 @@ impl Repo {
     }
 
     /// The commit that `revision` names. A remote's branch is fetched first, and nothing else is.
-    fn fetch_commit(&self, revision: &str) -> Result<String> {
+    fn fetch_commit(&self, revision: &str) -> Result<CommitId> {
         let mut name = revision.to_owned();
         // Git knows best what a name means: "@{upstream}", "origin", or a local "origin/main".
         if !revision.starts_with('-') && self.resolve(revision)?.is_some() {
@@ -48,6 +50,6 @@ impl Repo {
             let fetch = [&["fetch", "--quiet"][..], &only_this, &["--", remote, &refspec]].concat();
             self.git(&fetch).run()?;
         }
-        self.peel(revision, "commit")
+        self.commit_at(revision)
     }
 }

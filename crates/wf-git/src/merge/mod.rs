@@ -2,7 +2,7 @@
 //!
 //! Git merges away from the work tree, and the result is then written there like any other edit,
 //! conflict markers included. Git is never left in the middle of a merge, so snapshots, checks and
-//! undo work as always. The second parent comes in only with [`Repo::commit_merge`].
+//! undo work as always. The second parent comes in only with [`Repo::commit`].
 
 mod automatic;
 mod fetch;
@@ -12,38 +12,35 @@ mod resolution;
 
 use std::collections::BTreeSet;
 
-use wf_base::text;
+use wf_base::{CommitId, RepoPath, TreeId, text};
 
 use crate::diff::Delta;
 use crate::object::Commit;
 use crate::tree::Entry;
-use crate::{CommitOutcome, Error, Repo, Result, path};
+use crate::{Error, Repo, Result};
 use record::Record;
-pub use resolution::Resolution;
 
 /// A merge of `theirs` into `ours`.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Merge {
     /// What `theirs` was asked for as, such as "origin/main".
     pub name: String,
     /// The commit that HEAD was at, and the first parent.
-    pub ours: String,
+    pub ours: CommitId,
     /// The second parent.
-    pub theirs: String,
+    pub theirs: CommitId,
     /// What git made of the two, with conflict markers in its files.
-    pub automatic_tree: String,
+    pub automatic_tree: TreeId,
     /// What git could not decide, sorted by path.
     pub conflicts: Vec<Conflict>,
-    ancestor: String,
+    ancestor: CommitId,
 }
 
 /// A path that git could not merge.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Conflict {
-    /// From the top of the work tree.
-    pub path: String,
+    /// Where it is.
+    pub path: RepoPath,
     /// What the two sides did, as a clause. Not every kind of conflict leaves markers.
     pub why: &'static str,
     versions: Versions,
@@ -103,26 +100,14 @@ impl Repo {
         }
     }
 
-    /// Like [`commit`](Self::commit), with both parents of `merge`. The commit is made even if
-    /// `tree` is the first parent's. It is refused while conflict markers remain.
-    pub fn commit_merge(
-        &self,
-        merge: &Merge,
-        tree: &str,
-        message: &str,
-        left_out: &[impl AsRef<str>],
-    ) -> Result<CommitOutcome> {
-        let marked = self.paths_with_markers(merge, tree)?;
-        if !marked.is_empty() {
-            let words = format!("conflict markers remain in {}", text::list(marked, 10));
-            return Ok(CommitOutcome::Refused(words));
-        }
-        self.commit_with_parents(tree, Some(&merge.ours), Some(merge), message, left_out)
-    }
-
     /// Puts back the files that the merge changed or could not decide, and no others. They are
-    /// saved first, as by [`undo`](Self::undo), whose result this returns. It can be repeated.
-    pub fn abort_merge(&self, key: &str, ref_name: &str, message: &str) -> Result<Option<String>> {
+    /// saved first, as by [`undo`](crate::Survey::undo), whose result this returns. It can be repeated.
+    pub fn abort_merge(
+        &self,
+        key: &str,
+        ref_name: &str,
+        message: &str,
+    ) -> Result<Option<CommitId>> {
         let Some(record) = Record::read(self, key)? else { return Ok(None) };
         self.remove_stale_merge_head()?;
         let mut saved = None;
@@ -132,8 +117,9 @@ impl Repo {
             let deltas = self.merge_deltas(&merge)?;
             let mut paths: BTreeSet<_> = deltas.iter().map(|delta| delta.path.clone()).collect();
             paths.extend(merge.conflicts.iter().map(|conflict| conflict.path.clone()));
-            let spared: Vec<_> = self.survey()?.dirty().difference(&paths).cloned().collect();
-            saved = self.undo(&self.tree_of(&merge.ours)?, &spared, ref_name, message)?;
+            let survey = self.survey()?;
+            let spared = survey.dirty() - &paths;
+            saved = survey.undo(&self.tree_of(&merge.ours)?, &spared, ref_name, message)?;
             self.unstage(&Vec::from_iter(paths))?;
             self.update_submodules(&deltas)?;
         }
@@ -142,7 +128,7 @@ impl Repo {
     }
 
     /// The paths that were staged when the merge that `commit` completes was started.
-    pub(crate) fn paths_staged_by_merge(&self, commit: &Commit) -> Result<Vec<String>> {
+    pub(crate) fn paths_staged_by_merge(&self, commit: &Commit) -> Result<Vec<RepoPath>> {
         match Record::last(self)? {
             Some(record)
                 if commit.parent.as_ref() == Some(&record.ours)
@@ -161,21 +147,19 @@ impl Repo {
 
     fn require_nothing_in_the_way(&self, merge: &Merge) -> Result<()> {
         let deltas = self.merge_deltas(merge)?;
-        let changed = deltas.iter().map(|delta| delta.path.as_str());
+        let changed = deltas.iter().map(|delta| &delta.path);
         let paths: BTreeSet<_> =
-            changed.chain(merge.conflicts.iter().map(|it| &*it.path)).collect();
+            changed.chain(merge.conflicts.iter().map(|it| &it.path)).cloned().collect();
         let mut in_the_way = self.survey()?.dirty().clone();
-        in_the_way.retain(|dirty| {
-            paths.contains(dirty.as_str()) || path::ancestors(dirty).any(|it| paths.contains(it))
-        });
+        in_the_way.retain(|dirty| dirty.is_within(&paths));
         // An ignored file is not dirty, and yet would be overwritten.
         let tracked: BTreeSet<_> =
-            deltas.iter().filter(|delta| delta.old.is_some()).map(|delta| &*delta.path).collect();
+            deltas.iter().filter(|delta| delta.old.is_some()).map(|delta| &delta.path).collect();
         for delta in deltas.iter().filter(|delta| delta.old.is_none()) {
             if let Some(file) = self.file_towards(&delta.path)
-                && !tracked.contains(file)
+                && !tracked.contains(&file)
             {
-                in_the_way.insert(file.to_owned());
+                in_the_way.insert(file);
             }
         }
         if in_the_way.is_empty() {

@@ -4,6 +4,7 @@ use std::fs;
 use std::io::ErrorKind;
 use std::path::PathBuf;
 
+use wf_base::CommitId;
 use wf_base::file::{self, FileError};
 
 use crate::{Repo, Result};
@@ -11,8 +12,8 @@ use crate::{Repo, Result};
 pub(super) struct Record {
     pub key: String,
     pub name: String,
-    pub ours: String,
-    pub theirs: String,
+    pub ours: CommitId,
+    pub theirs: CommitId,
     /// Whether all of the result has reached the work tree.
     pub is_written: bool,
 }
@@ -30,8 +31,8 @@ impl Record {
         Ok(Some(Self {
             key: key.to_owned(),
             name: name.to_owned(),
-            ours: repo.check_id(ours)?.to_owned(),
-            theirs: repo.check_id(theirs)?.to_owned(),
+            ours: CommitId::new(repo.check_id(ours)?),
+            theirs: CommitId::new(repo.check_id(theirs)?),
             is_written: state == "written",
         }))
     }

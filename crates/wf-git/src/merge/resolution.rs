@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use wf_base::text;
+use wf_base::{RepoPath, TreeId, text};
 
 use super::{Merge, Versions};
 use crate::tree::Entry;
@@ -11,20 +11,10 @@ use crate::{Repo, Result, lines};
 /// For each file and side, reviewers are shown this many lines of each kind.
 const MOST_LINES: usize = 40;
 
-/// What reviewers need to see of a merge. The rest of it is git's work.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Resolution {
-    /// The diff from [`Merge::automatic_tree`] to the resolved tree.
-    pub diff: String,
-    /// File by file, what either side did that the resolved tree does not have. Empty if nothing.
-    pub dropped: String,
-}
-
 impl Repo {
     /// The files in `tree` that still have conflict markers. Lines that only look like markers, and
     /// that the two sides already had, do not count.
-    pub fn paths_with_markers(&self, merge: &Merge, tree: &str) -> Result<Vec<String>> {
+    pub fn paths_with_markers(&self, merge: &Merge, tree: &TreeId) -> Result<Vec<RepoPath>> {
         let mut marked = Vec::new();
         for file in self.files_decided_by_hand(merge, tree)? {
             let count = |entry: &Option<Entry>| -> Result<usize> {
@@ -43,8 +33,8 @@ impl Repo {
         Ok(marked)
     }
 
-    /// How `tree` resolves `merge`.
-    pub fn resolution(&self, merge: &Merge, tree: &str) -> Result<Resolution> {
+    /// File by file, what either side of `merge` did that its resolution `tree` does not have.
+    pub fn dropped_from_merge(&self, merge: &Merge, tree: &TreeId) -> Result<String> {
         let mut dropped = String::new();
         for file in self.files_decided_by_hand(merge, tree)? {
             let Versions { ours, theirs, .. } = &file.versions;
@@ -55,7 +45,7 @@ impl Repo {
                 }
             }
         }
-        Ok(Resolution { diff: self.diff(&merge.automatic_tree, tree)?, dropped })
+        Ok(dropped)
     }
 
     /// What `side` did to the file that its resolved version does not have, each as a predicate.
@@ -102,8 +92,8 @@ impl Repo {
     }
 
     /// The conflicts, and the files where `tree` is not what git made.
-    fn files_decided_by_hand(&self, merge: &Merge, tree: &str) -> Result<Vec<Decided>> {
-        let mut paths = self.differing_paths(&merge.automatic_tree, self.check_id(tree)?)?;
+    fn files_decided_by_hand(&self, merge: &Merge, tree: &TreeId) -> Result<Vec<Decided>> {
+        let mut paths = self.differing_paths(&merge.automatic_tree, tree)?;
         paths.extend(merge.conflicts.iter().map(|conflict| conflict.path.clone()));
         let mut ancestor = self.look_up(&self.tree_of(&merge.ancestor)?, &paths)?;
         let mut ours = self.look_up(&self.tree_of(&merge.ours)?, &paths)?;
@@ -134,7 +124,7 @@ impl Repo {
 }
 
 struct Decided {
-    path: String,
+    path: RepoPath,
     is_conflict: bool,
     versions: Versions,
     resolved: Option<Entry>,

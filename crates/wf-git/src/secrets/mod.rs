@@ -10,6 +10,7 @@ mod urls;
 mod value;
 
 use regex::bytes::{Regex, RegexBuilder};
+use wf_base::RepoPath;
 
 use names::Kind;
 
@@ -25,7 +26,7 @@ struct Finding {
 
 /// Why `content` should not be committed at `path`, in words that never quote it.
 pub(crate) fn judge(
-    path: &str,
+    path: &RepoPath,
     is_new_file: bool,
     content: &[u8],
     is_old: IsOld<'_>,

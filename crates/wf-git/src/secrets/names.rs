@@ -1,6 +1,6 @@
 //! What a file's name says about what it holds.
 
-use crate::path;
+use wf_base::RepoPath;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Kind {
@@ -57,8 +57,8 @@ const LOGINS: [&str; 20] = [
     "settings.xml",
 ];
 
-pub(super) fn kind_of(path: &str) -> Kind {
-    let full_name = path::split(path).1.to_ascii_lowercase();
+pub(super) fn kind_of(path: &RepoPath) -> Kind {
+    let full_name = path.name().to_ascii_lowercase();
     let name = without_backup_marks(&full_name);
     let extension = name.rsplit_once('.').map_or("", |(_, extension)| extension);
     let words: Vec<_> = name.split(['.', '-', '_', ' ']).collect();

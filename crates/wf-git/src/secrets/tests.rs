@@ -6,7 +6,7 @@ fn random(length: usize) -> String {
 }
 
 fn check(path: &str, content: &str) -> Option<String> {
-    judge(path, true, content.as_bytes(), &|_| false)
+    judge(&RepoPath::new(path), true, content.as_bytes(), &|_| false)
 }
 
 #[test]
@@ -61,7 +61,9 @@ fn some_names_are_enough() {
 
 #[test]
 fn a_committed_env_file_may_gain_plain_settings() {
-    let edited = |content: &str| judge(".env", false, content.as_bytes(), &|l| l == b"A_KEY=1");
+    let edited = |content: &str| {
+        judge(&RepoPath::new(".env"), false, content.as_bytes(), &|l| l == b"A_KEY=1")
+    };
     assert_eq!(edited("A_KEY=1\nPORT=80\nPUBLIC_KEY=a\nMONKEY=1"), None);
     assert!(edited("A_KEY=1\nexport DB_PASSWORD=a").unwrap().contains("line 2"));
 }
@@ -133,7 +135,8 @@ fn a_password_in_a_url_is_told_from_a_stand_in() {
 
 #[test]
 fn a_committed_env_file_may_not_gain_a_password() {
-    let edited = |content: &str| judge(".env", false, content.as_bytes(), &|_| false);
+    let edited =
+        |content: &str| judge(&RepoPath::new(".env"), false, content.as_bytes(), &|_| false);
     for key in ["PGPASSWORD", "MYSQL_PWD", "dbPassword", "JWTSECRET", "SECRET_KEY_BASE", "DBPASS"] {
         assert!(edited(&format!("{key}=sunflower")).is_some(), "{key}");
     }

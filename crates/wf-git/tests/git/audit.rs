@@ -1,8 +1,9 @@
 //! Change digests, and the commits of a range.
 
-use wf_git::{CHANGE_TRAILER, CommitOutcome, Repo};
+use wf_base::CommitId;
+use wf_git::{CHANGE_TRAILER, CommitOutcome, Parents, Repo};
 
-use crate::fixture::{Fixture, NONE, assert_fails};
+use crate::fixture::{Fixture, NONE, Steps, assert_fails};
 
 const NO_TRAILERS: &[(&str, &str)] = &[];
 
@@ -19,7 +20,12 @@ fn with_work() -> Fixture {
 }
 
 fn digest_of_head(fixture: &Fixture) -> String {
-    fixture.repo().audit_range(Some("HEAD")).unwrap().commits.remove(0).digest
+    digest_of(&fixture.repo(), &fixture.id("git rev-parse HEAD"))
+}
+
+fn digest_of(repo: &Repo, commit: &CommitId) -> String {
+    let (before, after) = repo.trees_around(commit).unwrap();
+    repo.change_digest(&before, &after).unwrap()
 }
 
 #[test]
@@ -43,7 +49,7 @@ fn the_digest_survives_a_clean_rebase() {
 #[test]
 fn the_digest_notices_each_amendment() {
     let fixture = with_work();
-    let work = fixture.sh("git rev-parse HEAD");
+    let work = fixture.id("git rev-parse HEAD");
     let mut seen = vec![digest_of_head(&fixture)];
     for amendment in [
         "perl -pi -e 's/ten/ten /' text",
@@ -77,12 +83,18 @@ fn the_digest_notices_each_amendment() {
 fn a_clone_reads_what_was_committed() {
     let fixture = Fixture::new();
     let repo = fixture.repo();
-    let parent = fixture.sh("git switch -qc work; echo new >a; git rev-parse HEAD");
+    let parent = fixture.id("git switch -qc work; echo new >a; git rev-parse HEAD");
     let tree = repo.snapshot().unwrap();
     let digest = repo.change_digest(&repo.head_tree().unwrap(), &tree).unwrap();
     let reviewers = ["acme/large-coder-4-5"; 6].join(", ");
     let trailers = [("Wf-Reviewed-By", &reviewers), (CHANGE_TRAILER, &digest)];
-    repo.commit(&tree, Some(&parent), &wf_git::message(None, "Work", &trailers), NONE).unwrap();
+    repo.commit(
+        &tree,
+        Parents::Plain(Some(&parent)),
+        &wf_git::message(None, "Work", "", &trailers),
+        &[],
+    )
+    .unwrap();
     assert!(repo.find_commit(Some(&parent), "Wf-Reviewed-By", &reviewers).unwrap().is_some());
     let by_git =
         fixture.sh("git log -1 --format='%(trailers:key=Wf-Reviewed-By,valueonly,unfold)'");
@@ -91,14 +103,17 @@ fn a_clone_reads_what_was_committed() {
     fixture.sh("git switch -q trunk; echo new >b; git commit -qam Other
         git clone -q . ../clone; cd ../clone; git switch -q work
         git merge -q --no-edit origin/trunk");
-    let range = open(&fixture, "clone").audit_range(None).unwrap();
+    let clone = open(&fixture, "clone");
+    let range = clone.audit_range(None).unwrap();
     assert_eq!(range.name, "origin/trunk..HEAD");
     let [work, merge] = &range.commits[..] else { panic!("{range:?}") };
-    assert_eq!(work.subject, "Work");
-    assert_eq!(work.digest, digest);
-    assert_eq!(work.trailers, trailers.map(|(key, value)| (key.to_owned(), value.clone())));
+    assert_eq!(work.subject(), "Work");
+    assert_eq!(digest_of(&clone, &work.id), digest);
+    for (key, value) in trailers {
+        assert_eq!(wf_base::text::one_line(&work.trailers(key).concat()), *value);
+    }
     assert_eq!(merge.parents.len(), 2);
-    assert_eq!(merge.digest, digest_of_head(&fixture));
+    assert_eq!(digest_of(&clone, &merge.id), digest_of_head(&fixture));
 }
 
 fn open(fixture: &Fixture, name: &str) -> Repo {
@@ -122,8 +137,9 @@ fn bad_ranges_and_shallow_clones_are_explained() {
         assert_fails(open(&fixture, "shallow").audit_range(Some(range)), "--unshallow");
     }
     fixture.sh("git -C ../shallow fetch -q --deepen 1");
-    let deep_enough = open(&fixture, "shallow").audit_range(Some("origin/trunk..HEAD")).unwrap();
-    assert_eq!(deep_enough.commits[0].digest, digest_of_head(&fixture));
+    let shallow = open(&fixture, "shallow");
+    let deep_enough = shallow.audit_range(Some("origin/trunk..HEAD")).unwrap();
+    assert_eq!(digest_of(&shallow, &deep_enough.commits[0].id), digest_of_head(&fixture));
     fixture.sh("git branch -m trunk other");
     assert_fails(repo.audit_range(None), "name a range");
 }
@@ -132,13 +148,13 @@ fn bad_ranges_and_shallow_clones_are_explained() {
 fn a_commit_without_trailers_is_found_by_its_tree() {
     let fixture = Fixture::new();
     let repo = fixture.repo();
-    let parent = fixture.sh("echo new >a; git rev-parse HEAD");
+    let parent = fixture.id("echo new >a; git rev-parse HEAD");
     let tree = repo.snapshot().unwrap();
     let find = || repo.find_commit_of_tree(Some(&parent), &tree).unwrap();
     assert_eq!(find(), None);
     fixture.hook("pre-commit", "echo hooked >b; git add b");
-    let message = wf_git::message(None, "Work", NO_TRAILERS);
-    let outcome = repo.commit(&tree, Some(&parent), &message, NONE).unwrap();
+    let message = wf_git::message(None, "Work", "", NO_TRAILERS);
+    let outcome = repo.commit(&tree, Parents::Plain(Some(&parent)), &message, &[]).unwrap();
     assert_eq!(CommitOutcome::Committed(find().unwrap()), outcome);
     assert_eq!(find().unwrap().changed_by_hooks, ["b"]);
     fixture.sh("git commit -q --amend -m 'By hand'");

@@ -2,9 +2,9 @@
 
 use std::time::Duration;
 
-use wf_git::{CommitOutcome, Options};
+use wf_git::{CommitOutcome, Options, Parents};
 
-use crate::fixture::{Fixture, NONE, assert_fails, commit};
+use crate::fixture::{Fixture, NONE, Steps, assert_fails, at, commit};
 
 #[track_caller]
 fn assert_refused(fixture: &Fixture, expected: &str) {
@@ -22,13 +22,16 @@ fn the_commit_is_the_tree_whatever_is_staged_or_on_disk() {
         rm -r dir; echo file >dir");
     let repo = fixture.repo();
     let base = repo.head_tree().unwrap();
-    let tree = repo.overlay(&repo.snapshot().unwrap(), &base, &["b", "promised"]).unwrap();
+    let tree = repo.overlay(&repo.snapshot().unwrap(), &base, &at(&["b", "promised"])).unwrap();
     fixture.write("a", "later");
     let parent = repo.head().unwrap().commit;
-    repo.commit(&tree, parent.as_deref(), "Work", NONE).unwrap();
+    repo.commit(&tree, Parents::Plain(parent.as_ref()), "Work", &[]).unwrap();
     assert_eq!(repo.head_tree().unwrap(), tree);
     assert_eq!(fixture.status(), " M a\nD  b\n A promised");
-    assert_fails(repo.commit(&tree, parent.as_deref(), "Again", NONE), "HEAD has moved");
+    assert_fails(
+        repo.commit(&tree, Parents::Plain(parent.as_ref()), "Again", &[]),
+        "HEAD has moved",
+    );
 }
 
 #[test]
@@ -58,7 +61,7 @@ fn a_hook_cannot_sweep_in_what_was_left_out() {
         fixture.sh("echo new >a; echo mine >b; rm dir/c; echo mine >notes; touch .wf-tmp-1");
         let made = fixture.commit(&["b", "dir/c", "notes"]);
         assert_eq!(made.changed_by_hooks, ["a"]);
-        assert_eq!(fixture.sh("git rev-parse HEAD"), made.id);
+        assert_eq!(fixture.id("git rev-parse HEAD"), made.id);
         assert_eq!(fixture.sh("git log --format=%s"), "Work\nStart");
         assert_eq!(fixture.status(), " M b\n D dir/c\n?? .wf-tmp-1\n?? notes");
     }
@@ -154,10 +157,10 @@ fn git_reads_the_message_as_it_was_meant() {
     fixture.sh("git config commit.cleanup strip; git config commit.verbose true; echo new >a");
     let written = "#12 --amend $(x)\n\n# kept\n---\n\
         # ------------------------ >8 ------------------------\nend\n\nWf-Review: forged";
-    let message = wf_git::message(Some(written), "", &[("Wf-Review", "waived\nWf-Todo: 9")]);
+    let message = wf_git::message(Some(written), "", "", &[("Wf-Review", "waived\nWf-Todo: 9")]);
     let repo = fixture.repo();
     let parent = repo.head().unwrap().commit;
-    repo.commit(&repo.snapshot().unwrap(), parent.as_deref(), &message, NONE).unwrap();
+    repo.commit(&repo.snapshot().unwrap(), Parents::Plain(parent.as_ref()), &message, &[]).unwrap();
     assert_eq!(fixture.sh("git log -1 --format=%B"), message.trim_end());
     assert!(message.starts_with("#12 --amend $(x)\n\n# kept\n"));
     let trailers = fixture.sh("git log -1 --format=%B | git interpret-trailers --parse");
@@ -167,7 +170,7 @@ fn git_reads_the_message_as_it_was_meant() {
 #[test]
 fn a_commit_is_found_under_later_ones_and_without_its_trailer() {
     let fixture = Fixture::new();
-    let (repo, parent) = (fixture.repo(), fixture.sh("git rev-parse HEAD"));
+    let (repo, parent) = (fixture.repo(), fixture.id("git rev-parse HEAD"));
     assert_eq!(repo.find_commit(Some(&parent), "Wf-Todo", "1").unwrap(), None);
     fixture.hook("commit-msg", r#"echo Rewritten >"$1""#);
     fixture.write("a", "new");
@@ -193,6 +196,6 @@ fn marks_in_the_index_survive() {
         assert_eq!(fixture.sh("git ls-files -v"), "h a\nH b\nS dir/c");
         fixture.sh("mkdir dir; echo outside >dir/new");
         assert_eq!(fixture.changed(), ["dir/new"]);
-        assert_eq!(fixture.commit(NONE).tree, fixture.sh("git write-tree"));
+        assert_eq!(fixture.commit(NONE).tree, &*fixture.sh("git write-tree"));
     }
 }

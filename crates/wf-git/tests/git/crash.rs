@@ -5,9 +5,9 @@ use std::os::unix::process::ExitStatusExt;
 use std::path::PathBuf;
 use std::process::Command;
 
-use wf_git::CommitOutcome;
+use wf_git::{CommitOutcome, Parents};
 
-use crate::fixture::{Fixture, NONE};
+use crate::fixture::{Fixture, Steps};
 use crate::scenario::{COMMIT, STASH, Scenario, UNDO, VICTIM, name_a_stale_lock};
 
 impl Scenario {
@@ -62,10 +62,10 @@ fn a_stale_lock_is_named() {
 fn of_many_at_once_one_commits() {
     let fixture = Fixture::new();
     fixture.write("a", "new");
-    let parent = fixture.sh("git rev-parse HEAD");
+    let parent = fixture.id("git rev-parse HEAD");
     let attempt = || {
         let repo = fixture.repo();
-        match repo.commit(&repo.snapshot().unwrap(), Some(&parent), "Work", NONE) {
+        match repo.commit(&repo.snapshot().unwrap(), Parents::Plain(Some(&parent)), "Work", &[]) {
             Ok(CommitOutcome::Committed(_)) => 1,
             Err(wf_git::Error::HeadMoved) => 0,
             other => panic!("{other:?}"),

@@ -1,8 +1,8 @@
 //! One whole cycle in each kind of repository.
 
-use wf_git::Repo;
+use wf_git::{Parents, Repo};
 
-use crate::fixture::{Fixture, NONE, assert_fails, paths};
+use crate::fixture::{Fixture, NONE, Steps, assert_fails, paths};
 use crate::whole_cycle::{cycle, cycle_after_init};
 
 fn cycle_after(setup: &str) -> Fixture {
@@ -93,8 +93,8 @@ fn with_no_repository_or_a_broken_one() {
         }
         let (repo, tree) = (open(), open().snapshot().unwrap());
         assert_eq!(paths(&repo, &base, &tree), ["a", "src/target/mod.rs"]);
-        assert_fails(repo.commit(&tree, None, "No", NONE), "no repository");
-        let saved = repo.undo(&base, NONE, "refs/wf/undo/1", "Undo").unwrap().unwrap();
+        assert_fails(repo.commit(&tree, Parents::Plain(None), "No", &[]), "no repository");
+        let saved = repo.undo(&base, NONE, "refs/wf/undo/1").unwrap().unwrap();
         assert_eq!((repo.snapshot().unwrap(), repo.tree_of(&saved).unwrap()), (base, tree));
         fixture.sh("test -e x.log; test -e target/o; test ! -e src");
     }

@@ -8,7 +8,7 @@ use std::process::{Command, Stdio};
 
 use wf_git::{Refusal, RefusalKind};
 
-use crate::fixture::{self, Fixture};
+use crate::fixture::{self, Fixture, Steps};
 
 /// In Base64, the logins whose name and password are both "writer" and both "reader".
 const WRITER: &str = "d3JpdGVyOndyaXRlcg==";
@@ -69,7 +69,7 @@ fn a_push_logs_in_through_the_askpass_program() {
         let mut options = fixture.options();
         options.env.push(("no_proxy".into(), "*".into()));
         options.env.push((variable.into(), fixture.home.path().join("ask").into()));
-        fixture.repo_with(options).push("origin", "trunk")
+        fixture.repo_with(options).push_tip("origin", "trunk")
     };
 
     for (variable, login, fix) in [

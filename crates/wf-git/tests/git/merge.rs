@@ -1,8 +1,8 @@
 //! Bringing in another branch.
 
-use wf_git::{CommitOutcome, Committed, Merge, Repo};
+use wf_git::{CommitOutcome, Committed, Merge, Parents, Repo};
 
-use crate::fixture::{Fixture, NONE, assert_fails};
+use crate::fixture::{Fixture, NONE, Steps, assert_fails, at};
 
 const KEY: &str = "wf-1 2";
 
@@ -30,8 +30,9 @@ fn start(repo: &Repo) -> Merge {
 }
 
 fn try_commit(repo: &Repo, merge: &Merge, left_out: &[&str]) -> CommitOutcome {
+    let left_out = &at(left_out);
     let tree = repo.overlay(&repo.snapshot().unwrap(), &merge.automatic_tree, left_out).unwrap();
-    repo.commit_merge(merge, &tree, "Merge trunk\n\nWf-Todo: 2\n", left_out).unwrap()
+    repo.commit(&tree, Parents::Merge(merge), "Merge trunk\n\nWf-Todo: 2\n", left_out).unwrap()
 }
 
 #[track_caller]
@@ -49,8 +50,8 @@ fn a_conflict_is_resolved_by_editing_and_committed_through_the_hooks() {
     fixture.sh("echo staged >b; git add b; echo mine >b; echo mine >notes");
     let repo = fixture.repo();
     let merge = start(&repo);
-    assert_eq!(merge.theirs, fixture.sh("git -C ../hub rev-parse HEAD"));
-    assert_eq!(merge.conflicts.iter().map(|it| &it.path).collect::<Vec<_>>(), ["text"]);
+    assert_eq!(merge.theirs, fixture.id("git -C ../hub rev-parse HEAD"));
+    assert_eq!(merge.conflicts.iter().map(|it| &*it.path).collect::<Vec<_>>(), ["text"]);
     assert!(fixture.sh("cat text").contains("=======\ntheirs\n>>>>>>> origin/trunk"));
     fixture.sh("test ! -e .git/MERGE_HEAD");
     let refused = CommitOutcome::Refused("conflict markers remain in text".to_owned());
@@ -60,11 +61,12 @@ fn a_conflict_is_resolved_by_editing_and_committed_through_the_hooks() {
     assert_eq!(start(&repo), merge);
     assert_eq!(repo.started_merge(KEY).unwrap().as_ref(), Some(&merge));
     assert_eq!(repo.started_merge("other work").unwrap(), None);
-    let tree = repo.overlay(&repo.snapshot().unwrap(), &merge.automatic_tree, &["b", "notes"]);
-    let resolution = repo.resolution(&merge, &tree.unwrap()).unwrap();
-    assert!(resolution.diff.contains("\n-theirs\n") && !resolution.diff.contains("dir/c"));
+    let tree = repo.overlay(&repo.snapshot().unwrap(), &merge.automatic_tree, &at(&["b", "notes"]));
+    let tree = tree.unwrap();
+    let diff = repo.diff(&merge.automatic_tree, &tree).unwrap();
+    assert!(diff.contains("\n-theirs\n") && !diff.contains("dir/c"));
     assert_eq!(
-        resolution.dropped,
+        repo.dropped_from_merge(&merge, &tree).unwrap(),
         "a: origin/trunk added these lines, and they are gone:\n    2\n\
          a: origin/trunk removed these lines, and they are back:\n    a\n\
          text: origin/trunk added these lines, and they are gone:\n    theirs\n"
@@ -100,7 +102,7 @@ fn a_clean_merge_is_what_git_would_make() {
         fixture.repo().take_back(&made.id).unwrap();
         assert_eq!(fixture.repo().snapshot().unwrap(), made.tree, "{ours}");
         let by_git = "git reset -q --hard; git merge -q --no-edit origin/trunk >&2; git write-tree";
-        assert_eq!(fixture.sh(by_git), made.tree, "{ours}");
+        assert_eq!(made.tree, &*fixture.sh(by_git), "{ours}");
     }
 }
 
@@ -128,7 +130,7 @@ fn conflicts_without_markers_lose_no_content_and_can_be_aborted() {
         assert!(!merge.conflicts.is_empty(), "{ours}");
         fixture.sh(check);
         assert_eq!(repo.snapshot().unwrap(), merge.automatic_tree, "{ours}");
-        repo.resolution(&merge, &merge.automatic_tree).unwrap();
+        repo.dropped_from_merge(&merge, &merge.automatic_tree).unwrap();
         repo.abort_merge(KEY, "refs/wf/undo/1", "Abort").unwrap();
         assert_eq!(fixture.status(), "", "{ours}");
     }
@@ -221,7 +223,7 @@ fn what_a_crash_leaves_of_a_commit_is_no_obstacle() {
     repo.settle_index(&made.id).unwrap();
     fixture.sh("test ! -e .git/MERGE_HEAD; cp ../MERGE_* .git; echo 3 >a");
     fixture.commit(NONE);
-    assert_eq!(fixture.sh("git log -1 --format=%P"), made.id);
+    assert_eq!(fixture.id("git log -1 --format=%P"), made.id);
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! Names for new branches.
 
-use crate::fixture::{Fixture, assert_fails};
+use crate::fixture::{Fixture, Steps, assert_fails};
 
 #[test]
 fn a_chosen_name_can_always_be_made_and_pushed() {
@@ -18,7 +18,7 @@ fn a_chosen_name_can_always_be_made_and_pushed() {
         assert_eq!(name, expected);
         repo.check_new_branch_name(&name).unwrap();
         repo.start_branch(&name).unwrap();
-        repo.push("origin", &name).unwrap();
+        repo.push_tip("origin", &name).unwrap();
     }
 }
 

@@ -2,7 +2,7 @@
 
 use wf_git::{CommitOutcome, Refusal, RefusalKind};
 
-use crate::fixture::{Fixture, NONE, commit};
+use crate::fixture::{Fixture, NONE, Steps, commit};
 
 #[test]
 fn a_refused_commit_is_understood() {
@@ -37,13 +37,12 @@ fn a_refused_push_is_understood() {
         .sh("git init -q --bare ../hub; git remote add origin ../hub; git remote add gone ../gone
         git push -q origin trunk; git branch new; git commit -q --amend -m Rewritten");
     let expect = |remote: &str, branch: &str, kind: RefusalKind, fix: &str| {
-        let words = fixture.repo().push(remote, branch).unwrap_err().to_string();
+        let words = fixture.repo().push_tip(remote, branch).unwrap_err().to_string();
         let refusal = Refusal::of_push(&words);
         assert!(refusal.kind == kind && refusal.fix.contains(fix), "{refusal:?} for {words}");
     };
     expect("origin", "trunk", RefusalKind::RemoteRejected, "git pull");
     expect("gone", "trunk", RefusalKind::Other, "git remote -v");
-    expect("origin", "missing", RefusalKind::Other, "reports");
     fixture.script("../hub/hooks/pre-receive", "echo Authentication failed; exit 1");
     expect("origin", "new", RefusalKind::RemoteRejected, "rules");
     for body in ["exit 1", "echo 'fatal: Authentication failed' >&2; exit 1"] {

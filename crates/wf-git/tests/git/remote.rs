@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use wf_git::Options;
 
-use crate::fixture::{Fixture, NONE, assert_fails};
+use crate::fixture::{Fixture, NONE, Steps, assert_fails};
 
 #[test]
 fn an_existing_branch_is_never_moved() {
@@ -19,22 +19,21 @@ fn an_existing_branch_is_never_moved() {
     }
     repo.start_branch("half-made").unwrap();
     assert_eq!(fixture.sh("git branch --show-current"), "half-made");
-    assert_eq!(wf_git::branch_name("wf-1", "?!"), "wf/wf-1-workflow");
 }
 
 #[test]
 fn the_worktree_is_reused_unless_that_would_lose_something() {
     let fixture = Fixture::new();
-    let (repo, first) = (fixture.repo(), fixture.sh("git rev-parse HEAD"));
-    let second = fixture.sh("echo 2 >a; git commit -qam Second; git rev-parse HEAD");
+    let (repo, first) = (fixture.repo(), fixture.id("git rev-parse HEAD"));
+    let second = fixture.id("echo 2 >a; git commit -qam Second; git rev-parse HEAD");
     let at = |name: &str| fixture.root.with_file_name(".pi-worktrees/my-프로젝트").join(name);
-    assert_eq!(repo.ensure_worktree(&first).unwrap(), at("trunk"));
-    assert_eq!(repo.ensure_worktree(&second).unwrap(), at("trunk"));
+    assert_eq!(repo.ensure_worktree("trunk", &first).unwrap(), at("trunk"));
+    assert_eq!(repo.ensure_worktree("trunk", &second).unwrap(), at("trunk"));
     assert_eq!(fixture.sh("cd ../.pi-worktrees/*/trunk; cat a; echo edit >b"), "2");
-    assert_eq!(repo.ensure_worktree(&second).unwrap(), at("trunk"));
-    assert_eq!(repo.ensure_worktree(&first).unwrap(), at("trunk-2"));
+    assert_eq!(repo.ensure_worktree("trunk", &second).unwrap(), at("trunk"));
+    assert_eq!(repo.ensure_worktree("trunk", &first).unwrap(), at("trunk-2"));
     fixture.sh("cd ../.pi-worktrees/*/trunk; git commit -qam Unreferenced; rm -r ../trunk-2");
-    assert_eq!(repo.ensure_worktree(&first).unwrap(), at("trunk-2"));
+    assert_eq!(repo.ensure_worktree("trunk", &first).unwrap(), at("trunk-2"));
     assert_eq!(fixture.sh("cd ../.pi-worktrees/*; cat trunk/b trunk-2/a"), "edit\na");
 }
 
@@ -67,16 +66,16 @@ fn a_push_sends_one_branch_and_never_forces() {
     repo.start_branch("wf/x").unwrap();
     fixture.write("a", "new");
     let made = fixture.commit(NONE);
-    repo.push("a=b", "wf/x").unwrap();
-    repo.push("a=b", "wf/x").unwrap();
+    repo.push_tip("a=b", "wf/x").unwrap();
+    repo.push_tip("a=b", "wf/x").unwrap();
     assert_eq!(fixture.sh("git rev-parse --abbrev-ref @{upstream}"), "a=b/wf/x");
 
     fixture.sh("git commit -q --amend -m Rewritten");
-    assert_fails(repo.push("a=b", "wf/x"), "non-fast-forward");
+    assert_fails(repo.push_tip("a=b", "wf/x"), "non-fast-forward");
     assert_eq!(fixture.sh("git -C ../hub show-ref"), format!("{} refs/heads/wf/x", made.id));
-    assert_fails(repo.push("../hub", "wf/x"), "no remote called");
+    assert_fails(repo.push_tip("../hub", "wf/x"), "no remote called");
     fixture.hook("pre-push", "echo tests failed; exit 1");
-    assert_fails(repo.push("a=b", "trunk"), "tests failed");
+    assert_fails(repo.push_tip("a=b", "trunk"), "tests failed");
 }
 
 #[test]
@@ -89,7 +88,7 @@ fn a_push_waits_neither_for_a_password_nor_for_ever() {
 
     // Nothing answers yet.
     let hasty = Options { deadline: Some(Duration::from_secs(3)), ..options.clone() };
-    assert_fails(fixture.repo_with(hasty).push("origin", "trunk"), "did not finish");
+    assert_fails(fixture.repo_with(hasty).push_tip("origin", "trunk"), "did not finish");
 
     std::thread::spawn(move || {
         for mut client in server.incoming().flatten() {
@@ -99,7 +98,7 @@ fn a_push_waits_neither_for_a_password_nor_for_ever() {
             );
         }
     });
-    let error = fixture.repo_with(options).push("origin", "trunk").unwrap_err().to_string();
+    let error = fixture.repo_with(options).push_tip("origin", "trunk").unwrap_err().to_string();
     assert!(error.contains("prompts disabled") && !error.contains("t0ken"), "{error}");
 }
 

@@ -1,6 +1,6 @@
 //! Stash and undo.
 
-use crate::fixture::{Fixture, NONE, assert_fails};
+use crate::fixture::{Fixture, NONE, Steps, assert_fails};
 
 const STATE: &str = "git status -s -uall --no-renames; git diff --cached; git diff";
 
@@ -16,7 +16,7 @@ fn a_stash_gives_back_files_and_staging() {
         fixture.sh(&format!("{changes}; echo plan >plan.md"));
         let (repo, before) = (fixture.repo(), fixture.sh(STATE));
         let mut paths = repo.dirty_paths().unwrap();
-        paths.retain(|path| path != "plan.md");
+        paths.retain(|path| *path != "plan.md");
         let entry = repo.stash(&paths, "wf: before\nwork").unwrap();
         assert_eq!(fixture.status(), "?? plan.md");
         assert_eq!(repo.stash(&paths, "wf: before\nwork").unwrap(), entry);
@@ -57,7 +57,7 @@ fn undo_saves_everything_and_touches_only_what_differs() {
     fixture.sh("rm ../gitconfig; git config user.useConfigOnly true; echo mine >b; git add b
         echo staged >a; git add a; echo work >a; rm -r dir; ln -s .. dir; mkdir new; touch new/x");
     let everything = repo.snapshot().unwrap();
-    let undo = || repo.undo(&base, &["b"], "refs/wf/undo/1", "Undo").unwrap();
+    let undo = || repo.undo(&base, &["b"], "refs/wf/undo/1").unwrap();
     let saved = undo().unwrap();
     assert_eq!(fixture.status(), "M  b");
     assert_eq!(repo.tree_of(&saved).unwrap(), everything);
@@ -67,7 +67,7 @@ fn undo_saves_everything_and_touches_only_what_differs() {
     fixture.write("a", "a second try");
     assert_ne!(undo().unwrap(), saved);
     assert_eq!(fixture.sh("git show refs/wf/undo/1:a refs/wf/undo/1-2:a"), "work\na second try");
-    assert_fails(repo.undo(&base, NONE, "refs/heads/trunk", "No"), "not under refs/wf/");
+    assert_fails(repo.undo(&base, NONE, "refs/heads/trunk"), "not under refs/wf/");
 }
 
 #[test]
@@ -77,7 +77,7 @@ fn undo_loses_nothing_to_a_changed_gitignore() {
     let repo = fixture.repo();
     let base = repo.head_tree().unwrap();
     fixture.sh("echo a >.gitignore; git rm -q --cached a; echo hidden >a; touch :new");
-    let saved = repo.undo(&base, NONE, "refs/wf/undo/1", "Undo").unwrap().unwrap();
+    let saved = repo.undo(&base, NONE, "refs/wf/undo/1").unwrap().unwrap();
     assert_eq!(fixture.status(), "");
     assert_eq!(fixture.sh(&format!("cat .env; git show {saved}:a")), "KEY=1\nhidden");
 }
@@ -87,6 +87,6 @@ fn undo_leaves_a_nested_repository_in_place() {
     let fixture = Fixture::new();
     let repo = fixture.repo();
     fixture.sh("git clone -q . nested; echo edit >nested/a");
-    repo.undo(&repo.head_tree().unwrap(), NONE, "refs/wf/u", "Undo").unwrap();
+    repo.undo(&repo.head_tree().unwrap(), NONE, "refs/wf/u").unwrap();
     assert_eq!(fixture.sh("cat nested/a"), "edit");
 }

@@ -1,8 +1,9 @@
 //! Snapshots, overlays, diffs and screening.
 
+use wf_base::TreeId;
 use wf_git::ChangeKind::{Added, Deleted, Modified};
 
-use crate::fixture::{Fixture, NONE, assert_fails, commit, paths};
+use crate::fixture::{Fixture, NONE, Steps, assert_fails, at, commit, paths};
 
 #[test]
 fn looking_leaves_the_index_alone() {
@@ -38,10 +39,11 @@ fn edits_that_no_tree_id_shows_are_named() {
     fixture.sh("git clone -q . ../lib; git submodule -q add ../lib lib; git commit -qm Lib
         git config submodule.lib.ignore all; git init -q 'no commit*'; git clone -q ../lib nested");
     let repo = fixture.repo();
-    assert_eq!(repo.snapshot_and_dirty_submodules().unwrap().1, NONE);
+    let dirty_submodules = || repo.survey().unwrap().dirty_submodules().unwrap();
+    assert_eq!(dirty_submodules(), NONE);
     fixture.sh("echo edit >lib/a; touch 'no commit*/x' 'no commit, a file'");
     assert_eq!(fixture.changed(), ["nested", "no commit, a file"]);
-    assert_eq!(repo.snapshot_and_dirty_submodules().unwrap().1, ["lib", "no commit*"]);
+    assert_eq!(dirty_submodules(), ["lib", "no commit*"]);
     assert_eq!(repo.dirty_paths().unwrap(), ["lib", "nested", "no commit*", "no commit, a file"]);
     fixture.sh("git -C lib commit -qam Edit");
     assert_eq!(fixture.changed(), ["lib", "nested", "no commit, a file"]);
@@ -83,13 +85,14 @@ fn an_overlay_settles_files_against_folders() {
     let all = paths(&repo, &base, &tree);
     assert_eq!(repo.overlay(&tree, &base, &all).unwrap(), base);
     assert_eq!(repo.overlay(&base, &tree, &all).unwrap(), tree);
-    let left =
-        |put_back: &[&str]| paths(&repo, &base, &repo.overlay(&tree, &base, put_back).unwrap());
+    let left = |put_back: &[&str]| {
+        paths(&repo, &base, &repo.overlay(&tree, &base, &at(put_back)).unwrap())
+    };
     assert_eq!(left(&["a", "dir/c"]), ["b"]);
     assert_eq!(left(&["a/deep/x", "b", "dir/", "b/none", "no/such"]), ["a", "a/y"]);
     assert_eq!(left(&["*", ""]), all);
 
-    let found = repo.entries(&base, &["dir/c", "a/y"]).unwrap();
+    let found = repo.entries(&base, &at(&["dir/c", "a/y"])).unwrap();
     assert_eq!(found["dir/c"], Some(fixture.sh("git rev-parse HEAD:dir/c")));
     assert_eq!(found["a/y"], None);
 }
@@ -111,11 +114,11 @@ fn bad_revisions_get_clear_errors() {
     let fixture = Fixture::new();
     let (repo, gone) = (fixture.repo(), "1".repeat(40));
     for rev in ["nope", "--output=x", "", "^HEAD", "HEAD:a", &gone] {
-        assert_fails(repo.tree_of(rev), "is not a tree");
-        assert_fails(repo.merge_base(rev), "is not a commit");
+        assert_fails(repo.commit_at(rev), "is not a commit");
     }
-    assert_fails(repo.diff("--output=x", &gone), "not a full object id");
-    assert_fails(repo.entries(&gone, &["a"]), "no longer in the repository");
+    let gone = TreeId::new(gone);
+    assert_fails(repo.diff(&TreeId::new("--output=x"), &gone), "not a full object id");
+    assert_fails(repo.entries(&gone, &at(&["a"])), "no longer in the repository");
 }
 
 #[test]
@@ -169,5 +172,5 @@ fn screening_reports_only_what_the_change_adds() {
             "nested: it is a repository of its own, so a commit would hold none of its files",
         ]
     );
-    assert_eq!(found[2].blob, fixture.sh("git hash-object grown"));
+    assert_eq!(found[2].blob, Some(fixture.sh("git hash-object grown")));
 }

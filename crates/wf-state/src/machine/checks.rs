@@ -1,12 +1,12 @@
 //! From handed-in work to checks that allow a review.
 
-use wf_base::text;
+use wf_base::git::Sensitive;
+use wf_base::{RepoPath, text};
 
 use super::Step;
 use crate::hold::About;
 use crate::{
     Attempt, CheckOutcome, CheckResult, Choice, Effect, Fact, Hold, HoldReason, ProofResult,
-    Sensitive,
 };
 
 impl Step {
@@ -155,7 +155,7 @@ impl Step {
     }
 
     /// The files would not stand still for long enough to be tested.
-    pub(super) fn tree_kept_changing(&mut self, files: &[String]) {
+    pub(super) fn tree_kept_changing(&mut self, files: &[RepoPath]) {
         let news = format!(
             "The tests do not count, because these changed each time that they ran: {}. Stop \
              whatever writes them, or have git ignore them.",

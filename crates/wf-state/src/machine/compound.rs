@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use wf_base::text;
+use wf_base::{CommitId, RepoPath, TreeId, text};
 
 use super::{Refusal, Step};
 use crate::hold::About;
@@ -54,7 +54,7 @@ impl Step {
         }
     }
 
-    pub(super) fn tree_changed(&mut self, files: &[String]) {
+    pub(super) fn tree_changed(&mut self, files: &[RepoPath]) {
         let names = text::list(files, 20);
         let news = format!(
             "Nothing was committed, because these changed after the review: {names}. Nothing was \
@@ -67,7 +67,7 @@ impl Step {
     }
 
     /// A formatter settles after one pass. A hook that changes the same file again never will.
-    pub(super) fn hooks_changed_commit(&mut self, files: Vec<String>, effect: Effect) {
+    pub(super) fn hooks_changed_commit(&mut self, files: Vec<RepoPath>, effect: Effect) {
         let names = text::list(&files, 20);
         let changed_before = &mut self.workflow.custody.changed_by_hooks;
         self.setback = true;
@@ -111,7 +111,7 @@ impl Step {
         self.hold(Hold::new(HoldReason::CommitFailed, question, &choices).resuming(effect));
     }
 
-    pub(super) fn committed(&mut self, id: String, tree: String, changed_by_hooks: &[String]) {
+    pub(super) fn committed(&mut self, id: CommitId, tree: TreeId, changed_by_hooks: &[RepoPath]) {
         let numbers: Vec<_> = self.workflow.uncommitted_todos().iter().map(|(n, _)| *n).collect();
         for number in &numbers {
             self.workflow.todos[number - 1].commit = Some(id.clone());

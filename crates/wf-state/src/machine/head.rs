@@ -1,10 +1,11 @@
 //! When HEAD is not where wf left it.
 
-use wf_base::text;
+use wf_base::git::Head;
+use wf_base::{CommitId, text};
 
 use super::Step;
 use crate::hold::About;
-use crate::{Choice, Effect, Head, Hold, HoldReason, Move, Stage};
+use crate::{Choice, Effect, Hold, HoldReason, Move, Stage};
 
 /// More commits than this are counted, and left to `git log`.
 const LISTED_COMMITS: usize = 30;
@@ -98,9 +99,9 @@ impl Step {
     }
 
     /// Keeps the TODOs and the log from naming a commit that is gone.
-    fn replace_commit(&mut self, commit: &str, successor: Option<String>) {
+    fn replace_commit(&mut self, commit: &CommitId, successor: Option<CommitId>) {
         for todo in &mut self.workflow.todos {
-            if todo.commit.as_deref() == Some(commit) {
+            if todo.commit.as_ref() == Some(commit) {
                 todo.commit.clone_from(&successor);
             }
         }

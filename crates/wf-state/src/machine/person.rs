@@ -1,12 +1,13 @@
 //! What only the person can do.
 
+use wf_base::git::Sensitive;
 use wf_base::text;
 
 use super::{Refusal, Step, within_limit};
 use crate::hold::About;
 use crate::{
     Choice, Clearance, Effect, Fate, Hold, HoldReason, LeftOut, Life, Move, Pinned, Preparation,
-    Sensitive, Stage,
+    Stage,
 };
 
 impl Step {

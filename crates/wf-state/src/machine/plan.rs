@@ -1,7 +1,7 @@
 //! From TODOs to an accepted plan.
 
 use serde_json::Value;
-use wf_base::text;
+use wf_base::{RepoPath, TreeId, text};
 
 use super::{Refusal, Step};
 use crate::headings;
@@ -110,8 +110,8 @@ impl Step {
     pub(super) fn observed_while_planning(
         &mut self,
         baseline: &[CheckResult],
-        drift: &[String],
-        tree: String,
+        drift: &[RepoPath],
+        tree: TreeId,
     ) {
         self.tracking().seen_tree = Some(tree);
         if !drift.is_empty() {

@@ -1,12 +1,13 @@
 //! Preparing the repository: there is no planning until it is in a known condition.
 
-use wf_base::text;
+use wf_base::git::Head;
+use wf_base::{RepoPath, text};
 
 use super::{Refusal, Step, within_limit};
 use crate::hold::About;
 use crate::{
-    Branching, Choice, Effect, Fact, Head, Hold, HoldReason, Inspection, Preparation, Todo,
-    TodoStatus, Tracking,
+    Branching, Choice, Effect, Fact, Hold, HoldReason, Inspection, Preparation, Todo, TodoStatus,
+    Tracking,
 };
 
 impl Step {
@@ -106,7 +107,7 @@ impl Step {
         self.hold(Hold::new(HoldReason::GitUnavailable, question, choices));
     }
 
-    fn usable(&mut self, dirty: &[String], problem: Option<String>, can_stash: bool) {
+    fn usable(&mut self, dirty: &[RepoPath], problem: Option<String>, can_stash: bool) {
         let chosen_already = self.workflow.start.on_dirty;
         let keeps_unasked =
             !self.workflow.pinned.settings.git.require_clean_start && chosen_already.is_none();

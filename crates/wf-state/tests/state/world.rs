@@ -3,6 +3,8 @@
 use std::collections::BTreeSet;
 
 use jiff::Timestamp;
+use wf_base::git::{Head, Remote, Sensitive};
+use wf_base::{CommitId, RepoPath, TreeId};
 use wf_state::*;
 
 pub struct World {
@@ -10,7 +12,7 @@ pub struct World {
     /// Counts edits; the work tree's id is made from it.
     pub edits: u32,
     /// TODO numbers and trees that reviewers passed or the person waived.
-    cleared: BTreeSet<(usize, String)>,
+    cleared: BTreeSet<(usize, TreeId)>,
     plan_cleared: bool,
     pub said: Vec<String>,
 }
@@ -117,11 +119,11 @@ impl World {
     }
 
     fn outcome(&self, effect: Effect, die: u8) -> Outcome {
-        let tree = format!("tree-{}", self.edits);
-        let head = Head { branch: Some("wf/task".into()), commit: Some("start".into()) };
+        let tree = TreeId::new(format!("tree-{}", self.edits));
+        let head = Head { branch: Some("wf/task".into()), commit: Some(CommitId::new("start")) };
         let dirty = |problem: Option<&str>| Inspection::Usable {
             head: head.clone(),
-            dirty: vec!["mine".into()],
+            dirty: vec![RepoPath::new("mine")],
             problem: problem.map(Into::into),
         };
         let reviewed = self.workflow.current().and_then(|(_, todo)| todo.pass.as_ref());
@@ -159,10 +161,10 @@ impl World {
                 Outcome::Saved(Ok("doc.md".into()), Written::new())
             }
             (Effect::Preflight(_) | Effect::Commit(_) | Effect::Push | Effect::Undo, 5) => {
-                Outcome::HeadMoved(Head { commit: Some("elsewhere".into()), ..head })
+                Outcome::HeadMoved(Head { commit: Some(CommitId::new("elsewhere")), ..head })
             }
             (Effect::Preflight(_) | Effect::Commit(_), 4) => Outcome::Sensitive(vec![Sensitive {
-                path: ".env".into(),
+                path: RepoPath::new(".env"),
                 blob: None,
                 why: "key".into(),
             }]),
@@ -173,7 +175,7 @@ impl World {
             }
             (Effect::ReviewImpl, _) => Outcome::Reviewed(self.report(die)),
             (Effect::Commit(_), _) if reviewed.unwrap().tree != tree => {
-                Outcome::TreeChanged(vec!["edited".into()])
+                Outcome::TreeChanged(vec![RepoPath::new("edited")])
             }
             (Effect::Commit(_) | Effect::RecoverCommit, _) if !self.workflow.commits_now() => {
                 Outcome::NotCommitted
@@ -181,7 +183,7 @@ impl World {
             (Effect::Commit(_) | Effect::Push, 1) => Outcome::Refused("no".into()),
             (Effect::RecoverCommit, 1) => Outcome::NotCommitted,
             (Effect::Commit(_) | Effect::RecoverCommit, _) => {
-                let id = format!("commit-{}", self.workflow.log.len());
+                let id = CommitId::new(format!("commit-{}", self.workflow.log.len()));
                 Outcome::Committed { id, tree, changed_by_hooks: vec![] }
             }
             (Effect::Push, _) => Outcome::Pushed,

@@ -126,7 +126,7 @@ impl World {
         }
         let workflow = self.shop.workflow();
         let tracking = workflow.tracking.as_ref().unwrap();
-        self.actors.oracle.foundations.extend(tracking.base.commit.clone());
+        self.actors.oracle.foundations.extend(tracking.base.commit.clone().map(String::from));
         let titles = self.actors.pick(&[r#"["One"]"#, r#"["One", "Two"]"#]);
         self.run("setTodos", &[], transition(Action::SetTodos, titles));
         self.run("approvePlan", &[], transition(Action::ApprovePlan, "Do it."));
