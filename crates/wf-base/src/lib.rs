@@ -2,6 +2,7 @@
 //!
 //! - [`Project`], [`TreeId`], [`CommitId`] and [`RepoPath`]: where things are, and their names.
 //! - [`cache`]: files of checksummed records, and telling whether a file has changed.
+//! - [`diff`]: a git diff, file by file.
 //! - [`file`](mod@file): text as people save it, atomic writes and locks.
 //! - [`git`]: where a git directory is, and the variables that would mislead git.
 //! - [`json`]: JSON with comments, edited in place.
@@ -17,6 +18,7 @@ compile_error!("wf does not run on Windows itself. Build and run it in WSL.");
 
 pub mod cache;
 pub mod clock;
+pub mod diff;
 pub mod file;
 pub mod git;
 mod ids;

@@ -13,7 +13,7 @@ use wf_base::text;
 use wf_engine::report::widget;
 use wf_engine::{Observer, Watch};
 use wf_state::{CheckOutcome, Usage, Verdict, Workflow};
-use wf_verify::{Activity, preflight};
+use wf_verify::Activity;
 
 use crate::output::{json_line, show};
 
@@ -88,7 +88,7 @@ impl Observer for Board {
         self.emit(&state, json!({"stage": workflow.stage}));
     }
 
-    fn check(&self, news: preflight::Progress) {
+    fn check(&self, news: wf_checks::Progress) {
         let (mark, doing) = match news.outcome {
             None => ("…", "running"),
             Some(CheckOutcome::Passed) => ("✓", "passed"),

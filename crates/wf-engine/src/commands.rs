@@ -1,14 +1,15 @@
 //! Which commands a workflow runs, and when.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use anyhow::{Result, bail};
 use wf_base::text;
+use wf_checks::schedule::{self, Whereabouts};
+use wf_checks::spelled;
 use wf_git::ChangeKind;
 use wf_guard::{Context, Effect};
 use wf_state::{Check, Event, Fact, Proposal, Workflow};
-use wf_verify::preflight::{self, Script, schedule};
 
 use crate::Workspace;
 use crate::checkout::{Checkout, Work};
@@ -36,16 +37,10 @@ pub fn list(workspace: &Workspace) -> Result<Listing> {
     let root = &workspace.project.root;
     let checks = match workspace.workflow_under_way() {
         Some(workflow) => workflow.pinned.preflight,
-        None => preflight::commands(&workspace.settings()?.settings.preflight, &[], root),
+        None => wf_checks::commands(&workspace.settings()?.settings.preflight, &[], root),
     };
-    let uncovered = preflight::uncovered_tests(root, &checks);
+    let uncovered = wf_checks::uncovered_tests(root, &checks);
     Ok(Listing { commands: checks.iter().map(|check| spelled(check, root)).collect(), uncovered })
-}
-
-/// A detected command is run from the project's virtual environment, and would fail as listed.
-pub(crate) fn spelled(check: &Check, root: &Path) -> String {
-    let script = Script::new(check, root, None);
-    if script.text().contains("venv/bin/") { script.text() } else { &check.command }.to_owned()
 }
 
 pub(crate) fn spellings(workspace: &Workspace, workflow: &Workflow) -> Fact {
@@ -88,7 +83,7 @@ pub(crate) fn uncovered_tests(workspace: &Workspace, workflow: &Workflow) -> Fac
     if checks.is_empty() && !workflow.pinned.settings.preflight.enabled {
         return Fact::Uncovered(None);
     }
-    Fact::Uncovered(name_some(&preflight::uncovered_tests(&workspace.project.root, &checks)))
+    Fact::Uncovered(name_some(&wf_checks::uncovered_tests(&workspace.project.root, &checks)))
 }
 
 pub(crate) fn name_some(files: &[String]) -> Option<String> {
@@ -127,7 +122,7 @@ pub(crate) fn due(workflow: &Workflow, checkout: &Checkout<'_>, work: &Work) -> 
     let workspace = checkout.workspace;
     let root = &workspace.project.root;
     let settings = &workflow.pinned.settings.preflight;
-    let found = preflight::commands(settings, &workflow.detected_commands(), root);
+    let found = wf_checks::commands(settings, &workflow.detected_commands(), root);
     let mut facts = Vec::new();
     if found.iter().any(|check| check.detected) {
         facts.push(Fact::Detected(found.iter().filter(|it| it.detected).cloned().collect()));
@@ -137,7 +132,7 @@ pub(crate) fn due(workflow: &Workflow, checkout: &Checkout<'_>, work: &Work) -> 
         // The folder may have been renamed again, or put back, since the last hand-in.
         let mut check = workflow.as_at_start_of_todo(&listed).clone();
         if let Some(folder) = schedule::folder_of(&check).filter(|it| !root.join(it).exists()) {
-            match whereabouts(checkout, work, &folder)? {
+            match whereabouts(checkout, work, &folder) {
                 Whereabouts::Moved(new_folder) => check = schedule::moved_to(&check, &new_folder),
                 Whereabouts::Removed => facts.push(Fact::FolderRemoved(check.command.clone())),
                 // It was detected in a folder that came and went with this work.
@@ -187,37 +182,11 @@ fn is_prose(workflow: &Workflow, path: &str) -> bool {
     schedule::is_prose(from_root.unwrap_or(path))
 }
 
-enum Whereabouts {
-    Moved(String),
-    Removed,
-    /// It was not there before the work either.
-    Unknown,
-}
-
-/// Where most of the files of `folder` have gone. Both folders are given from the project's root.
-fn whereabouts(checkout: &Checkout<'_>, work: &Work, folder: &str) -> Result<Whereabouts> {
+fn whereabouts(checkout: &Checkout<'_>, work: &Work, folder: &str) -> Whereabouts {
     let root = checkout.workspace.root_from_top();
-    let with_kind = |kind| {
-        let changes = work.changes.iter().filter(move |change| change.kind == kind);
-        changes.filter_map(|change| Path::new(change.path.as_str()).strip_prefix(&root).ok())
+    let with_kind = |kind| -> Vec<_> {
+        let changes = work.changes.iter().filter(|change| change.kind == kind);
+        changes.filter_map(|it| Path::new(it.path.as_str()).strip_prefix(&root).ok()).collect()
     };
-    let gone: BTreeSet<_> =
-        with_kind(ChangeKind::Deleted).filter_map(|path| path.strip_prefix(folder).ok()).collect();
-    if gone.is_empty() {
-        return Ok(Whereabouts::Unknown);
-    }
-    let mut arrivals = BTreeMap::<&Path, usize>::new();
-    for added in with_kind(ChangeKind::Added) {
-        for above in added.ancestors().skip(1) {
-            if gone.contains(added.strip_prefix(above)?) {
-                *arrivals.entry(above).or_default() += 1;
-            }
-        }
-    }
-    Ok(match arrivals.into_iter().max_by_key(|(_, count)| *count) {
-        Some((new_folder, count)) if count * 2 > gone.len() => {
-            Whereabouts::Moved(new_folder.to_string_lossy().into_owned())
-        }
-        _ => Whereabouts::Removed,
-    })
+    schedule::whereabouts(folder, &with_kind(ChangeKind::Deleted), &with_kind(ChangeKind::Added))
 }

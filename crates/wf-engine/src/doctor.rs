@@ -8,11 +8,12 @@ use serde::Serialize;
 use serde_json::{Value, json};
 use wf_base::process::{self, Cancel};
 use wf_base::text;
+use wf_checks::spelled;
 use wf_guard::confine::Level;
 use wf_state::{Mode, Settings, Stage};
 use wf_verify::Panel;
 
-use crate::commands::{name_some, spelled};
+use crate::commands::name_some;
 use crate::pipeline::Pipeline;
 use crate::{Watch, Workspace};
 
@@ -282,13 +283,13 @@ impl Doctor<'_> {
 
     fn preflight(&mut self) {
         let root = &self.workspace.project.root;
-        let checks = wf_verify::preflight::commands(&self.settings.preflight, &[], root);
+        let checks = wf_checks::commands(&self.settings.preflight, &[], root);
         let fix = "To have tests run before each review: `wf settings set preflight.commands CMD`.";
         if checks.is_empty() {
             return self.warning("preflight", "no commands", fix);
         }
         let commands = text::list(checks.iter().map(|check| spelled(check, root)), usize::MAX);
-        match name_some(&wf_verify::preflight::uncovered_tests(root, &checks)) {
+        match name_some(&wf_checks::uncovered_tests(root, &checks)) {
             Some(files) => {
                 let detail = format!("{commands}; none is known to run {files}");
                 self.warning("preflight", &detail, fix);

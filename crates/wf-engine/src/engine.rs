@@ -12,7 +12,6 @@ use wf_state::{
     Action, Applied, Choice, Effect, Event, HoldReason, Outset, Pending, Stage, Start, StoreError,
     Summary, Transition, Workflow,
 };
-use wf_verify::preflight;
 
 use crate::effects::{Answer, Job};
 use crate::failure::Rejection;
@@ -96,7 +95,7 @@ impl<'a> Engine<'a> {
                 &mut prepared.outset,
             )?;
             let root = &self.workspace.project.root;
-            pinned.preflight = preflight::commands(&pinned.settings.preflight, &[], root);
+            pinned.preflight = wf_checks::commands(&pinned.settings.preflight, &[], root);
             let folder = root.display();
             self.run.notices.push(format!("This workflow has a checkout of its own: {folder}"));
         }

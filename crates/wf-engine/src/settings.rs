@@ -9,7 +9,6 @@ use wf_base::text;
 use wf_memory::Notes;
 use wf_state::settings::{KEYS, Key, Scope};
 use wf_state::{Event, Pinned, Settings, Workflow};
-use wf_verify::preflight;
 
 use crate::failure::Rejection;
 use crate::{Workspace, provenance};
@@ -139,7 +138,7 @@ fn take_keys<'a>(
         || now.final_commands != before.final_commands
     {
         let detected = workflow.detected_commands();
-        pinned.preflight = preflight::commands(now, &detected, &workspace.project.root);
+        pinned.preflight = wf_checks::commands(now, &detected, &workspace.project.root);
     }
     if waiting.is_empty() {
         return None;
@@ -185,7 +184,7 @@ pub(crate) fn read_pinned(workspace: &Workspace) -> Result<(Pinned, Vec<String>)
     let mut warnings = resolved.warnings;
     warnings.extend(problems.iter().map(ToString::to_string));
     let pinned = Pinned {
-        preflight: preflight::commands(&resolved.settings.preflight, &[], &project.root),
+        preflight: wf_checks::commands(&resolved.settings.preflight, &[], &project.root),
         settings: resolved.settings,
         checks: wf_memory::checks(project)?,
         rules: json!(memory.rules()),

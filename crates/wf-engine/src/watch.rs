@@ -2,7 +2,7 @@
 
 use wf_base::process::Cancel;
 use wf_state::{Usage, Workflow};
-use wf_verify::{ApiKey, preflight};
+use wf_verify::ApiKey;
 
 /// Is told what the engine is doing, from any thread. Each method does nothing by default.
 pub trait Observer: Sync {
@@ -10,7 +10,7 @@ pub trait Observer: Sync {
     fn effect_began(&self, _workflow: &Workflow) {}
 
     /// A preflight command starts or ends.
-    fn check(&self, _news: preflight::Progress) {}
+    fn check(&self, _news: wf_checks::Progress) {}
 
     /// The command that is running has printed `line`.
     fn check_printed(&self, _command: &str, _line: &str) {}

@@ -6,8 +6,8 @@ use std::process::Command;
 use anyhow::{Result, bail};
 use serde_json::{Value, json};
 use wf_base::{process, text};
+use wf_checks::Progress;
 use wf_state::{CheckOutcome, Life, Mode, Outset, Start, Workflow, within_limit};
-use wf_verify::preflight::Progress;
 
 use crate::failure::Rejection;
 use crate::report::status;

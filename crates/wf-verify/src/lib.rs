@@ -1,9 +1,8 @@
-//! Preflight, the reviewer panel, reply parsing and the findings ledger.
+//! Prompts, the panel of reviewers, their replies and the findings ledger.
 //!
-//! A round of verification has two halves. [`preflight`] finds and runs the project's own tests
-//! and linters. [`review`] then gives a [`Request`] to a [`Panel`] of Pi processes, all at once,
-//! and folds their replies into the ledger of findings. Counting rounds, holding and deciding what
-//! is excused are the caller's.
+//! [`review`] gives a [`Request`] to a [`Panel`] of Pi processes, all at once, and folds their
+//! replies into the ledger of findings. Running the project's checks, counting rounds, holding and
+//! deciding what is excused are the caller's.
 //!
 //! Reviewers hand in their review through a tool, and [`parse`] reads one that comes as text.
 //! Severity comes before the reviewer's own verdict:
@@ -17,7 +16,7 @@
 //! ```
 //!
 //! [`answers`] finds the agent's answers to findings in its notes, and [`render_findings`] lists
-//! findings for people and models. Only `reviewer` and `preflight` run processes.
+//! findings for people and models. Only `reviewer` runs processes.
 
 /// A regular expression that is compiled on first use.
 macro_rules! pattern {
@@ -34,7 +33,6 @@ mod decision;
 mod diff;
 mod ledger;
 mod panel;
-pub mod preflight;
 mod prompt;
 mod reply;
 mod report;
@@ -42,7 +40,6 @@ mod request;
 mod reviewer;
 mod submission;
 mod summary;
-mod test_edits;
 
 pub use answers::answers;
 pub use diff::outline;
@@ -54,7 +51,7 @@ pub use reviewer::{Activity, Progress};
 pub use submission::submission_faults;
 pub use summary::render_findings;
 
-/// Why preflight or a review came to no result. A command or a reviewer that fails is a result.
+/// Why a review came to no result. A reviewer that fails is a result.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     /// The caller asked for a stop. No process is left running.

@@ -26,6 +26,8 @@ pub struct Request<'a> {
     pub diff_since_last_round: Option<&'a str>,
     /// The paths that the work changes.
     pub changed: &'a [String],
+    /// A line for each edit in the diff that can make the checks pass by itself.
+    pub test_edits: &'a [String],
     /// The results of preflight.
     pub preflight: &'a [CheckResult],
     /// The preflight commands whose failure the person has excused.
@@ -84,6 +86,7 @@ impl Request<'_> {
             diff: "",
             diff_since_last_round: None,
             changed: &[],
+            test_edits: &[],
             preflight: &[],
             excused: &[],
             rules: &[],

@@ -8,10 +8,10 @@ use anyhow::Result;
 use wf_base::file;
 use wf_base::json::Document;
 use wf_base::{Project, RepoPath};
+use wf_checks::schedule::may_read_notes;
 use wf_memory::Notes;
 use wf_state::settings::{KEYS, resolve};
 use wf_state::{Check, CheckOutcome, Fact};
-use wf_verify::preflight::schedule::may_read_notes;
 
 use super::Job;
 use crate::checkout::{Checkout, Work};

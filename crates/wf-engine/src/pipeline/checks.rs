@@ -7,9 +7,9 @@ use anyhow::Result;
 use wf_base::git::Sensitive;
 use wf_base::text;
 use wf_base::{Project, RepoPath, TreeId};
+use wf_checks::schedule::may_build;
+use wf_checks::{Place, Progress, Runner, Script};
 use wf_state::{Check, CheckOutcome, CheckResult};
-use wf_verify::preflight::schedule::may_build;
-use wf_verify::preflight::{Place, Progress, Runner, Script};
 
 use super::Pipeline;
 use super::disturbance::Stamps;
@@ -228,23 +228,12 @@ impl Pipeline<'_> {
     ) -> Result<Vec<CheckResult>> {
         let observer = self.watch.observer;
         let cache_dir = self.cache_dir();
-        let runner = self.runner(&cache_dir);
-        let mut results = Vec::new();
-        for script in scripts {
-            let command = format!("{}{label}", script.text());
-            observer.check(Progress { command: command.clone(), outcome: None });
-            // A later command may need what this one builds, which may be gone or of another tree.
-            let is_last = results.len() + 1 == scripts.len();
-            let result = match runner.remembered(tree, script) {
-                Some(result) if is_last || !may_build(script, &self.workspace.project.root) => {
-                    result
-                }
-                _ => runner.run(script, place, &|line| observer.check_printed(&command, line))?,
-            };
-            observer.check(Progress { command, outcome: Some(result.outcome) });
-            results.push(result);
-        }
-        Ok(results)
+        let labelled = |script: &str| format!("{script}{label}");
+        let on_news =
+            |news: Progress| observer.check(Progress { command: labelled(&news.command), ..news });
+        let on_line =
+            |script: &Script, line: &str| observer.check_printed(&labelled(script.text()), line);
+        Ok(self.runner(&cache_dir).run_all(scripts, tree, place, &on_news, &on_line)?)
     }
 
     fn all_remembered(&self, scripts: &[Script], tree: &TreeId) -> Option<Vec<CheckResult>> {

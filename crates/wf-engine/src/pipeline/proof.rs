@@ -5,10 +5,10 @@ use std::path::Path;
 
 use anyhow::Result;
 use wf_base::{RepoPath, TreeId};
+use wf_checks::proof::{ChangedFile, Experiment, Reading, Trial};
+use wf_checks::{Place, Progress};
 use wf_git::ChangeKind;
 use wf_state::{CheckOutcome, Proof, ProofResult};
-use wf_verify::preflight::proof::{ChangedFile, Experiment, Reading, Trial};
-use wf_verify::preflight::{Place, Progress};
 
 use super::{Pipeline, Tested};
 use crate::checkout::{Checkout, Work, paths_of};
@@ -113,7 +113,7 @@ impl Pipeline<'_> {
         let cache_dir = self.cache_dir();
         let runner = self.runner(&cache_dir).waiting_at_most(trial.patience());
         let on_line = |line: &str| observer.check_printed(&command, line);
-        let run = |place: &dyn Place| runner.run_keeping_output(trial.script(), place, &on_line);
+        let run = |place: &dyn Place| runner.run(trial.script(), place, &on_line);
 
         let texts = [trial.script().text()];
         let mut view = View::of(checkout, tree, &texts, &self.watch.cancel)?;

@@ -4,31 +4,15 @@
 //! So files that appear, or that change in run after run, are put to a trial in a view.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::LazyLock;
 
 use anyhow::Result;
-use regex::Regex;
 use wf_base::{RepoPath, TreeId};
+use wf_checks::written;
 
 use super::disturbance::Disturbance;
 use crate::checkout::{Checkout, Work};
 use crate::provenance::{Ledger, name_pattern};
 use crate::view::View;
-
-/// Names that leave no doubt, and so spare the trial.
-static REPORT_NAME: LazyLock<Regex> = LazyLock::new(|| {
-    let folders = r"(^|/)(htmlcov|\.nyc_output|test-results|playwright-report|__pycache__)/";
-    let files = r"(^|/)(\.coverage[^/]*|\.eslintcache|\.DS_Store|lcov\.info)$";
-    let endings = r"\.(tsbuildinfo|profraw|gcda|pyc|log)$";
-    let results = r"(^|/)(coverage|cover|junit|report|test-?results?)[^/]*\.(xml|out|html)$";
-    Regex::new(&[folders, files, endings, results].join("|")).expect("a valid pattern")
-});
-
-/// A lock file that a check makes belongs in the commit.
-static LOCK_FILE: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(\.lockb?|-lock\.(json|yaml)|\.lock\.json|go\.sum|Package\.resolved)$")
-        .expect("a valid pattern")
-});
 
 /// Takes the new files that are plainly reports out of `disturbance`. True if there were any.
 pub fn learn_from_names(
@@ -38,9 +22,8 @@ pub fn learn_from_names(
 ) -> Result<bool> {
     let Disturbance { created, changed, touched } = disturbance;
     let written = created.iter().chain(changed.iter()).chain(touched.iter());
-    let named: Vec<_> = written
-        .filter(|path| work.untracked.contains(*path) && REPORT_NAME.is_match(path))
-        .collect();
+    let named: Vec<_> =
+        written.filter(|path| work.untracked.contains(*path) && written::is_report(path)).collect();
     let reports = checkout.new_among(&named)?;
     if reports.is_empty() {
         return Ok(false);
@@ -76,7 +59,7 @@ impl Suspects {
             let again = changed.iter().filter(|path| self.first_seen_in.contains_key(*path));
             self.unexplained.extend(again.cloned());
             self.unexplained
-                .extend(created.iter().filter(|path| !LOCK_FILE.is_match(path)).cloned());
+                .extend(created.iter().filter(|path| !written::is_lock_file(path)).cloned());
             self.touched.clone_from(&touched);
         }
         for path in created.into_iter().chain(changed).chain(touched) {

@@ -40,7 +40,7 @@ impl Pipeline<'_> {
         options.kept_dir = Some(kept_dir);
         let ears = Ears { observer: self.watch.observer, on_usage };
         Ok(wf_verify::review_with(
-            request,
+            &Request { test_edits: &wf_checks::test_edits(request.diff), ..*request },
             background,
             &panel,
             &options,

@@ -52,7 +52,7 @@ pub fn view(
     };
     let copied = copier.folder(Path::new(""), false).and_then(|()| link_neighbours(top, &copy));
     if cancel.is_cancelled() {
-        bail!(wf_verify::Error::Cancelled);
+        bail!(wf_checks::Error::Cancelled);
     }
     if let Err(error) = copied {
         return Ok(Err(Unavailable(format!("the project could not be copied ({error})"))));

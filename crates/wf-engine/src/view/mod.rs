@@ -22,9 +22,9 @@ use std::process::Command;
 use anyhow::Result;
 use wf_base::process::Cancel;
 use wf_base::{RepoPath, TreeId};
+use wf_checks::Place;
 use wf_git::Export;
 use wf_state::{CheckOutcome, CheckResult};
-use wf_verify::preflight::Place;
 
 pub use self::lasting::{ScratchCopy, scratch_copy};
 use self::scratch::Scratch;

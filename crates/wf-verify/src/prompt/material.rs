@@ -11,7 +11,7 @@ use wf_state::{CheckOutcome, Fate, Finding, ProofResult, ReviewKind, Severity};
 use super::fit::{Block, Material, attach};
 use crate::reply::settle::ids_in;
 use crate::submission::{Expected, TOOL};
-use crate::{Background, Request, alike, diff, render_findings, test_edits};
+use crate::{Background, Request, alike, diff, render_findings};
 
 /// Every request of every reviewer pays for these, so a long one is shown only in part.
 const INSTRUCTIONS_BYTES: usize = 24_000;
@@ -297,7 +297,7 @@ impl Writer<'_> {
         let all_files = diff::files(self.request.diff);
         self.quote(
             "Edits to tests (these can make the checks pass by themselves: is each one called for?)",
-            &test_edits::notable(&all_files).join("\n"),
+            &self.request.test_edits.join("\n"),
         );
         let files = diff::files(shown_diff);
         self.subject(title, diff::shown_texts(&files));

@@ -1,12 +1,7 @@
 //! The crate as its callers meet it.
 
-mod coverage;
-mod detection;
-mod failures;
 mod ledger;
 mod panel;
-mod preflight;
-mod proof;
 mod replies;
 
 use wf_state::{Fate, Finding, ReviewKind, Severity};

@@ -209,6 +209,9 @@ fn prompts() {
         diff,
         diff_since_last_round: Some(""),
         changed: &strings(&["cart.test.ts", "logo.png"]),
+        test_edits: &strings(&[
+            "cart.test.ts: tests are newly skipped or singled out: it.skip('sums', sums)",
+        ]),
         preflight: &[CheckResult {
             command: "npm test".to_owned(),
             ran: "npm test".to_owned(),

@@ -1,0 +1,124 @@
+//! Finds a project's tests and linters from its files, without running anything.
+//!
+//! Each ecosystem proposes commands for each folder, from the root downwards. [`Chosen`] then
+//! refuses those that would rewrite files, never end, or only repeat what is already run.
+
+mod cargo;
+mod chosen;
+mod cmake;
+mod dotnet;
+mod javascript;
+mod jvm;
+mod python;
+mod scripted;
+mod simple;
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use wf_state::Check;
+
+use crate::test_files::{is_in_test_folder, is_set_aside};
+use crate::tree::{Folder, Tree, file_name, parent};
+use chosen::Chosen;
+
+/// A command that an ecosystem offers for a folder.
+struct Proposal {
+    command: String,
+    purpose: Purpose,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Purpose {
+    /// It lints, or checks types or formatting.
+    Lint,
+    /// It lints, and is wanted only if nothing else lints the folder.
+    SpareLint,
+    /// It runs tests. It is wanted unless other commands already run all its files.
+    Test,
+    /// It runs tests that its settings pick, so it is wanted whatever files it seems to run.
+    DistinctTest,
+    /// It runs tests, and is wanted only if it adds test files or nothing else tests the folder.
+    SpareTest,
+}
+
+impl Proposal {
+    fn new(purpose: Purpose, command: impl Into<String>) -> Self {
+        Self { command: command.into(), purpose }
+    }
+
+    fn lint(command: impl Into<String>) -> Self {
+        Self::new(Purpose::Lint, command)
+    }
+
+    fn test(command: impl Into<String>) -> Self {
+        Self::new(Purpose::Test, command)
+    }
+}
+
+/// What a project states comes first, then its own recipes, and last what wf can only infer.
+const ECOSYSTEMS: [fn(&Folder<'_>) -> Vec<Proposal>; 16] = [
+    cargo::propose,
+    javascript::propose,
+    scripted::deno,
+    simple::go,
+    python::configured,
+    jvm::propose,
+    simple::ruby,
+    scripted::php,
+    dotnet::propose,
+    simple::elixir,
+    simple::by_manifest,
+    scripted::just,
+    scripted::make,
+    python::inferred,
+    cmake::propose,
+    simple::bats,
+];
+
+/// The commands that lint and test the project at `root`, for every ecosystem in it and for the
+/// packages at any depth. Nothing is run to find them.
+pub(crate) fn detect(root: &Path) -> Vec<Check> {
+    let tree = Tree::new(root);
+    let mut chosen = Chosen::default();
+    choose_in(&mut chosen, &tree, folders_with_manifests(&tree));
+    if chosen.is_empty() {
+        // Python code often has no manifest at all.
+        let tops = tree.tests().iter().filter_map(|test| test.path.split_once('/'));
+        choose_in(&mut chosen, &tree, tops.map(|(top, _)| top).collect());
+    }
+    chosen.commands().into_iter().map(|command| Check { command, detected: true }).collect()
+}
+
+/// The set is sorted, so each folder comes before those inside it.
+fn choose_in<'t>(chosen: &mut Chosen<'t>, tree: &'t Tree, paths: BTreeSet<&str>) {
+    for path in paths {
+        // A package among tests is a fixture.
+        if is_set_aside(path) || is_in_test_folder(path) {
+            continue;
+        }
+        let folder = tree.folder(path);
+        for propose in ECOSYSTEMS {
+            for proposal in propose(&folder) {
+                chosen.consider(&folder, proposal);
+            }
+        }
+    }
+}
+
+fn folders_with_manifests(tree: &Tree) -> BTreeSet<&str> {
+    let manifest = pattern!(concat!(
+        r"^(Cargo\.toml|package\.json|deno\.jsonc?|go\.(mod|work)|composer\.json|Gemfile|mix\.exs",
+        r"|pyproject\.toml|setup\.(py|cfg)|(pytest|tox)\.ini|requirements.*\.txt|Pipfile|manage\.py",
+        r"|pom\.xml|(build|settings)\.gradle(\.kts)?|.*\.slnx?|CMakeLists\.txt",
+        r"|(GNUm|M|m)akefile|[Jj]ustfile)$",
+    ));
+    let mut folders = BTreeSet::from([""]);
+    for path in tree.files() {
+        let name = file_name(path);
+        if manifest.is_match(name) || simple::is_manifest(name) {
+            folders.insert(parent(path));
+        }
+    }
+    folders
+}

@@ -1,0 +1,122 @@
+//! The rules of a Makefile and the recipes of a justfile.
+
+use std::collections::BTreeMap;
+
+use regex::Captures;
+
+use crate::tree::Folder;
+
+/// Variables may refer to one another in a circle, and each round may multiply the text.
+const EXPANSION_ROUNDS: usize = 4;
+const EXPANSION_BYTES: usize = 10_000;
+
+#[derive(Default)]
+pub(crate) struct Recipe {
+    pub prerequisites: Vec<String>,
+    pub lines: Vec<String>,
+    pub needs_arguments: bool,
+}
+
+#[derive(Default)]
+pub(crate) struct Recipes {
+    by_name: BTreeMap<String, Recipe>,
+    variables: BTreeMap<String, String>,
+}
+
+impl Recipes {
+    pub fn of_make(folder: &Folder<'_>) -> Self {
+        let mut recipes = Self::default();
+        let names = ["GNUmakefile", "Makefile", "makefile"];
+        let Some(name) = names.into_iter().find(|name| folder.has(name)) else {
+            return recipes;
+        };
+        for (name, value) in [("MAKE", "make"), ("CC", "cc"), ("CXX", "g++"), ("RM", "rm")] {
+            recipes.variables.insert(name.to_owned(), value.to_owned());
+        }
+        let text = folder.read(name);
+        for included in pattern!(r"(?m)^-?include +(\S+)").captures_iter(&text) {
+            recipes.read_makefile(&folder.read(&included[1]));
+        }
+        recipes.read_makefile(&text);
+        recipes
+    }
+
+    fn read_makefile(&mut self, text: &str) {
+        let assignment = pattern!(r"^(?:export +)?([\w.-]+)\s*(\+|\?|:*)=\s*([^#]*)");
+        let rule = pattern!(r"^([^\s#:=][^#:=]*)::?([^#;=]*)(?:;(.*)|#.*)?$");
+        let mut targets: Vec<String> = Vec::new();
+        for line in text.replace("\\\n", " ").lines() {
+            if let Some(command) = line.strip_prefix('\t') {
+                self.add_line(&targets, command);
+            } else if let Some(found) = assignment.captures(line) {
+                let value = self.variables.entry(found[1].to_owned()).or_default();
+                if &found[2] != "+" {
+                    value.clear();
+                }
+                *value = format!("{value} {}", &found[3]).trim().to_owned();
+            } else if let Some(found) = rule.captures(line) {
+                targets = found[1].split_whitespace().map(str::to_owned).collect();
+                for target in &targets {
+                    let recipe = self.by_name.entry(target.clone()).or_default();
+                    recipe.prerequisites.extend(found[2].split_whitespace().map(str::to_owned));
+                }
+                if let Some(command) = found.get(3) {
+                    self.add_line(&targets, command.as_str());
+                }
+            }
+        }
+    }
+
+    pub fn of_just(folder: &Folder<'_>) -> Self {
+        let assignment = pattern!(r#"^(?:export +)?([\w-]+)\s*:=\s*["']?(.*?)["']?$"#);
+        let header = pattern!(r#"^@?([\w-]+)((?:[^:'"]|'[^']*'|"[^"]*")*):([^=#][^#]*)?(?:#.*)?$"#);
+        let mut recipes = Self::default();
+        let mut current = Vec::new();
+        for line in folder.read_all(&["justfile", "Justfile", ".justfile"]).lines() {
+            if line.starts_with([' ', '\t']) {
+                recipes.add_line(&current, line);
+            } else if let Some(found) = assignment.captures(line) {
+                recipes.variables.insert(found[1].to_owned(), found[2].to_owned());
+            } else if let Some(found) = header.captures(line) {
+                let parameters = shlex::split(&found[2]).unwrap_or_default();
+                let dependencies = found.get(3).map_or("", |it| it.as_str());
+                let names = pattern!(r"[\w-]+").find_iter(dependencies);
+                let recipe = Recipe {
+                    prerequisites: names.map(|name| name.as_str().to_owned()).collect(),
+                    lines: Vec::new(),
+                    needs_arguments: parameters.iter().any(|it| !it.contains(['*', '='])),
+                };
+                recipes.by_name.insert(found[1].to_owned(), recipe);
+                current = vec![found[1].to_owned()];
+            }
+        }
+        recipes
+    }
+
+    fn add_line(&mut self, names: &[String], line: &str) {
+        let command = line.trim().trim_start_matches(['@', '-', '+']);
+        for name in names {
+            self.by_name.entry(name.clone()).or_default().lines.push(command.to_owned());
+        }
+    }
+
+    pub fn get(&self, name: &str) -> Option<&Recipe> {
+        self.by_name.get(name)
+    }
+
+    /// Replaces `$(NAME)` and `{{name}}`. A variable that the file does not set is empty.
+    pub fn expand(&self, line: &str) -> String {
+        let reference = pattern!(r"\$[({]([\w.-]+)[)}]|\{\{ *([\w-]+) *\}\}");
+        let value = |found: &Captures<'_>| {
+            let (_, [name]) = found.extract();
+            self.variables.get(name).cloned().unwrap_or_default()
+        };
+        let mut line = line.to_owned();
+        for _ in 0..EXPANSION_ROUNDS {
+            if line.len() < EXPANSION_BYTES {
+                line = reference.replace_all(&line, value).into_owned();
+            }
+        }
+        line.trim().trim_start_matches('@').to_owned()
+    }
+}

@@ -1,0 +1,176 @@
+//! Shell text as a list of programs with their arguments.
+//!
+//! This is far from a shell: it knows quotes and separators, and expands nothing.
+
+use crate::tree::{Folder, file_name};
+
+/// One program that a command would start.
+#[derive(Clone)]
+pub(crate) struct Step<'t> {
+    pub folder: Folder<'t>,
+    /// The text as it was written.
+    pub text: String,
+    /// The program as it was written, once wrappers such as `npx` and `uv run` are taken off.
+    pub program_path: String,
+    pub arguments: Vec<String>,
+}
+
+impl PartialEq for Step<'_> {
+    fn eq(&self, other: &Self) -> bool {
+        self.folder == other.folder
+            && self.program() == other.program()
+            && self.arguments == other.arguments
+    }
+}
+
+impl<'t> Step<'t> {
+    pub fn parse(text: &str, folder: &Folder<'t>) -> Option<Self> {
+        let words = shlex::split(text)?;
+        let (program, arguments) = without_wrappers(&words).split_first()?;
+        Some(Self {
+            folder: folder.clone(),
+            text: text.to_owned(),
+            program_path: program.clone(),
+            arguments: arguments.to_vec(),
+        })
+    }
+
+    /// The program's bare name, such as `jest` for `node_modules/jest/bin/jest.js`.
+    pub fn program(&self) -> &str {
+        let name = file_name(&self.program_path);
+        if is_python(name) {
+            return "python";
+        }
+        if self.program_path.contains("node_modules/") {
+            return name.split('.').next().unwrap_or(name);
+        }
+        name
+    }
+
+    /// The first argument that is not an option, or the empty string.
+    pub fn subcommand(&self) -> &str {
+        let mut words = self.arguments.iter();
+        words.find(|word| !word.starts_with(['-', '+'])).map_or("", String::as_str)
+    }
+
+    pub fn has_argument(&self, any_of: &[&str]) -> bool {
+        self.arguments.iter().any(|word| any_of.contains(&word.as_str()))
+    }
+
+    /// The values of an option, given as `--name value` or as `--name=value`.
+    pub fn values_of(&self, names: &[&str]) -> Vec<&str> {
+        let mut values = Vec::new();
+        let mut words = self.arguments.iter();
+        while let Some(word) = words.next() {
+            if names.contains(&word.as_str()) {
+                values.extend(words.next().map(String::as_str));
+            } else if let Some((name, value)) = word.split_once('=')
+                && names.contains(&name)
+            {
+                values.push(value);
+            }
+        }
+        values
+    }
+
+    pub fn value_of(&self, names: &[&str]) -> Option<&str> {
+        self.values_of(names).pop()
+    }
+
+    /// The arguments that are neither options nor the values of the options in `taking_values`.
+    pub fn operands(&self, taking_values: &[&str]) -> Vec<&str> {
+        let mut operands = Vec::new();
+        let mut words = self.arguments.iter().map(String::as_str);
+        while let Some(word) = words.next() {
+            if taking_values.contains(&word) || pattern!(r"^[0-9]?[<>]+$").is_match(word) {
+                words.next();
+            } else if !word.starts_with(['-', '+']) && !word.contains(['<', '>']) {
+                operands.push(word);
+            }
+        }
+        operands
+    }
+}
+
+/// Splits at `&&`, `;`, `|`, parentheses and line ends. Each parenthesis is an item of its own.
+pub(super) fn split(script: &str) -> Vec<String> {
+    let token = pattern!(
+        r#"(?s)(?<comment>(?m:^|[ \t])#[^\n]*)|\\.|'[^']*'|"(\\.|[^"\\])*"|\$\([^()]*\)|[<>]&|(?<separator>[;&|()\n])"#
+    );
+    let script = script.replace("\\\n", " ");
+    let mut pieces = Vec::new();
+    let mut start = 0;
+    for found in token.captures_iter(&script) {
+        let Some(end) = found.name("separator").or(found.name("comment")) else {
+            continue;
+        };
+        pieces.push(script[start..end.start()].trim());
+        if matches!(end.as_str(), "(" | ")") {
+            pieces.push(end.as_str());
+        }
+        start = end.end();
+    }
+    pieces.push(script[start..].trim());
+    pieces.into_iter().filter(|piece| !piece.is_empty()).map(str::to_owned).collect()
+}
+
+/// Takes off what only starts another program: assignments, keywords, launchers and coverage tools.
+fn without_wrappers(mut words: &[String]) -> &[String] {
+    loop {
+        let first = words.first().map_or("", |word| file_name(word));
+        let second = words.get(1).map_or("", String::as_str);
+        let wrapper_length = match (first, second) {
+            _ if words.first().is_some_and(|word| pattern!(r"^\w+=").is_match(word)) => 1,
+            ("if" | "then" | "else" | "do" | "!" | "{" | "time" | "exec" | "env" | "nice", _) => 1,
+            ("npx" | "bunx" | "uvx" | "cross-env" | "dotenv" | "xvfb-run" | "c8" | "nyc", _) => 1,
+            ("php" | "@php", _) => 1,
+            ("uv" | "poetry" | "pdm" | "pipenv" | "rye" | "pixi" | "coverage", "run") => 2,
+            ("bundle" | "npm" | "pnpm" | "yarn", "exec") => 2,
+            ("timeout" | "istanbul", _) if !second.is_empty() => 2,
+            (python, _) if is_python(python) => match words.iter().position(|it| it == "-m") {
+                Some(option) if option <= 3 => option + 1,
+                _ => return words,
+            },
+            ("node", _) => match words.iter().position(|it| is_installed_program(it)) {
+                Some(program) if program > 0 => program,
+                _ => return words,
+            },
+            _ => return words,
+        };
+        words = without_options(&words[wrapper_length..]);
+    }
+}
+
+fn without_options(mut words: &[String]) -> &[String] {
+    let taking_value = pattern!(
+        r"^(-[erdx]|--(with|extra|group|python|package|env-file|source|rcfile|reporter|include|exclude|lines|branches|functions|statements))$"
+    );
+    while let Some(option) = words.first().filter(|word| word.starts_with('-')) {
+        let length = if taking_value.is_match(option) { 2 } else { 1 };
+        words = words.get(length..).unwrap_or_default();
+    }
+    words
+}
+
+fn is_python(name: &str) -> bool {
+    pattern!(r"^python[0-9.]*$").is_match(name)
+}
+
+fn is_installed_program(word: &str) -> bool {
+    word.contains("node_modules/") && word.contains("bin/")
+}
+
+/// A word as the shell must be given it.
+pub(crate) fn quote(word: &str) -> String {
+    // Only a NUL cannot be quoted, and no file name has one.
+    shlex::try_quote(word).unwrap_or_default().into_owned()
+}
+
+/// A relative path as an argument, which no program takes for an option.
+pub(crate) fn quote_path(path: &str) -> String {
+    match path {
+        "" => ".".to_owned(),
+        _ if path.starts_with('-') => quote(&format!("./{path}")),
+        _ => quote(path),
+    }
+}
