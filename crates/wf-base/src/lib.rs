@@ -9,6 +9,7 @@
 //! - [`process`]: a child process with a deadline that leaves nothing behind, timed by a [`clock`]
 //!   that skips suspensions.
 //! - `mount`, on Linux: mounts that only one child sees.
+//! - [`role`]: whether a file is source, a test, docs or generated.
 //! - [`search`]: search terms and BM25.
 //! - [`text`]: making untrusted text safe to show, and small helpers for messages.
 //! - [`word`]: enums that are typed in any usual spelling.
@@ -27,6 +28,7 @@ pub mod json;
 pub mod mount;
 pub mod process;
 mod project;
+pub mod role;
 pub mod search;
 pub mod text;
 pub mod word;

@@ -9,23 +9,7 @@ use wf_state::settings::PreflightSettings;
 use crate::Script;
 use crate::coverage::is_runner;
 use crate::script::{Step, Trace};
-use crate::test_files::{is_in_test_folder, is_set_aside};
-use crate::tree::{Tree, file_name, parent};
-
-/// Whether `path` is text for people, which no test is likely to read.
-pub fn is_prose(path: &str) -> bool {
-    let folder = parent(path);
-    let is_markup = pattern!(r"\.(md|markdown|rst|adoc)$").is_match(path);
-    let is_in_manual =
-        folder.is_empty() || pattern!(r"(^|/)(docs?|\.github)(/|$)").is_match(folder);
-    let is_well_known = pattern!(
-        r"^(README|LICEN[CS]E|CHANGE(S|LOG)|NEWS|AUTHORS|CONTRIBUTING)(\.(txt|md|rst|adoc))?$"
-    );
-    // Markdown elsewhere may be a program's data, such as a prompt or a template.
-    let is_for_people = (is_markup && is_in_manual)
-        || (is_well_known.is_match(file_name(path)) && !is_set_aside(folder));
-    is_for_people && !is_in_test_folder(folder)
-}
+use crate::tree::Tree;
 
 /// Whether later commands may need what `script` writes. Linters and test runners leave nothing
 /// of use.

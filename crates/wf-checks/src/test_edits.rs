@@ -1,6 +1,7 @@
 //! Edits that can make the checks pass without the code being right.
 
 use wf_base::diff::{self, File};
+use wf_base::role::is_test;
 use wf_base::text::{count, one_line, shorten};
 
 /// One line for each deleted, shrunken or newly skipped test, and each edit to how tests are run.
@@ -76,14 +77,6 @@ fn first_new_skip<'a>(file: &File<'a>) -> Option<&'a str> {
         removed.swap_remove(index);
     }
     None
-}
-
-fn is_test(path: &str) -> bool {
-    let test_path = pattern!(concat!(
-        r"(^|/)([Tt]ests?|specs?|__tests__|e2e|[^/]*\.\w*Tests?)/|(^|/)test_[^/]*$",
-        r"|(^|[/._-])(tests?|spec)\.[a-z]+$|(Tests?|Spec|IT)\.[a-z]+$",
-    ));
-    test_path.is_match(path)
 }
 
 /// Whether a line of source starts a test, in any language.

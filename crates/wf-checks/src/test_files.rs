@@ -1,6 +1,8 @@
-//! Which files are a project's tests, and which folders are not the project at all.
+//! Which of a project's files a test runner would run, as opposed to the helpers beside them.
 
 use std::cell::OnceCell;
+
+use wf_base::role::{is_named_as_test, is_set_aside, may_hold_tests};
 
 use crate::test_edits::declares_test;
 use crate::tree::{Tree, file_name, parent};
@@ -60,7 +62,7 @@ pub(crate) struct TestFile {
 impl TestFile {
     pub fn at(path: &str) -> Option<Self> {
         let language = Language::of(path)?;
-        let is_named = is_named_as_test(path, language);
+        let is_named = is_named_as_test(path);
         let may_be_one = match language {
             Language::Go | Language::Elixir => is_named,
             Language::Jvm if pattern!(r"(^|/)src/(main|\w+Main)/").is_match(path) => false,
@@ -68,7 +70,7 @@ impl TestFile {
             Language::Other if path.ends_with(".sh") => is_named,
             // Rust keeps tests inside its source files.
             Language::Rust => true,
-            _ => is_named || is_in_test_folder(parent(path)),
+            _ => is_named || may_hold_tests(parent(path)),
         };
         if !may_be_one || path.ends_with(".d.ts") || is_set_aside(parent(path)) {
             return None;
@@ -91,7 +93,7 @@ impl TestFile {
             }
             Language::Python => {
                 let text = tree.read_once(&self.path);
-                let is_named = is_named_as_test(&self.path, self.language);
+                let is_named = is_named_as_test(&self.path);
                 // Django keeps tests in `tests.py`, and other projects keep predicates there.
                 if file_name(&self.path) == "tests.py" {
                     return !text.contains("def ") || pattern!("TestCase|assert").is_match(&text);
@@ -109,31 +111,15 @@ impl TestFile {
     }
 }
 
-pub(crate) fn is_named_as_test(path: &str, language: Language) -> bool {
-    let naming = match language {
-        Language::Python => pattern!(r"^(test_.*|.*_tests?|tests)\.py$"),
-        Language::JavaScript => pattern!(r"[._-](test|spec)\.[a-z]+$|\.cy\.|^test\.[a-z]+$"),
-        Language::Go | Language::Elixir => pattern!(r"_test\.[a-z]+$"),
-        Language::Ruby => pattern!(r"_(test|spec)\.rb$"),
-        Language::Php => pattern!(r"(Test|Cest|Spec)\.php$|\.phpt$"),
-        Language::Jvm | Language::DotNet | Language::Swift => {
-            pattern!(r"(Tests?|Specs?|Suite|IT)\.[a-z]+$")
-        }
-        Language::C | Language::Other => {
-            pattern!(r"^tests?[_.-]|[._-](tests?|Tests|spec|unittest|SUITE)\.[a-zA-Z]+$|\.bats$")
-        }
-        Language::Rust => return false,
-    };
-    naming.is_match(file_name(path))
-}
-
 /// In these languages, ordinary source files have names such as `OpenApiSpec` and `test_utils`.
 fn name_is_proof(path: &str, language: Language) -> bool {
     match language {
-        Language::Jvm | Language::DotNet | Language::Swift | Language::Php | Language::Ruby => {
-            is_in_test_folder(parent(path))
-        }
-        Language::Python => is_in_test_folder(parent(path)),
+        Language::Jvm
+        | Language::DotNet
+        | Language::Swift
+        | Language::Php
+        | Language::Ruby
+        | Language::Python => may_hold_tests(parent(path)),
         Language::JavaScript => !file_name(path).starts_with("test."),
         Language::C | Language::Other => false,
         Language::Go | Language::Elixir | Language::Rust => true,
@@ -144,38 +130,4 @@ fn is_helper(path: &str) -> bool {
     // A shell script named like this starts tests and is not one.
     pattern!(r"(^|/)(helpers?|support|utils?|lib|common|setup|scripts|bin)[/.]|[_-]helpers?\.|(^|/)(run[^/]*|test)\.sh$")
         .is_match(path)
-}
-
-pub(crate) fn is_in_test_folder(folder: &str) -> bool {
-    pattern!(r"(^|/)([Tt]ests?|tests_\w+|testing|specs?|__tests__|e2e|cypress|t|[^/]*([a-zA-Z.]Tests?|[._-]tests?|\.Specs))(/|$)")
-        .is_match(folder)
-}
-
-/// Whether a folder holds fixtures, examples, templates, build output or other people's code.
-pub(crate) fn is_set_aside(folder: &str) -> bool {
-    let mut above = "";
-    for name in folder.split('/') {
-        // What follows is a package name, such as `com/example/demo`.
-        if matches!(name, "java" | "kotlin" | "scala" | "groovy") && is_source_set(above) {
-            return false;
-        }
-        let never_the_project = pattern!(
-            r"^(_*([Ff]ixtures?|[Ss]napshots|mocks)_*|.*[_-](fixtures|examples)|unity|googletest|.*-[0-9]+\.[0-9]+\.[0-9]+|test[_-]?data|[Ee]xamples?|[Ss]amples?|playgrounds?|\{\{.*)$"
-        );
-        let rarely_the_project = pattern!(
-            r"^(_*[Tt]emplates?_*|template-.*|.*[_-]templates?|starters?|skeleton|boilerplate|scaffolds?|[Dd]emos?|docs?|website|[Bb]ench(es|marks?)?|fuzz|_?build|dist|target|_?deps|extern(al)?|subprojects)$"
-        );
-        let is_listed_as_package = matches!(above, "packages" | "crates" | "apps");
-        if never_the_project.is_match(name)
-            || (rarely_the_project.is_match(name) && !is_listed_as_package)
-        {
-            return true;
-        }
-        above = name;
-    }
-    false
-}
-
-fn is_source_set(name: &str) -> bool {
-    name == "main" || name == "test" || name.ends_with("Main") || name.ends_with("Test")
 }

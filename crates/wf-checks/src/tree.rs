@@ -12,22 +12,6 @@ use serde_json::Value;
 
 use crate::test_files::{Language, TestFile};
 
-/// Folders of other people's code, which are large and are not entered at all.
-const VENDORED: [&str; 12] = [
-    "node_modules",
-    "bower_components",
-    "vendor",
-    "vendored",
-    "_vendor",
-    "third_party",
-    "third-party",
-    "thirdparty",
-    "3rdparty",
-    "site-packages",
-    "Pods",
-    "__pycache__",
-];
-
 pub(crate) struct Tree {
     root: PathBuf,
     files: OnceCell<Vec<String>>,
@@ -105,7 +89,7 @@ fn is_foreign_folder(entry: &ignore::DirEntry) -> bool {
     if !entry.file_type().is_some_and(|kind| kind.is_dir()) {
         return false;
     }
-    VENDORED.iter().any(|name| entry.file_name() == *name)
+    entry.file_name().to_str().is_some_and(wf_base::role::is_vendored_folder)
         || entry.path().join(".git").exists()
         || entry.path().join("pyvenv.cfg").exists()
 }

@@ -179,7 +179,7 @@ fn has_code_waiting(workflow: &Workflow, is_slow: bool) -> bool {
 /// `path` is from the top of the work tree, and may lie outside the project.
 fn is_prose(workflow: &Workflow, path: &str) -> bool {
     let from_root = Path::new(path).strip_prefix(&workflow.start.root).ok().and_then(Path::to_str);
-    schedule::is_prose(from_root.unwrap_or(path))
+    wf_base::role::is_docs(from_root.unwrap_or(path))
 }
 
 fn whereabouts(checkout: &Checkout<'_>, work: &Work, folder: &str) -> Whereabouts {

@@ -9,7 +9,7 @@ use crate::language::LANGUAGES;
 
 /// Raise this when a change to the code alters what is cached. A change to a query needs no such
 /// step, because the queries are part of the version.
-const FORMAT: u32 = 2;
+const FORMAT: u32 = 3;
 
 pub struct Cache {
     /// A log with the facts of each source file and page. They are appended as files are parsed, so a run

@@ -1,7 +1,8 @@
 //! Which files are docs pages.
 
+use wf_base::role::Role;
+
 use crate::path;
-use crate::role::Role;
 
 /// How much of a page is read. A changelog can be very long, and what is recent comes first.
 pub const READ_BYTES: u64 = 32 << 10;
@@ -32,7 +33,7 @@ pub fn is_page(file: &str) -> bool {
 /// Test data and other projects' pages need none. A translation follows its original later, and
 /// all of them together can be several times the size of the code.
 pub fn is_worth_reading(page: &str, exists: impl Fn(&str) -> bool) -> bool {
-    !is_translation(page, exists) && !Role::is_in_folder_that_ranks_last(page)
+    !is_translation(page, exists) && !Role::of_folder(path::folder(page)).ranks_last()
 }
 
 /// Whether `page` is in a language's folder, and `exists` finds the same page in English.

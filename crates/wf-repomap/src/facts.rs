@@ -5,9 +5,9 @@
 
 use serde::{Deserialize, Serialize};
 use wf_base::cache::{Stamp, decode, encode};
+use wf_base::role::Role;
 
 use crate::outline::{Definition, Kind, Outline};
-use crate::role::Role;
 use crate::terms::{self, Indexer, Table, Term};
 
 /// The start of a hash of a file's content.

@@ -10,11 +10,11 @@ use std::time::{Duration, SystemTime};
 
 use rustc_hash::FxHashMap;
 use wf_base::cache::{self, CacheFile};
+use wf_base::role::Role;
 
 use crate::facts::{Digest, Draft, Facts};
 use crate::outline::{self, Outline, Reading};
 use crate::pool::{self, Watchdog};
-use crate::role::Role;
 use crate::terms::Indexer;
 use crate::walk::Entry;
 use crate::{Progress, docs, language, path};

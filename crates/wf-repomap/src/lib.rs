@@ -51,7 +51,6 @@ mod pool;
 mod query;
 mod rank;
 mod render;
-mod role;
 mod signature;
 mod skim;
 mod symbols;

@@ -15,12 +15,13 @@ use wf_state::Check;
 
 use crate::narrow;
 use crate::script::{Step, TestTask, Trace};
-use crate::test_files::{Language, TestFile, is_in_test_folder};
+use crate::test_files::{Language, TestFile};
 use crate::tree::{Folder, Tree, parent};
 pub(super) use projects::{cargo_workspace_of, dotnet_project_of, is_built_by};
 pub(super) use python::pytest_setting;
 pub(super) use selection::named_places;
 use selection::{in_language, selected};
+use wf_base::role::may_hold_tests;
 
 /// The project's test files that none of the `checks` is known to run, as sorted paths from `root`.
 ///
@@ -152,7 +153,7 @@ fn run_as_program<'t>(step: &Step<'t>) -> Option<Vec<&'t TestFile>> {
     let beside = folder.possible_tests();
     let program = beside.iter().find(|test| test.path == file.path)?;
     let starts_others = pattern!(r"^(index|all|main|run[\w-]*)\.").is_match(file.name());
-    if starts_others && is_in_test_folder(&folder.path) {
+    if starts_others && may_hold_tests(&folder.path) {
         return Some(in_language(&folder, program.language));
     }
     // A shell script may start anything, so it is not counted as a known runner.

@@ -2,9 +2,10 @@
 
 use std::collections::BTreeSet;
 
+use wf_base::role::is_set_aside;
+
 use super::{Proposal, Purpose};
 use crate::script::quote;
-use crate::test_files::is_set_aside;
 use crate::tree::{Folder, file_name, parent};
 
 /// wf has a build folder of its own, so that it never reconfigures the person's.

@@ -3,10 +3,12 @@
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
+use wf_base::role::is_set_aside;
+
 use super::{Proposal, Purpose};
 use crate::coverage::dotnet_project_of;
 use crate::script::quote_path;
-use crate::test_files::{Language, is_set_aside};
+use crate::test_files::Language;
 use crate::tree::{Folder, parent};
 
 pub(super) fn propose(folder: &Folder<'_>) -> Vec<Proposal> {

@@ -18,9 +18,9 @@ use std::path::Path;
 
 use wf_state::Check;
 
-use crate::test_files::{is_in_test_folder, is_set_aside};
 use crate::tree::{Folder, Tree, file_name, parent};
 use chosen::Chosen;
+use wf_base::role::{is_set_aside, may_hold_tests};
 
 /// A command that an ecosystem offers for a folder.
 struct Proposal {
@@ -94,7 +94,7 @@ pub(crate) fn detect(root: &Path) -> Vec<Check> {
 fn choose_in<'t>(chosen: &mut Chosen<'t>, tree: &'t Tree, paths: BTreeSet<&str>) {
     for path in paths {
         // A package among tests is a fixture.
-        if is_set_aside(path) || is_in_test_folder(path) {
+        if is_set_aside(path) || may_hold_tests(path) {
             continue;
         }
         let folder = tree.folder(path);

@@ -2,10 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use wf_base::role::{is_named_as_test, is_set_aside, may_hold_tests};
+
 use super::Proposal;
 use crate::coverage::pytest_setting;
 use crate::script::{ini_value, quote, quote_path};
-use crate::test_files::{Language, TestFile, is_in_test_folder, is_named_as_test, is_set_aside};
+use crate::test_files::{Language, TestFile};
 use crate::tree::{Folder, file_name, parent};
 
 /// The files that make a folder a project of its own.
@@ -133,7 +135,7 @@ impl<'a, 't> Project<'a, 't> {
                 return "src".to_owned();
             }
             if let Some((top, "__init__.py")) = path.split_once('/')
-                && !is_in_test_folder(top)
+                && !may_hold_tests(top)
                 && !is_set_aside(top)
             {
                 packages.insert(quote_path(top));
@@ -159,9 +161,7 @@ impl<'a, 't> Project<'a, 't> {
     fn pytest(&self) -> Proposal {
         let own: BTreeSet<_> = self.own_tests().iter().map(|it| self.top_of(&it.path)).collect();
         let collects_more = self.folder.files().iter().any(|path| {
-            path.ends_with(".py")
-                && is_named_as_test(path, Language::Python)
-                && !own.contains(self.top_of(path))
+            path.ends_with(".py") && is_named_as_test(path) && !own.contains(self.top_of(path))
         });
         if own.is_empty() || !collects_more || !pytest_setting(self.folder, "testpaths").is_empty()
         {
@@ -184,11 +184,9 @@ impl<'a, 't> Project<'a, 't> {
             folder.has_any(&MANIFESTS) || folder.has_any(&["setup.cfg", "requirements.txt"]);
         let is_own = |test: &&TestFile| {
             let place = folder.tree.folder(parent(&test.path));
-            let is_usual = place == *folder || is_in_test_folder(self.top_of(&test.path));
+            let is_usual = place == *folder || may_hold_tests(self.top_of(&test.path));
             let is_inner_project = place.nearest(&MANIFESTS).is_some_and(|project| {
-                project != *folder
-                    && folder.holds(&project.path)
-                    && !is_in_test_folder(&project.path)
+                project != *folder && folder.holds(&project.path) && !may_hold_tests(&project.path)
             });
             (has_manifest || is_usual) && !is_inner_project
         };
@@ -246,9 +244,7 @@ fn unittest_arguments(
         })
     });
     let mut arguments = format!("discover -s {path}");
-    if is_package
-        && (imports_relatively || !imports_by_bare_name || !is_in_test_folder(&start.path))
-    {
+    if is_package && (imports_relatively || !imports_by_bare_name || !may_hold_tests(&start.path)) {
         arguments += &format!(" -t {}", quote_path(project.relative(parent(&start.path))));
     }
     if names != UNITTEST_DEFAULT {

@@ -4,10 +4,10 @@ use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use globset::GlobMatcher;
+use wf_base::role::is_set_aside;
 
 use super::{Manager, script};
 use crate::script::{Trace, quote};
-use crate::test_files::is_set_aside;
 use crate::tree::{Folder, Tree, file_name, parent, strings};
 
 /// Patterns of which some select and others, written with a leading `!`, leave out.

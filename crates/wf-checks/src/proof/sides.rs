@@ -3,11 +3,11 @@
 use std::collections::HashSet;
 
 use regex::Regex;
+use wf_base::role::{is_docs, may_hold_tests};
 
 use super::{ChangedFile, Parts};
-use crate::schedule::is_prose;
 use crate::test_edits::declares_test;
-use crate::test_files::{Language, TestFile, is_in_test_folder};
+use crate::test_files::{Language, TestFile};
 use crate::tree::{Folder, Tree, file_name, parent};
 
 pub(super) enum Side {
@@ -37,7 +37,7 @@ pub(super) fn of(change: &ChangedFile, tree: &Tree) -> Side {
         Side::Support
     } else if is_setting(path) {
         Side::Setting
-    } else if is_prose(path) || is_never_run(path) {
+    } else if is_docs(path) || is_never_run(path) {
         Side::Neither
     } else {
         Side::Source
@@ -68,7 +68,7 @@ fn is_support(path: &str, tree: &Tree) -> bool {
     ));
     // A package of source may be named `spec` or `testing` too, but then it holds no tests.
     let holds_tests = |folder: Folder<'_>| {
-        is_in_test_folder(&folder.path) && folder.possible_tests().iter().any(|it| it.is_test(tree))
+        may_hold_tests(&folder.path) && folder.possible_tests().iter().any(|it| it.is_test(tree))
     };
     is_named_so.is_match(path) || tree.folder(parent(path)).ancestors().any(holds_tests)
 }

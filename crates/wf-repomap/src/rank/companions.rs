@@ -4,6 +4,7 @@
 //! `bench/repomap` measures a change to them.
 
 use rustc_hash::FxHashMap;
+use wf_base::role::Role;
 
 use super::Ranking;
 use super::commits::{self, HistoryScore};
@@ -11,7 +12,6 @@ use super::task::{Evidence, Inputs};
 use super::text::{self, TextScore};
 use crate::facts::Facts;
 use crate::render::Mention;
-use crate::role::Role;
 use crate::{docs, path};
 
 /// How many of the best sources have a say, besides those that were asked for.

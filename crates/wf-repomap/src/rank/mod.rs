@@ -11,8 +11,9 @@ pub use self::companions::companions;
 pub use self::overview::overview;
 pub use self::relevant::{MAX_MATCHES, relevant};
 pub use self::task::{Inputs, for_task};
+use wf_base::role::Role;
+
 use crate::facts::Facts;
-use crate::role::Role;
 
 pub struct Ranking {
     /// Indexes into the list of files, best first.

@@ -3,6 +3,8 @@
 //! The weights were fitted to about 900 commits of nine projects, for recall in the first ten
 //! files, and then rounded. `bench/repomap` measures a change to them.
 
+use wf_base::role::Role;
+
 use super::commits::{self, HistoryScore};
 use super::text::{self, TextScore};
 use super::{Ranking, Tier, size_score};
@@ -10,7 +12,6 @@ use crate::facts::Facts;
 use crate::graph::{Dependencies, Flow, page_rank};
 use crate::history::History;
 use crate::query::Query;
-use crate::role::Role;
 use crate::{named, path};
 
 const TEXT_WEIGHT: f32 = 4.5;
