@@ -3,12 +3,12 @@
 //! - [`Project`], [`TreeId`], [`CommitId`] and [`RepoPath`]: where things are, and their names.
 //! - [`cache`]: files of checksummed records, and telling whether a file has changed.
 //! - [`diff`]: a git diff, file by file.
+//! - [`disk`]: where a path leads, and which folders are temporary.
 //! - [`file`](mod@file): text as people save it, atomic writes and locks.
 //! - [`git`]: where a git directory is, and the variables that would mislead git.
 //! - [`json`]: JSON with comments, edited in place.
 //! - [`process`]: a child process with a deadline that leaves nothing behind, timed by a [`clock`]
 //!   that skips suspensions.
-//! - `mount`, on Linux: mounts that only one child sees.
 //! - [`role`]: whether a file is source, a test, docs or generated.
 //! - [`search`]: search terms and BM25.
 //! - [`text`]: making untrusted text safe to show, and small helpers for messages.
@@ -20,12 +20,11 @@ compile_error!("wf does not run on Windows itself. Build and run it in WSL.");
 pub mod cache;
 pub mod clock;
 pub mod diff;
+pub mod disk;
 pub mod file;
 pub mod git;
 mod ids;
 pub mod json;
-#[cfg(target_os = "linux")]
-pub mod mount;
 pub mod process;
 mod project;
 pub mod role;

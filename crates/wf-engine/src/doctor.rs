@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use wf_base::process::{self, Cancel};
 use wf_base::text;
 use wf_checks::spelled;
-use wf_guard::confine::Level;
+use wf_sandbox::Level;
 use wf_state::{Mode, Settings, Stage};
 use wf_verify::Panel;
 
@@ -246,9 +246,9 @@ impl Doctor<'_> {
         let level = self.workspace.sandbox();
         if level == Level::None {
             let fix = "Use Linux 5.19 or later with Landlock, or allow user namespaces.";
-            self.warning("sandbox", level.description(), fix);
+            self.warning("sandbox", crate::guard::describe(level), fix);
         } else {
-            self.ok("sandbox", level.description());
+            self.ok("sandbox", crate::guard::describe(level));
         }
     }
 

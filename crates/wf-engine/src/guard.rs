@@ -5,17 +5,21 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use wf_guard::confine::{self, Confinement, Ending};
-use wf_guard::{Decision, Policy, ToolCall};
+use wf_base::text::{list, one_line};
+use wf_guard::{Call, Context, Decision, Policy};
+use wf_sandbox::{Ending, Level, ReadOnly, View};
 use wf_state::{Gate, Settings, Stage};
 
 use crate::Workspace;
 
 const NO_WORKFLOW: &str = "No workflow is active, so everything is permitted.";
+const DENIED_WRITE_NOTE: &str = "\nwf: if a write was denied above, the workflow's stage did \
+    it: the project is read-only outside the implement stage. Do not try another way. Put scratch \
+    files in $TMPDIR, and make the change in the implement stage. If a tool needs a folder, the \
+    person can add it to guard.writablePaths.\n";
 
 /// Who makes a call.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Asker {
     /// The agent, with a person there to ask.
     Attended,
@@ -75,7 +79,7 @@ impl Guard {
     }
 
     /// Whether `call` may go ahead.
-    pub fn decide(&self, call: &ToolCall) -> Decision {
+    pub fn decide(&self, call: &Call) -> Decision {
         let Workspace { project, cwd, host, agent_dir } = &self.workspace;
         let gate = &self.gate;
         let policy = Policy {
@@ -95,7 +99,7 @@ impl Guard {
             home: host.home(),
             temp_dir: host.temp_dir(),
             wf_exe: &host.wf_exe,
-            sandboxed: &|| confine::available(host.sandbox_cap()),
+            sandboxed: &|| Level::any_works(host.sandbox_cap()),
         };
         let mut decision = wf_guard::decide(&policy, call);
         if self.has_no_workflow {
@@ -137,16 +141,43 @@ fn run(
     writable_paths: &[PathBuf],
     command: &str,
 ) -> Result<Ending> {
-    let host = &workspace.host;
-    let confinement = Confinement {
-        project: &workspace.project,
+    let site = workspace.site();
+    let context = Context::on_disk(site.project, cwd, site.home, site.temp_dir);
+    let outline = wf_guard::outline(command, &context);
+    let read_only = ReadOnly {
+        script: command,
         cwd,
+        variables: &[("WF_AGENT", "1")],
         writable_paths,
-        agent_dir: Some(&workspace.agent_dir),
-        home: host.home(),
-        temp_dir: host.temp_dir(),
-        variable: &|name| host.variable(name).map(ToOwned::to_owned),
-        cap: host.sandbox_cap(),
+        sealed_paths: &wf_guard::guarded_paths(site.project, Some(&workspace.agent_dir)),
+        only_reads: outline.only_reads,
+        programs: &outline.programs,
+        builds_in: &outline.opaque_in,
     };
-    Ok(confine::run_to_end(command, &confinement)?)
+    Ok(View::run_read_only(&site, &read_only)?)
+}
+
+/// What to tell the agent, on stderr, after a confined command. It is empty if the stage made no
+/// difference.
+pub fn note_on(ending: &Ending) -> String {
+    if !ending.discarded.is_empty() {
+        let paths = ending.discarded.iter().map(|path| one_line(&path.to_string_lossy()));
+        return format!(
+            "\nwf: the project is read-only in this stage, so this command's changes to these \
+             were thrown away: {}. For experiments that last, `wf scratch` makes a copy.\n",
+            list(paths, 10)
+        );
+    }
+    if ending.write_was_denied { DENIED_WRITE_NOTE } else { "" }.to_owned()
+}
+
+/// A line for `wf status` and `wf doctor`.
+pub fn describe(level: Level) -> &'static str {
+    match level {
+        Level::BindAndLandlock => "read-only mount and Landlock",
+        Level::Bind => "read-only mount (no Landlock: files outside the project stay writable)",
+        Level::Landlock => "Landlock (no read-only mount: modes and timestamps can still change)",
+        Level::Seatbelt => "sandbox-exec",
+        Level::None => "none (scripts and builds in a read-only stage need your consent)",
+    }
 }

@@ -5,7 +5,7 @@ use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
-use wf_guard::confine::Cap;
+use wf_sandbox::Cap;
 
 use crate::failure::Rejection;
 

@@ -6,8 +6,8 @@ use anyhow::{Context, Result, bail};
 use wf_base::process::Cancel;
 use wf_base::{Project, RepoPath};
 use wf_git::Repo;
-use wf_guard::confine::Level;
 use wf_memory::Notes;
+use wf_sandbox::{Level, Site};
 use wf_state::settings::{Files, Resolved};
 use wf_state::{Mode, Settings, Store, StoreError, Workflow};
 
@@ -151,6 +151,17 @@ impl Workspace {
     /// How commands are confined here.
     pub fn sandbox(&self) -> Level {
         Level::detect(self.host.sandbox_cap())
+    }
+
+    pub(crate) fn site(&self) -> Site<'_> {
+        let host = &self.host;
+        Site {
+            project: &self.project,
+            home: host.home(),
+            temp_dir: host.temp_dir(),
+            variables: &host.variables,
+            cap: host.sandbox_cap(),
+        }
     }
 
     pub(crate) fn private_git_dir(&self) -> PathBuf {

@@ -50,8 +50,4 @@ impl Action {
     pub fn has_call_starting_with(&self, words: &[String]) -> bool {
         self.calls.iter().any(|call| call.starts_with(words))
     }
-
-    pub fn is_opaque(&self) -> bool {
-        matches!(self.kind, ActionKind::Opaque(_))
-    }
 }

@@ -2,8 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use wf_base::Project;
-use wf_base::text;
+use wf_base::{Project, disk, text};
 
 use crate::action::{Action, ActionKind, Reach, UNKNOWN};
 use crate::{paths, shell};
@@ -35,12 +34,12 @@ pub struct Context {
 
 impl Context {
     /// The context with every path as it is on disk.
-    pub(crate) fn on_disk(project: &Project, cwd: &Path, home: Option<&Path>, temp: &Path) -> Self {
+    pub fn on_disk(project: &Project, cwd: &Path, home: Option<&Path>, temp: &Path) -> Self {
         Self {
-            cwd: paths::resolve(cwd),
+            cwd: disk::resolve(cwd),
             project: project.top().to_owned(),
-            home: home.map(paths::resolve),
-            temp_dir: paths::resolve(temp),
+            home: home.map(disk::resolve),
+            temp_dir: disk::resolve(temp),
         }
     }
 }
@@ -62,7 +61,7 @@ pub struct Judgement {
 pub fn classify(command: &str, context: &Context) -> Judgement {
     let actions = shell::actions(command, context);
     let is_harmless =
-        |path: &Path, reach| paths::is_scratch(&paths::normalize(path), reach, context);
+        |path: &Path, reach| paths::is_scratch(&disk::normalize(path), reach, context);
     strictest(&actions, context, is_harmless)
 }
 
@@ -106,7 +105,7 @@ fn describe(kind: &ActionKind, context: &Context) -> String {
 }
 
 fn describe_change(path: &Path, context: &Context) -> String {
-    let path = paths::normalize(path);
+    let path = disk::normalize(path);
     let name = path.strip_prefix(&context.project).unwrap_or(&path).to_string_lossy();
     if name.is_empty() || name == UNKNOWN {
         "changes the project".into()

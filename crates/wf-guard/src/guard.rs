@@ -2,54 +2,25 @@
 
 use std::path::{Path, PathBuf};
 
-use serde_json::Value;
+use wf_base::disk;
 use wf_state::Stage;
 
 use crate::action::{Action, ActionKind, Reach, UNKNOWN};
 use crate::classify::{for_message, strictest};
-use crate::{Context, Decision, Effect, Judgement, Policy, Ruling, ToolCall};
+use crate::{Call, Clue, Context, Decision, Effect, Judgement, NamedFile, Policy, Ruling};
 use crate::{implement, paths, shell, wildcard, wording};
-
-/// Tools that change nothing by themselves. A codemode script can act only through further tool
-/// calls, and each of those is decided on its own.
-const READING_TOOLS: [&str; 12] = [
-    "read",
-    "grep",
-    "find",
-    "ls",
-    "codemode",
-    "tool_search",
-    "list_mcp_resources",
-    "list_mcp_resource_templates",
-    "read_mcp_resource",
-    "workflow_transition",
-    "project_memory",
-    "module_conventions",
-];
 
 const FETCH_IS_HARMLESS: &str = "A fetch changes no file and none of your branches.";
 const IMPLEMENT_PERMITS_IT: &str = "The implement stage permits it.";
 
 /// Decides whether `call` may go ahead under `policy`.
-pub fn decide(policy: &Policy<'_>, call: &ToolCall) -> Decision {
+pub fn decide(policy: &Policy<'_>, call: &Call) -> Decision {
     let guard = Guard::new(policy);
-    let tool = call.tool.as_str();
-    let command = call.input.get("command").and_then(Value::as_str);
-    let path = call.input.get("path").and_then(Value::as_str);
-    let decision = match tool {
-        "bash" => match command {
-            Some(command) => guard.decide_bash(command),
-            None => missing_argument(tool, "command"),
-        },
-        "write" | "edit" => match path {
-            Some(path) => guard.decide_write(tool, path),
-            None => missing_argument(tool, "path"),
-        },
-        "powershell" => match command {
-            Some(command) if !guard.read_only => guard.decide_powershell(command),
-            _ => guard.decide_other_tool(call),
-        },
-        _ => guard.decide_other_tool(call),
+    let decision = match call {
+        Call::Shell(command) => guard.decide_shell(command),
+        Call::Write { tool, files } => guard.decide_write(tool, files),
+        Call::Read => allow(Effect::Read, "The tool changes no project file."),
+        Call::Other { tool, clue } => guard.decide_other(tool, clue),
     };
     if policy.stage == Stage::Done && !guard.read_only {
         return allow(decision.effect, "The workflow is done.");
@@ -69,7 +40,7 @@ impl<'a> Guard<'a> {
     fn new(policy: &'a Policy<'a>) -> Self {
         let Policy { project, home, .. } = *policy;
         let stage_may_write = matches!(policy.stage, Stage::Implement | Stage::Done);
-        let resolve = |path: &PathBuf| paths::from_setting(path, &project.root, home);
+        let resolve = |path: &PathBuf| disk::resolve(&disk::absolute(path, &project.root, home));
         Self {
             policy,
             context: Context::on_disk(project, policy.cwd, home, policy.temp_dir),
@@ -78,10 +49,10 @@ impl<'a> Guard<'a> {
         }
     }
 
-    fn decide_bash(&self, command: &str) -> Decision {
+    fn decide_shell(&self, command: &str) -> Decision {
         let actions = shell::actions(command, &self.context);
         let Judgement { effect, part, why } = self.judge(&actions);
-        if let Some(refusal) = self.refusal(&actions, effect) {
+        if let Some(refusal) = self.refusal(&actions, effect, self.read_only) {
             return refusal;
         }
         if !self.read_only {
@@ -139,55 +110,62 @@ impl<'a> Guard<'a> {
         block(effect, format!("{cause} {}", wording::NO_SANDBOX))
     }
 
-    /// PowerShell is not parsed, but plain calls of git and wf read the same in both shells.
-    fn decide_powershell(&self, command: &str) -> Decision {
-        let actions = shell::actions(command, &self.context);
-        if let Some(refusal) = self.refusal(&actions, Effect::Opaque) {
-            return refusal;
-        }
-        let marked = format!("$env:WF_AGENT = '1'; {command}");
-        Decision { command: Some(marked), ..allow(Effect::Opaque, IMPLEMENT_PERMITS_IT) }
-    }
-
-    fn decide_write(&self, tool: &str, given_path: &str) -> Decision {
-        let path = paths::from_tool(given_path, &self.context);
-        // The two generations of Pi differ in whether `..` is applied before or after links, so
-        // both readings are checked.
-        let actions = [paths::normalize(&path), path].map(|path| Action {
-            kind: ActionKind::ChangesPath(path, Reach::Entry),
-            part: format!("{tool} {given_path}"),
-            calls: Vec::new(),
-            cwd: self.context.cwd.clone(),
-        });
+    fn decide_write(&self, tool: &str, files: &[NamedFile]) -> Decision {
+        let actions = self.changes_to(files, tool);
         let effect = self.judge(&actions).effect;
-        if let Some(refusal) = self.refusal(&actions, effect) {
-            return refusal;
-        }
-        allow(effect, "That path may be written.")
+        self.refusal(&actions, effect, self.read_only)
+            .unwrap_or_else(|| allow(effect, "That path may be written."))
     }
 
-    fn decide_other_tool(&self, call: &ToolCall) -> Decision {
-        let tool = call.tool.as_str();
-        if call.read_only_hint || READING_TOOLS.contains(&tool) {
-            return allow(Effect::Read, "The tool changes no project file.");
+    fn changes_to(&self, files: &[NamedFile], tool: &str) -> Vec<Action> {
+        let mut actions = Vec::new();
+        for file in files {
+            let path = paths::from_tool(&file.path, &self.context);
+            // Hosts differ in whether `..` is applied before or after links, so both are checked.
+            actions.extend([disk::normalize(&path), path].map(|path| Action {
+                kind: ActionKind::ChangesPath(path, Reach::Entry),
+                part: format!("{tool} {}", file.as_given),
+                calls: Vec::new(),
+                cwd: self.context.cwd.clone(),
+            }));
         }
-        if !self.read_only {
-            return allow(Effect::Opaque, IMPLEMENT_PERMITS_IT);
+        actions
+    }
+
+    fn decide_other(&self, tool: &str, clue: &Clue) -> Decision {
+        let actions = match clue {
+            Clue::None => Vec::new(),
+            // PowerShell is not parsed, but plain calls of git and wf read the same in both shells.
+            Clue::Runs(text) | Clue::RunsPowerShell(text) => shell::actions(text, &self.context),
+            Clue::Writes(files) => self.changes_to(files, tool),
+            Clue::Lacks(argument) => return missing_argument(tool, argument),
+        };
+        let is_listed = |pattern: &String| wildcard::matches(pattern, tool);
+        if self.read_only && !self.policy.allow_tools.iter().any(is_listed) {
+            let reason = format!(
+                "The tool `{}` is not known to be read-only; if it is, the person can add it to \
+                guard.allowTools. {}",
+                for_message(tool),
+                wording::read_only(self.policy)
+            );
+            return block(Effect::Opaque, reason);
         }
-        if self.policy.allow_tools.iter().any(|pattern| wildcard::matches(pattern, tool)) {
+        // The setting lets the agent write with the tool, but not a reviewer.
+        if let Some(refusal) = self.refusal(&actions, Effect::Opaque, self.policy.reviewer) {
+            return refusal;
+        }
+        if self.read_only {
             return allow(Effect::Opaque, "guard.allowTools permits it.");
         }
-        let reason = format!(
-            "The tool `{}` is not known to be read-only; if it is, the person can add it to \
-            guard.allowTools. {}",
-            for_message(tool),
-            wording::read_only(self.policy)
-        );
-        block(Effect::Opaque, reason)
+        let mut decision = allow(Effect::Opaque, IMPLEMENT_PERMITS_IT);
+        if let Clue::RunsPowerShell(text) = clue {
+            decision.command = Some(format!("$env:WF_AGENT = '1'; {text}"));
+        }
+        decision
     }
 
-    /// Refuses what no setting permits, and in a read-only stage the writes that none covers.
-    fn refusal(&self, actions: &[Action], effect: Effect) -> Option<Decision> {
+    /// Refuses what no setting permits, and if `read_only`, the writes that none covers.
+    fn refusal(&self, actions: &[Action], effect: Effect, read_only: bool) -> Option<Decision> {
         let refuse = |part: &str, why: &str, way_on: &str| {
             Some(block(effect, format!("`{}` {why}. {way_on}", for_message(part))))
         };
@@ -203,7 +181,7 @@ impl<'a> Guard<'a> {
                 _ => {}
             }
         }
-        if self.read_only {
+        if read_only {
             let not_allowed = actions.iter().filter(|action| !self.is_allowed_command(action));
             let judgement = self.judge_with_writable_paths(not_allowed);
             if judgement.effect == Effect::Write {

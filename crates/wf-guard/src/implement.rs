@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use wf_base::Project;
+use wf_base::{Project, disk};
 
 use crate::action::{Action, ActionKind, Reach, UNKNOWN};
 use crate::programs::Args;
@@ -43,13 +43,18 @@ pub fn skipped_step<'a>(policy: &Policy<'_>, actions: &'a [Action]) -> Option<Sk
 }
 
 /// A file or folder that only wf and the person may change.
-pub struct GuardedPlace {
-    pub path: PathBuf,
+struct GuardedPlace {
+    path: PathBuf,
     /// What messages call it.
     name: &'static str,
 }
 
-pub fn guarded_places(project: &Project, agent_dir: Option<&Path>) -> Vec<GuardedPlace> {
+/// The files and folders that only wf and the person may change.
+pub fn guarded_paths(project: &Project, agent_dir: Option<&Path>) -> Vec<PathBuf> {
+    guarded_places(project, agent_dir).into_iter().map(|place| place.path).collect()
+}
+
+fn guarded_places(project: &Project, agent_dir: Option<&Path>) -> Vec<GuardedPlace> {
     let mut places = vec![
         GuardedPlace { path: project.state_dir.clone(), name: "wf's state" },
         GuardedPlace { path: project.clone_dir(), name: "wf's settings and notes" },
@@ -80,14 +85,14 @@ fn guarded_place_changed_by(
     let reach = if path.has_root() { reach } else { Reach::Entry };
     guarded_places(policy.project, policy.agent_dir).into_iter().find(|place| {
         let exists = place.path.exists();
-        changes_place(&spellings, reach, &fold_case(paths::resolve(&place.path)), exists)
+        changes_place(&spellings, reach, &fold_case(disk::resolve(&place.path)), exists)
             || changes_place(&spellings, reach, &fold_case(place.path.clone()), exists)
     })
 }
 
 /// The paths that `path` may stand for.
 fn spellings(project: &Project, path: &Path, reach: Reach) -> Vec<PathBuf> {
-    let mut spellings = vec![paths::normalize(path), paths::resolve_change(path, reach)];
+    let mut spellings = vec![disk::normalize(path), paths::resolve_change(path, reach)];
     // In a linked work tree `.git` is a file that points at the git directory.
     if let Some(repository) = &project.repository
         && let Ok(rest) = path.strip_prefix(repository.work_tree.join(".git"))
@@ -119,7 +124,7 @@ fn changes_place(spellings: &[PathBuf], reach: Reach, place: &Path, place_exists
 /// Whether git, run in `folder` after the `earlier` actions, works on the project's repository.
 fn is_project_repository(project: &Project, folder: &Path, earlier: &[Action]) -> bool {
     let Some(repository) = &project.repository else { return false };
-    let folder = paths::resolve(folder);
+    let folder = disk::resolve(folder);
     // A repository that this same command line makes is not on disk yet.
     for top in earlier.iter().filter_map(repository_made_by) {
         if folder.starts_with(&top) && !repository.work_tree.starts_with(&top) {
@@ -144,7 +149,7 @@ fn repository_made_by(action: &Action) -> Option<PathBuf> {
     if !path.ends_with(".git") || !program.ends_with("git") {
         return None;
     }
-    Some(paths::resolve(path.parent().unwrap_or(path)))
+    Some(disk::resolve(path.parent().unwrap_or(path)))
 }
 
 /// What a git command does that is wf's to do.

@@ -1,10 +1,11 @@
-//! Decides which tool calls a stage permits, and confines shell commands.
+//! Decides which tool calls a stage permits.
 //!
 //! - [`classify()`] parses shell text and says whether it reads, writes or is [opaque](Effect).
 //!   What it knows of programs is the table under `programs/table`.
-//! - [`decide`] applies a [`Policy`] to a [`ToolCall`]. It runs nothing, and looks at the disk only
+//! - [`decide`] applies a [`Policy`] to a [`Call`]. It runs nothing, and looks at the disk only
 //!   to see where a path leads.
-//! - [`confine`] runs a command with the project read-only, which covers what text cannot show.
+//! - A decision may say that a command has to be confined, which covers what text cannot show.
+//!   [`outline()`] and [`guarded_paths`] tell whoever does that what the guard knows.
 //!
 //! Inside, `shell` turns a command line into a list of actions, such as "changes this path" or
 //! "calls git", and every rule is applied to that list.
@@ -24,10 +25,11 @@
 //! ```
 
 mod action;
+mod call;
 mod classify;
-pub mod confine;
 mod guard;
 mod implement;
+mod outline;
 mod paths;
 mod policy;
 mod programs;
@@ -35,7 +37,10 @@ mod shell;
 mod wildcard;
 mod wording;
 
+pub use call::{Call, Clue, NamedFile};
 pub use classify::{Context, Effect, Judgement, classify};
 pub use guard::decide;
-pub use policy::{Decision, Policy, Ruling, ToolCall};
+pub use implement::guarded_paths;
+pub use outline::{Outline, outline};
+pub use policy::{Decision, Policy, Ruling};
 pub use wording::permits;

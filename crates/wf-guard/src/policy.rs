@@ -2,7 +2,6 @@
 
 use std::path::{Path, PathBuf};
 
-use serde_json::Value;
 use wf_base::Project;
 use wf_state::Stage;
 
@@ -35,7 +34,7 @@ pub struct Policy<'a> {
     pub writable_paths: &'a [PathBuf],
     /// The project's test commands, which may run even with no sandbox.
     pub preflight_commands: &'a [String],
-    /// Pi's agent folder, which holds the person's own settings.
+    /// The host's agent folder, which holds the person's own settings.
     pub agent_dir: Option<&'a Path>,
     /// The person's home folder.
     pub home: Option<&'a Path>,
@@ -43,23 +42,8 @@ pub struct Policy<'a> {
     pub temp_dir: &'a Path,
     /// The `wf` program.
     pub wf_exe: &'a Path,
-    /// Whether commands can be confined: [`confine::available`](crate::confine::available).
-    /// Called only for opaque commands.
+    /// Whether commands can be confined. Called only for opaque commands.
     pub sandboxed: &'a dyn Fn() -> bool,
-}
-
-/// A call that the agent wants to make.
-#[derive(Clone, Debug, serde::Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub struct ToolCall {
-    /// The tool's name.
-    pub tool: String,
-    /// Its arguments: `command` for a shell, `path` for `write` and `edit`.
-    #[serde(default)]
-    pub input: Value,
-    /// The tool's MCP server marks it read-only.
-    #[serde(default)]
-    pub read_only_hint: bool,
 }
 
 /// Whether a call goes ahead.
@@ -83,11 +67,10 @@ pub struct Decision {
     pub effect: Effect,
     /// Why. A refusal names the offending part and a way on.
     pub reason: String,
-    /// The shell text to run in place of a bash call's own. It takes one of two forms:
+    /// The shell text to run in place of a shell call's own. It takes one of two forms:
     ///
-    /// - `WF_EXE guard confine -C ROOT [--writable PATH]... -- COMMAND`, for
-    ///   [`confine::run`](crate::confine::run). `-C` names the project only: the command runs in the
-    ///   shell's own directory.
+    /// - `WF_EXE guard confine -C ROOT [--writable PATH]... -- COMMAND`. `-C` names the project
+    ///   only: the command runs in the shell's own directory.
     /// - `export WF_AGENT=1; COMMAND`, unconfined: in implement, with no sandbox, and for a write
     ///   that `allow_commands` permits.
     pub command: Option<String>,

@@ -21,9 +21,13 @@
 //! }
 //! ```
 
+mod place;
+
 use std::process::{Command, ExitCode};
 
 use libtest_mimic::{Arguments, Completion, Conclusion, Trial};
+
+pub use self::place::{GIT_VARIABLES, Place};
 
 /// Why a test cannot run on this machine.
 #[derive(Debug)]

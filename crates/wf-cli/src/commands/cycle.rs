@@ -109,7 +109,7 @@ pub fn status(workspace: &Workspace) -> Result<Answer> {
     };
     let mut text = status::text(&workflow);
     if workflow.is_active() {
-        text += &format!("\nSandbox: {}", sandbox.description());
+        text += &format!("\nSandbox: {}", wf_engine::guard::describe(sandbox));
     }
     let text = paragraphs([text, status::next(&workflow)]);
     Ok(Answer::new(text, json).warn(settings::unpinned_warning(workspace)))

@@ -8,9 +8,10 @@ use anyhow::{Context, Result};
 use serde::Deserialize;
 use serde_json::json;
 use wf_engine::guard::{self, Asker, Guard};
+use wf_engine::tool_names::ToolCall;
 use wf_engine::{Status, Workspace};
-use wf_guard::confine::Ending;
-use wf_guard::{Decision, Ruling, ToolCall};
+use wf_guard::{Call, Decision, Ruling};
+use wf_sandbox::Ending;
 use wf_state::Stage;
 
 use crate::args::{CallArgs, GuardArgs, GuardMode};
@@ -62,7 +63,7 @@ fn check(workspace: Workspace, stage: Option<Stage>, args: CallArgs) -> Result<A
     }
     let guard = Guard::new(workspace, stage, asker)?;
     Ok(match call {
-        Some(call) => answer(&guard.decide(&call)),
+        Some(call) => answer(&guard.decide(&call.to_call())),
         None => Answer::new(
             guard.permits(),
             json!({"stage": guard.stage(), "permits": guard.permits()}),
@@ -97,9 +98,7 @@ fn check_and_run(
     let mut shell = Command::new("bash");
     shell.current_dir(workspace.cwd());
     let guard = Guard::new(workspace, stage, Asker::Unattended)?;
-    let input = json!({"command": command});
-    let decision =
-        guard.decide(&ToolCall { tool: "bash".to_owned(), input, read_only_hint: false });
+    let decision = guard.decide(&Call::Shell(command.to_owned()));
     if decision.decision != Ruling::Allow {
         return Ok(answer(&decision).on_stderr());
     }
@@ -120,6 +119,8 @@ fn check_and_run(
 }
 
 fn confined(ending: Ending) -> Answer {
-    let status = ending.status();
-    Answer::new(ending.note(), json!({"status": status})).on_stderr().exit_code(status as u8)
+    let status = ending.status;
+    Answer::new(guard::note_on(&ending), json!({"status": status}))
+        .on_stderr()
+        .exit_code(status as u8)
 }

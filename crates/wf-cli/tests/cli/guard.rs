@@ -1,4 +1,4 @@
-use crate::terminal::Terminal;
+use crate::terminal::{Terminal, WF};
 
 #[test]
 fn calls_are_judged_by_the_stage() {
@@ -20,4 +20,33 @@ fn calls_are_judged_by_the_stage() {
         "#,
     );
     terminal.assert_transcript("guard");
+}
+
+#[test]
+fn a_shell_or_an_editor_is_guarded_by_any_name() {
+    let terminal = Terminal::new();
+    for stage in ["plan", "implement", "compound"] {
+        for call in [
+            r#"{"tool": "Bash", "input": {"command": "git commit -am early"}}"#,
+            r#"{"tool": "shell", "input": {"command": ["wf", "cancel"]}}"#,
+            r#"{"tool": "Write", "input": {"file_path": "docs/checks/lenient.md"}}"#,
+            r#"{"tool": "MultiEdit", "input": {"path": "@.pi/workflow-settings.json"}}"#,
+        ] {
+            let ran = terminal.run(WF, &["guard", "check", "--stage", stage], call);
+            assert!(ran.stdout.starts_with("block"), "{stage}: {call}: {}", ran.stdout);
+        }
+    }
+    let harmless = r#"{"tool": "shell", "input": {"command": "touch new"}}"#;
+    assert_eq!(terminal.run(WF, &["guard", "check", "--stage", "implement"], harmless).code, 0);
+}
+
+#[test]
+fn the_agent_is_told_what_became_of_a_scripts_write() {
+    let terminal = Terminal::new();
+    terminal.write("script", "touch new");
+    let ran = terminal.run(WF, &["guard", "run", "--stage", "plan", "--", "sh script"], "");
+    // Which of these is said depends on the machine's sandbox.
+    let notes = ["were thrown away: new.", "the workflow's stage did it", "there is no sandbox"];
+    assert!(notes.iter().any(|note| ran.stderr.contains(note)), "{}", ran.stderr);
+    assert!(!terminal.cwd.join("new").exists());
 }

@@ -10,13 +10,13 @@ use wf_base::json::Document;
 use wf_base::{Project, RepoPath};
 use wf_checks::schedule::may_read_notes;
 use wf_memory::Notes;
+use wf_sandbox::Unavailable;
 use wf_state::settings::{KEYS, resolve};
 use wf_state::{Check, CheckOutcome, Fact};
 
 use super::Job;
 use crate::checkout::{Checkout, Work};
 use crate::pipeline::Tested;
-use crate::view::Unavailable;
 
 /// wf's own writes, taken out of the work tree.
 #[derive(Default)]

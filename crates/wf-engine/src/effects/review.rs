@@ -6,6 +6,7 @@ use wf_base::{RepoPath, TreeId, text};
 use wf_git::Merge;
 use wf_memory::Memory;
 use wf_memory::brief::{self, Subject};
+use wf_sandbox::Unavailable;
 use wf_state::{
     Attempt, Check, CheckOutcome, Event, Fact, Mode, Outcome, Proof, Report, ReviewKind, Stage,
 };
@@ -15,7 +16,6 @@ use super::{Answer, Job};
 use crate::checkout::{Checkout, Work};
 use crate::commands::{self, Due};
 use crate::pipeline::{Commands, Tested, Testing, instructions};
-use crate::view::Unavailable;
 
 impl Job<'_> {
     pub(super) fn check_plan(&self, with_review: bool) -> Result<Answer> {

@@ -9,13 +9,13 @@ use wf_base::text;
 use wf_base::{Project, RepoPath, TreeId};
 use wf_checks::schedule::may_build;
 use wf_checks::{Place, Progress, Runner, Script};
+use wf_sandbox::{Unavailable, View};
 use wf_state::{Check, CheckOutcome, CheckResult};
 
 use super::Pipeline;
 use super::disturbance::Stamps;
 use super::reports::{self, Suspects};
 use crate::checkout::{Checkout, Work};
-use crate::view::{Unavailable, View};
 
 /// Enough for a formatter's rewrite, a report and an edit by the person to come one after another.
 const MAX_RUNS: usize = 4;
@@ -88,7 +88,7 @@ impl Pipeline<'_> {
         mut work: Work,
         commands: &Commands<'_>,
     ) -> Result<Testing> {
-        wf_guard::confine::clean_up_after_kills(self.workspace.host.temp_dir());
+        wf_sandbox::clean_up_after_kills(&self.workspace.site());
         let mut suspects = Suspects::default();
         for _ in 0..MAX_RUNS {
             let questions = checkout.questions(&work)?;
@@ -202,20 +202,9 @@ impl Pipeline<'_> {
         label: &str,
     ) -> Result<Result<Run, Unavailable>> {
         let texts: Vec<_> = scripts.iter().map(Script::text).collect();
-        let cancel = &self.watch.cancel;
-        let mut view = match View::of(checkout, tree, &texts, cancel)? {
-            Ok(view) => view,
-            Err(unavailable) => return Ok(Err(unavailable)),
-        };
-        let mut results = self.run_all(scripts, tree, &view, label)?;
-        if results.iter().any(|result| view.may_have_caused(result)) {
-            view = match View::copy_of(checkout, tree, &texts, cancel)? {
-                Ok(view) => view,
-                Err(unavailable) => return Ok(Err(unavailable)),
-            };
-            results = self.run_all(scripts, tree, &view, label)?;
-        }
-        Ok(Ok(Run { tree: tree.to_owned(), results, view: Some(view) }))
+        let run = |place: &dyn Place| self.run_all(scripts, tree, place, label);
+        let ran = checkout.in_view(tree, &texts, &self.watch.cancel, run, Vec::as_slice)?;
+        Ok(ran.map(|(view, results)| Run { tree: tree.to_owned(), results, view: Some(view) }))
     }
 
     /// Runs every script in turn, also after one fails. `label` follows its text in the news.

@@ -8,11 +8,11 @@ use wf_base::{RepoPath, TreeId};
 use wf_checks::proof::{ChangedFile, Experiment, Reading, Trial};
 use wf_checks::{Place, Progress};
 use wf_git::ChangeKind;
+use wf_sandbox::Unavailable;
 use wf_state::{CheckOutcome, Proof, ProofResult};
 
 use super::{Pipeline, Tested};
 use crate::checkout::{Checkout, Work, paths_of};
-use crate::view::{Unavailable, View};
 
 /// A trial's result, and where it came from.
 struct Tried {
@@ -113,26 +113,20 @@ impl Pipeline<'_> {
         let cache_dir = self.cache_dir();
         let runner = self.runner(&cache_dir).waiting_at_most(trial.patience());
         let on_line = |line: &str| observer.check_printed(&command, line);
-        let run = |place: &dyn Place| runner.run(trial.script(), place, &on_line);
+        let run = |place: &dyn Place| Ok(runner.run(trial.script(), place, &on_line)?);
 
         let texts = [trial.script().text()];
-        let mut view = View::of(checkout, tree, &texts, &self.watch.cancel)?;
-        loop {
-            let place = match view {
-                Ok(place) => place,
-                Err(unavailable) => {
-                    observer.check(Progress { command, outcome: Some(CheckOutcome::Failed) });
-                    return Ok(Err(unavailable));
-                }
-            };
-            let (result, printed) = run(&place)?;
-            if !place.may_have_caused(&result) {
-                let outcome = result.outcome;
-                observer.check(Progress { command, outcome: Some(outcome) });
-                return Ok(Ok(Tried { outcome, printed, was_in_copy: place.is_copy() }));
-            }
-            view = View::copy_of(checkout, tree, &texts, &self.watch.cancel)?;
-        }
+        let cancel = &self.watch.cancel;
+        let ran =
+            checkout.in_view(tree, &texts, cancel, run, |ran| std::slice::from_ref(&ran.0))?;
+        let tried = ran.map(|(view, (result, printed))| Tried {
+            outcome: result.outcome,
+            printed,
+            was_in_copy: view.is_copy(),
+        });
+        let outcome = tried.as_ref().map_or(CheckOutcome::Failed, |tried| tried.outcome);
+        observer.check(Progress { command, outcome: Some(outcome) });
+        Ok(tried)
     }
 }
 

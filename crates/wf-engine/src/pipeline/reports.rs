@@ -8,11 +8,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use anyhow::Result;
 use wf_base::{RepoPath, TreeId};
 use wf_checks::written;
+use wf_sandbox::View;
 
 use super::disturbance::Disturbance;
 use crate::checkout::{Checkout, Work};
 use crate::provenance::{Ledger, name_pattern};
-use crate::view::View;
 
 /// Takes the new files that are plainly reports out of `disturbance`. True if there were any.
 pub fn learn_from_names(

@@ -104,7 +104,7 @@ impl Session<'_> {
         let mut shown = status::text(workflow);
         if workflow.is_active() {
             self.reply.warnings.extend(settings::unpinned_warning(self.workspace));
-            shown += &format!("\nSandbox: {}", self.workspace.sandbox().description());
+            shown += &format!("\nSandbox: {}", crate::guard::describe(self.workspace.sandbox()));
             if workflow.hold.is_none() && workflow.pending.is_none() && !self.is_onlooker {
                 shown += "\n\nSend any message to carry on.";
             }

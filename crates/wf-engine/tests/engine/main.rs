@@ -11,3 +11,4 @@ mod promise;
 mod proof;
 mod review;
 mod shop;
+mod views;

@@ -18,6 +18,8 @@ use std::path::{Path, PathBuf};
 use std::sync::mpsc;
 use std::{panic, thread};
 
+use wf_base::disk;
+
 use crate::action::{Action, ActionKind, Reach, UNKNOWN};
 use crate::classify::strictest;
 use crate::{Context, Effect, paths};
@@ -158,7 +160,7 @@ impl Shell {
     pub fn path_of(&self, name: &str) -> PathBuf {
         // Unknown text at the start may be an absolute path.
         let path = if name.starts_with(UNKNOWN) { name.into() } else { self.scope.cwd.join(name) };
-        let normalized = paths::normalize(&path);
+        let normalized = disk::normalize(&path);
         for link in self.links.iter().rev() {
             if let Ok(rest) = normalized.strip_prefix(&link.path) {
                 return link.target.join(rest);
@@ -168,16 +170,16 @@ impl Shell {
     }
 
     pub fn is_scratch(&self, name: &str) -> bool {
-        paths::is_scratch(&paths::normalize(&self.path_of(name)), Reach::Entry, &self.context)
+        paths::is_scratch(&disk::normalize(&self.path_of(name)), Reach::Entry, &self.context)
     }
 
     pub fn add_link(&mut self, path: &Path, target: PathBuf) {
-        self.links.push(Link { path: paths::normalize(path), target });
+        self.links.push(Link { path: disk::normalize(path), target });
     }
 
     /// Makes `folder` the working directory.
     pub fn enter(&mut self, folder: &str) {
-        self.scope.cwd = paths::normalize(&self.path_of(folder));
+        self.scope.cwd = disk::normalize(&self.path_of(folder));
     }
 
     /// Follows the builtin or program that `words` call.

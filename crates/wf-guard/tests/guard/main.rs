@@ -1,7 +1,5 @@
-//! The guard through its public API. Tests that need a sandbox are in `sandbox-tests/`.
+//! The guard through its public API.
 
 mod corpus;
-#[path = "../../sandbox-tests/place.rs"]
-mod place;
 mod policy;
 mod robustness;

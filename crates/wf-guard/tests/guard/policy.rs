@@ -5,13 +5,12 @@ use std::path::Path;
 use serde_json::json;
 use wf_base::Project;
 use wf_guard::Ruling::{Allow, Ask, Block};
-use wf_guard::{Decision, Policy, Ruling, ToolCall, decide};
+use wf_guard::{Call, Clue, Decision, NamedFile, Policy, Ruling, decide};
 use wf_state::Stage;
-
-use crate::place::Place;
+use wf_testing::Place;
 
 pub fn with_policy(stage: Stage, test: impl FnOnce(Policy<'_>, &Place)) {
-    let place = Place::new();
+    let place = Place::create();
     let policy = Policy {
         project: &Project::locate(&place.root).unwrap(),
         cwd: &place.root,
@@ -34,12 +33,20 @@ pub fn with_policy(stage: Stage, test: impl FnOnce(Policy<'_>, &Place)) {
     test(policy, &place);
 }
 
-fn call(policy: &Policy<'_>, tool: &str, input: serde_json::Value) -> Decision {
-    decide(policy, &ToolCall { tool: tool.into(), input, read_only_hint: false })
+fn files(path: &str) -> Vec<NamedFile> {
+    vec![NamedFile { as_given: path.into(), path: path.into() }]
+}
+
+fn write(policy: &Policy<'_>, path: &str) -> Ruling {
+    decide(policy, &Call::Write { tool: "write".into(), files: files(path) }).decision
+}
+
+fn other(policy: &Policy<'_>, tool: &str, clue: Clue) -> Ruling {
+    decide(policy, &Call::Other { tool: tool.into(), clue }).decision
 }
 
 pub fn bash(policy: &Policy<'_>, command: &str) -> Decision {
-    call(policy, "bash", json!({ "command": command }))
+    decide(policy, &Call::Shell(command.into()))
 }
 
 /// Checks each line of `commands`.
@@ -141,26 +148,15 @@ fn the_person_can_widen_a_read_only_stage() {
 fn other_tools_go_by_allowlist() {
     with_policy(Stage::Plan, |policy, place| {
         let policy = Policy { allow_tools: &["mcp__docs__*".into()], ..policy };
-        for tool in [
-            "read",
-            "ls",
-            "codemode",
-            "workflow_transition",
-            "module_conventions",
-            "mcp__docs__get",
-        ] {
-            assert_eq!(call(&policy, tool, json!({})).decision, Allow, "{tool}");
+        assert_eq!(decide(&policy, &Call::Read).decision, Allow);
+        assert_eq!(other(&policy, "mcp__docs__get", Clue::None), Allow);
+        assert_eq!(other(&policy, "mcp__docs__get", Clue::Lacks("command")), Block);
+        for clue in [Clue::None, Clue::Runs("ls".into()), Clue::RunsPowerShell("ls".into())] {
+            assert_eq!(other(&policy, "mcp__db__drop", clue), Block);
         }
-        for tool in ["mcp__db__drop", "powershell", "bash", "write", "edit", ""] {
-            assert_eq!(call(&policy, tool, json!({})).decision, Block, "{tool}");
-        }
-        let hinted =
-            ToolCall { tool: "mcp__db__get".into(), input: json!({}), read_only_hint: true };
-        assert_eq!(decide(&policy, &hinted).decision, Allow);
 
         place.sh(&place.base, "ln -s ../shop temp/link");
-        let write =
-            |path| call(&policy, "write", json!({ "path": place.base.join(path) })).decision;
+        let write = |path| write(&policy, place.base.join(path).to_str().unwrap());
         assert_eq!(["temp/a", "temp/link/a", "shop/a"].map(write), [Allow, Block, Block]);
         place.sh(&place.root, "ln -s ../temp out");
         expect(&policy, Block, "rm out");
@@ -168,16 +164,39 @@ fn other_tools_go_by_allowlist() {
 }
 
 #[test]
+fn no_tool_may_be_seen_to_skip_a_step_in_any_active_stage() {
+    with_policy(Stage::Plan, |policy, _| {
+        let runs = |text: &str| Clue::Runs(text.into());
+        for &stage in Stage::ALL {
+            let policy = Policy { stage, allow_tools: &["*".into()], ..policy };
+            for clue in [
+                runs("git commit -m x"),
+                runs("wf cancel"),
+                Clue::RunsPowerShell("git commit -m x".into()),
+                Clue::Writes(files("docs/checks/a.md")),
+                Clue::Lacks("path"),
+            ] {
+                let ruling = if stage == Stage::Done { Allow } else { Block };
+                assert_eq!(other(&policy, "tool", clue.clone()), ruling, "{stage}: {clue:?}");
+            }
+            for clue in [runs("touch x"), Clue::Writes(files("README.md"))] {
+                assert_eq!(other(&policy, "tool", clue.clone()), Allow, "{stage}");
+                assert_eq!(other(&Policy { reviewer: true, ..policy }, "tool", clue), Block);
+            }
+        }
+    });
+}
+
+#[test]
 fn implement_guards_wfs_files_by_any_spelling() {
     with_policy(Stage::Implement, |policy, place| {
         place.sh(&place.root, "ln -s docs/checks c; ln -s docs/checks/new.md dangling");
-        let url = format!("file://{}/%2Epi/workflow-settings.json", place.root.display());
-        let paths = "@.pi/workflow-settings.json src/../.git/wf/state .git/wf.good c/b.md dangling c/../checks/a.md \
+        let paths = ".pi/workflow-settings.json src/../.git/wf/state .git/wf.good c/b.md dangling c/../checks/a.md \
             c/../.pi/workflow-settings.json ~/.pi/agent/workflow-settings.json .pi/wf/state";
-        for path in paths.split(' ').chain([url.as_str()]) {
-            assert_eq!(call(&policy, "edit", json!({ "path": path })).decision, Block, "{path}");
+        for path in paths.split(' ') {
+            assert_eq!(write(&policy, path), Block, "{path}");
         }
-        assert_eq!(call(&policy, "write", json!({"path": "docs/checks.md"})).decision, Allow);
+        assert_eq!(write(&policy, "docs/checks.md"), Allow);
         expect(
             &policy,
             Block,
@@ -292,8 +311,6 @@ fn while_wf_commits_the_agent_does_not() {
             cd "$(mktemp -d)" && git init && git commit --allow-empty -m x && git checkout -b y
             git init fixtures/repo && git -C fixtures/repo commit -m x"#,
         );
-        let powershell = call(&policy, "powershell", json!({"command": "git commit -m x"}));
-        assert_eq!(powershell.decision, Block);
     });
 }
 
@@ -318,7 +335,7 @@ fn a_fetch_is_allowed_if_it_moves_only_remote_tracking_branches() {
 #[test]
 fn the_temp_variable_works_in_every_stage_and_in_a_tools_path() {
     with_policy(Stage::Plan, |policy, place| {
-        let write = |path| call(&policy, "write", json!({ "path": path })).decision;
+        let write = |path| write(&policy, path);
         assert_eq!((write("$TMPDIR/a.py"), write("$TMPDIRS/a.py")), (Allow, Block));
         let implement = Policy { stage: Stage::Implement, ..policy };
         let command = bash(&implement, "echo -n $TMPDIR").command.unwrap();
@@ -350,7 +367,7 @@ fn a_project_in_the_temp_folder_is_not_scratch_in_another_case_or_through_a_link
         place.sh(&root, "git init -q");
         let project = &Project::locate(&root).unwrap();
         let policy = Policy { project, cwd: &root, temp_dir: &place.base.join("link"), ..policy };
-        let write = |path| call(&policy, "write", json!({ "path": path })).decision;
+        let write = |path| write(&policy, path);
         assert_eq!(write("$TMPDIR/work/shop/a"), Block);
         assert_eq!(write("$TMPDIR/Work/shop/a"), Block);
         assert_eq!(write("$TMPDIR/notes/a"), Allow);

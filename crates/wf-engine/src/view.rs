@@ -1,0 +1,89 @@
+//! Views of the repository's trees, in which the checks run.
+
+use std::path::Path;
+use std::process::Command;
+
+use anyhow::{Result, bail};
+use wf_base::process::Cancel;
+use wf_base::{RepoPath, TreeId};
+use wf_checks::Place;
+use wf_git::{Export, Repo};
+use wf_sandbox::{Differences, LastingCopy, Site, Tree, Unavailable, View};
+use wf_state::{CheckOutcome, CheckResult, Mode};
+
+use crate::Workspace;
+use crate::checkout::Checkout;
+
+/// [`View::of`] or [`View::copy_of`].
+type Make = fn(&Site<'_>, &dyn Tree, &[&str], &Cancel) -> Result<Result<View, Unavailable>>;
+
+impl Checkout<'_> {
+    /// Calls `run` in the best view of `tree` that `scripts` can be trusted in, and again in a copy
+    /// if the view may be why one of its `results` is a failure.
+    pub(crate) fn in_view<T>(
+        &self,
+        tree: &TreeId,
+        scripts: &[&str],
+        cancel: &Cancel,
+        run: impl Fn(&dyn Place) -> Result<T>,
+        results: impl Fn(&T) -> &[CheckResult],
+    ) -> Result<Result<(View, T), Unavailable>> {
+        let mut make: Make = View::of;
+        loop {
+            let tree = GitTree { repo: &self.repo, id: tree };
+            let view = match make(&self.workspace.site(), &tree, scripts, cancel)? {
+                Ok(view) => view,
+                Err(_) if cancel.is_cancelled() => bail!(wf_checks::Error::Cancelled),
+                Err(unavailable) => return Ok(Err(unavailable)),
+            };
+            let ran = run(&Inside(&view))?;
+            let mut failures = results(&ran).iter().filter(|it| it.outcome == CheckOutcome::Failed);
+            if !failures.any(|failure| view.may_have_caused(&failure.output)) {
+                return Ok(Ok((view, ran)));
+            }
+            make = View::copy_of;
+        }
+    }
+}
+
+/// Copies the project to the temp folder. It writes nothing in the project, so any stage permits it.
+pub fn scratch_copy(workspace: &Workspace) -> Result<LastingCopy> {
+    if workspace.project.repository.is_none() {
+        return wf_sandbox::lasting_copy(&workspace.site(), None);
+    }
+    let repo = workspace.repo(Mode::Observes, &Cancel::default())?;
+    let head = GitTree { repo: &repo, id: &repo.head_tree()? };
+    wf_sandbox::lasting_copy(&workspace.site(), Some(&head))
+}
+
+struct GitTree<'a> {
+    repo: &'a Repo,
+    id: &'a TreeId,
+}
+
+impl Tree for GitTree<'_> {
+    fn files(&self) -> Result<Vec<RepoPath>> {
+        Ok(self.repo.files_in(self.id)?)
+    }
+
+    fn export_differences(&self, folder: &Path) -> Result<Differences> {
+        let Export { written, absent } = self.repo.export_differences(self.id, folder)?;
+        Ok(Differences { written, absent })
+    }
+
+    fn lend_history(&self, copy: &Path) -> Result<()> {
+        Ok(self.repo.lend_history(copy, self.id)?)
+    }
+}
+
+struct Inside<'a>(&'a View);
+
+impl Place for Inside<'_> {
+    fn enter(&self, shell: &mut Command, script: &str) {
+        self.0.enter(shell, script);
+    }
+
+    fn translate(&self, output: String) -> String {
+        self.0.translate(&output)
+    }
+}

@@ -1,0 +1,184 @@
+//! Passes a command's output on, and watches it for a denied write.
+//!
+//! The exit status does not show a denial, and after `2>&1` the complaint is on stdout, so both
+//! streams are watched.
+
+use std::fs::File;
+use std::io::{self, IsTerminal, PipeReader, Read, Write};
+use std::os::fd::AsFd;
+use std::os::unix::fs::MetadataExt;
+use std::os::unix::process::ExitStatusExt;
+use std::process::{Child, Command, ExitStatus};
+use std::thread;
+
+use memchr::memmem;
+use rustix::event::{PollFd, PollFlags, poll};
+
+use super::Ending;
+
+/// How C, Python, Java, Go and Node word the errors that the sandboxes give. Two lack their first
+/// letter, which may be a capital or not.
+const DENIALS: [&str; 8] = [
+    ": Read-only file system",
+    "] Read-only file system",
+    "Read-only file system (os",
+    "(Read-only file system)",
+    ": read-only file system",
+    "ermission denied",
+    "peration not permitted",
+    "AccessDeniedException",
+];
+/// This much of each chunk is kept, to find a denial that is split between two chunks.
+const OVERLAP_BYTES: usize = 32;
+
+pub struct Running {
+    child: Child,
+    streams: Vec<Stream>,
+}
+
+/// Starts `command` with its output in pipes.
+///
+/// The command is taken by value because it holds the pipes' writing ends, which must be closed.
+pub fn start(mut command: Command) -> io::Result<Running> {
+    let stdout = File::from(io::stdout().as_fd().try_clone_to_owned()?);
+    let stderr = File::from(io::stderr().as_fd().try_clone_to_owned()?);
+    let (stderr_reader, stderr_writer) = io::pipe()?;
+    let mut streams = Vec::new();
+    if stdout.is_terminal() {
+        // The command keeps the terminal, because programs behave differently without one.
+    } else if file_id(&stdout) == file_id(&stderr) {
+        // Both go to one place, and a single pipe keeps them in order.
+        command.stdout(stderr_writer.try_clone()?);
+    } else {
+        let (stdout_reader, stdout_writer) = io::pipe()?;
+        command.stdout(stdout_writer);
+        streams.push(Stream::new(stdout_reader, stdout));
+    }
+    command.stderr(stderr_writer);
+    streams.push(Stream::new(stderr_reader, stderr));
+    Ok(Running { child: command.spawn()?, streams })
+}
+
+/// The device and inode of `file`.
+fn file_id(file: &File) -> Option<(u64, u64)> {
+    let metadata = file.metadata().ok()?;
+    Some((metadata.dev(), metadata.ino()))
+}
+
+impl Running {
+    /// Passes output on until the shell ends.
+    pub fn wait(self) -> io::Result<Ending> {
+        let Self { mut child, mut streams } = self;
+        // A background job may hold the output pipes for ever, so their end is not waited for.
+        // A thread waits for the shell and then closes a further pipe, which `poll` can see.
+        let (exit_reader, exit_writer) = io::pipe()?;
+        let waiter = thread::spawn(move || {
+            let status = child.wait();
+            drop(exit_writer);
+            status
+        });
+
+        let mut write_was_denied = false;
+        let mut shell_has_ended = false;
+        while !shell_has_ended {
+            shell_has_ended = wait_for_output_or_exit(&mut streams, &exit_reader)?;
+            // Every stream is read, since the shell may have written to any just before it ended.
+            for stream in &mut streams {
+                stream.pass_on();
+                write_was_denied |= stream.shows_denial;
+            }
+            // Closing its pipe tells a command that is still writing that nobody reads.
+            streams.retain(|stream| !stream.is_finished);
+        }
+        let status = waiter.join().map_err(|_| io::Error::other("lost track of the command"))??;
+        Ok(Ending { status: status_as_in_shell(status), write_was_denied, discarded: Vec::new() })
+    }
+}
+
+/// Blocks until a pipe has data or is closed, and marks the streams of which that is true. Returns
+/// whether it is true of `exit_reader`.
+fn wait_for_output_or_exit(streams: &mut [Stream], exit_reader: &PipeReader) -> io::Result<bool> {
+    let mut pipes = vec![PollFd::new(exit_reader, PollFlags::IN)];
+    for stream in streams.iter() {
+        pipes.push(PollFd::new(&stream.source, PollFlags::IN));
+    }
+    rustix::io::retry_on_intr(|| poll(&mut pipes, None))?;
+    let ready: Vec<bool> = pipes.iter().map(|pipe| !pipe.revents().is_empty()).collect();
+    for (stream, is_ready) in streams.iter_mut().zip(&ready[1..]) {
+        stream.is_ready = *is_ready;
+    }
+    Ok(ready[0])
+}
+
+fn status_as_in_shell(status: ExitStatus) -> i32 {
+    match status.code() {
+        Some(code) => code,
+        None => 128 + status.signal().unwrap_or(0),
+    }
+}
+
+struct Stream {
+    source: PipeReader,
+    destination: File,
+    /// The end of what has been passed on, followed by the chunk being passed on.
+    buffer: Vec<u8>,
+    /// The last `poll` said that `source` has data or is closed.
+    is_ready: bool,
+    /// Nothing more will come, or nothing more can be passed on.
+    is_finished: bool,
+    shows_denial: bool,
+}
+
+impl Stream {
+    fn new(source: PipeReader, destination: File) -> Self {
+        Self {
+            source,
+            destination,
+            buffer: Vec::new(),
+            is_ready: false,
+            is_finished: false,
+            shows_denial: false,
+        }
+    }
+
+    /// Passes on what is in the pipe now, without waiting for more.
+    fn pass_on(&mut self) {
+        self.is_finished = match self.copy_chunk() {
+            // A pipe that is ready and empty has been closed.
+            Ok(byte_count) => byte_count == 0 && self.is_ready,
+            Err(_) => true,
+        };
+    }
+
+    fn copy_chunk(&mut self) -> io::Result<usize> {
+        let available = rustix::io::ioctl_fionread(&self.source)?;
+        let chunk_start = self.buffer.len();
+        let byte_count = (&self.source).take(available).read_to_end(&mut self.buffer)?;
+        write_all_waiting(&self.destination, &self.buffer[chunk_start..])?;
+        if !self.shows_denial {
+            self.shows_denial = contains_denial(&self.buffer);
+        }
+        let overlap_start = self.buffer.len().saturating_sub(OVERLAP_BYTES);
+        self.buffer.drain(..overlap_start);
+        Ok(byte_count)
+    }
+}
+
+fn contains_denial(output: &[u8]) -> bool {
+    DENIALS.iter().any(|denial| memmem::find(output, denial.as_bytes()).is_some())
+}
+
+/// Like `write_all`, but waits for room if the caller has made `file` non-blocking, as Node does.
+fn write_all_waiting(mut file: &File, mut bytes: &[u8]) -> io::Result<()> {
+    while !bytes.is_empty() {
+        match file.write(bytes) {
+            Ok(written) => bytes = &bytes[written..],
+            Err(error) if error.kind() == io::ErrorKind::WouldBlock => {
+                poll(&mut [PollFd::new(file, PollFlags::OUT)], None)?;
+            }
+            Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+            Err(error) => return Err(error),
+        }
+    }
+    Ok(())
+}

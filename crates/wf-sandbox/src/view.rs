@@ -1,0 +1,144 @@
+//! What a command sees of the project, and what becomes of its writes.
+
+use std::fs;
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::MetadataExt;
+use std::path::PathBuf;
+use std::process::Command;
+
+use anyhow::Result;
+use wf_base::RepoPath;
+use wf_base::process::Cancel;
+
+use crate::scratch::Scratch;
+use crate::tools::{self, Variables};
+use crate::{Level, Site, Tree, copy, system};
+
+/// Why there is no view that could be trusted, as a clause.
+#[derive(Debug)]
+pub struct Unavailable(pub String);
+
+/// The project as a command sees it. The person's files are never swapped in place, and dropping
+/// the view throws away what was written in it.
+pub struct View {
+    pub(crate) way: Way,
+    /// What holds the command to `rules`.
+    pub(crate) level: Level,
+    /// Outer paths come first.
+    pub(crate) rules: Vec<Rule>,
+    /// The top of the real work tree.
+    pub(crate) top: PathBuf,
+    /// Where commands start.
+    pub(crate) cwd: PathBuf,
+    /// The folder that takes the commands' writes, laid out like the work tree.
+    pub(crate) writes: PathBuf,
+    /// Whatever in `writes` has changed after this was written by a command.
+    pub(crate) ready_at: (i64, i64),
+    /// What to add to a command's environment.
+    pub(crate) variables: Variables,
+    pub(crate) _scratch: Option<Scratch>,
+}
+
+pub enum Way {
+    /// The real files.
+    InPlace,
+    /// Layers over the project's own path, and over other folders that its commands write in.
+    #[cfg(target_os = "linux")]
+    Overlay(Vec<crate::mount::Overlay>),
+    /// A copy at another path.
+    Copy,
+}
+
+/// Makes a path and everything beneath it writable or read-only.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Rule {
+    pub path: PathBuf,
+    pub writable: bool,
+}
+
+impl View {
+    /// The best view of `tree`, with the project's ignored files, that `scripts` can be trusted in.
+    /// If `cancel` stops the making of a copy, there is none.
+    pub fn of(
+        site: &Site<'_>,
+        tree: &dyn Tree,
+        scripts: &[&str],
+        cancel: &Cancel,
+    ) -> Result<Result<Self, Unavailable>> {
+        #[cfg(target_os = "linux")]
+        if !tools::hands_work_to_a_service(scripts, &site.project.root)
+            && let Some(view) = crate::overlay::of_tree(site, tree)?
+        {
+            log::debug!("viewing through an overlay in {}", view.writes.display());
+            return Ok(Ok(view));
+        }
+        Self::copy_of(site, tree, scripts, cancel)
+    }
+
+    /// Like [`Self::of`], but never an overlay.
+    pub fn copy_of(
+        site: &Site<'_>,
+        tree: &dyn Tree,
+        scripts: &[&str],
+        cancel: &Cancel,
+    ) -> Result<Result<Self, Unavailable>> {
+        let view = copy::of_tree(site, tree, scripts, cancel)?;
+        log::debug!("viewing in a copy: {:?}", view.as_ref().map(|view| &view.writes));
+        Ok(view)
+    }
+
+    /// The project's root as it is, with nothing in a command's way. The other views start from it.
+    pub(crate) fn in_place(site: &Site<'_>) -> Self {
+        Self {
+            way: Way::InPlace,
+            level: Level::None,
+            rules: Vec::new(),
+            top: site.top().to_owned(),
+            cwd: site.project.root.clone(),
+            writes: site.top().to_owned(),
+            ready_at: (0, 0),
+            variables: Vec::new(),
+            _scratch: None,
+        }
+    }
+
+    /// Makes `shell` run `script` in the view, or fail to start. The script is its last argument.
+    pub fn enter(&self, shell: &mut Command, script: &str) {
+        system::confine(shell, self);
+        if self.is_copy() {
+            shell.arg(tools::relocate(script, &self.top, &self.writes));
+        } else {
+            shell.arg(script);
+        }
+        shell.envs(self.variables.iter().cloned());
+    }
+
+    /// A command's `output`, with the view's own paths written as the project's.
+    pub fn translate(&self, output: &str) -> String {
+        tools::relocate(output, &self.writes, &self.top)
+    }
+
+    /// Whether a command has written the file at `path`, or written in the folder there.
+    pub fn was_written(&self, path: &RepoPath) -> bool {
+        let metadata = self.writes.join(path.to_path()).symlink_metadata();
+        metadata.is_ok_and(|it| (it.ctime(), it.ctime_nsec()) > self.ready_at)
+    }
+
+    /// The paths directly in `folder` that a command has written.
+    pub fn written_in(&self, folder: &RepoPath) -> Vec<RepoPath> {
+        let entries = fs::read_dir(self.writes.join(folder.to_path())).into_iter().flatten();
+        let names = entries.flatten().map(|it| RepoPath::from_bytes(it.file_name().as_bytes()));
+        names.map(|name| folder.join(&name)).filter(|path| self.was_written(path)).collect()
+    }
+
+    /// Whether commands see the project at another path than its own.
+    pub fn is_copy(&self) -> bool {
+        matches!(self.way, Way::Copy)
+    }
+
+    /// Whether a failure with this output looks like the overlay's doing, so that a copy would do
+    /// better: a folder cannot be renamed in an overlay.
+    pub fn may_have_caused(&self, output: &str) -> bool {
+        !self.is_copy() && ["EXDEV", "ross-device link"].iter().any(|sign| output.contains(sign))
+    }
+}
