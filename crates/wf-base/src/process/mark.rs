@@ -104,19 +104,10 @@ fn end_carriers(number: u64) {
 }
 
 fn carriers(number: u64) -> Vec<Pid> {
-    let variable = format!("{VARIABLE}={number}");
-    if !table::has_proc() {
-        return table::with_variable(&variable);
-    }
     let number = number.to_string();
-    let carries = |pid: &Pid| {
-        let read = |name: &str| fs::read(format!("/proc/{}/{name}", pid.as_raw_pid()));
-        let limits = read("limits").unwrap_or_default();
-        if String::from_utf8_lossy(&limits).split_whitespace().any(|word| word == number) {
-            return true;
-        }
-        let environment = read("environ").unwrap_or_default();
-        environment.split(|byte| *byte == 0).any(|entry| entry == variable.as_bytes())
-    };
-    table::all().into_iter().map(|process| process.pid).filter(carries).collect()
+    table::marked(&format!("{VARIABLE}={number}"), |pid| {
+        // `sysinfo` does not report this limit.
+        let limits = fs::read_to_string(format!("/proc/{}/limits", pid.as_raw_pid()));
+        limits.is_ok_and(|limits| limits.split_whitespace().any(|word| word == number))
+    })
 }

@@ -65,7 +65,7 @@ fn cancelling_ends_descendants_that_left_the_group() {
 fn a_daemon_does_not_outlive_its_command() {
     let marks = tempfile::tempdir().unwrap();
     let mut starts = vec![DAEMON.to_owned()];
-    if table::has_proc() {
+    if cfg!(target_os = "linux") {
         starts.push(format!("env -i PATH=\"$PATH\" {DAEMON}"));
     }
     for start in starts {
@@ -78,8 +78,7 @@ fn a_daemon_does_not_outlive_its_command() {
 #[test]
 fn what_a_killed_supervisor_left_is_ended_by_the_next() {
     let marks = tempfile::tempdir().unwrap();
-    // This test runs with and without /proc at once, and neither run may end the other's process.
-    let number = format!("123456789{}{}", std::process::id(), u8::from(table::has_proc()));
+    let number = format!("123456789{}", std::process::id());
     std::fs::write(marks.path().join(&number), "").unwrap();
     let mut left = shell("echo $$; exec sleep 600");
     let mut left = left.env("WF_RUN", number).stdout(Stdio::piped()).spawn().unwrap();
@@ -108,39 +107,21 @@ fn an_interrupt_waits_for_a_grandchild_that_is_tidying_up() {
 
 #[test]
 fn a_process_keeps_its_identity_until_it_ends() {
-    let mut child = Command::new("sleep").arg("600").spawn().unwrap();
-    let while_alive = identity(child.id());
-    assert!(while_alive.as_ref().is_some_and(|start_time| !start_time.is_empty()));
-    assert_eq!(identity(child.id()), while_alive);
-    child.kill().unwrap();
-    // It has not been waited for, so it is still listed, as a zombie.
-    let ends = (0..400).any(|_| {
-        sleep(TICK);
-        identity(child.id()).is_none()
-    });
-    child.wait().unwrap();
-    assert!(ends);
+    // The second is the way that macOS takes.
+    let ways: [fn(&Child) -> Option<String>; 2] =
+        [|child| identity(child.id()), |child| table::start_time_from_ps(Pid::from_child(child))];
+    for identity_of in ways {
+        let mut child = Command::new("sleep").arg("600").spawn().unwrap();
+        let while_alive = identity_of(&child);
+        assert!(while_alive.as_ref().is_some_and(|start_time| !start_time.is_empty()));
+        assert_eq!(identity_of(&child), while_alive);
+        child.kill().unwrap();
+        // It has not been waited for, so it is still listed, as a zombie.
+        let ends = (0..400).any(|_| {
+            sleep(TICK);
+            identity_of(&child).is_none()
+        });
+        child.wait().unwrap();
+        assert!(ends);
+    }
 }
-
-/// Runs the tests that look for processes again, in the way that macOS finds them.
-macro_rules! without_proc {
-    ($($test:ident,)*) => {
-        mod without_proc {
-            $(
-                #[test]
-                fn $test() {
-                    super::table::HIDES_PROC.set(true);
-                    super::$test();
-                }
-            )*
-        }
-    };
-}
-
-without_proc![
-    cancelling_ends_descendants_that_left_the_group,
-    a_daemon_does_not_outlive_its_command,
-    what_a_killed_supervisor_left_is_ended_by_the_next,
-    an_interrupt_waits_for_a_grandchild_that_is_tidying_up,
-    a_process_keeps_its_identity_until_it_ends,
-];
