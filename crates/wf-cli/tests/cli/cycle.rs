@@ -73,39 +73,3 @@ fn holds_pausing_and_cancelling() {
     );
     terminal.assert_transcript("holds_pausing_and_cancelling");
 }
-
-/// `stored/format-1` was written by the first release, in the middle of a TODO.
-#[test]
-fn state_of_format_1_opens_whole() {
-    let terminal = Terminal::new();
-    let stored = include_str!("stored/format-1");
-    terminal.write(".git/wf/state", stored);
-    let status = terminal.json(&["status"]);
-    assert_eq!(status["stage"], "implement");
-    assert_eq!(status["findings"][0]["id"], "F2");
-    terminal.quietly("wf pause && wf resume");
-    let workflow = |text: &str| -> serde_json::Value {
-        serde_json::from_str(text.lines().nth(2).unwrap()).unwrap()
-    };
-    let (before, after) = (workflow(stored), workflow(&terminal.quietly("cat .git/wf/state")));
-    for (key, value) in before.as_object().unwrap() {
-        assert!(
-            ["log", "interventions"].contains(&key.as_str()) || includes(&after[key], value),
-            "{key}"
-        );
-    }
-}
-
-/// Whether `later` has all that `earlier` has. An object may have gained keys.
-fn includes(later: &serde_json::Value, earlier: &serde_json::Value) -> bool {
-    use serde_json::Value::{Array, Object};
-    match (later, earlier) {
-        (Object(later), Object(earlier)) => earlier
-            .iter()
-            .all(|(key, value)| later.get(key).is_some_and(|kept| includes(kept, value))),
-        (Array(later), Array(earlier)) => {
-            later.len() == earlier.len() && later.iter().zip(earlier).all(|(a, b)| includes(a, b))
-        }
-        _ => later == earlier,
-    }
-}

@@ -6,4 +6,5 @@ mod cycle;
 mod docs;
 mod files;
 mod guard;
+mod stored;
 mod terminal;
