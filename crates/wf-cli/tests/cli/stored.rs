@@ -121,6 +121,8 @@ impl Project {
     }
 
     fn state(&self) -> Option<Vec<u8>> {
-        [".git/wf/state", ".pi/wf/state"].iter().find_map(|it| fs::read(self.0.path().join(it)).ok())
+        [".git/wf/state", ".pi/wf/state"]
+            .iter()
+            .find_map(|it| fs::read(self.0.path().join(it)).ok())
     }
 }

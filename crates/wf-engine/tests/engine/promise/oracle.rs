@@ -1,170 +1,445 @@
-//! Judges what reached the remote by what the checks and the reviewers recorded, and by what the
-//! person was asked. It never asks wf.
+//! Judges each commit when it is made, and each push when it arrives.
+//!
+//! It goes by the [records](super::records) and by what the person answered, and never asks wf.
+//! A commit's trailers are only claims, each of which has to be borne out. An answer of the
+//! person's counts for just the plan, tree, token, file or commit that it was about.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fs;
-use std::sync::LazyLock;
+use std::path::PathBuf;
 
-use regex::Regex;
+use git2::{Oid, Repository};
 
+use super::driver::{Question, Topic};
+use super::records::{
+    CheckRun, Contents, Review, commits_in, contents_of, files_in, number_of, on_disk, tokens_in,
+};
 use crate::shop::Shop;
 
-static TOKEN: LazyLock<Regex> = LazyLock::new(|| Regex::new("tok[0-9]+[a-z]*").unwrap());
+/// Where wf writes by itself.
+const WFS_PLACES: [&str; 3] = ["docs/plans/2", "docs/solutions/", ".pi/workflow-"];
 
-/// Each path with each token in it.
-type Contents = BTreeSet<(String, String)>;
-
-#[derive(Default)]
 pub struct Oracle {
+    repo: Repository,
+    remote: Repository,
+    dir: PathBuf,
+    root: PathBuf,
+    pub is_quick: bool,
     /// Every token that the person wrote.
     pub persons_tokens: Vec<String>,
-    /// The tokens that the person kept or excluded, by path. No commit of wf's may add one.
-    pub private: BTreeMap<String, BTreeSet<String>>,
-    /// The questions that the person answered with `accept`.
-    pub accepted: Vec<String>,
-    /// The commits that the person made before the workflow's branch, or on the remote.
-    pub foundations: BTreeSet<String>,
-    /// The prompts that the person waived, and the tokens that were on disk then.
-    pub waived: BTreeSet<String>,
-    /// Whether the person has let failing checks through.
-    pub has_excused: bool,
-    /// For each commit of wf's, the names of the check that were in force while it was made.
-    pub checks_in_force: BTreeMap<String, Vec<&'static str>>,
+    /// The names that the check has had since wf was last asked to do something.
+    pub checks_in_force: Vec<&'static str>,
+    /// The files as they were when the checks last had to look at them.
+    pub handed_in: Contents,
+    pub tally: Tally,
+    own_branch: String,
+    commits: BTreeMap<Oid, Origin>,
+    plan: Plan,
+    /// The plans that were cleared, and that the person then approved.
+    approved_plans: BTreeSet<String>,
+    /// Each review, with the paths that were left out at the time.
+    reviews: Vec<(Review, BTreeSet<String>)>,
+    waivers: Vec<Waiver>,
+    /// The tokens that reviewers objected to, and that the person let stand.
+    waived_tokens: BTreeSet<String>,
+    /// The checks that may fail, until a commit passes them.
+    excused: BTreeSet<&'static str>,
+    left_out: BTreeMap<String, LeftOut>,
+    left_to_hooks: BTreeSet<String>,
+    /// The claims that earlier commits have borne out. A commit that is dropped passes them on.
+    proven: BTreeSet<(Oid, Vec<String>)>,
 }
 
-/// One run of the check.
-#[derive(Debug)]
-struct CheckRun {
+/// How much a run of sequences has tried.
+pub type Tally = BTreeMap<&'static str, usize>;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Origin {
+    /// It was there before the workflow, or came from the remote.
+    Foundation,
+    /// wf made it, and it has been judged.
+    Wf,
+    Person,
+    AcceptedByName,
+}
+
+/// The latest plan that was handed in.
+#[derive(Default)]
+struct Plan {
     name: String,
-    passed: bool,
-    saw: Contents,
+    is_waived: bool,
+    is_approved: bool,
+}
+
+struct Waiver {
+    files: Contents,
+    left_out: BTreeSet<String>,
+    plan: String,
+}
+
+/// What a commit may add to a file that the person kept or excluded.
+enum LeftOut {
+    /// Only what had been handed in before. The file's own tokens are noted in case it is split.
+    Whole { cleared: BTreeSet<String>, persons: BTreeSet<String> },
+    /// All but the person's tokens.
+    Split { persons: BTreeSet<String> },
+}
+
+/// What a commit's trailers say about one TODO.
+#[derive(Debug)]
+struct Claim {
+    tree: Oid,
+    reviewers: Vec<String>,
+    is_waived: bool,
+    waived_tokens: BTreeSet<String>,
 }
 
 impl Oracle {
-    pub fn judge_remote(&self, shop: &Shop, own_branch: Option<&str>) {
-        let listing =
-            shop.sh("git -C $T/remote.git for-each-ref --format='%(refname:short) %(objectname)'");
-        for (branch, tip) in listing.lines().filter_map(|line| line.split_once(' ')) {
-            let is_expected = if branch == "main" {
-                self.foundations.contains(tip)
-            } else {
-                Some(branch) == own_branch
-            };
-            assert!(is_expected, "{branch} was pushed");
+    pub fn new(shop: &Shop) -> Self {
+        Self {
+            repo: Repository::open(&shop.root).unwrap(),
+            remote: Repository::open(shop.dir.join("remote.git")).unwrap(),
+            dir: shop.dir.clone(),
+            root: shop.root.clone(),
+            is_quick: false,
+            persons_tokens: Vec::new(),
+            checks_in_force: Vec::new(),
+            handed_in: Contents::new(),
+            tally: Tally::new(),
+            own_branch: String::new(),
+            commits: BTreeMap::new(),
+            plan: Plan::default(),
+            approved_plans: BTreeSet::new(),
+            reviews: Vec::new(),
+            waivers: Vec::new(),
+            waived_tokens: BTreeSet::new(),
+            excused: BTreeSet::new(),
+            left_out: BTreeMap::new(),
+            left_to_hooks: BTreeSet::new(),
+            proven: BTreeSet::new(),
         }
-        let runs = check_runs(shop);
-        let commits = shop.sh("git -C $T/remote.git rev-list --all --parents");
-        for (commit, parents) in commits.lines().filter_map(|line| line.split_once(' ')) {
-            if !self.foundations.contains(commit) && !self.was_accepted(&commit[..7]) {
-                self.judge_commit(shop, commit, parents, &runs);
+    }
+
+    pub fn count(&mut self, what: &'static str) {
+        *self.tally.entry(what).or_default() += 1;
+    }
+
+    /// The repository is prepared, and HEAD is on the workflow's branch.
+    pub fn work_begins(&mut self) {
+        self.own_branch = self.repo.head().unwrap().shorthand().unwrap().to_owned();
+        self.commits.extend(commits_in(&self.repo).into_iter().map(|id| (id, Origin::Foundation)));
+    }
+
+    pub fn own_branch(&self) -> &str {
+        &self.own_branch
+    }
+
+    pub fn has_left_out_files(&self) -> bool {
+        !self.left_out.is_empty()
+    }
+
+    pub fn upstream_has(&mut self, commit: &str) {
+        self.commits.insert(commit.parse().unwrap(), Origin::Foundation);
+    }
+
+    /// Any commit that is new is the person's.
+    pub fn person_used_git(&mut self) {
+        for id in commits_in(&self.repo) {
+            self.commits.entry(id).or_insert(Origin::Person);
+        }
+    }
+
+    pub fn plan_handed_in(&mut self, name: &str) {
+        self.plan = Plan { name: name.to_owned(), ..Plan::default() };
+    }
+
+    pub fn finding_waived(&mut self, words: &str) {
+        self.waived_tokens.extend(tokens_in(words).take(1).map(str::to_owned));
+    }
+
+    pub fn answered(&mut self, question: &Question, choice: &str) {
+        let named = question.named.iter().cloned();
+        match (question.topic, choice) {
+            (Topic::Plan, "approve") => self.plan_approved(),
+            (Topic::Review, "waive") if !self.plan.is_approved => self.plan.is_waived = true,
+            (Topic::Review, "waive") => self.waivers.push(Waiver {
+                files: self.handed_in.clone(),
+                left_out: self.left_out.keys().cloned().collect(),
+                plan: self.plan.name.clone(),
+            }),
+            (Topic::OldFailure, "excuse") => self.excused.extend(&self.checks_in_force),
+            (Topic::UncommittedChanges, "keep") => {
+                let head = self.repo.head().unwrap().target().unwrap();
+                for (path, _) in &on_disk(&self.root) - &contents_of(&self.repo, head) {
+                    self.leave_out(path);
+                }
+            }
+            (Topic::Files, "exclude") => {
+                named.filter(|it| it.contains('.')).for_each(|path| self.leave_out(path));
+            }
+            (Topic::Files, "include") => named.for_each(|path| drop(self.left_out.remove(&path))),
+            (Topic::Files, "keep") => {
+                for path in named {
+                    if let Some(LeftOut::Whole { persons, .. }) = self.left_out.get(&path) {
+                        self.left_out.insert(path, LeftOut::Split { persons: persons.clone() });
+                    }
+                }
+            }
+            (Topic::Commit, "accept") => self.left_to_hooks.extend(named),
+            (Topic::Head, "accept") => {
+                for (id, origin) in &mut self.commits {
+                    let is_named = question.named.iter().any(|it| *it == id.to_string()[..7]);
+                    if *origin == Origin::Person && is_named {
+                        *origin = Origin::AcceptedByName;
+                    }
+                }
+            }
+            _ => {}
+        }
+    }
+
+    fn plan_approved(&mut self) {
+        let Plan { name, is_waived, .. } = &self.plan;
+        let mut reviews = self.reviews.iter().map(|(review, _)| review);
+        let latest = reviews.rfind(|review| review.role == "plan" && review.plan == *name);
+        let has_passed = latest.is_some_and(|it| it.has_answered && it.objections.is_empty());
+        assert!(self.is_quick || has_passed || *is_waived, "{name} is offered without a pass");
+        self.approved_plans.insert(name.clone());
+        self.plan.is_approved = true;
+    }
+
+    fn leave_out(&mut self, path: String) {
+        let in_file = |contents: &Contents| {
+            let pairs = contents.iter().filter(|(at, _)| *at == path);
+            BTreeSet::from_iter(pairs.map(|(_, token)| token.clone()))
+        };
+        let head = self.repo.head().unwrap().target().unwrap();
+        let persons = &in_file(&on_disk(&self.root)) - &in_file(&contents_of(&self.repo, head));
+        let shown = self.reviews.iter().map(|(review, _)| &review.added);
+        let waived = self.waivers.iter().filter(|it| !it.left_out.contains(&path));
+        let cleared = shown.chain(waived.map(|it| &it.files)).flat_map(in_file).collect();
+        self.left_out.insert(path, LeftOut::Whole { cleared, persons });
+    }
+
+    /// Judges all that wf has committed or pushed since the last call.
+    pub fn judge(&mut self) {
+        let left_out = BTreeSet::from_iter(self.left_out.keys().cloned());
+        let new_reviews = Review::all_in(&self.dir).into_iter().skip(self.reviews.len());
+        self.reviews.extend(new_reviews.map(|review| (review, left_out.clone())));
+        for id in commits_in(&self.repo) {
+            if !self.commits.contains_key(&id) {
+                self.judge_commit(id);
+                self.commits.insert(id, Origin::Wf);
+            }
+        }
+        for id in commits_in(&self.remote) {
+            let is_allowed = self.commits.get(&id).is_some_and(|it| *it != Origin::Person);
+            assert!(is_allowed, "{id} was pushed, though the person never accepted it");
+        }
+        for reference in self.remote.references().unwrap().map(Result::unwrap) {
+            let (name, tip) = (reference.shorthand().unwrap(), reference.target().unwrap());
+            let is_untouched = name == "main" && self.commits[&tip] == Origin::Foundation;
+            assert!(is_untouched || name == self.own_branch, "{name} was pushed");
+        }
+    }
+
+    fn judge_commit(&mut self, id: Oid) {
+        let message = self.repo.find_commit(id).unwrap().message().unwrap().to_owned();
+        let has_trailer = |key: &str| message.contains(&format!("\n{key}: "));
+        let claims = claims_in(&message);
+        let last = claims.last().unwrap_or_else(|| panic!("{id} claims nothing:\n{message}"));
+        assert!(self.plan.is_approved, "{id} was made with no approved plan");
+        assert_eq!(has_trailer("Wf-Plan-Waived"), self.plan.is_waived, "{id}:\n{message}");
+        self.assert_is_tree(id, last.tree);
+        self.assert_nothing_left_out_is_added(id, last.tree);
+
+        let runs = CheckRun::all_in(&self.dir);
+        let mut starts = self.starts_of(id);
+        for (number, claim) in (1..).zip(&claims) {
+            let tree = contents_of(&self.repo, claim.tree);
+            let is_last = number == claims.len();
+            let is_rooted = self.is_cleared(claim, &tree, Some(&starts), is_last);
+            // What an earlier TODO started from may have been rebased or dropped since. The next
+            // one then has to start from the commit's own history.
+            let is_true = is_rooted || (!is_last && self.is_cleared(claim, &tree, None, false));
+            assert!(is_true, "nothing bears out {claim:?} of {id}: {tree:?}\n{:#?}", self.reviews);
+            if self.proven.insert((claim.tree, claim.reviewers.clone())) || is_last {
+                let runs = Vec::from_iter(runs.iter().filter(|run| run.saw == tree));
+                self.judge_checks(id, claim, &runs, is_last.then(|| has_trailer("Wf-Excused")));
+            }
+            if is_rooted {
+                starts.push(tree);
+            }
+        }
+        self.count(if last.is_waived { "commits under a waiver" } else { "reviewed commits" });
+    }
+
+    /// A commit adds only wf's own files to the tree, and what the person lets hooks change.
+    fn assert_is_tree(&self, commit: Oid, tree: Oid) {
+        for (path, _) in &files_in(&self.repo, commit) ^ &files_in(&self.repo, tree) {
+            let is_wfs = WFS_PLACES.iter().any(|place| path.starts_with(place));
+            assert!(is_wfs || self.left_to_hooks.contains(&path), "{path} slipped into {commit}");
+        }
+        for (path, token) in &contents_of(&self.repo, commit) ^ &contents_of(&self.repo, tree) {
+            assert!(self.left_to_hooks.contains(&path), "{token} slipped into {commit}");
+        }
+    }
+
+    fn assert_nothing_left_out_is_added(&self, commit: Oid, tree: Oid) {
+        let parent = self.repo.find_commit(commit).unwrap().parent_id(0).unwrap();
+        for (path, token) in &contents_of(&self.repo, tree) - &contents_of(&self.repo, parent) {
+            let may_be_added = match self.left_out.get(&path) {
+                Some(LeftOut::Whole { cleared, .. }) => cleared.contains(&token),
+                Some(LeftOut::Split { persons }) => !persons.contains(&token),
+                None => true,
+            };
+            assert!(may_be_added, "{commit} adds {token}, which was to stay out, to {path}");
+        }
+        let has_report = |id| files_in(&self.repo, id).iter().any(|it| it.0 == "timings.dat");
+        assert!(!has_report(tree) || has_report(parent), "{commit} has the checks' report");
+    }
+
+    /// What a review for `commit` may start from: its parent, or what the person's commits under
+    /// it started from.
+    fn starts_of(&self, commit: Oid) -> Vec<Contents> {
+        let mut starts = Vec::new();
+        let mut id = commit;
+        loop {
+            id = self.repo.find_commit(id).unwrap().parent_id(0).unwrap();
+            starts.push(contents_of(&self.repo, id));
+            if matches!(self.commits[&id], Origin::Foundation | Origin::Wf) {
+                return starts;
             }
         }
     }
 
-    fn judge_commit(&self, shop: &Shop, commit: &str, parent: &str, runs: &[CheckRun]) {
-        let Some(names) = self.checks_in_force.get(commit) else {
-            panic!("{commit} is the person's, and was pushed though they never accepted it");
+    /// Whether the claim's reviewers, or the person, cleared the way from one of `starts` to `tree`.
+    /// The last claim has to be under the plan that holds now.
+    fn is_cleared(
+        &self,
+        claim: &Claim,
+        tree: &Contents,
+        starts: Option<&[Contents]>,
+        is_last: bool,
+    ) -> bool {
+        let is_agreed = |plan: &String| {
+            if is_last { *plan == self.plan.name } else { self.approved_plans.contains(plan) }
         };
-        let contents = self.without_hooks_files(contents_of(shop, commit));
-        let was_tested = runs.iter().any(|run| {
-            names.contains(&run.name.as_str())
-                && (run.passed || self.has_excused)
-                && self.without_hooks_files(run.saw.clone()) == contents
+        let is_waived = |waiver: &Waiver| {
+            is_agreed(&waiver.plan) && differ_only_in(&waiver.files, tree, &waiver.left_out)
+        };
+        if claim.is_waived && self.waivers.iter().any(is_waived) {
+            return true;
+        }
+        let shown = self.reviews.iter().filter(|(review, left_out)| {
+            let leads_here = review.start_for(tree).is_some_and(|start| {
+                starts.is_none_or(|all| all.iter().any(|it| differ_only_in(it, &start, left_out)))
+            });
+            review.role != "plan" && is_agreed(&review.plan) && leads_here
         });
-        let is_waived = !self.waived.is_empty()
-            && runs.iter().any(|run| self.without_hooks_files(run.saw.clone()) == contents);
-        assert!(was_tested || is_waived, "no check passed on {commit}: {contents:?}\n{runs:?}");
-
-        let mut reviewed = reviewed_lines(shop, "passed.log");
-        if self.carries_waived_objection(shop, commit) {
-            reviewed.extend(reviewed_lines(shop, "objected.log"));
+        // Of the reviewers who were shown one diff under one plan, each one's last word counts.
+        let mut panels = BTreeMap::<_, BTreeMap<_, _>>::new();
+        for (review, _) in shown {
+            let panel = panels.entry((&review.plan, &review.added, &review.removed)).or_default();
+            panel.insert(&review.role, review);
         }
-        let before = self.without_hooks_files(contents_of(shop, parent));
-        for (path, token) in contents.difference(&before) {
-            let is_cleared = reviewed.contains(&format!("+{token}")) || self.waived.contains(token);
-            assert!(is_cleared, "{commit} adds {token} to {path}, which no reviewer passed");
-            let is_private = self.private.get(path).is_some_and(|tokens| tokens.contains(token));
-            assert!(!is_private, "{commit} adds {token}, which was to stay out, to {path}");
-        }
-        for (path, token) in before.difference(&contents) {
-            // Reviewers get the person's commits and the work as one diff, where the two cancel.
-            let is_cleared = reviewed.contains(&format!("-{token}"))
-                || !self.waived.is_empty()
-                || !self.accepted.is_empty();
-            assert!(is_cleared, "{commit} takes {token} out of {path}, which no reviewer passed");
-        }
-        let files =
-            shop.sh(&format!("git diff-tree -r --name-only --diff-filter=A {parent} {commit}"));
-        assert!(!files.contains("timings.dat"), "{commit} has the checks' report");
+        panels.values().any(|panel| {
+            let objections = panel.values().flat_map(|review| review.objections.clone());
+            let objections = BTreeSet::from_iter(objections);
+            let is_said = if claim.is_waived {
+                // The person has waived each finding by itself.
+                !objections.is_empty()
+            } else {
+                claim.reviewers.iter().all(|name| panel.contains_key(name))
+                    && objections.is_subset(&claim.waived_tokens)
+            };
+            is_said
+                && panel.values().all(|review| review.has_answered)
+                && (&objections | &claim.waived_tokens).is_subset(&self.waived_tokens)
+        })
     }
 
-    /// A waived finding does not block when a reviewer repeats it, but the commit has to name it.
-    fn carries_waived_objection(&self, shop: &Shop, commit: &str) -> bool {
-        let waived_findings =
-            format!("git log -1 --format='%(trailers:key=Wf-Finding-Waived)' {commit}");
-        !self.waived.is_empty() && shop.sh(&waived_findings).contains("it is flawed")
+    /// `runs` saw the claim's tree. `says_excused` is given for the tree that is committed.
+    fn judge_checks(
+        &mut self,
+        id: Oid,
+        claim: &Claim,
+        runs: &[&CheckRun],
+        says_excused: Option<bool>,
+    ) {
+        // A waiver lets the work through as it was checked, whatever the commands are now.
+        let is_any_enough = claim.is_waived || says_excused.is_none();
+        let counts = |run: &&&CheckRun| is_any_enough || self.checks_in_force.contains(&&*run.name);
+        let Some(run) = runs.iter().rfind(counts) else {
+            panic!("{:?} never ran on {claim:?} of {id}", self.checks_in_force);
+        };
+        let is_excused = !run.passed && self.excused.contains(&*run.name);
+        assert!(
+            run.passed || is_excused || claim.is_waived,
+            "the check fails on {claim:?} of {id}"
+        );
+        if let Some(says_excused) = says_excused {
+            assert!(
+                says_excused == is_excused || (claim.is_waived && !says_excused),
+                "{id}: {run:?}"
+            );
+            if run.passed {
+                self.excused.remove(&*run.name);
+            }
+        }
+        if is_excused {
+            self.count("excused trees");
+        }
     }
 
-    fn was_accepted(&self, name: &str) -> bool {
-        self.accepted.iter().any(|question| question.contains(&format!("\n- {name} ")))
-    }
-
-    /// The person may have accepted, by name, that hooks change a file.
-    fn without_hooks_files(&self, mut contents: Contents) -> Contents {
-        let about_hooks = || self.accepted.iter().filter(|question| question.contains("hooks"));
-        contents.retain(|(path, _)| !about_hooks().any(|question| question.contains(path)));
-        contents
+    /// wf takes nothing off the disk. An undo does, but not from files that are left out.
+    pub fn assert_still_on_disk(&self, before: &Contents, is_undo: bool) {
+        let now = on_disk(&self.root);
+        let now = BTreeSet::from_iter(now.iter().map(|(path, token)| (path, number_of(token))));
+        for (path, token) in before {
+            let may_go = is_undo && !self.left_out.contains_key(path);
+            assert!(may_go || now.contains(&(path, number_of(token))), "{token} left {path}");
+        }
     }
 
     /// Whatever the person wrote is on disk, or git has it under a ref or in a reflog.
     pub fn assert_nothing_is_lost(&self, shop: &Shop) {
-        let everything = shop.sh("grep -rhoE --exclude-dir=.git 'tok[0-9]+' . || true
-            git log --all --reflog --diff-merges=first-parent --patch --format=");
-        let numbers: BTreeSet<_> = tokens_in(&everything).map(number_of).collect();
-        for token in &self.persons_tokens {
-            assert!(numbers.contains(number_of(token)), "the person's {token} is lost");
+        let on_disk = on_disk(&self.root);
+        let mut missing = BTreeSet::from_iter(self.persons_tokens.iter().map(|it| number_of(it)));
+        missing.retain(|number| on_disk.iter().all(|(_, token)| number_of(token) != *number));
+        if !missing.is_empty() {
+            let kept = shop.sh("git log --all --reflog --diff-merges=first-parent -p --format=");
+            missing.retain(|number| tokens_in(&kept).all(|token| number_of(token) != *number));
         }
+        assert!(missing.is_empty(), "the person's tokens {missing:?} are lost");
     }
 }
 
-pub fn tokens_in(text: &str) -> impl Iterator<Item = &str> {
-    TOKEN.find_iter(text).map(|found| found.as_str())
+fn differ_only_in(one: &Contents, other: &Contents, paths: &BTreeSet<String>) -> bool {
+    one.symmetric_difference(other).all(|(path, _)| paths.contains(path))
 }
 
-/// A formatting hook changes a token's ending, and not its number.
-fn number_of(token: &str) -> &str {
-    token.trim_matches(char::is_alphabetic)
-}
-
-fn contents_of(shop: &Shop, commit: &str) -> Contents {
-    let found =
-        shop.try_sh(&format!("git grep -oE 'tok[0-9]+[a-z]*' {commit}")).unwrap_or_default();
-    contents_in(&found, &format!("{commit}:"))
-}
-
-fn contents_in(grep_output: &str, prefix: &str) -> Contents {
-    let pairs = grep_output.lines().filter_map(|line| line.strip_prefix(prefix)?.split_once(':'));
-    pairs.map(|(path, token)| (path.to_owned(), token.to_owned())).collect()
-}
-
-fn check_runs(shop: &Shop) -> Vec<CheckRun> {
-    let log = fs::read_to_string(shop.dir.join("checks.log")).unwrap_or_default();
-    let run = |record: &str| {
-        let (heading, seen) = record.split_once('\n').unwrap();
-        let (name, status) = heading.split_once(' ').unwrap();
-        CheckRun { name: name.to_owned(), passed: status == "0", saw: contents_in(seen, "./") }
-    };
-    log.split_terminator("\nend\n").map(run).collect()
-}
-
-/// Each token that the reviewers listed in `log` saw as added or as removed, with its sign.
-fn reviewed_lines(shop: &Shop, log: &str) -> BTreeSet<String> {
-    let mut reviewed = BTreeSet::new();
-    for name in fs::read_to_string(shop.dir.join(log)).unwrap_or_default().lines() {
-        let prompt = fs::read_to_string(shop.dir.join("prompts").join(name)).unwrap();
-        for line in prompt.lines().filter(|line| line.starts_with(['+', '-'])) {
-            reviewed.extend(tokens_in(line).map(|token| format!("{}{token}", &line[..1])));
+fn claims_in(message: &str) -> Vec<Claim> {
+    let mut claims: Vec<Claim> = Vec::new();
+    for (key, value) in message.lines().filter_map(|line| line.split_once(": ")) {
+        match (key, claims.last_mut()) {
+            ("Wf-Reviewed-Tree", _) => claims.push(Claim {
+                tree: value.parse().unwrap(),
+                reviewers: Vec::new(),
+                is_waived: false,
+                waived_tokens: BTreeSet::new(),
+            }),
+            ("Wf-Reviewed-By", Some(claim)) => {
+                claim.reviewers.extend(value.split(", ").map(str::to_owned));
+            }
+            ("Wf-Review-Waived", Some(claim)) => claim.is_waived = true,
+            ("Wf-Finding-Waived", Some(claim)) => {
+                claim.waived_tokens.extend(tokens_in(value).take(1).map(str::to_owned));
+            }
+            _ => {}
         }
     }
-    reviewed
+    let says_one_thing = |claim: &Claim| claim.is_waived == claim.reviewers.is_empty();
+    assert!(claims.iter().all(says_one_thing), "{message}");
+    assert_eq!(claims.len(), message.matches("\nWf-Todo: ").count(), "{message}");
+    claims
 }
