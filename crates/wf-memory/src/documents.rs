@@ -43,24 +43,16 @@ pub struct Solution<'a> {
     pub files: &'a [String],
 }
 
-/// Saves a plan in a file of its own and returns its path. Saving the same again adds no file.
-pub fn save_plan(project: &Project, plan: &Plan<'_>) -> Result<String, Error> {
-    Notes::in_repository(project).save_plan(plan)
-}
-
-/// Saves a solution in a file of its own and returns its path. Saving the same again adds no file.
-pub fn save_solution(project: &Project, solution: &Solution<'_>) -> Result<String, Error> {
-    Notes::in_repository(project).save_solution(solution)
-}
-
 impl Notes {
-    /// As [`save_plan`]. The path is absolute if it lies outside the project.
+    /// Saves a plan in a file of its own and returns its path. Saving the same again adds no file.
+    /// The path is absolute if it lies outside the project.
     pub fn save_plan(&self, plan: &Plan<'_>) -> Result<String, Error> {
         let base = format!("{}/{}", self.shelf.plans, file_stem(plan.date, plan.title, "plan"));
         save(self, &base, &plan.file_text())
     }
 
-    /// As [`save_solution`]. The path is absolute if it lies outside the project.
+    /// Saves a solution in a file of its own and returns its path. Saving the same again adds no file.
+    /// The path is absolute if it lies outside the project.
     pub fn save_solution(&self, solution: &Solution<'_>) -> Result<String, Error> {
         let Solution { title, workflow_id, todo, date, text, files } = *solution;
         let mut header = common_header(title, date, workflow_id);

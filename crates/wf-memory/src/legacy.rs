@@ -6,7 +6,7 @@ use wf_base::text::{one_line, printable, shorten};
 use crate::entry::{CORRECT, Category, Content, Entry, WHY, WRONG};
 use crate::error::OrReport;
 use crate::json_file::JsonFile;
-use crate::{Problem, folder, front_matter};
+use crate::{Problem, folder, front_matter, markdown};
 
 const SESSION: &str = ".pi/workflow-session.json";
 const WORKFLOWS: &str = ".pi/workflows";
@@ -36,14 +36,9 @@ fn critical_patterns(text: &str) -> Vec<Entry> {
     let mut entries: Vec<Entry> = Vec::new();
     // Inside a `##` block, a bullet is part of the example and not a new pattern.
     let mut in_block = false;
-    let mut in_code = false;
     let mut example_part = WHY;
-    for line in printable(text).replace('\u{A0}', " ").lines() {
+    for (line, in_code) in markdown::lines(&printable(text).replace('\u{A0}', " ")) {
         let trimmed = line.trim();
-        if trimmed.starts_with("```") {
-            in_code = !in_code;
-            continue;
-        }
         // Nothing in a block of code is markup.
         let markup = if in_code { "" } else { trimmed };
         if let Some(title) = markup.strip_prefix("## ") {

@@ -1,37 +1,38 @@
 //! What a project has learned, and the part of it that a task needs.
 //!
-//! - [`Memory`] is everything under `.pi/`. Its [conventions](Memory::conventions) are always given
-//!   to the agent, and its [`Rules`] when a file in play matches. [`mentioned_paths`] finds those
-//!   files in a task, a plan or a command.
-//! - [`project_memory`] and [`module_conventions`] are the two tools that change it.
-//! - [`recall()`] picks the few solutions and entries that bear on a task; [`search`] lists matches.
-//! - [`save_plan`] and [`save_solution`] write documents, [`checks()`] reads the reviewers' custom
-//!   checks, and [`todo_section`] cuts a plan down to one TODO.
-//! - [`brief`] puts it together with the stage guides, as the agent is given it.
-//! - [`problems`] and [`unfinished_legacy_workflow`] say what needs a person's attention.
+//! [`Notes`] is a project with the places that hold its notes, by default `docs/` and `.pi/`.
 //!
-//! [`Notes`] does the same for a project that keeps these somewhere else than in `docs/` and `.pi/`.
+//! - [`Notes::memory`] reads its [`Memory`]. The [conventions](Memory::conventions) are always given
+//!   to the agent, and the [`Rules`] when a file in play matches. [`mentioned_paths`] finds those
+//!   files in a task, a plan or a command.
+//! - [`Notes::project_memory`] and [`Notes::module_conventions`] are the two tools that change it.
+//! - [`Notes::recall`] picks the few solutions and entries that bear on a task, and
+//!   [`Notes::search`] lists matches.
+//! - [`Notes::save_plan`] and [`Notes::save_solution`] write documents, [`checks()`] reads the
+//!   reviewers' custom checks, and [`todo_section`] cuts a plan down to one TODO.
+//! - [`brief`] puts it together with the stage guides, as the agent is given it.
+//! - [`Notes::problems`] and [`unfinished_legacy_workflow`] say what needs a person's attention.
 //!
 //! Readers return what they understood together with a [`Problem`] for each thing they did not.
 //! Writers return the paths they wrote, and leave alone a file that they did not understand.
 //! Every path, in or out, is from the project's root.
 //!
 //! ```
-//! use wf_memory::{Category, MemoryAction, MemoryCall, Query};
+//! use wf_memory::{Category, MemoryAction, MemoryCall, Notes, Query};
 //!
 //! let folder = tempfile::tempdir()?;
-//! let project = wf_base::Project::locate(folder.path())?;
+//! let notes = Notes::new(&wf_base::Project::locate(folder.path())?, None, None);
 //! let call = MemoryCall {
 //!     action: MemoryAction::Add,
 //!     category: Some(Category::Gotchas),
 //!     value: Some("A newline in a CSV field must be quoted".into()),
 //!     index: None,
 //! };
-//! wf_memory::project_memory(&project, &call, &[], "2026-03-02".parse()?)?;
+//! notes.project_memory(&call, &[], "2026-03-02".parse()?)?;
 //!
 //! let found = |text| {
 //!     let query = Query { text, files: &[], budget_tokens: 500, limit: 5 };
-//!     wf_memory::recall(&project, &query).0.len()
+//!     notes.recall(&query).0.len()
 //! };
 //! assert_eq!(found("Add a CSV export"), 1);
 //! assert_eq!(found("Add a login page"), 0);
@@ -47,6 +48,7 @@ mod folder;
 mod front_matter;
 mod json_file;
 mod legacy;
+mod markdown;
 mod memory;
 mod module;
 mod notes;
@@ -61,7 +63,7 @@ mod tools;
 mod unicode;
 
 pub use checks::checks;
-pub use documents::{Plan, Solution, save_plan, save_solution};
+pub use documents::{Plan, Solution};
 pub use entry::Category;
 pub use error::{Error, Problem};
 pub use legacy::unfinished_legacy_workflow;
@@ -69,20 +71,13 @@ pub use memory::{Listed, Memory};
 pub use notes::{Notes, docs_are_a_site};
 pub use paths::mentioned_paths;
 pub use plan::todo_section;
-pub use recall::{Hit, Kind, Query, recall, search};
+pub use recall::{Hit, Kind, Query};
 pub use rules::Rules;
 pub use tokens::estimate_tokens;
-pub use tools::{
-    MemoryAction, MemoryCall, ModuleAction, ModuleCall, Outcome, module_conventions, project_memory,
-};
-
-/// Everything wrong with the project's memory, convention, solution and check files.
-pub fn problems(project: &wf_base::Project) -> Vec<Problem> {
-    Notes::in_repository(project).problems()
-}
+pub use tools::{MemoryAction, MemoryCall, ModuleAction, ModuleCall, Outcome};
 
 impl Notes {
-    /// As [`problems`].
+    /// Everything wrong with the project's memory, convention, solution and check files.
     pub fn problems(&self) -> Vec<Problem> {
         let (_, mut problems) = self.memory();
         problems.extend(recall::solution_problems(self));

@@ -38,11 +38,6 @@ pub struct Listed {
 }
 
 impl Memory {
-    /// Reads what can be read, and reports the rest.
-    pub fn load(project: &Project) -> (Self, Vec<Problem>) {
-        Notes::in_repository(project).memory()
-    }
-
     /// The project's conventions, which the agent is always given.
     pub fn conventions(&self) -> Vec<String> {
         self.entries_in(Category::Conventions).map(|entry| entry.content.to_string()).collect()
@@ -50,8 +45,8 @@ impl Memory {
 
     /// What applies only to certain files.
     pub fn rules(&self) -> Rules {
-        Rules::new(self.entries_in(Category::Rules).map(|entry| &entry.content), &self.modules)
-            .with_conventions(self.conventions())
+        let rules = self.entries_in(Category::Rules).map(|entry| &entry.content);
+        Rules::new(rules, &self.modules, self.conventions())
     }
 
     /// The entries of one category, or of all.
@@ -87,7 +82,7 @@ pub fn list(project: &Project, entries: &[Entry], only: Option<Category>) -> Vec
 }
 
 impl Notes {
-    /// As [`Memory::load`].
+    /// Reads what can be read, and reports the rest.
     pub fn memory(&self) -> (Memory, Vec<Problem>) {
         let mut problems = Vec::new();
         let entries = load_entries(self, &mut problems);
@@ -101,7 +96,7 @@ pub fn load_entries(notes: &Notes, problems: &mut Vec<Problem>) -> Vec<Entry> {
     on_top_of(inherited, notes, &notes.shelf.memory, problems)
 }
 
-/// The entries in the files that wf does not write now: the old tool's, and the other shelves'.
+/// The entries in the files that wf only reads: `workflow-extension`'s, and the other shelves'.
 pub fn inherited_entries(notes: &Notes, problems: &mut Vec<Problem>) -> Vec<Entry> {
     let mut entries = legacy::entries(notes, problems);
     for path in notes.all(|shelf| &shelf.memory) {

@@ -16,19 +16,19 @@ pub struct Module {
 
 impl Module {
     /// The files that may hold a module, sorted.
-    pub fn files(project: &Notes) -> Result<Vec<String>, Problem> {
+    pub fn files(notes: &Notes) -> Result<Vec<String>, Problem> {
         let mut paths = Vec::new();
-        for folder in project.all(|shelf| &shelf.conventions) {
-            paths.extend(folder::paths(project, &folder)?);
+        for folder in notes.all(|shelf| &shelf.conventions) {
+            paths.extend(folder::paths(notes, &folder)?);
         }
         paths.retain(|path| folder::has_extension(path, "json"));
         Ok(paths)
     }
 
-    pub fn load_all(project: &Notes, problems: &mut Vec<Problem>) -> Vec<Self> {
+    pub fn load_all(notes: &Notes, problems: &mut Vec<Problem>) -> Vec<Self> {
         let mut modules = Vec::new();
-        for path in Self::files(project).or_report(problems) {
-            match JsonFile::read(project, &path) {
+        for path in Self::files(notes).or_report(problems) {
+            match JsonFile::read(notes, &path) {
                 Ok(file) => modules.extend(Self::of(&file, problems)),
                 Err(problem) => problems.push(problem),
             }
@@ -36,7 +36,7 @@ impl Module {
         modules
     }
 
-    /// `None` if the file has no path, which is how the old tool leaves a deleted module.
+    /// `None` if the file has no path, which is how `workflow-extension` leaves a deleted module.
     pub fn of(file: &JsonFile, problems: &mut Vec<Problem>) -> Option<Self> {
         let conventions = contents(file, Category::Conventions, problems);
         let rules = contents(file, Category::Rules, problems);

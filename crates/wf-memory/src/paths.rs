@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 use std::path::Path;
 
+use relative_path::RelativePath;
 use wf_base::Project;
 
 const MAX_PATH_BYTES: usize = 512;
@@ -144,18 +145,7 @@ fn from_root(project: &Project, text: &str) -> Option<String> {
     } else {
         &text
     };
-    let mut parts = Vec::new();
-    for part in relative.split('/') {
-        match part {
-            "" | "." => {}
-            ".." => {
-                parts.pop()?;
-            }
-            _ => parts.push(part),
-        }
-    }
-    if parts.is_empty() || parts[0] == ".git" {
-        return None;
-    }
-    Some(parts.join("/"))
+    let path = RelativePath::new(relative).normalize();
+    let is_inside = !matches!(path.iter().next(), None | Some(".." | ".git"));
+    is_inside.then(|| path.into_string())
 }

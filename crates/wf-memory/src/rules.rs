@@ -24,7 +24,11 @@ struct Rule {
 }
 
 impl Rules {
-    pub(crate) fn new<'a>(project: impl Iterator<Item = &'a Content>, modules: &[Module]) -> Self {
+    pub(crate) fn new<'a>(
+        project: impl Iterator<Item = &'a Content>,
+        modules: &[Module],
+        conventions: Vec<String>,
+    ) -> Self {
         let rule = |prefix: &str, pattern: &str, line| Rule {
             prefix: comparable(prefix),
             pattern: comparable(pattern),
@@ -46,19 +50,10 @@ impl Rules {
                 }
             }
         }
+        rules.extend(
+            conventions.into_iter().map(|it| Rule { everywhere: true, ..rule("", "", it) }),
+        );
         Self(rules)
-    }
-
-    pub(crate) fn with_conventions(mut self, conventions: Vec<String>) -> Self {
-        for line in conventions {
-            self.0.push(Rule {
-                prefix: String::new(),
-                pattern: String::new(),
-                line,
-                everywhere: true,
-            });
-        }
-        self
     }
 
     /// The project's conventions.

@@ -25,7 +25,7 @@ pub struct Details {
     pub count: Option<u64>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub files: Vec<String>,
-    /// The entry was removed, but is still in a file of the old tool, which wf never writes.
+    /// The entry was removed, but is still in a file that wf only reads.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub hidden: bool,
     #[serde(flatten)]

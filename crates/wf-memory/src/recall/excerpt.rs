@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::terms::{Wanted, terms};
-use crate::estimate_tokens;
+use crate::{estimate_tokens, markdown};
 
 /// What a line costs besides its text: its line break and indent, and a possible `…` before it.
 const LINE_TOKENS: usize = 4;
@@ -12,11 +12,8 @@ const LINE_TOKENS: usize = 4;
 pub fn excerpt(body: &str, wanted: &Wanted, tokens: usize) -> String {
     let max_passage_tokens = (tokens / 2).saturating_sub(LINE_TOKENS).max(1);
     let mut passages = Vec::new();
-    for line in body.lines() {
-        let is_code_fence = line.trim_start().starts_with("```");
-        if !is_code_fence {
-            passages.extend(split_into_passages(line, max_passage_tokens));
-        }
+    for (line, _) in markdown::lines(body) {
+        passages.extend(split_into_passages(line, max_passage_tokens));
     }
 
     let mut room = tokens;

@@ -51,18 +51,17 @@ struct Comparison<'a> {
 }
 
 impl Index {
-    pub fn open(project: &Notes, wanted: &Wanted, problems: &mut Vec<Problem>) -> Self {
-        let files = scan::solutions(project, problems);
+    pub fn open(notes: &Notes, wanted: &Wanted, problems: &mut Vec<Problem>) -> Self {
+        let files = scan::solutions(notes, problems);
         let mut builder = Builder::default();
         let mut files_to_read: Vec<&SolutionFile> = files.iter().collect();
         let mut draft = None;
         if files.len() >= MIN_CACHED {
-            if let Some(cache) = Cache::open(project) {
+            if let Some(cache) = Cache::open(notes) {
                 let comparison = compare(&cache, &files);
                 // A file that cannot be read is never in the cache, and does not put it out of date.
                 if comparison.unchanged.len() == cache.solutions.len()
-                    && let Some(unreadable) =
-                        problems_if_all_unreadable(project, &comparison.unknown)
+                    && let Some(unreadable) = problems_if_all_unreadable(notes, &comparison.unknown)
                     && let Some(postings) = cached_postings(&cache, wanted)
                 {
                     problems.extend(unreadable);
@@ -74,7 +73,7 @@ impl Index {
                 }
             }
             // The draft begins before any file is read, so that it can tell which stamps to trust.
-            draft = cache::draft(project);
+            draft = cache::draft(notes);
         }
 
         for file in files_to_read {
@@ -85,7 +84,7 @@ impl Index {
             {
                 trusted_stamp = Some(stamp);
             }
-            match folder::read(project, &file.path) {
+            match folder::read(notes, &file.path) {
                 Ok(text) => builder.add(&file.path, trusted_stamp, &text),
                 Err(problem) => problems.push(problem),
             }

@@ -58,9 +58,9 @@ pub enum Kind {
     Note,
     /// A named procedure.
     Workflow,
-    /// A convention; only from [`search`].
+    /// A convention; only from [`Notes::search`].
     Convention,
-    /// A rule; only from [`search`].
+    /// A rule; only from [`Notes::search`].
     Rule,
 }
 
@@ -112,26 +112,16 @@ impl fmt::Display for Hit {
     }
 }
 
-/// The solutions and on-demand entries that bear on `query`, best first and stale ones last.
-/// With nothing relevant there are none.
-pub fn recall(project: &Project, query: &Query<'_>) -> (Vec<Hit>, Vec<Problem>) {
-    Notes::in_repository(project).recall(query)
-}
-
-/// Up to `limit` solutions and entries of any category that share a word with `text`, best first.
-pub fn search(project: &Project, text: &str, limit: usize) -> (Vec<Hit>, Vec<Problem>) {
-    Notes::in_repository(project).search(text, limit)
-}
-
 impl Notes {
-    /// As [`recall`].
+    /// The solutions and on-demand entries that bear on `query`, best first and stale ones last.
+    /// With nothing relevant there are none.
     pub fn recall(&self, query: &Query<'_>) -> (Vec<Hit>, Vec<Problem>) {
         // One long solution must leave room for the other hits.
         let share = if query.limit > 1 { query.budget_tokens / 2 } else { query.budget_tokens };
         find(self, query, Strictness::Relevant, share.min(MAX_SOLUTION_TOKENS))
     }
 
-    /// As [`search`].
+    /// Up to `limit` solutions and entries of any category that share a word with `text`, best first.
     pub fn search(&self, text: &str, limit: usize) -> (Vec<Hit>, Vec<Problem>) {
         let query = Query { text, files: &[], budget_tokens: usize::MAX, limit };
         find(self, &query, Strictness::AnyWord, SEARCH_EXCERPT_TOKENS)
@@ -139,10 +129,10 @@ impl Notes {
 }
 
 /// Reads every solution, without the cache.
-pub fn solution_problems(project: &Notes) -> Vec<Problem> {
+pub fn solution_problems(notes: &Notes) -> Vec<Problem> {
     let mut problems = Vec::new();
-    for file in scan::solutions(project, &mut problems) {
-        if let Err(problem) = folder::read(project, &file.path) {
+    for file in scan::solutions(notes, &mut problems) {
+        if let Err(problem) = folder::read(notes, &file.path) {
             problems.push(problem);
         }
     }
@@ -152,23 +142,23 @@ pub fn solution_problems(project: &Notes) -> Vec<Problem> {
 
 /// `solution_tokens` is the most that the text of one solution may take.
 fn find(
-    project: &Notes,
+    notes: &Notes,
     query: &Query<'_>,
     strictness: Strictness,
     solution_tokens: usize,
 ) -> (Vec<Hit>, Vec<Problem>) {
     let mut problems = Vec::new();
     let wanted = Wanted::new(query.text, query.files);
-    let mut entries = memory::load_entries(project, &mut problems);
+    let mut entries = memory::load_entries(notes, &mut problems);
     if wanted.terms.is_empty() && query.files.is_empty() {
         return (Vec::new(), problems);
     }
     if strictness == Strictness::Relevant {
         entries.retain(|entry| entry.category.is_on_demand());
     }
-    let collection = Collection { entries, index: Index::open(project, &wanted, &mut problems) };
+    let collection = Collection { entries, index: Index::open(notes, &wanted, &mut problems) };
     let ranked = rank::rank(&wanted, &collection.candidates(&wanted), strictness);
-    let is_stale = |candidate| collection.document(candidate).is_stale(project);
+    let is_stale = |candidate| collection.document(candidate).is_stale(notes);
     // Twice the limit leaves something to fall back on when a hit does not fit.
     let best = rank::best(ranked, query.limit.saturating_mul(2), strictness, is_stale);
 
@@ -180,7 +170,7 @@ fn find(
         }
         let hit = match collection.document(ranked.candidate) {
             Document::Entry(entry) => Some(entry_hit(entry, ranked)),
-            Document::Solution(solution) => match solution_hit(project, &solution.path, ranked) {
+            Document::Solution(solution) => match solution_hit(notes, &solution.path, ranked) {
                 Ok(whole) => cut_to_fit(whole, &wanted, room, solution_tokens),
                 Err(problem) => {
                     problems.push(problem);

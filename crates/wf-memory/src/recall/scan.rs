@@ -24,11 +24,11 @@ pub struct SolutionFile {
 }
 
 /// The Markdown files in the solutions folders and below them, in no particular order.
-pub fn solutions(project: &Notes, problems: &mut Vec<Problem>) -> Vec<SolutionFile> {
-    let mut solutions = files_in(project, project.all(|shelf| &shelf.solutions), problems);
-    let shared = project.shared_solutions();
+pub fn solutions(notes: &Notes, problems: &mut Vec<Problem>) -> Vec<SolutionFile> {
+    let mut solutions = files_in(notes, notes.all(|shelf| &shelf.solutions), problems);
+    let shared = notes.shared_solutions();
     if shared.is_dir() {
-        let copies = files_in(project, vec![shared.to_string_lossy().into_owned()], problems);
+        let copies = files_in(notes, vec![shared.to_string_lossy().into_owned()], problems);
         let name = |file: &SolutionFile| file.path.rsplit('/').next().map(str::to_owned);
         let originals: HashSet<_> = solutions.iter().map(name).collect();
         solutions.extend(copies.into_iter().filter(|copy| !originals.contains(&name(copy))));
@@ -36,17 +36,13 @@ pub fn solutions(project: &Notes, problems: &mut Vec<Problem>) -> Vec<SolutionFi
     solutions
 }
 
-fn files_in(
-    project: &Notes,
-    folders: Vec<String>,
-    problems: &mut Vec<Problem>,
-) -> Vec<SolutionFile> {
+fn files_in(notes: &Notes, folders: Vec<String>, problems: &mut Vec<Problem>) -> Vec<SolutionFile> {
     let mut solutions = Vec::new();
     let mut folders = Vec::from_iter(folders.into_iter().map(|it| (it, 0)));
     let mut unstamped = Vec::new();
     let mut open_folders = 0;
     while let Some((folder, depth)) = folders.pop() {
-        for (path, entry) in folder::entries(project, &folder).or_report(problems) {
+        for (path, entry) in folder::entries(notes, &folder).or_report(problems) {
             let is_folder = entry.file_type().is_ok_and(|kind| kind.is_dir());
             if is_folder {
                 if depth < MAX_DEPTH {

@@ -8,8 +8,8 @@ use wf_base::Project;
 use wf_base::file::Lock;
 use wf_base::text::{one_line, shorten};
 
-pub use self::module_conventions::{ModuleAction, ModuleCall, module_conventions};
-pub use self::project_memory::{MemoryAction, MemoryCall, project_memory};
+pub use self::module_conventions::{ModuleAction, ModuleCall};
+pub use self::project_memory::{MemoryAction, MemoryCall};
 use crate::entry::{Category, Content};
 use crate::{Error, Problem};
 

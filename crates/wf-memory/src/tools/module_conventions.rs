@@ -21,7 +21,7 @@ const MAX_ENTRIES: usize = 50;
 const MAX_NAME_BYTES: usize = 50;
 
 wf_base::words! {
-    /// What [`module_conventions`] can do.
+    /// What [`Notes::module_conventions`] can do.
     ModuleAction, "an action" {
         /// List the modules.
         List = "list",
@@ -42,7 +42,7 @@ wf_base::words! {
     }
 }
 
-/// The parameters of [`module_conventions`].
+/// The parameters of [`Notes::module_conventions`].
 #[derive(Clone, Debug, Deserialize)]
 pub struct ModuleCall {
     /// What to do.
@@ -69,13 +69,8 @@ impl ModuleCall {
     }
 }
 
-/// Lists or changes the conventions of the project's modules.
-pub fn module_conventions(project: &Project, call: &ModuleCall) -> Result<Outcome, Error> {
-    Notes::in_repository(project).module_conventions(call)
-}
-
 impl Notes {
-    /// As [`module_conventions`].
+    /// Lists or changes the conventions of the project's modules.
     pub fn module_conventions(&self, call: &ModuleCall) -> Result<Outcome, Error> {
         match call.action {
             ModuleAction::List => Ok(list(self)),
@@ -90,9 +85,9 @@ impl Notes {
     }
 }
 
-fn list(project: &Notes) -> Outcome {
+fn list(notes: &Notes) -> Outcome {
     let mut problems = Vec::new();
-    let lines = Module::load_all(project, &mut problems).iter().map(summary).collect();
+    let lines = Module::load_all(notes, &mut problems).iter().map(summary).collect();
     Outcome::listing(lines, "No modules yet.", &problems)
 }
 
@@ -102,9 +97,9 @@ fn summary(module: &Module) -> String {
     one_line(&format!("{} ({}): {conventions}, {rules}", module.name, module.path))
 }
 
-fn get(project: &Notes, call: &ModuleCall) -> Result<Outcome, Error> {
+fn get(notes: &Notes, call: &ModuleCall) -> Result<Outcome, Error> {
     let mut problems = Vec::new();
-    let (_, module) = open(project, call, &mut problems)?;
+    let (_, module) = open(notes, call, &mut problems)?;
     let mut lines = vec![summary(&module)];
     for (label, entries) in [("conventions:", &module.conventions), ("rules:", &module.rules)] {
         if !entries.is_empty() {
@@ -117,10 +112,10 @@ fn get(project: &Notes, call: &ModuleCall) -> Result<Outcome, Error> {
     Ok(Outcome::listing(lines, "", &problems))
 }
 
-fn create(project: &Notes, call: &ModuleCall) -> Result<Outcome, Error> {
-    let path = module_path(project, call.path.as_deref().unwrap_or_default())?;
-    let _lock = lock(project)?;
-    let mut file = read(project, call)?;
+fn create(notes: &Notes, call: &ModuleCall) -> Result<Outcome, Error> {
+    let path = module_path(notes, call.path.as_deref().unwrap_or_default())?;
+    let _lock = lock(notes)?;
+    let mut file = read(notes, call)?;
     let name = folder::stem(&file.path).to_owned();
     if let Some(module) = Module::of(&file, &mut Vec::new()) {
         if module.path == path {
@@ -135,12 +130,12 @@ fn create(project: &Notes, call: &ModuleCall) -> Result<Outcome, Error> {
         let cause = "\"path\" must be a string".to_owned();
         return Err(Error::Unreadable(file.problem("path", None, cause)));
     }
-    check_room("modules", Module::load_all(project, &mut Vec::new()).len(), MAX_MODULES)?;
+    check_room("modules", Module::load_all(notes, &mut Vec::new()).len(), MAX_MODULES)?;
     file.object().insert("path".to_owned(), json!(path));
     // A new file gets both lists, to show a person where entries go.
     file.list_mut(Category::Conventions.name())?;
     file.list_mut(Category::Rules.name())?;
-    Ok(Outcome { text: format!("Created module {name} for {path}."), written: file.save(project)? })
+    Ok(Outcome { text: format!("Created module {name} for {path}."), written: file.save(notes)? })
 }
 
 /// `given` as a prefix of paths from the root; one that could never match is refused.
@@ -155,17 +150,17 @@ fn module_path(project: &Project, given: &str) -> Result<String, Error> {
     Ok(if path.is_empty() { "./".to_owned() } else { path })
 }
 
-fn delete(project: &Notes, call: &ModuleCall) -> Result<Outcome, Error> {
-    let _lock = lock(project)?;
-    let (file, module) = open(project, call, &mut Vec::new())?;
-    let full = project.root.join(&file.path);
+fn delete(notes: &Notes, call: &ModuleCall) -> Result<Outcome, Error> {
+    let _lock = lock(notes)?;
+    let (file, module) = open(notes, call, &mut Vec::new())?;
+    let full = notes.root.join(&file.path);
     fs::remove_file(&full).map_err(FileError::io("delete", &full))?;
     Ok(Outcome { text: format!("Deleted module {}.", summary(&module)), written: vec![file.path] })
 }
 
-fn add(project: &Notes, call: &ModuleCall, category: Category) -> Result<Outcome, Error> {
-    let _lock = lock(project)?;
-    let (mut file, module) = open(project, call, &mut Vec::new())?;
+fn add(notes: &Notes, call: &ModuleCall, category: Category) -> Result<Outcome, Error> {
+    let _lock = lock(notes)?;
+    let (mut file, module) = open(notes, call, &mut Vec::new())?;
     let content = Content::checked(category, call.value.as_deref())?;
     let identity = content.identity();
     let list_name = format!("{category} of {}", one_line(&module.name));
@@ -177,12 +172,12 @@ fn add(project: &Notes, call: &ModuleCall, category: Category) -> Result<Outcome
         elements.push(content.element(category, None));
         format!("Added to the {list_name}.")
     };
-    Ok(Outcome { text, written: file.save(project)? })
+    Ok(Outcome { text, written: file.save(notes)? })
 }
 
-fn remove(project: &Notes, call: &ModuleCall, category: Category) -> Result<Outcome, Error> {
-    let _lock = lock(project)?;
-    let (mut file, module) = open(project, call, &mut Vec::new())?;
+fn remove(notes: &Notes, call: &ModuleCall, category: Category) -> Result<Outcome, Error> {
+    let _lock = lock(notes)?;
+    let (mut file, module) = open(notes, call, &mut Vec::new())?;
     let listed = if category == Category::Rules { &module.rules } else { &module.conventions };
     let contents: Vec<_> = listed.iter().collect();
     let index = index_to_remove(category, &contents, call.index, call.value.as_deref())?;
@@ -190,13 +185,13 @@ fn remove(project: &Notes, call: &ModuleCall, category: Category) -> Result<Outc
     let identity = removed.identity();
     file.list_mut(category.name())?.retain(|element| !has_identity(category, element, &identity));
     let text = format!("Removed {} from {}.", quote(&removed.to_string()), one_line(&module.name));
-    Ok(Outcome { text, written: file.save(project)? })
+    Ok(Outcome { text, written: file.save(notes)? })
 }
 
 /// The file of the module that `call` names, which may not exist yet.
-fn read(project: &Notes, call: &ModuleCall) -> Result<JsonFile, Error> {
+fn read(notes: &Notes, call: &ModuleCall) -> Result<JsonFile, Error> {
     let name = call.module.as_deref().unwrap_or_default().trim();
-    let files = Module::files(project).map_err(Error::Unreadable)?;
+    let files = Module::files(notes).map_err(Error::Unreadable)?;
     let exact = files.iter().find(|path| folder::stem(path) == name);
     // Two names that differ only in case would be one file on macOS.
     let in_other_case = files.iter().find(|path| folder::stem(path).eq_ignore_ascii_case(name));
@@ -204,7 +199,7 @@ fn read(project: &Notes, call: &ModuleCall) -> Result<JsonFile, Error> {
         && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte));
     let path = match exact.or(in_other_case) {
         Some(path) => path.clone(),
-        None if is_valid => format!("{}/{name}.json", project.shelf.conventions),
+        None if is_valid => format!("{}/{name}.json", notes.shelf.conventions),
         None => {
             return Err(Error::Usage(format!(
                 "{} needs a module: a name of 1 to {MAX_NAME_BYTES} ASCII letters, digits, _ or -",
@@ -212,20 +207,20 @@ fn read(project: &Notes, call: &ModuleCall) -> Result<JsonFile, Error> {
             )));
         }
     };
-    JsonFile::read(project, &path).map_err(Error::Unreadable)
+    JsonFile::read(notes, &path).map_err(Error::Unreadable)
 }
 
 /// The module that `call` names, which must exist, with its file.
 fn open(
-    project: &Notes,
+    notes: &Notes,
     call: &ModuleCall,
     problems: &mut Vec<Problem>,
 ) -> Result<(JsonFile, Module), Error> {
-    let file = read(project, call)?;
+    let file = read(notes, call)?;
     if let Some(module) = Module::of(&file, problems) {
         return Ok((file, module));
     }
-    let others = Module::load_all(project, &mut Vec::new());
+    let others = Module::load_all(notes, &mut Vec::new());
     let mut refusal =
         format!("there is no module {}; create it with a path", quote(folder::stem(&file.path)));
     if !others.is_empty() {

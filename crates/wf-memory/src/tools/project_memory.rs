@@ -20,7 +20,7 @@ use crate::{Error, Listed, Notes, memory, mentioned_paths, store};
 const MAX_FILES: usize = 20;
 
 wf_base::words! {
-    /// What [`project_memory`] can do.
+    /// What [`Notes::project_memory`] can do.
     MemoryAction, "an action" {
         /// List a category, or all of them.
         Get = "get",
@@ -33,7 +33,7 @@ wf_base::words! {
     }
 }
 
-/// The parameters of [`project_memory`].
+/// The parameters of [`Notes::project_memory`].
 #[derive(Clone, Debug, Deserialize)]
 pub struct MemoryCall {
     /// What to do.
@@ -59,19 +59,9 @@ impl MemoryCall {
     }
 }
 
-/// Lists or changes project memory. A new entry is tied to the files that it names, or else to
-/// `files_in_play`.
-pub fn project_memory(
-    project: &Project,
-    call: &MemoryCall,
-    files_in_play: &[String],
-    today: Date,
-) -> Result<Outcome, Error> {
-    Notes::in_repository(project).project_memory(call, files_in_play, today)
-}
-
 impl Notes {
-    /// As [`project_memory`].
+    /// Lists or changes project memory. A new entry is tied to the files that it names, or else to
+    /// `files_in_play`.
     pub fn project_memory(
         &self,
         call: &MemoryCall,
@@ -91,13 +81,13 @@ impl Notes {
     }
 }
 
-fn get(project: &Notes, category: Option<Category>) -> Result<Outcome, Error> {
+fn get(notes: &Notes, category: Option<Category>) -> Result<Outcome, Error> {
     let mut problems = Vec::new();
-    let file = JsonFile::read(project, &project.shelf.memory).map_err(Error::Unreadable)?;
-    let inherited = memory::inherited_entries(project, &mut problems);
+    let file = JsonFile::read(notes, &notes.shelf.memory).map_err(Error::Unreadable)?;
+    let inherited = memory::inherited_entries(notes, &mut problems);
     let entries = memory::combine(&file, &inherited, &mut problems);
     let mut lines = Vec::new();
-    for entry in memory::list(project, &entries, category) {
+    for entry in memory::list(notes, &entries, category) {
         if entry.index == 0 {
             lines.push(format!("{}:", entry.category));
         }
@@ -126,7 +116,7 @@ fn listing_line(entry: &Listed, usual_source: &str) -> String {
 }
 
 fn add(
-    project: &Notes,
+    notes: &Notes,
     category: Category,
     call: &MemoryCall,
     files_in_play: &[String],
@@ -134,13 +124,13 @@ fn add(
 ) -> Result<Outcome, Error> {
     let content = Content::checked(category, call.value.as_deref())?;
     let files = if category.is_on_demand() {
-        files_concerned(project, &content, files_in_play)
+        files_concerned(notes, &content, files_in_play)
     } else {
         Vec::new()
     };
     let new = Entry { category, content, count: 1, files, source: String::new() };
 
-    let mut edit = Edit::begin(project, category)?;
+    let mut edit = Edit::begin(notes, category)?;
     edit.add(&new, today)?;
     let key = new.key();
     let text = match edit.listed.iter().find(|entry| entry.key() == key) {
@@ -150,18 +140,18 @@ fn add(
         }
         None => format!("Added to {category}."),
     };
-    edit.finish(project, text)
+    edit.finish(notes, text)
 }
 
 /// The files that `content` names, or else those `in_play`. Only files that exist count, and none
 /// of wf's own.
-fn files_concerned(project: &Notes, content: &Content, in_play: &[String]) -> Vec<String> {
+fn files_concerned(notes: &Notes, content: &Content, in_play: &[String]) -> Vec<String> {
     let is_usable = |path: &String| {
         let is_own =
-            Project::OWN.iter().any(|own| Path::new(path).starts_with(own)) || project.holds(path);
-        !is_own && Path::new(path).is_relative() && project.root.join(path).exists()
+            Project::OWN.iter().any(|own| Path::new(path).starts_with(own)) || notes.holds(path);
+        !is_own && Path::new(path).is_relative() && notes.root.join(path).exists()
     };
-    let mut named = mentioned_paths(project, &content.to_string());
+    let mut named = mentioned_paths(notes, &content.to_string());
     named.retain(is_usable);
     if named.is_empty() {
         in_play.iter().filter(|path| is_usable(path)).cloned().collect()
@@ -170,20 +160,20 @@ fn files_concerned(project: &Notes, content: &Content, in_play: &[String]) -> Ve
     }
 }
 
-fn remove(project: &Notes, category: Category, call: &MemoryCall) -> Result<Outcome, Error> {
-    let mut edit = Edit::begin(project, category)?;
+fn remove(notes: &Notes, category: Category, call: &MemoryCall) -> Result<Outcome, Error> {
+    let mut edit = Edit::begin(notes, category)?;
     let contents: Vec<_> = edit.listed.iter().map(|entry| &entry.content).collect();
     let index = index_to_remove(category, &contents, call.index, call.value.as_deref())?;
     let text = format!("Removed {} from {category}.", quote(&contents[index].to_string()));
     edit.remove(index..index + 1)?;
-    edit.finish(project, text)
+    edit.finish(notes, text)
 }
 
-fn clear(project: &Notes, category: Category) -> Result<Outcome, Error> {
-    let mut edit = Edit::begin(project, category)?;
+fn clear(notes: &Notes, category: Category) -> Result<Outcome, Error> {
+    let mut edit = Edit::begin(notes, category)?;
     let count = edit.listed.len();
     edit.remove(0..count)?;
-    edit.finish(project, format!("Cleared {category} ({count} removed)."))
+    edit.finish(notes, format!("Cleared {category} ({count} removed)."))
 }
 
 /// A change to one category of the memory file. It holds the lock for as long as it lasts.
@@ -194,16 +184,16 @@ struct Edit {
     category: Category,
     /// The category's entries before the change, as a listing shows them.
     listed: Vec<Entry>,
-    /// The entries in the files that wf does not write now.
+    /// The entries in the files that wf only reads.
     inherited: Vec<Entry>,
     _lock: Lock,
 }
 
 impl Edit {
-    fn begin(project: &Notes, category: Category) -> Result<Self, Error> {
-        let inherited = memory::inherited_entries(project, &mut Vec::new());
-        let lock = lock(project)?;
-        let mut file = JsonFile::read(project, &project.shelf.memory).map_err(Error::Unreadable)?;
+    fn begin(notes: &Notes, category: Category) -> Result<Self, Error> {
+        let inherited = memory::inherited_entries(notes, &mut Vec::new());
+        let lock = lock(notes)?;
+        let mut file = JsonFile::read(notes, &notes.shelf.memory).map_err(Error::Unreadable)?;
         if let Err(not_a_list) = file.list(category.name()) {
             return Err(Error::Unreadable(not_a_list));
         }

@@ -1,7 +1,7 @@
 //! Plans, solutions and checks.
 
 use serde_json::{Value, json};
-use wf_memory::{Plan, Solution, checks, save_plan, save_solution};
+use wf_memory::{Plan, Solution, checks};
 
 use crate::{Fixture, TODAY, owned};
 
@@ -22,7 +22,7 @@ fn front_matter_is_valid_yaml_and_names_are_usable_whatever_the_title() {
         ("🎉\u{FFFF}", "solution"),
         (&"𠮷".repeat(300), &"𠮷".repeat(50)),
     ] {
-        let path = save_solution(&fixture.project, &solution(title, "---\nBody", &files)).unwrap();
+        let path = fixture.notes().save_solution(&solution(title, "---\nBody", &files)).unwrap();
         assert_eq!(path, format!("docs/solutions/2026-03-02-{name}.md"));
         let text = fixture.read(&path);
         let (header, body) = text[4..].split_once("\n---\n").unwrap();
@@ -40,7 +40,7 @@ fn nothing_is_overwritten_and_a_retry_adds_no_file() {
     let fixture = Fixture::new();
     let save = |text| {
         let plan = Plan { title: "Export", workflow_id: "wf-1", date: TODAY, text };
-        save_plan(&fixture.project, &plan).unwrap()
+        fixture.notes().save_plan(&plan).unwrap()
     };
     let paths = ["One", "Two\r\nlines", "One", "Two\r\nlines"].map(save);
     assert_eq!(
@@ -58,8 +58,7 @@ fn a_saved_solution_is_recalled_and_goes_stale_with_its_files() {
     let fixture = Fixture::new();
     fixture.write("app/[id]/a, b.ts", "");
     let files = owned(&["app/[id]/a, b.ts"]);
-    save_solution(&fixture.project, &solution("The \"CSV\" encoder", "Double it.", &files))
-        .unwrap();
+    fixture.notes().save_solution(&solution("The \"CSV\" encoder", "Double it.", &files)).unwrap();
     let hit = || fixture.recall("csv", &[]).remove(0);
     assert_eq!((hit().title.unwrap(), hit().stale), ("The \"CSV\" encoder".to_owned(), false));
     fixture.delete(&files[0]);

@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::os::unix::fs::MetadataExt;
 use std::path::PathBuf;
 
-use wf_memory::{Hit, search};
+use wf_memory::Hit;
 
 use crate::Fixture;
 
@@ -18,7 +18,7 @@ fn with_solutions(count: usize) -> Fixture {
 }
 
 fn find(fixture: &Fixture, text: &str) -> Vec<Hit> {
-    search(&fixture.project, text, 50).0
+    fixture.notes().search(text, 50).0
 }
 
 /// The index file, once calls have stopped rewriting it.
@@ -56,7 +56,7 @@ fn an_added_edited_or_deleted_solution_shows_in_the_next_call() {
 
     fixture.delete(path);
     fixture.delete("docs/solutions/0/0.md");
-    assert_eq!(search(&fixture.project, "badger topic0", 5), (vec![], vec![]));
+    assert_eq!(fixture.notes().search("badger topic0", 5), (vec![], vec![]));
     let updated = find(&fixture, "topic700 filler");
     assert_eq!(updated[0].path, "docs/solutions/1/700.md");
     fs::remove_file(settled_index(&fixture)).unwrap();
@@ -68,7 +68,7 @@ fn a_damaged_index_is_rebuilt_silently() {
     let fixture = with_solutions(20);
     let index = settled_index(&fixture);
     let good = fs::read(&index).unwrap();
-    let expected = search(&fixture.project, "shared filler topic3", 50);
+    let expected = fixture.notes().search("shared filler topic3", 50);
     let in_term = good.windows(6).position(|bytes| bytes == b"filler").unwrap();
     let flipped = [0, 7, 9, 60, 300, in_term, in_term + 9].map(|at| {
         let mut bytes = good.clone();
@@ -77,7 +77,7 @@ fn a_damaged_index_is_rebuilt_silently() {
     });
     for damaged in flipped.into_iter().chain([vec![], good[..good.len() / 2].to_vec()]) {
         fs::write(&index, &damaged).unwrap();
-        assert_eq!(search(&fixture.project, "shared filler topic3", 50), expected);
+        assert_eq!(fixture.notes().search("shared filler topic3", 50), expected);
         assert_ne!(fs::read(&index).unwrap(), damaged);
     }
 }
@@ -87,7 +87,7 @@ fn a_bad_solution_is_reported_on_every_call_and_does_not_unsettle_the_index() {
     let fixture = with_solutions(20);
     fixture.write("docs/solutions/bad.md", b"\xFF\x00\xFF");
     settled_index(&fixture);
-    let (hits, problems) = search(&fixture.project, "shared", 50);
+    let (hits, problems) = fixture.notes().search("shared", 50);
     assert_eq!((hits.len(), problems.len(), &*problems[0].path), (20, 1, "docs/solutions/bad.md"));
 }
 
@@ -98,5 +98,5 @@ fn reading_works_where_no_index_can_be_stored() {
     // Unlike a read-only folder, this also stops the superuser.
     fixture.write("a-file", "");
     fixture.project.state_dir = fixture.project.root.join("a-file/wf");
-    assert_eq!(search(&fixture.project, "shared", 50), (expected, vec![]));
+    assert_eq!(fixture.notes().search("shared", 50), (expected, vec![]));
 }

@@ -15,7 +15,7 @@ use jiff::civil::{Date, date};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 use wf_base::Project;
-use wf_memory::{Error, Hit, Listed, Memory, Outcome, Query};
+use wf_memory::{Error, Hit, Listed, Notes, Outcome, Query};
 
 const TODAY: Date = date(2026, 3, 2);
 
@@ -42,6 +42,10 @@ impl Fixture {
         fixture
     }
 
+    fn notes(&self) -> Notes {
+        Notes::new(&self.project, None, None)
+    }
+
     fn write(&self, path: &str, content: impl AsRef<[u8]>) {
         let path = self.project.root.join(path);
         fs::create_dir_all(path.parent().unwrap()).unwrap();
@@ -57,11 +61,11 @@ impl Fixture {
     }
 
     fn memory(&self, call: Value) -> Result<Outcome, Error> {
-        wf_memory::project_memory(&self.project, &serde_json::from_value(call).unwrap(), &[], TODAY)
+        self.notes().project_memory(&serde_json::from_value(call).unwrap(), &[], TODAY)
     }
 
     fn module(&self, call: Value) -> Result<Outcome, Error> {
-        wf_memory::module_conventions(&self.project, &serde_json::from_value(call).unwrap())
+        self.notes().module_conventions(&serde_json::from_value(call).unwrap())
     }
 
     fn add(&self, category: &str, value: &str, files: &[&str]) -> Outcome {
@@ -69,18 +73,18 @@ impl Fixture {
     }
 
     fn list(&self, category: &str) -> Vec<Listed> {
-        Memory::load(&self.project).0.list(&self.project, Some(category.parse().unwrap()))
+        self.notes().memory().0.list(&self.project, Some(category.parse().unwrap()))
     }
 
     fn recall(&self, text: &str, files: &[&str]) -> Vec<Hit> {
         let query = Query { text, files: &owned(files), budget_tokens: 1000, limit: 5 };
-        let (hits, problems) = wf_memory::recall(&self.project, &query);
+        let (hits, problems) = self.notes().recall(&query);
         assert_eq!(problems, []);
         hits
     }
 
     fn problems(&self) -> Vec<String> {
-        wf_memory::problems(&self.project).iter().map(ToString::to_string).collect()
+        self.notes().problems().iter().map(ToString::to_string).collect()
     }
 }
 
@@ -90,7 +94,11 @@ fn project_at(root: &Path) -> Project {
 
 fn add(project: &Project, category: &str, value: &str, files: &[&str]) -> Result<Outcome, Error> {
     let call = json!({ "action": "add", "category": category, "value": value });
-    wf_memory::project_memory(project, &serde_json::from_value(call).unwrap(), &owned(files), TODAY)
+    Notes::new(project, None, None).project_memory(
+        &serde_json::from_value(call).unwrap(),
+        &owned(files),
+        TODAY,
+    )
 }
 
 fn owned(texts: &[&str]) -> Vec<String> {

@@ -1,7 +1,7 @@
 //! The `module_conventions` tool, and the rules that come of it.
 
 use serde_json::json;
-use wf_memory::{Error, Memory, Rules};
+use wf_memory::{Error, Rules};
 
 use crate::Fixture;
 
@@ -66,7 +66,7 @@ fn pinned_rules_match_by_file_in_a_stable_order() {
     let rules = rules.map(|(pattern, rule)| json!({ "pattern": pattern, "rule": rule }));
     let module = json!({ "path": "src/api", "conventions": ["No globals"], "rules": rules });
     fixture.write(".pi/conventions/api.json", module.to_string());
-    let pinned = serde_json::to_string(&Memory::load(&fixture.project).0.rules()).unwrap();
+    let pinned = serde_json::to_string(&fixture.notes().memory().0.rules()).unwrap();
     let rules: Rules = serde_json::from_str(&pinned).unwrap();
 
     assert_eq!(rules.matching(&["src/web/a.ts"]), [""; 0]);

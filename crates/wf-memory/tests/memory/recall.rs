@@ -64,7 +64,7 @@ fn a_word_in_passing_does_not_make_a_long_solution_relevant() {
     assert_eq!(fixture.recall(SECTION, &[]), []);
     assert_eq!(fixture.recall("Show the user's timezone", &[]).len(), 1);
     assert_eq!(fixture.recall("Send reminder emails weekly", &[]).len(), 1);
-    assert_eq!(wf_memory::search(&fixture.project, "invoice template", 5).0.len(), 1);
+    assert_eq!(fixture.notes().search("invoice template", 5).0.len(), 1);
 }
 
 #[test]
@@ -98,7 +98,7 @@ fn what_is_always_given_is_searched_but_not_recalled() {
     let fixture = Fixture::new();
     fixture.add("conventions", "Money is in cents", &[]);
     assert_eq!(fixture.recall("money", &[]), []);
-    assert_eq!(wf_memory::search(&fixture.project, "money", 5).0[0].kind, Kind::Convention);
+    assert_eq!(fixture.notes().search("money", 5).0[0].kind, Kind::Convention);
 }
 
 #[test]
@@ -128,7 +128,7 @@ fn the_budget_and_the_limit_hold() {
     }
     for (budget_tokens, limit) in [(0, 5), (15, 5), (60, 1), (200, 3), (900, 12), (900, 0)] {
         let query = Query { text: "cache", files: &[], budget_tokens, limit };
-        let (hits, _) = wf_memory::recall(&fixture.project, &query);
+        let (hits, _) = fixture.notes().recall(&query);
         let shown: String = hits.iter().map(|hit| format!("{hit}\n")).collect();
         assert!(estimate_tokens(&shown) <= budget_tokens && hits.len() <= limit, "{shown}");
         assert_eq!(hits.is_empty(), budget_tokens == 0 || limit == 0, "{budget_tokens}");
@@ -141,7 +141,7 @@ fn a_copy_is_given_once() {
     fixture.write("docs/solutions/a.md", "# Cache\nEvict the oldest.");
     fixture.write("docs/solutions/a-2.md", "# Cache\nEvict the oldest.");
     assert_eq!(fixture.recall("cache", &[]).len(), 1);
-    assert_eq!(wf_memory::search(&fixture.project, "cache", 5).0.len(), 2);
+    assert_eq!(fixture.notes().search("cache", 5).0.len(), 2);
 }
 
 #[test]
@@ -152,7 +152,7 @@ fn text_that_looks_the_same_is_the_same() {
     assert!(fixture.add("gotchas", "Café menu", &[]).text.contains("2 times"));
 
     fixture.add("rules", "한/|Korean", &[]);
-    let rules = wf_memory::Memory::load(&fixture.project).0.rules();
+    let rules = fixture.notes().memory().0.rules();
     assert_eq!(rules.matching(&["\u{1112}\u{1161}\u{11AB}/a.md"]), ["한/: Korean"]);
 
     fixture

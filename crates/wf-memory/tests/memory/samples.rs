@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 use wf_base::Project;
-use wf_memory::{Memory, unfinished_legacy_workflow};
+use wf_memory::unfinished_legacy_workflow;
 
 use crate::{Fixture, files_in};
 
@@ -11,8 +11,8 @@ const SAMPLES: [&str; 4] = ["early", "spec", "late", "odd"];
 /// All that wf makes of a project.
 fn everything(fixture: &Fixture) -> String {
     let project = &fixture.project;
-    let (memory, _) = Memory::load(project);
-    let (mut hits, _) = wf_memory::search(project, "export 로그인 clock", 20);
+    let (memory, _) = fixture.notes().memory();
+    let (mut hits, _) = fixture.notes().search("export 로그인 clock", 20);
     hits.sort_by(|a, b| a.path.cmp(&b.path));
     let paths = ["src/api/a.ts", "db/1.sql", "scripts/a.sh", "src/web-server/routes/a.ts"];
     let sections = [
@@ -126,7 +126,7 @@ fn each_bad_file_is_named_and_the_rest_still_load() {
     fixture.write("docs/checks/latin1.md", b"caf\xE9");
     fixture.write("docs/checks/more/lost.md", "Never read");
     insta::assert_snapshot!(fixture.problems().join("\n"));
-    let (memory, _) = Memory::load(&fixture.project);
+    let (memory, _) = fixture.notes().memory();
     assert_eq!(
         memory.rules().matching(&["src/web-server/a"]),
         ["src/web-server: One route per file"]
