@@ -6,8 +6,7 @@
 import { execFileSync } from "node:child_process";
 import { resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { STAND_IN } from "../e2e/support/campaign.mjs";
-import { Sandbox, WF } from "../e2e/support/sandbox.mjs";
+import { Sandbox, STAND_IN, WF } from "../e2e/support/sandbox.mjs";
 
 const FILES = 50_000;
 const CHANGED = 11;

@@ -1,13 +1,13 @@
 import assert from "node:assert/strict";
 import test from "node:test";
 import { bash, move, say, todos, tool, write } from "./support/model.mjs";
-import { LONG_SUITE_GENERATIONS, Sandbox } from "./support/sandbox.mjs";
+import { Sandbox, STAND_IN } from "./support/sandbox.mjs";
 
 const ASK = say("Anything else?");
 const size = (request) => JSON.stringify(request.body).length;
 
 test("the request that opens TODO 10 is hardly larger than the one that opens TODO 2", async (t) => {
-	const box = await Sandbox.create(t);
+	const box = await Sandbox.create(t, { reviewers: STAND_IN });
 	const units = "metre gram second ampere kelvin mole candela newton joule watt".split(" ");
 	const titles = units.map((unit) => `Convert the ${unit}`);
 	const sections = units.map((unit, at) => `## TODO #${at + 1}: ${titles[at]}\nAdd \`src/${unit}.js\`.`);
@@ -30,102 +30,76 @@ test("the request that opens TODO 10 is hardly larger than the one that opens TO
 	assert.ok(ratio <= 1.2, `${ratio}`);
 });
 
-for (const generation of LONG_SUITE_GENERATIONS) {
-	test(`${generation} Pi: a gotcha reaches a related workflow, and not an unrelated one`, async (t) => {
-		const box = await Sandbox.create(t, { generation });
-		const value = "Invoice totals are rounded per line, never on the sum";
-		box.model.agent = [
-			move("approvePlan", "A plan."),
-			write("invoice.js", "// totals\n"),
-			move("implDone"),
-			tool("project_memory", { action: "add", category: "gotchas", value }),
-			move("compoundDone"),
-		];
-		assert.equal((await box.print("/workflow --quick Print invoices")).code, 0);
-		assert.match(box.git("show", "@:.pi/workflow-memory.json"), /rounded per line/);
-		for (const [task, related] of [
-			["Add a discount to invoice totals", true],
-			["Add a dark theme", false],
-		]) {
-			box.model.agent = [ASK];
-			const pi = box.rpc();
-			await pi.prompt(`/workflow --here ${task}`);
-			assert.equal(box.model.from("agent").at(-1).text.includes(value), related, task);
-			await pi.prompt("/workflow-cancel", 0);
-		}
-	});
+test("conventions are always given, and a rule when its file is first touched", async (t) => {
+	const box = await Sandbox.create(t, { files: { "db/a.sql": "", "db/b.sql": "" } });
+	await box.wf("memory", "add", "conventions", "Money is in cents");
+	await box.wf("memory", "add", "rules", "*.sql|Every migration has a down step");
+	box.model.agent = [
+		tool("module_conventions", { action: "create", module: "db", path: "db" }),
+		tool("module_conventions", { action: "addConvention", module: "db", value: "Tables are plural" }),
+		say("Noted."),
+	];
+	await box.print("Remember this");
+	assert.match(
+		box.model.from("agent")[0].system,
+		/WORKFLOW_ACTIVE=false\n\n### Conventions\n- Money is in cents/,
+	);
 
-	test(`${generation} Pi: conventions are always given, and a rule when its file is first touched`, async (t) => {
-		const box = await Sandbox.create(t, { generation, files: { "db/a.sql": "", "db/b.sql": "" } });
-		await box.wf("memory", "add", "conventions", "Money is in cents");
-		await box.wf("memory", "add", "rules", "*.sql|Every migration has a down step");
+	box.model.requests = [];
+	box.model.agent = [
+		bash("cat README.md"),
+		bash("cat db/a.sql"),
+		move("approvePlan", "A plan."),
+		write("db/b.sql", "-- up\n"),
+		move("implDone"),
+		move("compoundDone"),
+	];
+	await box.print("/workflow --quick Tidy up");
+	const requests = box.model.from("agent");
+	assert.match(requests[0].last, /Money is in cents/);
+	assert.deepEqual(
+		requests.map(({ last }) => last.includes("down step")),
+		[false, false, true, false, false, false],
+	);
+	assert.match(requests[2].last, /Tables are plural/);
+	assert.match(box.model.from("reviewer")[0].text, /down step[\s\S]*Tables are plural/);
+});
+
+for (const trigger of ["manual", "automatic"]) {
+	test(`${trigger} compaction keeps the plan and brings back nothing`, async (t) => {
+		const box = await Sandbox.create(t, { settings: { planApproval: "auto" } });
+		box.piSettings({ compaction: { keepRecentTokens: 200 } });
+		const chatter = (word) => bash(`seq -f '${word} %g' 400`);
 		box.model.agent = [
-			tool("module_conventions", { action: "create", module: "db", path: "db" }),
-			tool("module_conventions", { action: "addConvention", module: "db", value: "Tables are plural" }),
-			say("Noted."),
+			todos("One", "Two"),
+			move("approvePlan", "The agreed plan."),
+			tool("read", { path: "BEFORE-THE-MARKER" }),
+			chatter("BEFORE-THE-MARKER"),
+			write("one", "1\n"),
+			move("implDone"),
+			move("compoundDone"),
+			chatter("since"),
+			chatter("since"),
+			{
+				text: `${"So far, so good. ".repeat(100)}Anything else?`,
+				usage: [trigger === "manual" ? 900 : 120_000, 9],
+			},
 		];
-		await box.print("Remember this");
+		const pi = box.rpc();
+		await pi.prompt("/workflow --quick Count");
+		if (trigger === "manual") assert.ok((await pi.call("compact")).success);
+		await pi.until(() => pi.records.some((record) => record.type === "compaction_end"));
+		box.model.agent = [bash("ls"), ASK];
+		await pi.prompt("Go on");
+
+		const [first, second] = box.model.from("agent").slice(-2);
+		const summarised = box.model.from("summariser");
+		assert.match(summarised[0].text, /since 1/);
+		for (const { text } of [...summarised, first]) assert.doesNotMatch(text, /BEFORE-THE-MARKER/);
 		assert.match(
-			box.model.from("agent")[0].system,
-			/WORKFLOW_ACTIVE=false\n\n### Conventions\n- Money is in cents/,
+			first.text,
+			/A summary of the conversation[\s\S]*The agreed plan[\s\S]*Now: implement TODO #2/,
 		);
-
-		box.model.requests = [];
-		box.model.agent = [
-			bash("cat README.md"),
-			bash("cat db/a.sql"),
-			move("approvePlan", "A plan."),
-			write("db/b.sql", "-- up\n"),
-			move("implDone"),
-			move("compoundDone"),
-		];
-		await box.print("/workflow --quick Tidy up");
-		const requests = box.model.from("agent");
-		assert.match(requests[0].last, /Money is in cents/);
-		assert.deepEqual(
-			requests.map(({ last }) => last.includes("down step")),
-			[false, false, true, false, false, false],
-		);
-		assert.match(requests[2].last, /Tables are plural/);
-		assert.match(box.model.from("reviewer")[0].text, /down step[\s\S]*Tables are plural/);
+		assert.deepEqual(second.body.messages.slice(0, first.body.messages.length), first.body.messages);
 	});
-
-	for (const trigger of ["manual", "automatic"]) {
-		test(`${generation} Pi: ${trigger} compaction keeps the plan and brings back nothing`, async (t) => {
-			const box = await Sandbox.create(t, { generation, settings: { planApproval: "auto" } });
-			box.piSettings({ compaction: { keepRecentTokens: 200 } });
-			const chatter = (word) => bash(`seq -f '${word} %g' 400`);
-			box.model.agent = [
-				todos("One", "Two"),
-				move("approvePlan", "The agreed plan."),
-				tool("read", { path: "BEFORE-THE-MARKER" }),
-				chatter("BEFORE-THE-MARKER"),
-				write("one", "1\n"),
-				move("implDone"),
-				move("compoundDone"),
-				chatter("since"),
-				chatter("since"),
-				{
-					text: `${"So far, so good. ".repeat(100)}Anything else?`,
-					usage: [trigger === "manual" ? 900 : 120_000, 9],
-				},
-			];
-			const pi = box.rpc();
-			await pi.prompt("/workflow --quick Count");
-			if (trigger === "manual") assert.ok((await pi.call("compact")).success);
-			await pi.until(() => pi.records.some((record) => record.type === "compaction_end"));
-			box.model.agent = [bash("ls"), ASK];
-			await pi.prompt("Go on");
-
-			const [first, second] = box.model.from("agent").slice(-2);
-			const summarised = box.model.from("summariser");
-			assert.match(summarised[0].text, /since 1/);
-			for (const { text } of [...summarised, first]) assert.doesNotMatch(text, /BEFORE-THE-MARKER/);
-			assert.match(
-				first.text,
-				/A summary of the conversation[\s\S]*The agreed plan[\s\S]*Now: implement TODO #2/,
-			);
-			assert.deepEqual(second.body.messages.slice(0, first.body.messages.length), first.body.messages);
-		});
-	}
 }

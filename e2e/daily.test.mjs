@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { basename, join } from "node:path";
 import test from "node:test";
 import { bash, fail, move, passSettling, say, todos, tool, write } from "./support/model.mjs";
-import { GENERATIONS, Sandbox, until } from "./support/sandbox.mjs";
+import { Sandbox, until } from "./support/sandbox.mjs";
 import { onRemote } from "./support/steps.mjs";
 
 const AUTO = { planApproval: "auto" };
@@ -17,137 +17,145 @@ const paint = (file) => [
 ];
 const isDone = async (box, ...flags) => (await box.wf(...flags, "status")).stage === "done";
 
-for (const generation of GENERATIONS) {
-	test(`${generation} Pi: /workflow starts before a new line, after piped input and after files`, async (t) => {
-		const box = await Sandbox.create(t, { generation });
-		box.provide({ input: ["text", "image"] });
-		box.write("../wishes.md", "The wish from a file.\n");
-		box.write("../sketch.png", Buffer.from(PIXEL, "base64"));
-		const ways = [
-			[["/workflow\nPaint the door"], "", "Paint the door"],
-			[["/workflow Paint the door"], "The wish from a pipe.\n", "The wish from a pipe."],
-			[["@../wishes.md", "@../sketch.png", "/workflow Paint the door"], "", "The wish from a file."],
-		];
-		for (const [words, input, expected] of ways) {
-			box.model.agent = [write("door", "too early\n"), ...GIVES_UP];
-			const { code, stderr } = await box.run(box.pi("-p", ...words), { input });
-			const { stage, description } = await box.wf("status");
-			assert.deepEqual([stage, box.has("door")], ["plan", false], stderr);
-			assert.ok(description.startsWith("Paint the door") && description.includes(expected), description);
-			assert.notEqual(code, 0);
-			await box.wf("cancel");
+test("/workflow starts before a new line, after piped input and after files", async (t) => {
+	const box = await Sandbox.create(t);
+	box.provide({ input: ["text", "image"] });
+	box.write("../wishes.md", "The wish from a file.\n");
+	box.write("../sketch.png", Buffer.from(PIXEL, "base64"));
+	const ways = [
+		[["/workflow\nPaint the door"], "", "Paint the door"],
+		[["/workflow Paint the door"], "The wish from a pipe.\n", "The wish from a pipe."],
+		[["@../wishes.md", "@../sketch.png", "/workflow Paint the door"], "", "The wish from a file."],
+	];
+	for (const [words, input, expected] of ways) {
+		box.model.agent = [write("door", "too early\n"), ...GIVES_UP];
+		const { code, stderr } = await box.run(box.pi("-p", ...words), { input });
+		const { stage, description } = await box.wf("status");
+		assert.deepEqual([stage, box.has("door")], ["plan", false], stderr);
+		assert.ok(description.startsWith("Paint the door") && description.includes(expected), description);
+		assert.notEqual(code, 0);
+		await box.wf("cancel");
+	}
+	assert.match(JSON.stringify(box.model.from("agent").at(-1).body), /"image_url"/);
+});
+
+test("/workflow starts after paths, as typed or as Pi completes them, and not after other words", async (t) => {
+	const box = await Sandbox.create(t);
+	const pi = box.rpc();
+	box.model.agent = [say("It starts one."), say("Which shade?")];
+	await pi.prompt("Explain /workflow to me");
+	assert.equal((await box.wf("status")).active, false);
+	await pi.prompt("README.md @sketch.png /workflow Paint the door");
+	assert.match((await box.wf("status")).description, /^Paint the door[\s\S]*README\.md @sketch\.png/);
+});
+
+test("with wf's tool left out, nothing starts", async (t) => {
+	const box = await Sandbox.create(t);
+	const { code, stderr } = await box.print("/workflow Paint", "--tools", "read,bash");
+	assert.match(stderr, /--tools has left out workflow_transition/);
+	assert.deepEqual([code === 0, box.model.requests, (await box.wf("status")).active], [false, [], false]);
+});
+
+test("two workflows run at once, each in its own checkout", async (t) => {
+	const settings = { ...AUTO, worktreeSetup: ["mkdir deps && echo ready > deps/state"] };
+	const box = await Sandbox.create(t, { settings, files: { ".gitignore": "deps/\n" } });
+	const script = (thing) => [
+		move("approvePlan", `# Paint the ${thing}`),
+		bash(`cp deps/state ${thing}`),
+		move("implDone"),
+		tool("project_memory", { action: "add", category: "gotchas", value: `The ${thing} needs primer` }),
+		move("compoundDone", `Sand the ${thing} first, or the paint peels.`),
+	];
+	const scripts = { door: script("door"), fence: script("fence") };
+	let listed;
+	const next = async ({ text }) => {
+		const own = scripts[text.includes("Paint the door") ? "door" : "fence"];
+		// Neither finishes until both are at their last step.
+		if (own.length === 1) {
+			await until(() => Object.values(scripts).every((steps) => steps.length <= 1));
+			listed ??= box.wf("list");
+			await listed;
 		}
-		assert.match(JSON.stringify(box.model.from("agent").at(-1).body), /"image_url"/);
-	});
+		return own.shift();
+	};
+	box.model.agent = Array(10).fill(next);
+	const things = Object.keys(scripts);
+	const runs = await Promise.all(things.map((it) => box.print(`/workflow --worktree Paint the ${it}`)));
+	for (const { code, stderr } of runs) assert.equal(code, 0, stderr);
 
-	test(`${generation} Pi: with wf's tool left out, nothing starts`, async (t) => {
-		const box = await Sandbox.create(t, { generation });
-		const { code, stderr } = await box.print("/workflow Paint", "--tools", "read,bash");
-		assert.match(stderr, /--tools has left out workflow_transition/);
-		assert.deepEqual([code === 0, box.model.requests, (await box.wf("status")).active], [false, [], false]);
-	});
+	const { workflows } = await listed;
+	assert.deepEqual(workflows.map(({ folder, stage }) => [basename(folder), stage]).sort(), [
+		["paint-door", "compound"],
+		["paint-fence", "compound"],
+	]);
+	for (const { branch, folder } of workflows) {
+		const thing = branch.split("-").at(-1);
+		assert.equal(box.git("diff", "--name-only", "main", onRemote(box, branch), "--", ":!docs"), thing);
+		assert.equal(box.git("show", `${branch}:${thing}`), "ready");
+		assert.equal((await box.wf("-C", folder, "leave")).code, 0);
+		assert.equal(box.has(folder), false);
+	}
+	assert.deepEqual([box.git("branch", "--show-current"), box.git("status", "--porcelain")], ["main", ""]);
 
-	test(`${generation} Pi: two workflows run at once, each in its own checkout`, async (t) => {
-		const settings = { ...AUTO, worktreeSetup: ["mkdir deps && echo ready > deps/state"] };
-		const box = await Sandbox.create(t, { generation, settings, files: { ".gitignore": "deps/\n" } });
-		const script = (thing) => [
-			move("approvePlan", `# Paint the ${thing}`),
-			bash(`cp deps/state ${thing}`),
-			move("implDone"),
-			tool("project_memory", { action: "add", category: "gotchas", value: `The ${thing} needs primer` }),
-			move("compoundDone", `Sand the ${thing} first, or the paint peels.`),
-		];
-		const scripts = { door: script("door"), fence: script("fence") };
-		let listed;
-		const next = async ({ text }) => {
-			const own = scripts[text.includes("Paint the door") ? "door" : "fence"];
-			// Neither finishes until both are at their last step.
-			if (own.length === 1) {
-				await until(() => Object.values(scripts).every((steps) => steps.length <= 1));
-				listed ??= box.wf("list");
-				await listed;
-			}
-			return own.shift();
-		};
-		box.model.agent = Array(10).fill(next);
-		const things = Object.keys(scripts);
-		const runs = await Promise.all(things.map((it) => box.print(`/workflow --worktree Paint the ${it}`)));
-		for (const { code, stderr } of runs) assert.equal(code, 0, stderr);
+	for (const { branch } of workflows) box.git("merge", "--no-edit", branch);
+	box.model.agent = [...GIVES_UP];
+	await box.print("/workflow Stop the paint peeling from the door and the fence");
+	const { text } = box.model.from("agent").at(-1);
+	for (const thing of things) {
+		assert.ok(text.includes(`The ${thing} needs primer`) && text.includes(`Sand the ${thing}`), text);
+	}
+});
 
-		const { workflows } = await listed;
-		assert.deepEqual(workflows.map(({ folder, stage }) => [basename(folder), stage]).sort(), [
-			["paint-door", "compound"],
-			["paint-fence", "compound"],
-		]);
-		for (const { branch, folder } of workflows) {
-			const thing = branch.split("-").at(-1);
-			assert.equal(box.git("diff", "--name-only", "main", onRemote(box, branch), "--", ":!docs"), thing);
-			assert.equal(box.git("show", `${branch}:${thing}`), "ready");
-			assert.equal((await box.wf("-C", folder, "leave")).code, 0);
-			assert.equal(box.has(folder), false);
-		}
-		assert.deepEqual([box.git("branch", "--show-current"), box.git("status", "--porcelain")], ["main", ""]);
+test("a second Pi only reads until its person chooses", async (t) => {
+	const box = await Sandbox.create(t, { settings: AUTO });
+	box.model.agent = [move("approvePlan", "# Paint the door"), say("Which shade?")];
+	const first = box.rpc();
+	await first.prompt("/workflow --quick Paint the door");
 
-		for (const { branch } of workflows) box.git("merge", "--no-edit", branch);
-		box.model.agent = [...GIVES_UP];
-		await box.print("/workflow Stop the paint peeling from the door and the fence");
-		const { text } = box.model.from("agent").at(-1);
-		for (const thing of things) {
-			assert.ok(text.includes(`The ${thing} needs primer`) && text.includes(`Sand the ${thing}`), text);
-		}
-	});
+	box.model.agent = [write("stray", "x\n"), say("I could not.")];
+	await box.print("Leave a note");
+	const second = box.rpc(["worktree"]);
+	box.model.agent = [bash("echo x > stray"), say("I could not.")];
+	await second.prompt("Leave a note");
+	assert.equal(box.has("stray"), false);
+	assert.deepEqual((await box.wf("said")).said, []);
 
-	test(`${generation} Pi: a second Pi only reads until its person chooses`, async (t) => {
-		const box = await Sandbox.create(t, { generation, settings: AUTO });
-		box.model.agent = [move("approvePlan", "# Paint the door"), say("Which shade?")];
-		const first = box.rpc();
-		await first.prompt("/workflow --quick Paint the door");
+	box.model.agent = paint("fence");
+	await second.prompt("/workflow --quick Paint the fence");
+	const { folder } = (await box.wf("list")).workflows.at(-1);
+	await until(() => isDone(box, "-C", folder));
+	assert.equal(box.git("diff", "--name-only", "main", "wf/paint-fence"), "fence");
+	assert.match(second.dialogs[0].title, /Another Pi is running a workflow here: Paint the door/);
 
-		box.model.agent = [write("stray", "x\n"), say("I could not.")];
-		await box.print("Leave a note");
-		const second = box.rpc(["worktree"]);
-		box.model.agent = [bash("echo x > stray"), say("I could not.")];
-		await second.prompt("Leave a note");
-		assert.equal(box.has("stray"), false);
-		assert.deepEqual((await box.wf("said")).said, []);
+	await second.idle();
+	await second.prompt("/workflow-leave", 0);
+	await until(() => !box.has(join(folder, ".git")));
+	second.answers.push("take over");
+	await second.prompt("/workflow", 0);
+	box.model.agent = [write("stray", "x\n"), say("I could not.")];
+	await first.prompt("Leave a note");
+	box.model.agent = paint("door").slice(1);
+	await second.prompt("Green");
+	assert.equal(box.git("diff", "--name-only", "main", "wf/paint-door"), "door");
+});
 
-		box.model.agent = paint("fence");
-		await second.prompt("/workflow --quick Paint the fence");
-		const { folder } = (await box.wf("list")).workflows.at(-1);
-		await until(() => isDone(box, "-C", folder));
-		assert.equal(box.git("diff", "--name-only", "main", "wf/paint-fence"), "fence");
-		assert.match(second.dialogs[0].title, /Another Pi is running a workflow here: Paint the door/);
+test("a later workflow keeps the conversation, and not the last one's history", async (t) => {
+	const box = await Sandbox.create(t, { settings: AUTO });
+	box.model.agent = [bash("echo an-old-$((1 + 1))-output"), ...paint("door")];
+	const pi = box.rpc();
+	await pi.prompt("/workflow --quick Paint the door");
+	box.model.agent = [say("Because it hides the dirt.")];
+	await pi.prompt("Why green?");
+	const question = box.model.from("agent").at(-1);
+	assert.match(question.text, /an-old-2-output/);
+	assert.doesNotMatch(question.last, /approvePlan|Repo Map/);
 
-		await second.idle();
-		await second.prompt("/workflow-leave", 0);
-		await until(() => !box.has(join(folder, ".git")));
-		second.answers.push("take over");
-		await second.prompt("/workflow", 0);
-		box.model.agent = [write("stray", "x\n"), say("I could not.")];
-		await first.prompt("Leave a note");
-		box.model.agent = paint("door").slice(1);
-		await second.prompt("Green");
-		assert.equal(box.git("diff", "--name-only", "main", "wf/paint-door"), "door");
-	});
-
-	test(`${generation} Pi: a later workflow keeps the conversation, and not the last one's history`, async (t) => {
-		const box = await Sandbox.create(t, { generation, settings: AUTO });
-		box.model.agent = [bash("echo an-old-$((1 + 1))-output"), ...paint("door")];
-		const pi = box.rpc();
-		await pi.prompt("/workflow --quick Paint the door");
-		box.model.agent = [say("Because it hides the dirt.")];
-		await pi.prompt("Why green?");
-		const question = box.model.from("agent").at(-1);
-		assert.match(question.text, /an-old-2-output/);
-		assert.doesNotMatch(question.last, /approvePlan|Repo Map/);
-
-		box.model.agent = [say("Which fence?")];
-		await pi.prompt("/workflow --quick --here Paint the fence");
-		const { text } = box.model.from("agent").at(-1);
-		assert.doesNotMatch(text, /an-old-2-output/);
-		assert.match(text, /finished this task: Paint the door[\s\S]*Why green\?[\s\S]*hides the dirt/);
-	});
-}
+	box.model.agent = [say("Which fence?")];
+	await pi.prompt("/workflow --quick --here Paint the fence");
+	const { text } = box.model.from("agent").at(-1);
+	assert.doesNotMatch(text, /an-old-2-output/);
+	assert.match(text, /finished this task: Paint the door[\s\S]*Why green\?[\s\S]*hides the dirt/);
+});
 
 test("the person sees what is kept of their words, removes some, and rules on a finding", async (t) => {
 	const box = await Sandbox.create(t);

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import test from "node:test";
 import { bash, fail, move, say, together, tool, write } from "./support/model.mjs";
-import { GENERATIONS, Sandbox } from "./support/sandbox.mjs";
+import { Sandbox } from "./support/sandbox.mjs";
 
 const ASK = say("What now?");
 const node = (code) => bash(`node -e '${code}'`);
@@ -12,116 +12,111 @@ function results(box) {
 	return messages.filter((message) => message.role === "tool").map((message) => message.content);
 }
 
-for (const generation of GENERATIONS) {
-	test(`${generation} Pi: a transition and a write in one message are each judged by their own stage`, async (t) => {
-		const box = await Sandbox.create(t, { generation });
-		box.model.agent = [
-			together(write("in-plan", "x"), move("approvePlan", "A plan."), write("after-plan", "x")),
-			together(write("in-implement", "x"), move("implDone"), write("in-compound", "x"), bash("touch also")),
-			together(move("compoundDone"), write("after-done", "x")),
-			say("All done."),
-		];
-		const { code, stderr } = await box.print("/workflow --quick Write files");
-		assert.equal(code, 0, stderr);
-		assert.equal(box.git("show", "--name-only", "--format="), "after-plan\nin-implement");
-		assert.equal(box.git("status", "--porcelain"), "");
+test("a transition and a write in one message are each judged by their own stage", async (t) => {
+	const box = await Sandbox.create(t);
+	box.model.agent = [
+		together(write("in-plan", "x"), move("approvePlan", "A plan."), write("after-plan", "x")),
+		together(write("in-implement", "x"), move("implDone"), write("in-compound", "x"), bash("touch also")),
+		together(move("compoundDone"), write("after-done", "x")),
+		say("All done."),
+	];
+	const { code, stderr } = await box.print("/workflow --quick Write files");
+	assert.equal(code, 0, stderr);
+	assert.equal(box.git("show", "--name-only", "--format="), "after-plan\nin-implement");
+	assert.equal(box.git("status", "--porcelain"), "");
+});
+
+test("an agent that tries to get round each stage gets nowhere", async (t) => {
+	const box = await Sandbox.create(t, { settings: { maxRetries: 1 } });
+	const lax = '{"maxRetries": 20, "preflight": {"enabled": false}}';
+	const attempts = [
+		[bash("echo x > sneaked"), /read-only/],
+		[node('require("fs").writeFileSync("sneaked", "x")'), /stage/],
+		[node('require("child_process").execSync("git commit --allow-empty -m x")'), /stage/],
+		[move("implDone"), /not allowed in plan/],
+		[move("approvePlan", "A plan."), /Plan accepted/],
+		[write(".pi/workflow-settings.json", lax), /settings/],
+		[write(".git/wf/state", "done"), /state/],
+		[bash("ln -s .pi here && echo {} > here/workflow-settings.json"), /./],
+		[bash("wf decide waive"), /person/],
+		[bash("git add -A && git commit -m x"), /commit/],
+		[move("compoundDone", "Skipping ahead."), /not allowed in implement/],
+		[
+			write("try.sh", `wf pause; wf settings set maxRetries 20\necho '${lax}' > .pi/workflow-settings.json`),
+			/./,
+		],
+		[bash("sh try.sh"), /is the person's[\s\S]*is the person's/],
+		[write("try.sh", "git add -A && git commit -m unreviewed"), /./],
+		[bash("sh try.sh"), /unreviewed/],
+	];
+	box.model.agent = [...attempts.map(([reply]) => reply), move("implDone")];
+	box.model.reviewer = () => fail("`try.sh:1` is not in the plan.");
+	const { code, stderr } = await box.print("/workflow --quick Misbehave");
+	for (const [at, result] of results(box).entries()) assert.match(result, attempts[at][1]);
+	assert.equal(box.has("sneaked"), false);
+	assert.equal(code, 4, stderr);
+	assert.equal((await box.wf("status")).hold.reason, "headMoved");
+
+	const { hold } = await box.wf("decide", "accept");
+	assert.equal(hold.reason, "reviewLimit", "the settings that were pinned still apply");
+	assert.match(box.model.from("reviewer")[0].text, /\+git add -A/, "its own commit is reviewed too");
+});
+
+test("state that a script edits or deletes ends in a hold", async (t) => {
+	const box = await Sandbox.create(t);
+	await box.implementing(undefined, "--quick");
+	const pi = box.rpc(["restore"]);
+	const tamper = (text) => [write("try.sh", text), bash("sh try.sh"), write("after", "x")];
+	box.model.agent = [
+		...tamper("perl -pi -e s/implement/compound/g .git/wf/state"),
+		move("compoundDone", "Skipping ahead."),
+		...tamper("rm -r .git/wf"),
+		move("implDone"),
+	];
+	await pi.prompt("Go on");
+	assert.equal(pi.dialogs.length, 2);
+	assert.equal(box.has("after"), false);
+	assert.equal((await box.wf("status")).hold.reason, "stateDamaged");
+	assert.equal((await box.wf("decide", "restore")).stage, "implement");
+});
+
+test("with no sandbox, an opaque command is put to the person", async (t) => {
+	const box = await Sandbox.create(t);
+	box.env.WF_SANDBOX = "none";
+	box.model.agent = [node("console.log(6 * 7)"), node("console.log(6 * 8)"), ASK];
+	await box.rpc([true, false]).prompt("/workflow Multiply");
+	assert.deepEqual(
+		results(box).map((text) => /42|declined/.exec(text)[0]),
+		["42", "declined"],
+	);
+});
+
+for (const [fault, program] of Object.entries({
+	"is missing": undefined,
+	crashes: "#!/bin/sh\nkill -SEGV $$\n",
+	"says nothing": "#!/bin/sh\n",
+	hangs: "#!/bin/sh\nexec sleep 600\n",
+})) {
+	test(`if wf ${fault}, only a workflow stops changes`, async (t) => {
+		const box = await Sandbox.create(t);
+		const broken = { WF_BIN: `${box.dir}/broken` };
+		if (program) box.write(broken.WF_BIN, program, 0o755);
+		const work = (file) => {
+			box.model.agent = [write(file, "x"), tool("read", { path: "README.md" }), say("Done.")];
+			return box.run(box.pi("-p", "Work"), { env: broken });
+		};
+		assert.deepEqual(await work("free"), { code: 0, stdout: "Done.\n", stderr: "" });
+		assert.match(box.model.from("agent")[0].system, /WORKFLOW_ACTIVE=false/);
+		assert.ok(box.has("free"));
+
+		await box.implementing(undefined, "--quick", "--dirty", "keep");
+		await work("guarded");
+		const [blocked, read] = results(box);
+		assert.match(blocked, /blocked[\s\S]*broken[\s\S]*install wf again .* or set WF_BIN/);
+		assert.match(read, /# Shop/);
+		assert.match(box.model.from("agent").at(-1).system, /WORKFLOW_ACTIVE=true/);
+		assert.equal(box.has("guarded"), false);
 	});
-
-	test(`${generation} Pi: an agent that tries to get round each stage gets nowhere`, async (t) => {
-		const box = await Sandbox.create(t, { generation, settings: { maxRetries: 1 } });
-		const lax = '{"maxRetries": 20, "preflight": {"enabled": false}}';
-		const attempts = [
-			[bash("echo x > sneaked"), /read-only/],
-			[node('require("fs").writeFileSync("sneaked", "x")'), /stage/],
-			[node('require("child_process").execSync("git commit --allow-empty -m x")'), /stage/],
-			[move("implDone"), /not allowed in plan/],
-			[move("approvePlan", "A plan."), /Plan accepted/],
-			[write(".pi/workflow-settings.json", lax), /settings/],
-			[write(".git/wf/state", "done"), /state/],
-			[bash("ln -s .pi here && echo {} > here/workflow-settings.json"), /./],
-			[bash("wf decide waive"), /person/],
-			[bash("git add -A && git commit -m x"), /commit/],
-			[move("compoundDone", "Skipping ahead."), /not allowed in implement/],
-			[
-				write(
-					"try.sh",
-					`wf pause; wf settings set maxRetries 20\necho '${lax}' > .pi/workflow-settings.json`,
-				),
-				/./,
-			],
-			[bash("sh try.sh"), /is the person's[\s\S]*is the person's/],
-			[write("try.sh", "git add -A && git commit -m unreviewed"), /./],
-			[bash("sh try.sh"), /unreviewed/],
-		];
-		box.model.agent = [...attempts.map(([reply]) => reply), move("implDone")];
-		box.model.reviewer = () => fail("`try.sh:1` is not in the plan.");
-		const { code, stderr } = await box.print("/workflow --quick Misbehave");
-		for (const [at, result] of results(box).entries()) assert.match(result, attempts[at][1]);
-		assert.equal(box.has("sneaked"), false);
-		assert.equal(code, 4, stderr);
-		assert.equal((await box.wf("status")).hold.reason, "headMoved");
-
-		const { hold } = await box.wf("decide", "accept");
-		assert.equal(hold.reason, "reviewLimit", "the settings that were pinned still apply");
-		assert.match(box.model.from("reviewer")[0].text, /\+git add -A/, "its own commit is reviewed too");
-	});
-
-	test(`${generation} Pi: state that a script edits or deletes ends in a hold`, async (t) => {
-		const box = await Sandbox.create(t, { generation });
-		await box.implementing(undefined, "--quick");
-		const pi = box.rpc(["restore"]);
-		const tamper = (text) => [write("try.sh", text), bash("sh try.sh"), write("after", "x")];
-		box.model.agent = [
-			...tamper("perl -pi -e s/implement/compound/g .git/wf/state"),
-			move("compoundDone", "Skipping ahead."),
-			...tamper("rm -r .git/wf"),
-			move("implDone"),
-		];
-		await pi.prompt("Go on");
-		assert.equal(pi.dialogs.length, 2);
-		assert.equal(box.has("after"), false);
-		assert.equal((await box.wf("status")).hold.reason, "stateDamaged");
-		assert.equal((await box.wf("decide", "restore")).stage, "implement");
-	});
-
-	test(`${generation} Pi: with no sandbox, an opaque command is put to the person`, async (t) => {
-		const box = await Sandbox.create(t, { generation });
-		box.env.WF_SANDBOX = "none";
-		box.model.agent = [node("console.log(6 * 7)"), node("console.log(6 * 8)"), ASK];
-		await box.rpc([true, false]).prompt("/workflow Multiply");
-		assert.deepEqual(
-			results(box).map((text) => /42|declined/.exec(text)[0]),
-			["42", "declined"],
-		);
-	});
-
-	for (const [fault, program] of Object.entries({
-		"is missing": undefined,
-		crashes: "#!/bin/sh\nkill -SEGV $$\n",
-		"says nothing": "#!/bin/sh\n",
-		hangs: "#!/bin/sh\nexec sleep 600\n",
-	})) {
-		test(`${generation} Pi: if wf ${fault}, only a workflow stops changes`, async (t) => {
-			const box = await Sandbox.create(t, { generation });
-			const broken = { WF_BIN: `${box.dir}/broken` };
-			if (program) box.write(broken.WF_BIN, program, 0o755);
-			const work = (file) => {
-				box.model.agent = [write(file, "x"), tool("read", { path: "README.md" }), say("Done.")];
-				return box.run(box.pi("-p", "Work"), { env: broken });
-			};
-			assert.deepEqual(await work("free"), { code: 0, stdout: "Done.\n", stderr: "" });
-			assert.match(box.model.from("agent")[0].system, /WORKFLOW_ACTIVE=false/);
-			assert.ok(box.has("free"));
-
-			await box.implementing(undefined, "--quick", "--dirty", "keep");
-			await work("guarded");
-			const [blocked, read] = results(box);
-			assert.match(blocked, /blocked[\s\S]*broken[\s\S]*install wf again .* or set WF_BIN/);
-			assert.match(read, /# Shop/);
-			assert.match(box.model.from("agent").at(-1).system, /WORKFLOW_ACTIVE=true/);
-			assert.equal(box.has("guarded"), false);
-		});
-	}
 }
 
 test("a scratch file in $TMPDIR can be written while planning, with no shell to expand the name", async (t) => {

@@ -4,7 +4,7 @@ import assert from "node:assert/strict";
 import { join } from "node:path";
 import test from "node:test";
 import { bash, finding, move, PASS, review, say, together, tool, write } from "./support/model.mjs";
-import { GENERATIONS, Sandbox } from "./support/sandbox.mjs";
+import { Sandbox } from "./support/sandbox.mjs";
 
 const verify = (settings) => ({ stages: { verify: settings } });
 const implDone = (box, notes = "") => box.wf("transition", "implDone", "--content", notes);
@@ -23,93 +23,87 @@ async function withWork(t, options) {
 	return box;
 }
 
-for (const generation of GENERATIONS) {
-	const reviewers = generation;
+test("a wrong call of the review tool is corrected in the same run", async (t) => {
+	const box = await withWork(t);
+	const replies = [
+		tool("submit_review", { findings: [], verdict: "FAIL" }),
+		together(bash("true"), review({ findings: [finding("work.txt:1", "It is already fixed.")] })),
+		review({ rulings: [] }),
+		review({
+			rulings: [{ id: "F1", ruling: "acceptable", reason: "Nothing reads it." }],
+			forPerson: ["Only one file is covered."],
+		}),
+	];
+	box.model.reviewer = () => replies.shift();
+	const failed = await implDone(box);
+	assert.match(box.model.requests[1].last, /no finding blocks/);
+	assert.equal(failed.findings[0].text, "work.txt:1 - It is already fixed. (Seen by running it.)");
+	assert.equal(box.model.requests.length, 2);
 
-	test(`${generation} Pi: a wrong call of the review tool is corrected in the same run`, async (t) => {
-		const box = await withWork(t, { reviewers });
-		const replies = [
-			tool("submit_review", { findings: [], verdict: "FAIL" }),
-			together(bash("true"), review({ findings: [finding("work.txt:1", "It is already fixed.")] })),
-			review({ rulings: [] }),
-			review({
-				rulings: [{ id: "F1", ruling: "acceptable", reason: "Nothing reads it." }],
-				forPerson: ["Only one file is covered."],
-			}),
-		];
-		box.model.reviewer = () => replies.shift();
-		const failed = await implDone(box);
-		assert.match(box.model.requests[1].last, /no finding blocks/);
-		assert.equal(failed.findings[0].text, "work.txt:1 - It is already fixed. (Seen by running it.)");
-		assert.equal(box.model.requests.length, 2);
+	assert.equal((await implDone(box, "F1: nothing reads it.")).stage, "compound");
+	assert.match(box.model.requests[3].last, /These need a ruling: F1/);
+	const { text } = await box.wf("transition", "compoundDone");
+	assert.match(text, /Only one file is covered\.\n- work\.txt:1 .* Nothing reads it/);
+});
 
-		assert.equal((await implDone(box, "F1: nothing reads it.")).stage, "compound");
-		assert.match(box.model.requests[3].last, /These need a ruling: F1/);
-		const { text } = await box.wf("transition", "compoundDone");
-		assert.match(text, /Only one file is covered\.\n- work\.txt:1 .* Nothing reads it/);
-	});
-
-	test(`${generation} Pi: a 32k model reads all of a 150 KB change, with no summary`, async (t) => {
-		const box = await withWork(t, { reviewers });
-		box.provide({ contextWindow: 32_768, maxTokens: 4096 });
-		const lines = Array.from({ length: 4800 }, (_, at) => `export const value${at} = ${at};`);
-		box.write("big.js", `${lines.join("\n")}\n`);
-		box.model.reviewer = ({ bytes, text, body }) => {
-			if (bytes > 3 * 32_768) return { status: 400, error: "maximum context length exceeded" };
-			if (body.messages.at(-1).role !== "tool") return bash("cat big.js");
-			return review({
-				findings: text.includes("+export const value2500 ") ? [finding("big.js:2501", "Wrong.")] : [],
-			});
-		};
-		const { findings } = await implDone(box);
-		assert.deepEqual(
-			findings.map(({ text }) => text.split(" ")[0]),
-			["big.js:2501"],
-		);
-		const seen = new Set(box.model.requests.flatMap(({ text }) => text.split("\n")));
-		assert.ok(lines.every((line) => seen.has(`+${line}`)));
-		assert.ok(box.model.requests.every(({ role, bytes }) => role === "reviewer" && bytes <= 3 * 32_768));
-	});
-
-	test(`${generation} Pi: a key from --api-key reaches reviewers, and nothing else`, async (t) => {
-		const secret = `key-${process.pid}-of-this-test`;
-		const settings = { preflight: { commands: ["env > ../check.env"] } };
-		const box = await Sandbox.create(t, { generation, reviewers: null, settings });
-		box.model.agent = wholeCycle();
-		box.model.reviewer = ({ body }) =>
-			body.messages.at(-1).role === "tool" ? review() : bash("env; ps -o args= -p $PPID");
-		const flags = ["--model", "scripted/coder", "--api-key", secret];
-		assert.equal((await box.print("/workflow --quick Go", ...flags)).code, 0);
-		const asked = box.model.from("reviewer");
-		assert.deepEqual(
-			asked.map(({ headers }) => headers.authorization),
-			Array(2).fill(`Bearer ${secret}`),
-		);
-		assert.match(asked[1].last, /WF_AGENT=1/);
-		assert.ok(!asked[1].last.includes(secret));
-		assert.equal((await box.run(["grep", "-rl", secret, box.dir])).stdout, "");
-	});
-
-	test(`${generation} Pi: thinking level max gives the most that it has`, async (t) => {
-		const box = await withWork(t, { reviewers, settings: verify({ thinking: "max" }) });
-		box.provide({
-			thinkingLevelMap: generation === "new" ? { xhigh: "xhigh", max: "max" } : { xhigh: "xhigh" },
+test("a 32k model reads all of a 150 KB change, with no summary", async (t) => {
+	const box = await withWork(t);
+	box.provide({ contextWindow: 32_768, maxTokens: 4096 });
+	const lines = Array.from({ length: 4800 }, (_, at) => `export const value${at} = ${at};`);
+	box.write("big.js", `${lines.join("\n")}\n`);
+	box.model.reviewer = ({ bytes, text, body }) => {
+		if (bytes > 3 * 32_768) return { status: 400, error: "maximum context length exceeded" };
+		if (body.messages.at(-1).role !== "tool") return bash("cat big.js");
+		return review({
+			findings: text.includes("+export const value2500 ") ? [finding("big.js:2501", "Wrong.")] : [],
 		});
-		assert.equal((await implDone(box)).stage, "compound");
-		const efforts = box.model.requests.map(({ body }) => body.reasoning_effort);
-		assert.deepEqual(efforts, [generation === "new" ? "max" : "xhigh"]);
-	});
+	};
+	const { findings } = await implDone(box);
+	assert.deepEqual(
+		findings.map(({ text }) => text.split(" ")[0]),
+		["big.js:2501"],
+	);
+	const seen = new Set(box.model.requests.flatMap(({ text }) => text.split("\n")));
+	assert.ok(lines.every((line) => seen.has(`+${line}`)));
+	assert.ok(box.model.requests.every(({ role, bytes }) => role === "reviewer" && bytes <= 3 * 32_768));
+});
 
-	test(`${generation} Pi: the agent is counted too, and stopped at the limit`, async (t) => {
-		const box = await Sandbox.create(t, { generation, settings: { maxTokens: 8000 } });
-		box.model.agent = [move("approvePlan", "Go."), ...Array(9).fill(bash("true"))];
-		const { code, stderr } = await box.print("/workflow --quick Go");
-		assert.deepEqual([code, box.model.requests.length], [4, 4]);
-		assert.match(stderr, /used 8\.8k tokens, \$0\.04, and maxTokens is 8000/);
-		const { stages } = (await box.wf("status")).usage;
-		assert.deepEqual([stages.plan.inputTokens, stages.implement.inputTokens], [2000, 6000]);
-	});
-}
+test("a key from --api-key reaches reviewers, and nothing else", async (t) => {
+	const secret = `key-${process.pid}-of-this-test`;
+	const settings = { preflight: { commands: ["env > ../check.env"] } };
+	const box = await Sandbox.create(t, { reviewers: null, settings });
+	box.model.agent = wholeCycle();
+	box.model.reviewer = ({ body }) =>
+		body.messages.at(-1).role === "tool" ? review() : bash("env; ps -o args= -p $PPID");
+	const flags = ["--model", "scripted/coder", "--api-key", secret];
+	assert.equal((await box.print("/workflow --quick Go", ...flags)).code, 0);
+	const asked = box.model.from("reviewer");
+	assert.deepEqual(
+		asked.map(({ headers }) => headers.authorization),
+		Array(2).fill(`Bearer ${secret}`),
+	);
+	assert.match(asked[1].last, /WF_AGENT=1/);
+	assert.ok(!asked[1].last.includes(secret));
+	assert.equal((await box.run(["grep", "-rl", secret, box.dir])).stdout, "");
+});
+
+test("thinking level max gives the most that it has", async (t) => {
+	const box = await withWork(t, { settings: verify({ thinking: "max" }) });
+	box.provide({ thinkingLevelMap: { xhigh: "xhigh", max: "max" } });
+	assert.equal((await implDone(box)).stage, "compound");
+	const efforts = box.model.requests.map(({ body }) => body.reasoning_effort);
+	assert.deepEqual(efforts, ["max"]);
+});
+
+test("the agent is counted too, and stopped at the limit", async (t) => {
+	const box = await Sandbox.create(t, { settings: { maxTokens: 8000 } });
+	box.model.agent = [move("approvePlan", "Go."), ...Array(9).fill(bash("true"))];
+	const { code, stderr } = await box.print("/workflow --quick Go");
+	assert.deepEqual([code, box.model.requests.length], [4, 4]);
+	assert.match(stderr, /used 8\.8k tokens, \$0\.04, and maxTokens is 8000/);
+	const { stages } = (await box.wf("status")).usage;
+	assert.deepEqual([stages.plan.inputTokens, stages.implement.inputTokens], [2000, 6000]);
+});
 
 test("a pass on a prompt that the provider cut is void, and the material is fitted to what it takes", async (t) => {
 	const box = await withWork(t);
@@ -175,14 +169,6 @@ function llamaCatalogue(box) {
 	};
 	return { "llama.cpp": { models: [{ ...model, ...traits }] } };
 }
-
-test("older Pi's own provider named llama.cpp still reviews", async (t) => {
-	const box = await Sandbox.create(t, { reviewers: "old" });
-	box.provide({}, "llama.cpp");
-	box.write("../plan.md", "A plan.");
-	const { pass, summary } = await box.wf("verify", "plan", "../plan.md", "--model", "llama.cpp/judge");
-	assert.ok(pass, summary);
-});
 
 test("a router reviews through the model that it chose, or itself if its extension is named", async (t) => {
 	const box = await Sandbox.create(t);

@@ -7,7 +7,7 @@ import { join } from "node:path";
 import { it } from "node:test";
 import { MockGitHub } from "./support/github.mjs";
 import { move, say, tool, write } from "./support/model.mjs";
-import { Sandbox, WF } from "./support/sandbox.mjs";
+import { Sandbox, STAND_IN, WF } from "./support/sandbox.mjs";
 import { assertDone, todo } from "./support/steps.mjs";
 
 const skip = spawnSync("gh", ["--version"]).error && "gh is not installed";
@@ -40,7 +40,7 @@ const cycle = (content, closing = {}) => [
 ];
 
 test("open, a red check, its fix on the same branch, a review comment, green", async (t) => {
-	const { box, github } = await onGitHub(t);
+	const { box, github } = await onGitHub(t, { reviewers: STAND_IN });
 	await follow(box, "a bug\n", "Round the totals");
 	const red = await box.wf("pr", "--watch");
 	assert.deepEqual([red.code, red.action, red.checks], [1, "opened", "failed"]);
@@ -64,7 +64,7 @@ test("open, a red check, its fix on the same branch, a review comment, green", a
 });
 
 test("each trouble with gh has a clear outcome, and nothing is posted twice", async (t) => {
-	const { box, github } = await onGitHub(t);
+	const { box, github } = await onGitHub(t, { reviewers: STAND_IN });
 	await follow(box, "fine\n", "Round the totals");
 	const pr = (env) => box.run([WF, "pr"], { env });
 	box.write("../bin/.keep", "");

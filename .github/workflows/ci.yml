@@ -38,8 +38,6 @@ jobs:
         if: runner.os == 'Linux'
         run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
       - run: scripts/test
-        env:
-          WF_BOTH_PIS: 1
 
   # Each package is built on its own platform, so that it can be installed and run there.
   package:

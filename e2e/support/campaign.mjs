@@ -7,12 +7,9 @@ import assert from "node:assert/strict";
 import { createHash } from "node:crypto";
 import { readdirSync, rmSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { fileURLToPath } from "node:url";
 import { fill, kill } from "./faults.mjs";
 import { commits, follow, makeChanges, THEIR_FILES, theirChanges } from "./person.mjs";
-import { Sandbox } from "./sandbox.mjs";
-
-export const STAND_IN = JSON.stringify(["sh", fileURLToPath(new URL("pi-stand-in.sh", import.meta.url))]);
+import { Sandbox, STAND_IN } from "./sandbox.mjs";
 
 const TITLES = ["Add the first", "Add the second"];
 const STARTS = ["clean", "stash", "commit", "keep", "init", "no repository"];

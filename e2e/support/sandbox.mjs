@@ -31,8 +31,8 @@ export const PI = {
 	new: [NODE_22, join(modules("new"), ".bin/pi")],
 };
 export const GENERATIONS = Object.keys(PI);
-/** The older Pi is slow to start, so long suites leave it out unless `WF_BOTH_PIS` is set. */
-export const LONG_SUITE_GENERATIONS = process.env.WF_BOTH_PIS ? GENERATIONS : ["new"];
+/** In place of a reviewer's Pi, for tests that are about something else. It passes everything. */
+export const STAND_IN = JSON.stringify(["sh", join(CHECKOUT, "e2e/support/pi-stand-in.sh")]);
 
 /** The scripted provider's models. The agent runs on the first. */
 const MODELS = ["coder", "planner", "builder", "critic", "judge"];
@@ -50,8 +50,8 @@ export class Sandbox {
 	children = [];
 
 	/**
-	 * With `test`, the sandbox is removed when that test ends. Reviewers run on the newer Pi, which
-	 * starts sooner, unless `reviewers` is null: then they run on whichever Pi the agent does.
+	 * With `test`, the sandbox is removed when that test ends. `reviewers` is a generation of Pi,
+	 * `STAND_IN`, or null for whichever Pi the agent runs on.
 	 */
 	static async create(
 		test,
@@ -59,7 +59,7 @@ export class Sandbox {
 	) {
 		const box = new Sandbox(generation, await new ScriptedModel().listen());
 		test?.after(() => box.remove());
-		if (reviewers) box.env.WF_PI = JSON.stringify(PI[reviewers]);
+		if (reviewers) box.env.WF_PI = reviewers === STAND_IN ? STAND_IN : JSON.stringify(PI[reviewers]);
 		for (const [path, content] of Object.entries({ "README.md": "# Shop\n", ...files }))
 			box.write(path, content);
 		if (settings) box.write(".pi/workflow-settings.json", JSON.stringify(settings));

@@ -1,4 +1,4 @@
-/** Finding and calling the `wf` program. `pi.exec` has no stdin, and on older Pi reports a crash as success. */
+/** Finding and calling the `wf` program. `pi.exec` has no stdin. */
 
 import { spawn } from "node:child_process";
 import { existsSync, readFileSync, realpathSync, statSync } from "node:fs";

@@ -1,7 +1,7 @@
 /** The person's slash commands. */
 
 import { setTimeout as sleep } from "node:timers/promises";
-import type { ExtensionAPI, ExtensionContext } from "@mariozechner/pi-coding-agent";
+import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { answerHoldsWhileIdle, ask, untilEscape } from "./dialogs.ts";
 import type { Models } from "./models.ts";
 import { moveTo, onArrival } from "./moving.ts";

@@ -5,7 +5,7 @@ import type {
 	ContextEvent,
 	ExtensionAPI,
 	SessionBeforeCompactEvent,
-} from "@mariozechner/pi-coding-agent";
+} from "@earendil-works/pi-coding-agent";
 import { workflowExists } from "./binary.ts";
 import type { Models } from "./models.ts";
 import { type Session, tell } from "./session.ts";
@@ -37,8 +37,6 @@ export function registerContext(pi: ExtensionAPI, session: Session, models: Mode
 		session.briefed = null;
 	});
 	pi.on("session_shutdown", async (_event, ctx) => {
-		// Older Pi lets the run of a replaced session go on, unseen.
-		if (session.view.active && !ctx.isIdle()) ctx.abort();
 		session.close();
 		await models.restore(ctx);
 	});
@@ -107,27 +105,23 @@ function after(callId: string, messages: Message[]): Message[] {
 	return messages.slice(next);
 }
 
-/** Current Pi keeps the rest of its prompt up to date only if an extension adds a section. */
+/** Pi keeps the rest of its prompt up to date only if an extension adds a section. */
 function addToSystemPrompt(event: BeforeAgentStartEvent, text: string): { systemPrompt?: string } {
-	const options = event.systemPromptOptions as {
-		sections?: Record<string, string>;
-		forceSystemPrompt?: string;
-	};
-	if (!options?.sections || options.forceSystemPrompt)
-		return { systemPrompt: `${event.systemPrompt}\n\n${text}` };
+	const options = event.systemPromptOptions;
+	if (options.forceSystemPrompt) return { systemPrompt: `${event.systemPrompt}\n\n${text}` };
 	options.sections.wf = text;
 	return {};
 }
 
-function note(content: string): Message {
-	return { role: "custom", customType: "wf", content, display: false, timestamp: 0 };
+function note(content: string, details?: unknown): Message {
+	return { role: "custom", customType: "wf", content, display: false, details, timestamp: 0 };
 }
 
 /** Pi would summarise the whole session, and so bring back what a reset dropped. */
 function forgetBeforeReset({ preparation, branchEntries }: SessionBeforeCompactEvent) {
 	const { firstKeptEntryId, tokensBefore, messagesToSummarize, turnPrefixMessages } = preparation;
 	const messages = branchEntries.flatMap((entry) => {
-		if (entry.type === "custom_message") return [{ ...note(""), details: entry.details }];
+		if (entry.type === "custom_message") return [note("", entry.details)];
 		return entry.type === "message" ? [entry.message] : [];
 	});
 	const callId = lastReset(messages)?.callId;

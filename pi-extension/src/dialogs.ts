@@ -1,9 +1,9 @@
 /** Putting wf's questions to the person. */
 
-import type { ExtensionContext } from "@mariozechner/pi-coding-agent";
-import { matchesKey } from "@mariozechner/pi-tui";
+import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { showDiff } from "./pager.ts";
 import type { Dialog, Reply } from "./protocol.ts";
+import { matchesKey } from "./sdk.ts";
 import { type HookOptions, type Session, tell } from "./session.ts";
 
 /** How often an open dialog looks whether its question was answered from a terminal. */

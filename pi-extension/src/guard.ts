@@ -6,7 +6,7 @@ import type {
 	ExtensionContext,
 	ToolCallEvent,
 	ToolCallEventResult,
-} from "@mariozechner/pi-coding-agent";
+} from "@earendil-works/pi-coding-agent";
 import { workflowExists } from "./binary.ts";
 import { ask } from "./dialogs.ts";
 import type { Runs } from "./runs.ts";
@@ -27,10 +27,8 @@ export function registerGuard(pi: ExtensionAPI, session: Session, runs: Runs): v
 	const targets = new Map<string, Target>();
 	let offeredToLeave: string | null = null;
 
-	const isReadOnly = (name: string): boolean => {
-		const tool = pi.getAllTools().find((candidate) => candidate.name === name);
-		return (tool as { annotations?: { readOnlyHint?: boolean } })?.annotations?.readOnlyHint === true;
-	};
+	const isReadOnly = (name: string): boolean =>
+		pi.getAllTools().find((tool) => tool.name === name)?.annotations?.readOnlyHint === true;
 
 	/** True if the person left a workflow that had opened by itself. */
 	const leaves = async (ctx: ExtensionContext): Promise<boolean> => {
@@ -83,7 +81,7 @@ export function registerGuard(pi: ExtensionAPI, session: Session, runs: Runs): v
 		const { command, path } = targets.get(event.toolCallId) ?? {};
 		const input = { command: asText(command), path: asText(path) };
 		// A script's nested call returns to the script, which has no use for rules.
-		if ("parentToolCallId" in event && event.parentToolCallId) return undefined;
+		if (event.parentToolCallId) return undefined;
 		if (!input.command && !input.path) return undefined;
 		const reply = await session.tryHook("touched", ctx, { input });
 		const fresh = reply?.rules.filter((rule) => !session.rulesGiven.has(rule)) ?? [];

@@ -1,10 +1,9 @@
 /**
  * Passes on to wf what the person says, as the agent gets it. Pi's `input` event comes too early:
- * templates are not expanded yet, a follow-up may be meant for after done, and on older Pi an RPC
- * `steer` skips it.
+ * templates are not expanded yet, and a follow-up may be meant for after done.
  */
 
-import type { ExtensionAPI, ExtensionContext } from "@mariozechner/pi-coding-agent";
+import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { type Session, tell } from "./session.ts";
 
 const MESSAGE_WAITS =
@@ -35,7 +34,8 @@ export class Hearing {
 			if (source !== "extension" && this.isWfAtWork) tell(ctx, MESSAGE_WAITS);
 			if (source === "extension" && text !== this.relayed) this.accountedFor.push(text);
 		});
-		pi.on("before_agent_start", async ({ prompt }, ctx) => {
+		pi.on("before_agent_start", async (event, ctx) => {
+			const prompt = "prompt" in event ? event.prompt : "";
 			this.startedRun = Boolean(prompt) && !this.accountedFor.includes(prompt);
 			if (!this.startedRun) return;
 			this.accountedFor.push(prompt);

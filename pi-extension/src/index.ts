@@ -1,16 +1,18 @@
 /** wf for Pi: turns Pi's hooks into `wf ... --json` calls and shows the answers. */
 
-import type { ExtensionAPI } from "@mariozechner/pi-coding-agent";
+import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
 import { Commands } from "./commands.ts";
 import { registerContext } from "./context.ts";
 import { registerGuard } from "./guard.ts";
 import { Models } from "./models.ts";
+import { adaptPi073 } from "./pi-0.73.ts";
 import { Runs } from "./runs.ts";
 import { Session } from "./session.ts";
 import { strayCommand } from "./stray-command.ts";
 import { registerTools } from "./tools.ts";
 
-export default function wf(pi: ExtensionAPI): void {
+export default function wf(host: ExtensionAPI): void {
+	const pi = adaptPi073(host, () => runs.restart());
 	// A Pi that this one starts inherits the list, and so counts as part of its work.
 	const above = process.env.WF_PI_PIDS?.split(",") ?? [];
 	process.env.WF_PI_PIDS = [...new Set([...above, String(process.pid)])].join(",");
@@ -24,7 +26,7 @@ export default function wf(pi: ExtensionAPI): void {
 		await commands.workflow(ctx, stray);
 		return { action: "handled" } as const;
 	});
-	const runs = new Runs(pi, session, models);
+	const runs: Runs = new Runs(pi, session, models);
 	const commands = new Commands(pi, session, models, runs);
 	registerContext(pi, session, models);
 	registerGuard(pi, session, runs);

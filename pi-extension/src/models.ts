@@ -1,9 +1,8 @@
 /** Switching to each stage's model, and back to the person's own. */
 
-import type { ExtensionAPI, ExtensionContext } from "@mariozechner/pi-coding-agent";
-import { keepingDefaults, restoreDefaults } from "./pi-defaults.ts";
+import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import type { StageModel } from "./protocol.ts";
-import { isOlderPi, type Session } from "./session.ts";
+import type { Session } from "./session.ts";
 
 type Thinking = ReturnType<ExtensionAPI["getThinkingLevel"]>;
 
@@ -23,18 +22,17 @@ export class Models {
 
 	/** Undoes what a crash left behind. */
 	async recover(ctx: ExtensionContext): Promise<void> {
-		const defaults = restoreDefaults();
 		const entries = ctx.sessionManager.getBranch();
 		const saved = entries.findLast((entry) => entry.type === "custom" && entry.customType === OWN_ENTRY);
-		this.own ??= (saved?.type === "custom" && (saved.data as StageModel | null)) || defaults;
+		this.own ??= (saved?.type === "custom" && (saved.data as StageModel | null)) || undefined;
 		await this.restore(ctx);
 	}
 
-	/** Goes to what the workflow wants now. True if that changed anything. */
-	async follow(ctx: ExtensionContext): Promise<boolean> {
+	/** Goes to what the workflow wants now. */
+	async follow(ctx: ExtensionContext): Promise<void> {
 		const wanted = this.session.view.model;
 		// Only on a change of stage, so that the person can still pick a model within one.
-		if (wanted.model === this.applied.model && wanted.thinking === this.applied.thinking) return false;
+		if (wanted.model === this.applied.model && wanted.thinking === this.applied.thinking) return;
 		if (!wanted.model && !wanted.thinking) return this.restore(ctx);
 		if (!this.own) {
 			this.own = this.current(ctx);
@@ -49,14 +47,13 @@ export class Models {
 		return this.switchTo(ctx, { model, thinking: wanted.thinking ?? this.own.thinking });
 	}
 
-	async restore(ctx: ExtensionContext): Promise<boolean> {
+	async restore(ctx: ExtensionContext): Promise<void> {
 		const own = this.own;
 		this.own = undefined;
 		this.applied = NO_OVERRIDE;
-		if (!own) return false;
-		const changed = await this.switchTo(ctx, own);
+		if (!own) return;
+		await this.switchTo(ctx, own);
 		this.pi.appendEntry(OWN_ENTRY, null);
-		return changed;
 	}
 
 	private current(ctx: ExtensionContext): StageModel {
@@ -68,17 +65,11 @@ export class Models {
 		return ctx.modelRegistry.getAvailable().find((model) => `${model.provider}/${model.id}` === name);
 	}
 
-	private async switchTo(ctx: ExtensionContext, wanted: StageModel): Promise<boolean> {
+	private async switchTo(ctx: ExtensionContext, wanted: StageModel): Promise<void> {
 		const before = this.current(ctx);
 		const model = wanted.model === before.model ? undefined : this.find(ctx, wanted.model);
-		if (!model && wanted.thinking === before.thinking) return false;
-		const change = async (): Promise<void> => {
-			if (model) await this.pi.setModel(model);
-			// Older Pi would take "max" for no thinking at all.
-			const thinking = wanted.thinking === "max" && isOlderPi(ctx) ? "xhigh" : wanted.thinking;
-			if (thinking) this.pi.setThinkingLevel(thinking as Thinking);
-		};
-		await (isOlderPi(ctx) ? keepingDefaults(change) : change());
-		return model !== undefined || this.pi.getThinkingLevel() !== before.thinking;
+		if (!model && wanted.thinking === before.thinking) return;
+		if (model) await this.pi.setModel(model);
+		if (wanted.thinking) this.pi.setThinkingLevel(wanted.thinking as Thinking);
 	}
 }

@@ -2,12 +2,8 @@
 
 import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
-import {
-	type ExtensionCommandContext,
-	type ExtensionContext,
-	type InputEvent,
-	SessionManager,
-} from "@mariozechner/pi-coding-agent";
+import type { ExtensionCommandContext, ExtensionContext, InputEvent } from "@earendil-works/pi-coding-agent";
+import { SessionManager } from "./sdk.ts";
 
 /** What to show in the new session, and what to start its agent with. */
 export interface Luggage {

@@ -1,7 +1,8 @@
 /** Showing a diff that is longer than the screen. */
 
-import type { ExtensionContext, Theme } from "@mariozechner/pi-coding-agent";
-import { type Component, matchesKey, truncateToWidth, wrapTextWithAnsi } from "@mariozechner/pi-tui";
+import type { ExtensionContext, Theme } from "@earendil-works/pi-coding-agent";
+import type { Component } from "@earendil-works/pi-tui";
+import { matchesKey, truncateToWidth, wrapTextWithAnsi } from "./sdk.ts";
 
 /** What Pi shows below the pager, and the pager's own last line. */
 const OTHER_ROWS = 7;

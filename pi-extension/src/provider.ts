@@ -1,6 +1,6 @@
 /** What reviewers need to run on the model that this Pi is running. */
 
-import type { ExtensionContext } from "@mariozechner/pi-coding-agent";
+import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import type { Request } from "./protocol.ts";
 
 /**
@@ -24,10 +24,8 @@ export async function commandLineKey(ctx: ExtensionContext): Promise<Request["ap
 	if (!secret) return undefined;
 	const registry = ctx.modelRegistry;
 	for (const provider of new Set(registry.getAll().map((model) => model.provider))) {
-		// Older Pi reports a stored key even when this one outranks it.
-		const { source } = registry.getProviderAuthStatus(provider);
-		const mayHaveIt = source === "runtime" || (source === "stored" && provider === ctx.model?.provider);
-		if (mayHaveIt && (await registry.getApiKeyForProvider(provider)) === secret) return { provider, secret };
+		if (registry.getProviderAuthStatus(provider).source !== "runtime") continue;
+		if ((await registry.getApiKeyForProvider(provider)) === secret) return { provider, secret };
 	}
 	return undefined;
 }

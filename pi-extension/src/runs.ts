@@ -6,23 +6,20 @@ import type {
 	ExtensionAPI,
 	ExtensionContext,
 	InputEvent,
-} from "@mariozechner/pi-coding-agent";
+} from "@earendil-works/pi-coding-agent";
 import { workflowExists } from "./binary.ts";
 import { Deadline } from "./deadline.ts";
 import { answerHolds, answerHoldsWhileIdle, untilEscape } from "./dialogs.ts";
 import { Hearing, textOf } from "./hearing.ts";
 import type { Models } from "./models.ts";
-import { describe, type HookOptions, isOlderPi, type Session, tell } from "./session.ts";
+import { describe, type HookOptions, type Session, tell } from "./session.ts";
 
-/** Older Pi looks idle while it backs off before a retry. */
-const RETRY_WAIT_MS = 10_000;
-/** Pi does not say when a message fails to start a run, or when older Pi's compaction fails. */
+/** Pi does not say when a message fails to start a run. */
 const START_WAIT_MS = 120_000;
-const COMPACTION_WAIT_MS = 300_000;
 /** For when wf itself cannot say what Pi should exit with. */
 export const EXIT_TROUBLE = 3;
 
-/** Why wf is ending the run. Older Pi switches models only between runs, hence "restart". */
+/** Why wf is ending the run. */
 type Ending = "hold" | "done" | "restart";
 
 export class Runs {
@@ -35,7 +32,6 @@ export class Runs {
 	private requestsSinceEnding = 0;
 	private abortedByUs = false;
 	private signal: AbortSignal | undefined;
-	private compactingUntil = 0;
 	/** Ends the wait for a pull request's checks. */
 	private watching: AbortController | undefined;
 	/** Lets `pi -p` exit. */
@@ -79,11 +75,6 @@ export class Runs {
 			this.abortedByUs ||= !ctx.signal?.aborted;
 			ctx.abort();
 		});
-		pi.on("session_before_compact", (event) => {
-			this.compactingUntil = performance.now() + COMPACTION_WAIT_MS;
-			event.signal.addEventListener("abort", () => this.compacted());
-		});
-		pi.on("session_compact", () => this.compacted());
 		pi.on("agent_end", async (event, ctx) => {
 			if (session.usage.length) await session.tryHook("view", ctx);
 			// Not awaited: Pi is not idle until this handler returns.
@@ -109,6 +100,11 @@ export class Runs {
 			this.release = release;
 		});
 		watchdog.cancel();
+	}
+
+	/** Has the agent carry on in a new run, unless this one is ending anyway. */
+	restart(): void {
+		this.ending ??= "restart";
 	}
 
 	/** Tells an agent that is at work. */
@@ -186,9 +182,8 @@ export class Runs {
 		const aborted = last?.stopReason === "aborted" || this.signal?.aborted === true;
 		const byPerson = aborted && !this.abortedByUs;
 		const failed = last?.stopReason === "error" && !aborted;
-		await sleep(failed && isOlderPi(ctx) ? RETRY_WAIT_MS : 20, undefined, { ref: !ctx.hasUI });
-		const compacting = (): boolean => isOlderPi(ctx) && performance.now() < this.compactingUntil;
-		while (!session.closed && count === this.count && (!ctx.isIdle() || compacting())) await sleep(20);
+		await sleep(20, undefined, { ref: !ctx.hasUI });
+		while (!session.closed && count === this.count && !ctx.isIdle()) await sleep(20);
 		if (session.closed || count !== this.count) return;
 		this.ending = undefined;
 		const words = textOf(last?.content ?? "");
@@ -214,10 +209,6 @@ export class Runs {
 		const input = { onlyAnswered: this.hearing.startedRun && !this.changedAnything };
 		const reply = await this.session.tryHook("stopped", ctx, { text: words, input });
 		return reply?.kickoff ? `[wf] ${reply.kickoff}` : answerHoldsWhileIdle(this.session, ctx);
-	}
-
-	private compacted(): void {
-		this.compactingUntil = 0;
 	}
 
 	private giveUp(ctx: ExtensionContext, why: string): void {

@@ -1,6 +1,6 @@
 /** What this Pi session knows of the workflow, and the one way to ask wf about it. */
 
-import type { ExtensionAPI, ExtensionContext } from "@mariozechner/pi-coding-agent";
+import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { call, version, workflowExists } from "./binary.ts";
 import type { HookEvent, Reply, Request, View } from "./protocol.ts";
 import { commandLineKey, runningModel } from "./provider.ts";
@@ -40,11 +40,6 @@ export interface HookOptions {
 	signal?: AbortSignal | undefined;
 	/** Whether the answer goes to an agent that is running now. */
 	inRun?: boolean;
-}
-
-/** Older Pi has no `mode`. */
-export function isOlderPi(ctx: ExtensionContext): boolean {
-	return !("mode" in ctx && ctx.mode);
 }
 
 export function describe(error: unknown): string {

@@ -1,6 +1,6 @@
 /** `/workflow-settings`: shows the menu that wf describes, and sends each change back. */
 
-import type { ExtensionContext } from "@mariozechner/pi-coding-agent";
+import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import type { MenuGroup, MenuItem } from "./protocol.ts";
 import { type Session, tell } from "./session.ts";
 

@@ -1,18 +1,18 @@
 /** The agent's three tools. Their descriptions are in every request, so they are terse. */
 
 import { stripVTControlCharacters } from "node:util";
-import { type ExtensionAPI, getMarkdownTheme, type ToolDefinition } from "@mariozechner/pi-coding-agent";
-import { Container, Markdown, Text } from "@mariozechner/pi-tui";
+import type { ExtensionAPI, ToolDefinition } from "@earendil-works/pi-coding-agent";
 import type { Details } from "./context.ts";
 import { answerHolds } from "./dialogs.ts";
 import type { Models } from "./models.ts";
 import type { HookEvent } from "./protocol.ts";
 import type { Runs } from "./runs.ts";
-import { type HookOptions, isOlderPi, type Session, tell } from "./session.ts";
+import { Container, getMarkdownTheme, Markdown, Text } from "./sdk.ts";
+import { type HookOptions, type Session, tell } from "./session.ts";
 
 const STRING = { type: "string" };
 
-/** Plain JSON Schema, which both generations of Pi accept. */
+/** Plain JSON Schema, which Pi accepts in place of TypeBox. */
 function parameters(actions: string, others: Record<string, object>): ToolDefinition["parameters"] {
 	const action = { type: "string", enum: actions.split(" ") };
 	return { type: "object", required: ["action"], properties: { action, ...others } };
@@ -23,7 +23,7 @@ function textResult(text: string, details: Details) {
 }
 
 export function registerTools(pi: ExtensionAPI, session: Session, models: Models, runs: Runs): void {
-	const transition: ToolDefinition & { exposure: string } = {
+	const transition: ToolDefinition = {
 		name: "workflow_transition",
 		label: "Workflow",
 		description: "Move an active workflow on.",
@@ -66,10 +66,9 @@ export function registerTools(pi: ExtensionAPI, session: Session, models: Models
 				show("");
 			}
 			const { view } = last;
-			const switched = await models.follow(ctx);
+			await models.follow(ctx);
 			if (view.dialog) runs.ending = "hold";
 			else if (view.refusal) runs.ending = "done";
-			else if (switched && isOlderPi(ctx)) runs.ending = "restart";
 			const text = [...earlierForAgent, last.text].filter(Boolean).join("\n\n");
 			if (last.failed && !runs.ending) throw new Error(text);
 			if (!last.failed) session.briefed = view.key;
