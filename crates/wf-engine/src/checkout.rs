@@ -21,7 +21,7 @@ pub struct Checkout<'a> {
     pub repo: Repo,
     pub tracking: Tracking,
     /// None for a review outside a workflow.
-    workflow: Option<&'a Workflow>,
+    pub workflow: Option<&'a Workflow>,
     /// The tree that the work started from. If git has pruned that, it is HEAD's, so that review
     /// covers all that is uncommitted.
     base: TreeId,

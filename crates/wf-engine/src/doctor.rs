@@ -194,12 +194,14 @@ impl Doctor<'_> {
             model: None,
             id: "doctor",
         };
-        let panel = Panel { models, ..pipeline.panel()? };
-        let mut options = pipeline.panel_options();
-        options.fallback_models.clear();
-        options.time_limit = 2 * PATIENCE;
+        let panel = Panel {
+            models,
+            fallback_models: Vec::new(),
+            time_limit: 2 * PATIENCE,
+            ..pipeline.panel()?
+        };
         let mut working = Vec::new();
-        for (model, problem) in wf_verify::try_models(&panel, &options, &watch.cancel)? {
+        for (model, problem) in wf_verify::try_models(&panel, &watch.cancel)? {
             let model = model.unwrap_or_default();
             match problem {
                 None => working.push(model),

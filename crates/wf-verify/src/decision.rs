@@ -2,11 +2,12 @@
 
 use std::path::Path;
 
+use wf_base::RepoPath;
 use wf_state::{Fate, Finding, ReviewKind, Severity, Verdict};
 
 use crate::alike::{self, Gist, Index};
 use crate::reply::settle::ids_in;
-use crate::{Raised, Reply, Request, Settlement, diff};
+use crate::{Opinion, Raised, Request, Ruling, Settlement, diff};
 
 /// A reply's reasons to fail the work, and its other remarks.
 pub(crate) struct Judgement<'a> {
@@ -32,7 +33,7 @@ impl Judgement<'_> {
     }
 }
 
-pub(crate) fn judge<'a>(request: &Request<'_>, reply: &'a Reply) -> Judgement<'a> {
+pub(crate) fn judge<'a>(request: &Request<'_>, reply: &'a Opinion) -> Judgement<'a> {
     let earlier_round = EarlierRound::of(request);
     let mut findings = Vec::new();
     let waived: Vec<_> = request
@@ -53,9 +54,9 @@ pub(crate) fn judge<'a>(request: &Request<'_>, reply: &'a Reply) -> Judgement<'a
     }
     let is_waived = |said: &&Settlement| waived.iter().any(|finding| finding.id == said.id);
     // Only the person can let a finding stand that they have required a fix for.
-    let is_unfixed = |said: &&Settlement| match said.fate {
-        Fate::Open => true,
-        Fate::Fixed => false,
+    let is_unfixed = |said: &&Settlement| match said.ruling {
+        Ruling::Open => true,
+        Ruling::Fixed => false,
         _ => required.iter().any(|finding| finding.id == said.id),
     };
     let (overruled, kept_open): (Vec<_>, Vec<_>) =
@@ -88,7 +89,7 @@ fn repeats(raised: &Raised, findings: &[&Finding]) -> bool {
 /// that is unchanged since, is late and does not block. Otherwise reviews might never end.
 struct EarlierRound<'a> {
     /// The paths that the whole change touches.
-    changed: &'a [String],
+    changed: &'a [RepoPath],
     diff_since: &'a str,
     files_since: Vec<diff::File<'a>>,
     /// The paths that the open findings name.

@@ -6,13 +6,13 @@ use wf_state::{Fate, Finding, ReviewKind, Severity, Verdict};
 
 use crate::alike::{Gist, Index};
 use crate::reply::unlabel::without_labels;
-use crate::{Reply, Request, Settlement, decision};
+use crate::{Opinion, Request, Ruling, Settlement, decision};
 
 /// One reviewer's part in a round.
 pub(crate) struct Review<'a> {
     pub reviewer: &'a str,
     /// `None` if it gave no usable reply.
-    pub reply: Option<&'a Reply>,
+    pub reply: Option<&'a Opinion>,
 }
 
 pub(crate) struct Round {
@@ -96,7 +96,7 @@ impl<'a> Ledger<'a> {
     }
 
     /// Enters all that a reply says. A reply that fails always leaves an open finding.
-    fn record_reply(&mut self, reviewer: &str, reply: &Reply) -> Verdict {
+    fn record_reply(&mut self, reviewer: &str, reply: &Opinion) -> Verdict {
         let judgement = decision::judge(self.request, reply);
         let least_blocking = match self.request.kind {
             ReviewKind::Plan => Severity::Critical,
@@ -220,17 +220,17 @@ impl<'a> Ledger<'a> {
                 continue;
             }
             let rulings = rulings.remove(finding.id.as_str()).unwrap_or_default();
-            let ruled = |fate: Fate| rulings.iter().find(|ruling| ruling.fate == fate);
-            if ruled(Fate::Fixed).is_some() {
+            let ruled = |ruling| rulings.iter().find(|said| said.ruling == ruling);
+            if ruled(Ruling::Fixed).is_some() {
                 finding.fate = Fate::Fixed;
-            } else if let Some(ruling) = ruled(Fate::Noted) {
+            } else if let Some(ruling) = ruled(Ruling::Acceptable) {
                 finding.fate = Fate::Noted;
                 finding.alike.push(format!(
                     "{}{}",
                     Finding::ACCEPTED,
                     without_labels(&ruling.text)
                 ));
-            } else if ruled(Fate::Withdrawn).is_some() {
+            } else if ruled(Ruling::Withdrawn).is_some() {
                 finding.fate = Fate::Withdrawn;
             } else if has_pass {
                 // It no longer blocks, but nobody has said that it is fixed or was mistaken.

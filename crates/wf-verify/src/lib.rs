@@ -16,7 +16,7 @@
 //! ```
 //!
 //! [`answers`] finds the agent's answers to findings in its notes, and [`render_findings`] lists
-//! findings for people and models. Only `reviewer` runs processes.
+//! findings for people and models. Only `pi` runs processes, or knows how Pi works.
 
 /// A regular expression that is compiled on first use.
 macro_rules! pattern {
@@ -32,7 +32,9 @@ mod answers;
 mod decision;
 mod diff;
 mod ledger;
+mod opinion;
 mod panel;
+mod pi;
 mod prompt;
 mod reply;
 mod report;
@@ -43,10 +45,12 @@ mod summary;
 
 pub use answers::answers;
 pub use diff::outline;
-pub use panel::{ApiKey, Listener, Panel, PanelOptions, review, review_with, try_models};
-pub use reply::{Raised, Reply, Settlement, parse};
+pub use opinion::{Opinion, Raised, Ruling, Settlement};
+pub use panel::{Listener, Panel, review, try_models};
+pub use pi::{ApiKey, Pi};
+pub use reply::parse;
 pub use report::Reviewed;
-pub use request::{Background, Request};
+pub use request::Request;
 pub use reviewer::{Activity, Progress};
 pub use submission::submission_faults;
 pub use summary::render_findings;

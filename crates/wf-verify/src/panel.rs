@@ -6,43 +6,41 @@ use std::time::Duration;
 
 use wf_base::file::FileError;
 use wf_base::process::Cancel;
-use wf_state::{Report, ReviewKind, Usage};
+use wf_state::{ReviewKind, Usage};
 
 use crate::prompt::{Material, Role};
 use crate::report::{self, Reviewed};
-use crate::reviewer::{Outcome, Reviewer, Seat, Sitting, extension};
-use crate::{Background, Error, Progress, Request};
+use crate::reviewer::{Outcome, Reviewer, Seat, Sitting};
+use crate::{Error, Pi, Progress, Request};
 
 /// Who reviews, and how they are run.
 #[derive(Clone, Debug)]
 pub struct Panel {
-    /// The program and arguments that start Pi.
-    pub pi: Vec<String>,
+    /// The program that runs each reviewer.
+    pub pi: Pi,
     /// The models, as Pi names them. With none, Pi's default model reviews.
     pub models: Vec<String>,
+    /// The models to ask in turn when a reviewer's own gives no usable answer.
+    pub fallback_models: Vec<String>,
+    /// How many reviewers run at once; `None` for all.
+    pub concurrency: Option<usize>,
     /// The thinking level; empty for Pi's default.
     pub thinking: String,
     /// How long a reviewer may stay silent. After a time-out it gets twice as much.
     pub timeout: Duration,
-    /// Whether someone is there to decide, rather than wait out a rate limit.
-    pub person_present: bool,
-    /// With nobody present, the wait before each new attempt after a rate limit.
+    /// How long one attempt may take, however busy it is.
+    pub time_limit: Duration,
+    /// The wait before each new attempt after a rate limit. With none, it is like any other error.
     pub rate_limit_waits: Vec<Duration>,
     /// The project's root, where reviewers run.
     pub root: PathBuf,
-    /// The `wf` program, which guards the reviewers' tool calls.
-    pub wf_exe: PathBuf,
     /// The folder for the full replies. It is made if missing.
     pub replies_dir: PathBuf,
-    /// Pi extensions to load, for the models that they provide.
-    pub extensions: Vec<PathBuf>,
+    /// A folder that keeps each finished review, so that the same round is not paid for twice.
+    pub kept_dir: Option<PathBuf>,
 }
 
 impl Panel {
-    /// The usual [`rate_limit_waits`](Self::rate_limit_waits).
-    pub const RATE_LIMIT_WAITS: [Duration; 3] =
-        [Duration::from_secs(60), Duration::from_secs(120), Duration::from_secs(240)];
-
     /// Each model once. No model means Pi's default.
     fn distinct_models(&self) -> Vec<Option<&str>> {
         let mut models = Vec::new();
@@ -85,53 +83,6 @@ fn has_open_finding(role: Role, request: &Request<'_>) -> bool {
     open.flat_map(|finding| &finding.reviewers).any(|name| name.starts_with(role.name()))
 }
 
-/// More about how a [`Panel`] is run.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct PanelOptions {
-    /// The models to ask in turn when a reviewer's own gives no usable answer.
-    pub fallback_models: Vec<String>,
-    /// How many reviewers run at once; `None` for all.
-    pub concurrency: Option<usize>,
-    /// How long one run of Pi may take, however busy it is.
-    pub time_limit: Duration,
-    /// A folder that keeps each finished review, so that the same round is not paid for twice.
-    pub kept_dir: Option<PathBuf>,
-    /// A key that Pi does not have by itself.
-    pub api_key: Option<ApiKey>,
-}
-
-impl Default for PanelOptions {
-    fn default() -> Self {
-        Self {
-            fallback_models: Vec::new(),
-            concurrency: None,
-            time_limit: Duration::from_secs(20 * 60),
-            kept_dir: None,
-            api_key: None,
-        }
-    }
-}
-
-/// A provider's key. It is never shown, stored, or put in a program's arguments.
-#[derive(Clone, serde::Deserialize)]
-pub struct ApiKey {
-    provider: String,
-    pub(crate) secret: String,
-}
-
-impl ApiKey {
-    pub(crate) fn is_for(&self, model: Option<&str>) -> bool {
-        model.and_then(|model| model.split_once('/')).is_some_and(|(it, _)| it == self.provider)
-    }
-}
-
-impl std::fmt::Debug for ApiKey {
-    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(out, "a key for {}", self.provider)
-    }
-}
-
 /// Is told how a round goes, from each reviewer's thread.
 pub trait Listener: Sync {
     /// A reviewer does something new.
@@ -147,7 +98,7 @@ impl<F: Fn(Progress) + Sync> Listener for F {
     }
 }
 
-/// Runs one round of review. `progress` is called from each reviewer's thread.
+/// Runs one round of review.
 ///
 /// The round fails if any reviewer fails it, and then leaves an open finding. Otherwise it is
 /// unavailable if any reviewer gave no usable answer, and then settles nothing.
@@ -155,29 +106,14 @@ pub fn review(
     request: &Request<'_>,
     panel: &Panel,
     cancel: &Cancel,
-    progress: &(dyn Fn(Progress) + Sync),
-) -> Result<Report, Error> {
-    let options = PanelOptions::default();
-    Ok(review_with(request, &Background::default(), panel, &options, cancel, &progress)?.report)
-}
-
-/// Like [`review`], with more for reviewers to know, and more to be learned from them.
-pub fn review_with(
-    request: &Request<'_>,
-    background: &Background,
-    panel: &Panel,
-    options: &PanelOptions,
-    cancel: &Cancel,
     listener: &dyn Listener,
 ) -> Result<Reviewed, Error> {
     let folder = scratch_folder()?;
     let scratch = folder.path();
-    let material = &Material::of(request, background, scratch)?;
-    let extension = &extension::install(scratch)?;
-    let sitting =
-        Sitting { request, material, panel, options, cancel, listener, scratch, extension };
+    let material = &Material::of(request, scratch)?;
+    let sitting = Sitting { request, material, panel, cancel, listener, scratch };
     let outcomes = run_side_by_side(&sitting, &panel.seats(request))?;
-    Ok(report::of(request, background, &outcomes, &panel.replies_dir))
+    Ok(report::of(request, &outcomes, &panel.replies_dir))
 }
 
 /// A model, and its problem.
@@ -185,22 +121,16 @@ type TriedModel<'a> = (Option<&'a str>, Option<String>);
 
 /// Starts each of the panel's models as a reviewer is started, and asks it for a pass. Returns
 /// each model with its problem, if it has one. No model means Pi's default.
-pub fn try_models<'a>(
-    panel: &'a Panel,
-    options: &PanelOptions,
-    cancel: &Cancel,
-) -> Result<Vec<TriedModel<'a>>, Error> {
+pub fn try_models<'a>(panel: &'a Panel, cancel: &Cancel) -> Result<Vec<TriedModel<'a>>, Error> {
     let folder = scratch_folder()?;
     let scratch = folder.path();
     let sitting = Sitting {
         request: &Request::new(ReviewKind::Plan),
         material: &Material::for_trial(scratch),
         panel,
-        options,
         cancel,
         listener: &|_| {},
         scratch,
-        extension: &extension::install(scratch)?,
     };
     let models = panel.distinct_models();
     let seats: Vec<_> = models.iter().map(|&model| Seat { role: Role::Trial, model }).collect();
@@ -228,7 +158,7 @@ fn run_side_by_side(sitting: &Sitting<'_>, seats: &[Seat<'_>]) -> Result<Vec<Out
             outcomes.push((position, Reviewer::run(sitting, seat)?));
         }
     };
-    let at_once = sitting.options.concurrency.unwrap_or(usize::MAX).clamp(1, seats.len());
+    let at_once = sitting.panel.concurrency.unwrap_or(usize::MAX).clamp(1, seats.len());
     std::thread::scope(|scope| {
         let threads: Vec<_> = (0..at_once).map(|_| scope.spawn(take_seats)).collect();
         let mut outcomes = Vec::new();

@@ -6,15 +6,14 @@ use wf_base::file::{self, FileError};
 use wf_base::text::{one_line, printable, shorten};
 use wf_state::{Fate, Report, ReviewKind, ReviewerRun};
 
+use crate::Request;
 use crate::alike::Gist;
 use crate::ledger::{self, Round};
 use crate::reviewer::Outcome;
 use crate::summary::Summary;
-use crate::{Background, Request};
 
 /// The result of a round.
 #[derive(Debug)]
-#[non_exhaustive]
 pub struct Reviewed {
     /// The decision and the ledger. Its summary is whole, and is worded for a person.
     pub report: Report,
@@ -24,12 +23,7 @@ pub struct Reviewed {
     pub notes: Vec<String>,
 }
 
-pub(crate) fn of(
-    request: &Request<'_>,
-    background: &Background,
-    outcomes: &[Outcome],
-    replies_dir: &Path,
-) -> Reviewed {
+pub(crate) fn of(request: &Request<'_>, outcomes: &[Outcome], replies_dir: &Path) -> Reviewed {
     let mut reviews = Vec::new();
     for outcome in outcomes {
         reviews.push(ledger::Review { reviewer: &outcome.reviewer, reply: outcome.reply.as_ref() });
@@ -52,7 +46,7 @@ pub(crate) fn of(
         Ok(path) => format!("The full replies are in {}", path.display()),
         Err(error) => format!("The full replies were not saved: {error}"),
     };
-    let mut notes = new_notes(outcomes, &background.known_notes);
+    let mut notes = new_notes(outcomes, request.known_notes);
     notes.extend(accepted_now(request, &round));
     let summary = Summary { request, round: &round, reviewers: &reviewers };
     let for_agent = summary.for_agent();

@@ -1,5 +1,6 @@
 //! What a round of review is about.
 
+use wf_base::{RepoPath, TreeId};
 use wf_state::{CheckResult, Fate, Finding, Proof, ReviewKind};
 
 /// Everything that reviewers are given. [`Request::new`] leaves all but the kind empty.
@@ -25,7 +26,7 @@ pub struct Request<'a> {
     /// are asked, and a new warning about a file that has not changed since does not block.
     pub diff_since_last_round: Option<&'a str>,
     /// The paths that the work changes.
-    pub changed: &'a [String],
+    pub changed: &'a [RepoPath],
     /// A line for each edit in the diff that can make the checks pass by itself.
     pub test_edits: &'a [String],
     /// The results of preflight.
@@ -42,34 +43,28 @@ pub struct Request<'a> {
     pub round: u32,
     /// Whether one reviewer is enough.
     pub quick: bool,
-}
-
-/// What wf itself has found out about the work, and tells reviewers besides the [`Request`].
-#[derive(Clone, Debug, Default)]
-#[non_exhaustive]
-pub struct Background {
     /// What came of running the changed tests on the old source.
-    pub proof: Option<Proof>,
+    pub proof: Option<&'a Proof>,
     /// The name and text of each file of instructions for agents, from before the work.
-    pub instructions: Vec<(String, String)>,
+    pub instructions: &'a [(String, String)],
     /// The project's conventions.
-    pub conventions: Vec<String>,
+    pub conventions: &'a [String],
     /// The files that were kept or excluded.
-    pub left_out: Vec<String>,
+    pub left_out: &'a [String],
     /// The messages of the commits under review, oldest first.
-    pub commit_messages: Vec<String>,
+    pub commit_messages: &'a [String],
     /// What the earlier TODOs changed, as a git diff.
-    pub earlier_diff: String,
+    pub earlier_diff: &'a str,
     /// What the TODO is about where the plan does not say, such as a merge and what it dropped.
-    pub circumstances: String,
-    /// The id of the tree that the diff starts from.
-    pub base_tree: String,
-    /// The id of the tree that reviewers look at.
-    pub tree: String,
+    pub circumstances: &'a str,
+    /// The tree that the diff starts from, if the reviewers' git can show it.
+    pub base_tree: Option<&'a TreeId>,
+    /// The tree that reviewers look at.
+    pub tree: Option<&'a TreeId>,
     /// What earlier rounds have told the person, which is not reported again.
-    pub known_notes: Vec<String>,
+    pub known_notes: &'a [String],
     /// For a plan: the commands that will run on each TODO's work, unless it changes them.
-    pub commands: Vec<String>,
+    pub commands: &'a [String],
 }
 
 impl Request<'_> {
@@ -94,6 +89,17 @@ impl Request<'_> {
             findings: &[],
             round: 1,
             quick: false,
+            proof: None,
+            instructions: &[],
+            conventions: &[],
+            left_out: &[],
+            commit_messages: &[],
+            earlier_diff: "",
+            circumstances: "",
+            base_tree: None,
+            tree: None,
+            known_notes: &[],
+            commands: &[],
         }
     }
 

@@ -3,9 +3,9 @@
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use wf_base::text::{self, printable};
-use wf_state::{Fate, ReviewKind, Severity, Verdict};
+use wf_state::{ReviewKind, Severity, Verdict};
 
-use crate::{Raised, Reply, Settlement};
+use crate::{Opinion, Raised, Ruling, Settlement};
 
 pub(crate) const TOOL: &str = "submit_review";
 /// One of these ends each finding that blocks a change.
@@ -27,7 +27,7 @@ struct Submission {
     #[serde(default)]
     findings: Vec<Found>,
     #[serde(default)]
-    rulings: Vec<Ruling>,
+    rulings: Vec<Ruled>,
     #[serde(default)]
     for_person: Vec<String>,
 }
@@ -50,19 +50,10 @@ struct Found {
 }
 
 #[derive(Deserialize)]
-struct Ruling {
+struct Ruled {
     id: String,
-    ruling: Ruled,
+    ruling: Ruling,
     reason: String,
-}
-
-#[derive(Clone, Copy, Deserialize)]
-#[serde(rename_all = "camelCase")]
-enum Ruled {
-    Fixed,
-    Open,
-    Withdrawn,
-    Acceptable,
 }
 
 /// What is wrong with a call of the review tool; nothing if it can be taken. `call` is what the
@@ -118,7 +109,7 @@ impl Expected {
     }
 
     /// The review in a call's arguments, or a sentence for each thing that is wrong with them.
-    pub fn read(&self, arguments: &Value) -> Result<Reply, Vec<String>> {
+    pub fn read(&self, arguments: &Value) -> Result<Opinion, Vec<String>> {
         let submission = Submission::deserialize(arguments)
             .map_err(|cause| vec![format!("The arguments are wrong: {cause}.")])?;
         let faults = self.faults_of(&submission);
@@ -127,13 +118,13 @@ impl Expected {
         }
         let mut notes: Vec<_> = submission.for_person.iter().map(|it| clean(it)).collect();
         notes.retain(|note| !note.is_empty());
-        Ok(Reply {
+        Ok(Opinion {
             findings: submission.findings.iter().map(|found| found.raised(self.kind)).collect(),
             verdict: Some(match submission.verdict {
                 Given::Pass => Verdict::Pass,
                 Given::Fail => Verdict::Fail,
             }),
-            settlements: submission.rulings.iter().map(Ruling::settlement).collect(),
+            settlements: submission.rulings.iter().map(Ruled::settlement).collect(),
             notes,
             answer: String::new(),
         })
@@ -166,7 +157,7 @@ impl Expected {
             faults.push(format!("These need a ruling: {}.", text::list(unruled, 50)));
         }
         let blocks = findings.iter().any(|found| found.severity.blocks(self.kind))
-            || rulings.iter().any(|ruling| matches!(ruling.ruling, Ruled::Open));
+            || rulings.iter().any(|ruling| ruling.ruling == Ruling::Open);
         if *verdict == Given::Fail && !blocks {
             faults
                 .push("The verdict is fail, but no finding blocks. Add the one that does.".into());
@@ -188,19 +179,13 @@ impl Found {
     }
 }
 
-impl Ruling {
+impl Ruled {
     fn id(&self) -> String {
         text::one_line(&self.id).to_uppercase()
     }
 
     fn settlement(&self) -> Settlement {
-        let fate = match self.ruling {
-            Ruled::Fixed => Fate::Fixed,
-            Ruled::Open => Fate::Open,
-            Ruled::Withdrawn => Fate::Withdrawn,
-            Ruled::Acceptable => Fate::Noted,
-        };
-        Settlement { id: self.id(), fate, text: clean(&self.reason) }
+        Settlement { id: self.id(), ruling: self.ruling, text: clean(&self.reason) }
     }
 }
 
@@ -230,7 +215,7 @@ pub(crate) fn salvage(arguments: &Value) -> Vec<Raised> {
 mod tests {
     use super::*;
 
-    fn read(review: Value) -> Result<Reply, String> {
+    fn read(review: Value) -> Result<Opinion, String> {
         let expected = Expected { kind: ReviewKind::Impl, open: vec!["F1".to_owned()] };
         expected.read(&review).map_err(|faults| faults.join(" "))
     }

@@ -26,19 +26,14 @@ pub fn run(workspace: &Workspace, json: bool, command: VerifyCommand) -> Result<
         }
         VerifyCommand::Impl { base, include, orders } => {
             let orders = orders_from(orders);
-            let mut changes = Changes::default();
-            changes.base = base;
-            changes.include = include;
+            let changes = Changes { base, include };
             review(json, |watch| verify::changes(workspace, watch, &changes, &orders))
         }
     }
 }
 
 fn orders_from(args: OrdersArgs) -> Orders {
-    let mut orders = Orders::default();
-    orders.task = args.task.unwrap_or_default();
-    orders.models = args.models;
-    orders
+    Orders { task: args.task.unwrap_or_default(), models: args.models }
 }
 
 fn parse(kind: Kind) -> Result<Answer> {

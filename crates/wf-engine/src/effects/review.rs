@@ -2,20 +2,18 @@
 
 use anyhow::{Context, Result};
 use jiff::Timestamp;
-use wf_base::{RepoPath, TreeId, text};
+use wf_base::text;
 use wf_git::Merge;
-use wf_memory::Memory;
-use wf_memory::brief::{self, Subject};
 use wf_sandbox::Unavailable;
 use wf_state::{
-    Attempt, Check, CheckOutcome, Event, Fact, Mode, Outcome, Proof, Report, ReviewKind, Stage,
+    Attempt, Check, CheckOutcome, Event, Fact, Outcome, Proof, Report, ReviewKind, Stage,
 };
-use wf_verify::{Background, Request};
+use wf_verify::Request;
 
 use super::{Answer, Job};
 use crate::checkout::{Checkout, Work};
 use crate::commands::{self, Due};
-use crate::pipeline::{Commands, Tested, Testing, instructions};
+use crate::pipeline::{Commands, Round, Subject, Tested, Testing};
 
 impl Job<'_> {
     pub(super) fn check_plan(&self, with_review: bool) -> Result<Answer> {
@@ -30,18 +28,8 @@ impl Job<'_> {
         let mut report = None;
         let mut facts = Vec::new();
         if with_review {
-            let subject = Subject::from_text(&self.workspace.project, self.plan_text().to_owned());
-            let files: Vec<_> = subject
-                .files
-                .iter()
-                .map(|path| RepoPath::new(self.workflow.path_from_top(path)))
-                .collect();
-            let mut background = self.background(&checkout, &work.tree, &files)?;
-            for check in &self.workflow.pinned.preflight {
-                background.commands.push(self.workflow.spelled(&check.command).to_owned());
-            }
-            let request = Request::new(ReviewKind::Plan);
-            report = Some(self.review(request, &background, &files, &mut facts)?);
+            let request = Request { tree: Some(&work.tree), ..Request::new(ReviewKind::Plan) };
+            report = Some(self.review(Subject::Plan(Some(&checkout)), request, &mut facts)?);
         }
         facts.push(commands::uncovered_tests(self.workspace, self.workflow));
         let outcome = Outcome::PlanChecked { report, baseline: Vec::new(), drift, tree: work.tree };
@@ -181,28 +169,11 @@ impl Job<'_> {
         let checkout = self.checkout()?;
         let attempt = workflow.attempt.as_ref().context("no work was handed in")?;
         let repo = &checkout.repo;
-        let base = checkout.base_for_review()?;
-        let diff = repo.diff(&base, &attempt.tree)?;
         let since =
             workflow.last_reviewed_tree().and_then(|tree| repo.diff(tree, &attempt.tree).ok());
-        let excused = Vec::from_iter(workflow.excused.iter().cloned());
-        let request = Request {
-            notes: &attempt.notes,
-            diff: &diff,
-            diff_since_last_round: since.as_deref(),
-            changed: &Vec::from_iter(attempt.files.iter().map(RepoPath::to_string)),
-            preflight: &attempt.preflight,
-            excused: &excused,
-            ..Request::new(ReviewKind::Impl)
-        };
-        let mut background = self.background(&checkout, &attempt.tree, &attempt.files)?;
-        background.proof.clone_from(&workflow.proof);
-        // The project's own git cannot see into a private one.
-        if checkout.tracking.mode != Mode::Private {
-            background.base_tree = base.to_string();
-        }
-        background.left_out = checkout.tracking.left_out.keys().map(RepoPath::to_string).collect();
-        for path in &mut background.left_out {
+        let mut left_out: Vec<_> =
+            checkout.tracking.left_out.keys().map(ToString::to_string).collect();
+        for path in &mut left_out {
             if workflow.split_files().contains_key(path.as_str()) {
                 *path += " (only the part that is in the diff is committed)";
             }
@@ -210,57 +181,41 @@ impl Job<'_> {
         let detail =
             workflow.current().and_then(|(_, todo)| todo.detail.clone()).unwrap_or_default();
         let merge = self.describe_merge(&checkout, &attempt.tree)?;
-        background.circumstances = text::paragraphs([detail, merge]);
+        let mut earlier_diff = String::new();
         if workflow.on_last_todo() && workflow.todos.iter().any(|it| it.is_done() && !it.locked) {
-            background.earlier_diff = repo.diff(&checkout.starting_tree()?, &base)?;
+            earlier_diff = repo.diff(&checkout.starting_tree()?, &checkout.base_for_review()?)?;
         }
+        let request = Request {
+            diff_since_last_round: since.as_deref(),
+            excused: &Vec::from_iter(workflow.excused.iter().cloned()),
+            proof: workflow.proof.as_ref(),
+            left_out: &left_out,
+            circumstances: &text::paragraphs([detail, merge]),
+            earlier_diff: &earlier_diff,
+            ..Request::new(ReviewKind::Impl)
+        };
         let mut facts = Vec::new();
-        let report = self.review(request, &background, &attempt.files, &mut facts)?;
+        let report = self.review(Subject::Change(&checkout, attempt), request, &mut facts)?;
         Ok(Answer { outcome: Outcome::Reviewed(report), facts })
     }
 
-    /// What the project asks of work on `files`, as it did before this workflow changed anything.
-    fn background(
-        &self,
-        checkout: &Checkout<'_>,
-        tree: &TreeId,
-        files: &[RepoPath],
-    ) -> Result<Background> {
-        let workflow = self.workflow;
-        let start = checkout.starting_tree()?;
-        let mut background = Background::default();
-        background.instructions.clone_from(&workflow.untracked_instructions);
-        background.instructions.extend(instructions::in_tree(
-            self.workspace,
-            &checkout.repo,
-            &start,
-            files,
-        )?);
-        background.conventions = brief::rules(Some(workflow), &Memory::default()).conventions();
-        background.known_notes = workflow.notes.iter().map(|note| note.text.clone()).collect();
-        background.tree = tree.to_string();
-        Ok(background)
-    }
-
-    /// Adds what every review of this workflow is told. `files` are from the top of the work tree.
+    /// Adds what every review of this workflow is told.
     fn review(
         &self,
+        subject: Subject<'_>,
         request: Request<'_>,
-        background: &Background,
-        files: &[RepoPath],
         facts: &mut Vec<Fact>,
     ) -> Result<Report> {
         let workflow = self.workflow;
         let titles: Vec<_> = workflow.todos.iter().map(|todo| todo.label()).collect();
-        let rules = brief::rules(Some(workflow), &Memory::default());
+        let notes: Vec<_> = workflow.notes.iter().map(|note| note.text.clone()).collect();
         let request = Request {
             task: &workflow.start.description,
             plan: self.plan_text(),
             amendments: &workflow.words_for_review(),
             todos: &titles,
             todo: workflow.subject().1,
-            rules: &rules.matching(&workflow.paths_from_root(files)),
-            checks: &workflow.pinned.checks,
+            known_notes: &notes,
             findings: &workflow.findings,
             round: workflow.round(),
             quick: workflow.start.quick,
@@ -279,8 +234,13 @@ impl Job<'_> {
             }
         };
         let replies = self.workspace.project.state_dir.join("replies").join(&workflow.id);
-        let reviewed =
-            self.pipeline().review(&request, background, replies.join("kept"), &record_usage)?;
+        let round = Round {
+            pipeline: self.pipeline(),
+            pinned: &workflow.pinned,
+            kept_dir: replies.join("kept"),
+            on_usage: &record_usage,
+        };
+        let reviewed = round.review(subject, request)?;
         facts.extend([Fact::ToldToAgent(reviewed.for_agent), Fact::Notes(reviewed.notes)]);
         Ok(reviewed.report)
     }

@@ -7,6 +7,7 @@ use wf_base::{RepoPath, TreeId};
 use wf_git::Repo;
 
 use crate::Workspace;
+use crate::checkout::Checkout;
 
 /// These apply to their own folder and to all below it.
 const IN_ANY_FOLDER: [&str; 4] = ["AGENTS.md", "AGENTS.override.md", "CLAUDE.md", "GEMINI.md"];
@@ -22,9 +23,36 @@ const AT_THE_TOP: [&str; 7] = [
 /// Files that include each other stop being followed here.
 const MAX_FILES: usize = 50;
 
+/// The instructions for work on `files`, as they were before the work changed anything.
+pub fn before_work(
+    checkout: &Checkout<'_>,
+    files: &[RepoPath],
+    changed: &[RepoPath],
+) -> Result<Vec<(String, String)>> {
+    let Checkout { workspace, repo, .. } = checkout;
+    let start = checkout.starting_tree()?;
+    let mut found = match checkout.workflow {
+        Some(workflow) => workflow.untracked_instructions.clone(),
+        None => {
+            let mut on_disk = untracked(workspace, repo, &start)?;
+            // The work does not get to instruct its own reviewers.
+            on_disk.retain(|(path, _)| !changed.iter().any(|it| is_or_holds(workspace, it, path)));
+            on_disk
+        }
+    };
+    found.extend(in_tree(workspace, repo, &start, files)?);
+    Ok(found)
+}
+
+/// Whether the file at `path` is `changed`, lies below it, or is a link to it.
+fn is_or_holds(workspace: &Workspace, changed: &str, path: &str) -> bool {
+    let real = |path: &str| workspace.project.top().join(path).canonicalize().ok();
+    real(path).zip(real(changed)).is_some_and(|(path, changed)| path.starts_with(changed))
+}
+
 /// The name and text of each file in `tree` that applies to the project or to one of `files`,
 /// outermost first. Paths are from the top of the work tree.
-pub fn in_tree(
+fn in_tree(
     workspace: &Workspace,
     repo: &Repo,
     tree: &TreeId,

@@ -10,6 +10,7 @@ mod review;
 use wf_state::Settings;
 
 pub use self::checks::{Commands, Tested, Testing};
+pub use self::review::{Round, Subject};
 use crate::{Watch, Workspace};
 
 /// What the steps of a round run with.

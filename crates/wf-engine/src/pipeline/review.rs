@@ -1,14 +1,99 @@
-//! Setting up the panel of reviewers.
+//! One round of review: what reviewers are given, and who they are.
 
 use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::Result;
-use wf_state::Usage;
-use wf_verify::{Background, Listener, Panel, PanelOptions, Progress, Request, Reviewed};
+use wf_base::RepoPath;
+use wf_memory::{Rules, mentioned_paths};
+use wf_state::{Attempt, Mode, Pinned, ReviewKind, Usage};
+use wf_verify::{Listener, Panel, Pi, Progress, Request, Reviewed};
 
-use super::Pipeline;
+use super::{Pipeline, instructions};
 use crate::Observer;
+use crate::checkout::Checkout;
+
+const TIME_LIMIT: Duration = Duration::from_secs(20 * 60);
+const RATE_LIMIT_WAITS: [Duration; 3] =
+    [Duration::from_secs(60), Duration::from_secs(120), Duration::from_secs(240)];
+
+/// What is under review.
+#[derive(Clone, Copy)]
+pub enum Subject<'a> {
+    /// The request's plan. Outside a repository there is no checkout.
+    Plan(Option<&'a Checkout<'a>>),
+    /// Work that has been tested.
+    Change(&'a Checkout<'a>, &'a Attempt),
+}
+
+/// What a round is held under.
+pub struct Round<'a> {
+    pub pipeline: Pipeline<'a>,
+    pub pinned: &'a Pinned,
+    /// Reviews that are finished stay here, and the same request finds them.
+    pub kept_dir: PathBuf,
+    pub on_usage: &'a (dyn Fn(Usage) + Sync),
+}
+
+impl Round<'_> {
+    /// `known` has what only the caller knows, such as the task and the earlier rounds. All that
+    /// comes from the subject and from the project is added here.
+    pub fn review(&self, subject: Subject<'_>, known: Request<'_>) -> Result<Reviewed> {
+        let workspace = self.pipeline.workspace;
+        match subject {
+            Subject::Plan(checkout) => {
+                let named = mentioned_paths(&workspace.project, known.plan);
+                let files: Vec<_> = named.iter().map(|it| workspace.path_from_top(it)).collect();
+                let spelled = |check| wf_checks::spelled(check, &workspace.project.root);
+                let commands: Vec<_> = self.pinned.preflight.iter().map(spelled).collect();
+                let request = Request { kind: ReviewKind::Plan, commands: &commands, ..known };
+                self.ask(checkout, &files, request)
+            }
+            Subject::Change(checkout, attempt) => {
+                let base = checkout.base_for_review()?;
+                let diff = checkout.repo.diff(&base, &attempt.tree)?;
+                let request = Request {
+                    kind: ReviewKind::Impl,
+                    notes: &attempt.notes,
+                    diff: &diff,
+                    test_edits: &wf_checks::test_edits(&diff),
+                    changed: &attempt.files,
+                    preflight: &attempt.preflight,
+                    tree: Some(&attempt.tree),
+                    // The project's own git cannot see into a private one.
+                    base_tree: (checkout.tracking.mode != Mode::Private).then_some(&base),
+                    ..known
+                };
+                self.ask(Some(checkout), &attempt.files, request)
+            }
+        }
+    }
+
+    /// Adds what the project asks of work on `files`, which are from the top of the work tree.
+    fn ask(
+        &self,
+        checkout: Option<&Checkout<'_>>,
+        files: &[RepoPath],
+        request: Request<'_>,
+    ) -> Result<Reviewed> {
+        let Pipeline { workspace, watch, .. } = self.pipeline;
+        let rules: Rules = serde_json::from_value(self.pinned.rules.clone())?;
+        let instructions = match checkout {
+            Some(checkout) => instructions::before_work(checkout, files, request.changed)?,
+            None => Vec::new(),
+        };
+        let request = Request {
+            instructions: &instructions,
+            conventions: &rules.conventions(),
+            rules: &rules.matching(&workspace.git_paths_from_root(files)),
+            checks: &self.pinned.checks,
+            ..request
+        };
+        let panel = Panel { kept_dir: Some(self.kept_dir.clone()), ..self.pipeline.panel()? };
+        let ears = Ears { observer: watch.observer, on_usage: self.on_usage };
+        Ok(wf_verify::review(&request, &panel, &watch.cancel, &ears)?)
+    }
+}
 
 struct Ears<'a> {
     observer: &'a dyn Observer,
@@ -27,52 +112,29 @@ impl Listener for Ears<'_> {
 }
 
 impl Pipeline<'_> {
-    /// Reviews that are finished stay in `kept_dir`, and the same request finds them there.
-    pub fn review(
-        &self,
-        request: &Request<'_>,
-        background: &Background,
-        kept_dir: PathBuf,
-        on_usage: &(dyn Fn(Usage) + Sync),
-    ) -> Result<Reviewed> {
-        let panel = self.panel()?;
-        let mut options = self.panel_options();
-        options.kept_dir = Some(kept_dir);
-        let ears = Ears { observer: self.watch.observer, on_usage };
-        Ok(wf_verify::review_with(
-            &Request { test_edits: &wf_checks::test_edits(request.diff), ..*request },
-            background,
-            &panel,
-            &options,
-            &self.watch.cancel,
-            &ears,
-        )?)
-    }
-
     pub fn panel(&self) -> Result<Panel> {
         let workspace = self.workspace;
         let verify = &self.settings.stages.verify;
         let default_model = workspace.default_model_from_an_extension();
+        // Someone who is there would rather decide than wait.
+        let waits = if self.watch.person_present { &[][..] } else { &RATE_LIMIT_WAITS };
         Ok(Panel {
-            pi: workspace.host.pi_command()?,
+            pi: Pi {
+                command: workspace.host.pi_command()?,
+                wf_exe: workspace.host.wf_exe.clone(),
+                extensions: verify.extensions.iter().map(Into::into).collect(),
+                api_key: self.watch.api_key.clone(),
+            },
             models: verify.models_or(self.model.or(default_model.as_deref())),
+            fallback_models: verify.fallback_models.clone(),
+            concurrency: verify.concurrency,
             thinking: verify.thinking.clone(),
             timeout: Duration::from_millis(self.settings.verify_timeout),
-            person_present: self.watch.person_present,
-            rate_limit_waits: Panel::RATE_LIMIT_WAITS.to_vec(),
+            time_limit: TIME_LIMIT,
+            rate_limit_waits: waits.to_vec(),
             root: workspace.project.root.clone(),
-            wf_exe: workspace.host.wf_exe.clone(),
             replies_dir: workspace.project.make_state_dir()?.join("replies").join(self.id),
-            extensions: verify.extensions.iter().map(Into::into).collect(),
+            kept_dir: None,
         })
-    }
-
-    pub fn panel_options(&self) -> PanelOptions {
-        let verify = &self.settings.stages.verify;
-        let mut options = PanelOptions::default();
-        options.fallback_models.clone_from(&verify.fallback_models);
-        options.concurrency = verify.concurrency;
-        options.api_key.clone_from(&self.watch.api_key);
-        options
     }
 }

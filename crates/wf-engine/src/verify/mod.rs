@@ -3,22 +3,21 @@
 mod base;
 
 use anyhow::{Result, bail};
-use wf_base::{RepoPath, text};
-use wf_memory::{Rules, mentioned_paths};
+use wf_base::text;
 use wf_state::settings::Key;
 use wf_state::{
-    CheckResult, Mode, Pinned, Proof, ProofResult, Report, ReviewKind, Verdict, within_limit,
+    Attempt, CheckResult, Mode, Pinned, Proof, ProofResult, Report, ReviewKind, Verdict,
+    within_limit,
 };
-use wf_verify::{Background, Request};
+use wf_verify::Request;
 
 use crate::checkout::Checkout;
 use crate::failure::Rejection;
-use crate::pipeline::{Commands, Pipeline, Tested, Testing, instructions};
+use crate::pipeline::{Commands, Pipeline, Round, Subject, Tested, Testing};
 use crate::{Status, Watch, Workspace, settings};
 
 /// What came of a review.
 #[derive(Debug)]
-#[non_exhaustive]
 pub struct Verified {
     /// The panel's report. If a check failed, it is a failure with no reviewers.
     pub report: Report,
@@ -45,7 +44,6 @@ impl Verified {
 
 /// Which changes to review. The default is what is uncommitted.
 #[derive(Debug, Default)]
-#[non_exhaustive]
 pub struct Changes {
     /// Also take the commits since the branch left this revision. The settings, checks and rules
     /// are then those of that commit.
@@ -56,7 +54,6 @@ pub struct Changes {
 
 /// What the person says about a review.
 #[derive(Debug, Default)]
-#[non_exhaustive]
 pub struct Orders {
     /// What the work is meant to do.
     pub task: String,
@@ -76,17 +73,14 @@ pub fn plan(
         bail!(Rejection::usage("the plan is empty; write it in the file first"));
     }
     orders.check(workspace)?;
-    let round = Round::new(workspace, watch, orders, settings::read_pinned(workspace)?);
-    let files = mentioned_paths(&workspace.project, plan);
-    let mut background = Background::default();
+    let run = Run::new(workspace, watch, orders, settings::read_pinned(workspace)?);
+    let mut checkout = None;
     if workspace.project.repository.is_some() {
         let repo = workspace.repo(Mode::Observes, &watch.cancel)?;
-        let tree = repo.head_tree()?;
-        let files: Vec<_> = files.iter().map(|path| workspace.path_from_top(path)).collect();
-        background.instructions = instructions::untracked(workspace, &repo, &tree)?;
-        background.instructions.extend(instructions::in_tree(workspace, &repo, &tree, &files)?);
+        let head = repo.head_tree()?;
+        checkout = Some(Checkout::since(workspace, repo, head, &[]));
     }
-    round.review(Request { plan, ..Request::new(ReviewKind::Plan) }, background, &files)
+    run.review(Subject::Plan(checkout.as_ref()), Request { plan, ..Request::new(ReviewKind::Plan) })
 }
 
 /// Runs the checks on `changes`, then has them reviewed.
@@ -102,18 +96,18 @@ pub fn changes(
         Some(_) => base::read_pinned(&checkout)?,
         None => settings::read_pinned(workspace)?,
     };
-    let mut round = Round::new(workspace, watch, orders, pinned);
-    let tested = round.test(&checkout)?;
+    let mut run = Run::new(workspace, watch, orders, pinned);
+    let tested = run.test(&checkout)?;
     let remarks = tested.remarks();
-    round.warnings.extend(remarks.iter().cloned());
+    run.warnings.extend(remarks.iter().cloned());
     let failed: Vec<_> = tested.failures().cloned().collect();
     let proof = if failed.is_empty() {
-        round.pipeline().prove(&checkout, &tested)?
+        run.pipeline().prove(&checkout, &tested)?
     } else {
         Proof::not_run("the checks failed")
     };
     if proof.result == ProofResult::PassesWithout {
-        round.warnings.push(proof.summary().to_owned());
+        run.warnings.push(proof.summary().to_owned());
     }
     let Tested { work, results, .. } = tested;
     if !failed.is_empty() {
@@ -128,25 +122,22 @@ pub fn changes(
             preflight: results,
             proof: Some(proof),
             notes: Vec::new(),
-            warnings: round.warnings,
+            warnings: run.warnings,
         });
     }
-    let changed = work.changed_paths();
-    let mut background = Background::default();
-    background.proof = Some(proof);
-    background.instructions =
-        instructions::in_tree(workspace, &checkout.repo, &work.base, &changed)?;
-    background.commit_messages = commit_messages;
-    background.base_tree = work.base.to_string();
-    background.tree = work.tree.to_string();
+    let attempt = Attempt {
+        files: work.changed_paths(),
+        tree: work.tree,
+        notes: text::paragraphs(remarks),
+        preflight: results,
+    };
     let request = Request {
-        notes: &text::paragraphs(remarks),
-        diff: &checkout.repo.diff(&work.base, &work.tree)?,
-        changed: &Vec::from_iter(changed.iter().map(RepoPath::to_string)),
-        preflight: &results,
+        proof: Some(&proof),
+        commit_messages: &commit_messages,
         ..Request::new(ReviewKind::Impl)
     };
-    round.review(request, background, &workspace.git_paths_from_root(&changed))
+    let verified = run.review(Subject::Change(&checkout, &attempt), request)?;
+    Ok(Verified { preflight: attempt.preflight, proof: Some(proof), ..verified })
 }
 
 impl Orders {
@@ -196,8 +187,8 @@ fn checkout_for<'a>(
     Ok((checkout, messages))
 }
 
-/// One round, with what it runs under.
-struct Round<'a> {
+/// One run of `wf verify`.
+struct Run<'a> {
     workspace: &'a Workspace,
     watch: &'a Watch<'a>,
     task: &'a str,
@@ -206,7 +197,7 @@ struct Round<'a> {
     warnings: Vec<String>,
 }
 
-impl<'a> Round<'a> {
+impl<'a> Run<'a> {
     fn new(
         workspace: &'a Workspace,
         watch: &'a Watch<'a>,
@@ -248,30 +239,22 @@ impl<'a> Round<'a> {
         bail!(Rejection::refused(why))
     }
 
-    fn review(
-        self,
-        request: Request<'_>,
-        mut background: Background,
-        files: &[String],
-    ) -> Result<Verified> {
-        let rules: Rules = serde_json::from_value(self.pinned.rules.clone())?;
-        background.conventions = rules.conventions();
-        let request = Request {
-            task: self.task,
-            rules: &rules.matching(files),
-            checks: &self.pinned.checks,
-            ..request
+    fn review(self, subject: Subject<'_>, request: Request<'_>) -> Result<Verified> {
+        let round = Round {
+            pipeline: self.pipeline(),
+            pinned: &self.pinned,
+            kept_dir: self.workspace.project.state_dir.join("replies/kept"),
+            on_usage: &|_| {},
         };
-        let kept_dir = self.workspace.project.state_dir.join("replies/kept");
-        let reviewed = self.pipeline().review(&request, &background, kept_dir.clone(), &|_| {})?;
+        let reviewed = round.review(subject, Request { task: self.task, ..request })?;
         // Whoever asks again after a decision wants another opinion.
         if reviewed.report.verdict != Verdict::Unavailable {
-            wf_base::file::remove_folder_by_force(&kept_dir);
+            wf_base::file::remove_folder_by_force(&round.kept_dir);
         }
         Ok(Verified {
             report: reviewed.report,
-            preflight: request.preflight.to_vec(),
-            proof: background.proof,
+            preflight: Vec::new(),
+            proof: None,
             notes: reviewed.notes,
             warnings: self.warnings,
         })

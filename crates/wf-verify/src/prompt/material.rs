@@ -11,7 +11,7 @@ use wf_state::{CheckOutcome, Fate, Finding, ProofResult, ReviewKind, Severity};
 use super::fit::{Block, Material, attach};
 use crate::reply::settle::ids_in;
 use crate::submission::{Expected, TOOL};
-use crate::{Background, Request, alike, diff, render_findings};
+use crate::{Request, alike, diff, render_findings};
 
 /// Every request of every reviewer pays for these, so a long one is shown only in part.
 const INSTRUCTIONS_BYTES: usize = 24_000;
@@ -20,11 +20,7 @@ const PASSED_LINES: usize = 6;
 
 impl Material {
     /// Files for reviewers to read are written into `folder`.
-    pub fn of(
-        request: &Request<'_>,
-        background: &Background,
-        folder: &Path,
-    ) -> Result<Self, FileError> {
+    pub fn of(request: &Request<'_>, folder: &Path) -> Result<Self, FileError> {
         let open = request.findings.iter().filter(|finding| request.must_settle(finding));
         let expected =
             Expected { kind: request.kind, open: open.map(|it| it.id.clone()).collect() };
@@ -32,10 +28,10 @@ impl Material {
             blocks: Vec::new(),
             subject: Vec::new(),
             expected,
-            id: identity(request, background),
+            id: identity(request),
             folder: folder.to_owned(),
         };
-        let mut writer = Writer { request, background, material };
+        let mut writer = Writer { request, material };
         writer.write()?;
         Ok(writer.material)
     }
@@ -54,23 +50,22 @@ impl Material {
 
 /// The agent's notes and the checks' output are left out: they differ from one hand-in of the same
 /// work to the next, and neither is a fact about it.
-fn identity(request: &Request<'_>, background: &Background) -> String {
+fn identity(request: &Request<'_>) -> String {
     let open: Vec<_> = request.findings.iter().filter(|it| request.must_settle(it)).collect();
     let results: Vec<_> = request.preflight.iter().map(|it| (&it.command, it.outcome)).collect();
     let all = json!([
         [request.task, request.plan, request.diff],
-        [request.amendments, request.todos, request.rules, request.changed, request.excused],
-        [&background.instructions[..], request.checks],
-        [&background.conventions, &background.left_out, &background.commit_messages],
+        (request.amendments, request.todos, request.rules, request.changed, request.excused),
+        [request.instructions, request.checks],
+        [request.conventions, request.left_out, request.commit_messages],
         (request.kind, request.todo, request.round, request.diff_since_last_round),
-        (open, results, &background.tree, &background.circumstances),
+        (open, results, request.tree, request.circumstances),
     ]);
     wf_base::digest(all.to_string().as_bytes())
 }
 
 struct Writer<'a> {
     request: &'a Request<'a>,
-    background: &'a Background,
     material: Material,
 }
 
@@ -85,7 +80,7 @@ impl Writer<'_> {
                 self.task();
                 self.subject("The plan", vec![request.plan.to_owned()]);
                 self.todos();
-                let commands = bullets(&self.background.commands);
+                let commands = bullets(self.request.commands);
                 self.quote("The commands that wf runs before each review", &commands);
                 self.standards();
             }
@@ -108,7 +103,7 @@ impl Writer<'_> {
         self.quote_up_to(
             LISTING_BYTES,
             "Notes that the person has had already (do not repeat these)",
-            &bullets(&self.background.known_notes),
+            &bullets(self.request.known_notes),
         );
         self.say(format!("That is all. Review the {subject} as instructed, then call `{TOOL}`."));
         Ok(())
@@ -140,19 +135,19 @@ impl Writer<'_> {
         self.quote("The plan", self.request.plan);
         self.todos();
         self.scope()?;
-        self.quote("More about this TODO, from wf", &self.background.circumstances);
+        self.quote("More about this TODO, from wf", self.request.circumstances);
         self.plan_remarks();
         self.standards();
         self.checks();
         self.proof();
-        if !self.background.base_tree.is_empty() {
-            let base = &self.background.base_tree[..self.background.base_tree.len().min(12)];
+        if let Some(tree) = self.request.base_tree {
+            let base = &tree[..tree.len().min(12)];
             self.say(format!("`git show {base}:PATH` prints a file as it was before this change."));
         }
         self.quote_up_to(
             LISTING_BYTES,
             "Files that stay out of the commit, so the change must work without their state on disk",
-            &self.background.left_out.iter().map(|path| one_line(path) + "\n").collect::<String>(),
+            &self.request.left_out.iter().map(|path| one_line(path) + "\n").collect::<String>(),
         );
         Ok(())
     }
@@ -192,7 +187,7 @@ impl Writer<'_> {
             "This change is for TODO #{number}, the last. So also check that the whole task is \
              delivered now, as the person put it: a part that no TODO has done is CRITICAL."
         ));
-        let earlier = &self.background.earlier_diff;
+        let earlier = self.request.earlier_diff;
         if !earlier.is_empty() {
             let path = attach(&self.material.folder, earlier, "diff")?;
             let files: String =
@@ -216,7 +211,7 @@ impl Writer<'_> {
     }
 
     fn standards(&mut self) {
-        let Background { instructions, conventions, .. } = self.background;
+        let Request { instructions, conventions, .. } = self.request;
         let instructions: Vec<_> = instructions
             .iter()
             .map(|(name, text)| format!("{}:\n\n{}\n", one_line(name), text.trim()))
@@ -271,7 +266,7 @@ impl Writer<'_> {
     }
 
     fn proof(&mut self) {
-        let Some(proof) = &self.background.proof else { return };
+        let Some(proof) = self.request.proof else { return };
         if proof.result == ProofResult::NotRun && self.request.preflight.is_empty() {
             return;
         }
@@ -289,7 +284,7 @@ impl Writer<'_> {
         self.quote_up_to(
             LISTING_BYTES,
             "The commit messages, oldest first (claims to verify, not facts)",
-            &bullets(&self.background.commit_messages),
+            &bullets(self.request.commit_messages),
         );
     }
 
@@ -316,12 +311,14 @@ impl Writer<'_> {
             self.quote_up_to(LISTING_BYTES, &title, &listed);
         }
         let in_diff: BTreeSet<_> =
-            all_files.iter().flat_map(|file| [&file.path, &file.old_path]).collect();
+            all_files.iter().flat_map(|file| [&*file.path, &*file.old_path]).collect();
         let mut not_in_diff = String::new();
         for path in self.request.changed {
             // The diff's paths start at the repository's root, which may be above the project's.
             let ending = format!("/{path}");
-            if !in_diff.contains(path) && !in_diff.iter().any(|known| known.ends_with(&ending)) {
+            if !in_diff.contains(path.as_str())
+                && !in_diff.iter().any(|known| known.ends_with(&ending))
+            {
                 not_in_diff += &format!("{}\n", one_line(path));
             }
         }

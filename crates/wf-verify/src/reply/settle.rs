@@ -1,33 +1,21 @@
 //! What a reviewer says about the findings of earlier rounds.
 
-use serde::Serialize;
-use wf_state::{Fate, Severity};
+use wf_state::Severity;
 
 use super::{claim, label, wording};
-
-/// A reviewer's word on a finding of an earlier round.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-pub struct Settlement {
-    /// The finding's id, such as `F2`.
-    pub id: String,
-    /// [`Fate::Fixed`], [`Fate::Withdrawn`], [`Fate::Open`], or [`Fate::Noted`] for one that is
-    /// true but acceptable.
-    pub fate: Fate,
-    /// The reviewer's words.
-    pub text: String,
-}
+use crate::Ruling;
 
 /// What one line says became of some findings.
-pub(super) struct Ruling<'a> {
+pub(super) struct Ruled<'a> {
     pub ids: Vec<String>,
-    pub fate: Fate,
+    pub fate: Ruling,
     /// The words after FIXED or WITHDRAWN, which may raise a new finding.
     pub reason: &'a str,
 }
 
-impl Ruling<'_> {
+impl Ruled<'_> {
     fn open(ids: Vec<String>) -> Self {
-        Self { ids, fate: Fate::Open, reason: "" }
+        Self { ids, fate: Ruling::Open, reason: "" }
     }
 }
 
@@ -47,7 +35,7 @@ pub(crate) fn ids_in(text: &str) -> Vec<String> {
 }
 
 /// The ruling that a line makes, if any.
-pub(super) fn ruling(line: &str) -> Option<Ruling<'_>> {
+pub(super) fn ruling(line: &str) -> Option<Ruled<'_>> {
     if !pattern!(r"(?i)\bF-?[0-9]+\b").is_match(line) {
         return None;
     }
@@ -57,7 +45,7 @@ pub(super) fn ruling(line: &str) -> Option<Ruling<'_>> {
     {
         // A line that begins with a blocking label can keep a finding open, but cannot close one.
         let ruling = after_ids(label.words)?;
-        let may_stand = ruling.fate == Fate::Open || label.severity == Severity::Info;
+        let may_stand = ruling.fate == Ruling::Open || label.severity == Severity::Info;
         return if may_stand { Some(ruling) } else { None };
     }
     if let Some(ruling) = after_ids(line) {
@@ -71,11 +59,11 @@ pub(super) fn ruling(line: &str) -> Option<Ruling<'_>> {
         | (remains?|is)\ (open|unresolved|unfixed) | (is|was)\ not\ (fixed|resolved|addressed) )"
     );
     let found = upheld_in_prose.find(line)?;
-    Some(Ruling::open(ids_in(found.as_str())))
+    Some(Ruled::open(ids_in(found.as_str())))
 }
 
 /// The ruling in a text that begins with ids.
-fn after_ids(text: &str) -> Option<Ruling<'_>> {
+fn after_ids(text: &str) -> Option<Ruled<'_>> {
     let status = pattern!(
         r"(?ix) (^|[:|)\]—–→.]|\s-)\W* ((is|are|was|has\ been|have\ been|now|both|all|status|confirmed|verified)\W+)*
         (?<status>
@@ -94,7 +82,7 @@ fn after_ids(text: &str) -> Option<Ruling<'_>> {
     let before = &rest[..word.start()];
     let reason = &rest[word.end()..];
     if found.name("open").is_some() || taken_back.is_match(reason) {
-        return Some(Ruling::open(ids));
+        return Some(Ruled::open(ids));
     }
 
     // "F1 (🔴 CRITICAL): fixed." repeats the old label. With any other words around the status, as
@@ -107,11 +95,11 @@ fn after_ids(text: &str) -> Option<Ruling<'_>> {
         }
     }
     let fate = if found.name("fixed").is_some() {
-        Fate::Fixed
+        Ruling::Fixed
     } else if found.name("acceptable").is_some() {
-        Fate::Noted
+        Ruling::Acceptable
     } else {
-        Fate::Withdrawn
+        Ruling::Withdrawn
     };
-    Some(Ruling { ids, fate, reason })
+    Some(Ruled { ids, fate, reason })
 }

@@ -2,13 +2,14 @@
 
 use std::ops::Range;
 
-use wf_state::{Fate, Severity};
+use wf_state::Severity;
 
 use super::claim::{self, Claim};
 use super::outline::{Kind, Line, next_filled, source};
 use super::section::{self, Section};
-use super::{Raised, Settlement, label, scan, settle, table, verdict, wording};
+use super::{label, scan, settle, table, verdict, wording};
 use crate::alike::{Gist, Index};
+use crate::{Raised, Ruling, Settlement};
 
 pub(super) fn read(lines: &[Line<'_>]) -> (Vec<Raised>, Vec<Settlement>) {
     let mut walk = Walk { lines, ..Walk::default() };
@@ -35,7 +36,7 @@ struct Entry {
 
 struct RulingEntry {
     ids: Vec<String>,
-    fate: Fate,
+    fate: Ruling,
     lines: Range<usize>,
 }
 
@@ -307,13 +308,13 @@ impl Walk<'_> {
             });
             let Some((number, earlier)) = repeated else {
                 index.insert(findings.len(), gist);
-                findings.push(Raised { severity: entry.severity, text });
+                findings.push(Raised::in_text(entry.severity, text));
                 continue;
             };
             let finding = &mut findings[number];
             finding.severity = finding.severity.max(entry.severity);
             if gist != *earlier || entry.lines.len() > 1 {
-                finding.text += &format!("\n\n{text}");
+                *finding = Raised::in_text(finding.severity, format!("{}\n\n{text}", finding.text));
             }
         }
         findings
@@ -321,7 +322,7 @@ impl Walk<'_> {
 
     /// Makes a finding of each hint that no finding or open ruling accounts for.
     fn add_hinted_findings(&self, findings: &mut Vec<Raised>) {
-        if self.rulings.iter().any(|ruling| ruling.fate == Fate::Open) {
+        if self.rulings.iter().any(|ruling| ruling.fate == Ruling::Open) {
             return;
         }
         let mut highest = findings.iter().map(|it| it.severity).max().unwrap_or(Severity::Info);
@@ -331,7 +332,7 @@ impl Walk<'_> {
                 let paragraph_end = (at + 1..self.lines.len())
                     .find(|next| self.lines[*next].follows_gap)
                     .unwrap_or(self.lines.len());
-                findings.push(Raised { severity, text: source(self.lines, at..paragraph_end) });
+                findings.push(Raised::in_text(severity, source(self.lines, at..paragraph_end)));
             }
         }
     }
@@ -343,7 +344,7 @@ impl Walk<'_> {
             for id in &ruling.ids {
                 settlements.push(Settlement {
                     id: id.clone(),
-                    fate: ruling.fate,
+                    ruling: ruling.fate,
                     text: text.clone(),
                 });
             }

@@ -8,10 +8,10 @@ use wf_state::{Severity, Verdict};
 
 use super::Problem;
 use crate::submission::{self, Expected};
-use crate::{Reply, parse};
+use crate::{Opinion, parse};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub(super) struct Answer {
+pub(crate) struct Answer {
     /// The arguments of the calls of the review tool that were accepted.
     pub accepted: Vec<Value>,
     /// Those of the calls that were not.
@@ -34,7 +34,7 @@ impl Answer {
     }
 
     /// The review. Nothing that was labelled as blocking is dropped, in whichever form it came.
-    pub fn read(&self, expected: &Expected) -> Result<Reply, Problem> {
+    pub fn read(&self, expected: &Expected) -> Result<Opinion, Problem> {
         let mut in_text = parse(&self.text);
         let Some((first, others)) = self.accepted.split_first() else {
             if in_text.findings.iter().all(|finding| finding.severity == Severity::Info)

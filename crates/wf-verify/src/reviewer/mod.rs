@@ -1,9 +1,6 @@
 //! One reviewer's part in a round: which model answers, in how many parts, after how many tries.
 
 mod answer;
-mod attempt;
-mod events;
-pub(crate) mod extension;
 mod problem;
 mod progress;
 
@@ -14,12 +11,12 @@ use wf_base::process::Cancel;
 use wf_base::text::one_line;
 use wf_state::{Usage, Verdict};
 
-use self::answer::Answer;
-use self::attempt::Launch;
-pub(crate) use self::problem::Problem;
+pub(crate) use self::answer::Answer;
+pub(crate) use self::problem::{Problem, brief};
 pub use self::progress::{Activity, Progress};
+use crate::pi::Launch;
 use crate::prompt::{Material, Prompt, Role};
-use crate::{Error, Listener, Panel, PanelOptions, Reply, Request, decision};
+use crate::{Error, Listener, Opinion, Panel, Request, decision};
 
 /// How often the material is fitted anew after it has proved too long.
 const MAX_FITTINGS: usize = 3;
@@ -29,12 +26,36 @@ pub(crate) struct Sitting<'a> {
     pub request: &'a Request<'a>,
     pub material: &'a Material,
     pub panel: &'a Panel,
-    pub options: &'a PanelOptions,
     pub cancel: &'a Cancel,
     pub listener: &'a dyn Listener,
     /// A temporary folder for the round.
     pub scratch: &'a Path,
-    pub extension: &'a Path,
+}
+
+/// What a reviewer's program is asked to do.
+pub(crate) struct Job<'a> {
+    pub sitting: &'a Sitting<'a>,
+    pub role: Role,
+    pub prompt: &'a Prompt,
+    /// How long the model may stay silent.
+    pub silence: Duration,
+}
+
+/// What the program tells while it runs.
+pub(crate) enum News {
+    Activity(Activity),
+    Used(Usage),
+    /// The answer is whole, though the program may not have ended.
+    Answered(Answer),
+}
+
+/// What came of a [`Job`].
+pub(crate) struct Attempt {
+    pub answer: Answer,
+    /// Whether the reviewer said all that it was going to.
+    pub is_whole: bool,
+    /// Why this is not a whole answer, from the model asked for, to the whole prompt.
+    pub problem: Option<Problem>,
 }
 
 /// A role with its model. No model means Pi's default.
@@ -57,7 +78,7 @@ impl Seat<'_> {
 pub(crate) struct Outcome {
     pub reviewer: String,
     /// Beside a problem there is a reply only if it fails: what was found still counts.
-    pub reply: Option<Reply>,
+    pub reply: Option<Opinion>,
     /// Why it has not reviewed all of the material.
     pub problem: Option<String>,
     /// Every attempt's words, for the replies file.
@@ -92,7 +113,7 @@ impl<'a> Reviewer<'a> {
 
     fn ask_models_in_turn(&mut self) -> Result<(), Error> {
         let mut models = vec![self.seat.model];
-        for fallback in &self.sitting.options.fallback_models {
+        for fallback in &self.sitting.panel.fallback_models {
             if !models.contains(&Some(fallback)) {
                 models.push(Some(fallback));
             }
@@ -125,7 +146,7 @@ impl<'a> Reviewer<'a> {
         Ok(())
     }
 
-    fn keep_findings_of(&mut self, reply: Reply) {
+    fn keep_findings_of(&mut self, reply: Opinion) {
         match &mut self.outcome.reply {
             Some(earlier) => earlier.join(reply),
             None => self.outcome.reply = Some(reply),
@@ -133,15 +154,15 @@ impl<'a> Reviewer<'a> {
     }
 
     /// A review of only some of the material cannot pass the work, but it can fail it.
-    fn keep_if_failing(&mut self, reply: Reply) {
+    fn keep_if_failing(&mut self, reply: Opinion) {
         if decision::judge(self.sitting.request, &reply).verdict() == Verdict::Fail {
             self.keep_findings_of(reply);
         }
     }
 
-    /// Only Pi knows a model's window. So the material is offered whole, and Pi stops before its
-    /// first request if that does not fit.
-    fn review_to_fit(&mut self, launch: &mut Launch<'a>, has_fallback: bool) -> Tried<Reply> {
+    /// Only the program knows a model's window. So the material is offered whole, and it stops
+    /// before its first request if that does not fit.
+    fn review_to_fit(&mut self, launch: &mut Launch<'a>, has_fallback: bool) -> Tried<Opinion> {
         let mut window = None;
         let mut cause = "the change is too large".to_owned();
         for _ in 0..=MAX_FITTINGS {
@@ -166,8 +187,8 @@ impl<'a> Reviewer<'a> {
         launch: &mut Launch<'a>,
         prompts: &[Prompt],
         has_fallback: bool,
-    ) -> Tried<Reply> {
-        let mut whole: Option<Reply> = None;
+    ) -> Tried<Opinion> {
+        let mut whole: Option<Opinion> = None;
         for prompt in prompts {
             match (self.review_part(launch, prompt, has_fallback)?, &mut whole) {
                 (Ok(reply), Some(earlier)) => earlier.join(reply),
@@ -188,13 +209,11 @@ impl<'a> Reviewer<'a> {
         launch: &mut Launch<'a>,
         prompt: &Prompt,
         has_fallback: bool,
-    ) -> Tried<Reply> {
-        let Sitting { panel, options, .. } = self.sitting;
+    ) -> Tried<Opinion> {
+        let panel = self.sitting.panel;
         let identity = format!("{:?}", (self.seat.role, launch.model, &panel.thinking, &prompt.id));
-        let kept_file = options
-            .kept_dir
-            .as_ref()
-            .map(|folder| folder.join(wf_base::digest(identity.as_bytes())));
+        let kept_file =
+            panel.kept_dir.as_ref().map(|folder| folder.join(wf_base::digest(identity.as_bytes())));
         if let Some(answer) = kept_file.as_deref().and_then(Answer::load)
             && let Ok(reply) = answer.read(&prompt.expected)
         {
@@ -208,9 +227,6 @@ impl<'a> Reviewer<'a> {
                     Ok(reply) => return Ok(Ok(reply)),
                     Err(problem) => problem,
                 };
-            if launch.adapt_to(&problem) {
-                continue;
-            }
             self.outcome.record += &format!("(No usable answer: {}.)\n\n", problem.text());
             let Some(wait) = retries.after(&problem) else { return Ok(Err(problem)) };
             let reason = problem.text().to_owned();
@@ -221,14 +237,50 @@ impl<'a> Reviewer<'a> {
         }
     }
 
+    /// A usable answer is written to `kept_file` the moment that it is whole.
+    fn attempt(
+        &mut self,
+        launch: &mut Launch<'a>,
+        prompt: &Prompt,
+        silence: Duration,
+        kept_file: Option<&Path>,
+    ) -> Tried<Opinion> {
+        let keep = |answer: &Answer| {
+            let reply = answer.read(&prompt.expected);
+            if let (Ok(_), Some(path)) = (&reply, kept_file) {
+                answer.save(path);
+            }
+            reply
+        };
+        let job = Job { sitting: self.sitting, role: self.seat.role, prompt, silence };
+        let mut hear = |news| match news {
+            News::Activity(activity) => self.tell(activity),
+            News::Used(usage) => {
+                self.outcome.used += usage;
+                self.sitting.listener.used(usage);
+            }
+            News::Answered(answer) => drop(keep(&answer)),
+        };
+        let Attempt { answer, is_whole, problem } = launch.attempt(&job, &mut hear)?;
+        self.outcome.record += &answer.record();
+        let Some(problem) = problem else { return Ok(keep(&answer)) };
+        if is_whole
+            && matches!(problem, Problem::TooLong { .. })
+            && let Ok(reply) = answer.read(&prompt.expected)
+        {
+            self.keep_if_failing(reply);
+        }
+        Ok(Err(problem))
+    }
+
     fn tell(&self, state: Activity) {
         let news = Progress { reviewer: self.seat.name(), state, cost: self.outcome.used.cost };
         self.sitting.listener.progress(news);
     }
 }
 
-/// A model gets a second attempt after most problems. With nobody present and no other model to
-/// ask, it gets one after each of the waits for a rate limit.
+/// A model gets a second attempt after most problems. With no other model to ask, it gets one after
+/// each of the waits for a rate limit.
 struct Retries<'a> {
     silence: Duration,
     waits: &'a [Duration],
@@ -238,7 +290,7 @@ struct Retries<'a> {
 
 impl<'a> Retries<'a> {
     fn new(panel: &'a Panel, has_fallback: bool) -> Self {
-        let waits = if panel.person_present { &[][..] } else { &panel.rate_limit_waits };
+        let waits = &panel.rate_limit_waits;
         Self { silence: panel.timeout, waits, has_fallback, has_retried: false }
     }
 
@@ -256,7 +308,7 @@ impl<'a> Retries<'a> {
                 }
             }
             Problem::Silent(_) => self.silence = self.silence.saturating_mul(2),
-            Problem::LacksMaxThinking | Problem::Other(_) => {}
+            Problem::Other(_) => {}
         }
         if is_first_problem { Some(Duration::ZERO) } else { None }
     }

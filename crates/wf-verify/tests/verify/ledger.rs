@@ -57,7 +57,7 @@ fn open_findings_are_settled_only_by_reviewers_that_answered() {
 fn only_a_warning_that_is_plainly_about_unchanged_code_comes_too_late() {
     let request = Request {
         findings: &[open_finding("F1", "new.rs:1 - wrong sign")],
-        changed: &["src/old.rs".to_owned(), "src/new.rs".to_owned()],
+        changed: &["src/old.rs", "src/new.rs"].map(wf_base::RepoPath::new),
         diff_since_last_round: Some(
             "diff --git a/src/new.rs b/src/new.rs\n@@ -1 +1 @@\n+fn total()\n",
         ),
@@ -93,7 +93,7 @@ fn a_finding_that_is_no_longer_mentioned_is_not_called_fixed_and_can_come_back()
 
     let third = Bench::of(&[("a", &format!("🟡 {fault}\nVERDICT: FAIL"))]).review(&Request {
         findings: &second.findings,
-        changed: &["old.rs".to_owned(), "new.rs".to_owned()],
+        changed: &["old.rs", "new.rs"].map(wf_base::RepoPath::new),
         diff_since_last_round: Some("diff --git a/new.rs b/new.rs\n@@ -1 +1 @@\n+x\n"),
         ..QUICK
     });

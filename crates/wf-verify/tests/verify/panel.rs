@@ -7,9 +7,7 @@ use std::time::Duration;
 use serde_json::json;
 use wf_base::process::Cancel;
 use wf_state::{CheckOutcome, CheckResult, Fate, Finding, Report, ReviewKind, Severity, Verdict};
-use wf_verify::{
-    Activity, Background, Error, Panel, PanelOptions, Request, Reviewed, review, review_with,
-};
+use wf_verify::{Activity, Error, Panel, Pi, Request, Reviewed, review};
 
 use crate::open_finding;
 
@@ -55,7 +53,12 @@ impl Bench {
             fs::write(dir.path().join(format!("{model}.events")), event.to_string()).unwrap();
         }
         let panel = Panel {
-            pi: ["sh", "-c", REPLAY, "pi"].map(String::from).into(),
+            pi: Pi {
+                command: ["sh", "-c", REPLAY, "pi"].map(String::from).into(),
+                wf_exe: "wf".into(),
+                extensions: Vec::new(),
+                api_key: None,
+            },
             models: replies
                 .iter()
                 .map(|(model, _)| model.to_string())
@@ -63,18 +66,19 @@ impl Bench {
                 .collect(),
             thinking: "high".to_owned(),
             timeout: Duration::from_secs(300),
-            person_present: true,
-            rate_limit_waits: vec![Duration::from_millis(1); 3],
+            fallback_models: Vec::new(),
+            concurrency: None,
+            time_limit: Duration::from_secs(20 * 60),
+            rate_limit_waits: Vec::new(),
             root: dir.path().to_owned(),
-            wf_exe: "wf".into(),
             replies_dir: dir.path().join("replies"),
-            extensions: Vec::new(),
+            kept_dir: None,
         };
         Self { dir, panel }
     }
 
     pub fn review(&self, request: &Request<'_>) -> Report {
-        let report = review(request, &self.panel, &Cancel::default(), &|_| ()).unwrap();
+        let report = self.reviewed(request).report;
         let is_open = |it: &Finding| it.fate == Fate::Open && it.kind == request.kind;
         match report.verdict {
             Verdict::Fail => assert!(report.findings.iter().any(is_open)),
@@ -84,10 +88,8 @@ impl Bench {
         report
     }
 
-    fn review_with(&self, request: &Request<'_>, options: &PanelOptions) -> Reviewed {
-        let background = Background::default();
-        review_with(request, &background, &self.panel, options, &Cancel::default(), &|_| ())
-            .unwrap()
+    fn reviewed(&self, request: &Request<'_>) -> Reviewed {
+        review(request, &self.panel, &Cancel::default(), &|_| ()).unwrap()
     }
 
     fn write(&self, name: &str, text: &str) {
@@ -146,15 +148,15 @@ fn alike_findings_share_an_id_and_keep_their_words() {
 }
 
 #[test]
-fn an_unusable_answer_is_retried_once_and_a_rate_limit_waited_out_if_nobody_is_present() {
-    for (reply, person_present, attempts) in [
-        ("Looks good!", true, 2),
-        ("500 oops", false, 2),
-        ("429 slow down", true, 2),
-        ("429 slow down", false, 4),
+fn an_unusable_answer_is_retried_once_and_a_rate_limit_after_each_wait() {
+    for (reply, waits, attempts) in [
+        ("Looks good!", 0, 2),
+        ("500 oops", 3, 2),
+        ("429 slow down", 0, 2),
+        ("429 slow down", 3, 4),
     ] {
         let mut bench = Bench::of(&[("a", reply)]);
-        bench.panel.person_present = person_present;
+        bench.panel.rate_limit_waits = vec![Duration::from_millis(1); waits];
         let report = bench.review(&QUICK);
         assert_eq!(bench.read("a.attempts"), "1\n".repeat(attempts), "{reply}");
         assert_eq!(
@@ -170,7 +172,7 @@ fn a_hang_gets_twice_the_time_and_a_missing_pi_is_named() {
     let mut bench = Bench::of(&[("a", "hang")]);
     bench.panel.timeout = Duration::from_millis(50);
     assert!(bench.review(&QUICK).summary.contains("no answer within 0.1 s"));
-    bench.panel.pi = vec!["/no/such/pi".to_owned()];
+    bench.panel.pi.command = vec!["/no/such/pi".to_owned()];
     assert!(bench.review(&QUICK).summary.contains("cannot start `/no/such/pi`"));
 }
 
@@ -208,7 +210,7 @@ fn prompts() {
         notes: "Done.",
         diff,
         diff_since_last_round: Some(""),
-        changed: &strings(&["cart.test.ts", "logo.png"]),
+        changed: &["cart.test.ts", "logo.png"].map(wf_base::RepoPath::new),
         test_edits: &strings(&[
             "cart.test.ts: tests are newly skipped or singled out: it.skip('sums', sums)",
         ]),
@@ -323,25 +325,23 @@ fn only_silence_times_out_and_an_answer_counts_once_it_is_whole() {
     assert_eq!(bench.read("a.attempts"), "1\n");
 
     bench.write("before", "while echo '{}'; do sleep 0.05; done");
-    let mut options = PanelOptions::default();
-    options.time_limit = Duration::from_millis(500);
-    assert!(bench.review_with(&QUICK, &options).report.summary.contains("still at work"));
+    bench.panel.time_limit = Duration::from_millis(500);
+    assert!(bench.review(&QUICK).summary.contains("still at work"));
     assert_eq!(bench.read("a.attempts"), "1\n1\n");
 }
 
 #[test]
 fn a_finished_review_is_paid_for_once_and_only_answers_its_own_question() {
-    let bench = Bench::of(&[("a", PASS), ("b", "500 oops")]);
-    let mut options = PanelOptions::default();
-    options.kept_dir = Some(bench.dir.path().join("kept"));
+    let mut bench = Bench::of(&[("a", PASS), ("b", "500 oops")]);
+    bench.panel.kept_dir = Some(bench.dir.path().join("kept"));
     let plan = Request { plan: "One.", ..Request::new(ReviewKind::Plan) };
-    assert_eq!(bench.review_with(&plan, &options).report.verdict, Verdict::Unavailable);
+    assert_eq!(bench.review(&plan).verdict, Verdict::Unavailable);
     bench.write("b.events", &bench.read("a.events").replace(r#""a""#, r#""b""#));
-    let report = bench.review_with(&plan, &options).report;
+    let report = bench.review(&plan);
     assert_eq!((report.verdict, report.reviewers[0].cost), (Verdict::Pass, 0.0));
     assert_eq!(bench.read("a.attempts"), "1\n");
-    bench.review_with(&Request { amendments: &["Not so.".to_owned()], ..plan }, &options);
-    bench.review_with(&Request { plan: "Two.", ..plan }, &options);
+    bench.review(&Request { amendments: &["Not so.".to_owned()], ..plan });
+    bench.review(&Request { plan: "Two.", ..plan });
     assert_eq!(bench.read("a.attempts"), "1\n1\n1\n");
 }
 
@@ -352,7 +352,7 @@ fn the_agent_hears_a_finding_once_and_the_person_hears_what_is_accepted() {
     let reply = "F1: OPEN - so does Infinity\nF2: ACCEPTABLE - it runs once\n\n\
                  FOR THE PERSON: only euros work.\n\nVERDICT: FAIL";
     let request = Request { findings: &findings, round: 2, ..QUICK };
-    let reviewed = Bench::of(&[("a", reply)]).review_with(&request, &PanelOptions::default());
+    let reviewed = Bench::of(&[("a", reply)]).reviewed(&request);
     assert!(reviewed.for_agent.contains("Infinity") && !reviewed.for_agent.contains("NaN"));
     assert!(reviewed.report.summary.contains("NaN") && reviewed.report.findings[1].is_accepted());
     assert_eq!(reviewed.notes[0], "only euros work.");

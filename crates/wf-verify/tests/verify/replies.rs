@@ -149,7 +149,7 @@ fn a_findings_own_label_can_be_taken_off() {
 
 #[test]
 fn settlements_are_read_in_any_usual_dress() {
-    use Fate::{Fixed, Open, Withdrawn};
+    use wf_verify::Ruling::{Fixed, Open, Withdrawn};
     for (line, fates, findings) in [
         ("F1: FIXED - the lock is now held", &[Fixed][..], 0),
         ("- **F1** (🔴 CRITICAL): resolved. It is still fast.", &[Fixed], 0),
@@ -171,7 +171,7 @@ fn settlements_are_read_in_any_usual_dress() {
         ("F1: FIXED. [P1] the fix drops the last row.", &[Fixed], 1),
     ] {
         let reply = parse(&format!("{line}\n\nVERDICT: PASS"));
-        let read: Vec<_> = reply.settlements.iter().map(|said| said.fate).collect();
+        let read: Vec<_> = reply.settlements.iter().map(|said| said.ruling).collect();
         assert_eq!((&read[..], reply.findings.len()), (fates, findings), "{line}");
         assert_eq!(
             reply.passes(ReviewKind::Impl),

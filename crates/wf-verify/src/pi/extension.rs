@@ -12,7 +12,7 @@ const SOURCE: &str = include_str!("extension.ts");
 ///
 /// Pi caches compiled extensions by path, and compiling one costs most of what starting Pi does.
 /// So it goes in a lasting folder beside `scratch`, provided that nobody else can write there.
-pub(crate) fn install(scratch: &Path) -> Result<PathBuf, FileError> {
+pub(super) fn install(scratch: &Path) -> Result<PathBuf, FileError> {
     let user = fs::metadata(scratch).map_err(FileError::io("read", scratch))?.uid();
     let lasting = scratch.with_file_name(format!("wf-reviewer-{user}"));
     // The folder may exist already. Whether it can be used is checked next in either case.

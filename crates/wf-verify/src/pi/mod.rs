@@ -1,8 +1,15 @@
-//! Runs Pi once, for one prompt.
+//! Pi as a reviewer's program: how it is started, and what its output means.
+//!
+//! The rest of the crate knows only [`Launch::attempt`], which takes a [`Job`], tells [`News`] and
+//! returns an [`Attempt`]. None of those three is particular to Pi.
+
+mod events;
+mod extension;
+mod provider;
 
 use std::cell::RefCell;
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
@@ -10,19 +17,49 @@ use serde_json::json;
 use wf_base::file::FileError;
 use wf_base::process::{Ending, Options, Output, Supervisor};
 
-use super::events::{News, Transcript};
-use super::problem::brief;
-use super::{Problem, Reviewer, Sitting, Tried};
-use crate::prompt::Prompt;
-use crate::{Error, Panel, Reply, submission};
+use self::events::Transcript;
+use crate::reviewer::{Attempt, Job, News, Problem, Sitting, brief};
+use crate::{Error, Panel, submission};
 
 /// How long Pi may take to exit by itself once the attempt is decided.
 const EXIT_GRACE: Duration = Duration::from_secs(1);
 /// Current Pi has this provider in an extension, which `--no-extensions` turns off with the rest.
 const LLAMA_CPP_EXTENSION: &str = "builtin:llama.cpp";
 
+/// How to start Pi.
+#[derive(Clone, Debug)]
+pub struct Pi {
+    /// The program and its first arguments.
+    pub command: Vec<String>,
+    /// The `wf` program, which guards the reviewers' tool calls.
+    pub wf_exe: PathBuf,
+    /// Extensions to load, for the models that they provide.
+    pub extensions: Vec<PathBuf>,
+    /// A key that Pi does not have by itself.
+    pub api_key: Option<ApiKey>,
+}
+
+/// A provider's key. It is never shown, stored, or put in a program's arguments.
+#[derive(Clone, serde::Deserialize)]
+pub struct ApiKey {
+    provider: String,
+    secret: String,
+}
+
+impl ApiKey {
+    fn is_for(&self, model: Option<&str>) -> bool {
+        model.and_then(|model| model.split_once('/')).is_some_and(|(it, _)| it == self.provider)
+    }
+}
+
+impl std::fmt::Debug for ApiKey {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(out, "a key for {}", self.provider)
+    }
+}
+
 /// How Pi is started for one model. It is adapted to what that Pi turns out to lack.
-pub(super) struct Launch<'a> {
+pub(crate) struct Launch<'a> {
     pub model: Option<&'a str>,
     thinking: &'a str,
     loads_llama_cpp: bool,
@@ -34,47 +71,45 @@ impl<'a> Launch<'a> {
         Self { model, thinking: &panel.thinking, loads_llama_cpp }
     }
 
-    /// Whether it has changed so that `problem` will not recur. These problems cost no request.
-    pub fn adapt_to(&mut self, problem: &Problem) -> bool {
-        if *problem == Problem::LacksMaxThinking && self.thinking == "max" {
-            self.thinking = "xhigh";
-            return true;
+    /// Has the model answer one prompt. What it finds this Pi to lack costs no request.
+    pub fn attempt(&mut self, job: &Job<'_>, hear: &mut dyn FnMut(News)) -> Result<Attempt, Error> {
+        loop {
+            let transcript = RefCell::new(Transcript::new(self.model, job.prompt));
+            let failure = self.run(job, &transcript, hear)?;
+            let transcript = transcript.into_inner();
+            let problem = failure.or_else(|| transcript.problem());
+            if transcript.lacks_max_thinking() && self.thinking == "max" {
+                self.thinking = "xhigh";
+            } else if self.loads_llama_cpp
+                && problem.as_ref().is_some_and(|it| it.text().contains(LLAMA_CPP_EXTENSION))
+            {
+                self.loads_llama_cpp = false;
+            } else {
+                let is_whole = transcript.is_whole();
+                return Ok(Attempt { answer: transcript.answer(), is_whole, problem });
+            }
         }
-        if self.loads_llama_cpp && problem.text().contains(LLAMA_CPP_EXTENSION) {
-            self.loads_llama_cpp = false;
-            return true;
-        }
-        false
     }
-}
 
-impl Reviewer<'_> {
-    /// A usable answer is written to `kept_file` the moment that it is whole.
-    pub(super) fn attempt(
-        &mut self,
-        launch: &Launch<'_>,
-        prompt: &Prompt,
-        silence: Duration,
-        kept_file: Option<&Path>,
-    ) -> Tried<Reply> {
-        let Sitting { panel, options, cancel, listener, scratch, .. } = self.sitting;
-        let job =
+    /// Runs Pi once. Returns how the process failed, unless `transcript` has the cause.
+    fn run(
+        &self,
+        job: &Job<'_>,
+        transcript: &RefCell<Transcript<'_>>,
+        hear: &mut dyn FnMut(News),
+    ) -> Result<Option<Problem>, Error> {
+        let Job { sitting: Sitting { panel, cancel, scratch, .. }, prompt, silence, .. } = *job;
+        let folder =
             tempfile::tempdir_in(scratch).map_err(FileError::io("make a folder in", scratch))?;
-        let mut command = self.command(launch, prompt, job.path())?;
-        let transcript = RefCell::new(Transcript::new(launch.model, prompt));
+        let mut command = self.command(job, folder.path())?;
         let mut on_line = |line: &[u8]| {
             let mut transcript = transcript.borrow_mut();
             let was_whole = transcript.is_whole();
-            match transcript.read(line) {
-                Some(News::Activity(activity)) => self.tell(activity),
-                Some(News::Used(usage)) => {
-                    self.outcome.used += usage;
-                    listener.used(usage);
-                }
-                None => {}
+            if let Some(news) = transcript.read(line) {
+                hear(news);
             }
-            if !was_whole && transcript.is_whole() {
-                keep(&transcript, prompt, kept_file);
+            if !was_whole && transcript.is_whole() && transcript.problem().is_none() {
+                hear(News::Answered(transcript.answer()));
             }
         };
         let mut last_heard = Duration::ZERO;
@@ -84,7 +119,7 @@ impl Reviewer<'_> {
             if let Some(pause) = transcript.take_sign_of_life() {
                 last_heard = now + pause;
             }
-            is_out_of_time = now >= options.time_limit;
+            is_out_of_time = now >= panel.time_limit;
             let patience = if transcript.is_decided() { EXIT_GRACE } else { silence };
             is_out_of_time || now.saturating_sub(last_heard) >= patience
         };
@@ -105,61 +140,49 @@ impl Reviewer<'_> {
             Err(cause) => {
                 let program = command.get_program().display();
                 let text = format!("cannot start `{program}`: {cause}; install Pi, or set WF_PI");
-                return Ok(Err(Problem::Final(text)));
+                return Ok(Some(Problem::Final(text)));
             }
         };
 
-        let transcript = transcript.into_inner();
-        let answer = transcript.answer();
-        self.outcome.record += &answer.record();
+        let transcript = transcript.borrow();
         // Pi retries a rate limit itself, so that is the cause even if its time then ran out.
-        if !output.success() && !transcript.is_decided() && !transcript.is_rate_limited() {
-            if is_out_of_time {
-                let minutes = options.time_limit.as_secs() / 60;
-                let text = format!("it was still at work after {minutes} minutes");
-                return Ok(Err(Problem::Final(text)));
-            }
-            return Ok(Err(problem_of_ending(&output, silence)));
+        if output.success() || transcript.is_decided() || transcript.is_rate_limited() {
+            return Ok(None);
         }
-        if let Some(problem) = transcript.problem() {
-            if transcript.is_whole()
-                && matches!(problem, Problem::TooLong { .. })
-                && let Ok(reply) = answer.read(&prompt.expected)
-            {
-                self.keep_if_failing(reply);
-            }
-            return Ok(Err(problem));
+        if is_out_of_time {
+            let minutes = panel.time_limit.as_secs() / 60;
+            let text = format!("it was still at work after {minutes} minutes");
+            return Ok(Some(Problem::Final(text)));
         }
-        keep(&transcript, prompt, kept_file);
-        Ok(answer.read(&prompt.expected))
+        Ok(Some(problem_of_ending(&output, silence)))
     }
 
-    /// Writes what Pi and the extension need into the folder `job`.
-    fn command(&self, launch: &Launch<'_>, prompt: &Prompt, job: &Path) -> Result<Command, Error> {
-        let Sitting { request, panel, options, extension, .. } = self.sitting;
-        let role = self.seat.role;
-        let instructions = job.join(role.name()).with_extension("md");
-        let temp_dir = job.join("tmp");
+    /// Writes what Pi and the extension need into `folder`.
+    fn command(&self, job: &Job<'_>, folder: &Path) -> Result<Command, Error> {
+        let Job { sitting: Sitting { request, panel, scratch, .. }, role, prompt, .. } = *job;
+        let pi = &panel.pi;
+        let instructions = folder.join(role.name()).with_extension("md");
+        let temp_dir = folder.join("tmp");
         fs::create_dir(&temp_dir).map_err(FileError::io("make", &temp_dir))?;
-        let orders = job.join("orders.json");
+        let orders = folder.join("orders.json");
         let orders_json = json!({
             "tool": prompt.expected.tool(),
             "expected": prompt.expected,
             "neededWindow": prompt.needed_window(),
-            "thinking": launch.thinking,
+            "thinking": self.thinking,
             "tempDir": temp_dir,
-            "seconds": options.time_limit.as_secs(),
+            "seconds": panel.time_limit.as_secs(),
         });
         for (path, text) in [
-            (&instructions, role.instructions(request, options.time_limit)),
+            (&instructions, role.instructions(request, panel.time_limit)),
             (&orders, orders_json.to_string()),
         ] {
             fs::write(path, text).map_err(FileError::io("write", path))?;
         }
 
-        let mut command = Command::new(panel.pi.first().map_or("pi", String::as_str));
+        let mut command = Command::new(pi.command.first().map_or("pi", String::as_str));
         command
-            .args(panel.pi.iter().skip(1))
+            .args(pi.command.iter().skip(1))
             .args(["-p", "--mode", "json", "--no-session", "--offline", "--no-extensions"])
             .args(["--no-skills", "--no-prompt-templates", "--no-themes", "--no-context-files"])
             .args(["--tools", &format!("read,bash,{}", submission::TOOL)])
@@ -168,37 +191,27 @@ impl Reviewer<'_> {
             .arg(&instructions)
             .current_dir(&panel.root)
             .env("WF_AGENT", "1")
-            .env("WF_BIN", &panel.wf_exe)
+            .env("WF_BIN", &pi.wf_exe)
             .env("WF_REVIEW_ORDERS", &orders);
-        if let Some(model) = launch.model {
+        if let Some(model) = self.model {
             command.args(["--model", model]);
         }
         // Anyone can read a process's arguments. The extension takes this out of the environment.
-        if let Some(key) = options.api_key.as_ref().filter(|key| key.is_for(launch.model)) {
+        if let Some(key) = pi.api_key.as_ref().filter(|key| key.is_for(self.model)) {
             command.env("WF_REVIEW_KEY", &key.secret);
         }
-        if !launch.thinking.is_empty() {
-            command.args(["--thinking", launch.thinking]);
+        if !self.thinking.is_empty() {
+            command.args(["--thinking", self.thinking]);
         }
-        if launch.loads_llama_cpp {
+        if self.loads_llama_cpp {
             command.args(["-e", LLAMA_CPP_EXTENSION]);
         }
-        for extension in &panel.extensions {
+        for extension in &pi.extensions {
             command.arg("-e").arg(extension);
         }
         // The guard comes last, so that it judges a call as other extensions have left it.
-        command.arg("-e").arg(extension);
+        command.arg("-e").arg(extension::install(scratch)?);
         Ok(command)
-    }
-}
-
-fn keep(transcript: &Transcript<'_>, prompt: &Prompt, kept_file: Option<&Path>) {
-    let answer = transcript.answer();
-    if let Some(path) = kept_file
-        && transcript.problem().is_none()
-        && answer.read(&prompt.expected).is_ok()
-    {
-        answer.save(path);
     }
 }
 

@@ -8,19 +8,13 @@ use wf_base::text::{one_line, shorten};
 use wf_state::Usage;
 use wf_state::settings::THINKING_LEVELS;
 
-use super::answer::Answer;
-use super::problem::brief;
-use super::{Activity, Problem};
+use super::provider;
 use crate::prompt::Prompt;
-use crate::submission;
+use crate::reviewer::{Answer, News, Problem, brief};
+use crate::{Activity, submission};
 
 /// A model that has failed to call the tool this often will not learn it.
 const MAX_REJECTED_CALLS: usize = 5;
-
-pub(super) enum News {
-    Activity(Activity),
-    Used(Usage),
-}
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -224,7 +218,7 @@ impl<'a> Transcript<'a> {
         };
         if message.stop_reason == "error" {
             let said = message.error_message.as_deref().unwrap_or("no reason");
-            return Some(Problem::from_provider(said, self.prompt.needed_window()));
+            return Some(provider::problem(said, self.prompt.needed_window()));
         }
         // A router's messages name the model that it chose, so they count only if Pi did not say
         // which one it selected.
@@ -254,13 +248,18 @@ impl<'a> Transcript<'a> {
         matches!(self.problem(), Some(Problem::RateLimited(_)))
     }
 
+    /// Whether this Pi would take the level `max` for no thinking at all.
+    pub fn lacks_max_thinking(&self) -> bool {
+        self.selection.as_ref().is_some_and(|selection| selection.lacks_thinking)
+    }
+
     fn problem_of_selection(&self) -> Option<Problem> {
         let Selection { provider, model, window, lacks_thinking } = self.selection.as_ref()?;
         if let Some(problem) = self.other_model(provider, model) {
             return Some(problem);
         }
         if *lacks_thinking {
-            return Some(Problem::LacksMaxThinking);
+            return Some(Problem::Other("this Pi has no thinking level `max`".to_owned()));
         }
         if (1..self.prompt.needed_window()).contains(window) {
             let text = format!("the model's window is {window} tokens");
