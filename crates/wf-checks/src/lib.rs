@@ -23,6 +23,7 @@ mod detect;
 mod narrow;
 mod node;
 mod output;
+mod pom;
 pub mod proof;
 mod runner;
 pub mod schedule;

@@ -2,10 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
-use std::process::Command;
 use std::time::Duration;
 
-use serde_json::Value;
+use cargo_metadata::{Metadata, MetadataCommand, Package};
 use wf_base::Project;
 use wf_base::process::{self, Options};
 use wf_state::Check;
@@ -96,7 +95,13 @@ fn cargo(command: &str, workspace: &Folder<'_>, changed: &[String]) -> Option<St
     if changed.is_empty() {
         return None;
     }
-    let names = cargo_packages(&workspace.on_disk())?;
+    let root = workspace.on_disk().canonicalize().ok()?;
+    let mut names = BTreeMap::new();
+    for package in cargo_packages(&root)? {
+        if let Ok(manifest) = package.manifest_path.strip_prefix(&root) {
+            names.insert(parent(manifest.as_str()).to_owned(), package.name);
+        }
+    }
     let folders: Vec<_> = names.keys().cloned().collect();
     let mut options = String::new();
     for folder in changed_packages(workspace, &folders, changed)? {
@@ -105,29 +110,13 @@ fn cargo(command: &str, workspace: &Folder<'_>, changed: &[String]) -> Option<St
     Some(format!("{before}{options}{after}"))
 }
 
-/// What Cargo says of the packages in a workspace.
-pub(crate) fn cargo_metadata(workspace: &Path) -> Option<Value> {
-    let mut command = Command::new("cargo");
-    command.args(["metadata", "--no-deps", "--offline", "--format-version=1"]);
-    command.current_dir(workspace);
+/// The packages of a Cargo workspace. `MetadataCommand::exec` would wait without a limit.
+pub(crate) fn cargo_packages(workspace: &Path) -> Option<Vec<Package>> {
+    let mut command = MetadataCommand::new().cargo_path("cargo").no_deps().cargo_command();
+    command.arg("--offline").current_dir(workspace);
     let options = Options { timeout: Some(Duration::from_secs(10)), ..Options::default() };
     let finished = process::run(&mut command, options).ok()?;
-    serde_json::from_slice(&finished.stdout).ok()
-}
-
-/// The name of each package in a Cargo workspace, by its folder.
-fn cargo_packages(workspace: &Path) -> Option<BTreeMap<String, String>> {
-    let metadata = cargo_metadata(workspace)?;
-    let workspace = workspace.canonicalize().ok()?;
-    let mut names = BTreeMap::new();
-    for package in metadata["packages"].as_array()? {
-        let manifest = Path::new(package["manifest_path"].as_str()?);
-        if let Ok(manifest) = manifest.strip_prefix(&workspace) {
-            let folder = parent(manifest.to_str()?);
-            names.insert(folder.to_owned(), package["name"].as_str()?.to_owned());
-        }
-    }
-    Some(names)
+    Some(serde_json::from_slice::<Metadata>(&finished.stdout).ok()?.packages)
 }
 
 fn go(command: &str, module: &Folder<'_>, changed: &[String]) -> Option<String> {
@@ -157,21 +146,13 @@ fn is_go_package(folder: &Folder<'_>, module: &Folder<'_>) -> bool {
 }
 
 fn maven(command: &str, project: &Folder<'_>, changed: &[String]) -> Option<String> {
-    let touched = changed_packages(project, &maven_modules(project), changed)?;
+    let touched = changed_packages(project, &project.pom().modules, changed)?;
     // Naming a module that only gathers others would test none of them.
-    if touched.iter().any(|it| project.read(&format!("{it}/pom.xml")).contains("<modules>")) {
+    if touched.iter().any(|it| project.join(it).is_none_or(|it| it.pom().gathers_modules())) {
         return None;
     }
     let list = Vec::from_iter(touched).join(",");
     Some(format!("{command} -pl {} -am", quote(&list)))
-}
-
-/// The modules that a POM builds when no profile is chosen.
-fn maven_modules(project: &Folder<'_>) -> Vec<String> {
-    let pom = project.read("pom.xml");
-    let active = pattern!(r"(?s)<!--.*?-->|<profiles>.*?</profiles>").replace_all(&pom, "");
-    let modules = pattern!(r"<module>\s*([^<\s]+)\s*</module>").captures_iter(&active);
-    modules.map(|module| module[1].to_owned()).collect()
 }
 
 fn gradle(command: &str, build: &Folder<'_>, changed: &[String]) -> Option<String> {

@@ -10,27 +10,23 @@ use std::rc::Rc;
 use globset::{GlobBuilder, GlobMatcher};
 use serde_json::Value;
 
+use crate::pom::Pom;
 use crate::test_files::{Language, TestFile};
 
+#[derive(Default)]
 pub(crate) struct Tree {
     root: PathBuf,
     files: OnceCell<Vec<String>>,
     tests: OnceCell<Vec<TestFile>>,
     texts: RefCell<HashMap<String, Rc<str>>>,
     documents: RefCell<HashMap<String, Rc<Value>>>,
+    poms: RefCell<HashMap<String, Rc<Pom>>>,
     globs: RefCell<HashMap<String, Option<Rc<GlobMatcher>>>>,
 }
 
 impl Tree {
     pub fn new(root: &Path) -> Self {
-        Self {
-            root: root.to_owned(),
-            files: OnceCell::new(),
-            tests: OnceCell::new(),
-            texts: RefCell::default(),
-            documents: RefCell::default(),
-            globs: RefCell::default(),
-        }
+        Self { root: root.to_owned(), ..Self::default() }
     }
 
     pub fn root(&self) -> Folder<'_> {
@@ -204,6 +200,11 @@ impl<'t> Folder<'t> {
         let mut documents = self.tree.documents.borrow_mut();
         let entry = documents.entry(self.path_of(name));
         entry.or_insert_with(|| Rc::new(parse(name, &self.read(name)))).clone()
+    }
+
+    pub fn pom(&self) -> Rc<Pom> {
+        let mut poms = self.tree.poms.borrow_mut();
+        poms.entry(self.path.clone()).or_insert_with(|| Rc::new(Pom::read(self))).clone()
     }
 
     /// The files at any depth below this folder, as paths from the root.

@@ -121,8 +121,7 @@ fn maven<'t>(step: &Step<'t>) -> Vec<&'t TestFile> {
 pub(crate) fn is_built_by(module: &Folder<'_>, project: &Folder<'_>) -> bool {
     module == project
         || module.ancestors().skip(1).any(|above| {
-            let entry = format!("{}</module>", above.relative(&module.path));
-            above.read("pom.xml").contains(&entry) && is_built_by(&above, project)
+            above.pom().names(module) && is_built_by(&above, project)
         })
 }
 

@@ -4,12 +4,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 use std::time::Duration;
 
+use cargo_metadata::{Package, TargetKind};
 use wf_state::{Check, CheckOutcome, CheckResult};
 
 use super::{ChangedTest, Parts};
 use crate::Script;
 use crate::coverage::{covered_by, is_runner, named_places, run_by};
-use crate::narrow::cargo_metadata;
+use crate::narrow::cargo_packages;
 use crate::schedule::is_suite;
 use crate::script::{Step, Trace, quote, quote_path};
 use crate::tree::{Tree, file_name, parent};
@@ -63,9 +64,6 @@ impl Trial {
         Duration::from_secs(120) + self.check_took * 5
     }
 
-    pub(super) fn leaves_out_builds(&self) -> bool {
-        self.is_narrowed
-    }
 }
 
 fn script(text: &str, root: &Path) -> Script {
@@ -169,10 +167,10 @@ fn narrowed(
             return None;
         }
         for arguments in arguments_for(step, &own)? {
-            commands.push(with_arguments(step, &arguments)?);
+            commands.push(with_arguments(step, &arguments));
         }
         if then_all {
-            commands.push(with_arguments(step, &step.arguments)?);
+            commands.push(with_arguments(step, &step.arguments));
         }
     }
     if left.is_empty() { Some(commands) } else { None }
@@ -245,10 +243,10 @@ fn go(step: &Step<'_>, tests: &[&ChangedTest<'_>]) -> Vec<Vec<String>> {
 /// One run for each target that holds changed tests, filtered to their modules.
 fn cargo(step: &Step<'_>, tests: &[&ChangedTest<'_>]) -> Option<Vec<Vec<String>>> {
     let root = step.folder.tree.root().on_disk().canonicalize().ok()?;
-    let metadata = cargo_metadata(&step.folder.on_disk())?;
+    let packages = cargo_packages(&step.folder.on_disk())?;
     let mut modules_by_target = BTreeMap::<Vec<String>, BTreeSet<String>>::new();
     for test in tests {
-        let (selection, module) = cargo_target(&metadata, &root.join(test.path))?;
+        let (selection, module) = cargo_target(&packages, &root.join(test.path))?;
         modules_by_target.entry(selection).or_default().insert(module);
     }
     let mut runs = Vec::new();
@@ -278,17 +276,16 @@ fn cargo_options(step: &Step<'_>) -> Vec<String> {
 }
 
 /// The options that choose the target that `file` is in, and the file's module there.
-fn cargo_target(metadata: &serde_json::Value, file: &Path) -> Option<(Vec<String>, String)> {
+fn cargo_target(packages: &[Package], file: &Path) -> Option<(Vec<String>, String)> {
     let mut candidates = Vec::new();
-    for package in metadata["packages"].as_array()? {
-        for target in package["targets"].as_array()?.iter().filter(|it| it["test"] == true) {
-            let start = Path::new(target["src_path"].as_str()?);
+    for package in packages {
+        for target in package.targets.iter().filter(|target| target.test) {
+            let start = target.src_path.as_std_path();
             let Ok(inside) = file.strip_prefix(start.parent()?) else { continue };
-            let mut selection = vec!["-p".to_owned(), package["name"].as_str()?.to_owned()];
-            let name = target["name"].as_str()?.to_owned();
-            match target["kind"][0].as_str()? {
-                kind @ ("test" | "bin" | "example" | "bench") => {
-                    selection.extend([format!("--{kind}"), name]);
+            let mut selection = vec!["-p".to_owned(), package.name.to_string()];
+            match target.kind.first()? {
+                kind @ (TargetKind::Test | TargetKind::Bin | TargetKind::Example | TargetKind::Bench) => {
+                    selection.extend([format!("--{kind}"), target.name.clone()]);
                 }
                 _ => selection.push("--lib".to_owned()),
             }
@@ -308,18 +305,16 @@ fn cargo_target(metadata: &serde_json::Value, file: &Path) -> Option<(Vec<String
 }
 
 /// The step as it is written, with other arguments.
-fn with_arguments(step: &Step<'_>, arguments: &[String]) -> Option<Narrowed> {
-    let mut written = shlex::split(&step.text)?;
-    written.truncate(written.len() - step.arguments.len());
+fn with_arguments(step: &Step<'_>, arguments: &[String]) -> Narrowed {
     let mut command = String::new();
     if !step.folder.is_root() {
         command = format!("cd {} && ", quote_path(&step.folder.path));
     }
     // Quoting an assignment would make it a program's name.
-    if written.first()?.contains('=') {
-        written.insert(0, "env".to_owned());
+    if step.launch[0].contains('=') {
+        command += "env ";
     }
-    let quoted: Vec<_> = written.iter().chain(arguments).map(|word| quote(word)).collect();
+    let quoted: Vec<_> = step.launch.iter().chain(arguments).map(|word| quote(word)).collect();
     command += &quoted.join(" ");
 
     let mut set_up = String::new();
@@ -329,5 +324,5 @@ fn with_arguments(step: &Step<'_>, arguments: &[String]) -> Option<Narrowed> {
             set_up += &format!("PATH=\"$PWD\"/{programs}:\"$PATH\"; ");
         }
     }
-    Some(Narrowed { set_up, command })
+    Narrowed { set_up, command }
 }

@@ -108,7 +108,7 @@ impl Experiment {
             Some(format!("no command is known to run {}", text::list(untried, 5)))
         } else if !parts.inseparable.is_empty() {
             Some(parts.why_inseparable())
-        } else if trials.iter().all(Trial::leaves_out_builds) {
+        } else if trials.iter().all(|trial| trial.is_narrowed) {
             sides::stale_build(&tree, &parts)
         } else {
             None

@@ -4,6 +4,7 @@
 mod effects;
 mod packages;
 mod recipes;
+mod shell;
 mod step;
 
 use std::collections::BTreeSet;
@@ -11,6 +12,7 @@ use std::collections::BTreeSet;
 use crate::test_files::Language;
 use crate::tree::{Folder, strings};
 pub(super) use recipes::Recipes;
+use shell::Piece;
 pub(super) use step::{Step, quote, quote_path};
 
 /// Scripts can call one another in a circle, with arguments that grow each time.
@@ -54,16 +56,17 @@ impl<'t> Trace<'t> {
         self.depth += 1;
         let mut folder = start.clone();
         let mut outside_subshells = Vec::new();
-        for piece in step::split(script) {
-            if piece == "(" {
-                outside_subshells.push(folder.clone());
-            } else if piece == ")" {
-                folder = outside_subshells.pop().unwrap_or(folder);
-            } else if let Some(step) = Step::parse(&piece, &folder) {
-                if step.program() == "cd" {
-                    folder = folder.join(step.subcommand()).unwrap_or(folder);
-                } else if !self.follow_call(&step) {
-                    self.steps.push(step);
+        for piece in shell::split(script) {
+            match piece {
+                Piece::SubshellStart => outside_subshells.push(folder.clone()),
+                Piece::SubshellEnd => folder = outside_subshells.pop().unwrap_or(folder),
+                Piece::Command { words, text } => {
+                    let Some(step) = Step::parse(&words, text, &folder) else { continue };
+                    if step.program() == "cd" {
+                        folder = folder.join(step.subcommand()).unwrap_or(folder);
+                    } else if !self.follow_call(&step) {
+                        self.steps.push(step);
+                    }
                 }
             }
         }

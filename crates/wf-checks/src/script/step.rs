@@ -1,6 +1,4 @@
-//! Shell text as a list of programs with their arguments.
-//!
-//! This is far from a shell: it knows quotes and separators, and expands nothing.
+//! One program with its arguments.
 
 use crate::tree::{Folder, file_name};
 
@@ -12,6 +10,8 @@ pub(crate) struct Step<'t> {
     pub text: String,
     /// The program as it was written, once wrappers such as `npx` and `uv run` are taken off.
     pub program_path: String,
+    /// The words before the arguments, so the wrappers and the program.
+    pub launch: Vec<String>,
     pub arguments: Vec<String>,
 }
 
@@ -24,12 +24,12 @@ impl PartialEq for Step<'_> {
 }
 
 impl<'t> Step<'t> {
-    pub fn parse(text: &str, folder: &Folder<'t>) -> Option<Self> {
-        let words = shlex::split(text)?;
-        let (program, arguments) = without_wrappers(&words).split_first()?;
+    pub fn parse(words: &[String], text: String, folder: &Folder<'t>) -> Option<Self> {
+        let (program, arguments) = without_wrappers(words).split_first()?;
         Some(Self {
             folder: folder.clone(),
-            text: text.to_owned(),
+            text,
+            launch: words[..words.len() - arguments.len()].to_vec(),
             program_path: program.clone(),
             arguments: arguments.to_vec(),
         })
@@ -82,7 +82,7 @@ impl<'t> Step<'t> {
         let mut operands = Vec::new();
         let mut words = self.arguments.iter().map(String::as_str);
         while let Some(word) = words.next() {
-            if taking_values.contains(&word) || pattern!(r"^[0-9]?[<>]+$").is_match(word) {
+            if taking_values.contains(&word) {
                 words.next();
             } else if !word.starts_with(['-', '+']) && !word.contains(['<', '>']) {
                 operands.push(word);
@@ -90,28 +90,6 @@ impl<'t> Step<'t> {
         }
         operands
     }
-}
-
-/// Splits at `&&`, `;`, `|`, parentheses and line ends. Each parenthesis is an item of its own.
-pub(super) fn split(script: &str) -> Vec<String> {
-    let token = pattern!(
-        r#"(?s)(?<comment>(?m:^|[ \t])#[^\n]*)|\\.|'[^']*'|"(\\.|[^"\\])*"|\$\([^()]*\)|[<>]&|(?<separator>[;&|()\n])"#
-    );
-    let script = script.replace("\\\n", " ");
-    let mut pieces = Vec::new();
-    let mut start = 0;
-    for found in token.captures_iter(&script) {
-        let Some(end) = found.name("separator").or(found.name("comment")) else {
-            continue;
-        };
-        pieces.push(script[start..end.start()].trim());
-        if matches!(end.as_str(), "(" | ")") {
-            pieces.push(end.as_str());
-        }
-        start = end.end();
-    }
-    pieces.push(script[start..].trim());
-    pieces.into_iter().filter(|piece| !piece.is_empty()).map(str::to_owned).collect()
 }
 
 /// Takes off what only starts another program: assignments, keywords, launchers and coverage tools.

@@ -9,6 +9,10 @@ use wf_state::{Check, CheckOutcome};
 use crate::{Project, configured};
 
 const PLACEHOLDER: &str = r#"{"scripts": {"test": "echo \"Error: no test specified\" && exit 1"}}"#;
+const POM: &str = r#"<project xmlns="http://maven.apache.org/POM/4.0.0">
+    <modules><module>a</module><module>b</module><!-- <module>c</module> --></modules>
+    <profiles><profile><modules><module>d</module></modules></profile></profiles>
+</project>"#;
 const TESTED: &str = r#"{"scripts": {"test": "node -e 0"}}"#;
 
 #[test]
@@ -97,7 +101,10 @@ fn a_workspace_is_narrowed_to_the_packages_that_changed() {
         Project::of(&[("go.mod", ""), ("main.go", ""), ("a/a.go", ""), ("a/testdata/x.go", "")]);
     assert_eq!(go.narrowed(&["a/testdata/x.go"]), "go test ./a/...");
     assert_eq!(go.narrowed(&["a/a.go", "main.go"]), "go test ./...");
-    let maven = Project::of(&[("pom.xml", "<module>a</module><module>b</module>"), ("mvnw", "")]);
+    let maven = Project::of(&[("pom.xml", POM), ("mvnw", "")]);
+    for in_comment_or_profile in ["c/src/C.java", "d/src/D.java"] {
+        assert_eq!(maven.narrowed(&[in_comment_or_profile]), "./mvnw -B test");
+    }
     assert_eq!(maven.narrowed(&["b/src/B.java"]), "./mvnw -B test -pl b -am");
     let gradle = Project::of(&[
         ("settings.gradle", "include ':x:a', 'b'"),
