@@ -20,6 +20,7 @@ macro_rules! pattern {
 mod cache;
 mod coverage;
 mod detect;
+mod listing;
 mod narrow;
 mod node;
 mod output;

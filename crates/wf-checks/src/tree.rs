@@ -10,6 +10,7 @@ use std::rc::Rc;
 use globset::{GlobBuilder, GlobMatcher};
 use serde_json::Value;
 
+use crate::listing;
 use crate::pom::Pom;
 use crate::test_files::{Language, TestFile};
 
@@ -39,7 +40,7 @@ impl Tree {
 
     /// The files that are not hidden, ignored or vendored, in sorted order.
     pub fn files(&self) -> &[String] {
-        self.files.get_or_init(|| list_files(&self.root))
+        self.files.get_or_init(|| listing::files(&self.root))
     }
 
     /// The files that may be tests, judging by their paths alone, in sorted order.
@@ -62,32 +63,6 @@ impl Tree {
         }
         wf_base::file::read_text(&path).ok().flatten().unwrap_or_default()
     }
-}
-
-fn list_files(root: &Path) -> Vec<String> {
-    let mut walk = ignore::WalkBuilder::new(root);
-    walk.git_global(false).ignore(false).filter_entry(|entry| !is_foreign_folder(entry));
-    let mut files = Vec::new();
-    for entry in walk.build().flatten() {
-        if entry.file_type().is_some_and(|kind| !kind.is_dir())
-            && let Ok(relative) = entry.path().strip_prefix(root)
-            && let Some(path) = relative.to_str()
-        {
-            files.push(path.to_owned());
-        }
-    }
-    files.sort();
-    files
-}
-
-/// Whether this is vendored code, a submodule or a Python virtual environment.
-fn is_foreign_folder(entry: &ignore::DirEntry) -> bool {
-    if !entry.file_type().is_some_and(|kind| kind.is_dir()) {
-        return false;
-    }
-    entry.file_name().to_str().is_some_and(wf_base::role::is_vendored_folder)
-        || entry.path().join(".git").exists()
-        || entry.path().join("pyvenv.cfg").exists()
 }
 
 /// One folder of a [`Tree`]. It need not exist.
@@ -212,10 +187,25 @@ impl<'t> Folder<'t> {
         self.part_of(self.tree.files(), |path| path)
     }
 
+    /// The files directly in this folder, as paths from the root.
+    pub fn own_files(&self) -> Vec<&'t str> {
+        let mut own = Vec::new();
+        let mut rest = self.files();
+        while let Some(path) = rest.first() {
+            if let Some((inner, _)) = self.relative(path).split_once('/') {
+                let inner = self.path_of(inner) + "/";
+                rest = &rest[rest.partition_point(|path| path.starts_with(&inner))..];
+            } else {
+                own.push(path.as_str());
+                rest = &rest[1..];
+            }
+        }
+        own
+    }
+
     /// The names of the files directly in this folder.
     pub fn file_names(&self) -> Vec<&'t str> {
-        let paths = self.files().iter().map(|path| self.relative(path));
-        paths.filter(|path| !path.contains('/')).collect()
+        self.own_files().into_iter().map(file_name).collect()
     }
 
     /// The files below this folder that may be tests.

@@ -120,9 +120,10 @@ fn maven<'t>(step: &Step<'t>) -> Vec<&'t TestFile> {
 /// Whether a chain of `<module>` entries leads from `project` to `module`.
 pub(crate) fn is_built_by(module: &Folder<'_>, project: &Folder<'_>) -> bool {
     module == project
-        || module.ancestors().skip(1).any(|above| {
-            above.pom().names(module) && is_built_by(&above, project)
-        })
+        || module
+            .ancestors()
+            .skip(1)
+            .any(|above| above.pom().names(module) && is_built_by(&above, project))
 }
 
 fn gradle<'t>(step: &Step<'t>) -> Vec<&'t TestFile> {
@@ -172,20 +173,15 @@ fn dotnet<'t>(step: &Step<'t>) -> Vec<&'t TestFile> {
             let name = file_name(project);
             let is_listed =
                 listing.contains(&format!("/{name}\"")) || listing.contains(&format!("\"{name}\""));
-            *project == target.path || (is_solution && is_listed)
+            project == target.path || (is_solution && is_listed)
         })
     })
 }
 
 /// The path of the .NET project file that a folder belongs to.
-pub(crate) fn dotnet_project_of<'t>(folder: &Folder<'t>) -> Option<&'t String> {
-    folder.ancestors().find_map(|above| {
-        above.files().iter().find(|path| {
-            path.ends_with("proj")
-                && parent(path) == above.path
-                && pattern!(r"\.(cs|fs|vb)proj$").is_match(path)
-        })
-    })
+pub(crate) fn dotnet_project_of<'t>(folder: &Folder<'t>) -> Option<&'t str> {
+    let mut files = folder.ancestors().flat_map(|above| above.own_files());
+    files.find(|path| [".csproj", ".fsproj", ".vbproj"].iter().any(|end| path.ends_with(end)))
 }
 
 fn mix<'t>(step: &Step<'t>) -> Vec<&'t TestFile> {

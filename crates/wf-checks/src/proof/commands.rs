@@ -63,7 +63,6 @@ impl Trial {
     pub fn patience(&self) -> Duration {
         Duration::from_secs(120) + self.check_took * 5
     }
-
 }
 
 fn script(text: &str, root: &Path) -> Script {
@@ -284,7 +283,10 @@ fn cargo_target(packages: &[Package], file: &Path) -> Option<(Vec<String>, Strin
             let Ok(inside) = file.strip_prefix(start.parent()?) else { continue };
             let mut selection = vec!["-p".to_owned(), package.name.to_string()];
             match target.kind.first()? {
-                kind @ (TargetKind::Test | TargetKind::Bin | TargetKind::Example | TargetKind::Bench) => {
+                kind @ (TargetKind::Test
+                | TargetKind::Bin
+                | TargetKind::Example
+                | TargetKind::Bench) => {
                     selection.extend([format!("--{kind}"), target.name.clone()]);
                 }
                 _ => selection.push("--lib".to_owned()),

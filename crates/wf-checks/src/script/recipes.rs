@@ -68,11 +68,15 @@ impl Recipes {
     }
 
     pub fn of_just(folder: &Folder<'_>) -> Self {
+        let names = ["justfile", "Justfile", ".justfile"];
+        let mut recipes = Self::default();
+        if !folder.has_any(&names) {
+            return recipes;
+        }
         let assignment = pattern!(r#"^(?:export +)?([\w-]+)\s*:=\s*["']?(.*?)["']?$"#);
         let header = pattern!(r#"^@?([\w-]+)((?:[^:'"]|'[^']*'|"[^"]*")*):([^=#][^#]*)?(?:#.*)?$"#);
-        let mut recipes = Self::default();
         let mut current = Vec::new();
-        for line in folder.read_all(&["justfile", "Justfile", ".justfile"]).lines() {
+        for line in folder.read_all(&names).lines() {
             if line.starts_with([' ', '\t']) {
                 recipes.add_line(&current, line);
             } else if let Some(found) = assignment.captures(line) {

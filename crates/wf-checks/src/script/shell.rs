@@ -8,7 +8,10 @@ const DEEPEST_NESTING: usize = 64;
 #[derive(Debug, PartialEq)]
 pub(super) enum Piece {
     /// The words are unquoted, and leave out redirections. The text is as it was written.
-    Command { words: Vec<String>, text: String },
+    Command {
+        words: Vec<String>,
+        text: String,
+    },
     SubshellStart,
     SubshellEnd,
 }

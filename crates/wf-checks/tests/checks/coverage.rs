@@ -1,5 +1,7 @@
 //! The test files that a list of commands leaves out.
 
+use std::process::Command;
+
 use crate::{Project, configured};
 
 #[track_caller]
@@ -101,4 +103,34 @@ fn a_member_whose_script_is_not_run_is_not_covered() {
     assert_eq!(checks[1].command, "cd p/b && npm run test -- --watch=false");
     assert_eq!(wf_checks::uncovered_tests(root, &checks[..1]), ["p/b/b.test.js"]);
     assert!(wf_checks::uncovered_tests(root, &checks).is_empty());
+}
+
+#[test]
+fn files_that_git_ignores_and_other_peoples_are_not_looked_at() {
+    let seen =
+        ["a-b/c.test.js", "a.test.js", "a/kept.gen.test.js", "a/top.test.js", "b/in.test.js"];
+    let unseen = [
+        ".hidden/a.test.js",
+        "a/b.gen.test.js",
+        "a/in.test.js",
+        "b/kept.gen.test.js",
+        "env/a.test.js",
+        "mine.test.js",
+        "module/a.test.js",
+        "out/a.test.js",
+        "top.test.js",
+    ];
+    let paths = Vec::from_iter(seen.iter().chain(&unseen).map(|path| format!("web/{path}")));
+    let mut files = Vec::from_iter(paths.iter().map(|path| (path.as_str(), "")));
+    files.extend([
+        (".gitignore", "*.gen.*\nout/\n/web/top.test.js"),
+        ("web/a/.gitignore", "!kept.*\n/in.test.js"),
+        ("web/env/pyvenv.cfg", ""),
+        ("web/module/.git", "gitdir: elsewhere"),
+    ]);
+    let project = Project::of(&files);
+    let init = Command::new("git").args(["init", "--quiet"]).current_dir(project.root()).status();
+    assert!(init.unwrap().success());
+    wf_base::file::write_atomic(&project.root().join(".git/info/exclude"), b"mine.*").unwrap();
+    assert_eq!(wf_checks::uncovered_tests(&project.root().join("web"), &[]), seen);
 }

@@ -252,7 +252,11 @@ fn a_suite_runs_once() {
         );
     }
     check(
-        &[("pom.xml", "<project><modules><module> ./a </module></modules></project>"), ("a/pom.xml", ""), ("a/src/test/AIT.java", "")],
+        &[
+            ("pom.xml", "<project><modules><module> ./a </module></modules></project>"),
+            ("a/pom.xml", ""),
+            ("a/src/test/AIT.java", ""),
+        ],
         &["mvn -B test"],
     );
 }
