@@ -80,32 +80,16 @@ pub fn read_text_from(reader: impl Read, path: &Path) -> Result<String, FileErro
     decode(&bytes, path)
 }
 
-/// Decodes UTF-8 or UTF-16, drops a byte order mark and turns every line ending into `\n`.
+/// Decodes UTF-8, or UTF-16 that has a byte order mark. The mark is dropped, and every line ending
+/// becomes `\n`.
 pub fn decode(bytes: &[u8], path: &Path) -> Result<String, FileError> {
-    let text = match bytes {
-        [0xFF, 0xFE, ..] | [1..=0x7F, 0, ..] => decode_utf16(bytes, u16::from_le_bytes),
-        [0xFE, 0xFF, ..] | [0, 1..=0x7F, ..] => decode_utf16(bytes, u16::from_be_bytes),
-        _ => str::from_utf8(bytes)
-            .map(str::to_owned)
-            .map_err(|error| String::from_utf8_lossy(&bytes[..error.valid_up_to()]).into_owned()),
-    };
-    let text = text.map_err(|before| {
-        FileError::malformed(path, &before, "this is not UTF-8 or UTF-16 text; save it as UTF-8")
-    })?;
-    Ok(text.trim_start_matches('\u{FEFF}').replace("\r\n", "\n").replace('\r', "\n"))
-}
-
-/// The error is the text that precedes the fault.
-fn decode_utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> Result<String, String> {
-    let (pairs, odd_byte) = bytes.as_chunks();
-    let mut text = String::new();
-    for decoded in char::decode_utf16(pairs.iter().copied().map(unit)) {
-        match decoded {
-            Ok(character) => text.push(character),
-            Err(_) => return Err(text),
-        }
+    let (text, _, is_malformed) = encoding_rs::UTF_8.decode(bytes);
+    if is_malformed {
+        let before = text.split(char::REPLACEMENT_CHARACTER).next().unwrap_or_default();
+        let cause = "this is not UTF-8 or UTF-16 text; save it as UTF-8";
+        return Err(FileError::malformed(path, before, cause));
     }
-    if odd_byte.is_empty() { Ok(text) } else { Err(text) }
+    Ok(text.replace("\r\n", "\n").replace('\r', "\n"))
 }
 
 /// Replaces `path` so that a reader, or a crash, sees the old content or the new and never a mix.
@@ -231,7 +215,6 @@ mod tests {
             "\u{FEFF}a\r\n로그인 🔴\r".into(),
             utf16("\u{FEFF}a\r\n로그인 🔴\r\n", u16::to_le_bytes),
             utf16("\u{FEFF}a\n로그인 🔴\n", u16::to_be_bytes),
-            utf16("a\n로그인 🔴\n", u16::to_le_bytes),
         ] {
             assert_eq!(decode(&saved, Path::new("f")).unwrap(), "a\n로그인 🔴\n");
         }

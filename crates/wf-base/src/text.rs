@@ -1,34 +1,11 @@
 //! Making untrusted text safe to show or to use in a name, and small helpers for messages.
 
-use std::iter::Peekable;
-use std::str::Chars;
-
-const ESCAPE: char = '\u{1b}';
-
 /// `text` without anything that a terminal would act on. Line feeds and tabs stay.
 pub fn printable(text: &str) -> String {
-    let mut shown = String::with_capacity(text.len());
-    let mut rest = text.chars().peekable();
-    while let Some(character) = rest.next() {
-        if character == ESCAPE && rest.peek() == Some(&'[') {
-            // Dropping only the escape would leave "[31m" in coloured test output.
-            skip_control_sequence(&mut rest);
-        } else if is_printable(character) {
-            shown.push(character);
-        }
-    }
-    shown
-}
-
-/// Moves past a sequence such as `[1;31m`: the bracket, its parameters and its final letter.
-fn skip_control_sequence(rest: &mut Peekable<Chars<'_>>) {
-    rest.next();
-    while matches!(rest.peek(), Some('0'..='?')) {
-        rest.next();
-    }
-    if matches!(rest.peek(), Some('@'..='~')) {
-        rest.next();
-    }
+    // Line by line, so that a sequence which never ends cannot hide the rest of the text.
+    let lines = text.split('\n').map(anstream::adapter::strip_str);
+    let lines: Vec<String> = lines.map(Iterator::collect).collect();
+    lines.join("\n").replace(|character| !is_printable(character), "")
 }
 
 fn is_printable(character: char) -> bool {
@@ -97,8 +74,9 @@ mod tests {
 
     #[test]
     fn nothing_that_a_terminal_acts_on_is_left() {
-        let hostile = "\u{1b}[1;31mred\u{1b}[0m\r\u{7}\u{9b}\u{202E}\u{1b}]0;t\n\tok";
-        assert_eq!(printable(hostile), "red]0;t\n\tok");
+        let hostile =
+            "\u{1b}[1;31mred\u{1b}[0m\r\u{7}\u{9b}\u{202E}\u{1b}]0;t\u{7}é\u{1b}(B\u{1b}]0;t\n\tok";
+        assert_eq!(printable(hostile), "redé\n\tok");
     }
 
     #[test]

@@ -11,10 +11,6 @@ const MAX_LINE_CHARS: usize = 300;
 /// What `text::printable` would leave behind.
 static UNWANTED: LazyLock<Regex> = LazyLock::new(|| {
     let patterns = [
-        // Links and window titles have a payload, which goes with the escape.
-        r"\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)",
-        // Character sets are chosen with a sequence that has no bracket.
-        r"\x1b[()][0-9A-Z]",
         // In JSON, gh has already rewritten the escape of a colour as `^[`.
         r"\^\[\[[0-9;]*[mK]",
         // A model reads these characters, but the person who approves the text cannot see them.

@@ -1,6 +1,6 @@
 //! The page on which a person opens a pull request by hand.
 
-use crate::remote::{Remote, encode};
+use crate::remote::{Address, encode};
 use crate::{Options, host};
 
 /// The page that proposes `branch` of `head_url` for `base_branch` of `base_url`, or for the default
@@ -32,11 +32,11 @@ pub fn compare_url(
     }
 }
 
-fn is_fork(base: &Remote, head: &Remote) -> bool {
+fn is_fork(base: &Address, head: &Address) -> bool {
     !base.path.eq_ignore_ascii_case(&head.path)
 }
 
-fn github(base: &Remote, head: &Remote, base_branch: Option<&str>, branch: &str) -> String {
+fn github(base: &Address, head: &Address, base_branch: Option<&str>, branch: &str) -> String {
     let mut url = format!("{}/compare/", base.web_url());
     if let Some(base_branch) = base_branch {
         url += &format!("{base_branch}...");
@@ -53,7 +53,7 @@ fn github(base: &Remote, head: &Remote, base_branch: Option<&str>, branch: &str)
 }
 
 /// A merge request starts in the fork, and GitLab aims it at the upstream project.
-fn gitlab(head: &Remote, base_branch: Option<&str>, branch: &str) -> String {
+fn gitlab(head: &Address, base_branch: Option<&str>, branch: &str) -> String {
     let page = format!("{}/-/merge_requests/new", head.web_url());
     let mut url = format!("{page}?merge_request%5Bsource_branch%5D={branch}");
     if let Some(base_branch) = base_branch {
@@ -62,7 +62,7 @@ fn gitlab(head: &Remote, base_branch: Option<&str>, branch: &str) -> String {
     url
 }
 
-fn bitbucket(base: &Remote, head: &Remote, base_branch: Option<&str>, branch: &str) -> String {
+fn bitbucket(base: &Address, head: &Address, base_branch: Option<&str>, branch: &str) -> String {
     let url = format!("{}/pull-requests/new?source={branch}", head.web_url());
     match base_branch {
         Some(name) if is_fork(base, head) => format!("{url}&dest={}::{name}", encode(&base.path)),

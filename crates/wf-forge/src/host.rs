@@ -4,17 +4,17 @@ use std::time::Duration;
 
 use wf_base::process;
 
-use crate::remote::{self, Remote, Transport};
+use crate::remote::{self, Address};
 use crate::{Error, Options, Result, gh};
 
 const SSH_DEADLINE: Duration = Duration::from_secs(10);
 const OTHER_FORGES: [&str; 4] = ["gitlab.com", "bitbucket.org", "codeberg.org", "gitea.com"];
 
 /// Reads `url`, and sees through the SSH aliases that people with two accounts use.
-pub(crate) fn resolve(url: &str, options: &Options) -> Option<Remote> {
-    let mut remote = Remote::parse(url)?;
+pub(crate) fn resolve(url: &str, options: &Options) -> Option<Address> {
+    let mut remote = Address::parse(url)?;
     let is_well_known = is_hosted_github(&remote.host) || is_other_forge(&remote.host);
-    if remote.transport == Transport::Ssh
+    if remote.scheme == gix_url::Scheme::Ssh
         && !is_well_known
         && let Some(real_host) = ssh_host_name(&remote.host, options)
     {
@@ -53,7 +53,7 @@ fn is_other_forge(host: &str) -> bool {
 
 /// The host is never asked whether it runs GitHub, because `gh` would send `GH_ENTERPRISE_TOKEN`
 /// along with the question.
-pub(crate) fn require_github(remote: &Remote, options: &Options) -> Result<()> {
+pub(crate) fn require_github(remote: &Address, options: &Options) -> Result<()> {
     let host = &remote.host;
     let not_github = Error::NotGitHub { host: Some(host.clone()) };
     // GitHub has no nested groups, and `gh` cannot reach a host on another port.

@@ -4,6 +4,7 @@
 //! repository, which a clone may not have.
 
 use serde::Deserialize;
+use wf_base::file;
 
 use crate::api::Api;
 use crate::remote::encode;
@@ -52,7 +53,7 @@ pub(crate) fn fetch(repository: &Api) -> Result<Option<String>> {
 fn fetch_from(repository: &Api) -> Result<Option<String>> {
     let Some(path) = locate(repository)? else { return Ok(None) };
     let template = repository.download(&contents_path(&path))?;
-    Ok(template.map(|text| text.trim_start_matches('\u{FEFF}').replace("\r\n", "\n")))
+    Ok(template.and_then(|text| file::decode(text.as_bytes(), path.as_ref()).ok()))
 }
 
 fn locate(repository: &Api) -> Result<Option<String>> {

@@ -1,7 +1,7 @@
 //! Finding what a change should not carry to a reviewer or into history.
 
+use std::borrow::Cow;
 use std::cell::LazyCell;
-use std::path::Path;
 
 use wf_base::git::Sensitive;
 use wf_base::{RepoPath, TreeId, text};
@@ -75,7 +75,8 @@ impl Repo {
                 };
                 let is_new_file = file.old_id.is_none();
                 let content = self.lfs_content(&content)?.unwrap_or(content);
-                let why = secrets::judge(file.path, is_new_file, &as_utf8(content), &is_old);
+                let why =
+                    secrets::judge(file.path, is_new_file, as_text(&content).as_bytes(), &is_old);
                 found.extend(why.map(|why| file.because(why)));
             }
         }
@@ -144,9 +145,9 @@ impl Repo {
                 total += stored.len() as u64;
                 content = stored;
             }
-            texts.push(as_utf8(content));
+            texts.push(as_text(&content).into_owned());
         }
-        String::from_utf8_lossy(&texts.join(&b'\n')).into_owned()
+        texts.join("\n")
     }
 
     fn is_listed_submodule(&self, tree: &TreeId, path: &str) -> Result<bool> {
@@ -189,11 +190,6 @@ fn contains(text: &str, piece: &[u8]) -> bool {
 }
 
 /// Windows tools save `.env` files as UTF-16.
-fn as_utf8(content: Vec<u8>) -> Vec<u8> {
-    match content[..] {
-        [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..] => {
-            wf_base::file::decode(&content, Path::new("")).map_or(content, String::into_bytes)
-        }
-        _ => content,
-    }
+fn as_text(content: &[u8]) -> Cow<'_, str> {
+    encoding_rs::UTF_8.decode(content).0
 }

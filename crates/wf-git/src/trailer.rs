@@ -9,21 +9,9 @@ use crate::wrap::{self, COLUMNS};
 /// A trailer on lines of at most [`COLUMNS`]. Git reads a line that starts with a space as more of
 /// the value. A word that is too long for any line is split, and is read back with a space in it.
 pub(crate) fn folded(key: &str, value: &str) -> String {
-    let mut lines = Vec::new();
-    let mut line = format!("{}:", text::one_line(key));
-    for mut word in text::one_line(value).split_whitespace() {
-        while !word.is_empty() {
-            let (piece, rest) = wrap::split_at_width(word, COLUMNS - 1);
-            if wrap::width(&line) + 1 + wrap::width(piece) > COLUMNS {
-                lines.push(std::mem::take(&mut line));
-            }
-            line.push(' ');
-            line.push_str(piece);
-            word = rest;
-        }
-    }
-    lines.push(line);
-    lines.join("\n")
+    let mut runs = vec![format!("{}:", text::one_line(key))];
+    runs.extend(text::one_line(value).split(' ').flat_map(|word| wrap::pieces(word, COLUMNS - 1)));
+    wrap::lay_out("", " ", &runs).join("\n")
 }
 
 pub(crate) fn is_key(key: &str) -> bool {

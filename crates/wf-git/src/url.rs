@@ -1,4 +1,7 @@
 //! Keeping passwords and tokens in URLs out of sight.
+//!
+//! `gix-url` is not used here. It refuses a URL with a stray `%` in its password, and a password
+//! has to go from a malformed URL too.
 
 use wf_base::git::Remote;
 
@@ -35,6 +38,7 @@ mod tests {
             ("https://me:p@ss@example.com/a@b.git", "https://example.com/a@b.git"),
             ("at 'https://t0ken@example.com/r?key=1': no", "at 'https://example.com/r': no"),
             ("ssh://git:pw@example.com/r\nnext", "ssh://example.com/r\nnext"),
+            ("https://me:100%@example.com/r", "https://example.com/r"),
             ("ssh://git@example.com/r", "ssh://git@example.com/r"),
             ("git@example.com:r.git", "git@example.com:r.git"),
         ] {

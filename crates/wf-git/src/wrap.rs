@@ -1,5 +1,9 @@
 //! Fitting the text of a commit message to a width. Pure.
 
+use std::iter;
+
+use textwrap::core::Word;
+use textwrap::wrap_algorithms::wrap_first_fit;
 use unicode_width::UnicodeWidthChar;
 
 /// The width that git's tools and most commit-msg hooks expect.
@@ -66,27 +70,38 @@ pub(crate) fn wrap_body(body: &str) -> Vec<String> {
 
 /// The words of `text` on as few lines as they fit, after `lead` and then after `indent`.
 pub(crate) fn fill(lead: &str, indent: &str, text: &str) -> Vec<String> {
-    let mut lines = Vec::new();
-    let mut line = String::new();
-    let mut margin = lead;
-    for word in unbreakable_runs(text, COLUMNS.saturating_sub(width(lead))) {
-        if !line.is_empty() && width(margin) + width(&line) + 1 + width(&word) > COLUMNS {
-            lines.push(format!("{margin}{line}"));
-            line.clear();
-            margin = indent;
-        }
-        if !line.is_empty() {
-            line.push(' ');
-        }
-        line.push_str(&word);
-    }
-    lines.push(format!("{margin}{line}"));
+    lay_out(lead, indent, &unbreakable_runs(text, COLUMNS.saturating_sub(width(lead))))
+}
+
+/// The same for `runs`, none of which is broken.
+pub(crate) fn lay_out(lead: &str, indent: &str, runs: &[String]) -> Vec<String> {
+    // textwrap's own measure is a terminal's, by which some emoji are narrower than for commitlint.
+    let words =
+        runs.iter().map(|run| Word { word: run, width: width(run), whitespace: " ", penalty: "" });
+    let words = Vec::from_iter(words);
+    let room = [lead, indent].map(|margin| COLUMNS.saturating_sub(width(margin)) as f64);
+    let lines = wrap_first_fit(&words, &room)
+        .into_iter()
+        .zip([lead].into_iter().chain(iter::repeat(indent)));
     lines
+        .map(|(line, margin)| {
+            margin.to_owned() + &Vec::from_iter(line.iter().map(|it| it.word)).join(" ")
+        })
+        .collect()
+}
+
+/// `word` in pieces of at most `columns`.
+pub(crate) fn pieces(mut word: &str, columns: usize) -> impl Iterator<Item = String> {
+    iter::from_fn(move || {
+        let piece;
+        (piece, word) = split_at_width(word, columns);
+        (!piece.is_empty()).then(|| piece.to_owned())
+    })
 }
 
 fn unbreakable_runs(text: &str, room: usize) -> Vec<String> {
     let mut runs: Vec<String> = Vec::new();
-    for mut word in text.split_whitespace() {
+    for word in text.split_whitespace() {
         // At the start of a line, these would read as a comment, a list item or a trailer.
         let misleads = word.starts_with(['#', '-']) || word.ends_with(':');
         if let Some(previous) = runs.last_mut()
@@ -99,14 +114,7 @@ fn unbreakable_runs(text: &str, room: usize) -> Vec<String> {
         }
         // Chinese and Japanese have no spaces to break at.
         let can_be_split = !word.contains("://") && word.chars().any(|c| width_of(c) > 1);
-        while can_be_split && width(word) > room {
-            let (start, rest) = split_at_width(word, room);
-            runs.push(start.to_owned());
-            word = rest;
-        }
-        if !word.is_empty() {
-            runs.push(word.to_owned());
-        }
+        runs.extend(pieces(word, if can_be_split { room } else { usize::MAX }));
     }
     runs
 }
