@@ -109,6 +109,11 @@ fn unescape(character: char) -> Option<u8> {
 
 /// Git's bytes as text, with nothing lost: a stray byte becomes one of U+10FF80 to U+10FFFF.
 pub fn decode(bytes: &[u8]) -> String {
+    if let Ok(text) = str::from_utf8(bytes)
+        && text.is_ascii()
+    {
+        return text.to_owned();
+    }
     let mut text = String::with_capacity(bytes.len());
     for chunk in bytes.utf8_chunks() {
         for character in chunk.valid().chars() {

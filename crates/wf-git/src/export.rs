@@ -9,6 +9,7 @@ use wf_base::{CommitId, RepoPath, TreeId};
 
 use crate::index::TempIndex;
 use crate::run::{Git, records};
+use crate::snapshot::Content;
 use crate::submodule::submodule_commit;
 use crate::tree::{Entries, Entry};
 use crate::{Repo, Result};
@@ -31,7 +32,7 @@ impl Repo {
         let mut differing: BTreeSet<_> = self.differing_paths(&staged, tree)?.into_iter().collect();
         differing.extend(survey.unstaged().iter().cloned());
         let differing: Vec<_> = differing.into_iter().collect();
-        let on_disk = self.ids_on_disk(&differing)?;
+        let on_disk = self.ids_in(&survey.index, &differing, Content::OnlyHashed)?;
 
         let mut export = Export::default();
         let mut files = Entries::new();

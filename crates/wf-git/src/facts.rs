@@ -3,7 +3,7 @@
 use wf_base::git::Head;
 use wf_base::{CommitId, TreeId, text};
 
-use crate::{Error, Repo, Result};
+use crate::{Error, Repo, Result, Survey};
 
 impl Repo {
     /// The current branch and commit.
@@ -64,6 +64,13 @@ impl Repo {
     /// What must be finished before a commit: "merge", "rebase", "am", "cherry-pick", "revert",
     /// "bisect", or "unmerged paths" for conflicts that none of those explains.
     pub fn operation_in_progress(&self) -> Result<Option<&'static str>> {
+        self.operation(|| Ok(!self.git(&["ls-files", "--unmerged"]).bytes()?.is_empty()))
+    }
+
+    fn operation(
+        &self,
+        has_conflicts: impl FnOnce() -> Result<bool>,
+    ) -> Result<Option<&'static str>> {
         const MARKS: [(&str, &str); 7] = [
             ("rebase-apply/applying", "am"),
             ("rebase-apply", "rebase"),
@@ -87,8 +94,7 @@ impl Repo {
         if let Ok(steps) = std::fs::read(self.git_dir.join("sequencer/todo")) {
             return Ok(Some(if steps.starts_with(b"revert") { "revert" } else { "cherry-pick" }));
         }
-        let unmerged = self.git(&["ls-files", "--unmerged"]).bytes()?;
-        Ok(if unmerged.is_empty() { None } else { Some("unmerged paths") })
+        Ok(has_conflicts()?.then_some("unmerged paths"))
     }
 
     /// The subjects of the last `count` commits that are not merges, newest first.
@@ -101,6 +107,14 @@ impl Repo {
     }
 
     pub(crate) fn resolve(&self, rev: &str) -> Result<Option<String>> {
+        if rev.starts_with("refs/")
+            && let Some(known) = self.ask_libgit2(|library| match library.refname_to_id(rev) {
+                Ok(id) => Some(Some(id.to_string())),
+                Err(error) => (error.code() == git2::ErrorCode::NotFound).then_some(None),
+            })
+        {
+            return Ok(known);
+        }
         let found = self.git(&["rev-parse", "--quiet", "--verify", "--end-of-options", rev]);
         // "^main" is answered in kind, and is no object.
         Ok(found.optional_line()?.filter(|id| self.check_id(id).is_ok()))
@@ -116,9 +130,19 @@ impl Repo {
     }
 
     pub(crate) fn require_no_operation(&self) -> Result<()> {
-        let Some(operation) = self.operation_in_progress()? else { return Ok(()) };
-        Err(Error::Declined(format!(
-            "git has unfinished business ({operation}); `git status` says how to finish or abort it"
-        )))
+        refuse_during(self.operation_in_progress()?)
     }
+}
+
+impl Survey<'_> {
+    pub(crate) fn require_no_operation(&self) -> Result<()> {
+        refuse_during(self.repo.operation(|| Ok(self.has_conflicts))?)
+    }
+}
+
+fn refuse_during(operation: Option<&str>) -> Result<()> {
+    let Some(operation) = operation else { return Ok(()) };
+    Err(Error::Declined(format!(
+        "git has unfinished business ({operation}); `git status` says how to finish or abort it"
+    )))
 }

@@ -1,6 +1,5 @@
 //! Temporary indexes, and the few changes that wf makes to the person's own.
 
-use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
@@ -8,7 +7,7 @@ use std::time::Duration;
 
 use tempfile::TempDir;
 use wf_base::file::{FileError, Lock};
-use wf_base::git::decode;
+use wf_base::git::{decode, to_path};
 use wf_base::{RepoPath, TreeId};
 
 use crate::run::{Git, nul_terminated, records};
@@ -85,17 +84,9 @@ impl<'a> TempIndex<'a> {
         self.git(&["write-tree"]).line().map(TreeId::new)
     }
 
-    /// The id that this holds for each of `paths`.
-    pub fn ids(&self, paths: &[RepoPath]) -> Result<BTreeMap<RepoPath, Option<String>>> {
-        let mut ids: BTreeMap<_, _> = paths.iter().map(|path| (path.clone(), None)).collect();
-        let listing = self.git(&["ls-files", "-z", "--stage"]).bytes()?;
-        for record in records(&listing).map(decode) {
-            let (entry, path) = record.split_once('\t').ok_or(Error::unreadable("ls-files"))?;
-            if let Some(id) = ids.get_mut(path) {
-                *id = entry.split(' ').nth(1).map(str::to_owned);
-            }
-        }
-        Ok(ids)
+    /// Has git look at these files again, which are marked assume-unchanged.
+    pub fn distrust(&self, paths: &[RepoPath]) -> Result<()> {
+        update(self.git(&["update-index", "--no-assume-unchanged"]), paths)
     }
 
     /// Makes this a private repository's index, so that the next snapshot need not read every
@@ -130,6 +121,50 @@ const FEW_PATHS: usize = 50;
 
 const SET_ENTRIES: [&str; 3] = ["update-index", "-z", "--index-info"];
 
+/// An entry of an index.
+pub(crate) struct Listed {
+    pub path: RepoPath,
+    pub entry: Entry,
+    /// 0 if it is merged, and otherwise 1 for the ancestor, 2 for ours and 3 for theirs.
+    pub stage: u8,
+    pub is_skipped: bool,
+    pub is_assumed: bool,
+}
+
+/// The entries for `paths`, and perhaps others; with no paths, all. `git` says of which index.
+pub(crate) fn list<'a>(
+    git: impl FnOnce(&[&str]) -> Git<'a>,
+    paths: &[RepoPath],
+) -> Result<Vec<Listed>> {
+    let mut git = git(&["ls-files", "-z", "-v", "--stage", "--"]);
+    if paths.len() <= FEW_PATHS {
+        for path in paths {
+            git = git.arg(to_path(&format!(":(literal){path}")));
+        }
+    }
+    let parse = |record: String| {
+        let (fields, path) = record.split_once('\t')?;
+        let [tag, mode, id, stage] = fields.split(' ').collect::<Vec<_>>()[..] else { return None };
+        Some(Listed {
+            path: RepoPath::new(path),
+            entry: Entry { mode: u32::from_str_radix(mode, 8).ok()?, id: id.to_owned() },
+            stage: stage.parse().ok()?,
+            is_skipped: matches!(tag, "S" | "s"),
+            is_assumed: matches!(tag, "h" | "s"),
+        })
+    };
+    let listed: Option<_> = records(&git.bytes()?).map(decode).map(parse).collect();
+    listed.ok_or(Error::unreadable("ls-files"))
+}
+
+/// Runs `git`, which is an `update-index` with its options, on `paths` if there are any.
+pub(crate) fn update(git: Git<'_>, paths: &[impl AsRef<str>]) -> Result<()> {
+    if paths.is_empty() {
+        return Ok(());
+    }
+    git.arg("-z").arg("--stdin").stdin(&nul_terminated(paths)).run()
+}
+
 impl Repo {
     /// Makes the person's index agree with HEAD for `paths`, and for no others.
     pub(crate) fn unstage(&self, paths: &[RepoPath]) -> Result<()> {
@@ -148,29 +183,24 @@ impl Repo {
         // A new entry has no marks. Without skip-worktree, an absent file would count as deleted.
         let mut skipped = Vec::new();
         let mut assumed = Vec::new();
-        let listing = self.git(&["ls-files", "-z", "-v", "--stage"]).bytes()?;
-        for record in records(&listing).filter(|record| record[0] != b'H').map(decode) {
-            let (listed, path) = record.split_once('\t').ok_or(Error::unreadable("ls-files"))?;
-            let Some(Some(wanted)) = entries.get(path) else { continue };
-            if listed[1..] == format!(" {:o} {} 0", wanted.mode, wanted.id) {
-                entries.remove(path);
+        for Listed { path, entry, stage, is_skipped, is_assumed } in
+            list(|args| self.git(args), paths)?
+        {
+            let Some(Some(wanted)) = entries.get(&path) else { continue };
+            if (is_skipped || is_assumed) && stage == 0 && entry == *wanted {
+                entries.remove(&path);
                 continue;
             }
-            if listed.starts_with(['S', 's']) {
-                skipped.push(path.to_owned());
+            if is_skipped {
+                skipped.push(path.clone());
             }
-            if listed.starts_with(['h', 's']) {
-                assumed.push(path.to_owned());
+            if is_assumed {
+                assumed.push(path);
             }
         }
         self.set_entries(self.git(&SET_ENTRIES).config(FULL_INDEX), &entries)?;
-        for (mark, paths) in [("--skip-worktree", skipped), ("--assume-unchanged", assumed)] {
-            if !paths.is_empty() {
-                let paths = nul_terminated(paths);
-                self.git(&["update-index", mark, "-z", "--stdin"]).stdin(&paths).run()?;
-            }
-        }
-        Ok(())
+        update(self.git(&["update-index", "--skip-worktree"]), &skipped)?;
+        update(self.git(&["update-index", "--assume-unchanged"]), &assumed)
     }
 
     /// Until it has seen the files of new entries, git takes them for changed. Failing is harmless:

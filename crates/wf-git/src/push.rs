@@ -16,13 +16,17 @@ impl Repo {
     /// `remote.pushDefault`, its `remote`, `origin`, and last the only remote that there is.
     /// A branch that tracks `upstream` goes to `origin`, which is then the person's fork.
     pub fn push_target(&self, started_from_branch: Option<&str>) -> Result<Option<Remote>> {
-        let remotes = self.remotes()?;
-        if remotes.is_empty() {
+        let Some(name) = self.choose_remote(|| self.wishes_for_push(started_from_branch))? else {
             return Ok(None);
-        }
+        };
+        let address = self.git(&["remote", "get-url", "--push", "--", &name]).line()?;
+        Ok(Some(url::remote(name, &address)))
+    }
+
+    fn wishes_for_push(&self, branch: Option<&str>) -> Result<Vec<String>> {
         let mut wishes = Vec::new();
         let mut tracked = None;
-        if let Some(branch) = started_from_branch {
+        if let Some(branch) = branch {
             wishes.extend(self.config_value(&format!("branch.{branch}.pushRemote"))?);
             tracked = self.config_value(&format!("branch.{branch}.remote"))?;
         }
@@ -31,15 +35,19 @@ impl Repo {
             wishes.push("origin".to_owned());
         }
         wishes.extend(tracked);
-        wishes.push("origin".to_owned());
-        if let [only] = &remotes[..] {
-            wishes.push(only.clone());
+        Ok(wishes)
+    }
+
+    /// The only remote, or else the first of `wishes` that exists, or else `origin`.
+    pub(crate) fn choose_remote(
+        &self,
+        wishes: impl FnOnce() -> Result<Vec<String>>,
+    ) -> Result<Option<String>> {
+        let mut remotes = self.remotes()?;
+        if remotes.len() < 2 {
+            return Ok(remotes.pop());
         }
-        let Some(name) = wishes.into_iter().find(|wish| remotes.contains(wish)) else {
-            return Ok(None);
-        };
-        let address = self.git(&["remote", "get-url", "--push", "--", &name]).line()?;
-        Ok(Some(url::remote(name, &address)))
+        Ok(wishes()?.into_iter().chain(["origin".to_owned()]).find(|wish| remotes.contains(wish)))
     }
 
     /// Pushes `commit`, and nothing else, to `branch` of the remote called `remote`, and makes that

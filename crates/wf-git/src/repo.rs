@@ -53,6 +53,17 @@ impl Repo {
     /// their own under `scratch_dir`, which must be the same each time for crash recovery to work.
     pub fn open(work_tree: &Path, scratch_dir: &Path, options: Options) -> Result<Self> {
         let work_tree = fs::canonicalize(work_tree).map_err(FileError::io("open", work_tree))?;
+        let scratch = std::path::absolute(scratch_dir.join("git-scratch"))
+            .map_err(FileError::io("open", scratch_dir))?;
+        if let Some(git_dir) = wf_base::git::git_dir(&work_tree) {
+            let repo = Self::at(work_tree.clone(), git_dir, scratch.clone(), options.clone());
+            let is_sound = |library: &git2::Repository| {
+                (library.workdir()? == work_tree && library.head().is_ok()).then_some(())
+            };
+            if repo.ask_libgit2(is_sound).is_some() {
+                return Ok(repo);
+            }
+        }
         let questions = ["--show-object-format", "--is-inside-work-tree", "--show-cdup"];
         let ask = [&["rev-parse"][..], &questions, &["--absolute-git-dir"]].concat();
         let answer = Git::new(&work_tree, &options, &ask).line()?;
@@ -65,8 +76,6 @@ impl Repo {
         };
         let empty_tree = TreeId::new(if format == "sha256" { EMPTY_SHA256 } else { EMPTY_SHA1 });
         let git_dir = to_path(git_dir);
-        let scratch = std::path::absolute(scratch_dir.join("git-scratch"))
-            .map_err(FileError::io("open", scratch_dir))?;
         Ok(Self { empty_tree, ..Self::at(work_tree, git_dir, scratch, options) })
     }
 

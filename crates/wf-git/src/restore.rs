@@ -5,37 +5,39 @@ use std::fs;
 use std::io::ErrorKind;
 
 use wf_base::file::FileError;
-use wf_base::git::encode;
 use wf_base::{CommitId, RepoPath, TreeId, text};
 
 use crate::diff::Delta;
-use crate::index::TempIndex;
-use crate::run::{nul_terminated, records};
+use crate::index::{self, TempIndex};
+use crate::snapshot::Content;
 use crate::tree::Entry;
-use crate::{Error, Repo, Result};
+use crate::{Error, Repo, Result, Survey};
 
-impl Repo {
-    /// The tree of `index`, with whatever file is in the way of `paths`, even an ignored one.
-    pub(crate) fn tree_covering(
-        &self,
-        index: &TempIndex<'_>,
-        paths: &[RepoPath],
-    ) -> Result<TreeId> {
-        let files: BTreeSet<_> = paths.iter().filter_map(|p| self.file_towards(p)).collect();
-        let listing = index.git(&["ls-files", "-z", "-t"]).bytes()?;
-        let seen: BTreeSet<_> = records(&listing).filter_map(|r| r.strip_prefix(b"H ")).collect();
-        let unseen = files.into_iter().filter(|file| !seen.contains(&encode(file)[..]));
-        let unseen = nul_terminated(unseen);
-        if !unseen.is_empty() {
-            // Removing an entry first drops its skip-worktree mark.
-            for action in ["--force-remove", "--add"] {
-                let update = ["update-index", action, "--replace", "-z", "--stdin"];
-                index.git(&update).stdin(&unseen).run()?;
-            }
-        }
-        index.write_tree()
+impl Survey<'_> {
+    /// The last snapshot, with whatever file is in the way of `paths` as it is at this moment, even
+    /// an ignored one.
+    pub(crate) fn tree_covering(&self, paths: &[RepoPath]) -> Result<TreeId> {
+        let files: BTreeSet<_> = paths.iter().filter_map(|it| self.repo.file_towards(it)).collect();
+        // Removing an entry first drops its skip-worktree mark.
+        let skipped = Vec::from_iter(files.intersection(&self.skipped));
+        index::update(self.index.git(&["update-index", "--force-remove"]), &skipped)?;
+        self.repo.read_into(&self.index, &Vec::from_iter(files), Content::Stored)?;
+        self.index.write_tree()
     }
 
+    /// What un-staging `paths` would do, and the tree of HEAD with only those paths as staged.
+    pub(crate) fn staging_of(&self, paths: &[RepoPath]) -> Result<(Vec<Delta>, TreeId)> {
+        let repo = self.repo;
+        let head = repo.head_tree()?;
+        if repo.private || !self.has_staged {
+            return Ok((Vec::new(), head));
+        }
+        let staged = repo.overlay(&head, &TempIndex::copy(repo)?.write_tree()?, paths)?;
+        Ok((repo.deltas(&staged, &head)?, staged))
+    }
+}
+
+impl Repo {
     /// The first thing on the way to `path` that is not a folder.
     pub(crate) fn file_towards(&self, path: &RepoPath) -> Option<RepoPath> {
         for step in path.folders().chain([path.clone()]) {
@@ -109,16 +111,6 @@ impl Repo {
         let ids: Vec<_> = at_risk.iter().filter_map(|d| Some(&*d.old.as_ref()?.id)).collect();
         Ok(at_risk.iter().all(|delta| delta.new.is_some())
             && self.object_sizes(&ids)?.iter().all(|size| *size == 0))
-    }
-
-    /// What un-staging `paths` would do, and the tree of HEAD with only those paths as staged.
-    pub(crate) fn staging_of(&self, paths: &[RepoPath]) -> Result<(Vec<Delta>, TreeId)> {
-        let head = self.head_tree()?;
-        if self.private {
-            return Ok((Vec::new(), head));
-        }
-        let staged = self.overlay(&head, &TempIndex::copy(self)?.write_tree()?, paths)?;
-        Ok((self.deltas(&staged, &head)?, staged))
     }
 
     /// The trees of a stash-shaped commit: the files, what was staged, and what was untracked.

@@ -1,11 +1,11 @@
 //! The state of the work tree. Nothing here writes to the person's index.
 
+use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
 
-use wf_base::git::decode;
 use wf_base::{RepoPath, TreeId};
 
-use crate::index::TempIndex;
+use crate::index::{self, TempIndex};
 use crate::run::{Git, nul_terminated, records};
 use crate::tree::Entry;
 use crate::{MAX_FILE_BYTES, Repo, Result};
@@ -28,6 +28,13 @@ pub struct Survey<'a> {
     untracked: BTreeSet<RepoPath>,
     /// The paths where the disk or the index differs from HEAD.
     dirty: BTreeSet<RepoPath>,
+    /// The paths that are marked skip-worktree.
+    pub(crate) skipped: BTreeSet<RepoPath>,
+    /// Whether the index differs from HEAD.
+    pub(crate) has_staged: bool,
+    pub(crate) has_conflicts: bool,
+    /// The files that the last snapshot read, and its tree.
+    last: RefCell<Option<(Vec<RepoPath>, TreeId)>>,
 }
 
 impl Repo {
@@ -35,13 +42,29 @@ impl Repo {
     pub fn survey(&self) -> Result<Survey<'_>> {
         let mut survey = Survey {
             repo: self,
-            index: self.distrustful_index()?,
+            index: TempIndex::copy(self)?,
             unstaged: BTreeSet::new(),
             untracked: BTreeSet::new(),
             dirty: BTreeSet::new(),
+            skipped: BTreeSet::new(),
+            has_staged: false,
+            has_conflicts: false,
+            last: RefCell::default(),
         };
+        let mut assumed = Vec::new();
+        for record in records(&survey.index.git(&["ls-files", "-z", "-v"]).bytes()?) {
+            match record {
+                [b'h', _, path @ ..] => assumed.push(RepoPath::from_bytes(path)),
+                [b'S' | b's', _, path @ ..] => survey.skipped.extend([RepoPath::from_bytes(path)]),
+                [b'M' | b'm', ..] => survey.has_conflicts = true,
+                _ => {}
+            }
+        }
+        survey.index.distrust(&assumed)?;
         let status = survey.index.git(&STATUS).env("GIT_OPTIONAL_LOCKS", "0").bytes()?;
-        for (state_on_disk, path) in entries_in_status(&status) {
+        for ([state_in_index, state_on_disk], path) in entries_in_status(&status) {
+            // A file that `git add -N` has named is listed as added on disk.
+            survey.has_staged |= !b" ?".contains(&state_in_index) || state_on_disk == b'A';
             if state_on_disk == b'?' {
                 survey.untracked.insert(path.clone());
             }
@@ -58,9 +81,7 @@ impl Repo {
         if paths.is_empty() {
             return Ok(BTreeMap::new());
         }
-        let index = self.distrustful_index()?;
-        self.read_into(&index, paths, Content::Stored)?;
-        index.ids(paths)
+        self.ids_in(&TempIndex::copy(self)?, paths, Content::Stored)
     }
 
     /// The ids that these files would have in a snapshot. Nothing is copied into the repository.
@@ -68,9 +89,7 @@ impl Repo {
         if paths.is_empty() {
             return Ok(BTreeMap::new());
         }
-        let index = self.distrustful_index()?;
-        self.read_into(&index, paths, Content::OnlyHashed)?;
-        index.ids(paths)
+        self.ids_in(&TempIndex::copy(self)?, paths, Content::OnlyHashed)
     }
 
     /// Like [`ids_on_disk`](Self::ids_on_disk), but a file marked skip-worktree is read too.
@@ -83,8 +102,33 @@ impl Repo {
         entries.retain(|_, entry| entry.as_ref().is_some_and(Entry::is_file));
         // A new entry has no marks.
         index.set(&entries)?;
-        self.read_into(&index, paths, Content::OnlyHashed)?;
-        index.ids(paths)
+        self.ids_in(&index, paths, Content::OnlyHashed)
+    }
+
+    /// Reads `paths` into `index`, and returns their ids.
+    pub(crate) fn ids_in(
+        &self,
+        index: &TempIndex<'_>,
+        paths: &[RepoPath],
+        content: Content,
+    ) -> Result<BTreeMap<RepoPath, Option<String>>> {
+        let mut ids: BTreeMap<_, _> = paths.iter().map(|path| (path.clone(), None)).collect();
+        if paths.is_empty() {
+            return Ok(ids);
+        }
+        self.read_into(index, paths, content)?;
+        let mut assumed = Vec::new();
+        for listed in index::list(|args| index.git(args), paths)? {
+            let Some(id) = ids.get_mut(&listed.path) else { continue };
+            *id = Some(listed.entry.id);
+            if listed.is_assumed && !listed.is_skipped {
+                assumed.push(listed.path);
+            }
+        }
+        // Git has passed over these. The mark is rare, so it is looked for only afterwards.
+        index.distrust(&assumed)?;
+        ids.extend(self.ids_in(index, &assumed, content)?);
+        Ok(ids)
     }
 
     /// Whether the file on disk is over [`MAX_FILE_BYTES`].
@@ -94,7 +138,12 @@ impl Repo {
     }
 
     /// Makes `index` agree with the disk for `paths`.
-    fn read_into(&self, index: &TempIndex<'_>, paths: &[RepoPath], content: Content) -> Result<()> {
+    pub(crate) fn read_into(
+        &self,
+        index: &TempIndex<'_>,
+        paths: &[RepoPath],
+        content: Content,
+    ) -> Result<()> {
         let mut present = Vec::new();
         let mut absent = Vec::new();
         for path in paths {
@@ -104,20 +153,13 @@ impl Repo {
                 absent.push(path);
             }
         }
-        if !absent.is_empty() {
-            let remove = ["update-index", "--force-remove", "-z", "--stdin"];
-            index.git(&remove).stdin(&nul_terminated(absent)).run()?;
+        index::update(index.git(&["update-index", "--force-remove"]), &absent)?;
+        // With `--remove`, a file that has vanished since is no error.
+        let mut add = vec!["update-index", "--add", "--remove", "--replace"];
+        if content == Content::OnlyHashed {
+            add.push("--info-only");
         }
-        if !present.is_empty() {
-            // With `--remove`, a file that has vanished since is no error.
-            let mut add = vec!["update-index", "--add", "--remove", "--replace"];
-            if content == Content::OnlyHashed {
-                add.push("--info-only");
-            }
-            add.extend(["-z", "--stdin"]);
-            index.git(&add).stdin(&nul_terminated(present)).run()?;
-        }
-        Ok(())
+        index::update(index.git(&add), &present)
     }
 
     /// Whether there is a file at `path`, or a repository that has a commit.
@@ -137,26 +179,13 @@ impl Repo {
         !folder.is_symlink() && folder.join(".git").exists()
     }
 
-    /// A copy of the index in which no file is assumed to be unchanged.
-    fn distrustful_index(&self) -> Result<TempIndex<'_>> {
-        let index = TempIndex::copy(self)?;
-        let listing = index.git(&["ls-files", "-z", "-v"]).bytes()?;
-        let assumed = records(&listing).filter_map(|record| record.strip_prefix(b"h "));
-        let assumed = nul_terminated(assumed.map(decode));
-        if !assumed.is_empty() {
-            let clear = ["update-index", "--no-assume-unchanged", "-z", "--stdin"];
-            index.git(&clear).stdin(&assumed).run()?;
-        }
-        Ok(index)
-    }
-
     fn git_in(&self, nested: &RepoPath, args: &[&str]) -> Git<'_> {
         Git::new(&self.on_disk(nested), &self.options, args)
     }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Content {
+pub(crate) enum Content {
     Stored,
     OnlyHashed,
 }
@@ -216,22 +245,28 @@ impl Survey<'_> {
     /// are taken from the index. A nested repository is its commit, or absent if it has none.
     pub fn tree_without(&self, passed_over: &BTreeSet<RepoPath>) -> Result<TreeId> {
         let taken: Vec<_> = self.unstaged.difference(passed_over).cloned().collect();
+        if let Some((read, tree)) = &*self.last.borrow()
+            && *read == taken
+        {
+            return Ok(tree.clone());
+        }
         self.repo.read_into(&self.index, &taken, Content::Stored)?;
         let tree = self.index.write_tree()?;
         if self.repo.private {
             self.index.keep_as_cache();
         }
+        self.last.replace(Some((taken, tree.clone())));
         Ok(tree)
     }
 }
 
-/// Each path, with the letter that says how the disk differs from the index.
-fn entries_in_status(status: &[u8]) -> impl Iterator<Item = (u8, RepoPath)> {
+/// Each path, with the letters that say how the index differs from HEAD, and the disk from that.
+fn entries_in_status(status: &[u8]) -> impl Iterator<Item = ([u8; 2], RepoPath)> {
     records(status).filter_map(|record| {
-        let [_, state_on_disk, _, name @ ..] = record else { return None };
+        let [state_in_index, state_on_disk, _, name @ ..] = record else { return None };
         // A nested repository is listed as a folder.
         let path = RepoPath::from_bytes(name.strip_suffix(b"/").unwrap_or(name));
-        if is_leftover(&path) { None } else { Some((*state_on_disk, path)) }
+        if is_leftover(&path) { None } else { Some(([*state_in_index, *state_on_disk], path)) }
     })
 }
 

@@ -23,7 +23,7 @@ impl Survey<'_> {
             let why = "git cannot stash before the first commit; commit the changes or keep them";
             return Err(Error::Declined(why.to_owned()));
         };
-        repo.require_no_operation()?;
+        self.require_no_operation()?;
         let nested = paths.iter().filter(|p| repo.on_disk(p).join(".git").exists());
         let nested = text::list(nested, 10);
         if !nested.is_empty() {
@@ -35,10 +35,10 @@ impl Survey<'_> {
         repo.require_index_unlocked()?;
         let base = repo.tree_of(commit)?;
         self.tree_without(&BTreeSet::new())?;
-        let now = repo.tree_covering(&self.index, paths)?;
+        let now = self.tree_covering(paths)?;
         let files = repo.overlay(&base, &now, paths)?;
         let deltas = repo.deltas(&files, &base)?;
-        let (unstaging, staged) = repo.staging_of(paths)?;
+        let (unstaging, staged) = self.staging_of(paths)?;
         repo.require_room(&deltas)?;
 
         let ending = format!(": {}", text::one_line(message));

@@ -57,16 +57,13 @@ impl Repo {
     }
 
     fn base_remote(&self, branch: Option<&str>) -> Result<Option<String>> {
-        let remotes = self.remotes()?;
-        let mut wishes = vec!["upstream".to_owned()];
-        if let Some(branch) = branch {
-            wishes.extend(self.config_value(&format!("branch.{branch}.remote"))?);
-        }
-        wishes.push("origin".to_owned());
-        if let [only] = &remotes[..] {
-            wishes.push(only.clone());
-        }
-        Ok(wishes.into_iter().find(|wish| remotes.contains(wish)))
+        self.choose_remote(|| {
+            let mut wishes = vec!["upstream".to_owned()];
+            if let Some(branch) = branch {
+                wishes.extend(self.config_value(&format!("branch.{branch}.remote"))?);
+            }
+            Ok(wishes)
+        })
     }
 
     fn default_branch(&self, remote: &str, known: &[KnownBranch]) -> Result<Option<String>> {

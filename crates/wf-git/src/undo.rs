@@ -27,7 +27,7 @@ impl Survey<'_> {
         if !branch::ref_name("", ref_name)?.starts_with("refs/wf/") {
             return Err(Error::Declined(format!("{ref_name} is not under refs/wf/")));
         }
-        repo.require_no_operation()?;
+        self.require_no_operation()?;
         let seen = self
             .tree_without(&spared.iter().filter(|it| repo.is_oversized(it)).cloned().collect())?;
         let paths = repo.differing_paths(&seen, &repo.overlay(to_tree, &seen, spared)?)?;
@@ -35,9 +35,9 @@ impl Survey<'_> {
             return Ok(None);
         }
         repo.require_index_unlocked()?;
-        let now = repo.tree_covering(&self.index, &paths)?;
+        let now = self.tree_covering(&paths)?;
         let deltas = repo.deltas(&now, &repo.overlay(&now, to_tree, &paths)?)?;
-        let (unstaging, staged) = repo.staging_of(&paths)?;
+        let (unstaging, staged) = self.staging_of(&paths)?;
         repo.require_room(&deltas)?;
 
         let mut attempt = 1;
@@ -56,7 +56,9 @@ impl Survey<'_> {
         };
 
         // Before the files: once they are back, a second attempt may not name these paths.
-        repo.unstage(&paths)?;
+        if self.has_staged {
+            repo.unstage(&paths)?;
+        }
         let rules_differ = paths.iter().any(is_ignore_file);
         let (rules, mut rest): (Vec<_>, Vec<_>) =
             deltas.into_iter().partition(|delta| is_ignore_file(&delta.path));

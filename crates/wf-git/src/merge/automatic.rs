@@ -8,14 +8,13 @@ use std::fs;
 use std::path::Path;
 
 use wf_base::file::FileError;
-use wf_base::git::decode;
 use wf_base::{CommitId, RepoPath, TreeId};
 
 use super::record::Record;
 use super::{Conflict, Merge, Versions};
-use crate::index::TempIndex;
-use crate::run::{Git, nul_terminated, records};
-use crate::tree::{Entries, Entry};
+use crate::index::{self, Listed, TempIndex};
+use crate::run::{Git, records};
+use crate::tree::Entries;
 use crate::{Error, Repo, Result};
 
 struct Workshop<'a> {
@@ -111,8 +110,7 @@ impl Workshop<'_> {
             fallbacks.insert(path.clone(), if is_folder { None } else { entry });
         }
         self.index.set(&fallbacks)?;
-        let add = ["update-index", "--add", "--replace", "-z", "--stdin"];
-        self.git(&add).stdin(&nul_terminated(written)).run()?;
+        index::update(self.git(&["update-index", "--add", "--replace"]), &written)?;
 
         let mut conflicts = Vec::new();
         for (path, versions) in unmerged {
@@ -130,24 +128,16 @@ impl Workshop<'_> {
     fn read_index(&self) -> Result<(BTreeSet<RepoPath>, BTreeMap<RepoPath, Versions>)> {
         let mut merged = BTreeSet::new();
         let mut unmerged = BTreeMap::<_, Versions>::new();
-        let unreadable = || Error::unreadable("ls-files");
-        let listing = self.git(&["ls-files", "-z", "--stage"]).bytes()?;
-        for record in records(&listing).map(decode) {
-            let (fields, path) = record.split_once('\t').ok_or_else(unreadable)?;
-            let [mode, id, stage] = fields.split(' ').collect::<Vec<_>>()[..] else {
-                return Err(unreadable());
-            };
-            if stage == "0" {
-                merged.insert(RepoPath::new(path));
+        for Listed { path, entry, stage, .. } in index::list(|args| self.git(args), &[])? {
+            if stage == 0 {
+                merged.insert(path);
                 continue;
             }
-            let mode = u32::from_str_radix(mode, 8).map_err(|_| unreadable())?;
-            let entry = Some(Entry { mode, id: id.to_owned() });
-            let versions = unmerged.entry(RepoPath::new(path)).or_default();
+            let versions = unmerged.entry(path).or_default();
             match stage {
-                "1" => versions.ancestor = entry,
-                "2" => versions.ours = entry,
-                _ => versions.theirs = entry,
+                1 => versions.ancestor = Some(entry),
+                2 => versions.ours = Some(entry),
+                _ => versions.theirs = Some(entry),
             }
         }
         Ok((merged, unmerged))

@@ -102,8 +102,16 @@ fn with_no_repository_or_a_broken_one() {
 
 #[test]
 fn a_broken_repository_is_not_mistaken_for_the_one_around_it() {
-    let fixture = Fixture::new();
-    fixture.sh("mkdir dir/.git");
-    let opened = Repo::open(&fixture.root.join("dir"), fixture.home.path(), fixture.options());
-    assert_fails(opened.map(drop), "top of a work tree");
+    for damage in [
+        "mkdir .git",
+        "cp -R ../.git .; echo damaged >.git/HEAD",
+        "cp -R ../.git .; rm -r .git/objects",
+        "cp -R ../.git .; git config core.bare true",
+        "cp -R ../.git .; git config core.worktree ../..",
+    ] {
+        let fixture = Fixture::new();
+        fixture.sh(&format!("cd dir; {damage}"));
+        let opened = Repo::open(&fixture.root.join("dir"), fixture.home.path(), fixture.options());
+        assert_fails(opened.map(drop), "top of a work tree");
+    }
 }

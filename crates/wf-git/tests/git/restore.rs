@@ -90,3 +90,21 @@ fn undo_leaves_a_nested_repository_in_place() {
     repo.undo(&repo.head_tree().unwrap(), NONE, "refs/wf/u").unwrap();
     assert_eq!(fixture.sh("cat nested/a"), "edit");
 }
+
+#[test]
+fn undo_saves_what_its_survey_did_not_see() {
+    let fixture = Fixture::new();
+    let repo = fixture.repo();
+    let base = repo.head_tree().unwrap();
+    fixture.sh(
+        "echo 2 >b; echo 2 >dir/c; git commit -qam More; echo work >a; touch new; git add -N new
+        git update-index --skip-worktree dir/c; echo hidden >dir/c",
+    );
+    let survey = repo.survey().unwrap();
+    survey.tree_without(&Default::default()).unwrap();
+    fixture.sh("echo late >a; echo late >b");
+    let saved = survey.undo(&base, &Default::default(), "refs/wf/u", "Undo").unwrap().unwrap();
+    let kept = fixture.sh(&format!("git show {saved}:a {saved}:b {saved}:dir/c"));
+    assert_eq!(kept, "late\nlate\nhidden");
+    assert_eq!(fixture.status(), " M b");
+}

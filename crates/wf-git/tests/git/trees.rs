@@ -30,6 +30,8 @@ fn assume_unchanged_hides_nothing() {
     fixture.sh("git update-index --assume-unchanged a; echo edited >a");
     assert_eq!(fixture.changed(), ["a"]);
     assert_eq!(fixture.repo().dirty_paths().unwrap(), ["a"]);
+    let ids = fixture.repo().ids_on_disk(&at(&["a"])).unwrap();
+    assert_eq!(ids["a"], Some(fixture.sh("git hash-object a")));
     assert_eq!(fixture.sh("git ls-files -v a"), "h a");
 }
 
@@ -140,6 +142,7 @@ fn unfinished_operations_are_recognised() {
         ] {
             fixture.sh(&format!("{start} || true"));
             assert_eq!(fixture.repo().operation_in_progress().unwrap(), Some(name));
+            assert_fails(fixture.repo().stash(&["a"], "No"), &format!("({name})"));
             fixture.sh(end);
             assert_eq!(fixture.repo().operation_in_progress().unwrap(), None);
         }
