@@ -186,8 +186,9 @@ fn marks_in_the_index_survive() {
     for index in ["--sparse-index", "--no-sparse-index"] {
         let fixture = Fixture::new();
         fixture.sh(&format!(
-            "echo new >dir/c; git commit -qam More; git sparse-checkout set --cone {index} other
-            git reset -q --soft HEAD~; git update-index --assume-unchanged a; echo new >a"
+            "echo new >dir/c; git commit -qam More; git sparse-checkout init --cone {index}
+            git sparse-checkout set other; git reset -q --soft HEAD~
+            git update-index --assume-unchanged a; echo new >a"
         ));
         fixture.commit(&["dir/c"]);
         assert_eq!(fixture.status(), "M  dir/c");

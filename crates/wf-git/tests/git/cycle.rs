@@ -43,7 +43,9 @@ fn with_a_split_index() {
 #[test]
 fn in_a_sparse_checkout() {
     for index in ["--sparse-index", "--no-sparse-index"] {
-        let fixture = cycle_after(&format!("git sparse-checkout set --cone {index} other"));
+        let fixture = cycle_after(&format!(
+            "git sparse-checkout init --cone {index}; git sparse-checkout set other"
+        ));
         assert_eq!(fixture.sh("test ! -e dir; git show HEAD:dir/c"), "c");
     }
 }
@@ -84,7 +86,10 @@ fn with_no_repository_or_a_broken_one() {
         let fixture = Fixture::folder();
         fixture.sh(setup);
         let state = fixture.root.join(".pi/wf");
-        assert_fails(Repo::open(&fixture.root, &state, fixture.options()).map(drop), "not a git");
+        assert_fails(
+            Repo::open(&fixture.root, &state, fixture.options()).map(drop),
+            "git rev-parse failed: fatal: ",
+        );
         fixture.sh("rm ../gitconfig; echo '*.log' >.gitignore; echo a >a");
         let open = || Repo::private(&fixture.root, &state.join("git"), fixture.options()).unwrap();
         let base = open().snapshot().unwrap();

@@ -89,7 +89,7 @@ fn a_clean_merge_is_what_git_would_make() {
         ("echo '*.log' >.gitignore", "echo kept >x.log"),
         ("echo 'a merge=union' >.gitattributes; echo ours >>a", "echo theirs >>a"),
         ("git config core.autocrlf true; echo 10 >>text", "perl -pi -e 's/1/one/' text"),
-        ("git sparse-checkout set --cone --sparse-index other", "echo 2 >dir/c; echo 2 >dir/d"),
+        ("git sparse-checkout init --cone --sparse-index", "echo 2 >dir/c; echo 2 >dir/d"),
         ("echo '* text' >dir/.gitattributes", "echo '*.png binary' >.gitattributes"),
         ("echo same >a", "echo same >a"),
     ] {
