@@ -123,7 +123,8 @@ test("a scratch file in $TMPDIR can be written while planning, with no shell to 
 	const box = await Sandbox.create(t);
 	box.env.TMPDIR = `${box.dir}/temp`;
 	box.write("../temp/.keep", "");
-	box.model.agent = [write("$TMPDIR/try.js", "1\n"), ASK];
+	// Pi takes the second path to be in the project, in a folder named "@".
+	box.model.agent = [write("$TMPDIR/try.js", "1\n"), write(`@${box.env.TMPDIR}/try.js`, "2\n"), ASK];
 	await box.rpc().prompt("/workflow --quick Try things");
 	assert.deepEqual([box.read("../temp/try.js"), box.git("status", "--porcelain")], ["1\n", ""]);
 });

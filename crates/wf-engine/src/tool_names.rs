@@ -85,7 +85,7 @@ impl ToolCall {
             let patched = patches.flat_map(str::lines).filter_map(|line| {
                 PATCH_HEADINGS.iter().find_map(|heading| line.strip_prefix(heading))
             });
-            Clue::Writes(self.files().into_iter().chain(patched.map(named_file)).collect())
+            Clue::Writes(self.files().into_iter().chain(patched.flat_map(named_files)).collect())
         } else {
             Clue::None
         }
@@ -93,7 +93,7 @@ impl ToolCall {
 
     /// Every file that an argument names, since the tool may go by any of them.
     fn files(&self) -> Vec<NamedFile> {
-        PATH_KEYS.iter().filter_map(|key| self.input[key].as_str()).map(named_file).collect()
+        PATH_KEYS.iter().filter_map(|key| self.input[key].as_str()).flat_map(named_files).collect()
     }
 }
 
@@ -114,11 +114,17 @@ fn shell_text(command: &Value) -> Option<String> {
     }
 }
 
-/// Like Pi, this drops a leading `@`, turns unusual spaces into plain ones and accepts a file URL.
-fn named_file(given: &str) -> NamedFile {
-    let plain = given.strip_prefix('@').unwrap_or(given).replace(is_unusual_space, " ");
-    let path = plain.strip_prefix("file://").map_or_else(|| PathBuf::from(&plain), from_file_url);
-    NamedFile { as_given: given.to_owned(), path }
+/// Each file that Pi may open for a path or a file URL. Up to 1.10 it drops a leading `@` and turns
+/// unusual spaces into plain ones. Later it tries the path as given, and then with plain spaces.
+fn named_files(given: &str) -> Vec<NamedFile> {
+    let plain = given.replace(is_unusual_space, " ");
+    let mut readings = vec![given, &plain, plain.strip_prefix('@').unwrap_or(&plain)];
+    readings.dedup();
+    let file = |reading: &str| NamedFile {
+        as_given: given.to_owned(),
+        path: reading.strip_prefix("file://").map_or_else(|| reading.into(), from_file_url),
+    };
+    readings.into_iter().map(file).collect()
 }
 
 fn is_unusual_space(character: char) -> bool {
@@ -199,13 +205,15 @@ mod tests {
     }
 
     #[test]
-    fn a_path_is_read_as_pi_reads_it() {
-        for (given, path) in [
-            ("@.pi/a", ".pi/a"),
-            ("a\u{A0}b", "a b"),
-            ("file://host/shop/%2Epi/a?b", "/shop/.pi/a"),
+    fn a_path_is_read_in_each_way_that_a_pi_reads_it() {
+        for (given, paths) in [
+            ("@.pi/a", &["@.pi/a", ".pi/a"][..]),
+            ("@a\u{A0}b", &["@a\u{A0}b", "@a b", "a b"]),
+            ("file://host/shop/%2Epi/a?b", &["/shop/.pi/a"]),
         ] {
-            assert_eq!(named_file(given), NamedFile { as_given: given.into(), path: path.into() });
+            let expected =
+                paths.iter().map(|it| NamedFile { as_given: given.into(), path: it.into() });
+            assert_eq!(named_files(given), Vec::from_iter(expected));
         }
     }
 }
