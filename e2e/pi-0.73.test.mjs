@@ -71,6 +71,8 @@ test("a nudge waits for a compaction", async (t) => {
 	box.model.agent = [move("approvePlan", "Go."), bash("seq 400"), stop, ...finish()];
 	await assertFinishes(box);
 	assert.match(box.model.from("agent")[3].text, /A late summary[\s\S]*not finished/);
+	const asked = box.model.from("summariser").map(({ text }) => text);
+	assert.equal(new Set(asked).size, asked.length, "an early message starts a second compaction");
 });
 
 test("a new session ends the run of the one that it replaces", (t) => replaceSessionInRun(t, "old"));
