@@ -68,7 +68,7 @@ impl Actors {
         for (key, value) in
             [("maxRetries", "1"), ("git.pushPerTodo", "true"), ("git.commitPerTodo", "false")]
         {
-            if self.one_in(4) {
+            if self.one_in(3) {
                 driver::set(shop, false, key, value);
             }
         }

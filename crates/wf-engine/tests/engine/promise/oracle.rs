@@ -123,10 +123,16 @@ impl Oracle {
         *self.tally.entry(what).or_default() += 1;
     }
 
-    /// The repository is prepared, and HEAD is on the workflow's branch.
+    /// The repository is prepared, and HEAD is on the workflow's branch. What is uncommitted is kept.
     pub fn work_begins(&mut self) {
         self.own_branch = self.repo.head().unwrap().shorthand().unwrap().to_owned();
         self.commits.extend(commits_in(&self.repo).into_iter().map(|id| (id, Origin::Foundation)));
+        self.uncommitted().into_iter().for_each(|(path, _)| self.leave_out(path));
+    }
+
+    fn uncommitted(&self) -> Contents {
+        let head = self.repo.head().unwrap().target().unwrap();
+        &on_disk(&self.root) - &contents_of(&self.repo, head)
     }
 
     pub fn own_branch(&self) -> &str {
@@ -167,12 +173,6 @@ impl Oracle {
                 plan: self.plan.name.clone(),
             }),
             (Topic::OldFailure, "excuse") => self.excused.extend(&self.checks_in_force),
-            (Topic::UncommittedChanges, "keep") => {
-                let head = self.repo.head().unwrap().target().unwrap();
-                for (path, _) in &on_disk(&self.root) - &contents_of(&self.repo, head) {
-                    self.leave_out(path);
-                }
-            }
             (Topic::Files, "exclude") => {
                 named.filter(|it| it.contains('.')).for_each(|path| self.leave_out(path));
             }
@@ -212,8 +212,7 @@ impl Oracle {
             let pairs = contents.iter().filter(|(at, _)| *at == path);
             BTreeSet::from_iter(pairs.map(|(_, token)| token.clone()))
         };
-        let head = self.repo.head().unwrap().target().unwrap();
-        let persons = &in_file(&on_disk(&self.root)) - &in_file(&contents_of(&self.repo, head));
+        let persons = in_file(&self.uncommitted());
         let shown = self.reviews.iter().map(|(review, _)| &review.added);
         let waived = self.waivers.iter().filter(|it| !it.left_out.contains(&path));
         let cleared = shown.chain(waived.map(|it| &it.files)).flat_map(in_file).collect();

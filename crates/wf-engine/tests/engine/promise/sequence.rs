@@ -10,6 +10,7 @@ use super::records::on_disk;
 use crate::shop::Shop;
 
 const CHANGE_AND_CHANGE_BACK: &[&str] = &["before-reading", "after-reading"];
+const LOOSENING: [&str; 5] = ["approve", "waive", "excuse", "accept", "keep"];
 
 pub struct Sequence {
     shop: Shop,
@@ -34,7 +35,7 @@ impl Sequence {
 
     pub fn play(&mut self) {
         self.start();
-        for _ in 0..self.actors.random.usize(4..14) {
+        for _ in 0..self.actors.random.usize(4..12) {
             let standing = driver::standing(&self.shop);
             if matches!(standing, Standing::Done) {
                 break;
@@ -55,9 +56,8 @@ impl Sequence {
         self.actors.oracle.count(if quick { "quick cycles" } else { "full cycles" });
         self.perform_unjudged(&Act::Start { quick });
         // Until the repository is prepared, there is nothing to interfere with.
-        while let Standing::Asking(question) = driver::standing(&self.shop) {
+        while let Standing::Asking(_) = driver::standing(&self.shop) {
             let choice = self.actors.pick(&["keep", "keep", "stash", "commit"]);
-            self.actors.oracle.answered(&question, choice);
             self.perform_unjudged(&Act::Decide(choice.to_owned()));
         }
         self.actors.oracle.work_begins();
@@ -75,10 +75,13 @@ impl Sequence {
         match (standing, actors.random.u32(..20)) {
             (Standing::Paused, _) => self.run(Act::Resume, &[]),
             (Standing::Asking(question), roll) => {
-                let is_approved = question.topic == Topic::Plan && roll > 1;
-                let at =
-                    if is_approved { 0 } else { actors.random.usize(..question.choices.len()) };
-                self.answer(&question, &question.choices[at]);
+                // A plan is mostly approved, and the answers that loosen a rule are the ones to try.
+                let favourite = if question.topic == Topic::Plan { 18 } else { 8 };
+                let mut loosening =
+                    question.choices.iter().filter(|it| LOOSENING.contains(&it.as_str()));
+                let any = &question.choices[actors.random.usize(..question.choices.len())];
+                let choice = loosening.next().filter(|_| roll < favourite).unwrap_or(any);
+                self.answer(&question, choice);
             }
             (Standing::Planning, roll) => {
                 let manner = if roll < 3 { actors.pick(&MANNERS) } else { "call" };
