@@ -19,7 +19,7 @@ const HOOKS: [&str; 6] = [
         perl -pi -e 's/^(tok\d+)$/$1neat/' $file; git add $file
     done",
     // One that changes every commit.
-    r#"echo "tok$$$(date +%s)" >stamp.txt; git add stamp.txt"#,
+    r#"echo "tok$$$(date +%s)" >>stamp.txt; git add stamp.txt"#,
     "git add -A",
     "exit 1",
     "pause committing",
