@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use globset::{GlobBuilder, GlobMatcher};
+use relative_path::RelativePath;
 use serde_json::Value;
 
 use crate::listing;
@@ -93,20 +94,9 @@ impl<'t> Folder<'t> {
 
     /// Follows a relative path. There is no result for a path that leaves the project.
     pub fn join(&self, relative: &str) -> Option<Self> {
-        if relative.starts_with(['/', '~', '$']) {
-            return None;
-        }
-        let mut parts: Vec<_> = self.path.split('/').filter(|part| !part.is_empty()).collect();
-        for part in relative.split('/') {
-            match part {
-                "" | "." => {}
-                ".." => {
-                    parts.pop()?;
-                }
-                _ => parts.push(part),
-            }
-        }
-        Some(self.tree.folder(&parts.join("/")))
+        let joined = RelativePath::new(&self.path).join_normalized(relative);
+        let leaves = relative.starts_with(['/', '~', '$']) || joined.starts_with("..");
+        if leaves { None } else { Some(self.tree.folder(joined.as_str())) }
     }
 
     pub fn parent(&self) -> Option<Self> {

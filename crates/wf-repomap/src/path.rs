@@ -1,5 +1,7 @@
 //! Paths as the map keeps them: from the root, with `/` between the parts. The root is `""`.
 
+use relative_path::RelativePath;
+
 pub fn name(path: &str) -> &str {
     path.rsplit_once('/').map_or(path, |(_, name)| name)
 }
@@ -37,17 +39,8 @@ pub fn suffixes(path: &str) -> impl Iterator<Item = &str> {
 
 /// `relative` seen from `folder`, with `.` and `..` resolved; `None` if it leaves the root.
 pub fn join(folder: &str, relative: &str) -> Option<String> {
-    let mut parts = Vec::new();
-    for part in folder.split('/').chain(relative.split('/')) {
-        match part {
-            "" | "." => {}
-            ".." => {
-                parts.pop()?;
-            }
-            _ => parts.push(part),
-        }
-    }
-    Some(parts.join("/"))
+    let joined = RelativePath::new(folder).join_normalized(relative);
+    if joined.starts_with("..") { None } else { Some(joined.into_string()) }
 }
 
 /// Whether `path` is `place` or lies under it.
