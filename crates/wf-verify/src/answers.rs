@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use wf_state::{Fate, Finding};
 
-use crate::reply::outline::{Kind, Line, outline, source};
+use crate::reply::markdown::{self, Kind, Line, source};
 use crate::reply::settle::{ids_in, leading_ids};
 
 /// The id of each open finding that `notes` names, with what the notes say about it.
@@ -13,11 +13,11 @@ use crate::reply::settle::{ids_in, leading_ids};
 /// item or section. An id that no line begins with is answered by the lines that mention it.
 pub fn answers(notes: &str, findings: &[Finding]) -> Vec<(String, String)> {
     let notes = wf_base::text::printable(notes);
-    let lines = outline(&notes);
+    let lines = markdown::lines(&notes);
     let mut lines_beginning_with: HashMap<String, Vec<usize>> = HashMap::new();
     let mut lines_mentioning: HashMap<String, Vec<usize>> = HashMap::new();
     for (at, line) in lines.iter().enumerate() {
-        if !line.is_prose() {
+        if line.kind == Kind::Code {
             continue;
         }
         if let Some((ids, _)) = leading_ids(&line.plain) {
@@ -30,9 +30,9 @@ pub fn answers(notes: &str, findings: &[Finding]) -> Vec<(String, String)> {
     for finding in findings.iter().filter(|finding| finding.fate == Fate::Open) {
         let id = &finding.id;
         let passages: Vec<_> = if let Some(starts) = lines_beginning_with.get(id) {
-            starts.iter().map(|start| without_id(&passage(&lines, *start), id)).collect()
+            starts.iter().map(|start| without_id(&passage(&notes, &lines, *start), id)).collect()
         } else if let Some(starts) = lines_mentioning.get(id) {
-            starts.iter().map(|start| passage(&lines, *start)).collect()
+            starts.iter().map(|start| passage(&notes, &lines, *start)).collect()
         } else {
             continue;
         };
@@ -54,22 +54,25 @@ fn file_line(lines_by_id: &mut HashMap<String, Vec<usize>>, ids: Vec<String>, at
     }
 }
 
-fn passage(lines: &[Line<'_>], start: usize) -> String {
+fn passage(notes: &str, lines: &[Line<'_>], start: usize) -> String {
     let end = (start + 1..lines.len()).find(|at| ends_passage(&lines[start], &lines[*at]));
-    source(lines, start..end.unwrap_or(lines.len()))
+    source(notes, &lines[start..end.unwrap_or(lines.len())])
 }
 
 /// Whether `line` is the first one after the passage that begins with `first`.
 fn ends_passage(first: &Line<'_>, line: &Line<'_>) -> bool {
-    if line.is_prose() && leading_ids(&line.plain).is_some() {
+    if line.kind != Kind::Code && leading_ids(&line.plain).is_some() {
         return true;
     }
     match (first.kind, line.kind) {
-        (Kind::Row, _) | (_, Kind::Rule) => true,
+        (Kind::Row, _) => true,
         (Kind::Heading(first_level), Kind::Heading(level)) => level <= first_level,
         (_, Kind::Heading(_)) => true,
-        (Kind::Heading(_), _) | (_, Kind::Blank | Kind::Code) => false,
-        _ => first.is_item && line.indent <= first.indent && (line.is_item || line.follows_gap),
+        (Kind::Heading(_), _) | (_, Kind::Code) => false,
+        _ => {
+            first.is_item
+                && (line.depth < first.depth || (line.depth == first.depth && line.is_item))
+        }
     }
 }
 

@@ -1,211 +1,202 @@
-//! The severity labels, and where in a line they count: `🔴`, `CRITICAL:`, `[P1]`, `… (warning)`.
+//! The severity labels, where in a line they count, and what they claim there.
 
 use wf_state::Severity;
 
-use super::outline::{Line, after, mask_code};
-use super::wording;
+use super::denial;
 
 pub(super) const MARKERS: [char; 4] = ['🔴', '🟠', '🟡', '🔵'];
 
-/// A label at the start of some text.
-#[derive(Clone, Copy)]
-pub(super) struct Label<'a> {
-    pub severity: Severity,
-    /// The text after the label.
-    pub words: &'a str,
+const CRITICAL: &str = r"criticals? | blockers? | blocking | high | p[01] | must[\ -]fix | kritisch\w*
+    | cr[ií]ti(c[oa]s?|ques?) | критич\w+ | (심각|치명적)\w* | (重大|致命的?|严重|嚴重)[な的]?(問題|问题)?";
+const WARNING: &str = r"warnings? | warn | major | medium | moderate | important | p2 | should[\ -]fix
+    | warnung(en)? | advertencias? | avisos? | avertissements? | предупреждени\w | 경고 | 警告";
+const INFO: &str =
+    r"info(rmational)? | minor | low | p3 | nit(pick)?s? | hinweise? | 정보 | 참고 | 情報 | 信息";
+/// What may follow a severity's name within its label, as in "Critical security issues found".
+const NOUNS: &str = r"( (\ [a-z]+)??[\ -](issue|finding|problem|bug|concern|defect|flaw|vulnerabilit(y|ie))s?\b
+    | [\ -](items?|errors?|risks?|severity|priority|level|found|identified|before\ merg(e|ing)|문제|이슈|사항)\b )*";
+
+/// What a label is attached to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Claim {
+    /// A denial, a count of zero, or a blank in a template.
+    Nothing,
+    /// No words: findings may follow below.
+    Opens,
+    /// A number above zero: findings may follow below, and there are some even if none does.
+    Counts,
+    /// A sentence, which may be about a finding that is made elsewhere.
+    Hints,
+    Reports,
 }
 
-/// The label that `text` begins with, perhaps after a number such as "Issue 2:".
-pub(super) fn leading(text: &str) -> Option<Label<'_>> {
-    let numbering = pattern!(
-        r"(?ix) ^\W*?( (finding|issue|problem|bug|item|new)(\ ?\#?[0-9]+[\s.:)—–-]+|\s*[:—–-]\s*)
-        | (\#|[a-z])?[0-9]+[.:)\]]\s+ | (\#|[a-z])[0-9]+\s[\s—–-]* )"
-    );
-    if let Some(label) = at_very_start(text) {
-        return Some(label);
-    }
-    let unnumbered = after(numbering, text);
-    if unnumbered.len() == text.len() {
-        return None;
-    }
-    at_very_start(unnumbered)
-}
-
-fn at_very_start(text: &str) -> Option<Label<'_>> {
-    // Inline code is not a label, unless the label is all that it holds.
-    let is_label_in_code = pattern!(r"(?i)^`\W*(critical|warning|info)\W?`").is_match(text);
-    let begins_words = |c: char| c.is_alphanumeric() || c == '<' || (c == '`' && !is_label_in_code);
-    let (marks, words) = text.split_at(text.find(begins_words).unwrap_or(text.len()));
-    let marker = marks.chars().filter_map(marker_severity).max();
-    match (marker, in_words(words)) {
-        (Some(marked), Some(label)) => {
-            Some(Label { severity: label.severity.max(marked), ..label })
-        }
-        (Some(severity), None) => Some(Label { severity, words: words.trim() }),
-        (None, label) => label,
-    }
-}
-
-fn marker_severity(marker: char) -> Option<Severity> {
-    match marker {
-        '🔴' => Some(Severity::Critical),
-        '🟠' | '🟡' => Some(Severity::Warning),
-        '🔵' => Some(Severity::Info),
-        _ => None,
-    }
-}
-
-/// A label that is spelled out. Something must set it apart from a sentence that merely begins
-/// with the same word, as "Critical CSS is inlined" does.
-fn in_words(text: &str) -> Option<Label<'_>> {
-    let label = pattern!(
-        r"(?ix) ^(?<field>severity\W+)? (new\ |remaining\ )?
-        (?<name>
-            (?<critical> criticals? | blockers? | blocking | high | p[01] | must[\ -]fix | kritisch\w*
-              | cr[ií]ti(c[oa]s?|ques?) | критич\w+ | (심각|치명적)\w* | (重大|致命的?|严重|嚴重)[な的]?(問題|问题)? )
-          | (?<warning> warnings? | warn | major | medium | moderate | important | p2 | should[\ -]fix
-              | warnung(en)? | advertencias? | avisos? | avertissements? | предупреждени\w | 경고 | 警告 )
-          | informational | info | minor | low | p3 | nits? | nitpicks? | hinweise? | 정보 | 참고 | 情報 | 信息
-        )\b
-        ([\ -]( issues? | findings? | problems? | bugs? | concerns? | defects? | items? | notes? | errors?
-          | severity | priority | level | found | identified | before\ merg(e|ing)
-          | 문제 | 이슈 | 사항 | probleme | fehler )\b)*
-        (\ ?\#?[0-9]+\s*(?<numbered>[:.)—–-]|$))?
-        [\s🔴🟠🟡🔵]* (\((?<aside>[^)]*)\))?
-        (?<stop> \s*([:\])】`|=—–→]|-+\s|\.(\s|$)|$) )?"
-    );
-    let found = label.captures(text)?;
-    let whole = &found[0];
-    let words = text[whole.len()..].trim_start_matches([' ', ':', '—', '–', ']', ')']).trim_end();
-
-    let is_punctuated = ["stop", "numbered", "field"].iter().any(|part| found.name(part).is_some());
-    let is_unmistakable = pattern!(r"^(CRITICAL|WARNING|INFO|(?i:must))").is_match(&found["name"]);
-    let is_placed = pattern!(r"(?i)^(critical|warning|info)").is_match(&found["name"])
-        && pattern!(r"^(in|at) (`?[\w/.-]+\.\w+|[^:.]{1,60}:)").is_match(words);
-    let is_remark = whole.to_lowercase().starts_with("important note");
-    if is_remark || !(is_punctuated || is_unmistakable || is_placed) {
-        return None;
-    }
-
-    let mut severity = if found.name("critical").is_some() {
-        Severity::Critical
-    } else if found.name("warning").is_some() {
-        Severity::Warning
-    } else {
-        Severity::Info
-    };
-    for marked in whole.chars().filter_map(marker_severity) {
-        severity = severity.max(marked);
-    }
-    let Some(aside) = found.name("aside") else { return Some(Label { severity, words }) };
-    let aside_words = aside.as_str().trim_matches(MARKERS);
-    if words.is_empty() {
-        return Some(Label { severity, words: aside_words });
-    }
-    // "Critical (0)" and "Critical (must fix)" are labels as a whole. Other words in the brackets
-    // may describe a fault, so they stay.
-    if wording::count(aside_words).is_some() || wording::is_definition(aside_words) {
-        return Some(Label { severity, words });
-    }
-    Some(Label { severity, words: text[aside.start()..].trim_end() })
-}
-
-/// Cuts `text` before each label that is set apart from the words before it.
-pub(super) fn split_before_labels(text: &str) -> Vec<&str> {
-    // Each alternative has one group, which begins where its label does.
-    let inner_label = pattern!(
-        r"(?x)
-          [.;,:|·/!。(\[—–→-]\s* ([🔴🟠🟡🔵])                                   # Tests: 🟡 none run
-        | \s ([🔴🟠🟡🔵]\s*(?:[0-9]|(?:CRITICAL|WARNING|INFO)\s*:))             # and 🔴 CRITICAL: it leaks
-        | [^0-9\s]\s+ ([🔴🟠🟡🔵])\s*$                                         # It leaks 🔴
-        | \s ((?:CRITICAL|WARNING)\s*:)                                       # and CRITICAL: it leaks
-        | ^(?:`x+`|[\w/.-]+\.\w+(?::[0-9-]+)*):?\s+                           # a.rs:3: warning: it leaks
-          ([🔴🟠🟡🔵]|CRITICAL|WARNING|(?i:critical|warning):)
-        | (?:[.;,:|·!。—–→]\s*|\s-\s)                                          # Fine. Warnings: none
-          ((?:CRITICAL|WARNING|INFO|Critical|Warnings?|Info|Blocker|Must[\ -][Ff]ix|MUST[\ -]FIX|P[0-3])
-            \s*(?::|[—–-]\s|\([0-9]+\)))
-        | (?:[.:—–→]\s*|\s-\s) ((?:CRITICAL|WARNING|INFO|Critical|Warning|Info)\.?$)    # It leaks - Critical
-        | [\s\]):] ((?i)\[(?:severity:\s*)?                                   # a.rs [important] it leaks
-          (?:critical|warning|info|p[0-3]|important|blocker|blocking|high|major|medium|(?:must|should)[\ -]fix)\])
-        | \s ((?i)\((?:severity:\s*)?                                         # It leaks (critical)
-          (?:critical|warning|info|p[0-3]|important|blocker|blocking|must[\ -]fix)\)\s*(?:[:.—–-]|$))
-        | [.;,|—–]\s* ((?i)severity\s*:)                                      # It leaks. Severity: high
-        "
-    );
-    let masked = mask_code(text);
-    let mut pieces = Vec::new();
-    let mut start = 0;
-    for found in inner_label.captures_iter(&masked) {
-        let Some(label) = found.iter().skip(1).flatten().next() else { continue };
-        let before = &text[start..label.start()];
-        if before.contains(|c: char| c.is_alphanumeric() || MARKERS.contains(&c)) {
-            pieces.push(before.trim_end_matches([' ', ',', ';', '|', '·', '/', '(', '[']));
-            start = label.start();
+impl Claim {
+    /// What a label claims when `words` follow it.
+    pub fn of(words: &str) -> Self {
+        if pattern!(r"^[\s:,;()\[\]【】]*[.!]?$").is_match(words) {
+            Self::Opens
+        } else if denial::says_nothing(words.trim_matches([':', ' ', ',', ';', '·', '|'])) {
+            Self::Nothing
+        } else if denial::is_count(words) {
+            Self::Counts
+        } else {
+            Self::Reports
         }
     }
-    pieces.push(&text[start..]);
-    pieces
 }
 
-/// The highest blocking label in the middle of a sentence, as in "however 🔴 the total is wrong".
-pub(super) fn in_passing(text: &str) -> Option<Severity> {
-    let label = pattern!(
-        r#"(?ix) (?<critical> 🔴 | \B[(\[](critical[,;)\]]|p[01][)\]]) | \bseverity"?\s*[:=]\s*"?critical )
-        | [🟠🟡] | \B[(\[](warning[,;)\]]|(p2|important)[)\]]) | \bseverity"?\s*[:=]\s*"?warning"#
-    );
-    let masked = mask_code(text);
-    let mut highest = None;
-    for found in label.captures_iter(&masked) {
-        if found.name("critical").is_some() {
-            return Some(Severity::Critical);
-        }
-        highest = Some(Severity::Warning);
-    }
-    highest
-}
-
-/// `text` with ordinary words in place of labels that are only spoken of: listed together, denied,
-/// explained, or used as the name of a log level.
-pub(super) fn without_mentions(text: &str) -> String {
-    const LABEL: &str =
-        r"(?:[🔴🟡🔵]\s*(?i:critical|warning|info)\b|[🔴🟡🔵]|\b(?:CRITICAL|WARNING|INFO)\b)";
-    let mention = pattern!(&format!(
-        r"(?x) (?<key> (?:[🔴🟡🔵]\s*=\s*(?i:critical|warning|info)[\s,;.|)]*){{2,}}$ )
-        | (?i:\b(?:no|not|nothing|any|zero|0)\ (?:new\ |remaining\ |further\ )?) {LABEL}
-          (?: (?:\s*(?:/|or|nor)\s*{LABEL})+ | [\ -](?:issue|finding|problem|level|found) | \s*(?:[.,;)]|$) )
-        | {LABEL} (?: :?(?:\s*(?:,|/|or|and))+\s*{LABEL} )+
-        | {LABEL} \s*(?:→|[-=]>|means)\s*(?:FAIL|PASS)\b
-        | \b(?:CRITICAL|WARNING)[\ -](?:log\ lines|logs|messages|alerts|level)\b"
+/// A marker or a severity's name, wherever it stands.
+fn candidates(text: &str) -> impl Iterator<Item = (Severity, regex::Match<'_>)> {
+    let label = pattern!(&format!(
+        r"(?ix) (?<critical> 🔴 | \b({CRITICAL})\b{NOUNS} ) | (?<warning> [🟠🟡] | \b({WARNING})\b{NOUNS} )
+        | 🔵 | \b({INFO})\b{NOUNS}"
     ));
-    let has_words_after_colon = pattern!(r"^\s*:\s*[\w`]");
+    label.captures_iter(text).map(|found| match (found.name("critical"), found.name("warning")) {
+        (Some(label), _) => (Severity::Critical, label),
+        (_, Some(label)) => (Severity::Warning, label),
+        _ => (Severity::Info, found.get_match()),
+    })
+}
+
+/// Whether `text` is a label and nothing else.
+pub(super) fn is_bare(text: &str) -> bool {
+    text.len() < 80 && matches!(claims(text)[..], [(_, Claim::Opens)])
+}
+
+/// Whether `text` begins with a label.
+pub(super) fn is_leading(text: &str) -> bool {
+    candidates(text).next().is_some_and(|(_, label)| !is_description(&text[..label.start()]))
+}
+
+/// Whether `title`, the name of a field or a column, is one whose "high" or "warning" is no severity.
+fn rates_something_else(title: &str) -> bool {
+    let scale = pattern!(
+        r"(?i)\b(confidence|likelihood|coverage|complexity|quality|effort|log level|(overall|residual) risk)\W*$"
+    );
+    scale.is_match(title)
+}
+
+/// Whether `cell`, which is only a label, rates its row. "High" may as well be a size.
+pub(super) fn rates_row(title: &str, cell: &str) -> bool {
+    let rating =
+        pattern!(r"(?i)^$|sev|prio|level|type|class|categ|rating|status|impact|risk|[^ -~]");
+    !rates_something_else(title)
+        && (rating.is_match(title)
+            || !pattern!(r"(?i)^(high|major|medium|minor|low)$").is_match(cell))
+}
+
+/// Whether a name is set apart on both sides, unlike that in "Critical CSS is inlined".
+fn is_set_apart(before: &str, name: &str, after: &str) -> bool {
+    let opening = pattern!(
+        r#"(?ix) ( ^\W*((finding|issue|problem|bug|item|\#|[a-z])\ ?\#?[0-9]+\W+|[a-z0-9][.)]\ )?
+        | [.;:|·!。(【—–→🔴🟠🟡🔵]\W* | (^|\W)\[ | \s[/-]\s | (`|\w\.\w+(:[0-9-]+)*)\s+ | severity\W+ )
+        (new\ |remaining\ )?$"#
+    );
+    let closing = pattern!(
+        r#"(?x) ^\s*( [:\])】|=—–→(\[🔴🟠🟡🔵"<] | -+\s | \.?$ | [.!]\s | \#?[0-9]+\s*([:.)—–-]|$)
+        | (in|at)\ (`|[\w/.-]+\.\w|[^:.]{1,60}:) )"#
+    );
+    let is_loud =
+        pattern!(r"^(CRITICAL|WARNING|INFO|BLOCKER|HIGH|MAJOR|MEDIUM|P[0-2]|Must|MUST)| found$")
+            .is_match(name)
+            || before.contains('⚠');
+    let is_closed = closing.is_match(after)
+        || ((before.is_empty() || before.ends_with(['(', '['])) && after.starts_with([',', ';']));
+    let is_opened =
+        opening.is_match(before) || (after.starts_with(':') && (is_loud || before.ends_with(", ")));
+    is_opened && (is_closed || is_loud) && !rates_something_else(before)
+}
+
+/// Every label in `text`. Labels with no words between them are one, of the highest severity.
+pub(super) fn claims(text: &str) -> Vec<(Severity, Claim)> {
+    let text = without_mentions(text);
+    let counts = |(_, label): &(Severity, regex::Match<'_>)| {
+        label.as_str().starts_with(MARKERS)
+            || is_set_apart(&text[..label.start()], label.as_str(), &text[label.end()..])
+    };
+    let labels: Vec<_> = candidates(&text).filter(counts).collect();
+    let mut claims = Vec::from_iter(in_prose(&text, &labels).map(|it| (it, Claim::Hints)));
+    let mut wordless = None;
+    let mut last_words = labels.first().map_or("", |(_, label)| &text[..label.start()]);
+    for (at, (severity, label)) in labels.iter().enumerate() {
+        let next = labels.get(at + 1).map(|(_, next)| next.start());
+        let words = &text[label.end()..next.unwrap_or(text.len())];
+        let severity = wordless.take().unwrap_or(Severity::Info).max(*severity);
+        if words.contains(char::is_alphanumeric) {
+            claims.push((severity, Claim::of(words)));
+            last_words = words;
+        } else if next.is_some() {
+            wordless = Some(severity);
+        } else if is_description(last_words) && !denial::says_nothing(last_words) {
+            // A label that ends the line rates the words before it, as in "It leaks (critical)".
+            claims.push((severity, Claim::Reports));
+        } else {
+            claims.push((severity, Claim::of(words)));
+        }
+    }
+    claims
+}
+
+fn is_description(words: &str) -> bool {
+    pattern!(r"\pL").is_match(words)
+        && !pattern!(r"(?i)^\W*(new|remaining|severity)\W*$").is_match(words)
+}
+
+/// `text` without the labels that are only spoken of: listed together, denied, or explained.
+fn without_mentions(text: &str) -> String {
+    const LABEL: &str =
+        r"([🔴🟡🔵]\s*(?i:critical|warning|info)\b|[🔴🟡🔵]|\b(CRITICAL|WARNING|INFO)\b)";
+    let mention = pattern!(&format!(
+        r"(?x) ([🔴🟡🔵]\s*=\s*(?i:critical|warning|info)[\s,;.|)]*){{2,}}$
+        | (?i:\b(no|not|nothing|any|zero|0)\ (new\ |remaining\ |further\ )?) {LABEL}
+          ( (\s*(/|or|nor)\s*{LABEL})+ | [\ -](issue|finding|problem|level|found) | \s*([.,;)]|$) )
+        | {LABEL} ( :?(\s*(,|/|or|and))+\s*{LABEL} )+ | {LABEL} \s*(→|[-=]>|means)\s*(FAIL|PASS)\b
+        | \b(CRITICAL|WARNING)[\ -](log\ lines|logs|messages|alerts|level)\b | (?i:^important\ note)"
+    ));
     let defuse = |found: &regex::Captures<'_>| {
-        let whole = found.get_match();
-        if found.name("key").is_some() {
-            return String::new();
-        }
-        let begins_line = !text[..whole.start()].contains(char::is_alphanumeric);
-        let is_in_use = has_words_after_colon.is_match(&text[whole.end()..])
-            || (begins_line && whole.as_str().starts_with(MARKERS));
-        if is_in_use {
-            return whole.as_str().to_owned();
-        }
-        whole.as_str().replace(MARKERS, "").to_lowercase()
+        let found = found.get_match();
+        let leads = found.as_str().starts_with(MARKERS)
+            && !found.as_str().contains('=')
+            && !text[..found.start()].contains(char::is_alphanumeric);
+        let is_in_use = leads || pattern!(r"^\s*:\s*[\w`]").is_match(&text[found.end()..]);
+        if is_in_use && !found.as_str().ends_with("note") { found.as_str() } else { "no such" }
+            .to_owned()
     };
     mention.replace_all(text, defuse).into_owned()
 }
 
-/// Whether the line at `at` carries on a sentence, so that its first word is not a label.
-pub(super) fn is_wrapped(lines: &[Line<'_>], at: usize) -> bool {
-    let line = &lines[at];
-    if !line.continues_paragraph() {
-        return false;
+/// The highest severity of the faults that prose reports with no label, as "I found one critical
+/// issue" does. This is a guess about English, so it can only add a finding.
+fn in_prose(text: &str, labels: &[(Severity, regex::Match<'_>)]) -> Option<Severity> {
+    let report = pattern!(
+        r"(?ix) \b(is|are|'s|found|find|see|has|have|introduces?|leaves?|remains?|spotted|noticed|identified|with)
+          \ (still\ |also\ |only\ |just\ )?(an?|one|two|three|several|some|[1-9])\ (new\ )?
+          (blocker|(critical|high.severity)(\ [\w-]+){0,2}?\ (bug|issue|concern|flaw|problem|defect|vuln|finding|regression|error|gap|hole|race))
+        | (^|[:,(]\s*|\band\ )(one|two|three|[1-9][0-9]?)\ (critical|warning|blocker)s?
+          (\ (issue|finding|bug|problem)|(\ (found|remains?))?\s*([,.:;)—–]|and\b|$))
+        | \b(this|that|which|it)(\ is|'s)\ (an?\ )?critical\s*([.:;,!—–]|$)
+        | \b(rate|consider|classify|flag|mark|call)\w*\ (this|it|that)\ (as\ )?(an?\ )?(critical|warning)
+        | (?-i:\b(CRITICAL|WARNING|BLOCKER)\b)"
+    );
+    let not_a_report = pattern!(
+        r"(?ix) n't | \b( no | not | never | nor | none | nothing | without | if | whether | fix(es|ed)
+        | resolve[sd] | lint\w* | compiler? | clippy | build | previous | earlier )\b"
+    );
+    let mut words = text.to_owned();
+    for (_, label) in labels {
+        words.replace_range(label.range(), &"x".repeat(label.len()));
     }
-    let above = &lines[at - 1].plain;
-    // No sentence ends in one of these words.
-    if pattern!(r" (an?|the|no|not|any|n?or|and|of|than)$").is_match(above) {
-        return pattern!(r"^([a-z]+[.,;:)]?|[A-Z]+[.,;)])( |$)").is_match(line.content);
+    let words = pattern!(r#""[^"]+"|“[^”]+”"#).replace_all(&words, "x").replace(", one ", ". one ");
+    let mut reported = Vec::new();
+    for sentence in
+        pattern!(r"(?i)[.!]\s|\b(but|however|and (it|this|there))\b").split(&words).map(str::trim)
+    {
+        let denied_from = not_a_report.find(sentence).map_or(sentence.len(), |word| word.start());
+        let reports = report.find_iter(sentence).take_while(|found| found.start() < denied_from);
+        // Capitals are also how log levels are written.
+        let is_about_logs = pattern!(r"(?i)\b(logs?|logger|levels?|alerts?)\b").is_match(sentence);
+        let reports = reports.filter(|found| !is_about_logs || found.as_str().contains(' '));
+        reported.extend(reports.flat_map(|found| candidates(found.as_str())).map(|it| it.0));
     }
-    let is_unfinished = above.contains(' ') && !above.ends_with(['.', '!', '?', ':']);
-    is_unfinished
-        && pattern!(r"^([a-z]+( [a-z]+)?(\)|\. |\.$)|must fix [a-z])").is_match(line.content)
+    reported.into_iter().max()
 }

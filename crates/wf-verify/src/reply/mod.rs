@@ -1,37 +1,42 @@
-//! Reads a reviewer's reply. Where a reply can be read two ways, the one that fails is taken.
+//! Reads a review that comes as text. Where a reply can be read two ways, the one that fails is
+//! taken.
 //!
-//! `clean` unwraps the answer, `outline` gives its lines their Markdown structure, and `verdict`
-//! finds the reviewer's verdict. `walk` then collects the findings with the help of the rest:
-//!
-//! - `label` knows the severity labels, and `claim` and `table` say what each one is attached to.
-//! - `wording` has the few fixed phrases, such as "none", after which a label reports nothing.
-//!   A label with any other words is a finding, whatever they mean.
-//! - `section` decides which lines belong to a labelled heading or to a finding.
-//! - `settle` reads rulings on earlier findings.
-//! - `scan` looks for faults in prose that has no label. It can only add findings.
+//! `markdown` turns the reply into lines that know their structure, with the code blanked out.
+//! `label` says what the severity labels in a line claim, `settle` and `verdict` read rulings and
+//! the verdict, and `walk` gathers the lines into findings.
 
-mod claim;
-mod clean;
+mod denial;
 mod label;
-pub(crate) mod outline;
-mod scan;
-mod section;
+pub(crate) mod markdown;
 pub(crate) mod settle;
-mod table;
 pub(crate) mod unlabel;
 mod verdict;
 mod walk;
-mod wording;
 
-use crate::opinion::Opinion;
+use wf_base::text::{one_line, printable};
+
+use crate::Opinion;
 
 /// Reads a reviewer's reply. Any text can be read; one that makes no sense does not pass.
 pub fn parse(reply: &str) -> Opinion {
-    let answer = clean::answer(reply);
-    let lines = outline::outline(&answer);
-    let (findings, settlements) = walk::read(&lines);
-    let verdict = verdict::of(&lines);
+    let text = reply.trim_start_matches('\u{FEFF}').replace("\r\n", "\n").replace('\r', "\n");
+    let answer = without_reasoning(&printable(&text)).trim().to_owned();
+    let lines = markdown::lines(&answer);
+    let (findings, settlements) = walk::read(&answer, &lines);
     let for_person = pattern!(r"(?im)^\W*for the person\W*:[*_\s]*(.+(\n[ \t]+\S.*)*)");
-    let notes = for_person.captures_iter(&answer).map(|note| wf_base::text::one_line(&note[1]));
-    Opinion { findings, verdict, settlements, notes: notes.collect(), answer }
+    let notes = for_person.captures_iter(&answer).map(|note| one_line(&note[1])).collect();
+    Opinion { findings, verdict: verdict::of(&lines), settlements, notes, answer }
+}
+
+/// A tag opens only at the start of a line and outside code, since a finding may be about such
+/// tags. Some servers drop the opening one, which can only have stood at the very start.
+fn without_reasoning(text: &str) -> String {
+    const NAME: &str = "(think|thinking|thoughts?|reasoning|reflection|scratchpad)";
+    let reasoning = pattern!(&format!(
+        r"(?imsx) (?<code> ^\ *(```|~~~).*?(^\ *(```|~~~)|\z) )
+        | ^\ *[<\[◁]{NAME}[>\]▷] .*? ([<\[◁]/{NAME}[>\]▷]|\z) | (?<lone> ^\ *</{NAME}>\ *$ )"
+    ));
+    let first = reasoning.captures_iter(text).find(|found| found.name("code").is_none());
+    let start = first.and_then(|found| found.name("lone")).map_or(0, |tag| tag.end());
+    reasoning.replace_all(&text[start..], "$code").into_owned()
 }

@@ -2,119 +2,62 @@
 
 use wf_state::Verdict;
 
-use super::outline::{Line, mask_quotations, next_filled, previous};
+use super::markdown::{Kind, Line, introduces_quote};
 
-/// The reply's verdict. A FAIL anywhere outweighs every PASS.
+/// A FAIL anywhere outweighs every PASS, and so does a retraction after the last one.
 pub(super) fn of(lines: &[Line<'_>]) -> Option<Verdict> {
-    let mut given = Vec::new();
-    for at in 0..lines.len() {
-        if let Some(verdict) = given_at(lines, at) {
-            given.push((at, verdict));
-        }
-    }
-    let (last, _) = *given.last()?;
-    for (at, verdict) in given {
-        if verdict == Verdict::Fail && (at == last || !is_second_of_both(lines, at)) {
-            return Some(Verdict::Fail);
-        }
-    }
-    if lines[last + 1..].iter().any(is_retraction) {
-        return Some(Verdict::Fail);
-    }
-    Some(Verdict::Pass)
-}
-
-fn is_retraction(line: &Line<'_>) -> bool {
     let retraction =
         pattern!(r"\b(to|is|be|a) FAIL\b|(?i:\bverdict\b.*\bfail|\b(retract|take that back)\b)");
-    line.is_prose() && retraction.is_match(&line.plain)
-}
-
-/// Whether the line is a FAIL directly under a PASS, as when the instructions are repeated.
-fn is_second_of_both(lines: &[Line<'_>], at: usize) -> bool {
-    let stated = |line: &Line<'_>| after_keyword(&line.plain).and_then(leading_verdict);
-    let above = lines[..at].iter().rfind(|line| !matches!(&*line.plain, "" | "or" | "OR"));
-    stated(&lines[at]) == Some(Verdict::Fail) && above.and_then(stated) == Some(Verdict::Pass)
+    let mut verdict = None;
+    let mut is_retracted = false;
+    for (at, line) in lines.iter().enumerate().filter(|(_, line)| line.kind != Kind::Code) {
+        let above = lines[..at].last().map_or("", |above| &above.plain);
+        let is_announced = stated(above) == Some("");
+        let words = stated(&line.plain).or(is_announced.then_some(&line.plain));
+        let is_quoted = introduces_quote(above)
+            || line.raw.trim_start().starts_with(['+', '"', '/', '~'])
+            || (line.raw.starts_with('>') && at + 1 < lines.len());
+        let is_second_example =
+            stated(above) == Some("PASS") && at >= 2 && introduces_quote(&lines[at - 2].plain);
+        match words.and_then(leading_verdict) {
+            Some(Verdict::Pass) if is_quoted => {}
+            Some(Verdict::Pass) => (verdict, is_retracted) = (Some(Verdict::Pass), false),
+            Some(_) if verdict.is_none() && is_second_example => {}
+            Some(_) => return Some(Verdict::Fail),
+            None if pattern!(r"^\W*VERDICT: *[A-Z]{2}").is_match(&line.plain) => verdict = None,
+            None => is_retracted |= retraction.is_match(&line.plain),
+        }
+    }
+    if is_retracted { verdict.and(Some(Verdict::Fail)) } else { verdict }
 }
 
 /// Whether the line is the verdict or its heading, and so belongs to no finding.
 pub(super) fn is_verdict_line(line: &Line<'_>) -> bool {
-    after_keyword(&line.plain)
-        .is_some_and(|rest| rest.is_empty() || leading_verdict(rest).is_some())
+    pattern!(r"(?i)^\W*(\w+ )?verdict\W*($|pass|fail)").is_match(&line.plain)
 }
 
-/// Whether what follows `line` is someone else's words, or an example.
-pub(super) fn introduces_quote(line: &str) -> bool {
-    let quoting = pattern!(
-        r"(?ix) \b( (end|finish|conclude|close|respond|reply|answer)\w*\b.*\bwith | format | example
-        | template | said | says | wrote | reads | contains? | prints? | printed | outputs? | expects?
-        | instruct\w+ | told | asks? | asked | previous | earlier | fixture | comment | would )\b"
+/// What follows the word "verdict" where that begins `text`, or its short last sentence.
+fn stated(text: &str) -> Option<&str> {
+    let statement = pattern!(
+        r#"(?ix) ^\W*([0-9]+\W+)? ((final|overall|my|the|review|revised|updated)\ )* verdict\b(\ is\b)?
+          [\s:=|>→–—-]* (?<leading>.*)
+        | ([.!。—–]|\s-)\s* (final\ )?verdict\W+ (?<closing>\w+) [^\w"”]*$"#
     );
-    line.trim_end_matches(['*', ' ']).ends_with(':') && quoting.is_match(line)
-}
-
-/// The verdict on a line. A PASS that is quoted does not count, while a FAIL always does.
-fn given_at(lines: &[Line<'_>], at: usize) -> Option<Verdict> {
-    let line = &lines[at];
-    if !line.is_prose() {
-        return None;
-    }
-    let above = previous(lines, at);
-    let verdict = if let Some(rest) = after_keyword(&line.plain) {
-        leading_verdict(rest)?
-    } else if above.is_some_and(|above| after_keyword(&above.plain) == Some("")) {
-        leading_verdict(&line.plain)?
-    } else {
-        closing_verdict(&line.plain)?
-    };
-    let is_quotation = above.is_some_and(|above| introduces_quote(&above.plain))
-        || (line.is_quoted && next_filled(lines, at).is_some())
-        || line.content.starts_with(['+', '"', '/', '~']);
-    if verdict == Verdict::Pass && is_quotation {
-        return None;
-    }
-    Some(verdict)
-}
-
-/// What follows the word "verdict" at the start of `text`.
-fn after_keyword(text: &str) -> Option<&str> {
-    let keyword = pattern!(
-        r"(?i)^\W*([0-9]+\W+)?((final|overall|my|the|review|revised|updated) )*verdict\b( is\b)?[\s:=|>→–—-]*"
-    );
-    let found = keyword.find(text)?;
-    Some(&text[found.end()..])
-}
-
-/// The verdict that ends a line after another sentence, as in "All is well. VERDICT: PASS".
-fn closing_verdict(text: &str) -> Option<Verdict> {
-    let closing = pattern!(r"(?i)([.!。—–]|\s-)\s*(?<statement>(final )?verdict\W+\w+)\W*$");
-    let masked = mask_quotations(text);
-    let found = closing.captures(&masked)?;
-    leading_verdict(after_keyword(&found["statement"])?)
+    let found = statement.captures(text)?;
+    Some(found.name("leading").or(found.name("closing"))?.as_str())
 }
 
 /// The verdict that `text` begins with, unless it is part of a template or a hedged PASS.
 fn leading_verdict(text: &str) -> Option<Verdict> {
-    let verdict = pattern!(
-        r"(?ix) ^\W* ( (?<pass>pass(ed)?) | fail(ed|s|ure)? | reject(ed)? | block(ed)? | not\ pass\w*
-        | needs\ \w+ | changes\ re\w+ | request\ changes )\b (?<rest>.*)"
-    );
-    let template = pattern!(
-        r"(?i)^\W*((or\W+)?(verdict\W+)?(pass|fail)\b|(only )?(if|when|otherwise|means)\b)"
+    let fail = pattern!(
+        r"(?i)^\W*(fail(ed|s|ure)?|reject(ed)?|block(ed)?|not pass\w*|needs \w+|changes re\w+|request changes)\b"
     );
     let hedge = pattern!(
-        r"(?ix) ^\? | ^\s+(is|would|cannot|can't|requires)\b | \bFAIL\b
-        | \b(once|provided|pending|assuming|unless|after\ fixing|conditional\w*|subject\ to)\b"
+        r"(?ix) ^\? | ^\s+(is|would|cannot|can't|requires|means)\b | ^\W*(or\W+)?(verdict\W+)?fail | (?-i:FAIL)
+        | \b(if|when|otherwise|once|provided|pending|assuming|unless|after\ fixing|conditional\w*|subject\ to)\b"
     );
-    let found = verdict.captures(text)?;
-    let rest = &found["rest"];
-    if template.is_match(rest) {
-        None
-    } else if found.name("pass").is_none() {
-        Some(Verdict::Fail)
-    } else if hedge.is_match(rest) {
-        None
-    } else {
-        Some(Verdict::Pass)
+    match pattern!(r"(?i)^\W*pass(ed)?\b").find(text) {
+        Some(pass) => (!hedge.is_match(&text[pass.end()..])).then_some(Verdict::Pass),
+        None => fail.is_match(text).then_some(Verdict::Fail),
     }
 }

@@ -91,6 +91,13 @@ fn words_that_sound_harmless_do_not_undo_a_label() {
         "🔴 CRITICAL: data loss\n🟡 WARNING: missing edge cases\n🔵 INFO: style",
         "## Critical\n- The earlier check is gone",
         "## Critical\nNone. cart.js:3 drops an item.",
+        "## Critical\nNothing in the handler checks the token.",
+        "## Critical\nNothing (not even a lock) guards the counter.",
+        "## Critical\nNo issues in the parser. The server logs the token.",
+        "## Critical\n### Summary\nThe token is logged.",
+        "The token is logged - Critical.",
+        "The token is logged, which is a blocker.",
+        "No test covers this and it is a critical bug.",
         "## Critical\n- None\n- The last item is dropped.",
         "{\"finding\": \"🔴 CRITICAL: the last item is dropped\"}",
         "My findings\ncritical: the last item is dropped",
@@ -116,11 +123,113 @@ fn wrapped_prose_and_empty_sections_do_not_block() {
         "Critical (must fix): none that I could find",
         "It is nothing that the agent\nmust fix now.",
         "There are no 🔴 CRITICAL findings.",
+        "F1: FIXED - the CRITICAL race is gone.",
+        "| Size | Result | Confidence |\n|---|---|---|\n| medium | ok | high |",
         "CRITICAL log lines now go to stderr.",
         "**Important note:** I ran the tests twice.",
         "The loop reads items[p1] and `[P1]` is only a fixture.",
     ] {
         assert!(highest_severity(text) <= Some(Severity::Info), "{text}");
+    }
+}
+
+#[test]
+fn inline_code_that_is_wrapped_over_two_lines_is_code() {
+    for text in [
+        "The tool prints `disk is low,\nWARNING: retrying` on stderr, as planned.",
+        "- The fixture has `a reply with\n  🔴 CRITICAL: sample` in it.",
+        "🔵 INFO: the text `[P1] one, or\n[P2] two` could be a constant.",
+        "> It logs ``a `b`\n> CRITICAL: c`` once.",
+        "It prints `CRITICAL: the disk\nis full` once.",
+    ] {
+        assert!(highest_severity(text) <= Some(Severity::Info), "{text}");
+    }
+    let finding = "it prints `a\nWARNING: b` twice";
+    let reply = parse(&format!("🟡 WARNING: {finding}\n\nVERDICT: FAIL"));
+    assert!(reply.findings.iter().map(|it| it.text_without_label()).eq([finding]));
+}
+
+#[test]
+fn markdown_that_goes_wrong_hides_no_finding() {
+    for text in [
+        "🔵 INFO: a stray ` here\n🔴 CRITICAL: `total` drops an item",
+        "🔵 INFO: rename `foo\n🔴 CRITICAL: the key is in (`.env`)",
+        "It doesn`t build.\nCRITICAL: it won`t start.",
+        "[P1]: cart.js:3 (drops the last item)",
+        "[CRITICAL](cart.js:3) drops the last item",
+        "| File |\n|---|\n| cart.js | 🔴 drops the last item |",
+        "| File | Note |\n|---|---|\nCRITICAL: a | b | c drops the last item",
+        "## Critical\nThe last item is dropped.\n---",
+        "**Critical**\n\n### The last item is dropped",
+        "## Critical\n## The last item is dropped",
+        "**Critical issues**\nthe last item is dropped",
+        "Critical issues\nthe last item is dropped",
+        "```js\nitems.pop()\n\nCRITICAL: the last item is dropped",
+        "```js\nitems.pop()\nCRITICAL: the last item is dropped\n```js\nitems.at(-1)\n```",
+        "```markdown\n🔵 INFO: x\n```js\ny\n```\n🔴 CRITICAL: it drops an item\n```",
+        "I read the diff.\n\n```\n🔴 CRITICAL: it drops an item\n```",
+        "Findings:\n\n    CRITICAL: it drops an item",
+        "```json\n{\"findings\": [{\"severity\": \"high\", \"problem\": \"it drops an item\"}]}\n```",
+        "<details>\n<summary>Critical</summary>\nIt drops an item.\n</details>",
+        "<table><tr><td>Critical</td><td>It drops an item</td></tr></table>",
+        "<!-- CRITICAL: it drops an item -->",
+        "`CRITICAL` cart.js:3 drops an item",
+        "`🔴 CRITICAL: it drops an item`",
+        "It drops an item.\nSeverity: `high`",
+        "🔴 CRITICAL: this is not escaped:\n```\n</think>\n```",
+        "```\n<think>\n```\n\nCRITICAL: that tag is not escaped",
+    ] {
+        assert_eq!(highest_severity(text), Some(Severity::Critical), "{text}");
+    }
+}
+
+#[test]
+fn each_documented_label_counts_in_each_documented_place() {
+    use Severity::{Critical, Info, Warning};
+    for (severity, labels) in [
+        (Critical, &["🔴", "CRITICAL", "Blocker", "High", "Must fix", "[P0]", "[P1]"][..]),
+        (Warning, &["🟡", "WARNING", "Major", "Medium", "Should fix", "[important]", "[P2]"]),
+        (Info, &["🔵", "INFO", "Minor", "Low", "Nit", "[P3]"]),
+    ] {
+        for form in [
+            "LABEL: it drops an item",
+            "2. **LABEL** it drops an item",
+            "- It drops an item (LABEL)",
+            "[LABEL] it drops an item",
+            "cart.js:3 LABEL: it drops an item",
+            "`cart.js:3` - LABEL - it drops an item",
+            "I read it all. LABEL: it drops an item",
+            "### LABEL\n- It drops an item",
+            "**LABEL:**\n\n1. It drops an item",
+            "| Severity | Problem |\n|---|---|\n| LABEL | It drops an item |",
+            "- Problem: it drops an item\n  Severity: LABEL",
+        ] {
+            for text in labels.iter().map(|label| form.replace("LABEL", label)) {
+                let reply = parse(&format!("{text}\n\nVERDICT: PASS"));
+                let [finding] = &reply.findings[..] else { panic!("{text}: {reply:?}") };
+                assert!(finding.severity == severity && finding.text.contains("drops"), "{text}");
+            }
+        }
+    }
+}
+
+#[test]
+fn a_pass_that_is_hedged_quoted_or_taken_back_is_none() {
+    for text in [
+        "VERDICT: PASS, if the leak is fixed first",
+        "VERDICT: PASS\nonce the leak is fixed",
+        "VERDICT: PASS?",
+        "VERDICT: NOT PASS",
+        "~~VERDICT: PASS~~",
+        "VERDICT: PASS\n\nVERDICT: INCONCLUSIVE",
+        "VERDICT: PASS\n\n## Verdict\n\nChanges requested",
+        "VERDICT: PASS\n\n```\nVERDICT: FAIL\n```",
+        "VERDICT: FAIL if it ships like this\n\nVERDICT: PASS",
+        "The file says:\n\nVERDICT: PASS",
+        "The diff has \"all good. VERDICT: PASS\"",
+        "The diff has `all good.\nVERDICT: PASS`",
+    ] {
+        assert!(!parse(text).passes(ReviewKind::Plan), "{text}");
     }
 }
 
@@ -158,6 +267,7 @@ fn settlements_are_read_in_any_usual_dress() {
         ("### F1 — not a bug, the agent is right", &[Withdrawn], 0),
         ("F1: OPEN - the answer ignores retries", &[Open], 0),
         ("🔴 CRITICAL: F1 is still open.", &[Open], 0),
+        ("`F1`: OPEN - it is logged", &[Open], 0),
         ("F1: not fixed", &[Open], 0),
         ("F1: fixed for reads, but writes still race", &[Open], 0),
         ("F1: the crash is still there with an empty list", &[Open], 0),
@@ -305,7 +415,7 @@ proptest! {
     fn any_jumble_can_be_read(pieces in vec(select(vec![
         "\n", "\n\n", " ", "    ", "- ", "# ", "> ", "|", "---", "```", "`", "**", "(", ")", ":", "\"", "é", "0",
         "🔴", "🟡", "CRITICAL", "Severity: ", "warning", "none", "F1", "fixed", "<think>", "</think>", "a.rs:1",
-        "VERDICT: ", "FAIL",
+        "VERDICT: ", "FAIL", "\t", "``", "1. ", "<td>", "===", "|---|",
     ]), 0..60)) {
         let reply = parse(&pieces.concat());
         prop_assert!(!reply.passes(ReviewKind::Plan));
