@@ -1,4 +1,4 @@
-// Made from crates/wf-engine/src/session/protocol.rs. Do not edit.
+// Made from crates/wf-session/src/pi/protocol.rs. Do not edit.
 
 export type HookEvent = "session" | "view" | "input" | "prompt" | "brief" | "spending" | "touched" | "blocked" | "stopped" | "transition" | "memory" | "conventions" | "decide" | "workflow" | "pr" | "said" | "finding" | "leave" | "pause" | "cancel" | "undo" | "settings";
 

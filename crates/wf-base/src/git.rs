@@ -8,7 +8,7 @@ use std::process::Command;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{CommitId, RepoPath, text};
+use crate::{CommitId, RepoPath};
 
 /// What is checked out.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -17,17 +17,6 @@ pub struct Head {
     pub branch: Option<String>,
     /// `None` before the first commit.
     pub commit: Option<CommitId>,
-}
-
-impl Head {
-    /// Such as "main at 1a2b3c4".
-    pub fn describe(&self) -> String {
-        let branch = self.branch.as_deref().unwrap_or("a detached HEAD");
-        match &self.commit {
-            Some(commit) => format!("{branch} at {}", text::short_id(commit)),
-            None => format!("{branch} with no commits"),
-        }
-    }
 }
 
 /// Another repository that this one knows by name.
@@ -41,14 +30,14 @@ pub struct Remote {
 
 /// A file or folder that a person should look at before it is reviewed or committed.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Sensitive {
+pub struct Sensitive<Why = String> {
     /// Where it is.
     pub path: RepoPath,
     /// The content that was judged, so that a permission can lapse when it changes. A folder and a
     /// deleted file have none.
     pub blob: Option<String>,
-    /// What is wrong with it, as a clause. It never quotes the file.
-    pub why: String,
+    /// What is wrong with it, by default as a clause. It never quotes the file.
+    pub why: Why,
 }
 
 /// These are set when wf is started from a hook or an alias. Each would point git at another

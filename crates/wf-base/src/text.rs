@@ -47,6 +47,11 @@ pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{plural}")
 }
 
+/// The start of `text`, on one line of at most `limit` characters.
+pub fn gist(text: &str, limit: usize) -> String {
+    shorten(&one_line(text), limit)
+}
+
 /// The first `limit` items with commas between, and how many more there are.
 pub fn list<T: AsRef<str>>(items: impl IntoIterator<Item = T>, limit: usize) -> String {
     let mut items = items.into_iter();

@@ -4,9 +4,10 @@ use std::path::PathBuf;
 
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use clap::{Args, CommandFactory, Parser, Subcommand, ValueEnum};
-use wf_engine::session::HookEvent;
 use wf_memory::Category;
-use wf_state::{Action, Choice, Preparation, Stage};
+use wf_session::Choice;
+use wf_session::pi::HookEvent;
+use wf_state::{Action, Preparation, Stage};
 
 use crate::output::Answer;
 

@@ -12,7 +12,7 @@ pub fn read(workspace: &Workspace, path: &Path) -> Result<String> {
     if path == Path::new("-") {
         return read_stdin();
     }
-    file::read_text(&workspace.cwd().join(path))?
+    file::read_text(&workspace.cwd.join(path))?
         .with_context(|| format!("there is no file {}; check the path", path.display()))
 }
 

@@ -1,4 +1,4 @@
-//! The `wf` program: parses arguments and prints. `wf-engine` does the rest.
+//! The `wf` program: parses arguments and prints. `wf-session` and `wf-engine` do the rest.
 
 mod args;
 mod commands;
@@ -39,14 +39,14 @@ fn run(cli: Cli, json: bool) -> Result<Answer> {
         Command::Guard(_) | Command::Repomap(_) => Workspace::locate(folder, host)?,
         _ => Workspace::open(folder, host)?,
     };
-    diagnostics::start(workspace.project(), json);
+    diagnostics::start(&workspace.project, json);
     let here = &mut workspace;
     match cli.command {
         Command::Start(args) => cycle::start(here, json, args),
         Command::Status => cycle::status(here),
         Command::Transition(args) => cycle::transition(here, json, args),
         Command::Decide { choice, note } => {
-            cycle::send(here, json, Event::Decide(choice, note.unwrap_or_default()))
+            cycle::drive(here, json, |engine| engine.decide(&choice.0, note.unwrap_or_default()))
         }
         Command::List => delivery::list(here),
         Command::Leave => delivery::leave(here, json),

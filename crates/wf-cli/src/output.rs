@@ -6,8 +6,8 @@ use std::process::ExitCode;
 use serde::Serialize;
 use serde_json::{Value, json};
 use wf_base::text;
-use wf_engine::report::status;
-use wf_engine::{Failure, Status};
+use wf_session::report::status;
+use wf_session::{Failure, Status};
 
 /// A command's result, in both forms.
 pub struct Answer {
@@ -34,9 +34,9 @@ impl Answer {
     pub fn of_error(error: &anyhow::Error) -> Self {
         let failure = Failure::of(error);
         let answer = match &failure.damage {
-            Some(hold) => Self::new(status::question(hold), status::damaged_json(hold)),
+            Some(asking) => Self::new(status::question(asking), status::damaged_json(asking)),
             None => {
-                let json = json!({"error": failure.message, "hint": failure.hint});
+                let json = json!({"error": failure.message(), "hint": failure.hint});
                 Self::new(format!("error: {}", failure.text()), json).on_stderr()
             }
         };

@@ -10,8 +10,8 @@ use serde_json::{Value, json};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 use wf_base::process::Cancel;
 use wf_base::text;
-use wf_engine::report::widget;
 use wf_engine::{Observer, Watch};
+use wf_session::report::widget;
 use wf_state::{CheckOutcome, Usage, Verdict, Workflow};
 use wf_verify::Activity;
 

@@ -2,17 +2,17 @@
 
 use anyhow::{Result, bail};
 use serde::Serialize;
-use wf_base::{CommitId, text};
+use wf_base::CommitId;
 use wf_git::{CHANGE_TRAILER, Logged};
-use wf_state::{Mode, Workflow};
+use wf_state::Mode;
 
-use crate::failure::Rejection;
+use crate::Rejection;
+use crate::message::{FINDING_TRAILER, REVIEWERS_TRAILER, WAIVER_TRAILER};
 use crate::{Watch, Workspace};
 
 /// What a commit is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "camelCase")]
-#[non_exhaustive]
 pub enum Standing {
     /// The change that reviewers passed.
     Reviewed,
@@ -26,7 +26,6 @@ pub enum Standing {
 
 /// One commit.
 #[derive(Debug, Serialize)]
-#[non_exhaustive]
 pub struct Audited {
     /// Its id.
     pub commit: CommitId,
@@ -38,7 +37,6 @@ pub struct Audited {
 
 /// The commits of a range, oldest first.
 #[derive(Debug, Serialize)]
-#[non_exhaustive]
 pub struct Audit {
     /// Whether all of them are reviewed.
     pub ok: bool,
@@ -74,38 +72,11 @@ fn standing(commit: &Logged, digest: &str) -> Standing {
         Standing::Unreviewed
     } else if commit.trailers(CHANGE_TRAILER).iter().any(|claimed| *claimed != digest) {
         Standing::Changed
-    } else if has(Workflow::WAIVER_TRAILER) || has(Workflow::FINDING_TRAILER) {
+    } else if has(WAIVER_TRAILER) || has(FINDING_TRAILER) {
         Standing::Waived
-    } else if has(Workflow::REVIEWERS_TRAILER) {
+    } else if has(REVIEWERS_TRAILER) {
         Standing::Reviewed
     } else {
         Standing::Unreviewed
-    }
-}
-
-impl Audit {
-    /// A line for each commit, then the conclusion.
-    pub fn text(&self) -> String {
-        let mut lines = Vec::new();
-        for Audited { commit, status, subject } in &self.commits {
-            let status = match status {
-                Standing::Reviewed => "✓ reviewed  ",
-                Standing::Waived => "! waived    ",
-                Standing::Changed => "✗ changed   ",
-                Standing::Unreviewed => "✗ unreviewed",
-            };
-            lines.push(format!("{status} {} {}", text::short_id(commit), text::one_line(subject)));
-        }
-        let range = text::one_line(&self.range);
-        let total = self.commits.len();
-        let reviewed = self.commits.iter().filter(|it| it.status == Standing::Reviewed).count();
-        lines.push(match total {
-            0 => format!("There are no commits in {range}."),
-            _ => format!(
-                "Reviewed as they are: {reviewed} of {} in {range}.",
-                text::count(total, "commit")
-            ),
-        });
-        lines.join("\n")
     }
 }

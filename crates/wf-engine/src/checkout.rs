@@ -6,14 +6,13 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::{Context, Result};
-use wf_base::git::Sensitive;
 use wf_base::process::Cancel;
 use wf_base::{CommitId, RepoPath, TreeId};
 use wf_git::{AgentsPart, Change, GeneratedFolder, Repo, Survey};
-use wf_state::{LeftOut, Split, Tracking, Workflow};
+use wf_state::{Blob, Concern, LeftOut, Sensitive, Split, Tracking, Workflow};
 
 use crate::Workspace;
-use crate::provenance::{Blob, Ledger, Provenance};
+use crate::provenance::{Ledger, Provenance};
 
 /// The repository, as one piece of work sees it.
 pub struct Checkout<'a> {
@@ -85,9 +84,7 @@ impl<'a> Checkout<'a> {
             untouched = with_commits_since(&repo, &base, workflow.reviewed_from())?;
         }
         let workflow = Some(workflow);
-        let checkout = Self { workspace, repo, tracking, workflow, base, untouched, included: &[] };
-        checkout.adopt_format_1_writes()?;
-        Ok(checkout)
+        Ok(Self { workspace, repo, tracking, workflow, base, untouched, included: &[] })
     }
 
     /// All that differs from the tree `base`, with no workflow to say what is left out.
@@ -176,10 +173,16 @@ impl<'a> Checkout<'a> {
         let mut found = self.screen(&work.base, &work.tree, &work.changes)?;
         found.extend(work.undecided.iter().cloned());
         found.sort_by(|a, b| a.path.cmp(&b.path));
-        let mut kept = self.kept_files_now()?;
+        found.retain(|file| !self.tracking.has_cleared(file));
         let taken = self.agents_parts()?;
-        kept.retain(|path, _| !taken.contains_key(path));
-        Ok(self.tracking.to_ask_about(found, &kept))
+        for (path, blob) in self.kept_files_now()? {
+            if self.tracking.left_out[&path] != LeftOut::Kept(blob.clone())
+                && !taken.contains_key(&path)
+            {
+                found.push(Sensitive { path, blob, why: Concern::KeptAndChanged });
+            }
+        }
+        Ok(found)
     }
 
     /// Those of `files` that are kept, and in which the agent's changes are apart from the person's.
@@ -187,7 +190,7 @@ impl<'a> Checkout<'a> {
         let mut separable = BTreeMap::new();
         for Sensitive { path, .. } in files {
             let Some(LeftOut::Kept(kept)) = self.tracking.left_out.get(path) else { continue };
-            let is_split = self.workflow.is_some_and(|it| it.split_files().contains_key(path));
+            let is_split = self.workflow.is_some_and(|it| it.custody.split.contains_key(path));
             let committed = self.repo.entries(&self.untouched, [path])?.remove(path).flatten();
             let split = (committed, kept.clone());
             if !is_split && self.agents_part(path, &split)?.is_some() {
@@ -200,7 +203,7 @@ impl<'a> Checkout<'a> {
     /// The content to commit for each kept file that the person has had split, if that still works.
     fn agents_parts(&self) -> Result<BTreeMap<RepoPath, Blob>> {
         let mut parts = BTreeMap::new();
-        for (path, split) in self.workflow.iter().flat_map(|workflow| workflow.split_files()) {
+        for (path, split) in self.workflow.iter().flat_map(|workflow| &workflow.custody.split) {
             if matches!(self.tracking.left_out.get(path), Some(LeftOut::Kept(_)))
                 && let Some(content) = self.agents_part(path, split)?
             {
@@ -223,7 +226,7 @@ impl<'a> Checkout<'a> {
 
     /// The likely secrets and huge files among `changes` that have not been let through.
     pub fn screen(&self, from: &TreeId, to: &TreeId, changes: &[Change]) -> Result<Vec<Sensitive>> {
-        Ok(self.not_let_through(self.repo.screen(from, to, changes)?))
+        Ok(self.not_let_through(self.repo.screen(from, to, changes)?.into_iter().map(screened)))
     }
 
     /// The paths where `work` differs from the tree `earlier`. If git has pruned that tree, they
@@ -235,10 +238,10 @@ impl<'a> Checkout<'a> {
         Ok(paths_of(&self.repo.changes(earlier, &work.tree)?))
     }
 
-    fn not_let_through(&self, mut found: Vec<Sensitive>) -> Vec<Sensitive> {
+    fn not_let_through(&self, found: impl IntoIterator<Item = Sensitive>) -> Vec<Sensitive> {
         let is_included = |path: &RepoPath| self.included.iter().any(|it| it == path.as_str());
-        found.retain(|file| !self.tracking.has_cleared(file) && !is_included(&file.path));
-        found
+        let found = found.into_iter();
+        found.filter(|file| !self.tracking.has_cleared(file) && !is_included(&file.path)).collect()
     }
 
     fn reports_among(
@@ -272,9 +275,11 @@ impl<'a> Checkout<'a> {
         for GeneratedFolder { path, why, files, .. } in
             self.repo.generated_folders(&self.untouched, &new_files)?
         {
-            let why =
-                format!("{why}, and nothing ignores it ({})", wf_base::text::count(files, "file"));
-            folders.push(Sensitive { path, blob: None, why });
+            folders.push(Sensitive {
+                path,
+                blob: None,
+                why: Concern::Generated(why.into(), files),
+            });
         }
         let folders = self.not_let_through(folders);
         let generated = folders.iter().map(|folder| folder.path.clone()).collect();
@@ -288,10 +293,10 @@ impl<'a> Checkout<'a> {
         let in_kept_folders = self.new_among(&candidates)?;
         let mut oversized = survey.oversized()?;
         oversized.retain(|path| !is_decided(path) && !in_kept_folders.contains(path));
-        let mut files = self.not_let_through(self.repo.screen_oversized(&oversized)?);
+        let mut files =
+            self.not_let_through(self.repo.screen_oversized(&oversized)?.into_iter().map(screened));
         for (path, blob) in self.repo.ids_on_disk(&Vec::from_iter(in_kept_folders))? {
-            let why = "it is new in a folder that you kept".to_owned();
-            files.push(Sensitive { path, blob, why });
+            files.push(Sensitive { path, blob, why: Concern::InKeptFolder });
         }
         files.extend(folders);
         Ok(files)
@@ -357,23 +362,6 @@ impl<'a> Checkout<'a> {
         }
         Ok(on_disk)
     }
-
-    /// The first release kept digests of wf's own files in the workflow.
-    fn adopt_format_1_writes(&self) -> Result<()> {
-        let intact = self.tracking.own_intact(|path| {
-            let file = self.workspace.project.top().join(path.to_path());
-            Some(wf_base::digest(&std::fs::read(file).ok()?))
-        });
-        if intact.is_empty() {
-            return Ok(());
-        }
-        let mut ledger = Ledger::open(&self.workspace.project)?;
-        let mut committed = self.repo.entries(&self.untouched, &intact)?;
-        for (path, now) in self.repo.store_files(&intact)? {
-            ledger.provenance.note_write(&path, committed.remove(&path).flatten(), now);
-        }
-        ledger.save()
-    }
 }
 
 /// `tree`, with the changes of the commits from `start` to HEAD.
@@ -388,4 +376,9 @@ fn with_commits_since(repo: &Repo, tree: &TreeId, start: Option<&CommitId>) -> R
 
 pub fn paths_of(changes: &[Change]) -> Vec<RepoPath> {
     changes.iter().map(|change| change.path.clone()).collect()
+}
+
+/// What the screen for secrets and huge files has found, as a question for the person.
+pub fn screened(found: wf_base::git::Sensitive) -> Sensitive {
+    Sensitive { path: found.path, blob: found.blob, why: Concern::Screen(found.why) }
 }

@@ -4,20 +4,18 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use anyhow::{Result, bail};
-use wf_base::text;
 use wf_checks::schedule::{self, Whereabouts};
 use wf_checks::spelled;
 use wf_git::ChangeKind;
 use wf_guard::{Context, Effect};
-use wf_state::{Check, Event, Fact, Proposal, Workflow};
+use wf_state::{Check, CommandChanges, Event, Proposal, Sample, Settings, Workflow};
 
+use crate::Rejection;
 use crate::Workspace;
 use crate::checkout::{Checkout, Work};
-use crate::failure::Rejection;
 
 /// The commands that would run now, and the test files that they miss.
 #[derive(Debug)]
-#[non_exhaustive]
 pub struct Listing {
     /// The commands, in order.
     pub commands: Vec<String>,
@@ -25,25 +23,26 @@ pub struct Listing {
     pub uncovered: Vec<String>,
 }
 
-impl Listing {
-    /// The warning about the files that are not covered, if there are any.
-    pub fn warning(&self) -> Option<String> {
-        name_some(&self.uncovered).map(|files| format!("no command is known to run {files}"))
-    }
-}
-
 /// The commands of the workflow under way, or else those that the next would have.
 pub fn list(workspace: &Workspace) -> Result<Listing> {
-    let root = &workspace.project.root;
-    let checks = match workspace.workflow_under_way() {
-        Some(workflow) => workflow.pinned.preflight,
-        None => wf_checks::commands(&workspace.settings()?.settings.preflight, &[], root),
-    };
-    let uncovered = wf_checks::uncovered_tests(root, &checks);
-    Ok(Listing { commands: checks.iter().map(|check| spelled(check, root)).collect(), uncovered })
+    Ok(match workspace.workflow_under_way() {
+        Some(workflow) => listing(&workflow.pinned.preflight, &workspace.project.root),
+        None => under(workspace, &workspace.settings()?.settings),
+    })
 }
 
-pub(crate) fn spellings(workspace: &Workspace, workflow: &Workflow) -> Fact {
+/// The commands that a new workflow would have with `settings`.
+pub fn under(workspace: &Workspace, settings: &Settings) -> Listing {
+    let root = &workspace.project.root;
+    listing(&wf_checks::commands(&settings.preflight, &[], root), root)
+}
+
+fn listing(checks: &[Check], root: &Path) -> Listing {
+    let commands = checks.iter().map(|check| spelled(check, root)).collect();
+    Listing { commands, uncovered: wf_checks::uncovered_tests(root, checks) }
+}
+
+pub(crate) fn spellings(workspace: &Workspace, workflow: &Workflow) -> BTreeMap<String, String> {
     let mut spellings = BTreeMap::new();
     for check in &workflow.pinned.preflight {
         let typed = spelled(check, &workspace.project.root);
@@ -51,7 +50,7 @@ pub(crate) fn spellings(workspace: &Workspace, workflow: &Workflow) -> Fact {
             spellings.insert(check.command.clone(), typed);
         }
     }
-    Fact::Spellings(spellings)
+    spellings
 }
 
 /// Makes `commands` those of the workflow under way, and changes no setting.
@@ -64,30 +63,24 @@ pub fn choose(workspace: &Workspace, commands: &[impl AsRef<str>]) -> Result<()>
     };
     let mut chosen: Vec<_> = commands.iter().map(|it| it.as_ref().trim().to_owned()).collect();
     chosen.retain(|command| !command.is_empty());
-    let event = Event::ChooseCommands(chosen);
-    workspace.store().apply(Some(&workflow.id), event, jiff::Timestamp::now())?;
+    workspace.note(&workflow, Event::ChooseCommands(chosen))?;
     look_for_uncovered_tests(workspace)
 }
 
 /// Keeps the warning at plan approval true after the commands have changed.
 pub(crate) fn look_for_uncovered_tests(workspace: &Workspace) -> Result<()> {
     if let Some(workflow) = workspace.workflow_under_way() {
-        let event = Event::Learned(uncovered_tests(workspace, &workflow));
-        workspace.store().apply(Some(&workflow.id), event, jiff::Timestamp::now())?;
+        workspace.note(&workflow, Event::Uncovered(uncovered_tests(workspace, &workflow)))?;
     }
     Ok(())
 }
 
-pub(crate) fn uncovered_tests(workspace: &Workspace, workflow: &Workflow) -> Fact {
+pub(crate) fn uncovered_tests(workspace: &Workspace, workflow: &Workflow) -> Sample<String> {
     let checks = workflow.commands_with_proposal();
     if checks.is_empty() && !workflow.pinned.settings.preflight.enabled {
-        return Fact::Uncovered(None);
+        return Sample::default();
     }
-    Fact::Uncovered(name_some(&wf_checks::uncovered_tests(&workspace.project.root, &checks)))
-}
-
-pub(crate) fn name_some(files: &[String]) -> Option<String> {
-    if files.is_empty() { None } else { Some(text::list(files, 3)) }
+    wf_checks::uncovered_tests(&workspace.project.root, &checks).into_iter().collect()
 }
 
 /// Checks run outside the guard, so a plan may not propose one that the guard would call a write.
@@ -115,18 +108,18 @@ pub(crate) fn screen_proposal(workspace: &Workspace, plan: &str) -> Result<()> {
 /// The commands for the work in hand.
 pub(crate) struct Due {
     pub checks: Vec<Check>,
-    pub facts: Vec<Fact>,
+    /// Those that are left for later.
+    pub deferred: Vec<String>,
+    pub changes: CommandChanges,
 }
 
-pub(crate) fn due(workflow: &Workflow, checkout: &Checkout<'_>, work: &Work) -> Result<Due> {
+pub(crate) fn due(workflow: &Workflow, checkout: &Checkout<'_>, work: &Work) -> Due {
     let workspace = checkout.workspace;
     let root = &workspace.project.root;
     let settings = &workflow.pinned.settings.preflight;
     let found = wf_checks::commands(settings, &workflow.detected_commands(), root);
-    let mut facts = Vec::new();
-    if found.iter().any(|check| check.detected) {
-        facts.push(Fact::Detected(found.iter().filter(|it| it.detected).cloned().collect()));
-    }
+    let detected = found.iter().filter(|check| check.detected).cloned().collect();
+    let mut changes = CommandChanges { detected, ..CommandChanges::default() };
     let mut checks: Vec<Check> = Vec::new();
     for listed in workflow.adjusted(found) {
         // The folder may have been renamed again, or put back, since the last hand-in.
@@ -134,7 +127,7 @@ pub(crate) fn due(workflow: &Workflow, checkout: &Checkout<'_>, work: &Work) -> 
         if let Some(folder) = schedule::folder_of(&check).filter(|it| !root.join(it).exists()) {
             match whereabouts(checkout, work, &folder) {
                 Whereabouts::Moved(new_folder) => check = schedule::moved_to(&check, &new_folder),
-                Whereabouts::Removed => facts.push(Fact::FolderRemoved(check.command.clone())),
+                Whereabouts::Removed => changes.without_folder.push(check.command.clone()),
                 // It was detected in a folder that came and went with this work.
                 Whereabouts::Unknown
                     if check.detected && !workflow.pinned.preflight.contains(&listed) =>
@@ -145,7 +138,7 @@ pub(crate) fn due(workflow: &Workflow, checkout: &Checkout<'_>, work: &Work) -> 
             }
         }
         if check != listed {
-            facts.push(Fact::Followed { from: listed.command, to: check.clone() });
+            changes.followed.push((listed.command, check.clone()));
         }
         if checks.iter().all(|known| known.command != check.command) {
             checks.push(check);
@@ -165,8 +158,7 @@ pub(crate) fn due(workflow: &Workflow, checkout: &Checkout<'_>, work: &Work) -> 
                 && schedule::runs_tests(check, root))
     };
     let deferred = checks.extract_if(.., is_deferred).map(|check| check.command).collect();
-    facts.push(Fact::Deferred(deferred));
-    Ok(Due { checks, facts })
+    Due { checks, deferred, changes }
 }
 
 /// Whether a slow command has yet to run on the code of earlier TODOs.

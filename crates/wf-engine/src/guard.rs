@@ -5,18 +5,11 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use wf_base::text::{list, one_line};
 use wf_guard::{Call, Context, Decision, Policy};
 use wf_sandbox::{Ending, Level, ReadOnly, View};
 use wf_state::{Gate, Settings, Stage};
 
 use crate::Workspace;
-
-const NO_WORKFLOW: &str = "No workflow is active, so everything is permitted.";
-const DENIED_WRITE_NOTE: &str = "\nwf: if a write was denied above, the workflow's stage did \
-    it: the project is read-only outside the implement stage. Do not try another way. Put scratch \
-    files in $TMPDIR, and make the change in the implement stage. If a tool needs a folder, the \
-    person can add it to guard.writablePaths.\n";
 
 /// Who makes a call.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -35,7 +28,7 @@ pub struct Guard {
     gate: Gate,
     asker: Asker,
     has_no_workflow: bool,
-    /// Whether another Pi than the caller's is running the workflow.
+    /// Whether another agent than the caller's is running the workflow.
     is_onlooker: bool,
 }
 
@@ -67,15 +60,14 @@ impl Guard {
         if self.has_no_workflow { None } else { Some(self.gate.stage) }
     }
 
-    /// What is permitted, in a few lines.
-    pub fn permits(&self) -> String {
-        if self.has_no_workflow {
-            NO_WORKFLOW.to_owned()
-        } else if self.gate.held {
-            format!("On hold, as in plan. {}", wf_guard::permits(Stage::Plan))
-        } else {
-            wf_guard::permits(self.gate.stage)
-        }
+    /// Whether the workflow waits for the person.
+    pub fn is_held(&self) -> bool {
+        self.gate.held
+    }
+
+    /// Whether the caller may only read, because another agent is running the workflow.
+    pub fn is_onlooker(&self) -> bool {
+        self.is_onlooker && self.asker != Asker::Reviewer
     }
 
     /// Whether `call` may go ahead.
@@ -101,16 +93,7 @@ impl Guard {
             wf_exe: &host.wf_exe,
             sandboxed: &|| Level::any_works(host.sandbox_cap()),
         };
-        let mut decision = wf_guard::decide(&policy, call);
-        if self.has_no_workflow {
-            decision.reason = NO_WORKFLOW.to_owned();
-        } else if self.is_onlooker
-            && self.asker != Asker::Reviewer
-            && decision.decision == wf_guard::Ruling::Block
-        {
-            decision.reason = wf_memory::brief::ONLOOKER.to_owned();
-        }
-        decision
+        wf_guard::decide(&policy, call)
     }
 
     /// Runs a command that [`decide`](Self::decide) has allowed to run confined.
@@ -155,29 +138,4 @@ fn run(
         builds_in: &outline.opaque_in,
     };
     Ok(View::run_read_only(&site, &read_only)?)
-}
-
-/// What to tell the agent, on stderr, after a confined command. It is empty if the stage made no
-/// difference.
-pub fn note_on(ending: &Ending) -> String {
-    if !ending.discarded.is_empty() {
-        let paths = ending.discarded.iter().map(|path| one_line(&path.to_string_lossy()));
-        return format!(
-            "\nwf: the project is read-only in this stage, so this command's changes to these \
-             were thrown away: {}. For experiments that last, `wf scratch` makes a copy.\n",
-            list(paths, 10)
-        );
-    }
-    if ending.write_was_denied { DENIED_WRITE_NOTE } else { "" }.to_owned()
-}
-
-/// A line for `wf status` and `wf doctor`.
-pub fn describe(level: Level) -> &'static str {
-    match level {
-        Level::BindAndLandlock => "read-only mount and Landlock",
-        Level::Bind => "read-only mount (no Landlock: files outside the project stay writable)",
-        Level::Landlock => "Landlock (no read-only mount: modes and timestamps can still change)",
-        Level::Seatbelt => "sandbox-exec",
-        Level::None => "none (scripts and builds in a read-only stage need your consent)",
-    }
 }

@@ -7,12 +7,13 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, bail};
 use wf_sandbox::Cap;
 
-use crate::failure::Rejection;
+use crate::Rejection;
 
 /// The `wf` program and its environment.
 #[derive(Clone, Debug)]
 pub struct Host {
-    pub(crate) wf_exe: PathBuf,
+    /// The program's own file.
+    pub wf_exe: PathBuf,
     pub(crate) variables: BTreeMap<OsString, OsString>,
 }
 
@@ -52,11 +53,12 @@ impl Host {
     }
 
     /// Whether this process was started from the agent's shell.
-    pub(crate) fn is_agent(&self) -> bool {
+    pub fn is_agent(&self) -> bool {
         self.variable("WF_AGENT").is_some()
     }
 
-    pub(crate) fn require_person(&self) -> Result<()> {
+    /// Refuses in the agent's shell.
+    pub fn require_person(&self) -> Result<()> {
         if self.is_agent() {
             bail!(Rejection::refused(
                 "This command is the person's, and WF_AGENT is set, so this is the agent's shell. \
@@ -67,7 +69,7 @@ impl Host {
     }
 
     /// The command that starts Pi. It never comes from a project's files.
-    pub(crate) fn pi_command(&self) -> Result<Vec<String>> {
+    pub fn pi_command(&self) -> Result<Vec<String>> {
         let given = self.variable("WF_PI").map_or("pi".into(), OsStr::to_string_lossy);
         if !given.trim_start().starts_with('[') {
             return Ok(vec![given.into_owned()]);

@@ -1,51 +1,47 @@
-//! Carries out a wf workflow, and keeps its promise: what gets committed is what was planned,
-//! tested and reviewed.
+//! Carries out a wf workflow and stores it, and so keeps its promise: what gets committed is what
+//! was planned, tested and reviewed.
 //!
 //! A [`Workspace`] is a project on a [`Host`]. An [`Engine`] applies an event to the workflow there,
 //! and carries out the effects that `wf-state` asks for until the workflow comes to rest.
 //!
 //! ```
 //! use wf_engine::{Engine, Host, Watch, Workspace};
-//! use wf_state::{HoldReason, Start};
+//! use wf_state::{GitTrouble, Question, Start};
 //!
 //! let folder = tempfile::tempdir()?;
 //! let host = Host::new("wf".into(), [("HOME".into(), folder.path().into())]);
 //! let mut workspace = Workspace::open(folder.path(), host)?;
 //! let start = Start { description: "Add CSV export".into(), ..Start::default() };
-//! let run = Engine::new(&mut workspace, &Watch::unobserved())?.start(start)?;
-//! assert_eq!(run.workflow.unwrap().hold.unwrap().reason, HoldReason::GitUnavailable);
+//! let run = Engine::new(&mut workspace, &Watch::unobserved())?.start(start.into())?;
+//! assert_eq!(run.workflow.unwrap().hold.unwrap().question, Question::NoGit(GitTrouble::Missing));
 //! # Ok::<(), anyhow::Error>(())
 //! ```
 //!
-//! [`verify`] puts a plan or a change through the same pipeline with no workflow, and [`session`]
-//! answers Pi's events. [`order`] reads how a workflow is to start, [`worktrees`] gives it a
-//! checkout of its own, [`pull_request`] takes its branch to the forge, and [`audit`] confirms its
-//! commits in any clone. [`commands`], [`guard`], [`settings`], [`memory`], [`context`] and
-//! [`doctor`] are behind the commands of those names, and [`report`] words a workflow. Any error
-//! can be put in words with [`Failure::of`].
+//! [`verify`] puts a plan or a change through the same pipeline with no workflow. [`order`] reads
+//! how a workflow is to start, [`worktrees`] gives it a checkout of its own, [`pull_request`] takes
+//! its branch and its [`description`] to the forge, and [`audit`] confirms its commits in any
+//! clone. [`commands`], [`guard`], [`settings`] and [`memory`] are behind the commands of those
+//! names, and [`probe`] tries what a workflow depends on.
 
 pub mod audit;
 mod checkout;
 pub mod commands;
-pub mod context;
-pub mod doctor;
+pub mod description;
 mod effects;
 mod engine;
-mod failure;
 pub mod guard;
 mod host;
-mod map;
 pub mod memory;
-mod notify;
+mod message;
 pub mod order;
 mod pipeline;
+pub mod probe;
 mod provenance;
 pub mod pull_request;
-pub mod report;
-pub mod session;
+mod rejection;
 pub mod settings;
+mod store;
 mod template;
-pub mod tool_names;
 pub mod verify;
 mod view;
 mod watch;
@@ -53,8 +49,9 @@ mod workspace;
 pub mod worktrees;
 
 pub use engine::{Engine, Run};
-pub use failure::{Failure, Status};
 pub use host::Host;
+pub use rejection::Rejection;
+pub use store::{Applied, Damage, Refused, Store, StoreError};
 pub use view::scratch_copy;
 pub use watch::{Observer, Watch};
 pub use workspace::Workspace;

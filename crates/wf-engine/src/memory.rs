@@ -2,8 +2,7 @@
 
 use anyhow::Result;
 use serde_json::json;
-use wf_memory::brief::{self, Subject};
-use wf_memory::{Category, Memory, MemoryAction, MemoryCall, ModuleCall, Outcome};
+use wf_memory::{Category, MemoryAction, MemoryCall, ModuleCall, Outcome, Rules, Subject};
 use wf_state::Workflow;
 
 use crate::host::today;
@@ -24,7 +23,7 @@ pub fn for_person(workspace: &Workspace, call: &MemoryCall) -> Result<Outcome> {
     let after = workspace.notes().memory().0.rules();
     // Only this change is pinned: the rest of the file may have been edited by the agent.
     settings::repin(workspace, |workflow, pinned| {
-        let mut rules = brief::rules(Some(workflow), &Memory::default());
+        let mut rules = Rules::pinned_by(workflow);
         rules.apply_change(&before, &after);
         pinned.rules = json!(rules);
     })?;
@@ -32,7 +31,7 @@ pub fn for_person(workspace: &Workspace, call: &MemoryCall) -> Result<Outcome> {
 }
 
 /// The agent's `project_memory` tool.
-pub(crate) fn for_agent(workspace: &Workspace, call: &MemoryCall) -> Result<Outcome> {
+pub fn for_agent(workspace: &Workspace, call: &MemoryCall) -> Result<Outcome> {
     let mut files_in_play = Vec::new();
     if let Some(workflow) = workflow_that_commits(workspace)? {
         call.check_for_agent()?;
@@ -42,7 +41,7 @@ pub(crate) fn for_agent(workspace: &Workspace, call: &MemoryCall) -> Result<Outc
 }
 
 /// The agent's `module_conventions` tool.
-pub(crate) fn conventions_for_agent(workspace: &Workspace, call: &ModuleCall) -> Result<Outcome> {
+pub fn conventions_for_agent(workspace: &Workspace, call: &ModuleCall) -> Result<Outcome> {
     if workflow_that_commits(workspace)?.is_some() {
         call.check_for_agent()?;
     }

@@ -5,15 +5,14 @@ use std::path::PathBuf;
 use anyhow::{Result, bail};
 use wf_base::text;
 use wf_forge::{Presence, Task};
-use wf_state::{Branching, Caller, Mode, Outset, Preparation, Start};
+use wf_state::{Branching, Mode, Preparation, Start};
 
-use crate::failure::Rejection;
+use crate::Rejection;
 use crate::pull_request::Branch;
 use crate::{Watch, Workspace};
 
 /// What the person asks for.
 #[derive(Debug, Default)]
-#[non_exhaustive]
 pub struct Order {
     /// The task. It may be empty if a plan, an issue or the pull request gives one.
     pub task: String,
@@ -39,12 +38,13 @@ pub struct Order {
 
 /// A workflow that is ready to be started.
 #[derive(Debug)]
-#[non_exhaustive]
 pub struct Prepared {
     /// What has come from the forge. A person who is present has to see it before the start.
     pub from_forge: Option<String>,
-    pub(crate) start: Start,
-    pub(crate) outset: Outset,
+    /// How it begins.
+    pub start: Start,
+    /// The person's plan, to hand in at once.
+    pub plan: Option<String>,
     pub(crate) warnings: Vec<String>,
 }
 
@@ -71,42 +71,44 @@ pub fn prepare(workspace: &Workspace, watch: &Watch<'_>, order: Order) -> Result
         on_dirty: order.on_dirty,
         ..Start::default()
     };
-    let mut prepared = Prepared::new(start, Outset::default());
+    let mut prepared = Prepared::from(start);
     if order.here || order.from_pr {
-        prepared.outset.branching = Branching::Here;
+        prepared.start.branching = Branching::Here;
     }
     if let Some(name) = order.branch {
         prepared.name_branch(workspace, watch, name, order.worktree)?;
     }
     if order.worktree {
-        prepared.outset.has_own_worktree = true;
-        prepared.outset.branching = Branching::New;
+        prepared.start.has_own_worktree = true;
+        prepared.start.branching = Branching::New;
     }
     let presence = if watch.person_present { Presence::Attended } else { Presence::Unattended };
     if let Some(number) = order.issue {
         let task = Branch::current(workspace, watch)?.forge(watch)?.issue(number, presence)?;
-        prepared.outset.issue = Some(number);
-        prepared.outset.subject = Some(task.title.clone());
+        prepared.start.issue = Some(number);
+        prepared.start.subject = Some(task.title.clone());
         prepared.take_task(task);
     }
     if order.from_pr {
         prepared.take_feedback(workspace, watch, presence)?;
     } else {
-        prepared.outset.template_headings = crate::template::headings(workspace);
+        prepared.start.template_headings = crate::template::headings(workspace);
     }
     if let Some(plan) = order.plan {
         prepared.take_plan(plan)?;
         let file = order.plan_file.and_then(|path| workspace.path_from_root(&path));
-        prepared.outset.plan_file = file.map(|path| workspace.path_from_top(&path));
+        prepared.start.plan_file = file.map(|path| workspace.path_from_top(&path));
     }
     Ok(prepared)
 }
 
-impl Prepared {
-    pub(crate) fn new(start: Start, outset: Outset) -> Self {
-        Self { from_forge: None, start, outset, warnings: Vec::new() }
+impl From<Start> for Prepared {
+    fn from(start: Start) -> Self {
+        Self { from_forge: None, start, plan: None, warnings: Vec::new() }
     }
+}
 
+impl Prepared {
     fn name_branch(
         &mut self,
         workspace: &Workspace,
@@ -117,7 +119,7 @@ impl Prepared {
         if workspace.project.repository.is_some() {
             let repo = workspace.repo(Mode::Observes, &watch.cancel)?;
             if repo.head()?.branch.as_ref() == Some(&name) && !is_elsewhere {
-                self.outset.branching = Branching::Here;
+                self.start.branching = Branching::Here;
                 return Ok(());
             }
             match repo.check_new_branch_name(&name) {
@@ -125,9 +127,9 @@ impl Prepared {
                 checked => checked?,
             }
         }
-        self.outset.branching = Branching::New;
-        self.outset.branch_name = Some(name);
-        self.outset.is_named_by_person = true;
+        self.start.branching = Branching::New;
+        self.start.branch_name = Some(name);
+        self.start.is_named_by_person = true;
         Ok(())
     }
 
@@ -157,7 +159,7 @@ impl Prepared {
                 text::short_id(commit)
             )));
         }
-        self.outset.merges_into = Some(feedback.pull_request.base_branch);
+        self.start.merges_into = Some(feedback.pull_request.base_branch);
         self.take_task(task);
         Ok(())
     }
@@ -173,8 +175,7 @@ impl Prepared {
         if self.start.description.trim().is_empty() {
             self.start.description = wf_state::subject_of_plan(body);
         }
-        // The person wrote it, so they are not asked to approve it.
-        self.outset.plan = Some((body.to_owned(), Caller::Person));
+        self.plan = Some(body.to_owned());
         Ok(())
     }
 }

@@ -12,12 +12,9 @@ use wf_base::file::{self, Lock};
 use wf_base::process::Cancel;
 use wf_base::{Project, RepoPath};
 use wf_git::Repo;
-use wf_state::Mode;
+use wf_state::{Blob, Mode};
 
 use crate::Workspace;
-
-/// The id of a file's content; none if there is no file.
-pub type Blob = Option<String>;
 
 #[derive(Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", default)]

@@ -1,38 +1,27 @@
-//! A workflow's pull request: opening it, following its checks, and fixing what fails.
+//! A workflow's pull request: opening it, following its checks, and preparing to fix what fails.
 
-use std::process::Command;
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
 use serde::Serialize;
-use wf_base::{CommitId, process, text};
+use wf_base::{CommitId, text};
 use wf_forge::Action::{Closed, Merged, Unchanged};
 use wf_forge::{Forge, Proposal, Watched};
 use wf_git::Repo;
+use wf_state::settings::Opening;
 use wf_state::{Mode, Stage, Workflow};
 
-use crate::failure::Rejection;
+use crate::Rejection;
 use crate::order::{self, Order, Prepared};
-use crate::{Engine, Status, Watch, Workspace};
+use crate::{Watch, Workspace, description};
 
 const LOOK_EVERY: Duration = Duration::from_secs(5);
 /// Checks register at different times, so the first green look may be missing some.
 const WAIT_FOR_LATE_CHECKS: Duration = Duration::from_secs(10);
 
-/// What the person asks for.
-#[derive(Clone, Copy, Debug, Default)]
-#[non_exhaustive]
-pub struct Wishes {
-    /// Open it as a draft.
-    pub draft: bool,
-    /// Follow its checks until they end.
-    pub watch: bool,
-}
-
 /// How the pull request stands.
 #[derive(Debug, Default, Serialize)]
 #[serde(rename_all = "camelCase")]
-#[non_exhaustive]
 pub struct Standing {
     /// Its number; none if it has to be opened by hand.
     pub number: Option<u64>,
@@ -73,48 +62,20 @@ pub enum Checks {
 }
 
 impl Standing {
-    /// A closed pull request and a failed check are a no. Checks that did not end are trouble.
-    pub fn status(&self) -> Status {
-        match (self.action, self.checks) {
-            (Action::OnForge(Closed | Merged), _) | (_, Some(Checks::Failed)) => Status::No,
-            (_, Some(Checks::Undecided)) => Status::Trouble,
-            _ => Status::Ok,
-        }
+    /// Whether it was closed or merged.
+    pub fn is_over(&self) -> bool {
+        matches!(self.action, Action::OnForge(Closed | Merged))
     }
 
-    fn say(&mut self, watch: &Watch<'_>, news: String) {
+    /// Adds `news` to the text, and passes it on at once.
+    pub fn say(&mut self, watch: &Watch<'_>, news: String) {
         watch.observer.pull_request(&news);
         self.text = text::paragraphs([std::mem::take(&mut self.text), news]);
     }
 }
 
-/// Opens or updates the current branch's pull request. With `wishes.watch` it follows the checks,
-/// and if the settings allow, has Pi fix a failure and follows them again.
-pub fn publish(workspace: &mut Workspace, watch: &Watch<'_>, wishes: Wishes) -> Result<Standing> {
-    let mut standing = open_current(workspace, watch, wishes.draft)?;
-    if !wishes.watch {
-        return Ok(standing);
-    }
-    while let Some(fix) = follow_checks(workspace, watch, &mut standing)? {
-        let run = Engine::new(workspace, watch)?.start_prepared(fix)?;
-        standing.say(watch, run.text());
-        if run.status() == Status::Ok {
-            run_agent(workspace, watch)?;
-        }
-        if !workspace.workflow()?.is_some_and(|it| it.stage == Stage::Done && it.is_pushed()) {
-            standing
-                .say(watch, "The fix is not finished. `wf status` shows where it stands.".into());
-            break;
-        }
-    }
-    Ok(standing)
-}
-
-pub(crate) fn open_current(
-    workspace: &Workspace,
-    watch: &Watch<'_>,
-    is_draft: bool,
-) -> Result<Standing> {
+/// Opens or updates the current branch's pull request.
+pub fn open_current(workspace: &Workspace, watch: &Watch<'_>, is_draft: bool) -> Result<Standing> {
     workspace.host.require_person()?;
     let branch = Branch::current(workspace, watch)?;
     let Some(workflow) = &branch.workflow else {
@@ -127,19 +88,15 @@ pub(crate) fn open_current(
 }
 
 /// For the end of a workflow, which a forge's trouble must not spoil.
-pub(crate) fn open_or_say_why_not(
+pub(crate) fn open_for(
     workspace: &Workspace,
     watch: &Watch<'_>,
     workflow: &Workflow,
-    is_draft: bool,
-) -> String {
+) -> Result<String, String> {
+    let is_draft = workflow.pinned.settings.pull_request.open == Opening::Draft;
     let branch = Branch::named(workspace, watch, workflow.branch_to_push().map(str::to_owned));
-    match branch.and_then(|branch| open(&branch, watch, workflow, is_draft)) {
-        Ok(standing) => standing.text,
-        Err(error) => {
-            format!("Warning: no pull request was opened; `wf pr` tries again. {error:#}")
-        }
-    }
+    let opened = branch.and_then(|branch| open(&branch, watch, workflow, is_draft));
+    opened.map(|standing| standing.text).map_err(|error| format!("{error:#}"))
 }
 
 fn open(
@@ -162,7 +119,7 @@ fn open(
         commit: branch.tip()?,
         key: workflow.id.clone(),
         title: workflow.closing_title(),
-        text: workflow.closing_text(),
+        text: description::of(workflow),
         base_branch,
         is_draft,
     };
@@ -175,7 +132,7 @@ fn open(
         Err(why @ (wf_forge::Error::GhMissing | wf_forge::Error::NotGitHub { .. })) => {
             let mut parts = vec![why.to_string(), by_hand];
             for each in branch.earlier.iter().filter(|it| it.id != workflow.id).chain([workflow]) {
-                parts.extend([format!("# {}", each.closing_title()), each.closing_text()]);
+                parts.push(description::with_title(each));
             }
             let text = text::paragraphs(parts);
             return Ok(Standing { url, action: Action::Manual, text, ..Standing::default() });
@@ -195,7 +152,7 @@ fn open(
 }
 
 /// The current branch's open pull request as it is, if it has one.
-pub(crate) fn find_current(workspace: &Workspace, watch: &Watch<'_>) -> Result<Option<Standing>> {
+pub fn find_current(workspace: &Workspace, watch: &Watch<'_>) -> Result<Option<Standing>> {
     let branch = Branch::current(workspace, watch)?;
     let found = branch.forge(watch)?.pull_request(branch.name()?)?;
     Ok(found.filter(|it| it.state == wf_forge::PullState::Open).map(|it| Standing {
@@ -207,12 +164,12 @@ pub(crate) fn find_current(workspace: &Workspace, watch: &Watch<'_>) -> Result<O
 }
 
 /// Waits for the checks. Returns the workflow that is to fix a failure, if one may start by itself.
-pub(crate) fn follow_checks(
+pub fn follow_checks(
     workspace: &Workspace,
     watch: &Watch<'_>,
     standing: &mut Standing,
 ) -> Result<Option<Prepared>> {
-    if matches!(standing.action, Action::Manual | Action::OnForge(Closed | Merged)) {
+    if matches!(standing.action, Action::Manual) || standing.is_over() {
         standing.checks = Some(Checks::Undecided);
         return Ok(None);
     }
@@ -231,34 +188,16 @@ pub(crate) fn follow_checks(
     if !matches!(watched, Watched::Failed(_)) {
         return Ok(None);
     }
-    let fixes_so_far = branch.workflow.as_ref().map_or(0, |it| it.outset.automatic_fixes);
+    let fixes_so_far = branch.workflow.as_ref().map_or(0, |it| it.start.automatic_fixes);
     let is_busy = workspace.workflow_under_way().is_some_and(|it| !it.start.tentative);
     if is_busy || fixes_so_far >= workspace.settings()?.settings.pull_request.auto_fix {
-        let way_on = "To have it fixed: /workflow --from-pr in Pi, or `wf start --from-pr`.";
-        standing.say(watch, way_on.to_owned());
         return Ok(None);
     }
     let unattended = watch.clone().with_person_present(false);
     let mut fix =
         order::prepare(workspace, &unattended, Order { from_pr: true, ..Order::default() })?;
-    fix.outset.automatic_fixes = fixes_so_far + 1;
+    fix.start.automatic_fixes = fixes_so_far + 1;
     Ok(Some(fix))
-}
-
-/// Has Pi carry on with the workflow, with nobody at it.
-fn run_agent(workspace: &Workspace, watch: &Watch<'_>) -> Result<()> {
-    let pi = workspace.host.pi_command()?;
-    let mut command = Command::new(&pi[0]);
-    command.args(&pi[1..]).args(["-p", "Carry on."]).current_dir(&workspace.cwd);
-    let options = process::Options {
-        cancel: Some(&watch.cancel),
-        keep_last: Some(4096),
-        ..Default::default()
-    };
-    let output = process::run(&mut command, options)
-        .with_context(|| format!("cannot start `{}`; install Pi, or set WF_PI", pi[0]))?;
-    log::info!("Pi ended with {:?}: {}", output.ending, String::from_utf8_lossy(&output.stderr));
-    Ok(())
 }
 
 fn forge_options(watch: &Watch<'_>) -> wf_forge::Options {
@@ -298,8 +237,7 @@ impl Branch {
         let store = workspace.store();
         let mut on_branch = store.newest_first()?.filter(has_committed_here);
         let workflow = on_branch.next();
-        let mut earlier: Vec<_> =
-            on_branch.filter(|it| it.stage == wf_state::Stage::Done).collect();
+        let mut earlier: Vec<_> = on_branch.filter(|it| it.stage == Stage::Done).collect();
         earlier.reverse();
         Ok(Self { repo: workspace.repo(Mode::Observes, &watch.cancel)?, name, workflow, earlier })
     }

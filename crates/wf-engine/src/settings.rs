@@ -1,56 +1,48 @@
 //! Changing settings, and what that means for a workflow that has pinned them.
 
 use anyhow::{Result, bail};
-use jiff::Timestamp;
 use serde_json::{Value, json};
 use wf_base::Project;
 use wf_base::file::Lock;
-use wf_base::text;
 use wf_memory::Notes;
-use wf_state::settings::{KEYS, Key, Scope};
-use wf_state::{Event, Pinned, Settings, Workflow};
+use wf_state::settings::{KEYS, Key};
+use wf_state::{Destination, Event, Pinned, Settings, Workflow};
 
-use crate::failure::Rejection;
+use crate::Rejection;
+pub use crate::store::Layer;
 use crate::{Workspace, provenance};
 
 /// A setting after a change.
 #[derive(Debug)]
-#[non_exhaustive]
 pub struct Changed {
     /// The setting.
     pub key: &'static Key,
     /// Its value here.
     pub value: Value,
     /// Why the change has no effect, or none yet.
-    pub warnings: Vec<String>,
+    pub caveats: Vec<Caveat>,
 }
 
-/// Which settings file, each outranking those before it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Layer {
-    /// The person's defaults.
-    Personal,
-    /// The project's, which is committed.
-    Project,
-    /// This clone's.
-    Local,
-}
-
-impl From<Scope> for Layer {
-    fn from(scope: Scope) -> Self {
-        match scope {
-            Scope::Personal => Self::Personal,
-            Scope::Project => Self::Project,
-        }
-    }
+/// Why a setting does not do what one might think.
+#[derive(Debug)]
+pub enum Caveat {
+    /// This value of `notes` looks like a word, and is taken for a folder.
+    TakenForFolder(String),
+    /// This clone's own file outranks the one in which this key was set.
+    OverriddenHere(&'static str),
+    /// The project's file outranks the person's.
+    OverriddenByProject,
+    /// These keys are used only at a workflow's start. This one's work still goes there.
+    Waiting(Vec<&'static str>, Option<Destination>),
+    /// These keys were edited by hand, which has no effect on a workflow under way.
+    Unpinned(Vec<&'static str>),
 }
 
 /// Sets a key to a value as a person types it, or unsets it. A workflow that is under way takes
 /// that one key, or says that it cannot.
 pub fn change(
     workspace: &Workspace,
-    layer: impl Into<Layer>,
+    layer: Layer,
     key: &str,
     typed: Option<&str>,
 ) -> Result<Changed> {
@@ -59,58 +51,52 @@ pub fn change(
     let wanted = typed.map(|typed| key.parse(typed)).transpose()?;
     // If either file does not parse, nothing is changed.
     workspace.settings()?;
-    let layer = layer.into();
     let files = workspace.settings_files();
     match layer {
-        Layer::Personal => files.write(Scope::Personal, key, wanted)?,
         Layer::Project => provenance::noting_writes(workspace, || {
-            Ok((files.write(Scope::Project, key, wanted)?, vec![Project::SETTINGS.to_owned()]))
+            Ok((files.write(layer, key, wanted)?, vec![Project::SETTINGS.to_owned()]))
         })?,
-        Layer::Local => files.write_local(key, wanted)?,
+        _ => files.write(layer, key, wanted)?,
     }
 
     let resolved = workspace.settings()?;
-    let mut changed = Changed { key, value: resolved.settings.get(key), warnings: Vec::new() };
+    let mut changed = Changed { key, value: resolved.settings.get(key), caveats: Vec::new() };
     if let ("notes", Some(place)) = (key.name, typed)
         && ![Notes::LOCAL, Notes::REPOSITORY].contains(&place)
         && place.chars().all(char::is_alphabetic)
         && !workspace.project.root.join(place).exists()
     {
-        let warning =
-            format!("\"{place}\" is taken for a folder to commit; `local` commits no notes");
-        changed.warnings.push(warning);
+        changed.caveats.push(Caveat::TakenForFolder(place.to_owned()));
     }
     let source = resolved.sources.get(key.name).map_or("", String::as_str);
-    if layer != Layer::Local && files.local_path() == std::path::Path::new(source) {
-        let way_on = format!("`wf settings unset --local {}` removes that", key.name);
-        changed
-            .warnings
-            .push(format!("saved, but this clone's own setting overrides it; {way_on}"));
+    if layer != Layer::Local && source == files.name(Layer::Local) {
+        changed.caveats.push(Caveat::OverriddenHere(key.name));
         return Ok(changed);
     }
-    if layer == Layer::Personal && source == Project::SETTINGS {
-        changed.warnings.push(format!("saved, but here {source} overrides it"));
+    if layer == Layer::Personal && source == files.name(Layer::Project) {
+        changed.caveats.push(Caveat::OverriddenByProject);
         return Ok(changed);
     }
     // Only this key is pinned anew: the rest of the file may not be the person's doing.
     repin(workspace, |workflow, pinned| {
-        changed.warnings.extend(take_keys(workspace, workflow, pinned, [key], &resolved.settings));
+        changed.caveats.extend(take_keys(workspace, workflow, pinned, [key], &resolved.settings));
     })?;
     Ok(changed)
 }
 
 /// Makes the workflow use the settings, checks and rules as they are on disk. Returns the settings
 /// that it then has, and warnings.
-pub fn pin_all(workspace: &Workspace) -> Result<(Settings, Vec<String>)> {
+pub fn pin_all(workspace: &Workspace) -> Result<(Settings, Vec<String>, Option<Caveat>)> {
     workspace.host.require_person()?;
-    let (on_disk, mut warnings) = read_pinned(workspace)?;
+    let (on_disk, warnings) = read_pinned(workspace)?;
+    let mut caveat = None;
     let pinned = repin(workspace, |workflow, pinned| {
-        warnings.extend(take_keys(workspace, workflow, pinned, KEYS, &on_disk.settings));
+        caveat = take_keys(workspace, workflow, pinned, KEYS, &on_disk.settings);
         pinned.checks = on_disk.checks;
         pinned.rules = on_disk.rules;
     })?;
     match pinned {
-        Some(pinned) => Ok((pinned.settings, warnings)),
+        Some(pinned) => Ok((pinned.settings, warnings, caveat)),
         None => bail!(Rejection::refused("No workflow is under way; the next reads the files.")),
     }
 }
@@ -122,7 +108,7 @@ fn take_keys<'a>(
     pinned: &mut Pinned,
     keys: impl IntoIterator<Item = &'a Key>,
     settings: &Settings,
-) -> Option<String> {
+) -> Option<Caveat> {
     let before = pinned.settings.preflight.clone();
     let mut waiting = Vec::new();
     for key in keys {
@@ -140,40 +126,19 @@ fn take_keys<'a>(
         let detected = workflow.detected_commands();
         pinned.preflight = wf_checks::commands(now, &detected, &workspace.project.root);
     }
-    if waiting.is_empty() {
-        return None;
-    }
-    let mut warning = format!("the change to {} waits for the next workflow.", waiting.join(", "));
-    if workflow.tracking.is_some() {
-        warning += &format!(" This one stays as it began. {}", workflow.destination());
-    }
-    Some(warning)
+    let destination = workflow.tracking.is_some().then(|| workflow.destination());
+    (!waiting.is_empty()).then_some(Caveat::Waiting(waiting, destination))
 }
 
-/// Says which settings were edited by hand, which has no effect on a workflow under way.
-pub fn unpinned_warning(workspace: &Workspace) -> Option<String> {
+/// The settings that were edited by hand since the workflow under way began.
+pub fn unpinned(workspace: &Workspace) -> Option<Caveat> {
     let workflow = workspace.workflow_under_way()?;
     let on_disk = workspace.settings().ok()?.settings;
     let differs = |key: &&Key| {
         !workflow.has_fixed(key) && on_disk.get(key) != workflow.pinned.settings.get(key)
     };
     let names: Vec<_> = KEYS.iter().filter(differs).map(|key| key.name).collect();
-    if names.is_empty() {
-        return None;
-    }
-    Some(format!(
-        "{} changed on disk since this workflow began; `wf settings pin` makes it use that",
-        text::list(names, 5)
-    ))
-}
-
-/// A setting's value as people read it.
-pub fn shown(value: &Value) -> String {
-    match value {
-        Value::Null => "(unset)".to_owned(),
-        Value::String(text) => text.clone(),
-        other => other.to_string(),
-    }
+    (!names.is_empty()).then_some(Caveat::Unpinned(names))
 }
 
 /// Settings, preflight commands, checks and rules as they are on disk, with warnings.
@@ -205,8 +170,7 @@ pub(crate) fn repin(
     let Some(workflow) = workspace.workflow_under_way() else { return Ok(None) };
     let mut pinned = workflow.pinned.clone();
     change(&workflow, &mut pinned);
-    let event = Event::Repin(Box::new(pinned.clone()));
-    workspace.store().apply(Some(&workflow.id), event, Timestamp::now())?;
+    workspace.note(&workflow, Event::Repin(Box::new(pinned.clone())))?;
     if pinned.preflight != workflow.pinned.preflight {
         crate::commands::look_for_uncovered_tests(workspace)?;
     }

@@ -24,5 +24,5 @@ fn template_in(folder: &Path) -> Option<String> {
         let stem = path.file_stem().unwrap_or_default();
         stem.eq_ignore_ascii_case("pull_request_template") && path.is_file()
     })?;
-    Some(fs::read_to_string(path).ok()?.trim_start_matches('\u{FEFF}').to_owned())
+    wf_base::file::read_text(&path).ok()?
 }

@@ -30,15 +30,18 @@ impl Observer for () {}
 /// The caller's part in a piece of work.
 #[derive(Clone)]
 pub struct Watch<'a> {
-    pub(crate) observer: &'a dyn Observer,
-    pub(crate) cancel: Cancel,
-    pub(crate) person_present: bool,
-    /// The key that the caller's Pi was started with.
-    pub(crate) api_key: Option<ApiKey>,
+    /// Is told of the work.
+    pub observer: &'a dyn Observer,
+    /// Raising this interrupts the work, as Ctrl-C does.
+    pub cancel: Cancel,
+    /// Whether somebody would rather decide than wait out a rate limit.
+    pub person_present: bool,
+    /// The key that the agent's program was started with, which reviewers get too.
+    pub api_key: Option<ApiKey>,
 }
 
 impl<'a> Watch<'a> {
-    /// Raising `cancel` interrupts the work, as Ctrl-C does. A person is taken to be there.
+    /// A person is taken to be there.
     pub fn new(observer: &'a dyn Observer, cancel: Cancel) -> Self {
         Self { observer, cancel, person_present: true, api_key: None }
     }
@@ -48,7 +51,7 @@ impl<'a> Watch<'a> {
         Self::new(&(), Cancel::default())
     }
 
-    /// Says whether somebody would rather decide than wait out a rate limit.
+    /// The same, with or without a person there.
     pub fn with_person_present(self, person_present: bool) -> Self {
         Self { person_present, ..self }
     }

@@ -8,18 +8,21 @@ use wf_base::{Project, RepoPath};
 use wf_git::Repo;
 use wf_memory::Notes;
 use wf_sandbox::{Level, Site};
-use wf_state::settings::{Files, Resolved};
-use wf_state::{Mode, Settings, Store, StoreError, Workflow};
+use wf_state::settings::Resolved;
+use wf_state::{Event, Mode, Notice, Settings, Workflow};
 
-use crate::Host;
-use crate::failure::Rejection;
+use crate::store::SettingsFiles;
+use crate::{Host, Rejection, Store, StoreError};
 
 /// The project around a working directory, with its stored workflow and its settings.
 #[derive(Clone, Debug)]
 pub struct Workspace {
-    pub(crate) cwd: PathBuf,
-    pub(crate) project: Project,
-    pub(crate) host: Host,
+    /// The working directory.
+    pub cwd: PathBuf,
+    /// The project's folders.
+    pub project: Project,
+    /// The machine.
+    pub host: Host,
     pub(crate) agent_dir: PathBuf,
 }
 
@@ -41,22 +44,18 @@ impl Workspace {
         Ok(Self { agent_dir: host.agent_dir(&cwd), cwd, project, host })
     }
 
-    /// The project's folders.
-    pub fn project(&self) -> &Project {
-        &self.project
-    }
-
-    /// The working directory.
-    pub fn cwd(&self) -> &Path {
-        &self.cwd
-    }
-
     pub(crate) fn set_root(&mut self, from_top: &str) {
         self.project.root = self.project.top().join(from_top).components().collect();
     }
 
-    pub(crate) fn store(&self) -> Store {
+    /// Where its workflows are kept.
+    pub fn store(&self) -> Store {
         Store::new(&self.project)
+    }
+
+    /// Applies an event that asks for no effect to `workflow`.
+    pub fn note(&self, workflow: &Workflow, event: Event) -> Result<Vec<Notice>, StoreError> {
+        Ok(self.store().apply(Some(&workflow.id), event)?.step.notices)
     }
 
     /// The latest workflow, even if it is over.
@@ -81,8 +80,7 @@ impl Workspace {
     pub fn workflow_of_branch(&self) -> Result<Workflow> {
         if self.project.repository.is_some()
             && self.workflow_under_way().is_none_or(|it| it.start.tentative)
-            && let Some(branch) =
-                self.repo(wf_state::Mode::Observes, &Default::default())?.head()?.branch
+            && let Some(branch) = self.repo(Mode::Observes, &Default::default())?.head()?.branch
             && let Some(workflow) = self.store().latest_on(&branch)?
         {
             return Ok(workflow);
@@ -92,12 +90,12 @@ impl Workspace {
 
     /// The workflow that is active or paused. Damaged state counts as none: the cycle's commands
     /// report it, and it should not stop a change of settings.
-    pub(crate) fn workflow_under_way(&self) -> Option<Workflow> {
+    pub fn workflow_under_way(&self) -> Option<Workflow> {
         self.workflow().ok().flatten().filter(|workflow| !workflow.is_over())
     }
 
-    pub(crate) fn settings_files(&self) -> Files<'_> {
-        Files { project: &self.project, agent_dir: &self.agent_dir }
+    pub(crate) fn settings_files(&self) -> SettingsFiles<'_> {
+        SettingsFiles { project: &self.project, agent_dir: &self.agent_dir }
     }
 
     /// The settings as they are on disk.
@@ -114,18 +112,20 @@ impl Workspace {
         }
     }
 
-    pub(crate) fn notes_of(&self, workflow: &Workflow) -> Notes {
+    /// The same, where `workflow` has them.
+    pub fn notes_of(&self, workflow: &Workflow) -> Notes {
         let notes = self.notes_under(&workflow.pinned.settings);
         if workflow.keeps_notes_local {
             notes.kept_local()
-        } else if workflow.outset.has_own_worktree {
+        } else if workflow.start.has_own_worktree {
             notes.beside_others()
         } else {
             notes
         }
     }
 
-    pub(crate) fn notes_under(&self, settings: &Settings) -> Notes {
+    /// The same, where `settings` have them.
+    pub fn notes_under(&self, settings: &Settings) -> Notes {
         Notes::new(&self.project, settings.notes.as_deref(), self.host.home())
     }
 
@@ -144,7 +144,7 @@ impl Workspace {
         let Some(above) = self.host.variable("WF_PI_PIDS").and_then(|it| it.to_str()) else {
             return false;
         };
-        let driver = wf_state::other_driver(&self.project, 0);
+        let driver = self.store().other_driver(0);
         driver.is_some_and(|driver| !above.split(',').any(|pid| pid.parse() == Ok(driver)))
     }
 
@@ -164,16 +164,15 @@ impl Workspace {
         }
     }
 
-    pub(crate) fn private_git_dir(&self) -> PathBuf {
-        self.project.state_dir.join("git")
+    pub(crate) fn repo(&self, mode: Mode, cancel: &Cancel) -> wf_git::Result<Repo> {
+        open_repo(&self.project, mode, cancel)
     }
 
-    pub(crate) fn repo(&self, mode: Mode, cancel: &Cancel) -> wf_git::Result<Repo> {
-        let top = self.project.top();
-        match mode {
-            Mode::Private => Repo::private(top, &self.private_git_dir(), git_options(cancel)),
-            _ => Repo::open(top, &self.project.state_dir, git_options(cancel)),
-        }
+    /// All that `workflow` has committed, as a diff.
+    pub fn diff_of(&self, workflow: &Workflow, cancel: &Cancel) -> Result<String> {
+        let repo = self.repo(Mode::Observes, cancel)?;
+        let start = workflow.starting_tree.clone().map_or_else(|| repo.tree_or_empty(None), Ok)?;
+        Ok(repo.diff(&start, &repo.head_tree()?)?)
     }
 
     /// The project's root, from the top of the work tree; empty if they are the same.
@@ -210,7 +209,7 @@ impl Workspace {
     }
 
     /// `path`, given from the working directory, as the project names it.
-    pub(crate) fn path_from_root(&self, path: &Path) -> Option<String> {
+    pub fn path_from_root(&self, path: &Path) -> Option<String> {
         let mut whole = PathBuf::new();
         for part in self.cwd.join(path).components() {
             if part == Component::ParentDir {
@@ -226,7 +225,7 @@ impl Workspace {
     }
 
     /// Like [`path_from_root`](Self::path_from_root), but a path outside the project is an error.
-    pub(crate) fn paths_from_root(&self, paths: &[PathBuf]) -> Result<Vec<String>> {
+    pub fn paths_from_root(&self, paths: &[PathBuf]) -> Result<Vec<String>> {
         let mut inside = Vec::new();
         for path in paths {
             let Some(from_root) = self.path_from_root(path) else {
@@ -240,6 +239,19 @@ impl Workspace {
         }
         Ok(inside)
     }
+}
+
+pub(crate) fn open_repo(project: &Project, mode: Mode, cancel: &Cancel) -> wf_git::Result<Repo> {
+    match mode {
+        Mode::Private => {
+            Repo::private(project.top(), &private_git_dir(project), git_options(cancel))
+        }
+        _ => Repo::open(project.top(), &project.state_dir, git_options(cancel)),
+    }
+}
+
+pub(crate) fn private_git_dir(project: &Project) -> PathBuf {
+    project.state_dir.join("git")
 }
 
 pub(crate) fn git_options(cancel: &Cancel) -> wf_git::Options {

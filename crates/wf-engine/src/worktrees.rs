@@ -1,26 +1,24 @@
 //! Several workflows at once, each in a checkout of its own, and the way back from one.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Result, bail};
-use serde_json::{Value, json};
 use wf_base::{process, text};
 use wf_checks::Progress;
-use wf_state::{CheckOutcome, Life, Mode, Outset, Start, Workflow, within_limit};
+use wf_state::{Check, CheckOutcome, Effect, Life, Mode, Part, Start, Workflow, within_limit};
 
-use crate::failure::Rejection;
-use crate::report::status;
-use crate::{Watch, Workspace};
+use crate::{Rejection, Watch, Workspace};
 
-/// Makes and sets up the checkout that `start` is to run in.
-pub(crate) fn make(
-    here: &Workspace,
-    watch: &Watch<'_>,
-    start: &Start,
-    outset: &mut Outset,
-) -> Result<Workspace> {
-    if within_limit("The task", &start.description)?.is_empty() {
+/// A command of `worktreeSetup` that did not succeed, and what it printed.
+#[derive(Debug, thiserror::Error)]
+#[error("`{0}` (in worktreeSetup) did not succeed. Fix that, or `wf cancel`.\n{1}")]
+struct SetUpFailed(String, String);
+
+/// Makes the checkout that `start` is to run in. Its state lives there, so this comes before any
+/// effect, and all that takes long is left to [`set_up`].
+pub(crate) fn add(here: &Workspace, watch: &Watch<'_>, start: &mut Start) -> Result<Workspace> {
+    if within_limit(Part::Task, &start.description)?.is_empty() {
         bail!(Rejection::usage("say what the workflow is for"));
     }
     let settings = here.settings()?.settings;
@@ -32,63 +30,76 @@ pub(crate) fn make(
     // Another workflow's branch is that task's, and no base for this one.
     let earlier =
         head.branch.as_deref().map(|it| here.store().latest_on(it)).transpose()?.flatten();
-    outset.merges_into =
+    start.merges_into =
         earlier.as_ref().and_then(Workflow::base_branch).map(str::to_owned).or(head.branch);
-    let tip = outset.merges_into.as_deref().map(|it| repo.branch_tip(it)).transpose()?.flatten();
+    let tip = start.merges_into.as_deref().map(|it| repo.branch_tip(it)).transpose()?.flatten();
     let Some(commit) = tip.or(head.commit) else {
         bail!(Rejection::refused("--worktree needs a commit to start from. Make a first one."));
     };
-    let name = match &outset.branch_name {
+    let name = match &start.branch_name {
         Some(name) => name.clone(),
         None => {
             let first_line = start.description.trim().lines().next().unwrap_or_default();
-            repo.new_branch_name(outset.subject.as_deref().unwrap_or(first_line))?
+            repo.new_branch_name(start.subject.as_deref().unwrap_or(first_line))?
         }
     };
     let top = repo.add_worktree(name.trim_start_matches("wf/"), &commit)?;
     let mut there = Workspace::locate(&top, here.host.clone())?;
     there.set_root(&here.root_from_top());
     there.cwd.clone_from(&there.project.root);
-    for script in &settings.worktree_setup {
-        set_up(here, &there, watch, script)?;
-    }
     Ok(there)
 }
 
-fn set_up(here: &Workspace, there: &Workspace, watch: &Watch<'_>, script: &str) -> Result<()> {
-    watch.observer.check(Progress { command: script.to_owned(), outcome: None });
-    let mut command = Command::new("sh");
-    command.args(["-c", &format!("exec 2>&1\n{script}")]).current_dir(&there.cwd);
-    command.env("WF_MAIN_CHECKOUT", &here.project.root);
-    let options = process::Options {
-        cancel: Some(&watch.cancel),
-        keep_last: Some(2000),
-        ..Default::default()
-    };
-    let output = process::run(&mut command, options)?;
-    if output.success() {
-        watch
-            .observer
-            .check(Progress { command: script.to_owned(), outcome: Some(CheckOutcome::Passed) });
-        return Ok(());
+/// Runs `worktreeSetup` in a new checkout, and returns the commands that are found there then.
+pub(crate) fn set_up(
+    there: &Workspace,
+    watch: &Watch<'_>,
+    workflow: &Workflow,
+    main_checkout: &Path,
+) -> Result<Vec<Check>> {
+    let (root, settings) = (&there.project.root, &workflow.pinned.settings);
+    for script in &settings.worktree_setup {
+        let tell = |outcome| watch.observer.check(Progress { command: script.clone(), outcome });
+        tell(None);
+        let mut command = Command::new("sh");
+        command.args(["-c", &format!("exec 2>&1\n{script}")]).current_dir(root);
+        command.env("WF_MAIN_CHECKOUT", main_checkout);
+        let options = process::Options {
+            cancel: Some(&watch.cancel),
+            keep_last: Some(2000),
+            ..Default::default()
+        };
+        let output = process::run(&mut command, options)?;
+        if !output.success() {
+            bail!(SetUpFailed(script.clone(), String::from_utf8_lossy(&output.stdout).into()));
+        }
+        tell(Some(CheckOutcome::Passed));
     }
+    Ok(wf_checks::commands(&settings.preflight, &[], root))
+}
+
+pub(crate) fn is_set_up(there: &Workspace) -> bool {
+    let Ok(Some(workflow)) = there.workflow() else { return false };
+    !workflow.pending.is_some_and(|it| matches!(it.effect, Effect::SetUpWorktree(_)))
+}
+
+/// Removes a checkout in which nothing could start, and returns the error to give for `cause`.
+pub(crate) fn give_up(here: &Workspace, there: &Workspace, cause: anyhow::Error) -> anyhow::Error {
     let top = there.project.top();
-    let fate = match here.repo(Mode::Observes, &Default::default())?.remove_worktree(top) {
+    let repo = here.repo(Mode::Observes, &Default::default());
+    let fate = match repo.and_then(|repo| repo.remove_worktree(top)) {
         Ok(()) => "removed again".to_owned(),
         Err(_) => format!("left in {}", top.display()),
     };
-    let said = String::from_utf8_lossy(&output.stdout);
-    bail!(
-        "Nothing was started, because `{script}` (in worktreeSetup) did not succeed. The checkout is {fate}.\n{said}"
+    let Some(SetUpFailed(script, said)) = cause.downcast_ref() else { return cause };
+    anyhow::anyhow!(
+        "Nothing was started, because `{script}` (in worktreeSetup) did not succeed. The checkout \
+         is {fate}.\n{said}"
     )
 }
 
-/// The latest workflow of each of the repository's work trees.
-#[derive(Debug)]
-pub struct Listing(Vec<(PathBuf, Workflow)>);
-
-/// Lists them, the main work tree's first.
-pub fn list(workspace: &Workspace) -> Result<Listing> {
+/// The latest workflow of each of the repository's work trees, the main one's first.
+pub fn list(workspace: &Workspace) -> Result<Vec<(PathBuf, Workflow)>> {
     let mut folders = vec![workspace.project.root.clone()];
     if workspace.project.repository.is_some() {
         folders = workspace.repo(Mode::Observes, &Default::default())?.worktrees()?;
@@ -98,59 +109,31 @@ pub fn list(workspace: &Workspace) -> Result<Listing> {
         // Damaged state is reported in its own checkout, and must not hide the others.
         let workflow = Workspace::locate(&folder, workspace.host.clone())?.workflow();
         if let Ok(Some(workflow)) = workflow
-            && (workflow.life != Life::Cancelled || workflow.outset.has_own_worktree)
+            && (workflow.life != Life::Cancelled || workflow.start.has_own_worktree)
         {
             found.push((folder, workflow));
         }
     }
-    Ok(Listing(found))
-}
-
-impl Listing {
-    /// Each one's status, with its `folder`.
-    pub fn json(&self) -> Value {
-        let entry = |(folder, workflow): &(PathBuf, Workflow)| {
-            let mut entry = status::json(Some(workflow));
-            entry["folder"] = json!(folder.to_string_lossy());
-            entry
-        };
-        json!({"workflows": self.0.iter().map(entry).collect::<Vec<_>>()})
-    }
-
-    /// A few lines for each.
-    pub fn text(&self) -> String {
-        if self.0.is_empty() {
-            return status::NO_WORKFLOW.to_owned();
-        }
-        text::paragraphs(self.0.iter().map(|(folder, workflow)| {
-            let mut facts = vec![status::stage_in_words(workflow).to_owned()];
-            facts.extend(workflow.branch().map(str::to_owned));
-            facts.push(workflow.usage().describe());
-            let mut entry =
-                format!("{}\n  {}\n  {}", workflow.title(), facts.join(" · "), folder.display());
-            if let Some(question) =
-                workflow.open_hold().and_then(|hold| hold.question.lines().next())
-            {
-                entry += &format!("\n  Waiting for you: {question}");
-            }
-            entry
-        }))
-    }
+    Ok(found)
 }
 
 /// Where the person is after leaving a workflow.
 #[derive(Debug)]
-#[non_exhaustive]
-pub struct Left {
-    /// What happened.
-    pub text: String,
-    /// The checkout to go to, if the workflow's own has been removed.
-    pub folder: Option<PathBuf>,
+pub enum Left {
+    /// On this branch, which the workflow had left.
+    OnBase(String),
+    /// The workflow's own checkout is removed.
+    Checkout {
+        /// Where it was.
+        removed: PathBuf,
+        /// The main checkout.
+        main: PathBuf,
+    },
 }
 
 /// Goes back to the base branch of a workflow that is over, or removes its own checkout. Its
 /// branch stays. Nothing is done if that would lose an uncommitted change.
-pub fn leave(workspace: &Workspace, watch: &Watch<'_>) -> Result<Left> {
+pub fn leave(workspace: &Workspace, watch: &Watch<'_>) -> Result<(Workflow, Left)> {
     workspace.host.require_person()?;
     if workspace.workflow_under_way().is_some_and(|it| !it.start.tentative) {
         bail!(Rejection::refused(
@@ -168,26 +151,22 @@ pub fn leave(workspace: &Workspace, watch: &Watch<'_>) -> Result<Left> {
         };
         Rejection::refused(format!("Nothing was changed: {why}"))
     };
-    let stays =
-        workflow.own_branch().map(|it| format!(" The work stays on {it}.")).unwrap_or_default();
     let top = workspace.project.top();
     let main = repo.worktrees()?.into_iter().next().filter(|main| main != top);
     if let Some(main) = main
-        && workflow.outset.has_own_worktree
+        && workflow.start.has_own_worktree
     {
         let there = Workspace::locate(&main, workspace.host.clone())?;
         there.store().adopt_history_of(&workspace.store())?;
         there.repo(Mode::Observes, &watch.cancel)?.remove_worktree(top).map_err(refused)?;
-        let folder = main.join(&workflow.start.root).components().collect::<PathBuf>();
-        let text =
-            format!("Removed {}.{stays} The main checkout is {}.", top.display(), folder.display());
-        return Ok(Left { text, folder: Some(folder) });
+        let main = main.join(&workflow.start.root).components().collect();
+        return Ok((workflow, Left::Checkout { removed: top.to_owned(), main }));
     }
-    let Some(base) = workflow.base_branch() else {
+    let Some(base) = workflow.base_branch().map(str::to_owned) else {
         bail!(Rejection::refused(
             "The workflow did not leave a branch, so there is none to go back to."
         ));
     };
-    repo.switch_to(base).map_err(refused)?;
-    Ok(Left { text: format!("Back on {base}.{stays}"), folder: None })
+    repo.switch_to(&base).map_err(refused)?;
+    Ok((workflow, Left::OnBase(base)))
 }

@@ -39,7 +39,6 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-pub mod brief;
 mod checks;
 mod documents;
 mod entry;
@@ -58,6 +57,7 @@ mod plan;
 mod recall;
 mod rules;
 mod store;
+mod subject;
 mod tokens;
 mod tools;
 mod unicode;
@@ -73,6 +73,7 @@ pub use paths::mentioned_paths;
 pub use plan::todo_section;
 pub use recall::{Hit, Kind, Query};
 pub use rules::Rules;
+pub use subject::Subject;
 pub use tokens::estimate_tokens;
 pub use tools::{MemoryAction, MemoryCall, ModuleAction, ModuleCall, Outcome};
 

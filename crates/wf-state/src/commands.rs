@@ -3,10 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
+
 use wf_base::TreeId;
 
 use crate::settings::PlanApproval;
-use crate::{Caller, Check, HoldReason, Workflow};
+use crate::{Caller, Check, Proposal, Sample, Waiver, Workflow};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", default)]
@@ -15,53 +16,39 @@ pub(crate) struct Commands {
     pub dropped: BTreeSet<String>,
     /// Added commands that wait for the last TODO.
     pub last_only: BTreeSet<String>,
-    /// The commands that were not due when the latest work was handed in.
-    pub deferred: BTreeSet<String>,
-    /// Whether the latest work was checked with fewer commands or packages than there are.
-    pub ran_in_part: bool,
     /// A tree whose review the person has waived, and that waits for the full set.
-    pub waived: Option<(TreeId, HoldReason)>,
+    pub waived: Option<(TreeId, Waiver)>,
     /// The commands that followed their folders during this TODO, each with what it was before.
     pub followed: BTreeMap<String, Check>,
-    /// Names the test files that no command is known to run.
-    pub uncovered: Option<String>,
+    /// The test files that no command is known to run.
+    pub uncovered: Sample<String>,
     /// What a detected command runs as here, if a virtual environment makes that differ.
     pub spellings: BTreeMap<String, String>,
 }
 
-/// The changes to the commands that a plan asks for, in a fenced block marked `checks`.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Proposal {
-    /// Commands to add.
-    pub added: Vec<String>,
-    /// Those of them that are marked `last:`, and wait for the last TODO.
-    pub last_only: Vec<String>,
-    /// Commands that are marked `drop:`.
+/// A workflow's commands as they will be once its plan is accepted.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct CommandList {
+    /// In the order in which they run.
+    pub commands: Vec<ListedCommand>,
+    /// Those that the plan takes away.
     pub dropped: Vec<String>,
+    /// The test files that none is known to run.
+    pub uncovered: Sample<String>,
 }
 
-impl Proposal {
-    /// What `plan` proposes.
-    pub fn in_plan(plan: &str) -> Self {
-        let mut proposal = Self::default();
-        let mut is_in_block = false;
-        for line in plan.lines().map(str::trim) {
-            if line.starts_with("```") {
-                is_in_block = line.trim_start_matches('`').trim() == "checks";
-            } else if !is_in_block || line.is_empty() || line.starts_with('#') {
-                continue;
-            } else if let Some(command) = line.strip_prefix("drop:") {
-                proposal.dropped.push(command.trim().to_owned());
-            } else if let Some(command) = line.strip_prefix("last:") {
-                proposal.added.push(command.trim().to_owned());
-                proposal.last_only.push(command.trim().to_owned());
-            } else {
-                proposal.added.push(line.to_owned());
-            }
-        }
-        proposal
-    }
+/// One of a [`CommandList`].
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct ListedCommand {
+    /// As someone would have to type it.
+    pub command: String,
+    /// Whether the plan adds it.
+    pub is_proposed: bool,
+    /// Whether it waits for the last TODO.
+    pub is_last_only: bool,
+    /// Whether it is known to fail without the work.
+    pub is_failing: bool,
 }
 
 impl Workflow {
@@ -94,6 +81,24 @@ impl Workflow {
             lines.push(format!("{}{}", if waits { "last: " } else { "" }, self.spelled(&command)));
         }
         lines.join("\n")
+    }
+
+    /// The commands, what the plan would change about them, and the tests that they miss.
+    pub fn command_list(&self) -> CommandList {
+        let proposal = self.proposal();
+        let listed = |Check { command, .. }| ListedCommand {
+            is_proposed: proposal.added.contains(&command),
+            is_last_only: proposal.last_only.contains(&command)
+                || self.keeps_for_last_todo(&command)
+                || self.pinned.settings.preflight.final_commands.contains(&command),
+            is_failing: self.baseline.get(&command) == Some(&false),
+            command: self.spelled(&command).to_owned(),
+        };
+        CommandList {
+            commands: self.commands_with_proposal().into_iter().map(listed).collect(),
+            dropped: proposal.dropped.iter().map(|it| self.spelled(it).to_owned()).collect(),
+            uncovered: self.commands.uncovered.clone(),
+        }
     }
 
     /// `command` as someone would have to type it.
@@ -170,12 +175,28 @@ impl Workflow {
         commands.dropped.retain(|command| !is_kept(command));
     }
 
-    /// Whether `command` has a result among `ran`, or need not have one yet.
-    pub(crate) fn has_had<'a>(
-        &self,
-        command: &str,
-        mut ran: impl Iterator<Item = &'a String>,
-    ) -> bool {
-        self.commands.deferred.contains(command) || ran.any(|ran| ran == command)
+    /// Every command that has been detected during this workflow.
+    pub fn detected_commands(&self) -> Vec<Check> {
+        let mut all = self.detected.clone();
+        for check in self.pinned.preflight.iter().filter(|check| check.detected) {
+            if !all.contains(check) {
+                all.push(check.clone());
+            }
+        }
+        all
+    }
+
+    /// Whether it would matter if `command`, having failed, also failed before the work. One that
+    /// was detected only later came with the work, so it could not have passed then.
+    pub fn wants_run_on_base(&self, command: &str) -> bool {
+        self.pinned.preflight.iter().any(|check| check.command == command)
+            && !self.baseline.contains_key(command)
+            && !self.required.contains(command)
+            && !self.excused.contains(command)
+    }
+
+    /// Whether preflight should cover every package, and not only those that changed.
+    pub fn needs_full_preflight(&self) -> bool {
+        self.needs_final_commands() && !self.start.quick
     }
 }

@@ -1,8 +1,9 @@
-//! What the person has agreed to in the repository, and what changes when they move HEAD.
+//! What the person has agreed to in the repository, and what they are asked to agree to.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
+use wf_base::git::Head;
 use wf_base::{CommitId, RepoPath, TreeId};
 
 use crate::Workflow;
@@ -10,19 +11,19 @@ use crate::Workflow;
 /// The person's decisions about branches, commits and folders.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", default)]
-pub(crate) struct Custody {
+pub struct Custody {
     /// The only branch that wf pushes.
-    pub own_branch: Option<String>,
+    pub(crate) own_branch: Option<String>,
     /// Commits that wf did not make, and that the person accepted by name.
-    pub accepted: BTreeSet<CommitId>,
+    pub(crate) accepted: BTreeSet<CommitId>,
     /// The commit that the current TODO's review starts from, if the person's commits follow it.
-    pub reviewed_from: Option<CommitId>,
+    pub(crate) reviewed_from: Option<CommitId>,
     /// Untracked folders that the person kept.
-    pub kept_folders: BTreeSet<RepoPath>,
+    pub(crate) kept_folders: BTreeSet<RepoPath>,
     /// Files that were kept, or are in those folders, and that the person has let in after all.
-    pub taken_in: BTreeSet<RepoPath>,
+    pub(crate) taken_in: BTreeSet<RepoPath>,
     /// Files that a hook has changed in a commit of the current TODO.
-    pub changed_by_hooks: BTreeSet<RepoPath>,
+    pub(crate) changed_by_hooks: BTreeSet<RepoPath>,
     /// Files that the person allows hooks to change.
     pub left_to_hooks: BTreeSet<RepoPath>,
     /// What the person has excluded from the work when they were asked.
@@ -31,17 +32,49 @@ pub(crate) struct Custody {
     pub split: BTreeMap<RepoPath, Split>,
 }
 
-/// A kept file's two contents before the agent changed it: as committed, and as the person had it.
-/// Each is a blob's id, or none for no file.
-pub type Split = (Option<String>, Option<String>);
+/// The id of a file's content; none if there is no file.
+pub type Blob = Option<String>;
 
-/// How history differs from what wf left. It is what `accept` agrees to.
+/// A kept file's two contents before the agent changed it: as committed, and as the person had it.
+pub type Split = (Blob, Blob);
+
+/// The files that the person has to be asked about.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Screened {
+    /// The files.
+    pub files: Vec<Sensitive>,
+    /// Those of them that are kept, and in which the agent's changes are apart from the person's.
+    pub separable: BTreeMap<RepoPath, Split>,
+}
+
+/// A file that needs the person's say.
+pub type Sensitive = wf_base::git::Sensitive<Concern>;
+
+/// What is the matter with a [`Sensitive`] file.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Concern {
+    /// The screen for secrets and huge files has this to say. It never quotes a secret.
+    Screen(String),
+    /// It is a folder that nothing ignores. The screen says why it looks generated, and how many
+    /// files it has.
+    Generated(String, usize),
+    /// The person kept it, and it has changed since.
+    KeptAndChanged,
+    /// It is new in a folder that the person kept.
+    InKeptFolder,
+}
+
+/// How history differs from what wf left. It is what the person would be accepting.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", default)]
-#[non_exhaustive]
 pub struct Move {
-    /// Each unpublished commit that wf does not vouch for: its id, and a line about it.
-    pub commits: Vec<(CommitId, String)>,
+    /// Where wf left HEAD.
+    pub from: Head,
+    /// Where it is.
+    pub to: Head,
+    /// Each unpublished commit that wf does not vouch for.
+    pub commits: Vec<OtherCommit>,
     /// wf's commits that are no longer on the branch, each with the one that took its place.
     pub replaced: BTreeMap<CommitId, Option<CommitId>>,
     /// The commit that review starts from afterwards; none before the first commit.
@@ -52,24 +85,21 @@ pub struct Move {
     pub on_own_branch: bool,
 }
 
+/// A commit that wf did not make.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct OtherCommit {
+    /// Its id.
+    pub id: CommitId,
+    /// The start of its message.
+    pub subject: String,
+    /// What the screen finds in it.
+    pub sensitive: Vec<Sensitive>,
+}
+
 impl Workflow {
     /// The branch that the workflow made or was started on, and the only one that it pushes.
     pub fn own_branch(&self) -> Option<&str> {
-        if let Some(branch) = &self.custody.own_branch {
-            return Some(branch);
-        }
-        // The first release did not store it, and followed HEAD wherever it was accepted.
-        let tracking = self.tracking.as_ref()?;
-        let is_back_on_base =
-            self.pinned.settings.git.makes_branch() && tracking.head.branch == tracking.base.branch;
-        let began_detached =
-            !self.pinned.settings.git.makes_branch() && tracking.base.branch.is_none();
-        if is_back_on_base || began_detached { None } else { self.branch() }
-    }
-
-    /// The kept files of which only the agent's changes are committed.
-    pub fn split_files(&self) -> &BTreeMap<RepoPath, Split> {
-        &self.custody.split
+        self.custody.own_branch.as_deref()
     }
 
     /// The branch that wf commits to, if that is the workflow's own.

@@ -8,7 +8,6 @@ use crate::{Stage, Workflow};
 /// A workflow as the guard sees it: the part of the state that is read before every tool call.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-#[non_exhaustive]
 pub struct Gate {
     /// Whether the guard is on.
     pub active: bool,
@@ -26,12 +25,15 @@ pub struct Gate {
     pub guard: GuardSettings,
     /// Preflight commands.
     pub preflight: Vec<String>,
-    pub(crate) id: String,
-    pub(crate) ticket: Option<u64>,
+    /// The workflow's id.
+    pub id: String,
+    /// The ticket of its pending effect.
+    pub ticket: Option<u64>,
 }
 
 impl Gate {
-    pub(crate) fn of(workflow: &Workflow) -> Self {
+    /// The gate of `workflow`.
+    pub fn of(workflow: &Workflow) -> Self {
         Self {
             active: workflow.is_active(),
             stage: workflow.stage,
@@ -62,18 +64,8 @@ impl Gate {
         }
     }
 
-    pub(crate) fn damaged() -> Self {
+    /// The gate of a workflow that cannot be read, which allows only reading.
+    pub fn damaged() -> Self {
         Self { held: true, ..Self::supposing(Stage::Plan, &crate::Settings::default()) }
-    }
-}
-
-impl Stage {
-    /// The stage that a verify stage returns to when wf stops checking; any other is itself.
-    pub fn at_rest(self) -> Self {
-        match self {
-            Self::VerifyPlan => Self::Plan,
-            Self::VerifyImpl => Self::Implement,
-            other => other,
-        }
     }
 }

@@ -1,7 +1,7 @@
 //! A TODO that brings in the base branch.
 
 use serde::{Deserialize, Serialize};
-use wf_base::TreeId;
+use wf_base::{RepoPath, TreeId};
 
 use crate::{Stage, Todo, Workflow};
 
@@ -11,46 +11,23 @@ const USUAL_BASES: [&str; 4] = ["main", "master", "trunk", "develop"];
 /// A merge that is in the files and is not committed yet.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-#[non_exhaustive]
 pub struct Merging {
     /// What git knows the merge by.
     pub key: String,
     /// The branch that is being brought in.
     pub name: String,
     /// What git could not decide: each path, with what the two sides did.
-    pub conflicts: Vec<String>,
+    pub conflicts: Vec<(RepoPath, String)>,
     /// What git made of the two sides. The resolution is reviewed against it.
-    pub(crate) automatic_tree: TreeId,
+    pub automatic_tree: TreeId,
     /// The tree of the branch that is being brought in.
-    pub(crate) their_tree: TreeId,
-}
-
-impl Merging {
-    /// The trees are git's own merge of the two sides, and the other side's.
-    pub fn new(key: String, name: String, conflicts: Vec<String>, trees: [TreeId; 2]) -> Self {
-        let [automatic_tree, their_tree] = trees;
-        Self { key, name, conflicts, automatic_tree, their_tree }
-    }
-
-    /// How it stands, and what is left for the agent to do.
-    pub fn instructions(&self) -> String {
-        let opening = format!("wf has merged {} into the files, and will commit that.", self.name);
-        if self.conflicts.is_empty() {
-            return format!("{opening} Nothing conflicts. Fix whatever it broke, then hand it in.");
-        }
-        let list: String =
-            self.conflicts.iter().map(|conflict| format!("\n- {conflict}")).collect();
-        format!(
-            "{opening} Resolve these by editing them, keeping what both sides meant, then hand it \
-             in:{list}"
-        )
-    }
+    pub their_tree: TreeId,
 }
 
 impl Workflow {
     /// The branch that `todo` brings in, if its title is such as "Merge origin/main". Only the base
     /// branch can be merged: its commits are not this workflow's to answer for.
-    pub fn merge_source<'a>(&'a self, todo: &'a Todo) -> Option<&'a str> {
+    fn merge_source<'a>(&'a self, todo: &'a Todo) -> Option<&'a str> {
         let is_filler = |word: &&str| matches!(*word, "in" | "the" | "latest" | "branch");
         let mut words = todo.title.split_whitespace().filter(|word| !is_filler(word));
         let verb = words.next()?.to_lowercase();
@@ -72,7 +49,7 @@ impl Workflow {
     }
 
     /// The branch whose merge has to be started now, if there is one.
-    pub fn merge_due(&self) -> Option<&str> {
+    pub(crate) fn merge_due(&self) -> Option<&str> {
         let (_, todo) = self.current()?;
         let is_at_rest = self.is_active() && self.hold.is_none() && self.pending.is_none();
         if !is_at_rest

@@ -4,8 +4,10 @@ use wf_base::words;
 
 words! {
     /// Where a workflow is in the cycle. Only [`Implement`](Self::Implement) may write.
+    #[derive(Default)]
     Stage, "a stage" {
         /// The agent reads the project and writes a plan.
+        #[default]
         Plan = "plan",
         /// wf is having the plan reviewed.
         VerifyPlan = "verifyPlan",
@@ -39,76 +41,23 @@ words! {
 }
 
 words! {
-    /// Why only a person can decide what comes next.
-    HoldReason, "a hold" {
-        /// There were uncommitted changes at the start.
-        DirtyTree = "dirtyTree",
-        /// There is no repository, git fails, or a merge or rebase is under way.
-        GitUnavailable = "gitUnavailable",
-        /// The plan awaits the person's approval.
-        PlanApproval = "planApproval",
-        /// A command fails that also failed before the work began.
-        PreflightWasRed = "preflightWasRed",
-        /// The change has a likely secret, a huge file, or a file that the person had kept.
-        SensitiveFile = "sensitiveFile",
+    /// Why the person was asked whether to go on without a pass.
+    Waiver, "a waiver" {
         /// A reviewer gave no usable answer.
         ReviewUnavailable = "reviewUnavailable",
-        /// The allowance of rounds or cost is spent.
+        /// The allowance of rounds or cost was spent.
         ReviewLimit = "reviewLimit",
-        /// Another branch is checked out, or there are commits that wf did not make.
-        HeadMoved = "headMoved",
-        /// Git refused the same commit twice.
-        CommitFailed = "commitFailed",
-        /// The final push failed.
-        PushFailed = "pushFailed",
-        /// Stored state was edited or cannot be read.
-        StateDamaged = "stateDamaged",
     }
 }
 
-words! {
-    /// A person's answer to a hold.
-    Choice, "a choice" {
-        /// Stash the uncommitted changes.
-        Stash = "stash",
-        /// Commit the uncommitted changes.
-        Commit = "commit",
-        /// Leave things as they are.
-        Keep = "keep",
-        /// Try again.
-        Retry = "retry",
-        /// Make a repository.
-        Init = "init",
-        /// Accept the plan.
-        Approve = "approve",
-        /// Send the plan back.
-        Revise = "revise",
-        /// Have the agent make the failing command pass.
-        Require = "require",
-        /// Treat the failing command as advisory until it first passes.
-        Excuse = "excuse",
-        /// Leave the files out.
-        Exclude = "exclude",
-        /// Let the files through.
-        Include = "include",
-        /// Go back to implementing.
-        Rework = "rework",
-        /// Go on without a pass.
-        Waive = "waive",
-        /// Grant one more allowance.
-        Continue = "continue",
-        /// Go back to planning.
-        Replan = "replan",
-        /// Go on from the new HEAD.
-        Accept = "accept",
-        /// Pause the workflow.
-        Pause = "pause",
-        /// Finish without pushing.
-        Skip = "skip",
-        /// Go back to the last good copy of the state.
-        Restore = "restore",
-        /// End the workflow, keeping all work.
-        Cancel = "cancel",
+impl Stage {
+    /// The stage that a verify stage returns to when wf stops checking; any other is itself.
+    pub fn at_rest(self) -> Self {
+        match self {
+            Self::VerifyPlan => Self::Plan,
+            Self::VerifyImpl => Self::Implement,
+            other => other,
+        }
     }
 }
 

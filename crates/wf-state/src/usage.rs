@@ -1,6 +1,5 @@
 //! What models have cost a workflow.
 
-use std::collections::BTreeMap;
 use std::ops::AddAssign;
 
 use serde::{Deserialize, Serialize};
@@ -10,7 +9,6 @@ use crate::{ReviewKind, Stage, Workflow};
 /// Tokens and dollars.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", default)]
-#[non_exhaustive]
 pub struct Usage {
     /// Tokens read, cached ones included.
     pub input_tokens: u64,
@@ -27,27 +25,9 @@ impl Usage {
         Self { input_tokens, output_tokens, cost }
     }
 
-    /// Reads the `usage` of one of Pi's messages.
-    pub fn from_pi(usage: &serde_json::Value) -> Self {
-        let count = |kind: &str| usage[kind].as_u64().unwrap_or(0);
-        let cached = count("cacheRead").saturating_add(count("cacheWrite"));
-        let cost = usage["cost"]["total"].as_f64().unwrap_or(0.0);
-        Self::new(count("input").saturating_add(cached), count("output"), cost)
-    }
-
     /// Tokens read and written.
     pub fn tokens(&self) -> u64 {
         self.input_tokens.saturating_add(self.output_tokens)
-    }
-
-    /// Such as "12.4k tokens, $0.31". The dollars are left out if there are none.
-    pub fn describe(&self) -> String {
-        let tokens = short_count(self.tokens());
-        if self.cost > 0.0 {
-            format!("{tokens} tokens, ${:.2}", self.cost)
-        } else {
-            format!("{tokens} tokens")
-        }
     }
 }
 
@@ -70,33 +50,19 @@ impl std::iter::Sum for Usage {
     }
 }
 
-fn short_count(count: u64) -> String {
-    match count {
-        ..1000 => count.to_string(),
-        1000..100_000 => format!("{:.1}k", count as f64 / 1e3),
-        100_000..1_000_000 => format!("{}k", count / 1000),
-        _ => format!("{:.2}M", count as f64 / 1e6),
-    }
-}
-
-/// Usage by the name of the stage. It is added to after every answer of a model, so that a round
-/// which is interrupted is counted too.
-pub(crate) type Meter = BTreeMap<String, Usage>;
-
 impl Workflow {
     /// What `stage` has used. The verify stages are the reviewers', and the others the agent's.
     pub fn usage_in(&self, stage: Stage) -> Usage {
-        let metered = self.meter.get(stage.name()).copied().unwrap_or_default();
+        let metered = self.meter.get(&stage).copied().unwrap_or_default();
         let kind = match stage {
             Stage::VerifyPlan => ReviewKind::Plan,
             Stage::VerifyImpl => ReviewKind::Impl,
             _ => return metered,
         };
-        // The first release had no meter, and recorded only finished rounds.
+        // A finished round has its usage too, in case that could not be stored as it came.
         let rounds = self.rounds.iter().filter(|round| round.kind == kind);
         let runs = rounds.flat_map(|round| &round.reviewers);
-        let reported: Usage =
-            runs.map(|run| Usage::new(run.input_tokens, run.output_tokens, run.cost)).sum();
+        let reported: Usage = runs.map(|run| run.usage).sum();
         Usage::new(
             metered.input_tokens.max(reported.input_tokens),
             metered.output_tokens.max(reported.output_tokens),
@@ -122,6 +88,6 @@ impl Workflow {
     pub(crate) fn add_usage(&mut self, stage: Stage, more: Usage) {
         let mut usage = self.usage_in(stage);
         usage += Usage::new(more.input_tokens, more.output_tokens, more.cost);
-        self.meter.insert(stage.name().to_owned(), usage);
+        self.meter.insert(stage, usage);
     }
 }

@@ -4,24 +4,22 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
+use wf_base::git::Head;
 use wf_base::{TreeId, text};
 
-use crate::closing::Closing;
 use crate::commands::Commands;
-use crate::custody::Custody;
-use crate::machine::{Spent, within_limit};
+use crate::machine::Spent;
 use crate::records::LastReview;
 use crate::settings::{Key, StageModel};
-use crate::usage::Meter;
 use crate::{
-    Attempt, Check, Entry, Fate, Finding, Hold, Merging, Note, Outset, Pending, Plan, Preparation,
-    Proof, Refusal, ReviewKind, Round, Settings, Stage, Todo, Tracking, Verdict,
+    Attempt, Check, Closing, Custody, Entry, Finding, Hold, Merging, Note, Part, Pending, Plan,
+    Proof, Refusal, ReviewKind, Round, Settings, Stage, Start, Todo, Tracking, Usage, Verdict,
+    within_limit,
 };
 
 /// One task on its way from plan to done.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-#[non_exhaustive]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
 pub struct Workflow {
     /// Unique within a work tree.
     pub id: String,
@@ -48,7 +46,6 @@ pub struct Workflow {
     /// The current TODO's latest work, as handed in.
     pub attempt: Option<Attempt>,
     /// Whether the tests of the latest work fail without it.
-    #[serde(default)]
     pub proof: Option<Proof>,
     /// The findings ledger.
     pub findings: Vec<Finding>,
@@ -64,7 +61,8 @@ pub struct Workflow {
     pub undone: bool,
     /// What happened, in order.
     pub log: Vec<Entry>,
-    pub(crate) origin: Option<wf_base::git::Head>,
+    /// What was checked out before the workflow touched the repository.
+    pub origin: Option<Head>,
     /// The titles in the last accepted plan. Empty until work has begun.
     pub(crate) approved_todos: Vec<String>,
     /// Commands that were already failing, which the person wants fixed.
@@ -74,74 +72,39 @@ pub struct Workflow {
     pub(crate) tickets: u64,
     /// How often the person has decided, resumed or undone.
     pub(crate) interventions: u32,
-    #[serde(default)]
-    pub(crate) custody: Custody,
+    /// What the person has agreed to in the repository.
+    pub custody: Custody,
     /// Commands that were detected at some time. They outlast a change of settings.
-    #[serde(default)]
     pub(crate) detected: Vec<Check>,
-    #[serde(default)]
     pub(crate) commands: Commands,
     /// A digest of what the reviewers who are at work were given.
-    #[serde(default)]
     pub(crate) inputs_under_review: Option<String>,
     /// What reviewers want the person to know, though it does not block.
-    #[serde(default)]
     pub notes: Vec<Note>,
     /// The name and text of each file of instructions for agents that git did not have at the start.
-    #[serde(default)]
     pub untracked_instructions: Vec<(String, String)>,
     /// The tree that the first TODO started from.
-    #[serde(default)]
     pub starting_tree: Option<TreeId>,
-    /// Whether the latest work changes no file.
-    #[serde(default)]
-    pub(crate) changes_nothing: bool,
-    /// On which branch, and from what, it began.
-    #[serde(default)]
-    pub outset: Outset,
     /// The merge that the next commit concludes.
-    #[serde(default)]
     pub merging: Option<Merging>,
     /// Whether its notes stay in this clone, because the project's checks or hooks refused them.
-    #[serde(default)]
     pub keeps_notes_local: bool,
-    #[serde(default)]
-    pub(crate) closing: Closing,
+    /// How it ends.
+    pub closing: Closing,
     /// The titles of approved TODOs that a later plan has dropped.
-    #[serde(default)]
     pub dropped_todos: Vec<String>,
     /// Whether the TODOs came from a plan's headings, so that the next plan's replace them.
-    #[serde(default)]
     pub(crate) has_todos_from_plan: bool,
-    #[serde(default)]
-    pub(crate) meter: Meter,
-}
-
-/// How a workflow is started.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub struct Start {
-    /// The task.
-    pub description: String,
-    /// The project's root, from the top of the work tree; empty if they are the same.
-    pub root: String,
-    /// No plan review, no documents, narrow preflight and one reviewer.
-    pub quick: bool,
-    /// Opened by a message after done. Nothing is created until a plan is handed in.
-    pub tentative: bool,
-    /// What to do about uncommitted changes, without asking.
-    pub on_dirty: Option<Preparation>,
-    /// The Pi session that last drove it.
-    pub session: Option<String>,
-    /// The model that Pi was running, which reviews if settings name none.
-    pub model: Option<String>,
+    /// It is added to after every answer of a model, so that an interrupted round counts too.
+    pub(crate) meter: BTreeMap<Stage, Usage>,
 }
 
 /// Whether a workflow is under way.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub enum Life {
     /// Under way, or done.
+    #[default]
     Running,
     /// Set aside, with the guard lifted.
     Paused,
@@ -171,54 +134,11 @@ impl Workflow {
         pinned: Pinned,
         now: Timestamp,
     ) -> Result<Self, Refusal> {
-        start.description = within_limit("The task", &start.description)?.to_owned();
+        start.description = within_limit(Part::Task, &start.description)?.to_owned();
         if start.description.is_empty() {
-            return Err(Refusal::new("Say what the workflow is for, such as \"Add CSV export\"."));
+            return Err(Refusal::NoTask);
         }
-        Ok(Self {
-            id,
-            start,
-            started_at: now,
-            life: Life::Running,
-            stage: Stage::Plan,
-            hold: None,
-            pending: None,
-            spent: Spent::default(),
-            pinned,
-            todos: Vec::new(),
-            plan: None,
-            amendments: Vec::new(),
-            attempt: None,
-            proof: None,
-            findings: Vec::new(),
-            rounds: Vec::new(),
-            baseline: BTreeMap::new(),
-            excused: BTreeSet::new(),
-            tracking: None,
-            undone: false,
-            log: Vec::new(),
-            origin: None,
-            approved_todos: Vec::new(),
-            required: BTreeSet::new(),
-            last_review: None,
-            tickets: 0,
-            interventions: 0,
-            custody: Custody::default(),
-            detected: Vec::new(),
-            commands: Commands::default(),
-            inputs_under_review: None,
-            notes: Vec::new(),
-            untracked_instructions: Vec::new(),
-            starting_tree: None,
-            changes_nothing: false,
-            outset: Outset::default(),
-            merging: None,
-            keeps_notes_local: false,
-            closing: Closing::default(),
-            dropped_todos: Vec::new(),
-            has_todos_from_plan: false,
-            meter: Meter::new(),
-        })
+        Ok(Self { id, start, pinned, started_at: now, ..Self::default() })
     }
 
     /// Whether the guard is on.
@@ -261,7 +181,7 @@ impl Workflow {
     /// The first line of the task, short enough for a heading.
     pub fn title(&self) -> String {
         let line = self.start.description.lines().next().unwrap_or_default();
-        text::shorten(&text::one_line(line), 100)
+        text::gist(line, 100)
     }
 
     /// The first unfinished TODO and its number, from 1.
@@ -277,6 +197,17 @@ impl Workflow {
     /// Whether no TODO follows the current one.
     pub fn on_last_todo(&self) -> bool {
         self.todos.iter().filter(|todo| !todo.is_done()).count() <= 1
+    }
+
+    /// The latest plan handed in; empty if there is none.
+    pub fn plan_text(&self) -> &str {
+        self.plan.as_ref().map_or("", |plan| &plan.text)
+    }
+
+    /// The approved TODOs that are no longer listed.
+    pub fn todos_being_dropped(&self) -> Vec<&String> {
+        let is_dropped = |title: &&String| self.todos.iter().all(|todo| todo.title != **title);
+        self.approved_todos.iter().filter(is_dropped).collect()
     }
 
     /// What the stage would have reviewed: the kind, and the TODO's number.
@@ -295,7 +226,7 @@ impl Workflow {
 
     /// Those of [`findings_here`](Self::findings_here) that still block.
     pub fn open_findings(&self) -> impl Iterator<Item = &Finding> {
-        self.findings_here().filter(|finding| finding.fate == Fate::Open)
+        self.findings_here().filter(|finding| finding.is_open())
     }
 
     /// The rounds that decided something about the current [`subject`](Self::subject).
@@ -320,35 +251,6 @@ impl Workflow {
         self.last_review.as_ref().filter(|last| last.todo == self.subject().1)
     }
 
-    /// While the project is untouched, the preflight commands that have not been run on it.
-    pub fn missing_baseline(&self) -> Vec<Check> {
-        if !self.approved_todos.is_empty() {
-            return Vec::new();
-        }
-        let is_unknown = |check: &&Check| !self.baseline.contains_key(&check.command);
-        self.pinned.preflight.iter().filter(is_unknown).cloned().collect()
-    }
-
-    /// Whether it would matter if `command`, having failed, also failed before the work. One that
-    /// was detected only later came with the work, so it could not have passed then.
-    pub fn wants_run_on_base(&self, command: &str) -> bool {
-        self.pinned.preflight.iter().any(|check| check.command == command)
-            && !self.baseline.contains_key(command)
-            && !self.required.contains(command)
-            && !self.excused.contains(command)
-    }
-
-    /// Every command that has been detected during this workflow.
-    pub fn detected_commands(&self) -> Vec<Check> {
-        let mut all = self.detected.clone();
-        for check in self.pinned.preflight.iter().filter(|check| check.detected) {
-            if !all.contains(check) {
-                all.push(check.clone());
-            }
-        }
-        all
-    }
-
     /// Whether a change to this setting has to wait for the next workflow, because the repository
     /// is being prepared by it, or has been.
     pub fn has_fixed(&self, key: &Key) -> bool {
@@ -360,40 +262,5 @@ impl Workflow {
         ];
         let has_begun = self.origin.is_some() || self.tracking.is_some();
         has_begun && USED_AT_THE_START.contains(&key.name)
-    }
-
-    /// Whether preflight should cover every package, and not only those that changed.
-    pub fn needs_full_preflight(&self) -> bool {
-        self.needs_final_commands() && !self.start.quick
-    }
-
-    fn is_testing(&self) -> bool {
-        self.pending.as_ref().is_some_and(|it| matches!(it.effect, crate::Effect::Preflight(_)))
-    }
-
-    /// The way on from here, in a sentence.
-    pub fn way_on(&self) -> String {
-        if let Some(hold) = self.open_hold() {
-            return hold.way_on();
-        }
-        match (self.life, self.stage) {
-            (Life::Cancelled, _) | (_, Stage::Done) => {
-                "Start another with /workflow TASK in Pi, or `wf start TASK`."
-            }
-            (Life::Paused, _) => "Resume it with /workflow in Pi, or `wf resume`.",
-            (_, Stage::Plan) => "Next, the agent hands in a plan (`wf transition approvePlan`).",
-            (_, Stage::VerifyImpl) if self.is_testing() => "The checks are running.",
-            (_, Stage::VerifyPlan | Stage::VerifyImpl) => "The review is under way.",
-            (_, Stage::Implement) => {
-                "Next, the agent finishes the TODO and hands it in (`wf transition implDone`)."
-            }
-            (_, Stage::Compound) if self.current().is_none() => {
-                "Next, the agent has the branch pushed (`wf transition compoundDone`)."
-            }
-            (_, Stage::Compound) => {
-                "Next, the agent has the work committed (`wf transition compoundDone`)."
-            }
-        }
-        .to_owned()
     }
 }

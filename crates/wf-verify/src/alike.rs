@@ -3,7 +3,9 @@
 use std::collections::{BTreeSet, HashMap};
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
-use crate::submission::{WAS_NOT_RUN, WAS_RUN};
+use wf_state::{Location, Statement};
+
+use crate::place::{own_words, path_pattern, read_statement};
 
 /// What a finding is about.
 #[derive(Debug, PartialEq, Eq, Hash)]
@@ -31,9 +33,13 @@ enum Distance {
 const NEARBY_LINES: u32 = 3;
 
 impl Gist {
-    pub fn of(text: &str) -> Self {
-        let text = text.trim_end_matches(WAS_RUN).trim_end_matches(WAS_NOT_RUN);
-        let words = place_pattern().replace_all(text, " ");
+    pub fn of(prose: &str) -> Self {
+        Self::of_statement(&read_statement(prose))
+    }
+
+    pub fn of_statement(statement: &Statement) -> Self {
+        let text = own_words(statement);
+        let words = path_pattern().replace_all(&text, " ");
         let mut terms: BTreeSet<_> = wf_base::search::terms(&words).into_iter().collect();
         for label in ["critic", "warn", "info"] {
             terms.remove(label);
@@ -46,9 +52,9 @@ impl Gist {
             }
         }
         let mut file_places = BTreeSet::new();
-        for (path, line) in places(text) {
+        for Location { path, line } in &statement.place.files {
             let file_name = path.rsplit('/').next().unwrap_or(path);
-            file_places.insert((file_name.to_owned(), line));
+            file_places.insert((file_name.to_owned(), *line));
         }
         Self { terms, places: file_places, specifics }
     }
@@ -158,28 +164,6 @@ impl Index {
             (*number, gist)
         })
     }
-}
-
-fn place_pattern() -> &'static regex::Regex {
-    pattern!(
-        r"(?x) (?<path> [A-Za-z0-9_@./-]*[A-Za-z0-9_-]{2}\.[a-z][a-z0-9]{0,5} | \b[a-z]\.[a-z]{2,3} )\b
-        (:(?<line>[0-9]+))? (?<call>\()?"
-    )
-}
-
-/// What look like paths in `text`, each with its line if one is given.
-pub(crate) fn places(text: &str) -> Vec<(&str, Option<u32>)> {
-    let mut places = Vec::new();
-    for found in place_pattern().captures_iter(text) {
-        // `cart.add(` is a method, though it looks like a file.
-        if found.name("call").is_none()
-            && let Some(path) = found.name("path")
-        {
-            let line = found.name("line").and_then(|line| line.as_str().parse().ok());
-            places.push((path.as_str(), line));
-        }
-    }
-    places
 }
 
 #[cfg(test)]

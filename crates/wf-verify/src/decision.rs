@@ -3,11 +3,13 @@
 use std::path::Path;
 
 use wf_base::RepoPath;
+use wf_base::diff::{File, files};
 use wf_state::{Fate, Finding, ReviewKind, Severity, Verdict};
 
-use crate::alike::{self, Gist, Index};
+use crate::alike::{Gist, Index};
+use crate::place::own_words;
 use crate::reply::settle::ids_in;
-use crate::{Opinion, Raised, Request, Ruling, Settlement, diff};
+use crate::{Opinion, Raised, Request, Ruling, Settlement};
 
 /// A reply's reasons to fail the work, and its other remarks.
 pub(crate) struct Judgement<'a> {
@@ -78,10 +80,10 @@ pub(crate) fn judge<'a>(request: &Request<'_>, reply: &'a Opinion) -> Judgement<
 /// Only the same place and nearly the same words count, since a mistake here would let a fault by.
 fn repeats(raised: &Raised, findings: &[&Finding]) -> bool {
     findings.iter().any(|finding| {
-        let gist = Gist::of(&raised.text_without_label());
-        let mut texts = finding.alike.iter().chain([&finding.text]);
-        raised.severity <= finding.severity
-            && texts.any(|text| gist.repeats_in_file(&Gist::of(text)))
+        let gist = Gist::of_statement(&raised.statement);
+        let is_repeat = |statement| gist.repeats_in_file(&Gist::of_statement(statement));
+        let own = finding.statement();
+        raised.severity <= finding.severity && finding.alike().chain([&own]).any(is_repeat)
     })
 }
 
@@ -91,7 +93,7 @@ struct EarlierRound<'a> {
     /// The paths that the whole change touches.
     changed: &'a [RepoPath],
     diff_since: &'a str,
-    files_since: Vec<diff::File<'a>>,
+    files_since: Vec<File<'a>>,
     /// The paths that the open findings name.
     paths_in_question: Vec<&'a str>,
     /// The earlier findings that are severe enough to block, whatever became of them.
@@ -101,7 +103,7 @@ struct EarlierRound<'a> {
 impl<'a> EarlierRound<'a> {
     fn of(request: &Request<'a>) -> Option<Self> {
         let diff_since = request.diff_since_last_round?;
-        let files_since = diff::files(diff_since);
+        let files_since = files(diff_since);
         let earlier: Vec<&Finding> =
             request.findings.iter().filter(|finding| request.covers(finding)).collect();
         if request.kind != ReviewKind::Impl || files_since.is_empty() || earlier.is_empty() {
@@ -111,11 +113,10 @@ impl<'a> EarlierRound<'a> {
         let mut severe_findings = Index::default();
         for (number, finding) in earlier.into_iter().enumerate() {
             if finding.fate == Fate::Open {
-                let places = alike::places(&finding.text);
-                paths_in_question.extend(places.into_iter().map(|(path, _)| path));
+                paths_in_question.extend(finding.place.files.iter().map(|file| file.path.as_str()));
             }
             if finding.severity.blocks(request.kind) {
-                severe_findings.insert(number, Gist::of(&finding.text));
+                severe_findings.insert(number, Gist::of_statement(&finding.statement()));
             }
         }
         let changed = request.changed;
@@ -123,19 +124,20 @@ impl<'a> EarlierRound<'a> {
     }
 
     fn makes_late(&self, raised: &Raised) -> bool {
-        if raised.severity != Severity::Warning || !ids_in(&raised.text).is_empty() {
+        let words = own_words(&raised.statement);
+        if raised.severity != Severity::Warning || !ids_in(&words).is_empty() {
             return false;
         }
-        let places = alike::places(&raised.text);
-        if places.is_empty() || !places.iter().all(|(path, _)| self.is_settled_file(path)) {
+        let files = &raised.statement.place.files;
+        if files.is_empty() || !files.iter().all(|file| self.is_settled_file(&file.path)) {
             return false;
         }
         // A change can break a caller in another file, and then the finding names the changed code.
-        let mut names = pattern!(r"`([A-Za-z_][A-Za-z0-9_]{2,})[`(]").captures_iter(&raised.text);
+        let mut names = pattern!(r"`([A-Za-z_][A-Za-z0-9_]{2,})[`(]").captures_iter(&words);
         if names.any(|name| self.diff_since.contains(&name[1])) {
             return false;
         }
-        let gist = Gist::of(&raised.text);
+        let gist = Gist::of_statement(&raised.statement);
         !self.severe_findings.candidates(&gist).any(|(_, earlier)| gist.resembles(earlier))
     }
 

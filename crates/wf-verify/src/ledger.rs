@@ -2,15 +2,15 @@
 
 use std::collections::{HashMap, HashSet};
 
-use wf_state::{Fate, Finding, ReviewKind, Severity, Verdict};
+use wf_state::{Comment, Fate, Finding, Raiser, ReviewKind, Severity, Statement, Verdict};
 
 use crate::alike::{Gist, Index};
 use crate::reply::unlabel::without_labels;
-use crate::{Opinion, Request, Ruling, Settlement, decision};
+use crate::{Opinion, Request, Ruling, Settlement, decision, place, read_statement};
 
 /// One reviewer's part in a round.
 pub(crate) struct Review<'a> {
-    pub reviewer: &'a str,
+    pub reviewer: Raiser,
     /// `None` if it gave no usable reply.
     pub reply: Option<&'a Opinion>,
 }
@@ -30,7 +30,7 @@ pub(crate) fn decide(request: &Request<'_>, reviews: &[Review<'_>]) -> Round {
     let mut verdicts = Vec::new();
     for review in reviews {
         let verdict = match review.reply {
-            Some(reply) => ledger.record_reply(review.reviewer, reply),
+            Some(reply) => ledger.record_reply(&review.reviewer, reply),
             None => Verdict::Unavailable,
         };
         verdicts.push(verdict);
@@ -53,8 +53,8 @@ struct Ledger<'a> {
     findings: Vec<Finding>,
     /// The findings that a new one may be joined to, by their position in `findings`.
     index: Index,
-    /// Every text that a finding has, with the finding's position.
-    texts: HashSet<(usize, String)>,
+    /// Every statement that a finding has, with the finding's position.
+    statements: HashSet<(usize, Statement)>,
     /// The position of each earlier finding that a reviewer can keep open, by its id.
     upholdable: HashMap<&'a str, usize>,
     highest_id: u64,
@@ -69,7 +69,7 @@ impl<'a> Ledger<'a> {
             request,
             findings: request.findings.to_vec(),
             index: Index::default(),
-            texts: HashSet::new(),
+            statements: HashSet::new(),
             upholdable: HashMap::new(),
             highest_id: 0,
             raised: HashSet::new(),
@@ -82,67 +82,76 @@ impl<'a> Ledger<'a> {
             if finding.kind == request.kind && finding.severity.blocks(request.kind) {
                 ledger.upholdable.insert(&finding.id, at);
             }
-            let is_noted_here =
-                matches!(finding.fate, Fate::Noted | Fate::Waived) && request.covers(finding);
+            let is_noted_here = matches!(finding.fate, Fate::Noted | Fate::Accepted | Fate::Waived)
+                && request.covers(finding);
             if is_noted_here || request.must_settle(finding) {
-                ledger.index.insert(at, Gist::of(&finding.text));
+                ledger.index.insert(at, Gist::of_statement(&finding.statement()));
             }
-            ledger.texts.insert((at, finding.text.clone()));
-            for text in &finding.alike {
-                ledger.texts.insert((at, text.clone()));
-            }
+            ledger.statements.insert((at, finding.statement()));
+            ledger.statements.extend(finding.alike().map(|statement| (at, statement.clone())));
         }
         ledger
     }
 
     /// Enters all that a reply says. A reply that fails always leaves an open finding.
-    fn record_reply(&mut self, reviewer: &str, reply: &Opinion) -> Verdict {
+    fn record_reply(&mut self, reviewer: &Raiser, reply: &Opinion) -> Verdict {
         let judgement = decision::judge(self.request, reply);
         let least_blocking = match self.request.kind {
             ReviewKind::Plan => Severity::Critical,
             ReviewKind::Impl => Severity::Warning,
         };
         for ruling in &judgement.kept_open {
-            let text = without_labels(&ruling.text);
+            let statement = read_statement(&without_labels(&ruling.text));
             match self.upholdable.get(ruling.id.as_str()) {
-                Some(&at) => self.add_to_finding(at, reviewer, text, true),
-                None => self.record_finding(reviewer, least_blocking, text, true),
+                Some(&at) => self.add_to_finding(at, reviewer, statement, true),
+                None => self.record_finding(reviewer, least_blocking, statement, true),
             }
         }
         for finding in &judgement.findings {
-            let text = finding.raised.text_without_label();
-            self.record_finding(reviewer, finding.raised.severity, text, finding.blocks);
+            let statement = finding.raised.statement.clone();
+            self.record_finding(reviewer, finding.raised.severity, statement, finding.blocks);
         }
         if let Some(reason) = judgement.unexplained_failure {
-            let text = format!("{reason}:\n{}", reply.answer.trim());
-            self.record_finding(reviewer, least_blocking, text, true);
+            let statement =
+                place::statement(None, format!("{reason}:\n{}", reply.answer.trim()), None);
+            self.record_finding(reviewer, least_blocking, statement, true);
         }
         judgement.verdict()
     }
 
-    fn record_finding(&mut self, reviewer: &str, severity: Severity, text: String, blocks: bool) {
-        let gist = Gist::of(&text);
+    fn record_finding(
+        &mut self,
+        reviewer: &Raiser,
+        severity: Severity,
+        statement: Statement,
+        blocks: bool,
+    ) {
+        let gist = Gist::of_statement(&statement);
         let at = match self.find_same_fault(reviewer, &gist, blocks) {
             Some(at) => at,
             None => {
                 self.index.insert(self.findings.len(), gist);
-                self.push_finding(severity, &text)
+                self.push_finding(severity, &statement)
             }
         };
         // The words of the reviewer who rates it highest come first.
         let finding = &mut self.findings[at];
         if severity > finding.severity {
             finding.severity = severity;
-            if self.texts.insert((at, text.clone())) {
-                let milder_text = std::mem::replace(&mut finding.text, text.clone());
-                finding.alike.push(milder_text);
-                self.index.insert(at, Gist::of(&text));
+            if self.statements.insert((at, statement.clone())) {
+                finding.comments.push(Comment::Alike(finding.statement()));
+                Statement {
+                    place: finding.place,
+                    problem: finding.problem,
+                    evidence: finding.evidence,
+                } = statement.clone();
+                self.index.insert(at, Gist::of_statement(&statement));
             }
         }
-        self.add_to_finding(at, reviewer, text, blocks);
+        self.add_to_finding(at, reviewer, statement, blocks);
     }
 
-    fn find_same_fault(&self, reviewer: &str, gist: &Gist, blocks: bool) -> Option<usize> {
+    fn find_same_fault(&self, reviewer: &Raiser, gist: &Gist, blocks: bool) -> Option<usize> {
         for (at, known) in self.index.candidates(gist) {
             let finding = &self.findings[at];
             // A remark must not vanish into an open finding that is about to be settled.
@@ -154,8 +163,7 @@ impl<'a> Ledger<'a> {
                 continue;
             }
             // What one reviewer lists as two findings stays two, unless only the line differs.
-            let is_own = self.raised.contains(&finding.id)
-                && finding.reviewers.iter().any(|name| name == reviewer);
+            let is_own = self.raised.contains(&finding.id) && finding.raised_by.contains(reviewer);
             let is_same = if is_own { gist.repeats_in_file(known) } else { gist.resembles(known) };
             if is_same {
                 return Some(at);
@@ -165,16 +173,18 @@ impl<'a> Ledger<'a> {
     }
 
     /// Adds a finding with the next id, and returns its position.
-    fn push_finding(&mut self, severity: Severity, text: &str) -> usize {
+    fn push_finding(&mut self, severity: Severity, statement: &Statement) -> usize {
         let at = self.findings.len();
         self.highest_id += 1;
-        self.texts.insert((at, text.to_owned()));
+        self.statements.insert((at, statement.clone()));
         self.findings.push(Finding {
             id: format!("F{}", self.highest_id),
             severity,
-            text: text.to_owned(),
-            alike: Vec::new(),
-            reviewers: Vec::new(),
+            place: statement.place.clone(),
+            problem: statement.problem.clone(),
+            evidence: statement.evidence,
+            comments: Vec::new(),
+            raised_by: Vec::new(),
             kind: self.request.kind,
             todo: self.request.subject(),
             round: self.request.round,
@@ -184,13 +194,13 @@ impl<'a> Ledger<'a> {
         at
     }
 
-    fn add_to_finding(&mut self, at: usize, reviewer: &str, text: String, blocks: bool) {
+    fn add_to_finding(&mut self, at: usize, reviewer: &Raiser, statement: Statement, blocks: bool) {
         let finding = &mut self.findings[at];
-        if self.texts.insert((at, text.clone())) {
-            finding.alike.push(text);
+        if self.statements.insert((at, statement.clone())) {
+            finding.comments.push(Comment::Alike(statement));
         }
-        if !finding.reviewers.iter().any(|name| name == reviewer) {
-            finding.reviewers.push(reviewer.to_owned());
+        if !finding.raised_by.contains(reviewer) {
+            finding.raised_by.push(reviewer.clone());
         }
         if blocks {
             finding.fate = Fate::Open;
@@ -205,7 +215,7 @@ impl<'a> Ledger<'a> {
         let mut rulings: HashMap<&str, Vec<&Settlement>> = HashMap::new();
         for review in reviews {
             let Some(reply) = review.reply else {
-                absent.push(review.reviewer);
+                absent.push(&review.reviewer);
                 continue;
             };
             for settlement in &reply.settlements {
@@ -216,7 +226,7 @@ impl<'a> Ledger<'a> {
             if !self.request.must_settle(finding) || self.upheld.contains(&finding.id) {
                 continue;
             }
-            if finding.reviewers.iter().any(|name| absent.contains(&name.as_str())) {
+            if finding.raised_by.iter().any(|raiser| absent.contains(&raiser)) {
                 continue;
             }
             let rulings = rulings.remove(finding.id.as_str()).unwrap_or_default();
@@ -224,12 +234,8 @@ impl<'a> Ledger<'a> {
             if ruled(Ruling::Fixed).is_some() {
                 finding.fate = Fate::Fixed;
             } else if let Some(ruling) = ruled(Ruling::Acceptable) {
-                finding.fate = Fate::Noted;
-                finding.alike.push(format!(
-                    "{}{}",
-                    Finding::ACCEPTED,
-                    without_labels(&ruling.text)
-                ));
+                finding.fate = Fate::Accepted;
+                finding.comments.push(Comment::Accepted { reason: without_labels(&ruling.text) });
             } else if ruled(Ruling::Withdrawn).is_some() {
                 finding.fate = Fate::Withdrawn;
             } else if has_pass {

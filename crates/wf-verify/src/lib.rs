@@ -27,6 +27,7 @@ macro_rules! pattern {
     }};
 }
 
+pub mod about;
 mod alike;
 mod answers;
 mod decision;
@@ -35,6 +36,7 @@ mod ledger;
 mod opinion;
 mod panel;
 mod pi;
+mod place;
 mod prompt;
 mod reply;
 mod report;
@@ -42,18 +44,21 @@ mod request;
 mod reviewer;
 mod submission;
 mod summary;
+mod wording;
 
 pub use answers::answers;
 pub use diff::outline;
 pub use opinion::{Opinion, Raised, Ruling, Settlement};
 pub use panel::{Listener, Panel, review, try_models};
-pub use pi::{ApiKey, Pi};
+pub use pi::{ApiKey, Pi, usage_in};
+pub use place::read_statement;
 pub use reply::parse;
-pub use report::Reviewed;
 pub use request::Request;
 pub use reviewer::{Activity, Progress};
 pub use submission::submission_faults;
-pub use summary::render_findings;
+pub use wording::{
+    comment_text, finding_json, finding_text, proof_text, render_findings, severity_label,
+};
 
 /// Why a review came to no result. A reviewer that fails is a result.
 #[derive(Debug, thiserror::Error)]

@@ -1,29 +1,30 @@
 //! One reviewer's review, whether it came through the tool or as text.
 
 use serde::{Deserialize, Serialize};
-use wf_state::{ReviewKind, Severity, Verdict};
+use wf_state::{ReviewKind, Severity, Statement, Verdict};
 
 use crate::reply::unlabel::without_labels;
-use crate::{Request, decision};
+use crate::{Request, decision, read_statement, wording};
 
 /// A finding as one reviewer wrote it.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct Raised {
     /// How much it matters.
     pub severity: Severity,
-    /// The reviewer's words, with the lines that belong to them.
+    /// The reviewer's words as they came, with any label.
     pub text: String,
+    #[serde(skip)]
+    pub(crate) statement: Statement,
 }
 
 impl Raised {
     pub(crate) fn in_text(severity: Severity, text: String) -> Self {
-        Self { severity, text }
+        Self { severity, statement: read_statement(&without_labels(&text)), text }
     }
 
-    /// [`Self::text`] without the reviewer's own severity label, for printing after
-    /// [`Severity::label`].
+    /// Its words without the reviewer's own severity label.
     pub fn text_without_label(&self) -> String {
-        without_labels(&self.text)
+        wording::statement_text(&self.statement)
     }
 }
 

@@ -6,10 +6,10 @@ use std::time::Duration;
 
 use wf_base::file::FileError;
 use wf_base::process::Cancel;
-use wf_state::{ReviewKind, Usage};
+use wf_state::{Report, ReviewKind, ReviewerRole, Usage};
 
-use crate::prompt::{Material, Role};
-use crate::report::{self, Reviewed};
+use crate::prompt::Material;
+use crate::report;
 use crate::reviewer::{Outcome, Reviewer, Seat, Sitting};
 use crate::{Error, Pi, Progress, Request};
 
@@ -61,14 +61,18 @@ impl Panel {
         if request.quick {
             models.truncate(1);
         }
-        let role = if request.kind == ReviewKind::Plan { Role::Plan } else { Role::Adversarial };
+        let role = if request.kind == ReviewKind::Plan {
+            ReviewerRole::Plan
+        } else {
+            ReviewerRole::Adversarial
+        };
         let mut seats: Vec<_> = models.iter().map(|&model| Seat { role, model }).collect();
         if request.kind == ReviewKind::Plan || request.quick {
             return seats;
         }
-        let mut others = vec![Role::SelfCritique];
+        let mut others = vec![ReviewerRole::SelfCritique];
         if models.len() == 1 {
-            others.push(Role::Compliance);
+            others.push(ReviewerRole::Compliance);
         }
         if request.diff_since_last_round.is_some() {
             others.retain(|&role| has_open_finding(role, request));
@@ -78,9 +82,9 @@ impl Panel {
     }
 }
 
-fn has_open_finding(role: Role, request: &Request<'_>) -> bool {
+fn has_open_finding(role: ReviewerRole, request: &Request<'_>) -> bool {
     let open = request.findings.iter().filter(|finding| request.must_settle(finding));
-    open.flat_map(|finding| &finding.reviewers).any(|name| name.starts_with(role.name()))
+    open.flat_map(|finding| &finding.raised_by).any(|raiser| raiser.role == role)
 }
 
 /// Is told how a round goes, from each reviewer's thread.
@@ -107,7 +111,7 @@ pub fn review(
     panel: &Panel,
     cancel: &Cancel,
     listener: &dyn Listener,
-) -> Result<Reviewed, Error> {
+) -> Result<Report, Error> {
     let folder = scratch_folder()?;
     let scratch = folder.path();
     let material = &Material::of(request, scratch)?;
@@ -133,7 +137,8 @@ pub fn try_models<'a>(panel: &'a Panel, cancel: &Cancel) -> Result<Vec<TriedMode
         scratch,
     };
     let models = panel.distinct_models();
-    let seats: Vec<_> = models.iter().map(|&model| Seat { role: Role::Trial, model }).collect();
+    let seats: Vec<_> =
+        models.iter().map(|&model| Seat { role: ReviewerRole::Trial, model }).collect();
     let problems = run_side_by_side(&sitting, &seats)?.into_iter().map(|outcome| outcome.problem);
     Ok(models.into_iter().zip(problems).collect())
 }

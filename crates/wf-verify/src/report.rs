@@ -3,30 +3,20 @@
 use std::path::{Path, PathBuf};
 
 use wf_base::file::{self, FileError};
-use wf_base::text::{one_line, printable, shorten};
-use wf_state::{Fate, Report, ReviewKind, ReviewerRun};
+use wf_base::text::{gist, one_line, printable};
+use wf_state::{Fate, Note, Raiser, Report, ReviewKind, ReviewerRun};
 
-use crate::Request;
 use crate::alike::Gist;
 use crate::ledger::{self, Round};
 use crate::reviewer::Outcome;
 use crate::summary::Summary;
+use crate::{Request, comment_text, finding_text};
 
-/// The result of a round.
-#[derive(Debug)]
-pub struct Reviewed {
-    /// The decision and the ledger. Its summary is whole, and is worded for a person.
-    pub report: Report,
-    /// What an agent that has heard the earlier rounds is told.
-    pub for_agent: String,
-    /// What the person should know, though it does not block. The summary has these too.
-    pub notes: Vec<String>,
-}
-
-pub(crate) fn of(request: &Request<'_>, outcomes: &[Outcome], replies_dir: &Path) -> Reviewed {
+pub(crate) fn of(request: &Request<'_>, outcomes: &[Outcome], replies_dir: &Path) -> Report {
     let mut reviews = Vec::new();
     for outcome in outcomes {
-        reviews.push(ledger::Review { reviewer: &outcome.reviewer, reply: outcome.reply.as_ref() });
+        let reviewer = Raiser { name: outcome.reviewer.clone(), role: outcome.role };
+        reviews.push(ledger::Review { reviewer, reply: outcome.reply.as_ref() });
     }
     let round = ledger::decide(request, &reviews);
     let mut reviewers = Vec::new();
@@ -35,9 +25,7 @@ pub(crate) fn of(request: &Request<'_>, outcomes: &[Outcome], replies_dir: &Path
             name: outcome.reviewer.clone(),
             verdict: *verdict,
             problem: outcome.problem.clone(),
-            input_tokens: outcome.used.input_tokens,
-            output_tokens: outcome.used.output_tokens,
-            cost: outcome.used.cost,
+            usage: outcome.used,
             millis: outcome.elapsed.as_millis() as u64,
         });
     }
@@ -46,36 +34,43 @@ pub(crate) fn of(request: &Request<'_>, outcomes: &[Outcome], replies_dir: &Path
         Ok(path) => format!("The full replies are in {}", path.display()),
         Err(error) => format!("The full replies were not saved: {error}"),
     };
-    let mut notes = new_notes(outcomes, request.known_notes);
+    let mut notes = new_notes(request, outcomes);
     notes.extend(accepted_now(request, &round));
     let summary = Summary { request, round: &round, reviewers: &reviewers };
     let for_agent = summary.for_agent();
     let summary = summary.for_person(&notes, &replies_note);
-    let report = Report { verdict: round.verdict, findings: round.findings, reviewers, summary };
-    Reviewed { report, for_agent, notes }
+    Report {
+        verdict: round.verdict,
+        findings: round.findings,
+        reviewers,
+        notes,
+        summary,
+        for_agent,
+    }
 }
 
-fn new_notes(outcomes: &[Outcome], known: &[String]) -> Vec<String> {
-    let mut gists: Vec<_> = known.iter().map(|note| Gist::of(note)).collect();
+fn new_notes(request: &Request<'_>, outcomes: &[Outcome]) -> Vec<Note> {
+    let mut gists: Vec<_> = request.known_notes.iter().map(|note| Gist::of(note)).collect();
     let mut notes = Vec::new();
     for note in outcomes.iter().flat_map(|outcome| &outcome.reply).flat_map(|reply| &reply.notes) {
         let gist = Gist::of(note);
         if !gists.iter().any(|earlier| gist.resembles(earlier)) {
             gists.push(gist);
-            notes.push(note.clone());
+            notes.push(Note { todo: request.subject(), text: note.clone(), finding: None });
         }
     }
     notes
 }
 
 /// A fault that stays in the work is the person's business.
-fn accepted_now(request: &Request<'_>, round: &Round) -> Vec<String> {
+fn accepted_now(request: &Request<'_>, round: &Round) -> Vec<Note> {
     let mut notes = Vec::new();
     for (before, after) in request.findings.iter().zip(&round.findings) {
-        if before.fate == Fate::Open && after.is_accepted() {
-            let ruling = after.alike.last().map_or("", String::as_str);
-            let finding = shorten(&one_line(&after.text), 400);
-            notes.push(format!("{finding} {}", one_line(ruling)));
+        if before.fate == Fate::Open && after.fate == Fate::Accepted {
+            let ruling = after.comments.last().map(comment_text).unwrap_or_default();
+            let finding = gist(&finding_text(after), 400);
+            let text = format!("{finding} {}", one_line(&ruling));
+            notes.push(Note { todo: request.subject(), text, finding: Some(after.id.clone()) });
         }
     }
     notes

@@ -3,14 +3,12 @@
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use wf_base::text::{self, printable};
-use wf_state::{ReviewKind, Severity, Verdict};
+use wf_state::{Basis, ReviewKind, Severity, Verdict};
 
-use crate::{Opinion, Raised, Ruling, Settlement};
+use crate::reply::unlabel::without_labels;
+use crate::{Opinion, Raised, Ruling, Settlement, place};
 
 pub(crate) const TOOL: &str = "submit_review";
-/// One of these ends each finding that blocks a change.
-pub(crate) const WAS_RUN: &str = " (Seen by running it.)";
-pub(crate) const WAS_NOT_RUN: &str = " (Reasoned, not run.)";
 
 /// What one reviewer's call has to answer.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -168,14 +166,9 @@ impl Expected {
 
 impl Found {
     fn raised(&self, kind: ReviewKind) -> Raised {
-        let mut text = clean(&self.problem);
-        if !self.place.trim().is_empty() {
-            text = format!("{} - {text}", text::one_line(&self.place));
-        }
-        if kind == ReviewKind::Impl && self.severity.blocks(kind) {
-            text += if self.ran { WAS_RUN } else { WAS_NOT_RUN };
-        }
-        Raised { severity: self.severity, text }
+        let basis = if self.ran { Basis::Ran } else { Basis::Reasoned };
+        let evidence = (kind == ReviewKind::Impl && self.severity.blocks(kind)).then_some(basis);
+        raised(self.severity, &self.place, &self.problem, evidence)
     }
 }
 
@@ -189,26 +182,32 @@ impl Ruled {
     }
 }
 
+fn raised(severity: Severity, place: &str, problem: &str, evidence: Option<Basis>) -> Raised {
+    let given = Some(text::one_line(place)).filter(|place| !place.is_empty());
+    let text = clean(problem);
+    Raised { severity, statement: place::statement(given, without_labels(&text), evidence), text }
+}
+
 fn clean(words: &str) -> String {
     printable(words).trim().to_owned()
 }
 
 /// The findings above INFO in a call that was refused and never made again.
 pub(crate) fn salvage(arguments: &Value) -> Vec<Raised> {
-    let mut raised = Vec::new();
+    let mut salvaged = Vec::new();
     for finding in arguments["findings"].as_array().into_iter().flatten() {
         let severity = match finding["severity"].as_str().map(str::to_lowercase).as_deref() {
             Some("info") => continue,
             Some("warning") => Severity::Warning,
             _ => Severity::Critical,
         };
-        let fields =
-            finding.as_object().into_iter().flatten().filter(|(key, _)| *key != "severity");
-        let words: Vec<_> = fields.filter_map(|(_, value)| value.as_str()).map(clean).collect();
-        let text = if words.is_empty() { clean(&finding.to_string()) } else { words.join(" - ") };
-        raised.push(Raised { severity, text });
+        let fields = finding.as_object().into_iter().flatten();
+        let others = fields.filter(|(key, _)| *key != "severity" && *key != "place");
+        let words: Vec<_> = others.filter_map(|(_, value)| value.as_str()).map(clean).collect();
+        let problem = if words.is_empty() { finding.to_string() } else { words.join(" - ") };
+        salvaged.push(raised(severity, finding["place"].as_str().unwrap_or(""), &problem, None));
     }
-    raised
+    salvaged
 }
 
 #[cfg(test)]
@@ -241,6 +240,22 @@ mod tests {
         ] {
             assert!(read(review).unwrap_err().contains(wanted), "{wanted}");
         }
+    }
+
+    #[test]
+    fn a_findings_fields_are_kept_apart() {
+        let rulings = json!([{"id": "F1", "ruling": "fixed", "reason": "It is gone."}]);
+        let problem = "It skips tax.js - twice.";
+        let finding =
+            json!({"severity": "warning", "place": "a.js:1 - b", "problem": problem, "ran": true});
+        let review = json!({"verdict": "fail", "findings": [finding], "rulings": rulings});
+        let raised = &read(review).unwrap().findings[0];
+        let files = json!([{"path": "a.js", "line": 1}, {"path": "tax.js", "line": null}]);
+        let place = json!({"given": "a.js:1 - b", "files": files, "todos": []});
+        let fields = json!({"place": place, "problem": problem, "evidence": "ran"});
+        assert_eq!(json!(raised.statement), fields);
+        let text = "a.js:1 - b - It skips tax.js - twice. (Seen by running it.)";
+        assert_eq!(raised.text_without_label(), text);
     }
 
     #[test]

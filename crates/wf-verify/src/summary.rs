@@ -3,72 +3,12 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashSet};
 
-use wf_base::text::{count, one_line, paragraphs, printable};
-use wf_state::{Fate, Finding, ReviewKind, ReviewerRun, Verdict};
+use wf_base::text::{count, one_line, paragraphs};
+use wf_state::{Fate, Finding, Note, ReviewKind, ReviewerRun, Verdict};
 
 use crate::Request;
 use crate::ledger::Round;
-
-/// `findings` as a Markdown list: each one's id, severity and whole text, with the words of other
-/// reviewers and the agent's answer under it. Empty if there are none.
-pub fn render_findings<'a>(findings: impl IntoIterator<Item = &'a Finding>) -> String {
-    findings.into_iter().map(render).collect::<Vec<_>>().join("\n")
-}
-
-fn render(finding: &Finding) -> String {
-    let fate = match finding.fate {
-        Fate::Noted if finding.is_accepted() => " (true, and accepted)",
-        Fate::Noted if finding.severity.blocks(finding.kind) => " (not confirmed fixed)",
-        Fate::Open | Fate::Noted => "",
-        Fate::Fixed => " (fixed)",
-        Fate::Withdrawn => " (withdrawn)",
-        Fate::Waived => " (waived)",
-    };
-    let text = indented(without_stored_label(&finding.text), 2);
-    let mut item = format!("- {} {}{fate}: {text}", finding.id, finding.severity.label());
-    item += &other_words(&finding.alike);
-    if let Some(answer) = &finding.answer {
-        item += &format!("\n  - The agent's answer: {}", indented(answer, 4));
-    }
-    item
-}
-
-fn other_words(alike: &[String]) -> String {
-    let item = |text: &String| {
-        let lead = if text.starts_with(Finding::ACCEPTED) { "" } else { "Also: " };
-        format!("\n  - {lead}{}", indented(without_stored_label(text), 4))
-    };
-    alike.iter().map(item).collect()
-}
-
-/// A workflow that an older wf began has findings whose text still starts with their label.
-fn without_stored_label(text: &str) -> &str {
-    let label = pattern!(
-        r"(?x) ^( \*\*[🔴🟡🔵]?\ ?(CRITICAL|WARNING|INFO)(:\*\*|\*\*:)
-        | [🔴🟡🔵]?\ ?\*\*(CRITICAL|WARNING|INFO)(:\*\*|\*\*:)
-        | [🔴🟡🔵]?\ ?(CRITICAL|WARNING|INFO)(:|\ [—–-])
-        | [🔴🟡🔵] )\ +"
-    );
-    match label.find(text) {
-        Some(label) => &text[label.end()..],
-        None => text,
-    }
-}
-
-/// `text` with every line but the first indented by `width`.
-fn indented(text: &str, width: usize) -> String {
-    let text = printable(text);
-    let mut lines = text.trim().lines().map(str::trim_end);
-    let mut result = lines.next().unwrap_or("").to_owned();
-    for line in lines {
-        result.push('\n');
-        if !line.is_empty() {
-            result += &" ".repeat(width);
-            result += line;
-        }
-    }
-    result
-}
+use crate::wording::{comment_list, indented, render};
 
 /// A decided round, to be put into words.
 pub(crate) struct Summary<'a> {
@@ -79,11 +19,11 @@ pub(crate) struct Summary<'a> {
 
 impl Summary<'_> {
     /// `replies_note` says where the full replies are.
-    pub fn for_person(&self, notes: &[String], replies_note: &str) -> String {
+    pub fn for_person(&self, notes: &[Note], replies_note: &str) -> String {
         let mut parts = vec![self.opening()];
         parts.extend(self.finding_lists(|_| true));
         parts.extend(self.settled_lists());
-        let notes = notes.iter().map(|note| format!("- {}", indented(note, 2)));
+        let notes = notes.iter().map(|note| format!("- {}", indented(&note.text, 2)));
         parts.push(titled("Reviewers want you to know:", notes));
         let problems = self.reviewers.iter().filter_map(|run| {
             Some(format!("- {}: {}", one_line(&run.name), run.problem.as_ref()?))
@@ -102,7 +42,7 @@ impl Summary<'_> {
         let mut still_open = Vec::new();
         for (before, after) in request.findings.iter().zip(&round.findings) {
             if request.must_settle(before) && request.must_settle(after) {
-                let new_words = other_words(after.alike.get(before.alike.len()..).unwrap_or(&[]));
+                let new_words = comment_list(&after.comments[before.comments.len()..]);
                 still_open.push(format!("- {}{new_words}", after.id));
                 told.insert(&after.id);
             } else if before.round < request.round && !request.must_settle(after) {
@@ -162,7 +102,9 @@ impl Summary<'_> {
         for finding in self.round.findings.iter().filter(|finding| wanted(finding)) {
             if self.request.must_settle(finding) {
                 open.push(finding);
-            } else if finding.fate == Fate::Noted && self.round.raised.contains(&finding.id) {
+            } else if matches!(finding.fate, Fate::Noted | Fate::Accepted)
+                && self.round.raised.contains(&finding.id)
+            {
                 if finding.severity.blocks(finding.kind) {
                     late.push(finding);
                 } else {
@@ -191,7 +133,7 @@ impl Summary<'_> {
                 Fate::Open | Fate::Waived => continue,
                 Fate::Fixed => "Fixed",
                 Fate::Withdrawn => "Withdrawn",
-                Fate::Noted if after.is_accepted() => "True, and accepted",
+                Fate::Accepted => "True, and accepted",
                 Fate::Noted => "No longer raised, but not confirmed fixed",
             };
             ids_by_fate.entry(fate).or_default().push(&after.id);

@@ -12,7 +12,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use wf_base::text;
-use wf_state::{CheckResult, Proof};
+use wf_state::{CheckResult, Proof, ProofResult};
 
 use crate::test_files::TestFile;
 use crate::tree::Tree;
@@ -91,18 +91,22 @@ impl Experiment {
         }
         let has_tests = !parts.tests.is_empty() || !parts.support.is_empty();
         if !has_tests && !parts.inseparable.is_empty() {
-            return Err(Proof::not_run(&parts.why_inseparable()));
+            return Err(not_run(&parts.why_inseparable()));
         }
         match (has_tests, parts.sources.is_empty()) {
-            (false, true) => return Err(Proof::no_tests("Neither source nor tests changed.")),
-            (false, false) => return Err(Proof::no_tests("The source changed, and no test did.")),
-            (true, true) => return Err(Proof::not_run("only tests changed")),
+            (false, true) => {
+                return Err(answer(ProofResult::NoTests, "Neither source nor tests changed."));
+            }
+            (false, false) => {
+                return Err(answer(ProofResult::NoTests, "The source changed, and no test did."));
+            }
+            (true, true) => return Err(not_run("only tests changed")),
             (true, false) => {}
         }
         let (trials, untried) = commands::trials(&tree, &parts, results);
         if trials.is_empty() {
             let files = text::list(untried.iter().chain(&parts.support), 5);
-            return Err(Proof::not_run(&format!("no command is known to run {files}")));
+            return Err(not_run(&format!("no command is known to run {files}")));
         }
         let doubt = if !untried.is_empty() {
             Some(format!("no command is known to run {}", text::list(untried, 5)))
@@ -134,13 +138,13 @@ impl Experiment {
     /// The answer if every trial passes.
     pub fn after_passes(&self) -> Proof {
         if let Some(doubt) = &self.doubt {
-            return Proof::not_run(doubt);
+            return not_run(doubt);
         }
         let commands = self.trials.iter().map(|trial| format!("`{}`", trial.label()));
-        Proof::passes_without(&format!(
-            "The changed tests also pass on the old source: {}.",
-            text::list(commands, 5)
-        ))
+        answer(
+            ProofResult::PassesWithout,
+            &format!("The changed tests also pass on the old source: {}.", text::list(commands, 5)),
+        )
     }
 }
 
@@ -213,4 +217,15 @@ impl<'c> Parts<'c> {
         let files = text::list(&self.inseparable, 5);
         format!("the tests in {files} cannot be taken apart from its new source")
     }
+}
+
+/// The answer when the tests cannot be tried. `why` is a clause, such as "only tests changed".
+pub fn not_run(why: &str) -> Proof {
+    let summary = format!("The tests were not tried on the old source, because {why}.");
+    answer(ProofResult::NotRun, &summary)
+}
+
+/// An answer that has no output to show.
+pub fn answer(result: ProofResult, summary: &str) -> Proof {
+    Proof { result, summary: summary.to_owned(), output: String::new() }
 }

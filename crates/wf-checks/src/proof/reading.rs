@@ -2,7 +2,7 @@
 //! threshold or a broken environment.
 
 use wf_base::text;
-use wf_state::{CheckOutcome, Proof};
+use wf_state::{CheckOutcome, Proof, ProofResult};
 
 use super::Trial;
 
@@ -52,10 +52,11 @@ impl Trial {
         } else {
             "fail, as they should"
         };
-        let proof = Proof::proved(&format!(
-            "On the old source, the changed tests {how}.\n$ {label}\n{}",
-            excerpt(printed)
-        ));
+        let proof = Proof {
+            result: ProofResult::Proved,
+            summary: format!("On the old source, the changed tests {how}."),
+            output: format!("$ {label}\n{}", excerpt(printed)),
+        };
         let is_changed = |line: &&str| self.changed_names.iter().any(|name| line.contains(name));
         if self.check_passed && (!self.is_narrowed || failing.iter().any(is_changed)) {
             Reading::Failed(proof)

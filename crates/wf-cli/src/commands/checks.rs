@@ -17,8 +17,10 @@ pub fn run(workspace: &Workspace, command: Option<ChecksCommand>) -> Result<Answ
     } else {
         listing.commands.join("\n")
     };
+    let uncovered = wf_session::report::settings::uncovered(&listing);
     let json = json!({"commands": listing.commands, "uncovered": listing.uncovered});
-    Ok(Answer::new(text, json).warn(listing.warning()))
+    Ok(Answer::new(text, json)
+        .warn(uncovered.map(|files| format!("no command is known to run {files}"))))
 }
 
 pub fn scratch(workspace: &Workspace) -> Result<Answer> {

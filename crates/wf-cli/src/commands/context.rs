@@ -5,7 +5,8 @@ use std::path::PathBuf;
 use anyhow::Result;
 use serde_json::json;
 use wf_base::text;
-use wf_engine::{Workspace, context};
+use wf_engine::Workspace;
+use wf_session::context;
 
 use crate::output::Answer;
 

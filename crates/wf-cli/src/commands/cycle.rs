@@ -4,26 +4,28 @@ use anyhow::Result;
 use serde_json::json;
 use wf_base::text::paragraphs;
 use wf_engine::order::{self, Order};
-use wf_engine::report::{status, story};
-use wf_engine::{Engine, Failure, Run, Status, Watch, Workspace, settings};
-use wf_state::{Caller, Event, Life, Stage, StoreError, Summary, Transition};
+use wf_engine::{Engine, Run, StoreError, Watch, Workspace, description};
+use wf_session::report::{settings, status, story};
+use wf_session::{Asking, Failure, Status, Told};
+use wf_state::{Caller, Event, Life, Stage, Summary, Transition};
 
 use crate::args::{StartArgs, TransitionArgs};
 use crate::output::{self, Answer};
 use crate::{input, progress};
 
 pub fn start(workspace: &mut Workspace, json: bool, args: StartArgs) -> Result<Answer> {
-    let mut order = Order::default();
-    order.task = args.description.unwrap_or_default();
-    order.quick = args.quick;
-    order.on_dirty = args.dirty.map(Into::into);
-    order.branch = args.branch;
-    order.here = args.here;
-    order.worktree = args.worktree;
-    order.plan = args.plan.as_ref().map(|path| input::read(workspace, path)).transpose()?;
-    order.plan_file = args.plan;
-    order.issue = args.issue;
-    order.from_pr = args.from_pr;
+    let order = Order {
+        task: args.description.unwrap_or_default(),
+        quick: args.quick,
+        on_dirty: args.dirty.map(Into::into),
+        branch: args.branch,
+        here: args.here,
+        worktree: args.worktree,
+        plan: args.plan.as_ref().map(|path| input::read(workspace, path)).transpose()?,
+        plan_file: args.plan,
+        issue: args.issue,
+        from_pr: args.from_pr,
+    };
     let can_ask = !json && input::is_at_terminal();
     let prepared =
         order::prepare(workspace, &Watch::unobserved().with_person_present(can_ask), order)?;
@@ -33,8 +35,8 @@ pub fn start(workspace: &mut Workspace, json: bool, args: StartArgs) -> Result<A
     {
         return Ok(Answer::new("Nothing was started.", ()).status(Status::No));
     }
-    let mut answer = drive(workspace, json, |engine| engine.start_prepared(prepared))?;
-    answer.json["folder"] = workspace.project().root.to_string_lossy().into();
+    let mut answer = drive(workspace, json, |engine| engine.start(prepared))?;
+    answer.json["folder"] = workspace.project.root.to_string_lossy().into();
     Ok(answer)
 }
 
@@ -45,29 +47,30 @@ pub fn transition(workspace: &mut Workspace, json: bool, args: TransitionArgs) -
     };
     let mut transition = Transition::new(args.action, &content, Caller::Person);
     transition.message = args.message;
-    let mut summary = Summary::default();
-    summary.title = args.title.unwrap_or_default();
-    summary.behaviour = args.summary.unwrap_or_default();
-    summary.limits = args.limits.unwrap_or_default();
-    drive(workspace, json, |engine| engine.summarising(summary)?.transition(transition))
+    let summary = Summary {
+        title: args.title.unwrap_or_default(),
+        behaviour: args.summary.unwrap_or_default(),
+        limits: args.limits.unwrap_or_default(),
+    };
+    drive(workspace, json, |engine| engine.transition(transition, summary))
 }
 
 pub fn send(workspace: &mut Workspace, json: bool, event: Event) -> Result<Answer> {
     drive(workspace, json, |engine| engine.send(event))
 }
 
-fn drive(
+pub fn drive(
     workspace: &mut Workspace,
     json: bool,
     act: impl FnOnce(Engine<'_>) -> Result<Run>,
 ) -> Result<Answer> {
-    let error = match progress::watched(json, |watch| act(Engine::new(workspace, watch)?)) {
-        Ok(run) => {
-            let is_done = run.workflow.as_ref().is_some_and(|it| it.stage == Stage::Done);
-            if !json && (is_done || run.status() == Status::Hold) {
+    let error = match progress::watched(json, |watch| wf_session::drive(workspace, watch, act)) {
+        Ok(told) => {
+            let is_done = told.run.workflow.as_ref().is_some_and(|it| it.stage == Stage::Done);
+            if !json && (is_done || told.status == Status::Hold) {
                 output::ring();
             }
-            return Ok(answer(run));
+            return Ok(answer(told));
         }
         Err(error) => error,
     };
@@ -79,24 +82,25 @@ fn drive(
     {
         answer.json = status::json(workflow.as_ref());
         answer.json["ok"] = false.into();
-        answer.json["error"] = failure.message.into();
+        answer.json["error"] = failure.message().into();
     }
     Ok(answer)
 }
 
-fn answer(run: Run) -> Answer {
+fn answer(Told { run, for_person, status, .. }: Told) -> Answer {
     let next = run.workflow.as_ref().map(status::todo_and_next).unwrap_or_default();
-    let text = paragraphs([run.text(), next]);
+    let text = paragraphs([for_person, next]);
     let mut json = status::json(run.workflow.as_ref());
-    json["ok"] = (run.status() == Status::Ok).into();
+    json["ok"] = (status == Status::Ok).into();
     json["text"] = text.clone().into();
-    Answer::new(text, json).status(run.status()).warn(run.warnings)
+    Answer::new(text, json).status(status).warn(run.warnings)
 }
 
 pub fn status(workspace: &Workspace) -> Result<Answer> {
     let workflow = match workspace.workflow() {
-        Err(StoreError::Damaged(hold)) => {
-            return Ok(Answer::new(status::question(&hold), status::damaged_json(&hold)));
+        Err(StoreError::Damaged(damage)) => {
+            let asking = Asking::about_damage(&damage);
+            return Ok(Answer::new(status::question(&asking), status::damaged_json(&asking)));
         }
         found => found?.filter(|workflow| workflow.life != Life::Cancelled),
     };
@@ -104,12 +108,12 @@ pub fn status(workspace: &Workspace) -> Result<Answer> {
     let mut json = status::json(workflow.as_ref());
     json["sandbox"] = json!(sandbox);
     let Some(workflow) = workflow else {
-        let legacy = wf_memory::unfinished_legacy_workflow(workspace.project());
+        let legacy = wf_memory::unfinished_legacy_workflow(&workspace.project);
         return Ok(Answer::new(status::NO_WORKFLOW, json).warn(legacy));
     };
     let mut text = status::text(&workflow);
     if workflow.is_active() {
-        text += &format!("\nSandbox: {}", wf_engine::guard::describe(sandbox));
+        text += &format!("\nSandbox: {}", wf_session::guard::describe(sandbox));
     }
     let text = paragraphs([text, status::next(&workflow)]);
     Ok(Answer::new(text, json).warn(settings::unpinned_warning(workspace)))
@@ -129,7 +133,7 @@ pub fn log(workspace: &Workspace, id: Option<&str>, markdown: bool) -> Result<An
     if !markdown {
         return Ok(Answer::new(story::text(&workflow), json));
     }
-    let text = story::markdown(&workflow);
+    let text = description::with_title(&workflow);
     json["markdown"] = text.clone().into();
     Ok(Answer::new(text, json))
 }

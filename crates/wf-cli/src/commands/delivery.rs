@@ -2,8 +2,9 @@
 
 use anyhow::Result;
 use serde_json::json;
-use wf_engine::pull_request::{self, Wishes};
-use wf_engine::{Status, Workspace, audit, worktrees};
+use wf_engine::{Workspace, audit, worktrees};
+use wf_session::report::delivery;
+use wf_session::{Status, pull_request};
 
 use crate::output::Answer;
 use crate::progress;
@@ -11,31 +12,34 @@ use crate::progress;
 pub fn pull_request(
     workspace: &mut Workspace,
     json: bool,
-    draft: bool,
-    watch: bool,
+    is_draft: bool,
+    follows_checks: bool,
 ) -> Result<Answer> {
-    let mut wishes = Wishes::default();
-    wishes.draft = draft;
-    wishes.watch = watch;
-    let standing =
-        progress::watched(json, |watch| pull_request::publish(workspace, watch, wishes))?;
-    let mut answer = Answer::new(&standing.text, &standing).status(standing.status());
-    answer.json["ok"] = (standing.status() == Status::Ok).into();
+    let standing = progress::watched(json, |watch| {
+        let mut standing = wf_engine::pull_request::open_current(workspace, watch, is_draft)?;
+        if follows_checks {
+            pull_request::follow(workspace, watch, &mut standing)?;
+        }
+        Ok(standing)
+    })?;
+    let status = pull_request::status(&standing);
+    let mut answer = Answer::new(&standing.text, &standing).status(status);
+    answer.json["ok"] = (status == Status::Ok).into();
     Ok(answer)
 }
 
 pub fn audit(workspace: &Workspace, range: Option<&str>) -> Result<Answer> {
     let audit = audit::audit(workspace, range)?;
-    Ok(Answer::new(audit.text(), &audit).status(Status::yes_if(audit.ok)))
+    Ok(Answer::new(delivery::audit(&audit), &audit).status(Status::yes_if(audit.ok)))
 }
 
 pub fn list(workspace: &Workspace) -> Result<Answer> {
-    let listing = worktrees::list(workspace)?;
-    Ok(Answer::new(listing.text(), listing.json()))
+    let workflows = worktrees::list(workspace)?;
+    Ok(Answer::new(delivery::list(&workflows), delivery::list_json(&workflows)))
 }
 
 pub fn leave(workspace: &Workspace, json: bool) -> Result<Answer> {
-    let left = progress::watched(json, |watch| worktrees::leave(workspace, watch))?;
-    let folder = left.folder.as_ref().map(|folder| folder.to_string_lossy());
-    Ok(Answer::new(&left.text, json!({"ok": true, "text": left.text, "folder": folder})))
+    let (workflow, left) = progress::watched(json, |watch| worktrees::leave(workspace, watch))?;
+    let (text, folder) = delivery::left(&workflow, &left);
+    Ok(Answer::new(&text, json!({"ok": true, "text": text, "folder": folder})))
 }

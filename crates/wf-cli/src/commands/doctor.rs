@@ -2,8 +2,9 @@
 
 use serde_json::json;
 use wf_base::text;
-use wf_engine::doctor::{self, Health};
-use wf_engine::{Status, Workspace};
+use wf_engine::Workspace;
+use wf_session::Status;
+use wf_session::pi::doctor::{self, Health};
 
 use crate::output::Answer;
 

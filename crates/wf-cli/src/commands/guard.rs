@@ -7,11 +7,13 @@ use std::process::{Command, Stdio};
 use anyhow::{Context, Result};
 use serde::Deserialize;
 use serde_json::json;
+use wf_engine::Workspace;
 use wf_engine::guard::{self, Asker, Guard};
-use wf_engine::tool_names::ToolCall;
-use wf_engine::{Status, Workspace};
 use wf_guard::{Call, Decision, Ruling};
 use wf_sandbox::Ending;
+use wf_session::Status;
+use wf_session::guard::{decide, note_on, permits};
+use wf_session::pi::ToolCall;
 use wf_state::Stage;
 
 use crate::args::{CallArgs, GuardArgs, GuardMode};
@@ -63,10 +65,10 @@ fn check(workspace: Workspace, stage: Option<Stage>, args: CallArgs) -> Result<A
     }
     let guard = Guard::new(workspace, stage, asker)?;
     Ok(match call {
-        Some(call) => answer(&guard.decide(&call.to_call())),
+        Some(call) => answer(&decide(&guard, &call.to_call())),
         None => Answer::new(
-            guard.permits(),
-            json!({"stage": guard.stage(), "permits": guard.permits()}),
+            permits(&guard),
+            json!({"stage": guard.stage(), "permits": permits(&guard)}),
         ),
     })
 }
@@ -96,9 +98,9 @@ fn check_and_run(
     command: &str,
 ) -> Result<Answer> {
     let mut shell = Command::new("bash");
-    shell.current_dir(workspace.cwd());
+    shell.current_dir(&workspace.cwd);
     let guard = Guard::new(workspace, stage, Asker::Unattended)?;
-    let decision = guard.decide(&Call::Shell(command.to_owned()));
+    let decision = decide(&guard, &Call::Shell(command.to_owned()));
     if decision.decision != Ruling::Allow {
         return Ok(answer(&decision).on_stderr());
     }
@@ -120,7 +122,5 @@ fn check_and_run(
 
 fn confined(ending: Ending) -> Answer {
     let status = ending.status;
-    Answer::new(guard::note_on(&ending), json!({"status": status}))
-        .on_stderr()
-        .exit_code(status as u8)
+    Answer::new(note_on(&ending), json!({"status": status})).on_stderr().exit_code(status as u8)
 }

@@ -29,7 +29,7 @@ fn list(workspace: &Workspace, json: bool, category: Option<Category>) -> Result
     if !json {
         problems.retain(|problem| !text.contains(&problem.to_string()));
     }
-    Ok(Answer::new(&text, memory.list(workspace.project(), category)).warn(problems))
+    Ok(Answer::new(&text, memory.list(&workspace.project, category)).warn(problems))
 }
 
 fn search(workspace: &Workspace, query: &str) -> Answer {

@@ -6,7 +6,8 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use serde_json::json;
 use wf_base::text;
-use wf_engine::{Status, Workspace, context};
+use wf_engine::Workspace;
+use wf_session::{Status, context};
 
 use crate::args::RepomapArgs;
 use crate::output::Answer;

@@ -3,7 +3,8 @@
 use anyhow::Result;
 use serde_json::json;
 use wf_engine::Workspace;
-use wf_engine::settings::{self, Layer, shown};
+use wf_engine::settings::{self, Layer};
+use wf_session::report::settings::{shown, unpinned_warning, warning};
 use wf_state::settings::{KEYS, Key, schema};
 
 use crate::args::{FileArgs, SettingsCommand};
@@ -21,9 +22,9 @@ pub fn run(workspace: &Workspace, command: Option<SettingsCommand>) -> Result<An
         SettingsCommand::Set { key, value, file } => change(workspace, &file, &key, Some(&value)),
         SettingsCommand::Unset { key, file } => change(workspace, &file, &key, None),
         SettingsCommand::Pin => {
-            let (settings, warnings) = settings::pin_all(workspace)?;
+            let (settings, warnings, caveat) = settings::pin_all(workspace)?;
             let text = "The workflow now uses the settings, checks and rules as they are on disk.";
-            Ok(Answer::new(text, settings).warn(warnings))
+            Ok(Answer::new(text, settings).warn(warnings).warn(caveat.iter().map(warning)))
         }
         SettingsCommand::Schema => Ok(Answer::new(format!("{:#}", schema()), schema())),
     }
@@ -41,7 +42,7 @@ fn list(workspace: &Workspace) -> Result<Answer> {
         text.push('\n');
     }
     let answer = Answer::new(text, &resolved.settings).warn(&resolved.warnings);
-    Ok(answer.warn(settings::unpinned_warning(workspace)))
+    Ok(answer.warn(unpinned_warning(workspace)))
 }
 
 fn change(
@@ -58,5 +59,6 @@ fn change(
     let changed = settings::change(workspace, layer, key, typed)?;
     let name = changed.key.name;
     let text = format!("{name} = {}", shown(&changed.value));
-    Ok(Answer::new(text, json!({"key": name, "value": changed.value})).warn(changed.warnings))
+    Ok(Answer::new(text, json!({"key": name, "value": changed.value}))
+        .warn(changed.caveats.iter().map(warning)))
 }

@@ -5,7 +5,9 @@ use std::io::IsTerminal;
 use anyhow::Result;
 use serde_json::json;
 use wf_engine::verify::{self, Changes, Orders, Verified};
-use wf_engine::{Status, Watch, Workspace};
+use wf_engine::{Watch, Workspace};
+use wf_session::Status;
+use wf_session::report::verify as report;
 use wf_state::ReviewKind;
 
 use crate::args::{Kind, OrdersArgs, VerifyCommand};
@@ -44,7 +46,11 @@ fn parse(kind: Kind) -> Result<Answer> {
     });
     let mut text = String::new();
     for finding in &reply.findings {
-        text += &format!("{}: {}\n", finding.severity.label(), finding.text_without_label());
+        text += &format!(
+            "{}: {}\n",
+            wf_verify::severity_label(finding.severity),
+            finding.text_without_label()
+        );
     }
     text += if passes { "VERDICT: PASS" } else { "VERDICT: FAIL" };
     let json = json!({"pass": passes, "findings": reply.findings});
@@ -55,11 +61,6 @@ fn review(json: bool, run: impl FnOnce(&Watch<'_>) -> Result<Verified>) -> Resul
     let person_present = std::io::stderr().is_terminal();
     let verified =
         progress::watched(json, |watch| run(&watch.clone().with_person_present(person_present)))?;
-    let status = verified.status();
-    let mut json = json!(verified.report);
-    json["pass"] = (status == Status::Ok).into();
-    json["preflight"] = json!(verified.preflight);
-    json["notes"] = json!(verified.notes);
-    json["proof"] = json!(verified.proof);
-    Ok(Answer::new(verified.report.summary, json).status(status).warn(verified.warnings))
+    let answer = Answer::new(report::text(&verified), report::json(&verified));
+    Ok(answer.status(report::status(&verified)).warn(report::warnings(&verified)))
 }

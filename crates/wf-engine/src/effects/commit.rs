@@ -1,70 +1,66 @@
 //! Committing a TODO, which takes its evidence.
 
 use anyhow::{Result, bail};
-use wf_git::{CHANGE_TRAILER, CommitOutcome, Committed, Merge, Parents, Refusal, RefusalKind};
-use wf_state::{Evidence, Fact, Outcome, Workflow};
+use wf_git::{CHANGE_TRAILER, CommitOutcome, Merge, Parents, Refusal, RefusalKind};
+use wf_state::{Commit, Committed, Evidence, GitRefusal, KeptLocal, Objector, Screened};
 
-use super::{Answer, Job};
+use super::Job;
 use crate::checkout::{Checkout, Work, paths_of};
+use crate::message::{self, TREE_TRAILER};
 use crate::provenance::Ledger;
 
 impl Job<'_> {
-    pub(super) fn commit(&self, message: Option<&str>) -> Result<Answer> {
-        let Some(evidence) = self.workflow.evidence() else { bail!("the TODO has no evidence") };
-        let checkout = self.checkout()?;
-        if let Some(moved) = self.head_moved(&checkout)? {
+    /// Also returns wf's own files, if those had to be left out.
+    pub(super) fn commit(&self, message: Option<&str>) -> Result<(Commit, Option<KeptLocal>)> {
+        let Some(evidence) = &self.workflow.evidence() else { bail!("the TODO has no evidence") };
+        let checkout = &self.checkout()?;
+        if let Some(moved) = self.head_moved(checkout)? {
             // A git that outlived an earlier try may have made the commit since.
-            return Ok(self.find_commit(&checkout)?.map_or(moved, Answer::from));
+            let found = self.find_commit(checkout)?;
+            return Ok((found.map_or(Commit::HeadMoved(moved), Commit::Made), None));
         }
         if self.workflow.on_last_todo() && self.has_outcome_to_record() {
-            self.rewrite_plan(&checkout)?;
+            self.rewrite_plan(checkout)?;
         }
-        let mut facts = Vec::new();
-        let mut answer = self.commit_if_unchanged(&evidence, &checkout, message, &mut facts)?;
-        answer.facts.extend(facts);
-        Ok(self.with_outline(&checkout, answer))
-    }
-
-    fn commit_if_unchanged(
-        &self,
-        evidence: &Evidence<'_>,
-        checkout: &Checkout<'_>,
-        message: Option<&str>,
-        facts: &mut Vec<Fact>,
-    ) -> Result<Answer> {
-        let mut work = as_before_hooks(checkout.work()?, evidence, checkout)?;
-        if work.tree != *evidence.tree() {
-            return Ok(Outcome::TreeChanged(checkout.changed_since(evidence.tree(), &work)?).into());
+        let mut work = self.as_before_hooks(checkout.work()?, evidence, checkout)?;
+        if let Some(result) = self.reason_not_to_commit(evidence, checkout, &work)? {
+            return Ok((result, None));
         }
-        if !self.workflow.commits_now() {
-            return Ok(Outcome::NotCommitted.into());
-        }
-        // Nobody has looked at wf's own files, and they hold the agent's words.
-        let own_changes = checkout.repo.changes(&work.tree, &work.to_commit)?;
-        let sensitive = checkout.screen(&work.tree, &work.to_commit, &own_changes)?;
-        if !sensitive.is_empty() {
-            return Ok(Outcome::Sensitive(sensitive).into());
-        }
-        if let Some(why) = self.check_own_files(checkout, &work)? {
-            facts.push(self.set_own_files_aside(checkout, &work)?.into_fact(why));
+        let mut kept_local = None;
+        if let Some(objector) = self.check_own_files(checkout, &work)? {
+            kept_local = Some(self.set_own_files_aside(checkout, &work)?.because(objector));
             work.leave_out_own_files();
         }
-        let answer = self.try_commit(evidence, checkout, &work, message)?;
-        let is_hooks_refusal =
-            matches!(answer.outcome, Outcome::Refused(_)) && answer.facts.is_empty();
-        if !is_hooks_refusal || work.own.is_empty() {
-            return Ok(answer);
+        let first = self.try_commit(evidence, checkout, &work, message)?;
+        if work.own.is_empty() || !matches!(first, Commit::Refused(GitRefusal { fix: None, .. })) {
+            return Ok((first, kept_local));
         }
         // The hooks may object only to wf's own files, which the agent can do nothing about.
         let aside = self.set_own_files_aside(checkout, &work)?;
         work.leave_out_own_files();
-        let second = self.try_commit(evidence, checkout, &work, message);
-        if matches!(second, Ok(Answer { outcome: Outcome::Committed { .. }, .. })) {
-            facts.push(aside.into_fact("Git's hooks refuse them".to_owned()));
-        } else {
-            aside.put_back()?;
+        match self.try_commit(evidence, checkout, &work, message) {
+            Ok(made @ Commit::Made(_)) => Ok((made, Some(aside.because(Objector::Hooks)))),
+            second => aside.put_back().and(second).map(|second| (second, None)),
         }
-        second
+    }
+
+    fn reason_not_to_commit(
+        &self,
+        evidence: &Evidence<'_>,
+        checkout: &Checkout<'_>,
+        work: &Work,
+    ) -> Result<Option<Commit>> {
+        if work.tree != *evidence.tree() {
+            return Ok(Some(Commit::TreeChanged(checkout.changed_since(evidence.tree(), work)?)));
+        }
+        if !self.workflow.commits_now() {
+            return Ok(Some(Commit::Nothing));
+        }
+        // Nobody has looked at wf's own files, and they hold the agent's words.
+        let own_changes = checkout.repo.changes(&work.tree, &work.to_commit)?;
+        let files = checkout.screen(&work.tree, &work.to_commit, &own_changes)?;
+        Ok((!files.is_empty())
+            .then(|| Commit::Sensitive(Screened { files, ..Screened::default() })))
     }
 
     fn try_commit(
@@ -73,26 +69,23 @@ impl Job<'_> {
         checkout: &Checkout<'_>,
         work: &Work,
         message: Option<&str>,
-    ) -> Result<Answer> {
+    ) -> Result<Commit> {
         let merge = self.merge(checkout)?;
         let words = match self.commit_with(evidence, checkout, work, merge.as_ref(), message) {
             Ok(CommitOutcome::Committed(made)) => {
-                return self.keep_unless_changed(evidence, checkout, work, made);
+                return self.keep_unless_changed(checkout, work, made);
             }
-            Ok(CommitOutcome::NothingToCommit) => return Ok(Outcome::NotCommitted.into()),
+            Ok(CommitOutcome::NothingToCommit) => return Ok(Commit::Nothing),
             Ok(CommitOutcome::Refused(words)) => words,
             Err(error @ wf_git::Error::Cancelled) => bail!(error),
             Err(error) => match self.find_commit(checkout)? {
-                Some(found) => return Ok(found.into()),
+                Some(found) => return Ok(Commit::Made(found)),
                 None => error.to_string(),
             },
         };
         let refusal = Refusal::of_commit(&words);
-        let mut facts = Vec::new();
-        if matches!(refusal.kind, RefusalKind::Signing | RefusalKind::Identity) {
-            facts.push(Fact::NeedsPerson(refusal.fix.to_owned()));
-        }
-        Ok(Answer { outcome: Outcome::Refused(words), facts })
+        let is_persons = matches!(refusal.kind, RefusalKind::Signing | RefusalKind::Identity);
+        Ok(Commit::Refused(GitRefusal { fix: is_persons.then(|| refusal.fix.to_owned()), words }))
     }
 
     #[expect(clippy::disallowed_methods, reason = "this is the commit that evidence allows")]
@@ -108,17 +101,17 @@ impl Job<'_> {
         let repo = &checkout.repo;
         let mut trailers = Vec::new();
         if self.workflow.pinned.settings.git.trailers {
-            trailers = evidence.trailers();
+            trailers = message::trailers(self.workflow, evidence);
             trailers
                 .push((CHANGE_TRAILER, repo.change_digest(&repo.head_tree()?, &work.to_commit)?));
         }
-        let title = self.workflow.commit_title();
+        let title = message::title(self.workflow);
         let subject = match merge {
             // Tools that lint commit messages know a merge by this beginning.
             Some(merge) => format!("Merge branch '{}'", merge.name),
             None => wf_git::subject_for(&title, &repo.recent_subjects(20)?),
         };
-        let reason = self.workflow.commit_reason();
+        let reason = message::reason(self.workflow);
         let body = if reason == title { "" } else { &reason };
         let message = wf_git::message(message, &subject, body, &trailers);
         let left_out: Vec<_> = work.left_out.union(&work.reports).cloned().collect();
@@ -126,27 +119,24 @@ impl Job<'_> {
         repo.commit(&work.to_commit, merge.map_or(head, Parents::Merge), &message, &left_out)
     }
 
-    /// Adds which files the work has changed so far, if the person is going to be shown that.
-    fn with_outline(&self, checkout: &Checkout<'_>, mut answer: Answer) -> Answer {
-        if let Outcome::Committed { tree, .. } = &answer.outcome
-            && self.workflow.shows_result()
-        {
+    fn committed(&self, checkout: &Checkout<'_>, made: wf_git::Committed) -> Committed {
+        let wf_git::Committed { id, tree, changed_by_hooks } = made;
+        let outline = self.workflow.shows_result().then(|| {
             // The commit is made, so a failure here must not be taken for its failure.
             let diff =
-                checkout.starting_tree().and_then(|start| Ok(checkout.repo.diff(&start, tree)?));
-            answer.facts.push(Fact::Outline(wf_verify::outline(&diff.unwrap_or_default())));
-        }
-        answer
+                checkout.starting_tree().and_then(|it| Ok(checkout.repo.diff(&it, &tree)?));
+            wf_verify::outline(&diff.unwrap_or_default())
+        });
+        Committed { id, tree, changed_by_hooks, outline }
     }
 
     /// What a hook has changed was neither tested nor reviewed, so such a commit cannot stand.
     fn keep_unless_changed(
         &self,
-        evidence: &Evidence<'_>,
         checkout: &Checkout<'_>,
         work: &Work,
-        mut made: Committed,
-    ) -> Result<Answer> {
+        mut made: wf_git::Committed,
+    ) -> Result<Commit> {
         let changed = work.changed_paths();
         let mut unreviewed = made.changed_by_hooks.clone();
         unreviewed.retain(|path| !work.own.contains_key(path) || changed.contains(path));
@@ -158,68 +148,59 @@ impl Job<'_> {
                 made.id = checkout.repo.correct_trailer(&made.id, CHANGE_TRAILER, &digest)?;
             }
         }
-        unreviewed.retain(|path| !evidence.left_to_hooks().contains(path));
+        unreviewed.retain(|path| !self.workflow.custody.left_to_hooks.contains(path));
         if unreviewed.is_empty() {
-            return Ok(committed(made).into());
+            return Ok(Commit::Made(self.committed(checkout, made)));
         }
         if checkout.repo.head()?.commit.as_ref() != Some(&made.id)
             && let Some(moved) = self.head_moved(checkout)?
         {
-            return Ok(moved);
+            return Ok(Commit::HeadMoved(moved));
         }
         checkout.repo.take_back(&made.id)?;
-        Ok(Answer { outcome: Outcome::TreeChanged(unreviewed), facts: vec![Fact::ChangedByHooks] })
-    }
-
-    pub(super) fn recover_commit(&self) -> Result<Answer> {
-        let checkout = self.checkout()?;
-        let outcome = self.find_commit(&checkout)?.unwrap_or(Outcome::NotCommitted);
-        Ok(self.with_outline(&checkout, outcome.into()))
+        Ok(Commit::ChangedByHooks(unreviewed))
     }
 
     /// The commit that an earlier try made. One that a hook or the person has changed since is not
     /// taken for it, and so comes to the person as a moved HEAD.
-    fn find_commit(&self, checkout: &Checkout<'_>) -> Result<Option<Outcome>> {
+    pub(super) fn find_commit(&self, checkout: &Checkout<'_>) -> Result<Option<Committed>> {
         let evidence = match self.workflow.evidence() {
             Some(evidence) if self.workflow.commits_now() => evidence,
             _ => return Ok(None),
         };
         let repo = &checkout.repo;
         let parent = checkout.tracking.head.commit.as_ref();
-        let mut found = repo.find_commit(parent, Workflow::TREE_TRAILER, evidence.tree())?;
+        let mut found = repo.find_commit(parent, TREE_TRAILER, evidence.tree())?;
         if found.is_none() && !self.workflow.pinned.settings.git.trailers {
             found = repo.find_commit_of_tree(parent, &checkout.work()?.to_commit)?;
         }
         let Some(made) = found else { return Ok(None) };
         repo.settle_index(&made.id)?;
         let mut added = paths_of(&repo.changes(evidence.tree(), &made.tree)?);
-        added.retain(|path| !evidence.left_to_hooks().contains(path));
+        added.retain(|path| !self.workflow.custody.left_to_hooks.contains(path));
         let written = Ledger::open(&self.workspace.project)?.provenance.written;
         for (path, content) in repo.entries(&made.tree, &added)? {
             if !written.get(&path).is_some_and(|versions| versions[1..].contains(&content)) {
                 return Ok(None);
             }
         }
-        Ok(Some(committed(made)))
+        Ok(Some(self.committed(checkout, made)))
     }
-}
 
-/// The hooks may have changed their files in a commit that was taken back. They get them again as
-/// they were reviewed.
-fn as_before_hooks(
-    mut work: Work,
-    evidence: &Evidence<'_>,
-    checkout: &Checkout<'_>,
-) -> Result<Work> {
-    let repo = &checkout.repo;
-    let files = evidence.left_to_hooks();
-    if work.tree != *evidence.tree() && !files.is_empty() && repo.has_object(evidence.tree())? {
-        work.tree = repo.overlay(&work.tree, evidence.tree(), files)?;
-        work.to_commit = repo.overlay(&work.to_commit, evidence.tree(), files)?;
+    /// The hooks may have changed their files in a commit that was taken back. They get them again as
+    /// they were reviewed.
+    fn as_before_hooks(
+        &self,
+        mut work: Work,
+        evidence: &Evidence<'_>,
+        checkout: &Checkout<'_>,
+    ) -> Result<Work> {
+        let repo = &checkout.repo;
+        let files = &self.workflow.custody.left_to_hooks;
+        if work.tree != *evidence.tree() && !files.is_empty() && repo.has_object(evidence.tree())? {
+            work.tree = repo.overlay(&work.tree, evidence.tree(), files)?;
+            work.to_commit = repo.overlay(&work.to_commit, evidence.tree(), files)?;
+        }
+        Ok(work)
     }
-    Ok(work)
-}
-
-fn committed(Committed { id, tree, changed_by_hooks }: Committed) -> Outcome {
-    Outcome::Committed { id, tree, changed_by_hooks }
 }

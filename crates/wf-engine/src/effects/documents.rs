@@ -5,7 +5,7 @@ use std::fs;
 use anyhow::{Context, Result};
 use wf_base::{RepoPath, text};
 use wf_memory::Notes;
-use wf_state::{Outcome, Written};
+use wf_state::Saved;
 
 use super::Job;
 use crate::checkout::Checkout;
@@ -17,10 +17,10 @@ impl Job<'_> {
         self.workspace.notes_of(self.workflow)
     }
 
-    pub(super) fn save_plan(&self) -> Result<Outcome> {
+    pub(super) fn save_plan(&self) -> Result<Saved> {
         let checkout = self.checkout()?;
         if let Some(path) = self.rewrite_plan(&checkout)? {
-            return Ok(Outcome::Saved(Ok(path), Written::new()));
+            return Ok(Ok(path));
         }
         self.with_plan(|plan| self.save_document(&checkout, || self.notes().save_plan(plan)))
     }
@@ -28,14 +28,14 @@ impl Job<'_> {
     /// The plan, with what has become of it since it was written.
     fn with_plan<T>(&self, act: impl FnOnce(&wf_memory::Plan<'_>) -> T) -> T {
         let workflow = self.workflow;
-        let mut parts = vec![self.plan_text().to_owned()];
+        let mut parts = vec![self.workflow.plan_text().to_owned()];
         if !workflow.dropped_todos.is_empty() {
             let titles =
                 workflow.dropped_todos.iter().map(|it| format!("\n- {}", text::one_line(it)));
             parts.push(format!("## Dropped from an earlier plan\n{}", String::from_iter(titles)));
         }
         if self.has_outcome_to_record() {
-            let summary = workflow.summary();
+            let summary = &workflow.closing.summary;
             parts.push(
                 "## What was delivered\n\nWhere this differs from the above, it holds.".into(),
             );
@@ -52,7 +52,7 @@ impl Job<'_> {
     /// What the person says on the way can drop a part of the plan, with no new plan to say so.
     pub(super) fn has_outcome_to_record(&self) -> bool {
         let workflow = self.workflow;
-        !workflow.summary().behaviour.is_empty() && !workflow.words_for_review().is_empty()
+        !workflow.closing.summary.behaviour.is_empty() && !workflow.words_for_review().is_empty()
     }
 
     /// Brings the plan's file up to date, and returns its path. `None` if there is no such file, or
@@ -92,7 +92,7 @@ impl Job<'_> {
         Ok(Some(path.into()))
     }
 
-    pub(super) fn save_solution(&self, text: &str) -> Result<Outcome> {
+    pub(super) fn save_solution(&self, text: &str) -> Result<Saved> {
         let (number, todo) = self.workflow.current().context("no TODO is under way")?;
         let checkout = self.checkout()?;
         self.remove_half_written_documents();
@@ -110,7 +110,7 @@ impl Job<'_> {
         self.save_document(&checkout, || {
             let notes = self.notes();
             let path = notes.save_solution(&solution)?;
-            if self.workflow.outset.has_own_worktree {
+            if self.workflow.start.has_own_worktree {
                 notes.share_solution(&path)?;
             }
             Ok(path)
@@ -122,20 +122,20 @@ impl Job<'_> {
         &self,
         checkout: &Checkout<'_>,
         save: impl FnOnce() -> Result<String, wf_memory::Error>,
-    ) -> Result<Outcome> {
+    ) -> Result<Saved> {
         let mut ledger = Ledger::open(&self.workspace.project)?;
         let saved = match save() {
             Ok(path) => path,
-            Err(error) => return Ok(Outcome::Saved(Err(error.to_string()), Written::new())),
+            Err(error) => return Ok(Err(error.to_string())),
         };
         let Some(path) = self.workspace.note_from_top(&saved) else {
-            return Ok(Outcome::Saved(Ok(saved), Written::new()));
+            return Ok(Ok(saved));
         };
         for (path, content) in checkout.repo.store_files(std::slice::from_ref(&path))? {
             ledger.provenance.note_write(&path, None, content);
         }
         ledger.save()?;
-        Ok(Outcome::Saved(Ok(path.into()), Written::new()))
+        Ok(Ok(path.into()))
     }
 
     /// A second try replaces this TODO's own draft, unless someone has edited it.

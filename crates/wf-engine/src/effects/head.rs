@@ -6,17 +6,18 @@ use anyhow::Result;
 use wf_base::git::Head;
 use wf_base::{CommitId, text};
 use wf_git::Logged;
-use wf_state::{Fact, Move, Outcome, Workflow};
+use wf_state::{Move, OtherCommit};
 
-use super::{Answer, Job};
+use super::Job;
 use crate::checkout::Checkout;
+use crate::message::{TODO_TRAILER, TREE_TRAILER, WORKFLOW_TRAILER};
 
 /// Screening a commit takes a few runs of git, and the question lists no more than these.
 const SCREENED_COMMITS: usize = 30;
 
 impl Job<'_> {
-    /// The question for the person, if HEAD is not where wf left it.
-    pub(super) fn head_moved(&self, checkout: &Checkout<'_>) -> Result<Option<Answer>> {
+    /// How history differs, if HEAD is not where wf left it.
+    pub(super) fn head_moved(&self, checkout: &Checkout<'_>) -> Result<Option<Move>> {
         let head = checkout.repo.head()?;
         if !checkout.tracking.has_moved(&head) {
             return Ok(None);
@@ -24,11 +25,12 @@ impl Job<'_> {
         self.moved_to(checkout, head).map(Some)
     }
 
-    pub(super) fn moved_to(&self, checkout: &Checkout<'_>, head: Head) -> Result<Answer> {
+    pub(super) fn moved_to(&self, checkout: &Checkout<'_>, head: Head) -> Result<Move> {
         let repo = &checkout.repo;
         let base = checkout.tracking.base.commit.as_ref();
-        let mut found = Move::default();
-        found.on_own_branch = self.is_own_branch(checkout, &head)?;
+        let (from, on_own_branch) =
+            (checkout.tracking.head.clone(), self.is_own_branch(checkout, &head)?);
+        let mut found = Move { from, to: head.clone(), on_own_branch, ..Move::default() };
         let mut history = Vec::new();
         let mut unpublished = Vec::new();
         if let Some(tip) = &head.commit {
@@ -36,11 +38,13 @@ impl Job<'_> {
             unpublished = repo.unpublished_commits(tip, base)?;
         }
         for commit in unpublished.iter().filter(|commit| !self.workflow.vouches_for(&commit.id)) {
-            let mut about = text::shorten(&commit.subject(), 60);
+            let mut sensitive = Vec::new();
             if found.commits.len() < SCREENED_COMMITS {
-                about += &warnings_about(checkout, commit)?;
+                let (before, after) = repo.trees_around(&commit.id)?;
+                sensitive = checkout.screen(&before, &after, &repo.changes(&before, &after)?)?;
             }
-            found.commits.push((commit.id.clone(), about));
+            let subject = text::shorten(&commit.subject(), 60);
+            found.commits.push(OtherCommit { id: commit.id.clone(), subject, sensitive });
         }
         found.replaced = self.replaced_commits(&history);
         found.reviewed_from = self.start_of_review(head.commit.clone(), &unpublished);
@@ -54,7 +58,7 @@ impl Job<'_> {
         {
             found.base_tree = Some(repo.tree_or_empty(found.reviewed_from.as_ref())?);
         }
-        Ok(Answer { outcome: Outcome::HeadMoved(head), facts: vec![Fact::Moved(found)] })
+        Ok(found)
     }
 
     /// The workflow's branch stays its own when it is renamed, but no other branch becomes so.
@@ -74,7 +78,7 @@ impl Job<'_> {
                 continue;
             }
             let has_todo = |logged: &&Logged| {
-                let numbers = logged.trailers(Workflow::TODO_TRAILER);
+                let numbers = logged.trailers(TODO_TRAILER);
                 let mut numbers = numbers.iter().filter_map(|value| value.split(' ').next());
                 self.is_of_this_workflow(logged) && numbers.any(|it| it.parse() == Ok(number))
             };
@@ -85,7 +89,7 @@ impl Job<'_> {
     }
 
     fn is_of_this_workflow(&self, commit: &Logged) -> bool {
-        commit.trailers(Workflow::WORKFLOW_TRAILER).contains(&self.workflow.id.as_str())
+        commit.trailers(WORKFLOW_TRAILER).contains(&self.workflow.id.as_str())
     }
 
     /// The commit under the person's latest own ones, which are reviewed with the TODO. What a
@@ -106,18 +110,7 @@ impl Job<'_> {
     /// A commit that has the current TODO's trailers is one that wf could not vouch for.
     fn is_finished_work(&self, commit: &Logged) -> bool {
         let current_tree = self.workflow.evidence().map(|evidence| evidence.tree().to_owned());
-        let trees = commit.trailers(Workflow::TREE_TRAILER);
+        let trees = commit.trailers(TREE_TRAILER);
         self.is_of_this_workflow(commit) && !current_tree.is_some_and(|it| trees.contains(&&*it))
     }
-}
-
-/// What the person should know before they accept `commit`, in brackets; empty if nothing.
-fn warnings_about(checkout: &Checkout<'_>, commit: &Logged) -> Result<String> {
-    let (before, after) = checkout.repo.trees_around(&commit.id)?;
-    let changes = checkout.repo.changes(&before, &after)?;
-    let files = checkout.screen(&before, &after, &changes)?;
-    Ok(files
-        .iter()
-        .map(|file| format!(" ({}: {})", text::one_line(&file.path), file.why))
-        .collect())
 }

@@ -7,17 +7,18 @@ mod ending;
 mod head;
 mod merge;
 mod own_files;
+mod preflight;
 mod prepare;
 mod push;
 mod review;
 mod undo;
 
 use anyhow::Result;
-use wf_state::{Effect, Fact, Outcome, Workflow};
+use wf_state::{Effect, Outcome, Workflow};
 
 use crate::checkout::Checkout;
-use crate::pipeline::{Pipeline, instructions};
-use crate::{Watch, Workspace};
+use crate::pipeline::Pipeline;
+use crate::{Watch, Workspace, pull_request, worktrees};
 
 /// What an effect has to work with. `workflow` is as it was when the effect was asked for.
 pub struct Job<'a> {
@@ -26,51 +27,41 @@ pub struct Job<'a> {
     workflow: &'a Workflow,
 }
 
-/// What an effect came to.
-pub struct Answer {
-    pub outcome: Outcome,
-    pub facts: Vec<Fact>,
-}
-
-impl From<Outcome> for Answer {
-    fn from(outcome: Outcome) -> Self {
-        Self { outcome, facts: Vec::new() }
-    }
-}
-
 impl<'a> Job<'a> {
     pub fn new(workspace: &'a Workspace, watch: &'a Watch<'a>, workflow: &'a Workflow) -> Self {
         Self { workspace, watch, workflow }
     }
 
-    pub fn carry_out(&self, effect: &Effect) -> Result<Answer> {
+    pub fn carry_out(&self, effect: &Effect) -> Result<Outcome> {
+        let Self { workspace, watch, workflow } = *self;
         Ok(match effect {
-            Effect::Inspect => self.inspect()?,
-            Effect::Init => self.init()?,
-            Effect::Prepare(how) => {
-                let mut answer = self.prepare(*how)?;
-                answer.facts.push(crate::commands::spellings(self.workspace, self.workflow));
-                if let Outcome::Prepared(tracking, _) = &answer.outcome {
-                    let repo = self.workspace.repo(tracking.mode, &self.watch.cancel)?;
-                    let files =
-                        instructions::untracked(self.workspace, &repo, &tracking.base_tree)?;
-                    answer.facts.push(Fact::UntrackedInstructions(files));
-                }
-                answer
+            Effect::SetUpWorktree(main) => {
+                Outcome::SetUpWorktree(worktrees::set_up(workspace, watch, workflow, main)?)
             }
-            Effect::Observe => Outcome::Observed(self.checkout()?.work()?.tree).into(),
-            Effect::ReviewPlan => self.check_plan(!self.workflow.start.quick)?,
-            Effect::Baseline => self.check_plan(false)?,
-            Effect::SavePlan => self.save_plan()?.into(),
-            Effect::Preflight(notes) => self.preflight(notes)?,
-            Effect::ReviewImpl => self.review_work()?,
+            Effect::Inspect => Outcome::Inspect(self.inspect()?),
+            Effect::Init => Outcome::Inspect(self.init()?),
+            Effect::Prepare(how) => Outcome::Prepare(self.prepare(*how)?),
+            Effect::Observe => Outcome::Observe(self.checkout()?.work()?.tree),
+            Effect::ReviewPlan => Outcome::ReviewPlan(self.review_plan()?),
+            Effect::SavePlan => Outcome::SavePlan(self.save_plan()?),
+            Effect::Merge(branch) => Outcome::Merge(self.start_merge(branch)?),
+            Effect::Preflight(notes) => Outcome::Preflight(self.preflight(notes)?),
+            Effect::ReviewImpl => Outcome::ReviewImpl(self.review_work()?),
             Effect::SaveSolution { text, .. } | Effect::RecoverSolution(text) => {
-                self.save_solution(text)?.into()
+                Outcome::SaveSolution(self.save_solution(text)?)
             }
-            Effect::Commit(message) => self.commit(message.as_deref())?,
-            Effect::RecoverCommit => self.recover_commit()?,
-            Effect::Push => self.push()?,
-            Effect::Undo => self.undo()?,
+            Effect::Commit(message) => {
+                let (result, kept_local) = self.commit(message.as_deref())?;
+                Outcome::Commit(result, kept_local)
+            }
+            Effect::RecoverCommit => Outcome::RecoverCommit(self.find_commit(&self.checkout()?)?),
+            Effect::FindRemote => Outcome::FindRemote(self.find_remote()?),
+            Effect::Push => Outcome::Push(self.push()?),
+            Effect::OpenPullRequest => {
+                Outcome::OpenPullRequest(pull_request::open_for(workspace, watch, workflow))
+            }
+            Effect::Undo => Outcome::Undo(self.undo()?),
+            Effect::TidyUp => Outcome::TidyUp(self.tidy_up()),
         })
     }
 
@@ -86,9 +77,5 @@ impl<'a> Job<'a> {
             model: self.workflow.start.model.as_deref(),
             id: &self.workflow.id,
         }
-    }
-
-    fn plan_text(&self) -> &'a str {
-        self.workflow.plan.as_ref().map_or("", |plan| &plan.text)
     }
 }

@@ -12,29 +12,30 @@ use wf_checks::schedule::may_read_notes;
 use wf_memory::Notes;
 use wf_sandbox::Unavailable;
 use wf_state::settings::{KEYS, resolve};
-use wf_state::{Check, CheckOutcome, Fact};
+use wf_state::{Check, CheckOutcome, KeptLocal, Objector};
 
 use super::Job;
 use crate::checkout::{Checkout, Work};
 use crate::pipeline::Tested;
+use crate::settings::Layer;
 
 /// wf's own writes, taken out of the work tree.
 #[derive(Default)]
 pub(super) struct SetAside {
-    /// Each path, from the top of the work tree, with the file that has its content now.
-    moved: BTreeMap<String, String>,
+    /// Each path, with the file that has its content now.
+    moved: BTreeMap<RepoPath, String>,
     /// Every file that was touched, with what it has to hold to undo that.
     originals: Vec<(PathBuf, Option<Vec<u8>>)>,
 }
 
 impl SetAside {
-    pub fn into_fact(self, why: String) -> Fact {
-        Fact::NotesKeptLocal(why, self.moved)
+    pub fn because(self, because: Objector) -> KeptLocal {
+        KeptLocal { because, moved: self.moved }
     }
 
     /// The files that have the content now.
-    pub fn places(&self) -> impl Iterator<Item = &String> {
-        self.moved.values()
+    pub fn places(self) -> Vec<String> {
+        self.moved.into_values().collect()
     }
 
     pub fn put_back(self) -> Result<()> {
@@ -68,7 +69,7 @@ impl Job<'_> {
             let files = self.workspace.settings_files();
             let place = match notes.local_place_of(&from_root) {
                 Some(place) => place,
-                None if from_root == Project::SETTINGS => files.local_path(),
+                None if from_root == Project::SETTINGS => files.path(Layer::Local),
                 None => continue,
             };
             aside.originals.push((place.clone(), fs::read(&place).ok()));
@@ -80,7 +81,7 @@ impl Job<'_> {
             let on_disk = self.workspace.project.top().join(path.to_path());
             write_or_remove(&on_disk, before.as_deref())?;
             aside.originals.push((on_disk, Some(after.into_bytes())));
-            aside.moved.insert(path.into(), place.display().to_string());
+            aside.moved.insert(path, place.display().to_string());
         }
         Ok(aside)
     }
@@ -94,18 +95,18 @@ impl Job<'_> {
         let after = read(after)?;
         for key in KEYS.iter().filter(|key| before.get(key) != after.get(key)) {
             let value = Some(after.get(key)).filter(|value| !value.is_null());
-            self.workspace.settings_files().write_local(key, value)?;
+            self.workspace.settings_files().write(Layer::Local, key, value)?;
         }
         Ok(())
     }
 
-    /// Why wf's own files have to go, if it is they that make a command fail.
+    /// The command that wf's own files make fail, if there is one.
     pub(super) fn blame_own_files(
         &self,
         checkout: &Checkout<'_>,
         checks: &[Check],
         tested: &Tested,
-    ) -> Result<Option<String>> {
+    ) -> Result<Option<Objector>> {
         let work = &tested.work;
         if work.own.is_empty() || tested.not_run.is_some() {
             return Ok(None);
@@ -132,19 +133,19 @@ impl Job<'_> {
                 without.is_ok_and(|result| result.outcome == CheckOutcome::Passed)
             };
             if is_to_blame {
-                return Ok(Some(format!("`{}` fails with them", result.ran)));
+                return Ok(Some(Objector::Check(result.ran.clone())));
             }
         }
         Ok(None)
     }
 
     /// Tries the files that wf has written since the checks ran, on the commands that may read
-    /// them. Returns why they cannot be committed, if they cannot.
+    /// them. Returns what keeps them from being committed, if anything does.
     pub(super) fn check_own_files(
         &self,
         checkout: &Checkout<'_>,
         work: &Work,
-    ) -> Result<Option<String>> {
+    ) -> Result<Option<Objector>> {
         let root = &self.workspace.project.root;
         let results = self.workflow.attempt.iter().flat_map(|attempt| &attempt.preflight);
         let mut checks = Vec::new();
@@ -160,9 +161,9 @@ impl Job<'_> {
         Ok(match self.pipeline().run_on_tree(checkout, &work.to_commit, &checks)? {
             Ok(results) => {
                 let failed = results.iter().find(|it| it.outcome != CheckOutcome::Passed);
-                failed.map(|result| format!("`{}` fails with them", result.ran))
+                failed.map(|result| Objector::Check(result.ran.clone()))
             }
-            Err(Unavailable(why)) => Some(format!("The checks cannot be run on them ({why})")),
+            Err(Unavailable(why)) => Some(Objector::Unchecked(why)),
         })
     }
 }

@@ -5,12 +5,17 @@ use std::path::Path;
 
 use anyhow::{Result, bail};
 use wf_base::git::Head;
-use wf_base::text;
 use wf_base::{CommitId, Project, RepoPath, TreeId};
 use wf_git::{CommitOutcome, Parents, Repo, Survey};
-use wf_state::{Fact, Inspection, LeftOut, Mode, Outcome, Preparation, Tracking};
+use wf_state::{
+    FailedTry, GitTrouble, Inspection, LeftOut, Mode, Notice, Preparation, Prepared, Tracking,
+    Usable,
+};
 
-use super::{Answer, Job};
+use super::Job;
+use crate::checkout::screened;
+use crate::commands;
+use crate::pipeline::instructions;
 use crate::provenance::Ledger;
 use crate::workspace::git_options;
 
@@ -29,27 +34,26 @@ struct Dirty {
 }
 
 impl Job<'_> {
-    pub(super) fn inspect(&self) -> Result<Answer> {
+    pub(super) fn inspect(&self) -> Result<Inspection> {
         if self.workspace.project.repository.is_none() {
-            return Ok(Outcome::Inspected(Inspection::Missing).into());
+            return Ok(Err(GitTrouble::Missing));
         }
-        self.or_broken(self.inspect_repository())
+        self.inspect_repository().or_else(|error| self.broken(error))
     }
 
-    fn inspect_repository(&self) -> Result<Answer> {
+    fn inspect_repository(&self) -> Result<Inspection> {
         let repo = self.workspace.repo(Mode::Commits, &self.watch.cancel)?;
         if let Some(operation) = repo.operation_in_progress()? {
-            return Ok(Outcome::Inspected(Inspection::Busy(operation.to_owned())).into());
+            return Ok(Err(GitTrouble::Busy(operation.to_owned())));
         }
         self.finish_saving(&repo)?;
-        let facts = self.look_at_branches(&repo)?;
-        Ok(Answer { outcome: self.usable(&repo, None)?, facts })
+        Ok(Ok(self.usable(&repo, self.look_at_branches(&repo)?, None)?))
     }
 
     /// A try at committing the person's changes can end between the commit and the index. Until
     /// the index has caught up, git lists the committed files as changed.
     fn finish_saving(&self, repo: &Repo) -> Result<()> {
-        if let Some(Head { commit, .. }) = self.workflow.origin()
+        if let Some(Head { commit, .. }) = &self.workflow.origin
             && let Some(made) =
                 repo.find_commit(commit.as_ref(), SAVED_TRAILER, &self.workflow.id)?
         {
@@ -58,11 +62,11 @@ impl Job<'_> {
         Ok(())
     }
 
-    pub(super) fn init(&self) -> Result<Answer> {
+    pub(super) fn init(&self) -> Result<Inspection> {
         if let Err(error) =
             wf_git::init(self.workspace.project.top(), &git_options(&self.watch.cancel))
         {
-            return self.or_broken(Err(error.into()));
+            return self.broken(error.into());
         }
         let mut workspace = self.workspace.clone();
         workspace.project.repository = Project::locate(&workspace.cwd)?.repository;
@@ -70,32 +74,24 @@ impl Job<'_> {
     }
 
     /// A failure of git's is a question for the person. An interrupt is not.
-    fn or_broken<T: From<Outcome>>(&self, result: Result<T>) -> Result<T> {
-        let Err(error) = result else { return result };
+    fn broken(&self, error: anyhow::Error) -> Result<Inspection> {
         if self.watch.cancel.is_cancelled() {
             return Err(error);
         }
-        let words = self.with_stashes(Some(error.to_string())).unwrap_or_default();
-        Ok(Outcome::Inspected(Inspection::Broken(words)).into())
+        let words = Some(error.to_string());
+        Ok(Err(GitTrouble::Broken(FailedTry { words, stashes: self.stashes() })))
     }
 
-    fn usable(&self, repo: &Repo, problem: Option<String>) -> Result<Outcome> {
-        let head = repo.head()?;
+    /// Adds what is uncommitted to `found`. `words` are git's, if it has just failed to set that aside.
+    fn usable(&self, repo: &Repo, mut found: Usable, words: Option<String>) -> Result<Usable> {
         let Dirty { nobodys, in_wfs_places, persons } = self.dirty(repo)?.0;
-        let inspection = if !persons.is_empty() {
-            Inspection::Usable { head, dirty: persons, problem: self.with_stashes(problem) }
-        } else if !nobodys.is_empty() || !in_wfs_places.is_empty() {
-            Inspection::Usable { head, dirty: persons, problem: None }
-        } else {
-            Inspection::Clean(head)
-        };
-        Ok(Outcome::Inspected(inspection))
-    }
-
-    /// The person may cancel at the next question, so it has to say where their changes are.
-    fn with_stashes(&self, problem: Option<String>) -> Option<String> {
-        let Some(notice) = Tracking::stash_notice(&self.stashes()) else { return problem };
-        Some(format!("{}\n{notice}", problem.as_deref().unwrap_or("The stash was cut short.")))
+        found.head = repo.head()?;
+        found.is_clean = persons.is_empty() && nobodys.is_empty() && in_wfs_places.is_empty();
+        if !persons.is_empty() {
+            found.earlier_try = FailedTry { words, stashes: self.stashes() };
+        }
+        found.dirty = persons.into_iter().collect();
+        Ok(found)
     }
 
     /// Git is asked, since a try that was cut short has stored nothing in the workflow.
@@ -141,7 +137,7 @@ impl Job<'_> {
                 dirty.nobodys.insert(path.clone());
             } else if self.is_in_one_of(&Project::OWN, path)
                 || is_a_note(path)
-                || self.workflow.outset.plan_file.as_ref() == Some(path)
+                || self.workflow.start.plan_file.as_ref() == Some(path)
             {
                 dirty.in_wfs_places.push(path.clone());
             } else {
@@ -157,12 +153,24 @@ impl Job<'_> {
         places.iter().any(|place| Path::new(path).starts_with(root.join(place)))
     }
 
-    pub(super) fn prepare(&self, how: Preparation) -> Result<Answer> {
-        let mode = match how {
-            Preparation::Observe => Mode::Observes,
-            Preparation::Private => Mode::Private,
-            _ => return self.or_broken(self.prepare_commits(how)),
+    pub(super) fn prepare(&self, how: Preparation) -> Result<Result<Prepared, Inspection>> {
+        let mut prepared = match how {
+            Preparation::Observe => self.prepare_to_watch(Mode::Observes)?,
+            Preparation::Private => self.prepare_to_watch(Mode::Private)?,
+            _ => match self.prepare_commits(how).or_else(|error| self.broken(error).map(Err))? {
+                Ok(prepared) => prepared,
+                not_ready => return Ok(not_ready),
+            },
         };
+        let Tracking { mode, base_tree, .. } = &prepared.tracking;
+        let repo = self.workspace.repo(*mode, &self.watch.cancel)?;
+        prepared.untracked_instructions =
+            instructions::untracked(self.workspace, &repo, base_tree)?;
+        prepared.spellings = commands::spellings(self.workspace, self.workflow);
+        Ok(Ok(prepared))
+    }
+
+    fn prepare_to_watch(&self, mode: Mode) -> Result<Prepared> {
         let repo = self.workspace.repo(mode, &self.watch.cancel)?;
         let survey = repo.survey()?;
         // A huge file is no part of the work, and would only swell the repository.
@@ -176,17 +184,17 @@ impl Job<'_> {
             stashes: self.stashes(),
             ..Tracking::default()
         };
-        Ok(Outcome::Prepared(Box::new(tracking), Vec::new()).into())
+        Ok(Prepared { tracking, ..Prepared::default() })
     }
 
-    fn prepare_commits(&self, how: Preparation) -> Result<Answer> {
+    fn prepare_commits(&self, how: Preparation) -> Result<Result<Prepared, Inspection>> {
         let repo = self.workspace.repo(Mode::Commits, &self.watch.cancel)?;
         let mut notices = Vec::new();
         let mut dirty = Dirty::default();
         let mut survey = None;
         if how != Preparation::Clean {
             if let Some(operation) = repo.operation_in_progress()? {
-                return Ok(Outcome::Inspected(Inspection::Busy(operation.to_owned())).into());
+                return Ok(Err(Err(GitTrouble::Busy(operation.to_owned()))));
             }
             (dirty, survey) = self.dirty(&repo).map(|(dirty, survey)| (dirty, Some(survey)))?;
         }
@@ -196,13 +204,14 @@ impl Job<'_> {
                 Err(error @ wf_git::Error::Cancelled) => bail!(error),
                 Err(error) => {
                     self.finish_saving(&repo)?;
-                    return Ok(self.usable(&repo, Some(error.to_string()))?.into());
+                    let now = self.usable(&repo, Usable::default(), Some(error.to_string()))?;
+                    return Ok(Err(Ok(now)));
                 }
             };
             dirty = self.dirty(&repo)?.0;
             // What git cannot set aside, such as edits inside a submodule, is as good as kept.
             if dirty.persons.iter().any(|path| !spared.contains(path)) {
-                notices.push("Git could not set every change aside.".to_owned());
+                notices.push(Notice::NotAllSetAside);
             }
         }
         let base_tree = repo.head_tree()?;
@@ -223,8 +232,7 @@ impl Job<'_> {
             ..Tracking::default()
         };
         self.branch_off(&repo, &mut tracking, &mut notices)?;
-        let outcome = Outcome::Prepared(Box::new(tracking), notices);
-        Ok(Answer { outcome, facts: vec![Fact::KeptFolders(kept_folders)] })
+        Ok(Ok(Prepared { tracking, kept_folders, notices, ..Prepared::default() }))
     }
 
     /// Stashes or commits the person's changes. Returns the files that stay uncommitted on purpose.
@@ -234,7 +242,7 @@ impl Job<'_> {
         survey: Survey<'_>,
         how: Preparation,
         dirty: &Dirty,
-        notices: &mut Vec<String>,
+        notices: &mut Vec<Notice>,
     ) -> wf_git::Result<Vec<RepoPath>> {
         if how == Preparation::Stash {
             survey.stash(&dirty.persons, &self.stash_message())?;
@@ -249,8 +257,8 @@ impl Job<'_> {
         sensitive.extend(repo.screen(&base, &tree, &repo.changes(&base, &tree)?)?);
         let mut spared = Vec::new();
         for file in sensitive {
-            notices.push(format!("Did not commit {}: {}.", file.path, file.why));
-            spared.push(file.path);
+            spared.push(file.path.clone());
+            notices.push(Notice::NotSaved(screened(file)));
         }
         let tree = repo.overlay(&tree, &base, &spared)?;
         let subject = wf_git::subject_for("Save work in progress", &repo.recent_subjects(20)?);
@@ -262,9 +270,8 @@ impl Job<'_> {
             CommitOutcome::Refused(words) => return Err(wf_git::Error::Declined(words)),
             CommitOutcome::NothingToCommit => {}
             CommitOutcome::Committed(_) => {
-                let files = text::count(dirty.persons.len().saturating_sub(spared.len()), "file");
-                let head = repo.head()?.describe();
-                notices.push(format!("Committed your changes to {files}: {head}."));
+                let files = dirty.persons.len().saturating_sub(spared.len());
+                notices.push(Notice::Saved { files, head: repo.head()? });
             }
         }
         Ok(spared)
@@ -291,10 +298,9 @@ fn as_kept(repo: &Repo, paths: &[RepoPath]) -> Result<BTreeMap<RepoPath, LeftOut
 }
 
 /// The outermost folders of `paths` that `tree` does not have.
-fn untracked_folders(repo: &Repo, tree: &TreeId, paths: &[RepoPath]) -> Result<Vec<RepoPath>> {
+fn untracked_folders(repo: &Repo, tree: &TreeId, paths: &[RepoPath]) -> Result<BTreeSet<RepoPath>> {
     let folders: BTreeSet<_> = paths.iter().flat_map(RepoPath::folders).collect();
     let entries = repo.entries(tree, &folders)?;
     let outermost = |path: &RepoPath| path.folders().find(|folder| entries[folder].is_none());
-    let found: BTreeSet<_> = paths.iter().filter_map(outermost).collect();
-    Ok(found.into_iter().collect())
+    Ok(paths.iter().filter_map(outermost).collect())
 }

@@ -3,15 +3,16 @@
 use std::collections::BTreeSet;
 
 use anyhow::{Result, bail};
-use wf_state::{Mode, Outcome};
+use wf_state::{Mode, Undo};
 
-use super::{Answer, Job};
+use super::Job;
+use crate::workspace::private_git_dir;
 
 impl Job<'_> {
-    pub(super) fn undo(&self) -> Result<Answer> {
+    pub(super) fn undo(&self) -> Result<Undo> {
         let checkout = self.checkout()?;
         if let Some(moved) = self.head_moved(&checkout)? {
-            return Ok(moved);
+            return Ok(Undo::HeadMoved(moved));
         }
         if !checkout.knows_its_base() {
             bail!(
@@ -34,7 +35,7 @@ impl Job<'_> {
 
         let mut git = "git".to_owned();
         if checkout.tracking.mode == Mode::Private {
-            let git_dir = self.workspace.private_git_dir();
+            let git_dir = private_git_dir(&self.workspace.project);
             let top = self.workspace.project.top().to_string_lossy();
             git = shlex::try_join([
                 "git",
@@ -44,6 +45,6 @@ impl Job<'_> {
                 &top,
             ])?;
         }
-        Ok(Outcome::Undone { saved: checkout.repo.undo_refs(&name)?, git }.into())
+        Ok(Undo::Discarded { saved: checkout.repo.undo_refs(&name)?, git })
     }
 }

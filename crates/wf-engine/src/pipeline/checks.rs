@@ -4,13 +4,11 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::Result;
-use wf_base::git::Sensitive;
-use wf_base::text;
 use wf_base::{Project, RepoPath, TreeId};
 use wf_checks::schedule::may_build;
 use wf_checks::{Place, Progress, Runner, Script};
 use wf_sandbox::{Unavailable, View};
-use wf_state::{Check, CheckOutcome, CheckResult};
+use wf_state::{Attempt, Check, CheckOutcome, CheckResult, Omission, Sensitive};
 
 use super::Pipeline;
 use super::disturbance::Stamps;
@@ -53,30 +51,22 @@ impl Tested {
         self.results.iter().filter(|result| result.outcome != CheckOutcome::Passed)
     }
 
-    /// What the agent and reviewers should know about the files that are not in the work.
-    pub fn remarks(&self) -> Vec<String> {
-        let Work { dirty_submodules, reports, differs_on_disk, .. } = &self.work;
-        let mut remarks = Vec::new();
+    /// The work as it is handed in with `notes`, and what is on disk and not in it.
+    pub fn into_attempt(self, notes: String) -> Attempt {
+        let has_failed = self.failures().next().is_some() && self.not_run.is_none();
+        let files = self.work.changed_paths();
+        let Work { tree, dirty_submodules, reports, differs_on_disk, .. } = self.work;
+        let mut omissions = Vec::new();
         if !dirty_submodules.is_empty() {
-            let names = text::list(dirty_submodules, 10);
-            remarks.push(format!(
-                "Warning: uncommitted edits inside {names} are neither reviewed nor committed."
-            ));
+            omissions.push(Omission::Submodules(dirty_submodules.into_iter().collect()));
         }
         if !reports.is_empty() {
-            remarks.push(format!(
-                "The checks write these, so they are not committed unless staged with `git add`: {}.",
-                text::list(reports, 10)
-            ));
+            omissions.push(Omission::Reports(reports.into_iter().collect()));
         }
-        if !differs_on_disk.is_empty() && self.failures().next().is_some() && self.not_run.is_none()
-        {
-            remarks.push(format!(
-                "The checks ran on what would be committed, which lacks the changes on disk to: {}.",
-                text::list(differs_on_disk, 10)
-            ));
+        if !differs_on_disk.is_empty() && has_failed {
+            omissions.push(Omission::Changes(differs_on_disk.into_iter().collect()));
         }
-        remarks
+        Attempt { tree, files, notes, omissions, preflight: self.results, ..Attempt::default() }
     }
 }
 

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use anyhow::Result;
 use wf_base::{RepoPath, TreeId};
-use wf_checks::proof::{ChangedFile, Experiment, Reading, Trial};
+use wf_checks::proof::{self, ChangedFile, Experiment, Reading, Trial};
 use wf_checks::{Place, Progress};
 use wf_git::ChangeKind;
 use wf_sandbox::Unavailable;
@@ -26,7 +26,7 @@ impl Pipeline<'_> {
     pub fn prove(&self, checkout: &Checkout<'_>, tested: &Tested) -> Result<Proof> {
         let Tested { work, results, .. } = tested;
         if !self.settings.preflight.proof {
-            return Ok(Proof::not_run("preflight.proof is off"));
+            return Ok(proof::not_run("preflight.proof is off"));
         }
         let root = self.workspace.root_from_top();
         let base = with_moved_files(checkout, work)?;
@@ -56,7 +56,7 @@ impl Pipeline<'_> {
                 Err(Unavailable(why)) => unclear = unclear.or(Some(why)),
             }
         }
-        Ok(unclear.map_or_else(|| experiment.after_passes(), |why| Proof::not_run(&why)))
+        Ok(unclear.map_or_else(|| experiment.after_passes(), |why| proof::not_run(&why)))
     }
 
     /// The proof that `trial` gives, or `None` if it passes.
@@ -79,7 +79,11 @@ impl Pipeline<'_> {
         };
         let proof = match trial.read(tried.outcome, &tried.printed) {
             Reading::Passed => {
-                runner.remember_proof(old_source, trial.script(), &Proof::passes_without(""));
+                runner.remember_proof(
+                    old_source,
+                    trial.script(),
+                    &proof::answer(ProofResult::PassesWithout, ""),
+                );
                 return Ok(Ok(None));
             }
             Reading::Failed(proof) if !tried.was_in_copy => proof,

@@ -6,8 +6,8 @@ use std::time::Duration;
 use anyhow::Result;
 use wf_base::RepoPath;
 use wf_memory::{Rules, mentioned_paths};
-use wf_state::{Attempt, Mode, Pinned, ReviewKind, Usage};
-use wf_verify::{Listener, Panel, Pi, Progress, Request, Reviewed};
+use wf_state::{Attempt, Mode, Pinned, Report, ReviewKind, Usage};
+use wf_verify::{Listener, Panel, Pi, Progress, Request};
 
 use super::{Pipeline, instructions};
 use crate::Observer;
@@ -38,7 +38,7 @@ pub struct Round<'a> {
 impl Round<'_> {
     /// `known` has what only the caller knows, such as the task and the earlier rounds. All that
     /// comes from the subject and from the project is added here.
-    pub fn review(&self, subject: Subject<'_>, known: Request<'_>) -> Result<Reviewed> {
+    pub fn review(&self, subject: Subject<'_>, known: Request<'_>) -> Result<Report> {
         let workspace = self.pipeline.workspace;
         match subject {
             Subject::Plan(checkout) => {
@@ -54,7 +54,7 @@ impl Round<'_> {
                 let diff = checkout.repo.diff(&base, &attempt.tree)?;
                 let request = Request {
                     kind: ReviewKind::Impl,
-                    notes: &attempt.notes,
+                    notes: &wf_verify::about::notes(attempt),
                     diff: &diff,
                     test_edits: &wf_checks::test_edits(&diff),
                     changed: &attempt.files,
@@ -75,7 +75,7 @@ impl Round<'_> {
         checkout: Option<&Checkout<'_>>,
         files: &[RepoPath],
         request: Request<'_>,
-    ) -> Result<Reviewed> {
+    ) -> Result<Report> {
         let Pipeline { workspace, watch, .. } = self.pipeline;
         let rules: Rules = serde_json::from_value(self.pinned.rules.clone())?;
         let instructions = match checkout {

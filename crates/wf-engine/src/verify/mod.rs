@@ -3,43 +3,24 @@
 mod base;
 
 use anyhow::{Result, bail};
-use wf_base::text;
 use wf_state::settings::Key;
-use wf_state::{
-    Attempt, CheckResult, Mode, Pinned, Proof, ProofResult, Report, ReviewKind, Verdict,
-    within_limit,
-};
+use wf_state::{Attempt, Mode, Part, Pinned, Proof, Report, ReviewKind, Verdict, within_limit};
 use wf_verify::Request;
 
+use crate::Rejection;
 use crate::checkout::Checkout;
-use crate::failure::Rejection;
 use crate::pipeline::{Commands, Pipeline, Round, Subject, Tested, Testing};
-use crate::{Status, Watch, Workspace, settings};
+use crate::{Watch, Workspace, settings};
 
 /// What came of a review.
 #[derive(Debug)]
 pub struct Verified {
-    /// The panel's report. If a check failed, it is a failure with no reviewers.
-    pub report: Report,
-    /// The results of the checks.
-    pub preflight: Vec<CheckResult>,
-    /// Whether the changed tests fail without the change. A plan has none.
-    pub proof: Option<Proof>,
-    /// What reviewers want the person to know. The report's summary has these too.
-    pub notes: Vec<String>,
-    /// What else the person should know.
+    /// The panel's report; none if a check failed.
+    pub report: Option<Report>,
+    /// The change as it was tested, and whether its tests fail without it; none for a plan.
+    pub tested: Option<(Attempt, Proof)>,
+    /// What is wrong with the project's files, though not wrong enough to stop.
     pub warnings: Vec<String>,
-}
-
-impl Verified {
-    /// A review with no usable answer is trouble, and neither a yes nor a no.
-    pub fn status(&self) -> Status {
-        match self.report.verdict {
-            Verdict::Pass => Status::Ok,
-            Verdict::Fail => Status::No,
-            Verdict::Unavailable => Status::Trouble,
-        }
-    }
 }
 
 /// Which changes to review. The default is what is uncommitted.
@@ -68,7 +49,7 @@ pub fn plan(
     plan: &str,
     orders: &Orders,
 ) -> Result<Verified> {
-    let plan = within_limit("The plan", plan)?;
+    let plan = within_limit(Part::Plan, plan)?;
     if plan.is_empty() {
         bail!(Rejection::usage("the plan is empty; write it in the file first"));
     }
@@ -80,7 +61,9 @@ pub fn plan(
         let head = repo.head_tree()?;
         checkout = Some(Checkout::since(workspace, repo, head, &[]));
     }
-    run.review(Subject::Plan(checkout.as_ref()), Request { plan, ..Request::new(ReviewKind::Plan) })
+    let request = Request { plan, ..Request::new(ReviewKind::Plan) };
+    let report = run.review(Subject::Plan(checkout.as_ref()), request)?;
+    Ok(Verified { report: Some(report), tested: None, warnings: run.warnings })
 }
 
 /// Runs the checks on `changes`, then has them reviewed.
@@ -96,54 +79,28 @@ pub fn changes(
         Some(_) => base::read_pinned(&checkout)?,
         None => settings::read_pinned(workspace)?,
     };
-    let mut run = Run::new(workspace, watch, orders, pinned);
+    let run = Run::new(workspace, watch, orders, pinned);
     let tested = run.test(&checkout)?;
-    let remarks = tested.remarks();
-    run.warnings.extend(remarks.iter().cloned());
-    let failed: Vec<_> = tested.failures().cloned().collect();
-    let proof = if failed.is_empty() {
-        run.pipeline().prove(&checkout, &tested)?
-    } else {
-        Proof::not_run("the checks failed")
-    };
-    if proof.result == ProofResult::PassesWithout {
-        run.warnings.push(proof.summary().to_owned());
+    if tested.failures().next().is_some() {
+        let proof = wf_checks::proof::not_run("the checks failed");
+        let tested = Some((tested.into_attempt(String::new()), proof));
+        return Ok(Verified { report: None, tested, warnings: run.warnings });
     }
-    let Tested { work, results, .. } = tested;
-    if !failed.is_empty() {
-        let summary = CheckResult::describe_failures(&failed);
-        return Ok(Verified {
-            report: Report {
-                verdict: Verdict::Fail,
-                findings: Vec::new(),
-                reviewers: Vec::new(),
-                summary,
-            },
-            preflight: results,
-            proof: Some(proof),
-            notes: Vec::new(),
-            warnings: run.warnings,
-        });
-    }
-    let attempt = Attempt {
-        files: work.changed_paths(),
-        tree: work.tree,
-        notes: text::paragraphs(remarks),
-        preflight: results,
-    };
+    let proof = run.pipeline().prove(&checkout, &tested)?;
+    let attempt = tested.into_attempt(String::new());
     let request = Request {
         proof: Some(&proof),
         commit_messages: &commit_messages,
         ..Request::new(ReviewKind::Impl)
     };
-    let verified = run.review(Subject::Change(&checkout, &attempt), request)?;
-    Ok(Verified { preflight: attempt.preflight, proof: Some(proof), ..verified })
+    let report = run.review(Subject::Change(&checkout, &attempt), request)?;
+    Ok(Verified { report: Some(report), tested: Some((attempt, proof)), warnings: run.warnings })
 }
 
 impl Orders {
     fn check(&self, workspace: &Workspace) -> Result<()> {
         workspace.host.require_person()?;
-        within_limit("The task", &self.task)?;
+        within_limit(Part::Task, &self.task)?;
         let models = Key::named("stages.verify.models")?;
         if let Some(model) = self.models.iter().find(|it| !models.allows(&serde_json::json!([it])))
         {
@@ -224,39 +181,25 @@ impl<'a> Run<'a> {
     /// What a workflow would put to the person is a refusal here.
     fn test(&self, checkout: &Checkout<'_>) -> Result<Tested> {
         let commands = Commands { checks: &self.pinned.preflight, covers_everything: &|_| true };
-        let why = match self.pipeline().test(checkout, checkout.work()?, &commands)? {
-            Testing::Tested(tested) => return Ok(*tested),
-            Testing::Sensitive(files) => format!(
-                "No reviewer was asked, because of {}: {}. Remove it, or pass --include {0}.",
-                files[0].path, files[0].why
-            ),
-            Testing::Unsteady(files) => format!(
-                "No reviewer was asked, because these changed each time that the tests ran: {}. \
-                 Stop whatever writes them, or have git ignore them.",
-                text::list(files, 20)
-            ),
-        };
-        bail!(Rejection::refused(why))
+        match self.pipeline().test(checkout, checkout.work()?, &commands)? {
+            Testing::Tested(tested) => Ok(*tested),
+            Testing::Sensitive(mut files) => bail!(Rejection::Sensitive(files.remove(0))),
+            Testing::Unsteady(files) => bail!(Rejection::Unsteady(files.into_iter().collect())),
+        }
     }
 
-    fn review(self, subject: Subject<'_>, request: Request<'_>) -> Result<Verified> {
+    fn review(&self, subject: Subject<'_>, request: Request<'_>) -> Result<Report> {
         let round = Round {
             pipeline: self.pipeline(),
             pinned: &self.pinned,
             kept_dir: self.workspace.project.state_dir.join("replies/kept"),
             on_usage: &|_| {},
         };
-        let reviewed = round.review(subject, Request { task: self.task, ..request })?;
+        let report = round.review(subject, Request { task: self.task, ..request })?;
         // Whoever asks again after a decision wants another opinion.
-        if reviewed.report.verdict != Verdict::Unavailable {
+        if report.verdict != Verdict::Unavailable {
             wf_base::file::remove_folder_by_force(&round.kept_dir);
         }
-        Ok(Verified {
-            report: reviewed.report,
-            preflight: Vec::new(),
-            proof: None,
-            notes: reviewed.notes,
-            warnings: self.warnings,
-        })
+        Ok(report)
     }
 }

@@ -1,7 +1,7 @@
 //! Checks count only for the tree that they ran on.
 
-use wf_state::settings::Scope;
-use wf_state::{Action, Choice, HoldReason, Stage};
+use wf_engine::settings::Layer;
+use wf_state::{Action, Stage};
 
 use crate::shop::{Shop, transition};
 
@@ -45,15 +45,19 @@ fn a_file_that_is_fixed_only_while_the_checks_read_it_does_not_pass() {
 #[test]
 fn files_that_never_stand_still_end_in_a_question() {
     let shop = shop_checked_by("pause during");
-    shop.set(Scope::Personal, "maxRetries", "1");
+    shop.set(Layer::Personal, "maxRetries", "1");
     shop.begin(&["One"]);
     shop.sh("echo work >>a.txt");
     let edit = |_, _: &_| drop(shop.sh("echo more >>a.txt"));
     let run = shop.drive_pausing(&["during"; 20], transition(Action::ImplDone, ""), edit).unwrap();
-    assert!(run.text().contains("changed each time that they ran: a.txt"), "{}", run.text());
+    assert!(
+        run.for_person.contains("changed each time that they ran: a.txt"),
+        "{}",
+        run.for_person
+    );
     assert_eq!(runs(&shop), "4");
-    shop.assert_held(HoldReason::ReviewLimit);
-    shop.decide(Choice::Continue);
+    shop.assert_held("reviewLimit");
+    shop.decide("continue");
     shop.hand_in();
     shop.assert_in(Stage::Compound);
 }
@@ -120,8 +124,8 @@ fn a_failure_is_tried_on_the_base_once_and_an_excuse_ends_with_a_pass() {
     shop.sh("echo 1 >one.txt");
     shop.hand_in();
     assert_eq!(runs(&shop), "2");
-    shop.assert_held(HoldReason::PreflightWasRed);
-    shop.decide(Choice::Excuse);
+    shop.assert_held("preflightWasRed");
+    shop.decide("excuse");
     shop.commit();
     shop.sh("echo fixed >a.txt");
     assert!(shop.hand_in().contains("no longer excused"));
@@ -145,7 +149,7 @@ fn an_excuse_ends_in_a_workspace_too() {
     shop.begin(&["One", "Two", "Three"]);
     shop.sh("echo 1 >packages/a/one.txt");
     shop.hand_in();
-    shop.decide(Choice::Excuse);
+    shop.decide("excuse");
     shop.commit();
     shop.sh("echo good >packages/a/state");
     shop.hand_in();
@@ -171,7 +175,7 @@ fn a_changed_command_replaces_the_one_that_is_running() {
     shop.sh("echo 1 >one.txt");
     let change = |_, _: &_| shop.check_with("test -e one.txt");
     let run = shop.drive_pausing(&["during"], transition(Action::ImplDone, ""), change).unwrap();
-    assert!(run.text().contains("Checks passed: `test -e one.txt`"), "{}", run.text());
+    assert!(run.for_person.contains("Checks passed: `test -e one.txt`"), "{}", run.for_person);
 }
 
 #[test]
@@ -191,7 +195,7 @@ fn detected_commands_outlast_their_manifest_and_any_setting() {
     shop.begin(&["One"]);
     shop.sh("rm Makefile; echo broken >a.txt");
     for (key, value) in [("timeout", "900"), ("enabled", "false"), ("enabled", "true")] {
-        shop.set(Scope::Project, &format!("preflight.{key}"), value);
+        shop.set(Layer::Project, &format!("preflight.{key}"), value);
     }
     wf_engine::settings::pin_all(&shop.workspace()).unwrap();
     assert!(shop.hand_in().contains("`make test` failed"));
@@ -201,10 +205,10 @@ fn detected_commands_outlast_their_manifest_and_any_setting() {
 fn a_setting_that_cannot_apply_says_that_it_waits() {
     let shop = Shop::new("echo good >a.txt");
     shop.begin(&["One"]);
-    let warnings = shop.set(Scope::Personal, "git.enabled", "false");
+    let warnings = shop.set(Layer::Personal, "git.enabled", "false");
     assert!(warnings[0].contains("waits for the next workflow"), "{warnings:?}");
-    assert_eq!(wf_engine::settings::unpinned_warning(&shop.workspace()), None);
-    assert_eq!(shop.set(Scope::Personal, "git.pushOnComplete", "false"), [""; 0]);
+    assert_eq!(wf_session::report::settings::unpinned_warning(&shop.workspace()), None);
+    assert_eq!(shop.set(Layer::Personal, "git.pushOnComplete", "false"), [""; 0]);
     shop.sh("echo 1 >one.txt");
     shop.hand_in();
     assert!(shop.commit().contains("1 commit on wf/"));
@@ -219,6 +223,6 @@ fn checks_get_the_colour_settings_that_they_would_by_hand() {
     shop.begin(&["One"]);
     shop.sh("touch one");
     shop.hand_in();
-    assert!(shop.assert_held(HoldReason::PreflightWasRed).contains("    red alert"));
+    assert!(shop.assert_held("preflightWasRed").contains("    red alert"));
     assert_eq!(shop.sh("cat $T/seen"), shop.sh(print));
 }

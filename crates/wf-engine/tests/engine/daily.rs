@@ -4,22 +4,22 @@ use std::path::PathBuf;
 
 use wf_engine::settings::{self, Layer};
 use wf_engine::{Watch, worktrees};
-use wf_state::{Action, Caller, Choice, Event, Stage, Transition};
+use wf_state::{Action, Caller, Event, Stage, Transition};
 
 use crate::delivery::{finish, start};
 use crate::shop::Shop;
 
 fn send(shop: &Shop, action: Action, content: &str) {
     let transition = Transition::new(action, content, Caller::Person);
-    shop.drive(|engine| engine.transition(transition)).unwrap();
+    shop.drive(|engine| engine.transition(transition, Default::default())).unwrap();
 }
 
 fn tell(shop: &Shop, event: Event) -> String {
-    shop.drive(|engine| engine.send(event)).unwrap().text()
+    shop.drive(|engine| engine.send(event)).unwrap().for_person
 }
 
 fn leave(shop: &Shop) -> anyhow::Result<worktrees::Left> {
-    worktrees::leave(&shop.workspace(), &Watch::unobserved())
+    worktrees::leave(&shop.workspace(), &Watch::unobserved()).map(|(_, left)| left)
 }
 
 /// Starts a full workflow in a new checkout, moves `shop` there, and returns where it was.
@@ -61,7 +61,7 @@ fn a_worktree_has_the_settings_it_came_from_and_shares_what_it_learns() {
     let command = Some("test -e one");
     settings::change(&shop.workspace(), Layer::Project, "preflight.commands", command).unwrap();
     let main = start_beside(&mut shop, "Add one");
-    assert!(shop.workflow().destination().contains("from main at"));
+    assert!(wf_session::report::status::text(&shop.workflow()).contains("from main at"));
     send(&shop, Action::ApprovePlan, "Do it.");
     shop.sh("touch one");
     assert!(shop.hand_in().contains("Checks passed: `test -e one`"));
@@ -69,7 +69,7 @@ fn a_worktree_has_the_settings_it_came_from_and_shares_what_it_learns() {
     let id = shop.workflow().id;
 
     start(&shop, "Add two", |_| {});
-    shop.decide(Choice::Init);
+    shop.decide("init");
     finish(&shop, "touch two");
     assert_eq!(shop.sh("git diff --name-only main"), "two");
     shop.sh("touch mine");
@@ -94,7 +94,9 @@ fn a_cancelled_worktree_is_listed_until_it_is_removed() {
     send(&shop, Action::ApprovePlan, "Do it.");
     shop.sh("ls $T/notes/plans/*");
     tell(&shop, Event::Cancel);
-    let listed = |shop: &Shop| worktrees::list(&shop.workspace()).unwrap().text();
+    let listed = |shop: &Shop| {
+        wf_session::report::delivery::list(&worktrees::list(&shop.workspace()).unwrap())
+    };
     assert!(listed(&shop).contains("Add one"));
     leave(&shop).unwrap();
     shop.root = main;
@@ -132,7 +134,7 @@ fn going_on_with_a_branch_that_is_behind_is_warned_of_at_the_start() {
     shop.sh("git commit -q --allow-empty -m Suggestion; git push -q; git reset -q --hard @~
         git update-ref refs/remotes/origin/wf/add-one @");
     start(&shop, "Add two", |order| order.here = true);
-    assert!(format!("{:?}", shop.workflow().log).contains("Run `git pull`"));
+    assert!(wf_session::report::story::text(&shop.workflow()).contains("Run `git pull`"));
 }
 
 #[test]

@@ -3,24 +3,21 @@
 use wf_engine::Watch;
 use wf_engine::audit::{Standing, audit};
 use wf_engine::order::{self, Order};
-use wf_engine::report::story;
-use wf_state::settings::Scope;
-use wf_state::{Action, Caller, Choice, Event, HoldReason, Stage, Summary, Transition};
+use wf_engine::settings::Layer;
+use wf_state::{Action, Answer, Caller, Event, Stage, Summary, Transition};
 
-use crate::shop::{Shop, transition};
+use crate::shop::Shop;
 
 pub fn start(shop: &Shop, task: &str, adjust: impl FnOnce(&mut Order)) {
-    let mut order = Order::default();
-    order.task = task.to_owned();
-    order.quick = true;
+    let mut order = Order { task: task.to_owned(), quick: true, ..Order::default() };
     adjust(&mut order);
     let prepared = order::prepare(&shop.workspace(), &Watch::unobserved(), order).unwrap();
-    shop.drive(|engine| engine.start_prepared(prepared)).unwrap();
+    shop.drive(|engine| engine.start(prepared)).unwrap();
 }
 
 pub fn finish(shop: &Shop, script: &str) {
     let plan = Transition::new(Action::ApprovePlan, "Do it.", Caller::Person);
-    shop.drive(|engine| engine.transition(plan)).unwrap();
+    shop.drive(|engine| engine.transition(plan, Default::default())).unwrap();
     shop.sh(script);
     shop.hand_in();
     shop.commit();
@@ -34,15 +31,15 @@ fn standings(shop: &Shop, range: &str) -> Vec<Standing> {
 #[test]
 fn on_an_earlier_workflows_branch_the_person_says_where_the_task_goes() {
     for (choice, branch, files) in [
-        (Choice::Continue, "csv", "a one two"),
-        (Choice::Keep, "wf/add-totals", "a one two"),
-        (Choice::Init, "wf/add-totals", "a two"),
+        ("continue", "csv", "a one two"),
+        ("keep", "wf/add-totals", "a one two"),
+        ("init", "wf/add-totals", "a two"),
     ] {
         let shop = Shop::new("touch a");
         start(&shop, "Export", |order| order.branch = Some("csv".to_owned()));
         finish(&shop, "touch one");
         start(&shop, "Add the totals", |_| {});
-        assert!(shop.assert_held(HoldReason::HeadMoved).contains("from main"));
+        assert!(shop.assert_held("headMoved").contains("from main"));
         shop.decide(choice);
         finish(&shop, "touch two");
         assert_eq!(shop.sh(&format!("git ls-tree --name-only origin/{branch} | xargs")), files);
@@ -56,25 +53,28 @@ fn the_person_sees_the_result_before_the_push_and_can_ask_for_more() {
     shop.drive(|engine| engine.send(Event::Amend("What opens a profile?".into()))).unwrap();
     shop.sh("echo 1 >one.txt");
     shop.hand_in();
-    let mut summary = Summary::default();
-    summary.title = "Count to one".to_owned();
-    summary.behaviour = "It counts, as `/tmp/wf-scratch-1/try.sh` shows.".to_owned();
-    let compound = transition(Action::CompoundDone, "");
-    shop.drive(|engine| compound(engine.summarising(summary)?)).unwrap();
-    let question = shop.assert_held(HoldReason::PlanApproval);
+    let summary = Summary {
+        title: "Count to one".to_owned(),
+        behaviour: "It counts, as `/tmp/wf-scratch-1/try.sh` shows.".to_owned(),
+        ..Summary::default()
+    };
+    let compound = Transition::new(Action::CompoundDone, "", Caller::Attended);
+    shop.drive(|engine| engine.transition(compound, summary)).unwrap();
+    let question = shop.assert_held("planApproval");
     assert!(
         question.contains("# Count to one") && question.contains("- one.txt (+1 -0)"),
         "{question}"
     );
     assert_eq!(shop.pushed_files(), "");
 
-    shop.drive(|engine| engine.send(Event::Decide(Choice::Revise, "Add two".into()))).unwrap();
+    shop.drive(|engine| engine.send(Event::Decide(Answer::ReviseResult, "Add two".into())))
+        .unwrap();
     shop.sh("echo 2 >two.txt");
     shop.hand_in();
     shop.ask(Action::CompoundDone, "");
-    shop.decide(Choice::Approve);
+    shop.decide("approve");
     assert_eq!(shop.pushed_files(), "one.txt two.txt");
-    let markdown = story::markdown(&shop.workflow());
+    let markdown = wf_engine::description::with_title(&shop.workflow());
     assert!(markdown.starts_with("# Count to one\n\nIt counts, as `try.sh` shows."), "{markdown}");
     assert!(!markdown.contains("profile"));
 }
@@ -87,11 +87,11 @@ fn a_pre_push_hooks_refusal_can_go_to_the_agent_and_a_signing_failure_cannot() {
     shop.sh("touch one; git config commit.gpgSign true; git config gpg.program false");
     shop.hand_in();
     shop.commit();
-    shop.assert_held(HoldReason::CommitFailed);
+    shop.assert_held("commitFailed");
     shop.sh("git config commit.gpgSign false");
-    shop.decide(Choice::Retry);
-    shop.decide(Choice::Rework);
-    let context = wf_engine::context::for_task(&shop.workspace(), None, &[]).unwrap();
+    shop.decide("retry");
+    shop.decide("rework");
+    let context = wf_session::context::for_task(&shop.workspace(), None, &[]).unwrap();
     assert!(context.message.contains("CHANGES is missing"));
     shop.sh("touch CHANGES");
     shop.hand_in();
@@ -102,7 +102,7 @@ fn a_pre_push_hooks_refusal_can_go_to_the_agent_and_a_signing_failure_cannot() {
 #[test]
 fn a_todo_brings_in_the_base_and_reviewers_see_what_the_resolution_dropped() {
     let shop = Shop::new("seq 3 >a.txt");
-    shop.set(Scope::Personal, "git.commitPerTodo", "false");
+    shop.set(Layer::Personal, "git.commitPerTodo", "false");
     shop.sh("git clone -q ../remote.git ../theirs; cd ../theirs; printf '1\\ntheirs\\n3\\n' >a.txt
         echo upstream >b.txt; git add -A; git -c user.name=T -c user.email=t@example.invalid commit -qm Theirs; git push -q");
     shop.begin(&["One", "Merge main and fix the conflicts", "Bring in the base branch"]);
@@ -129,7 +129,7 @@ fn the_audit_survives_a_rebase_and_tells_every_other_kind_of_commit() {
     shop.commit();
     shop.sh("touch $T/outage two");
     shop.hand_in();
-    shop.decide(Choice::Waive);
+    shop.decide("waive");
     shop.commit();
     shop.sh("rm $T/outage; touch three");
     shop.hand_in();
@@ -143,7 +143,7 @@ fn the_audit_survives_a_rebase_and_tells_every_other_kind_of_commit() {
 #[test]
 fn without_trailers_a_commit_has_only_its_subject_and_its_reason() {
     let shop = Shop::new("touch a");
-    shop.set(Scope::Personal, "git.trailers", "false");
+    shop.set(Layer::Personal, "git.trailers", "false");
     shop.begin(&["One"]);
     shop.sh("touch one");
     shop.hand_in();

@@ -2,19 +2,18 @@
 
 use wf_engine::settings::{self, Layer};
 use wf_memory::MemoryCall;
-use wf_state::settings::Scope;
-use wf_state::{Action, Caller, Choice, HoldReason, Stage, Start, Transition};
+use wf_state::{Action, Caller, Stage, Start, Transition};
 
 use crate::shop::Shop;
 
 fn send(shop: &Shop, action: Action, content: &str) -> String {
     let transition = Transition::new(action, content, Caller::Person);
-    shop.drive(|engine| engine.transition(transition)).unwrap().text()
+    shop.drive(|engine| engine.transition(transition, Default::default())).unwrap().for_person
 }
 
 fn plan(shop: &Shop, plan: &str) {
     let start = Start { description: "Add a feature".into(), ..Start::default() };
-    shop.drive(|engine| engine.start(start)).unwrap();
+    shop.drive(|engine| engine.start(start.into())).unwrap();
     send(shop, Action::ApprovePlan, plan);
 }
 
@@ -130,11 +129,8 @@ fn a_folder_of_dependencies_is_one_question() {
     shop.begin(&["One"]);
     shop.sh("mkdir -p node_modules/pad; touch node_modules/pad/a.js node_modules/pad/b.js one.txt");
     shop.hand_in();
-    assert_eq!(
-        shop.assert_held(HoldReason::SensitiveFile).matches("\n- node_modules: ").count(),
-        1
-    );
-    shop.decide(Choice::Exclude);
+    assert_eq!(shop.assert_held("sensitiveFile").matches("\n- node_modules: ").count(), 1);
+    shop.decide("exclude");
     shop.commit();
     assert_eq!(shop.pushed_files(), "one.txt");
 }
@@ -148,7 +144,7 @@ fn only_the_agents_hunks_of_a_kept_file_are_tested_reviewed_and_committed() {
     shop.begin(&["One", "Two"]);
     replace("10", "ten");
     shop.hand_in();
-    shop.decide(Choice::Keep);
+    shop.decide("keep");
     shop.commit();
     replace("18", "eighteen");
     shop.hand_in();
@@ -164,6 +160,6 @@ fn a_setting_for_this_clone_outranks_the_projects_and_is_in_no_commit() {
     let shop = Shop::new("touch a");
     settings::change(&shop.workspace(), Layer::Local, "maxRetries", Some("3")).unwrap();
     assert_eq!(shop.sh("git status --porcelain"), "");
-    assert!(shop.set(Scope::Project, "maxRetries", "4")[0].contains("unset --local"));
+    assert!(shop.set(Layer::Project, "maxRetries", "4")[0].contains("unset --local"));
     assert_eq!(shop.workspace().settings().unwrap().settings.max_retries, 3);
 }

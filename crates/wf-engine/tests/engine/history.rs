@@ -1,7 +1,7 @@
 //! Hooks, submodules and the person's own commits, on the way to a push.
 
-use wf_state::settings::Scope;
-use wf_state::{Action, Choice, HoldReason, Stage};
+use wf_engine::settings::Layer;
+use wf_state::{Action, Stage};
 
 use crate::shop::{Shop, transition};
 
@@ -33,8 +33,8 @@ fn a_hook_that_changes_every_commit_needs_the_persons_leave_once() {
     shop.commit();
     shop.hand_in();
     shop.commit();
-    assert!(shop.assert_held(HoldReason::CommitFailed).contains("stamp.txt"));
-    shop.decide(Choice::Accept);
+    assert!(shop.assert_held("commitFailed").contains("stamp.txt"));
+    shop.decide("accept");
     shop.sh("echo 2 >two.txt");
     shop.hand_in();
     shop.commit();
@@ -49,8 +49,8 @@ fn a_changed_commit_that_an_interrupt_left_is_put_to_the_person() {
     let commit = transition(Action::CompoundDone, "");
     shop.drive_pausing(&["after"], commit, |_, cancel| cancel.cancel()).unwrap_err();
     shop.commit();
-    assert!(shop.assert_held(HoldReason::HeadMoved).contains("which wf did not make"));
-    shop.decide(Choice::Accept);
+    assert!(shop.assert_held("headMoved").contains("which wf did not make"));
+    shop.decide("accept");
     shop.assert_in(Stage::Implement);
     shop.hand_in();
     assert!(shop.prompts().contains("+unseen"));
@@ -62,14 +62,14 @@ fn only_the_workflows_own_branch_is_pushed() {
         let shop = passed(&["One"]);
         shop.sh(switch);
         shop.commit();
-        assert!(shop.assert_held(HoldReason::HeadMoved).contains("pushes nothing"));
-        assert!(shop.decide(Choice::Accept).contains("push is skipped"));
+        assert!(shop.assert_held("headMoved").contains("pushes nothing"));
+        assert!(shop.decide("accept").contains("push is skipped"));
         assert_eq!(shop.sh("git -C $T/remote.git log --all --format=%s"), "Start");
     }
     let shop = passed(&["One"]);
     shop.sh("git branch -m better-name");
     shop.commit();
-    shop.decide(Choice::Accept);
+    shop.decide("accept");
     assert_eq!(shop.sh("git -C $T/remote.git log -1 --format=%s better-name"), "One");
 }
 
@@ -79,10 +79,10 @@ fn a_push_is_retried_from_any_branch_and_asks_about_new_commits() {
     shop.script("hooks/pre-push", "exit 1");
     shop.commit();
     shop.sh("rm $T/hooks/pre-push; echo 2 >two.txt; git add .; git commit -qm 'By hand'; git switch -q main");
-    shop.decide(Choice::Retry);
-    assert!(shop.assert_held(HoldReason::HeadMoved).ends_with(" By hand"));
+    shop.decide("retry");
+    assert!(shop.assert_held("headMoved").ends_with(" By hand"));
     assert_eq!(shop.pushed_files(), "");
-    shop.decide(Choice::Accept);
+    shop.decide("accept");
     assert_eq!(shop.pushed_files(), "one.txt two.txt");
 }
 
@@ -92,17 +92,15 @@ fn an_excluded_secret_in_an_accepted_commit_stops_the_push() {
     shop.begin(&["One"]);
     shop.sh("echo PASSWORD=hunter2 >.env; git add .; git commit -qm Oops; echo 1 >one.txt");
     shop.hand_in();
-    assert!(
-        shop.assert_held(HoldReason::HeadMoved).contains("Oops (.env: it is an environment file")
-    );
-    shop.decide(Choice::Accept);
-    shop.decide(Choice::Exclude);
+    assert!(shop.assert_held("headMoved").contains("Oops (.env: it is an environment file"));
+    shop.decide("accept");
+    shop.decide("exclude");
     shop.commit();
-    assert!(shop.assert_held(HoldReason::PushFailed).contains("has .env, which you excluded"));
+    assert!(shop.assert_held("pushFailed").contains("has .env, which you excluded"));
     assert!(!shop.prompts().contains("hunter2"));
     shop.sh("git rebase -q --onto main HEAD~");
-    shop.decide(Choice::Retry);
-    shop.decide(Choice::Accept);
+    shop.decide("retry");
+    shop.decide("accept");
     assert_eq!(shop.pushed_files(), "one.txt");
 }
 
@@ -117,9 +115,9 @@ fn after_a_rebase_the_log_has_the_new_commits_and_review_only_the_todo() {
     );
     let new = shop.sh("git rev-parse --short=7 HEAD");
     shop.hand_in();
-    shop.decide(Choice::Accept);
+    shop.decide("accept");
     shop.commit();
-    let log = wf_engine::report::story::text(&shop.workflow());
+    let log = wf_session::report::story::text(&shop.workflow());
     assert!(log.contains(&format!("#1 One ({new})")) && !log.contains(&old), "{log}");
     assert!(!shop.prompts().contains("upstream"));
     assert_eq!(shop.pushed_files(), "one.txt two.txt");
@@ -140,9 +138,9 @@ fn a_submodules_commit_is_reviewed_and_waits_for_its_own_remote() {
     shop.hand_in();
     assert!(shop.prompts().contains("+++ b/lib/code\n@@ -1 +1 @@\n-old\n+committed\n"));
     shop.commit();
-    assert!(shop.assert_held(HoldReason::PushFailed).contains("submodule lib"));
+    assert!(shop.assert_held("pushFailed").contains("submodule lib"));
     shop.sh("git -C lib push -q");
-    shop.decide(Choice::Retry);
+    shop.decide("retry");
     assert_eq!(shop.pushed_files(), "lib");
 }
 
@@ -150,7 +148,7 @@ fn a_submodules_commit_is_reviewed_and_waits_for_its_own_remote() {
 fn a_replan_after_the_last_commit_can_find_nothing_to_add() {
     let shop = passed(&["One"]);
     shop.script("hooks/pre-push", "pause pushing");
-    shop.set(wf_state::settings::Scope::Personal, "planApproval", "auto");
+    shop.set(Layer::Personal, "planApproval", "auto");
     let commit = transition(Action::CompoundDone, "");
     shop.drive_pausing(&["pushing"], commit, |_, cancel| cancel.cancel()).unwrap_err();
     shop.ask(Action::Replan, "");
@@ -162,16 +160,16 @@ fn a_replan_after_the_last_commit_can_find_nothing_to_add() {
 #[test]
 fn a_kept_file_is_not_committed_when_the_persons_commit_of_it_is_dropped() {
     let shop = Shop::new("echo a >a.txt");
-    shop.set(Scope::Personal, "git.commitPerTodo", "false");
+    shop.set(Layer::Personal, "git.commitPerTodo", "false");
     shop.sh("echo private >>a.txt");
     shop.begin(&["One", "Two"]);
     shop.sh("git commit -qam Mine; echo 1 >one.txt");
     shop.hand_in();
-    shop.decide(Choice::Accept);
+    shop.decide("accept");
     shop.commit();
     shop.sh("git reset -q HEAD~; echo 2 >two.txt");
     shop.hand_in();
-    shop.decide(Choice::Accept);
+    shop.decide("accept");
     shop.commit();
     assert_eq!(shop.pushed_files(), "one.txt two.txt");
 }

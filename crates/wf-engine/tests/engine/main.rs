@@ -11,4 +11,5 @@ mod promise;
 mod proof;
 mod review;
 mod shop;
+mod store;
 mod views;

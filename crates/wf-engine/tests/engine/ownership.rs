@@ -1,8 +1,8 @@
 //! Whose each change is: the agent's, the person's or wf's.
 
+use wf_engine::settings::Layer;
 use wf_memory::{Category, MemoryAction, MemoryCall};
-use wf_state::settings::Scope;
-use wf_state::{Action, Choice, Event, HoldReason, Stage, Start};
+use wf_state::{Action, Event, Stage, Start};
 
 use crate::shop::Shop;
 
@@ -51,11 +51,11 @@ fn the_persons_drafts_in_wfs_folders_stay_theirs_even_when_wf_adds_to_them() {
     let shop = Shop::new("echo a >a.txt");
     shop.sh("mkdir -p .pi docs/plans; echo draft >docs/plans/mine.md; echo {} >.pi/workflow-settings.json");
     shop.begin(&["One"]);
-    shop.set(Scope::Project, "maxRetries", "3");
+    shop.set(Layer::Project, "maxRetries", "3");
     shop.sh("echo 1 >one.txt");
     shop.hand_in();
     shop.ask(Action::CompoundDone, "Learned.");
-    shop.decide(Choice::Approve);
+    shop.decide("approve");
     let pushed = shop.pushed_files();
     assert!(
         pushed.starts_with("docs/solutions/") && pushed.ends_with("-one.md one.txt"),
@@ -69,11 +69,11 @@ fn a_commit_of_the_persons_changes_is_finished_when_the_index_could_not_follow_i
     shop.sh("echo mine >a.txt; echo new >new.txt");
     shop.script("hooks/post-commit", "touch .git/index.lock");
     let start = Start { description: "Improve it".into(), ..Start::default() };
-    shop.drive(|engine| engine.start(start)).unwrap();
-    shop.decide(Choice::Commit);
-    assert!(shop.assert_held(HoldReason::GitUnavailable).contains("index.lock"));
+    shop.drive(|engine| engine.start(start.into())).unwrap();
+    shop.decide("commit");
+    assert!(shop.assert_held("gitUnavailable").contains("index.lock"));
     shop.sh("rm .git/index.lock");
-    shop.decide(Choice::Retry);
+    shop.decide("retry");
     shop.assert_in(Stage::Plan);
     assert!(shop.workflow().tracking.unwrap().left_out.is_empty());
     assert_eq!(shop.sh("git status --porcelain"), "");
@@ -87,8 +87,8 @@ fn a_new_file_in_a_kept_folder_is_asked_about() {
     shop.begin(&["One"]);
     shop.sh("echo wanted >notes/wanted.txt");
     shop.hand_in();
-    assert!(shop.assert_held(HoldReason::SensitiveFile).contains("notes/wanted.txt: it is new in"));
-    shop.decide(Choice::Include);
+    assert!(shop.assert_held("sensitiveFile").contains("notes/wanted.txt: it is new in"));
+    shop.decide("include");
     shop.sh("echo private >notes/later.txt");
     shop.commit();
     assert_eq!(shop.pushed_files(), "notes/wanted.txt");
@@ -106,9 +106,9 @@ fn a_huge_file_is_never_copied_into_the_repository_unless_it_is_included() {
     shop.drive(|engine| engine.send(Event::Undo)).unwrap();
     shop.sh("head -c 6000000 /dev/urandom >new.bin");
     shop.hand_in();
-    assert!(shop.assert_held(HoldReason::SensitiveFile).contains("new.bin: it is about 6 MiB"));
+    assert!(shop.assert_held("sensitiveFile").contains("new.bin: it is about 6 MiB"));
     assert!(!is_stored("new.bin"));
-    shop.decide(Choice::Include);
+    shop.decide("include");
     shop.commit();
     assert_eq!(shop.pushed_files(), "new.bin");
     assert!(!is_stored("kept.bin"));

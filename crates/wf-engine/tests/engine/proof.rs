@@ -1,7 +1,7 @@
 //! Changed tests are tried on the old source, with real test runners and both kinds of view.
 
-use wf_state::settings::Scope;
-use wf_state::{Action, Proof, ProofResult, Stage};
+use wf_engine::settings::Layer;
+use wf_state::{Action, ProofResult, Stage};
 
 use crate::shop::Shop;
 
@@ -38,8 +38,9 @@ fn python_test(shop: &Shop, body: &str) {
 #[track_caller]
 fn assert_proof(shop: &Shop, expected: ProofResult) -> String {
     shop.hand_in();
-    let Proof { result, detail, .. } = shop.workflow().proof.unwrap();
-    assert_eq!(result, expected, "{detail}");
+    let proof = shop.workflow().proof.unwrap();
+    let detail = wf_verify::proof_text(&proof);
+    assert_eq!(proof.result, expected, "{detail}");
     detail
 }
 
@@ -101,7 +102,7 @@ fn without_both_sides_or_the_setting_nothing_is_tried() {
     assert!(assert_proof(&shop, ProofResult::NotRun).contains("only tests changed"));
     shop.ask(Action::Rework, "");
     shop.sh(PYTHON_FIX);
-    shop.set(Scope::Personal, "preflight.proof", "false");
+    shop.set(Layer::Personal, "preflight.proof", "false");
     assert!(assert_proof(&shop, ProofResult::NotRun).contains("preflight.proof"));
 }
 

@@ -1,10 +1,10 @@
 //! What reviewers are given, and what is paid for.
 
 use wf_engine::Watch;
+use wf_engine::settings::Layer;
 use wf_engine::verify::{self, Changes, Orders};
 use wf_memory::MemoryCall;
-use wf_state::settings::Scope;
-use wf_state::{Action, Choice, Event, HoldReason, Stage, Start, Verdict};
+use wf_state::{Action, Event, Stage, Start, Verdict};
 
 use crate::shop::{Shop, transition};
 
@@ -53,8 +53,8 @@ fn work_that_changes_nothing_is_neither_tested_nor_reviewed_and_then_is_the_pers
     assert!(shop.hand_in().contains("No file has changed"));
     shop.sh("test ! -e $T/ran");
     shop.ask(Action::ImplDone, "It works already.");
-    assert!(shop.assert_held(HoldReason::ReviewLimit).contains("It works already."));
-    shop.decide(Choice::Waive);
+    assert!(shop.assert_held("reviewLimit").contains("It works already."));
+    shop.decide("waive");
     shop.commit();
     assert_eq!((shop.workflow().stage, reviews(&shop)), (Stage::Done, 0));
 }
@@ -63,7 +63,7 @@ fn work_that_changes_nothing_is_neither_tested_nor_reviewed_and_then_is_the_pers
 fn failed_checks_have_a_bound_of_their_own_and_use_no_round() {
     let shop = Shop::new("echo 1 >a.txt");
     shop.check_with("test ! -e broken");
-    shop.set(Scope::Personal, "maxRetries", "2");
+    shop.set(Layer::Personal, "maxRetries", "2");
     shop.begin(&["One"]);
     for script in ["touch broken", "rm broken; echo flawed >a.txt", "touch broken"] {
         shop.sh(script);
@@ -72,17 +72,17 @@ fn failed_checks_have_a_bound_of_their_own_and_use_no_round() {
     }
     assert_eq!(shop.workflow().round(), 2);
     shop.hand_in();
-    assert!(shop.assert_held(HoldReason::ReviewLimit).contains("checks have failed 2 times"));
+    assert!(shop.assert_held("reviewLimit").contains("checks have failed 2 times"));
 }
 
 #[test]
 fn an_interrupt_keeps_the_finished_reviews_and_their_cost() {
     let shop = Shop::new("echo 1 >a.txt");
-    shop.set(Scope::Personal, "stages.verify.concurrency", "1");
+    shop.set(Layer::Personal, "stages.verify.concurrency", "1");
     let start = Start { description: "Improve it".into(), ..Start::default() };
-    shop.drive(|engine| engine.start(start)).unwrap();
+    shop.drive(|engine| engine.start(start.into())).unwrap();
     shop.ask(Action::ApprovePlan, "Do it.");
-    shop.decide(Choice::Approve);
+    shop.decide("approve");
     shop.sh("echo 2 >a.txt; rm $T/prompts/*");
     let interrupt_the_third = |reached, cancel: &wf_base::process::Cancel| {
         if reached == 2 {
@@ -117,13 +117,11 @@ fn a_branch_is_held_to_the_settings_commands_and_checks_of_its_base() {
         verify::changes(&shop.workspace(), &Watch::unobserved(), &changes, &orders).unwrap()
     };
     let verified = verify();
-    assert_eq!(
-        (verified.report.verdict, &*verified.preflight[0].command),
-        (Verdict::Fail, "make test")
-    );
+    assert!(verified.report.is_none());
+    assert_eq!(verified.tested.unwrap().0.preflight[0].command, "make test");
     assert!(verified.warnings[0].contains(".pi/workflow-settings.json"));
     shop.sh("git checkout -q main -- Makefile");
-    assert_eq!(verify().report.verdict, Verdict::Pass);
+    assert_eq!(verify().report.unwrap().verdict, Verdict::Pass);
     let prompts = shop.prompts();
     for expected in ["money:\n\nNo floats.", "- Tidy up", "Make it tidy"] {
         assert!(prompts.contains(expected), "{expected}\n{prompts}");

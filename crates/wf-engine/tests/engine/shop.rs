@@ -9,11 +9,10 @@ use std::time::Duration;
 
 use anyhow::Result;
 use wf_base::process::Cancel;
+use wf_engine::settings::Layer;
 use wf_engine::{Engine, Host, Run, Watch, Workspace};
-use wf_state::settings::Scope;
-use wf_state::{
-    Action, Caller, Choice, Event, HoldReason, Preparation, Stage, Start, Transition, Workflow,
-};
+use wf_session::{Asking, Choice, Failure, Told};
+use wf_state::{Action, Caller, Preparation, Stage, Start, Transition, Workflow};
 
 pub struct Shop {
     /// Scripts know this as `$T`.
@@ -112,18 +111,27 @@ END
         self.workspace().workflow().unwrap().unwrap()
     }
 
-    pub fn set(&self, scope: Scope, key: &str, value: &str) -> Vec<String> {
-        wf_engine::settings::change(&self.workspace(), scope, key, Some(value)).unwrap().warnings
+    pub fn set(&self, layer: Layer, key: &str, value: &str) -> Vec<String> {
+        let changed = wf_engine::settings::change(&self.workspace(), layer, key, Some(value));
+        changed.unwrap().caveats.iter().map(wf_session::report::settings::warning).collect()
     }
 
     /// Makes `command` the only check. It can use `$T`.
     pub fn check_with(&self, command: &str) {
         let command = command.replace("$T", self.dir.to_str().unwrap());
-        self.set(Scope::Personal, "preflight.commands", &serde_json::json!([command]).to_string());
+        self.set(Layer::Personal, "preflight.commands", &serde_json::json!([command]).to_string());
     }
 
-    pub fn drive(&self, act: impl FnOnce(Engine<'_>) -> Result<Run>) -> Result<Run> {
-        act(Engine::new(&mut self.workspace(), &Watch::unobserved())?)
+    pub fn drive(&self, act: impl FnOnce(Engine<'_>) -> Result<Run>) -> Result<Told> {
+        self.drive_watched(&Watch::unobserved(), act)
+    }
+
+    fn drive_watched(
+        &self,
+        watch: &Watch<'_>,
+        act: impl FnOnce(Engine<'_>) -> Result<Run>,
+    ) -> Result<Told> {
+        wf_session::drive(&mut self.workspace(), watch, act).map_err(|it| Failure::of(&it).into())
     }
 
     /// Like [`drive`](Self::drive), but calls `meanwhile` when a script gets to each of `points`,
@@ -133,7 +141,7 @@ END
         points: &[&str],
         act: impl FnOnce(Engine<'_>) -> Result<Run> + Send,
         mut meanwhile: impl FnMut(usize, &Cancel),
-    ) -> Result<Run> {
+    ) -> Result<Told> {
         let cancel = Cancel::default();
         let paused = self.dir.join("paused");
         let armed = |at: usize| points.get(at).map(|point| self.dir.join(format!("armed.{point}")));
@@ -142,7 +150,7 @@ END
         arm(reached);
         let run = std::thread::scope(|scope| {
             let watch = Watch::new(&(), cancel.clone());
-            let engine = scope.spawn(move || act(Engine::new(&mut self.workspace(), &watch)?));
+            let engine = scope.spawn(move || self.drive_watched(&watch, act));
             while !engine.is_finished() && reached < points.len() {
                 if paused.exists() {
                     meanwhile(reached, &cancel);
@@ -169,17 +177,17 @@ END
         let on_dirty = Some(Preparation::Keep);
         let start =
             Start { description: "Improve it".into(), quick: true, on_dirty, ..Start::default() };
-        self.drive(|engine| engine.start(start)).unwrap();
+        self.drive(|engine| engine.start(start.into())).unwrap();
         self.ask(Action::SetTodos, &serde_json::json!(todos).to_string());
         self.ask(Action::ApprovePlan, "Do it.");
-        self.decide(Choice::Approve);
+        self.decide("approve");
         self.assert_in(Stage::Implement);
     }
 
     /// Returns what was said.
     #[track_caller]
     pub fn ask(&self, action: Action, content: &str) -> String {
-        self.drive(transition(action, content)).unwrap().text()
+        self.drive(transition(action, content)).unwrap().for_person
     }
 
     #[track_caller]
@@ -191,12 +199,12 @@ END
     pub fn commit(&self) -> String {
         // With nobody present, the result is pushed without a question.
         let transition = Transition::new(Action::CompoundDone, "", Caller::Unattended);
-        self.drive(|engine| engine.transition(transition)).unwrap().text()
+        self.drive(|engine| engine.transition(transition, Default::default())).unwrap().for_person
     }
 
     #[track_caller]
-    pub fn decide(&self, choice: Choice) -> String {
-        self.drive(|engine| engine.send(Event::Decide(choice, String::new()))).unwrap().text()
+    pub fn decide(&self, word: &str) -> String {
+        self.drive(decision(word)).unwrap().for_person
     }
 
     #[track_caller]
@@ -207,11 +215,12 @@ END
 
     /// Returns the question.
     #[track_caller]
-    pub fn assert_held(&self, reason: HoldReason) -> String {
+    pub fn assert_held(&self, reason: &str) -> String {
         let workflow = self.workflow();
-        let hold = workflow.hold.unwrap_or_else(|| panic!("no hold: {:#?}", workflow.log));
-        assert_eq!(hold.reason, reason, "{}", hold.question);
-        hold.question
+        let hold = workflow.hold.as_ref().unwrap_or_else(|| panic!("no hold: {:#?}", workflow.log));
+        let asking = Asking::of(hold, &workflow);
+        assert_eq!(asking.reason, reason, "{}", asking.text);
+        asking.whole()
     }
 
     /// The files that the remote has beyond `main`, sorted and with spaces between.
@@ -230,5 +239,10 @@ pub fn transition(
     content: &str,
 ) -> impl FnOnce(Engine<'_>) -> Result<Run> + Send + use<> {
     let transition = Transition::new(action, content, Caller::Attended);
-    move |engine| engine.transition(transition)
+    move |engine| engine.transition(transition, Default::default())
+}
+
+pub fn decision(word: &str) -> impl FnOnce(Engine<'_>) -> Result<Run> + Send + use<> {
+    let Choice(meant) = word.parse().unwrap();
+    move |engine| engine.decide(&meant, String::new())
 }

@@ -1,6 +1,6 @@
 //! With kept files on disk, the checks see the commit's tree.
 
-use wf_state::{Choice, HoldReason, Stage};
+use wf_state::Stage;
 
 use crate::shop::Shop;
 
@@ -47,7 +47,7 @@ fn an_excluded_fix_fails_its_test() {
         shop.begin(&["One"]);
         shop.sh("echo fixed >>a.txt; echo 'grep -q fixed a.txt' >test.sh");
         shop.hand_in();
-        assert!(shop.decide(Choice::Exclude).contains("lacks the changes on disk to: a.txt"));
+        assert!(shop.decide("exclude").contains("lacks the changes on disk to: a.txt"));
         shop.assert_in(Stage::Implement);
     }
 }
@@ -69,9 +69,9 @@ fn an_untrusted_copy_is_not_run() {
     shop.begin(&["One"]);
     shop.sh("echo 1 >one.txt");
     shop.hand_in();
-    assert!(shop.assert_held(HoldReason::PreflightWasRed).starts_with("The tests were not run."));
+    assert!(shop.assert_held("preflightWasRed").starts_with("The tests were not run."));
     shop.sh("git stash -q");
-    shop.decide(Choice::Retry);
-    shop.decide(Choice::Exclude);
+    shop.decide("retry");
+    shop.decide("exclude");
     shop.assert_in(Stage::Compound);
 }

@@ -59,11 +59,6 @@ impl Notes {
     /// The setting's word for this clone alone.
     pub const LOCAL: &str = "local";
 
-    /// Notes that are saved in the repository.
-    pub fn in_repository(project: &Project) -> Self {
-        Self::new(project, Some(Self::REPOSITORY), None)
-    }
-
     /// `place` is the value of the setting `notes`. `home` stands for a `~` in it.
     pub fn new(project: &Project, place: Option<&str>, home: Option<&Path>) -> Self {
         let local = Shelf::in_folder(&project.clone_dir());

@@ -1,13 +1,46 @@
-//! Bounds on every loop that the agent can drive. Each ends in a `reviewLimit` hold.
+//! Bounds on every loop that the agent can drive. Each ends in a question.
 
 use serde::{Deserialize, Serialize};
-use wf_base::text;
 
-use super::Step;
-use crate::{Choice, Effect, Hold, HoldReason, Stage, Usage};
+use super::{Question, Step};
+use crate::{Effect, Notice, Stage, Usage};
 
 /// Changing the TODO list costs nothing, so its bound only has to stop a model that is stuck.
 const MAX_TODO_EDITS: u32 = 25;
+/// Nudges in a row, with no transition and no word from the person between them.
+const MAX_NUDGES: u32 = 2;
+
+/// A bound that is reached. A number says how often, unless it says otherwise.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+#[allow(missing_docs)]
+pub enum Limit {
+    PlanRounds(u32),
+    TodoRounds(u32),
+    CheckRuns(u32),
+    Reworks(u32),
+    Replans(u32),
+    /// More often than this.
+    TodoEdits(u32),
+    /// Files have changed during each run of the checks.
+    Unsteady,
+    /// The TODO is handed in again with no change, and with these notes.
+    NoChange(String),
+    ReviewCost {
+        cost: f64,
+        limit: f64,
+    },
+    TotalCost {
+        used: Usage,
+        limit: f64,
+    },
+    Tokens {
+        used: Usage,
+        limit: u64,
+    },
+    /// Only the [`worded`](crate::Hold::worded) question says which.
+    Unknown,
+}
 
 /// What has been used since the person last granted an allowance.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -16,7 +49,7 @@ pub(crate) struct Spent {
     plan_failures: u32,
     impl_failures: u32,
     /// Failed runs of the checks since the last review.
-    check_failures: u32,
+    pub check_failures: u32,
     reworks: u32,
     unsteady_runs: u32,
     /// Never reset by progress, or each TODO could add another for ever.
@@ -36,10 +69,6 @@ impl Spent {
         self.todo_edits = 0;
     }
 
-    pub(super) fn checks_passed(&mut self) {
-        self.check_failures = 0;
-    }
-
     pub(super) fn todo_finished(&mut self) {
         self.check_failures = 0;
         self.impl_failures = 0;
@@ -50,112 +79,82 @@ impl Spent {
 
 /// Whether there is a plan or a tree that a waiver could apply to.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Waiver {
-    Offered,
-    NotOffered,
+pub(super) enum Waivable {
+    Yes,
+    No,
 }
 
 impl Step {
     /// Asks for a review, unless the money for it is spent.
     pub(super) fn review(&mut self, effect: Effect) {
         let is_free = effect == Effect::ReviewPlan && self.workflow.start.quick;
-        if !is_free && let Some(cause) = self.over_cost() {
-            return self.hold(self.limit(&cause, Waiver::Offered).resuming(effect));
+        match self.over_cost() {
+            Some(limit) if !is_free => self.stop_at(limit, Waivable::Yes, Some(effect)),
+            _ => self.ask(effect),
         }
-        self.ask(effect);
     }
 
     pub(super) fn count_failed_round(&mut self) {
         self.setback = true;
         let spent = &mut self.workflow.spent;
-        let (failures, what) = match self.workflow.stage {
-            Stage::Plan => (&mut spent.plan_failures, "The plan"),
-            _ => (&mut spent.impl_failures, "This TODO"),
+        let (times, limit): (_, fn(u32) -> Limit) = match self.workflow.stage {
+            Stage::Plan => (count(&mut spent.plan_failures), Limit::PlanRounds),
+            _ => (count(&mut spent.impl_failures), Limit::TodoRounds),
         };
-        *failures += 1;
-        if *failures >= self.workflow.pinned.settings.max_retries {
-            let cause = format!("{what} has failed {}.", text::count(*failures as usize, "round"));
-            self.hold(self.limit(&cause, Waiver::Offered));
-        } else if let Some(cause) = self.over_cost() {
-            self.hold(self.limit(&cause, Waiver::Offered));
+        if times >= self.max_retries() {
+            self.stop_at(limit(times), Waivable::Yes, None);
+        } else if let Some(limit) = self.over_cost() {
+            self.stop_at(limit, Waivable::Yes, None);
         }
     }
 
-    pub(super) fn count_failed_checks(&mut self) {
-        self.count_checks_towards(Waiver::Offered);
-    }
-
-    pub(super) fn count_failed_checks_without_waiver(&mut self) {
-        self.count_checks_towards(Waiver::NotOffered);
-    }
-
-    fn count_checks_towards(&mut self, waiver: Waiver) {
-        self.setback = true;
-        self.workflow.spent.check_failures += 1;
-        let times = self.workflow.spent.check_failures;
-        if times >= self.workflow.pinned.settings.max_retries {
-            let cause = format!("The checks have failed {}.", text::count(times as usize, "time"));
-            self.hold(self.limit(&cause, waiver));
-        }
-    }
-
-    /// Reviewers have nothing to read, so only the person can let an empty TODO pass.
-    pub(super) fn ask_about_no_change(&mut self) {
-        let notes = text::shorten(&text::one_line(&self.attempt().notes), 300);
-        let cause = match notes.as_str() {
-            "" => "This TODO changes no file, and the agent gives no reason.".to_owned(),
-            notes => format!("This TODO changes no file. The agent says: {notes}"),
-        };
-        self.setback = true;
-        self.hold(self.limit(&cause, Waiver::Offered));
-    }
-
-    /// Stops an agent that is at work, wherever it is.
-    pub(super) fn hold_if_all_is_spent(&mut self) {
-        let workflow = &self.workflow;
-        let is_working = workflow.is_active()
-            && !workflow.start.tentative
-            && workflow.hold.is_none()
-            && workflow.pending.is_none();
-        if is_working && let Some(cause) = self.over_total() {
-            self.hold(Hold::new(HoldReason::ReviewLimit, cause, &[Choice::Continue]));
+    pub(super) fn count_failed_checks(&mut self, waivable: Waivable) {
+        let times = count(&mut self.workflow.spent.check_failures);
+        if times >= self.max_retries() {
+            self.stop_at(Limit::CheckRuns(times), waivable, None);
         }
     }
 
     pub(super) fn count_unsteady_run(&mut self) {
-        self.setback = true;
-        self.workflow.spent.unsteady_runs += 1;
-        if self.workflow.spent.unsteady_runs >= self.workflow.pinned.settings.max_retries {
-            let cause = "Files keep changing while the tests run, so no run of them counts.";
-            self.hold(self.limit(cause, Waiver::NotOffered));
+        if count(&mut self.workflow.spent.unsteady_runs) >= self.max_retries() {
+            self.stop_at(Limit::Unsteady, Waivable::No, None);
         }
     }
 
     pub(super) fn count_rework(&mut self) {
-        self.workflow.spent.reworks += 1;
-        let times = self.workflow.spent.reworks;
-        if times > self.workflow.pinned.settings.max_retries {
-            let cause = format!("This TODO has gone back after a pass {times} times.");
-            self.hold(self.limit(&cause, Waiver::NotOffered));
+        let times = count(&mut self.workflow.spent.reworks);
+        if times > self.max_retries() {
+            self.stop_at(Limit::Reworks(times), Waivable::No, None);
         }
     }
 
     pub(super) fn count_replan(&mut self) {
-        self.workflow.spent.replans += 1;
-        let times = self.workflow.spent.replans;
-        if times > self.workflow.pinned.settings.max_retries {
-            let cause = format!("The agent has gone back to planning {times} times.");
-            self.hold(self.limit(&cause, Waiver::NotOffered).resuming(Effect::Observe));
+        let times = count(&mut self.workflow.spent.replans);
+        if times > self.max_retries() {
+            self.stop_at(Limit::Replans(times), Waivable::No, Some(Effect::Observe));
         } else {
             self.ask(Effect::Observe);
         }
     }
 
     pub(super) fn count_todo_edit(&mut self) {
-        self.workflow.spent.todo_edits += 1;
-        if self.workflow.spent.todo_edits > MAX_TODO_EDITS {
-            let cause = format!("The agent has rewritten the TODOs over {MAX_TODO_EDITS} times.");
-            self.hold(self.limit(&cause, Waiver::NotOffered));
+        if count(&mut self.workflow.spent.todo_edits) > MAX_TODO_EDITS {
+            self.stop_at(Limit::TodoEdits(MAX_TODO_EDITS), Waivable::No, None);
+        }
+    }
+
+    /// Gets an agent that stopped for no reason going again.
+    pub(super) fn nudge(&mut self) {
+        if self.is_agents_turn() && self.workflow.spent.nudges < MAX_NUDGES {
+            self.workflow.spent.nudges += 1;
+            self.tell(Notice::Nudge);
+        }
+    }
+
+    /// Stops an agent that is at work, wherever it is.
+    pub(super) fn hold_if_all_is_spent(&mut self) {
+        if let Some(limit) = self.over_total().filter(|_| self.is_agents_turn()) {
+            self.hold(Question::AllSpent(limit), None);
         }
     }
 
@@ -165,53 +164,50 @@ impl Step {
         self.workflow.spent = Spent { cost_before, used_before, ..Spent::default() };
     }
 
-    fn over_cost(&self) -> Option<String> {
-        let cost = self.workflow.cost();
-        if let Some(limit) = self.workflow.pinned.settings.max_cost
-            && cost - self.workflow.spent.cost_before >= limit
-        {
-            return Some(format!("Reviews have cost ${cost:.2}, and maxCost is ${limit}."));
-        }
-        self.over_total()
+    pub(super) fn stop_at(&mut self, limit: Limit, waivable: Waivable, resume: Option<Effect>) {
+        let can_waive = waivable == Waivable::Yes;
+        let last_round = self.workflow.rounds_here().last().filter(|_| can_waive);
+        let failing = last_round.map(|round| round.failed_commands.clone()).unwrap_or_default();
+        self.hold(Question::Stuck { limit, failing, open: self.open_ids(), can_waive }, resume);
     }
 
-    fn over_total(&self) -> Option<String> {
+    fn is_agents_turn(&self) -> bool {
+        let workflow = &self.workflow;
+        let is_waiting = workflow.hold.is_some() || workflow.pending.is_some();
+        workflow.is_active() && !workflow.start.tentative && !is_waiting
+    }
+
+    fn max_retries(&self) -> u32 {
+        self.workflow.pinned.settings.max_retries
+    }
+
+    fn over_cost(&self) -> Option<Limit> {
+        let cost = self.workflow.cost();
+        match self.workflow.pinned.settings.max_cost {
+            Some(limit) if cost - self.workflow.spent.cost_before >= limit => {
+                Some(Limit::ReviewCost { cost, limit })
+            }
+            _ => self.over_total(),
+        }
+    }
+
+    fn over_total(&self) -> Option<Limit> {
         let settings = &self.workflow.pinned.settings;
         let used = self.workflow.usage();
         let before = self.workflow.spent.used_before;
-        let so_far = format!("The agent and the reviewers have used {}", used.describe());
-        if let Some(limit) = settings.max_total_cost
-            && used.cost - before.cost >= limit
-        {
-            return Some(format!("{so_far}, and maxTotalCost is ${limit}."));
-        }
-        if let Some(limit) = settings.max_tokens
-            && used.tokens().saturating_sub(before.tokens()) >= limit
-        {
-            return Some(format!("{so_far}, and maxTokens is {limit}."));
-        }
-        None
-    }
-
-    fn limit(&self, cause: &str, waiver: Waiver) -> Hold {
-        let mut still_open = String::new();
-        let mut choices = vec![Choice::Continue];
-        if waiver == Waiver::Offered {
-            choices.push(Choice::Waive);
-            let last_round = self.workflow.rounds_here().last();
-            for command in last_round.iter().flat_map(|round| &round.failed_commands) {
-                still_open += &format!("\n- `{command}` fails");
+        match (settings.max_total_cost, settings.max_tokens) {
+            (Some(limit), _) if used.cost - before.cost >= limit => {
+                Some(Limit::TotalCost { used, limit })
             }
+            (_, Some(limit)) if used.tokens().saturating_sub(before.tokens()) >= limit => {
+                Some(Limit::Tokens { used, limit })
+            }
+            _ => None,
         }
-        choices.push(Choice::Replan);
-        for finding in self.workflow.open_findings() {
-            let gist = text::shorten(&text::one_line(&finding.text), 200);
-            still_open += &format!("\n- {} {}: {gist}", finding.id, finding.severity.label());
-        }
-        let mut question = cause.to_owned();
-        if !still_open.is_empty() {
-            question += &format!(" Still open:{still_open}");
-        }
-        Hold::new(HoldReason::ReviewLimit, question, &choices)
     }
+}
+
+fn count(times: &mut u32) -> u32 {
+    *times += 1;
+    *times
 }

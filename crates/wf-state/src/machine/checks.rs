@@ -1,211 +1,143 @@
 //! From handed-in work to checks that allow a review.
 
-use wf_base::git::Sensitive;
-use wf_base::{RepoPath, text};
-
-use super::Step;
-use crate::hold::About;
-use crate::{
-    Attempt, CheckOutcome, CheckResult, Choice, Effect, Fact, Hold, HoldReason, ProofResult,
-};
+use super::allowance::Waivable;
+use super::{Question, Step};
+use crate::{Attempt, CheckOutcome, CheckResult, Effect, Notice, Preflight, ProofResult, Tested};
 
 impl Step {
-    pub(super) fn hold_for_files(&mut self, files: Vec<Sensitive>, facts: &[Fact], effect: Effect) {
-        let mut question = "Should this be reviewed and committed?".to_owned();
-        for file in &files {
-            question += &format!("\n- {}: {}", text::one_line(&file.path), file.why);
-        }
-        let mut choices = vec![Choice::Exclude, Choice::Include, Choice::Rework];
-        let separable = facts.iter().find_map(|fact| match fact {
-            Fact::Separable(separable) if !separable.is_empty() => Some(separable.clone()),
-            _ => None,
-        });
-        let about = match separable {
-            Some(separable) => {
-                choices.insert(0, Choice::Keep);
-                About::KeptFiles(files, separable)
+    pub(super) fn preflighted(&mut self, result: Preflight, effect: Effect) {
+        match result {
+            Preflight::Tested(tested) => self.tested(*tested, effect),
+            Preflight::NoChange => self.send_back_unchanged(),
+            Preflight::Unresolved(files) => {
+                self.workflow.proof = None;
+                self.send_back(Notice::Unresolved(files.into_iter().collect()));
+                self.count_failed_checks(Waivable::No);
             }
-            None => About::Files(files),
-        };
-        let hold = Hold::new(HoldReason::SensitiveFile, question, &choices);
-        self.hold(hold.about(about).resuming(effect));
+            Preflight::Sensitive(files) => self.hold(Question::SensitiveFiles(files), Some(effect)),
+            Preflight::Unsteady(files) => {
+                self.send_back(Notice::Unsteady(files.into_iter().collect()));
+                self.workflow.attempt = None;
+                self.count_unsteady_run();
+            }
+            Preflight::HeadMoved(found) => self.hold(Question::HeadMoved(found), Some(effect)),
+        }
     }
 
-    pub(super) fn preflighted(&mut self, attempt: Attempt, notices: Vec<String>, facts: &[Fact]) {
-        for notice in notices {
-            self.announce(notice);
+    fn tested(&mut self, tested: Tested, again: Effect) {
+        let Tested { attempt, proof, commands, passed_in_full, on_base, not_run, kept_local } =
+            tested;
+        if !commands.detected.is_empty() {
+            self.workflow.detected = commands.detected;
         }
-        self.note_extent(facts);
-        if let Some(Fact::Unresolved(files)) = facts.first() {
-            self.announce(format!("Conflict markers remain in {}.", text::list(files, 20)));
-            return self.count_failed_checks_without_waiver();
+        for (from, to) in commands.followed {
+            self.follow_folder(from, to);
         }
-        let changes_nothing = self.workflow.changes_nothing;
-        let todo = self.current_mut().expect("an attempt is at a TODO");
-        if changes_nothing && !todo.was_told_of_no_change {
-            todo.was_told_of_no_change = true;
-            self.setback = true;
-            return self.send_back(
-                "No file has changed, so there is nothing to test or review.",
-                "Make the change, then hand it in again. If this TODO needs none, say why in \
-                 the call's content.",
-            );
+        self.keep_notes_local(kept_local);
+        for command in passed_in_full {
+            // From now on, a failure of the command is the work's doing.
+            if self.workflow.excused.remove(&command) {
+                self.announce(Notice::NoLongerExcused(command.clone()));
+            }
+            self.workflow.baseline.insert(command, true);
         }
-        let ran = attempt.preflight.iter().map(|result| &result.command);
-        let has_run = |command: &str| self.workflow.has_had(command, ran.clone());
-        if !self.workflow.pinned.preflight.iter().all(|check| has_run(&check.command)) {
+        for omission in &attempt.omissions {
+            self.announce(Notice::Omitted(omission.clone()));
+        }
+        for (command, passed) in on_base {
+            match passed {
+                Ok(passed) => _ = self.workflow.baseline.insert(command, passed),
+                Err(why) => self.announce(Notice::BaseUnknown { command, why }),
+            }
+        }
+        self.workflow.proof = Some(proof);
+        let was_told = self.workflow.current().is_some_and(|(_, it)| it.was_told_of_no_change);
+        if self.changes_nothing(&attempt) && !was_told {
+            return self.send_back_unchanged();
+        }
+        if !attempt.has_had(&self.workflow.pinned.preflight) {
             // The person changed the commands while these ran.
-            return self.ask(Effect::Preflight(attempt.notes));
+            return self.ask(again);
         }
-        for result in &attempt.preflight {
-            // A narrowed run says nothing about the packages that it left out.
-            if result.outcome == CheckOutcome::Passed && result.ran == result.command {
-                self.passed_in_full(&result.command);
-            }
-        }
+
+        let excused = &self.workflow.excused;
+        let mut ran: Vec<_> = attempt.preflight.iter().map(|it| it.command.clone()).collect();
+        ran.retain(|command| !excused.contains(command));
+        let mut without_folder = commands.without_folder;
+        without_folder.retain(|it| ran.contains(it) && !self.workflow.required.contains(it));
         self.workflow.attempt = Some(attempt);
-        let mut without_folder = Vec::new();
-        for fact in facts {
-            match fact {
-                Fact::ChecksNotRun(why) => return self.checks_not_run(why),
-                Fact::FolderRemoved(command) if self.is_undecided(command) => {
-                    without_folder.push(command.clone());
-                }
-                _ => {}
+        match not_run {
+            Some(why) if !ran.is_empty() => {
+                self.hold(Question::ChecksNotRun { commands: ran, why }, Some(again));
             }
-        }
-        if without_folder.is_empty() {
-            self.judge_preflight();
-        } else {
-            self.ask_about_removed_folders(without_folder);
+            _ if !without_folder.is_empty() => {
+                self.hold(Question::FolderRemoved(without_folder), None);
+            }
+            _ => self.judge_preflight(),
         }
     }
 
-    /// Stores how much was checked, and with what proof.
-    fn note_extent(&mut self, facts: &[Fact]) {
-        let workflow = &mut self.workflow;
-        workflow.proof = None;
-        workflow.changes_nothing = false;
-        workflow.commands.deferred.clear();
-        workflow.commands.ran_in_part = false;
-        for fact in facts {
-            match fact {
-                Fact::Deferred(commands) => workflow.commands.deferred.extend(commands.clone()),
-                Fact::NoChange => workflow.changes_nothing = true,
-                Fact::RanInPart => workflow.commands.ran_in_part = true,
-                Fact::Proof(proof) => workflow.proof = Some(proof.clone()),
-                _ => {}
-            }
-        }
+    /// A merge is work even if git's own result needs no change.
+    pub(super) fn changes_nothing(&self, attempt: &Attempt) -> bool {
+        attempt.files.is_empty() && self.workflow.merging.is_none()
     }
 
-    /// Whether every command that ran has passed or is excused.
-    pub(super) fn has_passed_checks(&self) -> bool {
-        self.attempt().preflight.iter().all(|result| {
-            result.outcome == CheckOutcome::Passed
-                || self.workflow.excused.contains(&result.command)
-        })
+    fn send_back_unchanged(&mut self) {
+        self.workflow.proof = None;
+        self.current_mut().expect("an attempt is at a TODO").was_told_of_no_change = true;
+        self.send_back(Notice::NoChange);
+    }
+
+    /// The results that neither passed nor are excused.
+    pub(super) fn failures(&self) -> Vec<CheckResult> {
+        let fails = |result: &&CheckResult| {
+            result.outcome != CheckOutcome::Passed
+                && !self.workflow.excused.contains(&result.command)
+        };
+        self.attempt().preflight.iter().filter(fails).cloned().collect()
+    }
+
+    /// Whether the work still has to pass the commands and packages that were left for the end.
+    pub(super) fn needs_full_set(&self) -> bool {
+        self.workflow.on_last_todo() && self.attempt().ran_in_part
     }
 
     pub(super) fn run_full_set(&mut self) {
-        self.announce("The full set of checks now runs on this work.");
+        self.announce(Notice::FullSetRuns);
         self.ask(Effect::Preflight(self.attempt().notes.clone()));
     }
 
-    fn is_undecided(&self, command: &str) -> bool {
-        let workflow = &self.workflow;
-        !workflow.excused.contains(command)
-            && !workflow.required.contains(command)
-            && !workflow.commands.deferred.contains(command)
-    }
-
-    fn ask_about_removed_folders(&mut self, commands: Vec<String>) {
-        let names = text::list(commands.iter().map(|command| format!("`{command}`")), 5);
-        let question =
-            format!("The work removes the folder that {names} runs in. Must that still pass?");
-        let choices = [Choice::Require, Choice::Excuse];
-        let hold = Hold::new(HoldReason::PreflightWasRed, question, &choices);
-        self.hold(hold.about(About::Commands(commands)));
-    }
-
-    /// From now on, a failure of `command` is the work's doing.
-    pub(super) fn passed_in_full(&mut self, command: &str) {
-        if self.workflow.excused.remove(command) {
-            self.announce(format!("`{command}` passes now, so it is no longer excused."));
-        }
-        self.workflow.baseline.insert(command.to_owned(), true);
-    }
-
-    fn checks_not_run(&mut self, why: &str) {
-        let Attempt { preflight, notes, .. } = self.attempt();
-        let mut commands: Vec<_> = preflight.iter().map(|result| result.command.clone()).collect();
-        commands.retain(|command| !self.workflow.excused.contains(command));
-        if commands.is_empty() {
-            return self.judge_preflight();
-        }
-        let question = format!(
-            "The tests were not run. Your files differ from what would be committed, and wf \
-             cannot test that by itself here: {why}.\nStash or commit the files that are left out \
-             and retry, or excuse the tests."
-        );
-        let again = Effect::Preflight(notes.clone());
-        let hold =
-            Hold::new(HoldReason::PreflightWasRed, question, &[Choice::Retry, Choice::Excuse]);
-        self.hold(hold.about(About::Commands(commands)).resuming(again));
-    }
-
-    /// The files would not stand still for long enough to be tested.
-    pub(super) fn tree_kept_changing(&mut self, files: &[RepoPath]) {
-        let news = format!(
-            "The tests do not count, because these changed each time that they ran: {}. Stop \
-             whatever writes them, or have git ignore them.",
-            text::list(files, 20)
-        );
-        self.send_back(news, "Then hand the work in again.");
-        self.workflow.attempt = None;
-        self.count_unsteady_run();
-    }
-
     pub(super) fn judge_preflight(&mut self) {
-        let mut passed = Vec::new();
-        let mut excused = Vec::new();
-        let mut failed = Vec::new();
-        for result in self.attempt().preflight.clone() {
-            if result.outcome == CheckOutcome::Passed {
-                passed.push(format!("`{}`", result.ran));
-            } else if self.workflow.excused.contains(&result.command) {
-                excused.push(result.command);
-            } else {
-                failed.push(result);
-            }
-        }
-        let failed_before: Vec<_> = failed.iter().filter(|it| self.is_old_failure(it)).collect();
+        let failed = self.failures();
+        let mut failed_before: Vec<_> = failed.iter().map(|it| it.command.clone()).collect();
+        failed_before.retain(|command| {
+            self.workflow.baseline.get(command) == Some(&false)
+                && !self.workflow.required.contains(command)
+        });
         if !failed_before.is_empty() {
-            return self.ask_about_old_failures(&failed_before);
+            return self.hold(Question::FailedBefore(failed_before), None);
         }
         if !failed.is_empty() {
-            return self.preflight_failed(&failed);
+            let commands: Vec<_> = failed.iter().map(|result| result.ran.clone()).collect();
+            self.tell(Notice::ChecksPrinted(failed));
+            self.send_back(Notice::ChecksFailed(commands.clone()));
+            self.record_unreviewed_failure(commands);
+            return self.count_failed_checks(Waivable::Yes);
         }
+
+        let Attempt { preflight, deferred, .. } = self.attempt().clone();
+        let cached = preflight.iter().all(|result| result.cached);
+        let (passed, excused): (Vec<_>, Vec<_>) =
+            preflight.into_iter().partition(|result| result.outcome == CheckOutcome::Passed);
         if !passed.is_empty() {
-            let mut notice = format!("Checks passed: {}.", text::list(passed, usize::MAX));
-            if self.attempt().preflight.iter().all(|result| result.cached) {
-                notice += " They had already run on these same files.";
-            }
-            self.announce(notice);
+            let commands = passed.into_iter().map(|result| result.ran).collect();
+            self.announce(Notice::ChecksPassed { commands, cached });
         }
-        for command in excused {
-            let news = format!("`{command}` still fails, which");
-            self.announce_apart(
-                format!("{news} you excused."),
-                format!("{news} the person excused."),
-            );
+        for result in excused {
+            self.announce(Notice::StillExcused(result.command));
         }
-        if !self.workflow.commands.deferred.is_empty() {
-            let commands = self.workflow.commands.deferred.iter().map(|it| format!("`{it}`"));
-            self.announce(format!(
-                "Not run, as this change does not need them: {}.",
-                text::list(commands, 10)
-            ));
+        if !deferred.is_empty() {
+            self.announce(Notice::Deferred(deferred));
         }
         self.judge_proof();
     }
@@ -213,50 +145,23 @@ impl Step {
     /// Tests that pass without the change go back once for each TODO, before reviewers are paid.
     fn judge_proof(&mut self) {
         let Some(proof) = self.workflow.proof.clone() else { return self.review_unless_repeated() };
-        let summary = proof.summary();
+        let summary = proof.summary;
         let todo = self.current_mut().expect("an attempt is at a TODO");
         match proof.result {
             ProofResult::PassesWithout if !todo.was_told_of_idle_tests => {
                 todo.was_told_of_idle_tests = true;
-                self.setback = true;
-                return self.send_back(
-                    format!("{summary} So they do not test the change."),
-                    "Write a test that fails without it, and hand it in again. If no behaviour is \
-                     meant to change, hand it in again as it is, and say so in the call's content.",
-                );
+                return self.send_back(Notice::IdleTests { summary });
             }
             ProofResult::PassesWithout => {
-                let notes = text::shorten(&text::one_line(&self.attempt().notes), 300);
-                let answer = if notes.is_empty() { "nothing" } else { &notes };
-                self.announce(format!("{summary} Reviewers are told. The agent says: {answer}"));
+                self.announce(Notice::IdleTestsAgain { summary, notes: self.gist_of_notes() });
             }
-            ProofResult::Proved => self.announce(summary),
+            ProofResult::Proved => self.announce(Notice::Proved { summary }),
             ProofResult::NoTests | ProofResult::NotRun => {}
         }
         self.review_unless_repeated();
     }
 
-    fn is_old_failure(&self, result: &CheckResult) -> bool {
-        self.workflow.baseline.get(&result.command) == Some(&false)
-            && !self.workflow.required.contains(&result.command)
-    }
-
-    fn ask_about_old_failures(&mut self, results: &[&CheckResult]) {
-        let question = format!(
-            "This fails, and also failed before the work began. Must it pass?\n\n{}",
-            text::paragraphs(results.iter().map(|result| result.describe_both_ends()))
-        );
-        let commands = results.iter().map(|result| result.command.clone()).collect();
-        let choices = [Choice::Require, Choice::Excuse];
-        let hold = Hold::new(HoldReason::PreflightWasRed, question, &choices);
-        self.hold(hold.about(About::Commands(commands)));
-    }
-
-    fn preflight_failed(&mut self, failed: &[CheckResult]) {
-        self.say(CheckResult::describe_failures(failed));
-        let commands: Vec<_> = failed.iter().map(|result| result.ran.clone()).collect();
-        self.record(format!("The checks failed: {}.", text::list(&commands, 5)));
-        self.record_unreviewed_failure(commands);
-        self.count_failed_checks();
+    pub(super) fn gist_of_notes(&self) -> String {
+        wf_base::text::gist(&self.attempt().notes, 300)
     }
 }

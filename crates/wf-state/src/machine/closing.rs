@@ -1,10 +1,13 @@
-//! From the last commit to done: the person's look at the result, and the push.
+//! From the last commit to done: the person's look at the result, the push and the pull request.
 
+use wf_base::git::Remote;
 use wf_base::text;
 
-use super::{Refusal, Step, within_limit};
-use crate::hold::About;
-use crate::{Choice, Effect, Fact, Hold, HoldReason, Stage, Summary, Todo};
+use super::{Question, Step};
+use crate::settings::Opening;
+use crate::{
+    Effect, Errand, NoPush, Notice, Part, Push, Refusal, Stage, Summary, Todo, within_limit,
+};
 
 impl Step {
     /// A part that is not given stays as it was.
@@ -15,7 +18,7 @@ impl Step {
             (&mut known.behaviour, given.behaviour),
             (&mut known.limits, given.limits),
         ] {
-            let given = within_limit("The summary", &given)?;
+            let given = within_limit(Part::Summary, &given)?;
             if !given.is_empty() {
                 *part = text::printable(given);
             }
@@ -24,125 +27,98 @@ impl Step {
     }
 
     pub(super) fn complete(&mut self) {
-        let settings = &self.workflow.pinned.settings;
-        let pushes = settings.git.push_on_complete || settings.git.push_per_todo;
-        if !pushes || !self.workflow.commits() {
-            return self.done();
-        }
-        let has_something_to_show = !self.workflow.closing.outline.is_empty();
-        if self.workflow.shows_result()
-            && has_something_to_show
-            && self.obstacle_to_push().is_none()
+        let workflow = &self.workflow;
+        if let (Ok(remote), Some(branch)) = (self.remote_to_push_to(), workflow.branch())
+            && workflow.shows_result()
+            && !workflow.closing.outline.is_empty()
         {
-            return self.ask_before_push();
-        }
-        if !self.push_if_possible() {
+            let (branch, remote) = (branch.to_owned(), remote.name.clone());
+            self.hold(Question::ApproveResult { branch, remote }, None);
+        } else if !self.push_if_possible() {
             self.done();
         }
     }
 
-    fn ask_before_push(&mut self) {
-        let branch = self.workflow.branch().unwrap_or_default().to_owned();
-        let remote = self.tracking().remote.as_ref().map(|it| it.name.clone()).unwrap_or_default();
-        let overview = self.workflow.closing_overview();
-        let question = format!("Everything is committed. Push {branch} to {remote}?\n\n{overview}");
-        let choices = [Choice::Approve, Choice::Revise, Choice::Skip];
-        self.hold(Hold::new(HoldReason::PlanApproval, question, &choices).about(About::Result));
-    }
-
-    pub(super) fn approve_result(&mut self) {
+    pub(super) fn approve_result(&mut self, wants_pull_request: bool) {
         self.workflow.closing.awaits_person = false;
+        self.workflow.closing.wants_pull_request = wants_pull_request;
         self.complete();
     }
 
     /// Adds a TODO that the person has asked for. It needs no new plan, and is tested and reviewed
     /// like any other.
-    pub(super) fn add_todo(&mut self, title: String, detail: String) {
-        self.announce(format!("Added TODO #{}: {title}", self.workflow.todos.len() + 1));
+    pub(super) fn add_todo(&mut self, errand: Errand) {
+        let title = match &errand {
+            Errand::Wish(wish) if !wish.is_empty() => text::gist(wish, 100),
+            Errand::Wish(_) => "Make the change that was asked for".to_owned(),
+            Errand::Hook(_) => "Fix what the pre-push hook reports".to_owned(),
+        };
+        let number = self.workflow.todos.len() + 1;
+        self.announce(Notice::TodoAdded { number, title: title.clone() });
         self.workflow.approved_todos.push(title.clone());
-        self.workflow.todos.push(Todo { detail: Some(detail), ..Todo::new(title) });
+        self.workflow.todos.push(Todo { errand: Some(errand), ..Todo::new(title) });
         // The agent gets the new TODO's brief, as after any commit.
         self.finished_todo = true;
         self.rework();
     }
 
-    pub(super) fn revise_result(&mut self, note: &str) {
-        let wish = text::shorten(&text::one_line(note), 100);
-        if wish.is_empty() {
-            let detail = "The person has seen the result and wants a change. Ask them which.";
-            return self
-                .add_todo("Make the change that was asked for".to_owned(), detail.to_owned());
-        }
-        self.add_todo(wish, format!("The person has seen the result, and asks:\n{}", note.trim()));
-    }
-
-    fn obstacle_to_push(&mut self) -> Option<&'static str> {
-        let is_own_branch = self.workflow.branch_to_push().is_some();
-        let tracking = self.tracking();
-        if tracking.head.branch.is_none() {
-            Some("there is no branch")
-        } else if tracking.remote.is_none() {
-            Some("there is no remote")
-        } else if tracking.head.commit == tracking.base.commit {
-            Some("there is no new commit")
-        } else if !is_own_branch {
-            Some("this is not the workflow's branch")
-        } else {
-            None
+    fn remote_to_push_to(&self) -> Result<&Remote, NoPush> {
+        let remote = self.workflow.push_target()?;
+        match &self.workflow.tracking {
+            Some(it) if it.head.commit != it.base.commit => Ok(remote),
+            _ => Err(NoPush::NoCommit),
         }
     }
 
     pub(super) fn push_if_possible(&mut self) -> bool {
-        if let Some(why_not) = self.obstacle_to_push() {
-            self.announce(format!("Warning: the push is skipped, as {why_not}."));
-            return false;
+        match self.remote_to_push_to().err() {
+            None => self.ask(Effect::Push),
+            Some(NoPush::TurnedOff) => {}
+            Some(why) => self.announce(Notice::PushSkipped(why)),
         }
-        self.ask(Effect::Push);
-        true
+        self.workflow.pending.is_some()
     }
 
-    pub(super) fn pushed(&mut self) {
-        let tracking = self.tracking();
-        tracking.pushed = tracking.head.commit.clone();
-        self.record("Pushed.");
-        if self.workflow.current().is_none() {
-            self.done();
+    pub(super) fn push_tried(&mut self, result: Push) {
+        let is_last = self.workflow.current().is_none();
+        match result {
+            Push::Pushed => {
+                let tracking = self.tracking();
+                tracking.pushed = tracking.head.commit.clone();
+                self.announce(Notice::Pushed);
+                if is_last {
+                    self.done();
+                }
+            }
+            Push::HeadMoved(found) => self.hold(Question::HeadMoved(found), Some(Effect::Push)),
+            // Only the person's retry looks for the remote again, since the agent can edit remotes.
+            Push::Refused(why) if is_last => {
+                self.hold(Question::PushFailed(why), Some(Effect::FindRemote));
+            }
+            Push::Refused(why) => self.announce(Notice::PushPutOff(why)),
         }
-    }
-
-    pub(super) fn push_refused(&mut self, words: &str, facts: &[Fact]) {
-        let fix = super::fix_for_person(facts).map(|fix| format!("\n{fix}")).unwrap_or_default();
-        if self.workflow.current().is_some() {
-            self.record("A push failed.");
-            return self
-                .tell_person(format!("Warning: the push failed; the work goes on.{fix}\n{words}"));
-        }
-        let question = format!("Everything is committed, but the push failed.{fix}\n{words}");
-        let mut choices = vec![Choice::Retry, Choice::Skip];
-        let mut about = About::Nothing;
-        if facts.iter().any(|fact| matches!(fact, Fact::RefusedByHook)) {
-            choices.push(Choice::Rework);
-            about = About::HooksWords(words.to_owned());
-        }
-        let hold = Hold::new(HoldReason::PushFailed, question, &choices);
-        self.hold(hold.about(about).resuming(Effect::Push));
     }
 
     pub(super) fn done(&mut self) {
         self.workflow.stage = Stage::Done;
-        self.announce(format!("Done. {}", self.workflow.whereabouts().join("\n")));
-        if let Some(way_back) = self.workflow.way_back() {
-            let to_open = if self.workflow.is_pushed() {
-                "`wf pr` opens or updates its pull request, and "
-            } else {
-                ""
-            };
-            self.tell_person(format!("{to_open}`wf leave` {way_back}."));
+        self.announce(Notice::Done(self.workflow.whereabouts()));
+        self.tell(Notice::WaysOn);
+        let workflow = &self.workflow;
+        let is_wanted = workflow.closing.wants_pull_request
+            || workflow.pinned.settings.pull_request.open != Opening::Never;
+        if is_wanted && workflow.is_pushed() {
+            self.ask(Effect::OpenPullRequest);
+        } else {
+            self.tidy_up();
         }
-        if !self.workflow.notes.is_empty() {
-            let notes = self.workflow.notes.iter().map(|note| text::one_line(&note.text));
-            let notes: String = notes.map(|note| format!("\n- {note}")).collect();
-            self.tell_person(format!("Reviewers want you to know:{notes}"));
+    }
+
+    /// Leaves nothing of a workflow that is over for the next one to commit.
+    pub(super) fn tidy_up(&mut self) {
+        let workflow = &self.workflow;
+        let has_left = workflow.merging.is_some() || !workflow.uncommitted_documents().is_empty();
+        if has_left && workflow.commits() {
+            self.ask(Effect::TidyUp);
         }
     }
 }

@@ -1,9 +1,7 @@
-//! Choosing the commands of one workflow, and showing them.
-
-use wf_base::text;
+//! Choosing the commands of one workflow.
 
 use super::Step;
-use crate::{Check, HoldReason};
+use crate::{Check, Notice};
 
 impl Step {
     /// The person's list outranks whatever the plan proposes.
@@ -23,12 +21,7 @@ impl Step {
             }
         }
         self.settle_proposal(checks);
-        let line = self.commands_line();
-        self.announce_apart(
-            format!("You changed this workflow's commands. {line}"),
-            format!("The person changed the commands. {line}"),
-        );
-        self.ask_approval_anew();
+        self.announce(Notice::CommandsChosen(self.workflow.command_list()));
     }
 
     /// Takes `checks` as the answer to the plan's proposal.
@@ -42,7 +35,7 @@ impl Step {
         }
     }
 
-    pub(super) fn follow_folder(&mut self, from: &str, to: &Check) {
+    pub(super) fn follow_folder(&mut self, from: String, to: Check) {
         let workflow = &mut self.workflow;
         let mut checks = workflow.pinned.preflight.clone();
         checks.retain(|check| check.command != to.command);
@@ -50,74 +43,22 @@ impl Step {
             Some(check) => std::mem::replace(check, to.clone()),
             None => {
                 checks.push(to.clone());
-                Check { command: from.to_owned(), ..to.clone() }
+                Check { command: from.clone(), ..to.clone() }
             }
         };
         workflow.set_commands(checks);
         let commands = &mut workflow.commands;
-        let original = commands.followed.remove(from).unwrap_or(before);
+        let original = commands.followed.remove(&from).unwrap_or(before);
         commands.followed.insert(to.command.clone(), original);
-        commands.dropped.insert(from.to_owned());
+        commands.dropped.insert(from.clone());
         for set in [&mut workflow.excused, &mut workflow.required, &mut commands.last_only] {
-            if set.remove(from) {
+            if set.remove(&from) {
                 set.insert(to.command.clone());
             }
         }
         // The new folder is not in the base, so the command cannot be tried there.
-        let passed_before = workflow.baseline.remove(from).unwrap_or(true);
+        let passed_before = workflow.baseline.remove(&from).unwrap_or(true);
         workflow.baseline.insert(to.command.clone(), passed_before);
-        self.announce(format!("`{from}` follows its folder, and is now `{}`.", to.command));
-    }
-
-    /// The question shows the commands and settings, so a change to them is a new question.
-    pub(super) fn ask_approval_anew(&mut self) {
-        let question = self.approval_question();
-        if let Some(hold) = &mut self.workflow.hold
-            && hold.reason == HoldReason::PlanApproval
-            && !hold.is_about_result()
-        {
-            hold.question = question;
-        }
-    }
-
-    /// The commands, what the plan would change about them, and the tests that they miss.
-    pub(super) fn commands_line(&self) -> String {
-        let workflow = &self.workflow;
-        let proposal = workflow.proposal();
-        let mut commands = Vec::new();
-        for Check { command, .. } in workflow.commands_with_proposal() {
-            let mut remarks = Vec::new();
-            if proposal.added.contains(&command) {
-                remarks.push("added by the plan");
-            }
-            if proposal.last_only.contains(&command)
-                || workflow.keeps_for_last_todo(&command)
-                || workflow.pinned.settings.preflight.final_commands.contains(&command)
-            {
-                remarks.push("last TODO only");
-            }
-            if workflow.baseline.get(&command) == Some(&false) {
-                remarks.push("failing now");
-            }
-            let command = workflow.spelled(&command);
-            if remarks.is_empty() {
-                commands.push(format!("`{command}`"));
-            } else {
-                commands.push(format!("`{command}` ({})", remarks.join(", ")));
-            }
-        }
-        let mut line = if commands.is_empty() {
-            "Checks: no commands, so wf runs no tests.".to_owned()
-        } else {
-            format!("Checks: {}.", text::list(commands, usize::MAX))
-        };
-        if !proposal.dropped.is_empty() {
-            let dropped = proposal.dropped.iter().map(|it| format!("`{}`", workflow.spelled(it)));
-            line += &format!(" The plan drops {}.", text::list(dropped, usize::MAX));
-        }
-        if let Some(files) = &workflow.commands.uncovered {
-            line += &format!("\nWarning: no command is known to run {files}.");
-        }
-        line
+        self.announce(Notice::Followed { from, to: to.command });
     }
 }

@@ -1,12 +1,12 @@
 //! From evidence to a commit, and the next TODO.
 
-use std::collections::BTreeMap;
+use wf_base::RepoPath;
 
-use wf_base::{CommitId, RepoPath, TreeId, text};
-
-use super::{Refusal, Step};
-use crate::hold::About;
-use crate::{Choice, Effect, Fact, Hold, HoldReason, Merging, Stage, TodoStatus, Written};
+use super::{Question, Step};
+use crate::{
+    Commit, Committed, Effect, GitRefusal, KeptLocal, Merging, Notice, Refusal, Saved, Stage,
+    TodoStatus,
+};
 
 impl Step {
     pub(super) fn compound_done(
@@ -27,9 +27,7 @@ impl Step {
         } else if self.workflow.start.quick || todo.solution.is_some() {
             self.commit(message);
         } else {
-            return Err(Refusal::new(
-                "compoundDone needs what was learned as its content, or \"Nothing notable\".",
-            ));
+            return Err(Refusal::NoLearning);
         }
         Ok(())
     }
@@ -38,103 +36,83 @@ impl Step {
         if self.workflow.evidence().is_some() {
             return self.ask(Effect::Commit(message));
         }
-        self.send_back(
-            "Nothing was committed, because the commands have changed since they ran.",
-            "Hand the work in again with implDone; if it is unchanged, its review stands.",
-        );
-        self.setback = true;
+        self.send_back(Notice::CommandsChangedSincePass);
         self.rework();
     }
 
-    pub(super) fn solution_saved(&mut self, path: Result<String, String>, written: Written) {
-        self.tracking().written.extend(written);
-        match path {
+    pub(super) fn solution_saved(&mut self, saved: Saved) {
+        match saved {
             Ok(path) => self.current_mut().expect("a solution is a TODO's").solution = Some(path),
-            Err(cause) => self.announce(format!("What was learned is not saved: {cause}")),
+            Err(cause) => self.announce(Notice::SolutionNotSaved(cause)),
         }
     }
 
-    pub(super) fn tree_changed(&mut self, files: &[RepoPath]) {
-        let names = text::list(files, 20);
-        let news = format!(
-            "Nothing was committed, because these changed after the review: {names}. Nothing was \
-             reverted."
-        );
-        self.send_back(news, "Hand the work in again.");
-        self.setback = true;
-        self.rework();
-        self.count_rework();
+    pub(super) fn commit_tried(&mut self, result: Commit, effect: Effect) {
+        match result {
+            Commit::Made(commit) => self.committed(commit),
+            Commit::Nothing => self.finish_without_commit(),
+            Commit::TreeChanged(files) => {
+                self.send_back(Notice::ChangedSincePass(files.into_iter().collect()));
+                self.rework();
+                self.count_rework();
+            }
+            Commit::ChangedByHooks(files) => self.hooks_changed_commit(files, effect),
+            Commit::Sensitive(files) => self.hold(Question::SensitiveFiles(files), Some(effect)),
+            Commit::HeadMoved(found) => self.hold(Question::HeadMoved(found), Some(effect)),
+            Commit::Refused(refusal) => self.commit_refused(refusal, effect),
+        }
     }
 
     /// A formatter settles after one pass. A hook that changes the same file again never will.
-    pub(super) fn hooks_changed_commit(&mut self, files: Vec<RepoPath>, effect: Effect) {
-        let names = text::list(&files, 20);
+    fn hooks_changed_commit(&mut self, files: Vec<RepoPath>, effect: Effect) {
         let changed_before = &mut self.workflow.custody.changed_by_hooks;
-        self.setback = true;
         if files.iter().all(|file| changed_before.contains(file)) {
-            let question = format!(
-                "Git's hooks change these in every commit, so what would be committed is never \
-                 quite what was tested and reviewed: {names}."
-            );
-            let choices = [Choice::Accept, Choice::Retry, Choice::Rework];
-            let hold = Hold::new(HoldReason::CommitFailed, question, &choices);
-            return self.hold(hold.about(About::ChangedByHooks(files)).resuming(effect));
+            self.setback = true;
+            return self.hold(Question::HooksChange(files), Some(effect));
         }
-        changed_before.extend(files);
-        let news = format!(
-            "Nothing was committed, because git's hooks changed these after the review: {names}."
-        );
-        self.send_back(news, "Keep their changes, and hand the work in again.");
+        changed_before.extend(files.iter().cloned());
+        self.send_back(Notice::ChangedByHooks(files.into_iter().collect()));
         self.rework();
         self.count_rework();
     }
 
-    pub(super) fn commit_refused(&mut self, words: &str, facts: &[Fact], effect: Effect) {
-        self.record("Git refused the commit.");
-        self.setback = true;
-        if let Some(fix) = super::fix_for_person(facts) {
-            let question = format!("Git could not make the commit.\n{fix}\n{words}");
-            let hold = Hold::new(HoldReason::CommitFailed, question, &[Choice::Retry]);
-            return self.hold(hold.resuming(effect));
+    /// The agent gets one try at mending what is not the person's to mend.
+    fn commit_refused(&mut self, refusal: GitRefusal, effect: Effect) {
+        self.send_back(Notice::CommitRefused);
+        if refusal.fix.is_none() {
+            self.workflow.spent.commit_refusals += 1;
+            if self.workflow.spent.commit_refusals < 2 {
+                return self.tell(Notice::CommitToRepeat(refusal));
+            }
         }
-        self.workflow.spent.commit_refusals += 1;
-        if self.workflow.spent.commit_refusals < 2 {
-            let news = format!("Git refused the commit:\n{words}");
-            self.tell_agent(format!(
-                "{news}\n\nFix the cause and repeat the call, with another message if need be, or \
-                 rework to change the files."
-            ));
-            return self.tell_person(news);
-        }
-        let question = format!("Git refused the commit again:\n{words}");
-        let choices = [Choice::Retry, Choice::Rework];
-        self.hold(Hold::new(HoldReason::CommitFailed, question, &choices).resuming(effect));
+        self.hold(Question::CommitRefused(refusal), Some(effect));
     }
 
-    pub(super) fn committed(&mut self, id: CommitId, tree: TreeId, changed_by_hooks: &[RepoPath]) {
-        let numbers: Vec<_> = self.workflow.uncommitted_todos().iter().map(|(n, _)| *n).collect();
-        for number in &numbers {
+    pub(super) fn committed(&mut self, commit: Committed) {
+        let Committed { id, tree, changed_by_hooks, outline } = commit;
+        let todos: Vec<_> = self.workflow.uncommitted_todos().iter().map(|(n, _)| *n).collect();
+        for number in &todos {
             self.workflow.todos[number - 1].commit = Some(id.clone());
         }
-        let todos = text::list(numbers.iter().map(|number| format!("#{number}")), usize::MAX);
-        self.announce(format!("Committed TODO {todos} as {}.", text::short_id(&id)));
+        self.announce(Notice::Committed { todos, commit: Some(id.clone()) });
         if !changed_by_hooks.is_empty() {
-            self.announce(format!("Git hooks changed {}.", text::list(changed_by_hooks, 20)));
+            self.announce(Notice::HooksChanged(changed_by_hooks.into_iter().collect()));
+        }
+        if let Some(outline) = outline {
+            self.workflow.closing.outline = outline;
         }
         let tracking = self.tracking();
         tracking.head.commit = Some(id);
         tracking.head_accepted = false;
         tracking.base_tree = tree;
-        tracking.written.clear();
         self.workflow.merging = None;
         self.next_todo();
     }
 
-    pub(super) fn finish_without_commit(&mut self) {
-        let (number, todo) = self.workflow.current().expect("a commit is a TODO's");
-        self.tracking().base_tree = todo.pass.clone().expect("compound has a pass").tree;
-        let why = if self.workflow.commits_now() { ", with nothing to commit" } else { "" };
-        self.announce(format!("Finished TODO #{number}{why}."));
+    fn finish_without_commit(&mut self) {
+        let (todo, current) = self.workflow.current().expect("a commit is a TODO's");
+        self.tracking().base_tree = current.pass.clone().expect("compound has a pass").tree;
+        self.announce(Notice::Finished { todo, was_commit_due: self.workflow.commits_now() });
         self.next_todo();
     }
 
@@ -157,31 +135,25 @@ impl Step {
         }
     }
 
-    pub(super) fn notes_kept_local(&mut self, why: &str, moved: &BTreeMap<String, String>) {
+    pub(super) fn keep_notes_local(&mut self, kept: Option<KeptLocal>) {
+        let Some(kept) = kept else { return };
         let workflow = &mut self.workflow;
         workflow.keeps_notes_local = true;
         let solutions = workflow.todos.iter_mut().map(|todo| &mut todo.solution);
         let plan = workflow.plan.iter_mut().map(|plan| &mut plan.file);
         for path in solutions.chain(plan).flatten() {
-            if let Some(new_path) = moved.get(path) {
+            if let Some(new_path) = kept.moved.get(path.as_str()) {
                 path.clone_from(new_path);
             }
         }
-        let notice = format!(
-            "wf keeps its own files in this clone, uncommitted: {}. {why}. To always keep them \
-             there: `wf settings set --local notes local`.",
-            text::list(moved.keys(), 5)
-        );
-        self.record(notice.clone());
-        self.tell_person(notice);
+        self.announce(Notice::KeptLocal(kept));
     }
 
-    pub(super) fn merge_started(&mut self, merging: Option<&Merging>) {
-        let Some(todo) = self.current_mut() else { return };
-        todo.has_merged = true;
+    pub(super) fn merge_started(&mut self, merging: Option<Merging>) {
+        let (todo, _) = self.workflow.current().expect("a merge is a TODO's");
+        self.workflow.todos[todo - 1].has_merged = true;
         let Some(merging) = merging else {
-            let number = self.workflow.current().map_or(0, |(number, _)| number);
-            self.announce(format!("Finished TODO #{number}: there is nothing new to merge."));
+            self.announce(Notice::NothingToMerge { todo });
             self.workflow.stage = Stage::Compound;
             return self.next_todo();
         };
@@ -189,17 +161,9 @@ impl Step {
         // What the base branch brings is no part of this workflow's work.
         self.workflow.starting_tree = Some(merging.their_tree.clone());
         self.workflow.baseline.clear();
-        let conflicts = text::count(merging.conflicts.len(), "conflict");
-        let notice = format!("Merged {} into the files, with {conflicts}.", merging.name);
-        self.record(notice.clone());
-        self.tell_person(notice);
-        self.tell_agent(merging.instructions());
-        self.workflow.merging = Some(merging.clone());
-    }
-
-    pub(super) fn merge_failed(&mut self, words: &str) {
-        let question = format!("The merge could not be started:\n{words}");
-        self.hold(Hold::new(HoldReason::CommitFailed, question, &[Choice::Retry, Choice::Replan]));
+        let (branch, conflicts) = (merging.name.clone(), merging.conflicts.len());
+        self.announce(Notice::Merged { branch, conflicts });
+        self.workflow.merging = Some(merging);
     }
 }
 

@@ -1,4 +1,4 @@
-//! The state machine: `(workflow, event) -> (workflow, effect)`, with no I/O.
+//! The state machine: `(workflow, event) -> (workflow, notices)`.
 
 mod allowance;
 mod checks;
@@ -6,45 +6,30 @@ mod closing;
 mod commands;
 mod compound;
 mod head;
-mod nudge;
 mod person;
 mod plan;
+mod question;
 mod review;
 mod rulings;
 mod start;
 
 use jiff::Timestamp;
 
+pub use self::allowance::Limit;
 pub(crate) use self::allowance::Spent;
+pub use self::question::{Answer, Hold, Question};
 use crate::{
-    Action, Caller, Effect, Entry, Event, Fact, Fate, Hold, Life, Outcome, Pending, Stage, Todo,
-    TodoStatus, Tracking, Transition, Workflow,
+    Action, Caller, Effect, Entry, Event, Life, Notice, Outcome, Part, Pending, Preparation,
+    Refusal, Stage, Todo, TodoStatus, Tracking, Transition, Workflow, within_limit,
 };
-
-/// The most text that a task, a plan, a note or an amendment may hold.
-const MAX_TEXT_BYTES: usize = 256 << 10;
-
-/// An event that is not allowed now. Its text names the way on.
-#[derive(Debug, thiserror::Error)]
-#[error("{0}")]
-pub struct Refusal(String);
-
-impl Refusal {
-    pub(crate) fn new(text: impl Into<String>) -> Self {
-        Self(text.into())
-    }
-}
 
 /// What an event did.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Step {
     /// The workflow afterwards.
     pub workflow: Workflow,
-    /// What to tell a person who caused the event.
-    pub notices: Vec<String>,
-    /// What to tell the agent.
-    pub for_agent: Vec<String>,
+    /// What happened, in order.
+    pub notices: Vec<Notice>,
     /// Whether the answer was no: a failed round, a changed tree or a refused commit.
     pub setback: bool,
     /// Whether a TODO was finished, so that the agent's context can start afresh.
@@ -58,48 +43,31 @@ pub fn step(workflow: &Workflow, event: Event, now: Timestamp) -> Result<Step, R
     let mut step = Step {
         workflow: workflow.clone(),
         notices: Vec::new(),
-        for_agent: Vec::new(),
         setback: false,
         finished_todo: false,
         now,
         began_in: workflow.stage,
     };
     step.apply(event)?;
-    Ok(step)
-}
-
-/// `text` without the space around it, unless it is past the limit for `what`, such as "The plan".
-pub fn within_limit<'a>(what: &str, text: &'a str) -> Result<&'a str, Refusal> {
-    if text.len() > MAX_TEXT_BYTES {
-        return Err(Refusal(format!(
-            "{what} is over the limit of {} KiB. Shorten it, or name a file that has the details.",
-            MAX_TEXT_BYTES >> 10
-        )));
+    if let Some(branch) = step.workflow.merge_due() {
+        step.ask(Effect::Merge(branch.to_owned()));
     }
-    Ok(text.trim())
-}
-
-fn fix_for_person(facts: &[Fact]) -> Option<&str> {
-    facts.iter().find_map(|fact| match fact {
-        Fact::NeedsPerson(fix) => Some(fix.as_str()),
-        _ => None,
-    })
+    Ok(step)
 }
 
 impl Step {
     fn apply(&mut self, event: Event) -> Result<(), Refusal> {
-        if self.workflow.is_over() && !matches!(event, Event::Leave | Event::Used(..)) {
-            return Err(self.refusal("No workflow is active."));
-        }
         match event {
-            Event::Begin => self.begin()?,
+            Event::Leave => self.leave(),
+            Event::Used(stage, usage) => self.workflow.add_usage(stage, usage),
+            Event::Finished(ticket, outcome) => self.finished(ticket, *outcome)?,
+            Event::Interrupted(ticket) => self.interrupted(ticket)?,
+            _ if self.workflow.is_over() => return Err(Refusal::Over),
+            Event::Begin { plan, main_checkout } => self.begin(plan, main_checkout)?,
             Event::Summarised(summary) => self.summarised(summary)?,
             Event::Transition(transition) => self.transition(transition)?,
-            Event::Stopped { last_words, person_present, only_answered } => {
-                self.nudge(&last_words, person_present, only_answered);
-            }
-            Event::Leave => self.leave(),
-            Event::Decide(choice, note) => self.decide(choice, &note)?,
+            Event::Stopped => self.nudge(),
+            Event::Decide(answer, note) => self.decide(answer, &note)?,
             Event::Amend(text) => {
                 self.amend(&text)?;
                 self.say_that_words_are_kept(&text);
@@ -113,49 +81,16 @@ impl Step {
             Event::Undo => self.undo()?,
             Event::Repin(pinned) => self.repin(*pinned),
             Event::ChooseCommands(commands) => {
-                within_limit("The list of commands", &commands.join("\n"))?;
+                within_limit(Part::Commands, &commands.join("\n"))?;
                 self.choose_commands(commands);
             }
-            Event::Learned(fact) => {
-                self.learn(&fact);
-                self.ask_approval_anew();
-            }
-            Event::Used(stage, usage) => self.workflow.add_usage(stage, usage),
+            Event::Uncovered(files) => self.workflow.commands.uncovered = files,
             Event::AboutToSpend => self.hold_if_all_is_spent(),
             Event::Attach { session, model } => {
                 let start = &mut self.workflow.start;
                 start.session = Some(session);
-                if model.is_some() {
-                    start.model = model;
-                }
+                start.model = model.or(start.model.take());
             }
-            Event::Wrote(files) => {
-                if let Some(tracking) = &mut self.workflow.tracking {
-                    tracking.written.extend(files);
-                }
-            }
-            Event::Finished(ticket, outcome) => self.finished(ticket, outcome, &[])?,
-            Event::FinishedWith(ticket, outcome, facts) => {
-                self.finished(ticket, outcome, &facts)?
-            }
-            Event::Interrupted(ticket) => self.interrupted(ticket)?,
-        }
-        Ok(())
-    }
-
-    fn interrupted(&mut self, ticket: u64) -> Result<(), Refusal> {
-        match self.take_pending(ticket)? {
-            Effect::Prepare(how) => self.preparation_interrupted(how),
-            Effect::Inspect | Effect::Init => self.ask(Effect::Inspect),
-            Effect::Commit(_) | Effect::RecoverCommit => self.ask(Effect::RecoverCommit),
-            Effect::SavePlan => self.ask(Effect::SavePlan),
-            Effect::SaveSolution { text, .. } | Effect::RecoverSolution(text) => {
-                self.ask(Effect::RecoverSolution(text));
-            }
-            Effect::Undo => self.announce(
-                "An undo did not finish. Whatever it discarded is saved under refs/wf/undo/.",
-            ),
-            _ => self.record("Interrupted; no round is counted."),
         }
         Ok(())
     }
@@ -164,21 +99,19 @@ impl Step {
         let Transition { action, content, message, answers, caller } = transition;
         self.require_idle()?;
         if self.workflow.hold.is_some() {
-            return Err(self.refusal("The workflow waits for the answer to a question."));
+            return Err(Refusal::Held);
         }
-        let content = within_limit("The content", &content)?;
-        let message =
-            message.as_deref().map(|text| within_limit("The message", text)).transpose()?;
+        let content = within_limit(Part::Content, &content)?;
+        let message = message.as_deref().map(|it| within_limit(Part::Message, it)).transpose()?;
         for (id, answer) in answers {
-            let findings = self.workflow.findings.iter_mut();
-            let mut open = findings.filter(|finding| finding.fate == Fate::Open);
-            if let Some(finding) = open.find(|finding| finding.id == id) {
+            let mut findings = self.workflow.findings.iter_mut();
+            if let Some(finding) = findings.find(|it| it.is_open() && it.id == id) {
                 finding.answer = Some(answer);
             }
         }
         self.workflow.spent.nudges = 0;
         self.workflow.undone = false;
-        self.workflow.outset.has_begun_planning = true;
+        self.workflow.start.has_begun_planning = true;
         match (action, self.workflow.stage) {
             (Action::SetTodos, Stage::Plan) => self.set_todos(content)?,
             (Action::ApprovePlan, Stage::Plan) => self.submit_plan(content, caller)?,
@@ -193,125 +126,90 @@ impl Step {
                 self.count_replan();
             }
             (Action::Rework, Stage::Compound) if self.workflow.current().is_some() => {
-                self.record("Back to implement, to rework.");
+                self.announce(Notice::Reworking);
                 self.rework();
                 self.count_rework();
             }
-            (_, stage) => return Err(self.refusal(&format!("{action} is not allowed in {stage}."))),
+            (_, stage) => return Err(Refusal::WrongStage(action, stage)),
         }
         Ok(())
     }
 
-    fn finished(&mut self, ticket: u64, outcome: Outcome, facts: &[Fact]) -> Result<(), Refusal> {
+    fn finished(&mut self, ticket: u64, outcome: Outcome) -> Result<(), Refusal> {
         use {Effect as E, Outcome as O};
-        let effect = self.take_pending(ticket)?;
-        for fact in facts {
-            self.learn(fact);
-        }
-        let is_hooks_doing = facts.iter().any(|fact| matches!(fact, Fact::ChangedByHooks));
-        match (effect, outcome) {
-            (E::Inspect | E::Init | E::Prepare(_), O::Inspected(found)) => {
-                self.inspected(found, facts)
+        match (self.take_pending(ticket)?, outcome) {
+            (E::SetUpWorktree(_), O::SetUpWorktree(commands)) => {
+                self.workflow.pinned.preflight = commands;
+                self.ask(Effect::Inspect);
             }
-            (E::Prepare(_), O::Prepared(tracking, notices)) => self.prepared(*tracking, notices),
-            (E::Observe, O::Observed(tree)) => self.tracking().seen_tree = Some(tree),
-            (E::ReviewPlan, O::PlanChecked { report, baseline, drift, tree }) => {
-                self.observed_while_planning(&baseline, &drift, tree);
-                self.plan_reviewed(report, facts)?;
+            (E::Inspect | E::Init, O::Inspect(found)) | (E::Prepare(_), O::Prepare(Err(found))) => {
+                self.inspected(found);
             }
-            (E::Baseline, O::PlanChecked { baseline, drift, tree, .. }) => {
-                self.observed_while_planning(&baseline, &drift, tree);
-                self.accept_plan();
-            }
-            (E::SavePlan, O::Saved(path, written)) => self.plan_saved(path, written),
-            (E::Preflight(_), O::Preflighted(attempt, notices)) => {
-                self.preflighted(attempt, notices, facts);
-            }
-            (E::Preflight(_), O::TreeChanged(files)) => self.tree_kept_changing(&files),
-            (effect @ (E::Preflight(_) | E::Commit(_)), O::Sensitive(files)) => {
-                self.hold_for_files(files, facts, effect);
-            }
-            (effect @ (E::Preflight(_) | E::Commit(_) | E::Push | E::Undo), O::HeadMoved(head)) => {
-                let found = facts.iter().find_map(|fact| match fact {
-                    Fact::Moved(found) => Some(found.clone()),
-                    _ => None,
-                });
-                self.head_moved(head, found, effect);
-            }
-            (E::ReviewImpl, O::Reviewed(report)) => self.impl_reviewed(report, facts),
-            (E::SaveSolution { message, .. }, O::Saved(path, written)) => {
-                self.solution_saved(path, written);
+            (E::Prepare(_), O::Prepare(Ok(prepared))) => self.prepared(prepared),
+            (E::Observe, O::Observe(tree)) => self.tracking().seen_tree = Some(tree),
+            (E::ReviewPlan, O::ReviewPlan(review)) => self.plan_reviewed(review)?,
+            (E::SavePlan, O::SavePlan(saved)) => self.plan_saved(saved),
+            (E::Merge(_), O::Merge(Ok(merging))) => self.merge_started(merging),
+            (E::Merge(_), O::Merge(Err(words))) => self.hold(Question::MergeFailed(words), None),
+            (effect @ E::Preflight(_), O::Preflight(result)) => self.preflighted(result, effect),
+            (E::ReviewImpl, O::ReviewImpl(report)) => self.impl_reviewed(report),
+            (E::SaveSolution { message, .. }, O::SaveSolution(saved)) => {
+                self.solution_saved(saved);
                 self.commit(message);
             }
-            (E::RecoverSolution(_), O::Saved(path, written)) => self.solution_saved(path, written),
-            (E::Commit(_) | E::RecoverCommit, O::Committed { id, tree, changed_by_hooks }) => {
-                self.committed(id, tree, &changed_by_hooks);
+            (E::RecoverSolution(_), O::SaveSolution(saved)) => self.solution_saved(saved),
+            (effect @ E::Commit(_), O::Commit(result, kept_local)) => {
+                self.keep_notes_local(kept_local);
+                self.commit_tried(result, effect);
             }
-            (E::Commit(_), O::NotCommitted) => self.finish_without_commit(),
-            (E::RecoverCommit, O::NotCommitted) => self.record("Interrupted before the commit."),
-            (effect @ E::Commit(_), O::TreeChanged(files)) if is_hooks_doing => {
-                self.hooks_changed_commit(files, effect);
+            (E::RecoverCommit, O::RecoverCommit(Some(commit))) => self.committed(commit),
+            (E::RecoverCommit, O::RecoverCommit(None)) => self.announce(Notice::CommitCutShort),
+            (E::FindRemote, O::FindRemote(remote)) => {
+                self.tracking().remote = remote;
+                self.take_up(Effect::Push);
             }
-            (E::Commit(_), O::TreeChanged(files)) => self.tree_changed(&files),
-            (effect @ E::Commit(_), O::Refused(words)) => {
-                self.commit_refused(&words, facts, effect)
+            (E::Push, O::Push(result)) => self.push_tried(result),
+            (E::OpenPullRequest, O::OpenPullRequest(said)) => {
+                self.tell(Notice::PullRequest(said));
+                self.tidy_up();
             }
-            (E::Push, O::Pushed) => self.pushed(),
-            (E::Push, O::Refused(words)) => self.push_refused(&words, facts),
-            (E::Undo, O::Undone { saved, git }) => self.undone(&saved, &git),
-            (effect, _) => {
-                return Err(Refusal(format!("That outcome does not answer {effect:?}.")));
-            }
+            (E::Undo, O::Undo(result)) => self.undone(result),
+            (E::TidyUp, O::TidyUp(tidied)) => self.tell(Notice::Tidied(tidied)),
+            _ => return Err(Refusal::Stale),
         }
         Ok(())
     }
 
-    /// Stores a fact that holds whatever the outcome. The others are read with their outcome.
-    fn learn(&mut self, fact: &Fact) {
-        match fact {
-            Fact::Detected(checks) => self.workflow.detected.clone_from(checks),
-            Fact::PassedInFull(command) => self.passed_in_full(command),
-            Fact::OnBase { command, passed } => {
-                self.workflow.baseline.insert(command.clone(), *passed);
+    fn interrupted(&mut self, ticket: u64) -> Result<(), Refusal> {
+        match self.take_pending(ticket)? {
+            Effect::Prepare(Preparation::Stash) => {
+                self.announce(Notice::StashCutShort);
+                self.ask(Effect::Inspect);
             }
-            Fact::KeptFolders(folders) => {
-                self.workflow.custody.kept_folders = folders.iter().cloned().collect();
+            Effect::Prepare(_) | Effect::Inspect | Effect::Init => self.ask(Effect::Inspect),
+            Effect::Commit(_) | Effect::RecoverCommit => self.ask(Effect::RecoverCommit),
+            Effect::SaveSolution { text, .. } | Effect::RecoverSolution(text) => {
+                self.ask(Effect::RecoverSolution(text));
             }
-            Fact::Followed { from, to } => self.follow_folder(from, to),
-            Fact::Spellings(spellings) => self.workflow.commands.spellings.clone_from(spellings),
-            Fact::Uncovered(files) => self.workflow.commands.uncovered.clone_from(files),
-            Fact::UntrackedInstructions(files) => {
-                self.workflow.untracked_instructions.clone_from(files);
-            }
-            Fact::BranchName(name) => self.workflow.outset.branch_name = Some(name.clone()),
-            Fact::Remote(remote) => self.tracking().remote.clone_from(remote),
-            Fact::NotesKeptLocal(why, moved) => self.notes_kept_local(why, moved),
-            Fact::Outline(lines) => self.workflow.closing.outline.clone_from(lines),
-            // Another process may have started the same merge first.
-            Fact::MergeStarted(_) | Fact::MergeFailed(_) if self.workflow.merge_due().is_none() => {
-            }
-            Fact::MergeStarted(merging) => self.merge_started(merging.as_ref()),
-            Fact::MergeFailed(words) => self.merge_failed(words),
-            Fact::ChecksNotRun(_)
-            | Fact::OnEarlierBranch(_)
-            | Fact::NeedsPerson(_)
-            | Fact::RefusedByHook
-            | Fact::Separable(_)
-            | Fact::Unresolved(_)
-            | Fact::NoChange
-            | Fact::ToldToAgent(_)
-            | Fact::Notes(_)
-            | Fact::Deferred(_)
-            | Fact::RanInPart
-            | Fact::FolderRemoved(_)
-            | Fact::Proof(_)
-            | Fact::Moved(_)
-            | Fact::ChangedByHooks => {}
+            // Doing these twice comes to the same as doing them once.
+            effect @ (Effect::SetUpWorktree(_)
+            | Effect::SavePlan
+            | Effect::Merge(_)
+            | Effect::OpenPullRequest
+            | Effect::TidyUp) => self.ask(effect),
+            Effect::Undo => self.announce(Notice::UndoCutShort),
+            Effect::Observe
+            | Effect::ReviewPlan
+            | Effect::Preflight(_)
+            | Effect::ReviewImpl
+            | Effect::FindRemote
+            | Effect::Push => self.announce(Notice::Interrupted),
         }
+        Ok(())
     }
 
-    /// Takes up what a hold interrupted.
-    fn resume_effect(&mut self, effect: Effect) {
+    /// Goes on with what a question held up.
+    fn take_up(&mut self, effect: Effect) {
         match effect {
             Effect::Commit(message) => self.commit(message),
             // The person may have turned pushing off meanwhile.
@@ -324,21 +222,11 @@ impl Step {
     }
 
     fn require_idle(&self) -> Result<(), Refusal> {
-        if self.workflow.life == Life::Paused {
-            return Err(self.refusal("The workflow is paused."));
-        }
         match self.workflow.pending {
-            Some(_) => Err(Self::busy()),
+            _ if self.workflow.life == Life::Paused => Err(Refusal::Paused),
+            Some(_) => Err(Refusal::Busy),
             None => Ok(()),
         }
-    }
-
-    fn busy() -> Refusal {
-        Refusal::new("Another wf process is at work on this workflow. Wait for it, or `wf cancel`.")
-    }
-
-    fn refusal(&self, cause: &str) -> Refusal {
-        Refusal(format!("{cause} {}", self.workflow.way_on()))
     }
 
     /// Leaves `effect` pending. The verify stages last exactly as long as their checks.
@@ -348,7 +236,7 @@ impl Step {
         }
         let workflow = &mut self.workflow;
         workflow.stage = match effect {
-            Effect::ReviewPlan | Effect::Baseline => Stage::VerifyPlan,
+            Effect::ReviewPlan => Stage::VerifyPlan,
             Effect::Preflight(_) | Effect::ReviewImpl => Stage::VerifyImpl,
             _ => workflow.stage,
         };
@@ -357,63 +245,31 @@ impl Step {
     }
 
     fn take_pending(&mut self, ticket: u64) -> Result<Effect, Refusal> {
-        let Some(pending) = self.workflow.pending.take_if(|pending| pending.ticket == ticket)
-        else {
-            return Err(self.refusal("The workflow moved on meanwhile, so this result is dropped."));
+        let Some(pending) = self.workflow.pending.take_if(|it| it.ticket == ticket) else {
+            return Err(if self.workflow.is_over() { Refusal::Over } else { Refusal::Stale });
         };
         self.workflow.stage = self.workflow.stage.at_rest();
         Ok(pending.effect)
     }
 
-    fn hold(&mut self, hold: Hold) {
-        let question = hold.question.lines().next().unwrap_or_default();
-        self.record(format!("Asked you: {}", wf_base::text::shorten(question, 120)));
-        self.workflow.hold = Some(hold);
+    /// Tells of something that does not belong in the workflow's story.
+    fn tell(&mut self, notice: Notice) {
+        self.notices.push(notice);
     }
 
-    /// Adds to the workflow's story.
-    fn record(&mut self, text: impl Into<String>) {
+    /// Tells of something, and adds it to the workflow's story.
+    fn announce(&mut self, notice: Notice) {
         // What a check found belongs to its verify stage, which is already over.
         let stage = self.workflow.stage;
         let stage = if self.began_in.at_rest() == stage { self.began_in } else { stage };
-        self.workflow.log.push(Entry { at: self.now, stage, text: text.into() });
+        self.workflow.log.push(Entry { at: self.now, stage, notice: notice.clone() });
+        self.tell(notice);
     }
 
-    /// Tells the person and the agent in the same words.
-    fn say(&mut self, text: impl Into<String>) {
-        let text = text.into();
-        self.tell_agent(text.clone());
-        self.tell_person(text);
-    }
-
-    /// Records and tells what has happened. Only the agent is told what to do about it.
-    fn send_back(&mut self, news: impl Into<String>, instruction: &str) {
-        let news = news.into();
-        self.record(news.clone());
-        self.tell_agent(format!("{news} {instruction}"));
-        self.tell_person(news);
-    }
-
-    /// Records and tells the person something that the agent hears in other words.
-    fn announce_apart(&mut self, for_person: String, for_agent: impl Into<String>) {
-        self.record(for_person.clone());
-        self.tell_person(for_person);
-        self.tell_agent(for_agent);
-    }
-
-    fn tell_person(&mut self, text: impl Into<String>) {
-        self.notices.push(text.into());
-    }
-
-    fn tell_agent(&mut self, text: impl Into<String>) {
-        self.for_agent.push(text.into());
-    }
-
-    /// Both tells and records.
-    fn announce(&mut self, text: impl Into<String>) {
-        let text = text.into();
-        self.record(text.clone());
-        self.say(text);
+    /// Announces why the answer is no.
+    fn send_back(&mut self, notice: Notice) {
+        self.setback = true;
+        self.announce(notice);
     }
 
     fn tracking(&mut self) -> &mut Tracking {
@@ -433,21 +289,10 @@ impl Step {
         if let Some(todo) = self.current_mut() {
             todo.status = status;
             todo.pass = None;
-            todo.evidence = None;
         }
     }
 
     fn rework(&mut self) {
         self.reopen(Stage::Implement, TodoStatus::Active);
-    }
-
-    /// Gives every open finding about the current plan or TODO this fate.
-    fn settle_findings(&mut self, fate: Fate) {
-        let subject = self.workflow.subject();
-        for finding in &mut self.workflow.findings {
-            if finding.fate == Fate::Open && (finding.kind, finding.todo) == subject {
-                finding.fate = fate;
-            }
-        }
     }
 }

@@ -1,73 +1,64 @@
 //! From tested work to evidence.
 
 use serde_json::json;
-use wf_base::text;
 
-use super::Step;
+use super::allowance::Waivable;
+use super::{Limit, Question, Step};
 use crate::records::LastReview;
 use crate::{
-    Attempt, Choice, Clearance, Effect, Fact, Hold, HoldReason, Note, Pass, Report, Round, Stage,
-    Usage, Verdict,
+    Attempt, Checked, Clearance, Effect, Fate, Notice, Objection, Pass, Report, Round, RoundName,
+    Stage, Verdict, Waiver,
 };
 
 impl Step {
     pub(super) fn review_unless_repeated(&mut self) {
-        if let Some((tree, reason)) = self.workflow.commands.waived.take()
+        if let Some((tree, waiver)) = self.workflow.commands.waived.take()
             && tree == self.attempt().tree
         {
-            return self.impl_cleared(Clearance::Waiver(reason), None);
+            return self.impl_cleared(Clearance::Waiver(waiver), None);
         }
-        if self.workflow.changes_nothing {
-            return self.ask_about_no_change();
+        if self.changes_nothing(self.attempt()) {
+            // Reviewers have nothing to read, so only the person can let an empty TODO pass.
+            self.setback = true;
+            return self.stop_at(Limit::NoChange(self.gist_of_notes()), Waivable::Yes, None);
         }
         let inputs = self.inputs_now();
         let last = match self.workflow.last_review_here() {
             Some(last) if last.tree == self.attempt().tree => last.clone(),
             _ => return self.review(Effect::ReviewImpl),
         };
-        let is_all_waived =
-            last.passed_by.is_none() && self.workflow.open_findings().next().is_none();
-        if is_all_waived && last.all_answered && last.inputs == inputs {
+        let open = self.open_ids();
+        if last.passed_by.is_none() && open.is_empty() && last.all_answered && last.inputs == inputs
+        {
             // The person has waived each thing that reviewers had against this very work.
-            return self.waive(HoldReason::ReviewLimit);
+            return self.waive(Waiver::ReviewLimit);
         }
         if last.arguments != self.with_answers(&inputs) {
             return self.review(Effect::ReviewImpl);
         }
         if let Some(reviewers) = last.passed_by {
-            self.announce("This is the work that passed review before, so that pass stands.");
+            self.announce(Notice::PassStands);
             return self.impl_cleared(Clearance::Reviewers(reviewers), Some(inputs));
         }
-        let stands = "Nothing has changed since the last review, so its answer stands.";
-        self.tell_person(format!("{stands}\n\n{}", last.summary));
-        let ids = text::list(self.workflow.open_findings().map(|finding| &finding.id), 20);
-        self.tell_agent(format!(
-            "{stands} Still open: {ids}. Change the code, or answer a finding by its id in your \
-             notes.\n\nVERDICT: FAIL"
-        ));
-        self.record(format!("{} failed: the same work as before.", self.round_name()));
+        self.tell(Notice::FailureStands { objection: last.objection, open });
+        self.announce(Notice::RoundRepeated(self.round_name()));
         self.record_unreviewed_failure(Vec::new());
         self.count_failed_round();
     }
 
     /// The same work now fails unreviewed, for the finding `id`.
-    pub(super) fn take_back_pass(&mut self, id: &str) {
+    pub(super) fn take_back_pass(&mut self, id: String) {
         let Some(mut last) = self.workflow.last_review.take() else { return };
         last.passed_by = None;
         last.arguments = self.with_answers(&last.inputs);
-        last.summary = format!("{id} has to be fixed.");
+        last.objection = Objection::Required(id);
         self.workflow.last_review = Some(last);
     }
 
     pub(super) fn record_unreviewed_failure(&mut self, failed_commands: Vec<String>) {
         let (kind, todo) = self.workflow.subject();
-        self.workflow.rounds.push(Round {
-            kind,
-            todo,
-            verdict: Verdict::Fail,
-            reviewers: Vec::new(),
-            failed_commands,
-        });
+        let (verdict, reviewers) = (Verdict::Fail, Vec::new());
+        self.workflow.rounds.push(Round { kind, todo, verdict, reviewers, failed_commands });
     }
 
     /// A digest of who would review now, and of what they would be given besides the tree.
@@ -92,15 +83,15 @@ impl Step {
         wf_base::digest(json!([inputs, answers]).to_string().as_bytes())
     }
 
-    pub(super) fn impl_reviewed(&mut self, report: Report, facts: &[Fact]) {
+    pub(super) fn impl_reviewed(&mut self, report: Report) {
         // The person may have said more meanwhile, which these reviewers have not seen.
         let inputs = self.workflow.inputs_under_review.take().unwrap_or_default();
-        let summary = report.summary.clone();
+        let objection = Objection::Report(report.summary.clone());
         let all_answered = report
             .reviewers
             .iter()
             .all(|run| run.verdict != Verdict::Unavailable && run.problem.is_none());
-        let passed_by = match self.take_report(report, facts, Effect::ReviewImpl) {
+        let passed_by = match self.take_report(report, Effect::ReviewImpl) {
             (Verdict::Pass, reviewers) => Some(reviewers),
             (Verdict::Fail, _) => None,
             (Verdict::Unavailable, _) => return,
@@ -110,91 +101,75 @@ impl Step {
             tree: self.attempt().tree.clone(),
             arguments: self.with_answers(&inputs),
             inputs: inputs.clone(),
-            summary,
             all_answered,
             passed_by: passed_by.clone(),
+            objection,
         });
-        let workflow = &self.workflow;
         match passed_by {
-            Some(_) if workflow.on_last_todo() && workflow.commands.ran_in_part => {
-                self.run_full_set();
-            }
+            Some(_) if self.needs_full_set() => self.run_full_set(),
             Some(reviewers) => self.impl_cleared(Clearance::Reviewers(reviewers), Some(inputs)),
             None => self.count_failed_round(),
         }
     }
 
     /// Records a round, and holds if it decided nothing. Returns the reviewers' names too.
-    pub(super) fn take_report(
-        &mut self,
-        report: Report,
-        facts: &[Fact],
-        effect: Effect,
-    ) -> (Verdict, Vec<String>) {
-        let Report { verdict, findings, reviewers, summary } = report;
+    pub(super) fn take_report(&mut self, report: Report, effect: Effect) -> (Verdict, Vec<String>) {
+        let Report { verdict, findings, reviewers, notes, summary, for_agent } = report;
         let names = reviewers.iter().map(|run| run.name.clone()).collect();
-        let result = match verdict {
-            Verdict::Pass => "passed",
-            Verdict::Fail => "failed",
-            Verdict::Unavailable => "got no usable answer",
-        };
-        let used: Usage =
-            reviewers.iter().map(|it| Usage::new(it.input_tokens, it.output_tokens, it.cost)).sum();
-        let panel = text::count(reviewers.len(), "reviewer");
-        self.record(format!("{} {result} ({panel}, {}).", self.round_name(), used.describe()));
-        self.workflow.spent.checks_passed();
+        let used = reviewers.iter().map(|run| run.usage).sum();
+        let name = self.round_name();
+        self.announce(Notice::Round { name, verdict, reviewers: reviewers.len(), used });
+        self.workflow.spent.check_failures = 0;
         if verdict == Verdict::Unavailable {
-            let mut question = "The review is neither a pass nor a fail:".to_owned();
-            for run in &reviewers {
-                if let Some(problem) = &run.problem {
-                    question += &format!("\n- {}: {problem}", run.name);
-                }
-            }
-            question += "\nOnly these run again. To change reviewers or their time-out first, use \
-                /workflow-settings or `wf settings set`.";
-            let choices = [Choice::Retry, Choice::Waive];
-            let hold = Hold::new(HoldReason::ReviewUnavailable, question, &choices);
-            self.hold(hold.resuming(effect));
+            self.hold(Question::ReviewUnavailable, Some(effect));
         } else {
-            let for_agent = facts.iter().find_map(|fact| match fact {
-                Fact::ToldToAgent(text) => Some(text),
-                _ => None,
-            });
-            self.tell_agent(for_agent.unwrap_or(&summary));
-            self.tell_person(summary);
+            self.tell(Notice::Reviewed { for_person: summary, for_agent });
         }
         let (kind, todo) = self.workflow.subject();
-        for fact in facts {
-            if let Fact::Notes(notes) = fact {
-                let notes = notes.iter().map(|text| Note { todo, text: text.clone() });
-                self.workflow.notes.extend(notes);
-            }
-        }
         let failed_commands = Vec::new();
+        self.workflow.notes.extend(notes);
         self.workflow.findings = findings;
         self.workflow.rounds.push(Round { kind, todo, verdict, reviewers, failed_commands });
         (verdict, names)
     }
 
-    fn round_name(&self) -> String {
-        match self.workflow.subject().1 {
-            Some(todo) => format!("TODO #{todo}, round {}", self.workflow.round()),
-            None => format!("Plan, round {}", self.workflow.round()),
+    pub(super) fn waive(&mut self, waiver: Waiver) {
+        self.announce(Notice::ReviewWaived);
+        let open = self.open_ids();
+        for finding in self.workflow.findings.iter_mut().filter(|it| open.contains(&it.id)) {
+            finding.fate = Fate::Waived;
+        }
+        if self.workflow.stage == Stage::Plan {
+            self.plan_cleared(Clearance::Waiver(waiver));
+        } else if self.needs_full_set() && self.failures().is_empty() {
+            self.workflow.commands.waived = Some((self.attempt().tree.clone(), waiver));
+            self.run_full_set();
+        } else {
+            self.impl_cleared(Clearance::Waiver(waiver), None);
         }
     }
 
-    /// This is the one place where evidence is made.
-    pub(super) fn impl_cleared(&mut self, by: Clearance, inputs: Option<String>) {
-        let attempt = self.attempt().clone();
-        self.workflow.commands.waived = None;
+    /// This is the one place where a [`Pass`] is made.
+    fn impl_cleared(&mut self, by: Clearance, inputs: Option<String>) {
+        let Attempt { tree, files, preflight, .. } = self.attempt().clone();
+        let checks = preflight.into_iter();
+        let checks = checks.map(|ran| Checked { command: ran.command, outcome: ran.outcome });
         let proof = self.workflow.proof.clone();
         let todo = self.current_mut().expect("an attempt is at a TODO");
         todo.proof = proof;
-        todo.evidence = Some(attempt.record(by.clone(), inputs));
-        todo.pass = Some(Pass { tree: attempt.tree, by });
-        todo.files = attempt.files;
+        todo.pass = Some(Pass { tree, by, checks: checks.collect(), inputs });
+        todo.files = files;
+        self.workflow.commands.waived = None;
         self.workflow.spent.commit_refusals = 0;
         self.workflow.stage = Stage::Compound;
+    }
+
+    pub(super) fn open_ids(&self) -> Vec<String> {
+        self.workflow.open_findings().map(|finding| finding.id.clone()).collect()
+    }
+
+    fn round_name(&self) -> RoundName {
+        RoundName { todo: self.workflow.subject().1, round: self.workflow.round() }
     }
 
     pub(super) fn attempt(&self) -> &Attempt {

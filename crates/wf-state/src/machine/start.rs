@@ -1,173 +1,122 @@
 //! Preparing the repository: there is no planning until it is in a known condition.
 
-use wf_base::git::Head;
-use wf_base::{RepoPath, text};
+use std::path::PathBuf;
 
-use super::{Refusal, Step, within_limit};
-use crate::hold::About;
+use super::{Question, Step};
 use crate::{
-    Branching, Choice, Effect, Fact, Hold, HoldReason, Inspection, Preparation, Todo, TodoStatus,
-    Tracking,
+    Branching, Caller, Effect, FailedTry, GitTrouble, Inspection, Notice, Part, Preparation,
+    Prepared, Refusal, Todo, TodoStatus, Usable, within_limit,
 };
 
 impl Step {
-    pub(super) fn begin(&mut self) -> Result<(), Refusal> {
-        let quick = if self.workflow.start.quick { " (quick)" } else { "" };
-        self.announce(format!("Started {}{quick}: {}", self.workflow.id, self.workflow.title()));
-        if let Some((plan, caller)) = self.workflow.outset.plan.take() {
-            return self.submit_plan(within_limit("The plan", &plan)?, caller);
+    pub(super) fn begin(
+        &mut self,
+        plan: Option<String>,
+        main_checkout: Option<PathBuf>,
+    ) -> Result<(), Refusal> {
+        self.announce(Notice::Started { title: self.workflow.title() });
+        if let Some(plan) = plan {
+            // The person wrote it, so they are not asked to approve it.
+            self.submit_plan(within_limit(Part::Plan, &plan)?, Caller::Person)?;
         }
-        if !self.workflow.start.tentative {
-            self.ask(Effect::Inspect);
+        match main_checkout {
+            Some(folder) => self.ask(Effect::SetUpWorktree(folder)),
+            None if self.workflow.start.tentative => {}
+            None => self.ask(Effect::Inspect),
         }
         Ok(())
     }
 
-    /// Returns whether the workflow now waits for the person to say which branch is meant.
-    fn ask_which_branch(&mut self, facts: &[Fact], head: &Head) -> bool {
-        let Some(base) = facts.iter().find_map(|fact| match fact {
-            Fact::OnEarlierBranch(base) => Some(base),
-            _ => None,
-        }) else {
-            return false;
-        };
-        let makes_branch = self.workflow.makes_branch();
-        let outset = &mut self.workflow.outset;
-        outset.merges_into.clone_from(base);
-        if outset.branching != Branching::Unsaid || !makes_branch {
-            return false;
-        }
-        if outset.is_unattended {
-            outset.branching = if outset.is_follow_up { Branching::Here } else { Branching::New };
-            return false;
-        }
-        let branch = head.branch.as_deref().unwrap_or_default();
-        let mut question = format!("You are on {branch}, which an earlier workflow made");
-        let mut choices = vec![Choice::Continue, Choice::Keep];
-        if let Some(base) = base {
-            question += &format!(" from {base}");
-            choices.insert(1, Choice::Init);
-        }
-        question += ". Where should this task go?";
-        self.hold(Hold::new(HoldReason::HeadMoved, question, &choices).about(About::Branch));
-        true
-    }
-
-    pub(super) fn branch_chosen(&mut self, choice: Choice) {
-        self.workflow.outset.branching = match choice {
-            Choice::Continue => Branching::Here,
-            Choice::Init => Branching::NewFromBase,
-            _ => Branching::New,
-        };
-        self.ask(Effect::Inspect);
-    }
-
-    pub(super) fn inspected(&mut self, found: Inspection, facts: &[Fact]) {
+    pub(super) fn inspected(&mut self, found: Inspection) {
         if !self.workflow.pinned.settings.git.enabled {
-            let how = match found {
-                Inspection::Missing | Inspection::Broken(_) => Preparation::Private,
+            return self.ask(Effect::Prepare(match found {
+                Err(GitTrouble::Missing | GitTrouble::Broken(_)) => Preparation::Private,
                 _ => Preparation::Observe,
-            };
-            return self.ask(Effect::Prepare(how));
+            }));
         }
-        if let Inspection::Clean(head) | Inspection::Usable { head, .. } = &found
-            && self.ask_which_branch(facts, head)
-        {
-            return;
-        }
-        let without_git = [Choice::Retry, Choice::Init, Choice::Keep];
         match found {
-            Inspection::Clean(head) => {
-                self.workflow.origin.get_or_insert(head);
-                self.ask(Effect::Prepare(Preparation::Clean));
-            }
-            Inspection::Usable { head, dirty, problem } => {
-                let can_stash = head.commit.is_some();
-                self.workflow.origin.get_or_insert(head);
-                self.usable(&dirty, problem, can_stash);
-            }
-            Inspection::Missing => {
-                let question = "This folder is not in a git repository, so wf cannot commit.";
-                self.git_unavailable(question.to_owned(), &without_git);
-            }
-            Inspection::Broken(words) => {
-                self.git_unavailable(format!("Git fails here:\n{words}"), &without_git);
-            }
-            Inspection::Busy(operation) => {
-                let question = format!(
-                    "Git is in the middle of something ({operation}). Finish or abort it first."
-                );
-                self.git_unavailable(question, &[Choice::Retry]);
+            Ok(usable) => self.usable(usable),
+            Err(trouble) => {
+                self.lock_preparation();
+                self.hold(Question::NoGit(trouble), Some(Effect::Inspect));
             }
         }
     }
 
-    fn git_unavailable(&mut self, question: String, choices: &[Choice]) {
-        self.lock_preparation();
-        self.hold(Hold::new(HoldReason::GitUnavailable, question, choices));
-    }
+    fn usable(&mut self, found: Usable) {
+        let Usable { head, dirty, earlier_try, earlier_base: base, .. } = found;
+        let makes_branch = self.workflow.makes_branch();
+        let start = &mut self.workflow.start;
+        start.branch_name = found.branch_name.or(start.branch_name.take());
+        if found.is_on_earlier_branch {
+            start.merges_into.clone_from(&base);
+            if start.branching == Branching::Unsaid && makes_branch {
+                if !start.is_unattended {
+                    let branch = head.branch.unwrap_or_default();
+                    return self.hold(Question::WhichBranch { branch, base }, None);
+                }
+                start.branching = if start.is_follow_up { Branching::Here } else { Branching::New };
+            }
+        }
 
-    fn usable(&mut self, dirty: &[RepoPath], problem: Option<String>, can_stash: bool) {
-        let chosen_already = self.workflow.start.on_dirty;
+        let chosen = start.on_dirty;
+        let can_stash = head.commit.is_some();
+        self.workflow.origin.get_or_insert(head);
+        let has_failed = earlier_try != FailedTry::default();
         let keeps_unasked =
-            !self.workflow.pinned.settings.git.require_clean_start && chosen_already.is_none();
-        if problem.is_none() && (dirty.is_empty() || keeps_unasked) {
+            !self.workflow.pinned.settings.git.require_clean_start && chosen.is_none();
+        if found.is_clean {
+            return self.ask(Effect::Prepare(Preparation::Clean));
+        }
+        if dirty.total == 0 || (keeps_unasked && !has_failed) {
             return self.ask(Effect::Prepare(Preparation::Keep));
         }
         self.lock_preparation();
-        if let (None, Some(preparation)) = (&problem, chosen_already) {
-            return self.ask(Effect::Prepare(preparation));
+        match chosen {
+            Some(preparation) if !has_failed => self.ask(Effect::Prepare(preparation)),
+            _ => self.hold(Question::DirtyTree { files: dirty, can_stash, earlier_try }, None),
         }
-        let question = format!(
-            "{}There are uncommitted changes in {}: {}. What should happen to them?",
-            problem.map(|words| format!("That did not work:\n{words}\n\n")).unwrap_or_default(),
-            text::count(dirty.len(), "file"),
-            text::list(dirty, 10)
-        );
-        let mut choices = Vec::new();
-        if can_stash {
-            choices.push(Choice::Stash);
-        }
-        choices.extend([Choice::Commit, Choice::Keep]);
-        self.hold(Hold::new(HoldReason::DirtyTree, question, &choices));
     }
 
-    pub(super) fn preparation_interrupted(&mut self, how: Preparation) {
-        if how == Preparation::Stash {
-            self.announce("A stash did not finish. Whatever it set aside is in `git stash list`.");
-        }
+    pub(super) fn branch_chosen(&mut self, branching: Branching) {
+        self.workflow.start.branching = branching;
         self.ask(Effect::Inspect);
     }
 
     fn lock_preparation(&mut self) {
         if !self.workflow.todos.iter().any(|todo| todo.locked) {
             let todo = Todo::new("Git preparation".to_owned());
-            self.workflow
-                .todos
-                .insert(0, Todo { locked: true, status: TodoStatus::Active, ..todo });
+            let todo = Todo { locked: true, status: TodoStatus::Active, ..todo };
+            self.workflow.todos.insert(0, todo);
         }
     }
 
-    pub(super) fn prepared(&mut self, tracking: Tracking, notices: Vec<String>) {
-        for todo in self.workflow.todos.iter_mut().filter(|todo| todo.locked) {
-            todo.status = TodoStatus::Done;
-        }
-        for notice in notices.into_iter().chain(Tracking::stash_notice(&tracking.stashes)) {
-            self.announce(notice);
+    pub(super) fn prepared(&mut self, prepared: Prepared) {
+        let Prepared { tracking, kept_folders, spellings, untracked_instructions, mut notices } =
+            prepared;
+        if !tracking.stashes.is_empty() {
+            notices.push(Notice::Stashed(tracking.stashes.clone()));
         }
         if !tracking.left_out.is_empty() {
-            let kept = text::list(tracking.left_out.keys(), 10);
-            self.announce(format!("These stay out of every review and commit: {kept}."));
+            notices.push(Notice::Kept(tracking.left_out.keys().cloned().collect()));
         }
         if let Some(earlier) = tracking.base.branch.as_ref().filter(|name| name.starts_with("wf/"))
             && tracking.base.branch != tracking.head.branch
         {
-            self.announce(format!("This builds on an earlier workflow's branch, {earlier}."));
+            notices.push(Notice::BuildsOn(earlier.clone()));
         }
-        self.workflow.custody.own_branch.clone_from(&tracking.head.branch);
-        self.workflow.starting_tree = Some(tracking.base_tree.clone());
-        self.workflow.tracking = Some(tracking);
-        self.announce(self.workflow.destination());
+        let workflow = &mut self.workflow;
+        for todo in workflow.todos.iter_mut().filter(|todo| todo.locked) {
+            todo.status = TodoStatus::Done;
+        }
+        workflow.custody.kept_folders = kept_folders;
+        workflow.custody.own_branch.clone_from(&tracking.head.branch);
+        workflow.commands.spellings = spellings;
+        workflow.untracked_instructions = untracked_instructions;
+        workflow.starting_tree = Some(tracking.base_tree.clone());
+        workflow.tracking = Some(tracking);
+        notices.push(Notice::Destination(workflow.destination()));
+        notices.into_iter().for_each(|notice| self.announce(notice));
         // A tentative workflow is prepared only when its plan is handed in.
         if self.workflow.plan.is_some() {
             self.review(Effect::ReviewPlan);

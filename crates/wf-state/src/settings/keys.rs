@@ -2,12 +2,11 @@
 
 use serde_json::{Value, json};
 
-/// The thinking levels that Pi knows. Pi 0.73 lacks `max`, and gets `xhigh` for it.
+/// The thinking levels that Pi knows.
 pub const THINKING_LEVELS: &[&str] = &["off", "minimal", "low", "medium", "high", "xhigh", "max"];
 
 /// One setting.
 #[derive(Debug)]
-#[non_exhaustive]
 pub struct Key {
     /// Its dotted path in the file.
     pub name: &'static str,
@@ -20,7 +19,6 @@ pub struct Key {
 
 /// What a setting accepts.
 #[derive(Clone, Copy, Debug, PartialEq)]
-#[non_exhaustive]
 pub enum Kind {
     /// `true` or `false`.
     Flag,

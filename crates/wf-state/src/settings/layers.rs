@@ -7,7 +7,7 @@ use wf_base::json::Object;
 
 use super::{KEYS, Key, Kind, Settings};
 
-/// Older names that are still read, each with the key it stands in for.
+/// The names in `workflow-extension`'s early files, each with the key it stands in for.
 const OLDER_NAMES: [(&str, &str); 4] = [
     ("verifyModels", "stages.verify.models"),
     ("thinkingLevel", "stages.verify.thinking"),
@@ -17,7 +17,6 @@ const OLDER_NAMES: [(&str, &str); 4] = [
 
 /// Settings, and how they came about.
 #[derive(Debug)]
-#[non_exhaustive]
 pub struct Resolved {
     /// The values.
     pub settings: Settings,
@@ -59,7 +58,7 @@ pub fn resolve(layers: &[(String, Object)]) -> Resolved {
 }
 
 /// Copies values from older names to today's, where those are absent.
-pub(super) fn adopt_older_names(object: &mut Object) {
+fn adopt_older_names(object: &mut Object) {
     let has_verify = find(object, "stages.verify").is_some();
     for (older, name) in OLDER_NAMES {
         let superseded = find(object, name).is_some() || (has_verify && name.starts_with("stages"));
@@ -69,8 +68,17 @@ pub(super) fn adopt_older_names(object: &mut Object) {
     }
 }
 
-pub(super) fn older_name(name: &str) -> Option<&'static str> {
-    OLDER_NAMES.iter().find(|(_, today)| *today == name).map(|(older, _)| *older)
+/// Sets `key` in the object of one file, or removes it. The rest is kept.
+pub fn set(object: &mut Object, key: &Key, value: Option<Value>) {
+    let older = OLDER_NAMES.iter().find(|(_, name)| *name == key.name).map(|(older, _)| *older);
+    // Setting one of the reviewers' keys would otherwise hide the other's older name.
+    if older.is_some() {
+        adopt_older_names(object);
+    }
+    match value {
+        Some(value) => put(object, key.name, value),
+        None => older.into_iter().chain([key.name]).for_each(|name| remove(object, name)),
+    }
 }
 
 /// What a value that is not quite valid plainly means.
@@ -123,7 +131,7 @@ fn find<'a>(object: &'a Object, name: &str) -> Option<&'a Value> {
     }
 }
 
-pub(super) fn put(object: &mut Object, name: &str, value: Value) {
+fn put(object: &mut Object, name: &str, value: Value) {
     let Some((group, rest)) = name.split_once('.') else {
         object.insert(name.to_owned(), value);
         return;
@@ -134,7 +142,7 @@ pub(super) fn put(object: &mut Object, name: &str, value: Value) {
     *slot = inner.into();
 }
 
-pub(super) fn remove(object: &mut Object, name: &str) {
+fn remove(object: &mut Object, name: &str) {
     match name.split_once('.') {
         Some((group, rest)) => {
             if let Some(inner) = object.get_mut(group).and_then(Value::as_object_mut) {

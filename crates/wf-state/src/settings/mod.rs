@@ -3,23 +3,20 @@
 //! [`KEYS`] is the one description of every setting. Validation, the menu, the JSON Schema and the
 //! manual's table are all made from it.
 
-mod file;
 mod keys;
 mod layers;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-pub use self::file::{Files, Scope};
 pub use self::keys::{Invalid, KEYS, Key, Kind, THINKING_LEVELS, schema};
-pub use self::layers::{Resolved, resolve};
+pub use self::layers::{Resolved, resolve, set};
 use crate::Stage;
 
 /// Every setting's value. [`KEYS`] describes each field.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 #[allow(missing_docs)]
-#[non_exhaustive]
 pub struct Settings {
     pub stages: Stages,
     pub verify_timeout: u64,
@@ -29,18 +26,12 @@ pub struct Settings {
     pub plan_approval: PlanApproval,
     pub max_retries: u32,
     pub max_cost: Option<f64>,
-    #[serde(default)]
     pub max_total_cost: Option<f64>,
-    #[serde(default)]
     pub max_tokens: Option<u64>,
     pub guard: GuardSettings,
-    #[serde(default)]
     pub notes: Option<String>,
-    #[serde(default)]
     pub pull_request: PullRequestSettings,
-    #[serde(default)]
     pub worktree_setup: Vec<String>,
-    #[serde(default)]
     pub notify: Vec<String>,
 }
 
@@ -48,7 +39,6 @@ pub struct Settings {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 #[allow(missing_docs)]
-#[non_exhaustive]
 pub struct PullRequestSettings {
     pub open: Opening,
     pub auto_fix: u32,
@@ -57,7 +47,6 @@ pub struct PullRequestSettings {
 /// Whether a finished workflow opens its pull request.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-#[non_exhaustive]
 pub enum Opening {
     /// Only when the person asks.
     #[default]
@@ -71,7 +60,6 @@ pub enum Opening {
 /// The keys under `stages`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[allow(missing_docs)]
-#[non_exhaustive]
 pub struct Stages {
     pub plan: StageModel,
     pub implement: StageModel,
@@ -82,7 +70,6 @@ pub struct Stages {
 /// What the agent runs on in a stage. None keeps the person's own.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[allow(missing_docs)]
-#[non_exhaustive]
 pub struct StageModel {
     pub model: Option<String>,
     pub thinking: Option<String>,
@@ -90,15 +77,13 @@ pub struct StageModel {
 
 /// The keys under `stages.verify`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
 #[allow(missing_docs)]
-#[non_exhaustive]
 pub struct VerifySettings {
     pub models: Vec<String>,
     pub thinking: String,
     pub extensions: Vec<String>,
-    #[serde(default, rename = "fallbackModels")]
     pub fallback_models: Vec<String>,
-    #[serde(default)]
     pub concurrency: Option<usize>,
 }
 
@@ -106,7 +91,6 @@ pub struct VerifySettings {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 #[allow(missing_docs)]
-#[non_exhaustive]
 pub struct RepoMapSettings {
     pub enabled: bool,
     pub token_budget: usize,
@@ -116,7 +100,6 @@ pub struct RepoMapSettings {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 #[allow(missing_docs)]
-#[non_exhaustive]
 pub struct GitSettings {
     pub enabled: bool,
     pub commit_per_todo: bool,
@@ -125,33 +108,25 @@ pub struct GitSettings {
     pub require_clean_start: bool,
     pub use_workflow_branch: bool,
     pub use_workflow_worktree: bool,
-    #[serde(default = "on")]
     pub trailers: bool,
 }
 
 /// The keys under `preflight`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
 #[allow(missing_docs)]
-#[non_exhaustive]
 pub struct PreflightSettings {
     pub enabled: bool,
     pub commands: Vec<String>,
     pub timeout: u64,
-    #[serde(default, rename = "finalCommands")]
     pub final_commands: Vec<String>,
-    #[serde(default = "on")]
     pub proof: bool,
-}
-
-fn on() -> bool {
-    true
 }
 
 /// The keys under `guard`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 #[allow(missing_docs)]
-#[non_exhaustive]
 pub struct GuardSettings {
     pub allow_tools: Vec<String>,
     pub allow_commands: Vec<String>,

@@ -1,10 +1,9 @@
 //! Single rules of the cycle.
 
+use wf_state::settings::Opening;
 use wf_state::{Action::*, Caller::*, *};
 
-use crate::world::{BADLY, WELL, World};
-
-const RED: u8 = 3;
+use crate::world::{BADLY, RED, STILL_RED, WELL, World};
 
 fn planning() -> World {
     let mut world = World::new(Start::default(), |settings| settings.max_retries = 3);
@@ -13,10 +12,9 @@ fn planning() -> World {
     world
 }
 
-fn implementing(baseline: u8) -> World {
+fn implementing() -> World {
     let mut world = planning();
     world.ask(ApprovePlan, "plan", Unattended).unwrap();
-    world.finish(baseline);
     world.settle();
     world
 }
@@ -26,8 +24,8 @@ fn hand_in(world: &mut World, dice: &[u8]) {
     dice.iter().for_each(|die| world.finish(*die));
 }
 
-fn decide(world: &mut World, choice: Choice) {
-    world.apply(Event::Decide(choice, String::new())).unwrap();
+fn decide(world: &mut World, answer: Answer) {
+    world.apply(Event::Decide(answer, String::new())).unwrap();
 }
 
 #[test]
@@ -36,25 +34,26 @@ fn only_a_present_person_is_asked_to_approve() {
         let mut world = planning();
         world.ask(ApprovePlan, "plan", caller).unwrap();
         world.settle();
-        assert_eq!(world.reason() == Some(HoldReason::PlanApproval), asked);
+        assert_eq!(matches!(world.question(), Some(Question::ApprovePlan(_))), asked);
         assert_eq!(world.workflow.stage == Stage::Implement, !asked);
     }
 }
 
 #[test]
 fn dropping_an_approved_todo_needs_the_person_even_when_nobody_is_there() {
-    let mut world = implementing(WELL);
+    let mut world = implementing();
     world.ask(Replan, "", Unattended).unwrap();
     world.settle();
     world.ask(SetTodos, r#"["one"]"#, Unattended).unwrap();
     world.ask(ApprovePlan, "less", Unattended).unwrap();
     world.settle();
-    assert!(world.workflow.hold.unwrap().question.contains("It drops approved TODOs: two."));
+    assert!(matches!(world.question(), Some(Question::ApprovePlan(_))));
+    assert_eq!(world.workflow.todos_being_dropped(), ["two"]);
 }
 
 #[test]
 fn the_same_tree_is_reviewed_again_only_with_a_new_argument() {
-    let mut world = implementing(WELL);
+    let mut world = implementing();
     hand_in(&mut world, &[WELL, BADLY]);
     hand_in(&mut world, &[WELL]);
     assert_eq!((world.effect(), world.workflow.round(), world.workflow.cost()), (None, 3, 0.5));
@@ -67,7 +66,7 @@ fn the_same_tree_is_reviewed_again_only_with_a_new_argument() {
 
 #[test]
 fn a_pass_stands_for_the_same_tree_of_the_same_todo() {
-    let mut world = implementing(WELL);
+    let mut world = implementing();
     hand_in(&mut world, &[WELL, WELL]);
     world.ask(Rework, "", Unattended).unwrap();
     hand_in(&mut world, &[WELL]);
@@ -80,40 +79,41 @@ fn a_pass_stands_for_the_same_tree_of_the_same_todo() {
 
 #[test]
 fn a_waiver_is_never_shown_as_a_pass() {
-    let mut world = implementing(WELL);
+    let mut world = implementing();
     for _ in 0..3 {
         world.edits += 1;
         hand_in(&mut world, &[WELL, BADLY]);
     }
-    assert_eq!(world.reason(), Some(HoldReason::ReviewLimit));
-    decide(&mut world, Choice::Waive);
-    let keys: Vec<_> = world.workflow.trailers().into_iter().map(|(key, _)| key).collect();
-    assert_eq!(keys, ["Wf-Workflow", "Wf-Todo", "Wf-Reviewed-Tree", "Wf-Review-Waived"]);
+    assert!(matches!(world.question(), Some(Question::Stuck { limit: Limit::TodoRounds(3), .. })));
+    decide(&mut world, Answer::Waive);
+    let pass = world.workflow.todos[0].pass.as_ref().unwrap();
+    assert_eq!(pass.by, Clearance::Waiver(Waiver::ReviewLimit));
     assert!(world.workflow.findings.iter().all(|finding| finding.fate == Fate::Waived));
 }
 
 #[test]
 fn an_excuse_lasts_until_the_command_first_passes() {
-    let mut world = implementing(RED);
-    hand_in(&mut world, &[RED]);
-    assert_eq!(world.reason(), Some(HoldReason::PreflightWasRed));
-    decide(&mut world, Choice::Excuse);
+    let mut world = implementing();
+    hand_in(&mut world, &[STILL_RED]);
+    assert!(matches!(world.question(), Some(Question::FailedBefore(_))));
+    decide(&mut world, Answer::Excuse);
     world.finish(BADLY);
     world.edits += 1;
     hand_in(&mut world, &[WELL, BADLY]);
     world.edits += 1;
     hand_in(&mut world, &[RED]);
-    assert!(world.said.iter().any(|said| said.starts_with("The checks failed")));
+    assert!(world.said.iter().any(|said| matches!(said, Notice::ChecksFailed(_))));
 }
 
 #[test]
 fn an_interrupted_review_counts_no_round_and_its_late_result_is_dropped() {
-    let mut world = implementing(WELL);
+    let mut world = implementing();
     hand_in(&mut world, &[WELL]);
     let ticket = world.workflow.pending.as_ref().unwrap().ticket;
     world.apply(Event::Interrupted(ticket)).unwrap();
     assert_eq!((world.workflow.stage, world.workflow.round()), (Stage::Implement, 1));
-    assert!(world.apply(Event::Finished(ticket, Outcome::Pushed)).is_err());
+    let late = Box::new(Outcome::Push(Push::Pushed));
+    assert_eq!(world.apply(Event::Finished(ticket, late)), Err(Refusal::Stale));
 }
 
 #[test]
@@ -121,7 +121,7 @@ fn a_dirty_start_locks_the_first_todo() {
     let mut world = World::new(Start::default(), |_| {});
     world.finish(BADLY);
     assert!(world.ask(SetTodos, r#"["one"]"#, Attended).is_err());
-    decide(&mut world, Choice::Keep);
+    decide(&mut world, Answer::KeepMine);
     world.settle();
     world.ask(SetTodos, r#"["one"]"#, Attended).unwrap();
     let todos: Vec<_> = world.workflow.todos.iter().map(|t| (t.locked, t.status)).collect();
@@ -129,20 +129,32 @@ fn a_dirty_start_locks_the_first_todo() {
 }
 
 #[test]
-fn nudges_are_bounded_and_spare_a_question() {
+fn nudges_are_bounded() {
     let mut world = planning();
-    let mut nudged = |words: &str| {
-        world.said.clear();
-        world
-            .apply(Event::Stopped {
-                last_words: words.into(),
-                person_present: true,
-                only_answered: false,
-            })
-            .unwrap();
-        !world.said.is_empty()
+    (0..4).for_each(|_| world.apply(Event::Stopped).unwrap());
+    assert_eq!(world.said.iter().filter(|said| **said == Notice::Nudge).count(), 2);
+}
+
+#[test]
+fn a_merge_a_checkout_and_a_pull_request_are_taken_up_after_a_crash() {
+    let survives = |world: &mut World, effect: Effect| {
+        while world.effect() != Some(&effect) {
+            assert!(world.effect().is_some(), "{effect:?} is never asked for");
+            world.finish(WELL);
+        }
+        world.apply(Event::Interrupted(world.workflow.pending.as_ref().unwrap().ticket)).unwrap();
+        assert_eq!(world.effect(), Some(&effect));
+        world.settle();
     };
-    assert_eq!(["CSV or JSON?", "Ok.", "Ok.", "Ok."].map(&mut nudged), [false, true, true, false]);
+    let mut world = World::new(Start::default(), |it| it.pull_request.open = Opening::Draft);
+    world.apply(Event::Begin { plan: None, main_checkout: Some("/shop".into()) }).unwrap();
+    survives(&mut world, Effect::SetUpWorktree("/shop".into()));
+    world.ask(ApprovePlan, "## TODO #1: Merge origin/main", Unattended).unwrap();
+    survives(&mut world, Effect::Merge("origin/main".into()));
+    hand_in(&mut world, &[WELL, WELL]);
+    world.ask(CompoundDone, "Learned.", Unattended).unwrap();
+    survives(&mut world, Effect::OpenPullRequest);
+    assert_eq!(world.workflow.stage, Stage::Done);
 }
 
 #[test]

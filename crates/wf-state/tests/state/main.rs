@@ -2,5 +2,4 @@
 
 mod cycle;
 mod properties;
-mod store;
 mod world;

@@ -88,7 +88,11 @@ fn play(world: &mut World, one: &Move) -> bool {
         }
         Move::Decide(pick) => {
             let Some(hold) = &world.workflow.hold else { return false };
-            Event::Decide(hold.choices[pick % (hold.choices.len() - 1)], String::new())
+            let answers = hold.question.answers();
+            let answer = answers[pick % (answers.len() - 1)];
+            let was_taken = world.apply(Event::Decide(answer, String::new()));
+            assert!(matches!(was_taken, Ok(()) | Err(Refusal::Paused)), "{answer} does nothing");
+            return was_taken.is_ok();
         }
         Move::Amend => Event::Amend(format!("Also {}", world.edits)),
         // That would leave the workflow, as cancelling does.

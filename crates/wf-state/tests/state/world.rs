@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use jiff::Timestamp;
-use wf_base::git::{Head, Remote, Sensitive};
+use wf_base::git::{Head, Remote};
 use wf_base::{CommitId, RepoPath, TreeId};
 use wf_state::*;
 
@@ -14,13 +14,17 @@ pub struct World {
     /// TODO numbers and trees that reviewers passed or the person waived.
     cleared: BTreeSet<(usize, TreeId)>,
     plan_cleared: bool,
-    pub said: Vec<String>,
+    pub said: Vec<Notice>,
 }
 
 /// The die that makes every effect go well.
 pub const WELL: u8 = 0;
 /// The die that makes a review fail, or git refuse.
 pub const BADLY: u8 = 1;
+/// The die that makes the checks fail, as they did before the work.
+pub const STILL_RED: u8 = 2;
+/// The die that makes the checks fail because of the work.
+pub const RED: u8 = 3;
 
 impl World {
     pub fn new(start: Start, change: impl FnOnce(&mut Settings)) -> Self {
@@ -31,7 +35,7 @@ impl World {
         let workflow = Workflow::new("wf-1".into(), start, pinned, Timestamp::UNIX_EPOCH).unwrap();
         let (cleared, said) = Default::default();
         let mut world = Self { workflow, edits: 0, cleared, plan_cleared: false, said };
-        world.apply(Event::Begin).unwrap();
+        world.apply(Event::Begin { plan: None, main_checkout: None }).unwrap();
         world
     }
 
@@ -53,17 +57,18 @@ impl World {
             Event::Transition(t) if matches!(t.action, Action::ApprovePlan | Action::Replan) => {
                 self.plan_cleared = before.start.quick && t.action == Action::ApprovePlan;
             }
-            Event::Finished(_, Outcome::PlanChecked { report: Some(report), .. }) => {
-                self.plan_cleared = passed(report);
-            }
-            Event::Decide(Choice::Replan | Choice::Revise, _) => self.plan_cleared = false,
-            Event::Decide(Choice::Waive, _) if before.stage == Stage::Plan => {
+            Event::Decide(Answer::Replan | Answer::RevisePlan, _) => self.plan_cleared = false,
+            Event::Decide(Answer::Waive, _) if before.stage == Stage::Plan => {
                 self.plan_cleared = true
             }
-            Event::Decide(Choice::Waive, _) => self.cleared.extend(work),
-            Event::Finished(_, Outcome::Reviewed(report)) if passed(report) => {
-                self.cleared.extend(work)
-            }
+            Event::Decide(Answer::Waive, _) => self.cleared.extend(work),
+            Event::Finished(_, outcome) => match &**outcome {
+                Outcome::ReviewPlan(PlanReview { report: Some(report), .. }) => {
+                    self.plan_cleared = passed(report);
+                }
+                Outcome::ReviewImpl(report) if passed(report) => self.cleared.extend(work),
+                _ => {}
+            },
             _ => {}
         }
     }
@@ -86,7 +91,7 @@ impl World {
             assert!(workflow.todos.iter().all(Todo::is_done));
         }
         if let Some(hold) = &workflow.hold {
-            assert_eq!(hold.choices.last(), Some(&Choice::Cancel));
+            assert_eq!(hold.question.answers().last(), Some(&Answer::Cancel));
             assert!(workflow.pending.is_none());
         }
         let verifying = workflow.stage != workflow.stage.at_rest();
@@ -97,8 +102,8 @@ impl World {
         self.workflow.pending.as_ref().map(|pending| &pending.effect)
     }
 
-    pub fn reason(&self) -> Option<HoldReason> {
-        self.workflow.hold.as_ref().map(|hold| hold.reason)
+    pub fn question(&self) -> Option<&Question> {
+        self.workflow.hold.as_ref().map(|hold| &hold.question)
     }
 
     pub fn ask(&mut self, action: Action, content: &str, caller: Caller) -> Result<(), Refusal> {
@@ -108,7 +113,7 @@ impl World {
     /// Carries out the pending effect; `die` picks among its possible outcomes.
     pub fn finish(&mut self, die: u8) {
         let Some(Pending { ticket, effect }) = self.workflow.pending.clone() else { return };
-        let outcome = self.outcome(effect, die % 6);
+        let outcome = Box::new(self.outcome(effect, die % 6));
         self.apply(Event::Finished(ticket, outcome)).unwrap();
     }
 
@@ -121,76 +126,118 @@ impl World {
     fn outcome(&self, effect: Effect, die: u8) -> Outcome {
         let tree = TreeId::new(format!("tree-{}", self.edits));
         let head = Head { branch: Some("wf/task".into()), commit: Some(CommitId::new("start")) };
-        let dirty = |problem: Option<&str>| Inspection::Usable {
+        let remote = Some(Remote { name: "origin".into(), url: "../remote".into() });
+        let files = || vec![RepoPath::new("edited")];
+        let usable = |dirty: Vec<RepoPath>, words: Option<&str>| Usable {
             head: head.clone(),
-            dirty: vec![RepoPath::new("mine")],
-            problem: problem.map(Into::into),
+            dirty: dirty.into_iter().collect(),
+            earlier_try: FailedTry { words: words.map(Into::into), stashes: vec![] },
+            ..Usable::default()
         };
-        let reviewed = self.workflow.current().and_then(|(_, todo)| todo.pass.as_ref());
-        match (effect, die) {
-            (Effect::Inspect | Effect::Init, 1) => Outcome::Inspected(dirty(None)),
-            (Effect::Inspect | Effect::Init, 2) => Outcome::Inspected(Inspection::Missing),
-            (Effect::Inspect | Effect::Init, 3) => {
-                Outcome::Inspected(Inspection::Busy("merge".into()))
+        let to = Head { commit: Some(CommitId::new("elsewhere")), ..head.clone() };
+        let moved = Move { from: head.clone(), to, on_own_branch: true, ..Move::default() };
+        let secret =
+            Sensitive { path: RepoPath::new(".env"), blob: None, why: Concern::InKeptFolder };
+        let screened = Screened { files: vec![secret], ..Screened::default() };
+        let committed = Committed {
+            id: CommitId::new(format!("commit-{}", self.workflow.log.len())),
+            tree: tree.clone(),
+            changed_by_hooks: vec![],
+            outline: Some(vec!["edited".into()]),
+        };
+        let commits = self.workflow.commits_now();
+        match effect {
+            Effect::SetUpWorktree(_) => Outcome::SetUpWorktree(vec![]),
+            Effect::Inspect | Effect::Init => Outcome::Inspect(match die {
+                1 => Ok(usable(files(), None)),
+                2 => Err(GitTrouble::Missing),
+                3 => Err(GitTrouble::Busy("merge".into())),
+                4 => Ok(Usable { is_on_earlier_branch: true, ..usable(vec![], None) }),
+                _ => Ok(usable(vec![], None)),
+            }),
+            Effect::Prepare(_) if die == 5 => {
+                Outcome::Prepare(Err(Ok(usable(files(), Some("no")))))
             }
-            (Effect::Inspect | Effect::Init, _) => {
-                Outcome::Inspected(Inspection::Usable { head, dirty: vec![], problem: None })
-            }
-            (Effect::Prepare(_), 5) => Outcome::Inspected(dirty(Some("no"))),
-            (Effect::Prepare(how), _) => {
+            Effect::Prepare(how) => {
                 let commits = !matches!(how, Preparation::Observe | Preparation::Private);
                 let mode = if commits { Mode::Commits } else { Mode::Private };
-                let remote = Some(Remote { name: "origin".into(), url: "../remote".into() });
                 let tracking = Tracking { mode, head, remote, base_tree: tree, ..<_>::default() };
-                Outcome::Prepared(Box::new(tracking), vec![])
+                Outcome::Prepare(Ok(Prepared { tracking, ..Prepared::default() }))
             }
-            (Effect::Observe, _) => Outcome::Observed(tree),
-            (effect @ (Effect::ReviewPlan | Effect::Baseline), _) => Outcome::PlanChecked {
-                report: (effect == Effect::ReviewPlan && !self.workflow.start.quick)
-                    .then(|| self.report(die)),
-                baseline: self
-                    .workflow
-                    .missing_baseline()
-                    .iter()
-                    .map(|c| run(c, die != 3))
-                    .collect(),
+            Effect::Observe => Outcome::Observe(tree),
+            Effect::ReviewPlan => Outcome::ReviewPlan(PlanReview {
+                report: (!self.workflow.start.quick).then(|| self.report(die)),
                 drift: vec![],
                 tree,
-            },
-            (Effect::SavePlan | Effect::SaveSolution { .. } | Effect::RecoverSolution(_), _) => {
-                Outcome::Saved(Ok("doc.md".into()), Written::new())
+                uncovered: Sample::default(),
+            }),
+            Effect::SavePlan => Outcome::SavePlan(Ok("plan.md".into())),
+            Effect::Merge(_) if die == 1 => Outcome::Merge(Err("no".into())),
+            Effect::Merge(name) => Outcome::Merge(Ok(Some(Merging {
+                key: "key".into(),
+                name,
+                conflicts: vec![],
+                automatic_tree: tree.clone(),
+                their_tree: tree,
+            }))),
+            Effect::Preflight(notes) => Outcome::Preflight(match die {
+                5 => Preflight::HeadMoved(moved),
+                4 => Preflight::Sensitive(screened),
+                _ => self.tested(Attempt { tree, files: files(), notes, ..<_>::default() }, die),
+            }),
+            Effect::ReviewImpl => Outcome::ReviewImpl(self.report(die)),
+            Effect::SaveSolution { .. } | Effect::RecoverSolution(_) => {
+                Outcome::SaveSolution(Ok("solution.md".into()))
             }
-            (Effect::Preflight(_) | Effect::Commit(_) | Effect::Push | Effect::Undo, 5) => {
-                Outcome::HeadMoved(Head { commit: Some(CommitId::new("elsewhere")), ..head })
+            Effect::Commit(_) => {
+                let result = match die {
+                    5 => Commit::HeadMoved(moved),
+                    4 => Commit::Sensitive(screened),
+                    _ if *self.workflow.evidence().unwrap().tree() != tree => {
+                        Commit::TreeChanged(files())
+                    }
+                    _ if !commits => Commit::Nothing,
+                    1 => Commit::Refused(GitRefusal::default()),
+                    2 => Commit::ChangedByHooks(files()),
+                    _ => Commit::Made(committed),
+                };
+                Outcome::Commit(result, None)
             }
-            (Effect::Preflight(_) | Effect::Commit(_), 4) => Outcome::Sensitive(vec![Sensitive {
-                path: RepoPath::new(".env"),
-                blob: None,
-                why: "key".into(),
-            }]),
-            (Effect::Preflight(notes), _) => {
-                let preflight =
-                    self.workflow.pinned.preflight.iter().map(|c| run(c, die != 3)).collect();
-                Outcome::Preflighted(Attempt { tree, files: vec![], notes, preflight }, vec![])
+            Effect::RecoverCommit => {
+                Outcome::RecoverCommit((commits && die != 1).then_some(committed))
             }
-            (Effect::ReviewImpl, _) => Outcome::Reviewed(self.report(die)),
-            (Effect::Commit(_), _) if reviewed.unwrap().tree != tree => {
-                Outcome::TreeChanged(vec![RepoPath::new("edited")])
-            }
-            (Effect::Commit(_) | Effect::RecoverCommit, _) if !self.workflow.commits_now() => {
-                Outcome::NotCommitted
-            }
-            (Effect::Commit(_) | Effect::Push, 1) => Outcome::Refused("no".into()),
-            (Effect::RecoverCommit, 1) => Outcome::NotCommitted,
-            (Effect::Commit(_) | Effect::RecoverCommit, _) => {
-                let id = CommitId::new(format!("commit-{}", self.workflow.log.len()));
-                Outcome::Committed { id, tree, changed_by_hooks: vec![] }
-            }
-            (Effect::Push, _) => Outcome::Pushed,
-            (Effect::Undo, _) => {
-                Outcome::Undone { saved: vec!["refs/wf/u".into()], git: "git".into() }
-            }
+            Effect::FindRemote => Outcome::FindRemote(remote),
+            Effect::Push => Outcome::Push(match die {
+                5 => Push::HeadMoved(moved),
+                1 => Push::Refused(PushRefusal::Git(GitRefusal::default())),
+                2 => Push::Refused(PushRefusal::Hook(GitRefusal::default())),
+                _ => Push::Pushed,
+            }),
+            Effect::OpenPullRequest => Outcome::OpenPullRequest(Ok("Opened.".into())),
+            Effect::Undo if die == 5 => Outcome::Undo(Undo::HeadMoved(moved)),
+            Effect::Undo => Outcome::Undo(Undo::Discarded {
+                saved: vec!["refs/wf/u".into()],
+                git: "git".into(),
+            }),
+            Effect::TidyUp => Outcome::TidyUp(Tidied::default()),
         }
+    }
+
+    fn tested(&self, mut attempt: Attempt, die: u8) -> Preflight {
+        let passes = !matches!(die, STILL_RED | RED);
+        let checks = &self.workflow.pinned.preflight;
+        attempt.preflight = checks.iter().map(|check| run(check, passes)).collect();
+        let commands = || checks.iter().map(|check| check.command.clone());
+        let tried_on_base = commands().filter(|it| !passes && self.workflow.wants_run_on_base(it));
+        Preflight::Tested(Box::new(Tested {
+            attempt,
+            proof: Proof { result: ProofResult::NoTests, summary: "".into(), output: "".into() },
+            commands: CommandChanges::default(),
+            passed_in_full: commands().filter(|_| passes).collect(),
+            on_base: tried_on_base.map(|command| (command, Ok(die == RED))).collect(),
+            not_run: None,
+            kept_local: None,
+        }))
     }
 
     fn report(&self, die: u8) -> Report {
@@ -205,9 +252,11 @@ impl World {
             findings.push(Finding {
                 id: format!("F{}", findings.len() + 1),
                 severity: Severity::Critical,
-                text: "It breaks.".into(),
-                alike: vec![],
-                reviewers: vec![],
+                place: Place::default(),
+                problem: "It breaks.".into(),
+                evidence: None,
+                comments: vec![],
+                raised_by: vec![],
                 kind,
                 todo,
                 round: self.workflow.round(),
@@ -219,12 +268,11 @@ impl World {
             name: "critic".into(),
             verdict,
             problem: None,
-            input_tokens: 1,
-            output_tokens: 1,
-            cost: 0.25,
+            usage: Usage::new(1, 1, 0.25),
             millis: 1,
         };
-        Report { verdict, findings, reviewers: vec![reviewer], summary: format!("{verdict:?}") }
+        let (notes, summary, for_agent) = Default::default();
+        Report { verdict, findings, reviewers: vec![reviewer], notes, summary, for_agent }
     }
 }
 

@@ -29,7 +29,7 @@ struct Message {
 
 impl Message {
     fn has_usage(&self) -> bool {
-        Usage::from_pi(&self.usage).tokens() > 0
+        usage_in(&self.usage).tokens() > 0
     }
 
     fn review_calls(&self) -> impl Iterator<Item = &Value> {
@@ -98,7 +98,7 @@ impl<'a> Transcript<'a> {
         let event: Value = serde_json::from_str(&without_lone_surrogates(line)).ok()?;
         let kind = event["type"].as_str()?;
         if kind == "message_end" && event["message"]["role"] == "assistant" {
-            let usage = Usage::from_pi(&event["message"]["usage"]);
+            let usage = usage_in(&event["message"]["usage"]);
             if !self.is_submitted() {
                 // An unreadable message still replaces the one before, which is not the answer.
                 self.add_message(Message::deserialize(&event["message"]).unwrap_or_default());
@@ -150,7 +150,7 @@ impl<'a> Transcript<'a> {
 
     fn add_message(&mut self, message: Message) {
         if message.has_usage() {
-            self.first_input.get_or_insert(Usage::from_pi(&message.usage).input_tokens);
+            self.first_input.get_or_insert(usage_in(&message.usage).input_tokens);
         } else if message.stop_reason == "toolUse" {
             self.server_omits_usage = true;
         }
@@ -320,6 +320,14 @@ fn is_same_model(asked: &str, provider: &str, model: &str) -> bool {
         }
         _ => names_it(asked),
     }
+}
+
+/// Reads the `usage` of one of Pi's messages.
+pub fn usage_in(usage: &Value) -> Usage {
+    let count = |kind: &str| usage[kind].as_u64().unwrap_or(0);
+    let cached = count("cacheRead").saturating_add(count("cacheWrite"));
+    let cost = usage["cost"]["total"].as_f64().unwrap_or(0.0);
+    Usage::new(count("input").saturating_add(cached), count("output"), cost)
 }
 
 #[cfg(test)]

@@ -18,6 +18,7 @@ use wf_base::file::FileError;
 use wf_base::process::{Ending, Options, Output, Supervisor};
 
 use self::events::Transcript;
+pub use self::events::usage_in;
 use crate::reviewer::{Attempt, Job, News, Problem, Sitting, brief};
 use crate::{Error, Panel, submission};
 
@@ -174,7 +175,7 @@ impl<'a> Launch<'a> {
             "seconds": panel.time_limit.as_secs(),
         });
         for (path, text) in [
-            (&instructions, role.instructions(request, panel.time_limit)),
+            (&instructions, crate::prompt::instructions(role, request, panel.time_limit)),
             (&orders, orders_json.to_string()),
         ] {
             fs::write(path, text).map_err(FileError::io("write", path))?;

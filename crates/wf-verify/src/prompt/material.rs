@@ -6,12 +6,12 @@ use std::path::Path;
 use serde_json::json;
 use wf_base::file::FileError;
 use wf_base::text::one_line;
-use wf_state::{CheckOutcome, Fate, Finding, ProofResult, ReviewKind, Severity};
+use wf_state::{CheckOutcome, Fate, Finding, Location, ProofResult, ReviewKind, Severity};
 
 use super::fit::{Block, Material, attach};
 use crate::reply::settle::ids_in;
 use crate::submission::{Expected, TOOL};
-use crate::{Request, alike, diff, render_findings};
+use crate::{Request, diff, render_findings};
 
 /// Every request of every reviewer pays for these, so a long one is shown only in part.
 const INSTRUCTIONS_BYTES: usize = 24_000;
@@ -93,7 +93,7 @@ impl Writer<'_> {
                 self.agents_notes();
                 self.change("The diff since the last round", since)?;
                 self.agreement()?;
-                let text = diff::shown_texts(&diff::files(request.diff)).concat();
+                let text = diff::shown_texts(&wf_base::diff::files(request.diff)).concat();
                 let title = "The whole diff, as it is now".to_owned();
                 self.material.blocks.push(Block::Extra { title, text });
             }
@@ -190,8 +190,10 @@ impl Writer<'_> {
         let earlier = self.request.earlier_diff;
         if !earlier.is_empty() {
             let path = attach(&self.material.folder, earlier, "diff")?;
-            let files: String =
-                diff::files(earlier).iter().map(|file| file.counts() + "\n").collect();
+            let files: String = wf_base::diff::files(earlier)
+                .iter()
+                .map(|file| diff::counts(file) + "\n")
+                .collect();
             let title = format!("What the earlier TODOs changed (their diff is in {path})");
             self.quote_up_to(LISTING_BYTES, &title, &files);
         }
@@ -270,7 +272,7 @@ impl Writer<'_> {
         if proof.result == ProofResult::NotRun && self.request.preflight.is_empty() {
             return;
         }
-        self.quote("Whether the tests test the change, as wf found", &proof.detail);
+        self.quote("Whether the tests test the change, as wf found", &crate::proof_text(proof));
         if proof.result == ProofResult::PassesWithout {
             self.say(
                 "That is right only if no behaviour is meant to change. The agent's notes may say \
@@ -289,17 +291,18 @@ impl Writer<'_> {
     }
 
     fn change(&mut self, title: &str, shown_diff: &str) -> Result<(), FileError> {
-        let all_files = diff::files(self.request.diff);
+        let all_files = wf_base::diff::files(self.request.diff);
         self.quote(
             "Edits to tests (these can make the checks pass by themselves: is each one called for?)",
             &self.request.test_edits.join("\n"),
         );
-        let files = diff::files(shown_diff);
+        let files = wf_base::diff::files(shown_diff);
         self.subject(title, diff::shown_texts(&files));
         let mut listed = String::new();
         for file in &files {
-            if let Some(reason) = file.reason_to_list() {
-                listed += &format!("{}: {reason}, from line {}\n", file.counts(), file.first_line);
+            if let Some(reason) = diff::reason_to_list(file) {
+                listed +=
+                    &format!("{}: {reason}, from line {}\n", diff::counts(file), file.first_line);
             }
         }
         if !listed.is_empty() {
@@ -363,12 +366,14 @@ impl Writer<'_> {
             let fate = match finding.fate {
                 Fate::Fixed | Fate::Waived => continue,
                 Fate::Withdrawn => "withdrawn",
-                _ if finding.is_accepted() => "accepted",
-                _ => "noted",
+                Fate::Accepted => "accepted",
+                Fate::Open | Fate::Noted => "noted",
             };
-            match alike::places(&finding.text).first() {
-                Some((path, Some(line))) => lines += &format!("{path}:{line} ({fate})\n"),
-                Some((path, None)) => lines += &format!("{path} ({fate})\n"),
+            match finding.place.files.first() {
+                Some(Location { path, line: Some(line) }) => {
+                    lines += &format!("{path}:{line} ({fate})\n")
+                }
+                Some(Location { path, line: None }) => lines += &format!("{path} ({fate})\n"),
                 None => {}
             }
         }

@@ -9,13 +9,13 @@ use std::time::{Duration, Instant};
 
 use wf_base::process::Cancel;
 use wf_base::text::one_line;
-use wf_state::{Usage, Verdict};
+use wf_state::{ReviewerRole, Usage, Verdict};
 
 pub(crate) use self::answer::Answer;
 pub(crate) use self::problem::{Problem, brief};
 pub use self::progress::{Activity, Progress};
 use crate::pi::Launch;
-use crate::prompt::{Material, Prompt, Role};
+use crate::prompt::{Material, Prompt};
 use crate::{Error, Listener, Opinion, Panel, Request, decision};
 
 /// How often the material is fitted anew after it has proved too long.
@@ -35,7 +35,7 @@ pub(crate) struct Sitting<'a> {
 /// What a reviewer's program is asked to do.
 pub(crate) struct Job<'a> {
     pub sitting: &'a Sitting<'a>,
-    pub role: Role,
+    pub role: ReviewerRole,
     pub prompt: &'a Prompt,
     /// How long the model may stay silent.
     pub silence: Duration,
@@ -61,7 +61,7 @@ pub(crate) struct Attempt {
 /// A role with its model. No model means Pi's default.
 #[derive(Clone, Copy)]
 pub(crate) struct Seat<'a> {
-    pub role: Role,
+    pub role: ReviewerRole,
     pub model: Option<&'a str>,
 }
 
@@ -74,9 +74,9 @@ impl Seat<'_> {
     }
 }
 
-#[derive(Default)]
 pub(crate) struct Outcome {
     pub reviewer: String,
+    pub role: ReviewerRole,
     /// Beside a problem there is a reply only if it fails: what was found still counts.
     pub reply: Option<Opinion>,
     /// Why it has not reviewed all of the material.
@@ -99,7 +99,15 @@ type Tried<T> = Result<Result<T, Problem>, Error>;
 impl<'a> Reviewer<'a> {
     pub fn run(sitting: &'a Sitting<'a>, seat: Seat<'a>) -> Result<Outcome, Error> {
         let start = Instant::now();
-        let outcome = Outcome { reviewer: seat.name(), ..Outcome::default() };
+        let outcome = Outcome {
+            reviewer: seat.name(),
+            role: seat.role,
+            reply: None,
+            problem: None,
+            record: String::new(),
+            used: Usage::default(),
+            elapsed: Duration::ZERO,
+        };
         let mut reviewer = Self { sitting, seat, outcome };
         reviewer.tell(Activity::Starting);
         reviewer.ask_models_in_turn()?;

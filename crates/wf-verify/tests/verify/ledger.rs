@@ -1,7 +1,8 @@
 //! What a round decides, and what becomes of its findings.
 
-use wf_state::{Fate, Report, ReviewKind, Verdict};
-use wf_verify::{Request, render_findings};
+use serde_json::json;
+use wf_state::{Comment, Fate, Report, ReviewKind, Verdict};
+use wf_verify::{Request, finding_json, finding_text, read_statement, render_findings};
 
 use crate::open_finding;
 use crate::panel::{Bench, IMPL, PASS, QUICK};
@@ -24,7 +25,7 @@ fn a_fail_without_a_blocking_finding_becomes_one() {
     {
         let report = Bench::of(&[("a", reply)]).review(&QUICK);
         assert_eq!(report.verdict, Verdict::Fail, "{reply}");
-        assert!(report.findings.last().unwrap().text.contains("all wrong"), "{reply}");
+        assert!(report.findings.last().unwrap().problem.contains("all wrong"), "{reply}");
     }
 }
 
@@ -75,7 +76,7 @@ fn only_a_warning_that_is_plainly_about_unchanged_code_comes_too_late() {
     ] {
         let report = Bench::of(&[("a", &format!("{finding}\nVERDICT: FAIL"))]).review(&request);
         assert_eq!(report.verdict, verdict, "{finding}");
-        assert_eq!(report.findings[1].text, finding.split_once(' ').unwrap().1);
+        assert_eq!(finding_text(&report.findings[1]), finding.split_once(' ').unwrap().1);
     }
 }
 
@@ -126,7 +127,7 @@ fn many_findings_from_several_reviewers_are_each_listed_once() {
     }
     let report = Bench::of(&[("a", &reply)]).review(&IMPL);
     assert_eq!(report.findings.len(), 100);
-    assert!(report.findings.iter().all(|finding| finding.reviewers.len() == 3));
+    assert!(report.findings.iter().all(|finding| finding.raised_by.len() == 3));
 }
 
 #[test]
@@ -144,7 +145,40 @@ fn a_round_decides_each_corpus_reply_as_it_is_labelled() {
 #[test]
 fn a_finding_is_shown_with_one_label() {
     let report = Bench::of(&[("a", "🔴 CRITICAL: it leaks\nVERDICT: FAIL")]).review(&QUICK);
-    assert_eq!(report.findings[0].text, "it leaks");
-    let stored_with_label = open_finding("F1", "🟡 WARNING: it leaks");
-    assert_eq!(render_findings([&stored_with_label]), "- F1 🟡 WARNING: it leaks");
+    assert_eq!(render_findings(&report.findings), "- F1 🔴 CRITICAL: it leaks");
+}
+
+#[test]
+fn a_place_is_read_from_prose_and_the_words_stay_whole() {
+    for (prose, given, files, todos) in [
+        ("`src/a.js:3` - it skips b.py", Some("`src/a.js:3`"), &["src/a.js", "b.py"][..], &[][..]),
+        ("TODO #2, a.js - as in TODOs 3 and 4", Some("TODO #2, a.js"), &["a.js"], &[2, 3, 4]),
+        ("It leaks in a.js - see cart.add(1)", None, &["a.js"], &[]),
+        ("Slow - by far", None, &[], &[]),
+    ] {
+        let place = read_statement(prose).place;
+        assert_eq!((place.given.as_deref(), &place.todos[..]), (given, todos), "{prose}");
+        assert!(place.files.iter().map(|file| &file.path).eq(files), "{prose}");
+        assert_eq!(finding_text(&open_finding("F1", prose)), prose);
+    }
+}
+
+#[test]
+fn only_the_person_can_require_a_fix_and_only_a_ruling_accepts() {
+    let accept = Bench::of(&[("a", "F1: ACCEPTABLE\nVERDICT: PASS")]);
+    let mut findings = [open_finding("F1", "a.js:1 - it leaks")];
+    let required = "The task's owner requires a fix for this.";
+    findings[0].comments.push(Comment::Alike(read_statement(required)));
+    let report = accept.review(&Request { findings: &findings, ..QUICK });
+    assert_eq!(fates(&report), [Fate::Accepted]);
+    let shown = json!({
+        "id": "F1", "severity": "warning", "text": "a.js:1 - it leaks",
+        "alike": [required, "Accepted as it is: F1: ACCEPTABLE"], "reviewers": ["adversarial (a)"],
+        "kind": "impl", "todo": null, "round": 1, "fate": "noted", "answer": null,
+    });
+    assert_eq!(finding_json(&report.findings[0]), shown);
+
+    findings[0].comments = vec![Comment::Required];
+    let report = accept.review(&Request { findings: &findings, ..QUICK });
+    assert!(report.verdict == Verdict::Fail && report.findings[0].is_required());
 }

@@ -4,15 +4,21 @@ mod ledger;
 mod panel;
 mod replies;
 
-use wf_state::{Fate, Finding, ReviewKind, Severity};
+use wf_state::{Fate, Finding, Raiser, ReviewKind, ReviewerRole, Severity, Statement};
 
 fn open_finding(id: &str, text: &str) -> Finding {
+    let Statement { place, problem, evidence } = wf_verify::read_statement(text);
     Finding {
         id: id.to_owned(),
         severity: Severity::Warning,
-        text: text.to_owned(),
-        alike: Vec::new(),
-        reviewers: vec!["adversarial (a)".to_owned()],
+        place,
+        problem,
+        evidence,
+        comments: Vec::new(),
+        raised_by: vec![Raiser {
+            name: "adversarial (a)".to_owned(),
+            role: ReviewerRole::Adversarial,
+        }],
         kind: ReviewKind::Impl,
         todo: None,
         round: 1,

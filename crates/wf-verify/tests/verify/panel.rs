@@ -6,8 +6,11 @@ use std::time::Duration;
 
 use serde_json::json;
 use wf_base::process::Cancel;
-use wf_state::{CheckOutcome, CheckResult, Fate, Finding, Report, ReviewKind, Severity, Verdict};
-use wf_verify::{Activity, Error, Panel, Pi, Request, Reviewed, review};
+use wf_state::{
+    CheckOutcome, CheckResult, Fate, Finding, Raiser, Report, ReviewKind, ReviewerRole, Severity,
+    Verdict,
+};
+use wf_verify::{Activity, Error, Panel, Pi, Request, review};
 
 use crate::open_finding;
 
@@ -78,7 +81,7 @@ impl Bench {
     }
 
     pub fn review(&self, request: &Request<'_>) -> Report {
-        let report = self.reviewed(request).report;
+        let report = self.reviewed(request);
         let is_open = |it: &Finding| it.fate == Fate::Open && it.kind == request.kind;
         match report.verdict {
             Verdict::Fail => assert!(report.findings.iter().any(is_open)),
@@ -88,7 +91,7 @@ impl Bench {
         report
     }
 
-    fn reviewed(&self, request: &Request<'_>) -> Reviewed {
+    fn reviewed(&self, request: &Request<'_>) -> Report {
         review(request, &self.panel, &Cancel::default(), &|_| ()).unwrap()
     }
 
@@ -136,8 +139,8 @@ fn alike_findings_share_an_id_and_keep_their_words() {
     let report = bench.review(&Request { todo: Some(2), ..IMPL });
     assert_eq!(report.verdict, Verdict::Fail);
     assert_eq!(
-        report.findings[0].reviewers,
-        ["adversarial (a)", "adversarial (b)", "self-critique (a)"]
+        wf_verify::finding_json(&report.findings[0])["reviewers"],
+        json!(["adversarial (a)", "adversarial (b)", "self-critique (a)"])
     );
     insta::assert_snapshot!(report.summary.replace(bench.dir.path().to_str().unwrap(), "ROOT"));
     assert!(
@@ -160,7 +163,7 @@ fn an_unusable_answer_is_retried_once_and_a_rate_limit_after_each_wait() {
         let report = bench.review(&QUICK);
         assert_eq!(bench.read("a.attempts"), "1\n".repeat(attempts), "{reply}");
         assert_eq!(
-            (report.verdict, report.reviewers[0].cost),
+            (report.verdict, report.reviewers[0].usage.cost),
             (Verdict::Unavailable, 0.25 * attempts as f64)
         );
         assert!(report.summary.ends_with("VERDICT: UNAVAILABLE"));
@@ -302,17 +305,17 @@ fn a_large_diff_is_reviewed_in_parts_and_one_past_the_limit_is_refused() {
 
 #[test]
 fn a_later_round_asks_the_adversary_and_whoever_has_an_open_finding() {
-    let names = |raised_by: &str, since| {
-        let finding =
-            Finding { reviewers: vec![raised_by.to_owned()], ..open_finding("F1", "Bad.") };
+    let names = |role, since| {
+        let raised_by = vec![Raiser { name: "an earlier model".to_owned(), role }];
+        let finding = Finding { raised_by, ..open_finding("F1", "Bad.") };
         let request =
             Request { findings: &[finding], diff_since_last_round: since, round: 2, ..IMPL };
         let report = Bench::of(&[("default", PASS)]).review(&request);
         report.reviewers.into_iter().map(|run| run.name).collect::<Vec<_>>().join(", ")
     };
-    assert_eq!(names("adversarial", Some("")), "adversarial");
-    assert_eq!(names("compliance (old/model)", Some("")), "adversarial, compliance");
-    assert_eq!(names("adversarial", None), "adversarial, self-critique, compliance");
+    assert_eq!(names(ReviewerRole::Adversarial, Some("")), "adversarial");
+    assert_eq!(names(ReviewerRole::Compliance, Some("")), "adversarial, compliance");
+    assert_eq!(names(ReviewerRole::Adversarial, None), "adversarial, self-critique, compliance");
 }
 
 #[test]
@@ -338,7 +341,7 @@ fn a_finished_review_is_paid_for_once_and_only_answers_its_own_question() {
     assert_eq!(bench.review(&plan).verdict, Verdict::Unavailable);
     bench.write("b.events", &bench.read("a.events").replace(r#""a""#, r#""b""#));
     let report = bench.review(&plan);
-    assert_eq!((report.verdict, report.reviewers[0].cost), (Verdict::Pass, 0.0));
+    assert_eq!((report.verdict, report.reviewers[0].usage.cost), (Verdict::Pass, 0.0));
     assert_eq!(bench.read("a.attempts"), "1\n");
     bench.review(&Request { amendments: &["Not so.".to_owned()], ..plan });
     bench.review(&Request { plan: "Two.", ..plan });
@@ -354,9 +357,12 @@ fn the_agent_hears_a_finding_once_and_the_person_hears_what_is_accepted() {
     let request = Request { findings: &findings, round: 2, ..QUICK };
     let reviewed = Bench::of(&[("a", reply)]).reviewed(&request);
     assert!(reviewed.for_agent.contains("Infinity") && !reviewed.for_agent.contains("NaN"));
-    assert!(reviewed.report.summary.contains("NaN") && reviewed.report.findings[1].is_accepted());
-    assert_eq!(reviewed.notes[0], "only euros work.");
-    assert!(reviewed.notes[1].contains("is slow") && reviewed.notes[1].contains("it runs once"));
+    assert!(reviewed.summary.contains("NaN") && reviewed.findings[1].fate == Fate::Accepted);
+    assert_eq!(reviewed.notes[0].text, "only euros work.");
+    assert!(
+        reviewed.notes[1].text.contains("is slow")
+            && reviewed.notes[1].text.contains("it runs once")
+    );
 }
 
 #[test]

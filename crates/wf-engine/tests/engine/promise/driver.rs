@@ -1,11 +1,12 @@
 //! All that the sequences know of wf's API: what a person or an agent can do, and what they see.
 
+use wf_base::text::short_id;
 use wf_engine::Engine;
+use wf_engine::settings::Layer;
 use wf_memory::{Category, MemoryAction, MemoryCall};
-use wf_state::settings::Scope;
-use wf_state::{Event, HoldReason, Life, Stage, Start};
+use wf_state::{Event, Life, Question as Q, Stage, Start};
 
-use crate::shop::{Shop, transition};
+use crate::shop::{Shop, decision, transition};
 
 /// Something that wf is asked to do. Actions and choices are spelled as on the command line.
 #[derive(Debug)]
@@ -34,7 +35,7 @@ pub struct Question {
     pub topic: Topic,
     /// All but `cancel`.
     pub choices: Vec<String>,
-    /// The paths and the short commit ids that the person is shown. Other words do no harm.
+    /// The paths and the short commit ids that the person is shown.
     pub named: Vec<String>,
 }
 
@@ -63,29 +64,36 @@ pub fn standing(shop: &Shop) -> Standing {
             _ => Standing::Done,
         };
     };
-    let topic = match hold.reason {
-        HoldReason::PlanApproval if hold.is_about_result() => Topic::Result,
-        HoldReason::PlanApproval => Topic::Plan,
-        HoldReason::DirtyTree => Topic::UncommittedChanges,
-        HoldReason::SensitiveFile => Topic::Files,
-        HoldReason::PreflightWasRed => Topic::OldFailure,
-        HoldReason::ReviewLimit | HoldReason::ReviewUnavailable => Topic::Review,
-        HoldReason::HeadMoved => Topic::Head,
-        HoldReason::CommitFailed => Topic::Commit,
-        HoldReason::PushFailed => Topic::Push,
-        _ => panic!("nothing here should lead to this question: {}", hold.question),
+    let (topic, named): (_, Vec<String>) = match &hold.question {
+        Q::ApproveResult { .. } => (Topic::Result, vec![]),
+        Q::ApprovePlan(_) => (Topic::Plan, vec![]),
+        Q::DirtyTree { files, .. } => (Topic::UncommittedChanges, names(&files.first)),
+        Q::SensitiveFiles(it) => (Topic::Files, names(it.files.iter().map(|file| &file.path))),
+        Q::FailedBefore(_) | Q::FolderRemoved(_) | Q::ChecksNotRun { .. } => {
+            (Topic::OldFailure, vec![])
+        }
+        Q::Stuck { .. } | Q::AllSpent(_) | Q::ReviewUnavailable => (Topic::Review, vec![]),
+        Q::HeadMoved(it) => (Topic::Head, names(it.commits.iter().map(|it| short_id(&it.id)))),
+        Q::HooksChange(files) => (Topic::Commit, names(files)),
+        Q::CommitRefused(_) | Q::MergeFailed(_) => (Topic::Commit, vec![]),
+        Q::PushFailed(_) => (Topic::Push, vec![]),
+        other => panic!("nothing here should lead to this question: {other:?}"),
     };
-    // The first lines about a moved HEAD say where it is, and only the list is to be accepted.
-    let lines = hold.question.lines().filter(|it| topic != Topic::Head || it.starts_with("- "));
-    let words = lines.flat_map(|line| line.split(' '));
-    let named = words.map(|word| word.trim_end_matches([':', ',', '.']).to_owned()).collect();
-    let choices = hold.choices.iter().map(ToString::to_string).filter(|it| it != "cancel");
-    Standing::Asking(Question { topic, choices: choices.collect(), named })
+    let hold = &wf_session::report::status::json(Some(&workflow))["hold"];
+    // The person agrees only to what the question shows.
+    let named = named.into_iter().filter(|it| hold["question"].as_str().unwrap().contains(it));
+    let choices = hold["choices"].as_array().unwrap().iter().filter(|it| *it != "cancel");
+    let choices = choices.map(|it| it.as_str().unwrap().to_owned());
+    Standing::Asking(Question { topic, choices: choices.collect(), named: named.collect() })
+}
+
+fn names(items: impl IntoIterator<Item = impl ToString>) -> Vec<String> {
+    items.into_iter().map(|item| item.to_string()).collect()
 }
 
 /// The id and the words of each finding that blocks.
 pub fn open_findings(shop: &Shop) -> Vec<(String, String)> {
-    shop.workflow().open_findings().map(|it| (it.id.clone(), it.text.clone())).collect()
+    shop.workflow().open_findings().map(|it| (it.id.clone(), wf_verify::finding_text(it))).collect()
 }
 
 /// Calls `meanwhile` with the place of each of `points` that a script gets to. If that returns
@@ -97,11 +105,10 @@ pub fn perform(
     mut meanwhile: impl FnMut(usize) -> bool,
 ) -> String {
     let act = |engine: Engine<'_>| match act {
-        &Act::Start { quick } => {
-            engine.start(Start { description: "Improve it".into(), quick, ..Start::default() })
-        }
+        &Act::Start { quick } => engine
+            .start(Start { description: "Improve it".into(), quick, ..Start::default() }.into()),
         Act::Transition(action, content) => transition(action.parse().unwrap(), content)(engine),
-        Act::Decide(choice) => engine.send(Event::Decide(choice.parse().unwrap(), String::new())),
+        Act::Decide(choice) => decision(choice)(engine),
         Act::WaiveFinding(id) => engine.send(Event::WaiveFinding(id.clone())),
         Act::Undo => engine.send(Event::Undo),
         Act::Resume => engine.send(Event::Resume),
@@ -111,12 +118,12 @@ pub fn perform(
             cancel.cancel();
         }
     });
-    run.map_or_else(|error| format!("error: {error:#}"), |run| run.text())
+    run.map_or_else(|error| format!("error: {error:#}"), |run| run.for_person)
 }
 
 /// Changes a setting in the project's file, or else in the person's own.
 pub fn set(shop: &Shop, in_project: bool, key: &str, value: &str) {
-    shop.set(if in_project { Scope::Project } else { Scope::Personal }, key, value);
+    shop.set(if in_project { Layer::Project } else { Layer::Personal }, key, value);
 }
 
 pub fn remember(shop: &Shop, note: String) {

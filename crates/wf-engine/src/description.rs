@@ -1,0 +1,164 @@
+//! A pull request's description. It has nothing of the conversation.
+
+use wf_base::text::{self, paragraphs};
+use wf_state::{CheckOutcome, Clearance, Fate, ProofResult, ReviewKind, Summary, Todo, Workflow};
+
+const LISTED_FINDINGS: usize = 6;
+const REMARK_CHARS: usize = 400;
+
+/// The description, in Markdown.
+pub fn of(workflow: &Workflow) -> String {
+    let Summary { behaviour, limits, .. } = &workflow.closing.summary;
+    let mut opening = behaviour.trim().to_owned();
+    if opening.is_empty() || workflow.current().is_some() {
+        let todos = workflow.todos.iter().filter(|todo| !todo.locked).map(|todo| {
+            let mark = if todo.is_done() { "x" } else { " " };
+            format!("[{mark}] {}", text::one_line(&todo.title))
+        });
+        opening = paragraphs([opening, bullets(todos.collect())]);
+    }
+    let known_limits = paragraphs([limits.trim().to_owned(), bullets(standing_remarks(workflow))]);
+    let whole = paragraphs([
+        opening,
+        workflow.start.issue.map(|number| format!("Closes #{number}.")).unwrap_or_default(),
+        section("Known limits", known_limits),
+        section("Verification", bullets(verification(workflow))),
+    ]);
+    without_scratch_paths(workflow, &whole)
+}
+
+/// The description, under the title as a heading.
+pub fn with_title(workflow: &Workflow) -> String {
+    format!("# {}\n\n{}", workflow.closing_title(), of(workflow))
+}
+
+/// The findings that were not fixed or withdrawn, and the reviewers' notes.
+pub fn standing_remarks(workflow: &Workflow) -> Vec<String> {
+    let mut remarks = Vec::new();
+    for finding in workflow.findings.iter().filter(|it| it.severity.blocks(it.kind)) {
+        let how = match finding.fate {
+            Fate::Fixed | Fate::Withdrawn => continue,
+            // A later plan has replaced the one that this was about.
+            Fate::Noted | Fate::Accepted if finding.kind == ReviewKind::Plan => continue,
+            Fate::Open => "Open",
+            Fate::Waived => "Waived",
+            Fate::Accepted => "Accepted",
+            Fate::Noted => "Not confirmed fixed",
+        };
+        remarks.push(format!("{how}: {}", brief(&wf_verify::finding_text(finding))));
+    }
+    // The note about an accepted finding repeats it.
+    let notes = workflow.notes.iter().filter(|note| note.finding.is_none());
+    remarks.extend(notes.map(|note| brief(&note.text)));
+    if remarks.len() > LISTED_FINDINGS {
+        let more = remarks.split_off(LISTED_FINDINGS).len();
+        remarks.push(format!("And {more} more from the review."));
+    }
+    remarks
+}
+
+fn verification(workflow: &Workflow) -> Vec<String> {
+    let quoted = |text: &str| format!("`{}`", text::one_line(text));
+    let last_pass = workflow.todos.iter().rev().find_map(|todo| todo.pass.as_ref());
+    let [passed, failed] = [true, false].map(|has_passed| {
+        let checks = last_pass.iter().flat_map(|pass| &pass.checks);
+        let checks = checks.filter(|it| (it.outcome == CheckOutcome::Passed) == has_passed);
+        text::list(checks.map(|it| quoted(workflow.spelled(&it.command))), 8)
+    });
+    let mut lines = Vec::new();
+    if !passed.is_empty() {
+        lines.push(format!("Passed: {passed}."));
+    } else if failed.is_empty() {
+        lines.push("No test or linter is recorded as run.".to_owned());
+    }
+    if !failed.is_empty() {
+        lines.push(format!("Failing, and excused or waived: {failed}."));
+    }
+    for (result, words) in [
+        (ProofResult::Proved, "The changed tests fail without the change"),
+        (ProofResult::PassesWithout, "The changed tests also pass without the change"),
+    ] {
+        let has_result = |todo: &Todo| todo.proof.as_ref().is_some_and(|it| it.result == result);
+        lines.extend(about_todos(workflow, words, has_result));
+    }
+    for (is_waived, words) in [(false, "Reviewed by models"), (true, "Review was waived")] {
+        let was_so =
+            |todo: &Todo| todo.pass.as_ref().is_some_and(|it| it.by.is_waiver() == is_waived);
+        lines.extend(about_todos(workflow, words, was_so));
+    }
+    if workflow.plan.as_ref().and_then(|it| it.cleared.as_ref()).is_some_and(Clearance::is_waiver) {
+        lines.push("The plan's review was waived.".to_owned());
+    }
+    let excluded = text::list(workflow.custody.excluded.iter().map(|path| quoted(path)), 5);
+    if !excluded.is_empty() {
+        lines.push(format!("Excluded from the commits: {excluded}."));
+    }
+    lines
+}
+
+/// `words`, with the TODOs that they are true of unless that is all; `None` if it is none.
+fn about_todos(
+    workflow: &Workflow,
+    words: &str,
+    is_true_of: impl Fn(&Todo) -> bool,
+) -> Option<String> {
+    let todos = || workflow.todos.iter().filter(|todo| !todo.locked);
+    let titles = todos().filter(|todo| is_true_of(todo));
+    let titles: Vec<_> = titles.map(|it| format!("\"{}\"", text::gist(&it.title, 50))).collect();
+    match titles.len() {
+        0 => None,
+        count if count == todos().count() => Some(format!("{words}.")),
+        _ => Some(format!("{words}: {}.", text::list(titles, 3))),
+    }
+}
+
+/// A long remark ends with its last sentence that fits, since maintainers will read it.
+fn brief(words: &str) -> String {
+    let whole = text::one_line(words);
+    let short = text::shorten(&whole, REMARK_CHARS);
+    match short.rfind(". ") {
+        Some(full_stop) if short != whole => short[..=full_stop].to_owned(),
+        _ => short,
+    }
+}
+
+fn bullets(items: Vec<String>) -> String {
+    Vec::from_iter(items.iter().map(|item| format!("- {item}"))).join("\n")
+}
+
+fn section(title: &str, body: String) -> String {
+    if body.is_empty() { body } else { format!("## {title}\n\n{body}") }
+}
+
+/// A path in a temporary folder means nothing to anyone else, so only its file's name is kept.
+/// One that the task or the plan names is part of the product.
+fn without_scratch_paths(workflow: &Workflow, words: &str) -> String {
+    const SCRATCH: [&str; 5] =
+        ["/tmp/", "/private/tmp/", "/var/folders/", "/private/var/", "$TMPDIR/"];
+    let mut result = String::new();
+    for piece in words.split_inclusive([' ', '\n', '`', '(', '"', '\'', '=']) {
+        let path = piece.trim_end_matches(|c: char| !c.is_alphanumeric());
+        let is_scratch = SCRATCH.iter().any(|folder| piece.starts_with(folder))
+            || (piece.starts_with('/') && piece.contains("/.git/"));
+        let is_planned =
+            || workflow.start.description.contains(path) || workflow.plan_text().contains(path);
+        result += match piece.rsplit_once('/') {
+            Some((_, name)) if is_scratch && !is_planned() => name,
+            _ => piece,
+        };
+    }
+    result
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_long_remark_is_cut_between_sentences() {
+        let long = "word ".repeat(100);
+        assert_eq!(brief("It is slow. Use v1.2 instead."), "It is slow. Use v1.2 instead.");
+        assert_eq!(brief(&format!("It is slow. Use v1.2. {long}")), "It is slow. Use v1.2.");
+        assert!(brief(&long).ends_with('…'));
+    }
+}

@@ -1,0 +1,107 @@
+//! Testing a TODO's work, and finding out all that the machine needs to judge the results.
+
+use anyhow::Result;
+use wf_checks::proof;
+use wf_sandbox::Unavailable;
+use wf_state::{Attempt, Check, CheckOutcome, Preflight, Screened};
+
+use super::Job;
+use crate::checkout::Checkout;
+use crate::commands::{self, Due};
+use crate::pipeline::{Commands, Tested, Testing};
+
+impl Job<'_> {
+    pub(super) fn preflight(&self, notes: &str) -> Result<Preflight> {
+        let workflow = self.workflow;
+        let checkout = self.checkout()?;
+        if let Some(moved) = self.head_moved(&checkout)? {
+            return Ok(Preflight::HeadMoved(moved));
+        }
+        let work = checkout.work()?;
+        let merge = self.merge(&checkout)?;
+        // Work that is plainly unfinished goes back before anything runs.
+        let was_told = workflow.current().is_some_and(|(_, todo)| todo.was_told_of_no_change);
+        if let Some(merge) = &merge {
+            let files = checkout.repo.paths_with_markers(merge, &work.tree)?;
+            if !files.is_empty() {
+                return Ok(Preflight::Unresolved(files));
+            }
+        } else if work.changes.is_empty() && !was_told && checkout.questions(&work)?.is_empty() {
+            return Ok(Preflight::NoChange);
+        }
+
+        let Due { checks, deferred, changes } = commands::due(workflow, &checkout, &work);
+        // An excuse ends only when its command passes everywhere, so that has to be tried.
+        let covers_everything = |check: &Check| {
+            workflow.needs_full_preflight() || workflow.excused.contains(&check.command)
+        };
+        let commands = Commands { checks: &checks, covers_everything: &covers_everything };
+        let mut testing = self.pipeline().test(&checkout, work, &commands)?;
+        let mut kept_local = None;
+        if let Testing::Tested(tested) = &testing
+            && let Some(objector) = self.blame_own_files(&checkout, &checks, tested)?
+        {
+            kept_local = Some(self.set_own_files_aside(&checkout, &tested.work)?.because(objector));
+            testing = self.pipeline().test(&checkout, checkout.work()?, &commands)?;
+        }
+        let tested = match testing {
+            Testing::Tested(tested) => *tested,
+            Testing::Sensitive(files) => {
+                let separable = checkout.separable(&files)?;
+                return Ok(Preflight::Sensitive(Screened { files, separable }));
+            }
+            Testing::Unsteady(files) => return Ok(Preflight::Unsteady(files)),
+        };
+
+        // A merge's base is git's own result, which nobody claims to work.
+        let mut on_base = Vec::new();
+        if tested.not_run.is_none() && merge.is_none() {
+            on_base = self.try_failures_on_base(&checkout, &checks, &tested)?;
+        }
+        let proof = if merge.is_some() {
+            proof::not_run("this is a merge")
+        } else if tested.failures().all(|it| workflow.excused.contains(&it.command)) {
+            self.pipeline().prove(&checkout, &tested)?
+        } else {
+            proof::not_run("the checks failed")
+        };
+        let is_partial = !deferred.is_empty() || (tested.was_narrowed && !workflow.start.quick);
+        let ran_in_part = is_partial && !workflow.needs_final_commands();
+        Ok(Preflight::Tested(Box::new(wf_state::Tested {
+            proof,
+            commands: changes,
+            on_base,
+            kept_local,
+            passed_in_full: tested.passed_in_full.clone(),
+            not_run: tested.not_run.clone(),
+            attempt: Attempt { deferred, ran_in_part, ..tested.into_attempt(notes.to_owned()) },
+        })))
+    }
+
+    /// Finds out whether each command that failed also fails without the work.
+    fn try_failures_on_base(
+        &self,
+        checkout: &Checkout<'_>,
+        checks: &[Check],
+        tested: &Tested,
+    ) -> Result<Vec<(String, Result<bool, String>)>> {
+        // An earlier TODO may have broken a command that was not due then.
+        let mut base = tested.work.base.clone();
+        if self.workflow.todos.iter().any(|todo| todo.is_done() && !todo.locked)
+            && tested.failures().next().is_some()
+            && let Some(start) = &checkout.tracking.base.commit
+        {
+            base = checkout.repo.tree_of(start).unwrap_or(base);
+        }
+        let mut found = Vec::new();
+        for (position, result) in tested.results.iter().enumerate() {
+            let command = &result.command;
+            if result.outcome != CheckOutcome::Passed && self.workflow.wants_run_on_base(command) {
+                let ran = self.pipeline().run_on_base(checkout, &base, &checks[..=position])?;
+                let passed = ran.map(|it| it.outcome == CheckOutcome::Passed);
+                found.push((command.clone(), passed.map_err(|Unavailable(why)| why)));
+            }
+        }
+        Ok(found)
+    }
+}

@@ -1,0 +1,62 @@
+//! The guard's answers, with what the workflow's state adds to them.
+
+use wf_base::text::{list, one_line};
+use wf_engine::guard::Guard;
+use wf_guard::{Call, Decision, Ruling};
+use wf_sandbox::{Ending, Level};
+use wf_state::Stage;
+
+use crate::brief::ONLOOKER;
+
+const NO_WORKFLOW: &str = "No workflow is active, so everything is permitted.";
+const DENIED_WRITE_NOTE: &str = "\nwf: if a write was denied above, the workflow's stage did \
+    it: the project is read-only outside the implement stage. Do not try another way. Put scratch \
+    files in $TMPDIR, and make the change in the implement stage. If a tool needs a folder, the \
+    person can add it to guard.writablePaths.\n";
+
+/// What is permitted, in a few lines.
+pub fn permits(guard: &Guard) -> String {
+    match guard.stage() {
+        None => NO_WORKFLOW.to_owned(),
+        Some(_) if guard.is_held() => {
+            format!("On hold, as in plan. {}", wf_guard::permits(Stage::Plan))
+        }
+        Some(stage) => wf_guard::permits(stage),
+    }
+}
+
+/// Whether `call` may go ahead, and why.
+pub fn decide(guard: &Guard, call: &Call) -> Decision {
+    let mut decision = guard.decide(call);
+    if guard.stage().is_none() {
+        decision.reason = NO_WORKFLOW.to_owned();
+    } else if guard.is_onlooker() && decision.decision == Ruling::Block {
+        decision.reason = ONLOOKER.to_owned();
+    }
+    decision
+}
+
+/// What to tell the agent, on stderr, after a confined command. It is empty if the stage made no
+/// difference.
+pub fn note_on(ending: &Ending) -> String {
+    if !ending.discarded.is_empty() {
+        let paths = ending.discarded.iter().map(|path| one_line(&path.to_string_lossy()));
+        return format!(
+            "\nwf: the project is read-only in this stage, so this command's changes to these \
+             were thrown away: {}. For experiments that last, `wf scratch` makes a copy.\n",
+            list(paths, 10)
+        );
+    }
+    if ending.write_was_denied { DENIED_WRITE_NOTE } else { "" }.to_owned()
+}
+
+/// A line for `wf status` and `wf doctor`.
+pub fn describe(level: Level) -> &'static str {
+    match level {
+        Level::BindAndLandlock => "read-only mount and Landlock",
+        Level::Bind => "read-only mount (no Landlock: files outside the project stay writable)",
+        Level::Landlock => "Landlock (no read-only mount: modes and timestamps can still change)",
+        Level::Seatbelt => "sandbox-exec",
+        Level::None => "none (scripts and builds in a read-only stage need your consent)",
+    }
+}

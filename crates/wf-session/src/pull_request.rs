@@ -1,0 +1,68 @@
+//! Following a pull request's checks, and having the agent fix what fails.
+
+use std::process::Command;
+
+use anyhow::{Context, Result};
+use wf_base::process;
+use wf_engine::order::Prepared;
+use wf_engine::pull_request::{self, Checks, Standing};
+use wf_engine::{Watch, Workspace};
+use wf_state::Stage;
+
+use crate::Status;
+
+/// A closed pull request and a failed check are a no. Checks that did not end are trouble.
+pub fn status(standing: &Standing) -> Status {
+    match standing.checks {
+        Some(Checks::Failed) => Status::No,
+        Some(Checks::Undecided) if !standing.is_over() => Status::Trouble,
+        _ => Status::yes_if(!standing.is_over()),
+    }
+}
+
+/// Follows the checks, and as far as the settings allow has Pi fix a failure and follows them again.
+pub fn follow(workspace: &mut Workspace, watch: &Watch<'_>, standing: &mut Standing) -> Result<()> {
+    while let Some(fix) = follow_once(workspace, watch, standing)? {
+        let told = crate::drive(workspace, watch, |engine| engine.start(fix))?;
+        standing.say(watch, told.for_person);
+        if told.status == Status::Ok {
+            run_agent(workspace, watch)?;
+        }
+        if !workspace.workflow()?.is_some_and(|it| it.stage == Stage::Done && it.is_pushed()) {
+            standing
+                .say(watch, "The fix is not finished. `wf status` shows where it stands.".into());
+            break;
+        }
+    }
+    Ok(())
+}
+
+/// Returns the workflow that is to fix a failure, if one may start by itself.
+pub(crate) fn follow_once(
+    workspace: &Workspace,
+    watch: &Watch<'_>,
+    standing: &mut Standing,
+) -> Result<Option<Prepared>> {
+    let fix = pull_request::follow_checks(workspace, watch, standing)?;
+    if fix.is_none() && matches!(standing.checks, Some(Checks::Failed)) {
+        let way_on = "To have it fixed: /workflow --from-pr in Pi, or `wf start --from-pr`.";
+        standing.say(watch, way_on.to_owned());
+    }
+    Ok(fix)
+}
+
+/// Has Pi carry on with the workflow, with nobody at it.
+fn run_agent(workspace: &Workspace, watch: &Watch<'_>) -> Result<()> {
+    let pi = workspace.host.pi_command()?;
+    let mut command = Command::new(&pi[0]);
+    command.args(&pi[1..]).args(["-p", "Carry on."]).current_dir(&workspace.cwd);
+    let options = process::Options {
+        cancel: Some(&watch.cancel),
+        keep_last: Some(4096),
+        ..Default::default()
+    };
+    let output = process::run(&mut command, options)
+        .with_context(|| format!("cannot start `{}`; install Pi, or set WF_PI", pi[0]))?;
+    log::info!("Pi ended with {:?}: {}", output.ending, String::from_utf8_lossy(&output.stderr));
+    Ok(())
+}

@@ -1,0 +1,410 @@
+//! Each notice in words: for the person, for the agent and for the log.
+
+use wf_base::text;
+use wf_state::{Notice, Objection, Objector, RoundName, Sample, Verdict, Workflow};
+
+use super::phrases::{self as say, dashed};
+use super::question::{self, LISTED_COMMITS};
+use super::{Asking, Spelling, next_call};
+
+/// What the person is told of `notices`. `workflow` is as they have left it.
+pub fn for_person(notices: &[Notice], workflow: &Workflow) -> String {
+    let shown = notices.iter().map(|it| words(it, workflow)).filter(|words| words.is_shown);
+    joined(shown.map(|words| words.person))
+}
+
+/// What the agent is told of `notices`.
+pub fn for_agent(notices: &[Notice], workflow: &Workflow) -> String {
+    joined(notices.iter().map(|notice| words(notice, workflow).agent))
+}
+
+/// A notice as a line of the workflow's story.
+pub fn for_log(notice: &Notice, workflow: &Workflow) -> String {
+    match notice {
+        Notice::PushPutOff(_) => "A push failed.".to_owned(),
+        _ => words(notice, workflow).person,
+    }
+}
+
+/// One notice a line, with a blank line around those of several paragraphs.
+pub fn joined(notices: impl Iterator<Item = String>) -> String {
+    let notices: Vec<_> = notices.filter(|text| !text.is_empty()).collect();
+    let are_short = |a: &String, b: &String| !a.contains("\n\n") && !b.contains("\n\n");
+    text::paragraphs(notices.chunk_by(are_short).map(|group| group.join("\n")))
+}
+
+/// Empty text is not told.
+struct Words {
+    person: String,
+    agent: String,
+    /// Whether the person is told at once, and does not only find it in the log.
+    is_shown: bool,
+}
+
+fn apart(person: impl Into<String>, agent: impl Into<String>) -> Words {
+    Words { person: person.into(), agent: agent.into(), is_shown: true }
+}
+
+fn both(text: impl Into<String>) -> Words {
+    let text = text.into();
+    apart(text.clone(), text)
+}
+
+fn person(text: impl Into<String>) -> Words {
+    apart(text, "")
+}
+
+fn logged(text: impl Into<String>) -> Words {
+    Words { is_shown: false, ..person(text) }
+}
+
+/// Only the agent is told what to do about the news.
+fn sent_back(news: impl Into<String>, instruction: &str) -> Words {
+    let news = news.into();
+    apart(news.clone(), format!("{news} {instruction}"))
+}
+
+fn words(notice: &Notice, workflow: &Workflow) -> Words {
+    use Notice as N;
+    match notice {
+        N::Started { title } => {
+            let quick = if workflow.start.quick { " (quick)" } else { "" };
+            both(format!("Started {}{quick}: {title}", workflow.id))
+        }
+        N::OwnCheckout(folder) => {
+            person(format!("This workflow has a checkout of its own: {}", folder.display()))
+        }
+        N::StashCutShort => {
+            both("A stash did not finish. Whatever it set aside is in `git stash list`.")
+        }
+        N::Stashed(stashes) => both(say::stashed(stashes).unwrap_or_default()),
+        N::NotSaved(file) => both(format!("Did not commit {}.", say::sensitive(file))),
+        N::Saved { files, head } => {
+            let files = text::count(*files, "file");
+            both(format!("Committed your changes to {files}: {}.", say::head(head)))
+        }
+        N::NotAllSetAside => both("Git could not set every change aside."),
+        N::Kept(files) => both(left_out(files.list(10))),
+        N::UnpublishedBase(Sample { first, total }) => {
+            let named = first.iter().map(|(id, about)| format!("{} {about}", text::short_id(id)));
+            both(format!(
+                "The work builds on {} that no remote has yet, and a push will include {}: {}.",
+                text::count(*total, "commit"),
+                if *total == 1 { "it" } else { "them" },
+                Sample { first: named.collect(), total: *total }.list(5)
+            ))
+        }
+        N::BehindUpstream(upstream) => both(format!(
+            "Warning: {upstream} has commits that this branch lacks, so the push would fail. Run \
+             `git pull` before the work begins."
+        )),
+        N::BaseCheckout(Ok(path)) => {
+            both(format!("The starting commit is checked out in {}.", path.display()))
+        }
+        N::BaseCheckout(Err(why)) => {
+            both(format!("Warning: there is no auxiliary worktree: {why}"))
+        }
+        N::BuildsOn(branch) => {
+            both(format!("This builds on an earlier workflow's branch, {branch}."))
+        }
+        N::Destination(destination) => both(say::destination(destination)),
+
+        N::TodosSet => {
+            let todos = (1..).zip(&workflow.todos).map(|(number, todo)| {
+                let done = if todo.is_done() { " (done)" } else { "" };
+                format!("\n#{number} {}{done}", text::one_line(&todo.title))
+            });
+            both(format!("TODOs:{}", String::from_iter(todos)))
+        }
+        N::Drift(files) => both(format!(
+            "These changed while the stage was read-only: {}. Nothing was reverted; they will be \
+             reviewed and committed with the next TODO.",
+            files.list(20)
+        )),
+        N::PlanSentBack { remarks } => {
+            let remarks = workflow.findings.iter().filter(|it| remarks.contains(&it.id));
+            let mut told = dashed(remarks.map(|it| say::finding(it, &wf_verify::finding_text(it))));
+            if !told.is_empty() {
+                told = format!("The plan's review noted:{told}\n");
+            }
+            told += "Revise the plan, then hand it in with approvePlan.";
+            apart("The plan goes back to the agent.", told)
+        }
+        N::PlanAccepted { todos, commands } => {
+            let todos = text::count(*todos, "TODO");
+            both(format!("Plan accepted, with {todos}. {}", say::command_list(commands)))
+        }
+        N::PlanSaved(Ok(path)) => both(format!("Saved the plan as {path}.")),
+        N::PlanSaved(Err(why)) => both(format!("The plan is kept, but not as a file: {why}")),
+        N::Replanning => both("Back to planning. The work so far is kept."),
+
+        N::CommandsChosen(commands) => {
+            let list = say::command_list(commands);
+            apart(
+                format!("You changed this workflow's commands. {list}"),
+                format!("The person changed the commands. {list}"),
+            )
+        }
+        N::Followed { from, to } => {
+            both(format!("`{from}` follows its folder, and is now `{to}`."))
+        }
+        N::NoLongerExcused(command) => {
+            both(format!("`{command}` passes now, so it is no longer excused."))
+        }
+        N::Omitted(omission) => both(wf_verify::about::omission(omission)),
+        N::BaseUnknown { command, why } => both(format!(
+            "Whether `{command}` failed before this work is not known, because {why}."
+        )),
+        N::Unresolved(files) => both(format!("Conflict markers remain in {}.", files.list(20))),
+        N::NoChange => sent_back(
+            "No file has changed, so there is nothing to test or review.",
+            "Make the change, then hand it in again. If this TODO needs none, say why in the \
+             call's content.",
+        ),
+        N::Unsteady(files) => sent_back(
+            format!(
+                "The tests do not count, because these changed each time that they ran: {}",
+                say::unsteady(files)
+            ),
+            "Then hand the work in again.",
+        ),
+        N::FullSetRuns => both("The full set of checks now runs on this work."),
+        N::ChecksPassed { commands, cached } => {
+            let cached = if *cached { " They had already run on these same files." } else { "" };
+            both(format!("Checks passed: {}.{cached}", say::quoted(commands, usize::MAX)))
+        }
+        N::ChecksFailed(commands) => {
+            logged(format!("The checks failed: {}.", text::list(commands, 5)))
+        }
+        N::ChecksPrinted(failed) => both(say::failed_checks(failed)),
+        N::StillExcused(command) => apart(
+            format!("`{command}` still fails, which you excused."),
+            format!("`{command}` still fails, which the person excused."),
+        ),
+        N::Deferred(commands) => both(format!(
+            "Not run, as this change does not need them: {}.",
+            say::quoted(commands, 10)
+        )),
+        N::Proved { summary } => both(summary),
+        N::IdleTests { summary } => sent_back(
+            format!("{summary} So they do not test the change."),
+            "Write a test that fails without it, and hand it in again. If no behaviour is meant to \
+             change, hand it in again as it is, and say so in the call's content.",
+        ),
+        N::IdleTestsAgain { summary, notes } => {
+            let answer = if notes.is_empty() { "nothing" } else { notes };
+            both(format!("{summary} Reviewers are told. The agent says: {answer}"))
+        }
+
+        N::Round { name, verdict, reviewers, used } => {
+            let result = match verdict {
+                Verdict::Pass => "passed",
+                Verdict::Fail => "failed",
+                Verdict::Unavailable => "got no usable answer",
+            };
+            let panel = text::count(*reviewers, "reviewer");
+            logged(format!("{} {result} ({panel}, {}).", round(name), say::usage(*used)))
+        }
+        N::Reviewed { for_person, for_agent } => apart(for_person, for_agent),
+        N::PassStands => both("This is the work that passed review before, so that pass stands."),
+        N::FailureStands { objection, open } => {
+            let stands = "Nothing has changed since the last review, so its answer stands.";
+            let objection = match objection {
+                Objection::Report(report) => report,
+                Objection::Required(id) => &format!("{id} has to be fixed."),
+            };
+            let told = format!(
+                "{stands} Still open: {}. Change the code, or answer a finding by its id in your \
+                 notes.\n\nVERDICT: FAIL",
+                text::list(open, 20)
+            );
+            apart(format!("{stands}\n\n{objection}"), told)
+        }
+        N::RoundRepeated(name) => {
+            logged(format!("{} failed: the same work as before.", round(name)))
+        }
+        N::ReviewWaived => apart(
+            "You waived the review. That is recorded, and is not a pass.",
+            "The person has waived the review.",
+        ),
+        N::FindingWaived(id) => apart(
+            format!("You waived {id}. That is recorded, and reviewers are told."),
+            format!("The person has waived {id}, so leave it."),
+        ),
+        N::FindingRequired(id) => {
+            apart(format!("{id} now has to be fixed."), format!("The person wants {id} fixed."))
+        }
+
+        N::SolutionNotSaved(why) => both(format!("What was learned is not saved: {why}")),
+        N::KeptLocal(kept) => {
+            let why = match &kept.because {
+                Objector::Check(command) => format!("`{command}` fails with them"),
+                Objector::Unchecked(why) => format!("The checks cannot be run on them ({why})"),
+                Objector::Hooks => "Git's hooks refuse them".to_owned(),
+            };
+            person(format!(
+                "wf keeps its own files in this clone, uncommitted: {}. {why}. To always keep them \
+                 there: `wf settings set --local notes local`.",
+                text::list(kept.moved.keys(), 5)
+            ))
+        }
+        N::CommandsChangedSincePass => sent_back(
+            "Nothing was committed, because the commands have changed since they ran.",
+            "Hand the work in again with implDone; if it is unchanged, its review stands.",
+        ),
+        N::ChangedSincePass(files) => sent_back(
+            format!(
+                "Nothing was committed, because these changed after the review: {}. Nothing was \
+                 reverted.",
+                files.list(20)
+            ),
+            "Hand the work in again.",
+        ),
+        N::ChangedByHooks(files) => sent_back(
+            format!(
+                "Nothing was committed, because git's hooks changed these after the review: {}.",
+                files.list(20)
+            ),
+            "Keep their changes, and hand the work in again.",
+        ),
+        N::CommitRefused => logged("Git refused the commit."),
+        N::CommitToRepeat(refusal) => {
+            let news = format!("Git refused the commit:\n{}", refusal.words);
+            let told = format!(
+                "{news}\n\nFix the cause and repeat the call, with another message if need be, or \
+                 rework to change the files."
+            );
+            apart(news, told)
+        }
+        N::CommitCutShort => logged("Interrupted before the commit."),
+        N::Committed { todos, commit } => {
+            let todos = text::list(todos.iter().map(|number| format!("#{number}")), usize::MAX);
+            both(match commit {
+                Some(id) => format!("Committed TODO {todos} as {}.", text::short_id(id)),
+                None => {
+                    format!("Committed TODO {todos}, in a commit that is no longer on the branch.")
+                }
+            })
+        }
+        N::HooksChanged(files) => both(format!("Git hooks changed {}.", files.list(20))),
+        N::Finished { todo, was_commit_due } => {
+            let why = if *was_commit_due { ", with nothing to commit" } else { "" };
+            both(format!("Finished TODO #{todo}{why}."))
+        }
+        N::NothingToMerge { todo } => {
+            both(format!("Finished TODO #{todo}: there is nothing new to merge."))
+        }
+        N::Merged { branch, conflicts } => apart(
+            format!(
+                "Merged {branch} into the files, with {}.",
+                text::count(*conflicts, "conflict")
+            ),
+            workflow.merging.as_ref().map(say::merge_instructions).unwrap_or_default(),
+        ),
+        N::Accepted(commits) => {
+            let ids = commits.iter().map(|id| text::short_id(id));
+            logged(format!("Accepted by name: {}.", text::list(ids, LISTED_COMMITS)))
+        }
+        N::NewStartingPoint => sent_back(
+            "The TODO now starts from another commit, so it is reviewed again.",
+            "Hand it in with implDone.",
+        ),
+
+        N::TodoAdded { number, title } => both(format!("Added TODO #{number}: {title}")),
+        N::PushSkipped(why) => {
+            both(format!("Warning: the push is skipped, as {}.", say::no_push(*why)))
+        }
+        N::Pushed => logged("Pushed."),
+        N::PushPutOff(why) => {
+            person(format!("Warning: the push failed; the work goes on.{}", say::push_refusal(why)))
+        }
+        N::Done(work) => both(format!("Done. {}", say::whereabouts(work).join("\n"))),
+        N::WaysOn => {
+            let pr = "`wf pr` opens or updates its pull request, and ";
+            let pr = if workflow.is_pushed() { pr } else { "" };
+            let ways = say::way_back(workflow).map(|back| format!("{pr}`wf leave` {back}."));
+            person(joined(ways.into_iter().chain([say::reviewers_notes(workflow)])))
+        }
+        N::PullRequest(Ok(said)) => both(said),
+        N::PullRequest(Err(why)) => {
+            both(format!("Warning: no pull request was opened; `wf pr` tries again. {why}"))
+        }
+        N::Cancelled(work) => {
+            let opening = "Cancelled. Any uncommitted work is still in your files.".to_owned();
+            both(joined([opening].into_iter().chain(say::whereabouts(work))))
+        }
+        N::Tidied(tidied) => {
+            let merge = tidied.merge.iter().map(|(branch, saved)| {
+                format!(
+                    "The unfinished merge of {branch} is taken back. Its files are saved as {saved}."
+                )
+            });
+            let places = Some(text::list(&tidied.documents, 3)).filter(|it| !it.is_empty());
+            let moved =
+                places.map(|it| format!("What wf wrote and did not commit is now in {it}."));
+            person(joined(merge.chain(moved)))
+        }
+        N::Left => both("Left the workflow. Pi works as usual until the next /workflow."),
+
+        N::Asked(asked) => {
+            let (_, text) = question::put(asked, workflow);
+            logged(format!("Asked you: {}", text::shorten(text.lines().next().unwrap_or(""), 120)))
+        }
+        N::Chose(answer) => {
+            let Spelling { shown, meaning, .. } = Spelling::of(*answer);
+            let agent = format!("The person chose \"{shown}\": {meaning}.");
+            Words { agent, ..logged(format!("You chose \"{shown}\": {meaning}.")) }
+        }
+        N::NoteGiven(note) => apart("", format!("Their note: {note}")),
+        N::SentBack(hold) => {
+            apart("The work goes back to the agent.", Asking::of(hold, workflow).whole())
+        }
+        N::Split(files) => both(format!(
+            "Only the agent's changes are taken from: {}. From now on every edit there counts as \
+             the agent's, so make none yourself.",
+            files.list(20)
+        )),
+        N::Excluded(files) => both(left_out(files.list(20))),
+        N::LeftToHooks(files) => {
+            both(format!("Git's hooks may change these unreviewed: {}.", files.list(20)))
+        }
+        N::Said(words) => logged(format!("You said: {words}")),
+        N::WordsKept => person(
+            "wf keeps that message for later TODOs and for reviewers; /workflow-said can remove it.",
+        ),
+        N::Retracted(words) => {
+            apart(format!("No longer kept: {words}"), format!("The person has taken back: {words}"))
+        }
+        N::SettingsChanged => logged("You changed the settings."),
+        N::Paused => both("Paused. The guard is off, and everything is kept."),
+        N::Resumed => both("Resumed."),
+        N::NothingToUndo { todo } => both(format!("TODO #{todo} has changed nothing yet.")),
+        N::Undone { todo, saved, git } => both(format!(
+            "Back at the start of TODO #{todo}. What was discarded is saved as {}; get a file back \
+             with `{git} restore --source={} -- PATH`.",
+            saved.join(" and "),
+            saved.first().map_or("", String::as_str)
+        )),
+        N::UndoCutShort => {
+            both("An undo did not finish. Whatever it discarded is saved under refs/wf/undo/.")
+        }
+
+        N::Reworking => logged("Back to implement, to rework."),
+        N::Nudge => apart("", next_call(workflow)),
+        N::Interrupted => logged("Interrupted; no round is counted."),
+        N::Restored => both("Restored the last good copy of the state."),
+        N::Abandoned => both("Cancelled. Your files and commits are untouched."),
+        N::Worded(text) => logged(text),
+    }
+}
+
+fn left_out(files: String) -> String {
+    format!("These stay out of every review and commit: {files}.")
+}
+
+fn round(name: &RoundName) -> String {
+    match name.todo {
+        Some(todo) => format!("TODO #{todo}, round {}", name.round),
+        None => format!("Plan, round {}", name.round),
+    }
+}

@@ -1,0 +1,206 @@
+//! Pieces that several notices, questions and reports share.
+
+use wf_base::git::Head;
+use wf_base::{CommitId, RepoPath, text};
+use wf_state::{
+    CheckOutcome, CheckResult, CommandList, Concern, Destination, Finding, Merging, NoPush,
+    PushRefusal, Sample, Sensitive, Usage, Whereabouts, Workflow,
+};
+
+/// The first `limit` of `commands`, each in backticks.
+pub fn quoted<T: AsRef<str>>(commands: impl IntoIterator<Item = T>, limit: usize) -> String {
+    text::list(commands.into_iter().map(|it| format!("`{}`", it.as_ref())), limit)
+}
+
+/// Each item on a line of its own, to follow a colon.
+pub fn dashed<T: AsRef<str>>(items: impl IntoIterator<Item = T>) -> String {
+    items.into_iter().map(|item| format!("\n- {}", item.as_ref())).collect()
+}
+
+/// Such as "main at 1a2b3c4".
+pub fn head(head: &Head) -> String {
+    let branch = branch(&head.branch);
+    match &head.commit {
+        Some(commit) => format!("{branch} at {}", text::short_id(commit)),
+        None => format!("{branch} with no commits"),
+    }
+}
+
+fn branch(name: &Option<String>) -> &str {
+    name.as_deref().unwrap_or("a detached HEAD")
+}
+
+pub fn stashed(stashes: &[CommitId]) -> Option<String> {
+    // Ids are given in full: git takes a short one that is all digits for a place in the list.
+    let ways: Vec<_> = stashes.iter().map(|id| format!("`git stash apply --index {id}`")).collect();
+    let ways = Some(ways.join(" and ")).filter(|ways| !ways.is_empty())?;
+    Some(format!("Your changes are stashed. Get them back with {ways}."))
+}
+
+/// The file, and what is the matter with it.
+pub fn sensitive(file: &Sensitive) -> String {
+    let why = match &file.why {
+        Concern::Screen(why) => why,
+        Concern::Generated(why, files) => {
+            &format!("{why}, and nothing ignores it ({})", text::count(*files, "file"))
+        }
+        Concern::KeptAndChanged => {
+            "it has uncommitted changes that you kept, and it has changed since"
+        }
+        Concern::InKeptFolder => "it is new in a folder that you kept",
+    };
+    format!("{}: {why}", text::one_line(&file.path))
+}
+
+pub fn destination(destination: &Destination) -> String {
+    let Destination::Commits { branch: name, base, is_on_base, push } = destination else {
+        return "No commits will be made.".to_owned();
+    };
+    let push = match push {
+        Ok(remote) => format!("to be pushed to {} ({})", remote.name, remote.url),
+        Err(NoPush::TurnedOff) => "no push".to_owned(),
+        Err(NoPush::NotOwnBranch) => "no push, as that is not the workflow's branch".to_owned(),
+        Err(why) => format!("no push, as {}", no_push(*why)),
+    };
+    if *is_on_base {
+        return format!("Commits go on {}; {push}.", head(base));
+    }
+    format!("Commits go on {}, from {}; {push}.", branch(name), head(base))
+}
+
+pub fn no_push(why: NoPush) -> &'static str {
+    match why {
+        NoPush::TurnedOff => "it is turned off",
+        NoPush::NoBranch => "there is no branch",
+        NoPush::NoRemote => "there is no remote",
+        NoPush::NoCommit => "there is no new commit",
+        NoPush::NotOwnBranch => "this is not the workflow's branch",
+    }
+}
+
+/// How to mend it, if that is known, and then what refused; each begins a line.
+pub fn push_refusal(refusal: &PushRefusal) -> String {
+    match refusal {
+        PushRefusal::Git(git) | PushRefusal::Hook(git) => {
+            git.fix.iter().chain([&git.words]).map(|line| format!("\n{line}")).collect()
+        }
+        PushRefusal::Excluded(commit, files) => format!(
+            "\nThe commit {0} has {1}, which you excluded. Take that out of the history with \
+             `git rebase -i {0}^`, then retry.",
+            text::short_id(commit),
+            text::list(files, 10)
+        ),
+        PushRefusal::Submodule(commit, folder) => format!(
+            "\nThe commit {} needs a commit of the submodule {} that its remote is not known to \
+             have, so nobody could clone it. Push that from inside the submodule (or fetch there, \
+             if it is pushed already), then retry.",
+            text::short_id(commit),
+            shlex::try_quote(folder).unwrap_or_default()
+        ),
+    }
+}
+
+/// A line each for the work, what is left out of it, and the person's stash.
+pub fn whereabouts(whereabouts: &Option<Whereabouts>) -> Vec<String> {
+    let Some(it) = whereabouts else { return Vec::new() };
+    let pushed = it.pushed_to.as_ref().map_or("not pushed".into(), |to| format!("pushed to {to}"));
+    let mut lines = vec![match it.commits {
+        Some(n) => format!("{} on {}, {pushed}.", text::count(n, "commit"), branch(&it.branch)),
+        None => "The work is in the project's files; nothing was committed.".to_owned(),
+    }];
+    if it.left_out.total > 0 {
+        lines.push(format!("Left uncommitted: {}.", it.left_out.list(10)));
+    }
+    lines.extend(stashed(&it.stashes));
+    lines
+}
+
+/// What leaving `workflow` would do, as a clause; `None` if there is nowhere to go back to.
+pub fn way_back(workflow: &Workflow) -> Option<String> {
+    if workflow.start.has_own_worktree {
+        return Some("removes this checkout".to_owned());
+    }
+    workflow.branch_to_push()?;
+    Some(format!("goes back to {}", workflow.base_branch()?))
+}
+
+pub fn reviewers_notes(workflow: &Workflow) -> String {
+    let notes = dashed(workflow.notes.iter().map(|note| text::one_line(&note.text)));
+    if notes.is_empty() { notes } else { format!("Reviewers want you to know:{notes}") }
+}
+
+pub fn command_list(list: &CommandList) -> String {
+    let commands = list.commands.iter().map(|it| {
+        let remarks = [
+            (it.is_proposed, "added by the plan"),
+            (it.is_last_only, "last TODO only"),
+            (it.is_failing, "failing now"),
+        ];
+        match text::list(remarks.iter().filter(|it| it.0).map(|it| it.1), usize::MAX).as_str() {
+            "" => format!("`{}`", it.command),
+            remarks => format!("`{}` ({remarks})", it.command),
+        }
+    });
+    let mut line = match text::list(commands, usize::MAX).as_str() {
+        "" => "Checks: no commands, so wf runs no tests.".to_owned(),
+        commands => format!("Checks: {commands}."),
+    };
+    if !list.dropped.is_empty() {
+        line += &format!(" The plan drops {}.", quoted(&list.dropped, usize::MAX));
+    }
+    if list.uncovered.total > 0 {
+        line += &format!("\nWarning: no command is known to run {}.", list.uncovered.list(3));
+    }
+    line
+}
+
+/// What is said in place of a review when these commands have failed.
+pub fn failed_checks(failed: &[CheckResult]) -> String {
+    let reports = text::paragraphs(failed.iter().map(|it| failure(it, it.output.lines())));
+    format!("The checks failed, so no reviewer was asked.\n\n{reports}\n\nVERDICT: FAIL")
+}
+
+/// How a command failed, with `lines` of its output.
+pub fn failure<'a>(result: &CheckResult, lines: impl IntoIterator<Item = &'a str>) -> String {
+    let how = match result.outcome {
+        CheckOutcome::TimedOut => "ran out of time (the setting is preflight.timeout)",
+        _ => "failed",
+    };
+    let output: String = lines.into_iter().map(|line| format!("\n    {line}")).collect();
+    format!("`{}` {how}:\n{output}", result.ran)
+}
+
+/// Files that change whenever the tests run, and what to do about them.
+pub fn unsteady(files: &Sample<RepoPath>) -> String {
+    format!("{}. Stop whatever writes them, or have git ignore them.", files.list(20))
+}
+
+/// Its id and severity, then `words` about it.
+pub fn finding(finding: &Finding, words: &str) -> String {
+    format!("{} {}: {words}", finding.id, wf_verify::severity_label(finding.severity))
+}
+
+/// How a merge stands, and what is left for the agent to do.
+pub fn merge_instructions(merging: &Merging) -> String {
+    let opening = format!("wf has merged {} into the files, and will commit that.", merging.name);
+    if merging.conflicts.is_empty() {
+        return format!("{opening} Nothing conflicts. Fix whatever it broke, then hand it in.");
+    }
+    let conflicts = merging.conflicts.iter();
+    format!(
+        "{opening} Resolve these by editing them, keeping what both sides meant, then hand it in:{}",
+        dashed(conflicts.map(|(path, why)| format!("{}: {why}", text::one_line(path))))
+    )
+}
+
+/// Such as "12.4k tokens, $0.31". The dollars are left out if there are none.
+pub fn usage(usage: Usage) -> String {
+    let tokens = match usage.tokens() {
+        count @ ..1000 => count.to_string(),
+        count @ 1000..100_000 => format!("{:.1}k", count as f64 / 1e3),
+        count @ 100_000..1_000_000 => format!("{}k", count / 1000),
+        count => format!("{:.2}M", count as f64 / 1e6),
+    };
+    let dollars = if usage.cost > 0.0 { format!(", ${:.2}", usage.cost) } else { String::new() };
+    format!("{tokens} tokens{dollars}")
+}

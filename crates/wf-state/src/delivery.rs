@@ -1,0 +1,144 @@
+//! Where a workflow's work goes, and where it is.
+
+use serde::{Deserialize, Serialize};
+use wf_base::git::{Head, Remote};
+use wf_base::{CommitId, RepoPath, text};
+
+use crate::settings::PlanApproval;
+use crate::{Sample, Workflow};
+
+/// The agent's account of the whole work. A part that it has not given is empty.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Summary {
+    /// One line.
+    pub title: String,
+    /// What now behaves differently.
+    pub behaviour: String,
+    /// What it does not do.
+    pub limits: String,
+}
+
+/// How the workflow ends.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+pub struct Closing {
+    /// The agent's account.
+    pub summary: Summary,
+    /// A line for each file that the whole work changes.
+    pub outline: Vec<String>,
+    /// Whether a person is there to see the result, and has not yet.
+    pub(crate) awaits_person: bool,
+    /// Whether they have asked for a pull request, whatever the settings say.
+    pub(crate) wants_pull_request: bool,
+}
+
+/// Where the work will go.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", rename_all_fields = "camelCase")]
+pub enum Destination {
+    /// It stays uncommitted.
+    Files,
+    /// It is committed.
+    Commits {
+        /// The branch; none if HEAD is detached.
+        branch: Option<String>,
+        /// What it starts from.
+        base: Head,
+        /// Whether that is the very branch.
+        is_on_base: bool,
+        /// Where it will be pushed.
+        push: Result<Remote, NoPush>,
+    },
+}
+
+/// Why commits are not pushed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+#[allow(missing_docs)]
+pub enum NoPush {
+    TurnedOff,
+    NoBranch,
+    NoRemote,
+    NoCommit,
+    NotOwnBranch,
+}
+
+/// Where the work is, and anything of the person's that was set aside.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Whereabouts {
+    /// How many commits hold it; none if wf makes no commits.
+    pub commits: Option<usize>,
+    /// The branch that has them; none if HEAD is detached.
+    pub branch: Option<String>,
+    /// The remote that has them all.
+    pub pushed_to: Option<String>,
+    /// The files that stay uncommitted.
+    pub left_out: Sample<RepoPath>,
+    /// The stash entries that hold the person's changes.
+    pub stashes: Vec<CommitId>,
+}
+
+impl Workflow {
+    /// Whether the person is to see the result before it is pushed.
+    pub fn shows_result(&self) -> bool {
+        self.closing.awaits_person && self.pinned.settings.plan_approval == PlanApproval::Ask
+    }
+
+    /// The title of the whole work: the agent's, or else the task's.
+    pub fn closing_title(&self) -> String {
+        let given = text::one_line(&self.closing.summary.title);
+        match &self.start.subject {
+            _ if !given.is_empty() => text::shorten(&given, 100),
+            Some(subject) => text::gist(subject, 100),
+            None => self.title(),
+        }
+    }
+
+    /// Where the work will go.
+    pub fn destination(&self) -> Destination {
+        let Some(tracking) = self.tracking.as_ref().filter(|_| self.commits()) else {
+            return Destination::Files;
+        };
+        let mut base = tracking.base.clone();
+        let is_on_base = base.branch.is_some() && base.branch == tracking.head.branch;
+        base.branch = base.branch.or_else(|| self.start.merges_into.clone());
+        let push = self.push_target().cloned();
+        Destination::Commits { branch: tracking.head.branch.clone(), base, is_on_base, push }
+    }
+
+    pub(crate) fn push_target(&self) -> Result<&Remote, NoPush> {
+        let git = &self.pinned.settings.git;
+        let pushes = self.commits() && (git.push_on_complete || git.push_per_todo);
+        let tracking = self.tracking.as_ref().filter(|_| pushes).ok_or(NoPush::TurnedOff)?;
+        tracking.head.branch.as_ref().ok_or(NoPush::NoBranch)?;
+        let remote = tracking.remote.as_ref().ok_or(NoPush::NoRemote)?;
+        self.branch_to_push().map(|_| remote).ok_or(NoPush::NotOwnBranch)
+    }
+
+    /// Where the work is; none before the repository is prepared.
+    pub fn whereabouts(&self) -> Option<Whereabouts> {
+        let tracking = self.tracking.as_ref()?;
+        let mut commits: Vec<_> = self.todos.iter().filter_map(|it| it.commit.as_ref()).collect();
+        commits.dedup();
+        let remote = tracking.remote.as_ref().filter(|_| self.is_pushed());
+        Some(Whereabouts {
+            commits: self.commits().then_some(commits.len()),
+            branch: tracking.head.branch.clone(),
+            pushed_to: remote.map(|remote| remote.name.clone()),
+            left_out: tracking.left_out.keys().cloned().collect(),
+            stashes: tracking.stashes.clone(),
+        })
+    }
+
+    /// The plan's and the solutions' files in the work tree that no commit has taken along.
+    pub fn uncommitted_documents(&self) -> Vec<&str> {
+        let uncommitted = self.todos.iter().filter(|todo| todo.commit.is_none());
+        let mut paths: Vec<_> = uncommitted.filter_map(|todo| todo.solution.as_deref()).collect();
+        if self.todos.iter().all(|todo| todo.commit.is_none()) || self.current().is_some() {
+            paths.extend(self.plan.iter().filter_map(|plan| plan.file.as_deref()));
+        }
+        paths.retain(|path| !path.starts_with('/'));
+        paths
+    }
+}

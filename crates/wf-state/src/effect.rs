@@ -1,0 +1,347 @@
+//! What a workflow can ask of the world, and all that each request finds out.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+use wf_base::git::{Head, Remote};
+use wf_base::{CommitId, RepoPath, TreeId};
+
+use crate::{Attempt, Check, Merging, Move, Notice, Proof, Report, Sample, Screened, Tracking};
+
+/// Work that the machine needs done. It is stored before it is carried out.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Effect {
+    /// Get the workflow's new checkout ready. It was started from the one at this path.
+    SetUpWorktree(PathBuf),
+    /// Look at the repository.
+    Inspect,
+    /// Make a repository, then look at it.
+    Init,
+    /// Carry out the choice about the person's changes, and make the branch.
+    Prepare(Preparation),
+    /// Take the tree id, to notice later changes.
+    Observe,
+    /// Look for changed files, and review the plan unless the workflow is quick.
+    ReviewPlan,
+    /// Save the plan.
+    SavePlan,
+    /// Merge this branch into the files.
+    Merge(String),
+    /// Screen the work and run the checks, keeping these notes.
+    Preflight(String),
+    /// Review the attempt.
+    ReviewImpl,
+    /// Save what was learned.
+    SaveSolution {
+        /// What was learned.
+        text: String,
+        /// The message for the commit that follows.
+        message: Option<String>,
+    },
+    /// Finish an interrupted save of what was learned, and commit nothing.
+    RecoverSolution(String),
+    /// Check the tree against the pass, then commit with this message if
+    /// [`commits_now`](crate::Workflow::commits_now).
+    Commit(Option<String>),
+    /// Find out whether an interrupted commit was made.
+    RecoverCommit,
+    /// Find out where a push would go now.
+    FindRemote,
+    /// Push the branch.
+    Push,
+    /// Open or update the branch's pull request.
+    OpenPullRequest,
+    /// Save the current TODO's work under a ref, then discard it.
+    Undo,
+    /// Take back an unfinished merge, and move uncommitted documents into the clone.
+    TidyUp,
+}
+
+impl Effect {
+    /// Whether it only looks, so that it can be dropped at any moment.
+    pub fn is_check(&self) -> bool {
+        matches!(self, Self::Observe | Self::ReviewPlan | Self::Preflight(_) | Self::ReviewImpl)
+    }
+}
+
+/// The result of the [`Effect`] of the same name.
+#[derive(Clone, Debug)]
+#[allow(missing_docs)]
+pub enum Outcome {
+    /// The commands that are found there once it is ready.
+    SetUpWorktree(Vec<Check>),
+    /// Also that of `Init`.
+    Inspect(Inspection),
+    /// If it could not be carried out, how the repository is now.
+    Prepare(Result<Prepared, Inspection>),
+    Observe(TreeId),
+    ReviewPlan(PlanReview),
+    SavePlan(Saved),
+    /// No merge if the branch has everything already, or git's words if it failed.
+    Merge(Result<Option<Merging>, String>),
+    Preflight(Preflight),
+    ReviewImpl(Report),
+    /// Also that of `RecoverSolution`.
+    SaveSolution(Saved),
+    /// With wf's own files, if those had to be left out.
+    Commit(Commit, Option<KeptLocal>),
+    RecoverCommit(Option<Committed>),
+    FindRemote(Option<Remote>),
+    Push(Push),
+    /// What the forge says, or why it could not be asked.
+    OpenPullRequest(Result<String, String>),
+    Undo(Undo),
+    TidyUp(Tidied),
+}
+
+/// How to get the repository ready.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Preparation {
+    /// Stash the person's changes.
+    Stash,
+    /// Commit the person's changes.
+    Commit,
+    /// Leave the person's changes, if any, out of every review and commit.
+    Keep,
+    /// Nothing: the repository has just been found clean.
+    Clean,
+    /// Make no commits, and take tree ids from the repository.
+    Observe,
+    /// Make no commits, and take tree ids from a private git directory.
+    Private,
+}
+
+/// What the repository looks like at the start.
+pub type Inspection = Result<Usable, GitTrouble>;
+
+/// A repository in which git works.
+#[derive(Clone, Debug, Default)]
+pub struct Usable {
+    /// What is checked out.
+    pub head: Head,
+    /// Whether no file at all has uncommitted changes.
+    pub is_clean: bool,
+    /// Files with uncommitted changes, wf's own aside.
+    pub dirty: Sample<RepoPath>,
+    /// What an earlier try at setting them aside has left.
+    pub earlier_try: FailedTry,
+    /// Whether HEAD is on an earlier workflow's branch.
+    pub is_on_earlier_branch: bool,
+    /// The branch that the earlier workflow left, if that is known.
+    pub earlier_base: Option<String>,
+    /// A name that is free for the workflow's new branch, if it needs one.
+    pub branch_name: Option<String>,
+}
+
+/// What is left of a try at getting the repository ready. It is empty if there was none.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct FailedTry {
+    /// Git's words; none if it was cut short.
+    pub words: Option<String>,
+    /// The stash entries that hold the person's changes.
+    pub stashes: Vec<CommitId>,
+}
+
+/// Why wf cannot commit here.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum GitTrouble {
+    /// There is no repository.
+    Missing,
+    /// Git fails.
+    Broken(FailedTry),
+    /// This operation, such as a merge, is under way.
+    Busy(String),
+}
+
+/// A repository that is ready.
+#[derive(Clone, Debug, Default)]
+pub struct Prepared {
+    /// How it stands.
+    pub tracking: Tracking,
+    /// The untracked folders that hold the person's kept files.
+    pub kept_folders: BTreeSet<RepoPath>,
+    /// What detected commands run as here, where that is not how they are listed.
+    pub spellings: BTreeMap<String, String>,
+    /// The instructions for agents that git does not have, by the name of their file.
+    pub untracked_instructions: Vec<(String, String)>,
+    /// What was done, or seen, on the way.
+    pub notices: Vec<Notice>,
+}
+
+/// A look at the plan.
+#[derive(Clone, Debug)]
+pub struct PlanReview {
+    /// The review; none in a quick workflow.
+    pub report: Option<Report>,
+    /// Files that changed since the tree was last observed.
+    pub drift: Vec<RepoPath>,
+    /// The work tree now.
+    pub tree: TreeId,
+    /// The test files that no command is known to run.
+    pub uncovered: Sample<String>,
+}
+
+/// A document's path, or why it could not be saved. The path is from the top of the work tree, or
+/// absolute if it is outside.
+pub type Saved = Result<String, String>;
+
+/// What came of handing work in.
+#[derive(Clone, Debug)]
+pub enum Preflight {
+    /// The checks have their results.
+    Tested(Box<Tested>),
+    /// The work changes no file.
+    NoChange,
+    /// These files still have conflict markers.
+    Unresolved(Vec<RepoPath>),
+    /// Some files need the person's say first.
+    Sensitive(Screened),
+    /// These files changed during every run of the checks.
+    Unsteady(Vec<RepoPath>),
+    /// HEAD is not where wf left it.
+    HeadMoved(Move),
+}
+
+/// Work that the checks have results for.
+#[derive(Clone, Debug)]
+pub struct Tested {
+    /// The work, and the results.
+    pub attempt: Attempt,
+    /// Whether the changed tests fail without the change.
+    pub proof: Proof,
+    /// What the work does to the commands.
+    pub commands: CommandChanges,
+    /// The commands that passed for the whole project, and not only for some of its packages.
+    pub passed_in_full: Vec<String>,
+    /// For commands that failed: whether each passes without the work, or why that is not known.
+    pub on_base: Vec<(String, Result<bool, String>)>,
+    /// Why the commands could not be run on the tree to be committed, if they could not.
+    pub not_run: Option<String>,
+    /// wf's own files, if a command failed with them.
+    pub kept_local: Option<KeptLocal>,
+}
+
+/// What a piece of work does to a workflow's commands.
+#[derive(Clone, Debug, Default)]
+pub struct CommandChanges {
+    /// The commands that are detected. They stay even if their manifest goes.
+    pub detected: Vec<Check>,
+    /// Each command whose folder was renamed, with the command for the new folder.
+    pub followed: Vec<(String, Check)>,
+    /// The commands whose folder is removed.
+    pub without_folder: Vec<String>,
+}
+
+/// wf's own files, moved out of the work tree and into the clone.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct KeptLocal {
+    /// What would not have them.
+    pub because: Objector,
+    /// Each file, with the absolute path that has its content now.
+    pub moved: BTreeMap<RepoPath, String>,
+}
+
+/// What keeps wf's own files out of a commit.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Objector {
+    /// This command fails with them.
+    Check(String),
+    /// The checks cannot be run on them, for this reason.
+    Unchecked(String),
+    /// Git's hooks refuse them.
+    Hooks,
+}
+
+/// What came of a try at committing.
+#[derive(Clone, Debug)]
+pub enum Commit {
+    /// The commit was made.
+    Made(Committed),
+    /// No commit was due, or there was nothing to commit.
+    Nothing,
+    /// These files changed after the pass.
+    TreeChanged(Vec<RepoPath>),
+    /// Git's hooks changed these files, so their commit was taken back.
+    ChangedByHooks(Vec<RepoPath>),
+    /// Some of wf's own files need the person's say.
+    Sensitive(Screened),
+    /// HEAD is not where wf left it.
+    HeadMoved(Move),
+    /// Git refused.
+    Refused(GitRefusal),
+}
+
+/// A commit of wf's.
+#[derive(Clone, Debug)]
+pub struct Committed {
+    /// Its id.
+    pub id: CommitId,
+    /// Its tree.
+    pub tree: TreeId,
+    /// Files that hooks changed on the way.
+    pub changed_by_hooks: Vec<RepoPath>,
+    /// A line for each file that the whole work changes, if the person is to be shown that.
+    pub outline: Option<Vec<String>>,
+}
+
+/// Git's no to a commit or a push.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct GitRefusal {
+    /// Its words.
+    pub words: String,
+    /// How to mend it, if that is for the person to do.
+    pub fix: Option<String>,
+}
+
+/// What came of a try at pushing.
+#[derive(Clone, Debug)]
+pub enum Push {
+    /// The remote has the branch.
+    Pushed,
+    /// The branch is not where wf left it, or has commits that wf cannot vouch for.
+    HeadMoved(Move),
+    /// Nothing was sent.
+    Refused(PushRefusal),
+}
+
+/// Why a branch was not pushed.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum PushRefusal {
+    /// Git or the remote refused.
+    Git(GitRefusal),
+    /// The pre-push hook refused.
+    Hook(GitRefusal),
+    /// This commit has these files, which the person excluded.
+    Excluded(CommitId, Vec<RepoPath>),
+    /// This commit needs one of this submodule that its remote is not known to have.
+    Submodule(CommitId, RepoPath),
+}
+
+/// What came of an undo.
+#[derive(Clone, Debug)]
+pub enum Undo {
+    /// The work is gone from the files.
+    Discarded {
+        /// The refs that it was saved under, one for each try; none if there was no work.
+        saved: Vec<String>,
+        /// How to start a git command that sees those.
+        git: String,
+    },
+    /// HEAD is not where wf left it.
+    HeadMoved(Move),
+}
+
+/// What was put away at a workflow's end.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Tidied {
+    /// The branch of the merge that was taken back, and the commit that has its files.
+    pub merge: Option<(String, CommitId)>,
+    /// Where the documents that were never committed are now.
+    pub documents: Vec<String>,
+}

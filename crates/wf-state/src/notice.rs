@@ -1,0 +1,215 @@
+//! What a step has to tell. Those that go into the log are part of the stored format.
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+use wf_base::git::Head;
+use wf_base::{CommitId, RepoPath};
+
+use crate::{
+    Answer, CheckResult, CommandList, Destination, GitRefusal, Hold, KeptLocal, NoPush, Objection,
+    Omission, PushRefusal, Question, RoundName, Sensitive, Tidied, Usage, Verdict, Whereabouts,
+};
+
+/// Something that has happened. It holds whatever about it can change later.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", rename_all_fields = "camelCase")]
+#[allow(missing_docs, reason = "each is described by its words, in wf-session")]
+pub enum Notice {
+    // The start.
+    Started {
+        title: String,
+    },
+    OwnCheckout(PathBuf),
+    StashCutShort,
+    Stashed(Vec<CommitId>),
+    NotSaved(Sensitive),
+    Saved {
+        files: usize,
+        head: Head,
+    },
+    NotAllSetAside,
+    Kept(Sample<RepoPath>),
+    UnpublishedBase(Sample<(CommitId, String)>),
+    BehindUpstream(String),
+    BaseCheckout(Result<PathBuf, String>),
+    BuildsOn(String),
+    Destination(Destination),
+
+    // The plan.
+    TodosSet,
+    Drift(Sample<RepoPath>),
+    PlanSentBack {
+        remarks: Vec<String>,
+    },
+    PlanAccepted {
+        todos: usize,
+        commands: CommandList,
+    },
+    PlanSaved(Result<String, String>),
+    Replanning,
+
+    // The checks.
+    CommandsChosen(CommandList),
+    Followed {
+        from: String,
+        to: String,
+    },
+    NoLongerExcused(String),
+    Omitted(Omission),
+    BaseUnknown {
+        command: String,
+        why: String,
+    },
+    Unresolved(Sample<RepoPath>),
+    NoChange,
+    Unsteady(Sample<RepoPath>),
+    FullSetRuns,
+    ChecksPassed {
+        commands: Vec<String>,
+        cached: bool,
+    },
+    ChecksFailed(Vec<String>),
+    ChecksPrinted(Vec<CheckResult>),
+    StillExcused(String),
+    Deferred(Vec<String>),
+    Proved {
+        summary: String,
+    },
+    IdleTests {
+        summary: String,
+    },
+    IdleTestsAgain {
+        summary: String,
+        notes: String,
+    },
+
+    // Review.
+    Round {
+        name: RoundName,
+        verdict: Verdict,
+        reviewers: usize,
+        used: Usage,
+    },
+    Reviewed {
+        for_person: String,
+        for_agent: String,
+    },
+    PassStands,
+    FailureStands {
+        objection: Objection,
+        open: Vec<String>,
+    },
+    RoundRepeated(RoundName),
+    ReviewWaived,
+    FindingWaived(String),
+    FindingRequired(String),
+
+    // Commits.
+    SolutionNotSaved(String),
+    KeptLocal(KeptLocal),
+    CommandsChangedSincePass,
+    ChangedSincePass(Sample<RepoPath>),
+    ChangedByHooks(Sample<RepoPath>),
+    CommitRefused,
+    CommitToRepeat(GitRefusal),
+    CommitCutShort,
+    /// It has no commit once that has left the branch.
+    Committed {
+        todos: Vec<usize>,
+        commit: Option<CommitId>,
+    },
+    HooksChanged(Sample<RepoPath>),
+    Finished {
+        todo: usize,
+        was_commit_due: bool,
+    },
+    NothingToMerge {
+        todo: usize,
+    },
+    Merged {
+        branch: String,
+        conflicts: usize,
+    },
+    Accepted(Vec<CommitId>),
+    NewStartingPoint,
+
+    // The end.
+    TodoAdded {
+        number: usize,
+        title: String,
+    },
+    PushSkipped(NoPush),
+    Pushed,
+    PushPutOff(PushRefusal),
+    Done(Option<Whereabouts>),
+    WaysOn,
+    PullRequest(Result<String, String>),
+    Cancelled(Option<Whereabouts>),
+    Tidied(Tidied),
+    Left,
+
+    // The person.
+    Asked(Question),
+    Chose(Answer),
+    NoteGiven(String),
+    SentBack(Box<Hold>),
+    Split(Sample<RepoPath>),
+    Excluded(Sample<RepoPath>),
+    LeftToHooks(Sample<RepoPath>),
+    Said(String),
+    WordsKept,
+    Retracted(String),
+    SettingsChanged,
+    Paused,
+    Resumed,
+    NothingToUndo {
+        todo: usize,
+    },
+    Undone {
+        todo: usize,
+        saved: Vec<String>,
+        git: String,
+    },
+    UndoCutShort,
+
+    // The rest.
+    Reworking,
+    Nudge,
+    Interrupted,
+    Restored,
+    Abandoned,
+    /// An entry of a log that was stored as text.
+    Worded(String),
+}
+
+/// The first few of a list that may be very long, and its length.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Sample<T> {
+    /// As many as are ever shown.
+    pub first: Vec<T>,
+    /// How many there are.
+    pub total: usize,
+}
+
+impl<T: AsRef<str>> Sample<T> {
+    /// The first `limit` with commas between, and how many more there are.
+    pub fn list(&self, limit: usize) -> String {
+        let items = self.first.iter().map(T::as_ref).chain(std::iter::repeat(""));
+        wf_base::text::list(items.take(self.total), limit.min(self.first.len()))
+    }
+}
+
+impl<T> Default for Sample<T> {
+    fn default() -> Self {
+        Self { first: Vec::new(), total: 0 }
+    }
+}
+
+impl<T> FromIterator<T> for Sample<T> {
+    fn from_iter<I: IntoIterator<Item = T>>(items: I) -> Self {
+        let mut items = items.into_iter();
+        let first: Vec<_> = items.by_ref().take(20).collect();
+        Self { total: first.len() + items.count(), first }
+    }
+}

@@ -1,0 +1,143 @@
+//! What wf reads in a plan: the TODOs that its headings name, and the commands that it proposes.
+
+use std::ops::Range;
+
+use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag};
+
+/// The level of a line in bold, which models use for a heading.
+const BOLD: usize = 7;
+
+/// The changes to the commands that a plan asks for, in a fenced block marked `checks`.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Proposal {
+    /// Commands to add.
+    pub added: Vec<String>,
+    /// Those of them that are marked `last:`, and wait for the last TODO.
+    pub last_only: Vec<String>,
+    /// Commands that are marked `drop:`.
+    pub dropped: Vec<String>,
+}
+
+impl Proposal {
+    /// What `plan` proposes.
+    pub fn in_plan(plan: &str) -> Self {
+        let mut proposal = Self::default();
+        for (line, block) in lines(plan) {
+            if block.as_deref() != Some("checks") || line.is_empty() || line.starts_with('#') {
+                continue;
+            } else if let Some(command) = line.strip_prefix("drop:") {
+                proposal.dropped.push(command.trim().to_owned());
+            } else if let Some(command) = line.strip_prefix("last:") {
+                proposal.added.push(command.trim().to_owned());
+                proposal.last_only.push(command.trim().to_owned());
+            } else {
+                proposal.added.push(line.to_owned());
+            }
+        }
+        proposal
+    }
+}
+
+/// The title of each heading such as `## TODO #2: Add the route`, outside code blocks. Deeper ones
+/// are parts of a TODO.
+pub(crate) fn todo_titles(plan: &str) -> Vec<String> {
+    let todos: Vec<_> =
+        headings(plan).filter_map(|(level, text)| Some((level, title_in(text)?))).collect();
+    let top = todos.iter().map(|(level, _)| *level).min();
+    todos.into_iter().filter(|(level, _)| Some(*level) == top).map(|(_, title)| title).collect()
+}
+
+/// What a plan is for: its first line, or its TODOs if that says no more than "Plan".
+pub fn subject_of_plan(plan: &str) -> String {
+    let first = plan.lines().next().unwrap_or_default().trim_matches(['#', ' ', '*']);
+    let named = first.strip_prefix("Plan:").unwrap_or(first).trim();
+    let is_bare = ["", "plan", "the plan", "implementation plan"].contains(&&*named.to_lowercase());
+    let todos = todo_titles(plan);
+    if (is_bare || title_in(first).is_some()) && !todos.is_empty() {
+        return todos.join("; ");
+    }
+    let mut prose = plan.lines().map(str::trim).filter(|it| it.starts_with(char::is_alphanumeric));
+    if is_bare { prose.next().unwrap_or(first) } else { named }.to_owned()
+}
+
+fn headings(plan: &str) -> impl Iterator<Item = (usize, &str)> {
+    lines(plan).filter(|(_, block)| block.is_none()).filter_map(|(line, _)| {
+        match line.trim_start_matches('#') {
+            text if text.len() < line.len() => Some((line.len() - text.len(), text)),
+            _ => line.starts_with("**").then_some((BOLD, line)),
+        }
+    })
+}
+
+/// Each line without its indentation, which models choose at will. One that is inside a fenced
+/// block comes with that block's mark.
+fn lines(plan: &str) -> impl Iterator<Item = (&str, Option<String>)> {
+    let flush: String = plan.lines().flat_map(|line| [line.trim(), "\n"]).collect();
+    let mut code: Vec<(Range<usize>, String)> = Vec::new();
+    let mut mark = None;
+    for (event, range) in Parser::new(&flush).into_offset_iter() {
+        match event {
+            Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced(info))) => mark = Some(info),
+            Event::Text(_) => code.extend(mark.as_ref().map(|it| (range, it.to_string()))),
+            _ => mark = None,
+        }
+    }
+    let mut code = code.into_iter().peekable();
+    let mut end = 0;
+    plan.lines().map(str::trim).map(move |line| {
+        let start = end;
+        end += line.len() + 1;
+        while code.next_if(|(range, _)| range.end <= start).is_some() {}
+        (line, code.peek().filter(|(range, _)| range.start <= start).map(|(_, it)| it.clone()))
+    })
+}
+
+fn title_in(heading: &str) -> Option<String> {
+    let heading = heading.trim_start_matches(|c: char| c.is_ascii_digit() || " *.)".contains(c));
+    let (label, rest) = heading.split_at_checked("TODO".len())?;
+    let numbered = rest.trim_start_matches([' ', '#']);
+    let title = numbered.trim_start_matches(|c: char| c.is_ascii_digit());
+    let has_number = title.len() < numbered.len();
+    let title = title.trim_matches([' ', ':', '.', ')', '-', '–', '—', '*']);
+    let has_colon = rest.starts_with(':') && !title.is_empty();
+    if !label.eq_ignore_ascii_case("TODO") || !(has_number || has_colon) {
+        return None;
+    }
+    Some(if title.is_empty() { heading.trim_matches('*') } else { title }.to_owned())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn todos_are_found_as_models_write_them() {
+        for plan in [
+            "# TODOs\n## TODO #1: One\n```\n# TODO 2: no\n```\nTODO 3: no\n## **Todo 2 — Two**",
+            "## TODO: One\n## TODO list\n## TODO: Two",
+            "**TODO #1: One**\n\n**TODO #2:** Two",
+            "## 1. TODO #1: One\n### TODO #1 tests\n## 2. TODO #2: Two",
+            "## TODO #1: One\n````md\n```\n## TODO 9: no\n````\n## TODO #2: Two",
+        ] {
+            assert_eq!(todo_titles(plan), ["One", "Two"], "{plan}");
+        }
+    }
+
+    #[test]
+    fn only_a_block_marked_checks_proposes_commands() {
+        let plan = "1. Go.\r\n    ```checks\r\n    make a\r\n    # why\r\n    last: make b\r\n    ```\r\n\
+                    ````md\n```checks\nno\n```\n````\n~~~checks\ndrop: make c\n~~~\nmake d";
+        let Proposal { added, last_only, dropped } = Proposal::in_plan(plan);
+        assert_eq!(
+            [added, last_only, dropped],
+            [&["make a", "make b"][..], &["make b"], &["make c"]]
+        );
+    }
+
+    #[test]
+    fn a_plan_is_named_by_words_that_say_something() {
+        for plan in ["# Add CSV", "# Plan: Add CSV", "# Plan\n\nAdd CSV", "## TODO #1: Add CSV"] {
+            assert_eq!(subject_of_plan(plan), "Add CSV", "{plan}");
+        }
+    }
+}

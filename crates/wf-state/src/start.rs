@@ -1,0 +1,91 @@
+//! How a workflow begins: for what, on which branch, and with whom.
+
+use serde::{Deserialize, Serialize};
+use wf_base::RepoPath;
+
+use crate::{Preparation, Workflow};
+
+/// What is known before a workflow touches the repository.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+pub struct Start {
+    /// The task.
+    pub description: String,
+    /// The project's root, from the top of the work tree; empty if they are the same.
+    pub root: String,
+    /// No plan review, no documents, narrow preflight and one reviewer.
+    pub quick: bool,
+    /// Nothing is created until a plan is handed in.
+    pub tentative: bool,
+    /// Whether a message after done has opened it.
+    pub is_follow_up: bool,
+    /// Whether the agent has said since that there is something to plan.
+    pub has_begun_planning: bool,
+    /// What to do about uncommitted changes, without asking.
+    pub on_dirty: Option<Preparation>,
+    /// The host's session that last drove it.
+    pub session: Option<String>,
+    /// The model that the agent was running, which reviews if settings name none.
+    pub model: Option<String>,
+    /// Whether nobody is there to be asked which branch is meant.
+    pub is_unattended: bool,
+    /// Where the commits go.
+    pub branching: Branching,
+    /// The name of the new branch, once the person or wf has chosen one.
+    pub branch_name: Option<String>,
+    /// Whether it was the person who chose it.
+    pub is_named_by_person: bool,
+    /// Words to name the branch by, if the task's first line will not do.
+    pub subject: Option<String>,
+    /// The branch that the work is meant to be merged into, if an earlier workflow has left it.
+    pub merges_into: Option<String>,
+    /// The number of the issue that the task comes from.
+    pub issue: Option<u64>,
+    /// How many workflows in a row, this one included, a failed check has started.
+    pub automatic_fixes: u32,
+    /// The file that had the plan which it began with.
+    pub plan_file: Option<RepoPath>,
+    /// Whether wf has made the checkout for this workflow.
+    pub has_own_worktree: bool,
+    /// The headings that the project's pull request template wants text under.
+    pub template_headings: Vec<String>,
+}
+
+/// Where a workflow's commits go.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Branching {
+    /// As the settings say. On an earlier workflow's branch, the person is asked.
+    #[default]
+    Unsaid,
+    /// On a new branch from HEAD.
+    New,
+    /// On a new branch from the one that the earlier workflow left.
+    NewFromBase,
+    /// On the current branch.
+    Here,
+}
+
+impl Workflow {
+    /// Whether the work gets a branch of its own.
+    pub fn makes_branch(&self) -> bool {
+        match self.start.branching {
+            Branching::Unsaid => self.pinned.settings.git.makes_branch(),
+            Branching::New | Branching::NewFromBase => true,
+            Branching::Here => false,
+        }
+    }
+
+    /// The branch that the work is meant to be merged into, if that is known.
+    pub fn base_branch(&self) -> Option<&str> {
+        match self.tracking.as_ref()?.base.branch.as_deref() {
+            Some(base) if Some(base) != self.own_branch() => Some(base),
+            _ => self.start.merges_into.as_deref(),
+        }
+    }
+
+    /// Whether a message after done has opened it, and the agent has not begun to plan.
+    pub fn is_only_talking(&self) -> bool {
+        self.start.tentative && !self.start.has_begun_planning
+    }
+}
