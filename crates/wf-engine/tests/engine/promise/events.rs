@@ -49,6 +49,8 @@ pub struct Actors {
     pub random: Rng,
     pub oracle: Oracle,
     tokens: u32,
+    /// The file that the agent has last worked on.
+    file_in_hand: &'static str,
     pub check_name: &'static str,
     /// What happened, for when something goes wrong.
     pub story: Vec<String>,
@@ -57,7 +59,14 @@ pub struct Actors {
 impl Actors {
     pub fn new(random: Rng, shop: &Shop) -> Self {
         let oracle = Oracle::new(shop);
-        Self { random, oracle, tokens: 10, check_name: "first", story: Vec::new() }
+        Self {
+            random,
+            oracle,
+            tokens: 10,
+            file_in_hand: "a.txt",
+            check_name: "first",
+            story: Vec::new(),
+        }
     }
 
     /// The settings, the person's changes and the hooks that a workflow finds.
@@ -143,6 +152,7 @@ impl Actors {
     /// The agent's work on a TODO.
     pub fn work(&mut self, shop: &Shop) {
         let path = self.pick(&WORK_FILES);
+        self.file_in_hand = path;
         let kind = self.pick(&["", "", "", "", "", "", "", "", "broken", "flawed", "subtle"]);
         self.write(shop, path, kind);
         match self.random.u32(..14) {
@@ -170,10 +180,16 @@ impl Actors {
     pub fn interfere_or_interrupt(&mut self, shop: &Shop) -> bool {
         match self.random.u32(..6) {
             0 => return true,
-            1..=3 => self.edit(shop),
+            1 => self.touch_up(shop),
+            2 | 3 => self.edit(shop),
             _ => self.interfere(shop),
         }
         false
+    }
+
+    /// Adds to a file that is part of the work already, so that only its content tells.
+    pub fn touch_up(&mut self, shop: &Shop) {
+        self.write_as_person(shop, self.file_in_hand, "");
     }
 
     fn edit(&mut self, shop: &Shop) {
@@ -185,11 +201,7 @@ impl Actors {
     pub fn interfere(&mut self, shop: &Shop) {
         match self.random.u32(..16) {
             0 | 1 => self.edit(shop),
-            2 | 3 => {
-                self.write_as_person(shop, "by-hand.txt", "");
-                let paths = self.pick(&["by-hand.txt", "by-hand.txt", "-- . :!timings.dat"]);
-                self.in_git(shop, &format!("git add {paths}; git commit -qm 'By hand' {paths}"));
-            }
+            2 | 3 => self.commit_by_hand(shop),
             4 => self.in_git(shop, "git switch -q main"),
             5 => {
                 let command = self.pick(&[
@@ -240,6 +252,12 @@ impl Actors {
                 shop.script("hooks/pre-push", self.pick(&["exit 1", "pause pushing"]));
             }
         }
+    }
+
+    pub fn commit_by_hand(&mut self, shop: &Shop) {
+        self.write_as_person(shop, "by-hand.txt", "");
+        let paths = self.pick(&["by-hand.txt", "by-hand.txt", "-- . :!timings.dat"]);
+        self.in_git(shop, &format!("git add {paths}; git commit -qm 'By hand' {paths}"));
     }
 
     fn change_hook(&mut self, shop: &Shop) {

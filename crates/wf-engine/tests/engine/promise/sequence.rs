@@ -40,8 +40,14 @@ impl Sequence {
             if matches!(standing, Standing::Done) {
                 break;
             }
-            if self.actors.one_in(3) {
-                self.actors.interfere(&self.shop);
+            // The moments before a commit and before a push get the events that matter most there.
+            match (&standing, self.actors.random.u32(..6)) {
+                (_, 0 | 1) => self.actors.interfere(&self.shop),
+                (Standing::Compounding, 2) => self.actors.touch_up(&self.shop),
+                (Standing::Asking(Question { topic: Topic::Result | Topic::Push, .. }), 2 | 3) => {
+                    self.actors.commit_by_hand(&self.shop);
+                }
+                _ => {}
             }
             self.random_step(standing);
         }
