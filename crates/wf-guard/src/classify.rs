@@ -75,33 +75,23 @@ pub(crate) fn strictest<'a>(
     let mut strictest =
         Judgement { effect: Effect::Read, part: String::new(), why: "only reads".into() };
     for action in actions {
-        let effect = match &action.kind {
-            ActionKind::ChangesPath(path, reach) if is_harmless(path, *reach) => Effect::Read,
-            ActionKind::StartsProgram | ActionKind::CallsGit(_) => Effect::Read,
-            ActionKind::Opaque(_) | ActionKind::PastLimit(_) => Effect::Opaque,
-            ActionKind::ChangesPath(..)
-            | ActionKind::ChangesOther(_)
-            | ActionKind::PersonOnly(_) => Effect::Write,
+        let (effect, why) = match action.kind {
+            ActionKind::StartsProgram | ActionKind::CallsGit(_) => continue,
+            ActionKind::ChangesPath(ref path, reach) if is_harmless(path, reach) => continue,
+            ActionKind::ChangesPath(ref path, _) => (Effect::Write, describe_change(path, context)),
+            ActionKind::ChangesOther(why) | ActionKind::PersonOnly(why) => {
+                (Effect::Write, why.into())
+            }
+            ActionKind::Opaque(why) | ActionKind::PastLimit(why) => (Effect::Opaque, why.into()),
         };
         if effect > strictest.effect {
-            let part = for_message(&action.part);
-            let why = describe(&action.kind, context);
-            strictest = Judgement { effect, part, why };
+            strictest = Judgement { effect, part: for_message(&action.part), why };
+        }
+        if effect == Effect::Write {
+            break;
         }
     }
     strictest
-}
-
-/// What an action does, as a phrase to follow the command: "changes src/lib.rs".
-fn describe(kind: &ActionKind, context: &Context) -> String {
-    match kind {
-        ActionKind::ChangesPath(path, _) => describe_change(path, context),
-        ActionKind::StartsProgram | ActionKind::CallsGit(_) => "starts a program".into(),
-        ActionKind::ChangesOther(why)
-        | ActionKind::Opaque(why)
-        | ActionKind::PersonOnly(why)
-        | ActionKind::PastLimit(why) => (*why).into(),
-    }
 }
 
 fn describe_change(path: &Path, context: &Context) -> String {
@@ -118,5 +108,5 @@ fn describe_change(path: &Path, context: &Context) -> String {
 
 /// Text from a command, as one short line.
 pub(crate) fn for_message(part: &str) -> String {
-    text::shorten(&text::one_line(&part.replace(UNKNOWN, "…")), 100)
+    text::gist(&part.replace(UNKNOWN, "…"), 100)
 }

@@ -7,6 +7,7 @@ use wf_state::Stage;
 
 use crate::action::{Action, ActionKind, Reach, UNKNOWN};
 use crate::classify::{for_message, strictest};
+use crate::programs::in_list;
 use crate::{Call, Clue, Context, Decision, Effect, Judgement, NamedFile, Policy, Ruling};
 use crate::{implement, paths, shell, wildcard, wording};
 
@@ -76,10 +77,7 @@ impl<'a> Guard<'a> {
         if effect == Effect::Write
             && !allowed.iter().all(|action| self.is_allowed_by_setting(action))
         {
-            return block(
-                effect,
-                "Run `git fetch` by itself, then the rest of this command.".into(),
-            );
+            return block(effect, "Run `git fetch` by itself, then the rest of this command.");
         }
         if (self.policy.sandboxed)() {
             let reason = format!("`{part}` {why}. It runs with the project read-only.");
@@ -104,8 +102,8 @@ impl<'a> Guard<'a> {
         let cause =
             format!("`{part}` {why}, and there is no sandbox here to keep the project read-only.");
         if self.policy.person_present && !self.policy.reviewer {
-            let question = decision(Ruling::Ask, effect, format!("{cause} Run it anyway?"));
-            return self.run_unconfined(question, command);
+            let question = allow(effect, format!("{cause} Run it anyway?"));
+            return self.run_unconfined(Decision { decision: Ruling::Ask, ..question }, command);
         }
         block(effect, format!("{cause} {}", wording::NO_SANDBOX))
     }
@@ -138,7 +136,10 @@ impl<'a> Guard<'a> {
             // PowerShell is not parsed, but plain calls of git and wf read the same in both shells.
             Clue::Runs(text) | Clue::RunsPowerShell(text) => shell::actions(text, &self.context),
             Clue::Writes(files) => self.changes_to(files, tool),
-            Clue::Lacks(argument) => return missing_argument(tool, argument),
+            Clue::Lacks(key) => {
+                let lack = format!("The {tool} call has no \"{key}\" text to check.");
+                return block(Effect::Opaque, format!("{lack} Call it again with one."));
+            }
         };
         let is_listed = |pattern: &String| wildcard::matches(pattern, tool);
         if self.read_only && !self.policy.allow_tools.iter().any(is_listed) {
@@ -170,16 +171,13 @@ impl<'a> Guard<'a> {
             Some(block(effect, format!("`{}` {why}. {way_on}", for_message(part))))
         };
         for action in actions {
-            match action.kind {
+            let (why, way_on) = match action.kind {
                 // A reviewer cannot take this way on, and is refused as for any write below.
-                ActionKind::PersonOnly(why) if !self.policy.reviewer => {
-                    return refuse(&action.part, why, wording::PERSON_ONLY);
-                }
-                ActionKind::PastLimit(why) => {
-                    return refuse(&action.part, why, wording::PAST_A_LIMIT);
-                }
-                _ => {}
-            }
+                ActionKind::PersonOnly(why) if !self.policy.reviewer => (why, wording::PERSON_ONLY),
+                ActionKind::PastLimit(why) => (why, wording::PAST_A_LIMIT),
+                _ => continue,
+            };
+            return refuse(&action.part, why, way_on);
         }
         if read_only {
             let not_allowed = actions.iter().filter(|action| !self.is_allowed_command(action));
@@ -233,17 +231,11 @@ impl<'a> Guard<'a> {
 
     /// Whether `action` comes from a call that one of the project's test commands makes too.
     fn is_preflight_command(&self, action: &Action) -> bool {
-        for command in self.policy.preflight_commands {
-            for step in shell::actions(command, &self.context) {
-                if !matches!(step.kind, ActionKind::StartsProgram)
-                    && let Some(outermost_call) = step.calls.first()
-                    && action.has_call_starting_with(outermost_call)
-                {
-                    return true;
-                }
-            }
-        }
-        false
+        let commands = self.policy.preflight_commands.iter();
+        commands
+            .flat_map(|command| shell::actions(command, &self.context))
+            .filter(|step| !matches!(step.kind, ActionKind::StartsProgram))
+            .any(|step| step.calls.first().is_some_and(|call| action.has_call_starting_with(call)))
     }
 
     /// Has `command` run by `wf guard confine`.
@@ -276,8 +268,7 @@ fn is_plain_fetch(action: &Action) -> bool {
     let is_harmless = |word: &String| {
         let is_name = !word.starts_with(['-', '+']) && !word.contains([':', '$']);
         let options = "--all --prune -p --tags -t --no-tags -n --quiet -q --verbose -v --unshallow";
-        let is_option = options.split(' ').any(|option| option == word);
-        (is_name || is_option) && !word.contains(UNKNOWN)
+        (is_name || in_list(options, word)) && !word.contains(UNKNOWN)
     };
     let words = match action.calls.last().map(Vec::as_slice) {
         Some([git, option, _, rest @ ..]) if git == "git" && option == "-C" => rest,
@@ -287,19 +278,11 @@ fn is_plain_fetch(action: &Action) -> bool {
     words.first().is_some_and(|word| word == "fetch") && words.iter().all(is_harmless)
 }
 
-fn missing_argument(tool: &str, key: &str) -> Decision {
-    let reason = format!("The {tool} call has no \"{key}\" text to check. Call it again with one.");
-    block(Effect::Opaque, reason)
-}
-
 fn allow(effect: Effect, reason: impl Into<String>) -> Decision {
-    decision(Ruling::Allow, effect, reason.into())
+    let reason = reason.into();
+    Decision { decision: Ruling::Allow, effect, reason, command: None, confined: false }
 }
 
-fn block(effect: Effect, reason: String) -> Decision {
-    decision(Ruling::Block, effect, reason)
-}
-
-fn decision(ruling: Ruling, effect: Effect, reason: String) -> Decision {
-    Decision { decision: ruling, effect, reason, command: None, confined: false }
+fn block(effect: Effect, reason: impl Into<String>) -> Decision {
+    Decision { decision: Ruling::Block, ..allow(effect, reason) }
 }

@@ -24,16 +24,16 @@ pub fn skipped_step<'a>(policy: &Policy<'_>, actions: &'a [Action]) -> Option<Sk
         let part = &action.part;
         match &action.kind {
             ActionKind::ChangesPath(path, reach) => {
-                if let Some(place) = guarded_place_changed_by(policy, path, *reach) {
-                    let why = format!("changes {}", place.name);
+                if let Some(name) = guarded_place_changed_by(policy, path, *reach) {
+                    let why = format!("changes {name}");
                     return Some(SkippedStep { part, why, way_on: wording::GUARDED_PLACE });
                 }
             }
             ActionKind::CallsGit(words) if policy.commits => {
-                if let Some(change) = history_change(words, &action.cwd, policy.branch)
+                if let Some((why, way_on)) = history_change(words, &action.cwd, policy.branch)
                     && is_project_repository(policy.project, &action.cwd, &actions[..index])
                 {
-                    return Some(change.into_skipped_step(part));
+                    return Some(SkippedStep { part, why: why.into(), way_on });
                 }
             }
             _ => {}
@@ -42,40 +42,35 @@ pub fn skipped_step<'a>(policy: &Policy<'_>, actions: &'a [Action]) -> Option<Sk
     None
 }
 
-/// A file or folder that only wf and the person may change.
-struct GuardedPlace {
-    path: PathBuf,
-    /// What messages call it.
-    name: &'static str,
-}
-
 /// The files and folders that only wf and the person may change.
 pub fn guarded_paths(project: &Project, agent_dir: Option<&Path>) -> Vec<PathBuf> {
-    guarded_places(project, agent_dir).into_iter().map(|place| place.path).collect()
+    guarded_places(project, agent_dir).into_iter().map(|(path, _name)| path).collect()
 }
 
-fn guarded_places(project: &Project, agent_dir: Option<&Path>) -> Vec<GuardedPlace> {
+/// Each of the [`guarded_paths`], with what messages call it.
+fn guarded_places(project: &Project, agent_dir: Option<&Path>) -> Vec<(PathBuf, &'static str)> {
     let mut places = vec![
-        GuardedPlace { path: project.state_dir.clone(), name: "wf's state" },
-        GuardedPlace { path: project.clone_dir(), name: "wf's settings and notes" },
-        GuardedPlace { path: project.good_copy(), name: "wf's state" },
-        GuardedPlace { path: project.root.join(Project::LOOSE_STATE), name: "wf's state" },
-        GuardedPlace { path: project.root.join(Project::SETTINGS), name: "wf's settings" },
-        GuardedPlace { path: project.root.join(Project::CHECKS), name: "the reviewers' checks" },
+        (project.state_dir.clone(), "wf's state"),
+        (project.clone_dir(), "wf's settings and notes"),
+        (project.good_copy(), "wf's state"),
+        (project.root.join(Project::LOOSE_STATE), "wf's state"),
+        (project.root.join(Project::SETTINGS), "wf's settings"),
+        (project.root.join(Project::CHECKS), "the reviewers' checks"),
     ];
     if let Some(agent_dir) = agent_dir
         && let Some(file_name) = Path::new(Project::SETTINGS).file_name()
     {
-        places.push(GuardedPlace { path: agent_dir.join(file_name), name: "wf's settings" });
+        places.push((agent_dir.join(file_name), "wf's settings"));
     }
     places
 }
 
+/// What messages call the guarded place that a change to `path` may reach.
 fn guarded_place_changed_by(
     policy: &Policy<'_>,
     path: &Path,
     reach: Reach,
-) -> Option<GuardedPlace> {
+) -> Option<&'static str> {
     let ignores_case = paths::ignores_case(policy.project.top());
     let fold_case = |path: PathBuf| if ignores_case { paths::lowercase(&path) } else { path };
     let spellings: Vec<PathBuf> =
@@ -83,10 +78,10 @@ fn guarded_place_changed_by(
     // A path that starts in an unknown folder could lie above anything, as in `rm -rf "$out"`.
     // It is refused only if it names a guarded place itself.
     let reach = if path.has_root() { reach } else { Reach::Entry };
-    guarded_places(policy.project, policy.agent_dir).into_iter().find(|place| {
-        let exists = place.path.exists();
-        changes_place(&spellings, reach, &fold_case(disk::resolve(&place.path)), exists)
-            || changes_place(&spellings, reach, &fold_case(place.path.clone()), exists)
+    guarded_places(policy.project, policy.agent_dir).into_iter().find_map(|(place, name)| {
+        let exists = place.exists();
+        let changes = |place| changes_place(&spellings, reach, &fold_case(place), exists);
+        (changes(disk::resolve(&place)) || changes(place)).then_some(name)
     })
 }
 
@@ -136,10 +131,9 @@ fn is_project_repository(project: &Project, folder: &Path, earlier: &[Action]) -
         return true;
     }
     // The folder may not exist yet, so the nearest one that does is asked.
-    let Some(nearest) = folder.ancestors().find_map(|folder| Project::locate(folder).ok()) else {
-        return false;
-    };
-    nearest.repository.is_some_and(|found| found.common_dir == repository.common_dir)
+    let nearest = folder.ancestors().find_map(|folder| Project::locate(folder).ok());
+    let found = nearest.and_then(|project| project.repository);
+    found.is_some_and(|found| found.common_dir == repository.common_dir)
 }
 
 /// The top of the work tree that `action` makes, if it is a `git init` or a `git clone`.
@@ -152,28 +146,13 @@ fn repository_made_by(action: &Action) -> Option<PathBuf> {
     Some(disk::resolve(path.parent().unwrap_or(path)))
 }
 
-/// What a git command does that is wf's to do.
-enum HistoryChange {
-    Pushes,
-    Commits,
-    MovesHead,
-}
-
-impl HistoryChange {
-    fn into_skipped_step(self, part: &str) -> SkippedStep<'_> {
-        let (why, way_on) = match self {
-            Self::Pushes => ("pushes", wording::WF_COMMITS),
-            Self::Commits => ("makes commits", wording::WF_COMMITS),
-            Self::MovesHead => {
-                ("moves HEAD or leaves the workflow's branch", wording::STAY_ON_BRANCH)
-            }
-        };
-        SkippedStep { part, why: why.into(), way_on }
-    }
-}
-
-/// `words` are a git subcommand and its arguments, and `branch` is the workflow's.
-fn history_change(words: &[String], cwd: &Path, branch: Option<&str>) -> Option<HistoryChange> {
+/// What a git command does that is wf's to do, and the way on. `words` are its subcommand and
+/// arguments, and `branch` is the workflow's.
+fn history_change(
+    words: &[String],
+    cwd: &Path,
+    branch: Option<&str>,
+) -> Option<(&'static str, &'static str)> {
     let (subcommand, rest) = words.split_first()?;
     // For `branch`, `-m` means "move" and takes no value.
     let valued_flags = match subcommand.as_str() {
@@ -184,11 +163,11 @@ fn history_change(words: &[String], cwd: &Path, branch: Option<&str>) -> Option<
     if args.has("-h --help --dry-run --abort --quit") {
         None
     } else if matches!(subcommand.as_str(), "push" | "send-pack") && !args.has("-n") {
-        Some(HistoryChange::Pushes)
+        Some(("pushes", wording::WF_COMMITS))
     } else if makes_commits(subcommand, &args) {
-        Some(HistoryChange::Commits)
+        Some(("makes commits", wording::WF_COMMITS))
     } else if moves_head(subcommand, &args, cwd, branch) {
-        Some(HistoryChange::MovesHead)
+        Some(("moves HEAD or leaves the workflow's branch", wording::STAY_ON_BRANCH))
     } else {
         None
     }

@@ -6,37 +6,22 @@
 
 use wildmatch::WildMatch;
 
-/// A pattern with `*`, `?` and bracket expressions.
-pub struct Wildcard(WildMatch);
-
-impl Wildcard {
-    /// A bracket expression counts as any one character, which errs towards a match.
-    pub fn new(pattern: &str) -> Self {
-        let mut simplified = String::new();
-        let mut rest = pattern;
-        while let Some((before, after)) = rest.split_once('[') {
-            simplified.push_str(before);
-            simplified.push('?');
-            rest = match after.split_once(']') {
-                Some((_, after_brackets)) => after_brackets,
-                None => after,
-            };
-        }
-        simplified.push_str(rest);
-        Self(WildMatch::new(&simplified))
-    }
-
-    pub fn matches(&self, name: &str) -> bool {
-        self.0.matches(name)
-    }
-}
-
 /// Whether `text` holds a wildcard.
 pub fn is_pattern(text: &str) -> bool {
     text.contains(['*', '?', '['])
 }
 
-/// Whether `pattern`, which need not hold a wildcard, matches the whole of `name`.
+/// Whether `pattern`, which need not hold a wildcard, matches the whole of `name`. A bracket
+/// expression counts as any one character, which errs towards a match.
 pub fn matches(pattern: &str, name: &str) -> bool {
-    if is_pattern(pattern) { Wildcard::new(pattern).matches(name) } else { pattern == name }
+    if !is_pattern(pattern) {
+        return pattern == name;
+    }
+    let mut simplified = String::new();
+    let mut rest = pattern;
+    while let Some((before, after)) = rest.split_once('[') {
+        simplified.extend([before, "?"]);
+        rest = after.split_once(']').map_or(after, |(_members, after)| after);
+    }
+    WildMatch::new(&(simplified + rest)).matches(name)
 }

@@ -65,7 +65,7 @@ impl<'a> Args<'a> {
         let mut args = Self { words, ..Self::default() };
         let mut rest = words.iter().map(String::as_str).enumerate();
         while let Some((position, word)) = rest.next() {
-            let next_word = || rest.next().map(|(_, word)| word);
+            let mut next_word = || rest.next().map(|(_, word)| word);
             let flags_have_ended = args.separator.is_some()
                 || (syntax.flags_end_at_operand && !args.operands.is_empty());
             if flags_have_ended || word == "-" || !word.starts_with('-') {
@@ -73,28 +73,16 @@ impl<'a> Args<'a> {
                 args.operand_positions.push(position);
             } else if word == "--" {
                 args.separator = Some(args.operands.len());
-            } else if word.starts_with("--") || syntax.single_dash {
-                args.add_long_flag(word, syntax, next_word);
-            } else {
+            } else if !word.starts_with("--") && !syntax.single_dash {
                 args.add_short_flags(&word[1..], syntax, next_word);
+            } else if let Some((name, value)) = word.split_once('=') {
+                args.flags.push(Flag { name: name.into(), value: Some(value) });
+            } else {
+                let value = if syntax.takes_value(word) { next_word() } else { None };
+                args.flags.push(Flag { name: word.into(), value });
             }
         }
         args
-    }
-
-    /// Adds `--flag`, `--flag=value` or `--flag value`.
-    fn add_long_flag(
-        &mut self,
-        word: &'a str,
-        syntax: Syntax<'_>,
-        next_word: impl FnOnce() -> Option<&'a str>,
-    ) {
-        let flag = match word.split_once('=') {
-            Some((name, value)) => Flag { name: name.into(), value: Some(value) },
-            None if syntax.takes_value(word) => Flag { name: word.into(), value: next_word() },
-            None => Flag { name: word.into(), value: None },
-        };
-        self.flags.push(flag);
     }
 
     /// Adds a flag for each of `letters`. One that takes a value takes the rest of the letters, or
@@ -136,17 +124,11 @@ impl<'a> Args<'a> {
 
     /// All the words from the operand at `index` on, flags included.
     pub fn words_from_operand(&self, index: usize) -> &'a [String] {
-        match self.operand_positions.get(index) {
-            Some(&position) => &self.words[position..],
-            None => &[],
-        }
+        self.operand_positions.get(index).map_or(&[], |&position| &self.words[position..])
     }
 }
 
 /// The words after the first one that is in `list`, or none if no word is.
 pub fn words_after<'a>(words: &'a [String], list: &str) -> &'a [String] {
-    match words.iter().position(|word| in_list(list, word)) {
-        Some(position) => &words[position + 1..],
-        None => &[],
-    }
+    words.splitn(2, |word| in_list(list, word)).nth(1).unwrap_or_default()
 }

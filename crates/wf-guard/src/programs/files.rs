@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::{Args, CHANGES_REMOTE, RUNS_CODE, record_outputs};
+use super::{Args, CHANGES_REMOTE, RUNS_CODE, in_list, record_outputs};
 use crate::action::{ActionKind, Reach, UNKNOWN};
 use crate::shell::{Input, Shell};
 
@@ -13,47 +13,36 @@ struct CopyCall<'a> {
     destination: &'a str,
 }
 
-impl<'a> CopyCall<'a> {
-    /// `None` if `words` name no file.
-    fn parse(words: &'a [String]) -> Option<Self> {
-        let valued = "-t --target-directory -S --suffix -m --mode -o --owner -g --group";
-        let args = Args::parse(words, valued);
-        let mut sources = args.operands.clone();
-        let destination = match args.values("-t --target-directory").next() {
-            Some(folder) => folder,
-            // `ln -s a/b` makes its link in the working directory.
-            None if sources.len() == 1 => ".",
-            None => sources.pop()?,
-        };
-        Some(Self { args, sources, destination })
+/// Records the change to the call's destination. `None` if `words` name no file.
+fn follow_copy<'a>(shell: &mut Shell, words: &'a [String]) -> Option<CopyCall<'a>> {
+    let valued = "-t --target-directory -S --suffix -m --mode -o --owner -g --group";
+    let args = Args::parse(words, valued);
+    let mut sources = args.operands.clone();
+    let destination = match args.values("-t --target-directory").next() {
+        Some(folder) => folder,
+        // `ln -s a/b` makes its link in the working directory.
+        None if sources.len() == 1 => ".",
+        None => sources.pop()?,
+    };
+    // The text does not tell whether the destination is a file or a folder, so both are recorded.
+    shell.record_change(destination, Reach::Entry);
+    for name in sources.iter().filter_map(|source| Path::new(source).file_name()) {
+        shell.record_change(&format!("{destination}/{}", name.display()), Reach::Entry);
     }
-
-    /// The text does not tell whether the destination is a file or a folder, so both are recorded.
-    fn record_destination(&self, shell: &mut Shell) {
-        shell.record_change(self.destination, Reach::Entry);
-        for source in &self.sources {
-            if let Some(name) = Path::new(source).file_name() {
-                let inside = format!("{}/{}", self.destination, name.display());
-                shell.record_change(&inside, Reach::Entry);
-            }
-        }
-    }
+    Some(CopyCall { args, sources, destination })
 }
 
 pub fn copy(shell: &mut Shell, words: &[String]) {
-    let Some(call) = CopyCall::parse(words) else { return };
-    call.record_destination(shell);
+    follow_copy(shell, words);
 }
 
 pub fn rename(shell: &mut Shell, words: &[String]) {
-    let Some(call) = CopyCall::parse(words) else { return };
-    call.record_destination(shell);
+    let Some(call) = follow_copy(shell, words) else { return };
     shell.record_changes(&call.sources, Reach::Tree);
 }
 
 pub fn link(shell: &mut Shell, words: &[String]) {
-    let Some(call) = CopyCall::parse(words) else { return };
-    call.record_destination(shell);
+    let Some(call) = follow_copy(shell, words) else { return };
     if !call.args.has("-s --symbolic") {
         // A hard link is a second, unguarded name for the same content.
         shell.record_changes(&call.sources, Reach::Entry);
@@ -104,10 +93,8 @@ fn record_transfer(shell: &mut Shell, args: &Args<'_>) {
 }
 
 pub fn dd(shell: &mut Shell, words: &[String]) {
-    for word in words {
-        if let Some(output) = word.strip_prefix("of=") {
-            shell.record_change(output, Reach::Entry);
-        }
+    for output in words.iter().filter_map(|word| word.strip_prefix("of=")) {
+        shell.record_change(output, Reach::Entry);
     }
 }
 
@@ -140,9 +127,7 @@ pub fn tar(shell: &mut Shell, words: &[String]) {
     if args.has("-c --create -r --append -u --update -A --concatenate --delete") {
         record_outputs(shell, args.values("-f --file"), Reach::Entry);
     } else if args.has("-x --extract --get") && !args.has("-O --to-stdout --to-command") {
-        for folder in args.values("-C --directory") {
-            shell.enter(folder);
-        }
+        shell.enter_each(args.values("-C --directory"));
         shell.record_change_inside(".");
     }
 }
@@ -158,10 +143,8 @@ fn with_dashed_tar_flags(words: &[String]) -> Vec<String> {
     let mut rewritten = Vec::new();
     for letter in letters.chars() {
         rewritten.push(format!("-{letter}"));
-        if "fCTX".contains(letter)
-            && let Some(value) = rest.next()
-        {
-            rewritten.push(value);
+        if "fCTX".contains(letter) {
+            rewritten.extend(rest.next());
         }
     }
     rewritten.extend(rest);
@@ -170,9 +153,7 @@ fn with_dashed_tar_flags(words: &[String]) -> Vec<String> {
 
 pub fn patch(shell: &mut Shell, words: &[String]) {
     let args = Args::parse(words, "-p -i --input -d --directory -o --output -r -F -z");
-    for folder in args.values("-d --directory") {
-        shell.enter(folder);
-    }
+    shell.enter_each(args.values("-d --directory"));
     if args.has("--dry-run --check") {
         return;
     }
@@ -180,19 +161,17 @@ pub fn patch(shell: &mut Shell, words: &[String]) {
     match output.or(args.operands.first().copied()) {
         Some("-") => {}
         Some(file) => shell.record_change(file, Reach::Entry),
-        None => record_patched_files(shell),
+        None => record_patched_files(shell, words),
     }
 }
 
 /// Records the files that a patch changes, by name where the patch is part of the command.
-pub fn record_patched_files(shell: &mut Shell) {
+pub fn record_patched_files(shell: &mut Shell, _words: &[String]) {
     if let Input::Text(patch) = shell.input.clone() {
-        for line in patch.lines() {
-            if line.starts_with("+++") || line.starts_with("---") {
-                let name = line.split_whitespace().nth(1).unwrap_or(UNKNOWN);
-                let without_prefix = name.strip_prefix("a/").or(name.strip_prefix("b/"));
-                shell.record_change(without_prefix.unwrap_or(name), Reach::Entry);
-            }
+        for line in patch.lines().filter(|line| in_list("+++* ---*", line)) {
+            let name = line.split_whitespace().nth(1).unwrap_or(UNKNOWN);
+            let without_prefix = name.strip_prefix("a/").or(name.strip_prefix("b/"));
+            shell.record_change(without_prefix.unwrap_or(name), Reach::Entry);
         }
     }
     shell.record_change_inside(".");

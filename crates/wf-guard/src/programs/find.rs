@@ -83,10 +83,8 @@ pub fn xargs(shell: &mut Shell, words: &[String]) {
     let valued = "-a -d -E -I -J -L -n -P -s --arg-file --delimiter --max-args --max-procs \
         --max-chars --max-lines";
     let args = Args::parse_leading(words, valued);
-    let mut placeholder = args.values("-I -J --replace").next();
-    if placeholder.is_none() && args.has("-i --replace") {
-        placeholder = Some("{}");
-    }
+    let default_placeholder = args.has("-i --replace").then_some("{}");
+    let placeholder = args.values("-I -J --replace").next().or(default_placeholder);
     // xargs uses the input up, so the command gets none.
     let items: Vec<String> = match mem::take(&mut shell.input) {
         Input::Text(text) if !args.has("-a --arg-file -d --delimiter") => {

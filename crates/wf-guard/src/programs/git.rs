@@ -1,7 +1,7 @@
 //! Git's global options, and the subcommands that the table cannot describe.
 
 use super::args::words_after;
-use super::{Args, RUNS_CODE, files, in_list, table};
+use super::{Args, RUNS_CODE, in_list, table};
 use crate::action::{ActionKind, Reach, UNKNOWN};
 use crate::shell::Shell;
 
@@ -50,9 +50,7 @@ pub fn git(shell: &mut Shell, words: &[String]) {
 
 /// Moves to the folder that git's changes count against.
 fn enter_repository(shell: &mut Shell, args: &Args<'_>) {
-    for folder in args.values("-C") {
-        shell.enter(folder);
-    }
+    shell.enter_each(args.values("-C"));
     if let Some(git_dir) = flag_or_variable(shell, args, "--git-dir", "GIT_DIR") {
         shell.enter(without_dot_git(&git_dir));
     }
@@ -65,10 +63,7 @@ fn enter_repository(shell: &mut Shell, args: &Args<'_>) {
 }
 
 fn flag_or_variable(shell: &Shell, args: &Args<'_>, flag: &str, variable: &str) -> Option<String> {
-    match args.values(flag).last() {
-        Some(value) => Some(value.to_owned()),
-        None => shell.scope.get(variable),
-    }
+    args.values(flag).last().map(String::from).or_else(|| shell.scope.get(variable))
 }
 
 fn without_dot_git(folder: &str) -> &str {
@@ -109,10 +104,6 @@ pub fn rm(shell: &mut Shell, words: &[String]) {
 pub fn forge_checkout(shell: &mut Shell, _words: &[String]) {
     shell.record(ActionKind::CallsGit(vec!["switch".into(), UNKNOWN.into()]));
     shell.record_change_inside(".");
-}
-
-pub fn apply(shell: &mut Shell, _words: &[String]) {
-    files::record_patched_files(shell);
 }
 
 pub fn init(shell: &mut Shell, words: &[String]) {

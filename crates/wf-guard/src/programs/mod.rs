@@ -18,7 +18,7 @@ mod wrappers;
 
 use args::Syntax;
 pub use args::{Args, in_list};
-use table::{Does, Program, RuleMatch};
+use table::{Does, Program};
 
 use crate::action::{ActionKind, Reach, UNKNOWN};
 use crate::shell::Shell;
@@ -53,7 +53,13 @@ pub fn follow(shell: &mut Shell, words: &[String]) {
 
 /// `words` are those after the program's name.
 fn follow_table_entry(shell: &mut Shell, program: &Program, words: &[String]) {
-    let words = without_toolchain(program, words);
+    // `+nightly` may come before the subcommand of one of Rust's tools.
+    let words = match words {
+        [first, rest @ ..] if first.starts_with('+') && in_list("cargo rust*", program.names) => {
+            rest
+        }
+        _ => words,
+    };
     if only_asks_for_help_or_version(words) {
         return;
     }
@@ -63,22 +69,16 @@ fn follow_table_entry(shell: &mut Shell, program: &Program, words: &[String]) {
         flags_end_at_operand: program.is_wrapper(),
     };
     let args = Args::parse_with(words, syntax);
-    let RuleMatch { does, operands_matched } = program.first_matching_rule(&args);
-    if args.has("--help") {
-        match does {
-            // The flag may belong to another command among the arguments.
-            Does::Wraps | Does::Launches | Does::Custom(_) => {}
-            // The project's own code need not honour the flag.
-            Does::Run => {
-                shell.record_opaque(RUNS_CODE);
-                return;
-            }
-            _ => return,
+    let (does, operands_matched) = program.first_matching_rule(&args);
+    // After a wrapper, the flag may belong to another command among the arguments.
+    if args.has("--help") && !matches!(does, Does::Wraps | Does::Launches | Does::Custom(_)) {
+        // The project's own code need not honour the flag.
+        if matches!(does, Does::Run) {
+            shell.record_opaque(RUNS_CODE);
         }
+        return;
     }
-    for folder in args.values(program.folder) {
-        shell.enter(folder);
-    }
+    shell.enter_each(args.values(program.folder));
     if !matches!(does, Does::Launches) {
         record_outputs(shell, args.values(program.outputs), Reach::Entry);
     }
@@ -107,16 +107,6 @@ fn follow_table_entry(shell: &mut Shell, program: &Program, words: &[String]) {
     }
 }
 
-/// Drops the `+nightly` that may come before the subcommand of one of Rust's tools.
-fn without_toolchain<'a>(program: &Program, words: &'a [String]) -> &'a [String] {
-    match words {
-        [first, rest @ ..] if first.starts_with('+') && in_list("cargo rust*", program.names) => {
-            rest
-        }
-        _ => words,
-    }
-}
-
 fn only_asks_for_help_or_version(words: &[String]) -> bool {
     let words: Vec<&String> = words.iter().filter(|word| *word != "--verbose").collect();
     matches!(words[..], [only] if in_list("--help --version -version", only))
@@ -124,10 +114,8 @@ fn only_asks_for_help_or_version(words: &[String]) -> bool {
 
 /// Records a change to each of `names` but `-`, which stands for the standard output.
 fn record_outputs<'a>(shell: &mut Shell, names: impl Iterator<Item = &'a str>, reach: Reach) {
-    for name in names {
-        if name != "-" {
-            shell.record_change(name, reach);
-        }
+    for name in names.filter(|name| *name != "-") {
+        shell.record_change(name, reach);
     }
 }
 
@@ -141,8 +129,7 @@ fn follow_launched(shell: &mut Shell, command: &[String]) {
     }
     // `prettier@3` is a package and its version, but the `@` of `@scope/tool` is part of the name.
     if let Some(name) = command.first_mut()
-        && let Some(version_start) = name.rfind('@')
-        && version_start > 0
+        && let Some(version_start @ 1..) = name.rfind('@')
     {
         name.truncate(version_start);
     }

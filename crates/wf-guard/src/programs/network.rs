@@ -25,9 +25,7 @@ pub fn curl(shell: &mut Shell, words: &[String]) {
     // With `--get`, the data goes into the address.
     let has_body = args.values(BODY_FLAGS).next().is_some() && !args.has("-G --get");
     record_request(shell, args.values("-X --request").last(), has_body);
-    for folder in args.values("--output-dir") {
-        shell.enter(folder);
-    }
+    shell.enter_each(args.values("--output-dir"));
     record_outputs(shell, args.values(OUTPUT_FLAGS), Reach::Entry);
     if args.has("-O --remote-name --remote-name-all") {
         shell.record_change_inside(".");

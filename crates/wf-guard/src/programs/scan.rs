@@ -14,38 +14,26 @@ pub fn split_line(text: &str) -> (&str, &str) {
 pub fn split_string(text: &str, delimiter: char) -> Option<(&str, &str)> {
     let mut rest = text;
     loop {
-        let (character, after) = split_first_char(rest)?;
-        if character == '\\' {
-            rest = skip_char(after)?;
-        } else if character == delimiter {
-            return Some((&text[..text.len() - rest.len()], after));
-        } else {
-            rest = after;
-        }
+        rest = match split_first_char(rest)? {
+            ('\\', escaped) => split_first_char(escaped)?.1,
+            (character, _) if character == delimiter => break,
+            (_, after) => after,
+        };
     }
+    Some((text.strip_suffix(rest)?, rest.strip_prefix(delimiter)?))
 }
 
 /// What follows the regular expression that `text` starts with and the `delimiter` that ends it.
 /// A delimiter within brackets, as in `[/]`, does not end it.
-pub fn skip_regex(text: &str, delimiter: char) -> Option<&str> {
-    let mut rest = text;
+pub fn skip_regex(mut text: &str, delimiter: char) -> Option<&str> {
     loop {
-        let (character, after) = split_first_char(rest)?;
-        if character == '\\' {
-            rest = skip_char(after)?;
-        } else if character == delimiter {
-            return Some(after);
-        } else if character == '[' && after.contains(']') {
-            rest = skip_brackets(after)?;
-        } else {
-            rest = after;
-        }
+        text = match split_first_char(text)? {
+            ('\\', escaped) => split_first_char(escaped)?.1,
+            (character, after) if character == delimiter => return Some(after),
+            ('[', after) if after.contains(']') => skip_brackets(after)?,
+            (_, after) => after,
+        };
     }
-}
-
-fn skip_char(text: &str) -> Option<&str> {
-    let (_, rest) = split_first_char(text)?;
-    Some(rest)
 }
 
 /// What follows a bracket expression, given the text after its `[`.

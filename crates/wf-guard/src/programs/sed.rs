@@ -80,15 +80,9 @@ fn follow_command<'a>(shell: &mut Shell, command: char, rest: &'a str) -> Option
             Some(after)
         }
         // These take text, which a backslash continues on the next line.
-        'a' | 'i' | 'c' => match split_string(rest, '\n') {
-            Some((_text, after)) => Some(after),
-            None => Some(""),
-        },
+        'a' | 'i' | 'c' => Some(split_string(rest, '\n').map_or("", |(_text, after)| after)),
         // A file to read, or a comment, takes the rest of the line.
-        'r' | 'R' | '#' => {
-            let (_line, after) = split_line(rest);
-            Some(after)
-        }
+        'r' | 'R' | '#' => Some(split_line(rest).1),
         // These take a label.
         ':' | 'b' | 't' | 'T' => Some(rest.trim_start_matches(|c| c != ';' && c != '\n')),
         // Unknown text is most often a line number, as in `sed -n "${line}p"`.
@@ -100,11 +94,9 @@ fn follow_command<'a>(shell: &mut Shell, command: char, rest: &'a str) -> Option
 /// Skips the `/from/to/flags` of an `s` or `y` command.
 fn skip_substitution(command: char, text: &str) -> Option<&str> {
     let (delimiter, from) = split_first_char(text)?;
-    let to = if command == 's' {
-        skip_regex(from, delimiter)?
-    } else {
-        let (_characters, to) = split_string(from, delimiter)?;
-        to
+    let to = match command {
+        's' => skip_regex(from, delimiter)?,
+        _ => split_string(from, delimiter)?.1,
     };
     let (_replacement, flags) = split_string(to, delimiter)?;
     // The flags `w` and `e` are left, because they read like the commands of those names.

@@ -99,11 +99,8 @@ fn effect_of_sql(sql: &str) -> Effect {
 fn without_strings_and_comments(sql: &str) -> String {
     // Every second piece between quotes is the inside of a string.
     let without_strings: String = sql.split('\'').step_by(2).collect();
-    let mut lines = Vec::new();
-    for line in without_strings.lines() {
-        lines.push(line.split("--").next().unwrap_or_default());
-    }
-    lines.join(" ")
+    let lines = without_strings.lines().filter_map(|line| line.split("--").next());
+    lines.collect::<Vec<_>>().join(" ")
 }
 
 fn effect_of_statement(statement: &str) -> Effect {

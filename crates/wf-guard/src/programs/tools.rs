@@ -12,19 +12,14 @@ pub fn python(shell: &mut Shell, words: &[String]) {
         [flag, module, rest @ ..] if flag == "-m" => (module.as_str(), rest),
         [flag, rest @ ..] if flag.len() > 2 && flag.starts_with("-m") => (&flag[2..], rest),
         [script, rest @ ..] if script.ends_with("manage.py") => ("manage.py", rest),
-        _ => {
-            shell.record_opaque(RUNS_CODE);
-            return;
-        }
+        _ => return shell.record_opaque(RUNS_CODE),
     };
     // Any other module may be the project's own, whatever it is called.
     if !in_list("json.tool pip black isort venv tarfile zipfile", module) {
         shell.record_opaque(RUNS_CODE);
     }
     // A module is looked up in the table as the program of the same name.
-    let mut command = vec![module.to_owned()];
-    command.extend_from_slice(arguments);
-    super::follow(shell, &command);
+    super::follow(shell, &[&[module.to_owned()], arguments].concat());
 }
 
 /// Perl and Ruby, whose `-i` edits the files that follow the script.

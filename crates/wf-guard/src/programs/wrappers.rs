@@ -37,9 +37,7 @@ pub fn env(shell: &mut Shell, words: &[String]) {
     for name in args.values("-u --unset") {
         shell.assign(name, "");
     }
-    for folder in args.values("-C --chdir") {
-        shell.enter(folder);
-    }
+    shell.enter_each(args.values("-C --chdir"));
     let mut operands = Vec::new();
     for text in args.values("-S --split-string") {
         operands.extend(shlex::split(text).unwrap_or_default());
@@ -48,10 +46,8 @@ pub fn env(shell: &mut Shell, words: &[String]) {
 
     let is_setting = |word: &&String| word.contains('=') || *word == "-";
     let (settings, command) = operands.split_at(operands.iter().take_while(is_setting).count());
-    for setting in settings {
-        if let Some((name, value)) = setting.split_once('=') {
-            shell.assign(name, value);
-        }
+    for (name, value) in settings.iter().filter_map(|setting| setting.split_once('=')) {
+        shell.assign(name, value);
     }
     shell.follow_call(command);
 }

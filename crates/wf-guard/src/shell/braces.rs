@@ -42,13 +42,8 @@ fn expand_parts(parts: &[BraceExpressionOrText]) -> Vec<String> {
         if words.len() * endings.len() > MAX_WORDS {
             endings = vec![UNKNOWN.into()];
         }
-        let mut longer_words = Vec::new();
-        for word in &words {
-            for ending in &endings {
-                longer_words.push(format!("{word}{ending}"));
-            }
-        }
-        words = longer_words;
+        let join = |word: String| endings.iter().map(move |ending| format!("{word}{ending}"));
+        words = words.into_iter().flat_map(join).collect();
     }
     words
 }

@@ -34,14 +34,20 @@ impl Shell {
             "cd" | "pushd" => self.builtin_cd(args.operands.first().copied()),
             "popd" => self.return_to_earlier_folder(),
             "export" | "declare" | "typeset" | "local" | "readonly" => self.builtin_declare(&args),
-            "unset" => self.assign_all(&args.operands, ""),
-            "read" | "mapfile" | "readarray" | "getopts" => {
-                self.assign_all(&args.operands, UNKNOWN);
+            "unset" | "read" | "mapfile" | "readarray" | "getopts" => {
+                for variable in &args.operands {
+                    self.assign(variable, if name == "unset" { "" } else { UNKNOWN });
+                }
             }
-            "set" => self.builtin_set(&args),
+            // Only `set -- a b` matters here, since it sets the arguments.
+            "set" if args.separator.is_some() => self.scope.set_arguments(&args.operands),
+            "set" => {}
             "shift" => self.scope.arguments = None,
             "eval" => self.builtin_eval(rest),
-            "trap" => self.builtin_trap(&args),
+            "trap" => match args.operands[..] {
+                [handler, _signal, ..] if handler != "-" => self.follow_in_subshell(handler),
+                _ => {}
+            },
             "alias" => self.builtin_alias(&args),
             "command" | "builtin" | "exec" => self.builtin_command(rest),
             "echo" => self.builtin_echo(rest, &args),
@@ -85,33 +91,12 @@ impl Shell {
         }
     }
 
-    fn assign_all(&mut self, names: &[&str], value: &str) {
-        for name in names {
-            self.assign(name, value);
-        }
-    }
-
-    fn builtin_set(&mut self, args: &Args<'_>) {
-        // Only `set -- a b` matters here, since it sets the arguments.
-        if args.separator.is_some() {
-            self.scope.set_arguments(&args.operands);
-        }
-    }
-
     fn builtin_eval(&mut self, words: &[String]) {
         let script = words.join(" ");
         if script.contains(UNKNOWN) {
             self.record_opaque("runs text that is only known at run time");
         }
         self.follow_script(&script);
-    }
-
-    fn builtin_trap(&mut self, args: &Args<'_>) {
-        if let [handler, _signal, ..] = args.operands[..]
-            && handler != "-"
-        {
-            self.follow_in_subshell(handler);
-        }
     }
 
     fn builtin_alias(&mut self, args: &Args<'_>) {

@@ -7,13 +7,10 @@ pub fn unescape(text: &str) -> String {
     while let Some((before, escape)) = rest.split_once('\\') {
         plain.push_str(before);
         let (character, after) = read_escape(escape);
-        if let Some(character) = character {
-            plain.push(character);
-        }
+        plain.extend(character);
         rest = after;
     }
-    plain.push_str(rest);
-    plain
+    plain + rest
 }
 
 /// Reads the escape that follows a backslash, and returns its character and the text after it.

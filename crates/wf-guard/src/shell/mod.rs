@@ -92,19 +92,14 @@ pub struct Shell {
     part: String,
     /// The command being followed and the wrappers around it, for [`Action::calls`].
     calls: Vec<Vec<String>>,
-    /// The symbolic links that the text has made so far. They are not on disk yet.
-    links: Vec<Link>,
+    /// The symbolic links that the text has made so far, and their targets. None is on disk yet.
+    links: Vec<(PathBuf, PathBuf)>,
     /// The script being walked.
     source: String,
     /// How many calls of [`nested`](Self::nested) are under way.
     depth: usize,
     /// How many calls of [`nested`](Self::nested) there have been.
     steps: usize,
-}
-
-struct Link {
-    path: PathBuf,
-    target: PathBuf,
 }
 
 impl Shell {
@@ -161,9 +156,9 @@ impl Shell {
         // Unknown text at the start may be an absolute path.
         let path = if name.starts_with(UNKNOWN) { name.into() } else { self.scope.cwd.join(name) };
         let normalized = disk::normalize(&path);
-        for link in self.links.iter().rev() {
-            if let Ok(rest) = normalized.strip_prefix(&link.path) {
-                return link.target.join(rest);
+        for (link, target) in self.links.iter().rev() {
+            if let Ok(rest) = normalized.strip_prefix(link) {
+                return target.join(rest);
             }
         }
         path
@@ -174,12 +169,17 @@ impl Shell {
     }
 
     pub fn add_link(&mut self, path: &Path, target: PathBuf) {
-        self.links.push(Link { path: disk::normalize(path), target });
+        self.links.push((disk::normalize(path), target));
     }
 
     /// Makes `folder` the working directory.
     pub fn enter(&mut self, folder: &str) {
         self.scope.cwd = disk::normalize(&self.path_of(folder));
+    }
+
+    /// Enters each of `folders`, which may start from the one before.
+    pub fn enter_each<'a>(&mut self, folders: impl Iterator<Item = &'a str>) {
+        folders.for_each(|folder| self.enter(folder));
     }
 
     /// Follows the builtin or program that `words` call.

@@ -84,11 +84,7 @@ pub fn cut_large_numbers(word: &str) -> String {
     let mut kept = String::new();
     let mut digits_in_a_row = 0;
     for character in word.chars() {
-        if character.is_ascii_digit() {
-            digits_in_a_row += 1;
-        } else {
-            digits_in_a_row = 0;
-        }
+        digits_in_a_row = if character.is_ascii_digit() { digits_in_a_row + 1 } else { 0 };
         if digits_in_a_row <= MAX_NUMBER_DIGITS {
             kept.push(character);
         }

@@ -13,7 +13,7 @@ use crate::action::UNKNOWN;
 const MAX_VALUE_BYTES: usize = 8 * 1024;
 
 /// A scope is copied for every subshell and branch, so its maps are shared until one is changed.
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub struct Scope {
     pub cwd: PathBuf,
     /// The folders that `cd -` and `popd` go back to.
@@ -26,13 +26,7 @@ pub struct Scope {
 
 impl Scope {
     pub fn new(context: &Context) -> Self {
-        let mut scope = Self {
-            cwd: context.cwd.clone(),
-            earlier_folders: Vec::new(),
-            arguments: None,
-            functions: Rc::default(),
-            variables: Rc::default(),
-        };
+        let mut scope = Self { cwd: context.cwd.clone(), ..Self::default() };
         let home = context.home.as_deref().unwrap_or(Path::new(UNKNOWN));
         scope.set("TMPDIR", &context.temp_dir.to_string_lossy());
         scope.set("HOME", &home.to_string_lossy());

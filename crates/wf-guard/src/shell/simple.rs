@@ -9,11 +9,6 @@ use crate::action::{ActionKind, Reach, UNKNOWN};
 /// The kind of name that bash puts in place of `<(…)`.
 const PROCESS_SUBSTITUTION_PATH: &str = "/dev/fd/63";
 
-struct Assignment {
-    name: String,
-    value: String,
-}
-
 impl Shell {
     pub(super) fn follow_simple_command(&mut self, command: &ast::SimpleCommand) {
         let prefix = command.prefix.iter().flat_map(|prefix| &prefix.0);
@@ -32,16 +27,16 @@ impl Shell {
                     expanded_words.push(PROCESS_SUBSTITUTION_PATH.into());
                 }
                 Item::AssignmentWord(assignment, word) => {
-                    let assignment = self.expand_assignment(assignment);
+                    let (variable, value) = self.expand_assignment(assignment);
                     written_words.push(&word.value);
                     if !expanded_words.is_empty() {
                         // After the command's name it is an argument, as in `make CC=gcc`.
-                        expanded_words.push(format!("{}={}", assignment.name, assignment.value));
+                        expanded_words.push(format!("{variable}={value}"));
                     } else if name.is_some() {
-                        temporary_assignments.push(assignment);
+                        temporary_assignments.push((variable, value));
                     } else {
                         self.part = written_words.join(" ");
-                        self.assign(&assignment.name, &assignment.value);
+                        self.assign(variable, &value);
                     }
                 }
                 Item::Word(word) => {
@@ -56,25 +51,21 @@ impl Shell {
     }
 
     /// Follows a call with `assignments` in force, and then undoes them.
-    fn follow_call_with(&mut self, assignments: &[Assignment], words: &[String]) {
-        let earlier_values: Vec<Option<String>> =
-            assignments.iter().map(|assignment| self.scope.get(&assignment.name)).collect();
-        for assignment in assignments {
-            self.assign(&assignment.name, &assignment.value);
+    fn follow_call_with(&mut self, assignments: &[(&str, String)], words: &[String]) {
+        let earlier: Vec<_> = assignments.iter().map(|(name, _)| self.scope.get(name)).collect();
+        for (name, value) in assignments {
+            self.assign(name, value);
         }
         self.follow_function_or_call(words);
-        for (assignment, earlier_value) in assignments.iter().zip(earlier_values) {
-            self.scope.restore(&assignment.name, earlier_value);
+        for ((name, _), value) in assignments.iter().zip(earlier) {
+            self.scope.restore(name, value);
         }
     }
 
     fn follow_function_or_call(&mut self, words: &[String]) {
         let Some((name, arguments)) = words.split_first() else { return };
         // A function is out of the scope while its body is followed, which ends recursion.
-        let Some(function) = self.scope.take_function(name) else {
-            self.follow_call(words);
-            return;
-        };
+        let Some(function) = self.scope.take_function(name) else { return self.follow_call(words) };
         let outer_arguments = self.scope.arguments.replace(arguments.to_vec());
         let ast::FunctionBody(body, redirects) = &function;
         self.follow_redirects(redirects.as_ref());
@@ -83,7 +74,8 @@ impl Shell {
         self.scope.define_function(name, function);
     }
 
-    fn expand_assignment(&mut self, assignment: &ast::Assignment) -> Assignment {
+    /// The variable's name, and its new value.
+    fn expand_assignment<'a>(&mut self, assignment: &'a ast::Assignment) -> (&'a str, String) {
         let mut value = match &assignment.value {
             ast::AssignmentValue::Scalar(word) => self.expand_unsplit(&word.value),
             ast::AssignmentValue::Array(elements) => self.expand_array(elements),
@@ -100,7 +92,7 @@ impl Shell {
         if assignment.append {
             value.insert_str(0, &self.scope.get_or_unknown(name));
         }
-        Assignment { name: name.clone(), value }
+        (name, value)
     }
 
     /// An array is kept as one text, with a space after each key and element.
@@ -133,10 +125,7 @@ impl Shell {
             IoRedirect::HereString(_, word) => {
                 self.input = Input::Text(self.expand_unsplit(&word.value));
             }
-            IoRedirect::OutputAndError(word, _) => {
-                let name = self.expand_output_target(word);
-                self.record_output_to(&name);
-            }
+            IoRedirect::OutputAndError(word, _) => self.follow_output_to(word, false),
             IoRedirect::File(_, kind, target) => self.follow_file_redirect(kind, target),
         }
     }
@@ -154,36 +143,25 @@ impl Shell {
             {
                 self.follow_substitutions(&word.value);
             }
-            IoFileRedirectTarget::Filename(word) => {
-                let name = self.expand_output_target(word);
-                self.record_output_to(&name);
-            }
+            IoFileRedirectTarget::Filename(word) => self.follow_output_to(word, false),
             // `>&2` and `>&-` name a descriptor, but `>&log` names a file.
-            IoFileRedirectTarget::Duplicate(word) => {
-                let name = self.expand_output_target(word);
-                let is_descriptor = name.chars().all(|c| c.is_ascii_digit() || c == '-');
-                if !is_descriptor {
-                    self.record_output_to(&name);
-                }
-            }
+            IoFileRedirectTarget::Duplicate(word) => self.follow_output_to(word, true),
         }
         if is_input {
             self.input = Input::Unknown;
         }
     }
 
-    /// Expands the word after `>`, and makes the redirection the part that messages quote.
-    fn expand_output_target(&mut self, word: &ast::Word) -> String {
+    /// Follows the word after `>`, and makes the redirection the part that messages quote.
+    fn follow_output_to(&mut self, word: &ast::Word, may_be_descriptor: bool) {
         let name = self.expand_unsplit(&word.value);
         self.part = format!("> {}", word.value);
-        name
-    }
-
-    fn record_output_to(&mut self, name: &str) {
+        let is_descriptor =
+            may_be_descriptor && name.chars().all(|c| c.is_ascii_digit() || c == '-');
         if name.starts_with("/dev/tcp/") || name.starts_with("/dev/udp/") {
             self.record(ActionKind::ChangesOther("sends data over the network"));
-        } else {
-            self.record_change(name, Reach::Entry);
+        } else if !is_descriptor {
+            self.record_change(&name, Reach::Entry);
         }
     }
 }

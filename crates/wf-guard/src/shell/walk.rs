@@ -100,12 +100,8 @@ impl Shell {
         }
 
         // `cd` prints nothing, so the output of `cd d && pwd` is known.
-        let output_is_whole = match chain.additional.len() {
-            0 => true,
-            1 => starts_with_cd,
-            _ => false,
-        };
-        if !output_is_whole {
+        let silent_pipelines = usize::from(starts_with_cd);
+        if chain.additional.len() > silent_pipelines {
             self.output = None;
         }
         // `mkdir d && cd d` is expected to get to its end, but `[ -d d ] && cd d` may not.
@@ -138,10 +134,7 @@ impl Shell {
         let outer_input = self.input.clone();
         for command in &pipeline.seq {
             self.subshell(|shell| shell.follow_command(command));
-            self.input = match &self.output {
-                Some(text) => Input::Text(text.clone()),
-                None => Input::Unknown,
-            };
+            self.input = self.output.clone().map_or(Input::Unknown, Input::Text);
         }
         self.input = outer_input;
     }

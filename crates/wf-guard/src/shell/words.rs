@@ -31,11 +31,9 @@ impl Shell {
             let text = self.expand(&word, Quoting::Word);
             // `""` is an empty argument, but an empty `$x` or `"$@"` is no argument at all.
             let keeps_empty = text.is_empty() && word.contains(['"', '\'']) && !word.contains('@');
-            for argument in text.split(WORD_BREAK) {
-                if keeps_empty || !argument.is_empty() {
-                    arguments.push(argument.to_owned());
-                }
-            }
+            let kept =
+                text.split(WORD_BREAK).filter(|argument| keeps_empty || !argument.is_empty());
+            arguments.extend(kept.map(String::from));
         }
         arguments
     }
@@ -72,15 +70,10 @@ impl Shell {
         }
         let text = &parser_fixes::cut_large_numbers(text);
         self.nested(|shell| {
-            let parsed = match quoting {
-                Quoting::Word => word::parse(text, &ParserOptions::default()),
-                Quoting::Heredoc => word::parse_heredoc(text, &ParserOptions::default()),
-            };
-            match parsed {
-                Ok(pieces) => {
-                    let is_quoted = quoting == Quoting::Heredoc;
-                    expanded = shell.expand_pieces(&pieces, text, is_quoted);
-                }
+            let is_heredoc = quoting == Quoting::Heredoc;
+            let parse = if is_heredoc { word::parse_heredoc } else { word::parse };
+            match parse(text, &ParserOptions::default()) {
+                Ok(pieces) => expanded = shell.expand_pieces(&pieces, text, is_heredoc),
                 Err(_) => shell.follow_unparsed_word(text),
             }
         });
@@ -167,10 +160,7 @@ impl Shell {
         self.output = None;
         self.follow_in_subshell(script);
         self.part = outer_part;
-        match self.output.take() {
-            Some(output) => output.trim_end_matches('\n').into(),
-            None => UNKNOWN.into(),
-        }
+        self.output.take().as_deref().unwrap_or(UNKNOWN).trim_end_matches('\n').into()
     }
 
     /// `source` is the text that `expression` was parsed from.
@@ -227,8 +217,5 @@ fn as_literal(text: &str, quoting: Quoting) -> Option<&str> {
         return Some(text);
     }
     let between_quotes = text.strip_prefix('\'')?.strip_suffix('\'')?;
-    if quoting == Quoting::Word && !between_quotes.contains('\'') {
-        return Some(between_quotes);
-    }
-    None
+    (quoting == Quoting::Word && !between_quotes.contains('\'')).then_some(between_quotes)
 }

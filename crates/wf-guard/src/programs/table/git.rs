@@ -48,7 +48,7 @@ pub const SUBCOMMANDS: &[Program] = &[
     program("interpret-trailers", &[("--in-place", Here), ("", Read)]),
     program("merge-file", &[("-p|--stdout", Read), ("", First)]).valued("-L"),
     program("config", &[("", Custom(git::config))]),
-    program("apply", &[("--apply", Here), ("--check|--stat|--numstat|--summary", Read), ("", Custom(git::apply))]),
+    program("apply", &[("--apply", Here), ("--check|--stat|--numstat|--summary", Read), ("", Custom(files::record_patched_files))]),
     program("add stage prune prune-packed", &[("-n|--dry-run", Read), ("", Here)]),
     program("clean", &[("-n|--dry-run", Read), ("", Here)]).valued("-e --exclude"),
     program("rm", &[("-n|--dry-run", Read), ("--cached", Here), ("", Custom(git::rm))]),

@@ -61,13 +61,6 @@ pub struct Program {
     pub single_dash: bool,
 }
 
-/// What the first rule that fits a call says.
-pub struct RuleMatch {
-    pub does: Does,
-    /// How many operands the rule's pattern took, such as one for the subcommand in `fmt --check`.
-    pub operands_matched: usize,
-}
-
 /// An entry for the space-separated `names`.
 const fn program(names: &'static str, rules: &'static [(&'static str, Does)]) -> Program {
     Program { names, rules, valued: "", outputs: "", folder: "", single_dash: false }
@@ -101,13 +94,11 @@ impl Program {
         !pattern.starts_with(char::is_alphabetic)
     }
 
-    pub fn first_matching_rule(&self, args: &Args<'_>) -> RuleMatch {
-        for &(pattern, does) in self.rules {
-            if let Some(operands_matched) = match_pattern(pattern, args) {
-                return RuleMatch { does, operands_matched };
-            }
-        }
-        RuleMatch { does: Does::Run, operands_matched: 0 }
+    /// What the first rule that fits a call says, and how many operands its pattern took, such as
+    /// one for the subcommand in `fmt --check`.
+    pub fn first_matching_rule(&self, args: &Args<'_>) -> (Does, usize) {
+        let fits = |&(pattern, does)| Some((does, match_pattern(pattern, args)?));
+        self.rules.iter().find_map(fits).unwrap_or((Does::Run, 0))
     }
 }
 
@@ -144,11 +135,8 @@ const TABLES: [&[Program]; 4] =
 /// The entry for `name`, which may end in a version, as `python3.12` and `clang-format-18` do.
 pub fn find(name: &str) -> Option<&'static Program> {
     let without_version = name.trim_end_matches(|c: char| c.is_ascii_digit() || ".-".contains(c));
+    let find_exactly = |name| TABLES.into_iter().flatten().find(|entry| in_list(entry.names, name));
     find_exactly(name).or_else(|| find_exactly(without_version))
-}
-
-fn find_exactly(name: &str) -> Option<&'static Program> {
-    TABLES.into_iter().flatten().find(|program| in_list(program.names, name))
 }
 
 pub fn find_git_subcommand(name: &str) -> Option<&'static Program> {
