@@ -6,6 +6,7 @@
 use std::collections::{BTreeSet, HashSet};
 use std::os::unix::fs::{MetadataExt, symlink};
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 use std::{fs, io};
 
 use anyhow::Result;
@@ -13,7 +14,6 @@ use wf_base::RepoPath;
 use wf_base::process::Cancel;
 
 use crate::scratch::Scratch;
-use crate::view::Way;
 use crate::{Site, Tree, Unavailable, View, tools};
 
 /// Build output beyond this is left out, and is built anew.
@@ -23,49 +23,55 @@ const MAX_COPIED_BYTES: u64 = 8 << 30;
 /// A launcher or a `.pth` file is small.
 const MAX_RELOCATED_BYTES: u64 = 1 << 20;
 
-pub fn of_tree(
-    site: &Site<'_>,
-    tree: &dyn Tree,
-    scripts: &[&str],
-    cancel: &Cancel,
-) -> Result<Result<View, Unavailable>> {
-    let top = site.top();
-    if let Some(why) = tools::cannot_follow_a_copy(site, scripts) {
-        return Ok(Err(Unavailable(why)));
-    }
-    let Some(scratch) = scratch_near(site) else {
-        return Ok(Err(Unavailable("no temporary folder can be written; set TMPDIR".to_owned())));
-    };
-    let copy = make_top_in(site, &scratch.path().join("copy"))?;
-    let differences = tree.export_differences(&copy)?;
-    let copier = Copier {
-        hidden: differences.hidden_paths(top),
-        links_packages: true,
-        ..Copier::new(site, &copy, &tree.files()?, cancel)
-    };
-    if let Err(error) = copier.fill().and_then(|()| link_neighbours(top, &copy)) {
-        return Ok(Err(Unavailable(format!("the project could not be copied ({error})"))));
-    }
-    tree.lend_history(&copy)?;
-
-    let mut variables = tools::for_a_tree(site);
-    variables.extend(tools::pointing_at_copy(site, scripts, &copy));
-    if let Some(target) = tools::cargo_target(site) {
-        let own_target = match target.strip_prefix(top) {
-            Ok(inside) => copy.join(inside),
-            Err(_) => scratch.path().join("target"),
+impl View {
+    /// Like [`Self::of`], but never an overlay.
+    pub fn copy_of(
+        site: &Site<'_>,
+        tree: &dyn Tree,
+        scripts: &[&str],
+        cancel: &Cancel,
+    ) -> Result<Result<Self, Unavailable>> {
+        let top = site.top();
+        if let Some(why) = tools::cannot_follow_a_copy(site, scripts) {
+            return Ok(Err(Unavailable(why)));
+        }
+        let Some(scratch) = scratch_near(site) else {
+            return Ok(Err(Unavailable(
+                "no temporary folder can be written; set TMPDIR".to_owned(),
+            )));
         };
-        variables.extend(tools::building_in(&own_target));
+        let copy = make_top_in(site, &scratch.path().join("copy"))?;
+        let differences = tree.export_differences(&copy)?;
+        let copier = Copier {
+            hidden: differences.hidden_paths(top),
+            links_packages: true,
+            ..Copier::new(site, &copy, &tree.files()?, cancel)
+        };
+        if let Err(error) = copier.fill().and_then(|()| link_neighbours(top, &copy)) {
+            return Ok(Err(Unavailable(format!("the project could not be copied ({error})"))));
+        }
+        tree.lend_history(&copy)?;
+
+        let mut variables = tools::for_a_tree(site);
+        variables.extend(tools::pointing_at_copy(site, scripts, &copy));
+        if let Some(target) = tools::cargo_target(site) {
+            let own_target = match target.strip_prefix(top) {
+                Ok(inside) => copy.join(inside),
+                Err(_) => scratch.path().join("target"),
+            };
+            variables.extend(tools::building_in(&own_target));
+        }
+        log::debug!("viewing in a copy in {}", copy.display());
+        Ok(Ok(Self {
+            is_copy: true,
+            cwd: root_in(site, &copy),
+            writes: copy,
+            ready_at: scratch.now()?,
+            variables,
+            _scratch: Some(scratch),
+            ..Self::in_place(site)
+        }))
     }
-    Ok(Ok(View {
-        way: Way::Copy,
-        cwd: root_in(site, &copy),
-        writes: copy,
-        ready_at: scratch.now()?,
-        variables,
-        _scratch: Some(scratch),
-        ..View::in_place(site)
-    }))
 }
 
 /// Makes the top folder of a copy. It has the project's name, which some tools go by.
@@ -197,11 +203,8 @@ impl<'a> Copier<'a> {
             return Ok(());
         }
         // Package managers link these files from their own stores, so tools never write into them.
-        if self.links_packages
-            && is_installed
-            && !is_source
-            && fs::hard_link(&original, &copy).is_ok()
-        {
+        let may_be_linked = self.links_packages && is_installed && !is_source;
+        if may_be_linked && fs::hard_link(&original, &copy).is_ok() {
             return Ok(());
         }
         self.copied_bytes += fs::copy(&original, &copy)?;
@@ -209,11 +212,7 @@ impl<'a> Copier<'a> {
             return Err(io::Error::other(format!("it has over {} GiB", MAX_COPIED_BYTES >> 30)));
         }
         // Sources look new, so that nothing built from them at the old path is taken for fresh.
-        let time = if is_source {
-            std::time::SystemTime::now()
-        } else {
-            original.metadata()?.modified()?
-        };
+        let time = if is_source { SystemTime::now() } else { original.metadata()?.modified()? };
         fs::File::open(&copy)?.set_modified(time)
     }
 
@@ -260,10 +259,8 @@ fn is_left_to_rebuild(folder: &Path) -> bool {
 fn fits(folder: &Path, room: &mut u64) -> bool {
     for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
         let Ok(metadata) = entry.metadata() else { continue };
-        if metadata.len() > *room {
-            return false;
-        }
-        *room -= metadata.len();
+        let Some(left) = room.checked_sub(metadata.len()) else { return false };
+        *room = left;
         if metadata.is_dir() && !fits(&entry.path(), room) {
             return false;
         }

@@ -14,7 +14,7 @@ use rustix::mount::{self, MountFlags};
 use rustix::thread::{self, CapabilitySet};
 
 use crate::mount::{Overlay, enter_private_namespace, mount_points};
-use crate::view::{Rule, Way};
+use crate::view::Rule;
 use crate::{Level, View};
 
 /// The devices that stay writable under Landlock.
@@ -64,10 +64,7 @@ pub fn try_mounts(rules: Vec<Rule>, overlays: Vec<Overlay>) -> io::Result<()> {
 
 /// Has `shell` enter `view` as it starts, or fail to start.
 pub fn confine(shell: &mut Command, view: &View) {
-    let overlays = match &view.way {
-        Way::Overlay(overlays) => overlays.clone(),
-        Way::InPlace | Way::Copy => Vec::new(),
-    };
+    let overlays = view.overlays.clone();
     let writable = view.rules.iter().filter(|rule| rule.writable).map(|rule| &rule.path);
     let writable: Vec<_> = writable.chain(overlays.iter().map(|it| &it.folder)).cloned().collect();
     // Landlock forbids mounting, and its rules have to name what is mounted, so the mounts come first.
@@ -78,17 +75,14 @@ pub fn confine(shell: &mut Command, view: &View) {
         shell.current_dir(&view.cwd);
     }
     if matches!(view.level, Level::BindAndLandlock | Level::Landlock) {
-        before_exec(shell, move || apply_landlock(ruleset_for(&writable).or(Err(Errno::PERM))?));
+        before_exec(shell, move || apply_landlock(&writable));
     }
 }
 
-fn ruleset_for(writable: &[PathBuf]) -> Result<RulesetCreated, RulesetError> {
+fn apply_landlock(writable: &[PathBuf]) -> io::Result<()> {
     let writable = writable.iter().map(PathBuf::as_path).chain(DEVICES.map(Path::new));
-    empty_ruleset()?.add_rules(path_beneath_rules(writable, AccessFs::from_write(ABI::V3)))
-}
-
-fn apply_landlock(ruleset: RulesetCreated) -> io::Result<()> {
-    match ruleset.restrict_self() {
+    let rules = path_beneath_rules(writable, AccessFs::from_write(ABI::V3));
+    match empty_ruleset().and_then(|ruleset| ruleset.add_rules(rules)?.restrict_self()) {
         Ok(status) if status.ruleset != RulesetStatus::NotEnforced => Ok(()),
         _ => Err(Errno::PERM.into()),
     }

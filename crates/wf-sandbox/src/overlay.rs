@@ -9,7 +9,6 @@ use wf_base::RepoPath;
 
 use crate::mount::{Overlay, Uses, mount_points};
 use crate::scratch::{IN_MEMORY, Scratch};
-use crate::view::Way;
 use crate::{Cap, Differences, Site, Tree, View, linux, tools};
 
 /// With less free memory than this, a build's output might not fit there.
@@ -43,13 +42,10 @@ pub fn first_accepted<T>(
 
 /// The folders that could hold a layer, best first.
 pub fn places(site: &Site<'_>, uses: Uses) -> Vec<PathBuf> {
-    let allows_mounts = match site.cap {
-        Cap::Best => true,
-        Cap::Only(level) => level.mounts(),
-    };
+    let forbids_mounts = matches!(site.cap, Cap::Only(level) if !level.mounts());
     // An overlay would hide what is mounted inside the project, such as a volume for node_modules.
     let is_inside = |point: &PathBuf| point.starts_with(site.top()) && point != site.top();
-    if !allows_mounts || mount_points().map_or(true, |points| points.iter().any(is_inside)) {
+    if forbids_mounts || mount_points().map_or(true, |points| points.iter().any(is_inside)) {
         return Vec::new();
     }
     let mut places = Scratch::places(site);
@@ -71,7 +67,7 @@ impl View {
     /// This view under `overlays`, the first of which lies over the project.
     pub(crate) fn under(self, overlays: Vec<Overlay>, scratch: Scratch) -> Self {
         let writes = overlays[0].layer.clone();
-        Self { way: Way::Overlay(overlays), writes, _scratch: Some(scratch), ..self }
+        Self { overlays, writes, _scratch: Some(scratch), ..self }
     }
 }
 

@@ -51,10 +51,8 @@ pub fn for_a_tree(site: &Site<'_>) -> Variables {
 
 /// The variable `name`, with `option` after whatever options it holds already.
 pub fn with_option(site: &Site<'_>, name: &str, option: &str) -> (OsString, OsString) {
-    let mut options = site.variable(name).unwrap_or_default().to_owned();
-    options.push(" ");
-    options.push(option);
-    (name.into(), options)
+    let earlier = site.variable(name).unwrap_or_default();
+    (name.into(), [earlier, option.as_ref()].join(OsStr::new(" ")))
 }
 
 /// Whether the scripts have a service read the project, which an overlay is not visible to.

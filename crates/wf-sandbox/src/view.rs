@@ -12,7 +12,7 @@ use wf_base::process::Cancel;
 
 use crate::scratch::Scratch;
 use crate::tools::{self, Variables};
-use crate::{Level, Site, Tree, copy, system};
+use crate::{Level, Site, Tree, system};
 
 /// Why there is no view that could be trusted, as a clause.
 #[derive(Debug)]
@@ -21,7 +21,10 @@ pub struct Unavailable(pub String);
 /// The project as a command sees it. The person's files are never swapped in place, and dropping
 /// the view throws away what was written in it.
 pub struct View {
-    pub(crate) way: Way,
+    /// Layers over the project's own path, and over other folders that its commands write in.
+    #[cfg(target_os = "linux")]
+    pub(crate) overlays: Vec<crate::mount::Overlay>,
+    pub(crate) is_copy: bool,
     /// What holds the command to `rules`.
     pub(crate) level: Level,
     /// Outer paths come first.
@@ -39,18 +42,8 @@ pub struct View {
     pub(crate) _scratch: Option<Scratch>,
 }
 
-pub enum Way {
-    /// The real files.
-    InPlace,
-    /// Layers over the project's own path, and over other folders that its commands write in.
-    #[cfg(target_os = "linux")]
-    Overlay(Vec<crate::mount::Overlay>),
-    /// A copy at another path.
-    Copy,
-}
-
 /// Makes a path and everything beneath it writable or read-only.
-#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone)]
 pub struct Rule {
     pub path: PathBuf,
     pub writable: bool,
@@ -75,22 +68,12 @@ impl View {
         Self::copy_of(site, tree, scripts, cancel)
     }
 
-    /// Like [`Self::of`], but never an overlay.
-    pub fn copy_of(
-        site: &Site<'_>,
-        tree: &dyn Tree,
-        scripts: &[&str],
-        cancel: &Cancel,
-    ) -> Result<Result<Self, Unavailable>> {
-        let view = copy::of_tree(site, tree, scripts, cancel)?;
-        log::debug!("viewing in a copy: {:?}", view.as_ref().map(|view| &view.writes));
-        Ok(view)
-    }
-
     /// The project's root as it is, with nothing in a command's way. The other views start from it.
     pub(crate) fn in_place(site: &Site<'_>) -> Self {
         Self {
-            way: Way::InPlace,
+            #[cfg(target_os = "linux")]
+            overlays: Vec::new(),
+            is_copy: false,
             level: Level::None,
             rules: Vec::new(),
             top: site.top().to_owned(),
@@ -133,7 +116,7 @@ impl View {
 
     /// Whether commands see the project at another path than its own.
     pub fn is_copy(&self) -> bool {
-        matches!(self.way, Way::Copy)
+        self.is_copy
     }
 
     /// Whether a failure with this output looks like the overlay's doing, so that a copy would do

@@ -3,7 +3,7 @@
 //! A folder that exists is writable for any command. A missing one has to be made before the
 //! command starts, so that is done only for the programs that would make it.
 
-use std::collections::{BTreeSet, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -138,7 +138,8 @@ pub fn prepare(layout: &mut Layout<'_>) {
     add_output_folders(layout, &folders_near(&working_folders, site.top()), &ignored);
     add_caches(layout, &ignored);
     if !command.builds_in.is_empty() {
-        let cargo_roots = redirect::cargo_roots(&working_folders, site.top());
+        let cargo_roots: Vec<_> =
+            working_folders.iter().filter_map(|it| redirect::cargo_root(it, site.top())).collect();
         redirect::send_output_elsewhere(layout, &cargo_roots);
         redirect::adjust_build_tools(layout);
         if command.may_run_any_of("cargo") {
@@ -166,24 +167,19 @@ fn in_list(list: &str, name: &str) -> bool {
     })
 }
 
-/// A folder that may be a package, with the names in it.
-struct Listing {
-    folder: PathBuf,
-    names: Vec<String>,
-}
+/// Folders that may be packages, each with the names in it.
+type Listings = BTreeMap<PathBuf, Vec<String>>;
 
 /// Lists the folders from the project's top down to `working_folders`, and the nearest ones below.
-fn folders_near(working_folders: &BTreeSet<PathBuf>, top: &Path) -> Vec<Listing> {
-    let mut queue = VecDeque::new();
-    for folder in working_folders {
-        let above = folder.ancestors().filter(|folder| folder.starts_with(top));
-        queue.extend(above.map(Path::to_owned));
-    }
-    let mut listings: Vec<Listing> = Vec::new();
+fn folders_near(working_folders: &BTreeSet<PathBuf>, top: &Path) -> Listings {
+    let above = working_folders.iter().flat_map(|folder| folder.ancestors());
+    let mut queue: VecDeque<_> =
+        above.filter(|it| it.starts_with(top)).map(Path::to_owned).collect();
+    let mut listings = Listings::new();
     while listings.len() < MAX_FOLDERS
         && let Some(folder) = queue.pop_front()
     {
-        if listings.iter().any(|listing| listing.folder == folder) {
+        if listings.contains_key(&folder) {
             continue;
         }
         let Ok(entries) = fs::read_dir(&folder) else { continue };
@@ -200,20 +196,20 @@ fn folders_near(working_folders: &BTreeSet<PathBuf>, top: &Path) -> Vec<Listing>
             }
             names.push(name);
         }
-        listings.push(Listing { folder, names });
+        listings.insert(folder, names);
     }
     listings
 }
 
-fn add_output_folders(layout: &mut Layout<'_>, listings: &[Listing], ignored: &IgnoredFolders<'_>) {
-    for listing in listings {
+fn add_output_folders(layout: &mut Layout<'_>, listings: &Listings, ignored: &IgnoredFolders<'_>) {
+    for (package, names) in listings {
         for outputs in OUTPUTS {
-            if !listing.names.iter().any(|name| in_list(outputs.manifests, name)) {
+            if !names.iter().any(|name| in_list(outputs.manifests, name)) {
                 continue;
             }
             let makes_them = layout.command.may_run_any_of(outputs.made_by);
             for name in outputs.folders.split(' ') {
-                let folder = listing.folder.join(name);
+                let folder = package.join(name);
                 let is_needed = folder.is_dir() || (makes_them && !folder.exists());
                 if is_needed && !passes_through_link(&folder) && ignored.holds_no_work(&folder) {
                     layout.build_folders.push(folder.clone());
@@ -251,7 +247,7 @@ fn add_caches(layout: &mut Layout<'_>, ignored: &IgnoredFolders<'_>) {
             // It is not removed afterwards, because another command may be about to use it. If it
             // cannot be made, the layout leaves it out.
             let _ = fs::create_dir_all(&path);
-            layout.writable.push(path);
+            layout.writable.insert(path);
         }
     }
 }

@@ -1,6 +1,7 @@
 //! Which paths a confined command may write.
 
-use std::ffi::OsString;
+use std::collections::BTreeSet;
+use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
@@ -19,8 +20,8 @@ pub struct Layout<'a> {
     pub site: &'a Site<'a>,
     pub command: &'a ReadOnly<'a>,
     level: Level,
-    read_only: Vec<PathBuf>,
-    pub writable: Vec<PathBuf>,
+    read_only: BTreeSet<PathBuf>,
+    pub writable: BTreeSet<PathBuf>,
     /// Where the project's builds go, whether in it or not.
     pub build_folders: Vec<PathBuf>,
     /// What to add to the command's environment.
@@ -31,7 +32,7 @@ pub struct Layout<'a> {
     /// Files that are removed again whatever they hold.
     temporary_files: Vec<PathBuf>,
     private_temp_dir: Option<TempDir>,
-    swift_wrapper: Option<swift::Wrapper>,
+    swift_wrapper: Option<TempDir>,
 }
 
 impl<'a> Layout<'a> {
@@ -44,8 +45,8 @@ impl<'a> Layout<'a> {
             site,
             command,
             level,
-            read_only: Vec::new(),
-            writable: Vec::new(),
+            read_only: BTreeSet::new(),
+            writable: BTreeSet::new(),
             build_folders: Vec::new(),
             variables: Vec::new(),
             placeholders: Vec::new(),
@@ -65,12 +66,12 @@ impl<'a> Layout<'a> {
         let sealed = sealed_paths(site, command);
         let may_be_writable = |path: &Path| may_be_writable(path, &sealed, top, level);
 
-        layout.read_only.push(top.to_owned());
+        layout.read_only.insert(top.to_owned());
         for root in disk::temp_roots(site.temp_dir) {
             let root = disk::resolve(root);
             layout.read_only.extend(disk::protected_entries(&root, top, site.home));
             if !root.starts_with(top) && may_be_writable(&root) && root.exists() {
-                layout.writable.push(root);
+                layout.writable.insert(root);
             }
         }
         if !layout.is_writable(site.temp_dir) {
@@ -96,18 +97,16 @@ impl<'a> Layout<'a> {
         // A rule can only name a path that exists.
         layout.writable.retain(|path| may_be_writable(path) && path.exists());
         layout.read_only.extend(sealed.into_iter().filter(|path| path.exists()));
-        for paths in [&mut layout.read_only, &mut layout.writable] {
-            paths.sort();
-            paths.dedup();
-        }
         Ok(layout)
     }
 
     /// The view in which this layout holds, and every other write is denied.
     pub fn view(&self) -> View {
+        let rule = |path: &PathBuf| Rule { path: path.clone(), writable: self.is_writable(path) };
         View {
             level: self.level,
-            rules: self.rules(),
+            // The union is sorted, so outer paths come first.
+            rules: self.read_only.union(&self.writable).map(rule).collect(),
             cwd: self.command.cwd.to_owned(),
             variables: self.variables.clone(),
             ..View::in_place(self.site)
@@ -116,26 +115,11 @@ impl<'a> Layout<'a> {
 
     /// Whether this very path is among the writable ones.
     pub fn is_writable(&self, path: &Path) -> bool {
-        self.writable.iter().any(|writable| writable == path)
+        self.writable.contains(path)
     }
 
     pub fn set(&mut self, variable: &str, value: impl Into<OsString>) {
         self.variables.push((variable.into(), value.into()));
-    }
-
-    /// Every rule, with outer paths first.
-    fn rules(&self) -> Vec<Rule> {
-        let mut rules = Vec::new();
-        for path in &self.read_only {
-            if !self.is_writable(path) {
-                rules.push(Rule { path: path.clone(), writable: false });
-            }
-        }
-        for path in &self.writable {
-            rules.push(Rule { path: path.clone(), writable: true });
-        }
-        rules.sort();
-        rules
     }
 
     /// The temp folder that the command is given.
@@ -150,7 +134,7 @@ impl<'a> Layout<'a> {
                 continue;
             }
             let Ok(folder) = TempDir::with_prefix_in("wf-", root) else { continue };
-            self.writable.push(disk::resolve(folder.path()));
+            self.writable.insert(disk::resolve(folder.path()));
             self.set("TMPDIR", folder.path());
             // zsh ignores `TMPDIR`.
             self.set("TMPPREFIX", folder.path().join("zsh"));
@@ -162,9 +146,9 @@ impl<'a> Layout<'a> {
 
     fn wrap_swift(&mut self) -> io::Result<()> {
         let Some(path) = path_with_wf(self.site) else { return Ok(()) };
-        self.swift_wrapper = swift::Wrapper::new(&path, self.temp_dir())?;
+        self.swift_wrapper = swift::make_wrapper(&path, self.temp_dir())?;
         if let Some(wrapper) = &self.swift_wrapper {
-            self.set("PATH", wrapper.ahead_of(&path));
+            self.set("PATH", [wrapper.path().as_os_str(), &path].join(OsStr::new(":")));
         }
         Ok(())
     }
@@ -172,7 +156,7 @@ impl<'a> Layout<'a> {
     /// Makes `folder` writable. If it is missing, a placeholder is made.
     pub fn add_writable_folder(&mut self, folder: PathBuf) {
         self.make_placeholder_folders(&folder);
-        self.writable.push(folder);
+        self.writable.insert(folder);
     }
 
     /// Makes `file` writable. If it is missing, a placeholder is made.
@@ -183,7 +167,7 @@ impl<'a> Layout<'a> {
         if fs::File::create_new(&file).is_ok() {
             self.placeholders.push(file.clone());
         }
-        self.writable.push(file);
+        self.writable.insert(file);
     }
 
     fn make_placeholder_folders(&mut self, folder: &Path) {
@@ -198,7 +182,7 @@ impl<'a> Layout<'a> {
     /// If `file` is missing, makes it for the length of the run and lets the command write it.
     pub fn add_temporary_file(&mut self, file: PathBuf) {
         if fs::File::create_new(&file).is_ok() {
-            self.writable.push(file.clone());
+            self.writable.insert(file.clone());
             self.temporary_files.push(file);
         }
     }
@@ -223,10 +207,8 @@ impl Drop for Layout<'_> {
 
 /// The search path with this program's folder at its end, so that `wf scratch` is found.
 fn path_with_wf(site: &Site<'_>) -> Option<OsString> {
-    let mut path = site.variable("PATH")?.to_owned();
-    path.push(":");
-    path.push(std::env::current_exe().ok()?.parent()?);
-    Some(path)
+    let wf = std::env::current_exe().ok()?;
+    Some([site.variable("PATH")?, wf.parent()?.as_os_str()].join(OsStr::new(":")))
 }
 
 /// The paths that nothing makes writable: the caller's, and the repository.

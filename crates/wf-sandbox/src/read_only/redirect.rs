@@ -1,6 +1,5 @@
 //! Environment variables that let tools work while the project is read-only.
 
-use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -46,17 +45,12 @@ pub fn send_output_elsewhere(layout: &mut Layout<'_>, cargo_roots: &[&Path]) {
 
 /// The person's cache folder if the command may write there, or else the temp folder.
 fn folder_for_output(layout: &Layout<'_>) -> PathBuf {
-    let cache = match layout.site.variable("XDG_CACHE_HOME") {
-        Some(moved) => Some(PathBuf::from(moved)),
-        None => layout.site.home.map(|home| home.join(".cache")),
-    };
-    if let Some(cache) = cache {
-        let cache = disk::resolve(&cache);
-        if layout.is_writable(&cache) && cache.is_dir() {
-            return cache;
-        }
+    let moved = layout.site.variable("XDG_CACHE_HOME").map(PathBuf::from);
+    let cache = moved.or_else(|| Some(layout.site.home?.join(".cache")));
+    match cache.as_deref().map(disk::resolve) {
+        Some(cache) if layout.is_writable(&cache) && cache.is_dir() => cache,
+        _ => layout.temp_dir().to_owned(),
     }
-    layout.temp_dir().to_owned()
 }
 
 /// Changes the habits of build tools that do not suit a read-only project.
@@ -69,22 +63,16 @@ pub fn adjust_build_tools(layout: &mut Layout<'_>) {
     layout.variables.push(tools::with_option(layout.site, "MAVEN_OPTS", lenient_clean));
 }
 
-/// The folders in which cargo, run in `working_folders`, keeps `target` and `Cargo.lock`.
-pub fn cargo_roots<'a>(working_folders: &'a BTreeSet<PathBuf>, top: &Path) -> Vec<&'a Path> {
-    working_folders.iter().filter_map(|folder| cargo_root(folder, top)).collect()
-}
-
-/// The nearest workspace at or above `start`, or else the nearest package.
-fn cargo_root<'a>(start: &'a Path, top: &Path) -> Option<&'a Path> {
+/// Where cargo, run in `start`, keeps `target` and `Cargo.lock`: the nearest workspace at or above
+/// it, or else the nearest package.
+pub fn cargo_root<'a>(start: &'a Path, top: &Path) -> Option<&'a Path> {
     let mut nearest_package = None;
     for folder in start.ancestors().take_while(|folder| folder.starts_with(top)) {
         let Ok(manifest) = fs::read_to_string(folder.join("Cargo.toml")) else { continue };
         if manifest.lines().any(|line| line.starts_with("[workspace")) {
             return Some(folder);
         }
-        if nearest_package.is_none() {
-            nearest_package = Some(folder);
-        }
+        nearest_package.get_or_insert(folder);
     }
     nearest_package
 }

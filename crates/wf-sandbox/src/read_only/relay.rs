@@ -8,8 +8,8 @@ use std::io::{self, IsTerminal, PipeReader, Read, Write};
 use std::os::fd::AsFd;
 use std::os::unix::fs::MetadataExt;
 use std::os::unix::process::ExitStatusExt;
-use std::process::{Child, Command, ExitStatus};
-use std::thread;
+use std::process::{Child, Command};
+use std::{iter, thread};
 
 use memchr::memmem;
 use rustix::event::{PollFd, PollFlags, poll};
@@ -52,10 +52,10 @@ pub fn start(mut command: Command) -> io::Result<Running> {
     } else {
         let (stdout_reader, stdout_writer) = io::pipe()?;
         command.stdout(stdout_writer);
-        streams.push(Stream::new(stdout_reader, stdout));
+        streams.push(Stream { source: stdout_reader, destination: stdout, buffer: Vec::new() });
     }
     command.stderr(stderr_writer);
-    streams.push(Stream::new(stderr_reader, stderr));
+    streams.push(Stream { source: stderr_reader, destination: stderr, buffer: Vec::new() });
     Ok(Running { child: command.spawn()?, streams })
 }
 
@@ -81,40 +81,28 @@ impl Running {
         let mut write_was_denied = false;
         let mut shell_has_ended = false;
         while !shell_has_ended {
-            shell_has_ended = wait_for_output_or_exit(&mut streams, &exit_reader)?;
+            let sources = streams.iter().map(|stream| &stream.source);
+            let mut ready = wait_for_any(iter::once(&exit_reader).chain(sources))?.into_iter();
+            shell_has_ended = ready.next() == Some(true);
             // Every stream is read, since the shell may have written to any just before it ended.
-            for stream in &mut streams {
-                stream.pass_on();
-                write_was_denied |= stream.shows_denial;
-            }
-            // Closing its pipe tells a command that is still writing that nobody reads.
-            streams.retain(|stream| !stream.is_finished);
+            streams.retain_mut(|stream| {
+                // A pipe that is ready and empty has been closed. One whose output cannot be passed
+                // on is dropped too, which tells a command that is still writing that nobody reads.
+                let is_ready = ready.next() == Some(true);
+                stream.pass_on(&mut write_was_denied).is_ok_and(|count| count > 0 || !is_ready)
+            });
         }
         let status = waiter.join().map_err(|_| io::Error::other("lost track of the command"))??;
-        Ok(Ending { status: status_as_in_shell(status), write_was_denied, discarded: Vec::new() })
+        let status = status.code().unwrap_or_else(|| 128 + status.signal().unwrap_or(0));
+        Ok(Ending { status, write_was_denied, discarded: Vec::new() })
     }
 }
 
-/// Blocks until a pipe has data or is closed, and marks the streams of which that is true. Returns
-/// whether it is true of `exit_reader`.
-fn wait_for_output_or_exit(streams: &mut [Stream], exit_reader: &PipeReader) -> io::Result<bool> {
-    let mut pipes = vec![PollFd::new(exit_reader, PollFlags::IN)];
-    for stream in streams.iter() {
-        pipes.push(PollFd::new(&stream.source, PollFlags::IN));
-    }
+/// Blocks until one of `pipes` has data or is closed, and tells of each whether that is so.
+fn wait_for_any<'a>(pipes: impl Iterator<Item = &'a PipeReader>) -> io::Result<Vec<bool>> {
+    let mut pipes: Vec<_> = pipes.map(|pipe| PollFd::new(pipe, PollFlags::IN)).collect();
     rustix::io::retry_on_intr(|| poll(&mut pipes, None))?;
-    let ready: Vec<bool> = pipes.iter().map(|pipe| !pipe.revents().is_empty()).collect();
-    for (stream, is_ready) in streams.iter_mut().zip(&ready[1..]) {
-        stream.is_ready = *is_ready;
-    }
-    Ok(ready[0])
-}
-
-fn status_as_in_shell(status: ExitStatus) -> i32 {
-    match status.code() {
-        Some(code) => code,
-        None => 128 + status.signal().unwrap_or(0),
-    }
+    Ok(pipes.iter().map(|pipe| !pipe.revents().is_empty()).collect())
 }
 
 struct Stream {
@@ -122,42 +110,16 @@ struct Stream {
     destination: File,
     /// The end of what has been passed on, followed by the chunk being passed on.
     buffer: Vec<u8>,
-    /// The last `poll` said that `source` has data or is closed.
-    is_ready: bool,
-    /// Nothing more will come, or nothing more can be passed on.
-    is_finished: bool,
-    shows_denial: bool,
 }
 
 impl Stream {
-    fn new(source: PipeReader, destination: File) -> Self {
-        Self {
-            source,
-            destination,
-            buffer: Vec::new(),
-            is_ready: false,
-            is_finished: false,
-            shows_denial: false,
-        }
-    }
-
-    /// Passes on what is in the pipe now, without waiting for more.
-    fn pass_on(&mut self) {
-        self.is_finished = match self.copy_chunk() {
-            // A pipe that is ready and empty has been closed.
-            Ok(byte_count) => byte_count == 0 && self.is_ready,
-            Err(_) => true,
-        };
-    }
-
-    fn copy_chunk(&mut self) -> io::Result<usize> {
+    /// Passes on what is in the pipe now, without waiting for more, and returns how much that was.
+    fn pass_on(&mut self, write_was_denied: &mut bool) -> io::Result<usize> {
         let available = rustix::io::ioctl_fionread(&self.source)?;
         let chunk_start = self.buffer.len();
         let byte_count = (&self.source).take(available).read_to_end(&mut self.buffer)?;
         write_all_waiting(&self.destination, &self.buffer[chunk_start..])?;
-        if !self.shows_denial {
-            self.shows_denial = contains_denial(&self.buffer);
-        }
+        *write_was_denied = *write_was_denied || contains_denial(&self.buffer);
         let overlap_start = self.buffer.len().saturating_sub(OVERLAP_BYTES);
         self.buffer.drain(..overlap_start);
         Ok(byte_count)

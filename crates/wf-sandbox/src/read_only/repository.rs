@@ -2,6 +2,7 @@
 //! rest of confinement, so git's files are read directly, and git is asked only in doubt.
 
 use std::cell::OnceCell;
+use std::ffi::OsStr;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -93,15 +94,9 @@ pub fn ignored_among(project: &Project, paths: &[PathBuf], layer: &Path) -> Vec<
     if to_ask.is_empty() || project.repository.is_none() {
         return ignored;
     }
-    let mut git = Command::new("git");
-    git.args(["check-ignore", "--stdin", "-z"]).current_dir(project.top());
-    wf_base::git::forget_inherited_repository(&mut git);
-    let timeout = Some(Duration::from_secs(10));
-    if let Ok(answer) =
-        process::run(&mut git, Options { stdin: &to_ask, timeout, ..Options::default() })
-    {
+    if let Some(answer) = ask_git(project.top(), &["check-ignore", "--stdin", "-z"], &to_ask) {
         let names = answer.stdout.split(|byte| *byte == 0).filter_map(|it| it.strip_prefix(b"./"));
-        ignored.extend(names.map(|name| PathBuf::from(std::ffi::OsStr::from_bytes(name))));
+        ignored.extend(names.map(|name| PathBuf::from(OsStr::from_bytes(name))));
     }
     ignored
 }
@@ -110,37 +105,26 @@ pub fn ignored_among(project: &Project, paths: &[PathBuf], layer: &Path) -> Vec<
 ///
 /// `gix-index` would give an exact answer, but it decodes every entry first. That slows each
 /// confined build by about 0.4 ms in a repository of 10,000 files, and by 2 ms in one of 100,000.
-struct Index {
-    /// Empty if nothing has been staged yet.
-    bytes: Vec<u8>,
-    /// Whether every tracked path is in `bytes` in full.
-    spells_out_paths: bool,
+enum Index {
+    /// Every tracked path is in these bytes in full. There are none if nothing has been staged yet.
+    SpeltOut(Vec<u8>),
+    Abbreviated,
 }
 
 impl Index {
     fn read(repository: &Repository) -> Self {
         let bytes = fs::read(repository.git_dir.join("index")).unwrap_or_default();
         // The header is `DIRC` and a version of four bytes. Version 4 abbreviates paths.
-        let is_version_2_or_3 = matches!(bytes.get(7), Some(2 | 3));
-        let spells_out_paths = is_version_2_or_3 && !has_split_index(repository);
-        Self { bytes, spells_out_paths }
+        let is_whole = matches!(bytes.get(7), Some(2 | 3)) && !has_split_index(repository);
+        if is_whole || bytes.is_empty() { Self::SpeltOut(bytes) } else { Self::Abbreviated }
     }
 
     fn may_list_files_in(&self, folder: &Path) -> bool {
-        if self.bytes.is_empty() {
-            return false;
-        }
-        if !self.spells_out_paths {
-            return true;
-        }
+        let Self::SpeltOut(bytes) = self else { return true };
         let prefix = [folder.as_os_str().as_encoded_bytes(), b"/"].concat();
-        memmem::find_iter(&self.bytes, &prefix).any(|position| self.may_start_path(position))
-    }
-
-    /// A path follows two bytes of flags, the first of which is no letter or digit. This tells
-    /// `build/` from most matches within a path, such as `src/build/`.
-    fn may_start_path(&self, position: usize) -> bool {
-        position < 2 || !self.bytes[position - 2].is_ascii_alphanumeric()
+        // A path follows two bytes of flags, the first of which is no letter or digit. This tells
+        // `build/` from most matches within a path, such as `src/build/`.
+        memmem::find_iter(bytes, &prefix).any(|at| at < 2 || !bytes[at - 2].is_ascii_alphanumeric())
     }
 }
 
@@ -152,12 +136,16 @@ fn has_split_index(repository: &Repository) -> bool {
 
 /// False if git fails, so that a folder in doubt stays read-only.
 fn git_finds_no_files_in(repository: &Repository, folder: &Path) -> bool {
+    let arguments = [Path::new("--literal-pathspecs"), "ls-files".as_ref(), "--".as_ref(), folder];
+    let answer = ask_git(&repository.work_tree, &arguments, b"");
+    answer.is_some_and(|answer| answer.success() && answer.stdout.is_empty())
+}
+
+fn ask_git(top: &Path, arguments: &[impl AsRef<OsStr>], stdin: &[u8]) -> Option<process::Output> {
     let mut git = Command::new("git");
-    git.args(["--literal-pathspecs", "ls-files", "--"]).arg(folder);
-    git.current_dir(&repository.work_tree);
-    wf_base::git::forget_inherited_repository(&mut git);
-    let options = Options { timeout: Some(Duration::from_secs(10)), ..Options::default() };
-    process::run(&mut git, options).is_ok_and(|output| output.success() && output.stdout.is_empty())
+    wf_base::git::forget_inherited_repository(git.args(arguments).current_dir(top));
+    let timeout = Some(Duration::from_secs(10));
+    process::run(&mut git, Options { stdin, timeout, ..Options::default() }).ok()
 }
 
 /// The folders outside the work tree through which the repository could be changed: the remotes
@@ -167,29 +155,14 @@ pub fn related_folders(repository: &Repository) -> Vec<PathBuf> {
     let main_work_tree = if is_bare { None } else { repository.common_dir.parent() };
     let base_of_urls = main_work_tree.unwrap_or(&repository.work_tree);
 
-    let mut folders = Vec::new();
-    for url in remote_urls(repository) {
-        if let Ok(folder) = fs::canonicalize(base_of_urls.join(url.trim_start_matches("file://"))) {
-            folders.push(folder);
+    let mut folders = Vec::from_iter(main_work_tree.map(Path::to_owned));
+    let config = fs::read_to_string(repository.common_dir.join("config")).unwrap_or_default();
+    for (key, value) in config.lines().filter_map(|line| line.split_once('=')) {
+        if matches!(key.trim(), "url" | "pushurl") {
+            let path = value.trim().trim_matches('"').trim_start_matches("file://");
+            folders.extend(base_of_urls.join(path).canonicalize());
         }
-    }
-    if let Some(main_work_tree) = main_work_tree {
-        folders.push(main_work_tree.to_owned());
     }
     folders.retain(|folder| !repository.work_tree.starts_with(folder));
     folders
-}
-
-/// The addresses in the repository's own configuration file.
-fn remote_urls(repository: &Repository) -> Vec<String> {
-    let config = fs::read_to_string(repository.common_dir.join("config")).unwrap_or_default();
-    let mut urls = Vec::new();
-    for line in config.lines() {
-        if let Some((key, value)) = line.split_once('=')
-            && matches!(key.trim(), "url" | "pushurl")
-        {
-            urls.push(value.trim().trim_matches('"').to_owned());
-        }
-    }
-    urls
 }

@@ -4,27 +4,23 @@
 //! inside another. A flag turns SwiftPM's off, so a `swift` that adds the flag is put first on the
 //! search path. wf's sandbox still holds.
 
-use std::ffi::{OsStr, OsString};
+use std::ffi::OsStr;
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 use std::{env, fs, io};
 
 use tempfile::TempDir;
 
-/// A folder with the wrapping `swift` in it. Dropping this removes it.
-pub struct Wrapper(TempDir);
-
-impl Wrapper {
-    /// `None` if there is no `swift` on `search_path`.
-    pub fn new(search_path: &OsStr, temp_dir: &Path) -> io::Result<Option<Self>> {
-        let mut candidates = env::split_paths(search_path).map(|folder| folder.join("swift"));
-        let Some(real) = candidates.find(|file| file.is_absolute() && file.is_file()) else {
-            return Ok(None);
-        };
-        let real = real.to_string_lossy();
-        let real = shlex::try_quote(&real).map_err(io::Error::other)?;
-        let script = format!(
-            r#"#!/bin/sh
+/// Makes a folder with the wrapping `swift` in it. `None` if there is no `swift` on `search_path`.
+pub fn make_wrapper(search_path: &OsStr, temp_dir: &Path) -> io::Result<Option<TempDir>> {
+    let mut candidates = env::split_paths(search_path).map(|folder| folder.join("swift"));
+    let Some(real) = candidates.find(|file| file.is_absolute() && file.is_file()) else {
+        return Ok(None);
+    };
+    let real = real.to_string_lossy();
+    let real = shlex::try_quote(&real).map_err(io::Error::other)?;
+    let script = format!(
+        r#"#!/bin/sh
 case $1 in
   build | test | run | package)
     subcommand=$1
@@ -34,21 +30,12 @@ case $1 in
 esac
 exec {real} "$@"
 "#
-        );
-        let folder = TempDir::with_prefix_in("wf-swift-", temp_dir)?;
-        let file = folder.path().join("swift");
-        fs::write(&file, script)?;
-        fs::set_permissions(&file, fs::Permissions::from_mode(0o755))?;
-        Ok(Some(Self(folder)))
-    }
-
-    /// `search_path` with the wrapper's folder at its start.
-    pub fn ahead_of(&self, search_path: &OsStr) -> OsString {
-        let mut path = self.0.path().as_os_str().to_owned();
-        path.push(":");
-        path.push(search_path);
-        path
-    }
+    );
+    let folder = TempDir::with_prefix_in("wf-swift-", temp_dir)?;
+    let file = folder.path().join("swift");
+    fs::write(&file, script)?;
+    fs::set_permissions(&file, fs::Permissions::from_mode(0o755))?;
+    Ok(Some(folder))
 }
 
 #[cfg(test)]
