@@ -15,16 +15,15 @@ import { describe, type Session, tell } from "./session.ts";
 /** The extension's one rule: if wf fails while a workflow exists, only these are allowed. */
 const READ_TOOLS = new Set(["read", "grep", "find", "ls"]);
 
-const TEMP_VARIABLE = /^\$(TMPDIR|\{TMPDIR\})(?=\/|$)/;
+/** The arguments that the guard reads, in any tool. Others, such as a file's content, are not sent. */
+const COMMAND_KEYS = ["command", "cmd", "script", "patch", "input"];
+const PATH_KEYS = ["path", "file_path", "filePath", "notebook_path", "target_file", "source", "destination"];
 
-interface Target {
-	command?: unknown;
-	path?: unknown;
-}
+const TEMP_VARIABLE = /^\$(TMPDIR|\{TMPDIR\})(?=\/|$)/;
 
 export function registerGuard(pi: ExtensionAPI, session: Session, runs: Runs): void {
 	/** What each call was about, as the model wrote it. `tool_result` sees the wrapped command. */
-	const targets = new Map<string, Target>();
+	const targets = new Map<string, { command?: string; path?: string }>();
 	let offeredToLeave: string | null = null;
 
 	const isReadOnly = (name: string): boolean =>
@@ -43,10 +42,12 @@ export function registerGuard(pi: ExtensionAPI, session: Session, runs: Runs): v
 	};
 
 	const judge = async (event: ToolCallEvent, ctx: ExtensionContext): Promise<string | undefined> => {
-		const input: Target = event.input;
+		const input: Record<string, unknown> = event.input;
 		// wf advises this variable for scratch files, and no shell expands it in a tool's path.
-		if (typeof input.path === "string") input.path = input.path.replace(TEMP_VARIABLE, () => tmpdir());
-		const target = { command: input.command, path: input.path };
+		for (const key of PATH_KEYS) {
+			if (typeof input[key] === "string") input[key] = input[key].replace(TEMP_VARIABLE, () => tmpdir());
+		}
+		const target = Object.fromEntries([...COMMAND_KEYS, ...PATH_KEYS].map((key) => [key, input[key]]));
 		const verdict = await session.guard(ctx, event.toolName, target, isReadOnly(event.toolName));
 		if (verdict.effect !== "read" || event.toolName === "workflow_transition") runs.changedAnything = true;
 		if (verdict.decision === "ask") {
@@ -60,8 +61,8 @@ export function registerGuard(pi: ExtensionAPI, session: Session, runs: Runs): v
 	};
 
 	pi.on("tool_call", async (event, ctx): Promise<ToolCallEventResult | undefined> => {
-		const { command, path }: Target = event.input;
-		targets.set(event.toolCallId, { command, path });
+		const { command, path }: Record<string, unknown> = event.input;
+		targets.set(event.toolCallId, { command: asText(command), path: asText(path) });
 		const reads = READ_TOOLS.has(event.toolName);
 		const refusal = reads ? undefined : await runs.refusalAfterEnd(ctx);
 		if (refusal) return { block: true, reason: refusal };
@@ -78,11 +79,10 @@ export function registerGuard(pi: ExtensionAPI, session: Session, runs: Runs): v
 	});
 
 	pi.on("tool_result", async (event, ctx) => {
-		const { command, path } = targets.get(event.toolCallId) ?? {};
-		const input = { command: asText(command), path: asText(path) };
+		const input = targets.get(event.toolCallId);
 		// A script's nested call returns to the script, which has no use for rules.
 		if (event.parentToolCallId) return undefined;
-		if (!input.command && !input.path) return undefined;
+		if (!input?.command && !input?.path) return undefined;
 		const reply = await session.tryHook("touched", ctx, { input });
 		const fresh = reply?.rules.filter((rule) => !session.rulesGiven.has(rule)) ?? [];
 		for (const rule of fresh) session.rulesGiven.add(rule);
