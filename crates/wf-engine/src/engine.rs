@@ -112,7 +112,7 @@ impl<'a> Engine<'a> {
 
     /// Answers the open question with the first of `meant` that it offers.
     pub fn decide(mut self, meant: &[Answer], note: String) -> Result<Run> {
-        let recovered = self.recover();
+        let recovered = self.recover_before(meant == [Answer::Cancel]);
         let hold = self.run.workflow.as_ref().and_then(|workflow| workflow.hold.as_ref());
         let offered = hold.map(|hold| hold.question.answers()).unwrap_or_default();
         let answer = meant.iter().find(|it| offered.contains(it)).or(meant.first());
@@ -122,7 +122,7 @@ impl<'a> Engine<'a> {
 
     /// Applies something that the person does.
     pub fn send(mut self, event: Event) -> Result<Run> {
-        let recovered = self.recover();
+        let recovered = self.recover_before(matches!(event, Event::Cancel));
         self.apply_after(recovered, event)
     }
 
@@ -162,10 +162,17 @@ impl<'a> Engine<'a> {
     }
 
     fn recover(&mut self) -> Result<()> {
+        self.recover_before(false)
+    }
+
+    fn recover_before(&mut self, is_cancel: bool) -> Result<()> {
         self.run.workflow = self.workspace.workflow()?;
-        let Some(workflow) = self.run.workflow.as_ref().filter(|it| it.pending.is_some()) else {
+        let Some(workflow @ Workflow { pending: Some(pending), .. }) = &self.run.workflow else {
             return Ok(());
         };
+        if is_cancel && pending.effect.is_beginning() {
+            return Ok(());
+        }
         let store = self.workspace.store();
         let Some(ticket) = store.abandoned()? else { return Ok(()) };
         log::info!("the process that held ticket {ticket} is gone");

@@ -89,13 +89,16 @@ pub(crate) fn give_up(here: &Workspace, there: &Workspace, cause: anyhow::Error)
     let repo = here.repo(Mode::Observes, &Default::default());
     let fate = match repo.and_then(|repo| repo.remove_worktree(top)) {
         Ok(()) => "removed again".to_owned(),
+        Err(_) if there.store().abandon().is_err() => return cause,
         Err(_) => format!("left in {}", top.display()),
     };
-    let Some(SetUpFailed(script, said)) = cause.downcast_ref() else { return cause };
-    anyhow::anyhow!(
-        "Nothing was started, because `{script}` (in worktreeSetup) did not succeed. The checkout \
-         is {fate}.\n{said}"
-    )
+    match cause.downcast_ref() {
+        Some(SetUpFailed(script, said)) => anyhow::anyhow!(
+            "Nothing was started, because `{script}` (in worktreeSetup) did not succeed. The \
+             checkout is {fate}.\n{said}"
+        ),
+        None => anyhow::anyhow!("{cause:#}\nNothing was started. The checkout is {fate}."),
+    }
 }
 
 /// The latest workflow of each of the repository's work trees, the main one's first.

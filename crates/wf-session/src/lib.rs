@@ -33,5 +33,5 @@ mod told;
 mod words;
 
 pub use failure::{Failure, Status};
-pub use told::{Told, drive};
+pub use told::{leave, Told, drive};
 pub use words::{Asking, Choice};

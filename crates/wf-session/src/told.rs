@@ -1,7 +1,9 @@
 //! A run of the engine, in words.
 
 use anyhow::Result;
-use wf_engine::{Engine, Run, Watch, Workspace};
+use wf_base::text;
+use wf_engine::worktrees::{self, Left};
+use wf_engine::{Engine, Run, StoreError, Watch, Workspace};
 
 use crate::{Status, notify, words};
 
@@ -24,7 +26,13 @@ pub fn drive(
     watch: &Watch<'_>,
     act: impl FnOnce(Engine<'_>) -> Result<Run>,
 ) -> Result<Told> {
-    let mut run = act(Engine::new(workspace, watch)?)?;
+    let mut run = act(Engine::new(workspace, watch)?).inspect_err(|error| {
+        if let Some(StoreError::Refused(refused)) = error.downcast_ref()
+            && let Some(workflow) = &refused.workflow
+        {
+            notify::if_due(workspace, &refused.earlier, workflow);
+        }
+    })?;
     let none = Default::default();
     let workflow = run.workflow.as_ref().unwrap_or(&none);
     run.warnings.extend(notify::if_due(workspace, &run.notices, workflow));
@@ -34,4 +42,23 @@ pub fn drive(
         status: Status::of(run.workflow.as_ref(), run.setback),
         run,
     })
+}
+
+/// Leaves a workflow that is over. Returns what to say, and where to go if its checkout is removed.
+pub fn leave(workspace: &mut Workspace, watch: &Watch<'_>) -> Result<(String, Option<String>)> {
+    let mut settled = String::new();
+    if workspace.workflow_under_way().is_none() {
+        settled = drive(workspace, watch, |engine| engine.settle())?.for_person;
+    }
+    let (workflow, left) = worktrees::leave(workspace, watch)?;
+    let stays = workflow.own_branch().map(|it| format!(" The work stays on {it}."));
+    let stays = stays.unwrap_or_default();
+    let (said, folder) = match left {
+        Left::OnBase(base) => (format!("Back on {base}.{stays}"), None),
+        Left::Checkout { removed, main } => {
+            let (removed, main) = (removed.display(), main.display().to_string());
+            (format!("Removed {removed}.{stays} The main checkout is {main}."), Some(main))
+        }
+    };
+    Ok((text::paragraphs([settled, said]), folder))
 }

@@ -55,14 +55,19 @@ pub enum Effect {
     OpenPullRequest,
     /// Save the current TODO's work under a ref, then discard it.
     Undo,
-    /// Take back an unfinished merge, and move uncommitted documents into the clone.
-    TidyUp,
+    /// Take back the unfinished merge of this branch, and move uncommitted documents into the clone.
+    TidyUp(Option<String>),
 }
 
 impl Effect {
     /// Whether it only looks, so that it can be dropped at any moment.
     pub fn is_check(&self) -> bool {
         matches!(self, Self::Observe | Self::ReviewPlan | Self::Preflight(_) | Self::ReviewImpl)
+    }
+
+    /// Whether it only begins something, so that cancelling does not finish it first.
+    pub fn is_beginning(&self) -> bool {
+        matches!(self, Self::SetUpWorktree(_) | Self::Merge(_) | Self::OpenPullRequest)
     }
 }
 

@@ -49,7 +49,7 @@ impl Workflow {
     }
 
     /// The branch whose merge has to be started now, if there is one.
-    pub(crate) fn merge_due(&self) -> Option<&str> {
+    pub fn merge_due(&self) -> Option<&str> {
         let (_, todo) = self.current()?;
         let is_at_rest = self.is_active() && self.hold.is_none() && self.pending.is_none();
         if !is_at_rest

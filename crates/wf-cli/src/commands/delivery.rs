@@ -38,8 +38,7 @@ pub fn list(workspace: &Workspace) -> Result<Answer> {
     Ok(Answer::new(delivery::list(&workflows), delivery::list_json(&workflows)))
 }
 
-pub fn leave(workspace: &Workspace, json: bool) -> Result<Answer> {
-    let (workflow, left) = progress::watched(json, |watch| worktrees::leave(workspace, watch))?;
-    let (text, folder) = delivery::left(&workflow, &left);
+pub fn leave(workspace: &mut Workspace, json: bool) -> Result<Answer> {
+    let (text, folder) = progress::watched(json, |watch| wf_session::leave(workspace, watch))?;
     Ok(Answer::new(&text, json!({"ok": true, "text": text, "folder": folder})))
 }

@@ -68,7 +68,7 @@ fn after_a_kill_a_commit_is_recognised_and_other_words_replace_the_draft() {
     let shop = Shop::new();
     shop.begin_in_full("Do it");
     shop.pass(WORK);
-    kill_after(&shop, "*rev-parse*", "transition compoundDone --content 'First words.'");
+    kill_after(&shop, "*update-index*", "transition compoundDone --content 'First words.'");
     shop.wf("pause");
     assert_eq!(shop.sh("git grep --untracked -h words"), "First words.");
     assert_eq!(shop.commits("main.."), [""; 0]);
@@ -78,6 +78,38 @@ fn after_a_kill_a_commit_is_recognised_and_other_words_replace_the_draft() {
     assert_eq!(shop.commits("main.."), [COMMIT]);
     assert_eq!(shop.sh("git grep -h words @"), "Other words.");
     assert_eq!(shop.status(), "");
+}
+
+#[test]
+fn cancelling_takes_back_a_merge_that_was_killed_and_does_not_fetch_again() {
+    let shop = Shop::new();
+    shop.sh("touch theirs; git add theirs; git commit -qm Theirs; git push -q; git reset -q --hard @~");
+    shop.start("");
+    let plan = "transition approvePlan --content '## TODO #1: Merge origin/main'";
+    kill_after(&shop, "*checkout-index*--all*", plan);
+    assert!(shop.has("theirs"));
+    shop.sh("git config remote.origin.uploadpack 'touch ../fetched; git-upload-pack'");
+    shop.wf("cancel").says("is taken back");
+    assert_eq!((&*shop.status(), shop.has("../fetched")), ("", false));
+}
+
+#[test]
+fn the_person_is_called_when_a_refused_command_has_finished_the_workflow() {
+    let shop = Shop::new();
+    shop.sh(r#"wf settings set --local notify '["echo $WF_EVENT >../notified"]'"#);
+    shop.begin("");
+    shop.pass(WORK);
+    kill_after(&shop, "*' commit '*", "transition compoundDone");
+    shop.wf("resume").exits(1);
+    assert_eq!(shop.sh("cat ../notified"), "done");
+}
+
+#[test]
+fn a_checkout_that_could_not_be_set_up_or_removed_holds_no_workflow() {
+    let shop = Shop::new();
+    shop.sh(r#"wf settings set --local worktreeSetup '["touch junk; false"]'"#);
+    shop.start("--worktree").says("Nothing was started").says("is left in");
+    assert!(!shop.sh("wf list").contains("Improve the shop"));
 }
 
 /// Runs 20 of the same command at once, and returns the answer of the only one that acted.

@@ -1,7 +1,8 @@
 //! State that a release has stored opens whole.
 //!
 //! `scripts/stored` makes `stored/RELEASE/CASE`. There, `git` and `pi` stand for `.git` and `.pi`,
-//! and `shown` has commands with what they are to print.
+//! and `shown` has commands with what they are to print: what 11a39ea printed, edited only where
+//! wf now words the same facts otherwise.
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -47,6 +48,16 @@ fn nothing_is_lost_when_it_is_stored_again() {
             assert_eq!(printed, all_but_usage(&shown[command]), "{}", case.display());
         }
     }
+}
+
+#[test]
+fn a_merge_that_was_cut_short_is_taken_up() {
+    let case = cases().into_iter().find(|it| it.ends_with("11a39ea/killed-at-merge")).unwrap();
+    let project = Project::of(&case);
+    project.run("hook view", r#"{"usage": [{"input": 1}]}"#);
+    let state = String::from_utf8(project.state().unwrap()).unwrap();
+    let workflow: Value = serde_json::from_str(state.lines().last().unwrap()).unwrap();
+    assert_eq!(workflow["pending"]["effect"]["merge"], "origin/main");
 }
 
 /// What each command is to print.

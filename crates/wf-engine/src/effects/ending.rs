@@ -7,21 +7,23 @@ use super::Job;
 
 impl Job<'_> {
     /// Whatever is broken, a workflow can be ended, so this says only what it managed.
-    pub(super) fn tidy_up(&self) -> Tidied {
+    pub(super) fn tidy_up(&self, merge: Option<&str>) -> Result<Tidied> {
         let mut tidied = Tidied::default();
-        if let Err(error) = self.put_away(&mut tidied) {
-            log::warn!("{} was not tidied up: {error:#}", self.workflow.id);
+        match self.put_away(merge, &mut tidied) {
+            Err(error) if self.watch.cancel.is_cancelled() => return Err(error),
+            Err(error) => log::warn!("{} was not tidied up: {error:#}", self.workflow.id),
+            Ok(()) => {}
         }
-        tidied
+        Ok(tidied)
     }
 
-    fn put_away(&self, tidied: &mut Tidied) -> Result<()> {
+    fn put_away(&self, merge: Option<&str>, tidied: &mut Tidied) -> Result<()> {
         let checkout = self.checkout()?;
-        if let Some(merging) = &self.workflow.merging {
+        if let Some(branch) = merge {
             let name = format!("refs/wf/undo/{}-merge", self.workflow.id);
-            let message = format!("The unfinished merge of {}", merging.name);
-            let saved = checkout.repo.abort_merge(&merging.key, &name, &message)?;
-            tidied.merge = saved.map(|saved| (merging.name.clone(), saved));
+            let message = format!("The unfinished merge of {branch}");
+            let saved = checkout.repo.abort_merge(&self.merge_key(), &name, &message)?;
+            tidied.merge = saved.map(|saved| (branch.to_owned(), saved));
         }
         let documents = self.workflow.uncommitted_documents();
         let mut work = checkout.work()?;

@@ -12,8 +12,7 @@ impl Job<'_> {
     /// Merges `source` into the files. It can be repeated after a crash.
     pub(super) fn start_merge(&self, source: &str) -> Result<Result<Option<Merging>, String>> {
         let repo = self.checkout()?.repo;
-        let number = self.workflow.current().map_or(0, |(number, _)| number);
-        let key = format!("{}-{number}", self.workflow.id);
+        let key = self.merge_key();
         let merge = match repo.start_merge(&key, source) {
             Ok(Some(merge)) => merge,
             Ok(None) => return Ok(Ok(None)),
@@ -27,6 +26,13 @@ impl Job<'_> {
             automatic_tree: merge.automatic_tree,
             name: merge.name,
         })))
+    }
+
+    /// What git knows the current TODO's merge by.
+    pub(super) fn merge_key(&self) -> String {
+        let number = self.workflow.current().map_or(0, |(number, _)| number);
+        let started = self.workflow.merging.as_ref().map(|merging| merging.key.clone());
+        started.unwrap_or_else(|| format!("{}-{number}", self.workflow.id))
     }
 
     /// The merge that the next commit concludes, if there is one.

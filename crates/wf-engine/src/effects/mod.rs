@@ -61,7 +61,7 @@ impl<'a> Job<'a> {
                 Outcome::OpenPullRequest(pull_request::open_for(workspace, watch, workflow))
             }
             Effect::Undo => Outcome::Undo(self.undo()?),
-            Effect::TidyUp => Outcome::TidyUp(self.tidy_up()),
+            Effect::TidyUp(merge) => Outcome::TidyUp(self.tidy_up(merge.as_deref())?),
         })
     }
 

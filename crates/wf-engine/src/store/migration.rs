@@ -12,10 +12,11 @@ use std::sync::LazyLock;
 
 use anyhow::Result;
 use regex::Regex;
+use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use wf_base::{Project, RepoPath, text};
-use wf_state::{Basis, Comment, Settings, Statement, Tracking};
+use wf_state::{Basis, Comment, Settings, Statement, Tracking, Workflow};
 
 use crate::provenance::Ledger;
 use crate::workspace::open_repo;
@@ -53,6 +54,10 @@ pub fn upgrade<T: DeserializeOwned>(stored: &[u8]) -> serde_json::Result<T> {
     each(workflow, "merging", |it| {
         each(it, "conflicts", |it| *it = json!(text_of(it).rsplit_once(": ").unwrap_or_default()));
     });
+    // A merge was no effect, so one that was cut short is known only by being due.
+    if let Some(branch) = Workflow::deserialize(&*workflow)?.merge_due() {
+        workflow["pending"] = json!({"ticket": old["tickets"], "effect": {"merge": branch}});
+    }
     serde_json::from_value(workflow.take())
 }
 

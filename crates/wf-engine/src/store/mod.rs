@@ -162,6 +162,9 @@ impl Store {
         if earlier.as_ref().is_some_and(|it| !it.is_over() && !it.start.tentative) {
             return Err(refused(Refusal::AlreadyUnderWay, earlier));
         }
+        if earlier.as_ref().is_some_and(|it| it.is_over() && it.pending.is_some()) {
+            return Err(refused(Refusal::Busy, earlier));
+        }
         // A follow-up in a checkout that wf made can still remove it afterwards.
         start.has_own_worktree |= earlier.as_ref().is_some_and(|it| it.start.has_own_worktree);
         if let Some(earlier) = earlier.filter(|earlier| !earlier.start.tentative) {
@@ -193,6 +196,7 @@ impl Store {
     /// Replaces damaged state with the last good copy.
     pub fn restore(&self) -> Result<(), StoreError> {
         let _lock = self.lock()?;
+        migration::before_replacing(&self.project, &self.project.good_copy());
         match read_file::<Workflow>(&self.project.good_copy(), Line::Workflow)? {
             Content::Good(workflow) => self.set_aside().and_then(|()| self.save(&workflow)),
             _ => Err(refused(Refusal::NoGoodCopy, None)),

@@ -8,9 +8,8 @@ use wf_state::{Event, Fate, Stage, Workflow};
 
 use super::Session;
 use super::protocol::{Dialog, DialogOption};
-use crate::report::{delivery, status};
+use crate::report::{status};
 use wf_engine::Rejection;
-use wf_engine::worktrees;
 
 impl Session<'_> {
     /// What was typed, or else what was chosen in the dialog.
@@ -94,8 +93,7 @@ impl Session<'_> {
 
     pub(super) fn leave(&mut self) -> Result<()> {
         self.require_driver()?;
-        let (workflow, left) = worktrees::leave(self.workspace, &self.watch)?;
-        (self.reply.shown, self.reply.move_to) = delivery::left(&workflow, &left);
+        (self.reply.shown, self.reply.move_to) = crate::leave(self.workspace, &self.watch)?;
         if self.reply.move_to.is_none()
             && let Some(workflow) = self.workspace.workflow()?
         {

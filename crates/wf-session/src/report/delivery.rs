@@ -1,11 +1,10 @@
-//! Where work has ended up: audited commits, the workflows of all checkouts, and leaving one.
+//! Where work has ended up: audited commits, and the workflows of all checkouts.
 
 use std::path::PathBuf;
 
 use serde_json::{Value, json};
 use wf_base::text;
 use wf_engine::audit::{Audit, Audited, Standing};
-use wf_engine::worktrees::Left;
 use wf_state::Workflow;
 
 use super::status;
@@ -63,17 +62,4 @@ pub fn list(workflows: &[(PathBuf, Workflow)]) -> String {
         }
         entry
     }))
-}
-
-/// What leaving `workflow` did, and the checkout to go to if its own is removed.
-pub fn left(workflow: &Workflow, left: &Left) -> (String, Option<String>) {
-    let stays = workflow.own_branch().map(|it| format!(" The work stays on {it}."));
-    let stays = stays.unwrap_or_default();
-    match left {
-        Left::OnBase(base) => (format!("Back on {base}.{stays}"), None),
-        Left::Checkout { removed, main } => {
-            let (removed, main) = (removed.display(), main.display().to_string());
-            (format!("Removed {removed}.{stays} The main checkout is {main}."), Some(main))
-        }
-    }
 }

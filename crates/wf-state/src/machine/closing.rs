@@ -5,7 +5,7 @@ use wf_base::text;
 
 use super::{Question, Step};
 use crate::settings::Opening;
-use crate::{
+use crate::{Pending, 
     Effect, Errand, NoPush, Notice, Part, Push, Refusal, Stage, Summary, Todo, within_limit,
 };
 
@@ -115,10 +115,13 @@ impl Step {
 
     /// Leaves nothing of a workflow that is over for the next one to commit.
     pub(super) fn tidy_up(&mut self) {
-        let workflow = &self.workflow;
-        let has_left = workflow.merging.is_some() || !workflow.uncommitted_documents().is_empty();
-        if has_left && workflow.commits() {
-            self.ask(Effect::TidyUp);
+        let workflow = &mut self.workflow;
+        let merge = match workflow.pending.take() {
+            Some(Pending { effect: Effect::Merge(branch), .. }) => Some(branch),
+            _ => workflow.merging.as_ref().map(|merging| merging.name.clone()),
+        };
+        if workflow.commits() && (merge.is_some() || !workflow.uncommitted_documents().is_empty()) {
+            self.ask(Effect::TidyUp(merge));
         }
     }
 }

@@ -174,7 +174,7 @@ impl Step {
                 self.tidy_up();
             }
             (E::Undo, O::Undo(result)) => self.undone(result),
-            (E::TidyUp, O::TidyUp(tidied)) => self.tell(Notice::Tidied(tidied)),
+            (E::TidyUp(_), O::TidyUp(tidied)) => self.tell(Notice::Tidied(tidied)),
             _ => return Err(Refusal::Stale),
         }
         Ok(())
@@ -191,12 +191,12 @@ impl Step {
             Effect::SaveSolution { text, .. } | Effect::RecoverSolution(text) => {
                 self.ask(Effect::RecoverSolution(text));
             }
-            // Doing these twice comes to the same as doing them once.
+            // These are simply done again.
             effect @ (Effect::SetUpWorktree(_)
             | Effect::SavePlan
             | Effect::Merge(_)
             | Effect::OpenPullRequest
-            | Effect::TidyUp) => self.ask(effect),
+            | Effect::TidyUp(_)) => self.ask(effect),
             Effect::Undo => self.announce(Notice::UndoCutShort),
             Effect::Observe
             | Effect::ReviewPlan

@@ -57,9 +57,9 @@ impl Step {
         let workflow = &mut self.workflow;
         workflow.life = Life::Cancelled;
         workflow.hold = None;
-        workflow.pending = None;
         workflow.stage = workflow.stage.at_rest();
         if workflow.start.tentative {
+            workflow.pending = None;
             return self.leave();
         }
         self.announce(Notice::Cancelled(self.workflow.whereabouts()));

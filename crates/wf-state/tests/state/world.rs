@@ -219,7 +219,7 @@ impl World {
                 saved: vec!["refs/wf/u".into()],
                 git: "git".into(),
             }),
-            Effect::TidyUp => Outcome::TidyUp(Tidied::default()),
+            Effect::TidyUp(_) => Outcome::TidyUp(Tidied::default()),
         }
     }
 

@@ -185,6 +185,7 @@ case_killed_at_checks() { quick; killed_at checks work; }
 case_killed_at_review() { quick; killed_at review work; }
 case_killed_at_commit() { quick; work; git_hook pre-commit '"$T/point" commit'; killed_at commit commit; }
 case_killed_after_commit() { quick; work; git_hook post-commit '"$T/point" commit'; killed_at commit commit; }
+case_killed_at_merge() { start --quick; todos '["Merge origin/main"]'; git config remote.origin.uploadpack '"$T/point" fetch && git-upload-pack'; killed_at fetch plan; }
 case_killed_at_push() { quick; work; git_hook pre-push '"$T/point" push'; killed_at push commit; }
 case_killed_in_inspect() { killed_in inspect start; }
 case_killed_in_init() { case_ask_no_repository; killed_in init wf decide init; }
