@@ -33,5 +33,5 @@ mod told;
 mod words;
 
 pub use failure::{Failure, Status};
-pub use told::{leave, Told, drive};
+pub use told::{Told, drive, leave};
 pub use words::{Asking, Choice};

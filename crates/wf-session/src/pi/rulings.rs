@@ -8,7 +8,7 @@ use wf_state::{Event, Fate, Stage, Workflow};
 
 use super::Session;
 use super::protocol::{Dialog, DialogOption};
-use crate::report::{status};
+use crate::report::status;
 use wf_engine::Rejection;
 
 impl Session<'_> {

@@ -5,8 +5,9 @@ use wf_base::text;
 
 use super::{Question, Step};
 use crate::settings::Opening;
-use crate::{Pending, 
-    Effect, Errand, NoPush, Notice, Part, Push, Refusal, Stage, Summary, Todo, within_limit,
+use crate::{
+    Effect, Errand, NoPush, Notice, Part, Pending, Push, Refusal, Stage, Summary, Todo,
+    within_limit,
 };
 
 impl Step {
