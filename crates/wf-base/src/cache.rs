@@ -6,7 +6,7 @@
 //! A [`CacheFile`] is used in one of three ways:
 //!
 //! - As a log, which is [appended to](CacheFile::appender) and [read](CacheFile::records) whole.
-//! - As [one value](CacheFile::remember) that holds for one key.
+//! - As [one value](CacheFile::value) that holds for one key.
 //! - As a [`Table`], which is written whole and read one record at a time.
 //!
 //! A [`Stamp`] tells whether a file has changed since something about it was cached.
@@ -140,19 +140,23 @@ impl CacheFile {
         let _ = write_atomic(path, &bytes);
     }
 
-    /// Makes `value` the file's only content, to be given back for the same `key`.
-    pub fn remember(&self, key: &[u8], value: &impl Serialize) {
-        if let Some(mut file) = self.open_to_write(OpenOptions::new().write(true).truncate(true)) {
-            let record = [key, &encode(value)].concat();
-            let _ = file.write_all(&self.format.frame(&record));
+    /// The value that is stored for `key`. If there is none, what `make` gives becomes the file's
+    /// only content.
+    pub fn value<T: Serialize + DeserializeOwned>(
+        &self,
+        key: &[u8],
+        make: impl FnOnce() -> T,
+    ) -> T {
+        let stored = self.read();
+        let for_key = self.format.unframe(&stored).and_then(|record| record.strip_prefix(key));
+        if let Some(value) = for_key.and_then(decode) {
+            return value;
         }
-    }
-
-    /// What [`Self::remember`] stored, if it was for this `key`.
-    pub fn recall<T: DeserializeOwned>(&self, key: &[u8]) -> Option<T> {
-        let bytes = self.read();
-        let record = self.format.unframe(&bytes)?;
-        decode(record.strip_prefix(key)?)
+        let value = make();
+        if let Some(mut file) = self.open_to_write(OpenOptions::new().write(true).truncate(true)) {
+            let _ = file.write_all(&self.format.frame(&[key, &encode(&value)].concat()));
+        }
+        value
     }
 
     /// Starts a table that will replace the file. Returns `None` if its folder cannot be written.
@@ -339,10 +343,10 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("value");
         let cache = CacheFile::new(Some(path.clone()), &1);
-        cache.remember(b"key", &7_u8);
-        assert_eq!(cache.recall(b"key"), Some(7_u8));
-        assert_eq!(cache.recall::<u8>(b"other"), None);
-        assert_eq!(CacheFile::new(Some(path), &2).recall::<u8>(b"key"), None);
+        assert_eq!(cache.value(b"key", || 7_u8), 7);
+        assert_eq!(cache.value(b"key", || 8_u8), 7);
+        assert_eq!(cache.value(b"other", || 8_u8), 8);
+        assert_eq!(CacheFile::new(Some(path), &2).value(b"other", || 9_u8), 9);
     }
 
     #[test]

@@ -58,10 +58,7 @@ fn path_of_side(text: &str, side: &str) -> Option<String> {
     if path == "/dev/null" {
         return None;
     }
-    match path.split_once('/') {
-        Some((_, unprefixed)) => Some(unprefixed.to_owned()),
-        None => Some(path),
-    }
+    Some(path.split_once('/').map_or(&*path, |(_, unprefixed)| unprefixed).to_owned())
 }
 
 /// With no hunks, only the first line has the path. It has it twice, so each copy is half of it.

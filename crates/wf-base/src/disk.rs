@@ -51,12 +51,10 @@ fn follow_links(mut resolved: PathBuf, rest: &Path, links_followed: &mut usize) 
 
 /// `path` as people write it: `~` is `home`, and a relative one starts at `base`.
 pub fn absolute(path: &Path, base: &Path, home: Option<&Path>) -> PathBuf {
-    if let Ok(rest) = path.strip_prefix("~")
-        && let Some(home) = home
-    {
-        return home.join(rest);
+    match (path.strip_prefix("~"), home) {
+        (Ok(rest), Some(home)) => home.join(rest),
+        _ => base.join(path),
     }
-    base.join(path)
 }
 
 /// The folders that hold temporary files. `/` is never one, even if `TMPDIR` names it.
@@ -67,15 +65,9 @@ pub fn temp_roots(temp_dir: &Path) -> impl Iterator<Item = &Path> {
 /// The entries of `temp_root` that hold the project's `top` or the home folder: `/tmp/work` for a project
 /// in `/tmp/work/shop`. They are somebody's work, not scratch space.
 pub fn protected_entries(temp_root: &Path, top: &Path, home: Option<&Path>) -> Vec<PathBuf> {
-    let mut entries = Vec::new();
-    for folder in [top].into_iter().chain(home) {
-        if let Ok(relative) = folder.strip_prefix(temp_root)
-            && let Some(first) = relative.components().next()
-        {
-            entries.push(temp_root.join(first));
-        }
-    }
-    entries
+    let entry =
+        |folder: &Path| Some(temp_root.join(folder.strip_prefix(temp_root).ok()?.iter().next()?));
+    [top].into_iter().chain(home).filter_map(entry).collect()
 }
 
 /// Whether writing to `path` stores nothing.

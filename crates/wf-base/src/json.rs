@@ -123,23 +123,13 @@ fn patch_object(node: &CstObject, wanted: &Object) {
 }
 
 fn patch_property(property: &CstObjectProp, wanted: &Value) {
-    let Some(current) = property.value() else {
-        property.set_value(to_cst_value(wanted));
-        return;
-    };
-    if current.to_serde_value().as_ref() == Some(wanted) {
+    if property.value().and_then(|current| current.to_serde_value()).as_ref() == Some(wanted) {
         return;
     }
-    if let Some(object) = current.as_object()
-        && let Value::Object(wanted) = wanted
-    {
-        patch_object(&object, wanted);
-    } else if let Some(array) = current.as_array()
-        && let Value::Array(wanted) = wanted
-    {
-        patch_array(&array, wanted);
-    } else {
-        property.set_value(to_cst_value(wanted));
+    match (wanted, property.object_value(), property.array_value()) {
+        (Value::Object(wanted), Some(object), _) => patch_object(&object, wanted),
+        (Value::Array(wanted), _, Some(array)) => patch_array(&array, wanted),
+        _ => property.set_value(to_cst_value(wanted)),
     }
 }
 

@@ -7,6 +7,7 @@
 //! - [`file`](mod@file): text as people save it, atomic writes and locks.
 //! - [`git`]: where a git directory is, and the variables that would mislead git.
 //! - [`json`]: JSON with comments, edited in place.
+//! - [`path`]: the parts of a path that is held as text.
 //! - [`process`]: a child process with a deadline that leaves nothing behind, timed by a [`clock`]
 //!   that skips suspensions.
 //! - [`role`]: whether a file is source, a test, docs or generated.
@@ -25,6 +26,7 @@ pub mod file;
 pub mod git;
 mod ids;
 pub mod json;
+pub mod path;
 pub mod process;
 mod project;
 pub mod role;
@@ -41,17 +43,9 @@ pub fn digest(bytes: &[u8]) -> String {
 }
 
 /// The [`digest`] of all that `reader` gives, without holding it in memory.
-pub fn digest_of(mut reader: impl std::io::BufRead) -> std::io::Result<String> {
+pub fn digest_of(mut reader: impl std::io::Read) -> std::io::Result<String> {
     let mut hasher = blake3::Hasher::new();
-    loop {
-        let chunk = reader.fill_buf()?;
-        let length = chunk.len();
-        if length == 0 {
-            break;
-        }
-        hasher.update(chunk);
-        reader.consume(length);
-    }
+    std::io::copy(&mut reader, &mut hasher)?;
     Ok(hex(hasher.finalize()))
 }
 

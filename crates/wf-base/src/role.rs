@@ -289,10 +289,9 @@ fn is_generated_notice(line: &str) -> bool {
     }
     let line = line.to_lowercase();
     let sentence = line.trim_start_matches(|c: char| !c.is_alphabetic() && c != '@');
-    if sentence.starts_with("@generated") {
-        return true;
-    }
-    if sentence.contains("generated") && sentence.contains("do not edit") {
+    if sentence.starts_with("@generated")
+        || (sentence.contains("generated") && sentence.contains("do not edit"))
+    {
         return true;
     }
     // The phrase must be about the file, unlike in "Returns an auto-generated id".

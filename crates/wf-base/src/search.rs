@@ -4,6 +4,10 @@ use rust_stemmers::{Algorithm, Stemmer};
 
 /// Longer words are hashes or encoded data, which nobody searches for.
 const MAX_WORD_BYTES: usize = 64;
+/// How slowly repeats stop counting in [`bm25`].
+pub const K1: f32 = 1.2;
+/// How much [`bm25`] discounts a long document, from 0 to 1.
+const B: f32 = 0.75;
 
 /// The search terms of `text`, in order and with repeats: [`words`], each through [`term`].
 pub fn terms(text: &str) -> Vec<String> {
@@ -49,24 +53,11 @@ pub fn idf(documents: usize, containing: usize) -> f32 {
     (1.0 + (without_term + 0.5) / (with_term + 0.5)).ln()
 }
 
-/// The BM25 weighting of a term's frequency in one document.
-#[derive(Clone, Copy, Debug)]
-pub struct Bm25 {
-    /// How slowly repeats stop counting.
-    pub k1: f32,
-    /// How much a long document is discounted, from 0 to 1.
-    pub b: f32,
-}
-
-impl Bm25 {
-    /// The usual parameters.
-    pub const STANDARD: Self = Self { k1: 1.2, b: 0.75 };
-
-    /// The factor to multiply with [`idf`]. `relative_length` is the document's over the mean.
-    pub fn weight(self, frequency: f32, relative_length: f32) -> f32 {
-        let length_penalty = 1.0 - self.b + self.b * relative_length;
-        frequency * (self.k1 + 1.0) / (frequency + self.k1 * length_penalty)
-    }
+/// BM25's factor to multiply with [`idf`], for a term's frequency in one document.
+/// `relative_length` is the document's over the mean.
+pub fn bm25(frequency: f32, relative_length: f32) -> f32 {
+    let length_penalty = 1.0 - B + B * relative_length;
+    frequency * (K1 + 1.0) / (frequency + K1 * length_penalty)
 }
 
 /// Visits each two neighbouring characters. A character that stands alone is visited by itself.
@@ -146,6 +137,6 @@ mod tests {
     #[test]
     fn rare_terms_and_short_documents_weigh_more() {
         assert!(idf(100, 1) > idf(100, 50) && idf(100, 100) > 0.0);
-        assert!(Bm25::STANDARD.weight(2.0, 0.5) > Bm25::STANDARD.weight(2.0, 3.0));
+        assert!(bm25(2.0, 0.5) > bm25(2.0, 3.0));
     }
 }

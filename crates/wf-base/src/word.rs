@@ -1,6 +1,6 @@
 //! Enums whose values people and models type, in whichever spelling comes to them.
 
-use crate::text::{one_line, shorten};
+use crate::text::gist;
 
 /// A word that is not one of those expected. Its text lists them.
 #[derive(Debug, thiserror::Error)]
@@ -16,7 +16,7 @@ pub fn find(given: &str, names: &[&str], what: &str) -> Result<usize, UnknownWor
             return Ok(index);
         }
     }
-    let shown = shorten(&one_line(given), 80);
+    let shown = gist(given, 80);
     Err(UnknownWord(format!("\"{shown}\" is not {what}; use one of: {}", names.join(", "))))
 }
 

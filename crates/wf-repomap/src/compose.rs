@@ -15,16 +15,6 @@ pub enum Extent {
     Brief,
 }
 
-impl Extent {
-    /// A test or a page is shown only if the task is at least this likely to change it.
-    fn min_chance(self) -> f32 {
-        match self {
-            Self::Full => 0.0005,
-            Self::Brief => 0.02,
-        }
-    }
-}
-
 pub fn overview(inputs: &Inputs<'_>, extent: Extent, budget: usize) -> Map {
     let ranking = rank::overview(inputs.files, inputs.dependencies);
     let extras = Extras::default();
@@ -48,8 +38,13 @@ pub fn for_task<'a>(
 ) -> Map {
     let (ranking, evidence) = rank::for_task(inputs, &focus.found);
     let named = others.requested(&focus.without_sources, inputs.query);
+    // A test or a page is shown only if the task is at least this likely to change it.
+    let min_chance = match extent {
+        Extent::Full => 0.0005,
+        Extent::Brief => 0.02,
+    };
     let companions =
-        rank::companions(inputs, &ranking, &evidence, others.pages, &named, extent.min_chance());
+        rank::companions(inputs, &ranking, &evidence, others.pages, &named, min_chance);
     let extras = Extras { named, companions };
     match extent {
         Extent::Full => {

@@ -1,8 +1,7 @@
 //! Which files are docs pages.
 
+use wf_base::path;
 use wf_base::role::Role;
-
-use crate::path;
 
 /// How much of a page is read. A changelog can be very long, and what is recent comes first.
 pub const READ_BYTES: u64 = 32 << 10;
@@ -38,19 +37,16 @@ pub fn is_worth_reading(page: &str, exists: impl Fn(&str) -> bool) -> bool {
 
 /// Whether `page` is in a language's folder, and `exists` finds the same page in English.
 fn is_translation(page: &str, exists: impl Fn(&str) -> bool) -> bool {
-    for folder in path::ancestors(page) {
+    path::ancestors(page).any(|folder| {
         let name = path::name(folder);
         let language = name.split(['-', '_']).next().unwrap_or(name);
         if !LANGUAGE_CODES.contains(&language) {
-            continue;
+            return false;
         }
         let above = &folder[..folder.len() - name.len()];
         let below = &page[folder.len() + 1..];
-        if exists(&format!("{above}en/{below}")) || exists(&format!("{above}{below}")) {
-            return true;
-        }
-    }
-    false
+        exists(&format!("{above}en/{below}")) || exists(&format!("{above}{below}"))
+    })
 }
 
 pub fn is_changelog(page: &str) -> bool {

@@ -2,8 +2,10 @@
 
 use std::path::Path;
 
+use wf_base::path;
+
+use crate::Request;
 use crate::facts::Facts;
-use crate::{Request, path};
 
 #[derive(Default)]
 pub struct Focus<'a> {
@@ -26,16 +28,14 @@ impl<'a> Focus<'a> {
         let mut focus = Self::default();
         for given in request.focus {
             let relative = strip_root(given, [real_root, request.root]);
-            let Some(place) = path::join("", relative) else {
-                focus.missing.push(given);
-                continue;
-            };
-            if files.iter().any(|file| path::is_within(file.path, &place)) {
-                focus.found.push(place);
-            } else if other_paths.iter().any(|other| path::is_within(other, &place)) {
-                focus.without_sources.push(place);
-            } else {
-                focus.missing.push(given);
+            match path::join("", relative) {
+                Some(place) if files.iter().any(|file| path::is_within(file.path, &place)) => {
+                    focus.found.push(place);
+                }
+                Some(place) if other_paths.iter().any(|other| path::is_within(other, &place)) => {
+                    focus.without_sources.push(place);
+                }
+                _ => focus.missing.push(given),
             }
         }
         focus
@@ -44,12 +44,6 @@ impl<'a> Focus<'a> {
 
 /// An absolute path may spell the root in either way. Any other path is returned as it is.
 fn strip_root<'a>(given: &'a str, spellings: [&Path; 2]) -> &'a str {
-    for root in spellings {
-        if root.is_absolute()
-            && let Ok(relative) = Path::new(given).strip_prefix(root)
-        {
-            return relative.to_str().unwrap_or(given);
-        }
-    }
-    given
+    let mut roots = spellings.into_iter().filter(|root| root.is_absolute());
+    roots.find_map(|root| Path::new(given).strip_prefix(root).ok()?.to_str()).unwrap_or(given)
 }

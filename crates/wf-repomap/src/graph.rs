@@ -5,12 +5,12 @@ use std::collections::BTreeMap;
 use petgraph::graph::DiGraph;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
+use wf_base::path;
 
 use crate::facts::Facts;
 use crate::imports::{Manifests, Resolver, Style};
 use crate::language::{LANGUAGES, Language};
 use crate::outline::Kind;
-use crate::path;
 use crate::query::is_compound;
 use crate::terms::{self, Term};
 
@@ -224,13 +224,8 @@ fn meant_definers<'a>(
             from_anywhere.push(definer);
         }
     }
-    if !from_imports.is_empty() {
-        from_imports
-    } else if !from_same_folder.is_empty() {
-        from_same_folder
-    } else {
-        from_anywhere
-    }
+    let best_first = [from_imports, from_same_folder, from_anywhere];
+    best_first.into_iter().find(|found| !found.is_empty()).unwrap_or_default()
 }
 
 /// Weighted PageRank that restarts in proportion to `seeds`. The ranks add up to one, or are all

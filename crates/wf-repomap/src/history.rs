@@ -7,7 +7,7 @@ use std::time::Duration;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 use wf_base::cache::CacheFile;
-use wf_base::process::{self, Options};
+use wf_base::process::{self, Options, Output};
 
 use crate::terms::{Indexer, Term};
 
@@ -54,17 +54,11 @@ pub fn read(root: &Path, cache: &CacheFile) -> History {
     let Some(key) = git(root, &["rev-parse", "HEAD", "--is-shallow-repository"]) else {
         return History::default();
     };
-    if let Some(history) = cache.recall(key.as_bytes()) {
-        return history;
-    }
     let head = key.lines().next().unwrap_or_default();
     let mut arguments = LOG_ARGUMENTS.to_vec();
     arguments.extend([head, "--"]);
     // A failure is remembered too, or a slow repository would be waited for in every run.
-    let log = git(root, &arguments).unwrap_or_default();
-    let history = parse(&log);
-    cache.remember(key.as_bytes(), &history);
-    history
+    cache.value(key.as_bytes(), || parse(&git(root, &arguments).unwrap_or_default()))
 }
 
 /// What git prints, or `None` if it fails or takes too long.
@@ -74,10 +68,7 @@ fn git(root: &Path, arguments: &[&str]) -> Option<String> {
     // A hook's variables would point git at another repository than the root's.
     wf_base::git::forget_inherited_repository(&mut command);
     let options = Options { timeout: Some(GIT_TIMEOUT), ..Options::default() };
-    let output = process::run(&mut command, options).ok()?;
-    if !output.success() {
-        return None;
-    }
+    let output = process::run(&mut command, options).ok().filter(Output::success)?;
     Some(String::from_utf8_lossy(&output.stdout).into_owned())
 }
 
@@ -103,11 +94,10 @@ fn parse(log: &str) -> History {
 
         let mut files = Vec::with_capacity(paths.len());
         for path in paths {
-            let next_index = history.paths.len();
-            let index = *path_indexes.entry(path).or_insert(next_index);
-            if index == next_index {
+            let index = *path_indexes.entry(path).or_insert_with(|| {
                 history.paths.push(path.to_owned());
-            }
+                history.paths.len() - 1
+            });
             files.push(index);
         }
         history.commits.push(Commit { subject, files });

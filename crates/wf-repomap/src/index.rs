@@ -10,6 +10,7 @@ use std::time::{Duration, SystemTime};
 
 use rustc_hash::FxHashMap;
 use wf_base::cache::{self, CacheFile};
+use wf_base::path;
 use wf_base::role::Role;
 
 use crate::facts::{Digest, Draft, Facts};
@@ -17,7 +18,7 @@ use crate::outline::{self, Outline, Reading};
 use crate::pool::{self, Watchdog};
 use crate::terms::Indexer;
 use crate::walk::Entry;
-use crate::{Progress, docs, language, path};
+use crate::{Progress, docs, language};
 
 const MAX_FILE_BYTES: u64 = 4 << 20;
 /// How much of a generated file is read. Such files can be most of a project, and rank last.
@@ -136,9 +137,7 @@ impl StaleFile<'_> {
     /// The encoded [`Facts`] of the file, which was read some time after `started`.
     fn record(&self, entry: &Entry, outcome: &Outcome, started: SystemTime) -> Vec<u8> {
         let mut facts = Facts::left_out(&entry.path, None);
-        if entry.stamp.is_settled(started) {
-            facts.stamp = Some(entry.stamp);
-        }
+        facts.stamp = Some(entry.stamp).filter(|stamp| stamp.is_settled(started));
         facts.digest = self.digest.get().copied().unwrap_or_default();
         match outcome {
             Outcome::Unchanged => {
@@ -162,10 +161,8 @@ impl StaleFile<'_> {
 
 /// Reads one file, and parses it if its content is new. This runs on a worker thread.
 fn examine(indexer: &mut Indexer, job: Job, watchdog: &Watchdog<Outcome>) -> Outcome {
-    if docs::is_page(&job.path) {
-        return examine_page(indexer, &job);
-    }
-    let bytes = match read(&job.full_path, &job.path) {
+    let is_page = docs::is_page(&job.path);
+    let bytes = match read(&job, is_page) {
         Ok(Some(bytes)) => bytes,
         Ok(None) => return Outcome::NotSource,
         Err(error) => return Outcome::Unreadable(error),
@@ -173,14 +170,17 @@ fn examine(indexer: &mut Indexer, job: Job, watchdog: &Watchdog<Outcome>) -> Out
     if bytes.len() as u64 > MAX_FILE_BYTES {
         return Outcome::LeftOut("it is larger than 4 MiB");
     }
-    let digest = digest_of(&bytes);
+    let digest = *blake3::hash(&bytes).as_bytes().first_chunk().expect("a hash is longer");
     let _ = job.digest.set(digest);
     if job.cached_digest == Some(digest) {
         return Outcome::Unchanged;
     }
-    let Some(text) = decode_text(bytes, &job.full_path) else {
-        return Outcome::LeftOut("it is not text");
-    };
+    let text = decode_text(&bytes, &job.full_path);
+    if is_page {
+        // A page that is not text can still be found by its path.
+        return Outcome::Parsed(Draft::of_page(&job.path, &text.unwrap_or_default(), indexer));
+    }
+    let Some(text) = text else { return Outcome::LeftOut("it is not text") };
     let Some(language) = language::detect(&job.path, &text) else { return Outcome::NotSource };
     let role = Role::of(&job.path, &text);
     let text = match role {
@@ -190,23 +190,6 @@ fn examine(indexer: &mut Indexer, job: Job, watchdog: &Watchdog<Outcome>) -> Out
     };
     let Some(outline) = parse_in_time(language, role, text, watchdog) else { return UNFINISHED };
     Outcome::Parsed(Draft::new(&job.path, text, language, role, outline, indexer))
-}
-
-fn examine_page(indexer: &mut Indexer, job: &Job) -> Outcome {
-    let mut bytes = Vec::new();
-    let read = File::open(&job.full_path)
-        .and_then(|file| file.take(docs::READ_BYTES).read_to_end(&mut bytes));
-    if let Err(error) = read {
-        return Outcome::Unreadable(error);
-    }
-    let digest = digest_of(&bytes);
-    let _ = job.digest.set(digest);
-    if job.cached_digest == Some(digest) {
-        return Outcome::Unchanged;
-    }
-    // A page that is not text can still be found by its path.
-    let text = decode_text(bytes, &job.full_path).unwrap_or_default();
-    Outcome::Parsed(Draft::of_page(&job.path, &text, indexer))
 }
 
 fn parse_in_time<'a>(
@@ -219,40 +202,35 @@ fn parse_in_time<'a>(
         return Some(Outline::default());
     }
     // Compiling the query must not use up the time of the first file in its language.
-    outline::prepare(language);
+    outline::compiled_query(language);
     let cancel = watchdog.allow(PARSE_TIME_PER_FILE + PARSE_TIME_PER_BYTE * text.len() as u32);
     let reading = if role.ranks_last() { Reading::Skim } else { Reading::Full };
     outline::parse(language, text, reading, &cancel)
 }
 
-fn digest_of(bytes: &[u8]) -> Digest {
-    let mut digest = Digest::default();
-    digest.copy_from_slice(&blake3::hash(bytes).as_bytes()[..size_of::<Digest>()]);
-    digest
-}
-
-/// Reads up to one byte more than the limit, so that a file that is too large shows as such.
-/// Returns `None` for a program that is not a script in a known language.
-fn read(full_path: &Path, path: &str) -> io::Result<Option<Vec<u8>>> {
-    let file = File::open(full_path)?;
-    let expected_size = file.metadata()?.len().min(MAX_FILE_BYTES);
-    let mut bytes = Vec::with_capacity(expected_size as usize + 1);
-    if path::extension(path).is_none() {
+/// Reads the start of a page. Of any other file it reads up to one byte more than the limit, so
+/// that one that is too large shows as such. Returns `None` for a program that is not a script in
+/// a known language.
+fn read(job: &Job, is_page: bool) -> io::Result<Option<Vec<u8>>> {
+    let limit = if is_page { docs::READ_BYTES } else { MAX_FILE_BYTES + 1 };
+    let file = File::open(&job.full_path)?;
+    let mut bytes = Vec::with_capacity(file.metadata()?.len().min(limit) as usize + 1);
+    if !is_page && path::extension(&job.path).is_none() {
         (&file).take(SHEBANG_BYTES).read_to_end(&mut bytes)?;
-        if language::detect(path, &String::from_utf8_lossy(&bytes)).is_none() {
+        if language::detect(&job.path, &String::from_utf8_lossy(&bytes)).is_none() {
             return Ok(None);
         }
     }
-    file.take(MAX_FILE_BYTES + 1 - bytes.len() as u64).read_to_end(&mut bytes)?;
+    file.take(limit - bytes.len() as u64).read_to_end(&mut bytes)?;
     Ok(Some(bytes))
 }
 
 /// Returns `None` if the file is binary.
-fn decode_text(bytes: Vec<u8>, full_path: &Path) -> Option<String> {
-    let mut text = match wf_base::file::decode(&bytes, full_path) {
+fn decode_text(bytes: &[u8], full_path: &Path) -> Option<String> {
+    let mut text = match wf_base::file::decode(bytes, full_path) {
         Ok(text) => text,
         // In a legacy encoding, the code around an accented comment is still worth mapping.
-        Err(_) => String::from_utf8_lossy(&bytes).replace("\r\n", "\n"),
+        Err(_) => String::from_utf8_lossy(bytes).replace("\r\n", "\n"),
     };
     if text[..text.floor_char_boundary(BINARY_CHECK_BYTES)].contains('\0') {
         return None;

@@ -5,8 +5,9 @@
 //! `@hidden` is shown. The earlier pattern wins where two match one name. `@reference` is a use of
 //! a name, and `@import` a module, with an optional `@member`.
 
+use wf_base::path;
+
 use crate::imports::Style;
-use crate::path;
 
 pub struct Language {
     pub name: &'static str,

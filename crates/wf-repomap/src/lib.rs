@@ -46,7 +46,6 @@ mod language;
 mod named;
 mod others;
 mod outline;
-mod path;
 mod pool;
 mod query;
 mod rank;
@@ -61,6 +60,7 @@ use std::path::{Path, PathBuf};
 use std::{fs, io, thread};
 
 use wf_base::cache::{CacheFile, decode, encode};
+use wf_base::path;
 use wf_base::text::one_line;
 
 use crate::cache::Cache;
@@ -96,7 +96,7 @@ pub struct Request<'a> {
 }
 
 /// A project's map. The same files, history and request always give the same map.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Map {
     /// What a model reads. It is empty if there is nothing to show, or no path fits the budget.
     pub text: String,
@@ -221,14 +221,9 @@ fn load_dependencies(
     let digests: Vec<_> = files.iter().map(|file| (file.path, file.digest)).collect();
     let stamps: Vec<_> = manifests.iter().map(|entry| (&entry.path, entry.stamp)).collect();
     let key = blake3::hash(&encode(&(digests, stamps)));
-    if let Some(dependencies) = cache.recall(key.as_bytes()) {
-        return dependencies;
-    }
     let texts = manifests.iter().filter_map(|entry| {
         let text = wf_base::file::read_text(&root.join(&entry.path)).ok().flatten()?;
         Some((entry.path.as_str(), text))
     });
-    let dependencies = Dependencies::find(files, &Manifests::new(texts));
-    cache.remember(key.as_bytes(), &dependencies);
-    dependencies
+    cache.value(key.as_bytes(), || Dependencies::find(files, &Manifests::new(texts)))
 }

@@ -1,9 +1,10 @@
 //! The files that a task names.
 
 use rustc_hash::FxHashMap;
+use wf_base::path;
 
+use crate::docs;
 use crate::query::Query;
-use crate::{docs, path};
 
 /// For each path in the query, the indexes of those of `files` that it may mean.
 pub fn candidates(files: &[&str], query: &Query) -> Vec<Vec<usize>> {
@@ -19,26 +20,17 @@ pub fn candidates(files: &[&str], query: &Query) -> Vec<Vec<usize>> {
             }
         }
     }
-    let mut mentioned = Vec::new();
-    for mention in &query.paths {
-        mentioned.push(files_meant_by(mention, files, &by_name[path::name(mention)]));
-    }
-    mentioned
+    let meant = |mention: &String| files_meant_by(mention, files, &by_name[path::name(mention)]);
+    query.paths.iter().map(meant).collect()
 }
 
 /// A file's name, and for a page such as `README.md` also the name that people call it by.
 fn names_of(file: &str) -> impl Iterator<Item = &str> {
     let name = path::name(file);
-    let is_capital = |byte: u8| byte.is_ascii_uppercase();
-    let short_name = match name.split_once('.') {
-        // Three capitals are more often an abbreviation, such as API, than the name of a file.
-        Some((stem, _))
-            if stem.len() > 3 && stem.bytes().all(is_capital) && docs::is_page(file) =>
-        {
-            Some(stem)
-        }
-        _ => None,
-    };
+    // Three capitals are more often an abbreviation, such as API, than the name of a file.
+    let short_name = name.split_once('.').map(|(stem, _)| stem).filter(|stem| {
+        stem.len() > 3 && stem.bytes().all(|byte| byte.is_ascii_uppercase()) && docs::is_page(file)
+    });
     std::iter::once(name).chain(short_name)
 }
 

@@ -1,11 +1,14 @@
 //! Files that are not sources, which are shown by their path when the request names them.
 
+use std::cell::LazyCell;
+
 use wf_base::cache::{CacheFile, encode};
+use wf_base::path;
 
 use crate::facts::{self, Facts};
+use crate::named;
 use crate::query::Query;
 use crate::render::Mention;
-use crate::{named, path};
 
 /// A folder of images or data must leave room for the sources.
 const MAX_FILES_OF_A_FOLDER: usize = 30;
@@ -39,15 +42,12 @@ impl<'a> Others<'a> {
             }
         }
 
-        let mut unread_tokens = None;
+        let unread_tokens = LazyCell::new(|| self.count_unread_tokens());
         let mut mentions: Vec<Mention<'a>> = Vec::new();
         for index in indexes {
             let tokens = match self.pages.get(index) {
                 Some(page) => page.heading_tokens,
-                None => {
-                    let counts = unread_tokens.get_or_insert_with(|| self.count_unread_tokens());
-                    counts[index - self.pages.len()]
-                }
+                None => unread_tokens[index - self.pages.len()],
             };
             if mentions.iter().all(|mention| mention.path != paths[index]) {
                 mentions.push(Mention { path: paths[index], tokens });
@@ -60,12 +60,7 @@ impl<'a> Others<'a> {
     /// the tokenizer takes several times as long as a warm run.
     pub fn count_unread_tokens(&self) -> Vec<usize> {
         let key = blake3::hash(&encode(&self.unread));
-        if let Some(counts) = self.token_cache.recall(key.as_bytes()) {
-            return counts;
-        }
-        let counts: Vec<usize> =
-            self.unread.iter().map(|path| facts::count_heading_tokens(path)).collect();
-        self.token_cache.remember(key.as_bytes(), &counts);
-        counts
+        let count = || self.unread.iter().map(|path| facts::count_heading_tokens(path)).collect();
+        self.token_cache.value(key.as_bytes(), count)
     }
 }

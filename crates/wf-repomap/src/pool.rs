@@ -3,6 +3,7 @@
 //! A grammar's scanner can loop without ever asking whether to stop. So the threads are detached:
 //! one that overruns is told to stop, left behind and replaced.
 
+use std::collections::BTreeSet;
 use std::iter::Enumerate;
 use std::num::NonZero;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -63,8 +64,7 @@ pub fn run<State: Default + 'static, Job: Send + 'static, Output: Send + 'static
     work: Work<State, Job, Output>,
     mut on_done: impl FnMut(usize, Option<Output>),
 ) -> io::Result<()> {
-    let mut unreported = jobs.len();
-    let mut is_reported = vec![false; jobs.len()];
+    let mut unreported: BTreeSet<usize> = (0..jobs.len()).collect();
     let queue = Arc::new(Mutex::new(jobs.into_iter().enumerate()));
     let (sender, events) = mpsc::channel();
     let start_worker = || {
@@ -73,12 +73,12 @@ pub fn run<State: Default + 'static, Job: Send + 'static, Output: Send + 'static
         thread::Builder::new().stack_size(STACK_BYTES).spawn(move || serve(&queue, work, &sender))
     };
     let cores = thread::available_parallelism().map_or(1, NonZero::get);
-    for _ in 0..cores.min(unreported) {
+    for _ in 0..cores.min(unreported.len()) {
         start_worker()?;
     }
 
     let mut limits: Vec<TimeLimit> = Vec::new();
-    while unreported > 0 {
+    while !unreported.is_empty() {
         let waiting_since = Instant::now();
         let event = events.recv_timeout(TICK);
         // A wait counts for one tick at most, so that time spent suspended ends no job.
@@ -102,9 +102,7 @@ pub fn run<State: Default + 'static, Job: Send + 'static, Output: Send + 'static
         }
         for (job, output) in ended {
             // A job that was given up on may still finish later.
-            if !is_reported[job] {
-                is_reported[job] = true;
-                unreported -= 1;
+            if unreported.remove(&job) {
                 on_done(job, output);
             }
         }

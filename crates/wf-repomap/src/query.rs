@@ -97,13 +97,8 @@ fn may_be_a_file(word: &str) -> bool {
 
 /// Whether `name` is made of several words, which tells an identifier from a word of prose.
 pub fn is_compound(name: &str) -> bool {
-    is_snake_case(name) || is_camel_case(name)
-}
-
-fn is_snake_case(name: &str) -> bool {
-    name.trim_matches('_').contains('_')
-}
-
-fn is_camel_case(name: &str) -> bool {
-    name.contains(char::is_lowercase) && name.chars().skip(1).any(char::is_uppercase)
+    let is_snake_case = name.trim_matches('_').contains('_');
+    let is_camel_case =
+        || name.contains(char::is_lowercase) && name.chars().skip(1).any(char::is_uppercase);
+    is_snake_case || is_camel_case()
 }

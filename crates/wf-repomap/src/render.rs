@@ -75,15 +75,8 @@ impl<'a> Entry<'a> {
     /// `order` has the indexes of `symbols`, best first.
     pub fn new(file: &'a Facts<'a>, symbols: Vec<Symbol<'a>>, order: &[usize]) -> Self {
         let mut seen = FxHashSet::default();
-        let mut names = Vec::new();
-        let mut repeated_names = Vec::new();
-        for &index in order {
-            if seen.insert(symbols[index].name) {
-                names.push(index);
-            } else {
-                repeated_names.push(index);
-            }
-        }
+        let (names, repeated_names): (Vec<usize>, Vec<usize>) =
+            order.iter().partition(|&&index| seen.insert(symbols[index].name));
 
         let mut rows = Vec::with_capacity(symbols.len());
         let mut total_tokens = file.heading_tokens;
@@ -287,10 +280,9 @@ impl<'a> Sheet<'a> {
         names: usize,
         limit: usize,
     ) {
-        while self.entries.len() < max_files {
-            let Some(entry) = waiting.next_if(|entry| self.has_room(entry, names, limit)) else {
-                break;
-            };
+        while self.entries.len() < max_files
+            && let Some(entry) = waiting.next_if(|entry| self.has_room(entry, names, limit))
+        {
             self.push(entry, names);
         }
     }
@@ -321,10 +313,8 @@ impl<'a> Sheet<'a> {
 
     /// Adds signatures, so that a file's number of them falls in inverse proportion to its rank.
     fn add_rows(&mut self, limit: usize) {
-        let mut requests: BinaryHeap<Reverse<RowRequest>> = (0..self.entries.len())
-            .filter_map(|rank| self.row_request(rank))
-            .map(Reverse)
-            .collect();
+        let mut requests: BinaryHeap<_> =
+            (0..self.entries.len()).filter_map(|rank| self.row_request(rank)).collect();
         // Once a file has had no room for its first signatures, no file after it gets any more.
         let mut first_without_rows = usize::MAX;
         while let Some(Reverse(RowRequest { rank, row_count, .. })) = requests.pop() {
@@ -333,35 +323,30 @@ impl<'a> Sheet<'a> {
             }
             let detail = Detail::Rows(row_count.min(self.entries[rank].rows.len()));
             if self.try_detail(rank, detail, limit) {
-                if let Some(next) = self.row_request(rank) {
-                    requests.push(Reverse(next));
-                }
+                requests.extend(self.row_request(rank));
             } else if matches!(self.entries[rank].detail, Detail::Names(_)) {
                 first_without_rows = rank;
             }
         }
     }
 
-    fn row_request(&self, rank: usize) -> Option<RowRequest> {
+    fn row_request(&self, rank: usize) -> Option<Reverse<RowRequest>> {
         let row_count = self.entries[rank].next_row_count()?;
         let cost_per_row = if rank < self.pinned_count { rank + 1 } else { rank + 3 };
-        Some(RowRequest { cost: cost_per_row * row_count, rank, row_count })
+        Some(Reverse(RowRequest { cost: cost_per_row * row_count, rank, row_count }))
     }
 
     /// Fills room that is too small for a signature, one name for each file in turn.
     fn add_names(&mut self, limit: usize) {
-        loop {
-            let mut has_grown = false;
+        let mut has_grown = true;
+        while has_grown {
+            has_grown = false;
             for rank in 0..self.entries.len() {
                 if let Detail::Names(count) = self.entries[rank].detail
                     && count < self.entries[rank].names.len()
-                    && self.try_detail(rank, Detail::Names(count + 1), limit)
                 {
-                    has_grown = true;
+                    has_grown |= self.try_detail(rank, Detail::Names(count + 1), limit);
                 }
-            }
-            if !has_grown {
-                return;
             }
         }
     }
@@ -379,12 +364,7 @@ impl<'a> Sheet<'a> {
     }
 
     fn into_map(self) -> Map {
-        let mut map = Map {
-            text: String::new(),
-            tokens: self.tokens,
-            files: Vec::new(),
-            skipped: Vec::new(),
-        };
+        let mut map = Map { tokens: self.tokens, ..Map::default() };
         let (pinned, others) = self.entries.split_at(self.pinned_count.min(self.entries.len()));
         write_entries(pinned, &mut map);
         write_mentions(&self.named, &mut map);

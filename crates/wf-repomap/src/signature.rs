@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use wf_base::text::{one_line, shorten};
+use wf_base::text::{gist, one_line, shorten};
 
 use crate::outline::Kind;
 
@@ -18,7 +18,7 @@ pub fn of(text: &str, kind: Kind, span: Range<usize>, name: Range<usize>) -> Str
     if text[start..name.start].trim_start().starts_with('}') {
         let before_name = scanned_part(text, span.start..name.start);
         let before_body = before_name.split('{').next().unwrap_or_default();
-        return shorten(&one_line(&format!("{before_body} {{…}} {}", &text[name])), MAX_CHARS);
+        return gist(&format!("{before_body} {{…}} {}", &text[name]), MAX_CHARS);
     }
     // The value of a `#define` follows its name with nothing to mark it.
     let is_macro = kind == Kind::Variable && text[span.start..].starts_with('#');

@@ -88,10 +88,7 @@ fn body_rows(lines: &[Line<'_>], row: usize) -> Option<Range<usize>> {
 /// The first row after `row` whose code is indented by `indent` or less, or else the number of rows.
 fn end_of_block(lines: &[Line<'_>], row: usize, indent: usize) -> usize {
     let is_outside = |line: &Line<'_>| line.indent <= indent && !line.code.is_empty();
-    match lines[row + 1..].iter().position(is_outside) {
-        Some(rows_inside) => row + 1 + rows_inside,
-        None => lines.len(),
-    }
+    (row + 1..lines.len()).find(|&next| is_outside(&lines[next])).unwrap_or(lines.len())
 }
 
 /// Returns false if `body` may end inside a string, whose lines can have any indentation.

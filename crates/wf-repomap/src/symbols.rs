@@ -25,10 +25,9 @@ impl<'a> Chooser<'a> {
         symbols: &[Symbol<'_>],
         user_counts: &[u8],
     ) -> Vec<usize> {
-        let mut scores = Vec::with_capacity(symbols.len());
-        for (symbol, &user_count) in symbols.iter().zip(user_counts) {
-            scores.push(importance(symbol, user_count));
-        }
+        let with_users = symbols.iter().zip(user_counts);
+        let mut scores: Vec<_> =
+            with_users.map(|(symbol, &users)| importance(symbol, users)).collect();
 
         let mut name_terms = Vec::new();
         for (term_index, hit) in terms::find(file.term_table, &self.query.terms) {
@@ -63,13 +62,7 @@ impl<'a> Chooser<'a> {
     fn name_score(&mut self, name: &str, wanted: &[(Term, f32)]) -> f32 {
         let mut own_terms = vec![terms::exact(name)];
         self.indexer.visit(name, |term| own_terms.push(term));
-        let mut score = 0.0;
-        for (term, worth) in wanted {
-            if own_terms.contains(term) {
-                score += worth;
-            }
-        }
-        score
+        wanted.iter().filter(|(term, _)| own_terms.contains(term)).map(|(_, worth)| worth).sum()
     }
 }
 
@@ -87,11 +80,6 @@ fn importance(symbol: &Symbol<'_>, user_count: u8) -> f32 {
     let is_private = symbol.name.starts_with(['_', '#']) || symbol.row.contains(" private ");
     let has_short_name = symbol.name.len() < 3;
     let is_member = symbol.parent.is_some();
-    let mut penalty = 0.0;
-    for is_minor in [is_private, has_short_name, is_member] {
-        if is_minor {
-            penalty += 0.5;
-        }
-    }
-    for_kind + for_users - penalty
+    let drawbacks = u8::from(is_private) + u8::from(has_short_name) + u8::from(is_member);
+    for_kind + for_users - 0.5 * f32::from(drawbacks)
 }

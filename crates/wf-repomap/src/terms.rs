@@ -1,12 +1,10 @@
 //! A file's search terms, as a sorted table that a query is matched against without decoding it.
 
-use std::ops::Range;
-
 use rustc_hash::FxHashMap;
+use wf_base::path;
 use wf_base::search;
 
 use crate::outline::Definition;
-use crate::path;
 
 /// A term's hash. A chance match, one in four billion, only nudges a rank.
 pub type Term = u32;
@@ -175,9 +173,7 @@ impl Tally {
 #[derive(Default)]
 pub struct Indexer {
     known_words: FxHashMap<Box<str>, Option<Term>>,
-    /// Where the terms of each identifier are in `identifier_terms`.
-    known_identifiers: FxHashMap<Box<str>, Range<usize>>,
-    identifier_terms: Vec<Term>,
+    known_identifiers: FxHashMap<Box<str>, Vec<Term>>,
 }
 
 impl Indexer {
@@ -235,25 +231,16 @@ impl Indexer {
             if identifier.len() > MAX_IDENTIFIER_BYTES && identifier.is_ascii() {
                 continue;
             }
-            let range = match self.known_identifiers.get(identifier) {
-                Some(range) => range.clone(),
-                None => self.learn_identifier(identifier),
-            };
-            for &term in &self.identifier_terms[range] {
-                visit(term);
+            if let Some(terms) = self.known_identifiers.get(identifier) {
+                terms.iter().copied().for_each(&mut visit);
+                continue;
             }
+            let mut words = Vec::new();
+            search::words(identifier, |word| words.extend(self.term_of_word(word)));
+            let terms = with_pairs(words);
+            terms.iter().copied().for_each(&mut visit);
+            self.known_identifiers.insert(identifier.into(), terms);
         }
-    }
-
-    /// Returns where the terms of `identifier` now are in `identifier_terms`.
-    fn learn_identifier(&mut self, identifier: &str) -> Range<usize> {
-        let mut terms = Vec::new();
-        search::words(identifier, |word| terms.extend(self.term_of_word(word)));
-        let start = self.identifier_terms.len();
-        self.identifier_terms.extend(with_pairs(terms));
-        let range = start..self.identifier_terms.len();
-        self.known_identifiers.insert(identifier.into(), range.clone());
-        range
     }
 
     fn term_of_word(&mut self, word: &str) -> Option<Term> {

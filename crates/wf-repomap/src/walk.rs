@@ -7,9 +7,10 @@ use std::sync::mpsc;
 
 use ignore::{DirEntry, WalkBuilder, WalkState};
 use wf_base::cache::Stamp;
+use wf_base::path;
 use wf_base::text::{one_line, printable};
 
-use crate::{docs, imports, language, path};
+use crate::{docs, imports, language};
 
 /// These never hold a project's own sources, whether or not an ignore file says so.
 const FOREIGN_FOLDERS: [&str; 8] =
@@ -102,46 +103,33 @@ fn classify(root: &Path, entry: &DirEntry) -> Option<Found> {
         return None;
     }
     let relative = entry.path().strip_prefix(root).ok()?;
-    let path = relative.to_string_lossy();
+    let path = relative.to_string_lossy().into_owned();
+    let can_be_shown = relative.to_str().is_some_and(fits_on_a_line);
+    if can_be_shown && docs::is_page(&path) {
+        return Some(Found::Page(path));
+    }
     let is_manifest = imports::is_manifest(path::name(&path));
-    let extension = path::extension(&path);
-    if docs::is_page(&path) && fits_on_a_line(relative) {
-        return Some(Found::Page(path.into_owned()));
+    let is_worth_opening = match path::extension(&path) {
+        Some(extension) => is_manifest || language::by_extension(extension).is_some(),
+        // Only a file that can be run is worth opening to look for a `#!` line.
+        None => entry.metadata().ok()?.mode() & EXECUTABLE_BITS != 0,
+    };
+    if !is_worth_opening {
+        return can_be_shown.then_some(Found::Unread(path));
     }
-    if let Some(extension) = extension
-        && !is_manifest
-        && language::by_extension(extension).is_none()
-    {
-        return unread(relative);
-    }
-    let metadata = entry.metadata().ok()?;
-    // Only a file that can be run is worth opening to look for a `#!` line.
-    if extension.is_none() && metadata.mode() & EXECUTABLE_BITS == 0 {
-        return unread(relative);
-    }
-    if !fits_on_a_line(relative) {
+    if !can_be_shown {
         let reason = "its name is not printable text".to_owned();
         return Some(Found::Skipped { path: one_line(&path), reason });
     }
-    let entry = Entry { path: path.into_owned(), stamp: Stamp::of(&metadata) };
+    let entry = Entry { path, stamp: Stamp::of(&entry.metadata().ok()?) };
     if is_manifest { Some(Found::Manifest(entry)) } else { Some(Found::Source(entry)) }
 }
 
-fn unread(path: &Path) -> Option<Found> {
-    if !fits_on_a_line(path) {
-        return None;
-    }
-    Some(Found::Unread(path.to_str()?.to_owned()))
-}
-
 /// Whether `path` can be shown in the map exactly as it is.
-fn fits_on_a_line(path: &Path) -> bool {
-    let Some(path) = path.to_str() else { return false };
+fn fits_on_a_line(path: &str) -> bool {
     // Nearly every path passes this first test, which is much quicker than the second.
-    if path.bytes().all(|byte| matches!(byte, b' '..=b'~')) {
-        return true;
-    }
-    printable(path) == path && !path.contains(['\n', '\t'])
+    path.bytes().all(|byte| matches!(byte, b' '..=b'~'))
+        || (printable(path) == path && !path.contains(['\n', '\t']))
 }
 
 fn unreadable(root: &Path, error: &ignore::Error) -> Option<Found> {

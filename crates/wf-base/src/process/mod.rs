@@ -51,11 +51,8 @@ impl Cancel {
     }
 }
 
-/// Receives a line of output, without its line feed.
-pub type LineSink<'a> = &'a mut dyn FnMut(&[u8]);
-
-/// Receives output as it comes, in pieces of any size.
-pub type OutputSink<'a> = &'a mut dyn FnMut(&[u8]);
+/// Receives some of a child's output.
+pub type Sink<'a> = &'a mut dyn FnMut(&[u8]);
 
 /// How to run a child. The default gives it empty input and no deadline, and keeps all output.
 #[derive(Default)]
@@ -66,8 +63,8 @@ pub struct Options<'a> {
     pub timeout: Option<Duration>,
     /// Stops the child early.
     pub cancel: Option<&'a Cancel>,
-    /// Takes standard output line by line, in place of [`Output::stdout`].
-    pub on_line: Option<LineSink<'a>>,
+    /// Takes standard output line by line, without line feeds, in place of [`Output::stdout`].
+    pub on_line: Option<Sink<'a>>,
     /// Keeps only this many bytes from the end of each stream.
     pub keep_last: Option<usize>,
 }
@@ -112,24 +109,19 @@ pub fn run(command: &mut Command, options: Options<'_>) -> io::Result<Output> {
 }
 
 /// Runs a child as [`run`] does, with more say in how it ends.
+#[derive(Default)]
 pub struct Supervisor<'a> {
     options: Options<'a>,
     interrupts_first: bool,
     marks_dir: Option<&'a Path>,
-    on_output: Option<OutputSink<'a>>,
+    on_output: Option<Sink<'a>>,
     is_time_up: Option<&'a mut dyn FnMut(Duration) -> bool>,
 }
 
 impl<'a> Supervisor<'a> {
     /// A supervisor that behaves like [`run`].
     pub fn new(options: Options<'a>) -> Self {
-        Self {
-            options,
-            interrupts_first: false,
-            marks_dir: None,
-            on_output: None,
-            is_time_up: None,
-        }
+        Self { options, ..Self::default() }
     }
 
     /// Stops the child as Ctrl-C in a terminal does, and gives it and its own children time to
@@ -148,8 +140,8 @@ impl<'a> Supervisor<'a> {
         self
     }
 
-    /// Also shows `on_output` the child's standard output as it comes.
-    pub fn showing_output(mut self, on_output: OutputSink<'a>) -> Self {
+    /// Also shows `on_output` the child's standard output as it comes, in pieces of any size.
+    pub fn showing_output(mut self, on_output: Sink<'a>) -> Self {
         self.on_output = Some(on_output);
         self
     }
@@ -172,14 +164,10 @@ impl<'a> Supervisor<'a> {
         detach(command);
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         let mut child = command.spawn()?;
-        let (ending, pipes) = match self.supervise(&mut child) {
-            Ok(ended) => ended,
-            Err(error) => {
-                let _ = kill_process_group(Pid::from_child(&child), Signal::KILL);
-                let _ = child.wait();
-                return Err(error);
-            }
-        };
+        let (ending, pipes) = self.supervise(&mut child).inspect_err(|_| {
+            let _ = kill_process_group(Pid::from_child(&child), Signal::KILL);
+            let _ = child.wait();
+        })?;
         let (stdout, stderr) = pipes.into_output(&mut self.options);
         Ok(Output { ending, stdout, stderr, elapsed: start.elapsed() })
     }

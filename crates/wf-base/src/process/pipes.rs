@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 
-use super::{LineSink, Options, OutputSink};
+use super::{Options, Sink};
 
 pub struct Pipes<'a> {
     stdin: Option<File>,
@@ -19,34 +19,19 @@ pub struct Pipes<'a> {
 }
 
 struct Stream<'a> {
-    on_output: Option<OutputSink<'a>>,
+    on_output: Option<Sink<'a>>,
     pipe: Option<File>,
     bytes: VecDeque<u8>,
 }
 
 impl<'a> Pipes<'a> {
-    pub fn of(
-        child: &mut Child,
-        input: &'a [u8],
-        on_output: Option<OutputSink<'a>>,
-    ) -> io::Result<Self> {
-        let mut stdin = non_blocking(child.stdin.take())?;
-        if input.is_empty() {
-            stdin = None;
-        }
+    pub fn of(child: &mut Child, input: &'a [u8], on_output: Option<Sink<'a>>) -> io::Result<Self> {
+        let stream = |pipe, on_output| Stream { on_output, pipe, bytes: VecDeque::new() };
         Ok(Self {
-            stdin,
+            stdin: non_blocking(child.stdin.take())?.filter(|_| !input.is_empty()),
             unsent: input,
-            stdout: Stream {
-                on_output,
-                pipe: non_blocking(child.stdout.take())?,
-                bytes: VecDeque::new(),
-            },
-            stderr: Stream {
-                on_output: None,
-                pipe: non_blocking(child.stderr.take())?,
-                bytes: VecDeque::new(),
-            },
+            stdout: stream(non_blocking(child.stdout.take())?, on_output),
+            stderr: stream(non_blocking(child.stderr.take())?, None),
         })
     }
 
@@ -100,7 +85,7 @@ impl<'a> Pipes<'a> {
 }
 
 impl Stream<'_> {
-    fn read(&mut self, keep: Option<usize>, on_line: Option<&mut LineSink<'_>>) -> io::Result<()> {
+    fn read(&mut self, keep: Option<usize>, on_line: Option<&mut Sink<'_>>) -> io::Result<()> {
         let Some(pipe) = &mut self.pipe else { return Ok(()) };
         let mut buffer = [0; 1 << 16];
         let chunk = match pipe.read(&mut buffer) {
@@ -123,13 +108,11 @@ impl Stream<'_> {
             return Ok(());
         };
         for piece in chunk.split_inclusive(|byte| *byte == b'\n') {
-            let Some(end_of_line) = piece.strip_suffix(b"\n") else {
-                self.bytes.extend(piece);
-                continue;
-            };
-            self.bytes.extend(end_of_line);
-            on_line(self.bytes.make_contiguous());
-            self.bytes.clear();
+            self.bytes.extend(piece);
+            if let Some(line) = self.bytes.make_contiguous().strip_suffix(b"\n") {
+                on_line(line);
+                self.bytes.clear();
+            }
         }
         Ok(())
     }

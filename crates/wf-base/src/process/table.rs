@@ -37,11 +37,8 @@ pub fn descendants(root: Pid) -> Vec<Pid> {
 pub fn group_is_alive(group: Pid) -> bool {
     // Only that session is asked, since `getpgid` cannot answer for the kernel's own threads.
     let group_of = |pid, process: &Process| {
-        if to_pid(process.session_id()?.as_u32())? == group {
-            getpgid(Some(pid)).ok()
-        } else {
-            None
-        }
+        let session = to_pid(process.session_id()?.as_u32())?;
+        if session == group { getpgid(Some(pid)).ok() } else { None }
     };
     test_kill_process_group(group).is_ok() && each(UpdateKind::Never, group_of).contains(&group)
 }

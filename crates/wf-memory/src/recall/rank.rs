@@ -5,7 +5,7 @@
 //! decided apart from it, by adding up evidence. One shared term is enough only if both the query
 //! and the document are about it.
 
-use wf_base::search::{Bm25, idf};
+use wf_base::search::{bm25, idf};
 
 use super::terms::{Role, Wanted};
 
@@ -143,7 +143,7 @@ impl<'a> Statistics<'a> {
         let relative_length = candidate.term_count as f32 / mean_length;
         let mut score = 0.0;
         for matched in &candidate.matches {
-            let in_document = Bm25::STANDARD.weight(matched.frequency as f32, relative_length);
+            let in_document = bm25(matched.frequency as f32, relative_length);
             score += self.term_weights[matched.term] * in_document;
         }
         if candidate.concerns_files || candidate.names_file {

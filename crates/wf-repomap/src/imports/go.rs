@@ -1,7 +1,8 @@
 //! Go: the packages of each `go.mod`.
 
+use wf_base::path;
+
 use super::Resolver;
-use crate::path;
 
 impl Resolver<'_> {
     /// The files of the imported package, without its tests.
@@ -16,10 +17,10 @@ impl Resolver<'_> {
     }
 
     fn go_package_folder(&self, from: &str, import: &str) -> Option<String> {
-        if self.manifests.has_go() {
+        if !self.manifests.go_modules.is_empty() {
             // The longest start of the import that names a module decides.
             return std::iter::once(import).chain(path::ancestors(import)).find_map(|module| {
-                let module_folder = self.manifests.go_module(from, module)?;
+                let module_folder = self.manifests.go_modules.nearest(from, module)?;
                 path::join(module_folder, &import[module.len()..])
             });
         }

@@ -1,7 +1,8 @@
 //! Imports that are paths, as in C, Ruby, Dart and shell scripts.
 
+use wf_base::path;
+
 use super::Resolver;
-use crate::path;
 
 impl Resolver<'_> {
     /// The file at that path beside `from`, or else the nearest whose path ends the same.
@@ -20,17 +21,14 @@ impl Resolver<'_> {
 
 /// The path that `import` stands for, with each language's shorthand written out.
 fn target_path(from: &str, import: &str) -> Option<String> {
-    let mut target = import.to_owned();
-    if let Some(package_path) = import.strip_prefix("package:")
-        && let Some((_, inside_package)) = package_path.split_once('/')
-    {
+    let in_dart_package = import.strip_prefix("package:").and_then(|path| path.split_once('/'));
+    let mut target = match in_dart_package {
         // A Dart package keeps its sources in `lib`.
-        target = format!("lib/{inside_package}");
-    } else if import.starts_with(['$', ')']) {
+        Some((_, inside)) => format!("lib/{inside}"),
         // In `$HERE/lib.sh` or `$(dirname "$0")/lib.sh`, the folder is most often the script's own.
-        let (_, after_folder) = import.split_once('/')?;
-        target = after_folder.to_owned();
-    }
+        None if import.starts_with(['$', ')']) => import.split_once('/')?.1.to_owned(),
+        None => import.to_owned(),
+    };
     let is_ruby = matches!(path::extension(from), Some("rb" | "rake"));
     if is_ruby && path::extension(&target).is_none() {
         target.push_str(".rb");

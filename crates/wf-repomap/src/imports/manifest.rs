@@ -7,8 +7,7 @@ use std::path::Path;
 use serde_json::Value;
 use toml::de::DeTable;
 use wf_base::json::{Document, Object};
-
-use crate::path;
+use wf_base::path;
 
 /// How many steps of `extends` are followed. This also ends a cycle of them.
 const MAX_EXTENDS_DEPTH: usize = 8;
@@ -22,15 +21,19 @@ pub fn is_manifest(name: &str) -> bool {
 
 /// The folders that declare each name. Examples and fixtures often repeat one.
 #[derive(Default)]
-struct Declarations(BTreeMap<String, Vec<String>>);
+pub struct Declarations(BTreeMap<String, Vec<String>>);
 
 impl Declarations {
     fn add(&mut self, name: &str, folder: &str) {
         self.0.entry(name.to_owned()).or_default().push(folder.to_owned());
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
     /// Of the folders that declare `name`, the nearest to `from`, and of those the shortest.
-    fn nearest(&self, from: &str, name: &str) -> Option<&str> {
+    pub fn nearest(&self, from: &str, name: &str) -> Option<&str> {
         let folders = self.0.get(name)?.iter().map(String::as_str);
         folders.max_by_key(|folder| (path::shared_depth(folder, from), Reverse(folder.len())))
     }
@@ -38,11 +41,11 @@ impl Declarations {
 
 #[derive(Default)]
 pub struct Manifests {
-    go_modules: Declarations,
-    crates: Declarations,
-    packages: Declarations,
+    pub go_modules: Declarations,
+    pub crates: Declarations,
+    pub packages: Declarations,
     /// Each `package.json`, by its folder.
-    package_files: BTreeMap<String, Object>,
+    pub package_files: BTreeMap<String, Object>,
     /// By the folder of the `tsconfig.json` or `jsconfig.json`.
     aliases: BTreeMap<String, Aliases>,
 }
@@ -95,29 +98,6 @@ impl Manifests {
         manifests
     }
 
-    pub fn has_go(&self) -> bool {
-        !self.go_modules.0.is_empty()
-    }
-
-    /// The folder of the Go module `name`, as seen from the file `from`.
-    pub fn go_module(&self, from: &str, name: &str) -> Option<&str> {
-        self.go_modules.nearest(from, name)
-    }
-
-    /// The folder of the crate `name`, as seen from the file `from`.
-    pub fn rust_crate(&self, from: &str, name: &str) -> Option<&str> {
-        self.crates.nearest(from, name)
-    }
-
-    /// The folder of the npm package `name`, as seen from the file `from`.
-    pub fn package(&self, from: &str, name: &str) -> Option<&str> {
-        self.packages.nearest(from, name)
-    }
-
-    pub fn package_file(&self, folder: &str) -> Option<&Object> {
-        self.package_files.get(folder)
-    }
-
     pub fn aliases(&self, from: &str) -> Option<&Aliases> {
         path::ancestors(from).find_map(|folder| self.aliases.get(folder))
     }
@@ -160,10 +140,7 @@ fn extended_files(config: &Object) -> Vec<&str> {
 }
 
 fn json_object(file: &str, text: String) -> Object {
-    match Document::parse(text, Path::new(file)) {
-        Ok(document) => document.object,
-        Err(_) => Object::new(),
-    }
+    Document::parse(text, Path::new(file)).map(|document| document.object).unwrap_or_default()
 }
 
 fn go_module_name(text: &str) -> Option<&str> {

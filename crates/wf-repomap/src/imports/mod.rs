@@ -9,9 +9,9 @@ mod rust;
 mod script;
 
 use rustc_hash::FxHashMap;
+use wf_base::path;
 
 pub use self::manifest::{Manifests, is_manifest};
-use crate::path;
 
 /// How a language's imports name files.
 #[derive(Clone, Copy)]

@@ -1,7 +1,8 @@
 //! Python: absolute and relative modules.
 
+use wf_base::path;
+
 use super::Resolver;
-use crate::path;
 
 impl Resolver<'_> {
     pub(super) fn python(&self, from: &str, import: &str) -> Option<usize> {

@@ -1,7 +1,8 @@
 //! Dotted names that mirror the end of a path, as in Java, PHP and Elixir.
 
+use wf_base::path;
+
 use super::{Resolver, expand_groups, inside_quotes};
-use crate::path;
 
 impl Resolver<'_> {
     pub(super) fn qualified(&self, from: &str, import: &str) -> Vec<usize> {

@@ -1,7 +1,8 @@
 //! Rust: `mod` and `use`, within a crate and across a workspace.
 
+use wf_base::path;
+
 use super::Resolver;
-use crate::path;
 
 const CRATE_ROOTS: [&str; 2] = ["lib.rs", "main.rs"];
 
@@ -19,7 +20,7 @@ impl Resolver<'_> {
             own_module.to_owned()
         } else {
             parts.next();
-            path::join(self.manifests.rust_crate(from, first)?, "src")?
+            path::join(self.manifests.crates.nearest(from, first)?, "src")?
         };
         for part in parts {
             match part {

@@ -2,9 +2,9 @@
 
 use serde_json::Value;
 use wf_base::json::Object;
+use wf_base::path;
 
 use super::Resolver;
-use crate::path;
 
 const EXTENSIONS: [&str; 9] = ["ts", "tsx", "mts", "cts", "js", "jsx", "mjs", "cjs", "d.ts"];
 /// TypeScript sources are imported by the names of the files that they compile to.
@@ -22,7 +22,9 @@ impl Resolver<'_> {
             return self.module(path::folder(from), specifier);
         }
         if specifier.starts_with('#') {
-            let (folder, package) = self.enclosing_package(from)?;
+            let packages = &self.manifests.package_files;
+            let (folder, package) =
+                path::ancestors(from).find_map(|it| packages.get_key_value(it))?;
             let targets = targets_in_field(package, "imports", specifier);
             let found = targets.iter().find_map(|target| self.source_of(folder, target));
             return found.or_else(|| self.aliased(from, specifier));
@@ -30,31 +32,14 @@ impl Resolver<'_> {
         self.aliased(from, specifier).or_else(|| self.in_workspace(from, specifier))
     }
 
-    /// The folder and the `package.json` of the package that `file` is in.
-    fn enclosing_package<'p>(&self, file: &'p str) -> Option<(&'p str, &Object)> {
-        for folder in path::ancestors(file) {
-            if let Some(package) = self.manifests.package_file(folder) {
-                return Some((folder, package));
-            }
-        }
-        None
-    }
-
     /// The file at `relative` from `folder`, which may lack its extension or its `index`.
     fn module(&self, folder: &str, relative: &str) -> Option<usize> {
         let target = path::join(folder, relative)?;
-        if let Some(file) = self.file(&target) {
-            return Some(file);
-        }
-        if let Some(stem) = COMPILED_ENDINGS.iter().find_map(|ending| target.strip_suffix(ending))
-            && let Some(file) = self.with_any_extension(stem)
-        {
-            return Some(file);
-        }
-        if let Some(file) = self.with_any_extension(&target) {
-            return Some(file);
-        }
-        self.with_any_extension(&path::join(&target, "index")?)
+        let compiled_from = COMPILED_ENDINGS.iter().find_map(|ending| target.strip_suffix(ending));
+        self.file(&target)
+            .or_else(|| self.with_any_extension(compiled_from?))
+            .or_else(|| self.with_any_extension(&target))
+            .or_else(|| self.with_any_extension(&path::join(&target, "index")?))
     }
 
     fn with_any_extension(&self, stem: &str) -> Option<usize> {
@@ -64,27 +49,21 @@ impl Resolver<'_> {
     fn aliased(&self, from: &str, specifier: &str) -> Option<usize> {
         let aliases = self.manifests.aliases(from)?;
         let paths_base = aliases.base.as_ref().unwrap_or(&aliases.paths_folder);
-        for target in targets_in(&aliases.paths, specifier) {
-            if let Some(file) = self.module(paths_base, &target) {
-                return Some(file);
-            }
-        }
-        self.module(aliases.base.as_ref()?, specifier)
+        let targets = targets_in(&aliases.paths, specifier);
+        let found = targets.iter().find_map(|target| self.module(paths_base, target));
+        found.or_else(|| self.module(aliases.base.as_ref()?, specifier))
     }
 
     fn in_workspace(&self, from: &str, specifier: &str) -> Option<usize> {
         let name = package_name(specifier);
-        let folder = self.manifests.package(from, name)?;
-        let package = self.manifests.package_file(folder)?;
+        let folder = self.manifests.packages.nearest(from, name)?;
+        let package = self.manifests.package_files.get(folder)?;
         // This is `.` or `./rest`, as the keys of `exports` are.
         let subpath = format!(".{}", &specifier[name.len()..]);
         let mut targets = targets_in_field(package, "exports", &subpath);
         if subpath == "." {
-            for field in MAIN_FIELDS {
-                if let Some(value) = package.get(field) {
-                    targets.extend(all_strings(value).into_iter().map(str::to_owned));
-                }
-            }
+            let fields = MAIN_FIELDS.iter().filter_map(|field| package.get(*field));
+            targets.extend(fields.flat_map(all_strings).map(str::to_owned));
         }
         targets.push(format!("src/{subpath}"));
         targets.push(subpath);
@@ -94,12 +73,9 @@ impl Resolver<'_> {
     /// The source file for a `target` that the package in `folder` names.
     fn source_of(&self, folder: &str, target: &str) -> Option<usize> {
         let target = target.trim_start_matches("./");
-        if let Some(built) = BUILD_FOLDERS.iter().find_map(|build| target.strip_prefix(build))
-            && let Some(source) = self.module(folder, &format!("src/{built}"))
-        {
-            return Some(source);
-        }
-        self.module(folder, target)
+        let built = BUILD_FOLDERS.iter().find_map(|build| target.strip_prefix(build));
+        let source = built.and_then(|built| self.module(folder, &format!("src/{built}")));
+        source.or_else(|| self.module(folder, target))
     }
 }
 
@@ -122,22 +98,14 @@ fn targets_in_field(package: &Object, field: &str, specifier: &str) -> Vec<Strin
 /// What `table` maps `specifier` to. A key may have one `*`. An exact key wins, and otherwise the
 /// one with most text before its `*`.
 fn targets_in(table: &Object, specifier: &str) -> Vec<String> {
-    let mut best_length = 0;
-    let mut best = None;
-    for (key, targets) in table {
-        if let Some((before, after)) = key.split_once('*') {
-            if before.len() >= best_length
-                && let Some(rest) = specifier.strip_prefix(before)
-                && let Some(starred) = rest.strip_suffix(after)
-            {
-                best_length = before.len();
-                best = Some((targets, starred));
-            }
-        } else if key == specifier {
-            best = Some((targets, ""));
-            break;
-        }
-    }
+    let exact =
+        table.get(specifier).filter(|_| !specifier.contains('*')).map(|targets| (targets, ""));
+    let fitting = table.iter().filter_map(|(key, targets)| {
+        let (before, after) = key.split_once('*')?;
+        let starred = specifier.strip_prefix(before)?.strip_suffix(after)?;
+        Some((before.len(), (targets, starred)))
+    });
+    let best = exact.or_else(|| Some(fitting.max_by_key(|(length, _)| *length)?.1));
     let Some((targets, starred)) = best else { return Vec::new() };
     all_strings(targets).iter().map(|target| target.replace('*', starred)).collect()
 }

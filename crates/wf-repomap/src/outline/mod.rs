@@ -61,13 +61,8 @@ pub struct Outline<'a> {
     pub imports: Vec<String>,
 }
 
-/// Compiles a language's query now, so that [`parse`] will not have to.
-pub fn prepare(language: usize) {
-    compiled_query(language);
-}
-
 /// Compiling a query takes up to 100 ms, so it is done only for the languages that are met.
-fn compiled_query(language: usize) -> &'static Query {
+pub fn compiled_query(language: usize) -> &'static Query {
     static COMPILED: [OnceLock<Query>; LANGUAGES.len()] =
         [const { OnceLock::new() }; LANGUAGES.len()];
     COMPILED[language].get_or_init(|| {
@@ -108,9 +103,7 @@ pub fn parse<'a>(
     let mut outline = Outline::default();
     let mut candidates = Vec::new();
     while let Some(matched) = matches.next() {
-        if let Some(candidate) = outline.add_match(query, matched, text) {
-            candidates.push(candidate);
-        }
+        candidates.extend(outline.add_match(query, matched, text));
     }
     outline.definitions = definitions::select(candidates, text);
     outline.add_skipped_bodies(&ranges, text);

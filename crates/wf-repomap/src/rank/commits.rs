@@ -24,32 +24,6 @@ pub struct HistoryScore {
     pub activity: f32,
 }
 
-/// The files of the map that each commit changed.
-struct Changes {
-    /// For each of [`History::paths`], its index among the files, if it is still there.
-    file_of_path: Vec<Option<usize>>,
-}
-
-impl Changes {
-    fn new(files: &[Facts<'_>], history: &History) -> Self {
-        let find =
-            |path: &String| files.binary_search_by_key(&path.as_str(), |file| file.path).ok();
-        Self { file_of_path: history.paths.iter().map(find).collect() }
-    }
-
-    fn files_of(&self, commit: &Commit) -> impl Iterator<Item = usize> {
-        commit.files.iter().filter_map(|&path| self.file_of_path[path])
-    }
-
-    /// Adds the part that each file had in `commit` to that file's count.
-    fn count(&self, commit: &Commit, counts: &mut [f32]) {
-        let share = share_per_file(commit);
-        for file in self.files_of(commit) {
-            counts[file] += share;
-        }
-    }
-}
-
 /// The more files a commit changes, the less it says about each.
 fn share_per_file(commit: &Commit) -> f32 {
     1.0 / (commit.files.len() as f32).sqrt()
@@ -62,10 +36,20 @@ pub fn scores(
     query: &Query,
     is_pinned: impl Fn(usize) -> bool,
 ) -> Vec<HistoryScore> {
-    let changes = Changes::new(files, history);
+    let find = |path: &String| files.binary_search_by_key(&path.as_str(), |file| file.path).ok();
+    let file_of_path: Vec<Option<usize>> = history.paths.iter().map(find).collect();
+    // These are the files that a commit changed and that are still there.
+    let files_of =
+        |commit: usize| history.commits[commit].files.iter().filter_map(|&path| file_of_path[path]);
+    let count_changes = |commit: usize, counts: &mut [f32]| {
+        let share = share_per_file(&history.commits[commit]);
+        for file in files_of(commit) {
+            counts[file] += share;
+        }
+    };
     let mut all_changes = vec![0.0; files.len()];
-    for commit in &history.commits {
-        changes.count(commit, &mut all_changes);
+    for commit in 0..history.commits.len() {
+        count_changes(commit, &mut all_changes);
     }
 
     let mut scores = vec![HistoryScore::default(); files.len()];
@@ -76,30 +60,27 @@ pub fn scores(
         let rarity = wanted.weight * idf(history.commits.len(), commits.len());
         for &commit in &commits {
             likenesses[commit] += rarity;
-            changes.count(&history.commits[commit], &mut changes_with_term);
+            count_changes(commit, &mut changes_with_term);
         }
-        for &commit in &commits {
-            for file in changes.files_of(&history.commits[commit]) {
-                // Clearing the count scores each file once, and leaves it ready for the next term.
-                let count = changes_with_term[file];
-                changes_with_term[file] = 0.0;
-                // A file that changes all the time is discounted, as a long document is in BM25.
-                scores[file].subjects += rarity * count / (count + 0.5 + all_changes[file] / 10.0);
-            }
+        for file in commits.into_iter().flat_map(files_of) {
+            // Clearing the count scores each file once, and leaves it ready for the next term.
+            let count = std::mem::take(&mut changes_with_term[file]);
+            // A file that changes all the time is discounted, as a long document is in BM25.
+            scores[file].subjects += rarity * count / (count + 0.5 + all_changes[file] / 10.0);
         }
     }
 
     let best_likeness = likenesses.iter().copied().fold(f32::MIN_POSITIVE, f32::max);
     for (age, commit) in history.commits.iter().enumerate() {
         let mut weight = (likenesses[age] / best_likeness).powi(3);
-        if changes.files_of(commit).any(&is_pinned) {
+        if files_of(age).any(&is_pinned) {
             weight += PINNED_COMMIT_WEIGHT;
         }
         weight += ANY_COMMIT_WEIGHT;
         weight /= fading(age);
         let weight_per_file = weight * share_per_file(commit);
         let activity = share_per_file(commit) / fading(age).powi(3);
-        for file in changes.files_of(commit) {
+        for file in files_of(age) {
             scores[file].precedent += weight_per_file;
             scores[file].activity += activity;
         }

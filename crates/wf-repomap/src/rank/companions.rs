@@ -4,15 +4,16 @@
 //! `bench/repomap` measures a change to them.
 
 use rustc_hash::FxHashMap;
+use wf_base::path;
 use wf_base::role::Role;
 
 use super::Ranking;
 use super::commits::{self, HistoryScore};
 use super::task::{Evidence, Inputs};
 use super::text::{self, TextScore};
+use crate::docs;
 use crate::facts::Facts;
 use crate::render::Mention;
-use crate::{docs, path};
 
 /// How many of the best sources have a say, besides those that were asked for.
 const MAX_LEADS: usize = 12;
@@ -156,23 +157,15 @@ pub fn companions<'a>(
     let mut unnamed_pages = Vec::new();
     for (index, page) in pages.iter().enumerate() {
         if named.iter().all(|mention| mention.path != page.path) {
-            let mut signals = judge.signals(page, &text_scores[index], &history_scores[index]);
-            if docs::is_changelog(page.path) {
-                signals.is_changelog = 1.0;
-            }
-            unnamed_pages.push((page, signals));
+            let signals = judge.signals(page, &text_scores[index], &history_scores[index]);
+            let is_changelog = f32::from(docs::is_changelog(page.path));
+            unnamed_pages.push((page, Signals { is_changelog, ..signals }));
         }
     }
 
-    let tests = likeliest(judge.companions(&tests, &TEST_WEIGHTS), min_chance);
-    let pages = likeliest(judge.companions(&unnamed_pages, &PAGE_WEIGHTS), min_chance);
+    let tests = judge.likeliest(&tests, &TEST_WEIGHTS, min_chance);
+    let pages = judge.likeliest(&unnamed_pages, &PAGE_WEIGHTS, min_chance);
     take_turns(&tests, pages)
-}
-
-fn likeliest(mut companions: Vec<Companion<'_>>, min_chance: f32) -> Vec<Mention<'_>> {
-    companions.retain(|companion| companion.chance >= min_chance);
-    companions.sort_by(|a, b| b.chance.total_cmp(&a.chance));
-    companions.iter().map(|companion| companion.mention).collect()
 }
 
 /// Mixes the two lists, so that neither kind can take all of the room.
@@ -226,11 +219,12 @@ struct Judge<'a> {
 }
 
 impl Judge<'_> {
-    fn companions<'a>(
+    fn likeliest<'a>(
         &self,
         files: &[(&Facts<'a>, Signals)],
         weights: &Signals,
-    ) -> Vec<Companion<'a>> {
+        min_chance: f32,
+    ) -> Vec<Mention<'a>> {
         let mut companions = with_chances(files, weights);
         // The chances of all files add up to 1 at most, so among many leads, or with no history,
         // even the plainest match would get too little.
@@ -244,17 +238,15 @@ impl Judge<'_> {
                 namesake.chance = namesake.chance.max(NAMESAKE_CHANCE);
             }
         }
-        companions
+        companions.retain(|companion| companion.chance >= min_chance);
+        companions.sort_by(|a, b| b.chance.total_cmp(&a.chance));
+        companions.iter().map(|companion| companion.mention).collect()
     }
 
     fn signals(&self, file: &Facts<'_>, text: &TextScore, history: &HistoryScore) -> Signals {
         let topic = topic_of(file.path);
-        let mut same_name: f32 = 0.0;
-        for lead in &self.leads {
-            if lead.is_about(&topic) {
-                same_name += lead.share;
-            }
-        }
+        let namesakes = self.leads.iter().filter(|lead| lead.is_about(&topic));
+        let same_name: f32 = namesakes.map(|lead| lead.share).sum();
         let changed_together = self.changed_together.get(file.path).copied().unwrap_or_default();
         // The roots keep a tie to a lesser lead from vanishing beside a tie to the best.
         Signals {

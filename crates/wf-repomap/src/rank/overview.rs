@@ -3,12 +3,12 @@
 //! PageRank alone favours what everything imports, such as a file of types or constants. A core
 //! module is used widely, but also uses much and has some size.
 
+use wf_base::path;
 use wf_base::role::Role;
 
 use super::{Ranking, Tier, size_score};
 use crate::facts::Facts;
 use crate::graph::{Dependencies, Flow, page_rank};
-use crate::path;
 
 const DAMPING: f32 = 0.85;
 const USED_WEIGHT: f32 = 1.0;

@@ -3,6 +3,7 @@
 //! The weights were fitted to about 900 commits of nine projects, for recall in the first ten
 //! files, and then rounded. `bench/repomap` measures a change to them.
 
+use wf_base::path;
 use wf_base::role::Role;
 
 use super::commits::{self, HistoryScore};
@@ -11,8 +12,8 @@ use super::{Ranking, Tier, size_score};
 use crate::facts::Facts;
 use crate::graph::{Dependencies, Flow, page_rank};
 use crate::history::History;
+use crate::named;
 use crate::query::Query;
-use crate::{named, path};
 
 const TEXT_WEIGHT: f32 = 4.5;
 const NAMES_WEIGHT: f32 = 4.5;

@@ -1,6 +1,6 @@
 //! How well each file's text, names and path match a query.
 
-use wf_base::search::{Bm25, idf};
+use wf_base::search::{K1, bm25, idf};
 
 use crate::facts::Facts;
 use crate::query::{Form, Query};
@@ -66,14 +66,10 @@ pub fn matches(files: &[Facts<'_>], query: &Query) -> Matches {
     let statistics = Statistics::new(files, query, &hits_by_file);
     let scores =
         files.iter().zip(&hits_by_file).map(|(file, hits)| statistics.score(file, hits)).collect();
-    let mut rarity = Vec::with_capacity(query.terms.len());
-    let mut information = 0.0;
-    for term in &statistics.terms {
-        rarity.push(term.rarity);
-        if term.form == Form::Word && term.file_count > 0 {
-            information += term.rarity;
-        }
-    }
+    let rarity = statistics.terms.iter().map(|term| term.rarity).collect();
+    let found_words =
+        statistics.terms.iter().filter(|term| term.form == Form::Word && term.file_count > 0);
+    let information = found_words.map(|term| term.rarity).sum();
     Matches { scores, rarity, information }
 }
 
@@ -83,12 +79,8 @@ impl Statistics {
         for (term_index, hit) in hits_by_file.iter().flatten() {
             let counts = &mut counts_by_term[*term_index];
             counts.anywhere += 1;
-            if hit.in_names > 0 {
-                counts.in_names += 1;
-            }
-            if hit.in_path {
-                counts.in_path += 1;
-            }
+            counts.in_names += usize::from(hit.in_names > 0);
+            counts.in_path += usize::from(hit.in_path);
         }
         let mut terms = Vec::with_capacity(query.terms.len());
         for (wanted, counts) in query.wanted.iter().zip(counts_by_term) {
@@ -131,11 +123,8 @@ impl Statistics {
                         score.folder += term.rarity_in_path;
                     }
                 }
-                Form::Pair => {
-                    if hit.in_path {
-                        score.path += term.rarity_in_path;
-                    }
-                }
+                Form::Pair if hit.in_path => score.path += term.rarity_in_path,
+                Form::Pair => {}
             }
             score.text += term.rarity * saturate(hit.in_text, relative_length);
             for passage in hit.passage_indexes() {
@@ -155,19 +144,12 @@ impl Statistics {
 
 /// BM25's weight for `count`, scaled so that it grows from 0 towards 1.
 fn saturate(count: u8, relative_length: f32) -> f32 {
-    Bm25::STANDARD.weight(f32::from(count), relative_length) / (Bm25::STANDARD.k1 + 1.0)
+    bm25(f32::from(count), relative_length) / (K1 + 1.0)
 }
 
 /// The mean over the files that do not rank last, which are the ones to tell apart.
 /// It is never zero, so it can be divided by.
 fn mean(files: &[Facts<'_>], measure: fn(&Facts<'_>) -> usize) -> f32 {
-    let mut sum = 0;
-    let mut count = 0;
-    for file in files {
-        if !file.role.ranks_last() {
-            sum += measure(file);
-            count += 1;
-        }
-    }
-    sum.max(1) as f32 / count.max(1) as f32
+    let counted = || files.iter().filter(|file| !file.role.ranks_last());
+    counted().map(measure).sum::<usize>().max(1) as f32 / counted().count().max(1) as f32
 }

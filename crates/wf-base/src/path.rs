@@ -1,19 +1,23 @@
-//! Paths as the map keeps them: from the root, with `/` between the parts. The root is `""`.
+//! Paths as text: from some root, with `/` between the parts. The root is `""`.
 
 use relative_path::RelativePath;
 
+/// The last part.
 pub fn name(path: &str) -> &str {
     path.rsplit_once('/').map_or(path, |(_, name)| name)
 }
 
+/// All but the last part.
 pub fn folder(path: &str) -> &str {
     path.rsplit_once('/').map_or("", |(folder, _)| folder)
 }
 
+/// What follows the last dot in the file's name.
 pub fn extension(path: &str) -> Option<&str> {
     name(path).rsplit_once('.').map(|(_, extension)| extension)
 }
 
+/// `path` up to the dot before its [`extension`].
 pub fn without_extension(path: &str) -> &str {
     match extension(path) {
         Some(extension) => &path[..path.len() - extension.len() - 1],
@@ -45,10 +49,8 @@ pub fn join(folder: &str, relative: &str) -> Option<String> {
 
 /// Whether `path` is `place` or lies under it.
 pub fn is_within(path: &str, place: &str) -> bool {
-    if place.is_empty() {
-        return true;
-    }
-    path.strip_prefix(place).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+    let Some(rest) = path.strip_prefix(place) else { return false };
+    place.is_empty() || rest.is_empty() || rest.starts_with('/')
 }
 
 /// How many leading parts two paths have in common.
