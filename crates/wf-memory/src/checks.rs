@@ -1,7 +1,7 @@
 //! Custom checks: Markdown files that every reviewer is given.
 
-use wf_base::Project;
 use wf_base::text::printable;
+use wf_base::{Project, path};
 
 use crate::error::OrReport;
 use crate::{Error, Problem, folder};
@@ -16,7 +16,7 @@ pub fn checks(project: &Project) -> Result<Vec<(String, String)>, Error> {
         }
         let text = printable(&folder::read(project, &path).map_err(Error::Unreadable)?);
         if !text.trim().is_empty() {
-            checks.push((folder::stem(&path).to_owned(), text.trim().to_owned()));
+            checks.push((path::stem(&path).to_owned(), text.trim().to_owned()));
         }
     }
     Ok(checks)
@@ -27,9 +27,7 @@ pub fn problems(project: &Project) -> Vec<Problem> {
     let mut problems = Vec::new();
     for path in folder::paths(project, Project::CHECKS).or_report(&mut problems) {
         if folder::is_markdown(&path) {
-            if let Err(problem) = folder::read(project, &path) {
-                problems.push(problem);
-            }
+            folder::read(project, &path).or_report(&mut problems);
         } else if folder::has_extension(&path, "txt") || holds_markdown(project, &path) {
             let cause = format!("reviewers get only the .md files directly in {}", Project::CHECKS);
             problems.push(Problem::new(&path, cause));

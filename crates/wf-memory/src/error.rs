@@ -44,13 +44,7 @@ pub(crate) trait OrReport<T> {
 
 impl<T: Default> OrReport<T> for Result<T, Problem> {
     fn or_report(self, problems: &mut Vec<Problem>) -> T {
-        match self {
-            Ok(value) => value,
-            Err(problem) => {
-                problems.push(problem);
-                T::default()
-            }
-        }
+        self.map_err(|problem| problems.push(problem)).unwrap_or_default()
     }
 }
 

@@ -64,20 +64,8 @@ pub fn is_markdown(path: &str) -> bool {
     has_extension(path, "md") || has_extension(path, "markdown")
 }
 
-/// The file's name without its extension.
-pub fn stem(path: &str) -> &str {
-    let name = path.rsplit('/').next().unwrap_or(path);
-    name.rsplit_once('.').map_or(name, |(stem, _)| stem)
-}
-
 /// Whether there are `files` and every one of them is gone.
 pub fn all_gone<T: AsRef<str>>(project: &Project, files: impl IntoIterator<Item = T>) -> bool {
-    let mut has_files = false;
-    for file in files {
-        if project.root.join(file.as_ref()).exists() {
-            return false;
-        }
-        has_files = true;
-    }
-    has_files
+    let mut files = files.into_iter().peekable();
+    files.peek().is_some() && files.all(|file| !project.root.join(file.as_ref()).exists())
 }

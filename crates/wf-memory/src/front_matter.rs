@@ -106,10 +106,7 @@ fn fields(header: &str) -> Vec<(&str, &str)> {
 /// Returns `None` for a blank title.
 fn read_title(value: &str) -> Option<String> {
     let value = value.trim();
-    let title = match yaml_string(value) {
-        Some(title) => one_line(&title),
-        None => one_line(unquote(value)),
-    };
+    let title = one_line(yaml_string(value).as_deref().unwrap_or(unquote(value)));
     if title.is_empty() { None } else { Some(title) }
 }
 
@@ -133,16 +130,10 @@ fn read_files(value: &str) -> Vec<String> {
 
 /// The items of a list that is not valid YAML, such as one that is indented with tabs.
 fn broken_list(value: &str) -> Vec<String> {
-    let mut list = value.trim();
-    if let Some(inside) = list.strip_prefix('[') {
-        list = inside.trim_end_matches(']');
-    }
-    let mut items = Vec::new();
-    for item in list.split(['\n', ',']) {
-        let item = item.trim().trim_start_matches("- ").trim();
-        items.push(unquote(item).to_owned());
-    }
-    items
+    let value = value.trim();
+    let list = value.strip_prefix('[').map_or(value, |inside| inside.trim_end_matches(']'));
+    let items = list.split(['\n', ',']).map(|item| item.trim().trim_start_matches("- ").trim());
+    items.map(|item| unquote(item).to_owned()).collect()
 }
 
 /// `text` without its quotes. The closing one may be missing.

@@ -54,11 +54,7 @@ impl JsonFile {
 
     /// The entries that are understood, category by category.
     pub fn all_entries(&self, problems: &mut Vec<Problem>) -> Vec<Entry> {
-        let mut entries = Vec::new();
-        for &category in Category::ALL {
-            entries.extend(self.entries(category, problems));
-        }
-        entries
+        Category::ALL.iter().flat_map(|&category| self.entries(category, problems)).collect()
     }
 
     /// The entries of `category` that are understood.

@@ -17,12 +17,9 @@ const CRITICAL: &str = "docs/patterns/critical.md";
 pub fn entries(project: &Project, problems: &mut Vec<Problem>) -> Vec<Entry> {
     let mut entries = Vec::new();
     for path in folder::paths(project, WORKFLOWS).or_report(problems) {
-        if !path.ends_with("-memory.json") {
-            continue;
-        }
-        match JsonFile::read(project, &path) {
-            Ok(file) => entries.extend(file.all_entries(problems)),
-            Err(problem) => problems.push(problem),
+        if path.ends_with("-memory.json") {
+            let read = JsonFile::read(project, &path).map(|file| file.all_entries(problems));
+            entries.extend(read.or_report(problems));
         }
     }
     if let Some(text) = folder::read_optional(project, CRITICAL).or_report(problems) {
@@ -154,12 +151,8 @@ fn describe_unfinished(project: &Project, state: &JsonFile) -> Option<String> {
 /// The path of the latest plan with this title.
 fn saved_plan(project: &Project, title: &str) -> Option<String> {
     let oldest_first = folder::paths(project, Project::PLANS).ok()?;
-    for path in oldest_first.into_iter().rev() {
-        if let Ok(text) = folder::read(project, &path)
-            && front_matter::parse(&text).title.as_deref() == Some(title)
-        {
-            return Some(path);
-        }
-    }
-    None
+    oldest_first.into_iter().rfind(|path| {
+        let text = folder::read(project, path).unwrap_or_default();
+        front_matter::parse(&text).title.as_deref() == Some(title)
+    })
 }

@@ -1,7 +1,6 @@
 //! Everything that a project remembers, from all the files that hold it.
 
 use std::collections::HashMap;
-use std::collections::hash_map::Entry::{Occupied, Vacant};
 
 use serde::Serialize;
 use wf_base::Project;
@@ -135,12 +134,8 @@ pub fn combine(file: &JsonFile, inherited: &[Entry], problems: &mut Vec<Problem>
     if inherited.is_empty() {
         return entries;
     }
-    for entry in inherited {
-        let is_hidden = details_by_entry.get(&entry.key()).is_some_and(|details| details.hidden);
-        if !is_hidden {
-            entries.push(entry.clone());
-        }
-    }
+    let is_hidden = |entry: &Entry| details_by_entry.get(&entry.key()).is_some_and(|it| it.hidden);
+    entries.extend(inherited.iter().filter(|entry| !is_hidden(entry)).cloned());
     merge_repeats(entries)
 }
 
@@ -149,19 +144,15 @@ fn merge_repeats(entries: Vec<Entry>) -> Vec<Entry> {
     let mut merged: Vec<Entry> = Vec::new();
     let mut index_by_key = HashMap::new();
     for entry in entries {
-        match index_by_key.entry(entry.key()) {
-            Vacant(slot) => {
-                slot.insert(merged.len());
-                merged.push(entry);
-            }
-            Occupied(slot) => {
-                let first = &mut merged[*slot.get()];
-                first.count = first.count.saturating_add(entry.count);
-                for (kept, part) in first.content.example.iter_mut().zip(entry.content.example) {
-                    if kept.is_empty() {
-                        *kept = part;
-                    }
-                }
+        let index = *index_by_key.entry(entry.key()).or_insert(merged.len());
+        let Some(first) = merged.get_mut(index) else {
+            merged.push(entry);
+            continue;
+        };
+        first.count = first.count.saturating_add(entry.count);
+        for (kept, part) in first.content.example.iter_mut().zip(entry.content.example) {
+            if kept.is_empty() {
+                *kept = part;
             }
         }
     }

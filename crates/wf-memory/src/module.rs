@@ -1,5 +1,7 @@
 //! Conventions and rules for one part of a project.
 
+use wf_base::path;
+
 use crate::entry::{Category, Content};
 use crate::error::OrReport;
 use crate::json_file::JsonFile;
@@ -28,10 +30,8 @@ impl Module {
     pub fn load_all(notes: &Notes, problems: &mut Vec<Problem>) -> Vec<Self> {
         let mut modules = Vec::new();
         for path in Self::files(notes).or_report(problems) {
-            match JsonFile::read(notes, &path) {
-                Ok(file) => modules.extend(Self::of(&file, problems)),
-                Err(problem) => problems.push(problem),
-            }
+            let read = JsonFile::read(notes, &path).map(|file| Self::of(&file, problems));
+            modules.extend(read.or_report(problems));
         }
         modules
     }
@@ -42,7 +42,7 @@ impl Module {
         let rules = contents(file, Category::Rules, problems);
         let path = file.get("path").as_str().unwrap_or_default().trim().to_owned();
         if !path.is_empty() {
-            let name = folder::stem(&file.path).to_owned();
+            let name = path::stem(&file.path).to_owned();
             return Some(Self { name, path, conventions, rules });
         }
         if !conventions.is_empty() || !rules.is_empty() {

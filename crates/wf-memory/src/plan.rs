@@ -19,20 +19,13 @@ pub fn todo_section<'a>(plan: &'a str, number: usize, title: &str) -> Option<&'a
     // Only the clearest label marks TODOs: "Step 2" inside TODO 1 is not the second TODO.
     let todo_label = headings.iter().map(|heading| heading.title.label).max()?;
 
-    let mut best_fit = Fit::default();
-    let mut best_index = None;
-    for (index, heading) in headings.iter().enumerate() {
-        let fit = Fit::of(&heading.title, todo_label, number, &wanted_words);
-        if fit > best_fit {
-            best_fit = fit;
-            best_index = Some(index);
-        }
-    }
-    let (chosen, later) = headings[best_index?..].split_first()?;
-    let end = match later.iter().find(|heading| heading.ends_section_of(chosen)) {
-        Some(heading) => heading.start,
-        None => plan.len(),
-    };
+    let fit = |index: &usize| Fit::of(&headings[*index].title, todo_label, number, &wanted_words);
+    // Of equals, `max_by_key` gives the last, and the first in the plan is wanted.
+    let best =
+        (0..headings.len()).rev().max_by_key(fit).filter(|best| fit(best) > Fit::default())?;
+    let (chosen, later) = headings[best..].split_first()?;
+    let next = later.iter().find(|heading| heading.ends_section_of(chosen));
+    let end = next.map_or(plan.len(), |heading| heading.start);
     Some(plan[chosen.start..end].trim_end())
 }
 

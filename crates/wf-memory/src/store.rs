@@ -79,35 +79,24 @@ pub fn update_details(
     entries: &[&Entry],
     change: impl Fn(&Entry, &mut Details),
 ) -> Result<(), Error> {
-    let mut list = file.list(DETAILS).map_err(Error::Unreadable)?.to_vec();
+    let elements = file.list(DETAILS).map_err(Error::Unreadable)?;
     let mut stored = HashMap::new();
-    for (index, element) in list.iter().enumerate() {
+    for (index, element) in elements.iter().enumerate() {
         if let Ok(details) = Details::deserialize(element) {
             stored.entry(details.key()).or_insert((index, details));
         }
     }
-    let mut emptied = Vec::new();
+    // What is not kept leaves a gap, so that the other indexes stay valid.
+    let mut slots: Vec<_> = elements.iter().cloned().map(Some).collect();
     for entry in entries {
-        if let Some((index, mut details)) = stored.remove(&entry.key()) {
-            change(entry, &mut details);
-            if details.is_empty() {
-                emptied.push(index);
-            } else {
-                list[index] = json!(details);
-            }
-        } else {
-            let mut details = Details::empty_for(entry);
-            change(entry, &mut details);
-            if !details.is_empty() {
-                list.push(json!(details));
-            }
-        }
+        let (index, mut details) = stored.remove(&entry.key()).unwrap_or_else(|| {
+            slots.push(None);
+            (slots.len() - 1, Details::empty_for(entry))
+        });
+        change(entry, &mut details);
+        slots[index] = if details.is_empty() { None } else { Some(json!(details)) };
     }
-    // Removing from the end first keeps the other indexes valid.
-    emptied.sort_unstable();
-    for index in emptied.into_iter().rev() {
-        list.remove(index);
-    }
+    let list: Vec<Value> = slots.into_iter().flatten().collect();
     if list.is_empty() {
         file.object().shift_remove(DETAILS);
     } else {

@@ -23,11 +23,8 @@ impl Subject {
     /// The task while planning; afterwards, the current TODO.
     pub fn of(project: &Project, workflow: &Workflow) -> Self {
         let task = &workflow.start.description;
-        let plan = match &workflow.plan {
-            Some(plan) if plan.accepted => plan,
-            _ => return Self::from_text(project, task.clone()),
-        };
-        let Some((number, todo)) = workflow.current() else {
+        let accepted = workflow.plan.as_ref().filter(|plan| plan.accepted);
+        let Some((plan, (number, todo))) = accepted.zip(workflow.current()) else {
             return Self::from_text(project, task.clone());
         };
         let is_only_todo = workflow.todos.iter().filter(|todo| !todo.locked).count() == 1;

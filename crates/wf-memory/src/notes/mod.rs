@@ -6,10 +6,10 @@ mod site;
 mod transfer;
 
 use std::ops::Deref;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
-use wf_base::Project;
 use wf_base::file::{self, FileError};
+use wf_base::{Project, disk};
 
 pub use self::site::docs_are_a_site;
 
@@ -40,6 +40,10 @@ impl Shelf {
             plans: Project::PLANS.to_owned(),
             solutions: Project::SOLUTIONS.to_owned(),
         }
+    }
+
+    fn paths(&self) -> [&String; 4] {
+        [&self.memory, &self.conventions, &self.plans, &self.solutions]
     }
 
     fn in_folder(folder: &Path) -> Self {
@@ -125,9 +129,7 @@ impl Notes {
 
     /// Whether `path`, from the root, is where notes are or may be kept.
     pub fn holds(&self, path: &str) -> bool {
-        self.shelves().any(|Shelf { memory, conventions, plans, solutions }| {
-            [memory, conventions, plans, solutions].iter().any(|it| Path::new(path).starts_with(it))
-        })
+        self.shelves().flat_map(Shelf::paths).any(|place| Path::new(path).starts_with(place))
     }
 
     /// The folders that new plans and solutions go to.
@@ -161,10 +163,7 @@ impl Deref for Notes {
 
 /// `folder` from the project's root if it lies inside, and otherwise as an absolute path.
 fn resolve(project: &Project, folder: &str, home: Option<&Path>) -> PathBuf {
-    let mut whole = match (Path::new(folder).strip_prefix("~"), home) {
-        (Ok(rest), Some(home)) => normalised(&home.join(rest)),
-        _ => normalised(&project.root.join(folder)),
-    };
+    let mut whole = disk::normalize(&disk::absolute(Path::new(folder), &project.root, home));
     // A folder beside the repository is the same one from all of its work trees.
     if let Some(repository) = &project.repository
         && Path::new(folder).starts_with("..")
@@ -172,19 +171,7 @@ fn resolve(project: &Project, folder: &str, home: Option<&Path>) -> PathBuf {
         && repository.common_dir.ends_with(".git")
         && let Ok(inner) = project.root.strip_prefix(&repository.work_tree)
     {
-        whole = normalised(&repository.common_dir.join("..").join(inner).join(folder));
+        whole = disk::normalize(&repository.common_dir.join("..").join(inner).join(folder));
     }
     whole.strip_prefix(&project.root).map_or(whole.clone(), Path::to_owned)
-}
-
-fn normalised(path: &Path) -> PathBuf {
-    let mut whole = PathBuf::new();
-    for part in path.components() {
-        if part == Component::ParentDir {
-            whole.pop();
-        } else {
-            whole.push(part);
-        }
-    }
-    whole
 }

@@ -13,19 +13,12 @@ impl Notes {
     /// it is no note.
     pub fn local_place_of(&self, path: &str) -> Option<PathBuf> {
         let local = Shelf::in_folder(&self.clone_dir());
-        for shelf in self.shelves() {
-            for (here, there) in [
-                (&shelf.memory, &local.memory),
-                (&shelf.conventions, &local.conventions),
-                (&shelf.plans, &local.plans),
-                (&shelf.solutions, &local.solutions),
-            ] {
-                if let Ok(rest) = Path::new(path).strip_prefix(here) {
-                    return Some(Path::new(there).join(rest).components().collect());
-                }
-            }
-        }
-        None
+        let mut places =
+            self.shelves().flat_map(|shelf| shelf.paths().into_iter().zip(local.paths()));
+        places.find_map(|(here, there)| {
+            let rest = Path::new(path).strip_prefix(here).ok()?;
+            Some(Path::new(there).join(rest).components().collect())
+        })
     }
 
     /// Saves at `place` what wf has added to a note: all of a document, or a list's new entries.

@@ -61,12 +61,10 @@ impl Cache {
     /// The list is empty if no solution has `term`. Returns `None` if the cache is damaged.
     pub fn postings(&self, term: &str) -> Option<Vec<Posting>> {
         let record = self.table.record(FIRST_BUCKET_RECORD + bucket_of(term))?;
-        for (stored_term, postings) in decode::<Bucket<'_>>(&record)? {
-            if stored_term == term {
-                return self.decode_postings(postings);
-            }
+        match decode::<Bucket<'_>>(&record)?.iter().find(|(stored, _)| *stored == term) {
+            Some((_, postings)) => self.decode_postings(postings),
+            None => Some(Vec::new()),
         }
-        Some(Vec::new())
     }
 
     /// Returns `None` if the cache is damaged.

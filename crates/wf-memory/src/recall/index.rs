@@ -3,14 +3,15 @@
 use std::cell::LazyCell;
 use std::collections::HashMap;
 
-use wf_base::Project;
 use wf_base::cache::Stamp;
-use wf_base::text::{one_line, shorten};
+use wf_base::text::{gist, shorten};
+use wf_base::{Project, path};
 
 use super::cache::{self, Cache, IndexedSolution, Posting, PostingsByTerm};
 use super::scan::{self, SolutionFile};
-use super::terms::{Counter, Wanted};
-use crate::{Notes, Problem, folder, front_matter};
+use super::terms::{Counter, Wanted, WantedTerm};
+use crate::front_matter::{self, Parsed};
+use crate::{Notes, Problem, folder};
 
 /// Fewer solutions than this are simply read, and nothing is stored.
 const MIN_CACHED: usize = 16;
@@ -19,19 +20,11 @@ const TITLE_WEIGHT: u32 = 3;
 const KEYWORD_WEIGHT: u32 = 2;
 const BODY_WEIGHT: u32 = 1;
 
-/// A solution's text, taken apart.
-pub struct SolutionText<'a> {
-    pub title: String,
-    pub body: &'a str,
-    keywords: String,
-    files: Vec<String>,
-}
-
-impl<'a> SolutionText<'a> {
-    pub fn parse(path: &str, text: &'a str) -> Self {
-        let front_matter::Parsed { title, files, keywords, body } = front_matter::parse(text);
-        let title = title.unwrap_or_else(|| one_line(folder::stem(path)));
-        Self { title: shorten(&title, MAX_TITLE_CHARS), body, keywords, files }
+/// The title that the solution at `path` is shown and found by.
+pub fn title_of(path: &str, solution: &Parsed<'_>) -> String {
+    match &solution.title {
+        Some(title) => shorten(title, MAX_TITLE_CHARS),
+        None => gist(path::stem(path), MAX_TITLE_CHARS),
     }
 }
 
@@ -77,13 +70,8 @@ impl Index {
         }
 
         for file in files_to_read {
-            let mut trusted_stamp = None;
-            if let Some(draft) = &draft
-                && let Some(stamp) = file.stamp
-                && draft.can_trust(&stamp)
-            {
-                trusted_stamp = Some(stamp);
-            }
+            let trusted_stamp =
+                file.stamp.filter(|stamp| draft.as_ref().is_some_and(|it| it.can_trust(stamp)));
             match folder::read(notes, &file.path) {
                 Ok(text) => builder.add(&file.path, trusted_stamp, &text),
                 Err(problem) => problems.push(problem),
@@ -92,7 +80,12 @@ impl Index {
         if let Some(draft) = draft {
             cache::store(draft, &builder.solutions, &builder.postings);
         }
-        builder.into_index(wanted)
+        let postings_of =
+            |term: &WantedTerm| builder.postings.remove(&term.text).unwrap_or_default();
+        Self {
+            postings: wanted.terms.iter().map(postings_of).collect(),
+            solutions: builder.solutions,
+        }
     }
 }
 
@@ -122,14 +115,7 @@ fn compare<'a>(cache: &Cache, files: &'a [SolutionFile]) -> Comparison<'a> {
 
 /// Why each of `files` cannot be read. Returns `None` as soon as one of them can be.
 fn problems_if_all_unreadable(project: &Project, files: &[&SolutionFile]) -> Option<Vec<Problem>> {
-    let mut problems = Vec::new();
-    for file in files {
-        match folder::read(project, &file.path) {
-            Ok(_) => return None,
-            Err(problem) => problems.push(problem),
-        }
-    }
-    Some(problems)
+    files.iter().map(|file| folder::read(project, &file.path).err()).collect()
 }
 
 /// Returns `None` if the cache is damaged.
@@ -170,7 +156,9 @@ impl Builder {
     }
 
     fn add(&mut self, path: &str, stamp: Option<Stamp>, text: &str) {
-        let SolutionText { title, body, keywords, files } = SolutionText::parse(path, text);
+        let parsed = front_matter::parse(text);
+        let title = title_of(path, &parsed);
+        let Parsed { body, keywords, files, .. } = parsed;
         let parts = [(&*title, TITLE_WEIGHT), (&*keywords, KEYWORD_WEIGHT), (body, BODY_WEIGHT)];
         let counts = self.counter.count(&parts);
         let solution = self.solutions.len() as u32;
@@ -190,13 +178,5 @@ impl Builder {
             term_count: counts.term_count,
             file_lines: files.join("\n"),
         });
-    }
-
-    fn into_index(mut self, wanted: &Wanted) -> Index {
-        let mut postings = Vec::with_capacity(wanted.terms.len());
-        for term in &wanted.terms {
-            postings.push(self.postings.remove(&term.text).unwrap_or_default());
-        }
-        Index { solutions: self.solutions, postings }
     }
 }

@@ -16,12 +16,12 @@ use serde::Serialize;
 use wf_base::Project;
 use wf_base::text::{one_line, printable};
 
-use self::cache::IndexedSolution;
-use self::index::{Index, SolutionText};
-use self::rank::{Candidate, Match, Ranked, Strictness};
+use self::index::Index;
+use self::rank::{Candidate, Document, Match, Ranked, Strictness};
 use self::terms::{Counter, Wanted};
 use crate::entry::{Category, Entry};
-use crate::{Notes, Problem, estimate_tokens, folder, memory};
+use crate::error::OrReport;
+use crate::{Notes, Problem, estimate_tokens, folder, front_matter, memory};
 
 /// The most that one solution may take of a budget.
 const MAX_SOLUTION_TOKENS: usize = 400;
@@ -132,9 +132,7 @@ impl Notes {
 pub fn solution_problems(notes: &Notes) -> Vec<Problem> {
     let mut problems = Vec::new();
     for file in scan::solutions(notes, &mut problems) {
-        if let Err(problem) = folder::read(notes, &file.path) {
-            problems.push(problem);
-        }
+        problems.extend(folder::read(notes, &file.path).err());
     }
     problems.sort_by(|a, b| a.path.cmp(&b.path));
     problems
@@ -156,11 +154,10 @@ fn find(
     if strictness == Strictness::Relevant {
         entries.retain(|entry| entry.category.is_on_demand());
     }
-    let collection = Collection { entries, index: Index::open(notes, &wanted, &mut problems) };
-    let ranked = rank::rank(&wanted, &collection.candidates(&wanted), strictness);
-    let is_stale = |candidate| collection.document(candidate).is_stale(notes);
+    let index = Index::open(notes, &wanted, &mut problems);
+    let ranked = rank::rank(&wanted, &candidates(&entries, &index, &wanted), strictness);
     // Twice the limit leaves something to fall back on when a hit does not fit.
-    let best = rank::best(ranked, query.limit.saturating_mul(2), strictness, is_stale);
+    let best = rank::best(notes, ranked, query.limit.saturating_mul(2), strictness);
 
     let mut hits: Vec<Hit> = Vec::new();
     let mut room = query.budget_tokens;
@@ -168,15 +165,11 @@ fn find(
         if hits.len() == query.limit {
             break;
         }
-        let hit = match collection.document(ranked.candidate) {
+        let hit = match ranked.document {
             Document::Entry(entry) => Some(entry_hit(entry, ranked)),
-            Document::Solution(solution) => match solution_hit(notes, &solution.path, ranked) {
-                Ok(whole) => cut_to_fit(whole, &wanted, room, solution_tokens),
-                Err(problem) => {
-                    problems.push(problem);
-                    None
-                }
-            },
+            Document::Solution(solution) => solution_hit(notes, &solution.path, ranked)
+                .map(|whole| cut_to_fit(whole, &wanted, room, solution_tokens))
+                .or_report(&mut problems),
         };
         let Some(hit) = hit else { continue };
         // A person wants every file that matches, but the agent gains nothing from a second copy.
@@ -193,62 +186,31 @@ fn find(
     (hits, problems)
 }
 
-/// All that can be found. The entries are numbered first, and the solutions after them.
-struct Collection {
-    entries: Vec<Entry>,
-    index: Index,
-}
-
-enum Document<'a> {
-    Entry(&'a Entry),
-    Solution(&'a IndexedSolution),
-}
-
-impl Document<'_> {
-    fn is_stale(&self, project: &Project) -> bool {
-        match self {
-            Self::Entry(entry) => folder::all_gone(project, &entry.files),
-            Self::Solution(solution) => folder::all_gone(project, solution.files()),
+/// A candidate for each entry, and then for each solution.
+fn candidates<'a>(entries: &'a [Entry], index: &'a Index, wanted: &Wanted) -> Vec<Candidate<'a>> {
+    let mut candidates = Vec::with_capacity(entries.len() + index.solutions.len());
+    let mut counter = Counter::default();
+    candidates.extend(entries.iter().map(|entry| entry_candidate(entry, wanted, &mut counter)));
+    for solution in &index.solutions {
+        candidates.push(Candidate {
+            document: Document::Solution(solution),
+            term_count: solution.term_count,
+            matches: Vec::new(),
+            times_recorded: 1,
+            concerns_files: solution.files().any(|file| wanted.is_in_play(file)),
+            names_file: false,
+        });
+    }
+    for (term, postings) in index.postings.iter().enumerate() {
+        for posting in postings {
+            let candidate = &mut candidates[entries.len() + posting.solution as usize];
+            candidate.matches.push(Match { term, frequency: posting.frequency });
         }
     }
+    candidates
 }
 
-impl Collection {
-    fn document(&self, number: usize) -> Document<'_> {
-        match self.entries.get(number) {
-            Some(entry) => Document::Entry(entry),
-            None => Document::Solution(&self.index.solutions[number - self.entries.len()]),
-        }
-    }
-
-    /// A candidate for each document, in the order of their numbers.
-    fn candidates(&self, wanted: &Wanted) -> Vec<Candidate<'_>> {
-        let mut candidates = Vec::with_capacity(self.entries.len() + self.index.solutions.len());
-        let mut counter = Counter::default();
-        for entry in &self.entries {
-            candidates.push(entry_candidate(entry, wanted, &mut counter));
-        }
-        for solution in &self.index.solutions {
-            candidates.push(Candidate {
-                solution_path: Some(&solution.path),
-                term_count: solution.term_count,
-                matches: Vec::new(),
-                times_recorded: 1,
-                concerns_files: solution.files().any(|file| wanted.is_in_play(file)),
-                names_file: false,
-            });
-        }
-        for (term, postings) in self.index.postings.iter().enumerate() {
-            for posting in postings {
-                let number = self.entries.len() + posting.solution as usize;
-                candidates[number].matches.push(Match { term, frequency: posting.frequency });
-            }
-        }
-        candidates
-    }
-}
-
-fn entry_candidate(entry: &Entry, wanted: &Wanted, counter: &mut Counter) -> Candidate<'static> {
+fn entry_candidate<'a>(entry: &'a Entry, wanted: &Wanted, counter: &mut Counter) -> Candidate<'a> {
     let text = entry.content.to_string();
     let counts = counter.count(&[(&text, 1)]);
     let mut matches = Vec::new();
@@ -258,7 +220,7 @@ fn entry_candidate(entry: &Entry, wanted: &Wanted, counter: &mut Counter) -> Can
         }
     }
     Candidate {
-        solution_path: None,
+        document: Document::Entry(entry),
         term_count: counts.term_count,
         matches,
         times_recorded: entry.count,
@@ -267,7 +229,7 @@ fn entry_candidate(entry: &Entry, wanted: &Wanted, counter: &mut Counter) -> Can
     }
 }
 
-fn entry_hit(entry: &Entry, ranked: Ranked) -> Hit {
+fn entry_hit(entry: &Entry, ranked: Ranked<'_>) -> Hit {
     Hit {
         kind: Kind::of(entry.category),
         title: None,
@@ -280,14 +242,14 @@ fn entry_hit(entry: &Entry, ranked: Ranked) -> Hit {
 }
 
 /// The whole solution at `path`, without its blank lines.
-fn solution_hit(project: &Project, path: &str, ranked: Ranked) -> Result<Hit, Problem> {
+fn solution_hit(project: &Project, path: &str, ranked: Ranked<'_>) -> Result<Hit, Problem> {
     let text = folder::read(project, path)?;
-    let solution = SolutionText::parse(path, &text);
+    let solution = front_matter::parse(&text);
     let body = printable(solution.body);
     let lines: Vec<_> = body.lines().map(str::trim_end).filter(|line| !line.is_empty()).collect();
     Ok(Hit {
         kind: Kind::Solution,
-        title: Some(solution.title),
+        title: Some(index::title_of(path, &solution)),
         text: lines.join("\n"),
         excerpt: false,
         path: path.to_owned(),

@@ -5,9 +5,13 @@
 //! decided apart from it, by adding up evidence. One shared term is enough only if both the query
 //! and the document are about it.
 
+use wf_base::Project;
 use wf_base::search::{bm25, idf};
 
+use super::cache::IndexedSolution;
 use super::terms::{Role, Wanted};
+use crate::entry::Entry;
+use crate::folder;
 
 /// A solution with no more terms than this is about each of them.
 const SHORT_SOLUTION: u32 = 24;
@@ -33,10 +37,33 @@ pub enum Strictness {
     AnyWord,
 }
 
-/// What ranking needs to know of an entry or a solution.
+/// Something that can be found.
+#[derive(Clone, Copy)]
+pub enum Document<'a> {
+    Entry(&'a Entry),
+    Solution(&'a IndexedSolution),
+}
+
+impl<'a> Document<'a> {
+    fn solution_path(self) -> Option<&'a str> {
+        if let Self::Solution(solution) = self { Some(&solution.path) } else { None }
+    }
+
+    fn is_solution(self) -> bool {
+        self.solution_path().is_some()
+    }
+
+    fn is_stale(self, project: &Project) -> bool {
+        match self {
+            Self::Entry(entry) => folder::all_gone(project, &entry.files),
+            Self::Solution(solution) => folder::all_gone(project, solution.files()),
+        }
+    }
+}
+
+/// What ranking needs to know of a document.
 pub struct Candidate<'a> {
-    /// The path, if it is a solution.
-    pub solution_path: Option<&'a str>,
+    pub document: Document<'a>,
     pub term_count: u32,
     pub matches: Vec<Match>,
     pub times_recorded: u64,
@@ -44,12 +71,6 @@ pub struct Candidate<'a> {
     pub concerns_files: bool,
     /// Whether its text names a file in play.
     pub names_file: bool,
-}
-
-impl Candidate<'_> {
-    fn is_solution(&self) -> bool {
-        self.solution_path.is_some()
-    }
 }
 
 /// A wanted term that a candidate has.
@@ -60,37 +81,35 @@ pub struct Match {
 }
 
 #[derive(Clone, Copy)]
-pub struct Ranked {
-    /// An index into the candidates.
-    pub candidate: usize,
+pub struct Ranked<'a> {
+    pub document: Document<'a>,
     pub score: f32,
     /// Whether all of its files are gone. Only [`best`] finds this out.
     pub is_stale: bool,
-    is_solution: bool,
 }
 
 /// The candidates that qualify, best first; among equals, the latest.
-pub fn rank(wanted: &Wanted, candidates: &[Candidate<'_>], strictness: Strictness) -> Vec<Ranked> {
+pub fn rank<'a>(
+    wanted: &Wanted,
+    candidates: &[Candidate<'a>],
+    strictness: Strictness,
+) -> Vec<Ranked<'a>> {
     let statistics = Statistics::new(wanted, candidates);
     let mut ranked = Vec::new();
-    for (index, candidate) in candidates.iter().enumerate() {
+    // Entries are listed in the order of adding, and a solution's name begins with its date.
+    for candidate in candidates.iter().rev() {
         let qualifies = match strictness {
             Strictness::Relevant => statistics.is_relevant(candidate),
             Strictness::AnyWord => !candidate.matches.is_empty(),
         };
         if qualifies {
-            ranked.push(Ranked {
-                candidate: index,
-                score: statistics.score(candidate),
-                is_stale: false,
-                is_solution: candidate.is_solution(),
-            });
+            let score = statistics.score(candidate);
+            ranked.push(Ranked { document: candidate.document, score, is_stale: false });
         }
     }
-    // A solution's name begins with its date, and entries are listed in the order of adding.
-    let recency = |ranked: &Ranked| (candidates[ranked.candidate].solution_path, ranked.candidate);
-    ranked.sort_unstable_by(|a, b| {
-        b.score.total_cmp(&a.score).then_with(|| recency(b).cmp(&recency(a)))
+    ranked.sort_by(|a, b| {
+        let by_path = || b.document.solution_path().cmp(&a.document.solution_path());
+        b.score.total_cmp(&a.score).then_with(by_path)
     });
     ranked
 }
@@ -122,8 +141,8 @@ impl<'a> Statistics<'a> {
             term_weights.push(term.role.weight() * idf(candidates.len(), count));
             is_widespread.push(count > WIDESPREAD && count > candidates.len() / 4);
         }
-        let entries = candidates.iter().filter(|candidate| !candidate.is_solution());
-        let solutions = candidates.iter().filter(|candidate| candidate.is_solution());
+        let entries = candidates.iter().filter(|candidate| !candidate.document.is_solution());
+        let solutions = candidates.iter().filter(|candidate| candidate.document.is_solution());
         Self {
             wanted,
             telling_count: wanted.terms.iter().filter(|term| term.role != Role::Common).count(),
@@ -135,7 +154,7 @@ impl<'a> Statistics<'a> {
     }
 
     fn score(&self, candidate: &Candidate<'_>) -> f32 {
-        let mean_length = if candidate.is_solution() {
+        let mean_length = if candidate.document.is_solution() {
             self.mean_solution_length
         } else {
             self.mean_entry_length
@@ -178,7 +197,8 @@ impl<'a> Statistics<'a> {
     /// This is 1 if both sides are about the term, and is halved for each reason to doubt that.
     fn evidence_from(&self, candidate: &Candidate<'_>, matched: &Match) -> f32 {
         let mut evidence = self.wanted.terms[matched.term].role.weight();
-        let short_length = if candidate.is_solution() { SHORT_SOLUTION } else { SHORT_ENTRY };
+        let short_length =
+            if candidate.document.is_solution() { SHORT_SOLUTION } else { SHORT_ENTRY };
         let is_in_passing = matched.frequency <= 1 && candidate.term_count > short_length;
         if is_in_passing {
             evidence /= 2.0;
@@ -201,14 +221,14 @@ fn mean_length<'a>(candidates: impl Iterator<Item = &'a Candidate<'a>>) -> f32 {
     (total / count).max(1.0)
 }
 
-/// The first `limit` of `ranked`, once the stale ones are put last. `is_stale` takes the index of
-/// a candidate. It costs system calls, so it is called no more often than needed.
-pub fn best(
-    ranked: Vec<Ranked>,
+/// The first `limit` of `ranked`, once the stale ones are put last. Finding that out costs system
+/// calls, so it is done no more often than needed.
+pub fn best<'a>(
+    project: &Project,
+    ranked: Vec<Ranked<'a>>,
     limit: usize,
     strictness: Strictness,
-    is_stale: impl Fn(usize) -> bool,
-) -> Vec<Ranked> {
+) -> Vec<Ranked<'a>> {
     let mut fresh = Vec::new();
     let mut stale = Vec::new();
     let mut min_entry_score = 0.0_f32;
@@ -217,12 +237,15 @@ pub fn best(
         if fresh.len() == limit {
             break;
         }
-        let min_score =
-            if next.is_solution { &mut min_solution_score } else { &mut min_entry_score };
+        let min_score = if next.document.is_solution() {
+            &mut min_solution_score
+        } else {
+            &mut min_entry_score
+        };
         if next.score < *min_score {
             continue;
         }
-        if is_stale(next.candidate) {
+        if next.document.is_stale(project) {
             stale.push(Ranked { is_stale: true, ..next });
             continue;
         }

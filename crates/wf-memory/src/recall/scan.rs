@@ -6,6 +6,7 @@ use std::num::NonZero;
 use std::thread;
 
 use wf_base::cache::Stamp;
+use wf_base::path;
 
 use crate::error::OrReport;
 use crate::{Notes, Problem, folder};
@@ -29,7 +30,7 @@ pub fn solutions(notes: &Notes, problems: &mut Vec<Problem>) -> Vec<SolutionFile
     let shared = notes.shared_solutions();
     if shared.is_dir() {
         let copies = files_in(notes, vec![shared.to_string_lossy().into_owned()], problems);
-        let name = |file: &SolutionFile| file.path.rsplit('/').next().map(str::to_owned);
+        let name = |file: &SolutionFile| path::name(&file.path).to_owned();
         let originals: HashSet<_> = solutions.iter().map(name).collect();
         solutions.extend(copies.into_iter().filter(|copy| !originals.contains(&name(copy))));
     }
@@ -74,21 +75,14 @@ fn stamps_in_parallel(files: &[(String, DirEntry)]) -> Vec<Option<Stamp>> {
     let share_size = files.len().div_ceil(threads);
     let (own_share, rest) = files.split_at(share_size);
     thread::scope(|scope| {
-        let mut workers = Vec::new();
-        for share in rest.chunks(share_size) {
-            let worker = thread::Builder::new().spawn_scoped(scope, move || stamps(share));
-            workers.push((share, worker));
-        }
+        let start =
+            |share| (share, thread::Builder::new().spawn_scoped(scope, move || stamps(share)));
+        let workers: Vec<_> = rest.chunks(share_size).map(start).collect();
         let mut all_stamps = stamps(own_share);
         for (share, worker) in workers {
-            if let Ok(worker) = worker
-                && let Ok(found) = worker.join()
-            {
-                all_stamps.extend(found);
-            } else {
-                // The system had no thread to spare, so this one does the work.
-                all_stamps.extend(stamps(share));
-            }
+            // If the system had no thread to spare, this one does the work.
+            let found = worker.ok().and_then(|worker| worker.join().ok());
+            all_stamps.extend(found.unwrap_or_else(|| stamps(share)));
         }
         all_stamps
     })

@@ -6,9 +6,8 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use std::ops::Bound;
 use std::sync::LazyLock;
 
-use wf_base::search;
+use wf_base::{path, search};
 
-use crate::folder;
 use crate::unicode::fold;
 
 /// A query or a first line with no more telling terms than this is about each of them.
@@ -128,7 +127,7 @@ impl Wanted {
         // The names of the files are the topic only if the text has none.
         let role_of_names = if wanted.has_subject { Role::Passing } else { Role::Topic };
         for file in named_files {
-            for term in terms(folder::stem(file)) {
+            for term in terms(path::stem(file)) {
                 if wanted.index_of(&term).is_none() && !is_common(&term) {
                     wanted.set_role(term, role_of_names);
                 }
@@ -211,13 +210,9 @@ impl Counter {
             });
         }
         occurrences.sort_unstable();
-        let mut frequencies: Vec<(TermId, u32)> = Vec::new();
-        for &(id, weight) in &occurrences {
-            match frequencies.last_mut() {
-                Some((last_id, frequency)) if *last_id == id => *frequency += weight,
-                _ => frequencies.push((id, weight)),
-            }
-        }
+        let by_term = occurrences.chunk_by(|(first, _), (second, _)| first == second);
+        let frequencies =
+            by_term.map(|run| (run[0].0, run.iter().map(|(_, weight)| weight).sum())).collect();
         Counts { term_count: occurrences.len() as u32, frequencies }
     }
 
@@ -235,12 +230,9 @@ impl Counter {
     }
 
     fn id_of_term(&mut self, term: String) -> TermId {
-        if let Some(&id) = self.id_by_term.get(&term) {
-            return id;
-        }
-        let id = self.terms.len();
-        self.terms.push(term.clone());
-        self.id_by_term.insert(term, id);
-        id
+        *self.id_by_term.entry(term).or_insert_with_key(|term| {
+            self.terms.push(term.clone());
+            self.terms.len() - 1
+        })
     }
 }

@@ -6,7 +6,7 @@ mod project_memory;
 use serde::Serialize;
 use wf_base::Project;
 use wf_base::file::Lock;
-use wf_base::text::{one_line, shorten};
+use wf_base::text::gist;
 
 pub use self::module_conventions::{ModuleAction, ModuleCall};
 pub use self::project_memory::{MemoryAction, MemoryCall};
@@ -47,7 +47,7 @@ fn lock(project: &Project) -> Result<Lock, Error> {
 }
 
 fn quote(text: &str) -> String {
-    format!("\"{}\"", shorten(&one_line(text), 80))
+    format!("\"{}\"", gist(text, 80))
 }
 
 /// The index in `listed` of the entry to remove. A call names it by `index`, by `value` or by both.
@@ -62,24 +62,20 @@ fn index_to_remove(
         Err(Error::Refused(format!("{why}; list the entries to see their indexes, from 0")))
     };
     let value = value.map(str::trim).filter(|value| !value.is_empty());
+    let with_text = value.and_then(|value| index_of_text(category, listed, value));
     let chosen = match (index, value) {
         (None, None) => {
             return Err(Error::Usage("say which entry to remove: its index or its text".into()));
         }
-        (Some(index), None) => index,
-        (Some(index), Some(value)) => {
-            // Indexes shift with every removal, so one that is at odds with the text is out of date.
-            if index_of_text(category, listed, value) != Some(index) {
-                return refuse(format!("{} is not at index {index}", quote(value)));
-            }
-            index
+        // Indexes shift with every removal, so one that is at odds with the text is out of date.
+        (Some(index), Some(value)) if with_text != Some(index) => {
+            return refuse(format!("{} is not at index {index}", quote(value)));
         }
-        (None, Some(value)) => {
-            match index_of_text(category, listed, value).or(value.parse().ok()) {
-                Some(index) => index,
-                None => return refuse(format!("no entry of {category} says {}", quote(value))),
-            }
-        }
+        (Some(index), _) => index,
+        (None, Some(value)) => match with_text.or(value.parse().ok()) {
+            Some(index) => index,
+            None => return refuse(format!("no entry of {category} says {}", quote(value))),
+        },
     };
     if chosen >= listed.len() {
         return refuse(format!("{category} has no index {chosen}: it holds {}", listed.len()));

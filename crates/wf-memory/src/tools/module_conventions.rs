@@ -5,15 +5,15 @@ use std::path::Path;
 
 use serde::Deserialize;
 use serde_json::json;
-use wf_base::Project;
 use wf_base::file::FileError;
 use wf_base::text::{self, count, one_line};
+use wf_base::{Project, path};
 
 use super::{Outcome, check_room, index_to_remove, lock, only_the_person_may, quote};
 use crate::entry::{Category, Content};
 use crate::json_file::{JsonFile, has_identity};
 use crate::module::Module;
-use crate::{Error, Notes, Problem, folder, pattern};
+use crate::{Error, Notes, Problem, pattern};
 
 const MAX_MODULES: usize = 200;
 /// A module may have this many conventions, and as many rules.
@@ -116,7 +116,7 @@ fn create(notes: &Notes, call: &ModuleCall) -> Result<Outcome, Error> {
     let path = module_path(notes, call.path.as_deref().unwrap_or_default())?;
     let _lock = lock(notes)?;
     let mut file = read(notes, call)?;
-    let name = folder::stem(&file.path).to_owned();
+    let name = path::stem(&file.path).to_owned();
     if let Some(module) = Module::of(&file, &mut Vec::new()) {
         if module.path == path {
             return Ok(Outcome { text: format!("Module {name} already exists."), written: vec![] });
@@ -192,9 +192,9 @@ fn remove(notes: &Notes, call: &ModuleCall, category: Category) -> Result<Outcom
 fn read(notes: &Notes, call: &ModuleCall) -> Result<JsonFile, Error> {
     let name = call.module.as_deref().unwrap_or_default().trim();
     let files = Module::files(notes).map_err(Error::Unreadable)?;
-    let exact = files.iter().find(|path| folder::stem(path) == name);
+    let exact = files.iter().find(|path| path::stem(path) == name);
     // Two names that differ only in case would be one file on macOS.
-    let in_other_case = files.iter().find(|path| folder::stem(path).eq_ignore_ascii_case(name));
+    let in_other_case = files.iter().find(|path| path::stem(path).eq_ignore_ascii_case(name));
     let is_valid = (1..=MAX_NAME_BYTES).contains(&name.len())
         && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte));
     let path = match exact.or(in_other_case) {
@@ -222,7 +222,7 @@ fn open(
     }
     let others = Module::load_all(notes, &mut Vec::new());
     let mut refusal =
-        format!("there is no module {}; create it with a path", quote(folder::stem(&file.path)));
+        format!("there is no module {}; create it with a path", quote(path::stem(&file.path)));
     if !others.is_empty() {
         let names = others.iter().map(|module| &module.name);
         refusal += &format!(", or use: {}", text::list(names, 20));

@@ -194,9 +194,7 @@ impl Edit {
         let inherited = memory::inherited_entries(notes, &mut Vec::new());
         let lock = lock(notes)?;
         let mut file = JsonFile::read(notes, &notes.shelf.memory).map_err(Error::Unreadable)?;
-        if let Err(not_a_list) = file.list(category.name()) {
-            return Err(Error::Unreadable(not_a_list));
-        }
+        file.list(category.name()).map_err(Error::Unreadable)?;
         let mut listed = memory::combine(&file, &inherited, &mut Vec::new());
         listed.retain(|entry| entry.category == category);
         let original = file.object().clone();
