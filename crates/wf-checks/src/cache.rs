@@ -3,7 +3,8 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use wf_state::{CheckOutcome, CheckResult, Proof};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 
 const KEPT_FILES: usize = 100;
 const PREFIX: &str = "preflight-";
@@ -16,27 +17,14 @@ pub(crate) struct Cache<'a> {
 }
 
 impl Cache<'_> {
-    pub fn pass(&self, tree: &str, script: &str) -> Option<CheckResult> {
-        let stored = fs::read(self.path(tree, script, "json")).ok()?;
-        let result: CheckResult = serde_json::from_slice(&stored).ok()?;
-        if result.outcome != CheckOutcome::Passed || result.ran != script {
-            return None;
-        }
-        Some(CheckResult { cached: true, ..result })
+    /// What [`Self::keep_value`] kept of this `kind`, for `script` on `tree`.
+    pub fn value<T: DeserializeOwned>(&self, tree: &str, script: &str, kind: &str) -> Option<T> {
+        serde_json::from_slice(&fs::read(self.path(tree, script, kind)).ok()?).ok()
     }
 
-    pub fn keep_pass(&self, tree: &str, result: &CheckResult) {
-        let bytes = serde_json::to_vec(result).expect("a result has only text and numbers");
-        self.keep(self.path(tree, &result.ran, "json"), &bytes);
-    }
-
-    pub fn proof(&self, tree: &str, script: &str) -> Option<Proof> {
-        serde_json::from_slice(&fs::read(self.path(tree, script, "proof")).ok()?).ok()
-    }
-
-    pub fn keep_proof(&self, tree: &str, script: &str, proof: &Proof) {
-        let bytes = serde_json::to_vec(proof).expect("a proof has only text");
-        self.keep(self.path(tree, script, "proof"), &bytes);
+    pub fn keep_value(&self, tree: &str, script: &str, kind: &str, value: &impl Serialize) {
+        let bytes = serde_json::to_vec(value).expect("a result has only text and numbers");
+        self.keep(self.path(tree, script, kind), &bytes);
     }
 
     /// Logs are named by their content, so that a later run does not replace one that was quoted.

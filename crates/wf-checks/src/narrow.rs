@@ -6,31 +6,28 @@ use std::time::Duration;
 
 use cargo_metadata::{Metadata, MetadataCommand, Package};
 use wf_base::Project;
+use wf_base::path;
 use wf_base::process::{self, Options};
 use wf_state::Check;
 
 use crate::node::workspace;
 use crate::script::quote;
-use crate::tree::{Folder, Tree, parent};
+use crate::tree::{Folder, Tree};
 
 /// The shell text to run for `check`, covering at least the packages that hold the `changed` paths.
-pub(crate) fn command(check: &Check, root: &Path, changed: Option<&[String]>) -> String {
-    if check.detected {
-        fit(&check.command, &Tree::new(root), changed)
-    } else {
-        check.command.clone()
-    }
+/// With none, it covers all.
+pub(crate) fn command(check: &Check, tree: &Tree, changed: &[String]) -> String {
+    if check.detected { fit(&check.command, tree, changed) } else { check.command.clone() }
 }
 
-/// As [`command`], for a detected command and a tree that is already open.
-pub(crate) fn fit(whole: &str, tree: &Tree, changed: Option<&[String]>) -> String {
+/// As [`command`], for a detected command.
+pub(crate) fn fit(whole: &str, tree: &Tree, changed: &[String]) -> String {
     let change_folder = pattern!(r"^cd .*? && ").find(whole).map_or("", |found| found.as_str());
     let command = &whole[change_folder.len()..];
     let words = shlex::split(change_folder).unwrap_or_default();
     let Some(folder) = tree.root().join(words.get(1).map_or("", String::as_str)) else {
         return whole.to_owned();
     };
-    let changed = changed.unwrap_or_default();
     let fitted = match command.split(' ').next().unwrap_or_default() {
         "npm" | "pnpm" | "yarn" | "bun" => node(command, &folder, changed),
         "cargo" => cargo(command, &folder, changed),
@@ -99,7 +96,7 @@ fn cargo(command: &str, workspace: &Folder<'_>, changed: &[String]) -> Option<St
     let mut names = BTreeMap::new();
     for package in cargo_packages(&root)? {
         if let Ok(manifest) = package.manifest_path.strip_prefix(&root) {
-            names.insert(parent(manifest.as_str()).to_owned(), package.name);
+            names.insert(path::folder(manifest.as_str()).to_owned(), package.name);
         }
     }
     let folders: Vec<_> = names.keys().cloned().collect();
@@ -123,7 +120,7 @@ fn go(command: &str, module: &Folder<'_>, changed: &[String]) -> Option<String> 
     let tool = command.strip_suffix(" ./...")?;
     let mut packages = Vec::new();
     for path in changed.iter().filter(|path| module.holds(path)) {
-        let folders = module.tree.folder(parent(path)).ancestors();
+        let folders = module.tree.folder_of(path).ancestors();
         let mut in_module = folders.take_while(|folder| folder != module);
         if let Some(package) = in_module.find(|folder| is_go_package(folder, module)) {
             packages.push(module.relative(&package.path).to_owned());
@@ -148,7 +145,7 @@ fn is_go_package(folder: &Folder<'_>, module: &Folder<'_>) -> bool {
 fn maven(command: &str, project: &Folder<'_>, changed: &[String]) -> Option<String> {
     let touched = changed_packages(project, &project.pom().modules, changed)?;
     // Naming a module that only gathers others would test none of them.
-    if touched.iter().any(|it| project.join(it).is_none_or(|it| it.pom().gathers_modules())) {
+    if touched.iter().any(|it| project.join(it).is_none_or(|it| !it.pom().folders.is_empty())) {
         return None;
     }
     let list = Vec::from_iter(touched).join(",");

@@ -12,7 +12,7 @@ pub(crate) struct Pom {
     /// The modules that are built when no profile is chosen, as they are written.
     pub modules: Vec<String>,
     /// The folders of the modules in any profile, from the project's root.
-    folders: BTreeSet<String>,
+    pub folders: BTreeSet<String>,
 }
 
 impl Pom {
@@ -30,13 +30,5 @@ impl Pom {
             }
         }
         pom
-    }
-
-    pub fn names(&self, module: &Folder<'_>) -> bool {
-        self.folders.contains(&module.path)
-    }
-
-    pub fn gathers_modules(&self) -> bool {
-        !self.folders.is_empty()
     }
 }

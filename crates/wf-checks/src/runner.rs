@@ -12,6 +12,7 @@ use wf_state::{Check, CheckOutcome, CheckResult, Proof};
 
 use crate::cache::Cache;
 use crate::schedule::may_build;
+use crate::tree::Tree;
 use crate::{Error, narrow, node, output};
 
 const KEPT_OUTPUT_BYTES: usize = 8 << 20;
@@ -27,12 +28,17 @@ pub struct Script {
 impl Script {
     /// With `changed`, given from `root`, a detected command covers only those files' packages.
     pub fn new(check: &Check, root: &Path, changed: Option<&[String]>) -> Self {
-        let for_whole_project = narrow::command(check, root, None);
+        let tree = Tree::new(root);
+        let for_whole_project = narrow::command(check, &tree, &[]);
         let text = match changed {
-            Some(_) => narrow::command(check, root, changed),
+            Some(changed) => narrow::command(check, &tree, changed),
             None => for_whole_project.clone(),
         };
         Self { command: check.command.clone(), text, for_whole_project }
+    }
+
+    pub(crate) fn literal(text: String) -> Self {
+        Self { command: text.clone(), for_whole_project: text.clone(), text }
     }
 
     /// What runs.
@@ -49,7 +55,7 @@ impl Script {
 /// `check` as a person would type it. A detected command is run from the project's virtual
 /// environment, and would fail as listed.
 pub fn spelled(check: &Check, root: &Path) -> String {
-    let fitted = narrow::command(check, root, None);
+    let fitted = narrow::command(check, &Tree::new(root), &[]);
     if fitted.contains("venv/bin/") { fitted } else { check.command.clone() }
 }
 
@@ -101,19 +107,21 @@ impl<'a> Runner<'a> {
 
     /// The proof that `script` gave on `tree` earlier.
     pub fn remembered_proof(&self, tree: &TreeId, script: &Script) -> Option<Proof> {
-        self.cache.proof(tree, &script.text)
+        self.cache.value(tree, &script.text, "proof")
     }
 
     /// Keeps the proof that `script` gave on `tree`.
     pub fn remember_proof(&self, tree: &TreeId, script: &Script, proof: &Proof) {
-        self.cache.keep_proof(tree, &script.text, proof);
+        self.cache.keep_value(tree, &script.text, "proof", proof);
     }
 
     /// An earlier pass on `tree`, of `script` or of its command for the whole project.
     pub fn remembered(&self, tree: &TreeId, script: &Script) -> Option<CheckResult> {
-        let in_full = self.cache.pass(tree, &script.for_whole_project);
-        let result = in_full.or_else(|| self.cache.pass(tree, &script.text))?;
-        Some(CheckResult { command: script.command.clone(), ..result })
+        let pass = [&script.for_whole_project, &script.text].into_iter().find_map(|text| {
+            let result: CheckResult = self.cache.value(tree, text, "json")?;
+            (result.outcome == CheckOutcome::Passed && result.ran == *text).then_some(result)
+        })?;
+        Some(CheckResult { command: script.command.clone(), cached: true, ..pass })
     }
 
     /// Keeps `result` if it is a pass. The caller vouches that it ran on `tree`.
@@ -122,7 +130,7 @@ impl<'a> Runner<'a> {
     /// installed, and has to go away once that is fixed.
     pub fn remember(&self, tree: &TreeId, result: &CheckResult) {
         if result.outcome == CheckOutcome::Passed && !result.cached {
-            self.cache.keep_pass(tree, result);
+            self.cache.keep_value(tree, &result.ran, "json", result);
         }
     }
 
@@ -223,11 +231,8 @@ impl<'a> Runner<'a> {
             Ending::Exited(status) => (Failed, format!("[exit status {status}]")),
             Ending::Signalled(signal) => (Failed, format!("[ended by signal {signal}]")),
             Ending::TimedOut => {
-                let seconds = self.timeout.as_secs_f32();
-                (
-                    TimedOut,
-                    format!("[stopped after {seconds} s; `preflight.timeout` sets the limit]"),
-                )
+                let way_on = "`preflight.timeout` sets the limit";
+                (TimedOut, format!("[stopped after {} s; {way_on}]", self.timeout.as_secs_f32()))
             }
         })
     }

@@ -2,7 +2,7 @@
 
 use wf_base::diff::{self, File};
 use wf_base::role::is_test;
-use wf_base::text::{count, one_line, shorten};
+use wf_base::text::{count, gist, one_line};
 
 /// One line for each deleted, shrunken or newly skipped test, and each edit to how tests are run.
 pub fn test_edits(diff: &str) -> Vec<String> {
@@ -39,8 +39,7 @@ fn notes_on(file: &File<'_>) -> Vec<String> {
         notes.push(format!("{} of existing tests changed", count(rewritten, "line")));
     }
     if let Some(line) = first_new_skip(file) {
-        let line = shorten(&one_line(line), 120);
-        notes.push(format!("tests are newly skipped or singled out: {line}"));
+        notes.push(format!("tests are newly skipped or singled out: {}", gist(line, 120)));
     }
     if changes_how_tests_run(file) {
         notes.push("changes how tests or linters are run".to_owned());

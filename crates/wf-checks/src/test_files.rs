@@ -2,10 +2,11 @@
 
 use std::cell::OnceCell;
 
+use wf_base::path;
 use wf_base::role::{is_named_as_test, is_set_aside, may_hold_tests};
 
 use crate::test_edits::declares_test;
-use crate::tree::{Tree, file_name, parent};
+use crate::tree::Tree;
 
 /// The kinds of test file that need different runners.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -30,8 +31,7 @@ pub(crate) enum Language {
 
 impl Language {
     pub fn of(path: &str) -> Option<Self> {
-        let (_, extension) = file_name(path).rsplit_once('.')?;
-        Some(match extension {
+        Some(match path::extension(path)? {
             "c" | "cc" | "cpp" | "cxx" => Self::C,
             "cs" | "fs" | "vb" => Self::DotNet,
             "exs" => Self::Elixir,
@@ -70,15 +70,13 @@ impl TestFile {
             Language::Other if path.ends_with(".sh") => is_named,
             // Rust keeps tests inside its source files.
             Language::Rust => true,
-            _ => is_named || may_hold_tests(parent(path)),
+            _ => is_named || may_hold_tests(path::folder(path)),
         };
-        if !may_be_one || path.ends_with(".d.ts") || is_set_aside(parent(path)) {
+        if !may_be_one || path.ends_with(".d.ts") || is_set_aside(path::folder(path)) {
             return None;
         }
-        let is_test = OnceCell::new();
-        if is_named && name_is_proof(path, language) {
-            is_test.get_or_init(|| true);
-        }
+        let is_test =
+            if is_named && name_is_proof(path, language) { true.into() } else { OnceCell::new() };
         Some(Self { path: path.to_owned(), language, is_test })
     }
 
@@ -95,7 +93,7 @@ impl TestFile {
                 let text = tree.read_once(&self.path);
                 let is_named = is_named_as_test(&self.path);
                 // Django keeps tests in `tests.py`, and other projects keep predicates there.
-                if file_name(&self.path) == "tests.py" {
+                if path::name(&self.path) == "tests.py" {
                     return !text.contains("def ") || pattern!("TestCase|assert").is_match(&text);
                 }
                 (is_named && text.contains("TestCase)")) || text.lines().any(declares_test)
@@ -119,8 +117,8 @@ fn name_is_proof(path: &str, language: Language) -> bool {
         | Language::Swift
         | Language::Php
         | Language::Ruby
-        | Language::Python => may_hold_tests(parent(path)),
-        Language::JavaScript => !file_name(path).starts_with("test."),
+        | Language::Python => may_hold_tests(path::folder(path)),
+        Language::JavaScript => !path::name(path).starts_with("test."),
         Language::C | Language::Other => false,
         Language::Go | Language::Elixir | Language::Rust => true,
     }

@@ -8,8 +8,8 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use globset::{GlobBuilder, GlobMatcher};
-use relative_path::RelativePath;
 use serde_json::Value;
+use wf_base::path;
 
 use crate::listing;
 use crate::pom::Pom;
@@ -37,6 +37,11 @@ impl Tree {
 
     pub fn folder(&self, path: &str) -> Folder<'_> {
         Folder { tree: self, path: path.to_owned() }
+    }
+
+    /// The folder that `file` is in.
+    pub fn folder_of(&self, file: &str) -> Folder<'_> {
+        self.folder(path::folder(file))
     }
 
     /// The files that are not hidden, ignored or vendored, in sorted order.
@@ -85,7 +90,7 @@ impl<'t> Folder<'t> {
     }
 
     pub fn name(&self) -> &str {
-        file_name(&self.path)
+        path::name(&self.path)
     }
 
     pub fn on_disk(&self) -> PathBuf {
@@ -94,13 +99,12 @@ impl<'t> Folder<'t> {
 
     /// Follows a relative path. There is no result for a path that leaves the project.
     pub fn join(&self, relative: &str) -> Option<Self> {
-        let joined = RelativePath::new(&self.path).join_normalized(relative);
-        let leaves = relative.starts_with(['/', '~', '$']) || joined.starts_with("..");
-        if leaves { None } else { Some(self.tree.folder(joined.as_str())) }
+        let joined = path::join(&self.path, relative)?;
+        if relative.starts_with(['/', '~', '$']) { None } else { Some(self.tree.folder(&joined)) }
     }
 
     pub fn parent(&self) -> Option<Self> {
-        if self.is_root() { None } else { Some(self.tree.folder(parent(&self.path))) }
+        if self.is_root() { None } else { Some(self.tree.folder_of(&self.path)) }
     }
 
     /// This folder, then each one above it.
@@ -123,10 +127,7 @@ impl<'t> Folder<'t> {
 
     /// Whether `path` is this folder or is below it.
     pub fn holds(&self, path: &str) -> bool {
-        let Some(rest) = path.strip_prefix(&self.path) else {
-            return false;
-        };
-        self.is_root() || rest.is_empty() || rest.starts_with('/')
+        path::is_within(path, &self.path)
     }
 
     /// The path from the root to an entry of this folder.
@@ -195,7 +196,7 @@ impl<'t> Folder<'t> {
 
     /// The names of the files directly in this folder.
     pub fn file_names(&self) -> Vec<&'t str> {
-        self.own_files().into_iter().map(file_name).collect()
+        self.own_files().into_iter().map(path::name).collect()
     }
 
     /// The files below this folder that may be tests.
@@ -245,12 +246,4 @@ pub(crate) fn glob(pattern: &str) -> Option<GlobMatcher> {
     let pattern = pattern.trim_start_matches("./").trim_end_matches('/');
     let glob = GlobBuilder::new(pattern).literal_separator(true).build().ok()?;
     Some(glob.compile_matcher())
-}
-
-pub(crate) fn parent(path: &str) -> &str {
-    path.rsplit_once('/').map_or("", |(folder, _)| folder)
-}
-
-pub(crate) fn file_name(path: &str) -> &str {
-    path.rsplit_once('/').map_or(path, |(_, name)| name)
 }

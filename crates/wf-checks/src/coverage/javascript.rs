@@ -6,22 +6,21 @@ use super::selection::{in_language, named_places, selected};
 use crate::node::{script, workspace};
 use crate::script::Step;
 use crate::test_files::{Language, TestFile};
-use crate::tree::{Folder, parent};
+use crate::tree::Folder;
 
 pub(super) fn run_by<'t>(step: &Step<'t>) -> Option<Vec<&'t TestFile>> {
     let usual = match (step.program(), step.subcommand()) {
         ("playwright", "test") | ("cypress", "run") => return Some(in_browser(step)),
         ("jest" | "vitest", _) => configured_places(step),
-        ("bun" | "deno", "test") => vec![String::new()],
-        ("node" | "tsx", _) if step.has_argument(&["--test"]) => vec![String::new()],
+        ("bun" | "deno", "test") => Vec::new(),
+        ("node" | "tsx", _) if step.has_argument(&["--test"]) => Vec::new(),
         (
             "mocha" | "_mocha" | "ts-mocha" | "ava" | "tap" | "tape" | "uvu" | "borp" | "jasmine",
             _,
         )
         | ("karma", "start")
         | ("ng" | "react-scripts" | "craco" | "ember", "test") => {
-            let tests = of_own_package(&step.folder);
-            return Some(selected(step, tests, &[""]));
+            return Some(selected(step, of_own_package(&step.folder), &[]));
         }
         _ => return None,
     };
@@ -47,7 +46,7 @@ pub(super) fn of_own_package<'t>(package: &Folder<'t>) -> Vec<&'t TestFile> {
 }
 
 fn package_of<'t>(test: &TestFile, any_folder: &Folder<'t>) -> Option<Folder<'t>> {
-    any_folder.tree.folder(parent(&test.path)).nearest(&["package.json"])
+    any_folder.tree.folder_of(&test.path).nearest(&["package.json"])
 }
 
 /// A package that has its own test script and is outside the workspace has its own dependencies.
@@ -99,8 +98,9 @@ fn configured_places(step: &Step<'_>) -> Vec<String> {
             }
         }
     }
-    if places.is_empty() || pattern!(r"\b(projects|rootDir|root)\b\W?:").is_match(&settings) {
-        return vec![String::new()];
+    if pattern!(r"\b(projects|rootDir|root)\b\W?:").is_match(&settings) {
+        Vec::new()
+    } else {
+        places
     }
-    places
 }

@@ -16,7 +16,7 @@ use wf_state::Check;
 use crate::narrow;
 use crate::script::{Step, TestTask, Trace};
 use crate::test_files::{Language, TestFile};
-use crate::tree::{Folder, Tree, parent};
+use crate::tree::{Folder, Tree};
 pub(super) use projects::{cargo_workspace_of, dotnet_project_of, is_built_by};
 pub(super) use python::pytest_setting;
 pub(super) use selection::named_places;
@@ -31,11 +31,7 @@ pub fn uncovered_tests(root: &Path, checks: &[Check]) -> Vec<String> {
     let tree = Tree::new(root);
     let mut covered = BTreeSet::new();
     for check in checks {
-        let command = if check.detected {
-            narrow::fit(&check.command, &tree, None)
-        } else {
-            check.command.clone()
-        };
+        let command = narrow::command(check, &tree, &[]);
         let tests = covered_by(&Trace::of(&command, &tree.root()));
         covered.extend(tests.into_iter().map(|test| &test.path));
     }
@@ -119,7 +115,7 @@ fn run_by_simple_runner<'t>(step: &Step<'t>) -> Option<Vec<&'t TestFile>> {
         ("zig", "build") if step.has_argument(&["test"]) => (Language::Other, ""),
         _ => return None,
     };
-    let mut tests = selected(step, in_language(&step.folder, language), &[usual_folder]);
+    let mut tests = selected(step, in_language(&step.folder, language), &[usual_folder.to_owned()]);
     match language {
         // `rails test` leaves out the tests that drive a browser.
         Language::Ruby => tests.retain(|test| !test.path.contains("test/system/")),
@@ -135,7 +131,7 @@ fn run_by_simple_runner<'t>(step: &Step<'t>) -> Option<Vec<&'t TestFile>> {
 /// Leaves out the tests of packages that lie inside `package`.
 fn keep_own(tests: &mut Vec<&TestFile>, package: &Folder<'_>, manifest: &str) {
     let own = package.nearest(&[manifest]);
-    tests.retain(|test| package.tree.folder(parent(&test.path)).nearest(&[manifest]) == own);
+    tests.retain(|test| package.tree.folder_of(&test.path).nearest(&[manifest]) == own);
 }
 
 /// A file that is run as a program: a test runs itself, and a script such as `tests/run.py` is

@@ -2,10 +2,12 @@
 
 use std::collections::BTreeMap;
 
+use wf_base::path;
+
 use super::selection::{in_language, selected};
 use crate::script::Step;
 use crate::test_files::{Language, TestFile};
-use crate::tree::{Folder, file_name, glob, parent, strings};
+use crate::tree::{Folder, glob, strings};
 
 pub(super) fn run_by<'t>(step: &Step<'t>) -> Option<Vec<&'t TestFile>> {
     let has_task = |names: &[&str]| {
@@ -35,7 +37,7 @@ fn in_folders<'t>(
     let mut answers = BTreeMap::new();
     let mut tests = in_language(&step.folder, language);
     tests.retain(|test| {
-        let folder = parent(&test.path);
+        let folder = path::folder(&test.path);
         *answers.entry(folder).or_insert_with(|| is_run(&step.folder.tree.folder(folder)))
     });
     tests
@@ -43,7 +45,7 @@ fn in_folders<'t>(
 
 fn cargo<'t>(step: &Step<'t>) -> Vec<&'t TestFile> {
     let manifest_path = step.value_of(&["--manifest-path"]).unwrap_or("Cargo.toml");
-    let Some(start) = step.folder.join(parent(manifest_path)) else {
+    let Some(start) = step.folder.join(path::folder(manifest_path)) else {
         return Vec::new();
     };
     let manifest = start.document("Cargo.toml");
@@ -123,7 +125,7 @@ pub(crate) fn is_built_by(module: &Folder<'_>, project: &Folder<'_>) -> bool {
         || module
             .ancestors()
             .skip(1)
-            .any(|above| above.pom().names(module) && is_built_by(&above, project))
+            .any(|above| above.pom().folders.contains(&module.path) && is_built_by(&above, project))
 }
 
 fn gradle<'t>(step: &Step<'t>) -> Vec<&'t TestFile> {
@@ -131,7 +133,7 @@ fn gradle<'t>(step: &Step<'t>) -> Vec<&'t TestFile> {
     let runs_every_kind = step.has_argument(&["check", "build", "allTests"]);
     let tasks = step.operands(&[]);
     let projects: Vec<_> =
-        tasks.iter().map(|task| parent(&task.replace(':', "/")).to_owned()).collect();
+        tasks.iter().map(|task| path::folder(&task.replace(':', "/")).to_owned()).collect();
     in_folders(step, Language::Jvm, |folder| {
         let in_project = |project: &String| {
             step.folder
@@ -170,7 +172,7 @@ fn dotnet<'t>(step: &Step<'t>) -> Vec<&'t TestFile> {
     let from_root = Step { folder: target.tree.root(), ..step.clone() };
     in_folders(&from_root, Language::DotNet, |folder| {
         dotnet_project_of(folder).is_some_and(|project| {
-            let name = file_name(project);
+            let name = path::name(project);
             let is_listed =
                 listing.contains(&format!("/{name}\"")) || listing.contains(&format!("\"{name}\""));
             project == target.path || (is_solution && is_listed)
@@ -193,5 +195,5 @@ fn mix<'t>(step: &Step<'t>) -> Vec<&'t TestFile> {
     });
     // The word `test` is the task here, though a folder has the same name.
     let arguments = step.arguments.iter().skip(1).cloned().collect();
-    selected(&Step { arguments, ..step.clone() }, tests, &[""])
+    selected(&Step { arguments, ..step.clone() }, tests, &[])
 }

@@ -1,19 +1,21 @@
 //! What pytest, unittest and Django's runner run.
 
+use wf_base::path;
+
 use super::selection::{at_places, in_language, selected};
 use crate::script::{Step, ini_value};
 use crate::test_files::{Language, TestFile};
-use crate::tree::{Folder, file_name, glob, parent, strings};
+use crate::tree::{Folder, glob, strings};
 
 pub(super) fn run_by<'t>(step: &Step<'t>) -> Option<Vec<&'t TestFile>> {
     let script = if step.program() == "python" { step.subcommand() } else { &step.program_path };
     let everything = || in_language(&step.folder, Language::Python);
-    match file_name(script) {
+    match path::name(script) {
         "pytest" | "py.test" => Some(pytest(step)),
         "unittest" => Some(unittest(step)),
         "manage.py" | "django" | "django-admin" if step.has_argument(&["test"]) => {
             let mut tests = everything();
-            tests.retain(|test| file_name(&test.path).starts_with("test"));
+            tests.retain(|test| path::name(&test.path).starts_with("test"));
             Some(tests)
         }
         "runtests.py" | "run_tests.py" | "nose2" | "nosetests" | "trial" => Some(everything()),
@@ -31,15 +33,12 @@ pub(super) fn run_by<'t>(step: &Step<'t>) -> Option<Vec<&'t TestFile>> {
 }
 
 fn pytest<'t>(step: &Step<'t>) -> Vec<&'t TestFile> {
-    let mut usual = pytest_setting(&step.folder, "testpaths");
-    if usual.is_empty() {
-        usual.push(String::new());
-    }
+    let usual = pytest_setting(&step.folder, "testpaths");
     let mut names = pytest_setting(&step.folder, "python_files");
     if names.is_empty() {
         names = vec!["test_*.py".to_owned(), "*_test.py".to_owned()];
     }
-    let names: Vec<_> = names.iter().filter_map(|name| glob(file_name(name))).collect();
+    let names: Vec<_> = names.iter().filter_map(|name| glob(path::name(name))).collect();
     let mut tests = selected(step, in_language(&step.folder, Language::Python), &usual);
     let options = pytest_setting(&step.folder, "addopts").join(" ");
     let ignored = pattern!(r"--ignore[= ](\S+)").captures_iter(&options);
@@ -47,7 +46,7 @@ fn pytest<'t>(step: &Step<'t>) -> Vec<&'t TestFile> {
     tests.retain(|test| !ignored.iter().any(|place| place.holds(&test.path)));
     tests.retain(|test| {
         let is_named = step.has_argument(&[step.folder.relative(&test.path)]);
-        is_named || names.iter().any(|name| name.is_match(file_name(&test.path)))
+        is_named || names.iter().any(|name| name.is_match(path::name(&test.path)))
     });
     tests
 }
@@ -88,9 +87,9 @@ fn unittest<'t>(step: &Step<'t>) -> Vec<&'t TestFile> {
     };
     tests.retain(|test| {
         // Discovery enters only the folders that are packages.
-        let folders = start.tree.folder(parent(&test.path)).ancestors();
+        let folders = start.tree.folder_of(&test.path).ancestors();
         start.holds(&test.path)
-            && name.is_match(file_name(&test.path))
+            && name.is_match(path::name(&test.path))
             && folders.take_while(|folder| *folder != start).all(|it| it.has("__init__.py"))
     });
     tests

@@ -39,15 +39,17 @@ pub(super) fn in_language<'t>(folder: &Folder<'t>, language: Language) -> Vec<&'
     folder.possible_tests().iter().filter(|test| test.language == language).collect()
 }
 
-/// The `tests` that the step names, or those in the `usual` places if it names none.
+/// The `tests` that the step names, or those in the `usual` places if it names none. With
+/// no usual places, that is all of them.
 pub(super) fn selected<'t>(
     step: &Step<'t>,
     tests: Vec<&'t TestFile>,
-    usual: &[impl AsRef<str>],
+    usual: &[String],
 ) -> Vec<&'t TestFile> {
     let mut places = named_places(step);
     if places.is_empty() {
-        places = usual.iter().map(AsRef::as_ref).collect();
+        places =
+            if usual.is_empty() { vec![""] } else { usual.iter().map(String::as_str).collect() };
     }
     let excluded = at_places(&step.folder, &tests, &step.values_of(&EXCLUDING));
     let mut chosen = at_places(&step.folder, &tests, &places);

@@ -53,7 +53,7 @@ impl<'t> Chosen<'t> {
         } else {
             format!("cd {} && {}", quote_path(&folder.path), proposal.command)
         };
-        let trace = Trace::of(&narrow::fit(&command, tree, None), &tree.root());
+        let trace = Trace::of(&narrow::fit(&command, tree, &[]), &tree.root());
         if !trace.is_harmless() {
             return;
         }

@@ -2,11 +2,12 @@
 
 use std::collections::BTreeSet;
 
+use wf_base::path;
 use wf_base::role::is_set_aside;
 
 use super::{Proposal, Purpose};
 use crate::script::quote;
-use crate::tree::{Folder, file_name, parent};
+use crate::tree::Folder;
 
 /// wf has a build folder of its own, so that it never reconfigures the person's.
 const BUILD: &str = "build/wf";
@@ -29,7 +30,7 @@ pub(super) fn propose(folder: &Folder<'_>) -> Vec<Proposal> {
         // CTest finds tests only from the folder that enables them downwards.
         if tests_folder.is_none() && enables_testing.is_match(&text) {
             let is_included = path.ends_with(".cmake");
-            tests_folder = Some(if is_included { "" } else { folder.relative(parent(path)) });
+            tests_folder = Some(if is_included { "" } else { folder.relative(path::folder(path)) });
         }
         let options = option.captures_iter(&text).map(|found| found[1].to_owned());
         switched_off.extend(options.filter(|name| switches_on_the_main_tests(name)));
@@ -50,7 +51,8 @@ pub(super) fn propose(folder: &Folder<'_>) -> Vec<Proposal> {
 }
 
 fn is_script(path: &str) -> bool {
-    (file_name(path) == "CMakeLists.txt" || path.ends_with(".cmake")) && !is_set_aside(parent(path))
+    (path::name(path) == "CMakeLists.txt" || path.ends_with(".cmake"))
+        && !is_set_aside(path::folder(path))
 }
 
 /// Options such as `SHOP_CUDA_TESTS` and `SHOP_DISABLE_TESTS` are off for a reason.

@@ -3,13 +3,14 @@
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
+use wf_base::path;
 use wf_base::role::is_set_aside;
 
 use super::{Proposal, Purpose};
 use crate::coverage::dotnet_project_of;
 use crate::script::quote_path;
 use crate::test_files::Language;
-use crate::tree::{Folder, parent};
+use crate::tree::Folder;
 
 pub(super) fn propose(folder: &Folder<'_>) -> Vec<Proposal> {
     let mut solutions = folder.file_names();
@@ -21,10 +22,10 @@ pub(super) fn propose(folder: &Folder<'_>) -> Vec<Proposal> {
         let purpose = if proposals.is_empty() { Purpose::Test } else { Purpose::SpareTest };
         proposals.push(Proposal::new(purpose, command(folder, "--solution", solution)));
     }
-    let has_solution = |path: &String| is_solution(path) && !is_set_aside(parent(path));
+    let has_solution = |path: &String| is_solution(path) && !is_set_aside(path::folder(path));
     if folder.is_root() && !folder.files().iter().any(has_solution) {
         let folders: BTreeSet<_> =
-            folder.tests(Language::DotNet).map(|it| parent(&it.path)).collect();
+            folder.tests(Language::DotNet).map(|it| path::folder(&it.path)).collect();
         let projects: BTreeSet<_> =
             folders.iter().filter_map(|it| dotnet_project_of(&folder.tree.folder(it))).collect();
         for project in projects {

@@ -68,8 +68,7 @@ impl<'t> Package<'_, 't> {
 
     fn first_harmless(&self, names: &[&str]) -> Option<String> {
         let present = names.iter().filter(|name| script(self.folder, name).is_some());
-        let mut commands = present.map(|name| self.manager.run(name));
-        commands.find(|command| self.trace(command).is_harmless())
+        super::first_harmless(self.folder, present.map(|name| self.manager.run(name)))
     }
 
     /// A script with such a name usually rewrites, so each of its steps must say that it checks.
@@ -147,15 +146,15 @@ impl<'t> Package<'_, 't> {
     /// A command for a script that would watch or rewrite: the script with watching switched off,
     /// or else only the test runners in it.
     fn tamed(&self, name: &str) -> Option<String> {
-        script(self.folder, name)?;
+        let text = script(self.folder, name)?;
         let mut steps = self.trace(&self.manager.run(name)).steps;
-        if let Some(option) = steps.last().and_then(option_against_watching) {
-            let command = self.manager.run_with(name, option);
+        if let Some(last) = steps.last()
+            && let Some(option) = option_against_watching(last)
             // The option reaches the runner only if the script starts it directly.
-            let is_direct = steps.last().is_some_and(|last| {
-                script(self.folder, name).is_some_and(|text| text.trim().ends_with(&last.text))
-            });
-            if is_direct && self.trace(&command).is_harmless() {
+            && text.trim().ends_with(&last.text)
+        {
+            let command = self.manager.run_with(name, option);
+            if self.trace(&command).is_harmless() {
                 return Some(command);
             }
         }

@@ -16,9 +16,11 @@ mod simple;
 use std::collections::BTreeSet;
 use std::path::Path;
 
+use wf_base::path;
 use wf_state::Check;
 
-use crate::tree::{Folder, Tree, file_name, parent};
+use crate::script::Trace;
+use crate::tree::{Folder, Tree};
 use chosen::Chosen;
 use wf_base::role::{is_set_aside, may_hold_tests};
 
@@ -54,6 +56,14 @@ impl Proposal {
     fn test(command: impl Into<String>) -> Self {
         Self::new(Purpose::Test, command)
     }
+}
+
+/// The first of the commands that comes to an end and rewrites nothing.
+fn first_harmless(
+    folder: &Folder<'_>,
+    commands: impl IntoIterator<Item = String>,
+) -> Option<String> {
+    commands.into_iter().find(|command| Trace::of(command, folder).is_harmless())
 }
 
 /// What a project states comes first, then its own recipes, and last what wf can only infer.
@@ -115,9 +125,9 @@ fn folders_with_manifests(tree: &Tree) -> BTreeSet<&str> {
     ));
     let mut folders = BTreeSet::from([""]);
     for path in tree.files() {
-        let name = file_name(path);
+        let name = path::name(path);
         if manifest.is_match(name) || simple::is_manifest(name) {
-            folders.insert(parent(path));
+            folders.insert(path::folder(path));
         }
     }
     folders

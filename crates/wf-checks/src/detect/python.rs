@@ -2,13 +2,14 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use wf_base::path;
 use wf_base::role::{is_named_as_test, is_set_aside, may_hold_tests};
 
 use super::Proposal;
 use crate::coverage::pytest_setting;
 use crate::script::{ini_value, quote, quote_path};
 use crate::test_files::{Language, TestFile};
-use crate::tree::{Folder, file_name, parent};
+use crate::tree::Folder;
 
 /// The files that make a folder a project of its own.
 const MANIFESTS: [&str; 4] = ["pyproject.toml", "setup.py", "pytest.ini", "manage.py"];
@@ -52,7 +53,7 @@ pub(super) fn inferred(folder: &Folder<'_>) -> Vec<Proposal> {
     }
     let mut runs = BTreeMap::<_, Vec<&str>>::new();
     for (test, text) in tests.iter().zip(&texts) {
-        if let Some(names) = unittest_pattern(file_name(&test.path)) {
+        if let Some(names) = unittest_pattern(path::name(&test.path)) {
             runs.entry((discovery_start(folder, test).path, names)).or_default().push(text);
         }
     }
@@ -183,7 +184,7 @@ impl<'a, 't> Project<'a, 't> {
         let has_manifest =
             folder.has_any(&MANIFESTS) || folder.has_any(&["setup.cfg", "requirements.txt"]);
         let is_own = |test: &&TestFile| {
-            let place = folder.tree.folder(parent(&test.path));
+            let place = folder.tree.folder_of(&test.path);
             let is_usual = place == *folder || may_hold_tests(self.top_of(&test.path));
             let is_inner_project = place.nearest(&MANIFESTS).is_some_and(|project| {
                 project != *folder && folder.holds(&project.path) && !may_hold_tests(&project.path)
@@ -217,7 +218,7 @@ fn unittest_pattern(name: &str) -> Option<&'static str> {
 
 /// The outermost package around a test, or its own folder if that is no package.
 fn discovery_start<'t>(project: &Folder<'t>, test: &TestFile) -> Folder<'t> {
-    let folder = project.tree.folder(parent(&test.path));
+    let folder = project.tree.folder_of(&test.path);
     let packages = folder.ancestors().take_while(|it| it != project && it.has("__init__.py"));
     packages.last().unwrap_or(folder)
 }
@@ -245,7 +246,7 @@ fn unittest_arguments(
     });
     let mut arguments = format!("discover -s {path}");
     if is_package && (imports_relatively || !imports_by_bare_name || !may_hold_tests(&start.path)) {
-        arguments += &format!(" -t {}", quote_path(project.relative(parent(&start.path))));
+        arguments += &format!(" -t {}", quote_path(project.relative(path::folder(&start.path))));
     }
     if names != UNITTEST_DEFAULT {
         arguments += &format!(" -p {}", quote(names));

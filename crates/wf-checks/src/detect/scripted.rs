@@ -1,14 +1,9 @@
 //! The ecosystems in which a project names its own tasks: Deno, Composer, Make and just.
 
-use super::{Proposal, Purpose};
+use super::{Proposal, Purpose, first_harmless};
 use crate::script::{Recipes, Trace, quote};
 use crate::test_files::Language;
 use crate::tree::Folder;
-
-/// The first of the commands that comes to an end and rewrites nothing.
-fn first_harmless(folder: &Folder<'_>, commands: Vec<String>) -> Option<String> {
-    commands.into_iter().find(|command| Trace::of(command, folder).is_harmless())
-}
 
 pub(super) fn deno(folder: &Folder<'_>) -> Vec<Proposal> {
     let manifests = ["deno.json", "deno.jsonc"];
@@ -18,7 +13,7 @@ pub(super) fn deno(folder: &Folder<'_>) -> Vec<Proposal> {
     let settings = folder.document(manifest);
     let task = |name: &str| {
         settings["tasks"].get(name)?;
-        first_harmless(folder, vec![format!("deno task {name}")])
+        first_harmless(folder, [format!("deno task {name}")])
     };
     let mut proposals = Vec::new();
     // The checks of a workspace's root already cover its members.
@@ -26,20 +21,13 @@ pub(super) fn deno(folder: &Folder<'_>) -> Vec<Proposal> {
         if settings["fmt"].is_object() {
             proposals.push(Proposal::lint("deno fmt --check"));
         }
-        match task("lint") {
-            Some(command) => proposals.push(Proposal::lint(command)),
-            None if settings["lint"].is_object() => proposals.push(Proposal::lint("deno lint")),
-            None => {}
-        }
+        let linter = || settings["lint"].is_object().then(|| "deno lint".to_owned());
+        proposals.extend(task("lint").or_else(linter).map(Proposal::lint));
         proposals.extend(task("check").map(Proposal::lint));
     }
-    match task("test") {
-        Some(command) => proposals.push(Proposal::test(command)),
-        None if folder.has_tests(Language::JavaScript) => {
-            proposals.push(Proposal::test("deno test --allow-all"));
-        }
-        None => {}
-    }
+    let runner =
+        || folder.has_tests(Language::JavaScript).then(|| "deno test --allow-all".to_owned());
+    proposals.extend(task("test").or_else(runner).map(Proposal::test));
     proposals
 }
 
@@ -103,12 +91,9 @@ fn from_recipes(folder: &Folder<'_>, program: &str, recipes: &Recipes) -> Vec<Pr
     ];
     let mut proposals = Vec::new();
     for (purpose, names) in jobs {
-        let mut commands = Vec::new();
-        for name in names {
-            if recipes.get(name).is_some_and(|recipe| !recipe.needs_arguments) {
-                commands.push(format!("{program} {name}"));
-            }
-        }
+        let usable =
+            names.iter().filter(|name| recipes.get(name).is_some_and(|it| !it.needs_arguments));
+        let commands = usable.map(|name| format!("{program} {name}"));
         proposals.extend(first_harmless(folder, commands).map(|it| Proposal::new(purpose, it)));
     }
     proposals

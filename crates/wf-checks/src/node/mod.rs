@@ -77,10 +77,7 @@ impl Manager {
 pub(super) fn script(package: &Folder<'_>, name: &str) -> Option<String> {
     let manifest = package.document("package.json");
     let text = manifest["scripts"][name].as_str()?;
-    if text.trim().is_empty() || is_placeholder(text) {
-        return None;
-    }
-    Some(text.to_owned())
+    if text.trim().is_empty() || is_placeholder(text) { None } else { Some(text.to_owned()) }
 }
 
 pub(super) fn script_names(package: &Folder<'_>) -> Vec<String> {

@@ -4,11 +4,12 @@ use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use globset::GlobMatcher;
+use wf_base::path;
 use wf_base::role::is_set_aside;
 
 use super::{Manager, script};
 use crate::script::{Trace, quote};
-use crate::tree::{Folder, Tree, file_name, parent, strings};
+use crate::tree::{Folder, Tree, strings};
 
 /// Patterns of which some select and others, written with a leading `!`, leave out.
 #[derive(Default)]
@@ -66,8 +67,8 @@ pub(crate) fn members<'t>(root: &Folder<'t>) -> Vec<Folder<'t>> {
         return Vec::new();
     }
     let mut members = Vec::new();
-    for manifest in root.files().iter().filter(|path| file_name(path) == "package.json") {
-        let folder = parent(manifest);
+    for manifest in root.files().iter().filter(|path| path::name(path) == "package.json") {
+        let folder = path::folder(manifest);
         if folder != root.path && patterns.select(&[root.relative(folder)]) {
             members.push(root.tree.folder(folder));
         }
@@ -102,7 +103,7 @@ pub(crate) fn matching<'t>(root: &Folder<'t>, filters: &[&str]) -> Vec<Folder<'t
     members.retain(|member| {
         let manifest = member.document("package.json");
         let name = manifest["name"].as_str().unwrap_or_default();
-        patterns.select(&[root.relative(&member.path), name, file_name(name)])
+        patterns.select(&[root.relative(&member.path), name, path::name(name)])
     });
     members
 }

@@ -5,7 +5,8 @@ use std::path::Path;
 use std::time::Duration;
 
 use cargo_metadata::{Package, TargetKind};
-use wf_state::{Check, CheckOutcome, CheckResult};
+use wf_base::path;
+use wf_state::{CheckOutcome, CheckResult};
 
 use super::{ChangedTest, Parts};
 use crate::Script;
@@ -13,7 +14,7 @@ use crate::coverage::{covered_by, is_runner, named_places, run_by};
 use crate::narrow::cargo_packages;
 use crate::schedule::is_suite;
 use crate::script::{Step, Trace, quote, quote_path};
-use crate::tree::{Tree, file_name, parent};
+use crate::tree::Tree;
 
 /// One command to run on the old source.
 #[derive(Debug)]
@@ -33,11 +34,11 @@ pub struct Trial {
 }
 
 impl Trial {
-    fn whole(result: &CheckResult, trace: &Trace<'_>, root: &Path, parts: &Parts<'_>) -> Self {
+    fn whole(result: &CheckResult, trace: &Trace<'_>, parts: &Parts<'_>) -> Self {
         let only_tests = parts.tests.iter().filter(|test| !parts.sources.contains(&test.path));
-        let file_names = only_tests.map(|test| file_name(test.path).to_owned());
+        let file_names = only_tests.map(|test| path::name(test.path).to_owned());
         Self {
-            script: script(&result.ran, root),
+            script: Script::literal(result.ran.clone()),
             label: result.ran.clone(),
             is_narrowed: false,
             check_passed: result.outcome == CheckOutcome::Passed,
@@ -65,17 +66,12 @@ impl Trial {
     }
 }
 
-fn script(text: &str, root: &Path) -> Script {
-    Script::new(&Check { command: text.to_owned(), detected: false }, root, None)
-}
-
 /// The trials, and the changed test files that none of them runs.
 pub(super) fn trials<'c>(
     tree: &Tree,
     parts: &Parts<'c>,
     results: &[CheckResult],
 ) -> (Vec<Trial>, Vec<&'c str>) {
-    let root = tree.root().on_disk();
     let mut left: Vec<_> = parts.tests.iter().collect();
     let mut trials = Vec::new();
     let mut other_suites = Vec::new();
@@ -83,7 +79,7 @@ pub(super) fn trials<'c>(
         let trace = Trace::of(&result.ran, &tree.root());
         let covered: BTreeSet<_> = covered_by(&trace).iter().map(|test| &*test.path).collect();
         let own: Vec<_> = left.extract_if(.., |test| covered.contains(test.path)).collect();
-        let whole = || Trial::whole(result, &trace, &root, parts);
+        let whole = || Trial::whole(result, &trace, parts);
         if own.is_empty() {
             // Any suite may read a fixture. One that is not understood may run any test.
             let may_matter = parts.tests.is_empty() || !trace.steps.iter().any(is_runner);
@@ -98,7 +94,7 @@ pub(super) fn trials<'c>(
         };
         for Narrowed { set_up, command } in commands {
             trials.push(Trial {
-                script: script(&format!("{set_up}{command}"), &root),
+                script: Script::literal(format!("{set_up}{command}")),
                 label: command,
                 is_narrowed: true,
                 has_linter: false,
@@ -117,7 +113,7 @@ pub(super) fn trials<'c>(
 /// Whether tests in other files may use what changed, such as a fixture, a table or a base class.
 fn reaches_further(tree: &Tree, parts: &Parts<'_>, tests: &[&ChangedTest<'_>]) -> bool {
     let is_shared = |test: &&ChangedTest<'_>| {
-        let name = file_name(test.path);
+        let name = path::name(test.path);
         match name.rsplit_once('.') {
             Some((_, "go")) => pattern!(r"(?m)^(var |func [a-z])").is_match(test.text),
             Some((module, "py")) => {
@@ -213,7 +209,7 @@ fn unittest(step: &Step<'_>, tests: &[&ChangedTest<'_>]) -> Vec<Vec<String>> {
         return vec![tests.iter().map(|test| step.folder.relative(test.path).to_owned()).collect()];
     }
     let only = |test: &&ChangedTest<'_>| {
-        let name = file_name(test.path);
+        let name = path::name(test.path);
         [step.arguments.clone(), vec!["-p".to_owned(), name.to_owned()]].concat()
     };
     tests.iter().map(only).collect()
@@ -234,7 +230,7 @@ fn go(step: &Step<'_>, tests: &[&ChangedTest<'_>]) -> Vec<Vec<String>> {
         arguments.extend(["-run".to_owned(), format!("^({})$", functions.join("|"))]);
     }
     let packages =
-        tests.iter().map(|test| format!("./{}", parent(step.folder.relative(test.path))));
+        tests.iter().map(|test| format!("./{}", path::folder(step.folder.relative(test.path))));
     arguments.extend(packages.collect::<BTreeSet<_>>());
     vec![arguments]
 }
@@ -276,7 +272,7 @@ fn cargo_options(step: &Step<'_>) -> Vec<String> {
 
 /// The options that choose the target that `file` is in, and the file's module there.
 fn cargo_target(packages: &[Package], file: &Path) -> Option<(Vec<String>, String)> {
-    let mut candidates = Vec::new();
+    let mut as_a_module = None;
     for package in packages {
         for target in package.targets.iter().filter(|target| target.test) {
             let start = target.src_path.as_std_path();
@@ -299,11 +295,11 @@ fn cargo_target(packages: &[Package], file: &Path) -> Option<(Vec<String>, Strin
             let start_text = std::fs::read_to_string(start).ok()?;
             let declared = pattern!(r"\bmod (\w+)").captures_iter(&start_text);
             if declared.into_iter().any(|module| module[1] == *outermost) {
-                candidates.push((selection, format!("{}::", inside.replace('/', "::"))));
+                as_a_module.get_or_insert((selection, format!("{}::", inside.replace('/', "::"))));
             }
         }
     }
-    candidates.into_iter().next()
+    as_a_module
 }
 
 /// The step as it is written, with other arguments.

@@ -34,6 +34,11 @@ impl ChangedFile {
         Self { path, old, new }
     }
 
+    /// The old text and the new. A file that does not exist is empty.
+    fn texts(&self) -> (&str, &str) {
+        (self.old.as_deref().unwrap_or_default(), self.new.as_deref().unwrap_or_default())
+    }
+
     /// Whether the file's text matters. For any other, an empty text will do.
     pub fn needs_text(path: &str) -> bool {
         TestFile::at(path).is_some() || path.ends_with(".rs") || path.ends_with(".py")
@@ -151,10 +156,11 @@ impl Experiment {
 impl<'c> Parts<'c> {
     fn add(&mut self, change: &'c ChangedFile, tree: &Tree) {
         let path = change.path.as_str();
+        let (old, new) = change.texts();
         match sides::of(change, tree) {
             Side::Neither => {}
             Side::Setting => self.may_not_fit = true,
-            Side::Test => self.add_tests(change, change.old.as_deref(), change.new.as_deref()),
+            Side::Test => self.add_tests(change, old, new),
             Side::Support if change.new.is_some() => self.support.push(path),
             Side::Support => {}
             Side::Source => self.add_source(change),
@@ -164,8 +170,8 @@ impl<'c> Parts<'c> {
     fn add_source(&mut self, change: &'c ChangedFile) {
         let path = change.path.as_str();
         let doc_test = pattern!(r"^\s*(>>> |//[/!] *assert)");
-        let old = change.old.as_deref().unwrap_or_default();
-        if sides::adds_line(old, change.new.as_deref().unwrap_or_default(), doc_test) {
+        let (old, new) = change.texts();
+        if sides::adds_line(old, new, doc_test) {
             self.inseparable.push(path);
         }
         if path.ends_with(".rs") { self.add_rust(change) } else { self.revert(path) }
@@ -177,14 +183,12 @@ impl<'c> Parts<'c> {
     }
 
     /// `old` and `new` are the parts of the file that are tests.
-    fn add_tests(&mut self, change: &'c ChangedFile, old: Option<&str>, new: Option<&str>) {
-        let old = old.unwrap_or_default();
-        let new = new.unwrap_or_default();
+    fn add_tests(&mut self, change: &'c ChangedFile, old: &str, new: &str) {
         let mark = pattern!(r"mark\.([^p]|p[^a])|[sS]kip|#\[ignore|cfg\(feature|\.todo\b");
         if sides::changes_tests(old, new) {
             self.tests.push(ChangedTest {
                 path: &change.path,
-                text: change.new.as_deref().unwrap_or_default(),
+                text: change.texts().1,
                 names: sides::changed_test_names(old, new),
                 is_marked: sides::adds_line(old, new, mark),
             });
@@ -193,8 +197,8 @@ impl<'c> Parts<'c> {
 
     fn add_rust(&mut self, change: &'c ChangedFile) {
         let path = change.path.as_str();
-        let old = rust::Split::of(change.old.as_deref().unwrap_or_default());
-        let new = rust::Split::of(change.new.as_deref().unwrap_or_default());
+        let (old, new) = change.texts();
+        let (old, new) = (rust::Split::of(old), rust::Split::of(new));
         let has_new_tests = sides::changes_tests(&old.tests, &new.tests);
         self.may_not_fit |= sides::adds_line(&old.source, &new.source, pattern!(r"cfg\(test"));
         let has_tests_elsewhere = !sides::changed_test_names(&old.source, &new.source)
@@ -206,7 +210,7 @@ impl<'c> Parts<'c> {
         if change.old.is_none() || change.new.is_none() || old.tests == new.tests {
             return self.revert(path);
         }
-        self.add_tests(change, Some(&old.tests), Some(&new.tests));
+        self.add_tests(change, &old.tests, &new.tests);
         if old.source.trim() != new.source.trim() {
             self.sources.push(path);
             self.spliced.insert(path.to_owned(), format!("{}\n{}", old.source, new.tests));

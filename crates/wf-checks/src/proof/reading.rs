@@ -45,9 +45,7 @@ impl Trial {
             return Reading::Unclear("it does not fit the new settings or test helpers".to_owned());
         } else if fails_to_load(printed) && (tests_failed || !self.has_linter) {
             "do not load or compile, which shows only that they name something new"
-        } else if tests_failed {
-            "fail, as they should"
-        } else if self.has_linter {
+        } else if self.has_linter && !tests_failed {
             return Reading::Unclear(format!("`{label}` may have stopped at a linter"));
         } else {
             "fail, as they should"

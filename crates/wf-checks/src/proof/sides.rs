@@ -3,12 +3,13 @@
 use std::collections::HashSet;
 
 use regex::Regex;
+use wf_base::path;
 use wf_base::role::{is_docs, may_hold_tests};
 
 use super::{ChangedFile, Parts};
 use crate::test_edits::declares_test;
 use crate::test_files::{Language, TestFile};
-use crate::tree::{Folder, Tree, file_name, parent};
+use crate::tree::{Folder, Tree};
 
 pub(super) enum Side {
     /// It is put back as it was.
@@ -70,7 +71,7 @@ fn is_support(path: &str, tree: &Tree) -> bool {
     let holds_tests = |folder: Folder<'_>| {
         may_hold_tests(&folder.path) && folder.possible_tests().iter().any(|it| it.is_test(tree))
     };
-    is_named_so.is_match(path) || tree.folder(parent(path)).ancestors().any(holds_tests)
+    is_named_so.is_match(path) || tree.folder_of(path).ancestors().any(holds_tests)
 }
 
 /// Manifests, lock files, recipes and the settings of test runners.
@@ -80,7 +81,7 @@ fn is_setting(path: &str) -> bool {
         r"|(tox|pytest)\.ini|requirements.*\.txt|composer\.json|pom\.xml|.*\.lockb?|.*-lock\.\w+",
         r"|(jest|vitest)\.(config|setup)\..*|\.mocharc.*|[Mm]akefile|[Jj]ustfile|CMakeLists\.txt)$",
     ));
-    by_name.is_match(file_name(path))
+    by_name.is_match(path::name(path))
 }
 
 /// What only people, CI or wf read.
@@ -179,7 +180,7 @@ fn is_installed_as_a_copy(tree: &Tree, source: &str) -> bool {
 }
 
 fn is_imported_as_a_build(tree: &Tree, source: &str, parts: &Parts<'_>) -> bool {
-    let Some(package) = tree.folder(parent(source)).nearest(&["package.json"]) else {
+    let Some(package) = tree.folder_of(source).nearest(&["package.json"]) else {
         return false;
     };
     let manifest = package.document("package.json");

@@ -1,6 +1,8 @@
 //! One program with its arguments.
 
-use crate::tree::{Folder, file_name};
+use wf_base::path;
+
+use crate::tree::Folder;
 
 /// One program that a command would start.
 #[derive(Clone)]
@@ -37,7 +39,7 @@ impl<'t> Step<'t> {
 
     /// The program's bare name, such as `jest` for `node_modules/jest/bin/jest.js`.
     pub fn program(&self) -> &str {
-        let name = file_name(&self.program_path);
+        let name = path::name(&self.program_path);
         if is_python(name) {
             return "python";
         }
@@ -95,7 +97,7 @@ impl<'t> Step<'t> {
 /// Takes off what only starts another program: assignments, keywords, launchers and coverage tools.
 fn without_wrappers(mut words: &[String]) -> &[String] {
     loop {
-        let first = words.first().map_or("", |word| file_name(word));
+        let first = words.first().map_or("", |word| path::name(word));
         let second = words.get(1).map_or("", String::as_str);
         let wrapper_length = match (first, second) {
             _ if words.first().is_some_and(|word| pattern!(r"^\w+=").is_match(word)) => 1,
