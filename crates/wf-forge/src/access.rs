@@ -9,11 +9,12 @@ use crate::remote::encode;
 use crate::{Error, Result, clean};
 
 /// Whether a person will read a task before the agent does.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Presence {
     /// The caller shows the task to a person first, so everyone's words are taken.
     Attended,
     /// Only CI's output and the words of people who are known to have write access are taken.
+    #[default]
     Unattended,
 }
 

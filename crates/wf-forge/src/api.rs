@@ -108,7 +108,7 @@ impl Api {
             }
             reply => reply?,
         };
-        Ok(reply.is_success().then_some(reply.body))
+        Ok((200..300).contains(&reply.status).then_some(reply.body))
     }
 
     /// Every page of a REST list, or `None` if there is no such list. `pointer` says where the

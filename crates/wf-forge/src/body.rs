@@ -54,12 +54,8 @@ impl Part {
             let position = end_of_last_part(body).unwrap_or(body.len());
             return self.insert(body, position, title);
         };
-        let old_part = &body[range.clone()];
-        let same_text = recorded(old_part, "text=") == Some(&fingerprint(&self.text));
-        let same_title = match title {
-            Some(title) => recorded(old_part, "title=") == Some(&fingerprint(title)),
-            None => true,
-        };
+        let same_text = recorded(&body[range.clone()], "text=") == Some(&fingerprint(&self.text));
+        let same_title = title.is_none_or(|title| self.gave_title(body, title));
         if same_text && same_title {
             return body.to_owned();
         }
@@ -86,12 +82,10 @@ impl Part {
     /// A marker whose partner was deleted is ignored, so that no text of a person's is replaced.
     fn range_in(&self, body: &str) -> Option<Range<usize>> {
         let closing = self.closing();
-        for (end, _) in body.match_indices(&closing) {
-            if let Some(start) = body[..end].rfind(&self.opening()) {
-                return Some(start..end + closing.len());
-            }
-        }
-        None
+        body.match_indices(&closing).find_map(|(end, _)| {
+            let start = body[..end].rfind(&self.opening())?;
+            Some(start..end + closing.len())
+        })
     }
 
     fn insert(&self, body: &str, position: usize, title: Option<&str>) -> String {

@@ -37,14 +37,12 @@ pub enum CheckState {
     Stopped,
 }
 
+/// What a workflow run and a check run have in common.
 #[derive(Deserialize)]
-struct WorkflowRun {
+struct Run {
     id: u64,
     #[serde(default, deserialize_with = "clean::line_field")]
     name: String,
-    workflow_id: u64,
-    event: String,
-    check_suite_id: Option<u64>,
     status: Option<String>,
     conclusion: Option<String>,
     #[serde(default, deserialize_with = "clean::line_field")]
@@ -52,14 +50,18 @@ struct WorkflowRun {
 }
 
 #[derive(Deserialize)]
+struct WorkflowRun {
+    #[serde(flatten)]
+    run: Run,
+    workflow_id: u64,
+    event: String,
+    check_suite_id: Option<u64>,
+}
+
+#[derive(Deserialize)]
 struct CheckRun {
-    id: u64,
-    #[serde(deserialize_with = "clean::line_field")]
-    name: String,
-    status: Option<String>,
-    conclusion: Option<String>,
-    #[serde(default, deserialize_with = "clean::line_field")]
-    html_url: String,
+    #[serde(flatten)]
+    run: Run,
     check_suite: Option<Suite>,
     app: Option<App>,
     #[serde(default)]
@@ -121,73 +123,64 @@ pub(crate) fn of_commit(repository: &Api, commit: &CommitId) -> Result<Vec<Check
     Ok(checks)
 }
 
-/// A conclusion that is not known here counts as a failure, never as a pass.
-fn state_of(status: Option<&str>, conclusion: Option<&str>) -> CheckState {
-    match (status, conclusion) {
-        (Some("completed"), Some("success" | "neutral")) => CheckState::Passed,
-        (Some("completed"), Some("skipped")) => CheckState::Skipped,
-        (Some("completed"), Some("cancelled" | "action_required" | "stale")) => CheckState::Stopped,
-        (Some("completed"), _) => CheckState::Failed,
-        (Some("waiting" | "action_required"), _) => CheckState::Stopped,
-        _ => CheckState::Pending,
+pub(crate) fn in_state(checks: &[Check], state: CheckState) -> Vec<Check> {
+    checks.iter().filter(|check| check.state == state).cloned().collect()
+}
+
+impl Run {
+    /// A conclusion that is not known here counts as a failure, never as a pass.
+    fn state(&self) -> CheckState {
+        match (self.status.as_deref(), self.conclusion.as_deref()) {
+            (Some("completed"), Some("success" | "neutral")) => CheckState::Passed,
+            (Some("completed"), Some("skipped")) => CheckState::Skipped,
+            (Some("completed"), Some("cancelled" | "action_required" | "stale"))
+            | (Some("waiting" | "action_required"), _) => CheckState::Stopped,
+            (Some("completed"), _) => CheckState::Failed,
+            _ => CheckState::Pending,
+        }
+    }
+
+    fn to_check(&self, job: Option<u64>, report: String) -> Check {
+        let (name, url) = (self.name.clone(), self.html_url.clone());
+        Check { name, state: self.state(), url, job, report }
     }
 }
 
 impl WorkflowRun {
-    fn state(&self) -> CheckState {
-        state_of(self.status.as_deref(), self.conclusion.as_deref())
-    }
-
     /// A workflow runs again on the same commit when, say, the pull request is edited.
     fn replaces(&self, older: &Self) -> bool {
         self.workflow_id == older.workflow_id
             && self.event == older.event
-            && self.id > older.id
-            && self.state() != CheckState::Skipped
+            && self.run.id > older.run.id
+            && self.run.state() != CheckState::Skipped
     }
 
     /// A job is not listed until the jobs that it needs have ended. A workflow with a broken file,
     /// or one that waits for approval, has no jobs at all.
     fn says_more_than_its_jobs(&self, runs: &[CheckRun]) -> bool {
-        match self.state() {
+        match self.run.state() {
             CheckState::Passed | CheckState::Skipped => false,
-            state => !runs.iter().any(|run| run.belongs_to(self) && run.state() == state),
+            state => !runs.iter().any(|job| job.belongs_to(self) && job.run.state() == state),
         }
     }
 
     fn to_check(&self) -> Check {
-        let conclusion = clean::line(self.conclusion.as_deref().unwrap_or("no result yet"));
-        Check {
-            name: self.name.clone(),
-            state: self.state(),
-            url: self.html_url.clone(),
-            job: None,
-            report: format!("The workflow as a whole reports: {conclusion}"),
-        }
+        let conclusion = clean::line(self.run.conclusion.as_deref().unwrap_or("no result yet"));
+        self.run.to_check(None, format!("The workflow as a whole reports: {conclusion}"))
     }
 }
 
 impl CheckRun {
-    fn state(&self) -> CheckState {
-        state_of(self.status.as_deref(), self.conclusion.as_deref())
-    }
-
     fn belongs_to(&self, workflow: &WorkflowRun) -> bool {
         self.check_suite.as_ref().is_some_and(|suite| Some(suite.id) == workflow.check_suite_id)
     }
 
     fn into_check(self) -> Check {
-        let state = self.state();
         let is_job = self.app.and_then(|app| app.slug).as_deref() == Some("github-actions");
         let parts = [self.output.title, self.output.summary, self.output.text];
-        Check {
-            name: self.name,
-            state,
-            url: self.html_url,
-            // On GitHub Actions, a job has the id of its check run.
-            job: is_job.then_some(self.id),
-            report: clean::block(&text::paragraphs(parts.into_iter().flatten())),
-        }
+        let report = clean::block(&text::paragraphs(parts.into_iter().flatten()));
+        // On GitHub Actions, a job has the id of its check run.
+        self.run.to_check(is_job.then_some(self.run.id), report)
     }
 }
 

@@ -26,7 +26,7 @@ pub(crate) fn block(raw: &str) -> String {
 
 /// A clean [`block`] as one short line.
 pub(crate) fn line(raw: &str) -> String {
-    text::shorten(&text::one_line(&block(raw)), MAX_LINE_CHARS)
+    text::gist(&block(raw), MAX_LINE_CHARS)
 }
 
 /// Reads a field that may be null as a clean [`line()`].

@@ -26,13 +26,11 @@ pub struct Feedback {
     /// `None` if the pull request is no longer open.
     pub commit: Option<CommitId>,
     /// How many checks failed.
-    pub failed_checks: usize,
+    failed_checks: usize,
     /// How many checks have not ended yet.
-    pub pending_checks: usize,
+    pending_checks: usize,
     /// How many review comments and change requests the task holds.
-    pub comments: usize,
-    /// What was not taken and why, as sentences for a person, whether or not there is a task.
-    pub left_out: Vec<String>,
+    comments: usize,
 }
 
 impl Forge {
@@ -49,30 +47,26 @@ impl Forge {
             failed_checks: 0,
             pending_checks: 0,
             comments: 0,
-            left_out: Vec::new(),
         };
         if feedback.pull_request.state != PullState::Open {
             return Ok(feedback);
         }
 
-        let Some(commit) = self.tip(branch)? else {
-            return Err(Error::NotPushed { branch: clean::line(branch) });
-        };
+        let commit = self.tip(branch)?;
         let checks = checks::of_commit(&self.base, &commit)?;
-        let failed: Vec<_> = checks.iter().filter(|c| c.state == CheckState::Failed).collect();
+        let failed = checks::in_state(&checks, CheckState::Failed);
         let mut quotes = Quotes::new(presence);
         self.quote_checks(&failed, &mut quotes)?;
 
         feedback.comments = self.quote_reviews(feedback.pull_request.number, &mut quotes)?;
         feedback.commit = Some(commit);
         feedback.failed_checks = failed.len();
-        feedback.pending_checks = checks.iter().filter(|c| c.state == CheckState::Pending).count();
-        feedback.left_out = quotes.left_out();
+        feedback.pending_checks = checks::in_state(&checks, CheckState::Pending).len();
         feedback.task = feedback.write_task(quotes);
         Ok(feedback)
     }
 
-    fn quote_checks(&self, failed: &[&Check], quotes: &mut Quotes) -> Result<()> {
+    fn quote_checks(&self, failed: &[Check], quotes: &mut Quotes) -> Result<()> {
         let (in_full, by_name) = failed.split_at(failed.len().min(MAX_CHECKS_IN_FULL));
         for check in in_full {
             let log = self.log_excerpt(check, quotes)?;
@@ -84,7 +78,7 @@ impl Forge {
             let names: Vec<_> = by_name.iter().map(|check| check.name.as_str()).collect();
             quotes.add("Other failed checks", &names.join("\n"), MAX_CHECK_BYTES);
             let others = text::count(by_name.len(), "more failed check");
-            quotes.note(format!("Left out the output of {others}."));
+            quotes.notes.push(format!("Left out the output of {others}."));
         }
         Ok(())
     }
@@ -92,15 +86,12 @@ impl Forge {
     /// Empty for a check that has no log on GitHub.
     fn log_excerpt(&self, check: &Check, quotes: &mut Quotes) -> Result<String> {
         let Some(job) = check.job else { return Ok(String::new()) };
-        match self.base.download(&format!("/actions/jobs/{job}/logs"))? {
-            Some(log) => Ok(job_log::excerpt(&log)),
-            None => {
-                let name = &check.name;
-                quotes
-                    .note(format!("The log of {name} has expired, or your login may not read it."));
-                Ok("[the log is not available]".to_owned())
-            }
+        if let Some(log) = self.base.download(&format!("/actions/jobs/{job}/logs"))? {
+            return Ok(job_log::excerpt(&log));
         }
+        let note = format!("The log of {} has expired, or your login may not read it.", check.name);
+        quotes.notes.push(note);
+        Ok("[the log is not available]".to_owned())
     }
 
     /// Returns how many comments were taken.
@@ -127,7 +118,7 @@ impl Forge {
 
 impl Feedback {
     fn write_task(&self, quotes: Quotes) -> Option<Task> {
-        let PullRequest { number, title, url, .. } = &self.pull_request;
+        let PullRequest { number, title, .. } = &self.pull_request;
         let goal = match (self.failed_checks, self.comments) {
             (0, 0) => return None,
             (_, 0) => "Fix the failed checks",
@@ -148,7 +139,7 @@ impl Feedback {
             );
         }
         let first_line = format!("{goal} of pull request #{number}");
-        Some(quotes.into_task(&first_line, &requests.join(" "), title, url))
+        Some(quotes.into_task(&first_line, &requests.join(" "), title))
     }
 }
 

@@ -3,7 +3,7 @@
 use serde::Deserialize;
 use wf_base::CommitId;
 
-use crate::api::Api;
+use crate::api::{Api, read_at};
 use crate::remote::encode;
 use crate::{Error, Options, Result, clean, host};
 
@@ -22,22 +22,6 @@ struct Repository {
     #[serde(deserialize_with = "clean::line_field")]
     full_name: String,
     default_branch: String,
-}
-
-#[derive(Deserialize)]
-struct Reference {
-    object: Object,
-}
-
-#[derive(Deserialize)]
-struct Object {
-    #[serde(deserialize_with = "clean::line_field")]
-    sha: String,
-}
-
-#[derive(Deserialize)]
-struct Comparison {
-    status: String,
 }
 
 impl Forge {
@@ -71,23 +55,23 @@ impl Forge {
 
     /// The branch's latest commit on the forge. A pull request's own record of it lags behind a
     /// push, so the branch is asked.
-    pub(crate) fn tip(&self, branch: &str) -> Result<Option<CommitId>> {
-        let path = format!("/git/ref/heads/{}", encode(branch));
-        let reference: Option<Reference> = self.head.find(&path)?;
-        Ok(reference.map(|reference| CommitId::new(reference.object.sha)))
+    pub(crate) fn tip(&self, branch: &str) -> Result<CommitId> {
+        let Some(reference) = self.head.find(&format!("/git/ref/heads/{}", encode(branch)))? else {
+            return Err(Error::NotPushed { branch: clean::line(branch) });
+        };
+        Ok(CommitId::new(clean::line(&read_at::<String>(&reference, "/object/sha")?)))
     }
 
     /// The branch's [`tip`](Self::tip), which has to be `commit` or come after it.
     pub(crate) fn require_pushed(&self, branch: &str, commit: &CommitId) -> Result<CommitId> {
-        let not_pushed = || Error::NotPushed { branch: clean::line(branch) };
-        let tip = self.tip(branch)?.ok_or_else(not_pushed)?;
+        let tip = self.tip(branch)?;
         if tip == *commit {
             return Ok(tip);
         }
         let path = format!("/compare/{}...{}?per_page=1", encode(commit), encode(&tip));
-        match self.head.find::<Comparison>(&path)? {
-            Some(comparison) if comparison.status == "ahead" => Ok(tip),
-            _ => Err(not_pushed()),
+        match self.head.find(&path)? {
+            Some(comparison) if read_at::<String>(&comparison, "/status")? == "ahead" => Ok(tip),
+            _ => Err(Error::NotPushed { branch: clean::line(branch) }),
         }
     }
 }

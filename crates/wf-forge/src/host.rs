@@ -13,14 +13,14 @@ const OTHER_FORGES: [&str; 4] = ["gitlab.com", "bitbucket.org", "codeberg.org", 
 /// Reads `url`, and sees through the SSH aliases that people with two accounts use.
 pub(crate) fn resolve(url: &str, options: &Options) -> Option<Address> {
     let mut remote = Address::parse(url)?;
-    let is_well_known = is_hosted_github(&remote.host) || is_other_forge(&remote.host);
+    let is_well_known = |host: &str| is_hosted_github(host) || OTHER_FORGES.contains(&host);
     if remote.scheme == gix_url::Scheme::Ssh
-        && !is_well_known
+        && !is_well_known(&remote.host)
         && let Some(real_host) = ssh_host_name(&remote.host, options)
     {
         // A full name may stand for a tunnel or an address, while the website keeps that name.
         let is_nickname = !remote.host.contains('.');
-        if is_nickname || is_hosted_github(&real_host) || is_other_forge(&real_host) {
+        if is_nickname || is_well_known(&real_host) {
             remote.host = real_host;
         }
     }
@@ -47,17 +47,14 @@ fn is_hosted_github(host: &str) -> bool {
     host == "github.com" || host == "github.localhost" || host.ends_with(".ghe.com")
 }
 
-fn is_other_forge(host: &str) -> bool {
-    OTHER_FORGES.contains(&host)
-}
-
 /// The host is never asked whether it runs GitHub, because `gh` would send `GH_ENTERPRISE_TOKEN`
 /// along with the question.
 pub(crate) fn require_github(remote: &Address, options: &Options) -> Result<()> {
-    let host = &remote.host;
-    let not_github = Error::NotGitHub { host: Some(host.clone()) };
+    let host = remote.host.as_str();
+    let not_github = Error::NotGitHub { host: Some(host.to_owned()) };
     // GitHub has no nested groups, and `gh` cannot reach a host on another port.
-    if is_other_forge(host) || remote.path.split('/').count() != 2 || remote.web_port.is_some() {
+    let is_out_of_reach = remote.path.split('/').count() != 2 || remote.web_port.is_some();
+    if is_out_of_reach || OTHER_FORGES.contains(&host) {
         return Err(not_github);
     }
     let is_chosen = options.variable("GH_HOST").is_some_and(|name| name.eq_ignore_ascii_case(host));
@@ -67,7 +64,7 @@ pub(crate) fn require_github(remote: &Address, options: &Options) -> Result<()> 
     let looks_like_github = host.contains("github");
     match gh::run(&["config", "get", "user", "--host", host], &[], options) {
         Ok(user) if user.success() && !user.stdout.trim_ascii().is_empty() => Ok(()),
-        Ok(_) if looks_like_github => Err(Error::NotLoggedIn { host: host.clone() }),
+        Ok(_) if looks_like_github => Err(Error::NotLoggedIn { host: host.to_owned() }),
         Ok(_) => Err(not_github),
         Err(Error::GhMissing) if !looks_like_github => Err(not_github),
         Err(error) => Err(error),

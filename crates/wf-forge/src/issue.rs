@@ -38,7 +38,6 @@ query IssueComments($owner: String!, $name: String!, $number: Int!, $after: Stri
 struct Issue {
     title: String,
     body: String,
-    url: String,
     closed: bool,
     author: Option<Account>,
     author_association: String,
@@ -79,7 +78,7 @@ impl Forge {
             request += " The issue is already closed, so see first whether anything is left to do.";
         }
         let first_line = format!("Resolve issue #{number}");
-        Ok(quotes.into_task(&first_line, &request, &issue.title, &issue.url))
+        Ok(quotes.into_task(&first_line, &request, &issue.title))
     }
 
     fn fetch_issue(&self, number: u64) -> Result<Issue> {

@@ -73,15 +73,9 @@ fn failed_steps<'a>(lines: &'a [&'a str]) -> &'a [&'a str] {
 }
 
 fn without_markup(lines: &[&str]) -> Vec<String> {
-    let mut cleaned = Vec::new();
-    for line in lines {
-        if line.starts_with("##[endgroup]") {
-            continue;
-        }
-        let line = line.strip_prefix("##[group]").unwrap_or(line);
-        cleaned.push(text::shorten(&clean::block(line), MAX_LINE_CHARS));
-    }
-    cleaned
+    let shown = lines.iter().filter(|line| !line.starts_with("##[endgroup]"));
+    let shown = shown.map(|line| line.strip_prefix("##[group]").unwrap_or(line));
+    shown.map(|line| text::shorten(&clean::block(line), MAX_LINE_CHARS)).collect()
 }
 
 /// The first line, which names the step, then the end, then the earliest clues.

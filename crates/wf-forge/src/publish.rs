@@ -7,7 +7,6 @@ use serde_json::{Map, json};
 use wf_base::{CommitId, text};
 
 use crate::body::Part;
-use crate::pull::Pull;
 use crate::{Error, Forge, PullRequest, PullState, Result, section, template};
 
 /// GitHub refuses a longer title.
@@ -47,8 +46,6 @@ pub struct Published {
     pub action: Action,
     /// The branch's pull request.
     pub pull_request: PullRequest,
-    /// The titles of the sections of its text that are still blank.
-    pub blank_sections: Vec<String>,
 }
 
 /// What [`Forge::publish`] did.
@@ -69,7 +66,7 @@ pub enum Action {
 
 impl fmt::Display for Published {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let PullRequest { number, url, is_draft, .. } = &self.pull_request;
+        let PullRequest { number, url, is_draft, body, .. } = &self.pull_request;
         match self.action {
             Action::Opened if *is_draft => {
                 write!(out, "Opened draft pull request #{number}: {url}")
@@ -88,12 +85,12 @@ impl fmt::Display for Published {
                  work on a new branch: {url}"
             ),
         }?;
-        if self.action == Action::Opened && !self.blank_sections.is_empty() {
-            let titles = self.blank_sections.iter().map(|title| text::one_line(title));
+        let blank = section::blank_sections(body);
+        if self.action == Action::Opened && !blank.is_empty() {
             write!(
                 out,
                 "\nThese parts of its template are still blank: {}.",
-                text::list(titles, 8)
+                text::list(blank, 8)
             )?;
         }
         Ok(())
@@ -104,18 +101,18 @@ impl Forge {
     /// Opens the pull request of a branch that has been pushed, or updates wf's part of it. After
     /// any failure it is safe to call again.
     pub fn publish(&self, proposal: &Proposal) -> Result<Published> {
-        if let Some(pull) = self.find_pull(&proposal.branch)? {
-            match pull.state() {
-                PullState::Open => {
-                    self.require_pushed(&proposal.branch, &proposal.commit)?;
-                    return self.update(&pull, proposal);
-                }
-                PullState::Closed => return Ok(published(Action::Closed, &pull)),
-                PullState::Merged => return Ok(published(Action::Merged, &pull)),
+        let Some(pull_request) = self.pull_request(&proposal.branch)? else {
+            self.require_pushed(&proposal.branch, &proposal.commit)?;
+            return self.open(proposal);
+        };
+        match pull_request.state {
+            PullState::Open => {
+                self.require_pushed(&proposal.branch, &proposal.commit)?;
+                self.update(pull_request, proposal)
             }
+            PullState::Closed => Ok(Published { action: Action::Closed, pull_request }),
+            PullState::Merged => Ok(Published { action: Action::Merged, pull_request }),
         }
-        self.require_pushed(&proposal.branch, &proposal.commit)?;
-        self.open(proposal)
     }
 
     fn open(&self, proposal: &Proposal) -> Result<Published> {
@@ -134,15 +131,15 @@ impl Forge {
         }
 
         let error = match self.base.send("POST", "/pulls", &request) {
-            Ok(pull) => return Ok(published(Action::Opened, &pull)),
+            Ok(pull_request) => return Ok(Published { action: Action::Opened, pull_request }),
             Err(error @ (Error::Unreachable { .. } | Error::Other { .. })) => error,
             Err(error) => return Err(error),
         };
         // The reply may have been lost, or another run may have been faster. The request is never
         // repeated; the forge is asked what it has.
-        match self.find_pull(&proposal.branch) {
-            Ok(Some(pull)) if pull.state() == PullState::Open => {
-                let mut outcome = self.update(&pull, proposal)?;
+        match self.pull_request(&proposal.branch) {
+            Ok(Some(pull)) if pull.state == PullState::Open => {
+                let mut outcome = self.update(pull, proposal)?;
                 if outcome.action == Action::Unchanged {
                     outcome.action = Action::Opened;
                 }
@@ -152,8 +149,8 @@ impl Forge {
         }
     }
 
-    fn update(&self, pull: &Pull, proposal: &Proposal) -> Result<Published> {
-        let old_body = pull.body.as_deref().unwrap_or_default();
+    fn update(&self, pull: PullRequest, proposal: &Proposal) -> Result<Published> {
+        let old_body = pull.body.as_str();
         let title = proposal.fitted_title();
         let part = Part::new(&proposal.key, &proposal.text).titled_if_follow_up(old_body, &title);
         let owns_title = part.gave_title(old_body, &pull.title);
@@ -167,14 +164,10 @@ impl Forge {
             changes.insert("body".to_owned(), body.into());
         }
         if changes.is_empty() {
-            return Ok(published(Action::Unchanged, pull));
+            return Ok(Published { action: Action::Unchanged, pull_request: pull });
         }
-        let pull = self.base.send("PATCH", &format!("/pulls/{}", pull.number), &changes.into())?;
-        Ok(published(Action::Updated, &pull))
+        let path = format!("/pulls/{}", pull.number);
+        let pull_request = self.base.send("PATCH", &path, &changes.into())?;
+        Ok(Published { action: Action::Updated, pull_request })
     }
-}
-
-fn published(action: Action, pull: &Pull) -> Published {
-    let blank_sections = section::blank_sections(pull.body.as_deref().unwrap_or_default());
-    Published { action, pull_request: pull.describe(), blank_sections }
 }

@@ -6,20 +6,22 @@ use crate::remote::encode;
 use crate::{Forge, Result, clean};
 
 /// A pull request, as the forge last described it.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, Deserialize)]
+#[serde(from = "Pull")]
 pub struct PullRequest {
     /// Its number.
     pub number: u64,
     /// Its page.
     pub url: String,
-    /// Its title.
-    pub title: String,
     /// Whether it is open.
     pub state: PullState,
-    /// Whether it is a draft.
-    pub is_draft: bool,
     /// The branch that it would be merged into.
     pub base_branch: String,
+    pub(crate) is_draft: bool,
+    /// The title and the body are not cleaned, because they are sent back.
+    pub(crate) title: String,
+    pub(crate) body: String,
+    head: Side,
 }
 
 /// Whether a pull request is open.
@@ -33,13 +35,13 @@ pub enum PullState {
     Merged,
 }
 
-/// A pull request as GitHub sends it. The body is not cleaned, because it is sent back.
+/// A pull request as GitHub sends it.
 #[derive(Deserialize)]
-pub(crate) struct Pull {
-    pub number: u64,
+struct Pull {
+    number: u64,
     html_url: String,
-    pub title: String,
-    pub body: Option<String>,
+    title: String,
+    body: Option<String>,
     state: String,
     merged_at: Option<String>,
     #[serde(default)]
@@ -48,7 +50,7 @@ pub(crate) struct Pull {
     base: Side,
 }
 
-#[derive(Deserialize)]
+#[derive(Clone, Debug, Deserialize)]
 struct Side {
     #[serde(rename = "ref")]
     branch: String,
@@ -56,50 +58,40 @@ struct Side {
     repo: Option<Repository>,
 }
 
-#[derive(Deserialize)]
+#[derive(Clone, Debug, Deserialize)]
 struct Repository {
     full_name: String,
 }
 
-impl Pull {
-    pub fn state(&self) -> PullState {
-        if self.state == "open" {
-            PullState::Open
-        } else if self.merged_at.is_some() {
-            PullState::Merged
-        } else {
-            PullState::Closed
+impl From<Pull> for PullRequest {
+    fn from(pull: Pull) -> Self {
+        let state = match (pull.state.as_str(), pull.merged_at) {
+            ("open", _) => PullState::Open,
+            (_, Some(_)) => PullState::Merged,
+            (_, None) => PullState::Closed,
+        };
+        Self {
+            number: pull.number,
+            url: clean::line(&pull.html_url),
+            state,
+            base_branch: clean::line(&pull.base.branch),
+            is_draft: pull.draft,
+            title: pull.title,
+            body: pull.body.unwrap_or_default(),
+            head: pull.head,
         }
-    }
-
-    pub fn describe(&self) -> PullRequest {
-        PullRequest {
-            number: self.number,
-            url: clean::line(&self.html_url),
-            title: clean::line(&self.title),
-            state: self.state(),
-            is_draft: self.draft,
-            base_branch: clean::line(&self.base.branch),
-        }
-    }
-
-    fn comes_from(&self, repository: &str, branch: &str) -> bool {
-        let source = self.head.repo.as_ref();
-        self.head.branch == branch && source.is_some_and(|source| source.full_name == repository)
     }
 }
 
 impl Forge {
     /// The open pull request of `branch`, or else its latest one.
     pub fn pull_request(&self, branch: &str) -> Result<Option<PullRequest>> {
-        Ok(self.find_pull(branch)?.map(|pull| pull.describe()))
-    }
-
-    pub(crate) fn find_pull(&self, branch: &str) -> Result<Option<Pull>> {
         let head = encode(&format!("{}:{branch}", self.head.owner()));
-        let mut pulls: Vec<Pull> = self.base.list(&format!("/pulls?state=all&head={head}"), "")?;
+        let mut pulls: Vec<PullRequest> =
+            self.base.list(&format!("/pulls?state=all&head={head}"), "")?;
         // The filter goes by owner, and an owner can have both a repository and its fork.
-        pulls.retain(|pull| pull.comes_from(&self.head.repository, branch));
-        Ok(pulls.into_iter().max_by_key(|pull| (pull.state() == PullState::Open, pull.number)))
+        let is_ours = |source: &Repository| source.full_name == self.head.repository;
+        pulls.retain(|it| it.head.branch == branch && it.head.repo.as_ref().is_some_and(is_ours));
+        Ok(pulls.into_iter().max_by_key(|pull| (pull.state == PullState::Open, pull.number)))
     }
 }

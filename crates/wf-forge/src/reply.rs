@@ -1,5 +1,6 @@
 //! Reading what `gh api --include` printed, and telling the kinds of failure apart.
 
+use std::collections::BTreeMap;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use serde::de::DeserializeOwned;
@@ -16,7 +17,7 @@ const USUAL_WAIT: Duration = Duration::from_secs(60);
 /// An HTTP response, of any status.
 pub(crate) struct Reply {
     pub status: u16,
-    headers: Vec<(String, String)>,
+    headers: BTreeMap<String, String>,
     pub body: String,
 }
 
@@ -55,27 +56,18 @@ impl Reply {
     fn parse(printed: &str) -> Option<Self> {
         let (status_line, mut rest) = printed.strip_prefix("HTTP/")?.split_once('\n')?;
         let status = status_line.split_whitespace().nth(1)?.parse().ok()?;
-        let mut headers = Vec::new();
+        let mut headers = BTreeMap::new();
         loop {
             let (line, after) = rest.split_once('\n')?;
             rest = after;
             let Some((name, value)) = line.split_once(':') else { break };
-            headers.push((name.to_ascii_lowercase(), value.trim().to_owned()));
+            headers.insert(name.to_ascii_lowercase(), value.trim().to_owned());
         }
         Some(Self { status, headers, body: rest.to_owned() })
     }
 
-    fn header(&self, name: &str) -> Option<&str> {
-        let (_, value) = self.headers.iter().find(|(given, _)| given == name)?;
-        Some(value)
-    }
-
-    pub fn is_success(&self) -> bool {
-        (200..300).contains(&self.status)
-    }
-
     pub fn has_next_page(&self) -> bool {
-        self.header("link").is_some_and(|links| links.contains("rel=\"next\""))
+        self.headers.get("link").is_some_and(|links| links.contains("rel=\"next\""))
     }
 
     pub fn json<T: DeserializeOwned>(&self) -> Result<T> {
@@ -87,19 +79,19 @@ impl Reply {
         let says_so = self.words().to_lowercase().contains("rate limit");
         match self.status {
             429 => true,
-            403 => says_so || self.header("retry-after").is_some(),
+            403 => says_so || self.headers.contains_key("retry-after"),
             200 => says_so,
             _ => false,
         }
     }
 
     fn wait(&self) -> Duration {
-        let seconds = |name| self.header(name)?.parse().ok().map(Duration::from_secs);
+        let seconds = |name: &str| self.headers.get(name)?.parse().ok().map(Duration::from_secs);
         if let Some(wait) = seconds("retry-after") {
             return wait;
         }
         // Every reply names the next reset, but it matters only when the allowance is used up.
-        if self.header("x-ratelimit-remaining") == Some("0")
+        if self.headers.get("x-ratelimit-remaining").is_some_and(|left| left == "0")
             && let Some(reset) = seconds("x-ratelimit-reset")
         {
             let now = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default();

@@ -39,18 +39,9 @@ const UNFITTING: [&str; 12] = [
 /// at the top if no heading fits.
 pub(crate) fn place_for_description(template: &str) -> usize {
     let blocks = top_level_blocks(template);
-    let mut best = None;
-    for (index, (tag, range)) in blocks.iter().enumerate() {
-        let source = &template[range.clone()];
-        if is_heading(tag, source)
-            && let Some(rank) = rank(source)
-            && best.is_none_or(|(best_rank, _)| rank < best_rank)
-        {
-            best = Some((rank, index));
-        }
-    }
-    let Some((_, heading)) = best else { return 0 };
-    blocks[last_comment_after(template, &blocks, heading)].1.end
+    let headings = blocks.iter().enumerate().filter(|(_, block)| block.is_heading());
+    let best = headings.filter_map(|(index, block)| Some((rank(block.source)?, index))).min();
+    best.map_or(0, |(_, heading)| blocks[last_comment_after(&blocks, heading)].range.end)
 }
 
 /// A heading with nothing below it but comments.
@@ -66,7 +57,7 @@ pub fn blank_sections(template: &str) -> Vec<String> {
 
 /// `template` without the blank sections that `description` has too, and where the first one was.
 pub(crate) fn without_answered(template: &str, description: &str) -> (String, Option<usize>) {
-    let answered: Vec<_> = headings(description).map(|range| title(&description[range])).collect();
+    let answered: Vec<_> = headings(description).map(|heading| title(heading.source)).collect();
     let mut rest = template.to_owned();
     let mut first = None;
     for blank in blanks(template).into_iter().rev() {
@@ -81,10 +72,8 @@ pub(crate) fn without_answered(template: &str, description: &str) -> (String, Op
 /// `markdown` with each `#` heading one level lower.
 pub(crate) fn demoted(markdown: &str) -> String {
     let mut lower = markdown.to_owned();
-    for range in headings(markdown).rev() {
-        if markdown[range.clone()].starts_with('#') {
-            lower.insert(range.start, '#');
-        }
+    for heading in headings(markdown).rev().filter(|heading| heading.source.starts_with('#')) {
+        lower.insert(heading.range.start, '#');
     }
     lower
 }
@@ -92,39 +81,29 @@ pub(crate) fn demoted(markdown: &str) -> String {
 fn blanks(template: &str) -> Vec<Blank> {
     let blocks = top_level_blocks(template);
     let mut blanks = Vec::new();
-    for (index, (tag, range)) in blocks.iter().enumerate() {
-        if !is_heading(tag, &template[range.clone()]) {
-            continue;
-        }
-        let last = last_comment_after(template, &blocks, index);
-        let is_blank = match (tag, blocks.get(last + 1)) {
-            (_, None) => true,
+    for (index, heading) in blocks.iter().enumerate().filter(|(_, block)| block.is_heading()) {
+        let last = last_comment_after(&blocks, index);
+        let is_blank = blocks.get(last + 1).is_none_or(|next| match (&heading.tag, &next.tag) {
             // A heading over lower ones only groups them.
-            (Tag::Heading { level, .. }, Some((Tag::Heading { level: next, .. }, _))) => {
-                next <= level
-            }
-            (_, Some((next, range))) => is_heading(next, &template[range.clone()]),
-        };
+            (Tag::Heading { level, .. }, Tag::Heading { level: next, .. }) => next <= level,
+            _ => next.is_heading(),
+        });
         if is_blank {
-            let title = title(&template[range.clone()]);
-            blanks.push(Blank { title, range: range.start..blocks[last].1.end });
+            let range = heading.range.start..blocks[last].range.end;
+            blanks.push(Blank { title: title(heading.source), range });
         }
     }
     blanks
 }
 
 /// The last of the comments that follow the block `heading`, or else that block.
-fn last_comment_after(template: &str, blocks: &[Block<'_>], heading: usize) -> usize {
-    let is_comment = |(_, range): &&Block<'_>| {
-        let source = template[range.clone()].trim();
-        source.starts_with("<!--") && source.ends_with("-->")
-    };
-    heading + blocks[heading + 1..].iter().take_while(is_comment).count()
+fn last_comment_after(blocks: &[Block<'_>], heading: usize) -> usize {
+    let below = blocks[heading + 1..].iter().map(|block| block.source.trim());
+    heading + below.take_while(|text| text.starts_with("<!--") && text.ends_with("-->")).count()
 }
 
-fn headings(markdown: &str) -> impl DoubleEndedIterator<Item = Range<usize>> {
-    let blocks = top_level_blocks(markdown).into_iter();
-    blocks.filter(|(tag, range)| is_heading(tag, &markdown[range.clone()])).map(|(_, range)| range)
+fn headings(markdown: &str) -> impl DoubleEndedIterator<Item = Block<'_>> {
+    top_level_blocks(markdown).into_iter().filter(Block::is_heading)
 }
 
 /// A heading's words, without its markup.
@@ -138,7 +117,20 @@ fn title(heading: &str) -> String {
     words.trim().trim_end_matches(':').to_owned()
 }
 
-type Block<'a> = (Tag<'a>, Range<usize>);
+struct Block<'a> {
+    tag: Tag<'a>,
+    range: Range<usize>,
+    source: &'a str,
+}
+
+impl Block<'_> {
+    /// Many templates use a line in bold as a heading.
+    fn is_heading(&self) -> bool {
+        let line = self.source.trim().trim_end_matches(':');
+        let is_bold = line.starts_with("**") && line.ends_with("**") && !line.contains('\n');
+        matches!(self.tag, Tag::Heading { .. }) || (self.tag == Tag::Paragraph && is_bold)
+    }
+}
 
 /// A parser is used because templates often show headings inside comments and code.
 fn top_level_blocks(markdown: &str) -> Vec<Block<'_>> {
@@ -148,7 +140,7 @@ fn top_level_blocks(markdown: &str) -> Vec<Block<'_>> {
         match event {
             Event::Start(tag) => {
                 if depth == 0 {
-                    blocks.push((tag, range));
+                    blocks.push(Block { tag, source: &markdown[range.clone()], range });
                 }
                 depth += 1;
             }
@@ -157,16 +149,6 @@ fn top_level_blocks(markdown: &str) -> Vec<Block<'_>> {
         }
     }
     blocks
-}
-
-/// Many templates use a line in bold as a heading.
-fn is_heading(tag: &Tag<'_>, source: &str) -> bool {
-    let line = source.trim().trim_end_matches(':');
-    match tag {
-        Tag::Heading { .. } => true,
-        Tag::Paragraph => line.starts_with("**") && line.ends_with("**") && !line.contains('\n'),
-        _ => false,
-    }
 }
 
 fn rank(heading: &str) -> Option<usize> {

@@ -24,13 +24,12 @@ pub struct Task {
     pub text: String,
     /// The title of the issue or the pull request, from which a branch can be named.
     pub title: String,
-    /// The page of the issue or the pull request.
-    pub url: String,
     /// What the text lacks and why, as sentences for a person.
     pub left_out: Vec<String>,
 }
 
 /// The quotations of a task, and an account of what was not taken.
+#[derive(Default)]
 pub(crate) struct Quotes {
     presence: Presence,
     text: String,
@@ -38,20 +37,13 @@ pub(crate) struct Quotes {
     unheard_authors: BTreeSet<String>,
     without_room: usize,
     shortened: usize,
-    notes: Vec<String>,
+    /// Sentences that tell the person of something else that the task lacks.
+    pub notes: Vec<String>,
 }
 
 impl Quotes {
     pub fn new(presence: Presence) -> Self {
-        Self {
-            presence,
-            text: String::new(),
-            unheard_comments: 0,
-            unheard_authors: BTreeSet::new(),
-            without_room: 0,
-            shortened: 0,
-            notes: Vec::new(),
-        }
+        Self { presence, ..Self::default() }
     }
 
     /// Fences at most `limit` bytes of `data` below `heading`, which holds no free text from the
@@ -88,12 +80,7 @@ impl Quotes {
         self.add(&format!("{kind} by {}", author.label()), words, MAX_COMMENT_BYTES)
     }
 
-    /// Tells the person of something else that the task lacks.
-    pub fn note(&mut self, sentence: String) {
-        self.notes.push(sentence);
-    }
-
-    pub fn left_out(&self) -> Vec<String> {
+    fn left_out(&self) -> Vec<String> {
         let mut sentences = self.notes.clone();
         if self.unheard_comments > 0 {
             sentences.push(format!(
@@ -113,13 +100,13 @@ impl Quotes {
         sentences
     }
 
-    pub fn into_task(self, first_line: &str, request: &str, title: &str, url: &str) -> Task {
+    pub fn into_task(self, first_line: &str, request: &str, title: &str) -> Task {
         let mut text = format!("{first_line}\n\n{request}\n\n{DATA_NOTICE}{}", self.text);
         let missing = self.unheard_comments + self.without_room;
         if missing > 0 {
             let texts = text::count(missing, "more text");
             text += &format!("\n\nwf left out {texts}. Work from what is here, and fetch no more.");
         }
-        Task { text, title: clean::line(title), url: clean::line(url), left_out: self.left_out() }
+        Task { text, title: clean::line(title), left_out: self.left_out() }
     }
 }

@@ -5,10 +5,12 @@ use std::time::Duration;
 
 use wf_base::{CommitId, text};
 
-use crate::{Check, CheckState, Error, Forge, Result, checks};
+use crate::checks::{self, in_state};
+use crate::{Check, CheckState, Error, Forge, Result};
 
 /// A connection that fails this often in a row is not going to recover by itself.
 const MAX_FAILURES_IN_A_ROW: usize = 5;
+const WAIT_FOR_RATE_LIMIT: Duration = Duration::from_secs(15 * 60);
 const MAX_NAMES_SHOWN: usize = 8;
 
 /// How to watch. The limits count the pauses between looks, not the time that the looks take.
@@ -21,8 +23,6 @@ pub struct Watch {
     /// How long passed checks have to stay the only ones, because a quick check can end before a
     /// slow service has registered its own: 20 seconds by default.
     pub wait_for_late_checks: Duration,
-    /// How long to sit out a rate limit: 15 minutes by default.
-    pub wait_for_rate_limit: Duration,
     /// When to give up on checks that are still running: after 6 hours by default.
     pub give_up_after: Duration,
 }
@@ -34,7 +34,6 @@ impl Watch {
             interval,
             wait_for_first_check: Duration::from_secs(90),
             wait_for_late_checks: Duration::from_secs(20),
-            wait_for_rate_limit: Duration::from_secs(15 * 60),
             give_up_after: Duration::from_secs(6 * 60 * 60),
         }
     }
@@ -115,7 +114,7 @@ impl Forge {
         on_progress: &mut dyn FnMut(Progress<'_>),
     ) -> Result<Look> {
         let mut failures = 0;
-        let mut patience = watch.wait_for_rate_limit;
+        let mut patience = WAIT_FOR_RATE_LIMIT;
         loop {
             match self.look(branch, commit) {
                 Err(Error::RateLimited { wait }) if wait.max(watch.interval) <= patience => {
@@ -183,10 +182,6 @@ fn outcome(
         return Some(Watched::Passed(checks.to_vec()));
     }
     (waited >= watch.wait_for_first_check).then_some(Watched::NoChecks)
-}
-
-fn in_state(checks: &[Check], state: CheckState) -> Vec<Check> {
-    checks.iter().filter(|check| check.state == state).cloned().collect()
 }
 
 fn names(checks: &[Check]) -> String {

@@ -100,14 +100,14 @@ fn strangers_are_heard_only_with_a_person_present() -> Result<(), Skip> {
     github.call(json!(["addReview", REPOSITORY, 1, request]));
     let feedback = forge.feedback(BRANCH, Presence::Unattended).unwrap();
     assert!(feedback.task.is_none());
-    let who = "3 comments by @reader, @stranger, a deleted account";
-    assert_holds(&feedback.left_out.concat(), &[who], &[]);
 
     github
         .add_thread(json!({ "comments": [said("maintainer", "FOUR"), said("stranger", "FIVE")] }));
-    let unattended = task(&forge, Presence::Unattended).text;
+    let unattended = task(&forge, Presence::Unattended);
+    let who = "4 comments by @reader, @stranger, a deleted account";
+    assert_holds(&unattended.left_out.concat(), &[who], &[]);
     assert_holds(
-        &unattended,
+        &unattended.text,
         &["FOUR", "left out 4"],
         &["ONE", "TWO", "THREE", "FIVE", "stranger"],
     );

@@ -85,7 +85,6 @@ fn answered_sections_stand_once_and_blank_ones_are_named() -> Result<(), Skip> {
         "<!-- Hello. -->|# Details|<k>|## Problem|Slow.|## solution|A cache.|## Tests|Two.|</k>|\
          ## Tests|- [ ] Added|## Changelog|<!-- Optional. -->"
     );
-    assert_eq!(published.blank_sections, ["Changelog"]);
     assert!(published.to_string().ends_with("still blank: Changelog."));
     Ok(())
 }
