@@ -44,19 +44,15 @@ impl Gist {
         for label in ["critic", "warn", "info"] {
             terms.remove(label);
         }
-        let mut specifics = BTreeSet::new();
-        for found in pattern!(r"`[^`]+`|\b[0-9]+\b").find_iter(&words) {
-            let specific = found.as_str().trim_matches(['`', ' ']);
-            if !specific.is_empty() {
-                specifics.insert(specific.to_owned());
-            }
-        }
-        let mut file_places = BTreeSet::new();
-        for Location { path, line } in &statement.place.files {
-            let file_name = path.rsplit('/').next().unwrap_or(path);
-            file_places.insert((file_name.to_owned(), *line));
-        }
-        Self { terms, places: file_places, specifics }
+        let specifics = pattern!(r"`[^`]+`|\b[0-9]+\b")
+            .find_iter(&words)
+            .map(|found| found.as_str().trim_matches(['`', ' ']).to_owned())
+            .filter(|specific| !specific.is_empty())
+            .collect();
+        let in_file = |Location { path, line }: &Location| {
+            (path.rsplit('/').next().unwrap_or(path).to_owned(), *line)
+        };
+        Self { terms, places: statement.place.files.iter().map(in_file).collect(), specifics }
     }
 
     /// Whether one reviewer is saying the same thing again, about the same line.
@@ -151,14 +147,9 @@ impl Index {
 
     /// The gists that share an uncommon word or place with `gist`, oldest first.
     pub fn candidates(&self, gist: &Gist) -> impl Iterator<Item = (usize, &Gist)> + use<'_> {
-        let mut positions: BTreeSet<usize> = BTreeSet::new();
-        for key in gist.keys() {
-            if let Some(holders) = self.holders.get(&key)
-                && holders.len() <= MOST_HOLDERS
-            {
-                positions.extend(holders);
-            }
-        }
+        let holders = gist.keys().into_iter().filter_map(|key| self.holders.get(&key));
+        let uncommon = holders.filter(|holders| holders.len() <= MOST_HOLDERS);
+        let positions: BTreeSet<usize> = uncommon.flatten().copied().collect();
         positions.into_iter().map(|position| {
             let (number, gist) = &self.entries[position];
             (*number, gist)

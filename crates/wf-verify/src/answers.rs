@@ -1,7 +1,5 @@
 //! The agent's answers to findings, taken from its notes.
 
-use std::collections::HashMap;
-
 use wf_state::{Fate, Finding};
 
 use crate::reply::markdown::{self, Kind, Line, source};
@@ -14,44 +12,28 @@ use crate::reply::settle::{ids_in, leading_ids};
 pub fn answers(notes: &str, findings: &[Finding]) -> Vec<(String, String)> {
     let notes = wf_base::text::printable(notes);
     let lines = markdown::lines(&notes);
-    let mut lines_beginning_with: HashMap<String, Vec<usize>> = HashMap::new();
-    let mut lines_mentioning: HashMap<String, Vec<usize>> = HashMap::new();
-    for (at, line) in lines.iter().enumerate() {
-        if line.kind == Kind::Code {
-            continue;
-        }
-        if let Some((ids, _)) = leading_ids(&line.plain) {
-            file_line(&mut lines_beginning_with, ids, at);
-        }
-        file_line(&mut lines_mentioning, ids_in(&line.plain), at);
-    }
+    let prose = || lines.iter().enumerate().filter(|(_, line)| line.kind != Kind::Code);
+    let leading: Vec<_> =
+        prose().filter_map(|(at, line)| Some((at, leading_ids(&line.plain)?.0))).collect();
+    let mentioned: Vec<_> = prose().map(|(at, line)| (at, ids_in(&line.plain))).collect();
 
     let mut answers = Vec::new();
-    for finding in findings.iter().filter(|finding| finding.fate == Fate::Open) {
-        let id = &finding.id;
-        let passages: Vec<_> = if let Some(starts) = lines_beginning_with.get(id) {
-            starts.iter().map(|start| without_id(&passage(&notes, &lines, *start), id)).collect()
-        } else if let Some(starts) = lines_mentioning.get(id) {
-            starts.iter().map(|start| passage(&notes, &lines, *start)).collect()
-        } else {
-            continue;
+    for Finding { id, .. } in findings.iter().filter(|finding| finding.fate == Fate::Open) {
+        let passages_at = |ids_by_line: &[(usize, Vec<String>)]| -> Vec<String> {
+            let starts = ids_by_line.iter().filter(|(_, ids)| ids.contains(id));
+            starts.map(|(start, _)| passage(&notes, &lines, *start)).collect()
         };
+        let mut passages: Vec<_> =
+            passages_at(&leading).iter().map(|passage| without_id(passage, id)).collect();
+        if passages.is_empty() {
+            passages = passages_at(&mentioned);
+        }
         let answer = passages.join("\n\n").trim().to_owned();
         if !answer.is_empty() {
             answers.push((id.clone(), answer));
         }
     }
     answers
-}
-
-/// Files the line `at` under each of `ids`, once even if it names an id twice.
-fn file_line(lines_by_id: &mut HashMap<String, Vec<usize>>, ids: Vec<String>, at: usize) {
-    for id in ids {
-        let lines = lines_by_id.entry(id).or_default();
-        if lines.last() != Some(&at) {
-            lines.push(at);
-        }
-    }
 }
 
 fn passage(notes: &str, lines: &[Line<'_>], start: usize) -> String {

@@ -15,21 +15,16 @@ use crate::{Opinion, Raised, Request, Ruling, Settlement};
 pub(crate) struct Judgement<'a> {
     /// Its rulings that an earlier finding is still open.
     pub kept_open: Vec<&'a Settlement>,
-    /// Its findings, in the order written.
-    pub findings: Vec<Judged<'a>>,
+    /// Its findings, in the order written, each with whether it blocks.
+    pub findings: Vec<(&'a Raised, bool)>,
     /// Why it fails although it names nothing that blocks.
     pub unexplained_failure: Option<&'static str>,
-}
-
-pub(crate) struct Judged<'a> {
-    pub raised: &'a Raised,
-    pub blocks: bool,
 }
 
 impl Judgement<'_> {
     pub fn verdict(&self) -> Verdict {
         let fails = !self.kept_open.is_empty()
-            || self.findings.iter().any(|finding| finding.blocks)
+            || self.findings.iter().any(|(_, blocks)| *blocks)
             || self.unexplained_failure.is_some();
         if fails { Verdict::Fail } else { Verdict::Pass }
     }
@@ -38,13 +33,8 @@ impl Judgement<'_> {
 pub(crate) fn judge<'a>(request: &Request<'_>, reply: &'a Opinion) -> Judgement<'a> {
     let earlier_round = EarlierRound::of(request);
     let mut findings = Vec::new();
-    let waived: Vec<_> = request
-        .findings
-        .iter()
-        .filter(|it| request.covers(it) && it.fate == Fate::Waived)
-        .collect();
-    let required: Vec<_> =
-        request.findings.iter().filter(|it| request.covers(it) && it.is_required()).collect();
+    let waived: Vec<_> = request.covered_findings().filter(|it| it.fate == Fate::Waived).collect();
+    let required: Vec<_> = request.covered_findings().filter(|it| it.is_required()).collect();
     let mut is_failure_moot = false;
     for raised in &reply.findings {
         let is_moot = earlier_round.as_ref().is_some_and(|round| round.makes_late(raised))
@@ -52,7 +42,7 @@ pub(crate) fn judge<'a>(request: &Request<'_>, reply: &'a Opinion) -> Judgement<
         is_failure_moot |= is_moot;
         let blocks =
             (raised.severity.blocks(request.kind) && !is_moot) || repeats(raised, &required);
-        findings.push(Judged { raised, blocks });
+        findings.push((raised, blocks));
     }
     let is_waived = |said: &&Settlement| waived.iter().any(|finding| finding.id == said.id);
     // Only the person can let a finding stand that they have required a fix for.
@@ -101,11 +91,10 @@ struct EarlierRound<'a> {
 }
 
 impl<'a> EarlierRound<'a> {
-    fn of(request: &Request<'a>) -> Option<Self> {
+    fn of(request: &'a Request<'a>) -> Option<Self> {
         let diff_since = request.diff_since_last_round?;
         let files_since = files(diff_since);
-        let earlier: Vec<&Finding> =
-            request.findings.iter().filter(|finding| request.covers(finding)).collect();
+        let earlier: Vec<_> = request.covered_findings().collect();
         if request.kind != ReviewKind::Impl || files_since.is_empty() || earlier.is_empty() {
             return None;
         }

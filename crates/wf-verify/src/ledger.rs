@@ -6,35 +6,25 @@ use wf_state::{Comment, Fate, Finding, Raiser, ReviewKind, Severity, Statement, 
 
 use crate::alike::{Gist, Index};
 use crate::reply::unlabel::without_labels;
-use crate::{Opinion, Request, Ruling, Settlement, decision, place, read_statement};
-
-/// One reviewer's part in a round.
-pub(crate) struct Review<'a> {
-    pub reviewer: Raiser,
-    /// `None` if it gave no usable reply.
-    pub reply: Option<&'a Opinion>,
-}
+use crate::reviewer::Outcome;
+use crate::{Opinion, Request, Ruling, decision, place, read_statement};
 
 pub(crate) struct Round {
     pub verdict: Verdict,
-    /// Each reviewer's verdict, in order.
-    pub verdicts: Vec<Verdict>,
     /// The whole ledger. It begins with the request's findings, in their order.
     pub findings: Vec<Finding>,
     /// The ids of the findings that this round raised, repeated or kept open.
     pub raised: HashSet<String>,
 }
 
-pub(crate) fn decide(request: &Request<'_>, reviews: &[Review<'_>]) -> Round {
+pub(crate) fn decide(request: &Request<'_>, outcomes: &[Outcome]) -> Round {
     let mut ledger = Ledger::new(request);
-    let mut verdicts = Vec::new();
-    for review in reviews {
-        let verdict = match review.reply {
-            Some(reply) => ledger.record_reply(&review.reviewer, reply),
-            None => Verdict::Unavailable,
-        };
-        verdicts.push(verdict);
+    for outcome in outcomes {
+        if let Some(reply) = &outcome.reply {
+            ledger.record_reply(&outcome.raiser(), reply);
+        }
     }
+    let verdicts: Vec<_> = outcomes.iter().map(|outcome| outcome.run.verdict).collect();
     let verdict = if verdicts.contains(&Verdict::Fail) {
         Verdict::Fail
     } else if verdicts.is_empty() || verdicts.contains(&Verdict::Unavailable) {
@@ -43,9 +33,9 @@ pub(crate) fn decide(request: &Request<'_>, reviews: &[Review<'_>]) -> Round {
         Verdict::Pass
     };
     if verdict != Verdict::Unavailable {
-        ledger.settle_open_findings(reviews, verdicts.contains(&Verdict::Pass));
+        ledger.settle_open_findings(outcomes, verdicts.contains(&Verdict::Pass));
     }
-    Round { verdict, verdicts, findings: ledger.findings, raised: ledger.raised }
+    Round { verdict, findings: ledger.findings, raised: ledger.raised }
 }
 
 struct Ledger<'a> {
@@ -94,7 +84,7 @@ impl<'a> Ledger<'a> {
     }
 
     /// Enters all that a reply says. A reply that fails always leaves an open finding.
-    fn record_reply(&mut self, reviewer: &Raiser, reply: &Opinion) -> Verdict {
+    fn record_reply(&mut self, reviewer: &Raiser, reply: &Opinion) {
         let judgement = decision::judge(self.request, reply);
         let least_blocking = match self.request.kind {
             ReviewKind::Plan => Severity::Critical,
@@ -107,16 +97,14 @@ impl<'a> Ledger<'a> {
                 None => self.record_finding(reviewer, least_blocking, statement, true),
             }
         }
-        for finding in &judgement.findings {
-            let statement = finding.raised.statement.clone();
-            self.record_finding(reviewer, finding.raised.severity, statement, finding.blocks);
+        for &(raised, blocks) in &judgement.findings {
+            self.record_finding(reviewer, raised.severity, raised.statement.clone(), blocks);
         }
         if let Some(reason) = judgement.unexplained_failure {
             let statement =
                 place::statement(None, format!("{reason}:\n{}", reply.answer.trim()), None);
             self.record_finding(reviewer, least_blocking, statement, true);
         }
-        judgement.verdict()
     }
 
     fn record_finding(
@@ -210,27 +198,19 @@ impl<'a> Ledger<'a> {
     }
 
     /// Decides what becomes of the open findings that no reviewer upheld.
-    fn settle_open_findings(&mut self, reviews: &[Review<'_>], has_pass: bool) {
-        let mut absent = Vec::new();
-        let mut rulings: HashMap<&str, Vec<&Settlement>> = HashMap::new();
-        for review in reviews {
-            let Some(reply) = review.reply else {
-                absent.push(&review.reviewer);
-                continue;
-            };
-            for settlement in &reply.settlements {
-                rulings.entry(&settlement.id).or_default().push(settlement);
-            }
-        }
+    fn settle_open_findings(&mut self, outcomes: &[Outcome], has_pass: bool) {
+        let absent = outcomes.iter().filter(|outcome| outcome.reply.is_none());
+        let absent: Vec<_> = absent.map(Outcome::raiser).collect();
+        let replies = outcomes.iter().flat_map(|outcome| &outcome.reply);
+        let rulings: Vec<_> = replies.flat_map(|reply| &reply.settlements).collect();
         for finding in &mut self.findings {
             if !self.request.must_settle(finding) || self.upheld.contains(&finding.id) {
                 continue;
             }
-            if finding.raised_by.iter().any(|raiser| absent.contains(&raiser)) {
+            if finding.raised_by.iter().any(|raiser| absent.contains(raiser)) {
                 continue;
             }
-            let rulings = rulings.remove(finding.id.as_str()).unwrap_or_default();
-            let ruled = |ruling| rulings.iter().find(|said| said.ruling == ruling);
+            let ruled = |how| rulings.iter().find(|it| it.id == finding.id && it.ruling == how);
             if ruled(Ruling::Fixed).is_some() {
                 finding.fate = Fate::Fixed;
             } else if let Some(ruling) = ruled(Ruling::Acceptable) {

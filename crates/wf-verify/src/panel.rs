@@ -61,10 +61,9 @@ impl Panel {
         if request.quick {
             models.truncate(1);
         }
-        let role = if request.kind == ReviewKind::Plan {
-            ReviewerRole::Plan
-        } else {
-            ReviewerRole::Adversarial
+        let role = match request.kind {
+            ReviewKind::Plan => ReviewerRole::Plan,
+            ReviewKind::Impl => ReviewerRole::Adversarial,
         };
         let mut seats: Vec<_> = models.iter().map(|&model| Seat { role, model }).collect();
         if request.kind == ReviewKind::Plan || request.quick {
@@ -75,16 +74,12 @@ impl Panel {
             others.push(ReviewerRole::Compliance);
         }
         if request.diff_since_last_round.is_some() {
-            others.retain(|&role| has_open_finding(role, request));
+            let raisers = || request.open_findings().flat_map(|finding| &finding.raised_by);
+            others.retain(|&role| raisers().any(|raiser| raiser.role == role));
         }
         seats.extend(others.into_iter().map(|role| Seat { role, model: models[0] }));
         seats
     }
-}
-
-fn has_open_finding(role: ReviewerRole, request: &Request<'_>) -> bool {
-    let open = request.findings.iter().filter(|finding| request.must_settle(finding));
-    open.flat_map(|finding| &finding.raised_by).any(|raiser| raiser.role == role)
 }
 
 /// Is told how a round goes, from each reviewer's thread.
@@ -139,7 +134,8 @@ pub fn try_models<'a>(panel: &'a Panel, cancel: &Cancel) -> Result<Vec<TriedMode
     let models = panel.distinct_models();
     let seats: Vec<_> =
         models.iter().map(|&model| Seat { role: ReviewerRole::Trial, model }).collect();
-    let problems = run_side_by_side(&sitting, &seats)?.into_iter().map(|outcome| outcome.problem);
+    let problems =
+        run_side_by_side(&sitting, &seats)?.into_iter().map(|outcome| outcome.run.problem);
     Ok(models.into_iter().zip(problems).collect())
 }
 

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use wf_base::file::{self, FileError};
 use wf_base::text::{gist, one_line, printable};
-use wf_state::{Fate, Note, Raiser, Report, ReviewKind, ReviewerRun};
+use wf_state::{Fate, Note, Report, ReviewKind};
 
 use crate::alike::Gist;
 use crate::ledger::{self, Round};
@@ -13,22 +13,8 @@ use crate::summary::Summary;
 use crate::{Request, comment_text, finding_text};
 
 pub(crate) fn of(request: &Request<'_>, outcomes: &[Outcome], replies_dir: &Path) -> Report {
-    let mut reviews = Vec::new();
-    for outcome in outcomes {
-        let reviewer = Raiser { name: outcome.reviewer.clone(), role: outcome.role };
-        reviews.push(ledger::Review { reviewer, reply: outcome.reply.as_ref() });
-    }
-    let round = ledger::decide(request, &reviews);
-    let mut reviewers = Vec::new();
-    for (outcome, verdict) in outcomes.iter().zip(&round.verdicts) {
-        reviewers.push(ReviewerRun {
-            name: outcome.reviewer.clone(),
-            verdict: *verdict,
-            problem: outcome.problem.clone(),
-            usage: outcome.used,
-            millis: outcome.elapsed.as_millis() as u64,
-        });
-    }
+    let round = ledger::decide(request, outcomes);
+    let reviewers: Vec<_> = outcomes.iter().map(|outcome| outcome.run.clone()).collect();
     // Failing to save the replies does not undo the round, whose findings are whole without them.
     let replies_note = match save_replies(request, outcomes, replies_dir) {
         Ok(path) => format!("The full replies are in {}", path.display()),
@@ -84,7 +70,7 @@ fn save_replies(
 ) -> Result<PathBuf, FileError> {
     let mut text = String::new();
     for outcome in outcomes {
-        text += &format!("# {}\n\n{}", outcome.reviewer, printable(&outcome.record));
+        text += &format!("# {}\n\n{}", outcome.run.name, printable(&outcome.record));
     }
     let subject = match (request.kind, request.todo) {
         (ReviewKind::Plan, _) => "plan".to_owned(),

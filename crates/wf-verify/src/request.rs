@@ -109,6 +109,16 @@ impl Request<'_> {
         finding.kind == self.kind && finding.fate == Fate::Open
     }
 
+    /// The findings that this round has to settle.
+    pub(crate) fn open_findings(&self) -> impl Iterator<Item = &Finding> {
+        self.findings.iter().filter(|finding| self.must_settle(finding))
+    }
+
+    /// The findings about the same plan or TODO as this round.
+    pub(crate) fn covered_findings(&self) -> impl Iterator<Item = &Finding> {
+        self.findings.iter().filter(|finding| self.covers(finding))
+    }
+
     /// Whether `finding` is about the same plan or TODO as this round.
     pub(crate) fn covers(&self, finding: &Finding) -> bool {
         finding.kind == self.kind && finding.todo == self.subject()

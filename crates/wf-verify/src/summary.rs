@@ -96,22 +96,14 @@ impl Summary<'_> {
 
     /// The open findings and this round's other remarks that are `wanted`, most severe first.
     fn finding_lists(&self, wanted: impl Fn(&Finding) -> bool) -> Vec<String> {
-        let mut open = Vec::new();
-        let mut remarks = Vec::new();
-        let mut late = Vec::new();
-        for finding in self.round.findings.iter().filter(|finding| wanted(finding)) {
-            if self.request.must_settle(finding) {
-                open.push(finding);
-            } else if matches!(finding.fate, Fate::Noted | Fate::Accepted)
-                && self.round.raised.contains(&finding.id)
-            {
-                if finding.severity.blocks(finding.kind) {
-                    late.push(finding);
-                } else {
-                    remarks.push(finding);
-                }
-            }
-        }
+        let findings = self.round.findings.iter().filter(|finding| wanted(finding));
+        let (open, others): (Vec<_>, Vec<_>) =
+            findings.partition(|it| self.request.must_settle(it));
+        let (late, remarks): (Vec<_>, Vec<_>) = others
+            .into_iter()
+            .filter(|it| matches!(it.fate, Fate::Noted | Fate::Accepted))
+            .filter(|it| self.round.raised.contains(&it.id))
+            .partition(|it| it.severity.blocks(it.kind));
         let mut lists = Vec::new();
         for (title, mut findings) in [
             ("Open findings:", open),

@@ -4,12 +4,12 @@ use std::time::Duration;
 
 use serde::Deserialize;
 use serde_json::Value;
-use wf_base::text::{one_line, shorten};
+use wf_base::text::{gist, one_line};
 use wf_state::Usage;
 use wf_state::settings::THINKING_LEVELS;
 
-use super::provider;
-use crate::prompt::Prompt;
+use super::{NO_MAX_THINKING, provider};
+use crate::prompt::{needed_window, was_cut_to};
 use crate::reviewer::{Answer, News, Problem, brief};
 use crate::{Activity, submission};
 
@@ -48,9 +48,10 @@ struct Selection {
 }
 
 /// What one Pi process has said so far.
+#[derive(Default)]
 pub(super) struct Transcript<'a> {
     asked: Option<&'a str>,
-    prompt: &'a Prompt,
+    prompt: &'a str,
     selection: Option<Selection>,
     last: Option<Message>,
     answer: Answer,
@@ -61,7 +62,7 @@ pub(super) struct Transcript<'a> {
     first_input: Option<u64>,
     /// Above 0 if Pi has summarised the conversation, or is doing so.
     compactions: usize,
-    /// Whether Pi sent `agent_settled`. The versions that send it also notice a cut stream.
+    /// Whether Pi sent `agent_settled`, as Pi 0.73 does not. Those that do notice a cut stream.
     has_settled: bool,
     /// Whether a message that was certainly whole came without a token count.
     server_omits_usage: bool,
@@ -69,21 +70,8 @@ pub(super) struct Transcript<'a> {
 }
 
 impl<'a> Transcript<'a> {
-    pub fn new(asked: Option<&'a str>, prompt: &'a Prompt) -> Self {
-        Self {
-            asked,
-            prompt,
-            selection: None,
-            last: None,
-            answer: Answer::default(),
-            open_calls: 0,
-            running_tools: 0,
-            first_input: None,
-            compactions: 0,
-            has_settled: false,
-            server_omits_usage: false,
-            sign_of_life: None,
-        }
+    pub fn new(asked: Option<&'a str>, prompt: &'a str) -> Self {
+        Self { asked, prompt, ..Self::default() }
     }
 
     /// Takes in a line of output.
@@ -116,11 +104,11 @@ impl<'a> Transcript<'a> {
             "turn_start" => return Some(Activity::Thinking),
             "wf_selection" => self.selection = Selection::deserialize(event).ok(),
             "agent_settled" => self.has_settled = true,
-            "compaction_start" | "auto_compaction_start" => self.compactions += 1,
-            "compaction_end" | "auto_compaction_end" if event["aborted"] == true => {
+            "compaction_start" => self.compactions += 1,
+            "compaction_end" if event["aborted"] == true => {
                 self.compactions = self.compactions.saturating_sub(1);
             }
-            "compaction_end" | "auto_compaction_end" => self.compactions += 1,
+            "compaction_end" => self.compactions += 1,
             "tool_execution_start" => {
                 self.running_tools += 1;
                 let arguments = &event["args"];
@@ -128,7 +116,7 @@ impl<'a> Transcript<'a> {
                     ["command", "pattern", "path"].iter().find_map(|it| arguments[it].as_str());
                 return Some(Activity::Tool {
                     tool: one_line(event["toolName"].as_str()?),
-                    detail: shorten(&one_line(detail.unwrap_or("")), 80),
+                    detail: gist(detail.unwrap_or(""), 80),
                 });
             }
             "tool_execution_end" => {
@@ -185,7 +173,7 @@ impl<'a> Transcript<'a> {
 
     /// Whether the reviewer has said all that it is going to.
     pub fn is_whole(&self) -> bool {
-        // Old Pi reports a cut stream as complete. The token count is the last thing that a server
+        // Pi 0.73 reports a cut stream as complete. The token count is the last thing that a server
         // sends, so a reply without one was probably cut.
         let is_whole_text = |message: &Message| {
             message.stop_reason == "stop"
@@ -218,7 +206,7 @@ impl<'a> Transcript<'a> {
         };
         if message.stop_reason == "error" {
             let said = message.error_message.as_deref().unwrap_or("no reason");
-            return Some(provider::problem(said, self.prompt.needed_window()));
+            return Some(provider::problem(said, needed_window(self.prompt)));
         }
         // A router's messages name the model that it chose, so they count only if Pi did not say
         // which one it selected.
@@ -244,24 +232,15 @@ impl<'a> Transcript<'a> {
         Some(Problem::Other(text))
     }
 
-    pub fn is_rate_limited(&self) -> bool {
-        matches!(self.problem(), Some(Problem::RateLimited(_)))
-    }
-
-    /// Whether this Pi would take the level `max` for no thinking at all.
-    pub fn lacks_max_thinking(&self) -> bool {
-        self.selection.as_ref().is_some_and(|selection| selection.lacks_thinking)
-    }
-
     fn problem_of_selection(&self) -> Option<Problem> {
         let Selection { provider, model, window, lacks_thinking } = self.selection.as_ref()?;
         if let Some(problem) = self.other_model(provider, model) {
             return Some(problem);
         }
         if *lacks_thinking {
-            return Some(Problem::Other("this Pi has no thinking level `max`".to_owned()));
+            return Some(Problem::Other(NO_MAX_THINKING.to_owned()));
         }
-        if (1..self.prompt.needed_window()).contains(window) {
+        if (1..needed_window(self.prompt)).contains(window) {
             let text = format!("the model's window is {window} tokens");
             return Some(Problem::TooLong { window: *window, text });
         }
@@ -280,10 +259,10 @@ impl<'a> Transcript<'a> {
     fn lost_material(&self) -> Option<Problem> {
         if self.compactions > 0 {
             let text = "Pi summarised the material away before the answer".to_owned();
-            return Some(Problem::TooLong { window: self.prompt.needed_window() / 2, text });
+            return Some(Problem::TooLong { window: needed_window(self.prompt) / 2, text });
         }
         let counted = self.first_input?;
-        if !self.prompt.was_cut_to(counted) {
+        if !was_cut_to(self.prompt, counted) {
             return None;
         }
         let text = format!(
@@ -343,8 +322,7 @@ mod tests {
     }
 
     fn after(asked: Option<&str>, lines: &[&str]) -> Result<String, String> {
-        let prompt = Prompt::of_text("Review this.");
-        let mut transcript = Transcript::new(asked, &prompt);
+        let mut transcript = Transcript::new(asked, "Review this.");
         for line in lines {
             transcript.read(line.as_bytes());
         }
@@ -408,8 +386,7 @@ mod tests {
 
     #[test]
     fn tools_and_retries_are_news_and_are_not_silence() {
-        let prompt = Prompt::of_text("Review this.");
-        let mut transcript = Transcript::new(None, &prompt);
+        let mut transcript = Transcript::new(None, "Review this.");
         let mut news = |line: &str| {
             let Some(News::Activity(activity)) = transcript.read(line.as_bytes()) else { panic!() };
             (activity.to_string(), transcript.take_sign_of_life(), transcript.take_sign_of_life())

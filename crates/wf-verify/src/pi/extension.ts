@@ -165,7 +165,7 @@ export default function reviewer(pi: Pi): void {
 	pi.on("session_start", async (_event, { model, mode, modelRegistry }) => {
 		if (!model) return;
 		const window = model.contextWindow ?? 0;
-		// Only older Pi has no `mode`.
+		// Pi 0.73 has no `mode`, takes the level `max` for none, and keeps keys in `authStorage`.
 		const lacksThinking = orders.thinking === "max" && !mode;
 		const selection = { provider: model.provider, model: model.id, window, lacksThinking };
 		// Pi sends an extension's `console.log` to stderr.

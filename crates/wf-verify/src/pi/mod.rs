@@ -2,6 +2,9 @@
 //!
 //! The rest of the crate knows only [`Launch::attempt`], which takes a [`Job`], tells [`News`] and
 //! returns an [`Attempt`]. None of those three is particular to Pi.
+//!
+//! Pi 0.73 is provided for in `Launch::adapt_to_pi_0_73` (its flags), `Transcript::is_whole` (its
+//! cut streams) and the extension's `session_start`.
 
 mod events;
 mod extension;
@@ -19,11 +22,13 @@ use wf_base::process::{Ending, Options, Output, Supervisor};
 
 use self::events::Transcript;
 pub use self::events::usage_in;
+use crate::prompt::needed_window;
 use crate::reviewer::{Attempt, Job, News, Problem, Sitting, brief};
 use crate::{Error, Panel, submission};
 
 /// How long Pi may take to exit by itself once the attempt is decided.
 const EXIT_GRACE: Duration = Duration::from_secs(1);
+const NO_MAX_THINKING: &str = "this Pi has no thinking level `max`";
 /// Current Pi has this provider in an extension, which `--no-extensions` turns off with the rest.
 const LLAMA_CPP_EXTENSION: &str = "builtin:llama.cpp";
 
@@ -75,21 +80,24 @@ impl<'a> Launch<'a> {
     /// Has the model answer one prompt. What it finds this Pi to lack costs no request.
     pub fn attempt(&mut self, job: &Job<'_>, hear: &mut dyn FnMut(News)) -> Result<Attempt, Error> {
         loop {
-            let transcript = RefCell::new(Transcript::new(self.model, job.prompt));
+            let transcript = RefCell::new(Transcript::new(self.model, &job.prompt.text));
             let failure = self.run(job, &transcript, hear)?;
             let transcript = transcript.into_inner();
             let problem = failure.or_else(|| transcript.problem());
-            if transcript.lacks_max_thinking() && self.thinking == "max" {
-                self.thinking = "xhigh";
-            } else if self.loads_llama_cpp
-                && problem.as_ref().is_some_and(|it| it.text().contains(LLAMA_CPP_EXTENSION))
-            {
-                self.loads_llama_cpp = false;
-            } else {
+            if !problem.as_ref().is_some_and(|problem| self.adapt_to_pi_0_73(problem.text())) {
                 let is_whole = transcript.is_whole();
                 return Ok(Attempt { answer: transcript.answer(), is_whole, problem });
             }
         }
+    }
+
+    /// Gives up what Pi 0.73 lacks, if that is the `problem`, and says whether it was.
+    fn adapt_to_pi_0_73(&mut self, problem: &str) -> bool {
+        if self.thinking == "max" && problem == NO_MAX_THINKING {
+            self.thinking = "xhigh";
+            return true;
+        }
+        problem.contains(LLAMA_CPP_EXTENSION) && std::mem::take(&mut self.loads_llama_cpp)
     }
 
     /// Runs Pi once. Returns how the process failed, unless `transcript` has the cause.
@@ -147,7 +155,8 @@ impl<'a> Launch<'a> {
 
         let transcript = transcript.borrow();
         // Pi retries a rate limit itself, so that is the cause even if its time then ran out.
-        if output.success() || transcript.is_decided() || transcript.is_rate_limited() {
+        let is_rate_limited = matches!(transcript.problem(), Some(Problem::RateLimited(_)));
+        if output.success() || transcript.is_decided() || is_rate_limited {
             return Ok(None);
         }
         if is_out_of_time {
@@ -169,7 +178,7 @@ impl<'a> Launch<'a> {
         let orders_json = json!({
             "tool": prompt.expected.tool(),
             "expected": prompt.expected,
-            "neededWindow": prompt.needed_window(),
+            "neededWindow": needed_window(&prompt.text),
             "thinking": self.thinking,
             "tempDir": temp_dir,
             "seconds": panel.time_limit.as_secs(),

@@ -22,16 +22,19 @@ const MAX_PARTS: usize = 20;
 /// What a title, a fence and a note about a shortened text take at most.
 const FRAME_BYTES: usize = 320;
 
+const FINDINGS: &str = "Open findings, for you to settle";
+const WHOLE_DIFF: &str = "The whole diff, as it is now";
+
 /// A piece of the message.
 pub(super) enum Block {
     /// wf's own words.
     Words(String),
     /// A text that may be shortened to `limit` bytes, or further.
     Quote { title: String, text: String, limit: usize },
-    /// A text that is shown only if there is room for all of it.
-    Extra { title: String, text: String },
+    /// The whole diff in a later round, which is shown only if there is room for all of it.
+    WholeDiff(String),
     /// The open findings, which only the first prompt has.
-    Findings { title: String, text: String },
+    Findings(String),
     /// Where the subject goes.
     Subject { title: String },
 }
@@ -55,31 +58,23 @@ pub(crate) struct Prompt {
     pub id: String,
 }
 
-impl Prompt {
-    #[cfg(test)]
-    pub fn of_text(text: &str) -> Self {
-        let expected = Expected { kind: wf_state::ReviewKind::Impl, open: Vec::new() };
-        Self { text: text.to_owned(), expected, id: String::new() }
-    }
+/// The smallest window that `prompt` is fit for, in tokens.
+pub(crate) fn needed_window(prompt: &str) -> u64 {
+    (prompt.len() as u64 / BYTES_PER_TOKEN + FIXED_TOKENS) * 100 / PERCENT_OF_WINDOW
+}
 
-    /// The smallest window that it is fit for, in tokens.
-    pub fn needed_window(&self) -> u64 {
-        (self.text.len() as u64 / BYTES_PER_TOKEN + FIXED_TOKENS) * 100 / PERCENT_OF_WINDOW
-    }
-
-    /// Whether a provider that counted `tokens` in the request cannot have been given all of it.
-    pub fn was_cut_to(&self, tokens: u64) -> bool {
-        // Every window is larger than this, so a lower count is no count at all.
-        const NO_WINDOW: u64 = 256;
-        /// The least that the instructions and the tools' descriptions come to.
-        const LEAST_FIXED_TOKENS: u64 = 1000;
-        let words = self.text.split(|c: char| !c.is_ascii_alphanumeric());
-        let least = words.filter(|word| word.len() > 1).count() as u64 * 9 / 10;
-        // Windows are powers of two, which makes a smaller shortfall telling.
-        let is_a_window = tokens >= 2040 && tokens.next_power_of_two() - tokens < 8;
-        let likely = self.text.len() as u64 / 5 + LEAST_FIXED_TOKENS;
-        (tokens >= NO_WINDOW && least > 2000 && tokens < least) || (is_a_window && tokens < likely)
-    }
+/// Whether a provider that counted `tokens` in the request cannot have been given all of `prompt`.
+pub(crate) fn was_cut_to(prompt: &str, tokens: u64) -> bool {
+    // Every window is larger than this, so a lower count is no count at all.
+    const NO_WINDOW: u64 = 256;
+    /// The least that the instructions and the tools' descriptions come to.
+    const LEAST_FIXED_TOKENS: u64 = 1000;
+    let words = prompt.split(|c: char| !c.is_ascii_alphanumeric());
+    let least = words.filter(|word| word.len() > 1).count() as u64 * 9 / 10;
+    // Windows are powers of two, which makes a smaller shortfall telling.
+    let is_a_window = tokens >= 2040 && tokens.next_power_of_two() - tokens < 8;
+    let likely = prompt.len() as u64 / 5 + LEAST_FIXED_TOKENS;
+    (tokens >= NO_WINDOW && least > 2000 && tokens < least) || (is_a_window && tokens < likely)
 }
 
 impl Material {
@@ -134,8 +129,8 @@ impl Material {
         let size = |block: &Block| match block {
             Block::Words(words) => words.len() + 2,
             Block::Quote { text, limit, .. } => text.len().min(cap).min(*limit) + FRAME_BYTES,
-            Block::Findings { text, .. } => text.len().min(cap) + FRAME_BYTES,
-            Block::Extra { .. } => FRAME_BYTES,
+            Block::Findings(text) => text.len().min(cap) + FRAME_BYTES,
+            Block::WholeDiff(_) => FRAME_BYTES,
             Block::Subject { .. } => 2 * FRAME_BYTES,
         };
         self.blocks.iter().map(size).sum()
@@ -153,15 +148,13 @@ impl Material {
             paragraphs.push(match block {
                 Block::Words(words) => words.clone(),
                 Block::Quote { title, text, limit } => self.quote(title, text, cap.min(*limit))?,
-                Block::Findings { title, text } if number == 1 => self.quote(title, text, cap)?,
-                Block::Findings { .. } => {
-                    "Open findings are ruled on in another review.".to_owned()
+                Block::Findings(text) if number == 1 => self.quote(FINDINGS, text, cap)?,
+                Block::Findings(_) => "Open findings are ruled on in another review.".to_owned(),
+                Block::WholeDiff(text) if total == 1 && text.len() <= spare => {
+                    format!("## {WHOLE_DIFF}\n\n{}", fenced(text))
                 }
-                Block::Extra { title, text } if total == 1 && text.len() <= spare => {
-                    format!("## {title}\n\n{}", fenced(text))
-                }
-                Block::Extra { title, text } => {
-                    format!("## {title}\n\nIt is in {}.", attach(&self.folder, text, "diff")?)
+                Block::WholeDiff(text) => {
+                    format!("## {WHOLE_DIFF}\n\nIt is in {}.", attach(&self.folder, text, "diff")?)
                 }
                 Block::Subject { title } if part.is_empty() => {
                     format!("## {title}\n\nIt is empty.")

@@ -6,7 +6,7 @@ use std::path::Path;
 use serde_json::json;
 use wf_base::file::FileError;
 use wf_base::text::one_line;
-use wf_state::{CheckOutcome, Fate, Finding, Location, ProofResult, ReviewKind, Severity};
+use wf_state::{CheckOutcome, Fate, Location, ProofResult, ReviewKind, Severity};
 
 use super::fit::{Block, Material, attach};
 use crate::reply::settle::ids_in;
@@ -21,13 +21,11 @@ const PASSED_LINES: usize = 6;
 impl Material {
     /// Files for reviewers to read are written into `folder`.
     pub fn of(request: &Request<'_>, folder: &Path) -> Result<Self, FileError> {
-        let open = request.findings.iter().filter(|finding| request.must_settle(finding));
-        let expected =
-            Expected { kind: request.kind, open: open.map(|it| it.id.clone()).collect() };
+        let open = request.open_findings().map(|finding| finding.id.clone()).collect();
         let material = Self {
             blocks: Vec::new(),
             subject: Vec::new(),
-            expected,
+            expected: Expected { kind: request.kind, open },
             id: identity(request),
             folder: folder.to_owned(),
         };
@@ -51,7 +49,7 @@ impl Material {
 /// The agent's notes and the checks' output are left out: they differ from one hand-in of the same
 /// work to the next, and neither is a fact about it.
 fn identity(request: &Request<'_>) -> String {
-    let open: Vec<_> = request.findings.iter().filter(|it| request.must_settle(it)).collect();
+    let open: Vec<_> = request.open_findings().collect();
     let results: Vec<_> = request.preflight.iter().map(|it| (&it.command, it.outcome)).collect();
     let all = json!([
         [request.task, request.plan, request.diff],
@@ -94,8 +92,7 @@ impl Writer<'_> {
                 self.change("The diff since the last round", since)?;
                 self.agreement()?;
                 let text = diff::shown_texts(&wf_base::diff::files(request.diff)).concat();
-                let title = "The whole diff, as it is now".to_owned();
-                self.material.blocks.push(Block::Extra { title, text });
+                self.material.blocks.push(Block::WholeDiff(text));
             }
         }
         self.named_remarks();
@@ -147,7 +144,7 @@ impl Writer<'_> {
         self.quote_up_to(
             LISTING_BYTES,
             "Files that stay out of the commit, so the change must work without their state on disk",
-            &self.request.left_out.iter().map(|path| one_line(path) + "\n").collect::<String>(),
+            &lines(self.request.left_out.iter().map(|path| one_line(path))),
         );
         Ok(())
     }
@@ -167,11 +164,9 @@ impl Writer<'_> {
         if (1..).zip(todos.iter()).all(has_heading) {
             return;
         }
-        let mut list = String::new();
-        for (number, title) in (1..).zip(self.request.todos) {
-            list += &format!("{number}. {}\n", one_line(title));
-        }
-        self.quote("The TODOs", &list);
+        let list =
+            (1..).zip(*todos).map(|(number, title)| format!("{number}. {}", one_line(title)));
+        self.quote("The TODOs", &lines(list));
     }
 
     fn scope(&mut self) -> Result<(), FileError> {
@@ -190,12 +185,8 @@ impl Writer<'_> {
         let earlier = self.request.earlier_diff;
         if !earlier.is_empty() {
             let path = attach(&self.material.folder, earlier, "diff")?;
-            let files: String = wf_base::diff::files(earlier)
-                .iter()
-                .map(|file| diff::counts(file) + "\n")
-                .collect();
             let title = format!("What the earlier TODOs changed (their diff is in {path})");
-            self.quote_up_to(LISTING_BYTES, &title, &files);
+            self.quote_up_to(LISTING_BYTES, &title, &lines(diff::outline(earlier)));
         }
         Ok(())
     }
@@ -213,24 +204,15 @@ impl Writer<'_> {
     }
 
     fn standards(&mut self) {
-        let Request { instructions, conventions, .. } = self.request;
-        let instructions: Vec<_> = instructions
-            .iter()
-            .map(|(name, text)| format!("{}:\n\n{}\n", one_line(name), text.trim()))
-            .collect();
-        self.quote_up_to(
-            INSTRUCTIONS_BYTES,
-            "The project's instructions to those who change it, from before this work",
-            &instructions.join("\n"),
-        );
+        let Request { instructions, conventions, rules, checks, .. } = self.request;
+        let named = |name: &str, text: &str| format!("{}:\n\n{text}\n", one_line(name));
+        let files: Vec<_> =
+            instructions.iter().map(|(name, text)| named(name, text.trim())).collect();
+        let title = "The project's instructions to those who change it, from before this work";
+        self.quote_up_to(INSTRUCTIONS_BYTES, title, &files.join("\n"));
         self.quote("The project's conventions", &bullets(conventions));
-        self.quote("The project's rules", &bullets(self.request.rules));
-        let checks: Vec<_> = self
-            .request
-            .checks
-            .iter()
-            .map(|(name, text)| format!("{}:\n\n{text}\n", one_line(name)))
-            .collect();
+        self.quote("The project's rules", &bullets(rules));
+        let checks: Vec<_> = checks.iter().map(|(name, text)| named(name, text)).collect();
         self.quote("The project's custom checks", &checks.join("\n"));
     }
 
@@ -243,26 +225,23 @@ impl Writer<'_> {
         }
         let mut results = String::new();
         for result in self.request.preflight {
-            let mut outcome = match result.outcome {
-                CheckOutcome::Passed => "Passed.",
-                CheckOutcome::Failed => "Failed.",
-                CheckOutcome::TimedOut => "Timed out.",
-            }
-            .to_owned();
-            if result.outcome != CheckOutcome::Passed
-                && self.request.excused.contains(&result.command)
-            {
-                outcome +=
-                    " The person has excused that, so only a failure that this change adds counts.";
-            }
+            let (outcome, is_failure) = match result.outcome {
+                CheckOutcome::Passed => ("Passed.", false),
+                CheckOutcome::Failed => ("Failed.", true),
+                CheckOutcome::TimedOut => ("Timed out.", true),
+            };
+            let excuse = if is_failure && self.request.excused.contains(&result.command) {
+                " The person has excused that, so only a failure that this change adds counts."
+            } else {
+                ""
+            };
             let mut output = result.output.trim_end();
             // Of a pass, only the totals at the end say anything.
-            if result.outcome == CheckOutcome::Passed
-                && let Some((at, _)) = output.rmatch_indices('\n').nth(PASSED_LINES - 1)
+            if !is_failure && let Some((at, _)) = output.rmatch_indices('\n').nth(PASSED_LINES - 1)
             {
                 output = &output[at + 1..];
             }
-            results += &format!("$ {}\n{outcome}\n{output}\n", result.ran);
+            results += &format!("$ {}\n{outcome}{excuse}\n{output}\n", result.ran);
         }
         self.quote("Commands that wf ran itself (you need not run them again)", &results);
     }
@@ -315,26 +294,21 @@ impl Writer<'_> {
         }
         let in_diff: BTreeSet<_> =
             all_files.iter().flat_map(|file| [&*file.path, &*file.old_path]).collect();
-        let mut not_in_diff = String::new();
-        for path in self.request.changed {
-            // The diff's paths start at the repository's root, which may be above the project's.
+        // The diff's paths start at the repository's root, which may be above the project's.
+        let is_in_diff = |path: &str| {
             let ending = format!("/{path}");
-            if !in_diff.contains(path.as_str())
-                && !in_diff.iter().any(|known| known.ends_with(&ending))
-            {
-                not_in_diff += &format!("{}\n", one_line(path));
-            }
-        }
-        self.quote_up_to(LISTING_BYTES, "Changed too, and not in the diff", &not_in_diff);
+            in_diff.contains(path) || in_diff.iter().any(|known| known.ends_with(&ending))
+        };
+        let others = self.request.changed.iter().filter(|path| !is_in_diff(path));
+        let others = lines(others.map(|path| one_line(path)));
+        self.quote_up_to(LISTING_BYTES, "Changed too, and not in the diff", &others);
         Ok(())
     }
 
     fn open_findings(&mut self) {
-        let request = self.request;
-        let text = render_findings(request.findings.iter().filter(|it| request.must_settle(it)));
+        let text = render_findings(self.request.open_findings());
         if !text.is_empty() {
-            let title = "Open findings, for you to settle".to_owned();
-            self.material.blocks.push(Block::Findings { title, text });
+            self.material.blocks.push(Block::Findings(text));
         }
     }
 
@@ -354,33 +328,29 @@ impl Writer<'_> {
     /// Their places are enough to keep them from being raised again.
     fn settled_findings(&mut self) {
         let request = self.request;
-        let is_settled = |finding: &&Finding| request.covers(finding) && finding.fate != Fate::Open;
-        let waived =
-            request.findings.iter().filter(is_settled).filter(|it| it.fate == Fate::Waived);
-        self.quote(
-            "Findings that the person has waived (do not raise these)",
-            &render_findings(waived),
-        );
-        let mut lines = String::new();
-        for finding in request.findings.iter().filter(is_settled) {
+        let waived = request.covered_findings().filter(|it| it.fate == Fate::Waived);
+        let title = "Findings that the person has waived (do not raise these)";
+        self.quote(title, &render_findings(waived));
+        let mut places = Vec::new();
+        for finding in request.covered_findings() {
             let fate = match finding.fate {
-                Fate::Fixed | Fate::Waived => continue,
+                Fate::Open | Fate::Fixed | Fate::Waived => continue,
                 Fate::Withdrawn => "withdrawn",
                 Fate::Accepted => "accepted",
-                Fate::Open | Fate::Noted => "noted",
+                Fate::Noted => "noted",
             };
-            match finding.place.files.first() {
-                Some(Location { path, line: Some(line) }) => {
-                    lines += &format!("{path}:{line} ({fate})\n")
-                }
-                Some(Location { path, line: None }) => lines += &format!("{path} ({fate})\n"),
-                None => {}
-            }
+            let Some(Location { path, line }) = finding.place.files.first() else { continue };
+            let line = line.map(|line| format!(":{line}")).unwrap_or_default();
+            places.push(format!("{path}{line} ({fate})"));
         }
         let title =
             "Places of earlier findings that do not block (raise one again only with new cause)";
-        self.quote_up_to(LISTING_BYTES, title, &lines);
+        self.quote_up_to(LISTING_BYTES, title, &lines(places));
     }
+}
+
+fn lines(items: impl IntoIterator<Item = String>) -> String {
+    items.into_iter().map(|item| item + "\n").collect()
 }
 
 fn bullets(items: &[String]) -> String {

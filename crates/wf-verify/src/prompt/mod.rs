@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use wf_state::{ReviewKind, ReviewerRole};
 
-pub(crate) use self::fit::{Material, Prompt};
+pub(crate) use self::fit::{Material, Prompt, needed_window, was_cut_to};
 use crate::Request;
 
 /// The system prompt.
@@ -30,7 +30,7 @@ pub(crate) fn instructions(
         ReviewKind::Impl => include_str!("../../prompts/severity-impl.md"),
     };
     let mut parts = vec![role, &conduct, severities];
-    if request.findings.iter().any(|finding| request.must_settle(finding)) {
+    if request.open_findings().next().is_some() {
         parts.push(include_str!("../../prompts/rulings.md"));
     }
     if request.diff_since_last_round.is_some() {

@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 
 use wf_base::process::Cancel;
 use wf_base::text::one_line;
-use wf_state::{ReviewerRole, Usage, Verdict};
+use wf_state::{Raiser, ReviewerRole, ReviewerRun, Usage, Verdict};
 
 pub(crate) use self::answer::Answer;
 pub(crate) use self::problem::{Problem, brief};
@@ -75,22 +75,27 @@ impl Seat<'_> {
 }
 
 pub(crate) struct Outcome {
-    pub reviewer: String,
+    /// Its problem says why it has not reviewed all of the material.
+    pub run: ReviewerRun,
     pub role: ReviewerRole,
     /// Beside a problem there is a reply only if it fails: what was found still counts.
     pub reply: Option<Opinion>,
-    /// Why it has not reviewed all of the material.
-    pub problem: Option<String>,
     /// Every attempt's words, for the replies file.
     pub record: String,
-    pub used: Usage,
-    pub elapsed: Duration,
+}
+
+impl Outcome {
+    pub fn raiser(&self) -> Raiser {
+        Raiser { name: self.run.name.clone(), role: self.role }
+    }
 }
 
 pub(crate) struct Reviewer<'a> {
     sitting: &'a Sitting<'a>,
     seat: Seat<'a>,
     outcome: Outcome,
+    /// Whether another model can be asked after the present one.
+    has_fallback: bool,
 }
 
 /// The outer error ends the round, and the inner one only a try.
@@ -99,24 +104,23 @@ type Tried<T> = Result<Result<T, Problem>, Error>;
 impl<'a> Reviewer<'a> {
     pub fn run(sitting: &'a Sitting<'a>, seat: Seat<'a>) -> Result<Outcome, Error> {
         let start = Instant::now();
-        let outcome = Outcome {
-            reviewer: seat.name(),
-            role: seat.role,
-            reply: None,
+        let run = ReviewerRun {
+            name: seat.name(),
+            verdict: Verdict::Unavailable,
             problem: None,
-            record: String::new(),
-            used: Usage::default(),
-            elapsed: Duration::ZERO,
+            usage: Usage::default(),
+            millis: 0,
         };
-        let mut reviewer = Self { sitting, seat, outcome };
+        let outcome = Outcome { run, role: seat.role, reply: None, record: String::new() };
+        let mut reviewer = Self { sitting, seat, outcome, has_fallback: false };
         reviewer.tell(Activity::Starting);
         reviewer.ask_models_in_turn()?;
-        let verdict = match &reviewer.outcome.reply {
-            Some(reply) => decision::judge(sitting.request, reply).verdict(),
-            None => Verdict::Unavailable,
-        };
-        reviewer.tell(Activity::Done { verdict });
-        Ok(Outcome { elapsed: start.elapsed(), ..reviewer.outcome })
+        if let Some(reply) = &reviewer.outcome.reply {
+            reviewer.outcome.run.verdict = decision::judge(sitting.request, reply).verdict();
+        }
+        reviewer.tell(Activity::Done { verdict: reviewer.outcome.run.verdict });
+        reviewer.outcome.run.millis = start.elapsed().as_millis() as u64;
+        Ok(reviewer.outcome)
     }
 
     fn ask_models_in_turn(&mut self) -> Result<(), Error> {
@@ -128,14 +132,14 @@ impl<'a> Reviewer<'a> {
         }
         let mut problems = Vec::new();
         for (position, &model) in models.iter().enumerate() {
-            let has_fallback = position + 1 < models.len();
+            self.has_fallback = position + 1 < models.len();
             let mut launch = Launch::new(self.sitting.panel, model);
-            let problem = match self.review_to_fit(&mut launch, has_fallback)? {
+            let problem = match self.review_to_fit(&mut launch)? {
                 Ok(reply) => {
                     if position > 0 {
                         let stand_in = Seat { model, ..self.seat }.name();
                         let absent = one_line(self.seat.model.unwrap_or("the default model"));
-                        self.outcome.reviewer = format!("{stand_in} for {absent}");
+                        self.outcome.run.name = format!("{stand_in} for {absent}");
                     }
                     self.keep_findings_of(reply);
                     return Ok(());
@@ -146,11 +150,11 @@ impl<'a> Reviewer<'a> {
                 Some(model) if position > 0 => format!("then {}: {problem}", one_line(model)),
                 _ => problem.clone(),
             });
-            if has_fallback {
+            if self.has_fallback {
                 self.tell(Activity::Retrying { reason: problem, wait_millis: 0 });
             }
         }
-        self.outcome.problem = Some(problems.join("; "));
+        self.outcome.run.problem = Some(problems.join("; "));
         Ok(())
     }
 
@@ -170,7 +174,7 @@ impl<'a> Reviewer<'a> {
 
     /// Only the program knows a model's window. So the material is offered whole, and it stops
     /// before its first request if that does not fit.
-    fn review_to_fit(&mut self, launch: &mut Launch<'a>, has_fallback: bool) -> Tried<Opinion> {
+    fn review_to_fit(&mut self, launch: &mut Launch<'a>) -> Tried<Opinion> {
         let mut window = None;
         let mut cause = "the change is too large".to_owned();
         for _ in 0..=MAX_FITTINGS {
@@ -178,7 +182,7 @@ impl<'a> Reviewer<'a> {
                 Ok(prompts) => prompts,
                 Err(why) => return Ok(Err(Problem::Final(format!("{cause}; {why}")))),
             };
-            match self.review_parts(launch, &prompts, has_fallback)? {
+            match self.review_parts(launch, &prompts)? {
                 Err(Problem::TooLong { window: smaller, text }) => {
                     log::info!("{}: {text}; fitting {smaller} tokens", self.seat.name());
                     window = Some(smaller);
@@ -190,15 +194,10 @@ impl<'a> Reviewer<'a> {
         Ok(Err(Problem::Final(cause)))
     }
 
-    fn review_parts(
-        &mut self,
-        launch: &mut Launch<'a>,
-        prompts: &[Prompt],
-        has_fallback: bool,
-    ) -> Tried<Opinion> {
+    fn review_parts(&mut self, launch: &mut Launch<'a>, prompts: &[Prompt]) -> Tried<Opinion> {
         let mut whole: Option<Opinion> = None;
         for prompt in prompts {
-            match (self.review_part(launch, prompt, has_fallback)?, &mut whole) {
+            match (self.review_part(launch, prompt)?, &mut whole) {
                 (Ok(reply), Some(earlier)) => earlier.join(reply),
                 (Ok(reply), None) => whole = Some(reply),
                 (Err(problem), _) => {
@@ -212,12 +211,9 @@ impl<'a> Reviewer<'a> {
         Ok(Ok(whole.expect("there is at least one prompt")))
     }
 
-    fn review_part(
-        &mut self,
-        launch: &mut Launch<'a>,
-        prompt: &Prompt,
-        has_fallback: bool,
-    ) -> Tried<Opinion> {
+    /// A model gets a second attempt after most problems. With no other model to ask, it gets one
+    /// after each of the waits for a rate limit.
+    fn review_part(&mut self, launch: &mut Launch<'a>, prompt: &Prompt) -> Tried<Opinion> {
         let panel = self.sitting.panel;
         let identity = format!("{:?}", (self.seat.role, launch.model, &panel.thinking, &prompt.id));
         let kept_file =
@@ -228,15 +224,26 @@ impl<'a> Reviewer<'a> {
             self.outcome.record += &format!("(Kept from an earlier try.)\n\n{}", answer.record());
             return Ok(Ok(reply));
         }
-        let mut retries = Retries::new(panel, has_fallback);
+        let mut silence = panel.timeout;
+        let mut waits = panel.rate_limit_waits.iter().copied();
+        let mut second_attempt = Some(Duration::ZERO);
         loop {
-            let problem =
-                match self.attempt(launch, prompt, retries.silence, kept_file.as_deref())? {
-                    Ok(reply) => return Ok(Ok(reply)),
-                    Err(problem) => problem,
-                };
+            let problem = match self.attempt(launch, prompt, silence, kept_file.as_deref())? {
+                Ok(reply) => return Ok(Ok(reply)),
+                Err(problem) => problem,
+            };
             self.outcome.record += &format!("(No usable answer: {}.)\n\n", problem.text());
-            let Some(wait) = retries.after(&problem) else { return Ok(Err(problem)) };
+            let wait = match problem {
+                Problem::Final(_) | Problem::TooLong { .. } => None,
+                Problem::RateLimited(_) if self.has_fallback => None,
+                Problem::RateLimited(_) => waits.next().or(second_attempt),
+                Problem::Silent(_) | Problem::Other(_) => second_attempt,
+            };
+            let Some(wait) = wait else { return Ok(Err(problem)) };
+            second_attempt = None;
+            if let Problem::Silent(_) = problem {
+                silence = silence.saturating_mul(2);
+            }
             let reason = problem.text().to_owned();
             self.tell(Activity::Retrying { reason, wait_millis: wait.as_millis() as u64 });
             if !self.sitting.cancel.sleep(wait) {
@@ -264,7 +271,7 @@ impl<'a> Reviewer<'a> {
         let mut hear = |news| match news {
             News::Activity(activity) => self.tell(activity),
             News::Used(usage) => {
-                self.outcome.used += usage;
+                self.outcome.run.usage += usage;
                 self.sitting.listener.used(usage);
             }
             News::Answered(answer) => drop(keep(&answer)),
@@ -282,42 +289,8 @@ impl<'a> Reviewer<'a> {
     }
 
     fn tell(&self, state: Activity) {
-        let news = Progress { reviewer: self.seat.name(), state, cost: self.outcome.used.cost };
+        let news =
+            Progress { reviewer: self.seat.name(), state, cost: self.outcome.run.usage.cost };
         self.sitting.listener.progress(news);
-    }
-}
-
-/// A model gets a second attempt after most problems. With no other model to ask, it gets one after
-/// each of the waits for a rate limit.
-struct Retries<'a> {
-    silence: Duration,
-    waits: &'a [Duration],
-    has_fallback: bool,
-    has_retried: bool,
-}
-
-impl<'a> Retries<'a> {
-    fn new(panel: &'a Panel, has_fallback: bool) -> Self {
-        let waits = &panel.rate_limit_waits;
-        Self { silence: panel.timeout, waits, has_fallback, has_retried: false }
-    }
-
-    /// How long to wait before the next attempt; `None` to give up.
-    fn after(&mut self, problem: &Problem) -> Option<Duration> {
-        let is_first_problem = !self.has_retried;
-        self.has_retried = true;
-        match problem {
-            Problem::Final(_) | Problem::TooLong { .. } => return None,
-            Problem::RateLimited(_) if self.has_fallback => return None,
-            Problem::RateLimited(_) => {
-                if let Some((wait, later_waits)) = self.waits.split_first() {
-                    self.waits = later_waits;
-                    return Some(*wait);
-                }
-            }
-            Problem::Silent(_) => self.silence = self.silence.saturating_mul(2),
-            Problem::Other(_) => {}
-        }
-        if is_first_problem { Some(Duration::ZERO) } else { None }
     }
 }

@@ -1,7 +1,5 @@
 //! Why an attempt gave no usable answer.
 
-use wf_base::text::{one_line, shorten};
-
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum Problem {
     Silent(String),
@@ -30,5 +28,5 @@ impl Problem {
 
 /// `message` as one line that is short enough for a summary.
 pub(crate) fn brief(message: &str) -> String {
-    shorten(&one_line(message), 300)
+    wf_base::text::gist(message, 300)
 }
