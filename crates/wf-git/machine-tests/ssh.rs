@@ -68,17 +68,20 @@ pub fn a_push_over_ssh() -> Result<(), Skip> {
     let remember = |key: &str| {
         fixture.sh(&format!(r#"echo "[127.0.0.1]:{port} $(cat ../{key}.pub)" >../known"#));
     };
-    let expect = |kind: RefusalKind, fix: &str| {
+    let expect = |fix: &str| {
         let words = fixture.repo().push_tip("origin", "trunk").unwrap_err().to_string();
         let refusal = Refusal::of_push(&words);
-        assert!(refusal.kind == kind && refusal.fix.contains(fix), "{refusal:?} for {words}");
+        assert!(
+            refusal.kind == RefusalKind::Remote && refusal.fix.contains(fix),
+            "{refusal:?} for {words}"
+        );
     };
 
-    expect(RefusalKind::HostKey, "fingerprint");
+    expect("fingerprint");
     remember("locked");
-    expect(RefusalKind::HostKey, "ssh-keygen -R");
+    expect("ssh-keygen -R");
     remember("host");
-    expect(RefusalKind::Credentials, "ssh-add");
+    expect("ssh-add");
 
     fixture.script("../ask", "echo open up");
     let mut options = fixture.options();

@@ -88,11 +88,7 @@ impl Repo {
     /// it is left alone and `-2`, `-3` and so on is added to the name.
     pub fn ensure_worktree(&self, name: &str, commit: &CommitId) -> Result<PathBuf> {
         let commit = self.check_id(commit)?;
-        let home = self.worktrees_folder();
-        let name = slug(name);
-        let mut attempt = 1;
-        loop {
-            let folder = home.join(numbered(&name, attempt));
+        for folder in self.worktree_folders(&slug(name)) {
             let is_empty = fs::read_dir(&folder).is_ok_and(|mut inside| inside.next().is_none());
             if is_empty || folder.symlink_metadata().is_err() {
                 // Twice forced, it takes the place of one whose folder was deleted.
@@ -101,19 +97,18 @@ impl Repo {
             }
             match self.reuse_worktree(&folder, commit) {
                 Ok(true) => return Ok(folder),
-                Ok(false) | Err(Error::Git { .. }) => attempt += 1,
+                Ok(false) | Err(Error::Git { .. }) => {}
                 Err(error) => return Err(error),
             }
         }
+        unreachable!("some number is free")
     }
 
     /// A new work tree, detached at `commit`, in a folder that nothing else has.
     pub fn add_worktree(&self, name: &str, commit: &CommitId) -> Result<PathBuf> {
         let commit = self.check_id(commit)?;
-        let folders =
-            (1..).map(|attempt| self.worktrees_folder().join(numbered(&slug(name), attempt)));
-        let folder = folders.into_iter().find(|folder| folder.symlink_metadata().is_err());
-        let folder = folder.expect("some number is free");
+        let is_free = |folder: &PathBuf| folder.symlink_metadata().is_err();
+        let folder = self.worktree_folders(&slug(name)).find(is_free).expect("some number is free");
         let add = ["worktree", "add", "--quiet", "--force", "--detach"];
         self.git(&add).arg(&folder).arg(commit).with_hooks().run()?;
         Ok(folder)
@@ -131,14 +126,15 @@ impl Repo {
         Ok(folders.map(to_path).filter(|folder| folder.join(".git").exists()).collect())
     }
 
-    /// It is beside the main work tree, whichever one this is.
-    fn worktrees_folder(&self) -> PathBuf {
+    /// Where a work tree called `name` may go: beside the main one, whichever one this is.
+    fn worktree_folders(&self, name: &str) -> impl Iterator<Item = PathBuf> {
         let main = match self.common_dir.parent() {
             Some(parent) if self.common_dir.ends_with(".git") => parent,
             _ => &self.work_tree,
         };
         let repository = slug(&main.file_name().unwrap_or_default().to_string_lossy());
-        main.parent().unwrap_or(main).join(".pi-worktrees").join(repository)
+        let home = main.parent().unwrap_or(main).join(".pi-worktrees").join(repository);
+        numbered(name).map(move |name| home.join(name))
     }
 
     fn reuse_worktree(&self, folder: &Path, commit: &str) -> Result<bool> {
@@ -168,6 +164,6 @@ impl Repo {
 }
 
 /// `name`, then `name-2`, `name-3` and so on.
-pub(crate) fn numbered(name: &str, attempt: usize) -> String {
-    if attempt == 1 { name.to_owned() } else { format!("{name}-{attempt}") }
+pub(crate) fn numbered(name: &str) -> impl Iterator<Item = String> {
+    std::iter::once(name.to_owned()).chain((2..).map(move |number| format!("{name}-{number}")))
 }

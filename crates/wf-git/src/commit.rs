@@ -69,7 +69,7 @@ impl Intent {
     /// Hooks may change the tree or the message, but hardly both beyond recognition.
     fn led_to(&self, commit: &Commit) -> bool {
         let last_line = self.message.trim_end().lines().last().unwrap_or_default();
-        commit.tree == self.tree || has_line(&commit.message, last_line)
+        commit.tree == self.tree || commit.message.lines().any(|line| line.trim_end() == last_line)
     }
 }
 
@@ -195,10 +195,8 @@ impl Repo {
         {
             return self.without_swept_files(&intent, made).map(Some);
         }
-        if made.tree != *tree {
-            return Ok(None);
-        }
-        Ok(Some(Committed { id: made.id, tree: made.tree, changed_by_hooks: Vec::new() }))
+        let found = Committed { id: made.id, tree: made.tree, changed_by_hooks: Vec::new() };
+        Ok((found.tree == *tree).then_some(found))
     }
 
     /// Gives the last trailer called `key` another value in `commit`, which wf has just made and
@@ -314,10 +312,6 @@ impl Repo {
             read => Ok(Intent::decode(&read.map_err(FileError::io("read", &file))?)),
         }
     }
-}
-
-fn has_line(message: &str, wanted: &str) -> bool {
-    message.lines().any(|line| line.trim_end() == wanted.trim_end())
 }
 
 /// Whether git gave up for a reason that another message, other work or a setting could mend.

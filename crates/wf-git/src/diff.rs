@@ -2,9 +2,9 @@
 
 use wf_base::{RepoPath, TreeId};
 
-use crate::run::{Git, records};
+use crate::run::Git;
 use crate::tree::Entry;
-use crate::{Error, Repo, Result};
+use crate::{Repo, Result};
 
 /// A file or submodule that differs between two trees. A rename is a deletion and an addition.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -58,8 +58,13 @@ impl Repo {
         let old_prefix = format!("--src-prefix=a/{prefix}");
         let new_prefix = format!("--dst-prefix=b/{prefix}");
         let format = ["--patch", "--find-renames", "--abbrev=10", &old_prefix, &new_prefix];
-        let patch = self
-            .diff_tree(from, to, &format)?
+        let fixed = ["diff-tree", "-r", "--ignore-submodules=none"];
+        let trees = [self.check_id(from)?, self.check_id(to)?, "--"];
+        // Away from the work tree and the index, no `-diff` attribute hides a file from reviewers.
+        let patch = Git::new(&self.git_dir, &self.options, &[&fixed[..], &format, &trees].concat())
+            .env("GIT_DIR", &self.git_dir)
+            .env("GIT_WORK_TREE", &self.git_dir)
+            .env("GIT_INDEX_FILE", self.scratch.join("no-index"))
             .config("core.quotePath=false")
             .config("diff.suppressBlankEmpty=false")
             .config("core.attributesFile=/dev/null")
@@ -74,37 +79,4 @@ impl Repo {
         }
         Ok(patch)
     }
-
-    fn diff_tree(&self, from: &TreeId, to: &TreeId, format: &[&str]) -> Result<Git<'_>> {
-        let fixed = ["diff-tree", "-r", "--ignore-submodules=none"];
-        let trees = [self.check_id(from)?, self.check_id(to)?, "--"];
-        // Away from the work tree and the index, no `-diff` attribute hides a file from reviewers.
-        Ok(Git::new(&self.git_dir, &self.options, &[&fixed, format, &trees].concat())
-            .env("GIT_DIR", &self.git_dir)
-            .env("GIT_WORK_TREE", &self.git_dir)
-            .env("GIT_INDEX_FILE", self.scratch.join("no-index")))
-    }
-}
-
-/// Reads the output of `--raw -z`.
-pub(crate) fn parse_raw(output: &[u8]) -> Result<Vec<Delta>> {
-    let mut deltas = Vec::new();
-    let mut records = records(output);
-    while let Some(header) = records.next() {
-        let delta = records.next().and_then(|path| parse_delta(header, path));
-        deltas.push(delta.ok_or_else(|| Error::unreadable("diff"))?);
-    }
-    Ok(deltas)
-}
-
-fn parse_delta(header: &[u8], path: &[u8]) -> Option<Delta> {
-    let fields: Vec<_> = str::from_utf8(header).ok()?.strip_prefix(':')?.split(' ').collect();
-    let [old_mode, new_mode, old_id, new_id, _] = fields[..] else { return None };
-    // A side that has nothing at the path has the mode 0.
-    let entry = |mode: u32, id: &str| (mode != 0).then(|| Entry { mode, id: id.to_owned() });
-    Some(Delta {
-        path: RepoPath::from_bytes(path),
-        old: entry(u32::from_str_radix(old_mode, 8).ok()?, old_id),
-        new: entry(u32::from_str_radix(new_mode, 8).ok()?, new_id),
-    })
 }

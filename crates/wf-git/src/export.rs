@@ -1,11 +1,11 @@
 //! Writing out where a tree differs from the disk, so that a command can be shown that tree.
 
 use std::collections::BTreeSet;
+use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
-use wf_base::file::FileError;
 use wf_base::git::decode;
-use wf_base::{CommitId, RepoPath, TreeId};
+use wf_base::{CommitId, RepoPath, TreeId, file};
 
 use crate::index::TempIndex;
 use crate::run::{Git, records};
@@ -38,7 +38,11 @@ impl Repo {
         let mut files = Entries::new();
         for (path, entry) in self.look_up(tree, &differing)? {
             if let Some(commit) = submodule_commit(&entry) {
-                self.export_submodule(&path, &commit, folder, &mut export)?;
+                let Some(nested) = self.open_nested(&path)? else { continue };
+                let tree = nested.tree_of(&commit)?;
+                let inner = nested.export_differences(&tree, &folder.join(path.to_path()))?;
+                export.written.extend(inner.written.iter().map(|inner| path.join(inner)));
+                export.absent.extend(inner.absent.iter().map(|inner| path.join(inner)));
             } else if let Some(entry) = entry.filter(Entry::is_file) {
                 // A file that is written again looks new to build tools.
                 if on_disk[&path].as_ref() != Some(&entry.id) || !self.has_mode(&path, &entry) {
@@ -61,24 +65,7 @@ impl Repo {
         Ok(export)
     }
 
-    fn export_submodule(
-        &self,
-        path: &RepoPath,
-        commit: &CommitId,
-        folder: &Path,
-        export: &mut Export,
-    ) -> Result<()> {
-        let Some(nested) = self.open_nested(path)? else { return Ok(()) };
-        let tree = nested.tree_of(commit)?;
-        let inner = nested.export_differences(&tree, &folder.join(path.to_path()))?;
-        export.written.extend(inner.written.iter().map(|inner| path.join(inner)));
-        export.absent.extend(inner.absent.iter().map(|inner| path.join(inner)));
-        Ok(())
-    }
-
     fn has_mode(&self, path: &RepoPath, entry: &Entry) -> bool {
-        use std::os::unix::fs::PermissionsExt;
-
         let Ok(metadata) = self.on_disk(path).symlink_metadata() else { return false };
         let mode = if metadata.is_symlink() {
             0o120000
@@ -125,10 +112,7 @@ impl Repo {
         git(&["config", "--remove-section", "remote.origin"]).run()?;
         git(&["read-tree", self.check_id(tree)?]).run()?;
         if let Ok(excludes) = std::fs::read(self.common_dir.join("info/exclude")) {
-            let copy = git_dir.join("info/exclude");
-            std::fs::create_dir_all(git_dir.join("info"))
-                .and_then(|()| std::fs::write(&copy, excludes))
-                .map_err(FileError::io("write", &copy))?;
+            file::write_atomic(&git_dir.join("info/exclude"), &excludes)?;
         }
         Ok(())
     }

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use wf_base::{RepoPath, TreeId};
 
+use crate::naming::is_listed;
 use crate::{Repo, Result};
 
 const DEPENDENCIES: &str = "it holds installed dependencies";
@@ -155,10 +156,6 @@ fn why_by_name(name: &str) -> Option<&'static str> {
         return Some(BUILD);
     }
     NAMES.iter().find(|(_, names)| is_listed(name, names)).map(|(why, _)| *why)
-}
-
-fn is_listed(name: &str, names: &str) -> bool {
-    names.split_whitespace().any(|listed| listed == name)
 }
 
 fn shows_any(file: &str, signs: &str) -> bool {

@@ -59,6 +59,6 @@ impl Repo {
         if !output.success() {
             return Ok(AgentsPart::Overlaps);
         }
-        Ok(AgentsPart::Content(Some(self.store_bytes(&output.stdout)?)))
+        Ok(AgentsPart::Content(Some(self.store_text(&output.stdout)?)))
     }
 }

@@ -12,7 +12,7 @@ use wf_base::{RepoPath, TreeId};
 
 use crate::run::{Git, nul_terminated, records};
 use crate::tree::{Entries, Entry};
-use crate::{Error, Repo, Result, diff, repo};
+use crate::{Error, Repo, Result, repo};
 
 /// An index of wf's own, removed when dropped.
 ///
@@ -107,9 +107,21 @@ impl<'a> TempIndex<'a> {
     pub fn reset_to(&self, tree: &TreeId) -> Result<()> {
         let compare = ["diff-index", "--cached", "--raw", "-z", "--no-renames"];
         let rest = ["--ignore-submodules=none", "--ita-invisible-in-index", tree, "--"];
-        let deltas = diff::parse_raw(&self.git(&[&compare[..], &rest].concat()).bytes()?)?;
-        self.set(&deltas.into_iter().map(|delta| (delta.path, delta.old)).collect())
+        let output = self.git(&[&compare[..], &rest].concat()).bytes()?;
+        let records: Vec<_> = records(&output).collect();
+        let entries: Option<_> = records.chunks(2).map(old_side).collect();
+        self.set(&entries.ok_or(Error::unreadable("diff"))?)
     }
+}
+
+/// Reads a header and a path of `--raw -z`, and gives what the older side has at that path.
+fn old_side(records: &[&[u8]]) -> Option<(RepoPath, Option<Entry>)> {
+    let [header, path] = records else { return None };
+    let fields: Vec<_> = str::from_utf8(header).ok()?.strip_prefix(':')?.split(' ').collect();
+    let [mode, _, id, _, _] = fields[..] else { return None };
+    let entry = Entry { mode: u32::from_str_radix(mode, 8).ok()?, id: id.to_owned() };
+    // A side that has nothing at the path has the mode 0.
+    Some((RepoPath::from_bytes(path), Some(entry).filter(|entry| entry.mode != 0)))
 }
 
 /// If git has to expand a sparse index halfway through changing an entry, it keeps the folder's old

@@ -47,7 +47,9 @@ pub fn message(
     for (key, value) in trailers {
         last_lines.push(trailer::folded(key.as_ref(), value.as_ref()));
     }
-    text::paragraphs([defuse(&subject), safe_body(body), last_lines.join("\n")]) + "\n"
+    // Wrapping can bring any word to the start of a line, so it comes first.
+    let body: Vec<_> = wrap::wrap_body(body).iter().map(|line| defuse(line)).collect();
+    text::paragraphs([defuse(&subject), body.join("\n"), last_lines.join("\n")]) + "\n"
 }
 
 fn printable(written: &str) -> String {
@@ -61,12 +63,6 @@ fn split_off_trailers(below: &str) -> (&str, &str) {
     let below = below.trim_matches('\n');
     let (body, last) = below.rsplit_once("\n\n").unwrap_or(("", below));
     if trailer::is_block(last) { (body.trim_end(), last) } else { (below, "") }
-}
-
-fn safe_body(body: &str) -> String {
-    // Wrapping can bring any word to the start of a line, so it comes first.
-    let lines: Vec<_> = wrap::wrap_body(body).iter().map(|line| defuse(line)).collect();
-    lines.join("\n")
 }
 
 /// Folds a trailer of the agent's. Forges read a link or a person's address only on one line.

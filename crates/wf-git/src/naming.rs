@@ -33,20 +33,14 @@ impl Repo {
         let wf_is_a_branch = known.iter().any(|branch| branch.name.eq_ignore_ascii_case("wf"));
         let prefix = if wf_is_a_branch { "wf-" } else { "wf/" };
         let wanted = format!("{prefix}{}", key_words(task));
-        let mut attempt = 1;
-        loop {
-            let name = branch::numbered(&wanted, attempt);
-            if !known.iter().any(|branch| branch.clashes_with(&name)) {
-                return Ok(name);
-            }
-            attempt += 1;
-        }
+        let is_free = |name: &String| !known.iter().any(|branch| branch.clashes_with(name));
+        Ok(branch::numbered(&wanted).find(is_free).expect("some number is free"))
     }
 
     /// Fails, saying why, unless a new branch can be called `name`, here and on the remotes.
     pub fn check_new_branch_name(&self, name: &str) -> Result<()> {
         let refuse = |why: &str| {
-            let name = text::shorten(&text::one_line(name), 80);
+            let name = text::gist(name, 80);
             Err(Error::Declined(format!("a new branch cannot be called \"{name}\": {why}")))
         };
         if let Some(why) = fault_in_spelling(name) {
@@ -217,7 +211,8 @@ fn is_part_of_a_date(tokens: &[&str], at: usize) -> bool {
         && numbers.iter().any(has_year)
 }
 
-fn is_listed(word: &str, list: &str) -> bool {
+/// Whether `word` is among the words of `list`.
+pub(crate) fn is_listed(word: &str, list: &str) -> bool {
     list.split_whitespace().any(|listed| listed == word)
 }
 

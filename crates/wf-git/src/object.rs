@@ -46,13 +46,9 @@ impl Repo {
         Ok(texts)
     }
 
-    /// Stores `text` as a file's content, and returns its id.
-    pub fn store_text(&self, text: &str) -> Result<String> {
-        self.store_bytes(text.as_bytes())
-    }
-
-    pub(crate) fn store_bytes(&self, content: &[u8]) -> Result<String> {
-        self.git(&["hash-object", "-w", "--no-filters", "--stdin"]).stdin(content).line()
+    /// Stores `text`, in whatever encoding, as a file's content, and returns its id.
+    pub fn store_text(&self, text: impl AsRef<[u8]>) -> Result<String> {
+        self.git(&["hash-object", "-w", "--no-filters", "--stdin"]).stdin(text.as_ref()).line()
     }
 
     /// The content of each object.

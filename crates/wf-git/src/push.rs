@@ -8,8 +8,7 @@ use crate::{Error, Repo, Result, branch, url};
 impl Repo {
     /// Whether `branch` names a remote of its own to be pushed to.
     pub fn has_push_remote(&self, branch: Option<&str>) -> Result<bool> {
-        let Some(branch) = branch else { return Ok(false) };
-        Ok(self.config_value(&format!("branch.{branch}.pushRemote"))?.is_some())
+        Ok(self.branch_setting(branch, "pushRemote")?.is_some())
     }
 
     /// The remote for work that started on the given branch: its `pushRemote`, then
@@ -24,12 +23,8 @@ impl Repo {
     }
 
     fn wishes_for_push(&self, branch: Option<&str>) -> Result<Vec<String>> {
-        let mut wishes = Vec::new();
-        let mut tracked = None;
-        if let Some(branch) = branch {
-            wishes.extend(self.config_value(&format!("branch.{branch}.pushRemote"))?);
-            tracked = self.config_value(&format!("branch.{branch}.remote"))?;
-        }
+        let mut wishes = Vec::from_iter(self.branch_setting(branch, "pushRemote")?);
+        let tracked = self.branch_setting(branch, "remote")?;
         wishes.extend(self.config_value("remote.pushDefault")?);
         if tracked.as_deref() == Some("upstream") {
             wishes.push("origin".to_owned());

@@ -11,55 +11,39 @@ pub struct Refusal {
     pub fix: &'static str,
 }
 
-/// What stands in git's way. An agent can do nothing about the first four.
+/// What stands in git's way.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum RefusalKind {
-    /// The remote got no credentials, or does not accept them.
-    Credentials,
-    /// The server's SSH key or certificate is not trusted.
-    HostKey,
+    /// The remote does not let git in, is not trusted, or would not move the branch.
+    Remote,
     /// The commit could not be signed.
     Signing,
     /// Git has no name or address for the author.
     Identity,
     /// The project's pre-push hook refused.
     PrePushHook,
-    /// The remote would not move the branch.
-    RemoteRejected,
     /// Anything else, which includes a hook that refuses a commit.
     Other,
 }
 
-const NO_LOGIN: Refusal = Refusal {
-    kind: RefusalKind::Credentials,
-    fix: "Git has no credentials that the remote accepts, and wf cannot prompt for them. Store \
-          them with a credential helper (for GitHub, `gh auth setup-git`), or set GIT_ASKPASS.",
-};
-const NO_SSH_KEY: Refusal = Refusal {
-    kind: RefusalKind::Credentials,
-    fix: "The server accepted none of your SSH keys, and wf cannot prompt for a passphrase. Load \
-          your key with `ssh-add`, and check that the server has its public half.",
-};
-const NO_ACCESS: Refusal = Refusal {
-    kind: RefusalKind::Credentials,
-    fix: "Your account has no access to that repository. Ask for it, or add your fork as a remote \
-          and name it with `git config remote.pushDefault NAME`.",
-};
-const UNKNOWN_HOST: Refusal = Refusal {
-    kind: RefusalKind::HostKey,
-    fix: "SSH does not know this server yet. Run `git ls-remote` on the remote in a terminal, \
-          compare the fingerprint with the one that the host publishes, and accept it.",
-};
-const CHANGED_HOST: Refusal = Refusal {
-    kind: RefusalKind::HostKey,
-    fix: "The server's key is not the one that SSH remembers. Ask its owner whether it changed, \
-          and only then forget the old one with `ssh-keygen -R HOST`.",
-};
-const UNTRUSTED_CERTIFICATE: Refusal = Refusal {
-    kind: RefusalKind::HostKey,
-    fix: "The server's certificate is not trusted. If your organisation issues its own, name its \
-          authority with `git config http.sslCAInfo FILE`.",
-};
+const NO_LOGIN: &str = "Git has no credentials that the remote accepts, and wf cannot prompt for \
+    them. Store them with a credential helper (for GitHub, `gh auth setup-git`), or set \
+    GIT_ASKPASS.";
+const NO_SSH_KEY: &str = "The server accepted none of your SSH keys, and wf cannot prompt for a \
+    passphrase. Load your key with `ssh-add`, and check that the server has its public half.";
+const NO_ACCESS: &str = "Your account has no access to that repository. Ask for it, or add your \
+    fork as a remote and name it with `git config remote.pushDefault NAME`.";
+const UNKNOWN_HOST: &str = "SSH does not know this server yet. Run `git ls-remote` on the remote \
+    in a terminal, compare the fingerprint with the one that the host publishes, and accept it.";
+const CHANGED_HOST: &str = "The server's key is not the one that SSH remembers. Ask its owner \
+    whether it changed, and only then forget the old one with `ssh-keygen -R HOST`.";
+const UNTRUSTED_CERTIFICATE: &str = "The server's certificate is not trusted. If your organisation \
+    issues its own, name its authority with `git config http.sslCAInfo FILE`.";
+const BEHIND: &str = "The remote's branch has commits that yours lacks, and wf never forces a \
+    push. Bring them in with `git pull`.";
+const REJECTED: &str = "The remote's rules do not allow this push. Meet the rule that it names, or \
+    push to another branch or to a fork.";
+
 const UNSIGNED: Refusal = Refusal {
     kind: RefusalKind::Signing,
     fix: "Git could not sign, and wf cannot prompt for a passphrase. Check `git config \
@@ -75,26 +59,11 @@ const PRE_PUSH_HOOK: Refusal = Refusal {
     kind: RefusalKind::PrePushHook,
     fix: "The project's pre-push hook refused. What it reports has to be fixed first.",
 };
-const BEHIND: Refusal = Refusal {
-    kind: RefusalKind::RemoteRejected,
-    fix: "The remote's branch has commits that yours lacks, and wf never forces a push. Bring them \
-          in with `git pull`.",
-};
-const REJECTED: Refusal = Refusal {
-    kind: RefusalKind::RemoteRejected,
-    fix: "The remote's rules do not allow this push. Meet the rule that it names, or push to \
-          another branch or to a fork.",
-};
-const UNREACHABLE: Refusal = Refusal {
-    kind: RefusalKind::Other,
-    fix: "The remote could not be reached. Check your connection, and the address in \
-          `git remote -v`.",
-};
 const OTHER: Refusal =
     Refusal { kind: RefusalKind::Other, fix: "Put right what git or its hook reports." };
 
 /// What git, SSH or curl say, in lower case, when the remote does not let git in. The first counts.
-const CONNECTION_SIGNS: [(&[&str], Refusal); 7] = [
+const CONNECTION_SIGNS: [(&[&str], &str); 6] = [
     (&["remote host identification has changed"], CHANGED_HOST),
     (&["host key verification failed"], UNKNOWN_HOST),
     (&["ssl certificate problem", "certificate verification failed"], UNTRUSTED_CERTIFICATE),
@@ -117,17 +86,6 @@ const CONNECTION_SIGNS: [(&[&str], Refusal); 7] = [
             "marked as read only",
         ],
         NO_ACCESS,
-    ),
-    (
-        &[
-            "could not resolve",
-            "failed to connect",
-            "connection refused",
-            "timed out",
-            "network is unreachable",
-            "does not appear to be a git repository",
-        ],
-        UNREACHABLE,
     ),
 ];
 
@@ -164,9 +122,9 @@ impl Refusal {
         let last_line = before.lines().last().unwrap_or_default();
         let says = |sign: &str| last_line.contains(sign);
         if says("! [rejected]") {
-            BEHIND
+            Self::by_remote(BEHIND)
         } else if says("! [remote rejected]") {
-            REJECTED
+            Self::by_remote(REJECTED)
         } else if says("! [remote failure]") || says("remote end hung up") {
             OTHER
         } else if says("fatal: could not read username")
@@ -175,7 +133,7 @@ impl Refusal {
             || before.contains("batch response: git credentials for")
         {
             // A hook that uploads, as that of LFS does, needs credentials too.
-            NO_LOGIN
+            Self::by_remote(NO_LOGIN)
         } else {
             PRE_PUSH_HOOK
         }
@@ -189,11 +147,12 @@ impl Refusal {
         if !words.contains("fatal: ") {
             return OTHER;
         }
-        for (signs, refusal) in CONNECTION_SIGNS {
-            if signs.iter().any(|sign| words.contains(sign)) {
-                return refusal;
-            }
-        }
-        OTHER
+        let is_said = |signs: &[&str]| signs.iter().any(|sign| words.contains(sign));
+        let known = CONNECTION_SIGNS.into_iter().find(|(signs, _)| is_said(signs));
+        known.map_or(OTHER, |(_, fix)| Self::by_remote(fix))
+    }
+
+    fn by_remote(fix: &'static str) -> Self {
+        Self { kind: RefusalKind::Remote, fix }
     }
 }

@@ -121,10 +121,6 @@ impl Repo {
         }
     }
 
-    pub(crate) fn git(&self, args: &[&str]) -> Git<'_> {
-        Git::of(self, args)
-    }
-
     /// Asks libgit2, which saves a process. On `None` the caller asks git, whose word is final.
     pub(crate) fn ask_libgit2<T>(
         &self,

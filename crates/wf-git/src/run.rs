@@ -37,6 +37,17 @@ pub(crate) struct Git<'a> {
     hooks: bool,
 }
 
+impl Repo {
+    pub(crate) fn git(&self, args: &[&str]) -> Git<'_> {
+        let git = Git { repo: Some(self), ..Git::new(&self.work_tree, &self.options, args) };
+        if self.private {
+            git.env("GIT_DIR", &self.git_dir).env("GIT_WORK_TREE", &self.work_tree)
+        } else {
+            git
+        }
+    }
+}
+
 impl<'a> Git<'a> {
     pub fn new(folder: &Path, options: &'a Options, args: &[&str]) -> Self {
         let mut command = Command::new("git");
@@ -51,15 +62,6 @@ impl<'a> Git<'a> {
         }
         let args = args.iter().map(|arg| to_path(arg).into()).collect();
         Self { options, repo: None, command, args, stdin: &[], hooks: false }
-    }
-
-    pub fn of(repo: &'a Repo, args: &[&str]) -> Self {
-        let git = Self { repo: Some(repo), ..Self::new(&repo.work_tree, &repo.options, args) };
-        if repo.private {
-            git.env("GIT_DIR", &repo.git_dir).env("GIT_WORK_TREE", &repo.work_tree)
-        } else {
-            git
-        }
     }
 
     pub fn arg(mut self, arg: impl AsRef<OsStr>) -> Self {

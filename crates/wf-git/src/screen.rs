@@ -71,7 +71,8 @@ impl Repo {
             for (file, content) in batch.iter().zip(self.read_objects(&ids_of(&batch))?) {
                 let previous_text = LazyCell::new(|| self.old_text(file.old_id.as_slice()));
                 let is_old = |piece: &[u8]| {
-                    contains(&previous_text, piece) || contains(&deleted_text, piece)
+                    let piece = &*String::from_utf8_lossy(piece);
+                    previous_text.contains(piece) || deleted_text.contains(piece)
                 };
                 let is_new_file = file.old_id.is_none();
                 let content = self.lfs_content(&content)?.unwrap_or(content);
@@ -95,11 +96,7 @@ impl Repo {
                 continue;
             }
             let why = "it is a repository of its own, so a commit would hold none of its files";
-            found.push(Sensitive {
-                blob: Some(commit.into()),
-                path: delta.path,
-                why: why.to_owned(),
-            });
+            found.push(Sensitive { path: delta.path, blob: Some(commit.into()), why: why.into() });
         }
         for Moved { path, repo, commit, old_tree, new_tree } in
             self.moved_submodules(&submodules)?
@@ -183,10 +180,6 @@ fn file_id(entry: &Option<Entry>) -> Option<&str> {
 fn too_large(bytes: u64) -> String {
     let size = bytes.div_ceil(1 << 20);
     format!("it is about {size} MiB, over the limit of {} MiB", MAX_FILE_BYTES >> 20)
-}
-
-fn contains(text: &str, piece: &[u8]) -> bool {
-    text.contains(&*String::from_utf8_lossy(piece))
 }
 
 /// Windows tools save `.env` files as UTF-16.

@@ -53,9 +53,8 @@ impl Repo {
     /// The submodules that `commit` moves to a commit which none of their remotes is known to have.
     /// Nobody could clone `commit` with them. One that was never given a remote is its own source.
     pub fn unpublished_submodules(&self, commit: &CommitId) -> Result<Vec<RepoPath>> {
-        let commit = self.read_commit(commit)?;
-        let before = self.tree_or_empty(commit.parent.as_ref())?;
-        self.unpublished_submodules_between(&before, &commit.tree)
+        let (before, after) = self.trees_around(commit)?;
+        self.unpublished_submodules_between(&before, &after)
     }
 
     fn unpublished_submodules_between(&self, from: &TreeId, to: &TreeId) -> Result<Vec<RepoPath>> {

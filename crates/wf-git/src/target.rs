@@ -27,14 +27,10 @@ impl Repo {
     ) -> Result<Option<PullRequestTarget>> {
         let Some(remote) = self.base_remote(started_from_branch)? else { return Ok(None) };
         let known = self.known_branches()?;
-        let mut wishes = Vec::new();
-        if let Some(start) = started_from_branch {
-            let tracked = self.config_value(&format!("branch.{start}.merge"))?.unwrap_or_default();
-            wishes.extend(tracked.strip_prefix("refs/heads/").map(str::to_owned));
-            wishes.push(start.to_owned());
-        }
-        let is_fit = |wish: &String| wish != head_branch && has(&known, Some(&remote), wish);
-        let mut branch = wishes.into_iter().find(is_fit);
+        let tracked = self.branch_setting(started_from_branch, "merge")?.unwrap_or_default();
+        let mut wishes = tracked.strip_prefix("refs/heads/").into_iter().chain(started_from_branch);
+        let is_fit = |wish: &&str| *wish != head_branch && has(&known, Some(&remote), wish);
+        let mut branch = wishes.find(is_fit).map(str::to_owned);
         if branch.is_none() {
             branch = self.default_branch(&remote, &known)?;
         }
@@ -58,11 +54,8 @@ impl Repo {
 
     fn base_remote(&self, branch: Option<&str>) -> Result<Option<String>> {
         self.choose_remote(|| {
-            let mut wishes = vec!["upstream".to_owned()];
-            if let Some(branch) = branch {
-                wishes.extend(self.config_value(&format!("branch.{branch}.remote"))?);
-            }
-            Ok(wishes)
+            let tracked = self.branch_setting(branch, "remote")?;
+            Ok(["upstream".to_owned()].into_iter().chain(tracked).collect())
         })
     }
 
@@ -74,6 +67,11 @@ impl Repo {
             Some(branch) if has(known, Some(remote), branch) => Some(branch.to_owned()),
             _ => usual_default(known, Some(remote)),
         })
+    }
+
+    /// A detached HEAD has no branch, and so no setting.
+    pub(crate) fn branch_setting(&self, branch: Option<&str>, key: &str) -> Result<Option<String>> {
+        branch.map_or(Ok(None), |branch| self.config_value(&format!("branch.{branch}.{key}")))
     }
 
     pub(crate) fn config_value(&self, key: &str) -> Result<Option<String>> {

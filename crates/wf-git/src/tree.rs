@@ -137,15 +137,12 @@ impl Repo {
                 for name in names.into_iter().filter(|name| old.get(*name) != new.get(*name)) {
                     let (old_file, old_folder) = self.as_file_or_folder(old.get(name));
                     let (new_file, new_folder) = self.as_file_or_folder(new.get(name));
+                    let path = folder.join(name);
                     if old_file != new_file {
-                        deltas.push(Delta {
-                            path: folder.join(name),
-                            old: old_file,
-                            new: new_file,
-                        });
+                        deltas.push(Delta { path: path.clone(), old: old_file, new: new_file });
                     }
                     if old_folder != new_folder {
-                        below.push((folder.join(name), old_folder, new_folder));
+                        below.push((path, old_folder, new_folder));
                     }
                 }
             }
@@ -164,14 +161,11 @@ impl Repo {
     }
 
     fn read_folders(&self, ids: &[&str]) -> Result<Vec<Folder>> {
-        let mut folders = Vec::new();
-        for (id, raw) in ids.iter().zip(self.read_objects(ids)?) {
+        let parse = |(id, raw): (&&str, Vec<u8>)| {
             let folder = parse_folder(&raw, self.empty_tree.len() / 2);
-            folders.push(
-                folder.ok_or_else(|| Error::Declined(format!("{id} is not a readable tree")))?,
-            );
-        }
-        Ok(folders)
+            folder.ok_or_else(|| Error::Declined(format!("{id} is not a readable tree")))
+        };
+        ids.iter().zip(self.read_objects(ids)?).map(parse).collect()
     }
 
     fn folders_towards<'a>(

@@ -40,9 +40,9 @@ impl Survey<'_> {
         let (unstaging, staged) = self.staging_of(&paths)?;
         repo.require_room(&deltas)?;
 
-        let mut attempt = 1;
+        let mut names = branch::numbered(ref_name);
         let saved = loop {
-            let name = branch::numbered(ref_name, attempt);
+            let name = names.next().expect("the numbers do not end");
             let Some(earlier) = repo.resolve(&name)?.map(CommitId::new) else {
                 break repo.save(&name, &now, &staged, message)?;
             };
@@ -52,7 +52,6 @@ impl Survey<'_> {
             {
                 break earlier;
             }
-            attempt += 1;
         };
 
         // Before the files: once they are back, a second attempt may not name these paths.
@@ -80,13 +79,13 @@ impl Repo {
     /// The refs that [`undo`](Survey::undo) has made for `ref_name`, oldest first.
     pub fn undo_refs(&self, ref_name: &str) -> Result<Vec<String>> {
         let mut names = Vec::new();
-        loop {
-            let name = branch::numbered(ref_name, names.len() + 1);
+        for name in branch::numbered(ref_name) {
             if self.resolve(&name)?.is_none() {
-                return Ok(names);
+                break;
             }
             names.push(name);
         }
+        Ok(names)
     }
 
     /// The commit has the shape of a stash entry: its last parent holds what was staged.

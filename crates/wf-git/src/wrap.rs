@@ -140,9 +140,5 @@ fn start_of_list_text(line: &str) -> Option<usize> {
     let indent = indent_of(line);
     let (marker, _) = line[indent..].split_once(' ')?;
     let is_number = marker.strip_suffix(['.', ')']).is_some_and(|it| it.parse::<u8>().is_ok());
-    if is_number || matches!(marker, "-" | "*" | "+") {
-        Some(indent + marker.len() + 1)
-    } else {
-        None
-    }
+    (is_number || matches!(marker, "-" | "*" | "+")).then_some(indent + marker.len() + 1)
 }

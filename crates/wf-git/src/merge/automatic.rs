@@ -91,7 +91,16 @@ impl Workshop<'_> {
 
     /// Gives each unmerged path the content that `git merge` would leave on disk.
     fn stage_conflicts(&self) -> Result<Vec<Conflict>> {
-        let (merged, unmerged) = self.read_index()?;
+        let mut merged = BTreeSet::new();
+        let mut unmerged = BTreeMap::<_, Versions>::new();
+        for Listed { path, entry, stage, .. } in index::list(|args| self.git(args), &[])? {
+            match stage {
+                0 => merged.extend([path]),
+                1 => unmerged.entry(path).or_default().ancestor = Some(entry),
+                2 => unmerged.entry(path).or_default().ours = Some(entry),
+                _ => unmerged.entry(path).or_default().theirs = Some(entry),
+            }
+        }
         // Git writes a file under another name when a folder has taken its place.
         let others = self.git(&["ls-files", "-z", "--others"]).bytes()?;
         let set_aside: Vec<_> = records(&others).map(RepoPath::from_bytes).collect();
@@ -122,25 +131,6 @@ impl Workshop<'_> {
         }
         conflicts.sort_by(|a, b| a.path.cmp(&b.path));
         Ok(conflicts)
-    }
-
-    /// The paths that are merged, and the versions of those that are not.
-    fn read_index(&self) -> Result<(BTreeSet<RepoPath>, BTreeMap<RepoPath, Versions>)> {
-        let mut merged = BTreeSet::new();
-        let mut unmerged = BTreeMap::<_, Versions>::new();
-        for Listed { path, entry, stage, .. } in index::list(|args| self.git(args), &[])? {
-            if stage == 0 {
-                merged.insert(path);
-                continue;
-            }
-            let versions = unmerged.entry(path).or_default();
-            match stage {
-                1 => versions.ancestor = Some(entry),
-                2 => versions.ours = Some(entry),
-                _ => versions.theirs = Some(entry),
-            }
-        }
-        Ok((merged, unmerged))
     }
 }
 

@@ -16,6 +16,7 @@ use wf_base::{CommitId, RepoPath, TreeId, text};
 
 use crate::diff::Delta;
 use crate::object::Commit;
+use crate::submodule::submodule_commit;
 use crate::tree::Entry;
 use crate::{Error, Repo, Result};
 use record::Record;
@@ -208,12 +209,9 @@ impl Repo {
     /// would undo the other side's move of it.
     fn update_submodules(&self, deltas: &[Delta]) -> Result<()> {
         for delta in deltas {
-            let is_submodule =
-                |side: &Option<Entry>| side.as_ref().is_some_and(Entry::is_submodule);
-            if is_submodule(&delta.old)
-                && is_submodule(&delta.new)
-                && self.is_nested_repository(&delta.path)
-            {
+            let has_moved =
+                submodule_commit(&delta.old).and(submodule_commit(&delta.new)).is_some();
+            if has_moved && self.is_nested_repository(&delta.path) {
                 let literal = format!(":(literal){}", delta.path);
                 self.git(&["submodule", "--quiet", "update", "--checkout", "--", &literal])
                     .run()?;

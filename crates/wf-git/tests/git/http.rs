@@ -79,7 +79,7 @@ fn a_push_logs_in_through_the_askpass_program() {
     ] {
         let words = push(variable, login).unwrap_err().to_string();
         let refusal = Refusal::of_push(&words);
-        assert!(refusal.kind == RefusalKind::Credentials && refusal.fix.contains(fix), "{words}");
+        assert!(refusal.kind == RefusalKind::Remote && refusal.fix.contains(fix), "{words}");
     }
     push("GIT_ASKPASS", "writer").unwrap();
     assert_eq!(fixture.sh("git -C ../hub rev-parse trunk"), fixture.sh("git rev-parse HEAD"));

@@ -41,14 +41,14 @@ fn a_refused_push_is_understood() {
         let refusal = Refusal::of_push(&words);
         assert!(refusal.kind == kind && refusal.fix.contains(fix), "{refusal:?} for {words}");
     };
-    expect("origin", "trunk", RefusalKind::RemoteRejected, "git pull");
-    expect("gone", "trunk", RefusalKind::Other, "git remote -v");
+    expect("origin", "trunk", RefusalKind::Remote, "git pull");
+    expect("gone", "trunk", RefusalKind::Other, "what git or its hook reports");
     fixture.script("../hub/hooks/pre-receive", "echo Authentication failed; exit 1");
-    expect("origin", "new", RefusalKind::RemoteRejected, "rules");
+    expect("origin", "new", RefusalKind::Remote, "rules");
     for body in ["exit 1", "echo 'fatal: Authentication failed' >&2; exit 1"] {
         fixture.hook("pre-push", body);
         expect("origin", "new", RefusalKind::PrePushHook, "hook");
     }
     fixture.hook("pre-push", r"printf 'url=https://example.invalid\n\n' | git credential fill");
-    expect("origin", "new", RefusalKind::Credentials, "GIT_ASKPASS");
+    expect("origin", "new", RefusalKind::Remote, "GIT_ASKPASS");
 }
