@@ -151,7 +151,12 @@ fn a_finding_is_shown_with_one_label() {
 #[test]
 fn a_place_is_read_from_prose_and_the_words_stay_whole() {
     for (prose, given, files, todos) in [
-        ("`src/a.js:3` - it skips b.py", Some("`src/a.js:3`"), &["src/a.js", "b.py"][..], &[][..]),
+        (
+            "`src/io.js:3` - it skips b.py",
+            Some("`src/io.js:3`"),
+            &["src/io.js", "b.py"][..],
+            &[][..],
+        ),
         ("TODO #2, a.js - as in TODOs 3 and 4", Some("TODO #2, a.js"), &["a.js"], &[2, 3, 4]),
         ("It leaks in a.js - see cart.add(1)", None, &["a.js"], &[]),
         ("Slow - by far", None, &[], &[]),
