@@ -7,7 +7,7 @@ use std::time::Duration;
 use serde::Serialize;
 use wf_base::TreeId;
 use wf_base::file::FileError;
-use wf_base::process::{Cancel, Ending, Options, Supervisor};
+use wf_base::process::{self, Cancel, Ending, Options};
 use wf_state::{Check, CheckOutcome, CheckResult, Proof};
 
 use crate::cache::Cache;
@@ -169,12 +169,6 @@ impl<'a> Runner<'a> {
     ) -> Result<(CheckResult, String), Error> {
         let mut shell = shell();
         place.enter(&mut shell, &format!("exec 2>&1; {}", script.text));
-        let options = Options {
-            timeout: Some(self.timeout),
-            cancel: Some(self.cancel),
-            keep_last: Some(KEPT_OUTPUT_BYTES),
-            ..Options::default()
-        };
         let mut show_last_line = |piece: &[u8]| {
             let end = output::readable(&piece[piece.len().saturating_sub(1000)..]);
             if let Some(line) = end.lines().rfind(|line| !line.trim().is_empty()) {
@@ -182,10 +176,15 @@ impl<'a> Runner<'a> {
             }
         };
         let marks_dir = self.cache.folder.join("running");
-        let finished = Supervisor::new(options)
-            .leaving_nothing(&marks_dir)
-            .showing_output(&mut show_last_line)
-            .run(&mut shell)
+        let options = Options {
+            timeout: Some(self.timeout),
+            cancel: Some(self.cancel),
+            keep_last: Some(KEPT_OUTPUT_BYTES),
+            on_output: Some(&mut show_last_line),
+            marks_dir: Some(&marks_dir),
+            ..Options::default()
+        };
+        let finished = process::run(&mut shell, options)
             .map_err(FileError::io("run a command with bash in", self.root))?;
         log::debug!("`{}`: {:?} after {:?}", script.text, finished.ending, finished.elapsed);
 

@@ -6,7 +6,7 @@ use std::process::Command;
 use std::time::{Duration, Instant};
 
 use wf_base::git::{decode, encode, to_path};
-use wf_base::process::{self, Ending, Output, Supervisor};
+use wf_base::process::{self, Ending, Output};
 use wf_base::text;
 
 use crate::{Error, Options, Repo, Result, url};
@@ -126,15 +126,15 @@ impl<'a> Git<'a> {
                 return Err(Error::Cancelled);
             }
             let keep_last = if self.hooks { Some(MAX_WORDS_BYTES) } else { None };
-            let supervisor = Supervisor::new(process::Options {
+            let options = process::Options {
                 stdin: self.stdin,
                 timeout: Some(deadline),
                 cancel: Some(cancel),
                 keep_last,
-                on_line: None,
-            });
-            let output =
-                supervisor.interrupting_first().run(&mut self.command).map_err(Error::NoGit)?;
+                interrupts_first: true,
+                ..process::Options::default()
+            };
+            let output = process::run(&mut self.command, options).map_err(Error::NoGit)?;
             log::debug!("git {:?}: {:?} after {:?}", self.args, output.ending, output.elapsed);
             let ending = match output.ending {
                 Ending::Exited(code) if codes.contains(&code) => return Ok(output),

@@ -67,6 +67,17 @@ pub struct Options<'a> {
     pub on_line: Option<Sink<'a>>,
     /// Keeps only this many bytes from the end of each stream.
     pub keep_last: Option<usize>,
+    /// Is also shown standard output as it comes, in pieces of any size.
+    pub on_output: Option<Sink<'a>>,
+    /// Times the child out as soon as it says so. It is asked several times a second, with how
+    /// long the child has run, not counting a suspension.
+    pub is_time_up: Option<&'a mut dyn FnMut(Duration) -> bool>,
+    /// Stops the child as Ctrl-C in a terminal does, and gives it and its own children time to
+    /// tidy up. Git hooks restore the files that they set aside on that signal and on no other.
+    pub interrupts_first: bool,
+    /// Ends everything that the child started when the child ends, daemons included. The run is
+    /// noted in this folder, so that if this process is killed, the next run there ends what was left.
+    pub marks_dir: Option<&'a Path>,
 }
 
 /// How a child ended.
@@ -76,7 +87,7 @@ pub enum Ending {
     Exited(i32),
     /// By this signal, from elsewhere.
     Signalled(i32),
-    /// It ran past [`Options::timeout`].
+    /// It ran past [`Options::timeout`], or [`Options::is_time_up`] said so.
     TimedOut,
     /// [`Options::cancel`] stopped it.
     Cancelled,
@@ -104,162 +115,110 @@ impl Output {
 
 /// Runs `command` to its end, in a session of its own, so that it has no terminal to prompt on.
 /// A time-out or a cancellation ends its descendants too. The error is a failure to start it.
-pub fn run(command: &mut Command, options: Options<'_>) -> io::Result<Output> {
-    Supervisor::new(options).run(command)
+pub fn run(command: &mut Command, mut options: Options<'_>) -> io::Result<Output> {
+    let start = Instant::now();
+    // Dropping the mark ends the processes that carry it.
+    let mark = options.marks_dir.map(Mark::new).transpose()?;
+    if let Some(mark) = &mark {
+        mark.put_on(command);
+    }
+    detach(command);
+    command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    let mut child = command.spawn()?;
+    let (ending, pipes) = supervise(&mut child, &mut options).inspect_err(|_| {
+        let _ = kill_process_group(Pid::from_child(&child), Signal::KILL);
+        let _ = child.wait();
+    })?;
+    let (stdout, stderr) = pipes.into_output();
+    Ok(Output { ending, stdout, stderr, elapsed: start.elapsed() })
 }
 
-/// Runs a child as [`run`] does, with more say in how it ends.
-#[derive(Default)]
-pub struct Supervisor<'a> {
-    options: Options<'a>,
-    interrupts_first: bool,
-    marks_dir: Option<&'a Path>,
-    on_output: Option<Sink<'a>>,
-    is_time_up: Option<&'a mut dyn FnMut(Duration) -> bool>,
+fn supervise<'a>(child: &mut Child, options: &mut Options<'a>) -> io::Result<(Ending, Pipes<'a>)> {
+    let mut pipes = Pipes::of(child, options)?;
+    let mut stopwatch = Stopwatch::start();
+    let mut nap = Duration::from_micros(50);
+    loop {
+        if pipes.any_open() {
+            pipes.exchange(TICK)?;
+        } else {
+            sleep(nap);
+            nap = TICK.min(nap * 2);
+        }
+        if let Some(status) = child.try_wait()? {
+            finish_reading(&mut pipes)?;
+            // If a pipe is still open, a background job of the child's is holding it.
+            if pipes.any_open() || options.marks_dir.is_some() {
+                let _ = kill_process_group(Pid::from_child(child), Signal::KILL);
+            }
+            return Ok((ending_of(status), pipes));
+        }
+        let awake = stopwatch.elapsed();
+        let ending = if options.cancel.is_some_and(Cancel::is_cancelled) {
+            Ending::Cancelled
+        } else if options.timeout.is_some_and(|limit| awake >= limit)
+            || options.is_time_up.as_mut().is_some_and(|is_time_up| is_time_up(awake))
+        {
+            Ending::TimedOut
+        } else {
+            continue;
+        };
+        stop(child, &mut pipes, options.interrupts_first)?;
+        return Ok((ending, pipes));
+    }
 }
 
-impl<'a> Supervisor<'a> {
-    /// A supervisor that behaves like [`run`].
-    pub fn new(options: Options<'a>) -> Self {
-        Self { options, ..Self::default() }
-    }
-
-    /// Stops the child as Ctrl-C in a terminal does, and gives it and its own children time to
-    /// tidy up. Git hooks restore the files that they set aside on that signal and on no other.
-    pub fn interrupting_first(mut self) -> Self {
-        self.interrupts_first = true;
-        self
-    }
-
-    /// Ends everything that the child started when the child ends, daemons included.
-    ///
-    /// The run is noted in `marks_dir`. If this process is killed, the next run with the same
-    /// folder ends what was left.
-    pub fn leaving_nothing(mut self, marks_dir: &'a Path) -> Self {
-        self.marks_dir = Some(marks_dir);
-        self
-    }
-
-    /// Also shows `on_output` the child's standard output as it comes, in pieces of any size.
-    pub fn showing_output(mut self, on_output: Sink<'a>) -> Self {
-        self.on_output = Some(on_output);
-        self
-    }
-
-    /// Times the child out as soon as `is_time_up` says so. That is asked several times a second,
-    /// with how long the child has run, not counting a suspension.
-    pub fn until(mut self, is_time_up: &'a mut dyn FnMut(Duration) -> bool) -> Self {
-        self.is_time_up = Some(is_time_up);
-        self
-    }
-
-    /// Runs `command`. The error is a failure to start it.
-    pub fn run(mut self, command: &mut Command) -> io::Result<Output> {
-        let start = Instant::now();
-        // Dropping the mark ends the processes that carry it.
-        let mark = self.marks_dir.map(Mark::new).transpose()?;
-        if let Some(mark) = &mark {
-            mark.put_on(command);
-        }
-        detach(command);
-        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
-        let mut child = command.spawn()?;
-        let (ending, pipes) = self.supervise(&mut child).inspect_err(|_| {
-            let _ = kill_process_group(Pid::from_child(&child), Signal::KILL);
-            let _ = child.wait();
-        })?;
-        let (stdout, stderr) = pipes.into_output(&mut self.options);
-        Ok(Output { ending, stdout, stderr, elapsed: start.elapsed() })
-    }
-
-    fn supervise(&mut self, child: &mut Child) -> io::Result<(Ending, Pipes<'a>)> {
-        let mut pipes = Pipes::of(child, self.options.stdin, self.on_output.take())?;
-        let mut stopwatch = Stopwatch::start();
-        let mut nap = Duration::from_micros(50);
-        loop {
-            if pipes.any_open() {
-                pipes.exchange(TICK, &mut self.options)?;
-            } else {
-                sleep(nap);
-                nap = TICK.min(nap * 2);
-            }
-            if let Some(status) = child.try_wait()? {
-                self.finish_reading(child, &mut pipes)?;
-                return Ok((ending_of(status), pipes));
-            }
-            let awake = stopwatch.elapsed();
-            let ending = if self.options.cancel.is_some_and(Cancel::is_cancelled) {
-                Ending::Cancelled
-            } else if self.options.timeout.is_some_and(|limit| awake >= limit)
-                || self.is_time_up.as_mut().is_some_and(|is_time_up| is_time_up(awake))
-            {
-                Ending::TimedOut
-            } else {
-                continue;
-            };
-            self.stop(child, &mut pipes)?;
-            return Ok((ending, pipes));
+/// Reads what a child that has exited wrote last.
+fn finish_reading(pipes: &mut Pipes<'_>) -> io::Result<()> {
+    let mut stopwatch = Stopwatch::start();
+    while pipes.any_open() && stopwatch.elapsed() < GRACE {
+        if !pipes.exchange(TICK)? {
+            break;
         }
     }
+    Ok(())
+}
 
-    /// Reads what a child that has exited wrote last.
-    fn finish_reading(&mut self, child: &Child, pipes: &mut Pipes<'_>) -> io::Result<()> {
-        let mut stopwatch = Stopwatch::start();
-        while pipes.any_open() && stopwatch.elapsed() < GRACE {
-            if !pipes.exchange(TICK, &mut self.options)? {
-                break;
-            }
-        }
-        // If a pipe is still open, a background job of the child's is holding it.
-        if pipes.any_open() || self.marks_dir.is_some() {
-            let _ = kill_process_group(Pid::from_child(child), Signal::KILL);
-        }
-        Ok(())
+/// Ends the child and its descendants, asking before it forces.
+fn stop(child: &mut Child, pipes: &mut Pipes<'_>, interrupts_first: bool) -> io::Result<()> {
+    let group = Pid::from_child(child);
+    // Some leave the group, as the shells of Pi's bash tool do. They can only be traced while
+    // their parents are alive.
+    let descendants = table::descendants(group);
+    if interrupts_first {
+        signal_and_wait(child, pipes, Signal::INT, INTERRUPT_GRACE)?;
     }
+    signal_and_wait(child, pipes, Signal::TERM, GRACE)?;
+    let _ = kill_process_group(group, Signal::KILL);
+    for descendant in descendants {
+        let _ = kill_process(descendant, Signal::KILL);
+    }
+    child.wait()?;
+    pipes.exchange(Duration::ZERO)?;
+    Ok(())
+}
 
-    /// Ends the child and its descendants, asking before it forces.
-    fn stop(&mut self, child: &mut Child, pipes: &mut Pipes<'_>) -> io::Result<()> {
-        let group = Pid::from_child(child);
-        // Some leave the group, as the shells of Pi's bash tool do. They can only be traced while
-        // their parents are alive.
-        let descendants = table::descendants(group);
-        if self.interrupts_first {
-            self.signal_and_wait(child, pipes, Signal::INT, INTERRUPT_GRACE)?;
+/// Waits for the whole group: git exits at once on a signal, while its hook is still at work.
+fn signal_and_wait(
+    child: &mut Child,
+    pipes: &mut Pipes<'_>,
+    signal: Signal,
+    grace: Duration,
+) -> io::Result<()> {
+    let group = Pid::from_child(child);
+    let _ = kill_process_group(group, signal);
+    let mut stopwatch = Stopwatch::start();
+    while stopwatch.elapsed() < grace {
+        if child.try_wait()?.is_some() && !table::group_is_alive(group) {
+            break;
         }
-        self.signal_and_wait(child, pipes, Signal::TERM, GRACE)?;
-        let _ = kill_process_group(group, Signal::KILL);
-        for descendant in descendants {
-            let _ = kill_process(descendant, Signal::KILL);
+        // A process that prints while it tidies up would block on a full pipe.
+        if pipes.any_open() {
+            pipes.exchange(TICK)?;
+        } else {
+            sleep(TICK);
         }
-        child.wait()?;
-        pipes.exchange(Duration::ZERO, &mut self.options)?;
-        Ok(())
     }
-
-    /// Waits for the whole group: git exits at once on a signal, while its hook is still at work.
-    fn signal_and_wait(
-        &mut self,
-        child: &mut Child,
-        pipes: &mut Pipes<'_>,
-        signal: Signal,
-        grace: Duration,
-    ) -> io::Result<()> {
-        let group = Pid::from_child(child);
-        let _ = kill_process_group(group, signal);
-        let mut stopwatch = Stopwatch::start();
-        while stopwatch.elapsed() < grace {
-            if child.try_wait()?.is_some() && !table::group_is_alive(group) {
-                break;
-            }
-            // A process that prints while it tidies up would block on a full pipe.
-            if pipes.any_open() {
-                pipes.exchange(TICK, &mut self.options)?;
-            } else {
-                sleep(TICK);
-            }
-        }
-        Ok(())
-    }
+    Ok(())
 }
 
 #[expect(unsafe_code)]

@@ -18,20 +18,28 @@ pub struct Pipes<'a> {
     stderr: Stream<'a>,
 }
 
+#[derive(Default)]
 struct Stream<'a> {
+    on_line: Option<Sink<'a>>,
     on_output: Option<Sink<'a>>,
     pipe: Option<File>,
     bytes: VecDeque<u8>,
+    keep_last: Option<usize>,
 }
 
 impl<'a> Pipes<'a> {
-    pub fn of(child: &mut Child, input: &'a [u8], on_output: Option<Sink<'a>>) -> io::Result<Self> {
-        let stream = |pipe, on_output| Stream { on_output, pipe, bytes: VecDeque::new() };
+    /// Takes the sinks out of `options`.
+    pub fn of(child: &mut Child, options: &mut Options<'a>) -> io::Result<Self> {
+        let stream = |pipe| Stream { pipe, keep_last: options.keep_last, ..Stream::default() };
         Ok(Self {
-            stdin: non_blocking(child.stdin.take())?.filter(|_| !input.is_empty()),
-            unsent: input,
-            stdout: stream(non_blocking(child.stdout.take())?, on_output),
-            stderr: stream(non_blocking(child.stderr.take())?, None),
+            stdin: non_blocking(child.stdin.take())?.filter(|_| !options.stdin.is_empty()),
+            unsent: options.stdin,
+            stdout: Stream {
+                on_line: options.on_line.take(),
+                on_output: options.on_output.take(),
+                ..stream(non_blocking(child.stdout.take())?)
+            },
+            stderr: stream(non_blocking(child.stderr.take())?),
         })
     }
 
@@ -40,7 +48,7 @@ impl<'a> Pipes<'a> {
     }
 
     /// Moves whatever is ready within `patience`; false if nothing was.
-    pub fn exchange(&mut self, patience: Duration, options: &mut Options<'_>) -> io::Result<bool> {
+    pub fn exchange(&mut self, patience: Duration) -> io::Result<bool> {
         let mut watched = Vec::new();
         for pipe in [&self.stdout.pipe, &self.stderr.pipe].into_iter().flatten() {
             watched.push(PollFd::new(pipe, PollFlags::IN));
@@ -54,8 +62,8 @@ impl<'a> Pipes<'a> {
             Err(error) => return Err(error.into()),
         }
         self.send();
-        self.stdout.read(options.keep_last, options.on_line.as_mut())?;
-        self.stderr.read(options.keep_last, None)?;
+        self.stdout.read()?;
+        self.stderr.read()?;
         Ok(true)
     }
 
@@ -73,8 +81,8 @@ impl<'a> Pipes<'a> {
     }
 
     /// Standard output and standard error. A last line with no line feed still reaches the sink.
-    pub fn into_output(mut self, options: &mut Options<'_>) -> (Vec<u8>, Vec<u8>) {
-        if let Some(on_line) = &mut options.on_line
+    pub fn into_output(mut self) -> (Vec<u8>, Vec<u8>) {
+        if let Some(on_line) = &mut self.stdout.on_line
             && !self.stdout.bytes.is_empty()
         {
             on_line(self.stdout.bytes.make_contiguous());
@@ -85,7 +93,7 @@ impl<'a> Pipes<'a> {
 }
 
 impl Stream<'_> {
-    fn read(&mut self, keep: Option<usize>, on_line: Option<&mut Sink<'_>>) -> io::Result<()> {
+    fn read(&mut self) -> io::Result<()> {
         let Some(pipe) = &mut self.pipe else { return Ok(()) };
         let mut buffer = [0; 1 << 16];
         let chunk = match pipe.read(&mut buffer) {
@@ -100,9 +108,9 @@ impl Stream<'_> {
         if let Some(on_output) = &mut self.on_output {
             on_output(chunk);
         }
-        let Some(on_line) = on_line else {
+        let Some(on_line) = &mut self.on_line else {
             self.bytes.extend(chunk);
-            if let Some(keep) = keep {
+            if let Some(keep) = self.keep_last {
                 self.bytes.drain(..self.bytes.len().saturating_sub(keep));
             }
             return Ok(());

@@ -69,8 +69,8 @@ fn a_daemon_does_not_outlive_its_command() {
         starts.push(format!("env -i PATH=\"$PATH\" {DAEMON}"));
     }
     for start in starts {
-        let supervisor = Supervisor::new(Options::default()).leaving_nothing(marks.path());
-        let output = supervisor.run(&mut shell(&format!("echo $({start} &)"))).unwrap();
+        let options = Options { marks_dir: Some(marks.path()), ..Options::default() };
+        let output = run(&mut shell(&format!("echo $({start} &)")), options).unwrap();
         assert!(output.success() && !is_alive(&output.stdout), "{start}");
     }
 }
@@ -83,8 +83,8 @@ fn what_a_killed_supervisor_left_is_ended_by_the_next() {
     let mut left = shell("echo $$; exec sleep 600");
     let mut left = left.env("WF_RUN", number).stdout(Stdio::piped()).spawn().unwrap();
     io::Read::read_exact(left.stdout.as_mut().unwrap(), &mut [0]).unwrap();
-    let supervisor = Supervisor::new(Options::default()).leaving_nothing(marks.path());
-    supervisor.run(&mut shell("true")).unwrap();
+    let options = Options { marks_dir: Some(marks.path()), ..Options::default() };
+    run(&mut shell("true"), options).unwrap();
     assert!(left.wait().unwrap().signal().is_some());
 }
 
@@ -101,7 +101,7 @@ fn an_interrupt_waits_for_a_grandchild_that_is_tidying_up() {
     let script = r#"$| = 1; $SIG{INT} = "DEFAULT"; fork and sleep 600;
         $SIG{INT} = sub { sleep 2; print "put back\n"; exit }; print "set aside\n"; sleep 600"#;
     let mut command = Command::new("perl");
-    Supervisor::new(options).interrupting_first().run(command.args(["-e", script])).unwrap();
+    run(command.args(["-e", script]), Options { interrupts_first: true, ..options }).unwrap();
     assert_eq!(lines, ["set aside", "put back"]);
 }
 

@@ -19,8 +19,10 @@ use crate::tree::Tree;
 /// One command to run on the old source.
 #[derive(Debug)]
 pub struct Trial {
-    script: Script,
-    label: String,
+    /// What runs.
+    pub script: Script,
+    /// The command, as people are shown it.
+    pub label: String,
     pub(super) is_narrowed: bool,
     /// Whether the check that it comes from passed on the new source.
     pub(super) check_passed: bool,
@@ -48,16 +50,6 @@ impl Trial {
             must_blame: if parts.may_not_fit { Some(file_names.collect()) } else { None },
             check_took: Duration::from_millis(result.millis),
         }
-    }
-
-    /// What runs.
-    pub fn script(&self) -> &Script {
-        &self.script
-    }
-
-    /// The command, as people are shown it.
-    pub fn label(&self) -> &str {
-        &self.label
     }
 
     /// How long to wait. The fault that was fixed may be a loop that never ends.

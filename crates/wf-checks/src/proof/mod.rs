@@ -58,9 +58,12 @@ struct ChangedTest<'c> {
 /// How to try the new tests on the old source.
 #[derive(Debug)]
 pub struct Experiment {
-    reverted: Vec<String>,
-    spliced: BTreeMap<String, String>,
-    trials: Vec<Trial>,
+    /// The files to put back as they were before the work.
+    pub reverted: Vec<String>,
+    /// The files that hold both source and tests, each with its old source and its new tests.
+    pub spliced: BTreeMap<String, String>,
+    /// What to run. One that fails is enough.
+    pub trials: Vec<Trial>,
     /// Why a pass would not show that the tests are idle.
     doubt: Option<String>,
 }
@@ -125,27 +128,12 @@ impl Experiment {
         Ok(Self { reverted: parts.reverted, spliced: parts.spliced, trials, doubt })
     }
 
-    /// The files to put back as they were before the work.
-    pub fn reverted(&self) -> &[String] {
-        &self.reverted
-    }
-
-    /// The files that hold both source and tests, each with its old source and its new tests.
-    pub fn spliced(&self) -> &BTreeMap<String, String> {
-        &self.spliced
-    }
-
-    /// What to run. One that fails is enough.
-    pub fn trials(&self) -> &[Trial] {
-        &self.trials
-    }
-
     /// The answer if every trial passes.
     pub fn after_passes(&self) -> Proof {
         if let Some(doubt) = &self.doubt {
             return not_run(doubt);
         }
-        let commands = self.trials.iter().map(|trial| format!("`{}`", trial.label()));
+        let commands = self.trials.iter().map(|trial| format!("`{}`", trial.label));
         answer(
             ProofResult::PassesWithout,
             &format!("The changed tests also pass on the old source: {}.", text::list(commands, 5)),

@@ -24,7 +24,7 @@ pub enum Reading {
 impl Trial {
     /// `printed` is the whole output.
     pub fn read(&self, outcome: CheckOutcome, printed: &str) -> Reading {
-        let label = self.label();
+        let label = &self.label;
         let failing: Vec<_> = printed.lines().filter(|line| names_a_failing_test(line)).collect();
         let tests_failed = !failing.is_empty() || counts_failures(printed);
         let how = if outcome == CheckOutcome::TimedOut {

@@ -29,7 +29,7 @@ fn design(kept: &[(&str, &str)], changed: &[(&str, &str)], ran: &str) -> Result<
 #[track_caller]
 fn assert_runs(kept: &[(&str, &str)], test: (&str, &str), ran: &str, expected: &str) {
     let experiment = design(kept, &[test], ran).unwrap();
-    let labels: Vec<_> = experiment.trials().iter().map(|trial| trial.label()).collect();
+    let labels: Vec<_> = experiment.trials.iter().map(|trial| trial.label.as_str()).collect();
     assert_eq!(labels, [expected]);
 }
 
@@ -45,7 +45,7 @@ fn known_runners_are_narrowed_and_keep_their_options() {
     let go = ("api/cart/a_test.go", "func TestA(t *T) {}\nfunc TestB(t *T) {}");
     let narrowed = "cd api && go test -race -run '^(TestA|TestB)$' ./cart";
     let experiment = design(&[("api/go.mod", "")], &[go], "cd api && go test -race ./...").unwrap();
-    assert_eq!(shlex::split(experiment.trials()[0].label()), shlex::split(narrowed));
+    assert_eq!(shlex::split(&experiment.trials[0].label), shlex::split(narrowed));
 }
 
 #[test]
@@ -69,7 +69,7 @@ fn only_source_is_put_back() {
     ];
     let changed = [&others.map(|path| (path, ""))[..], &[PYTEST]].concat();
     assert_eq!(
-        design(&[], &changed, "pytest").unwrap().reverted(),
+        design(&[], &changed, "pytest").unwrap().reverted,
         ["shop/testing/a.py", "news/a.py", "cart.ext"]
     );
 }
@@ -78,7 +78,7 @@ fn only_source_is_put_back() {
 fn output_decides_and_not_the_status_alone() {
     use CheckOutcome::{Failed, Passed, TimedOut};
     let experiment = design(&[], &[PYTEST], "pytest").unwrap();
-    let read = |outcome, printed| experiment.trials()[0].read(outcome, printed);
+    let read = |outcome, printed| experiment.trials[0].read(outcome, printed);
     let own_failure = "E   assert 1 == 2\nFAILED tests/test_cart.py::test_sum\n1 failed";
     assert!(matches!(read(Failed, own_failure), Reading::Failed(_)));
     for (outcome, printed) in [
@@ -97,7 +97,7 @@ fn output_decides_and_not_the_status_alone() {
 fn a_build_that_new_settings_may_have_broken_and_a_test_that_may_be_left_out_show_nothing() {
     let marked = (PYTEST.0, "@pytest.mark.slow\ndef test_sum(): pass");
     let experiment = design(&[], &[marked, ("pyproject.toml", "")], "pytest").unwrap();
-    let read = |outcome, printed| experiment.trials()[0].read(outcome, printed);
+    let read = |outcome, printed| experiment.trials[0].read(outcome, printed);
     assert!(matches!(read(CheckOutcome::Passed, "1 passed, 1 deselected"), Reading::Unclear(_)));
     assert!(matches!(read(CheckOutcome::Failed, "ImportError in conftest"), Reading::Unclear(_)));
     let in_the_test = "tests/test_cart.py:1: ImportError\n1 error during collection";

@@ -40,16 +40,16 @@ impl Pipeline<'_> {
         };
 
         let repo = &checkout.repo;
-        let reverted: Vec<_> = experiment.reverted().iter().map(|path| &from_top[path]).collect();
+        let reverted: Vec<_> = experiment.reverted.iter().map(|path| &from_top[path]).collect();
         let mut spliced = BTreeMap::new();
-        for (path, text) in experiment.spliced() {
+        for (path, text) in &experiment.spliced {
             spliced.insert(from_top[path].clone(), Some(repo.store_text(text)?));
         }
         let old_source = repo.overlay(&work.to_commit, &base, reverted)?;
         let old_source = repo.with_files(&old_source, &spliced)?;
 
         let mut unclear = None;
-        for trial in experiment.trials() {
+        for trial in &experiment.trials {
             match self.read_trial(checkout, trial, &old_source, work)? {
                 Ok(Some(proof)) => return Ok(proof),
                 Ok(None) => {}
@@ -70,7 +70,7 @@ impl Pipeline<'_> {
         // Later rounds often change only the source, which leaves this experiment as it was.
         let cache_dir = self.cache_dir();
         let runner = self.runner(&cache_dir);
-        if let Some(known) = runner.remembered_proof(old_source, trial.script()) {
+        if let Some(known) = runner.remembered_proof(old_source, &trial.script) {
             return Ok(Ok(Some(known).filter(|it| it.result == ProofResult::Proved)));
         }
         let tried = match self.run_trial(checkout, trial, old_source, "without the change")? {
@@ -81,7 +81,7 @@ impl Pipeline<'_> {
             Reading::Passed => {
                 runner.remember_proof(
                     old_source,
-                    trial.script(),
+                    &trial.script,
                     &proof::answer(ProofResult::PassesWithout, ""),
                 );
                 return Ok(Ok(None));
@@ -92,7 +92,7 @@ impl Pipeline<'_> {
                 match self.run_trial(checkout, trial, &work.to_commit, "with the change")? {
                     Ok(control) if trial.passed(control.outcome, &control.printed) => proof,
                     Ok(_) => {
-                        let why = format!("`{}` fails there with the change too", trial.label());
+                        let why = format!("`{}` fails there with the change too", trial.label);
                         return Ok(Err(Unavailable(why)));
                     }
                     Err(unavailable) => return Ok(Err(unavailable)),
@@ -100,7 +100,7 @@ impl Pipeline<'_> {
             }
             Reading::Unclear(why) => return Ok(Err(Unavailable(why))),
         };
-        runner.remember_proof(old_source, trial.script(), &proof);
+        runner.remember_proof(old_source, &trial.script, &proof);
         Ok(Ok(Some(proof)))
     }
 
@@ -112,14 +112,14 @@ impl Pipeline<'_> {
         remark: &str,
     ) -> Result<Result<Tried, Unavailable>> {
         let observer = self.watch.observer;
-        let command = format!("{} ({remark})", wf_base::text::shorten(trial.label(), 120));
+        let command = format!("{} ({remark})", wf_base::text::shorten(&trial.label, 120));
         observer.check(Progress { command: command.clone(), outcome: None });
         let cache_dir = self.cache_dir();
         let runner = self.runner(&cache_dir).waiting_at_most(trial.patience());
         let on_line = |line: &str| observer.check_printed(&command, line);
-        let run = |place: &dyn Place| Ok(runner.run(trial.script(), place, &on_line)?);
+        let run = |place: &dyn Place| Ok(runner.run(&trial.script, place, &on_line)?);
 
-        let texts = [trial.script().text()];
+        let texts = [trial.script.text()];
         let cancel = &self.watch.cancel;
         let ran =
             checkout.in_view(tree, &texts, cancel, run, |ran| std::slice::from_ref(&ran.0))?;

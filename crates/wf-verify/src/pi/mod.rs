@@ -18,7 +18,7 @@ use std::time::Duration;
 
 use serde_json::json;
 use wf_base::file::FileError;
-use wf_base::process::{Ending, Options, Output, Supervisor};
+use wf_base::process::{self, Ending, Options, Output};
 
 use self::events::Transcript;
 pub use self::events::usage_in;
@@ -132,18 +132,18 @@ impl<'a> Launch<'a> {
             let patience = if transcript.is_decided() { EXIT_GRACE } else { silence };
             is_out_of_time || now.saturating_sub(last_heard) >= patience
         };
-        let process = Options {
+        // A reviewer may start a server, which would answer for the code of a later round.
+        let marks_dir = panel.replies_dir.with_file_name("running");
+        let options = Options {
             stdin: prompt.text.as_bytes(),
-            timeout: None,
             cancel: Some(cancel),
             on_line: Some(&mut on_line),
             keep_last: Some(4096),
+            is_time_up: Some(&mut is_time_up),
+            marks_dir: Some(&marks_dir),
+            ..Options::default()
         };
-        // A reviewer may start a server, which would answer for the code of a later round.
-        let marks_dir = panel.replies_dir.with_file_name("running");
-        let supervisor =
-            Supervisor::new(process).leaving_nothing(&marks_dir).until(&mut is_time_up);
-        let output = match supervisor.run(&mut command) {
+        let output = match process::run(&mut command, options) {
             Ok(output) if output.ending == Ending::Cancelled => return Err(Error::Cancelled),
             Ok(output) => output,
             Err(cause) => {
