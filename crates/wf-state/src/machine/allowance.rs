@@ -90,7 +90,7 @@ impl Step {
         let is_free = effect == Effect::ReviewPlan && self.workflow.start.quick;
         match self.over_cost() {
             Some(limit) if !is_free => self.stop_at(limit, Waivable::Yes, Some(effect)),
-            _ => self.ask(effect),
+            _ => self.request(effect),
         }
     }
 
@@ -133,7 +133,7 @@ impl Step {
         if times > self.max_retries() {
             self.stop_at(Limit::Replans(times), Waivable::No, Some(Effect::Observe));
         } else {
-            self.ask(Effect::Observe);
+            self.request(Effect::Observe);
         }
     }
 

@@ -57,7 +57,7 @@ impl Step {
         }
         if !attempt.has_had(&self.workflow.pinned.preflight) {
             // The person changed the commands while these ran.
-            return self.ask(again);
+            return self.request(again);
         }
 
         let excused = &self.workflow.excused;
@@ -104,7 +104,7 @@ impl Step {
 
     pub(super) fn run_full_set(&mut self) {
         self.announce(Notice::FullSetRuns);
-        self.ask(Effect::Preflight(self.attempt().notes.clone()));
+        self.request(Effect::Preflight(self.attempt().notes.clone()));
     }
 
     pub(super) fn judge_preflight(&mut self) {

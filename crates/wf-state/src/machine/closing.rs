@@ -73,7 +73,7 @@ impl Step {
 
     pub(super) fn push_if_possible(&mut self) -> bool {
         match self.remote_to_push_to().err() {
-            None => self.ask(Effect::Push),
+            None => self.request(Effect::Push),
             Some(NoPush::TurnedOff) => {}
             Some(why) => self.announce(Notice::PushSkipped(why)),
         }
@@ -108,7 +108,7 @@ impl Step {
         let is_wanted = workflow.closing.wants_pull_request
             || workflow.pinned.settings.pull_request.open != Opening::Never;
         if is_wanted && workflow.is_pushed() {
-            self.ask(Effect::OpenPullRequest);
+            self.request(Effect::OpenPullRequest);
         } else {
             self.tidy_up();
         }
@@ -122,7 +122,7 @@ impl Step {
             _ => workflow.merging.as_ref().map(|merging| merging.name.clone()),
         };
         if workflow.commits() && (merge.is_some() || !workflow.uncommitted_documents().is_empty()) {
-            self.ask(Effect::TidyUp(merge));
+            self.request(Effect::TidyUp(merge));
         }
     }
 }

@@ -23,7 +23,7 @@ impl Step {
         if is_nothing_notable(text) {
             self.commit(message);
         } else if !text.is_empty() {
-            self.ask(Effect::SaveSolution { text: text.to_owned(), message });
+            self.request(Effect::SaveSolution { text: text.to_owned(), message });
         } else if self.workflow.start.quick || todo.solution.is_some() {
             self.commit(message);
         } else {
@@ -34,7 +34,7 @@ impl Step {
 
     pub(super) fn commit(&mut self, message: Option<String>) {
         if self.workflow.evidence().is_some() {
-            return self.ask(Effect::Commit(message));
+            return self.request(Effect::Commit(message));
         }
         self.send_back(Notice::CommandsChangedSincePass);
         self.rework();

@@ -50,7 +50,7 @@ pub fn step(workflow: &Workflow, event: Event, now: Timestamp) -> Result<Step, R
     };
     step.apply(event)?;
     if let Some(branch) = step.workflow.merge_due() {
-        step.ask(Effect::Merge(branch.to_owned()));
+        step.request(Effect::Merge(branch.to_owned()));
     }
     Ok(step)
 }
@@ -115,7 +115,9 @@ impl Step {
         match (action, self.workflow.stage) {
             (Action::SetTodos, Stage::Plan) => self.set_todos(content)?,
             (Action::ApprovePlan, Stage::Plan) => self.submit_plan(content, caller)?,
-            (Action::ImplDone, Stage::Implement) => self.ask(Effect::Preflight(content.to_owned())),
+            (Action::ImplDone, Stage::Implement) => {
+                self.request(Effect::Preflight(content.to_owned()))
+            }
             (Action::CompoundDone, Stage::Compound) => {
                 self.workflow.closing.awaits_person = caller == Caller::Attended;
                 self.compound_done(content, message)?;
@@ -140,7 +142,7 @@ impl Step {
         match (self.take_pending(ticket)?, outcome) {
             (E::SetUpWorktree(_), O::SetUpWorktree(commands)) => {
                 self.workflow.pinned.preflight = commands;
-                self.ask(Effect::Inspect);
+                self.request(Effect::Inspect);
             }
             (E::Inspect | E::Init, O::Inspect(found)) | (E::Prepare(_), O::Prepare(Err(found))) => {
                 self.inspected(found);
@@ -184,19 +186,19 @@ impl Step {
         match self.take_pending(ticket)? {
             Effect::Prepare(Preparation::Stash) => {
                 self.announce(Notice::StashCutShort);
-                self.ask(Effect::Inspect);
+                self.request(Effect::Inspect);
             }
-            Effect::Prepare(_) | Effect::Inspect | Effect::Init => self.ask(Effect::Inspect),
-            Effect::Commit(_) | Effect::RecoverCommit => self.ask(Effect::RecoverCommit),
+            Effect::Prepare(_) | Effect::Inspect | Effect::Init => self.request(Effect::Inspect),
+            Effect::Commit(_) | Effect::RecoverCommit => self.request(Effect::RecoverCommit),
             Effect::SaveSolution { text, .. } | Effect::RecoverSolution(text) => {
-                self.ask(Effect::RecoverSolution(text));
+                self.request(Effect::RecoverSolution(text));
             }
             // These are simply done again.
             effect @ (Effect::SetUpWorktree(_)
             | Effect::SavePlan
             | Effect::Merge(_)
             | Effect::OpenPullRequest
-            | Effect::TidyUp(_)) => self.ask(effect),
+            | Effect::TidyUp(_)) => self.request(effect),
             Effect::Undo => self.announce(Notice::UndoCutShort),
             Effect::Observe
             | Effect::ReviewPlan
@@ -217,7 +219,7 @@ impl Step {
             Effect::Push => {
                 self.push_if_possible();
             }
-            effect => self.ask(effect),
+            effect => self.request(effect),
         }
     }
 
@@ -230,7 +232,7 @@ impl Step {
     }
 
     /// Leaves `effect` pending. The verify stages last exactly as long as their checks.
-    fn ask(&mut self, effect: Effect) {
+    fn request(&mut self, effect: Effect) {
         if effect == Effect::ReviewImpl {
             self.workflow.inputs_under_review = Some(self.inputs_now());
         }

@@ -79,7 +79,7 @@ impl Step {
         } else if self.workflow.hold.is_some() {
             return Err(Refusal::PlanQuestionFirst);
         }
-        self.ask(Effect::Undo);
+        self.request(Effect::Undo);
         Ok(())
     }
 

@@ -52,7 +52,7 @@ impl Step {
         workflow.start.tentative = false;
         match workflow.tracking {
             Some(_) => self.review(Effect::ReviewPlan),
-            None => self.ask(Effect::Inspect),
+            None => self.request(Effect::Inspect),
         }
         Ok(())
     }
@@ -170,7 +170,7 @@ impl Step {
         }
         self.rework();
         if !self.workflow.start.quick {
-            self.ask(Effect::SavePlan);
+            self.request(Effect::SavePlan);
         }
     }
 

@@ -164,14 +164,14 @@ impl Step {
         use {Answer as A, Question as Q};
         match (answer, hold.question.clone()) {
             (A::Retry | A::LookAgain, _) => self.go_on(hold),
-            (A::MakeRepository, _) => self.ask(Effect::Init),
-            (A::WithoutCommits, _) => self.ask(Effect::Prepare(Preparation::Private)),
+            (A::MakeRepository, _) => self.request(Effect::Init),
+            (A::WithoutCommits, _) => self.request(Effect::Prepare(Preparation::Private)),
             (A::ThisBranch, _) => self.branch_chosen(Branching::Here),
             (A::NewBranchFromBase, _) => self.branch_chosen(Branching::NewFromBase),
             (A::NewBranchOnTop, _) => self.branch_chosen(Branching::New),
-            (A::StashMine, _) => self.ask(Effect::Prepare(Preparation::Stash)),
-            (A::CommitMine, _) => self.ask(Effect::Prepare(Preparation::Commit)),
-            (A::KeepMine, _) => self.ask(Effect::Prepare(Preparation::Keep)),
+            (A::StashMine, _) => self.request(Effect::Prepare(Preparation::Stash)),
+            (A::CommitMine, _) => self.request(Effect::Prepare(Preparation::Commit)),
+            (A::KeepMine, _) => self.request(Effect::Prepare(Preparation::Keep)),
             (A::ApprovePlan, _) => self.accept_plan(),
             (A::RevisePlan, _) => self.revise_plan(),
             (A::Split, Q::SensitiveFiles(Screened { separable, .. })) => {
@@ -217,7 +217,7 @@ impl Step {
                 self.renew_allowance();
                 if self.workflow.stage != Stage::Plan {
                     self.replan();
-                    self.ask(Effect::Observe);
+                    self.request(Effect::Observe);
                 }
             }
             (A::AcceptHead, Q::HeadMoved(found)) => self.accept_move(found, hold.resume),

@@ -20,16 +20,16 @@ impl Step {
             self.submit_plan(within_limit(Part::Plan, &plan)?, Caller::Person)?;
         }
         match main_checkout {
-            Some(folder) => self.ask(Effect::SetUpWorktree(folder)),
+            Some(folder) => self.request(Effect::SetUpWorktree(folder)),
             None if self.workflow.start.tentative => {}
-            None => self.ask(Effect::Inspect),
+            None => self.request(Effect::Inspect),
         }
         Ok(())
     }
 
     pub(super) fn inspected(&mut self, found: Inspection) {
         if !self.workflow.pinned.settings.git.enabled {
-            return self.ask(Effect::Prepare(match found {
+            return self.request(Effect::Prepare(match found {
                 Err(GitTrouble::Missing | GitTrouble::Broken(_)) => Preparation::Private,
                 _ => Preparation::Observe,
             }));
@@ -66,21 +66,21 @@ impl Step {
         let keeps_unasked =
             !self.workflow.pinned.settings.git.require_clean_start && chosen.is_none();
         if found.is_clean {
-            return self.ask(Effect::Prepare(Preparation::Clean));
+            return self.request(Effect::Prepare(Preparation::Clean));
         }
         if dirty.total == 0 || (keeps_unasked && !has_failed) {
-            return self.ask(Effect::Prepare(Preparation::Keep));
+            return self.request(Effect::Prepare(Preparation::Keep));
         }
         self.lock_preparation();
         match chosen {
-            Some(preparation) if !has_failed => self.ask(Effect::Prepare(preparation)),
+            Some(preparation) if !has_failed => self.request(Effect::Prepare(preparation)),
             _ => self.hold(Question::DirtyTree { files: dirty, can_stash, earlier_try }, None),
         }
     }
 
     pub(super) fn branch_chosen(&mut self, branching: Branching) {
         self.workflow.start.branching = branching;
-        self.ask(Effect::Inspect);
+        self.request(Effect::Inspect);
     }
 
     fn lock_preparation(&mut self) {
