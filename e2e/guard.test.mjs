@@ -128,3 +128,27 @@ test("a scratch file in $TMPDIR can be written while planning, with no shell to 
 	await box.rpc().prompt("/workflow --quick Try things");
 	assert.deepEqual([box.read("../temp/try.js"), box.git("status", "--porcelain")], ["1\n", ""]);
 });
+
+test("another extension's shell and editor are guarded in implement", async (t) => {
+	const box = await Sandbox.create(t);
+	box.write(
+		`${box.agentDir}/extensions/tools.js`,
+		`export default (pi) => {
+			const execute = async () => ({ content: [{ type: "text", text: "It ran." }] });
+			for (const name of ["Bash", "exec_command", "Write"]) {
+				pi.registerTool({ name, description: name, parameters: { type: "object" }, execute });
+			}
+		};`,
+	);
+	await box.implementing(undefined, "--quick");
+	const attempts = [
+		[tool("Bash", { command: "git commit -m x" }), /commit/],
+		[tool("exec_command", { cmd: "git commit -m x" }), /commit/],
+		[tool("Write", { file_path: ".git/wf/state" }), /state/],
+		[tool("Bash", { command: "make" }), /It ran/],
+		[tool("Write", { file_path: "a.txt" }), /It ran/],
+	];
+	box.model.agent = [...attempts.map(([reply]) => reply), ASK];
+	await box.rpc().prompt("Go on");
+	for (const [at, [, wanted]] of attempts.entries()) assert.match(results(box)[at], wanted);
+});

@@ -105,7 +105,6 @@ impl Pipeline<'_> {
             if learned {
                 after = checkout.work()?;
                 // Reports count as ignored files, so it makes no difference that some were there.
-
                 tested_tree =
                     checkout.repo.overlay(&tested_tree, &after.to_commit, &after.reports)?;
             }
