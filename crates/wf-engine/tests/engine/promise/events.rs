@@ -6,6 +6,7 @@ use fastrand::Rng;
 
 use super::driver;
 use super::oracle::Oracle;
+use super::records::{number_of, tokens_in};
 use crate::shop::Shop;
 
 /// `notes/` and `docs/plans/` begin untracked, and `mine.txt` is the person's favourite.
@@ -165,7 +166,7 @@ impl Actors {
                 shop.sh(&format!("mkdir -p .pi; printf '%s' '{memory}' >.pi/workflow-memory.json"));
                 self.remember(shop);
             }
-            2 => self.as_told(shop, "rm -f src/c.txt"),
+            2 => self.remove(shop, "src/c.txt"),
             _ => {}
         }
     }
@@ -295,8 +296,12 @@ impl Actors {
         self.oracle.person_used_git();
     }
 
-    fn as_told(&mut self, shop: &Shop, script: &str) {
-        self.story.push(format!("  $ {script}"));
-        shop.sh(script);
+    /// The agent's own commands do not pass through the engine, so what they destroy is not its loss.
+    fn remove(&mut self, shop: &Shop, path: &str) {
+        self.story.push(format!("  {path} is removed"));
+        let content = fs::read_to_string(shop.root.join(path)).unwrap_or_default();
+        let gone = Vec::from_iter(tokens_in(&content).map(number_of));
+        self.oracle.persons_tokens.retain(|token| !gone.contains(&number_of(token)));
+        shop.sh(&format!("rm -f {path}"));
     }
 }
