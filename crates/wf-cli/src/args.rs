@@ -39,7 +39,9 @@ pub struct Cli {
     pub command: Command,
 }
 
+// wf starts for every tool call, so only the chosen command's arguments are built.
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// Start a workflow
     #[command(
