@@ -42,7 +42,7 @@ pub struct Oracle {
     /// The tokens that reviewers objected to, and that the person let stand.
     waived_tokens: BTreeSet<String>,
     /// The checks that may fail, until a commit passes them.
-    excused: BTreeSet<&'static str>,
+    excused: BTreeSet<String>,
     left_out: BTreeMap<String, LeftOut>,
     left_to_hooks: BTreeSet<String>,
     /// The claims that earlier commits have borne out. A commit that is dropped passes them on.
@@ -172,7 +172,10 @@ impl Oracle {
                 left_out: self.left_out.keys().cloned().collect(),
                 plan: self.plan.name.clone(),
             }),
-            (Topic::OldFailure, "excuse") => self.excused.extend(&self.checks_in_force),
+            // The question is about the check that ran, even if the person has changed it since.
+            (Topic::OldFailure, "excuse") => {
+                self.excused.extend(CheckRun::all_in(&self.dir).pop().map(|run| run.name));
+            }
             (Topic::Files, "exclude") => {
                 named.filter(|it| it.contains('.')).for_each(|path| self.leave_out(path));
             }
