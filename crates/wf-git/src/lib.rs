@@ -83,6 +83,7 @@ pub use message::message;
 pub use refusal::{Refusal, RefusalKind};
 pub use repo::{Options, Repo, init};
 pub use screen::MAX_FILE_BYTES;
+pub use secrets::Censor;
 pub use snapshot::Survey;
 pub use subject::subject_for;
 pub use target::PullRequestTarget;

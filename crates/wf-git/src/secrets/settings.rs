@@ -1,128 +1,102 @@
-//! Settings whose name says that their value is secret.
-//!
-//! Source code is full of such names, so they count only in files that hold settings.
+//! Values that are given to a key which names a secret, in any language or format.
 
+use std::ops::Range;
 use std::sync::LazyLock;
 
 use regex::bytes::Regex;
 
-use super::{Finding, IsOld, compile, value};
+use super::keys::{self, Naming};
+use super::{Finding, compile, value};
 
-/// A word in a key that ends with one of these names a secret, as in `PGPASSWORD`.
-const SECRET_ENDINGS: [&str; 8] =
-    ["password", "passwd", "passphrase", "secret", "token", "apikey", "credentials", "dbpass"];
-const SECRET_WORDS: [&str; 7] =
-    ["pass", "pwd", "pw", "key", "auth", "dockerconfigjson", "dockercfg"];
-/// A key that ends with one of these is about a secret, and does not hold it.
-const ABOUT_A_SECRET: &str = "algorithm days dir domain enabled endpoint expiration expiry file \
-    header hours id length lifetime method minutes mode name path prefix provider ref required \
-    seconds size timeout ttl type uri url user username";
+/// What may stand between a key and a value in quotes.
+const BEFORE_QUOTED: [&str; 6] = [
+    // `KEY: &str = "`, `key string = "`, `key[] = "`
+    r#"(?::? +[\w&'<>\[\].?| ]{1,24}?|\[\d*\]) *=\s*"#,
+    // `env("KEY", default="`, `define('KEY', '`
+    r#"\\?["'],\s*(?:default *[=:] *)?"#,
+    // `env.KEY || "`, `ENV.fetch("KEY") { "`
+    r#"["'\])]* *(?:\|\||\?\?|\?:|or|\{)\s*"#,
+    // `variable "key" { default = "`
+    r#"" *\{[^{}]{0,200}?default *= *"#,
+    // `setPassword("`, `key = []byte("`
+    r#"(?:["'\]]* *:?= *[\w.:\[\]]+)?\(\s*"#,
+    // `key =` and `key = (` with the value on the next line.
+    r#"\\?["']?\]? *(?:=>|=|:) *\(?\s*(?:[+-]\s+)?"#,
+];
 
-/// Where an environment file sets a value that it should not. In a new file that is any value. A
-/// project that already commits the file keeps plain settings in it.
-pub(super) fn find_in_environment(
-    content: &[u8],
-    is_new_file: bool,
-    is_old: IsOld<'_>,
-) -> Option<usize> {
-    let mut at = 0;
-    for line in content.split(|byte| *byte == b'\n') {
-        let text = String::from_utf8_lossy(line.trim_ascii());
-        if let Some((key, value)) = text.split_once('=') {
-            let value = value.trim().trim_matches(['"', '\'']);
-            let counts = if text.starts_with('#') {
-                names_a_secret(key) && value::looks_generated(value)
-            } else if is_new_file {
-                !value.is_empty()
-            } else {
-                names_a_secret(key) && !value::is_stand_in(value)
-            };
-            if counts && !is_old(line.trim_ascii()) {
-                return Some(at);
-            }
-        }
-        at += line.len() + 1;
-    }
-    None
+/// What may stand between a key and any value.
+const BEFORE_ANY: [&str; 6] = [
+    // `name: KEY` and `value: `, on one line or two.
+    r#"["']?,?\s+(?:[+-]\s+)?["']?(?i:value)["']? *[=:] *"#,
+    r#"</key>\s*(?:[+-]\s*)?<string>"#,
+    r#": *[>|]-?\r?\n[+-]?[ \t]+"#,
+    r#"\\?["'`]?\]?\**[ \t]*(?:=>|:=|\?=|:-|={1,3}|:\**)[ \t]*"#,
+    r#"["']?>(?:<!\[CDATA\[)?"#,
+    r#"[ \t]+(?:is:? +)?"#,
+];
+
+/// The settings whose key names a secret and whose value looks generated.
+pub(super) fn find(text: &[u8]) -> Vec<Finding> {
+    find_where(text, "a real password or key", |naming, value| {
+        naming >= Naming::Secret && value::looks_generated(value)
+    })
 }
 
-/// In the settings of a client, any password counts.
-pub(super) fn find_login(content: &[u8], is_old: IsOld<'_>) -> Option<Finding> {
-    let at = find(content, is_old, |value| value.len() >= 4 && !value::is_stand_in(value))?;
-    Some(Finding { what: "a login to a registry or a server", at })
-}
-
-/// In a template, only a password that nobody would make up as a sample counts.
-pub(super) fn find_generated(content: &[u8], is_old: IsOld<'_>) -> Option<Finding> {
-    let at = find(content, is_old, value::looks_generated)?;
-    Some(Finding { what: "a real password or key", at })
-}
-
-/// Finds the logins that are kept in files of any name.
-pub(super) fn find_by_content(content: &[u8], is_old: IsOld<'_>) -> Option<Finding> {
-    static FORMATS: LazyLock<[(&str, Regex); 3]> = LazyLock::new(|| {
-        [
-            (
-                "a login to a registry",
-                compile(r#""auths"\s*:\s*\{|\.docker(?:configjson|cfg):|/:_(?:auth|password)"#),
-            ),
-            (
-                "a login to a cluster",
-                compile(r#"(?m)^(?:kind: Config\r?$|clusters:)|"current-context""#),
-            ),
-            ("a Kubernetes secret", compile(r#"(?m)^kind: "?Secret"?\r?$"#)),
-        ]
-    });
-    let (what, _) = FORMATS.iter().find(|(_, sign)| sign.is_match(content))?;
-    Some(Finding { what, at: find(content, is_old, value::looks_generated)? })
-}
-
-/// Where a key that names a secret has a value that `is_real`, in INI, TOML, YAML, JSON or XML.
-fn find(content: &[u8], is_old: IsOld<'_>, is_real: fn(&str) -> bool) -> Option<usize> {
-    static SETTING: LazyLock<Regex> = LazyLock::new(|| {
-        compile(r#"([\w.-]+)(?:["']?[ \t]*[=:][ \t]*["']?|" value="|>)([^\s"'<,]*)"#)
-    });
-    let mut from = 0;
-    while let Some(found) = SETTING.captures_at(content, from) {
-        let [key, value] = found.extract().1.map(String::from_utf8_lossy);
-        if names_a_secret(&key) && is_real(&value) && !is_old(&found[0]) && !is_attribute(&found[0])
+pub(super) fn find_where(
+    text: &[u8],
+    what: &'static str,
+    is_real: fn(Naming, &str) -> bool,
+) -> Vec<Finding> {
+    static STEM: LazyLock<Regex> =
+        LazyLock::new(|| compile(&format!(r"(?i:{})(?:[.-]?\w)*", keys::STEMS)));
+    let mut found = Vec::new();
+    for stem in STEM.find_iter(text) {
+        let is_in_key = |byte: &&u8| byte.is_ascii_alphanumeric() || b"_.-".contains(byte);
+        let from =
+            stem.start() - text[..stem.start()].iter().rev().take(80).take_while(is_in_key).count();
+        let Some(secret) = value_after(text, stem.end()) else { continue };
+        let key = String::from_utf8_lossy(&text[from..stem.end()]);
+        let naming = keys::naming(&key);
+        // In `<add key="Name" value="…">`, the first value is a name.
+        let is_attribute = text[from..].starts_with(b"key=\"");
+        if naming != Naming::Nothing
+            && !is_attribute
+            && is_real(naming, &String::from_utf8_lossy(&text[secret.clone()]))
         {
-            return Some(found.get(0)?.start());
+            found.push(Finding { what, secret, from });
         }
-        // What seemed to be a value may be a setting itself, as in `host:443/:_authToken=…`.
-        from = found.get(2)?.start();
     }
-    None
+    found
 }
 
-/// In `<add key="Name" value="…">`, the first value is a name.
-fn is_attribute(setting: &[u8]) -> bool {
-    setting.starts_with(b"key=\"")
-}
-
-fn names_a_secret(key: &str) -> bool {
-    let words = words_of(key);
-    let is_secret = |word: &String| {
-        SECRET_WORDS.contains(&word.as_str())
-            || SECRET_ENDINGS.iter().any(|end| word.ends_with(end))
-    };
-    let is_public = |word: &String| matches!(word.as_str(), "public" | "publishable");
-    let is_about = |word: &String| ABOUT_A_SECRET.split(' ').any(|known| known == word);
-    words.iter().any(is_secret)
-        && !words.iter().any(is_public)
-        && !words.last().is_some_and(is_about)
-}
-
-/// The words of `DB_PASSWORD`, `db.password` or `dbPassword`, in lower case.
-fn words_of(key: &str) -> Vec<String> {
-    let mut spaced = String::new();
-    let mut previous = ' ';
-    for character in key.chars() {
-        if previous.is_ascii_lowercase() && character.is_ascii_uppercase() {
-            spaced.push(' ');
-        }
-        spaced.push(if character.is_ascii_alphabetic() { character } else { ' ' });
-        previous = character;
+/// Where the value is of the key that ends at `at`, unless it is an expression.
+fn value_after(text: &[u8], at: usize) -> Option<Range<usize>> {
+    static VALUE: LazyLock<Regex> = LazyLock::new(|| {
+        let (quoted, any) = (BEFORE_QUOTED.join("|"), BEFORE_ANY.join("|"));
+        let in_quotes = r#"[bru@]?(?:\\"[^"\\\n]+\\"|"[^"\n]+"|'[^'\n]+'|`[^`\n]+`)"#;
+        compile(&format!(
+            r#"^(?:(?:{any}|{quoted})({in_quotes})|(?:{any})([^\s"'`<\\,;=:][^\s"'`<\\,;]*))"#
+        ))
+    });
+    /// Code, or the rest of a query, that follows an unquoted value.
+    static EXPRESSION: LazyLock<Regex> = LazyLock::new(|| {
+        compile(
+            r"^[&*!@$]*(?:[A-Za-z_]\w*(?:\.|::|->|\?\.))*[A-Za-z_]\w*[(\[{]|^[&*!@$]*(?:[A-Za-z_]\w{0,15}(?:\.|::|->))+\w{1,19}\W*$|^[(\[{]",
+        )
+    });
+    static END: LazyLock<Regex> = LazyLock::new(|| compile(r"&\w+=|[.)\]}]+$"));
+    // Nothing so long is a password, and a line may be a whole minified file.
+    let rest = &text[at..text.len().min(at + 8192)];
+    if !VALUE.is_match(rest) {
+        return None;
     }
-    spaced.split_whitespace().map(str::to_ascii_lowercase).collect()
+    let groups = VALUE.captures(rest)?;
+    if let Some(quoted) = groups.get(1) {
+        let opening = quoted.as_bytes().iter().position(|byte| b"\"'`".contains(byte))?;
+        let closing = 1 + usize::from(quoted.as_bytes()[..opening].ends_with(b"\\"));
+        return Some(at + quoted.start() + opening + 1..at + quoted.end() - closing);
+    }
+    let bare = groups.get(2).filter(|bare| !EXPRESSION.is_match(bare.as_bytes()))?;
+    let length = END.find(bare.as_bytes()).map_or(bare.len(), |end| end.start());
+    Some(at + bare.start()..at + bare.start() + length)
 }

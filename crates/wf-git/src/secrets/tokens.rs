@@ -4,23 +4,17 @@ use std::sync::LazyLock;
 
 use regex::bytes::Regex;
 
-use super::{Finding, IsOld, compile, value};
+use super::{Finding, compile, value};
 
 /// What each is called, and its shape.
-const SHAPES: [(&str, &str); 25] = [
-    (
-        "a private key",
-        r#"-----BEGIN [A-Z0-9 ]*PRIVATE KEY(?: BLOCK)?-----(?:[\s"'+,.#*/>]|\\+[nr]|[A-Za-z-]+: [^\n\\]*)*[A-Za-z0-9+/]{40,}(?:[A-Za-z0-9+/=\s]|\\+[nr])*"#,
-    ),
-    ("a private key", r"Private-Lines: \d+\s+[A-Za-z0-9+/]{40,}"),
+const SHAPES: &[(&str, &str)] = &[
     // The first line of a private key in Base64, as Kubernetes and CI settings hold one.
     (
         "a private key",
-        r"LS0tLS1CRUdJTiB(?:SU0EgUFJJVkFURS|FQyBQUklWQVRF|QUklWQVRF|PUEVOU1NIIFBSSVZB)[A-Za-z0-9+/]{80,}",
+        r"LS0tLS1CRUdJTiB(?:SU0EgUFJJVkFURS|FQyBQUklWQVRF|QUklWQVRF|PUEVOU1NIIFBSSVZB)[A-Za-z0-9+/]{80,}=*",
     ),
     ("an age secret key", r"AGE-SECRET-KEY-1[A-Z0-9]{58}\b"),
     ("an AWS access key", r"(?:AKIA|ASIA)[A-Z2-7]{16}\b"),
-    ("an AWS secret key", r#"(?i:aws_?secret_?access_?key)["']?\s*[=:]\s*["']?[A-Za-z0-9+/]{40}"#),
     ("an Azure storage key", r"AccountKey=[A-Za-z0-9+/]{86}=="),
     ("a GitHub token", r"(?:gh[pousr]_[A-Za-z0-9]{36,}|github_pat_\w{60,})"),
     ("a GitLab token", r"gl(?:pat|rt|dt)-[\w-]{20,}"),
@@ -42,19 +36,18 @@ const SHAPES: [(&str, &str); 25] = [
     ("a DigitalOcean token", r"do[opr]_v1_[a-f0-9]{64}"),
 ];
 
-pub(super) fn find(content: &[u8], is_old: IsOld<'_>) -> Option<Finding> {
-    static PATTERNS: LazyLock<Vec<Regex>> =
-        LazyLock::new(|| SHAPES.iter().map(|(_, shape)| compile(shape)).collect());
-    for ((what, _), pattern) in SHAPES.iter().zip(&*PATTERNS) {
-        for found in pattern.find_iter(content) {
-            let token = found.as_bytes();
-            let is_inside_a_word = token[0] != b'-' && ends_in_a_word(&content[..found.start()]);
-            if !is_inside_a_word && !is_sample(token) && !is_old(token.trim_ascii()) {
-                return Some(Finding { what, at: found.start() });
-            }
-        }
-    }
-    None
+pub(super) fn find(text: &[u8]) -> Vec<Finding> {
+    static ANY: LazyLock<Regex> = LazyLock::new(|| {
+        let shapes: Vec<_> = SHAPES.iter().map(|(_, shape)| format!("({shape})")).collect();
+        compile(&shapes.join("|"))
+    });
+    let tokens = ANY.captures_iter(text).filter_map(|groups| {
+        let (token, (what, _)) =
+            groups.iter().skip(1).zip(SHAPES).find_map(|(group, shape)| Some((group?, shape)))?;
+        let is_real = !ends_in_a_word(&text[..token.start()]) && !is_sample(token.as_bytes());
+        is_real.then(|| Finding::bare(what, token.range()))
+    });
+    tokens.collect()
 }
 
 /// An escape such as `\n`, `%20` or a colour code ends in a letter or a digit, and yet is no word.

@@ -1,10 +1,10 @@
-//! Passwords in URLs, in any file.
+//! Passwords in URLs, in any text.
 
 use std::sync::LazyLock;
 
 use regex::bytes::Regex;
 
-use super::{Finding, IsOld, compile, value};
+use super::{Finding, compile, value};
 
 const WHAT: &str = "a password in a URL";
 
@@ -12,28 +12,29 @@ const WHAT: &str = "a password in a URL";
 const UNREAL_HOSTS: [&str; 8] =
     ["example", "invalid", "test", "localhost", "local", "host", "domain", "127"];
 
-pub(super) fn find(content: &[u8], is_old: IsOld<'_>) -> Option<Finding> {
+pub(super) fn find(text: &[u8]) -> Vec<Finding> {
+    // A password that a person thought up looks like any word, so its host has to decide.
+    find_logins(text, |password, host| {
+        value::looks_generated(password)
+            || (password.len() >= 6 && !value::is_stand_in(password) && is_real_host(host))
+    })
+}
+
+/// The passwords that are real, as told from each one and its host.
+pub(super) fn find_logins(text: &[u8], is_real: fn(&str, &str) -> bool) -> Vec<Finding> {
     static LOGIN: LazyLock<Regex> = LazyLock::new(|| {
         compile(r#":(?://|\\/\\/)([^\s/:"'<>\\]*):([^\s/"'`?\\]+)@([\w.$\[{-]+)"#)
     });
-    static PARAMETER: LazyLock<Regex> = LazyLock::new(|| {
-        compile(r#"://[^\s"'<>]*?[?&;](?i:password|passwd|pwd)=([^\s"'`&;<\\]+)"#)
-    });
-    for found in LOGIN.captures_iter(content) {
+    let logins = LOGIN.captures_iter(text).filter_map(|found| {
         let [user, password, host] = found.extract().1.map(String::from_utf8_lossy);
-        // A password that a person thought up looks like any word, so its host has to decide.
-        let is_chosen = password.len() >= 6 && password != user && !value::is_stand_in(&password);
-        let is_real = value::looks_generated(&password) || (is_chosen && is_real_host(&host));
-        if is_real && !is_old(&found[0]) {
-            return Some(Finding { what: WHAT, at: found.get(0)?.start() });
-        }
-    }
-    for found in PARAMETER.captures_iter(content) {
-        if value::looks_generated(&String::from_utf8_lossy(&found[1])) && !is_old(&found[0]) {
-            return Some(Finding { what: WHAT, at: found.get(0)?.start() });
-        }
-    }
-    None
+        let (from, secret) = (found.get(0)?.start(), found.get(2)?.range());
+        (password != user && is_real(&password, &host)).then_some(Finding {
+            what: WHAT,
+            secret,
+            from,
+        })
+    });
+    logins.collect()
 }
 
 fn is_real_host(host: &str) -> bool {

@@ -1,0 +1,82 @@
+//! Taking secrets out of free text.
+
+use std::borrow::Cow;
+use std::fmt;
+use std::ops::Range;
+use std::path::Path;
+
+use super::local;
+
+/// Replaces each likely secret in a text with [`Censor::WITHHELD`].
+///
+/// The default one knows secrets only by how they look.
+#[derive(Clone, Default)]
+pub struct Censor {
+    values: Vec<String>,
+}
+
+impl Censor {
+    /// What stands in a secret's place.
+    pub const WITHHELD: &str = "[secret withheld]";
+
+    /// A censor that also knows this machine's own secrets by value: those in the environment
+    /// `variables`, and those in uncommitted files such as `.env` near the `top` of the work tree.
+    pub fn new(top: &Path, variables: impl IntoIterator<Item = (String, String)>) -> Self {
+        Self { values: local::secrets(top, variables).into_iter().collect() }
+    }
+
+    /// `text` without its secrets, borrowed if it has none. It keeps every other byte, and its
+    /// number of lines.
+    pub fn apply<'t>(&self, text: &'t str) -> Cow<'t, str> {
+        let mut secrets: Vec<_> =
+            super::find(text.as_bytes()).into_iter().map(|found| found.secret).collect();
+        for value in &self.values {
+            secrets.extend(text.match_indices(value).map(|(at, _)| at..at + value.len()));
+        }
+        if secrets.is_empty() {
+            return Cow::Borrowed(text);
+        }
+        let mut censored = String::with_capacity(text.len());
+        let mut done = 0;
+        for secret in merged(secrets) {
+            let start = text.floor_char_boundary(secret.start).max(done);
+            censored.push_str(&text[done..start]);
+            done = text.ceil_char_boundary(secret.end);
+            withhold(&text[start..done], &mut censored);
+        }
+        censored.push_str(&text[done..]);
+        Cow::Owned(censored)
+    }
+}
+
+impl fmt::Debug for Censor {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_struct("Censor").finish_non_exhaustive()
+    }
+}
+
+fn merged(mut ranges: Vec<Range<usize>>) -> Vec<Range<usize>> {
+    ranges.sort_by_key(|range| range.start);
+    ranges.dedup_by(|next, kept| {
+        let touches = next.start <= kept.end;
+        if touches {
+            kept.end = kept.end.max(next.end);
+        }
+        touches
+    });
+    ranges
+}
+
+/// Each further line keeps its indent and its mark, so that a diff stays a diff.
+fn withhold(secret: &str, censored: &mut String) {
+    censored.push_str(Censor::WITHHELD);
+    for (at, _) in secret.match_indices('\n') {
+        censored.push_str(if secret[..at].ends_with('\r') { "\r\n" } else { "\n" });
+        let line = secret[at + 1..].lines().next().unwrap_or_default();
+        let rest = line.strip_prefix(['+', '-']).unwrap_or(line).trim_start();
+        censored.push_str(&line[..line.len() - rest.len()]);
+        if !rest.is_empty() {
+            censored.push_str(Censor::WITHHELD);
+        }
+    }
+}
