@@ -6,6 +6,7 @@
 //!   to see where a path leads.
 //! - A decision may say that a command has to be confined, which covers what text cannot show.
 //!   [`outline()`] and [`guarded_paths`] tell whoever does that what the guard knows.
+//! - [`writes()`] says which files a call changes, in any stage.
 //!
 //! Inside, `shell` turns a command line into a list of actions, such as "changes this path" or
 //! "calls git", and every rule is applied to that list.
@@ -36,6 +37,7 @@ mod programs;
 mod shell;
 mod wildcard;
 mod wording;
+mod writes;
 
 pub use call::{Call, Clue, NamedFile};
 pub use classify::{Context, Effect, Judgement, classify};
@@ -44,3 +46,4 @@ pub use implement::guarded_paths;
 pub use outline::{Outline, outline};
 pub use policy::{Decision, Policy, Ruling};
 pub use wording::permits;
+pub use writes::{Writes, writes};

@@ -83,7 +83,8 @@ fn starts_match(pattern: &Path, place: &Path) -> bool {
     pattern.iter().zip(place).all(|(pattern, name)| name_matches(pattern, name))
 }
 
-fn name_matches(pattern: &OsStr, name: &OsStr) -> bool {
+/// Whether the shell would put `name` in place of `pattern`.
+pub fn name_matches(pattern: &OsStr, name: &OsStr) -> bool {
     if pattern == name {
         return true;
     }

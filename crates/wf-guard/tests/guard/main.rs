@@ -3,3 +3,4 @@
 mod corpus;
 mod policy;
 mod robustness;
+mod writes;
