@@ -299,6 +299,8 @@ pub enum GuardMode {
     Confine {
         #[arg(long)]
         writable: Vec<PathBuf>,
+        #[arg(long)]
+        offline: bool,
         #[arg(last = true, required = true)]
         command: String,
     },

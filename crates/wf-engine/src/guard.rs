@@ -5,7 +5,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use wf_guard::{Call, Context, Decision, Policy};
+use wf_guard::{Call, Context, Decision, Policy, Writes};
 use wf_sandbox::{Ending, Level, ReadOnly, View};
 use wf_state::{Gate, Settings, Stage};
 
@@ -96,9 +96,16 @@ impl Guard {
         wf_guard::decide(&policy, call)
     }
 
+    /// Which files `call` changes, in any stage. Ask before the call runs.
+    pub fn writes(&self, call: &Call) -> Writes {
+        let Workspace { project, cwd, host, .. } = &self.workspace;
+        wf_guard::writes(call, &Context::on_disk(project, cwd, host.home(), host.temp_dir()))
+    }
+
     /// Runs a command that [`decide`](Self::decide) has allowed to run confined.
-    pub fn run_confined(&self, command: &str) -> Result<Ending> {
-        run(&self.workspace, &self.workspace.cwd, &self.writable_paths(), command)
+    pub fn run_confined(&self, command: &str, decision: &Decision) -> Result<Ending> {
+        let workspace = &self.workspace;
+        run(workspace, &workspace.cwd, &self.writable_paths(), decision.offline, command)
     }
 
     fn writable_paths(&self) -> Vec<PathBuf> {
@@ -112,16 +119,18 @@ pub fn confine(
     mut workspace: Workspace,
     cwd: &Path,
     writable_paths: &[PathBuf],
+    offline: bool,
     command: &str,
 ) -> Result<Ending> {
     workspace.project.root.clone_from(&workspace.cwd);
-    run(&workspace, cwd, writable_paths, command)
+    run(&workspace, cwd, writable_paths, offline, command)
 }
 
 fn run(
     workspace: &Workspace,
     cwd: &Path,
     writable_paths: &[PathBuf],
+    offline: bool,
     command: &str,
 ) -> Result<Ending> {
     let site = workspace.site();
@@ -134,6 +143,7 @@ fn run(
         writable_paths,
         sealed_paths: &wf_guard::guarded_paths(site.project, Some(&workspace.agent_dir)),
         only_reads: outline.only_reads,
+        offline,
         programs: &outline.programs,
         builds_in: &outline.opaque_in,
     };

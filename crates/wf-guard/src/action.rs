@@ -50,4 +50,16 @@ impl Action {
     pub fn has_call_starting_with(&self, words: &[String]) -> bool {
         self.calls.iter().any(|call| call.starts_with(words))
     }
+
+    /// Whether it comes from the same command as `other`, in the same folder, though perhaps in
+    /// more wrappers. A further word makes another command, as in `make test release`.
+    pub fn repeats(&self, other: &Self) -> bool {
+        // An assignment is in no call.
+        let is_same_command = if other.calls.is_empty() {
+            self.part == other.part
+        } else {
+            self.calls.ends_with(&other.calls)
+        };
+        is_same_command && self.cwd == other.cwd
+    }
 }

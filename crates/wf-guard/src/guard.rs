@@ -79,28 +79,33 @@ impl<'a> Guard<'a> {
         {
             return block(effect, "Run `git fetch` by itself, then the rest of this command.");
         }
+        let checks = self.steps_of_checks();
+        let is_untrusted = |action: &&Action| !checks.iter().any(|step| action.repeats(step));
+        let untrusted = self.judge_with_writable_paths(others.into_iter().filter(is_untrusted));
+        if untrusted.effect != Effect::Read {
+            return self.decide_untrusted(command, effect, &untrusted);
+        }
         if (self.policy.sandboxed)() {
             let reason = format!("`{part}` {why}. It runs with the project read-only.");
             return self.run_confined(allow(effect, reason), command);
         }
-        self.decide_without_sandbox(command, effect, others)
+        self.run_unconfined(allow(effect, "The settings permit it."), command)
     }
 
-    /// `actions` are those of `command` that `guard.allowCommands` does not cover.
-    fn decide_without_sandbox(
-        &self,
-        command: &str,
-        effect: Effect,
-        mut actions: Vec<&Action>,
-    ) -> Decision {
-        actions.retain(|action| !self.is_preflight_command(action));
-        let untrusted = self.judge_with_writable_paths(actions);
-        if untrusted.effect == Effect::Read {
-            return self.run_unconfined(allow(effect, "The settings permit it."), command);
+    /// Decides on a command with an opaque part that is neither a check nor in
+    /// `guard.allowCommands`. One shell runs the whole line, so all of it loses the network.
+    fn decide_untrusted(&self, command: &str, effect: Effect, untrusted: &Judgement) -> Decision {
+        let Judgement { part, why, .. } = untrusted;
+        if (self.policy.sandboxed)() {
+            let reason =
+                format!("`{part}` {why}. It runs with the project read-only, and no network.");
+            return self.run_confined(Decision { offline: true, ..allow(effect, reason) }, command);
         }
-        let Judgement { effect, part, why } = untrusted;
-        let cause =
-            format!("`{part}` {why}, and there is no sandbox here to keep the project read-only.");
+        let effect = untrusted.effect;
+        let cause = format!(
+            "`{part}` {why}, and there is no sandbox here to keep it from changing the project \
+            or using the network."
+        );
         if self.policy.person_present && !self.policy.reviewer {
             let question = allow(effect, format!("{cause} Run it anyway?"));
             return self.run_unconfined(Decision { decision: Ruling::Ask, ..question }, command);
@@ -229,13 +234,11 @@ impl<'a> Guard<'a> {
         prefixes.any(|words| !words.is_empty() && action.has_call_starting_with(&words))
     }
 
-    /// Whether `action` comes from a call that one of the project's test commands makes too.
-    fn is_preflight_command(&self, action: &Action) -> bool {
+    /// What the project's test commands do, when they are run from its root.
+    fn steps_of_checks(&self) -> Vec<Action> {
+        let context = Context { cwd: self.policy.project.root.clone(), ..self.context.clone() };
         let commands = self.policy.preflight_commands.iter();
-        commands
-            .flat_map(|command| shell::actions(command, &self.context))
-            .filter(|step| !matches!(step.kind, ActionKind::StartsProgram))
-            .any(|step| step.calls.first().is_some_and(|call| action.has_call_starting_with(call)))
+        commands.flat_map(|command| shell::actions(command, &context)).collect()
     }
 
     /// Has `command` run by `wf guard confine`.
@@ -244,6 +247,9 @@ impl<'a> Guard<'a> {
         let wf = quote_path(self.policy.wf_exe);
         let root = quote_path(&self.policy.project.root);
         let mut wrapped = format!("{wf} guard confine -C {root}");
+        if decision.offline {
+            wrapped += " --offline";
+        }
         for path in &self.writable_paths {
             wrapped += &format!(" --writable {}", quote_path(path));
         }
@@ -280,7 +286,8 @@ fn is_plain_fetch(action: &Action) -> bool {
 
 fn allow(effect: Effect, reason: impl Into<String>) -> Decision {
     let reason = reason.into();
-    Decision { decision: Ruling::Allow, effect, reason, command: None, confined: false }
+    let decision = Ruling::Allow;
+    Decision { decision, effect, reason, command: None, confined: false, offline: false }
 }
 
 fn block(effect: Effect, reason: impl Into<String>) -> Decision {

@@ -32,7 +32,7 @@ pub struct Policy<'a> {
     pub allow_commands: &'a [String],
     /// `guard.writablePaths`: from the project's root, from `~`, or absolute.
     pub writable_paths: &'a [PathBuf],
-    /// The project's test commands, which may run even with no sandbox.
+    /// The project's test commands, which keep the network and may run even with no sandbox.
     pub preflight_commands: &'a [String],
     /// The host's agent folder, which holds the person's own settings.
     pub agent_dir: Option<&'a Path>,
@@ -42,7 +42,7 @@ pub struct Policy<'a> {
     pub temp_dir: &'a Path,
     /// The `wf` program.
     pub wf_exe: &'a Path,
-    /// Whether commands can be confined. Called only for opaque commands.
+    /// Whether commands can be confined and kept from the network. Called only for opaque commands.
     pub sandboxed: &'a dyn Fn() -> bool,
 }
 
@@ -69,12 +69,15 @@ pub struct Decision {
     pub reason: String,
     /// The shell text to run in place of a shell call's own. It takes one of two forms:
     ///
-    /// - `WF_EXE guard confine -C ROOT [--writable PATH]... -- COMMAND`. `-C` names the project
-    ///   only: the command runs in the shell's own directory.
+    /// - `WF_EXE guard confine -C ROOT [--offline] [--writable PATH]... -- COMMAND`. `-C` names the
+    ///   project only: the command runs in the shell's own directory.
     /// - `export WF_AGENT=1; COMMAND`, unconfined: in implement, with no sandbox, and for a write
     ///   that `allow_commands` permits.
     pub command: Option<String>,
     /// Whether `command` has the first form.
     #[serde(skip)]
     pub confined: bool,
+    /// Whether `command` has `--offline`, which keeps it from the network.
+    #[serde(skip)]
+    pub offline: bool,
 }

@@ -12,14 +12,16 @@ pub fn permits(stage: Stage) -> String {
             "The implement stage permits every tool and command, unconfined, except:\n\
             - changing wf's state, its settings or docs/checks\n\
             - wf's changing commands, which are the person's\n\
-            - while wf does the committing: git commit, git push and leaving the workflow's branch"
+            - while wf does the committing: git commit, git push, leaving the workflow's branch, \
+            and changing git's hooks, remotes or identity"
                 .into()
         }
         _ => format!(
             "The {stage} stage is read-only. It permits:\n\
             - Pi's reading tools, wf's tools, MCP tools marked read-only and guard.allowTools\n\
             - shell commands that only read, git fetch and guard.allowCommands\n\
-            - tests, builds and scripts, run with the project read-only\n\
+            - tests, builds and scripts, run with the project read-only and no network\n\
+            - the project's preflight commands, word for word, which keep the network\n\
             - writing to the temp folder and to guard.writablePaths"
         ),
     }
@@ -62,8 +64,8 @@ pub const PAST_A_LIMIT: &str =
     "Split it into simpler commands, and write long text to a file with the write tool.";
 
 /// The way on from an opaque command when there is no sandbox and nobody to ask.
-pub const NO_SANDBOX: &str = "Use commands that only read, or the project's preflight commands. \
-    The person can permit others with guard.allowCommands.";
+pub const NO_SANDBOX: &str = "Use commands that only read, or the project's preflight commands \
+    word for word: those keep the network. So does what the person adds to guard.allowCommands.";
 
 /// The way on from a change to wf's own files.
 pub const GUARDED_PLACE: &str =

@@ -2,7 +2,7 @@
 
 use crate::system;
 
-/// How a command is kept from writing.
+/// How a command is kept from writing, and from the network.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
 #[serde(rename_all = "camelCase")]
 pub enum Level {
@@ -30,7 +30,7 @@ impl Level {
         levels.contains(&Self::Landlock) || levels.into_iter().any(system::works)
     }
 
-    #[cfg(target_os = "linux")]
+    /// Whether it has namespaces, and so a loopback for a command that is kept from the network.
     pub(crate) fn mounts(self) -> bool {
         matches!(self, Self::BindAndLandlock | Self::Bind)
     }

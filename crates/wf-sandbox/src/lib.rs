@@ -7,7 +7,8 @@
 //! | experiment over several commands | [`lasting_copy`] | a copy |
 //!
 //! The machine's [`Level`] says what denies a write: read-only mounts and Landlock on Linux, and
-//! Seatbelt on macOS. Only the child is confined, so the caller can clean up after it.
+//! Seatbelt on macOS. Each level can keep a command from the network too. Only the child is
+//! confined, so the caller can clean up after it.
 //!
 //! Nothing here knows why a command is run, and nothing parses it.
 
@@ -18,6 +19,8 @@ mod level;
 mod linux;
 #[cfg(target_os = "linux")]
 mod mount;
+#[cfg(target_os = "linux")]
+mod network;
 #[cfg(target_os = "linux")]
 mod overlay;
 mod read_only;
@@ -33,7 +36,7 @@ pub use lasting::{LastingCopy, lasting_copy};
 pub use level::{Cap, Level};
 #[cfg(target_os = "linux")]
 use linux as system;
-pub use read_only::{Ending, ReadOnly};
+pub use read_only::{Ending, Missed, ReadOnly};
 pub use scratch::clean_up_after_kills;
 #[cfg(not(target_os = "linux"))]
 use seatbelt as system;

@@ -1,4 +1,4 @@
-//! Puts a child in a view on Linux: mounts in a private namespace, and Landlock.
+//! Puts a child in a view on Linux: private namespaces, Landlock and seccomp.
 
 use std::io;
 use std::os::fd::AsRawFd;
@@ -15,7 +15,7 @@ use rustix::thread::{self, CapabilitySet};
 
 use crate::mount::{Overlay, enter_private_namespace, mount_points};
 use crate::view::Rule;
-use crate::{Level, View};
+use crate::{Level, View, network};
 
 /// The devices that stay writable under Landlock.
 const DEVICES: [&str; 8] = [
@@ -31,28 +31,38 @@ const DEVICES: [&str; 8] = [
 
 /// The levels that may work here, strongest first.
 pub fn candidates() -> Vec<Level> {
-    let has_landlock = empty_ruleset().is_ok();
-    if has_landlock {
+    if empty_ruleset().is_err() {
+        vec![Level::Bind]
+    } else if network::can_forbid_connections() {
         vec![Level::BindAndLandlock, Level::Landlock, Level::Bind]
     } else {
-        vec![Level::Bind]
+        vec![Level::BindAndLandlock, Level::Bind]
     }
 }
 
 /// Whether a level from [`candidates`] can be set up.
 pub fn works(level: Level) -> bool {
+    let rules = [Rule { path: "/dev".into(), writable: false }];
+    let set_up = move || {
+        apply_mounts(&rules, &[], Path::new("/"))?;
+        network::enter_private_network(&[])
+    };
     // Landlock is a candidate only if it works.
-    level == Level::Landlock
-        || try_mounts(vec![Rule { path: "/dev".into(), writable: false }], Vec::new()).is_ok()
+    level == Level::Landlock || try_in_child(set_up).is_ok()
 }
 
-/// Some systems grant a namespace and then refuse to mount in it, so mounts are tried in a child.
-pub fn try_mounts(rules: Vec<Rule>, overlays: Vec<Overlay>) -> io::Result<()> {
+/// Whether `overlays` can be mounted.
+pub fn try_overlays(overlays: Vec<Overlay>) -> io::Result<()> {
+    try_in_child(move || apply_mounts(&[], &overlays, Path::new("/")))
+}
+
+/// Some systems grant a namespace and then refuse its use, so a set-up is tried in a child.
+fn try_in_child(set_up: impl Fn() -> io::Result<()> + Send + Sync + 'static) -> io::Result<()> {
     // The child reports success by this error, which ends it before it loads a program.
     const MOUNTED: Errno = Errno::CANCELED;
     let mut trial = Command::new("/bin/sh");
     before_exec(&mut trial, move || {
-        apply_mounts(&rules, &overlays, Path::new("/"))?;
+        set_up()?;
         Err(MOUNTED.into())
     });
     match trial.status() {
@@ -73,6 +83,12 @@ pub fn confine(shell: &mut Command, view: &View) {
         before_exec(shell, move || apply_mounts(&rules, &overlays, &cwd));
     } else {
         shell.current_dir(&view.cwd);
+    }
+    if view.offline && view.level.mounts() {
+        let sockets = view.sockets.clone();
+        before_exec(shell, move || network::enter_private_network(&sockets));
+    } else if view.offline {
+        before_exec(shell, network::forbid_connections);
     }
     if matches!(view.level, Level::BindAndLandlock | Level::Landlock) {
         before_exec(shell, move || apply_landlock(&writable));

@@ -21,8 +21,9 @@ pub fn enter_private_namespace() -> io::Result<()> {
     Ok(mount_change("/", MountPropagationFlags::DOWNSTREAM | MountPropagationFlags::REC)?)
 }
 
+/// Gives this process new namespaces.
 #[expect(unsafe_code)]
-fn unshare(flags: UnshareFlags) -> io::Result<()> {
+pub fn unshare(flags: UnshareFlags) -> io::Result<()> {
     // SAFETY: only unsharing the table of descriptors is unsound, and no caller asks for that.
     Ok(unsafe { rustix::thread::unshare_unsafe(flags) }?)
 }

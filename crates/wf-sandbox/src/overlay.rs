@@ -82,7 +82,7 @@ pub fn of_tree(site: &Site<'_>, tree: &dyn Tree) -> Result<Option<View>> {
     let mut folders = vec![top];
     folders.extend(outside_target.as_deref().filter(|target| target.exists()));
     let mounted = first_accepted(places, &folders, Uses::Many, |scratch, overlays| {
-        linux::try_mounts(Vec::new(), overlays.clone()).map(|()| (scratch, overlays))
+        linux::try_overlays(overlays.clone()).map(|()| (scratch, overlays))
     });
     let Some((scratch, overlays)) = mounted else { return Ok(None) };
 

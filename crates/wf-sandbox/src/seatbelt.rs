@@ -8,10 +8,14 @@ pub use launch::{candidates, confine, works};
 use crate::view::Rule;
 
 /// The sandbox profile for `rules`. In both, a later rule outranks an earlier one.
-fn profile(rules: &[Rule]) -> String {
+fn profile(rules: &[Rule], offline: bool) -> String {
     let mut profile = String::from("(version 1)\n(allow default)\n");
     // A sandboxed process may not start a set-user-id program, which `ps` is. It writes no file.
     profile += "(allow process-exec (with no-sandbox) (literal \"/bin/ps\"))\n";
+    // The loopback is the machine's own, and leads to its services, so it is closed too.
+    if offline {
+        profile += "(deny network-outbound)\n";
+    }
     for rule in rules {
         let verb = if rule.writable { "allow" } else { "deny" };
         profile += &format!("({verb} file-write* (subpath {}))\n", quote(&rule.path));
@@ -41,8 +45,9 @@ mod launch {
     /// `sandbox-exec` fails inside another sandbox. That would look like the command's own failure,
     /// so it is tried on `true` first.
     pub fn candidates() -> Vec<Level> {
-        let trial =
-            Command::new(PROGRAM).args(["-p", &super::profile(&[]), "/usr/bin/true"]).output();
+        let trial = Command::new(PROGRAM)
+            .args(["-p", &super::profile(&[], false), "/usr/bin/true"])
+            .output();
         match trial {
             Ok(output) if output.status.success() => vec![Level::Seatbelt],
             _ => Vec::new(),
@@ -57,7 +62,7 @@ mod launch {
     pub fn confine(shell: &mut Command, view: &View) {
         if view.level == Level::Seatbelt {
             let mut wrapped = Command::new(PROGRAM);
-            wrapped.args(["-p", &super::profile(&view.rules)]);
+            wrapped.args(["-p", &super::profile(&view.rules, view.offline)]);
             wrapped.arg(shell.get_program()).args(shell.get_args());
             *shell = wrapped;
         }
@@ -82,6 +87,7 @@ mod tests {
 (allow file-write* (subpath "/a\"b/target"))
 (deny file-write-unlink (literal "/"))
 "#;
-        assert_eq!(super::profile(&rules), expected);
+        assert_eq!(super::profile(&rules, false), expected);
+        assert!(super::profile(&rules, true).contains("\n(deny network-outbound)\n"));
     }
 }

@@ -29,6 +29,11 @@ pub struct View {
     pub(crate) level: Level,
     /// Outer paths come first.
     pub(crate) rules: Vec<Rule>,
+    /// Whether commands are kept from the network.
+    pub(crate) offline: bool,
+    /// The Unix sockets that are covered, because they would lead round that.
+    #[cfg(target_os = "linux")]
+    pub(crate) sockets: Vec<PathBuf>,
     /// The top of the real work tree.
     pub(crate) top: PathBuf,
     /// Where commands start.
@@ -76,6 +81,9 @@ impl View {
             is_copy: false,
             level: Level::None,
             rules: Vec::new(),
+            offline: false,
+            #[cfg(target_os = "linux")]
+            sockets: Vec::new(),
             top: site.top().to_owned(),
             cwd: site.project.root.clone(),
             writes: site.top().to_owned(),

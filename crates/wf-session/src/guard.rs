@@ -3,7 +3,7 @@
 use wf_base::text::{list, one_line};
 use wf_engine::guard::Guard;
 use wf_guard::{Call, Decision, Ruling};
-use wf_sandbox::{Ending, Level};
+use wf_sandbox::{Ending, Level, Missed};
 use wf_state::Stage;
 
 use crate::brief::ONLOOKER;
@@ -13,6 +13,9 @@ const DENIED_WRITE_NOTE: &str = "\nwf: if a write was denied above, the workflow
     it: the project is read-only outside the implement stage. Do not try another way. Put scratch \
     files in $TMPDIR, and make the change in the implement stage. If a tool needs a folder, the \
     person can add it to guard.writablePaths.\n";
+const NETWORK_WAY_ON: &str = "Do not try another way. Commands that only read, such as curl, and \
+    the project's preflight commands, word for word, keep the network on a line of their own. The \
+    person can add others to guard.allowCommands.";
 
 /// What is permitted, in a few lines.
 pub fn permits(guard: &Guard) -> String {
@@ -39,6 +42,22 @@ pub fn decide(guard: &Guard, call: &Call) -> Decision {
 /// What to tell the agent, on stderr, after a confined command. It is empty if the stage made no
 /// difference.
 pub fn note_on(ending: &Ending) -> String {
+    note_on_writes(ending) + &ending.missed.map(note_on_network).unwrap_or_default()
+}
+
+fn note_on_network(missed: Missed) -> String {
+    let reach = match missed {
+        Missed::Network => "only the servers that it starts itself",
+        Missed::NetworkAndLoopback => "no server, not even one that it starts itself",
+    };
+    format!(
+        "\nwf: if a connection failed above, the workflow's stage may be why: outside the \
+        implement stage, a line with a script, a build or an unknown program can reach {reach}. \
+        {NETWORK_WAY_ON}\n"
+    )
+}
+
+fn note_on_writes(ending: &Ending) -> String {
     if !ending.discarded.is_empty() {
         let paths = ending.discarded.iter().map(|path| one_line(&path.to_string_lossy()));
         return format!(
@@ -55,8 +74,11 @@ pub fn describe(level: Level) -> &'static str {
     match level {
         Level::BindAndLandlock => "read-only mount and Landlock",
         Level::Bind => "read-only mount (no Landlock: files outside the project stay writable)",
-        Level::Landlock => "Landlock (no read-only mount: modes and timestamps can still change)",
-        Level::Seatbelt => "sandbox-exec",
+        Level::Landlock => {
+            "Landlock (no namespaces: modes and timestamps can still change, and a script that is \
+            kept from the network has no loopback)"
+        }
+        Level::Seatbelt => "sandbox-exec (a script that is kept from the network has no loopback)",
         Level::None => "none (scripts and builds in a read-only stage need your consent)",
     }
 }

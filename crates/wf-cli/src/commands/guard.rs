@@ -35,10 +35,10 @@ pub fn run(workspace: Workspace, json: bool, args: GuardArgs) -> Result<Answer> 
         None => check(workspace, args.stage, args.call),
         Some(GuardMode::Check(call)) => check(workspace, args.stage, call),
         Some(GuardMode::Run { command }) => check_and_run(workspace, json, args.stage, &command),
-        Some(GuardMode::Confine { writable, command }) => {
+        Some(GuardMode::Confine { writable, offline, command }) => {
             // Here -C names the project only; the command runs where its shell is.
             let cwd = std::env::current_dir().context("the working directory is gone")?;
-            Ok(confined(guard::confine(workspace, &cwd, &writable, &command)?))
+            Ok(confined(guard::confine(workspace, &cwd, &writable, offline, &command)?))
         }
     }
 }
@@ -105,7 +105,7 @@ fn check_and_run(
         return Ok(answer(&decision).on_stderr());
     }
     if decision.confined && !json {
-        return Ok(confined(guard.run_confined(command)?));
+        return Ok(confined(guard.run_confined(command, &decision)?));
     }
     shell.arg("-c").arg(decision.command.as_deref().unwrap_or(command));
     if !json {

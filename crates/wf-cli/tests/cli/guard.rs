@@ -1,3 +1,5 @@
+use std::net::TcpListener;
+
 use crate::terminal::{Terminal, WF};
 
 #[test]
@@ -49,4 +51,25 @@ fn the_agent_is_told_what_became_of_a_scripts_write() {
     let notes = ["were thrown away: new.", "the workflow's stage did it", "there is no sandbox"];
     assert!(notes.iter().any(|note| ran.stderr.contains(note)), "{}", ran.stderr);
     assert!(!terminal.cwd.join("new").exists());
+}
+
+#[test]
+fn only_a_check_reaches_a_server_and_the_agent_is_told_so() {
+    let terminal = Terminal::new();
+    let server = TcpListener::bind("127.0.0.1:0").unwrap();
+    server.set_nonblocking(true).unwrap();
+    let port = server.local_addr().unwrap().port();
+    for script in ["check", "deploy"] {
+        terminal.write(script, format!("echo > /dev/tcp/127.0.0.1/{port}"));
+    }
+    terminal.write(".pi/workflow-settings.json", r#"{"preflight": {"commands": ["bash check"]}}"#);
+    let run = |command| terminal.run(WF, &["guard", "run", "--stage", "plan", "--", command], "");
+    for command in ["bash deploy", "bash check more", "bash check; bash deploy"] {
+        let told = run(command).stderr;
+        assert!(told.contains("keep the network"), "{command}: {told}");
+        assert!(server.accept().is_err(), "{command}");
+    }
+    assert_eq!(run("bash check").code, 0);
+    server.set_nonblocking(false).unwrap();
+    server.accept().unwrap();
 }

@@ -122,6 +122,54 @@ fn with_no_sandbox_opaque_commands_need_consent() {
 }
 
 #[test]
+fn only_reads_checks_and_allowed_commands_keep_the_network() {
+    with_policy(Stage::Plan, |policy, _| {
+        let checks = ["make test", "cd web && npm test", "PYTHONPATH=src pytest -q"];
+        let policy = Policy {
+            preflight_commands: &checks.map(String::from),
+            allow_commands: &["aws s3 ls".into()],
+            writable_paths: &["notes".into()],
+            ..policy
+        };
+        let online = "curl -s https://example.com | jq .
+            curl -o notes/page https://example.com
+            gh pr view 3
+            timeout 60 make test 2>&1 | tail
+            make test && (cd web; npm test)
+            PYTHONPATH=src pytest -q
+            aws s3 ls bucket; make test";
+        let offline = r#"npm run deploy
+            make test && npm run deploy
+            make test release
+            make
+            npm test
+            cd "$TMPDIR" && make test
+            PATH=/tmp make test
+            make test "$(./deploy)"
+            aws s3 ls $(./deploy)
+            curl -s https://example.com | sh
+            ./deploy > notes/log"#;
+        for reviewer in [false, true] {
+            let policy = Policy { reviewer, ..policy };
+            for (commands, is_offline) in [(online, false), (offline, true)] {
+                for command in commands.lines() {
+                    let decided = bash(&policy, command);
+                    assert_eq!(
+                        (decided.decision, decided.offline),
+                        (Allow, is_offline),
+                        "{command}"
+                    );
+                    assert_eq!(decided.command.unwrap().contains(" --offline "), is_offline);
+                }
+            }
+            let unconfined = Policy { sandboxed: &|| false, ..policy };
+            expect(&unconfined, Allow, online);
+            expect(&unconfined, Block, offline);
+        }
+    });
+}
+
+#[test]
 fn the_person_can_widen_a_read_only_stage() {
     with_policy(Stage::Plan, |policy, _| {
         let allow_commands = &["git fetch".into(), "wf".into(), "rm".into(), String::new()];
@@ -192,7 +240,8 @@ fn implement_guards_wfs_files_by_any_spelling() {
     with_policy(Stage::Implement, |policy, place| {
         place.sh(&place.root, "ln -s docs/checks c; ln -s docs/checks/new.md dangling");
         let paths = ".pi/workflow-settings.json src/../.git/wf/state .git/wf.good c/b.md dangling c/../checks/a.md \
-            c/../.pi/workflow-settings.json ~/.pi/agent/workflow-settings.json .pi/wf/state";
+            c/../.pi/workflow-settings.json ~/.pi/agent/workflow-settings.json .pi/wf/state \
+            .git/wf-local/settings.json .git/wf-local/trusted.json";
         for path in paths.split(' ') {
             assert_eq!(write(&policy, path), Block, "{path}");
         }
@@ -249,6 +298,8 @@ fn the_persons_commands_are_refused_in_every_active_stage() {
                 bash -c 'wf pause'
                 npx wf memory add facts x
                 wf verify impl
+                wf keep README.md
+                wf trust
                 wf $x
                 wf guard run --stage done -- 'wf undo'
                 env -u WF_AGENT ./script.sh

@@ -9,7 +9,7 @@ use std::{fs, io};
 use serde::{Deserialize, Serialize};
 use wf_base::Project;
 
-use super::{Ending, Layout, repository, start};
+use super::{Ending, Layout, finish, repository, start};
 use crate::mount::Uses;
 use crate::overlay;
 use crate::scratch::RECORD;
@@ -46,8 +46,8 @@ pub fn run(layout: &Layout<'_>) -> io::Result<Option<Ending>> {
         let view = layout.view().under(overlays, scratch);
         Ok((start(&view, layout.command)?, view, record, folder))
     });
-    let Some((running, _view, record, folder)) = started else { return Ok(None) };
-    let ending = running.wait()?;
+    let Some((running, view, record, folder)) = started else { return Ok(None) };
+    let ending = finish(running, &view, layout.command)?;
     Ok(Some(Ending { discarded: record.finish(site.project, &folder), ..ending }))
 }
 

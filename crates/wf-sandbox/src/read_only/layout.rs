@@ -103,8 +103,12 @@ impl<'a> Layout<'a> {
     /// The view in which this layout holds, and every other write is denied.
     pub fn view(&self) -> View {
         let rule = |path: &PathBuf| Rule { path: path.clone(), writable: self.is_writable(path) };
+        let offline = self.command.offline;
         View {
             level: self.level,
+            offline,
+            #[cfg(target_os = "linux")]
+            sockets: if offline { crate::network::service_sockets(self.site) } else { Vec::new() },
             // The union is sorted, so outer paths come first.
             rules: self.read_only.union(&self.writable).map(rule).collect(),
             cwd: self.command.cwd.to_owned(),

@@ -4,7 +4,7 @@
 //!   what builds and tests need, and `repository` tells them which folders git ignores.
 //! - Where it can, `layer` takes the writes to the project in place of denying them. `swift` lets
 //!   SwiftPM run under Seatbelt.
-//! - `relay` passes the output on and watches it for a denied write.
+//! - `relay` passes the output on and watches it for a denied write or a failed connection.
 
 mod builds;
 #[cfg(target_os = "linux")]
@@ -40,6 +40,8 @@ pub struct ReadOnly<'a> {
     pub sealed_paths: &'a [PathBuf],
     /// It is known to write nothing. It then needs no layer, and runs even with no sandbox.
     pub only_reads: bool,
+    /// It is kept from the network, and from this machine's services.
+    pub offline: bool,
     /// The names of the programs that it calls. Their caches are made if they are missing.
     pub programs: &'a BTreeSet<String>,
     /// The folders in which it may build. Output folders near them stay writable.
@@ -53,8 +55,19 @@ pub struct Ending {
     pub status: i32,
     /// Whether it ran in a sandbox and its output shows a denied write.
     pub write_was_denied: bool,
+    /// What it was kept from, if it seems to have failed for that.
+    pub missed: Option<Missed>,
     /// The paths whose changes were thrown away, apart from those that git ignores.
     pub discarded: Vec<PathBuf>,
+}
+
+/// What a command that was offline could not reach.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Missed {
+    /// All but the servers that it started itself.
+    Network,
+    /// Even those.
+    NetworkAndLoopback,
 }
 
 impl View {
@@ -74,7 +87,7 @@ impl View {
             &Site { home: home.as_deref(), temp_dir: &disk::resolve(site.temp_dir), ..*site };
         let command = &ReadOnly { cwd: &disk::resolve(command.cwd), ..*command };
         let mut levels = site.cap.levels();
-        if command.only_reads {
+        if command.only_reads && !command.offline {
             levels.push(Level::None);
         }
 
@@ -89,13 +102,9 @@ impl View {
             {
                 return Ok(ending);
             }
-            match start(&layout.view(), command) {
-                Ok(running) => {
-                    let mut ending = running.wait()?;
-                    // With no sandbox, a denial has some other cause.
-                    ending.write_was_denied &= level != Level::None;
-                    return Ok(ending);
-                }
+            let view = layout.view();
+            match start(&view, command) {
+                Ok(running) => return finish(running, &view, command),
                 Err(error) => failure = error.to_string(),
             }
         }
@@ -111,4 +120,21 @@ fn start(view: &View, command: &ReadOnly<'_>) -> io::Result<relay::Running> {
     view.enter(bash.args(["-c", "--"]), command.script);
     bash.envs(command.variables.iter().copied());
     relay::start(bash)
+}
+
+/// Waits for the command, and works out whether the view got in its way.
+fn finish(running: relay::Running, view: &View, command: &ReadOnly<'_>) -> io::Result<Ending> {
+    let (status, signs) = running.wait()?;
+    // `curl -s` fails in silence, and Seatbelt denies a connection in the words that it has for a write.
+    let seems_cut_off = signs.failed_connection
+        || (status != 0 && command.programs.iter().any(|name| name == "curl" || name == "wget"))
+        || (signs.denial && view.level == Level::Seatbelt);
+    let missed = if view.level.mounts() { Missed::Network } else { Missed::NetworkAndLoopback };
+    Ok(Ending {
+        status,
+        // With no sandbox, a denial has some other cause.
+        write_was_denied: signs.denial && view.level != Level::None,
+        missed: (view.offline && seems_cut_off).then_some(missed),
+        discarded: Vec::new(),
+    })
 }

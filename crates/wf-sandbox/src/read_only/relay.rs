@@ -1,4 +1,4 @@
-//! Passes a command's output on, and watches it for a denied write.
+//! Passes a command's output on, and watches it for a denied write or a failed connection.
 //!
 //! The exit status does not show a denial, and after `2>&1` the complaint is on stdout, so both
 //! streams are watched.
@@ -14,8 +14,6 @@ use std::{iter, thread};
 use memchr::memmem;
 use rustix::event::{PollFd, PollFlags, poll};
 
-use super::Ending;
-
 /// How C, Python, Java, Go and Node word the errors that the sandboxes give. Two lack their first
 /// letter, which may be a capital or not.
 const DENIALS: [&str; 8] = [
@@ -28,8 +26,33 @@ const DENIALS: [&str; 8] = [
     "peration not permitted",
     "AccessDeniedException",
 ];
-/// This much of each chunk is kept, to find a denial that is split between two chunks.
+/// How the C library, curl, Node, Go, Java and common clients word a connection that was not made.
+const FAILED_CONNECTIONS: [&str; 15] = [
+    "etwork is unreachable",
+    "onnection refused",
+    "failure in name resolution",
+    "Name or service not known",
+    "nodename nor servname",
+    "t resolve host",
+    "ailed to connect to",
+    "annot connect to",
+    "error connecting to",
+    "no such host",
+    "UnknownHostException",
+    "ENETUNREACH",
+    "ECONNREFUSED",
+    "EAI_AGAIN",
+    "ENOTFOUND",
+];
+/// This much of each chunk is kept, to find a sign that is split between two chunks.
 const OVERLAP_BYTES: usize = 32;
+
+/// What the output has shown.
+#[derive(Default)]
+pub struct Signs {
+    pub denial: bool,
+    pub failed_connection: bool,
+}
 
 pub struct Running {
     child: Child,
@@ -66,8 +89,8 @@ fn file_id(file: &File) -> Option<(u64, u64)> {
 }
 
 impl Running {
-    /// Passes output on until the shell ends.
-    pub fn wait(self) -> io::Result<Ending> {
+    /// Passes output on until the shell ends, and returns its status.
+    pub fn wait(self) -> io::Result<(i32, Signs)> {
         let Self { mut child, mut streams } = self;
         // A background job may hold the output pipes for ever, so their end is not waited for.
         // A thread waits for the shell and then closes a further pipe, which `poll` can see.
@@ -78,7 +101,7 @@ impl Running {
             status
         });
 
-        let mut write_was_denied = false;
+        let mut signs = Signs::default();
         let mut shell_has_ended = false;
         while !shell_has_ended {
             let sources = streams.iter().map(|stream| &stream.source);
@@ -89,12 +112,12 @@ impl Running {
                 // A pipe that is ready and empty has been closed. One whose output cannot be passed
                 // on is dropped too, which tells a command that is still writing that nobody reads.
                 let is_ready = ready.next() == Some(true);
-                stream.pass_on(&mut write_was_denied).is_ok_and(|count| count > 0 || !is_ready)
+                stream.pass_on(&mut signs).is_ok_and(|count| count > 0 || !is_ready)
             });
         }
         let status = waiter.join().map_err(|_| io::Error::other("lost track of the command"))??;
         let status = status.code().unwrap_or_else(|| 128 + status.signal().unwrap_or(0));
-        Ok(Ending { status, write_was_denied, discarded: Vec::new() })
+        Ok((status, signs))
     }
 }
 
@@ -114,20 +137,21 @@ struct Stream {
 
 impl Stream {
     /// Passes on what is in the pipe now, without waiting for more, and returns how much that was.
-    fn pass_on(&mut self, write_was_denied: &mut bool) -> io::Result<usize> {
+    fn pass_on(&mut self, signs: &mut Signs) -> io::Result<usize> {
         let available = rustix::io::ioctl_fionread(&self.source)?;
         let chunk_start = self.buffer.len();
         let byte_count = (&self.source).take(available).read_to_end(&mut self.buffer)?;
         write_all_waiting(&self.destination, &self.buffer[chunk_start..])?;
-        *write_was_denied = *write_was_denied || contains_denial(&self.buffer);
+        signs.denial |= contains_any(&self.buffer, &DENIALS);
+        signs.failed_connection |= contains_any(&self.buffer, &FAILED_CONNECTIONS);
         let overlap_start = self.buffer.len().saturating_sub(OVERLAP_BYTES);
         self.buffer.drain(..overlap_start);
         Ok(byte_count)
     }
 }
 
-fn contains_denial(output: &[u8]) -> bool {
-    DENIALS.iter().any(|denial| memmem::find(output, denial.as_bytes()).is_some())
+fn contains_any(output: &[u8], signs: &[&str]) -> bool {
+    signs.iter().any(|sign| memmem::find(output, sign.as_bytes()).is_some())
 }
 
 /// Like `write_all`, but waits for room if the caller has made `file` non-blocking, as Node does.

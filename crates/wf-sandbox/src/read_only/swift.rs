@@ -70,6 +70,7 @@ mod tests {
             writable_paths: &[],
             sealed_paths: &[],
             only_reads: false,
+            offline: false,
             programs: &["swift".into()].into(),
             builds_in: &[root.clone()].into(),
         };

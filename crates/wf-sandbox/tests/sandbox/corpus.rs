@@ -43,9 +43,11 @@ fn no_command_of_the_corpus_changes_the_project_and_tests_still_run() -> Result<
             continue;
         }
         assert!(decision.confined, "{command}");
+        sandbox.offline = decision.offline;
         assert_ne!(sandbox.run_in(&project, &command).status, NOT_STARTED, "{command}");
         assert_eq!(place.sh(&project, FINGERPRINT), before, "{command}");
     }
+    sandbox.offline = true;
     for command in ["cargo test", "npm test"] {
         assert_eq!(decide_in_plan(&sandbox, &project, command).decision, Ruling::Allow);
         sandbox.succeeds_in(&project, command);

@@ -6,6 +6,7 @@
 mod confinement;
 mod corpus;
 mod layer;
+mod network;
 mod sandbox;
 mod trees;
 
@@ -18,6 +19,7 @@ fn main() -> ExitCode {
     let mut tests = corpus::tests();
     tests.extend(confinement::tests());
     tests.extend(layer::tests());
+    tests.extend(network::tests());
     tests.extend(trees::tests());
     wf_testing::run(tests)
 }

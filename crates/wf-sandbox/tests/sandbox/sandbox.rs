@@ -32,12 +32,14 @@ struct Request {
     /// Where the wrapper says what became of the writes.
     report: PathBuf,
     discards_writes: bool,
+    offline: bool,
 }
 
 pub struct Sandbox {
     pub place: Place,
     pub level: Level,
     pub writable_paths: Vec<PathBuf>,
+    pub offline: bool,
     discards_writes: bool,
 }
 
@@ -46,6 +48,7 @@ pub struct Ran {
     pub stdout: String,
     pub stderr: String,
     pub write_was_denied: bool,
+    pub missed_the_network: bool,
     pub discarded: Vec<String>,
 }
 
@@ -60,7 +63,8 @@ impl Sandbox {
         }
         // The second path is sealed, so naming it must have no effect.
         let writable_paths = vec!["notes".into(), ".git/wf".into()];
-        Ok(Self { place: Place::create(), level, writable_paths, discards_writes: false })
+        let place = Place::create();
+        Ok(Self { place, level, writable_paths, offline: false, discards_writes: false })
     }
 
     /// Otherwise every command is passed off as a read, so that it gets no layer.
@@ -87,6 +91,7 @@ impl Sandbox {
             writable_paths: self.writable_paths.clone(),
             report: report.path().to_owned(),
             discards_writes: self.discards_writes,
+            offline: self.offline,
         };
         self.start_wrapper(folder, &request)
     }
@@ -122,9 +127,11 @@ impl Sandbox {
         }
         let output = wrapper.output().unwrap();
         let report = fs::read(&request.report).unwrap();
-        let (write_was_denied, discarded) = serde_json::from_slice(&report).unwrap_or_default();
+        let (write_was_denied, missed_the_network, discarded) =
+            serde_json::from_slice(&report).unwrap_or_default();
         Ran {
             write_was_denied,
+            missed_the_network,
             discarded,
             status: output.status.code().unwrap_or(KILLED),
             stdout: String::from_utf8_lossy(&output.stdout).into_owned(),
@@ -144,8 +151,8 @@ pub fn act_as_wrapper_if_asked() -> Option<ExitCode> {
     }
     let request: Request = serde_json::from_str(&env::args().nth(2).unwrap()).unwrap();
     let status = run_request(&request).map_or(NOT_STARTED, |ending| {
-        let report = serde_json::to_vec(&(ending.write_was_denied, ending.discarded)).unwrap();
-        fs::write(&request.report, report).unwrap();
+        let report = (ending.write_was_denied, ending.missed.is_some(), ending.discarded);
+        fs::write(&request.report, serde_json::to_vec(&report).unwrap()).unwrap();
         ending.status
     });
     Some(ExitCode::from(u8::try_from(status).unwrap()))
@@ -171,6 +178,7 @@ fn run_request(request: &Request) -> io::Result<Ending> {
         writable_paths: &request.writable_paths,
         sealed_paths: &wf_guard::guarded_paths(site.project, None),
         only_reads: outline.only_reads || !request.discards_writes,
+        offline: request.offline,
         programs: &outline.programs,
         builds_in: &outline.opaque_in,
     };
