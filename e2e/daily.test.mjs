@@ -90,7 +90,7 @@ test("two workflows run at once, each in its own checkout", async (t) => {
 	]);
 	for (const { branch, folder } of workflows) {
 		const thing = branch.split("-").at(-1);
-		assert.equal(box.git("diff", "--name-only", "main", onRemote(box, branch), "--", ":!docs"), thing);
+		assert.equal(box.git("diff", "--name-only", "main", onRemote(box, branch)), thing);
 		assert.equal(box.git("show", `${branch}:${thing}`), "ready");
 		assert.equal((await box.wf("-C", folder, "leave")).code, 0);
 		assert.equal(box.has(folder), false);

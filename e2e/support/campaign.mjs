@@ -38,7 +38,8 @@ class Run {
 
 	async setUp() {
 		const { repository, git } = this;
-		const box = await Sandbox.create(null, { files: THEIR_FILES, settings: { git }, repository });
+		const settings = { git, notes: "repository" };
+		const box = await Sandbox.create(null, { files: THEIR_FILES, settings, repository });
 		this.box = box;
 		box.env.WF_PI = STAND_IN;
 		if (!repository) return;

@@ -6,7 +6,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 const DIALOGS = ["select", "confirm", "input", "editor"];
 /** Questions that every workflow asks, with the answer that most tests want. */
 const ROUTINE = [
-	["Where should wf keep", "repository"],
+	["Where should wf keep", "local"],
 	["Everything is committed. Push", "approve"],
 ];
 const PATIENCE_MS = Number(process.env.WF_TEST_PATIENCE_MS ?? 240_000);

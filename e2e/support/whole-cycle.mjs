@@ -1,6 +1,8 @@
 /** The story in real Pi, and all that has to hold afterwards. */
 
 import assert from "node:assert/strict";
+import { readdirSync } from "node:fs";
+import { join } from "node:path";
 import { Sandbox } from "./sandbox.mjs";
 import * as story from "./story.mjs";
 
@@ -17,7 +19,7 @@ export async function assertWholeCycle(box) {
 
 	const subjects = box.git("log", "--reverse", "--format=%s", "main..").split("\n");
 	assert.deepEqual(subjects, ["Add a CSV encoder", "Export orders as CSV", "Document the CSV export"]);
-	const code = (rev) => box.git("show", "--name-only", "--format=", rev, "--", ":!docs", ":!.pi").split("\n");
+	const code = (rev) => box.git("show", "--name-only", "--format=", rev).split("\n");
 	assert.deepEqual(["@~2", "@~", "@"].map(code), [
 		["src/csv.js", "test/csv.test.js"],
 		["src/export.js", "test/export.test.js"],
@@ -28,7 +30,8 @@ export async function assertWholeCycle(box) {
 		box.git("log", "-1", "--format=%(trailers:unfold)"),
 		/Wf-Todo: 3[\s\S]*\nWf-Reviewed-By: .*scripted\/coder/,
 	);
-	assert.equal(box.git("ls-files", "docs/plans", "docs/solutions").split("\n").length, 4);
+	const saved = (kind) => readdirSync(join(box.project, ".git/wf-local", kind)).length;
+	assert.deepEqual(["plans", "solutions"].map(saved), [1, 3]);
 	assert.equal(box.git("status", "--porcelain"), "");
 	assert.equal(box.git("--git-dir", box.remote, "rev-parse", status.branch), box.git("rev-parse", "@"));
 	assert.equal(box.git("rev-parse", "--abbrev-ref", "@{upstream}"), `origin/${status.branch}`);

@@ -3,14 +3,16 @@
 use std::path::{Component, Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
+use wf_base::git::Head;
 use wf_base::process::Cancel;
-use wf_base::{Project, RepoPath};
+use wf_base::{Project, RepoPath, TreeId};
 use wf_git::Repo;
 use wf_memory::Notes;
 use wf_sandbox::{Level, Site};
 use wf_state::settings::Resolved;
 use wf_state::{Event, Mode, Notice, Settings, Workflow};
 
+use crate::checkout::paths_of;
 use crate::store::SettingsFiles;
 use crate::{Host, Rejection, Store, StoreError};
 
@@ -114,7 +116,9 @@ impl Workspace {
 
     /// The same, where `workflow` has them.
     pub fn notes_of(&self, workflow: &Workflow) -> Notes {
-        let notes = self.notes_under(&workflow.pinned.settings);
+        // Going by the commit that the work started from, nothing in the work can move the notes.
+        let tracking = workflow.tracking.as_ref().filter(|it| it.mode == Mode::Commits);
+        let notes = self.notes_at(&workflow.pinned.settings, tracking.map(|it| &it.base));
         if workflow.keeps_notes_local {
             notes.kept_local()
         } else if workflow.start.has_own_worktree {
@@ -126,7 +130,57 @@ impl Workspace {
 
     /// The same, where `settings` have them.
     pub fn notes_under(&self, settings: &Settings) -> Notes {
-        Notes::new(&self.project, settings.notes.as_deref(), self.host.home())
+        self.notes_at(settings, None)
+    }
+
+    fn notes_at(&self, settings: &Settings, start: Option<&Head>) -> Notes {
+        let place = settings.notes.as_deref();
+        let committed = if place.is_none() { self.notes_in(start) } else { Vec::new() };
+        Notes::new(&self.project, place, self.host.home(), &committed)
+    }
+
+    /// Whether HEAD has notes of any kind.
+    pub fn commits_notes(&self) -> bool {
+        !self.notes_in(None).is_empty()
+    }
+
+    /// The places at which `start`, or else HEAD, has notes. What git cannot show has none.
+    fn notes_in(&self, start: Option<&Head>) -> Vec<&'static str> {
+        let find = || -> wf_git::Result<_> {
+            let repo = self.repo(Mode::Observes, &Cancel::default())?;
+            let tree = match start {
+                Some(start) => repo.tree_or_empty(start.commit.as_ref())?,
+                None => repo.head_tree()?,
+            };
+            let mut places =
+                vec![Project::MEMORY, Project::CONVENTIONS, Project::PLANS, Project::SOLUTIONS];
+            places.retain(|place| self.has_notes_at(&repo, &tree, place).unwrap_or(false));
+            Ok(places)
+        };
+        self.project.repository.as_ref().and_then(|_| find().ok()).unwrap_or_default()
+    }
+
+    fn has_notes_at(&self, repo: &Repo, tree: &TreeId, place: &str) -> wf_git::Result<bool> {
+        let path = self.path_from_top(place);
+        let Some(id) = repo.entries(tree, [&path])?.remove(&path).flatten() else {
+            return Ok(false);
+        };
+        if place == Project::MEMORY {
+            return Ok(true);
+        }
+        let folder = TreeId::new(id);
+        let files = paths_of(&repo.changes(&repo.tree_or_empty(None)?, &folder)?);
+        if place == Project::CONVENTIONS {
+            return Ok(files.iter().any(|file| file.ends_with(".json")));
+        }
+        // A project may have pages of its own there. They are read in lots, as one find is enough.
+        for lot in files.chunks(16) {
+            let texts = repo.texts(&folder, lot, |file| file.ends_with(".md"))?;
+            if texts.values().any(|text| wf_memory::is_saved_document(text)) {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 
     /// Pi's default model, if reviewers have to be told its name. They load no extension unasked,

@@ -5,7 +5,7 @@ use wf_base::Project;
 use wf_base::file;
 use wf_base::text::{one_line, slug};
 
-use crate::front_matter::quoted;
+use crate::front_matter::{self, quoted};
 use crate::json_file::check_size;
 use crate::unicode::fold;
 use crate::{Error, Notes, folder};
@@ -74,6 +74,13 @@ impl Plan<'_> {
         let header = common_header(self.title, self.date, self.workflow_id);
         file_text(&format!("{header}workflow: true\n"), self.text)
     }
+}
+
+/// Whether `text` is a plan or a solution that wf or `workflow-extension` saved.
+pub fn is_saved_document(text: &str) -> bool {
+    let field = |key| front_matter::field(text, key);
+    field("workflow") == Some("true")
+        || (field("type") == Some("solution") && field("workflowId").is_some())
 }
 
 /// No line ends in a space, which many projects' hooks would refuse.

@@ -44,6 +44,12 @@ pub fn parse(text: &str) -> Parsed<'_> {
     parsed
 }
 
+/// The value of `key` in the front matter, as written.
+pub fn field<'a>(text: &'a str, key: &str) -> Option<&'a str> {
+    let (header, _) = split_header(text.trim_start());
+    fields(header).into_iter().find(|(name, _)| *name == key).map(|(_, value)| value.trim())
+}
+
 /// The header and the body. A header that is never closed ends at its first blank line.
 fn split_header(text: &str) -> (&str, &str) {
     let rest = match text.split_once('\n') {

@@ -1,6 +1,7 @@
 //! What a project has learned, and the part of it that a task needs.
 //!
-//! [`Notes`] is a project with the places that hold its notes, by default `docs/` and `.pi/`.
+//! [`Notes`] is a project with the places that hold its notes: the clone's own folder, or `docs/`
+//! and `.pi/`.
 //!
 //! - [`Notes::memory`] reads its [`Memory`]. The [conventions](Memory::conventions) are always given
 //!   to the agent, and the [`Rules`] when a file in play matches. [`mentioned_paths`] finds those
@@ -15,13 +16,13 @@
 //!
 //! Readers return what they understood together with a [`Problem`] for each thing they did not.
 //! Writers return the paths they wrote, and leave alone a file that they did not understand.
-//! Every path, in or out, is from the project's root.
+//! Every path, in or out, is from the project's root, but a note outside it has an absolute one.
 //!
 //! ```
 //! use wf_memory::{Category, MemoryAction, MemoryCall, Notes, Query};
 //!
 //! let folder = tempfile::tempdir()?;
-//! let notes = Notes::new(&wf_base::Project::locate(folder.path())?, None, None);
+//! let notes = Notes::new(&wf_base::Project::locate(folder.path())?, None, None, &[]);
 //! let call = MemoryCall {
 //!     action: MemoryAction::Add,
 //!     category: Some(Category::Gotchas),
@@ -63,12 +64,12 @@ mod tools;
 mod unicode;
 
 pub use checks::checks;
-pub use documents::{Plan, Solution};
+pub use documents::{Plan, Solution, is_saved_document};
 pub use entry::Category;
 pub use error::{Error, Problem};
 pub use legacy::unfinished_legacy_workflow;
 pub use memory::{Listed, Memory};
-pub use notes::{Notes, docs_are_a_site};
+pub use notes::Notes;
 pub use paths::mentioned_paths;
 pub use plan::todo_section;
 pub use recall::{Hit, Kind, Query};

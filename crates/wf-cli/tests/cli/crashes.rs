@@ -66,6 +66,7 @@ fn after_an_undo_is_killed_the_next_one_names_what_the_first_saved() {
 #[test]
 fn after_a_kill_a_commit_is_recognised_and_other_words_replace_the_draft() {
     let shop = Shop::new();
+    shop.sh("wf settings set --local notes repository");
     shop.begin_in_full("Do it");
     shop.pass(WORK);
     kill_after(&shop, "*update-index*", "transition compoundDone --content 'First words.'");
@@ -143,7 +144,7 @@ fn of_twenty_processes_at_once_one_acts_and_the_others_are_refused() {
     let done =
         race(&shop, &format!("transition compoundDone --content '{lesson}'")).reaches("done");
     shop.assert_pushed(shop.wf("status"), "main..");
-    assert_eq!(shop.sh("ls docs/solutions").lines().count(), 1);
+    assert_eq!(shop.sh("ls .git/wf-local/solutions").lines().count(), 1);
     assert_eq!(shop.sh("git rev-list --walk-reflogs --count stash"), "1");
     shop.follow(&done, "");
     assert_eq!(shop.theirs(), before);

@@ -101,6 +101,7 @@ fn memory_and_what_the_agent_is_given() {
 #[test]
 fn memory_added_after_a_pass_by_twenty_processes_is_all_committed() {
     let terminal = Terminal::new();
+    terminal.quietly("wf settings set --local notes repository");
     terminal
         .quietly("wf start --quick Task && wf transition approvePlan && touch work && wf transition implDone");
     terminal.quietly(r#"for n in $(seq 20); do wf memory add notes "Note $n" & done; wait"#);

@@ -61,7 +61,7 @@ fn in_a_linked_worktree_beside_the_same_task_in_the_main_one() {
 fn from_a_package_with_a_formatting_hook_and_a_commit_msg_hook() {
     let mut shop = Shop::with(
         "mkdir -p packages/api/.pi packages/web; echo web >packages/web/index.txt
-        echo {} >packages/api/.pi/workflow-settings.json",
+        echo '{\"notes\": \"repository\"}' >packages/api/.pi/workflow-settings.json",
     );
     shop.sh("git commit -q --amend -m 'chore: open the shop'");
     let format = "for f in $(git diff --cached --name-only -- '*.txt'); do
@@ -102,6 +102,7 @@ fn with_a_submodule() {
 fn in_a_sparse_checkout() {
     let shop = Shop::with("mkdir in out; echo a >in/a.txt; echo b >out/b.txt");
     shop.sh("git sparse-checkout set --cone --sparse-index in");
+    shop.sh("wf settings set --local notes repository");
     shop.begin_in_full("Do it");
     shop.todo("echo new >in/a.txt").reaches("done");
     assert_eq!(shop.commits("main.."), ["Do it: in/a.txt"]);

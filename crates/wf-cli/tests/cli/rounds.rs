@@ -77,6 +77,7 @@ fn a_plan_and_a_branch_get_the_same_review_outside_a_workflow() {
 #[test]
 fn the_agent_cannot_take_the_persons_rules_away_in_a_commit_that_passed_review() {
     let shop = Shop::new();
+    shop.sh("wf settings set --local notes repository");
     shop.wf("memory add rules '*|Never log secrets'");
     shop.begin("");
     shop.pass(WORK);

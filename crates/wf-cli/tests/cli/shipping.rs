@@ -139,6 +139,7 @@ fn secrets_and_huge_files_reach_no_reviewer_and_no_commit() {
 #[test]
 fn a_risky_file_goes_through_as_the_person_saw_it_and_what_was_learned_is_screened() {
     let shop = implementing();
+    shop.sh("wf settings set --local notes repository");
     shop.hand_in("echo PORT=80 >.env");
     shop.wf("decide include").reaches("compound");
     shop.wf("transition rework");

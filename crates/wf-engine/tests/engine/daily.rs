@@ -57,7 +57,7 @@ fn cancelling_takes_back_an_unfinished_merge_and_saves_it() {
 
 #[test]
 fn a_worktree_has_the_settings_it_came_from_and_shares_what_it_learns() {
-    let mut shop = Shop::new("echo .pi/ >.gitignore");
+    let mut shop = Shop::new("echo .pi/ >.gitignore").committing_notes();
     let command = Some("test -e one");
     settings::change(&shop.workspace(), Layer::Project, "preflight.commands", command).unwrap();
     let main = start_beside(&mut shop, "Add one");

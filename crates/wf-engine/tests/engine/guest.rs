@@ -17,14 +17,24 @@ fn plan(shop: &Shop, plan: &str) {
     send(shop, Action::ApprovePlan, plan);
 }
 
+fn change_memory(shop: &Shop, action: &str, category: &str, value: &str) {
+    let call = serde_json::json!({"action": action, "category": category, "value": value});
+    let call: MemoryCall = serde_json::from_value(call).unwrap();
+    wf_engine::memory::for_person(&shop.workspace(), &call).unwrap();
+}
+
+fn remembered(shop: &Shop) -> Vec<String> {
+    let workspace = shop.workspace();
+    let listed = workspace.notes().memory().0.list(&workspace.project, None);
+    listed.into_iter().map(|entry| entry.text).collect()
+}
+
 /// A whole workflow that saves a plan, a gotcha and a solution. Returns what wf said.
 fn cycle(shop: &Shop) -> String {
     plan(shop, "Write the file.");
     shop.sh("echo 1 >one.txt");
     let said = shop.hand_in();
-    let call = serde_json::json!({"action": "add", "category": "gotchas", "value": "Refunds are negative"});
-    let call: MemoryCall = serde_json::from_value(call).unwrap();
-    wf_engine::memory::for_person(&shop.workspace(), &call).unwrap();
+    change_memory(shop, "add", "gotchas", "Refunds are negative");
     let said = said + &send(shop, Action::CompoundDone, "Totals are integer cents.");
     shop.assert_in(Stage::Done);
     assert_eq!(shop.workflow().rounds.len(), 2);
@@ -44,16 +54,76 @@ fn assert_remembered(shop: &Shop) {
     }
 }
 
+/// The folders, or the memory file, in which the workflow has pushed notes.
+fn pushed_notes(shop: &Shop) -> String {
+    shop.sh("git diff --name-only main @{upstream} -- docs .pi | cut -d/ -f1,2")
+}
+
+const A_PLAN: &str =
+    r"mkdir -p docs/plans; printf -- '---\nworkflow: true\n---\n' >docs/plans/a.md";
+const A_SOLUTION: &str = r"mkdir -p docs/solutions/speed
+    printf -- '---\r\nworkflowId: wf-1\r\ntype: solution\r\n---\r\n' >docs/solutions/speed/a.md";
+const A_MEMORY: &str =
+    r#"mkdir -p .pi; echo '{"notes": ["Old", "Kept"]}' >.pi/workflow-memory.json"#;
+
 #[test]
-fn notes_stay_out_of_a_site() {
-    for marker in
-        ["docs/conf.py", "mkdocs.yml", "docs/.vitepress/config.ts", "website/docusaurus.config.js"]
-    {
-        let shop = Shop::new(&format!("mkdir -p $(dirname {marker}); touch {marker}"));
+fn only_the_kinds_of_notes_that_a_project_commits_are_committed() {
+    let own_pages = r"mkdir -p docs/plans docs/solutions; echo 'workflow: true' >docs/plans/2026-01-02-a.md
+        printf -- '---\ntype: solution\n---\n' >docs/solutions/retail.md";
+    let taken_out = format!("{A_PLAN}; git add -A; git commit -qm Plan; rm -r docs; touch a");
+    for (files, pushed) in [
+        ("touch a", ""),
+        (own_pages, ""),
+        (&taken_out, ""),
+        (A_PLAN, "docs/plans"),
+        (A_SOLUTION, "docs/solutions"),
+        (A_MEMORY, ".pi/workflow-memory.json"),
+    ] {
+        let shop = Shop::new(files);
         cycle(&shop);
-        assert_eq!(shop.pushed_files(), "one.txt", "{marker}");
+        assert_eq!(pushed_notes(&shop), pushed, "{files}");
         assert_remembered(&shop);
     }
+}
+
+#[test]
+fn uncommitted_notes_are_used_and_stay_uncommitted() {
+    let shop = Shop::new("touch a");
+    shop.sh(&format!("{A_MEMORY}; {A_PLAN}"));
+    change_memory(&shop, "remove", "notes", "Old");
+    change_memory(&shop, "add", "notes", "New");
+    plan(&shop, "Write the file.");
+    shop.sh("echo 1 >one.txt");
+    shop.hand_in();
+    send(&shop, Action::CompoundDone, "Totals are integer cents.");
+    assert_eq!(shop.pushed_files(), "one.txt");
+    assert_eq!(remembered(&shop), ["New", "Kept"]);
+}
+
+#[test]
+fn the_work_cannot_move_the_notes() {
+    let shop = Shop::new("touch a");
+    plan(&shop, "## TODO #1: One\n## TODO #2: Two");
+    shop.sh(&format!("{A_MEMORY}; {A_SOLUTION}"));
+    shop.hand_in();
+    send(&shop, Action::CompoundDone, "None.");
+    shop.sh("echo 2 >two.txt");
+    shop.hand_in();
+    change_memory(&shop, "add", "gotchas", "Refunds are negative");
+    send(&shop, Action::CompoundDone, "Totals are integer cents.");
+    shop.assert_in(Stage::Done);
+    assert_eq!(shop.sh("git diff --name-only @~"), "two.txt");
+}
+
+#[test]
+fn what_was_learned_before_there_was_a_repository_is_kept() {
+    let shop = Shop::new("touch a");
+    shop.sh("mv .git ../git");
+    change_memory(&shop, "add", "notes", "Early");
+    shop.sh("mv ../git .git");
+    change_memory(&shop, "add", "notes", "Late");
+    assert_eq!(remembered(&shop), ["Late", "Early"]);
+    assert_eq!(shop.sh("git status --porcelain"), "");
 }
 
 #[test]
@@ -78,7 +148,7 @@ fn notes_that_checks_or_hooks_refuse_stay_in_the_clone_and_cost_no_round() {
         ("! grep -rs Refunds .pi", "true"),
         ("true", fixer),
     ] {
-        let shop = Shop::new("mkdir docs; touch docs/a");
+        let shop = Shop::new("mkdir docs; touch docs/a").committing_notes();
         shop.check_with(check);
         shop.script("hooks/pre-commit", hook);
         assert!(cycle(&shop).contains("keeps its own files in this clone"), "{check}");
@@ -89,7 +159,7 @@ fn notes_that_checks_or_hooks_refuse_stay_in_the_clone_and_cost_no_round() {
 
 #[test]
 fn a_refusal_that_is_not_about_the_notes_leaves_them_in_place() {
-    let shop = Shop::new("touch a");
+    let shop = Shop::new("touch a").committing_notes();
     shop.script("hooks/commit-msg", "test ! -e $T/strict");
     plan(&shop, "Write the file.");
     shop.sh("echo 1 >one.txt; touch $T/strict");
@@ -105,7 +175,7 @@ fn a_refusal_that_is_not_about_the_notes_leaves_them_in_place() {
 
 #[test]
 fn a_new_plan_replaces_the_committed_one_and_says_what_it_dropped() {
-    let shop = Shop::new("touch a");
+    let shop = Shop::new("touch a").committing_notes();
     plan(&shop, "## TODO #1: One\n## TODO #2: Two");
     shop.sh("echo 1 >one.txt");
     shop.hand_in();

@@ -17,7 +17,7 @@ fn remember(shop: &Shop, category: Category, text: &str) {
 
 #[test]
 fn what_wf_writes_rides_along_and_the_agents_edit_under_it_is_reviewed() {
-    let shop = Shop::new("echo a >a.txt");
+    let shop = Shop::new("echo a >a.txt").committing_notes();
     remember(&shop, Category::Rules, "**|Never log secrets");
     shop.sh("git add -A; git commit -qm Rules; git push -q");
     remember(&shop, Category::Notes, "Written before the start");
@@ -37,7 +37,7 @@ fn what_wf_writes_rides_along_and_the_agents_edit_under_it_is_reviewed() {
 
 #[test]
 fn an_edit_to_wfs_file_after_the_pass_voids_it() {
-    let shop = Shop::new("echo a >a.txt");
+    let shop = Shop::new("echo a >a.txt").committing_notes();
     shop.begin(&["One"]);
     shop.sh("echo 1 >one.txt");
     shop.hand_in();
@@ -48,7 +48,7 @@ fn an_edit_to_wfs_file_after_the_pass_voids_it() {
 
 #[test]
 fn the_persons_drafts_in_wfs_folders_stay_theirs_even_when_wf_adds_to_them() {
-    let shop = Shop::new("echo a >a.txt");
+    let shop = Shop::new("echo a >a.txt").committing_notes();
     shop.sh("mkdir -p .pi docs/plans; echo draft >docs/plans/mine.md; echo {} >.pi/workflow-settings.json");
     shop.begin(&["One"]);
     shop.set(Layer::Project, "maxRetries", "3");

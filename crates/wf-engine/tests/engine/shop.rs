@@ -60,6 +60,12 @@ END
         shop
     }
 
+    pub fn committing_notes(self) -> Self {
+        let notes = Some(wf_memory::Notes::REPOSITORY);
+        wf_engine::settings::change(&self.workspace(), Layer::Local, "notes", notes).unwrap();
+        self
+    }
+
     /// Makes views copies, as on a machine that cannot mount.
     pub fn without_mounts(mut self) -> Self {
         self.variables.push(("WF_SANDBOX".into(), "none".into()));

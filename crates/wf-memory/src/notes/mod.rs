@@ -2,7 +2,6 @@
 //!
 //! The repository's and the clone's are always read, whatever the setting says.
 
-mod site;
 mod transfer;
 
 use std::ops::Deref;
@@ -10,8 +9,6 @@ use std::path::{Path, PathBuf};
 
 use wf_base::file::{self, FileError};
 use wf_base::{Project, disk};
-
-pub use self::site::docs_are_a_site;
 
 /// A project, with the places that hold its notes.
 #[derive(Clone, Debug)]
@@ -42,6 +39,19 @@ impl Shelf {
         }
     }
 
+    /// The repository's place for each kind that is `committed`, and `local`'s for the others.
+    fn following(committed: &[&str], local: &Self) -> Self {
+        let place = |shared: &str, local: &str| {
+            if committed.contains(&shared) { shared } else { local }.to_owned()
+        };
+        Self {
+            memory: place(Project::MEMORY, &local.memory),
+            conventions: place(Project::CONVENTIONS, &local.conventions),
+            plans: place(Project::PLANS, &local.plans),
+            solutions: place(Project::SOLUTIONS, &local.solutions),
+        }
+    }
+
     fn paths(&self) -> [&String; 4] {
         [&self.memory, &self.conventions, &self.plans, &self.solutions]
     }
@@ -63,26 +73,29 @@ impl Notes {
     /// The setting's word for this clone alone.
     pub const LOCAL: &str = "local";
 
-    /// `place` is the value of the setting `notes`. `home` stands for a `~` in it.
-    pub fn new(project: &Project, place: Option<&str>, home: Option<&Path>) -> Self {
+    /// `place` is the value of the setting `notes`, and `home` stands for a `~` in it. With none,
+    /// notes stay in the clone, but for the kinds whose place in the repository is among `committed`.
+    pub fn new(
+        project: &Project,
+        place: Option<&str>,
+        home: Option<&Path>,
+        committed: &[&str],
+    ) -> Self {
         let local = Shelf::in_folder(&project.clone_dir());
         let shelf = match place {
+            None => Shelf::following(committed, &local),
             Some(Self::LOCAL) => local.clone(),
-            None if docs_are_a_site(project) && project.root.join(Project::MEMORY).exists() => {
-                // The project shares its memory already, and that is no part of the site.
-                Shelf {
-                    plans: local.plans.clone(),
-                    solutions: local.solutions.clone(),
-                    ..Shelf::repository()
-                }
-            }
-            None if docs_are_a_site(project) => local.clone(),
-            Some(Self::REPOSITORY) | None => Shelf::repository(),
+            Some(Self::REPOSITORY) => Shelf::repository(),
             Some(folder) => Shelf::in_folder(&resolve(project, folder, home)),
         };
         let mut others = vec![Shelf::repository()];
-        if project.clone_dir().is_dir() {
-            others.push(local);
+        // What was learned before `git init` stays where a project without git keeps it.
+        let state_dir = project.root.join(Project::LOOSE_STATE);
+        let before_git = Project { root: project.root.clone(), repository: None, state_dir };
+        for folder in [before_git.clone_dir(), project.clone_dir()] {
+            if folder.is_dir() {
+                others.push(Shelf::in_folder(&folder));
+            }
         }
         Self { project: project.clone(), shelf, others }
     }
@@ -130,6 +143,11 @@ impl Notes {
     /// Whether `path`, from the root, is where notes are or may be kept.
     pub fn holds(&self, path: &str) -> bool {
         self.shelves().flat_map(Shelf::paths).any(|place| Path::new(path).starts_with(place))
+    }
+
+    /// Whether `path`, from the root, is a note of a kind that is not saved there.
+    pub fn only_reads(&self, path: &str) -> bool {
+        self.holds(path) && !self.shelf.paths().iter().any(|it| Path::new(path).starts_with(it))
     }
 
     /// The folders that new plans and solutions go to.

@@ -43,7 +43,7 @@ impl Fixture {
     }
 
     fn notes(&self) -> Notes {
-        Notes::new(&self.project, None, None)
+        Notes::new(&self.project, Some(Notes::REPOSITORY), None, &[])
     }
 
     fn write(&self, path: &str, content: impl AsRef<[u8]>) {
@@ -94,7 +94,7 @@ fn project_at(root: &Path) -> Project {
 
 fn add(project: &Project, category: &str, value: &str, files: &[&str]) -> Result<Outcome, Error> {
     let call = json!({ "action": "add", "category": category, "value": value });
-    Notes::new(project, None, None).project_memory(
+    Notes::new(project, Some(Notes::REPOSITORY), None, &[]).project_memory(
         &serde_json::from_value(call).unwrap(),
         &owned(files),
         TODAY,

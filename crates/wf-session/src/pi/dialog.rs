@@ -78,20 +78,16 @@ impl Dialog {
     }
 
     /// The first option is what would happen with no answer.
-    pub fn about_notes(docs_are_a_site: bool) -> Self {
-        let mut options = vec![
+    pub fn about_notes() -> Self {
+        let options = vec![
+            DialogOption::new(Notes::LOCAL, "keep them in this clone, out of every commit"),
             DialogOption::new(
                 Notes::REPOSITORY,
                 "commit them, in docs/ and .pi/, for the whole team",
             ),
-            DialogOption::new(Notes::LOCAL, "keep them in this clone, out of every commit"),
         ];
-        let mut question =
+        let question =
             "Where should wf keep its plans and what it learns in this project?".to_owned();
-        if docs_are_a_site {
-            options.reverse();
-            question += "\nIts docs/ folder seems to be a site, which would publish them.";
-        }
         Self { question, options, ..Self::default() }
     }
 

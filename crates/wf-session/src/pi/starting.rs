@@ -1,7 +1,6 @@
 //! The ways in which a workflow starts from Pi.
 
 use anyhow::{Context, Result, bail};
-use wf_base::Project;
 use wf_memory::Notes;
 use wf_state::{Preparation, Start, Workflow};
 
@@ -58,8 +57,7 @@ impl Session<'_> {
         let answer = self.request.input["choice"].as_str().map(str::to_owned);
         match answer.as_deref() {
             None if self.request.present && !order.quick && self.has_to_ask_about_notes()? => {
-                let is_site = wf_memory::docs_are_a_site(&self.workspace.project);
-                self.reply.dialog = Some(Dialog::about_notes(is_site));
+                self.reply.dialog = Some(Dialog::about_notes());
                 return Ok(());
             }
             Some(place @ (Notes::LOCAL | Notes::REPOSITORY)) => {
@@ -87,15 +85,13 @@ impl Session<'_> {
         self.start_prepared(prepared)
     }
 
-    /// A project that has wf's notes in it has answered already.
+    /// A project that commits wf's notes has answered already.
     fn has_to_ask_about_notes(&self) -> Result<bool> {
         let settings = self.workspace.settings()?.settings;
         let project = &self.workspace.project;
-        let has_notes =
-            [Project::MEMORY, Project::SOLUTIONS].iter().any(|it| project.root.join(it).exists());
         let is_busy = self.workspace.workflow_under_way().is_some_and(|it| !it.start.tentative);
         let could_commit = settings.git.enabled && project.repository.is_some();
-        Ok(settings.notes.is_none() && could_commit && !has_notes && !is_busy)
+        Ok(settings.notes.is_none() && could_commit && !is_busy && !self.workspace.commits_notes())
     }
 
     fn start_prepared(&mut self, mut prepared: Prepared) -> Result<()> {

@@ -74,7 +74,7 @@ pub const KEYS: &[Key] = &[
     key("git.useWorkflowBranch", Kind::Flag, "true", "Work on a new branch. Off commits to, and pushes, the current one."),
     key("git.useWorkflowWorktree", Kind::Flag, "false", "Keep a second checkout at the starting commit. Implies a new branch."),
     key("git.trailers", Kind::Flag, "true", "Say in each commit who reviewed what. `wf audit` needs this."),
-    key("notes", Kind::Place, "null", "Where plans, solutions and memory are saved. Unset is `repository`, or `local` if docs/ is a site."),
+    key("notes", Kind::Place, "null", "Where plans, solutions and memory are saved. Unset is `local`, but for the kinds that the project commits already."),
     key("pullRequest.open", Kind::OneOf(&["never", "draft", "ready"]), "\"never\"", "Open or update the pull request when a workflow has pushed."),
     key("pullRequest.autoFix", Kind::Whole(0, 10, "workflows"), "0", "How many workflows in a row a failed check may start by itself."),
     key("worktreeSetup", Kind::Texts, "[]", "Shell commands that get a new --worktree ready, such as installing dependencies."),

@@ -30,6 +30,9 @@ impl Sequence {
         if random.bool() {
             shop = shop.without_mounts();
         }
+        if seed.is_multiple_of(2) {
+            shop = shop.committing_notes();
+        }
         Self { actors: Actors::new(random, &shop), shop, is_undoing: false }
     }
 
