@@ -38,6 +38,8 @@
 //! stands only inside fences. With nobody present, only CI's output and the words of people who are
 //! known to have write access are taken.
 //!
+//! Text for the forge can act on it. The caller passes it through [`disarm()`] first.
+//!
 //! Nothing here reads a git repository or keeps state: the caller passes URLs, branch names and
 //! full commit ids, and every call can be made again after a crash. Only `publish` writes to the
 //! forge.
@@ -48,6 +50,7 @@ mod body;
 mod checks;
 mod clean;
 mod compare;
+mod disarm;
 mod error;
 mod feedback;
 mod forge;
@@ -68,6 +71,7 @@ mod watch;
 pub use access::Presence;
 pub use checks::{Check, CheckState};
 pub use compare::compare_url;
+pub use disarm::{closed_by, disarm};
 pub use error::{Error, Result};
 pub use feedback::Feedback;
 pub use forge::Forge;

@@ -8,6 +8,7 @@ mod publishing;
 mod remotes;
 mod templates;
 mod watching;
+mod words;
 
 use std::process::ExitCode;
 
@@ -31,6 +32,7 @@ fn main() -> ExitCode {
         remotes::tests(),
         templates::tests(),
         watching::tests(),
+        words::tests(),
     ];
     wf_testing::run(modules.into_iter().flatten().collect())
 }
