@@ -82,8 +82,9 @@ export class MockGitHub {
 	 * Returns the remote's URL. `bare` adopts an existing bare repository, and `access` maps logins
 	 * to `admin`, `write` or `read`. By default, the viewer can write.
 	 */
-	addRepository(name, { bare, access = { [this.viewer]: "write" }, formerName } = {}) {
+	addRepository(name, { bare, access = { [this.viewer]: "write" }, formerName, defaultBranch } = {}) {
 		const repository = new Repository(name, join(this.dir, "git", `${name}.git`), bare, access);
+		if (defaultBranch) repository.defaultBranch = defaultBranch;
 		this.repositories.set(name, repository);
 		if (formerName) this.repositories.set(formerName, repository);
 		return `git@${HOST}:${name}.git`;

@@ -1,6 +1,7 @@
 //! A repository on GitHub, the one that is pushed to, and where a branch stands there.
 
 use serde::Deserialize;
+use serde::de::IgnoredAny;
 use wf_base::CommitId;
 
 use crate::api::{Api, read_at};
@@ -14,7 +15,9 @@ pub struct Forge {
     pub(crate) base: Api,
     /// Where branches are pushed.
     pub(crate) head: Api,
-    pub(crate) default_branch: String,
+    default_branch: String,
+    /// None without a fork.
+    forks_default_branch: Option<String>,
 }
 
 #[derive(Deserialize)]
@@ -43,14 +46,29 @@ impl Forge {
         let api = Api { host: base.host, repository: base.path, options };
         let repository: Repository = api.get("")?;
         let mut head_name = repository.full_name.clone();
+        let mut forks_default_branch = None;
         if head.path != api.repository {
-            head_name = api.with_repository(&head.path).get::<Repository>("")?.full_name;
+            let fork: Repository = api.with_repository(&head.path).get("")?;
+            head_name = fork.full_name;
+            forks_default_branch = Some(fork.default_branch);
         }
         Ok(Self {
             base: api.with_repository(&repository.full_name),
             head: api.with_repository(&head_name),
             default_branch: repository.default_branch,
+            forks_default_branch,
         })
+    }
+
+    /// The branch to merge into. A fork keeps its default branch's name when its parent renames
+    /// that, and a clone of the fork knows no other.
+    pub(crate) fn base_branch<'a>(&'a self, wanted: Option<&'a str>) -> Result<&'a str> {
+        let Some(wanted) = wanted else { return Ok(&self.default_branch) };
+        let path = format!("/git/ref/heads/{}", encode(wanted));
+        let is_renamed = wanted != self.default_branch
+            && self.forks_default_branch.as_deref() == Some(wanted)
+            && self.base.find::<IgnoredAny>(&path)?.is_none();
+        Ok(if is_renamed { &self.default_branch } else { wanted })
     }
 
     /// The branch's latest commit on the forge. A pull request's own record of it lags behind a

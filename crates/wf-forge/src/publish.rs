@@ -123,7 +123,7 @@ impl Forge {
             "title": title,
             "body": part.put_in_template(&template, &title),
             "head": format!("{}:{}", self.head.owner(), proposal.branch),
-            "base": proposal.base_branch.as_ref().unwrap_or(&self.default_branch),
+            "base": self.base_branch(proposal.base_branch.as_deref())?,
             "draft": proposal.is_draft,
         });
         if self.head.owner() == self.base.owner() && self.head.repository != self.base.repository {

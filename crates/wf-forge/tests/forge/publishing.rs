@@ -19,6 +19,7 @@ crate::tests![
     the_loser_of_a_race_updates,
     a_closed_or_merged_one_is_left_alone,
     a_fork_proposes_to_upstream,
+    a_forks_default_branch_stands_for_one_that_its_parent_renamed,
     a_renamed_repository_keeps_its_pull_request,
     an_unpushed_commit_is_refused,
 ];
@@ -183,6 +184,22 @@ fn a_fork_proposes_to_upstream() -> Result<(), Skip> {
         assert_eq!(forge.publish(&proposal).unwrap().action, Action::Unchanged);
         assert_eq!(github.call(json!(["pulls", REPOSITORY]))[index + 1]["headRepository"], fork);
     }
+    Ok(())
+}
+
+fn a_forks_default_branch_stands_for_one_that_its_parent_renamed() -> Result<(), Skip> {
+    let github = GitHub::start()?;
+    let fork = github.call(json!(["addRepository", "me/cart", { "defaultBranch": "master" }]));
+    let forge = Forge::connect(URL, fork.as_str().unwrap(), github.options.clone()).unwrap();
+    let base_for = |branch: &str| {
+        let commit = github.push("me/cart", branch);
+        let mut proposal = fixture::proposal(branch, &commit, "first", "From a fork", "Text.");
+        proposal.base_branch = Some("master".to_owned());
+        forge.publish(&proposal).unwrap().pull_request.base_branch
+    };
+    assert_eq!(base_for("one"), "main");
+    github.push(REPOSITORY, "master");
+    assert_eq!(base_for("two"), "master");
     Ok(())
 }
 

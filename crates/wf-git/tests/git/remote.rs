@@ -129,3 +129,29 @@ fn a_fork_is_pushed_to_and_its_upstream_is_asked_to_pull() {
     fixture.sh("git config remote.pushDefault upstream");
     assert_eq!(pushes(), "upstream");
 }
+
+#[test]
+fn a_pull_request_goes_where_gh_would_send_it() {
+    let fixture = Fixture::new();
+    let pulls = |gh_repo: &str| {
+        let mut options = fixture.options();
+        options.env.push(("GH_REPO".into(), gh_repo.into()));
+        let target = fixture.repo_with(options).pull_request_target(Some("v1"), "work");
+        let target = target.unwrap().unwrap();
+        format!("{} {}", target.remote.url, target.branch)
+    };
+    fixture.sh("git remote add origin git@hub.test:me/shop.git
+        git update-ref refs/remotes/origin/v1 @; git remote add upstream https://mirror.test/a/shop");
+    assert_eq!(pulls(""), "git@hub.test:me/shop.git v1");
+    fixture.sh("git remote add github https://hub.test/team/shop");
+    assert_eq!(pulls(""), "https://hub.test/team/shop trunk");
+    fixture.sh("git remote set-url upstream https://hub.test/them/shop");
+    assert_eq!(pulls(""), "https://hub.test/them/shop trunk");
+    fixture.sh("git config remote.origin.gh-resolved base");
+    assert_eq!(pulls(""), "git@hub.test:me/shop.git v1");
+    fixture.sh("git config remote.origin.gh-resolved parent/shop");
+    assert_eq!(pulls(""), "git@hub.test:parent/shop trunk");
+    assert_eq!(pulls("Me/Shop"), "git@hub.test:me/shop.git v1");
+    fixture.sh("git config branch.work.gh-merge-base next");
+    assert_eq!(pulls("hub.test/team/shop"), "https://hub.test/team/shop next");
+}
