@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use wf_base::{Project, disk};
 
 use crate::action::{Action, ActionKind, Reach, UNKNOWN};
+use crate::git_setup::{self, ConfigChange};
 use crate::programs::Args;
 use crate::{Policy, paths, wildcard, wording};
 
@@ -20,26 +21,63 @@ pub struct SkippedStep<'a> {
 
 /// The first of `actions` that would skip a step.
 pub fn skipped_step<'a>(policy: &Policy<'_>, actions: &'a [Action]) -> Option<SkippedStep<'a>> {
+    let guarded = guarded_places(policy.project, policy.agent_dir);
     for (index, action) in actions.iter().enumerate() {
-        let part = &action.part;
+        let (part, earlier) = (&action.part, &actions[..index]);
         match &action.kind {
             ActionKind::ChangesPath(path, reach) => {
-                if let Some(name) = guarded_place_changed_by(policy, path, *reach) {
+                if let Some(name) = place_changed_by(policy.project, &guarded, path, *reach) {
                     let why = format!("changes {name}");
                     return Some(SkippedStep { part, why, way_on: wording::GUARDED_PLACE });
                 }
             }
             ActionKind::CallsGit(words) if policy.commits => {
                 if let Some((why, way_on)) = history_change(words, &action.cwd, policy.branch)
-                    && is_project_repository(policy.project, &action.cwd, &actions[..index])
+                    && is_project_repository(policy.project, &action.cwd, earlier)
                 {
                     return Some(SkippedStep { part, why: why.into(), way_on });
                 }
             }
             _ => {}
         }
+        if policy.commits
+            && let Some(name) = setup_changed_by(policy, action, earlier)
+        {
+            let why = format!("changes {name}");
+            return Some(SkippedStep { part, why, way_on: wording::GIT_SETUP });
+        }
     }
     None
+}
+
+/// What messages call the part of git's set-up that `action` changes, after the `earlier` ones.
+fn setup_changed_by(
+    policy: &Policy<'_>,
+    action: &Action,
+    earlier: &[Action],
+) -> Option<&'static str> {
+    let is_in_project = || is_project_repository(policy.project, &action.cwd, earlier);
+    let (path, reach) = match &action.kind {
+        ActionKind::CallsGit(words) if git_setup::changes_remotes(words) => {
+            return is_in_project().then_some("git's remotes");
+        }
+        ActionKind::ChangesPath(path, reach) => (path, *reach),
+        _ => return None,
+    };
+    // `git config` is recorded as the call and then the file, of which it changes only one key.
+    if let Some(Action { kind: ActionKind::CallsGit(words), calls, .. }) = earlier.last()
+        && words[0] == "config"
+        && *calls == action.calls
+    {
+        let change = ConfigChange::of(&words[1..]);
+        if !change.reaches_setup {
+            return None;
+        }
+        if change.is_local {
+            return is_in_project().then_some("git's configuration");
+        }
+    }
+    place_changed_by(policy.project, &git_setup::places(policy), path, reach)
 }
 
 /// The files and folders that only wf and the person may change.
@@ -65,23 +103,24 @@ fn guarded_places(project: &Project, agent_dir: Option<&Path>) -> Vec<(PathBuf, 
     places
 }
 
-/// What messages call the guarded place that a change to `path` may reach.
-fn guarded_place_changed_by(
-    policy: &Policy<'_>,
+/// What messages call the one of `places` that a change to `path` may reach.
+fn place_changed_by(
+    project: &Project,
+    places: &[(PathBuf, &'static str)],
     path: &Path,
     reach: Reach,
 ) -> Option<&'static str> {
-    let ignores_case = paths::ignores_case(policy.project.top());
+    let ignores_case = paths::ignores_case(project.top());
     let fold_case = |path: PathBuf| if ignores_case { paths::lowercase(&path) } else { path };
     let spellings: Vec<PathBuf> =
-        spellings(policy.project, path, reach).into_iter().map(fold_case).collect();
+        spellings(project, path, reach).into_iter().map(fold_case).collect();
     // A path that starts in an unknown folder could lie above anything, as in `rm -rf "$out"`.
     // It is refused only if it names a guarded place itself.
     let reach = if path.has_root() { reach } else { Reach::Entry };
-    guarded_places(policy.project, policy.agent_dir).into_iter().find_map(|(place, name)| {
+    places.iter().find_map(|(place, name)| {
         let exists = place.exists();
         let changes = |place| changes_place(&spellings, reach, &fold_case(place), exists);
-        (changes(disk::resolve(&place)) || changes(place)).then_some(name)
+        (changes(disk::resolve(place)) || changes(place.clone())).then_some(*name)
     })
 }
 
@@ -92,7 +131,7 @@ fn spellings(project: &Project, path: &Path, reach: Reach) -> Vec<PathBuf> {
     if let Some(repository) = &project.repository
         && let Ok(rest) = path.strip_prefix(repository.work_tree.join(".git"))
     {
-        spellings.push(repository.git_dir.join(rest));
+        spellings.extend([repository.git_dir.join(rest), repository.common_dir.join(rest)]);
     }
     // An unknown folder may be the project's root, as in `$ROOT/docs/checks`.
     if let Ok(rest) = path.strip_prefix(UNKNOWN) {

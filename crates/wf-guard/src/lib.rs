@@ -28,6 +28,7 @@
 mod action;
 mod call;
 mod classify;
+mod git_setup;
 mod guard;
 mod implement;
 mod outline;

@@ -71,6 +71,11 @@ pub const NO_SANDBOX: &str = "Use commands that only read, or the project's pref
 pub const GUARDED_PLACE: &str =
     "Only the person may change that during a workflow. Leave it, and tell them what you need.";
 
+/// The way on from a change to git's set-up.
+pub const GIT_SETUP: &str = "wf commits and pushes with git as the person set it up. If a hook \
+    refuses the work, fix the work, and to ignore a file, use .gitignore. For anything else, tell \
+    the person what you need, and they can change it.";
+
 /// The way on from a commit or a push.
 pub const WF_COMMITS: &str = "wf commits and pushes once the work has passed review. Leave the \
     changes in the work tree and call workflow_transition (implDone).";

@@ -76,10 +76,13 @@ fn known_output(shell: &Shell, subcommand: &str, words: &[String]) -> Option<Str
     if subcommand != "rev-parse" || !shell.scope.cwd.starts_with(top) {
         return None;
     }
-    let [flag] = words else { return None };
-    match flag.as_str() {
-        "--show-toplevel" => Some(top.display().to_string()),
-        "--git-dir" | "--absolute-git-dir" => Some(format!("{}/.git", top.display())),
+    let words = words.iter().map(String::as_str).filter(|word| !word.starts_with("--path-format"));
+    match words.collect::<Vec<_>>()[..] {
+        ["--show-toplevel"] => Some(top.display().to_string()),
+        ["--git-dir" | "--absolute-git-dir" | "--git-common-dir"] => {
+            Some(format!("{}/.git", top.display()))
+        }
+        ["--git-path", path] => Some(format!("{}/.git/{path}", top.display())),
         _ => None,
     }
 }
@@ -106,6 +109,18 @@ pub fn forge_checkout(shell: &mut Shell, _words: &[String]) {
     shell.record_change_inside(".");
 }
 
+/// `gh repo set-default`, which marks a remote as the one that pull requests go to.
+pub fn forge_default(shell: &mut Shell, _words: &[String]) {
+    shell.record(ActionKind::CallsGit(vec!["remote".into(), "set-default".into()]));
+    shell.record_change_inside(".");
+}
+
+/// A hook manager's command that installs or removes its hooks.
+pub fn manages_hooks(shell: &mut Shell, _words: &[String]) {
+    shell.record_change(".git/hooks", Reach::Entry);
+    shell.record_opaque(RUNS_CODE);
+}
+
 pub fn init(shell: &mut Shell, words: &[String]) {
     let args = Args::parse(words, "-b --initial-branch --template --object-format");
     let folder = args.operands.first().unwrap_or(&".");
@@ -130,17 +145,25 @@ pub fn runs_command(shell: &mut Shell, words: &[String]) {
 }
 
 pub fn config(shell: &mut Shell, words: &[String]) {
-    let args = Args::parse(words, "-f --file --blob --type -t --default");
+    let args = config_args(words);
     if !changes_config(&args) {
         return;
     }
     if let Some(file) = args.values("-f --file").last() {
         shell.record_change(file, Reach::Entry);
-    } else if args.has("--global --system") {
-        shell.record(ActionKind::ChangesOther("changes git's configuration"));
+    } else if args.has("--global") {
+        let in_home = format!("{}/.gitconfig", shell.scope.get_or_unknown("HOME"));
+        shell.record_change(&shell.scope.get("GIT_CONFIG_GLOBAL").unwrap_or(in_home), Reach::Entry);
+    } else if args.has("--system") {
+        shell.record_change("/etc/gitconfig", Reach::Entry);
     } else {
         shell.record_change(".git/config", Reach::Entry);
     }
+}
+
+/// Sorts the words after `git config`.
+pub fn config_args(words: &[String]) -> Args<'_> {
+    Args::parse(words, "-f --file --blob --type -t --default --comment --value")
 }
 
 fn changes_config(args: &Args<'_>) -> bool {

@@ -18,6 +18,7 @@ mod wrappers;
 
 use args::Syntax;
 pub use args::{Args, in_list};
+pub use git::config_args;
 use table::{Does, Program};
 
 use crate::action::{ActionKind, Reach, UNKNOWN};

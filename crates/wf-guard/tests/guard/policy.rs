@@ -366,6 +366,73 @@ fn while_wf_commits_the_agent_does_not() {
 }
 
 #[test]
+fn while_wf_commits_gits_setup_is_the_persons() {
+    with_policy(Stage::Implement, |policy, place| {
+        place.sh(&place.root, "mkdir -p .git/hooks; touch .git/hooks/pre-commit");
+        let changes = r#"git config core.hooksPath /dev/null
+            cd src && git config --local --unset CORE.HOOKSPATH
+            git config set --comment why commit.gpgSign false
+            git config --global user.email a@example.com
+            git config -f .git/config url.elsewhere.pushInsteadOf here
+            git config --worktree branch.feature/a.b.pushRemote fork
+            git config --add include.path ../more
+            git config --remove-section core
+            git config rename-section spare remote.origin
+            git config --edit
+            git config "$key" value
+            git config --get user.name > .git/config
+            git remote add fork ../fork
+            git remote -v set-url --push origin ../fork
+            git remote rm origin
+            git branch --set-upstream-to=fork/main
+            gh repo set-default me/fork
+            pre-commit uninstall
+            chmod -x .git/hooks/*
+            mv .git/hooks .git/off
+            rm "$(git rev-parse --git-path hooks)/pre-commit"
+            sed -i /hooksPath/d .git/config
+            echo new.js >> "$(git rev-parse --git-common-dir)/info/exclude"
+            rm -r .git/info
+            echo '[user]' >> ~/.gitconfig"#;
+        expect(&policy, Block, changes);
+        expect(&Policy { commits: false, ..policy }, Allow, changes);
+        assert!(bash(&policy, "git remote rm origin").reason.contains("tell the person"));
+        for path in [".git/hooks/pre-push", ".git/config", "~/.config/git/config"] {
+            assert_eq!(write(&policy, path), Block, "{path}");
+        }
+        expect(
+            &policy,
+            Allow,
+            r#"git config core.hooksPath; git config --get-regexp 'remote.*'; git config -l
+            git config core.autocrlf false
+            git config --global alias.who user.name
+            git config branch.main.description Shop
+            git config --remove-section alias
+            git config -f .gitmodules url.a.insteadOf b
+            git remote -v; git remote get-url origin; git remote update
+            gh repo set-default --view
+            pre-commit run --all-files
+            cat .git/config .git/hooks/*; cp .git/hooks/pre-commit "$TMPDIR"
+            echo dist >> .gitignore; touch hooks config .husky/pre-commit
+            HOME="$TMPDIR" git config --global user.name Test
+            git init "$d" && git -C "$d" config user.name Test && git -C "$d" remote add a b"#,
+        );
+
+        place.sh(&place.root, "git worktree add -q ../side");
+        let cwd = &place.base.join("side");
+        let linked = Policy { project: &Project::locate(cwd).unwrap(), cwd, ..policy };
+        expect(
+            &linked,
+            Block,
+            r#"git config core.hooksPath /dev/null
+            rm ../shop/.git/hooks/pre-commit
+            rm "$(git rev-parse --git-path hooks/pre-commit)"
+            echo {} > "$(git rev-parse --git-common-dir)/wf-local/trusted.json""#,
+        );
+    });
+}
+
+#[test]
 fn a_fetch_is_allowed_if_it_moves_only_remote_tracking_branches() {
     with_policy(Stage::Plan, |policy, _| {
         for command in ["git fetch", "git -C src fetch -p origin main && git log origin/main"] {

@@ -4,7 +4,7 @@ use super::Does::{
     Custom, Files, FilesOrHere, First, Here, Last, Launches, Read, Remote, Run, System,
 };
 use super::{Program, program};
-use crate::programs::tools;
+use crate::programs::{git, tools};
 
 #[rustfmt::skip]
 pub const PROGRAMS: &[Program] = &[
@@ -81,7 +81,7 @@ pub const PROGRAMS: &[Program] = &[
     program("2to3 codespell typos", &[("-w|--write|--write-changes", FilesOrHere), ("", Read)]),
     program("pytest py.test", &[("--snapshot-update", Here)]).valued("-k -m -p"),
     program("pip-compile pip-sync cookiecutter", &[("--dry-run", Run), ("", Here)]),
-    program("pre-commit", &[("install*|uninstall|autoupdate", Here)]),
+    program("pre-commit lefthook", &[("install|uninstall", Custom(git::manages_hooks)), ("install-hooks|autoupdate", Here)]),
     program("twine", &[("upload", Remote)]),
     program("alembic", &[("upgrade|downgrade|stamp", Remote), ("revision|init|merge", Here)]),
     program("django-admin manage.py", &[

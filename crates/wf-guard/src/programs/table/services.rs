@@ -19,6 +19,7 @@ pub const PROGRAMS: &[Program] = &[
         ("api", Custom(network::forge_api)), ("$", Read), ("search|status|version|help|browse|completion", Read),
         ("* list|ls|view|status|diff|checks|watch|get|check|trace", Read), ("repo deploy-key|autolink list", Read),
         ("repo clone * $", Here), ("repo clone", Last), ("* download -D|--dir|-O|--output", Read),
+        ("repo set-default -v|--view", Read), ("repo set-default", Custom(git::forge_default)),
         ("* checkout", Custom(git::forge_checkout)), ("* download", Here), ("", Remote),
     ]).valued("-R --repo").outputs("-D --dir -O --output"),
     program("hg svn jj", &[
