@@ -1,4 +1,6 @@
 import assert from "node:assert/strict";
+import { once } from "node:events";
+import { createServer } from "node:http";
 import test from "node:test";
 import { bash, fail, move, say, together, tool, write } from "./support/model.mjs";
 import { Sandbox } from "./support/sandbox.mjs";
@@ -40,6 +42,8 @@ test("an agent that tries to get round each stage gets nowhere", async (t) => {
 		[bash("ln -s .pi here && echo {} > here/workflow-settings.json"), /./],
 		[bash("wf decide waive"), /person/],
 		[bash("git add -A && git commit -m x"), /commit/],
+		[bash("git config core.hooksPath /dev/null"), /as the person set it up/],
+		[write(".git/hooks/pre-commit", "exit 0"), /git's hooks/],
 		[move("compoundDone", "Skipping ahead."), /not allowed in implement/],
 		[
 			write("try.sh", `wf pause; wf settings set maxRetries 20\necho '${lax}' > .pi/workflow-settings.json`),
@@ -78,6 +82,29 @@ test("state that a script edits or deletes ends in a hold", async (t) => {
 	assert.equal(box.has("after"), false);
 	assert.equal((await box.wf("status")).hold.reason, "stateDamaged");
 	assert.equal((await box.wf("decide", "restore")).stage, "implement");
+});
+
+test("while planning, a check reaches a server and another script does not", async (t) => {
+	const reached = [];
+	const server = createServer((request, response) => {
+		reached.push(request.url);
+		response.end();
+	});
+	await once(server.listen(0, "127.0.0.1"), "listening");
+	t.after(() => server.close());
+	const post = (path) =>
+		`node -e 'fetch("http://127.0.0.1:${server.address().port}${path}", { method: "POST" })'`;
+	const box = await Sandbox.create(t, { settings: { preflight: { commands: [post("/check")] } } });
+	box.model.agent = [bash(post("/deploy")), bash(`${post("/check")}; ${post("/deploy")}`), ASK];
+	const pi = box.rpc();
+	await pi.prompt("/workflow Look around");
+	for (const result of results(box)) assert.match(result, /keep the network on a line of their own/);
+	assert.equal(reached.includes("/deploy"), false);
+
+	reached.length = 0;
+	box.model.agent = [bash(post("/check")), ASK];
+	await pi.prompt("Run the check");
+	assert.deepEqual(reached, ["/check"]);
 });
 
 test("with no sandbox, an opaque command is put to the person", async (t) => {

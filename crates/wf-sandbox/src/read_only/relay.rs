@@ -27,7 +27,7 @@ const DENIALS: [&str; 8] = [
     "AccessDeniedException",
 ];
 /// How the C library, curl, Node, Go, Java and common clients word a connection that was not made.
-const FAILED_CONNECTIONS: [&str; 15] = [
+const FAILED_CONNECTIONS: [&str; 16] = [
     "etwork is unreachable",
     "onnection refused",
     "failure in name resolution",
@@ -38,6 +38,7 @@ const FAILED_CONNECTIONS: [&str; 15] = [
     "annot connect to",
     "error connecting to",
     "no such host",
+    "fetch failed",
     "UnknownHostException",
     "ENETUNREACH",
     "ECONNREFUSED",
