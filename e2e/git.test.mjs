@@ -31,7 +31,7 @@ test("the dialogs name an earlier workflow's branch, also when the plan is appro
 });
 
 test("a hook's rejection goes to the agent, which reworks", async (t) => {
-	const box = await shop(t);
+	const box = await shop(t, { settings: { notes: "repository" } });
 	box.write(".git/hooks/pre-commit", "#!/bin/sh\n! git grep --cached -n debugger\n", 0o755);
 	box.model.agent = [
 		move("approvePlan", "Do it."),
