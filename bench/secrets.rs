@@ -1,4 +1,5 @@
-//! Runs the secret screen on every commit of a repository, merges aside, and lists its alarms.
+//! Runs the secret screen on every commit of a repository, merges aside, and lists its alarms. It
+//! also counts the messages and the diffs that the censor changes.
 //!
 //! Usage: `cargo run -p wf-git --example secrets -- CLONE...`
 
@@ -7,7 +8,7 @@
 use std::error::Error;
 use std::path::Path;
 
-use wf_git::{Options, Repo};
+use wf_git::{Censor, Options, Repo};
 
 fn main() -> Result<(), Box<dyn Error>> {
     for clone in std::env::args().skip(1) {
@@ -25,6 +26,8 @@ fn measure(clone: &str) -> Result<(), Box<dyn Error>> {
     let mut files = 0;
     let mut alarms = 0;
     let mut stopped = 0;
+    let (mut messages, mut diffs) = (0, 0);
+    let is_censored = |text: &str| usize::from(Censor::default().apply(text) != text);
     for commit in &commits {
         let (before, after) = repo.trees_around(&commit.id)?;
         let changes = repo.changes(&before, &after)?;
@@ -32,12 +35,15 @@ fn measure(clone: &str) -> Result<(), Box<dyn Error>> {
         for file in &found {
             println!("{} {}: {}", &commit.id[..10], file.path, file.why);
         }
+        messages += is_censored(&commit.message);
+        diffs += is_censored(&repo.diff(&before, &after)?);
         files += changes.len();
         alarms += found.len();
         stopped += usize::from(!found.is_empty());
     }
     println!(
-        "{clone} at {}: {} commits, {files} changed files, {alarms} alarms in {stopped} commits",
+        "{clone} at {}: {} commits, {files} changed files, {alarms} alarms in {stopped} commits; \
+         {messages} messages and {diffs} diffs censored",
         &head[..10],
         commits.len()
     );

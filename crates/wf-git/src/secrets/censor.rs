@@ -20,7 +20,7 @@ impl Censor {
     pub const WITHHELD: &str = "[secret withheld]";
 
     /// A censor that also knows this machine's own secrets by value: those in the environment
-    /// `variables`, and those in uncommitted files such as `.env` near the `top` of the work tree.
+    /// `variables`, and those in files such as `.env` near the `top` of the work tree.
     pub fn new(top: &Path, variables: impl IntoIterator<Item = (String, String)>) -> Self {
         Self { values: local::secrets(top, variables).into_iter().collect() }
     }

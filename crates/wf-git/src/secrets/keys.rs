@@ -5,8 +5,10 @@ use super::is_among;
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Naming {
     Nothing,
-    /// A secret in a file of logins, and often something else in code: `key`, `auth`.
+    /// A secret in a file of logins, and often something else in code: `salt`, `tokenScope`.
     Perhaps,
+    /// A key of some kind: `key`, `mapsKey`, `auth`.
+    Key,
     /// `apiToken`, `SECRET_KEY_BASE`.
     Secret,
     /// A secret that a person may have thought up: `PGPASSWORD`.
@@ -14,7 +16,7 @@ pub(super) enum Naming {
 }
 
 /// Every key that names a secret has one of these in it, in any case.
-pub(super) const STEMS: &str = "pass|pw|secret|token|key|auth|cred|salt|pepper|psk|dockerc";
+pub(super) const STEMS: &str = "pass|pw|secret|token|key|auth|cred|salt|pepper|psk|dockerc|_pat";
 
 /// A word that ends with one of these names a secret, as in `PGPASSWORD`.
 const PASSWORD_ENDINGS: &str = "password passwd passphrase dbpass dbpwd requirepass masterauth \
@@ -29,21 +31,23 @@ const SECRET_KEYS: &str = "access account admin aes api app application auth cip
     signing subscription validation webhook write";
 /// With one of these, a key or a token is meant to be seen, or only identifies something.
 const NOT_SECRET: &str = "anon cache cancellation continuation csrf csrfmiddlewaretoken csrftoken \
-    foreign gpg idempotency next page pagination partition pgp primary pub public publishable \
+    foreign idempotency next page pagination partition pub public publishable \
     site sort xsrf";
 /// These may follow the word for a secret, and say only which one it is or how it is written.
 const QUALIFIERS: &str = "b base bytes current data default dev development hex key live local new \
     old plain prod production raw stage staging str string test text value";
 /// A key that ends with one of these is about a secret, and does not hold it.
-const ABOUT_A_SECRET: &str = "algorithm days dir domain enabled endpoint expiration expiry file \
-    header hours id length lifetime method minutes mode name path prefix provider ref required \
-    seconds size timeout ttl type uri url user username";
+const ABOUT_A_SECRET: &str = "address algorithm arn checksum days digest dir domain enabled endpoint expiration expiry file \
+    hash header hours id length lifetime method minutes mode name path prefix provider ref required \
+    seconds sha size timeout ttl type uri url user username version";
 
 pub(super) fn naming(key: &str) -> Naming {
     let words = words_of(key);
     let mut words: Vec<_> = words.iter().map(String::as_str).collect();
     let is_about = words.last().is_some_and(|last| is_among(last, ABOUT_A_SECRET));
-    if is_about || words.iter().any(|word| is_among(word, NOT_SECRET)) {
+    let is_password = words.last().is_some_and(|last| matches!(*last, "password" | "secret"));
+    let is_open = |word: &&str| is_among(word, NOT_SECRET) && !is_password;
+    if is_about || words.iter().any(|word| is_open(word) || is_among(word, "encrypted hashed")) {
         return Naming::Nothing;
     }
     let is_variable = !key.bytes().any(|byte| byte.is_ascii_lowercase());
@@ -52,7 +56,7 @@ pub(super) fn naming(key: &str) -> Naming {
     while let Some(word) = words.pop() {
         found = found.max(of_word(word, words.last().copied(), is_variable).min(ceiling));
         if !is_among(word, QUALIFIERS) {
-            ceiling = Naming::Perhaps;
+            ceiling = if is_variable { Naming::Key } else { Naming::Perhaps };
         }
     }
     found
@@ -64,11 +68,12 @@ fn of_word(word: &str, before: Option<&str>, is_variable: bool) -> Naming {
         _ if ends_with(PASSWORD_ENDINGS) => Naming::Password,
         _ if ends_with(SECRET_ENDINGS) => Naming::Secret,
         ("pass" | "pwd" | "pw", Some(_)) => Naming::Password,
-        // Test runners print `PASS` before a name.
-        ("pass" | "pwd" | "pw" | "psk" | "pepper", _) if !is_variable => Naming::Secret,
+        ("pass" | "pwd" | "pw" | "psk" | "pepper", _) => Naming::Secret,
+        ("key", Some("gpg" | "pgp" | "primary")) => Naming::Perhaps,
         ("key", Some(before)) if is_variable || is_among(before, SECRET_KEYS) => Naming::Secret,
-        ("auth" | "salt" | "psk" | "pepper", Some(_)) if is_variable => Naming::Secret,
-        ("pass" | "pwd" | "pw" | "key" | "auth" | "salt" | "psk", _) => Naming::Perhaps,
+        ("auth" | "salt" | "pat", Some(_)) if is_variable => Naming::Secret,
+        ("key" | "auth", _) => Naming::Key,
+        ("salt", _) => Naming::Perhaps,
         _ => Naming::Nothing,
     }
 }

@@ -23,18 +23,19 @@ pub(super) fn secrets(
 ) -> BTreeSet<String> {
     let mut values = BTreeSet::new();
     for (key, value) in variables {
-        values.extend(in_variable(&key, &value));
+        if key != "PWD" {
+            values.extend(in_variable(&key, &value));
+        }
     }
+    let repo = git2::Repository::open(top).ok();
+    let mut in_history = String::new();
     for (path, kind) in candidates(top) {
         let Ok(content) = fs::read(top.join(&path)) else { continue };
-        let mut found = in_file(kind, &encoding_rs::UTF_8.decode(&content).0);
-        if !found.is_empty() {
-            // What the project has committed is no secret of this machine's.
-            let committed = committed(top, &path).unwrap_or_default();
-            found.retain(|value| !committed.contains(value));
-        }
-        values.extend(found);
+        values.extend(in_file(kind, &encoding_rs::UTF_8.decode(&content).0));
+        in_history.extend(repo.as_ref().and_then(|repo| committed(repo, &path)));
     }
+    // A made-up password that the project commits, as in `.env.example`, is in its code too.
+    values.retain(|value| value::looks_generated(value) || !in_history.contains(value));
     values.retain(|value| value.len() >= 8 && !Censor::WITHHELD.contains(value));
     values
 }
@@ -42,7 +43,8 @@ pub(super) fn secrets(
 fn in_variable(key: &str, value: &str) -> Vec<String> {
     let value = value.trim();
     let mut found = pieces(value, super::find(value.as_bytes()));
-    found.extend(pieces(value, urls::find_logins(value.as_bytes(), |it, _| value::is_rare(it))));
+    let passwords = urls::logins(value.as_bytes()).into_iter().map(|(_, password, _)| password);
+    found.extend(passwords.filter(|password| value::is_rare(password)).map(str::to_owned));
     if is_worth_knowing(keys::naming(key), value) {
         found.push(value.to_owned());
     }
@@ -56,7 +58,11 @@ fn in_file(kind: Kind, text: &str) -> Vec<String> {
             found.extend(in_variable(key, value));
         }
     } else {
-        found.extend(pieces(text, settings::find_where(text.as_bytes(), "", is_worth_knowing)));
+        for setting in settings::all(text.as_bytes()) {
+            if is_worth_knowing(setting.naming, setting.value) {
+                found.push(setting.value.to_owned());
+            }
+        }
         let mut by_kind = pieces(text, files::find(kind, text.as_bytes()));
         by_kind.retain(|value| value::is_rare(value));
         found.extend(by_kind);
@@ -68,7 +74,9 @@ fn in_file(kind: Kind, text: &str) -> Vec<String> {
 fn is_worth_knowing(naming: Naming, value: &str) -> bool {
     match naming {
         Naming::Nothing => false,
-        Naming::Perhaps => value::looks_generated(value),
+        Naming::Perhaps | Naming::Key => value::looks_generated(value),
+        // Such a key may as well give the name of a file or of a setting.
+        Naming::Secret if value.contains(['.', '/']) => value::looks_generated(value),
         Naming::Secret | Naming::Password => value::is_rare(value),
     }
 }
@@ -108,8 +116,7 @@ fn candidates(top: &Path) -> Vec<(PathBuf, Kind)> {
     found
 }
 
-fn committed(top: &Path, path: &Path) -> Option<String> {
-    let repo = git2::Repository::open(top).ok()?;
+fn committed(repo: &git2::Repository, path: &Path) -> Option<String> {
     let entry = repo.head().ok()?.peel_to_tree().ok()?.get_path(path).ok()?;
     let blob = repo.find_blob(entry.id()).ok()?;
     Some(String::from_utf8_lossy(blob.content()).into_owned())

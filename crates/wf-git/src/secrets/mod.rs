@@ -4,17 +4,19 @@
 //! for a person, and teaches them to wave the next one through.
 
 mod censor;
-mod commands;
+mod encoded;
 mod files;
 mod keys;
 mod local;
 mod names;
+mod places;
 mod private_keys;
 mod settings;
 mod tokens;
 mod urls;
 mod value;
 
+use std::cell::LazyCell;
 use std::ops::Range;
 
 use regex::bytes::{Regex, RegexBuilder};
@@ -32,11 +34,19 @@ struct Finding {
     secret: Range<usize>,
     /// Where its key or user name starts.
     from: usize,
+    /// Tests and docs are full of what only may be a secret.
+    is_sure: bool,
 }
 
 impl Finding {
     fn bare(what: &'static str, secret: Range<usize>) -> Self {
-        Self { what, from: secret.start, secret }
+        Self { what, from: secret.start, secret, is_sure: true }
+    }
+
+    /// This finding, if what stands in the place of a password seems to be a real one.
+    fn if_password(self, password: &str) -> Option<Self> {
+        let is_sure = value::looks_generated(password);
+        (is_sure || value::looks_chosen(password)).then_some(Self { is_sure, ..self })
     }
 
     /// A word or a number can be anywhere in the old text by chance, so it is old only with its key.
@@ -49,7 +59,7 @@ impl Finding {
 
 /// The secrets that show themselves in any text, the surest kinds first.
 fn find(text: &[u8]) -> Vec<Finding> {
-    let rules = [private_keys::find, tokens::find, urls::find, commands::find, settings::find];
+    let rules = [private_keys::find, tokens::find, urls::find, places::find, settings::find, encoded::find];
     rules.iter().flat_map(|rule| rule(text)).collect()
 }
 
@@ -70,8 +80,9 @@ pub(crate) fn judge(
     {
         return Some(format!("it is an environment file, and line {} sets a value", line_at(at)));
     }
+    let is_sample = LazyCell::new(|| names::is_for_samples(path));
     let mut found = find(content).into_iter().chain(files::find(kind, content));
-    let found = found.find(|found| !found.is_old(content, is_old))?;
+    let found = found.find(|it| (it.is_sure || !*is_sample) && !it.is_old(content, is_old))?;
     Some(format!("line {} has what looks like {}", line_at(found.from), found.what))
 }
 

@@ -1,16 +1,22 @@
 //! What a file's name says about what it holds.
 
-use wf_base::RepoPath;
+use wf_base::{RepoPath, path, role};
+
+use super::is_among;
+use super::keys::{self, Naming};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Kind {
     /// A `.env` file.
     Environment,
-    /// A file like `.env` that is meant to be committed, and so should have no real values.
+    /// A file that is made for secrets and may yet be committed without any: `.env.example`,
+    /// `secrets.py`.
     Template,
     /// The settings of a client, which may hold its login to a registry or a server.
     Login,
-    /// A file that holds nothing but secrets.
+    /// A file that is named for the one secret in it: `master.key`, `secrets/db_password`.
+    Secret,
+    /// A file that holds secrets whatever it looks like.
     KeyStore,
     Other,
 }
@@ -31,53 +37,66 @@ const OTHER_EXTENSIONS: [&str; 24] = [
     "ts", "tsx", "mts", "py", "rb", "go", "rs", "php", "java", "cs", "snap",
 ];
 
-const KEY_STORES: [&str; 5] = [".netrc", "_netrc", ".pgpass", ".git-credentials", ".vault-token"];
-const KEY_STORE_EXTENSIONS: [&str; 5] = ["p12", "pfx", "jks", "keystore", "kdbx"];
+const KEY_STORES: &str = ".erlang.cookie .git-credentials .htdigest .htpasswd .netrc .pgpass \
+    .vault-token _netrc htpasswd pgpass.conf";
+const KEY_STORE_EXTENSIONS: &str = "htpasswd jceks jks kdbx keystore keytab p12 pfx tfstate";
 
-const LOGINS: [&str; 20] = [
-    ".boto",
-    ".dockercfg",
-    ".my.cnf",
-    ".npmrc",
-    ".pypirc",
-    ".s3cfg",
-    ".terraformrc",
-    ".yarnrc",
-    ".yarnrc.yml",
-    "auth.json",
-    "auth.toml",
-    "bunfig.toml",
-    "credentials",
-    "credentials.json",
-    "credentials.tfrc.json",
-    "credentials.toml",
-    "gradle.properties",
-    "kubeconfig",
-    "nuget.config",
-    "settings.xml",
-];
+const LOGINS: &str = ".boto .databrickscfg .dockercfg .ftpconfig .msmtprc .my.cnf .npmrc .pypirc \
+    .s3cfg .smbcredentials .terraformrc .yarnrc .yarnrc.yml auth.json auth.toml bunfig.toml \
+    credentials credentials.tfrc.json gradle.properties key.properties keystore.properties \
+    kubeconfig local.properties nuget.config rclone.conf settings.xml sftp-config.json sftp.json \
+    signing.properties";
+/// With one of these, a file called `secrets` or `credentials` holds settings, and no code.
+const SETTINGS_EXTENSIONS: &str = "cfg conf ini json properties toml txt xml yaml yml";
 
 pub(super) fn kind_of(path: &RepoPath) -> Kind {
     let full_name = path.name().to_ascii_lowercase();
     let name = without_backup_marks(&full_name);
     let extension = name.rsplit_once('.').map_or("", |(_, extension)| extension);
     let words: Vec<_> = name.split(['.', '-', '_', ' ']).collect();
-    if name == "debug.keystore" || OTHER_EXTENSIONS.contains(&extension) {
+    let is_template = words.iter().any(|word| TEMPLATE_WORDS.contains(word));
+    let is_named_for_secrets = words.iter().any(|word| is_among(word, "credentials creds secrets"));
+    let is_of_secrets = is_named_for_secrets && is_among(extension, SETTINGS_EXTENSIONS);
+    if is_named_for_secrets && is_among(extension, "h js php py rb ts") && words.len() == 2 {
+        Kind::Template
+    } else if name == "debug.keystore" || OTHER_EXTENSIONS.contains(&extension) {
         Kind::Other
-    } else if KEY_STORES.contains(&name) || KEY_STORE_EXTENSIONS.contains(&extension) {
+    } else if is_among(name, KEY_STORES) || is_among(extension, KEY_STORE_EXTENSIONS) {
         Kind::KeyStore
-    } else if LOGINS.contains(&name) {
+    } else if is_among(name, LOGINS)
+        || (!is_template && (is_of_secrets || extension == "tfvars"))
+    {
         Kind::Login
-    } else if is_environment(name) && !words.iter().any(|word| TEMPLATE_WORDS.contains(word)) {
+    } else if is_environment(name) && !is_template {
         Kind::Environment
     } else if words.contains(&"env")
         || matches!(extension, "envrc" | "flaskenv")
         || name.starts_with(".dev.vars")
     {
         Kind::Template
+    } else if !is_template && names_its_secret(path::folder(path), name) {
+        Kind::Secret
     } else {
         Kind::Other
     }
+}
+
+fn names_its_secret(folder: &str, name: &str) -> bool {
+    let name = name.strip_suffix(".txt").unwrap_or(name);
+    let is_among_secrets = is_among(path::name(folder).trim_start_matches('.'), "credentials secrets");
+    let singular = name.strip_suffix('s').unwrap_or(name);
+    let singular = singular.strip_suffix("file").unwrap_or(singular);
+    (is_among_secrets && !name.contains('.'))
+        || [name, singular].into_iter().any(|name| keys::naming(name) >= Naming::Key)
+}
+
+/// Whether made-up passwords are at home in `path`.
+pub(super) fn is_for_samples(path: &RepoPath) -> bool {
+    let name = path.name().to_ascii_lowercase();
+    role::is_test(path)
+        || role::is_docs(path)
+        || role::is_set_aside(path::folder(path))
+        || name.split(['.', '-', '_']).any(|word| TEMPLATE_WORDS.contains(&word))
 }
 
 fn is_environment(name: &str) -> bool {

@@ -32,7 +32,7 @@ pub(super) fn find(text: &[u8]) -> Vec<Finding> {
             let within = whole.end()..next.map_or(limit, |next| next.start());
             let first = bodies(text, within).into_iter().next();
             let key = first.filter(|body| body.start - whole.end() <= MAX_GAP);
-            found.extend(key.map(|secret| Finding { what: WHAT, secret, from: whole.start() }));
+            found.extend(key.map(|secret| Finding { from: whole.start(), ..Finding::bare(WHAT, secret) }));
             done = found.last().map_or(0, |key| key.secret.end).max(whole.end());
         } else {
             // A hunk of a diff may show only the end of a key.
@@ -66,13 +66,17 @@ fn bodies(text: &[u8], within: Range<usize>) -> Vec<Range<usize>> {
             Some(body) if range.start - body.end <= MAX_GAP && is_last_line(body.end) => {
                 body.end = range.end;
             }
-            _ if is_full && value::looks_generated(&String::from_utf8_lossy(line.as_bytes())) => {
+            _ if is_full && is_random(&String::from_utf8_lossy(line.as_bytes())) => {
                 bodies.push(range);
             }
             _ => {}
         }
     }
     bodies
+}
+
+fn is_random(line: &str) -> bool {
+    value::oddness(line) >= 25 && !value::has_sign_of_a_sample(line)
 }
 
 /// Whether `gap` has only what ends a line or joins strings.

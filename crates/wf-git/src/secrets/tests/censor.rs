@@ -28,6 +28,9 @@ fn only_the_secret_goes() {
         "Server=db;Password=@@;Encrypt=true",
         "-    'PASSWORD': '@@',\n+    'PASSWORD': env('DB_PASSWORD'),",
         r#"body: "{\"client_secret\":\"@@\"}""#,
+        "mysqli_connect('db', 'shop', '@@', 'orders');",
+        "USER=deploy PASS=@@ ./sync",
+        "Cookie: theme=dark; sid=@@",
         "The password is @@.",
         "Use the token `@@` for it",
     ] {
@@ -64,6 +67,8 @@ fn ordinary_text_is_left_alone() {
         "secret = oauth2ClientSecretV2; apiKey: process.env.S3_API_KEY_V2,",
         "--- PASS: TestX509v3Sha256 (0.00s)\ntest token::utf8_to_utf16le_x2 ... ok",
         "PublicKeyToken=b77a5c561934e089 Authorization: Bearer ${ACCESS_TOKEN}",
+        "Pass 3e73bf8abf4f to it: db.connect(pool, 'localhost:5432', 'shop_db1')",
+        "GET /get?key1=value1&key2%5B%5D=value2&key2%5B%5D=value3",
         "docker run -u 1000:1000 -p 8080:8080 app # Basic authentication",
     ] {
         assert!(matches!(Censor::default().apply(text), Cow::Borrowed(_)), "{text}");
@@ -87,4 +92,19 @@ fn this_machines_secrets_are_known_by_value() {
         assert_withheld(&censor, "shopkeeper1 true postgres /tmp/ssh-Zq7Lm2/agent.1 (@@)", secret);
     }
     assert_eq!(format!("{censor:?}"), "Censor { .. }");
+}
+
+#[test]
+fn a_password_that_the_project_commits_is_not_this_machines() {
+    let top = tempfile::tempdir().unwrap();
+    let sample = "DB_PASSWORD=shop-dev-1\n";
+    fs::write(top.path().join(".env.example"), sample).unwrap();
+    fs::write(top.path().join(".env"), format!("{sample}MAIL_PASSWORD=shop-mail-2\n")).unwrap();
+    let repo = git2::Repository::init(top.path()).unwrap();
+    let mut index = repo.index().unwrap();
+    index.add_path(".env.example".as_ref()).unwrap();
+    let tree = repo.find_tree(index.write_tree().unwrap()).unwrap();
+    let author = git2::Signature::now("Ann", "ann@example.invalid").unwrap();
+    repo.commit(Some("HEAD"), &author, &author, "Start", &tree, &[]).unwrap();
+    assert_withheld(&Censor::new(top.path(), []), "shop-dev-1 @@", "shop-mail-2");
 }

@@ -1,4 +1,8 @@
 mod censor;
+mod plain;
+
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
 
 use super::*;
 
@@ -179,6 +183,64 @@ fn logins_to_registries_and_clusters_are_found() {
     }
     assert_eq!(check(".npmrc", "always-auth=true\nregistry=https://npm.acme.io"), None);
     assert_eq!(check("a.yaml", &format!("key: {}", random(24))), None);
-    let key = format!("key: LS0tLS1CRUdJTiB{}{}", "SU0EgUFJJVkFURS", random(90));
+}
+
+#[test]
+fn a_secret_is_seen_inside_base64() {
+    let pem = format!("-----BEGIN RSA PRIVATE KEY-----\n{}\n", random(64));
+    let account = STANDARD.encode(format!(r#"{{"type": "service_account", "pem": {pem:?}}}"#));
+    let wrapped = format!("data: |\n  {}\n  {}\n", &account[..76], &account[76..]);
+    assert!(check("a.yaml", &wrapped).unwrap().contains("a private key"));
+    let address = STANDARD.encode(format!("postgres://app:{}@db/shop", random(13)));
+    assert!(check("a.yaml", &format!("DATABASE_URL: {address}")).unwrap().contains("a password"));
+    assert_eq!(check("a.yaml", &STANDARD.encode("postgres://app:password@db/shop")), None);
+    let key = format!("blob: {}", STANDARD.encode(pem));
     assert!(check("a.yaml", &key).unwrap().contains("a private key"));
+}
+
+#[test]
+fn a_chosen_password_is_at_home_in_tests_and_docs() {
+    let (chosen, generated) = ("password = 'Marmalade42!'", format!("password = '{}'", random(16)));
+    assert!(check("shop/db.py", chosen).is_some());
+    for path in ["tests/test_db.py", "docs/setup.md", "examples/db.py", "db.sample.py"] {
+        assert_eq!(check(path, chosen), None, "{path}");
+        assert!(check(path, &generated).is_some(), "{path}");
+    }
+}
+
+#[test]
+fn a_name_alone_does_not_make_a_secret() {
+    for (path, content) in [
+        ("certs/public.key", format!("{}\n", random(44))),
+        ("apt/repo.key", format!("-----BEGIN PGP PUBLIC KEY BLOCK-----\n\n{}\n", random(64))),
+        ("bin/token", "#!/bin/sh\nexec vault read -field=token auth/ci\n".to_owned()),
+        ("requirements/auth.txt", "pyjwt==2.10.1\n".to_owned()),
+        ("db/password.txt", "changeme\n".to_owned()),
+        ("VERSION", "3e73bf8abf4fbb40f8b421f361f4cc48ee57388c\n".to_owned()),
+        ("config/credentials.yml.enc", random(200)),
+        ("config/secrets.yml", "secret_key_base: <%= ENV['SECRET_KEY_BASE'] %>".to_owned()),
+        (".github/workflows/secrets.yml", "permissions:\n  id-token: write".to_owned()),
+        ("secrets.yaml", format!("password: ENC[AES256_GCM,data:{0}]\nfp: {0}", random(40))),
+        ("prod.tfvars", "key = \"prod/state\"\nssh_key = \"~/.ssh/id_ed25519\"".to_owned()),
+        ("users.csv", "name,password\nann,password\n".to_owned()),
+    ] {
+        assert_eq!(check(path, &content), None, "{path}");
+    }
+}
+
+#[test]
+fn a_private_key_in_der_is_found() {
+    let opening = b"0\x82\x04\xbd\x02\x01\x000\x0d\x06\x09";
+    assert!(check("tls/server.der", &String::from_utf8_lossy(opening)).is_some());
+    let certificate = b"0\x82\x03\x0b0\x82\x01\xf3\xa0\x03\x02\x01\x02\x02";
+    assert_eq!(check("tls/server.der", &String::from_utf8_lossy(certificate)), None);
+}
+
+#[test]
+fn a_secret_that_only_moves_within_its_file_is_old() {
+    let old = format!("password={}\nrole=tulip", random(16));
+    let is_old = |piece: &[u8]| old.contains(&*String::from_utf8_lossy(piece));
+    let edited = |text: &str| judge(&RepoPath::new(".my.cnf"), false, text.as_bytes(), &is_old);
+    assert_eq!(edited(&format!("db_password = \"{}\"", random(16))), None);
+    assert!(edited("password=tulip").is_some());
 }
