@@ -11,7 +11,9 @@ use super::{Finding, compile};
 pub(super) fn find(text: &[u8]) -> Vec<Finding> {
     static RUN: LazyLock<Regex> = LazyLock::new(|| {
         let (digit, next_line) = ("[A-Za-z0-9+/]", r"\r?\n[+-]?[ \t]*");
-        compile(&format!("[A-Za-z]{digit}{{31,}}(?:{next_line}{digit}{{32,}})*(?:{next_line}{digit}+=+\\B|=*)"))
+        compile(&format!(
+            "[A-Za-z]{digit}{{31,}}(?:{next_line}{digit}{{32,}})*(?:{next_line}{digit}+=+\\B|=*)"
+        ))
     });
     let found = RUN.find_iter(text).filter_map(|run| {
         // The letter of an escape such as `\n` is no part of it.

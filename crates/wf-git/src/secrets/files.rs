@@ -20,7 +20,9 @@ pub(super) fn find(kind: Kind, content: &[u8]) -> Vec<Finding> {
     let what = format_of(content).or(is_for_secrets.then_some("a real password or key"));
     if let Some(what) = what {
         let settings = settings::all(content).into_iter();
-        found.extend(settings.filter(|it| value::looks_generated(it.value)).map(|it| it.found_as(what)));
+        found.extend(
+            settings.filter(|it| value::looks_generated(it.value)).map(|it| it.found_as(what)),
+        );
         found.extend(unnamed(content, what));
     }
     found.extend(in_a_table(content));
@@ -32,7 +34,10 @@ pub(super) fn find(kind: Kind, content: &[u8]) -> Vec<Finding> {
 fn logins(content: &[u8]) -> Vec<Finding> {
     const WHAT: &str = "a login to a registry or a server";
     let is_real = |Setting { naming, value, .. }: &Setting<'_>| {
-        *naming >= Naming::Secret && value.len() >= 4 && !value.contains(' ') && !value::is_stand_in(value)
+        *naming >= Naming::Secret
+            && value.len() >= 4
+            && !value.contains(' ')
+            && !value::is_stand_in(value)
     };
     let settings = settings::all(content).into_iter().filter(is_real);
     settings.map(|setting| setting.found_as(WHAT)).collect()
@@ -48,7 +53,10 @@ fn unnamed(content: &[u8], what: &'static str) -> Vec<Finding> {
     if values.is_empty() || ENCRYPTED.is_match(content) {
         return Vec::new();
     }
-    values.into_iter().map(|(at, _)| Finding { is_sure: false, ..Finding::bare(what, at) }).collect()
+    values
+        .into_iter()
+        .map(|(at, _)| Finding { is_sure: false, ..Finding::bare(what, at) })
+        .collect()
 }
 
 /// Bytes that were no text have come here as replacement characters.
@@ -68,8 +76,13 @@ fn bare_lines(content: &[u8]) -> Vec<Finding> {
     let is_alone = lines.len() == 1;
     let found = lines.into_iter().filter_map(|(secret, line)| {
         let is_plain = !line.trim_end_matches('=').contains(['=', ':', '"', '(']);
-        let is_sure = (value::looks_generated(line) && (is_plain || is_alone)) || value::is_hex(line);
-        let may_be = is_alone && is_plain && !line.ends_with('=') && line.len() >= 6 && !value::is_stand_in(line);
+        let is_sure =
+            (value::looks_generated(line) && (is_plain || is_alone)) || value::is_hex(line);
+        let may_be = is_alone
+            && is_plain
+            && !line.ends_with('=')
+            && line.len() >= 6
+            && !value::is_stand_in(line);
         (is_sure || may_be).then(|| Finding { is_sure, ..Finding::bare(WHAT, secret) })
     });
     found.collect()
@@ -84,14 +97,15 @@ fn in_a_table(content: &[u8]) -> Vec<Finding> {
     let Some(column) = column else { return Vec::new() };
     let cell = compile(&format!(r#"\n(?:(?:"[^"\n]*"|[^,\n]*),){{{column}}}"?([^",\r\n]+)"#));
     let cells = places::groups(&cell, content).into_iter();
-    cells.filter_map(|(at, cell)| Finding::bare("a password or a key", at).if_password(cell)).collect()
+    cells
+        .filter_map(|(at, cell)| Finding::bare("a password or a key", at).if_password(cell))
+        .collect()
 }
 
 /// A private key in DER opens with its length and its version, and then a number or an algorithm.
 fn binary_key(content: &[u8]) -> Option<Finding> {
-    static START: LazyLock<Regex> = LazyLock::new(|| {
-        compile(r"(?s)^0.{1,9}\x02\x01(?:\x00(?:0.\x06|\x02)|\x01\x04[ 0B])")
-    });
+    static START: LazyLock<Regex> =
+        LazyLock::new(|| compile(r"(?s)^0.{1,9}\x02\x01(?:\x00(?:0.\x06|\x02)|\x01\x04[ 0B])"));
     START.is_match(content).then(|| Finding::bare("a private key", 0..content.len()))
 }
 

@@ -59,7 +59,8 @@ impl Finding {
 
 /// The secrets that show themselves in any text, the surest kinds first.
 fn find(text: &[u8]) -> Vec<Finding> {
-    let rules = [private_keys::find, tokens::find, urls::find, places::find, settings::find, encoded::find];
+    let rules =
+        [private_keys::find, tokens::find, urls::find, places::find, settings::find, encoded::find];
     rules.iter().flat_map(|rule| rule(text)).collect()
 }
 

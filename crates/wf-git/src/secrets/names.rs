@@ -63,9 +63,7 @@ pub(super) fn kind_of(path: &RepoPath) -> Kind {
         Kind::Other
     } else if is_among(name, KEY_STORES) || is_among(extension, KEY_STORE_EXTENSIONS) {
         Kind::KeyStore
-    } else if is_among(name, LOGINS)
-        || (!is_template && (is_of_secrets || extension == "tfvars"))
-    {
+    } else if is_among(name, LOGINS) || (!is_template && (is_of_secrets || extension == "tfvars")) {
         Kind::Login
     } else if is_environment(name) && !is_template {
         Kind::Environment
@@ -83,7 +81,8 @@ pub(super) fn kind_of(path: &RepoPath) -> Kind {
 
 fn names_its_secret(folder: &str, name: &str) -> bool {
     let name = name.strip_suffix(".txt").unwrap_or(name);
-    let is_among_secrets = is_among(path::name(folder).trim_start_matches('.'), "credentials secrets");
+    let is_among_secrets =
+        is_among(path::name(folder).trim_start_matches('.'), "credentials secrets");
     let singular = name.strip_suffix('s').unwrap_or(name);
     let singular = singular.strip_suffix("file").unwrap_or(singular);
     (is_among_secrets && !name.contains('.'))

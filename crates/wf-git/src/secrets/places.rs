@@ -30,7 +30,7 @@ const TOKENS: [&str; 9] = [
 
 /// In each, the one group is a password.
 const PASSWORDS: [&str; 8] = [
-    r#"[ \t](?:-u ?|--user[ =]|--auth[ =])["']?[\w.@+-]*:([^\s"'`]{8,})"#,
+    r#"[ \t](?:-u ?|--user[ =]|--auth[ =])["']?[\w.@+-]*:([^\s"'`/][^\s"'`]{7,})"#,
     r#"(?:mysql|mariadb|mongo|sshpass|login|sqlcmd)\w*(?: [^\n]*?)? -[pP] ?["']?([^\s"'`]{8,})"#,
     r#"redis-cli(?: [^\n]*?)? -a ["']?([^\s"'`]{8,})"#,
     r#"(?:IDENTIFIED|identified)(?: \w+ \w+)? (?:BY|by) ["']([^\s"']{8,})"#,

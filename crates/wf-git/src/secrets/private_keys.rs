@@ -32,7 +32,9 @@ pub(super) fn find(text: &[u8]) -> Vec<Finding> {
             let within = whole.end()..next.map_or(limit, |next| next.start());
             let first = bodies(text, within).into_iter().next();
             let key = first.filter(|body| body.start - whole.end() <= MAX_GAP);
-            found.extend(key.map(|secret| Finding { from: whole.start(), ..Finding::bare(WHAT, secret) }));
+            found.extend(
+                key.map(|secret| Finding { from: whole.start(), ..Finding::bare(WHAT, secret) }),
+            );
             done = found.last().map_or(0, |key| key.secret.end).max(whole.end());
         } else {
             // A hunk of a diff may show only the end of a key.

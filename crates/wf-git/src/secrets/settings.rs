@@ -55,7 +55,9 @@ pub(super) fn find(text: &[u8]) -> Vec<Finding> {
         match setting.naming {
             Naming::Password => found.if_password(setting.value),
             Naming::Secret => value::looks_generated(setting.value).then_some(found),
-            Naming::Key => is_like_a_key(setting.value).then_some(Finding { is_sure: false, ..found }),
+            Naming::Key => {
+                is_like_a_key(setting.value).then_some(Finding { is_sure: false, ..found })
+            }
             Naming::Perhaps | Naming::Nothing => None,
         }
     });
@@ -67,8 +69,9 @@ pub(super) fn is_like_a_key(value: &str) -> bool {
     let has_the_shape = if value::is_hex(value) {
         value.len() == 32
     } else {
-        (28..=100).contains(&value.len()) && value::oddness(value) >= 50
-            && value.contains(|it: char| it.is_ascii_uppercase())
+        (28..=100).contains(&value.len())
+            && value::oddness(value) >= 50
+            && value.bytes().filter(u8::is_ascii_uppercase).count() >= 4
     };
     has_the_shape && value::looks_generated(value)
 }
@@ -92,7 +95,8 @@ pub(super) fn all(text: &[u8]) -> Vec<Setting<'_>> {
             return None;
         }
         let place = value_after(text, stem.end())?;
-        let has_any = |signs: &[u8]| text[stem.end()..place.start].iter().any(|it| signs.contains(it));
+        let has_any =
+            |signs: &[u8]| text[stem.end()..place.start].iter().any(|it| signs.contains(it));
         let is_given = match &*key {
             // `MAX_TOKENS` is a count.
             _ if is_plural => has_any(b"["),

@@ -11,7 +11,7 @@ const SAMPLE_SIGNS: &str =
     "example xxxxxx 000000 123456 abcdef placeholder redacted your_ your- dummy changeme";
 
 /// Lower-case words that people put where a password will go.
-const STAND_INS: &str = "admin bar baz change changeit changeme changethis dummy fake false foo \
+const STAND_INS: &str = "admin bar baz change changeit changeme changethis demo dummy fake false foo \
     foobar guest here inherit key me mysql no none null pass passwd password postgres pw pwd read \
     replace root sample secret test this todo token true user write x xxx yes";
 
@@ -62,11 +62,17 @@ pub(super) fn is_stand_in(value: &str) -> bool {
 }
 
 fn is_filler(value: &str) -> bool {
-    let lower = value.to_ascii_lowercase();
-    lower.split(['-', '_', ' ', ':']).all(|word| {
+    let lower = unescaped(value).to_ascii_lowercase();
+    lower.split(['/', '-', '_', ' ', ':']).all(|word| {
         let word = word.strip_prefix("my").filter(|rest| *rest != "sql").unwrap_or(word);
         word.is_empty() || is_among(word, STAND_INS)
     })
+}
+
+/// `value` with a slash for each escape of a URL, whose digits say nothing of it.
+fn unescaped(value: &str) -> String {
+    static ESCAPE: LazyLock<Regex> = LazyLock::new(|| compile("%[0-9A-F]{2}"));
+    String::from_utf8_lossy(&ESCAPE.replace_all(value.as_bytes(), b"/")).into_owned()
 }
 
 /// Whether `value` is a sample, or has a shape that no password has.
@@ -83,7 +89,7 @@ fn is_something_else(value: &str) -> bool {
         // A template.
         r"^\$\w+$|[$#]\{[\w.:-]+\}|\{\{.*\}\}|^<.*>$|^\{.*\}$|^%\(\w+\)s|\.\.\.|\*\*\*",
         // A pattern.
-        r"\[[^\]]*(?:a-z|A-Z|0-9)|\\[dswb][+*{]",
+        r"\[[^\]]*(?:a-z|A-Z|0-9|\\w)|\\[dswb][+*{]",
     ];
     static ANY: LazyLock<Regex> = LazyLock::new(|| compile(&SHAPES.join("|")));
     let is_encoded_filler = || encoded::text_of(value).is_some_and(|it| is_filler(it.trim_end()));
@@ -111,10 +117,9 @@ fn signs_in(value: &str) -> usize {
 /// How many in a hundred of the neighbours in `value` are unlike those in words and names. Too few
 /// to tell by count as none.
 pub(super) fn oddness(value: &str) -> usize {
-    static ESCAPE: LazyLock<Regex> = LazyLock::new(|| compile("%[0-9A-F]{2}"));
     let (mut pairs, mut odd) = (0, 0);
     let mut previous = b' ';
-    for pair in ESCAPE.replace_all(value.as_bytes(), b"/").windows(2) {
+    for pair in unescaped(value).as_bytes().windows(2) {
         let (first, second) = (pair[0], pair[1]);
         if first.is_ascii_alphanumeric() && second.is_ascii_alphanumeric() {
             pairs += 1;

@@ -69,6 +69,8 @@ fn ordinary_text_is_left_alone() {
         "PublicKeyToken=b77a5c561934e089 Authorization: Bearer ${ACCESS_TOKEN}",
         "Pass 3e73bf8abf4f to it: db.connect(pool, 'localhost:5432', 'shop_db1')",
         "GET /get?key1=value1&key2%5B%5D=value2&key2%5B%5D=value3",
+        "no cache with key go-Linux-1b4ae53bfd76c3b70f62d419e17f36544d0a1331f04b13d2a942e775",
+        r#"gen -u file://c:/My%20Files/x2.xsd; ("password", r"pw_(?:a|b)_[\w-]{32,}")"#,
         "docker run -u 1000:1000 -p 8080:8080 app # Basic authentication",
     ] {
         assert!(matches!(Censor::default().apply(text), Cow::Borrowed(_)), "{text}");

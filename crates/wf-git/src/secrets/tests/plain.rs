@@ -12,6 +12,7 @@ fn alphabet(name: &str) -> String {
     match name {
         "digits" => digits.to_owned(),
         "hex" | "uuid" => format!("abcdef{digits}"),
+        "letters" => lower.to_owned(),
         "lower" => format!("{lower}{digits}"),
         "upper" => format!("{upper}234567"),
         "django" => format!("{lower}{digits}!@#$%^&*(-_=+)"),
