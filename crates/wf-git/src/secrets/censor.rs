@@ -28,13 +28,29 @@ impl Censor {
     /// `text` without its secrets, borrowed if it has none. It keeps every other byte, and its
     /// number of lines.
     pub fn apply<'t>(&self, text: &'t str) -> Cow<'t, str> {
+        let mut text = Cow::Borrowed(text);
+        // With one secret gone, what stood next to it may show itself as another.
+        while let Some(censored) = self.once(&text) {
+            text = Cow::Owned(censored);
+        }
+        text
+    }
+
+    fn once(&self, text: &str) -> Option<String> {
+        let places_of = |piece: &str| -> Vec<_> {
+            text.match_indices(piece).map(|(at, _)| at..at + piece.len()).collect()
+        };
         let mut secrets: Vec<_> =
             super::find(text.as_bytes()).into_iter().map(|found| found.secret).collect();
-        for value in &self.values {
-            secrets.extend(text.match_indices(value).map(|(at, _)| at..at + value.len()));
-        }
+        secrets.extend(self.values.iter().flat_map(|value| places_of(value)));
+        // The mark has the word "secret" in it, and is no key.
+        let marks = places_of(Self::WITHHELD);
+        let cuts_a_mark = |at: usize| {
+            marks.get(marks.partition_point(|mark| mark.end <= at)).is_some_and(|it| it.start < at)
+        };
+        secrets.retain(|secret| !cuts_a_mark(secret.start) && !cuts_a_mark(secret.end));
         if secrets.is_empty() {
-            return Cow::Borrowed(text);
+            return None;
         }
         let mut censored = String::with_capacity(text.len());
         let mut done = 0;
@@ -45,7 +61,7 @@ impl Censor {
             withhold(&text[start..done], &mut censored);
         }
         censored.push_str(&text[done..]);
-        Cow::Owned(censored)
+        (censored != text).then_some(censored)
     }
 }
 

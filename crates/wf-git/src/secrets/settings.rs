@@ -8,6 +8,9 @@ use regex::bytes::Regex;
 use super::keys::{self, Naming};
 use super::{Finding, compile, value};
 
+/// Nothing longer is a password, and a line may be a whole minified file.
+const MAX_VALUE_BYTES: usize = 4096;
+
 /// What may stand between a key and a value in quotes.
 const BEFORE_QUOTED: [&str; 6] = [
     // `KEY: &str = "`, `key string = "`, `key[] = "`
@@ -116,35 +119,44 @@ pub(super) fn all(text: &[u8]) -> Vec<Setting<'_>> {
 
 /// Where the value is of the key that ends at `at`, unless it is an expression.
 fn value_after(text: &[u8], at: usize) -> Option<Range<usize>> {
-    static VALUE: LazyLock<Regex> = LazyLock::new(|| {
-        let (quoted, any) = (BEFORE_QUOTED.join("|"), BEFORE_ANY.join("|"));
-        let in_quotes = r#"(?:[bru@]|""|'')?(?:\\"[^"\\\n]+\\"|"[^"\n]+"|'[^'\n]+'|`[^`\n]+`)"#;
-        compile(&format!(
-            r#"^(?:(?:{any}|{quoted})({in_quotes})|(?:{any})([^\s"'`<\\,;=:][^\s"'`<\\,;]*))"#
+    let rest = &text[at..text.len().min(at + MAX_VALUE_BYTES)];
+    let place = quoted(rest).or_else(|| bare(rest))?;
+    Some(at + place.start..at + place.end)
+}
+
+fn quoted(rest: &[u8]) -> Option<Range<usize>> {
+    static OPENING: LazyLock<Regex> = LazyLock::new(|| {
+        let before = [BEFORE_ANY, BEFORE_QUOTED].concat().join("|");
+        compile(&format!(r#"^(?:{before})(?:[bru@\\]|""|'')?["'`][^"'`\n]"#))
+    });
+    let start = OPENING.find(rest)?.end() - 1;
+    let quote = rest[start - 1];
+    let end = start + rest[start..].iter().position(|byte| [quote, b'\n'].contains(byte))?;
+    let is_escaped = rest[start - 2] == b'\\' && rest[end - 1] == b'\\';
+    (rest[end] == quote).then(|| start..end - usize::from(is_escaped))
+}
+
+fn bare(rest: &[u8]) -> Option<Range<usize>> {
+    static OPENING: LazyLock<Regex> =
+        LazyLock::new(|| compile(&format!(r#"^(?:{})[^\s"'`<\\,;=:]"#, BEFORE_ANY.join("|"))));
+    /// What follows the value: the rest of a list, a query or a line.
+    static END: LazyLock<Regex> =
+        LazyLock::new(|| compile(r#"[\s"'`<\\,;]|&[a-z_]{3}[\w%]*=|&amp;"#));
+    /// A call, an index, a member or a literal that is no string.
+    static EXPRESSION: LazyLock<Regex> = LazyLock::new(|| {
+        compile(concat!(
+            r"^[&*!@$]*(?:[A-Za-z_]\w*(?:\.|::|->|\?\.))*[A-Za-z_]\w*[(\[{]",
+            r"|^[&*!@$]*(?:[A-Za-z_]\w{0,15}(?:\.|::|->))+\w{1,19}\W*$|^[(\[{]",
         ))
     });
-    static EXPRESSION: LazyLock<Regex> = LazyLock::new(|| {
-        compile(
-            r"^[&*!@$]*(?:[A-Za-z_]\w*(?:\.|::|->|\?\.))*[A-Za-z_]\w*[(\[{]|^[&*!@$]*(?:[A-Za-z_]\w{0,15}(?:\.|::|->))+\w{1,19}\W*$|^[(\[{]",
-        )
-    });
-    /// What follows a value with no quotes: the rest of a query, a sentence or a call.
-    static END: LazyLock<Regex> = LazyLock::new(|| compile(r"&[a-z_]{3}[\w%]*=|&amp$|[.)\]}]+$"));
-    // Nothing so long is a password, and a line may be a whole minified file.
-    let rest = &text[at..text.len().min(at + 8192)];
-    let groups = VALUE.captures(rest)?;
-    if let Some(quoted) = groups.get(1) {
-        let (quote, inside) = quoted.as_bytes().split_last()?;
-        let opening = inside.iter().rposition(|byte| byte == quote)?;
-        let closing = 1 + usize::from(quoted.as_bytes()[..opening].ends_with(b"\\"));
-        return Some(at + quoted.start() + opening + 1..at + quoted.end() - closing);
-    }
-    let bare = groups.get(2)?;
+    let start = OPENING.find(rest)?.end() - 1;
+    let end = END.find_at(rest, start).map_or(rest.len(), |end| end.start());
+    let value = &rest[start..end];
     // Code without a space is seldom this long and last on its line, and a key with brackets is.
-    let is_last = matches!(rest.get(bare.end()), None | Some(b'\r' | b'\n'));
-    if EXPRESSION.is_match(bare.as_bytes()) && !(is_last && bare.len() >= 40) {
+    let is_last = matches!(rest.get(end), None | Some(b'\r' | b'\n'));
+    if end == MAX_VALUE_BYTES || (EXPRESSION.is_match(value) && !(is_last && value.len() >= 40)) {
         return None;
     }
-    let length = END.find(bare.as_bytes()).map_or(bare.len(), |end| end.start());
-    Some(at + bare.start()..at + bare.start() + length)
+    // A full stop or a bracket ends the sentence or the call that it stands in.
+    Some(start..start + value.iter().rposition(|byte| !b".)]}".contains(byte))? + 1)
 }

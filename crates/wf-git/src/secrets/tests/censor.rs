@@ -16,6 +16,7 @@ fn assert_withheld(censor: &Censor, template: &str, secret: &str) {
 fn only_the_secret_goes() {
     let censor = Censor::default();
     assert_withheld(&censor, "é 401 for @@, twice: @@\r\n", &format!("ghp_{}", random(36)));
+    assert_withheld(&censor, "@@-Zq7Lm2Xw9Rt4Kb6V", &format!("ghp_{}", random(36)));
     for template in [
         "curl -H 'Authorization: token @@' localhost",
         r#"{"Authorization": "Bearer @@"}"#,
