@@ -95,6 +95,9 @@ for (const trigger of ["manual", "automatic"]) {
 		const [first, second] = box.model.from("agent").slice(-2);
 		const summarised = box.model.from("summariser");
 		assert.match(summarised[0].text, /since 1/);
+		const { inputTokens } = (await box.wf("status")).usage;
+		const usual = (box.model.requests.length - 1) * 2000;
+		assert.ok(inputTokens >= usual + (trigger === "manual" ? 900 : 120_000), "the summary is counted");
 		for (const { text } of [...summarised, first]) assert.doesNotMatch(text, /BEFORE-THE-MARKER/);
 		assert.match(
 			first.text,

@@ -59,6 +59,7 @@ test("with wf's tool left out, nothing starts", async (t) => {
 test("two workflows run at once, each in its own checkout", async (t) => {
 	const settings = { ...AUTO, worktreeSetup: ["mkdir deps && echo ready > deps/state"] };
 	const box = await Sandbox.create(t, { settings, files: { ".gitignore": "deps/\n" } });
+	await box.wf("trust");
 	const script = (thing) => [
 		move("approvePlan", `# Paint the ${thing}`),
 		bash(`cp deps/state ${thing}`),

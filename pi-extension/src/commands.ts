@@ -45,6 +45,17 @@ export class Commands {
 		register("workflow-finding", "Waive one finding, or have one fixed", (text, ctx) =>
 			this.simple(ctx, "finding", text),
 		);
+		register("workflow-keep", "Keep your changes to these files out of the work: PATH...", (text, ctx) =>
+			this.simple(ctx, "keep", text),
+		);
+		register("workflow-include", "Put your changes to these files into the work: PATH...", (text, ctx) =>
+			this.simple(ctx, "include", text),
+		);
+		register(
+			"workflow-trust",
+			"Accept the project's settings that load code or widen the guard",
+			(text, ctx) => this.simple(ctx, "trust", text),
+		);
 		register("workflow-leave", "Go back to the base branch, or remove the workflow's checkout", (text, ctx) =>
 			this.simple(ctx, "leave", text),
 		);
@@ -132,6 +143,7 @@ export class Commands {
 		tell(ctx, reply.shown, reply.failed ? "error" : "info");
 		if (reply.failed) this.runs.report(ctx);
 		else if (!ctx.isIdle() && reply.text) this.runs.steer(reply.text);
+		else if (reply.kickoff) await this.carryOn(ctx, reply.kickoff);
 	}
 
 	private async pullRequest(ctx: ExtensionContext, text: string): Promise<void> {

@@ -24,6 +24,8 @@ const TEMP_VARIABLE = /^\$(TMPDIR|\{TMPDIR\})(?=\/|$)/;
 export function registerGuard(pi: ExtensionAPI, session: Session, runs: Runs): void {
 	/** What each call was about, as the model wrote it. `tool_result` sees the wrapped command. */
 	const targets = new Map<string, { command?: string; path?: string }>();
+	/** The calls that wf takes to be running. Until one has ended, what changes is the agent's. */
+	const running = new Set<string>();
 	let offeredToLeave: string | null = null;
 
 	const isReadOnly = (name: string): boolean =>
@@ -48,7 +50,14 @@ export function registerGuard(pi: ExtensionAPI, session: Session, runs: Runs): v
 			if (typeof input[key] === "string") input[key] = input[key].replace(TEMP_VARIABLE, () => tmpdir());
 		}
 		const target = Object.fromEntries([...COMMAND_KEYS, ...PATH_KEYS].map((key) => [key, input[key]]));
-		const verdict = await session.guard(ctx, event.toolName, target, isReadOnly(event.toolName));
+		const verdict = await session.guard(
+			ctx,
+			event.toolCallId,
+			event.toolName,
+			target,
+			isReadOnly(event.toolName),
+		);
+		if (verdict.effect !== "read" && verdict.decision !== "block") running.add(event.toolCallId);
 		if (verdict.effect !== "read" || event.toolName === "workflow_transition") runs.changedAnything = true;
 		if (verdict.decision === "ask") {
 			const agreed = await ctx.ui.confirm(verdict.reason, String(input.command), { signal: ctx.signal });
@@ -79,11 +88,13 @@ export function registerGuard(pi: ExtensionAPI, session: Session, runs: Runs): v
 	});
 
 	pi.on("tool_result", async (event, ctx) => {
-		const input = targets.get(event.toolCallId);
+		const call = running.delete(event.toolCallId) ? event.toolCallId : undefined;
 		// A script's nested call returns to the script, which has no use for rules.
+		const input = event.parentToolCallId ? undefined : targets.get(event.toolCallId);
+		if (!call && !input?.command && !input?.path) return undefined;
+		const reply = await session.tryHook("touched", ctx, { input: { ...input, call } });
+		tell(ctx, reply?.shown ?? "", "warning");
 		if (event.parentToolCallId) return undefined;
-		if (!input?.command && !input?.path) return undefined;
-		const reply = await session.tryHook("touched", ctx, { input });
 		const fresh = reply?.rules.filter((rule) => !session.rulesGiven.has(rule)) ?? [];
 		for (const rule of fresh) session.rulesGiven.add(rule);
 		const rules = fresh.map((rule) => `\n- ${rule}`).join("");
@@ -92,6 +103,14 @@ export function registerGuard(pi: ExtensionAPI, session: Session, runs: Runs): v
 			.join("\n");
 		if (!text) return undefined;
 		return { content: [...event.content, { type: "text", text }] };
+	});
+
+	// A call that the person or another extension has stopped has no result.
+	pi.on("turn_end", async (_event, ctx) => {
+		for (const call of running) {
+			running.delete(call);
+			tell(ctx, (await session.tryHook("touched", ctx, { input: { call } }))?.shown ?? "", "warning");
+		}
 	});
 
 	pi.on("agent_end", () => targets.clear());

@@ -1,6 +1,6 @@
 // Made from crates/wf-session/src/pi/protocol.rs. Do not edit.
 
-export type HookEvent = "session" | "view" | "input" | "prompt" | "brief" | "spending" | "touched" | "blocked" | "stopped" | "transition" | "memory" | "conventions" | "decide" | "workflow" | "pr" | "said" | "finding" | "leave" | "pause" | "cancel" | "undo" | "settings";
+export type HookEvent = "session" | "view" | "input" | "prompt" | "brief" | "spending" | "touched" | "blocked" | "stopped" | "transition" | "memory" | "conventions" | "decide" | "workflow" | "pr" | "said" | "finding" | "keep" | "include" | "trust" | "leave" | "pause" | "cancel" | "undo" | "settings";
 
 export type Request = { session: string,
 /**
@@ -28,7 +28,7 @@ version?: string,
  */
 briefed?: string,
 /**
- * The `usage` of each of the agent's messages since the last request.
+ * The `usage` of each of Pi's requests to a model since the last request.
  */
 usage: unknown[],
 /**
@@ -39,6 +39,14 @@ apiKey?: { provider: string, secret: string },
  * Whether Pi's `--tools` has taken wf's own tool away.
  */
 lacksTool: boolean,
+/**
+ * Whether the extension tells when each of the agent's calls begins and ends.
+ */
+reportsCalls: boolean,
+/**
+ * Whether the person has given the project Pi's own trust.
+ */
+trusted: boolean,
 /**
  * Piped input or files that came with a command.
  */

@@ -65,7 +65,8 @@ export class Runs {
 			this.signal = ctx.signal;
 		});
 		pi.on("message_end", ({ message }) => {
-			if (message.role === "assistant" && session.guarded) session.usage.push(message.usage);
+			// A tool that asks a model of its own, such as a subagent, has a usage too.
+			if (session.guarded && "usage" in message && message.usage) session.usage.push(message.usage);
 		});
 		// Pi ignores a tool's `terminate` unless every tool of the batch asks for it.
 		pi.on("context", async (_event, ctx) => {

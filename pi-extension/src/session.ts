@@ -4,6 +4,7 @@ import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-a
 import { call, version, workflowExists } from "./binary.ts";
 import type { HookEvent, Reply, Request, View } from "./protocol.ts";
 import { commandLineKey, runningModel } from "./provider.ts";
+import { hasPisTrust } from "./trust.ts";
 
 /** What `wf guard check` answers. */
 interface Decision {
@@ -73,6 +74,7 @@ export class Session {
 	readonly usage: unknown[] = [];
 	private readonly warned = new Set<string>();
 	private readonly closing = new AbortController();
+	private entriesCounted = 0;
 	private drawn = "";
 	private hidden = false;
 	private failedAt = Number.NEGATIVE_INFINITY;
@@ -98,13 +100,15 @@ export class Session {
 			session: ctx.sessionManager.getSessionId(),
 			pid: process.pid,
 			model: runningModel(ctx),
-			usage: this.usage.splice(0),
+			usage: [...this.usage.splice(0), ...this.otherUsage(ctx)],
 			apiKey: await commandLineKey(ctx),
 			present: ctx.hasUI,
 			guarded: this.guarded,
 			version,
 			briefed: options.inRun ? (this.briefed ?? "") : undefined,
 			lacksTool: !this.pi.getActiveTools().includes("workflow_transition"),
+			reportsCalls: true,
+			trusted: event === "workflow" && hasPisTrust(ctx),
 			attached: options.attached ?? "",
 			text: options.text ?? "",
 			input: options.input,
@@ -130,14 +134,28 @@ export class Session {
 		}
 	}
 
-	guard(ctx: ExtensionContext, tool: string, input: unknown, readOnlyHint: boolean): Promise<Decision> {
-		const request = { tool, input, readOnlyHint, present: ctx.hasUI };
+	guard(
+		ctx: ExtensionContext,
+		id: string,
+		tool: string,
+		input: unknown,
+		readOnlyHint: boolean,
+	): Promise<Decision> {
+		const request = { id, tool, input, readOnlyHint, present: ctx.hasUI };
 		return this.call<Decision>(["guard", "check"], request, "decision", ctx, ctx.signal);
 	}
 
 	warnOnce(ctx: ExtensionContext, warning: string): void {
 		if (!this.closed && !this.warned.has(warning)) tell(ctx, warning, "warning");
 		this.warned.add(warning);
+	}
+
+	/** What Pi has spent outside the agent's messages since the last request: summaries, cache warming. */
+	private otherUsage(ctx: ExtensionContext): unknown[] {
+		const entries = ctx.sessionManager.getEntries();
+		const fresh = this.view.active ? entries.slice(this.entriesCounted) : [];
+		this.entriesCounted = entries.length;
+		return fresh.flatMap((entry) => ("usage" in entry && entry.usage ? [entry.usage] : []));
 	}
 
 	private async call<T>(

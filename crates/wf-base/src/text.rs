@@ -28,7 +28,12 @@ pub fn shorten(text: &str, limit: usize) -> String {
         return text.to_owned();
     }
     let kept: String = text.chars().take(limit.saturating_sub(1)).collect();
-    format!("{}…", kept.trim_end())
+    // The start of a token would no longer be known for a secret, so a word like one goes whole.
+    let whole_words =
+        kept.trim_end_matches(|it: char| it.is_ascii_alphanumeric() || "_-".contains(it));
+    let cut = &kept[whole_words.len()..];
+    let is_like_a_token = cut.len() >= 12 && cut.contains(|it: char| it.is_ascii_digit());
+    format!("{}…", if is_like_a_token { whole_words } else { &kept }.trim_end())
 }
 
 /// At most `limit` letters, digits and hyphens for a file or branch name, in any script.

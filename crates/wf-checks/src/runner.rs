@@ -92,12 +92,24 @@ pub struct Runner<'a> {
     cache: Cache<'a>,
     timeout: Duration,
     cancel: &'a Cancel,
+    screen: Box<dyn Fn(String) -> String + 'a>,
 }
 
 impl<'a> Runner<'a> {
     /// `cache_dir` is for remembered passes and long output, and is made if missing.
     pub fn new(root: &'a Path, cache_dir: &'a Path, timeout: Duration, cancel: &'a Cancel) -> Self {
-        Self { root, cache: Cache { root, folder: cache_dir }, timeout, cancel }
+        Self {
+            root,
+            cache: Cache { root, folder: cache_dir },
+            timeout,
+            cancel,
+            screen: Box::new(|it| it),
+        }
+    }
+
+    /// This runner, with all that a command prints put through `screen` before it is kept or shown.
+    pub fn screened_by(self, screen: impl Fn(String) -> String + 'a) -> Self {
+        Self { screen: Box::new(screen), ..self }
     }
 
     /// This runner with a time-out no longer than `patience`.
@@ -190,7 +202,7 @@ impl<'a> Runner<'a> {
 
         // Standard error has only what the shell said before it redirected, such as a syntax error.
         let printed = output::readable(&[finished.stdout, finished.stderr].concat());
-        let printed = place.translate(printed);
+        let printed = (self.screen)(place.translate(printed));
         let (outcome, remark) = self.judge(&script.text, finished.ending, &printed)?;
         let shown = self.shown(&script.text, outcome, &printed);
         let result = CheckResult {

@@ -82,6 +82,21 @@ pub enum Command {
         /// Such as F2
         id: String,
     },
+    /// Say that the changes to these files are yours: they stay out of the work, and are never reverted
+    #[command(after_help = "Example:\n  wf keep notes.txt scratch/")]
+    Keep {
+        /// Files or folders
+        #[arg(required = true, value_name = "PATH")]
+        paths: Vec<PathBuf>,
+    },
+    /// Put your changes to these files into the work, to be tested, reviewed and committed with it
+    Include {
+        /// Files or folders
+        #[arg(required = true, value_name = "PATH")]
+        paths: Vec<PathBuf>,
+    },
+    /// Accept the project's settings that load code or widen the guard, for this clone
+    Trust,
     /// After a workflow, go back to its base branch, or remove the checkout that --worktree made
     Leave,
     /// Lift the guard and keep everything for `resume`

@@ -58,6 +58,13 @@ fn run(cli: Cli, json: bool) -> Result<Answer> {
         Command::Finding { ruling: Ruling::Require, id } => {
             cycle::send(here, json, Event::RequireFinding(id))
         }
+        Command::Keep { paths } => {
+            cycle::send(here, json, Event::Keep(here.paths_from_top(&paths)?))
+        }
+        Command::Include { paths } => {
+            cycle::send(here, json, Event::Include(here.paths_from_top(&paths)?))
+        }
+        Command::Trust => settings::trust(here),
         Command::Pause => cycle::send(here, json, Event::Pause),
         Command::Resume => cycle::send(here, json, Event::Resume),
         Command::Cancel => cycle::send(here, json, Event::Cancel),

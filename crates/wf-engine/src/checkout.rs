@@ -1,18 +1,20 @@
 //! From the files on disk to the tree that would be committed.
 //!
-//! [`Checkout::work`] is the one place that decides whose each change is. Testing, reviewing,
-//! committing and undoing all start from its answer.
+//! [`Checkout::work`] takes the disk, less what is not the agent's. Testing, reviewing, committing
+//! and undoing all start from its answer.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
 
 use anyhow::{Context, Result};
 use wf_base::process::Cancel;
 use wf_base::{CommitId, RepoPath, TreeId};
-use wf_git::{AgentsPart, Change, GeneratedFolder, Repo, Survey};
-use wf_state::{Blob, Concern, LeftOut, Sensitive, Split, Tracking, Workflow};
+use wf_git::{Change, GeneratedFolder, Repo, Survey};
+use wf_state::{Blob, Concern, Edit, Screened, Sensitive, Share, Tracking, Workflow};
 
 use crate::Workspace;
-use crate::provenance::{Ledger, Provenance};
+use crate::authors::Witness;
+use crate::provenance::Provenance;
 
 /// The repository, as one piece of work sees it.
 pub struct Checkout<'a> {
@@ -46,6 +48,8 @@ pub struct Work {
     pub left_out: BTreeSet<RepoPath>,
     /// The untracked files that the checks make.
     pub reports: BTreeSet<RepoPath>,
+    /// The new links that lead out of the repository. They are left out, and count as ignored.
+    pub links: BTreeSet<RepoPath>,
     /// The files that git neither tracks nor ignores.
     pub untracked: BTreeSet<RepoPath>,
     /// Where the disk differs from `to_commit`, reports aside.
@@ -53,6 +57,8 @@ pub struct Work {
     pub dirty_submodules: Vec<RepoPath>,
     /// Files that are left out only until the person has been asked about them.
     undecided: Vec<Sensitive>,
+    /// The files that the person has changed too, and has not been asked about.
+    pub contested: Screened,
 }
 
 impl Work {
@@ -123,36 +129,65 @@ impl<'a> Checkout<'a> {
 
     /// The work, with the survey that it was taken from.
     pub fn surveyed_work(&self) -> Result<(Work, Survey<'_>)> {
-        // The lock keeps out a write of wf's that is made but not yet noted.
-        let ledger = Ledger::open(&self.workspace.project)?;
-        let provenance = &ledger.provenance;
+        let mut witness = Witness::new(self)?;
         let survey = self.repo.survey()?;
+        witness.look(&survey.listing)?;
+        let mut seen = BTreeMap::new();
+        for path in survey.unstaged() {
+            seen.extend(witness.last_seen(path).map(|blob| (path.clone(), blob.clone())));
+        }
+        Ok((self.work_in(&survey, &witness, seen)?, survey))
+    }
+
+    /// The work as it would be if none of the changes since the last look were the person's.
+    pub fn unjudged_work(&self) -> Result<Work> {
+        let witness = Witness::new(self)?;
+        self.work_in(&self.repo.survey()?, &witness, BTreeMap::new())
+    }
+
+    /// `seen` is what the files held when it was decided whose they are.
+    fn work_in(
+        &self,
+        survey: &Survey<'_>,
+        Witness { ledger, workflow, .. }: &Witness<'_>,
+        mut seen: BTreeMap<RepoPath, Blob>,
+    ) -> Result<Work> {
+        let provenance = &ledger.provenance;
         let untracked = survey.untracked().clone();
         let reports = self.reports_among(&untracked, provenance)?;
+        let links = self.links_among(survey.dirty())?;
 
-        let mut left_out: BTreeSet<_> = self.tracking.left_out.keys().cloned().collect();
+        let kept = workflow.tracking.as_ref().unwrap_or(&self.tracking).left_out_paths();
+        let mut left_out: BTreeSet<_> = kept.iter().chain(&links).cloned().collect();
         let is_decided = |path: &RepoPath| path.is_within(&left_out) || reports.contains(path);
-        let undecided = self.undecided_files(&survey, provenance, is_decided)?;
+        let undecided = self.undecided_files(survey, provenance, is_decided)?;
         left_out.extend(undecided.iter().map(|file| file.path.clone()));
 
         let mut differs_on_disk = survey.unstaged().clone();
         differs_on_disk.retain(|path| path.is_within(&left_out) && !reports.contains(path));
         let on_disk = survey.tree_without(&(&differs_on_disk | &reports))?;
+        // The person may have saved a file since the look.
+        let read = self.repo.entries(&on_disk, seen.keys())?;
+        seen.retain(|path, blob| !path.is_within(&left_out) && read[path] != *blob);
+        seen.retain(|path, blob| !reports.contains(path) && self.has_blob(blob).unwrap_or(false));
+        let (parts, contested) = self.agents_parts(workflow)?;
+        seen.extend(parts);
         let to_commit = self.repo.overlay(&on_disk, &self.untouched, &left_out)?;
-        let to_commit = self.repo.with_files(&to_commit, &self.agents_parts()?)?;
+        let to_commit = self.repo.with_files(&to_commit, &seen)?;
         let to_commit = self.without_rewrites(&to_commit, provenance)?;
         differs_on_disk.extend(paths_of(&self.repo.changes(&on_disk, &to_commit)?));
+        differs_on_disk.retain(|path| !links.contains(path));
         let dirty_submodules = survey.dirty_submodules()?;
         differs_on_disk.extend(dirty_submodules.iter().cloned());
 
         let own = self.own_files(&to_commit, provenance)?;
         let tree = self.repo.with_files(&to_commit, &own)?;
-        let base = self.base_for_review()?;
+        let base = self.repo.overlay(&self.base, &self.untouched, &kept)?;
         let changes = self.repo.changes(&base, &tree)?;
         log::debug!(
             "work: {base}..{tree}, to commit {to_commit}; disk differs in {differs_on_disk:?}"
         );
-        let work = Work {
+        Ok(Work {
             base,
             tree,
             to_commit,
@@ -160,68 +195,66 @@ impl<'a> Checkout<'a> {
             own,
             left_out,
             reports,
+            links,
             untracked,
             differs_on_disk,
             dirty_submodules,
             undecided,
-        };
-        Ok((work, survey))
+            contested,
+        })
     }
 
     /// What the person has to be asked before `work` goes to any reviewer.
-    pub fn questions(&self, work: &Work) -> Result<Vec<Sensitive>> {
+    pub fn questions(&self, work: &Work) -> Result<Screened> {
         let mut found = self.screen(&work.base, &work.tree, &work.changes)?;
         found.extend(work.undecided.iter().cloned());
-        found.sort_by(|a, b| a.path.cmp(&b.path));
         found.retain(|file| !self.tracking.has_cleared(file));
-        let taken = self.agents_parts()?;
-        for (path, blob) in self.kept_files_now()? {
-            if self.tracking.left_out[&path] != LeftOut::Kept(blob.clone())
-                && !taken.contains_key(&path)
-            {
-                found.push(Sensitive { path, blob, why: Concern::KeptAndChanged });
-            }
-        }
-        Ok(found)
+        // An answer about whose a file is must not let a secret in it through.
+        found.retain(|file| work.contested.files.iter().all(|it| it.path != file.path));
+        let mut questions = work.contested.clone();
+        questions.files.extend(found);
+        questions.files.sort_by(|a, b| a.path.cmp(&b.path));
+        Ok(questions)
     }
 
-    /// Those of `files` that are kept, and in which the agent's changes are apart from the person's.
-    pub fn separable(&self, files: &[Sensitive]) -> Result<BTreeMap<RepoPath, Split>> {
-        let mut separable = BTreeMap::new();
-        for Sensitive { path, .. } in files {
-            let Some(LeftOut::Kept(kept)) = self.tracking.left_out.get(path) else { continue };
-            let is_split = self.workflow.is_some_and(|it| it.custody.split.contains_key(path));
-            let committed = self.repo.entries(&self.untouched, [path])?.remove(path).flatten();
-            let split = (committed, kept.clone());
-            if !is_split && self.agents_part(path, &split)?.is_some() {
-                separable.insert(path.clone(), split);
-            }
-        }
-        Ok(separable)
-    }
-
-    /// The content to commit for each kept file that the person has had split, if that still works.
-    fn agents_parts(&self) -> Result<BTreeMap<RepoPath, Blob>> {
+    /// The agent's version of each file that the person has changed too, where there is one, and
+    /// those files that the person has to be asked about.
+    fn agents_parts(&self, workflow: &Workflow) -> Result<(BTreeMap<RepoPath, Blob>, Screened)> {
         let mut parts = BTreeMap::new();
-        for (path, split) in self.workflow.iter().flat_map(|workflow| &workflow.custody.split) {
-            if matches!(self.tracking.left_out.get(path), Some(LeftOut::Kept(_)))
-                && let Some(content) = self.agents_part(path, split)?
-            {
-                parts.insert(path.clone(), content);
+        let mut contested = Screened::default();
+        for (path, untouched) in
+            self.repo.entries(&self.untouched, workflow.custody.shared.keys())?
+        {
+            let Some((blob, Share::Part(edit))) = workflow.share_of(&path) else { continue };
+            if let Some(part) = self.without(edit.as_ref(), &blob)? {
+                let is_settled = part == untouched || workflow.custody.split.contains(&path);
+                parts.insert(path.clone(), part);
+                if is_settled {
+                    continue;
+                }
+                contested.separable.insert(path.clone());
             }
+            contested.files.push(Sensitive { path, blob, why: Concern::KeptAndChanged });
         }
-        Ok(parts)
+        Ok((parts, contested))
     }
 
-    fn agents_part(&self, path: &RepoPath, (committed, kept): &Split) -> Result<Option<Blob>> {
-        if !self.has_blob(kept)? {
-            return Ok(None);
-        }
-        let now = self.repo.store_files(&[path.to_owned()])?.remove(path).flatten();
-        Ok(match self.repo.agents_part(committed.as_deref(), kept.as_deref(), now.as_deref())? {
-            AgentsPart::Content(content) => Some(content),
-            _ => None,
-        })
+    /// `content` without the person's `edit`, if that is known and can be taken out.
+    pub fn without(&self, edit: Option<&Edit>, content: &Blob) -> Result<Option<Blob>> {
+        let Some([before, after]) = edit else { return Ok(None) };
+        Ok(self.repo.replay([after.as_deref(), content.as_deref()], before.as_deref())?)
+    }
+
+    /// The new links among `paths` that lead to one machine's files.
+    pub fn links_among(&self, paths: &BTreeSet<RepoPath>) -> Result<BTreeSet<RepoPath>> {
+        let is_let_in = |path: &RepoPath| {
+            self.workflow.is_some_and(|it| it.custody.taken_in.contains(path))
+                || self.included.iter().any(|it| it == path.as_str())
+        };
+        let top = self.workspace.project.top();
+        self.new_among(&Vec::from_iter(
+            paths.iter().filter(|it| leads_outside(top, it) && !is_let_in(it)),
+        ))
     }
 
     /// The likely secrets and huge files among `changes` that have not been let through.
@@ -344,24 +377,6 @@ impl<'a> Checkout<'a> {
             None => Ok(true),
         }
     }
-
-    /// The content of each kept file, not counting what wf has added to it.
-    fn kept_files_now(&self) -> Result<BTreeMap<RepoPath, Blob>> {
-        let mut kept = BTreeMap::new();
-        for (path, why) in &self.tracking.left_out {
-            if let LeftOut::Kept(blob) = why {
-                kept.insert(path.clone(), blob);
-            }
-        }
-        let mut on_disk = self.repo.ids_on_disk(&Vec::from_iter(kept.keys().cloned()))?;
-        let ledger = Ledger::open(&self.workspace.project)?;
-        for (path, now) in &mut on_disk {
-            if let Some(under) = ledger.provenance.under_own_writes(path, now, kept[path]) {
-                *now = under;
-            }
-        }
-        Ok(on_disk)
-    }
 }
 
 /// `tree`, with the changes of the commits from `start` to HEAD.
@@ -372,6 +387,13 @@ fn with_commits_since(repo: &Repo, tree: &TreeId, start: Option<&CommitId>) -> R
         return Ok(head);
     };
     Ok(repo.overlay(tree, &head, &paths_of(&repo.changes(&before, &head)?))?)
+}
+
+/// Whether `path` is a link that is absolute, or that leads out of the work tree at `top`.
+pub fn leads_outside(top: &Path, path: &RepoPath) -> bool {
+    top.join(path.to_path())
+        .read_link()
+        .is_ok_and(|it| path.follow(&it.to_string_lossy()).is_none())
 }
 
 pub fn paths_of(changes: &[Change]) -> Vec<RepoPath> {

@@ -3,11 +3,13 @@
 use wf_base::text::{self, paragraphs};
 use wf_state::{CheckOutcome, Clearance, Fate, ProofResult, ReviewKind, Summary, Todo, Workflow};
 
+use crate::door::{Door, Reader};
+
 const LISTED_FINDINGS: usize = 6;
 const REMARK_CHARS: usize = 400;
 
 /// The description, in Markdown.
-pub fn of(workflow: &Workflow) -> String {
+pub fn of(workflow: &Workflow, door: &Door) -> String {
     let Summary { behaviour, limits, .. } = &workflow.closing.summary;
     let mut opening = behaviour.trim().to_owned();
     if opening.is_empty() || workflow.current().is_some() {
@@ -24,15 +26,20 @@ pub fn of(workflow: &Workflow) -> String {
         section("Known limits", known_limits),
         section("Verification", bullets(verification(workflow))),
     ]);
-    without_scratch_paths(workflow, &whole)
+    door.pass(&whole, Reader::Forge(workflow))
+}
+
+/// The title of the pull request.
+pub fn title(workflow: &Workflow, door: &Door) -> String {
+    door.pass(&workflow.closing_title(), Reader::Forge(workflow))
 }
 
 /// The description, under the title as a heading.
-pub fn with_title(workflow: &Workflow) -> String {
-    format!("# {}\n\n{}", workflow.closing_title(), of(workflow))
+pub fn with_title(workflow: &Workflow, door: &Door) -> String {
+    format!("# {}\n\n{}", title(workflow, door), of(workflow, door))
 }
 
-/// The findings that were not fixed or withdrawn, and the reviewers' notes.
+/// The findings that were not fixed or withdrawn. The reviewers' notes are for the person alone.
 pub fn standing_remarks(workflow: &Workflow) -> Vec<String> {
     let mut remarks = Vec::new();
     for finding in workflow.findings.iter().filter(|it| it.severity.blocks(it.kind)) {
@@ -47,9 +54,6 @@ pub fn standing_remarks(workflow: &Workflow) -> Vec<String> {
         };
         remarks.push(format!("{how}: {}", brief(&wf_verify::finding_text(finding))));
     }
-    // The note about an accepted finding repeats it.
-    let notes = workflow.notes.iter().filter(|note| note.finding.is_none());
-    remarks.extend(notes.map(|note| brief(&note.text)));
     if remarks.len() > LISTED_FINDINGS {
         let more = remarks.split_off(LISTED_FINDINGS).len();
         remarks.push(format!("And {more} more from the review."));
@@ -128,26 +132,6 @@ fn bullets(items: Vec<String>) -> String {
 
 fn section(title: &str, body: String) -> String {
     if body.is_empty() { body } else { format!("## {title}\n\n{body}") }
-}
-
-/// A path in a temporary folder means nothing to anyone else, so only its file's name is kept.
-/// One that the task or the plan names is part of the product.
-fn without_scratch_paths(workflow: &Workflow, words: &str) -> String {
-    const SCRATCH: [&str; 5] =
-        ["/tmp/", "/private/tmp/", "/var/folders/", "/private/var/", "$TMPDIR/"];
-    let mut result = String::new();
-    for piece in words.split_inclusive([' ', '\n', '`', '(', '"', '\'', '=']) {
-        let path = piece.trim_end_matches(|c: char| !c.is_alphanumeric());
-        let is_scratch = SCRATCH.iter().any(|folder| piece.starts_with(folder))
-            || (piece.starts_with('/') && piece.contains("/.git/"));
-        let is_planned =
-            || workflow.start.description.contains(path) || workflow.plan_text().contains(path);
-        result += match piece.rsplit_once('/') {
-            Some((_, name)) if is_scratch && !is_planned() => name,
-            _ => piece,
-        };
-    }
-    result
 }
 
 #[cfg(test)]

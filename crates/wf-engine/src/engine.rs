@@ -7,13 +7,17 @@ use anyhow::{Context, Result, bail};
 use wf_base::Project;
 use wf_base::process::Cancel;
 use wf_state::{
-    Action, Answer, Effect, Event, Notice, Outcome, Pending, Summary, Transition, Workflow,
+    Action, Answer, Caller, Effect, Event, Notice, Outcome, Pending, Summary, Transition, Workflow,
 };
 
+use crate::door::{Door, Reader};
 use crate::effects::Job;
 use crate::order::Prepared;
 use crate::store::Applied;
-use crate::{StoreError, Watch, Workspace, commands, settings, worktrees};
+use crate::{StoreError, Watch, Workspace, authors, commands, settings, worktrees};
+
+const SECRET_IN_TASK: &str = "The task has a likely secret, which wf has taken out. If the agent needs \
+    it, put it in an environment variable or an ignored file.";
 
 /// How often a running check looks whether it is still wanted.
 const WATCH_INTERVAL: Duration = Duration::from_millis(100);
@@ -38,18 +42,33 @@ pub struct Engine<'a> {
     workspace: &'a mut Workspace,
     watch: &'a Watch<'a>,
     run: Run,
+    /// How many of the run's notices came before the workflow last left its rest.
+    told: usize,
 }
 
 impl<'a> Engine<'a> {
     /// Refuses in the agent's shell: the agent moves on only through its tool.
     pub fn new(workspace: &'a mut Workspace, watch: &'a Watch<'a>) -> Result<Self> {
         workspace.host.require_person()?;
-        Ok(Self { workspace, watch, run: Run::default() })
+        Ok(Self { workspace, watch, run: Run::default(), told: 0 })
     }
 
     /// Starts a workflow that has been [prepared](crate::order::prepare).
     pub fn start(mut self, prepared: Prepared) -> Result<Run> {
-        let Prepared { mut start, plan, warnings, .. } = prepared;
+        let Prepared { mut start, mut plan, mut warnings, .. } = prepared;
+        // All that wf later says and stores is made from these.
+        let door = Door::of(self.workspace);
+        for text in [Some(&mut start.description), start.subject.as_mut(), plan.as_mut()]
+            .into_iter()
+            .flatten()
+        {
+            let passed = door.pass(text, Reader::Model);
+            if passed != *text && !start.tentative {
+                warnings.push(SECRET_IN_TASK.to_owned());
+            }
+            *text = passed;
+        }
+        warnings.dedup();
         // Settings that are uncommitted or ignored apply in a new checkout too.
         let (pinned, about_settings) = settings::read_pinned(self.workspace)?;
         self.run.warnings = [warnings, about_settings].concat();
@@ -90,6 +109,9 @@ impl<'a> Engine<'a> {
             self.workspace.note(&workflow, Event::Summarised(summary))?;
         }
         self.recover()?;
+        if transition.caller == Caller::Person && self.workspace.store().other_driver(0).is_none() {
+            self.run.notices.extend(authors::watch(self.workspace, &self.watch.cancel, false)?);
+        }
         // The retry of a compoundDone that was cut short after its commit is answered already.
         if self.run.finished_todo && transition.action == Action::CompoundDone {
             return Ok(self.run);
@@ -122,7 +144,11 @@ impl<'a> Engine<'a> {
 
     /// Applies something that the person does.
     pub fn send(mut self, event: Event) -> Result<Run> {
-        let recovered = self.recover_before(matches!(event, Event::Cancel));
+        let mut recovered = self.recover_before(matches!(event, Event::Cancel));
+        // These are about the files as they are now.
+        if matches!(event, Event::Include(_) | Event::Cancel) {
+            recovered = recovered.and_then(|()| authors::look(self.workspace, &self.watch.cancel));
+        }
         self.apply_after(recovered, event)
     }
 
@@ -167,8 +193,13 @@ impl<'a> Engine<'a> {
 
     fn recover_before(&mut self, is_cancel: bool) -> Result<()> {
         self.run.workflow = self.workspace.workflow()?;
-        let Some(workflow @ Workflow { pending: Some(pending), .. }) = &self.run.workflow else {
-            return Ok(());
+        let Some(workflow) = self.run.workflow.as_ref() else { return Ok(()) };
+        let Some(pending) = &workflow.pending else {
+            return if workflow.is_over() {
+                Ok(())
+            } else {
+                authors::presume_turn(self.workspace, workflow)
+            };
         };
         if is_cancel && pending.effect.is_beginning() {
             return Ok(());
@@ -176,6 +207,7 @@ impl<'a> Engine<'a> {
         let store = self.workspace.store();
         let Some(ticket) = store.abandoned()? else { return Ok(()) };
         log::info!("the process that held ticket {ticket} is gone");
+        authors::presume_turn(self.workspace, workflow)?;
         match store.apply(Some(&workflow.id), Event::Interrupted(ticket)) {
             // Another process got there first.
             Err(StoreError::Refused(_)) => Ok(()),
@@ -193,7 +225,7 @@ impl<'a> Engine<'a> {
             let workflow = step.workflow;
             let (Some(Pending { ticket, effect }), Some(_)) = (workflow.pending.clone(), &lease)
             else {
-                self.run.workflow = Some(workflow);
+                self.come_to_rest(workflow)?;
                 return self.follow_repository();
             };
             let id = workflow.id.clone();
@@ -211,10 +243,25 @@ impl<'a> Engine<'a> {
         }
     }
 
+    fn come_to_rest(&mut self, workflow: Workflow) -> Result<()> {
+        let news = authors::hand_over(self.workspace, &workflow)?;
+        let latest = if news.is_empty() { None } else { self.workspace.workflow()? };
+        self.run.workflow = Some(latest.filter(|it| it.id == workflow.id).unwrap_or(workflow));
+        self.run.notices.splice(self.told..self.told, news);
+        self.told = self.run.notices.len();
+        Ok(())
+    }
+
     /// Records that the effect did not finish, and returns what to say about it.
     fn give_up(&self, id: &str, ticket: u64, cause: anyhow::Error) -> anyhow::Error {
         log::info!("ticket {ticket} did not finish: {cause:#}");
-        match self.workspace.store().apply(Some(id), Event::Interrupted(ticket)) {
+        let applied = self.workspace.store().apply(Some(id), Event::Interrupted(ticket));
+        if let Ok(Applied { step, .. }) = &applied
+            && let Err(error) = authors::pass_turn(self.workspace, &step.workflow)
+        {
+            log::warn!("the files were not looked at: {error:#}");
+        }
+        match applied {
             Err(moved_on @ StoreError::Refused(_)) => moved_on.into(),
             _ if self.watch.cancel.is_cancelled() => {
                 anyhow::anyhow!("Interrupted. Nothing is lost, and no round is counted.")

@@ -5,11 +5,12 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use wf_guard::{Call, Context, Decision, Policy, Writes};
+use wf_base::process::Cancel;
+use wf_guard::{Call, Context, Decision, Policy, Ruling};
 use wf_sandbox::{Ending, Level, ReadOnly, View};
 use wf_state::{Gate, Settings, Stage};
 
-use crate::Workspace;
+use crate::{Workspace, authors};
 
 /// Who makes a call.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -96,10 +97,23 @@ impl Guard {
         wf_guard::decide(&policy, call)
     }
 
-    /// Which files `call` changes, in any stage. Ask before the call runs.
-    pub fn writes(&self, call: &Call) -> Writes {
+    /// Saves what `call` may destroy, and takes what changes for the agent's until the call `id` is
+    /// [ended](crate::end_calls). `decision` is the one that lets it run.
+    pub fn begin(&self, id: &str, call: &Call, decision: &Decision, cancel: &Cancel) -> Result<()> {
+        let is_harmless = decision.confined && self.gate.guard.writable_paths.is_empty();
+        if self.has_no_workflow || decision.decision == Ruling::Block || is_harmless {
+            return Ok(());
+        }
         let Workspace { project, cwd, host, .. } = &self.workspace;
-        wf_guard::writes(call, &Context::on_disk(project, cwd, host.home(), host.temp_dir()))
+        let writes =
+            wf_guard::writes(call, &Context::on_disk(project, cwd, host.home(), host.temp_dir()));
+        let command = if let Call::Shell(command) = call { command } else { "" };
+        authors::begin_call(&self.workspace, cancel, id, &writes, command)
+    }
+
+    /// The project that it guards.
+    pub fn workspace(&self) -> &Workspace {
+        &self.workspace
     }
 
     /// Runs a command that [`decide`](Self::decide) has allowed to run confined.

@@ -19,14 +19,16 @@
 //!
 //! [`verify`] puts a plan or a change through the same pipeline with no workflow. [`order`] reads
 //! how a workflow is to start, [`worktrees`] gives it a checkout of its own, [`pull_request`] takes
-//! its branch and its [`description`] to the forge, and [`audit`] confirms its commits in any
+//! its branch and its [`description`] through the [`door`] to the forge, and [`audit`] confirms its commits in any
 //! clone. [`commands`], [`guard`], [`settings`] and [`memory`] are behind the commands of those
 //! names, and [`probe`] tries what a workflow depends on.
 
 pub mod audit;
+mod authors;
 mod checkout;
 pub mod commands;
 pub mod description;
+pub mod door;
 mod effects;
 mod engine;
 pub mod guard;
@@ -42,12 +44,14 @@ mod rejection;
 pub mod settings;
 mod store;
 mod template;
+pub mod trust;
 pub mod verify;
 mod view;
 mod watch;
 mod workspace;
 pub mod worktrees;
 
+pub use authors::{end_calls, watch as watch_calls};
 pub use engine::{Engine, Run};
 pub use host::Host;
 pub use rejection::Rejection;

@@ -51,7 +51,9 @@ pub fn title(workflow: &Workflow) -> String {
     match workflow.uncommitted_todos()[..] {
         [(_, only)] => only.title.clone(),
         // The earlier ones had nothing to commit.
-        [.., (_, last)] if workflow.pinned.settings.git.commit_per_todo => last.title.clone(),
+        [ref earlier @ .., (_, last)] if earlier.iter().all(|(_, it)| it.files.is_empty()) => {
+            last.title.clone()
+        }
         _ => workflow.title(),
     }
 }

@@ -12,6 +12,7 @@ use wf_state::settings::Opening;
 use wf_state::{Mode, Stage, Workflow};
 
 use crate::Rejection;
+use crate::door::Door;
 use crate::order::{self, Order, Prepared};
 use crate::{Watch, Workspace, description};
 
@@ -84,7 +85,7 @@ pub fn open_current(workspace: &Workspace, watch: &Watch<'_>, is_draft: bool) ->
             branch.name()?
         )));
     };
-    open(&branch, watch, workflow, is_draft)
+    open(&branch, &Door::of(workspace), watch, workflow, is_draft)
 }
 
 /// For the end of a workflow, which a forge's trouble must not spoil.
@@ -95,12 +96,14 @@ pub(crate) fn open_for(
 ) -> Result<String, String> {
     let is_draft = workflow.pinned.settings.pull_request.open == Opening::Draft;
     let branch = Branch::named(workspace, watch, workflow.branch_to_push().map(str::to_owned));
-    let opened = branch.and_then(|branch| open(&branch, watch, workflow, is_draft));
+    let opened =
+        branch.and_then(|branch| open(&branch, &Door::of(workspace), watch, workflow, is_draft));
     opened.map(|standing| standing.text).map_err(|error| format!("{error:#}"))
 }
 
 fn open(
     branch: &Branch,
+    door: &Door,
     watch: &Watch<'_>,
     workflow: &Workflow,
     is_draft: bool,
@@ -118,8 +121,8 @@ fn open(
         branch: name.to_owned(),
         commit: branch.tip()?,
         key: workflow.id.clone(),
-        title: workflow.closing_title(),
-        text: description::of(workflow),
+        title: description::title(workflow, door),
+        text: description::of(workflow, door),
         base_branch,
         is_draft,
     };
@@ -132,7 +135,7 @@ fn open(
         Err(why @ (wf_forge::Error::GhMissing | wf_forge::Error::NotGitHub { .. })) => {
             let mut parts = vec![why.to_string(), by_hand];
             for each in branch.earlier.iter().filter(|it| it.id != workflow.id).chain([workflow]) {
-                parts.push(description::with_title(each));
+                parts.push(description::with_title(each, door));
             }
             let text = text::paragraphs(parts);
             return Ok(Standing { url, action: Action::Manual, text, ..Standing::default() });

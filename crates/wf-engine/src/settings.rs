@@ -10,7 +10,7 @@ use wf_state::{Destination, Event, Pinned, Settings, Workflow};
 
 use crate::Rejection;
 pub use crate::store::Layer;
-use crate::{Workspace, provenance};
+use crate::{Workspace, provenance, trust};
 
 /// A setting after a change.
 #[derive(Debug)]
@@ -59,6 +59,13 @@ pub fn change(
         _ => files.write(layer, key, wanted)?,
     }
 
+    // The person has typed this value, so it needs no more of their trust.
+    let mut typed_in = workspace.settings()?.untrusted;
+    typed_in.retain(|name, _| layer == Layer::Project && *name == key.name);
+    if !typed_in.is_empty() {
+        trust::accept(&workspace.project, &typed_in)?;
+    }
+
     let resolved = workspace.settings()?;
     let mut changed = Changed { key, value: resolved.settings.get(key), caveats: Vec::new() };
     if let ("notes", Some(place)) = (key.name, typed)
@@ -99,6 +106,18 @@ pub fn pin_all(workspace: &Workspace) -> Result<(Settings, Vec<String>, Option<C
         Some(pinned) => Ok((pinned.settings, warnings, caveat)),
         None => bail!(Rejection::refused("No workflow is under way; the next reads the files.")),
     }
+}
+
+/// Makes the workflow under way use the values that `keys` have on disk.
+pub(crate) fn pin_keys<'a>(
+    workspace: &Workspace,
+    keys: impl Iterator<Item = &'a Key>,
+) -> Result<()> {
+    let settings = workspace.settings()?.settings;
+    repin(workspace, |workflow, pinned| {
+        drop(take_keys(workspace, workflow, pinned, keys, &settings))
+    })?;
+    Ok(())
 }
 
 /// Gives `pinned` the values that `keys` have in `settings`. The result says which have to wait.

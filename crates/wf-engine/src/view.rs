@@ -12,7 +12,7 @@ use wf_sandbox::{Differences, LastingCopy, Site, Tree, Unavailable, View};
 use wf_state::{CheckOutcome, CheckResult, Mode};
 
 use crate::Workspace;
-use crate::checkout::Checkout;
+use crate::checkout::{Checkout, leads_outside};
 
 /// [`View::of`] or [`View::copy_of`].
 type Make = fn(&Site<'_>, &dyn Tree, &[&str], &Cancel) -> Result<Result<View, Unavailable>>;
@@ -30,7 +30,7 @@ impl Checkout<'_> {
     ) -> Result<Result<(View, T), Unavailable>> {
         let mut make: Make = View::of;
         loop {
-            let tree = GitTree { repo: &self.repo, id: tree };
+            let tree = GitTree { repo: &self.repo, id: tree, top: self.workspace.project.top() };
             let view = match make(&self.workspace.site(), &tree, scripts, cancel)? {
                 Ok(view) => view,
                 Err(_) if cancel.is_cancelled() => bail!(wf_checks::Error::Cancelled),
@@ -52,13 +52,14 @@ pub fn scratch_copy(workspace: &Workspace) -> Result<LastingCopy> {
         return wf_sandbox::lasting_copy(&workspace.site(), None);
     }
     let repo = workspace.repo(Mode::Observes, &Cancel::default())?;
-    let head = GitTree { repo: &repo, id: &repo.head_tree()? };
+    let head = GitTree { repo: &repo, id: &repo.head_tree()?, top: workspace.project.top() };
     wf_sandbox::lasting_copy(&workspace.site(), Some(&head))
 }
 
 struct GitTree<'a> {
     repo: &'a Repo,
     id: &'a TreeId,
+    top: &'a Path,
 }
 
 impl Tree for GitTree<'_> {
@@ -67,7 +68,9 @@ impl Tree for GitTree<'_> {
     }
 
     fn export_differences(&self, folder: &Path) -> Result<Differences> {
-        let Export { written, absent } = self.repo.export_differences(self.id, folder)?;
+        let Export { written, mut absent } = self.repo.export_differences(self.id, folder)?;
+        // A link to an environment is as much needed as an ignored one.
+        absent.retain(|path| !leads_outside(self.top, path));
         Ok(Differences { written, absent })
     }
 

@@ -5,7 +5,7 @@ use std::path::{Component, Path, PathBuf};
 use anyhow::{Context, Result, bail};
 use wf_base::git::Head;
 use wf_base::process::Cancel;
-use wf_base::{Project, RepoPath, TreeId};
+use wf_base::{Project, RepoPath, TreeId, disk};
 use wf_git::Repo;
 use wf_memory::Notes;
 use wf_sandbox::{Level, Site};
@@ -276,6 +276,24 @@ impl Workspace {
             whole = whole.canonicalize().ok()?;
         }
         Some(whole.strip_prefix(&self.project.root).ok()?.to_str()?.to_owned())
+    }
+
+    /// `paths`, given from the working directory, as git names them. They need not exist.
+    pub fn paths_from_top(&self, paths: &[PathBuf]) -> Result<Vec<RepoPath>> {
+        let top = self.project.top();
+        let from_top = |path: &PathBuf| {
+            let whole = disk::normalize(&self.cwd.join(path));
+            let whole = if whole.starts_with(top) { whole } else { disk::resolve(&whole) };
+            match whole.strip_prefix(top) {
+                Ok(inside) => Ok(RepoPath::from_bytes(inside.as_os_str().as_encoded_bytes())),
+                Err(_) => bail!(Rejection::usage(format!(
+                    "{} is outside {}",
+                    path.display(),
+                    top.display()
+                ))),
+            }
+        };
+        paths.iter().map(from_top).collect()
     }
 
     /// Like [`path_from_root`](Self::path_from_root), but a path outside the project is an error.

@@ -4,10 +4,11 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Result, bail};
-use wf_base::{process, text};
+use wf_base::{RepoPath, file, process, text};
 use wf_checks::Progress;
 use wf_state::{Check, CheckOutcome, Effect, Life, Mode, Part, Start, Workflow, within_limit};
 
+use crate::authors::ignored;
 use crate::{Rejection, Watch, Workspace};
 
 /// A command of `worktreeSetup` that did not succeed, and what it printed.
@@ -75,6 +76,16 @@ pub(crate) fn set_up(
         }
         tell(Some(CheckOutcome::Passed));
     }
+    let main = Workspace::locate(main_checkout, there.host.clone())?
+        .repo(Mode::Observes, &watch.cancel)?;
+    let missing = there.repo(Mode::Observes, &watch.cancel)?.adopt_hooks_of(&main)?;
+    if !missing.is_empty() {
+        bail!(
+            "git's hooks ({}) run in the main checkout, and would not run in a new one. Give \
+             core.hooksPath as an absolute path, or install them in worktreeSetup.",
+            missing.join(", ")
+        );
+    }
     Ok(wf_checks::commands(&settings.preflight, &[], root))
 }
 
@@ -131,6 +142,8 @@ pub enum Left {
         removed: PathBuf,
         /// The main checkout.
         main: PathBuf,
+        /// The ignored files that no tool would make again, and the folder that has them now.
+        saved: Option<(Vec<RepoPath>, PathBuf)>,
     },
 }
 
@@ -161,9 +174,22 @@ pub fn leave(workspace: &Workspace, watch: &Watch<'_>) -> Result<(Workflow, Left
     {
         let there = Workspace::locate(&main, workspace.host.clone())?;
         there.store().adopt_history_of(&workspace.store())?;
-        there.repo(Mode::Observes, &watch.cancel)?.remove_worktree(top).map_err(refused)?;
+        let saved = ignored::save_all(&repo, &workspace.project, &workflow.id)?;
+        if let Err(error) = there.repo(Mode::Observes, &watch.cancel)?.remove_worktree(top) {
+            // Git may have failed halfway, and then the copies are all that is left.
+            let is_intact =
+                |files: &[RepoPath]| files.iter().all(|it| top.join(it.to_path()).exists());
+            match saved {
+                Some((files, folder)) if is_intact(&files) => file::remove_folder_by_force(&folder),
+                Some((_, folder)) => {
+                    bail!("{error}\nIts ignored files are in {}.", folder.display())
+                }
+                None => {}
+            }
+            bail!(refused(error));
+        }
         let main = main.join(&workflow.start.root).components().collect();
-        return Ok((workflow, Left::Checkout { removed: top.to_owned(), main }));
+        return Ok((workflow, Left::Checkout { removed: top.to_owned(), main, saved }));
     }
     let Some(base) = workflow.base_branch().map(str::to_owned) else {
         bail!(Rejection::refused(

@@ -1,10 +1,12 @@
 //! What differs between two trees.
 
+use std::collections::BTreeMap;
+
 use wf_base::{RepoPath, TreeId};
 
 use crate::run::Git;
 use crate::tree::Entry;
-use crate::{Repo, Result};
+use crate::{MAX_FILE_BYTES, Repo, Result};
 
 /// A file or submodule that differs between two trees. A rename is a deletion and an addition.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -55,6 +57,38 @@ impl Repo {
     }
 
     fn diff_under(&self, prefix: &str, from: &TreeId, to: &TreeId) -> Result<String> {
+        let mut patch = self.patch(prefix, from, to)?;
+        if patch.contains("\nBinary files ") {
+            let paths = self.differing_paths(from, to)?;
+            let readable = [self.readable(from, &paths)?, self.readable(to, &paths)?];
+            if readable.each_ref() != [from, to] {
+                patch = self.patch(prefix, &readable[0], &readable[1])?;
+            }
+        }
+        if patch.contains("\n+Subproject commit ") {
+            for moved in self.moved_submodules(&self.deltas(from, to)?)? {
+                let prefix = format!("{prefix}{}/", moved.path);
+                patch += &moved.repo.diff_under(&prefix, &moved.old_tree, &moved.new_tree)?;
+            }
+        }
+        Ok(patch)
+    }
+
+    /// `tree`, with those of `paths` in UTF-8 that are text though git takes them for binary.
+    fn readable(&self, tree: &TreeId, paths: &[RepoPath]) -> Result<TreeId> {
+        let mut texts = BTreeMap::new();
+        for (path, entry) in self.look_up(tree, paths)? {
+            let Some(Entry { id, .. }) = entry.filter(Entry::is_file) else { continue };
+            if self.object_sizes(&[&id])?[0] <= MAX_FILE_BYTES
+                && let Some(text) = text_with_zeros(&self.read_objects(&[&id])?[0])
+            {
+                texts.insert(path, Some(self.store_text(text)?));
+            }
+        }
+        self.with_files(tree, &texts)
+    }
+
+    fn patch(&self, prefix: &str, from: &TreeId, to: &TreeId) -> Result<String> {
         let old_prefix = format!("--src-prefix=a/{prefix}");
         let new_prefix = format!("--dst-prefix=b/{prefix}");
         let format = ["--patch", "--find-renames", "--abbrev=10", &old_prefix, &new_prefix];
@@ -70,13 +104,14 @@ impl Repo {
             .config("core.attributesFile=/dev/null")
             .config(&format!("attr.tree={}", self.empty_tree))
             .bytes()?;
-        let mut patch = String::from_utf8_lossy(&patch).into_owned();
-        if patch.contains("\n+Subproject commit ") {
-            for moved in self.moved_submodules(&self.deltas(from, to)?)? {
-                let prefix = format!("{prefix}{}/", moved.path);
-                patch += &moved.repo.diff_under(&prefix, &moved.old_tree, &moved.new_tree)?;
-            }
-        }
-        Ok(patch)
+        Ok(String::from_utf8_lossy(&patch).into_owned())
     }
+}
+
+/// The text of a file that has zero bytes, as one in UTF-16 does; `None` for any other file.
+fn text_with_zeros(content: &[u8]) -> Option<String> {
+    let (text, _, has_errors) = encoding_rs::UTF_8.decode(content);
+    let is_text =
+        !has_errors && text.chars().all(|it| !it.is_control() || "\0\t\n\r\x0c\x1b".contains(it));
+    (is_text && content.contains(&0)).then(|| text.replace('\0', "␀"))
 }

@@ -114,8 +114,9 @@ impl Repo {
         Ok(found)
     }
 
-    /// Each of `files` is a path inside `folder` that begins with a slash.
-    fn why_generated(&self, folder: &RepoPath, files: &[&str]) -> Option<&'static str> {
+    /// What shows that a tool has made `folder`, if anything does. Each of `files` is a path inside
+    /// it that begins with a slash.
+    pub fn why_generated(&self, folder: &RepoPath, files: &[&str]) -> Option<&'static str> {
         let parent = &folder.folder();
         let name = folder.name();
         if let Some(why) = why_by_name(name) {

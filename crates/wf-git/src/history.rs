@@ -59,6 +59,12 @@ impl Repo {
         self.log(tip, since, &["--remotes"])
     }
 
+    /// All that a push of `tip` to `remote` would publish. What a fork's `upstream` has is public
+    /// already, but any other remote may be a private one.
+    pub fn commits_to_send(&self, tip: &CommitId, remote: &str) -> Result<Vec<Logged>> {
+        self.log(tip, None, &[&format!("--remotes={remote}/*"), "--remotes=upstream/*"])
+    }
+
     /// A revision among `more_args` is left out, with all that leads to it.
     pub(crate) fn log(
         &self,
@@ -101,7 +107,7 @@ impl Repo {
             Some(parent) => ["HEAD", parent, &commit.id],
             None => ["-d", "HEAD", &commit.id],
         };
-        let update = ["update-ref", "-m", "wf: take back a commit that a hook changed"];
+        let update = ["update-ref", "-m", "wf: take back a commit"];
         self.git(&[update, change].concat()).run()?;
         // A merge stays staged, as it was before the commit.
         if commit.merged.is_empty() { self.settle_index(&commit.id) } else { Ok(()) }

@@ -1,64 +1,136 @@
-//! Taking the agent's changes to a file without the person's.
+//! Telling the person's lines from the agent's, in a file that both have changed.
 
-use std::fs;
+use std::collections::BTreeMap;
 
-use wf_base::file::FileError;
-
-use crate::index::TempIndex;
-use crate::{Repo, Result, lines};
-
-/// What can be committed of a file that both the person and the agent have changed.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum AgentsPart {
-    /// The id of the committed content with only the agent's changes; `None` for no file.
-    Content(Option<String>),
-    /// The two changed the same or neighbouring lines, or the file cannot be split into lines.
-    Overlaps,
-    /// One of the contents is not in the repository, because it was never stored or was pruned.
-    Unknown,
-}
+use crate::lines::{self, Edit};
+use crate::{Repo, Result};
 
 impl Repo {
-    /// Applies to `committed` what changed from `kept` to `now`. Each is a content's id,
-    /// as [`store_files`](Self::store_files) gives it, or `None` if there was no file.
-    pub fn agents_part(
+    /// Makes in `onto` the change that leads `from` one content `to` another, and returns the result.
+    /// Each is a content's id, or `None` for no file.
+    ///
+    /// There is no result if `onto` has changed the same lines, if the file cannot be split into
+    /// lines, or if git lacks one of the contents. Unlike git's own merge, this takes changes to
+    /// neighbouring lines, since two who add to a file tend to do so at its end.
+    pub fn replay(
         &self,
-        committed: Option<&str>,
-        kept: Option<&str>,
-        now: Option<&str>,
-    ) -> Result<AgentsPart> {
-        if now == kept || now == committed {
-            return Ok(AgentsPart::Content(committed.map(str::to_owned)));
+        [from, to]: [Option<&str>; 2],
+        onto: Option<&str>,
+    ) -> Result<Option<Option<String>>> {
+        if to == from || to == onto || from == onto {
+            let result = if to == from { onto } else { to };
+            let is_stored = result.map_or(Ok(true), |id| self.has_object(id))?;
+            return Ok(is_stored.then(|| result.map(str::to_owned)));
         }
-        // If the person had only staged something, the file on disk has nothing of theirs.
-        let needed = if kept == committed { [now, None, None] } else { [committed, kept, now] };
-        for id in needed.into_iter().flatten() {
-            if !self.has_object(id)? {
-                return Ok(AgentsPart::Unknown);
-            }
-        }
-        if kept == committed {
-            return Ok(AgentsPart::Content(now.map(str::to_owned)));
-        }
-        let (Some(committed), Some(kept), Some(now)) = (committed, kept, now) else {
-            return Ok(AgentsPart::Overlaps);
+        let read = |id: Option<&str>| id.map_or(Ok(None), |id| self.content(Some(id)));
+        let (Some(from), Some(to), Some(onto)) = (read(from)?, read(to)?, read(onto)?) else {
+            return Ok(None);
         };
-        let contents = self.read_objects(&[committed, kept, now])?;
-        if contents.iter().any(|content| lines::is_binary(content)) {
-            return Ok(AgentsPart::Overlaps);
-        }
-        let scratch = TempIndex::empty(self)?;
-        let mut merge = self.git(&["merge-file", "--quiet", "--stdout"]);
-        for (name, content) in ["committed", "kept", "now"].into_iter().zip(contents) {
-            let file = scratch.folder().join(name);
-            fs::write(&file, content).map_err(FileError::io("write", &file))?;
-            merge = merge.arg(file);
-        }
-        // Its exit status is the number of conflicts.
-        let output = merge.accepting(&Vec::from_iter(0..=127))?;
-        if !output.success() {
-            return Ok(AgentsPart::Overlaps);
-        }
-        Ok(AgentsPart::Content(Some(self.store_text(&output.stdout)?)))
+        let merged = merge(&from, [&to, &onto]);
+        merged.map(|text| self.store_text(text).map(Some)).transpose()
     }
+
+    /// The content with this id, which is empty for no file. `None` if git lacks it.
+    pub fn content(&self, id: Option<&str>) -> Result<Option<Vec<u8>>> {
+        match id {
+            Some(id) if self.has_object(id)? => Ok(self.read_objects(&[id])?.pop()),
+            Some(_) => Ok(None),
+            None => Ok(Some(Vec::new())),
+        }
+    }
+}
+
+fn merge(base: &[u8], sides: [&[u8]; 2]) -> Option<Vec<u8>> {
+    if sides.into_iter().chain([base]).any(lines::is_binary) {
+        return None;
+    }
+    let base = lines::split(base);
+    let mut edits = Vec::new();
+    for side in sides.map(lines::split) {
+        let found = lines::edits(&base, &side).into_iter();
+        edits.extend(found.map(|Edit { old, new }| (old.start, old.end, side[new].concat())));
+    }
+    edits.sort();
+    edits.dedup();
+    let mut merged = Vec::new();
+    let mut last = None;
+    for (start, end, text) in edits {
+        let done = last.map_or(0, |(_, end)| end);
+        // Two insertions at one place have no order.
+        if start < done || last == Some((start, end)) {
+            return None;
+        }
+        merged.extend(base[done..start].concat());
+        merged.extend(text);
+        last = Some((start, end));
+    }
+    merged.extend(base[last.map_or(0, |(_, end)| end)..].concat());
+    Some(merged)
+}
+
+/// What one text has that another lacks, wherever in the text that is.
+pub struct Additions<'a> {
+    lines: Counts<'a>,
+    words: Counts<'a>,
+}
+
+type Counts<'a> = BTreeMap<&'a [u8], usize>;
+
+impl<'a> Additions<'a> {
+    /// What `new` adds to `old`. Indentation, line endings and lines with no word do not count.
+    pub fn between(old: &[u8], new: &'a [u8]) -> Self {
+        Self { lines: added(old, new, worded_lines), words: added(old, new, words) }
+    }
+
+    /// Whether `other` lacks one of these lines.
+    pub fn are_cut_in(&self, other: &Additions<'_>) -> bool {
+        shared(&self.lines, &other.lines) < total(&self.lines)
+    }
+
+    /// Whether `other` has at least half of these lines, and there are some.
+    pub fn are_mostly_in(&self, other: &Additions<'_>) -> bool {
+        !self.lines.is_empty() && 2 * shared(&self.lines, &other.lines) >= total(&self.lines)
+    }
+
+    /// Whether there are some, and `other` has no trace of them. Lines that were only reformatted
+    /// or touched up still have most of their words.
+    pub fn are_gone_from(&self, other: &Additions<'_>) -> bool {
+        shared(&self.lines, &other.lines) == 0
+            && 2 * shared(&self.words, &other.words) < total(&self.words)
+    }
+}
+
+fn added<'a>(old: &[u8], new: &'a [u8], pieces: fn(&[u8]) -> Vec<&[u8]>) -> Counts<'a> {
+    let mut counts = Counts::new();
+    for piece in pieces(new) {
+        *counts.entry(piece).or_default() += 1;
+    }
+    for piece in pieces(old) {
+        if let Some(count) = counts.get_mut(piece) {
+            *count = count.saturating_sub(1);
+        }
+    }
+    counts.retain(|_, count| *count > 0);
+    counts
+}
+
+fn worded_lines(text: &[u8]) -> Vec<&[u8]> {
+    let lines = lines::split(text).into_iter().map(<[u8]>::trim_ascii);
+    lines.filter(|line| line.iter().any(is_in_word)).collect()
+}
+
+fn words(text: &[u8]) -> Vec<&[u8]> {
+    text.split(|byte| !is_in_word(byte)).filter(|word| !word.is_empty()).collect()
+}
+
+fn is_in_word(byte: &u8) -> bool {
+    byte.is_ascii_alphanumeric() || !byte.is_ascii()
+}
+
+fn total(counts: &Counts<'_>) -> usize {
+    counts.values().sum()
+}
+
+fn shared(one: &Counts<'_>, other: &Counts<'_>) -> usize {
+    one.iter().map(|(piece, count)| other.get(piece).map_or(0, |it| *it.min(count))).sum()
 }

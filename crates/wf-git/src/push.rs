@@ -18,8 +18,16 @@ impl Repo {
         let Some(name) = self.choose_remote(|| self.wishes_for_push(started_from_branch))? else {
             return Ok(None);
         };
-        let address = self.git(&["remote", "get-url", "--push", "--", &name]).line()?;
-        Ok(Some(url::remote(name, &address)))
+        self.push_address(&name)
+    }
+
+    /// Where a push to the remote called `name` goes now; `None` if there is no such remote.
+    pub fn push_address(&self, name: &str) -> Result<Option<Remote>> {
+        let get = self.git(&["remote", "get-url", "--push", "--all", "--", name]);
+        // Git pushes to every one of them.
+        let output = get.accepting(&[0, 2])?;
+        let addresses = String::from_utf8_lossy(&output.stdout);
+        Ok(output.success().then(|| url::remote(name.to_owned(), addresses.trim_end())))
     }
 
     fn wishes_for_push(&self, branch: Option<&str>) -> Result<Vec<String>> {

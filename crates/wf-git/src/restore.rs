@@ -29,7 +29,7 @@ impl Survey<'_> {
     pub(crate) fn staging_of(&self, paths: &[RepoPath]) -> Result<(Vec<Delta>, TreeId)> {
         let repo = self.repo;
         let head = repo.head_tree()?;
-        if repo.private || !self.has_staged {
+        if repo.private || !self.listing.has_staged {
             return Ok((Vec::new(), head));
         }
         let staged = repo.overlay(&head, &TempIndex::copy(repo)?.write_tree()?, paths)?;

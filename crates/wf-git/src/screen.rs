@@ -67,6 +67,12 @@ impl Repo {
         }
         // The old texts are read only once something looks like a secret.
         let deleted_text = LazyCell::new(|| self.old_text(&deleted));
+        let censor = LazyCell::new(|| {
+            let variables = std::env::vars_os().chain(self.options.env.iter().cloned());
+            let variables = variables
+                .filter_map(|(name, it)| name.into_string().ok().zip(it.into_string().ok()));
+            secrets::Censor::new(&self.work_tree, variables)
+        });
         for batch in batches {
             for (file, content) in batch.iter().zip(self.read_objects(&ids_of(&batch))?) {
                 let previous_text = LazyCell::new(|| self.old_text(file.old_id.as_slice()));
@@ -76,8 +82,9 @@ impl Repo {
                 };
                 let is_new_file = file.old_id.is_none();
                 let content = self.lfs_content(&content)?.unwrap_or(content);
-                let why =
-                    secrets::judge(file.path, is_new_file, as_text(&content).as_bytes(), &is_old);
+                let text = as_text(&content);
+                let why = secrets::judge(file.path, is_new_file, text.as_bytes(), &is_old)
+                    .or_else(|| censor.judge(&text, &is_old));
                 found.extend(why.map(|why| file.because(why)));
             }
         }

@@ -2,6 +2,7 @@
 
 use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
+use std::os::unix::fs::MetadataExt;
 
 use wf_base::{RepoPath, TreeId};
 
@@ -19,19 +20,52 @@ const STATUS: [&str; 6] = [
     "--ignore-submodules=none",
 ];
 
+/// What git does not find as it is committed.
+#[derive(Clone, Debug, Default)]
+pub struct Listing {
+    /// The paths where the disk or the index differs from HEAD.
+    pub dirty: BTreeSet<RepoPath>,
+    /// Those of them that are not staged either.
+    pub untracked: BTreeSet<RepoPath>,
+    /// The files that are ignored. A folder that a rule names stands for all that is in it.
+    pub ignored: BTreeSet<RepoPath>,
+    /// The paths where the disk differs from the index.
+    unstaged: BTreeSet<RepoPath>,
+    /// Whether the index differs from HEAD.
+    pub(crate) has_staged: bool,
+}
+
+impl Listing {
+    fn from_status(git: Git<'_>) -> Result<Self> {
+        let status = git.arg("--ignored=matching").env("GIT_OPTIONAL_LOCKS", "0").bytes()?;
+        let mut listing = Self::default();
+        for ([state_in_index, state_on_disk], path) in entries_in_status(&status) {
+            if state_on_disk == b'!' {
+                listing.ignored.insert(path);
+                continue;
+            }
+            // A file that `git add -N` has named is listed as added on disk.
+            listing.has_staged |= !b" ?".contains(&state_in_index) || state_on_disk == b'A';
+            if state_on_disk == b'?' {
+                listing.untracked.insert(path.clone());
+            }
+            if state_on_disk != b' ' {
+                listing.unstaged.insert(path.clone());
+            }
+            listing.dirty.insert(path);
+        }
+        Ok(listing)
+    }
+}
+
 /// One walk of the work tree, before any changed file is copied into the repository.
 pub struct Survey<'a> {
     pub(crate) repo: &'a Repo,
     pub(crate) index: TempIndex<'a>,
-    /// The paths where the disk differs from the index.
-    unstaged: BTreeSet<RepoPath>,
-    untracked: BTreeSet<RepoPath>,
-    /// The paths where the disk or the index differs from HEAD.
-    dirty: BTreeSet<RepoPath>,
+    /// What the walk found.
+    pub listing: Listing,
     /// The paths that are marked skip-worktree.
     pub(crate) skipped: BTreeSet<RepoPath>,
-    /// Whether the index differs from HEAD.
-    pub(crate) has_staged: bool,
     pub(crate) has_conflicts: bool,
     /// The files that the last snapshot read, and its tree.
     last: RefCell<Option<(Vec<RepoPath>, TreeId)>>,
@@ -43,11 +77,8 @@ impl Repo {
         let mut survey = Survey {
             repo: self,
             index: TempIndex::copy(self)?,
-            unstaged: BTreeSet::new(),
-            untracked: BTreeSet::new(),
-            dirty: BTreeSet::new(),
+            listing: Listing::default(),
             skipped: BTreeSet::new(),
-            has_staged: false,
             has_conflicts: false,
             last: RefCell::default(),
         };
@@ -61,19 +92,49 @@ impl Repo {
             }
         }
         survey.index.distrust(&assumed)?;
-        let status = survey.index.git(&STATUS).env("GIT_OPTIONAL_LOCKS", "0").bytes()?;
-        for ([state_in_index, state_on_disk], path) in entries_in_status(&status) {
-            // A file that `git add -N` has named is listed as added on disk.
-            survey.has_staged |= !b" ?".contains(&state_in_index) || state_on_disk == b'A';
-            if state_on_disk == b'?' {
-                survey.untracked.insert(path.clone());
-            }
-            if state_on_disk != b' ' {
-                survey.unstaged.insert(path.clone());
-            }
-            survey.dirty.insert(path);
-        }
+        survey.listing = Listing::from_status(survey.index.git(&STATUS))?;
         Ok(survey)
+    }
+
+    /// A quicker look than a [`survey`](Self::survey), which misses edits to assume-unchanged files.
+    pub fn listing(&self) -> Result<Listing> {
+        Listing::from_status(self.git(&STATUS))
+    }
+
+    /// The ids of these files, which are copied into the repository unless they are huge. It does
+    /// not read the person's index, so it is quick in a repository of any size.
+    pub fn read_files(&self, paths: &[RepoPath]) -> Result<BTreeMap<RepoPath, Option<String>>> {
+        if paths.is_empty() {
+            return Ok(BTreeMap::new());
+        }
+        let index = self.with_head_entries(TempIndex::empty(self)?, paths)?;
+        let (huge, small): (Vec<_>, Vec<_>) =
+            paths.iter().cloned().partition(|path| self.is_oversized(path));
+        let mut ids = self.ids_in(&index, &small, Content::Stored)?;
+        ids.extend(self.ids_in(&index, &huge, Content::OnlyHashed)?);
+        Ok(ids)
+    }
+
+    /// Whether the file on disk is executable and the one in `tree` is not, or the reverse.
+    pub fn has_other_mode(&self, tree: &TreeId, path: &RepoPath) -> Result<bool> {
+        let entry = self.look_up(tree, [path])?.remove(path).flatten();
+        let file = self.on_disk(path).symlink_metadata().ok().filter(|it| it.is_file());
+        Ok(entry.zip(file).is_some_and(|(entry, file)| (entry.mode ^ file.mode()) & 0o100 != 0))
+    }
+
+    /// Those of `paths` that the ignore rules match, whether or not they are tracked.
+    pub fn ignored_among<'a>(
+        &self,
+        paths: impl IntoIterator<Item = &'a RepoPath>,
+    ) -> Result<BTreeSet<RepoPath>> {
+        // "./" keeps a leading colon from being read as pathspec magic.
+        let paths = nul_terminated(paths.into_iter().map(|path| format!("./{path}")));
+        if paths.is_empty() {
+            return Ok(BTreeSet::new());
+        }
+        let check = self.git(&["check-ignore", "--no-index", "-z", "--stdin"]);
+        let ignored = check.stdin(&paths).optional_line()?.unwrap_or_default();
+        Ok(ignored.split('\0').filter_map(|it| it.strip_prefix("./")).map(RepoPath::new).collect())
     }
 
     /// Copies these files into the repository, and returns their ids. One that is missing has none.
@@ -97,12 +158,21 @@ impl Repo {
         &self,
         paths: &[RepoPath],
     ) -> Result<BTreeMap<RepoPath, Option<String>>> {
-        let index = TempIndex::copy(self)?;
+        // A new entry has no marks.
+        let index = self.with_head_entries(TempIndex::copy(self)?, paths)?;
+        self.ids_in(&index, paths, Content::OnlyHashed)
+    }
+
+    /// Git goes by a file's entry when it decides whether to convert its line endings.
+    fn with_head_entries<'a>(
+        &self,
+        index: TempIndex<'a>,
+        paths: &[RepoPath],
+    ) -> Result<TempIndex<'a>> {
         let mut entries = self.look_up(&self.head_tree()?, paths)?;
         entries.retain(|_, entry| entry.as_ref().is_some_and(Entry::is_file));
-        // A new entry has no marks.
         index.set(&entries)?;
-        self.ids_in(&index, paths, Content::OnlyHashed)
+        Ok(index)
     }
 
     /// Reads `paths` into `index`, and returns their ids.
@@ -193,23 +263,23 @@ pub(crate) enum Content {
 impl Survey<'_> {
     /// Every path that is staged, changed or untracked.
     pub fn dirty(&self) -> &BTreeSet<RepoPath> {
-        &self.dirty
+        &self.listing.dirty
     }
 
     /// The paths where the disk differs from what is staged, untracked files included.
     pub fn unstaged(&self) -> &BTreeSet<RepoPath> {
-        &self.unstaged
+        &self.listing.unstaged
     }
 
     /// The paths that are neither staged nor ignored.
     pub fn untracked(&self) -> &BTreeSet<RepoPath> {
-        &self.untracked
+        &self.listing.untracked
     }
 
     /// The unstaged files that would be stored with more than [`MAX_FILE_BYTES`]. A file that goes
     /// through a filter, as with LFS, is not among them: its stored size is not known yet.
     pub fn oversized(&self) -> Result<Vec<RepoPath>> {
-        let large = self.unstaged.iter().filter(|path| self.repo.is_oversized(path));
+        let large = self.unstaged().iter().filter(|path| self.repo.is_oversized(path));
         let large = nul_terminated(large);
         if large.is_empty() {
             return Ok(Vec::new());
@@ -229,7 +299,7 @@ impl Survey<'_> {
     /// The submodules and nested repositories that have uncommitted edits.
     pub fn dirty_submodules(&self) -> Result<Vec<RepoPath>> {
         let mut dirty = Vec::new();
-        for path in self.unstaged.iter().filter(|path| self.repo.is_nested_repository(path)) {
+        for path in self.unstaged().iter().filter(|path| self.repo.is_nested_repository(path)) {
             let status = self.repo.git_in(path, &STATUS).env("GIT_OPTIONAL_LOCKS", "0").bytes()?;
             if entries_in_status(&status).next().is_some() {
                 dirty.push(path.clone());
@@ -244,7 +314,7 @@ impl Survey<'_> {
     /// Edits to assume-unchanged files count. Files marked skip-worktree, as in a sparse checkout,
     /// are taken from the index. A nested repository is its commit, or absent if it has none.
     pub fn tree_without(&self, passed_over: &BTreeSet<RepoPath>) -> Result<TreeId> {
-        let taken: Vec<_> = self.unstaged.difference(passed_over).cloned().collect();
+        let taken: Vec<_> = self.unstaged().difference(passed_over).cloned().collect();
         if let Some((read, tree)) = &*self.last.borrow()
             && *read == taken
         {

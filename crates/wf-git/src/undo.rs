@@ -4,8 +4,6 @@ use std::collections::BTreeSet;
 
 use wf_base::{CommitId, RepoPath, TreeId};
 
-use crate::diff::Delta;
-use crate::run::nul_terminated;
 use crate::{Error, Repo, Result, Survey, branch};
 
 impl Survey<'_> {
@@ -55,7 +53,7 @@ impl Survey<'_> {
         };
 
         // Before the files: once they are back, a second attempt may not name these paths.
-        if self.has_staged {
+        if self.listing.has_staged {
             repo.unstage(&paths)?;
         }
         let rules_differ = paths.iter().any(is_ignore_file);
@@ -64,7 +62,8 @@ impl Survey<'_> {
         if rules_differ {
             // A file that seems new only because it is no longer ignored was there all along.
             repo.apply(&rules)?;
-            let ignored = repo.ignored_removals(&rest)?;
+            let removals = rest.iter().filter(|delta| delta.new.is_none());
+            let ignored = repo.ignored_among(removals.map(|delta| &delta.path))?;
             rest.retain(|delta| !ignored.contains(&delta.path));
         } else {
             rest.extend(rules);
@@ -97,15 +96,6 @@ impl Repo {
         let saved = self.safekeeping(files, &parents, message)?;
         self.git(&["update-ref", name, &saved, ""]).run()?;
         Ok(saved)
-    }
-
-    fn ignored_removals(&self, deltas: &[Delta]) -> Result<BTreeSet<RepoPath>> {
-        // "./" keeps a leading colon from being read as pathspec magic.
-        let removals = deltas.iter().filter(|d| d.new.is_none()).map(|d| format!("./{}", d.path));
-        let check = self.git(&["check-ignore", "--no-index", "-z", "--stdin"]);
-        let ignored = check.stdin(&nul_terminated(removals)).optional_line()?;
-        let ignored = ignored.unwrap_or_default();
-        Ok(ignored.split('\0').filter_map(|p| p.strip_prefix("./")).map(RepoPath::new).collect())
     }
 }
 

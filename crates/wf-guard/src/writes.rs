@@ -58,6 +58,11 @@ impl Writes {
             changed.iter().filter_map(|&(part, path)| Some((part, path.parent()?))).collect();
         for action in &actions {
             let (path, reach) = match &action.kind {
+                // This may remove everything in its folder, whatever is ignored.
+                ActionKind::CallsGit(words) if words.first().is_some_and(|it| it == "clean") => {
+                    self.add_change(&action.cwd, Reach::Tree, context);
+                    continue;
+                }
                 ActionKind::StartsProgram | ActionKind::CallsGit(_) => continue,
                 ActionKind::ChangesPath(path, reach) => (path.as_path(), *reach),
                 _ => {

@@ -3,7 +3,7 @@
 use std::fs;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::MetadataExt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::Result;
@@ -113,6 +113,12 @@ impl View {
     pub fn was_written(&self, path: &RepoPath) -> bool {
         let metadata = self.writes.join(path.to_path()).symlink_metadata();
         metadata.is_ok_and(|it| (it.ctime(), it.ctime_nsec()) > self.ready_at)
+    }
+
+    /// Whether a command has left the file at `path` as the project itself has it.
+    pub fn agrees_on(&self, path: &RepoPath) -> bool {
+        let read = |top: &Path| fs::read(top.join(path.to_path())).ok();
+        read(&self.writes) == read(&self.top)
     }
 
     /// The paths directly in `folder` that a command has written.

@@ -1,5 +1,7 @@
 //! The guard's answers, with what the workflow's state adds to them.
 
+use anyhow::Result;
+use wf_base::process::Cancel;
 use wf_base::text::{list, one_line};
 use wf_engine::guard::Guard;
 use wf_guard::{Call, Decision, Ruling};
@@ -7,6 +9,7 @@ use wf_sandbox::{Ending, Level, Missed};
 use wf_state::Stage;
 
 use crate::brief::ONLOOKER;
+use crate::words;
 
 const NO_WORKFLOW: &str = "No workflow is active, so everything is permitted.";
 const DENIED_WRITE_NOTE: &str = "\nwf: if a write was denied above, the workflow's stage did \
@@ -37,6 +40,23 @@ pub fn decide(guard: &Guard, call: &Call) -> Decision {
         decision.reason = ONLOOKER.to_owned();
     }
     decision
+}
+
+/// Has `run` carry out a call that `decision` allows, as one of the agent's. Also returns what wf has
+/// to tell the person about their files.
+pub fn around<T>(
+    guard: &Guard,
+    call: &Call,
+    decision: &Decision,
+    run: impl FnOnce() -> Result<T>,
+) -> Result<(T, Option<String>)> {
+    let (id, cancel, workspace) =
+        (std::process::id().to_string(), Cancel::default(), guard.workspace());
+    guard.begin(&id, call, decision, &cancel)?;
+    let result = run()?;
+    let news = wf_engine::end_calls(workspace, &cancel, Some(&id))?;
+    let workflow = workspace.workflow_under_way().filter(|_| !news.is_empty());
+    Ok((result, workflow.map(|it| words::for_person(&news, &it))))
 }
 
 /// What to tell the agent, on stderr, after a confined command. It is empty if the stage made no

@@ -55,9 +55,17 @@ pub fn leave(workspace: &mut Workspace, watch: &Watch<'_>) -> Result<(String, Op
     let stays = stays.unwrap_or_default();
     let (said, folder) = match left {
         Left::OnBase(base) => (format!("Back on {base}.{stays}"), None),
-        Left::Checkout { removed, main } => {
+        Left::Checkout { removed, main, saved } => {
+            let saved = saved.map(|(files, folder)| {
+                format!(
+                    " Its ignored files are saved in {}: {}.",
+                    folder.display(),
+                    text::list(files, 5)
+                )
+            });
+            let saved = saved.unwrap_or_default();
             let (removed, main) = (removed.display(), main.display().to_string());
-            (format!("Removed {removed}.{stays} The main checkout is {main}."), Some(main))
+            (format!("Removed {removed}.{stays}{saved} The main checkout is {main}."), Some(main))
         }
     };
     Ok((text::paragraphs([settled, said]), folder))

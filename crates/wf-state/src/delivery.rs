@@ -1,5 +1,7 @@
 //! Where a workflow's work goes, and where it is.
 
+use std::path::PathBuf;
+
 use serde::{Deserialize, Serialize};
 use wf_base::git::{Head, Remote};
 use wf_base::{CommitId, RepoPath, text};
@@ -77,6 +79,12 @@ pub struct Whereabouts {
     pub left_out: Sample<RepoPath>,
     /// The stash entries that hold the person's changes.
     pub stashes: Vec<CommitId>,
+    /// The folders that hold what the agent has destroyed of the person's.
+    #[serde(default)]
+    pub rescued: Vec<PathBuf>,
+    /// The files of the work that no call of the agent's has named.
+    #[serde(default)]
+    pub unnamed: Sample<RepoPath>,
 }
 
 impl Workflow {
@@ -128,6 +136,8 @@ impl Workflow {
             pushed_to: remote.map(|remote| remote.name.clone()),
             left_out: tracking.left_out.keys().cloned().collect(),
             stashes: tracking.stashes.clone(),
+            rescued: self.custody.rescued.clone(),
+            unnamed: self.unnamed_files(),
         })
     }
 

@@ -7,7 +7,10 @@ use serde::{Deserialize, Serialize};
 use wf_base::git::{Head, Remote};
 use wf_base::{CommitId, RepoPath, TreeId};
 
-use crate::{Attempt, Check, Merging, Move, Notice, Proof, Report, Sample, Screened, Tracking};
+use crate::{
+    Attempt, Check, Merging, Move, Notice, OtherCommit, Proof, Report, Sample, Screened, TakenBack,
+    Tracking,
+};
 
 /// Work that the machine needs done. It is stored before it is carried out.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -21,9 +24,7 @@ pub enum Effect {
     Init,
     /// Carry out the choice about the person's changes, and make the branch.
     Prepare(Preparation),
-    /// Take the tree id, to notice later changes.
-    Observe,
-    /// Look for changed files, and review the plan unless the workflow is quick.
+    /// Review the plan unless the workflow is quick.
     ReviewPlan,
     /// Save the plan.
     SavePlan,
@@ -55,6 +56,8 @@ pub enum Effect {
     OpenPullRequest,
     /// Save the current TODO's work under a ref, then discard it.
     Undo,
+    /// Make what is changed in these files or folders the person's.
+    Keep(Vec<RepoPath>),
     /// Take back the unfinished merge of this branch, and move uncommitted documents into the clone.
     TidyUp(Option<String>),
 }
@@ -62,7 +65,7 @@ pub enum Effect {
 impl Effect {
     /// Whether it only looks, so that it can be dropped at any moment.
     pub fn is_check(&self) -> bool {
-        matches!(self, Self::Observe | Self::ReviewPlan | Self::Preflight(_) | Self::ReviewImpl)
+        matches!(self, Self::ReviewPlan | Self::Preflight(_) | Self::ReviewImpl)
     }
 
     /// Whether it only begins something, so that cancelling does not finish it first.
@@ -81,7 +84,6 @@ pub enum Outcome {
     Inspect(Inspection),
     /// If it could not be carried out, how the repository is now.
     Prepare(Result<Prepared, Inspection>),
-    Observe(TreeId),
     ReviewPlan(PlanReview),
     SavePlan(Saved),
     /// No merge if the branch has everything already, or git's words if it failed.
@@ -98,6 +100,8 @@ pub enum Outcome {
     /// What the forge says, or why it could not be asked.
     OpenPullRequest(Result<String, String>),
     Undo(Undo),
+    /// The files, and the commits that held some of them.
+    Keep(Sample<RepoPath>, Option<TakenBack>),
     TidyUp(Tidied),
 }
 
@@ -173,6 +177,8 @@ pub struct Prepared {
     pub spellings: BTreeMap<String, String>,
     /// The instructions for agents that git does not have, by the name of their file.
     pub untracked_instructions: Vec<(String, String)>,
+    /// A digest of each of git's hooks, by its name.
+    pub hooks: BTreeMap<String, String>,
     /// What was done, or seen, on the way.
     pub notices: Vec<Notice>,
 }
@@ -182,10 +188,6 @@ pub struct Prepared {
 pub struct PlanReview {
     /// The review; none in a quick workflow.
     pub report: Option<Report>,
-    /// Files that changed since the tree was last observed.
-    pub drift: Vec<RepoPath>,
-    /// The work tree now.
-    pub tree: TreeId,
     /// The test files that no command is known to run.
     pub uncovered: Sample<String>,
 }
@@ -273,8 +275,10 @@ pub enum Commit {
     TreeChanged(Vec<RepoPath>),
     /// Git's hooks changed these files, so their commit was taken back.
     ChangedByHooks(Vec<RepoPath>),
-    /// Some of wf's own files need the person's say.
+    /// Some files need the person's say.
     Sensitive(Screened),
+    /// These hooks would no longer run as they did.
+    HooksAltered(Vec<String>),
     /// HEAD is not where wf left it.
     HeadMoved(Move),
     /// Git refused.
@@ -322,8 +326,10 @@ pub enum PushRefusal {
     Git(GitRefusal),
     /// The pre-push hook refused.
     Hook(GitRefusal),
-    /// This commit has these files, which the person excluded.
-    Excluded(CommitId, Vec<RepoPath>),
+    /// The screen finds something in these commits, which wf did not make.
+    Sensitive(Vec<OtherCommit>),
+    /// The remote is no longer at the address that was shown, but at this one.
+    Elsewhere(Remote),
     /// This commit needs one of this submodule that its remote is not known to have.
     Submodule(CommitId, RepoPath),
 }

@@ -1,10 +1,12 @@
 //! What can happen to a workflow.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
+use wf_base::RepoPath;
 
-use crate::{Action, Answer, Outcome, Pinned, Sample, Stage, Summary, Usage};
+use crate::{Action, Answer, Authorship, Outcome, Pinned, Sample, Stage, Summary, Usage};
 
 /// Something that happens to a workflow.
 #[derive(Clone, Debug)]
@@ -38,6 +40,16 @@ pub enum Event {
     Cancel,
     /// The person discards the current TODO's work.
     Undo,
+    /// The person says that what is changed in these files or folders is theirs.
+    Keep(Vec<RepoPath>),
+    /// The person wants their changes to these files or folders in the work.
+    Include(Vec<RepoPath>),
+    /// wf has looked at the files.
+    Seen(Authorship),
+    /// Git's hooks are these, and have to stay so.
+    PinHooks(BTreeMap<String, String>),
+    /// A host begins or ceases to report the agent's calls.
+    Watched(bool),
     /// The person changes what is pinned.
     Repin(Box<Pinned>),
     /// The person chooses the commands for this workflow alone.

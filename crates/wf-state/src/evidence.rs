@@ -4,6 +4,7 @@
 //! crates can get an [`Evidence`] or a [`Shipment`] from a workflow, and cannot make one.
 
 use serde::{Deserialize, Serialize};
+use wf_base::git::Remote;
 use wf_base::{CommitId, TreeId};
 
 use crate::{CheckOutcome, Waiver, Workflow};
@@ -58,8 +59,8 @@ pub struct Evidence<'a>(&'a Pass);
 #[derive(Debug)]
 #[non_exhaustive]
 pub struct Shipment<'a> {
-    /// The remote's name.
-    pub remote: &'a str,
+    /// The remote, as the person was shown it.
+    pub remote: &'a Remote,
     /// The workflow's own branch.
     pub branch: &'a str,
     /// The commit that the remote's branch is to be at.
@@ -89,7 +90,7 @@ impl Workflow {
         }
         let tracking = self.tracking.as_ref()?;
         Some(Shipment {
-            remote: &tracking.remote.as_ref()?.name,
+            remote: tracking.remote.as_ref()?,
             branch: self.branch_to_push()?,
             commit: tracking.head.commit.as_ref()?,
         })

@@ -8,7 +8,8 @@ use wf_base::{CommitId, RepoPath};
 
 use crate::{
     Answer, CheckResult, CommandList, Destination, GitRefusal, Hold, KeptLocal, NoPush, Objection,
-    Omission, PushRefusal, Question, RoundName, Sensitive, Tidied, Usage, Verdict, Whereabouts,
+    Omission, PushRefusal, Question, Rescue, RoundName, Sensitive, Tidied, Usage, Verdict,
+    Whereabouts,
 };
 
 /// Something that has happened. It holds whatever about it can change later.
@@ -38,7 +39,6 @@ pub enum Notice {
 
     // The plan.
     TodosSet,
-    Drift(Sample<RepoPath>),
     PlanSentBack {
         remarks: Vec<String>,
     },
@@ -154,6 +154,10 @@ pub enum Notice {
     Chose(Answer),
     NoteGiven(String),
     SentBack(Box<Hold>),
+    Theirs(Sample<RepoPath>),
+    Rescued(Rescue),
+    Included(Sample<RepoPath>),
+    TakenBack(Vec<CommitId>),
     Split(Sample<RepoPath>),
     Excluded(Sample<RepoPath>),
     LeftToHooks(Sample<RepoPath>),

@@ -117,6 +117,8 @@ pub enum Omission {
     Submodules(Sample<RepoPath>),
     /// These files, which the checks write.
     Reports(Sample<RepoPath>),
+    /// These links, which lead out of the repository.
+    Links(Sample<RepoPath>),
     /// The changes to these files, without which a check has failed.
     Changes(Sample<RepoPath>),
 }

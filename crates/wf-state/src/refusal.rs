@@ -1,5 +1,7 @@
 //! Why an event is not allowed now.
 
+use wf_base::RepoPath;
+
 use crate::{Action, Answer, Stage};
 
 /// The most text that any [`Part`] may hold.
@@ -53,6 +55,10 @@ pub enum Refusal {
     NotAnAnswer(Answer),
     /// No TODO is under way to be undone.
     NothingToUndo,
+    /// The repository is not prepared, so no change is anybody's yet.
+    NotPrepared,
+    /// Nothing is left out at these paths.
+    NotLeftOut(Vec<RepoPath>),
     /// No TODO is under way to fix a finding in.
     NoTodoToFix,
     /// The person has said fewer things than this number.

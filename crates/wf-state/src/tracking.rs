@@ -25,7 +25,7 @@ pub enum Mode {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub enum LeftOut {
-    /// It has the person's changes, and had this content at the start.
+    /// It has the person's changes, and had this content when it was last seen.
     Kept(Blob),
     /// The person excluded it, whatever it holds.
     Excluded,
@@ -49,8 +49,6 @@ pub struct Tracking {
     pub pushed: Option<CommitId>,
     /// The tree that the current TODO started from.
     pub base_tree: TreeId,
-    /// The work tree when it was last seen during planning.
-    pub seen_tree: Option<TreeId>,
     /// Files that stay out.
     pub left_out: BTreeMap<RepoPath, LeftOut>,
     /// Sensitive files that the person let through, with the content that they saw.
@@ -65,6 +63,11 @@ impl Tracking {
     /// Whether `head` has to be put to the person.
     pub fn has_moved(&self, head: &Head) -> bool {
         self.mode == Mode::Commits && *head != self.head
+    }
+
+    /// Whether `path` stays out, or lies in a folder that does.
+    pub fn leaves_out(&self, path: &RepoPath) -> bool {
+        self.left_out.contains_key(path) || path.folders().any(|it| self.left_out.contains_key(&it))
     }
 
     /// The paths of the files that stay out.

@@ -43,7 +43,7 @@ pub fn merge(merging: &Merging, ours: &CommitId, theirs: &CommitId, dropped: Str
 /// The files that were kept or excluded.
 pub fn left_out(workflow: &Workflow) -> Vec<String> {
     let paths = workflow.tracking.iter().flat_map(|tracking| tracking.left_out.keys());
-    let describe = |path: &RepoPath| match workflow.custody.split.contains_key(path) {
+    let describe = |path: &RepoPath| match workflow.custody.split.contains(path) {
         true => format!("{path} (only the part that is in the diff is committed)"),
         false => path.to_string(),
     };
@@ -65,6 +65,10 @@ pub fn omission(omission: &Omission) -> String {
         ),
         Omission::Reports(paths) => format!(
             "The checks write these, so they are not committed unless staged with `git add`: {}.",
+            paths.list(10)
+        ),
+        Omission::Links(paths) => format!(
+            "These are links to this machine's own files, so they are not committed: {}.",
             paths.list(10)
         ),
         Omission::Changes(paths) => format!(

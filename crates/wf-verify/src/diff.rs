@@ -52,6 +52,28 @@ pub(crate) fn reason_to_list(file: &File<'_>) -> Option<&'static str> {
     }
 }
 
+/// The files whose new content is no part of the prompt, each with the reason. Nobody expects a
+/// lock file to be read.
+pub(crate) fn unread(diff: &str) -> Vec<String> {
+    let reason = |file: &File<'_>| {
+        if file.is_deleted()
+            || pattern!(r"(\.lock(file|b)?|[.-]lock\.\w+|\.sum)$").is_match(&file.path)
+        {
+            None
+        } else if file.text.contains("\nBinary files ") {
+            Some("binary")
+        } else if file.lines('+').any(|line| line.starts_with("oid sha256:")) {
+            Some("in Git LFS")
+        } else {
+            reason_to_list(file)
+        }
+    };
+    files(diff)
+        .iter()
+        .filter_map(|file| Some(format!("{} ({})", file.path, reason(file)?)))
+        .collect()
+}
+
 /// Whether the file begins with a generator's notice. One that this change adds to an existing
 /// file does not count, since it would take written code out of the prompt.
 fn has_generated_notice(file: &File<'_>) -> bool {

@@ -17,6 +17,24 @@ pub(crate) struct Round {
     pub raised: HashSet<String>,
 }
 
+/// A round cannot pass while an open finding has no ruling. The passes of those who raised it, or
+/// else of all, then count as no answer.
+pub(crate) fn require_rulings(request: &Request<'_>, outcomes: &mut [Outcome]) {
+    if outcomes.iter().any(|outcome| outcome.run.verdict != Verdict::Pass) {
+        return;
+    }
+    let rulings = outcomes.iter().flat_map(|it| &it.reply).flat_map(|reply| &reply.settlements);
+    let ruled: HashSet<_> = rulings.map(|ruling| ruling.id.clone()).collect();
+    let unruled = Vec::from_iter(request.open_findings().filter(|it| !ruled.contains(&it.id)));
+    let ids = wf_base::text::list(unruled.iter().map(|finding| &finding.id), 10);
+    let has_raised =
+        |it: &Outcome| unruled.iter().any(|finding| finding.raised_by.contains(&it.raiser()));
+    let is_for_all = !unruled.is_empty() && !outcomes.iter().any(has_raised);
+    for outcome in outcomes.iter_mut().filter(|it| is_for_all || has_raised(it)) {
+        outcome.set_aside(format!("it gave no ruling on {ids}"));
+    }
+}
+
 pub(crate) fn decide(request: &Request<'_>, outcomes: &[Outcome]) -> Round {
     let mut ledger = Ledger::new(request);
     for outcome in outcomes {
@@ -33,7 +51,7 @@ pub(crate) fn decide(request: &Request<'_>, outcomes: &[Outcome]) -> Round {
         Verdict::Pass
     };
     if verdict != Verdict::Unavailable {
-        ledger.settle_open_findings(outcomes, verdicts.contains(&Verdict::Pass));
+        ledger.settle_open_findings(outcomes);
     }
     Round { verdict, findings: ledger.findings, raised: ledger.raised }
 }
@@ -197,8 +215,8 @@ impl<'a> Ledger<'a> {
         self.raised.insert(finding.id.clone());
     }
 
-    /// Decides what becomes of the open findings that no reviewer upheld.
-    fn settle_open_findings(&mut self, outcomes: &[Outcome], has_pass: bool) {
+    /// Closes the open findings that some reviewer has ruled on, and none has upheld.
+    fn settle_open_findings(&mut self, outcomes: &[Outcome]) {
         let absent = outcomes.iter().filter(|outcome| outcome.reply.is_none());
         let absent: Vec<_> = absent.map(Outcome::raiser).collect();
         let replies = outcomes.iter().flat_map(|outcome| &outcome.reply);
@@ -218,9 +236,6 @@ impl<'a> Ledger<'a> {
                 finding.comments.push(Comment::Accepted { reason: without_labels(&ruling.text) });
             } else if ruled(Ruling::Withdrawn).is_some() {
                 finding.fate = Fate::Withdrawn;
-            } else if has_pass {
-                // It no longer blocks, but nobody has said that it is fixed or was mistaken.
-                finding.fate = Fate::Noted;
             }
         }
     }

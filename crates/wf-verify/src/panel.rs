@@ -9,9 +9,9 @@ use wf_base::process::Cancel;
 use wf_state::{Report, ReviewKind, ReviewerRole, Usage};
 
 use crate::prompt::Material;
-use crate::report;
 use crate::reviewer::{Outcome, Reviewer, Seat, Sitting};
 use crate::{Error, Pi, Progress, Request};
+use crate::{ledger, report};
 
 /// Who reviews, and how they are run.
 #[derive(Clone, Debug)]
@@ -111,7 +111,8 @@ pub fn review(
     let scratch = folder.path();
     let material = &Material::of(request, scratch)?;
     let sitting = Sitting { request, material, panel, cancel, listener, scratch };
-    let outcomes = run_side_by_side(&sitting, &panel.seats(request))?;
+    let mut outcomes = run_side_by_side(&sitting, &panel.seats(request))?;
+    ledger::require_rulings(request, &mut outcomes);
     Ok(report::of(request, &outcomes, &panel.replies_dir))
 }
 

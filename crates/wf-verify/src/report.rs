@@ -3,14 +3,14 @@
 use std::path::{Path, PathBuf};
 
 use wf_base::file::{self, FileError};
-use wf_base::text::{gist, one_line, printable};
+use wf_base::text::{gist, list, one_line, printable};
 use wf_state::{Fate, Note, Report, ReviewKind};
 
 use crate::alike::Gist;
 use crate::ledger::{self, Round};
 use crate::reviewer::Outcome;
 use crate::summary::Summary;
-use crate::{Request, comment_text, finding_text};
+use crate::{Request, comment_text, diff, finding_text};
 
 pub(crate) fn of(request: &Request<'_>, outcomes: &[Outcome], replies_dir: &Path) -> Report {
     let round = ledger::decide(request, outcomes);
@@ -22,6 +22,7 @@ pub(crate) fn of(request: &Request<'_>, outcomes: &[Outcome], replies_dir: &Path
     };
     let mut notes = new_notes(request, outcomes);
     notes.extend(accepted_now(request, &round));
+    notes.extend(files_not_shown(request));
     let summary = Summary { request, round: &round, reviewers: &reviewers };
     let for_agent = summary.for_agent();
     let summary = summary.for_person(&notes, &replies_note);
@@ -46,6 +47,13 @@ fn new_notes(request: &Request<'_>, outcomes: &[Outcome]) -> Vec<Note> {
         }
     }
     notes
+}
+
+fn files_not_shown(request: &Request<'_>) -> Option<Note> {
+    let files = list(diff::unread(request.diff), 10);
+    let text = format!("The review was not shown what changed in {files}.");
+    let is_news = !files.is_empty() && !request.known_notes.contains(&text);
+    is_news.then(|| Note { todo: request.subject(), text, finding: None })
 }
 
 /// A fault that stays in the work is the person's business.

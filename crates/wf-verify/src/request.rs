@@ -4,7 +4,7 @@ use wf_base::{RepoPath, TreeId};
 use wf_state::{CheckResult, Fate, Finding, Proof, ReviewKind};
 
 /// Everything that reviewers are given. [`Request::new`] leaves all but the kind empty.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy)]
 pub struct Request<'a> {
     /// Whether the plan or the diff is under review.
     pub kind: ReviewKind,
@@ -65,6 +65,8 @@ pub struct Request<'a> {
     pub known_notes: &'a [String],
     /// For a plan: the commands that will run on each TODO's work, unless it changes them.
     pub commands: &'a [String],
+    /// What all of the above passes before a reviewer gets it.
+    pub screen: &'a (dyn Fn(&str) -> String + Sync),
 }
 
 impl Request<'_> {
@@ -87,6 +89,7 @@ impl Request<'_> {
             rules: &[],
             checks: &[],
             findings: &[],
+            screen: &str::to_owned,
             round: 1,
             quick: false,
             proof: None,

@@ -99,17 +99,15 @@ impl Summary<'_> {
         let findings = self.round.findings.iter().filter(|finding| wanted(finding));
         let (open, others): (Vec<_>, Vec<_>) =
             findings.partition(|it| self.request.must_settle(it));
-        let (late, remarks): (Vec<_>, Vec<_>) = others
+        let remarks = others
             .into_iter()
             .filter(|it| matches!(it.fate, Fate::Noted | Fate::Accepted))
             .filter(|it| self.round.raised.contains(&it.id))
-            .partition(|it| it.severity.blocks(it.kind));
+            .collect();
         let mut lists = Vec::new();
-        for (title, mut findings) in [
-            ("Open findings:", open),
-            ("Noted, and not blocking:", remarks),
-            ("Not blocking, since this code was reviewed before and has not changed:", late),
-        ] {
+        for (title, mut findings) in
+            [("Open findings:", open), ("Noted, and not blocking:", remarks)]
+        {
             findings.sort_by_key(|finding| Reverse(finding.severity));
             lists.push(titled(title, findings.into_iter().map(render)));
         }
@@ -122,11 +120,10 @@ impl Summary<'_> {
         for (before, after) in self.request.findings.iter().zip(&self.round.findings) {
             let fate = match after.fate {
                 _ if before.fate != Fate::Open => continue,
-                Fate::Open | Fate::Waived => continue,
+                Fate::Open | Fate::Waived | Fate::Noted => continue,
                 Fate::Fixed => "Fixed",
                 Fate::Withdrawn => "Withdrawn",
                 Fate::Accepted => "True, and accepted",
-                Fate::Noted => "No longer raised, but not confirmed fixed",
             };
             ids_by_fate.entry(fate).or_default().push(&after.id);
         }

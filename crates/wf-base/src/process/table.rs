@@ -1,27 +1,29 @@
 //! The processes that are running. Zombies are left out: in a container nothing may ever reap them.
 
+use std::collections::BTreeMap;
 use std::fs;
+use std::path::Path;
 use std::process::{Command, Stdio};
 
 use rustix::process::{Pid, getpgid, test_kill_process, test_kill_process_group};
 use sysinfo::{Process, ProcessRefreshKind, ProcessStatus, ProcessesToUpdate, System, UpdateKind};
 
-/// What `pick` makes of each process. `environment` says whether it needs their variables.
-fn each<T>(environment: UpdateKind, pick: impl Fn(Pid, &Process) -> Option<T>) -> Vec<T> {
+/// What `pick` makes of each process, given the `details` that it needs.
+fn each<T>(details: ProcessRefreshKind, pick: impl Fn(Pid, &Process) -> Option<T>) -> Vec<T> {
     let Ok(mut system) = System::new().inspect_err(|it| log::warn!("cannot list processes: {it}"))
     else {
         return Vec::new();
     };
-    let details = ProcessRefreshKind::nothing().without_tasks().with_environ(environment);
-    system.refresh_processes_specifics(ProcessesToUpdate::All, true, details);
+    system.refresh_processes_specifics(ProcessesToUpdate::All, true, details.without_tasks());
     let live = system.processes().values().filter(|it| it.status() != ProcessStatus::Zombie);
     live.filter_map(|process| pick(to_pid(process.pid().as_u32())?, process)).collect()
 }
 
 /// The children of `root`, their children, and so on.
 pub fn descendants(root: Pid) -> Vec<Pid> {
-    let with_parents =
-        each(UpdateKind::Never, |pid, process| Some((pid, to_pid(process.parent()?.as_u32())?)));
+    let with_parents = each(ProcessRefreshKind::nothing(), |pid, process| {
+        Some((pid, to_pid(process.parent()?.as_u32())?))
+    });
     let mut found = Vec::new();
     let mut parents = vec![root];
     while let Some(parent) = parents.pop() {
@@ -40,14 +42,32 @@ pub fn group_is_alive(group: Pid) -> bool {
         let session = to_pid(process.session_id()?.as_u32())?;
         if session == group { getpgid(Some(pid)).ok() } else { None }
     };
-    test_kill_process_group(group).is_ok() && each(UpdateKind::Never, group_of).contains(&group)
+    test_kill_process_group(group).is_ok()
+        && each(ProcessRefreshKind::nothing(), group_of).contains(&group)
 }
 
 /// The processes that have `variable`, given as `NAME=value`, or that `is_marked` otherwise.
 pub fn marked(variable: &str, is_marked: impl Fn(Pid) -> bool) -> Vec<Pid> {
-    each(UpdateKind::Always, |pid, process| {
+    each(ProcessRefreshKind::nothing().with_environ(UpdateKind::Always), |pid, process| {
         (process.environ().iter().any(|entry| entry == variable) || is_marked(pid)).then_some(pid)
     })
+}
+
+/// The other processes that have `variable` and work in `folder`, each with how many bytes it has
+/// written so far if the system tells.
+pub fn output_of_marked(variable: &str, folder: &Path) -> BTreeMap<u32, Option<u64>> {
+    let written = |pid: u32| {
+        let counts = fs::read_to_string(format!("/proc/{pid}/io")).ok()?;
+        counts.lines().find_map(|line| line.strip_prefix("wchar: "))?.parse().ok()
+    };
+    let details = ProcessRefreshKind::nothing().with_environ(UpdateKind::Always);
+    let found = each(details.with_cwd(UpdateKind::Always), |_, process| {
+        let pid = process.pid().as_u32();
+        let is_marked = process.environ().iter().any(|entry| entry == variable);
+        let is_there = process.cwd().is_some_and(|cwd| cwd.starts_with(folder));
+        (is_marked && is_there && pid != std::process::id()).then(|| (pid, written(pid)))
+    });
+    found.into_iter().collect()
 }
 
 /// What tells a live process from a later one with the same pid; `None` if it has ended.

@@ -3,6 +3,7 @@
 use anyhow::Result;
 use serde_json::json;
 use wf_base::text::paragraphs;
+use wf_engine::door::Door;
 use wf_engine::order::{self, Order};
 use wf_engine::{Engine, Run, StoreError, Watch, Workspace, description};
 use wf_session::report::{settings, status, story};
@@ -133,7 +134,7 @@ pub fn log(workspace: &Workspace, id: Option<&str>, markdown: bool) -> Result<An
     if !markdown {
         return Ok(Answer::new(story::text(&workflow), json));
     }
-    let text = description::with_title(&workflow);
+    let text = description::with_title(&workflow, &Door::of(workspace));
     json["markdown"] = text.clone().into();
     Ok(Answer::new(text, json))
 }

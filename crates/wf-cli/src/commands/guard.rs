@@ -1,7 +1,7 @@
 //! `wf guard`.
 
 use std::io::IsTerminal;
-use std::os::unix::process::CommandExt;
+use std::os::unix::process::ExitStatusExt;
 use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result};
@@ -9,7 +9,7 @@ use serde::Deserialize;
 use serde_json::json;
 use wf_engine::Workspace;
 use wf_engine::guard::{self, Asker, Guard};
-use wf_guard::{Call, Decision, Ruling};
+use wf_guard::{Call, Decision, Effect, Ruling};
 use wf_sandbox::Ending;
 use wf_session::Status;
 use wf_session::guard::{decide, note_on, permits};
@@ -17,8 +17,8 @@ use wf_session::pi::ToolCall;
 use wf_state::Stage;
 
 use crate::args::{CallArgs, GuardArgs, GuardMode};
-use crate::input;
 use crate::output::Answer;
+use crate::{input, progress};
 
 /// A call, as the extension sends it.
 #[derive(Deserialize)]
@@ -28,6 +28,8 @@ struct Asked {
     /// Whether a person could answer a question.
     #[serde(default)]
     present: bool,
+    /// The call's id, if it is about to run and its end will be reported.
+    id: Option<String>,
 }
 
 pub fn run(workspace: Workspace, json: bool, args: GuardArgs) -> Result<Answer> {
@@ -46,11 +48,12 @@ pub fn run(workspace: Workspace, json: bool, args: GuardArgs) -> Result<Answer> 
 fn check(workspace: Workspace, stage: Option<Stage>, args: CallArgs) -> Result<Answer> {
     let mut asker = if args.reviewer { Asker::Reviewer } else { Asker::Unattended };
     let mut call = call_in_arguments(args);
+    let mut id = None;
     if call.is_none() && !std::io::stdin().is_terminal() {
         let text = input::read_stdin()?;
         match serde_json::from_str::<Asked>(&text) {
             Ok(asked) => {
-                call = Some(asked.call);
+                (call, id) = (Some(asked.call), asked.id);
                 if asked.present && asker != Asker::Reviewer {
                     asker = Asker::Attended;
                 }
@@ -65,7 +68,14 @@ fn check(workspace: Workspace, stage: Option<Stage>, args: CallArgs) -> Result<A
     }
     let guard = Guard::new(workspace, stage, asker)?;
     Ok(match call {
-        Some(call) => answer(&decide(&guard, &call.to_call())),
+        Some(call) => {
+            let call = call.to_call();
+            let decision = decide(&guard, &call);
+            if let Some(id) = id.filter(|_| decision.effect != Effect::Read) {
+                progress::watched(true, |watch| guard.begin(&id, &call, &decision, &watch.cancel))?;
+            }
+            answer(&decision)
+        }
         None => Answer::new(
             permits(&guard),
             json!({"stage": guard.stage(), "permits": permits(&guard)}),
@@ -100,24 +110,27 @@ fn check_and_run(
     let mut shell = Command::new("bash");
     shell.current_dir(&workspace.cwd);
     let guard = Guard::new(workspace, stage, Asker::Unattended)?;
-    let decision = decide(&guard, &Call::Shell(command.to_owned()));
+    let call = Call::Shell(command.to_owned());
+    let decision = decide(&guard, &call);
     if decision.decision != Ruling::Allow {
         return Ok(answer(&decision).on_stderr());
     }
     if decision.confined && !json {
         return Ok(confined(guard.run_confined(command, &decision)?));
     }
-    shell.arg("-c").arg(decision.command.as_deref().unwrap_or(command));
+    shell.arg("-c").arg(decision.command.as_deref().unwrap_or(command)).stdin(Stdio::inherit());
     if !json {
-        return Err(shell.exec()).context("cannot start bash; install it");
+        shell.stdout(Stdio::inherit()).stderr(Stdio::inherit());
     }
-    let output = shell.stdin(Stdio::inherit()).output().context("cannot start bash")?;
-    let exit_code = output.status.code().map_or(Status::Trouble as u8, |code| code as u8);
+    let run = || shell.output().context("cannot start bash; install it");
+    let (output, news) = wf_session::guard::around(&guard, &call, &decision, run)?;
+    let signalled = output.status.signal().map(|signal| 128 + signal);
+    let exit_code = output.status.code().or(signalled).map_or(Status::Trouble as u8, |it| it as u8);
     let mut json = json!(decision);
     json["status"] = exit_code.into();
     json["stdout"] = String::from_utf8_lossy(&output.stdout).into();
     json["stderr"] = String::from_utf8_lossy(&output.stderr).into();
-    Ok(Answer::new("", json).exit_code(exit_code))
+    Ok(Answer::new("", json).warn(news).exit_code(exit_code))
 }
 
 fn confined(ending: Ending) -> Answer {

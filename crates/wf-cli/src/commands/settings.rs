@@ -2,9 +2,9 @@
 
 use anyhow::Result;
 use serde_json::json;
-use wf_engine::Workspace;
 use wf_engine::settings::{self, Layer};
-use wf_session::report::settings::{shown, unpinned_warning, warning};
+use wf_engine::{Workspace, trust};
+use wf_session::report::settings::{shown, trusted, unpinned_warning, warning};
 use wf_state::settings::{KEYS, Key, schema};
 
 use crate::args::{FileArgs, SettingsCommand};
@@ -28,6 +28,11 @@ pub fn run(workspace: &Workspace, command: Option<SettingsCommand>) -> Result<An
         }
         SettingsCommand::Schema => Ok(Answer::new(format!("{:#}", schema()), schema())),
     }
+}
+
+pub fn trust(workspace: &Workspace) -> Result<Answer> {
+    let granted = trust::grant(workspace)?;
+    Ok(Answer::new(trusted(&granted), json!({"trusted": granted})))
 }
 
 fn list(workspace: &Workspace) -> Result<Answer> {

@@ -25,6 +25,7 @@ fn the_whole_cycle() {
         wf transition impl-done
         echo 'rm -r orders' >> export.sh
         wf transition compound-done --content 'Nothing new.'
+        wf decide include
         echo '. ./csv.sh; csv 1 2' > export.sh
         wf transition impl_done
         wf transition compound_done --content 'Nothing new.'
@@ -61,6 +62,9 @@ fn holds_pausing_and_cancelling() {
         wf guard -- 'git commit -am mine'
         wf transition implDone
         wf resume
+        wf include footer.txt
+        echo mine > idea.txt
+        wf keep idea.txt
         wf undo
         mkdir .pi; echo '{"maxRetries": 1}' > .pi/workflow-settings.json
         wf status

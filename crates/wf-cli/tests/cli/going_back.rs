@@ -47,13 +47,14 @@ fn git_gc_is_no_dead_end() {
     shop.make_changes();
     shop.start("--dirty keep");
     shop.sh("echo early >early.txt; git gc -q --prune=now");
-    shop.plan(&["Do it", "Do more"]).says("read-only: early.txt.");
+    shop.plan(&["Do it", "Do more"]).says("as yours: early.txt.");
+    shop.wf("include early.txt").exits(0);
     shop.pass(WORK);
     shop.sh("git gc -q --prune=now");
     shop.finish().exits(0);
     shop.pass("echo more >more.txt");
+    shop.wf("transition rework");
     shop.sh("echo slipped in >more.txt; git gc -q --prune=now");
-    shop.finish().refused_in("implement");
     shop.wf("undo").says("pruned").says("nothing was undone");
     shop.prompts();
     shop.todo(":").reaches("done");

@@ -68,7 +68,7 @@ fn a_kept_file_that_the_agent_edits_is_asked_about() {
         shop.make_changes();
         shop.begin("--dirty keep");
         let held = shop.hand_in(&format!("echo a line of the agent >>mine.txt; {WORK}"));
-        held.holds("sensitiveFile").offers(&["exclude", "include", "rework"]);
+        held.holds("sensitiveFile").offers(&["keep", "exclude", "include", "rework"]);
         let edited = shop.sh("cat mine.txt");
         assert_has(&edited, &["my unstaged line\na line of the agent"], &[]);
         assert_eq!(shop.prompts().len(), 0);

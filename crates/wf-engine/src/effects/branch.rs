@@ -7,6 +7,7 @@ use wf_git::Repo;
 use wf_state::{Branching, Notice, Tracking, Usable};
 
 use super::Job;
+use crate::door::{Door, Reader};
 
 impl Job<'_> {
     /// Finds out whether HEAD is on an earlier workflow's branch, and names the new one.
@@ -31,9 +32,14 @@ impl Job<'_> {
             found.earlier_base = start.merges_into.as_deref().or(base).map(str::to_owned);
         }
         if workflow.makes_branch() && !start.is_named_by_person {
-            found.branch_name = Some(repo.new_branch_name(&workflow.closing_title())?);
+            found.branch_name = Some(repo.new_branch_name(&self.title())?);
         }
         Ok(found)
+    }
+
+    /// What the branch is named after.
+    fn title(&self) -> String {
+        Door::of(self.workspace).pass(&self.workflow.closing_title(), Reader::Model)
     }
 
     pub(super) fn branch_off(
@@ -58,7 +64,7 @@ impl Job<'_> {
                 notices.extend(unpublished_base(repo, &tracking.base)?);
             }
         }
-        let title = workflow.closing_title();
+        let title = self.title();
         match name {
             _ if !workflow.makes_branch() => {}
             Some(name) if workflow.start.is_named_by_person => repo.start_branch(name)?,

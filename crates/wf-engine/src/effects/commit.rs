@@ -2,10 +2,14 @@
 
 use anyhow::{Result, bail};
 use wf_git::{CHANGE_TRAILER, CommitOutcome, Merge, Parents, Refusal, RefusalKind};
-use wf_state::{Commit, Committed, Evidence, GitRefusal, KeptLocal, Objector, Screened};
+use wf_state::{
+    Commit, Committed, Custody, Event, Evidence, GitRefusal, KeptLocal, Objector, Screened,
+};
 
 use super::Job;
+use crate::authors::{Author, Witness};
 use crate::checkout::{Checkout, Work, paths_of};
+use crate::door::{Door, Reader};
 use crate::message::{self, TREE_TRAILER};
 use crate::provenance::Ledger;
 
@@ -18,6 +22,10 @@ impl Job<'_> {
             // A git that outlived an earlier try may have made the commit since.
             let found = self.find_commit(checkout)?;
             return Ok((found.map_or(Commit::HeadMoved(moved), Commit::Made), None));
+        }
+        let altered = self.altered_hooks(checkout)?;
+        if !altered.is_empty() {
+            return Ok((Commit::HooksAltered(altered), None));
         }
         if self.workflow.on_last_todo() && self.has_outcome_to_record() {
             self.rewrite_plan(checkout)?;
@@ -44,12 +52,31 @@ impl Job<'_> {
         }
     }
 
+    /// The hooks that would not run as they did. If there are none, the present ones are pinned.
+    fn altered_hooks(&self, checkout: &Checkout<'_>) -> Result<Vec<String>> {
+        let Custody { hooks: pinned, was_refused, .. } = &self.workflow.custody;
+        if !self.workflow.commits() {
+            return Ok(Vec::new());
+        }
+        let hooks = checkout.repo.hooks()?;
+        let altered = pinned.iter().filter(|(name, digest)| hooks.get(*name) != Some(digest));
+        let altered =
+            Vec::from_iter(altered.filter(|_| !was_refused).map(|(name, _)| name.clone()));
+        if altered.is_empty() && hooks != *pinned {
+            self.workspace.note(self.workflow, Event::PinHooks(hooks))?;
+        }
+        Ok(altered)
+    }
+
     fn reason_not_to_commit(
         &self,
         evidence: &Evidence<'_>,
         checkout: &Checkout<'_>,
         work: &Work,
     ) -> Result<Option<Commit>> {
+        if !work.contested.files.is_empty() {
+            return Ok(Some(Commit::Sensitive(work.contested.clone())));
+        }
         if work.tree != *evidence.tree() {
             return Ok(Some(Commit::TreeChanged(checkout.changed_since(evidence.tree(), work)?)));
         }
@@ -83,6 +110,11 @@ impl Job<'_> {
                 None => error.to_string(),
             },
         };
+        // Many hooks mend the files that they are given, and then refuse the commit.
+        let given = work.changed_paths().into_iter().chain(work.own.keys().cloned());
+        Witness::new(checkout)?
+            .credit(given.filter(|it| !work.left_out.contains(it)), Author::Tool)?;
+        let words = Door::of(self.workspace).pass(&words, Reader::Model);
         let refusal = Refusal::of_commit(&words);
         let is_persons = matches!(refusal.kind, RefusalKind::Signing | RefusalKind::Identity);
         Ok(Commit::Refused(GitRefusal { fix: is_persons.then(|| refusal.fix.to_owned()), words }))
@@ -105,15 +137,18 @@ impl Job<'_> {
             trailers
                 .push((CHANGE_TRAILER, repo.change_digest(&repo.head_tree()?, &work.to_commit)?));
         }
-        let title = message::title(self.workflow);
+        let door = Door::of(self.workspace);
+        let pass = |text: &str| door.pass(text, Reader::Forge(self.workflow));
+        let trailers = Vec::from_iter(trailers.iter().map(|(key, value)| (*key, pass(value))));
+        let title = pass(&message::title(self.workflow));
         let subject = match merge {
             // Tools that lint commit messages know a merge by this beginning.
             Some(merge) => format!("Merge branch '{}'", merge.name),
             None => wf_git::subject_for(&title, &repo.recent_subjects(20)?),
         };
-        let reason = message::reason(self.workflow);
+        let reason = pass(&message::reason(self.workflow));
         let body = if reason == title { "" } else { &reason };
-        let message = wf_git::message(message, &subject, body, &trailers);
+        let message = wf_git::message(message.map(pass).as_deref(), &subject, body, &trailers);
         let left_out: Vec<_> = work.left_out.union(&work.reports).cloned().collect();
         let head = Parents::Plain(checkout.tracking.head.commit.as_ref());
         repo.commit(&work.to_commit, merge.map_or(head, Parents::Merge), &message, &left_out)
@@ -158,6 +193,8 @@ impl Job<'_> {
             return Ok(Commit::HeadMoved(moved));
         }
         checkout.repo.take_back(&made.id)?;
+        let by_hooks = made.changed_by_hooks.into_iter().filter(|it| !work.left_out.contains(it));
+        Witness::new(checkout)?.credit(by_hooks, Author::Tool)?;
         Ok(Commit::ChangedByHooks(unreviewed))
     }
 

@@ -3,13 +3,14 @@
 use std::collections::BTreeMap;
 
 use anyhow::Result;
+use wf_base::CommitId;
 use wf_base::git::Head;
-use wf_base::{CommitId, text};
 use wf_git::Logged;
-use wf_state::{Move, OtherCommit};
+use wf_state::Move;
 
 use super::Job;
 use crate::checkout::Checkout;
+use crate::door::Door;
 use crate::message::{TODO_TRAILER, TREE_TRAILER, WORKFLOW_TRAILER};
 
 /// Screening a commit takes a few runs of git, and the question lists no more than these.
@@ -37,14 +38,14 @@ impl Job<'_> {
             history = repo.commits_since(tip, base)?;
             unpublished = repo.unpublished_commits(tip, base)?;
         }
+        let door = Door::of(self.workspace);
         for commit in unpublished.iter().filter(|commit| !self.workflow.vouches_for(&commit.id)) {
-            let mut sensitive = Vec::new();
-            if found.commits.len() < SCREENED_COMMITS {
-                let (before, after) = repo.trees_around(&commit.id)?;
-                sensitive = checkout.screen(&before, &after, &repo.changes(&before, &after)?)?;
-            }
-            let subject = text::shorten(&commit.subject(), 60);
-            found.commits.push(OtherCommit { id: commit.id.clone(), subject, sensitive });
+            let is_listed = found.commits.len() < SCREENED_COMMITS;
+            found.commits.push(if is_listed {
+                door.inspect(checkout, commit)?
+            } else {
+                door.name(commit)
+            });
         }
         found.replaced = self.replaced_commits(&history);
         found.reviewed_from = self.start_of_review(head.commit.clone(), &unpublished);

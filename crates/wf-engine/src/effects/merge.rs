@@ -6,12 +6,14 @@ use wf_git::Merge;
 use wf_state::Merging;
 
 use super::Job;
-use crate::checkout::Checkout;
+use crate::authors::{Author, Witness};
+use crate::checkout::{Checkout, paths_of};
 
 impl Job<'_> {
     /// Merges `source` into the files. It can be repeated after a crash.
     pub(super) fn start_merge(&self, source: &str) -> Result<Result<Option<Merging>, String>> {
-        let repo = self.checkout()?.repo;
+        let checkout = self.checkout()?;
+        let repo = &checkout.repo;
         let key = self.merge_key();
         let merge = match repo.start_merge(&key, source) {
             Ok(Some(merge)) => merge,
@@ -19,6 +21,8 @@ impl Job<'_> {
             Err(error @ wf_git::Error::Cancelled) => bail!(error),
             Err(error) => return Ok(Err(error.to_string())),
         };
+        let merged = paths_of(&repo.changes(&repo.head_tree()?, &merge.automatic_tree)?);
+        Witness::new(&checkout)?.credit(merged, Author::Tool)?;
         Ok(Ok(Some(Merging {
             key,
             conflicts: merge.conflicts.into_iter().map(|it| (it.path, it.why.into())).collect(),

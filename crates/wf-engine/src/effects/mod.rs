@@ -5,6 +5,7 @@ mod commit;
 mod documents;
 mod ending;
 mod head;
+mod keep;
 mod merge;
 mod own_files;
 mod preflight;
@@ -41,7 +42,6 @@ impl<'a> Job<'a> {
             Effect::Inspect => Outcome::Inspect(self.inspect()?),
             Effect::Init => Outcome::Inspect(self.init()?),
             Effect::Prepare(how) => Outcome::Prepare(self.prepare(*how)?),
-            Effect::Observe => Outcome::Observe(self.checkout()?.work()?.tree),
             Effect::ReviewPlan => Outcome::ReviewPlan(self.review_plan()?),
             Effect::SavePlan => Outcome::SavePlan(self.save_plan()?),
             Effect::Merge(branch) => Outcome::Merge(self.start_merge(branch)?),
@@ -61,6 +61,10 @@ impl<'a> Job<'a> {
                 Outcome::OpenPullRequest(pull_request::open_for(workspace, watch, workflow))
             }
             Effect::Undo => Outcome::Undo(self.undo()?),
+            Effect::Keep(places) => {
+                let (files, taken_back) = self.keep(places)?;
+                Outcome::Keep(files, taken_back)
+            }
             Effect::TidyUp(merge) => Outcome::TidyUp(self.tidy_up(merge.as_deref())?),
         })
     }

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use wf_checks::proof;
 use wf_sandbox::Unavailable;
-use wf_state::{Attempt, Check, CheckOutcome, Preflight, Screened};
+use wf_state::{Attempt, Check, CheckOutcome, Preflight};
 
 use super::Job;
 use crate::checkout::Checkout;
@@ -26,7 +26,10 @@ impl Job<'_> {
             if !files.is_empty() {
                 return Ok(Preflight::Unresolved(files));
             }
-        } else if work.changes.is_empty() && !was_told && checkout.questions(&work)?.is_empty() {
+        } else if work.changes.is_empty()
+            && !was_told
+            && checkout.questions(&work)?.files.is_empty()
+        {
             return Ok(Preflight::NoChange);
         }
 
@@ -46,10 +49,7 @@ impl Job<'_> {
         }
         let tested = match testing {
             Testing::Tested(tested) => *tested,
-            Testing::Sensitive(files) => {
-                let separable = checkout.separable(&files)?;
-                return Ok(Preflight::Sensitive(Screened { files, separable }));
-            }
+            Testing::Sensitive(files) => return Ok(Preflight::Sensitive(files)),
             Testing::Unsteady(files) => return Ok(Preflight::Unsteady(files)),
         };
 

@@ -13,7 +13,7 @@ use wf_state::{
 };
 
 use super::Job;
-use crate::checkout::screened;
+use crate::checkout::{leads_outside, screened};
 use crate::commands;
 use crate::pipeline::instructions;
 use crate::provenance::Ledger;
@@ -133,7 +133,12 @@ impl Job<'_> {
                 known.under_own_writes(path, now, &committed[path]).as_ref()
                     == Some(&committed[path])
             });
-            if is_own || (survey.untracked().contains(path) && known.is_report(path)) {
+            // A note that wf once wrote here does not ask to be committed.
+            let from_root = self.workflow.paths_from_root(std::slice::from_ref(path));
+            let is_own = is_own && !from_root.iter().any(|it| notes.only_reads(it));
+            let is_like_ignored =
+                known.is_report(path) || leads_outside(self.workspace.project.top(), path);
+            if is_own || (survey.untracked().contains(path) && is_like_ignored) {
                 dirty.nobodys.insert(path.clone());
             } else if self.is_in_one_of(&Project::OWN, path)
                 || is_a_note(path)
@@ -166,6 +171,7 @@ impl Job<'_> {
         let repo = self.workspace.repo(*mode, &self.watch.cancel)?;
         prepared.untracked_instructions =
             instructions::untracked(self.workspace, &repo, base_tree)?;
+        prepared.hooks = repo.hooks()?;
         prepared.spellings = commands::spellings(self.workspace, self.workflow);
         Ok(Ok(prepared))
     }
@@ -178,7 +184,6 @@ impl Job<'_> {
         let base_tree = survey.tree_without(&oversized.iter().cloned().collect())?;
         let tracking = Tracking {
             mode,
-            seen_tree: Some(base_tree.clone()),
             base_tree,
             left_out: as_kept(&repo, &oversized)?,
             stashes: self.stashes(),
@@ -216,7 +221,6 @@ impl Job<'_> {
         }
         let base_tree = repo.head_tree()?;
         let kept_folders = untracked_folders(&repo, &base_tree, &dirty.persons)?;
-        store_for_splitting(&repo, &base_tree, &dirty.persons, self.workspace.project.top())?;
         let mut left_out = as_kept(&repo, &[dirty.persons, dirty.in_wfs_places].concat())?;
         for (path, why) in &mut left_out {
             // The guard keeps the agent out of these, so a change to one raises no question.
@@ -224,13 +228,8 @@ impl Job<'_> {
                 *why = LeftOut::Excluded;
             }
         }
-        let mut tracking = Tracking {
-            seen_tree: Some(base_tree.clone()),
-            base_tree,
-            left_out,
-            stashes: self.stashes(),
-            ..Tracking::default()
-        };
+        let mut tracking =
+            Tracking { base_tree, left_out, stashes: self.stashes(), ..Tracking::default() };
         self.branch_off(&repo, &mut tracking, &mut notices)?;
         Ok(Ok(Prepared { tracking, kept_folders, notices, ..Prepared::default() }))
     }
@@ -276,20 +275,6 @@ impl Job<'_> {
         }
         Ok(spared)
     }
-}
-
-/// The agent's changes to a kept file can be told from the person's only if git has the person's
-/// content. Only small files that are in `tree` are stored for that.
-fn store_for_splitting(repo: &Repo, tree: &TreeId, paths: &[RepoPath], top: &Path) -> Result<()> {
-    const MAX_BYTES: u64 = 1 << 20;
-    let is_small = |path: &RepoPath| {
-        let file = top.join(path.to_path()).symlink_metadata();
-        file.is_ok_and(|file| file.is_file() && file.len() <= MAX_BYTES)
-    };
-    let mut entries = repo.entries(tree, paths)?;
-    entries.retain(|path, committed| committed.is_some() && is_small(path));
-    repo.store_files(&Vec::from_iter(entries.into_keys()))?;
-    Ok(())
 }
 
 fn as_kept(repo: &Repo, paths: &[RepoPath]) -> Result<BTreeMap<RepoPath, LeftOut>> {

@@ -13,19 +13,13 @@ impl Job<'_> {
     pub(super) fn review_plan(&self) -> Result<PlanReview> {
         let checkout = self.checkout()?;
         let work = checkout.work()?;
-        let mut drift = Vec::new();
-        if let Some(seen) = &checkout.tracking.seen_tree {
-            drift = checkout.changed_since(seen, &work)?;
-            // These will not be reviewed with the next TODO, as the rest will.
-            drift.retain(|path| !work.left_out.contains(path) && !work.own.contains_key(path));
-        }
         let mut report = None;
         if !self.workflow.start.quick {
             let request = Request { tree: Some(&work.tree), ..Request::new(ReviewKind::Plan) };
             report = Some(self.review(Subject::Plan(Some(&checkout)), request)?);
         }
         let uncovered = commands::uncovered_tests(self.workspace, self.workflow);
-        Ok(PlanReview { report, drift, tree: work.tree, uncovered })
+        Ok(PlanReview { report, uncovered })
     }
 
     pub(super) fn review_work(&self) -> Result<Report> {

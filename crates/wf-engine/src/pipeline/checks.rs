@@ -8,12 +8,13 @@ use wf_base::{Project, RepoPath, TreeId};
 use wf_checks::schedule::may_build;
 use wf_checks::{Place, Progress, Runner, Script};
 use wf_sandbox::{Unavailable, View};
-use wf_state::{Attempt, Check, CheckOutcome, CheckResult, Omission, Sensitive};
+use wf_state::{Attempt, Check, CheckOutcome, CheckResult, Omission, Screened};
 
 use super::Pipeline;
 use super::disturbance::Stamps;
 use super::reports::{self, Suspects};
 use crate::checkout::{Checkout, Work};
+use crate::door::{Door, Reader};
 
 /// Enough for a formatter's rewrite, a report and an edit by the person to come one after another.
 const MAX_RUNS: usize = 4;
@@ -29,7 +30,7 @@ pub struct Commands<'a> {
 pub enum Testing {
     Tested(Box<Tested>),
     /// The person has to be asked about these files first.
-    Sensitive(Vec<Sensitive>),
+    Sensitive(Screened),
     /// These files changed during every run.
     Unsteady(Vec<RepoPath>),
 }
@@ -55,13 +56,16 @@ impl Tested {
     pub fn into_attempt(self, notes: String) -> Attempt {
         let has_failed = self.failures().next().is_some() && self.not_run.is_none();
         let files = self.work.changed_paths();
-        let Work { tree, dirty_submodules, reports, differs_on_disk, .. } = self.work;
+        let Work { tree, dirty_submodules, reports, links, differs_on_disk, .. } = self.work;
         let mut omissions = Vec::new();
         if !dirty_submodules.is_empty() {
             omissions.push(Omission::Submodules(dirty_submodules.into_iter().collect()));
         }
         if !reports.is_empty() {
             omissions.push(Omission::Reports(reports.into_iter().collect()));
+        }
+        if !links.is_empty() {
+            omissions.push(Omission::Links(links.into_iter().collect()));
         }
         if !differs_on_disk.is_empty() && has_failed {
             omissions.push(Omission::Changes(differs_on_disk.into_iter().collect()));
@@ -82,7 +86,7 @@ impl Pipeline<'_> {
         let mut suspects = Suspects::default();
         for _ in 0..MAX_RUNS {
             let questions = checkout.questions(&work)?;
-            if !questions.is_empty() {
+            if !questions.files.is_empty() {
                 return Ok(Testing::Sensitive(questions));
             }
             let scripts = self.scripts(commands, &work);
@@ -91,28 +95,36 @@ impl Pipeline<'_> {
             }
 
             let stamps = Stamps::take(checkout, &work)?;
-            let run = match self.run_once(checkout, &work, &scripts, &suspects)? {
+            let mut run = match self.run_once(checkout, &work, &scripts)? {
                 Ok(run) => run,
                 Err(Unavailable(why)) => return Ok(not_run(work, commands, why)),
             };
-            let mut after = checkout.work()?;
+            let mut after = checkout.unjudged_work()?;
             let mut disturbance = stamps.compare(checkout, &work, &after)?;
-            let mut tested_tree = run.tree;
-            let learned = match &run.view {
-                Some(view) => suspects.learn_from_view(checkout, view, &after)?,
-                None => reports::learn_from_names(checkout, &mut disturbance, &after)?,
-            };
-            if learned {
-                after = checkout.work()?;
-                // Reports count as ignored files, so it makes no difference that some were there.
-                tested_tree =
-                    checkout.repo.overlay(&tested_tree, &after.to_commit, &after.reports)?;
+            if disturbance.is_empty() && has_same_work(checkout, &run.tree, &after)? {
+                return Ok(self.tested(after, &scripts, run.results));
             }
+            suspects.note(&disturbance);
+            // The checks cannot reach the disk from a view, so then the writes were somebody else's.
+            if run.view.is_none() && reports::learn_from_names(checkout, &mut disturbance, &after)?
+            {
+                after = checkout.unjudged_work()?;
+                let stamps = Stamps::take(checkout, &after)?;
+                let trial = self.run_in_view(checkout, &work.to_commit, &scripts, "")?.ok();
+                let meanwhile = stamps.compare(checkout, &after, &checkout.unjudged_work()?)?;
+                let view = trial.as_ref().and_then(|trial| trial.view.as_ref());
+                suspects.learn_from_view(checkout, view, &disturbance, [&work, &after])?;
+                if let Some(trial) = trial {
+                    (run, disturbance) = (trial, meanwhile);
+                }
+            }
+            after = checkout.work()?;
+            // Reports count as ignored files, so it makes no difference that some were there.
+            let tested_tree = checkout.repo.overlay(&run.tree, &after.to_commit, &after.reports)?;
             if disturbance.is_empty() && has_same_work(checkout, &tested_tree, &after)? {
                 return Ok(self.tested(after, &scripts, run.results));
             }
             log::info!("the checks do not count for {}: {disturbance:?}", after.to_commit);
-            suspects.note(disturbance, &work, run.view.is_some());
             work = after;
         }
         Ok(Testing::Unsteady(suspects.into_paths()))
@@ -160,20 +172,13 @@ impl Pipeline<'_> {
         commands.checks.iter().map(script).collect()
     }
 
-    /// On disk if the disk is the tree to be committed, and there is nothing to find out about
-    /// who writes which file. Otherwise in a view.
+    /// On disk if the disk is the tree to be committed, and otherwise in a view.
     fn run_once(
         &self,
         checkout: &Checkout<'_>,
         work: &Work,
         scripts: &[Script],
-        suspects: &Suspects,
     ) -> Result<Result<Run, Unavailable>> {
-        if let Some(tree) = suspects.tree_for_a_trial(checkout, work)?
-            && let Ok(run) = self.run_in_view(checkout, &tree, scripts, "")?
-        {
-            return Ok(Ok(run));
-        }
         // No check reads wf's settings, and a view can be slow to make.
         if work.differs_on_disk.iter().any(|path| !path.ends_with(Project::SETTINGS)) {
             return self.run_in_view(checkout, &work.to_commit, scripts, "");
@@ -256,6 +261,7 @@ impl Pipeline<'_> {
     pub(super) fn runner<'a>(&'a self, cache_dir: &'a Path) -> Runner<'a> {
         let timeout = Duration::from_secs(self.settings.preflight.timeout);
         Runner::new(&self.workspace.project.root, cache_dir, timeout, &self.watch.cancel)
+            .screened_by(|log| Door::of(self.workspace).pass(&log, Reader::Model))
     }
 }
 

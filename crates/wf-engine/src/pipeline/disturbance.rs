@@ -90,6 +90,10 @@ impl Stamps {
 }
 
 impl Disturbance {
+    pub fn paths(&self) -> impl Iterator<Item = &RepoPath> {
+        self.created.iter().chain(&self.changed).chain(&self.touched)
+    }
+
     pub fn is_empty(&self) -> bool {
         self.created.is_empty() && self.changed.is_empty() && self.touched.is_empty()
     }

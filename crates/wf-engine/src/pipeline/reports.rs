@@ -1,7 +1,7 @@
 //! Telling what the checks write from what somebody edits while they run.
 //!
 //! On disk the two look alike. In a view they do not, since every write there is the checks'.
-//! So files that appear, or that change in run after run, are put to a trial in a view.
+//! So when files were written during a run, the run is made again in a view.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -9,123 +9,95 @@ use anyhow::Result;
 use wf_base::{RepoPath, TreeId};
 use wf_checks::written;
 use wf_sandbox::View;
+use wf_state::Blob;
 
 use super::disturbance::Disturbance;
+use crate::authors::{Author, Witness};
 use crate::checkout::{Checkout, Work};
-use crate::provenance::{Ledger, name_pattern};
+use crate::provenance::name_pattern;
 
-/// Takes the new files that are plainly reports out of `disturbance`. True if there were any.
+/// Explains the files whose names tell that the checks wrote them. Reports are taken out of
+/// `disturbance`, and lock files join the work. True if any other file remains.
 pub fn learn_from_names(
     checkout: &Checkout<'_>,
     disturbance: &mut Disturbance,
     work: &Work,
 ) -> Result<bool> {
+    let is_report = |path: &&RepoPath| work.untracked.contains(*path) && written::is_report(path);
+    let reports = checkout.new_among(&Vec::from_iter(disturbance.paths().filter(is_report)))?;
     let Disturbance { created, changed, touched } = disturbance;
-    let written = created.iter().chain(changed.iter()).chain(touched.iter());
-    let named: Vec<_> =
-        written.filter(|path| work.untracked.contains(*path) && written::is_report(path)).collect();
-    let reports = checkout.new_among(&named)?;
-    if reports.is_empty() {
-        return Ok(false);
-    }
     for paths in [created, changed, touched] {
         paths.retain(|path| !reports.contains(path));
     }
-    let mut ledger = Ledger::open(&checkout.workspace.project)?;
-    ledger.provenance.reports.extend(reports);
-    ledger.save()?;
-    Ok(true)
+    let mut witness = Witness::new(checkout)?;
+    witness.ledger.provenance.reports.extend(reports);
+    witness.ledger.save()?;
+    let is_lock_file =
+        |path: &&RepoPath| written::is_lock_file(path) && !disturbance.touched.contains(*path);
+    let (lock_files, others): (Vec<_>, Vec<_>) = disturbance.paths().partition(is_lock_file);
+    witness.credit(lock_files.into_iter().cloned(), Author::Tool)?;
+    Ok(!others.is_empty())
 }
 
 /// The files that were written during the runs so far.
 #[derive(Default)]
 pub struct Suspects {
-    /// Each that was created or changed, with the tree from before that first happened.
-    first_seen_in: BTreeMap<RepoPath, TreeId>,
-    /// Those whose content is in doubt: they were created, or have changed more than once.
-    unexplained: BTreeSet<RepoPath>,
-    touched: BTreeSet<RepoPath>,
+    all: BTreeSet<RepoPath>,
+    /// Each that the checks have changed, with its content as it was handed in.
+    handed_in: BTreeMap<RepoPath, Blob>,
 }
 
 impl Suspects {
-    /// Adds what happened during a run on `work`.
-    pub fn note(&mut self, disturbance: Disturbance, work: &Work, was_in_view: bool) {
-        self.unexplained.clear();
-        self.touched.clear();
-        let Disturbance { created, changed, touched } = disturbance;
-        // The checks cannot reach the disk from a view, so those writes were somebody else's.
-        if !was_in_view {
-            // A first change is most likely a formatter's or the person's, and one more run settles it.
-            let again = changed.iter().filter(|path| self.first_seen_in.contains_key(*path));
-            self.unexplained.extend(again.cloned());
-            self.unexplained
-                .extend(created.iter().filter(|path| !written::is_lock_file(path)).cloned());
-            self.touched.clone_from(&touched);
-        }
-        for path in created.into_iter().chain(changed).chain(touched) {
-            self.first_seen_in.entry(path).or_insert_with(|| work.to_commit.clone());
-        }
+    pub fn note(&mut self, disturbance: &Disturbance) {
+        self.all.extend(disturbance.paths().cloned());
     }
 
-    /// The work with each suspect as it was handed in; `None` if there is nothing to find out.
-    pub fn tree_for_a_trial(&self, checkout: &Checkout<'_>, work: &Work) -> Result<Option<TreeId>> {
-        if self.unexplained.is_empty() && self.touched.is_empty() {
-            return Ok(None);
-        }
-        let mut by_tree = BTreeMap::<_, Vec<_>>::new();
-        for path in &self.unexplained {
-            by_tree.entry(&self.first_seen_in[path]).or_default().push(path);
-        }
-        let mut tree = work.to_commit.clone();
-        for (earlier, paths) in by_tree {
-            tree = checkout.repo.overlay(&tree, earlier, paths)?;
-        }
-        Ok(Some(tree))
-    }
-
-    /// Records the suspects that the checks wrote in `view` too. True if there were any.
+    /// Records which of the files that were written between `before` and `after` the checks wrote
+    /// in `view` too. With no view there is no telling, and all of them join the work.
     pub fn learn_from_view(
-        &self,
+        &mut self,
         checkout: &Checkout<'_>,
-        view: &View,
-        work: &Work,
-    ) -> Result<bool> {
-        if self.unexplained.is_empty() && self.touched.is_empty() {
-            return Ok(false);
-        }
-        let untracked: Vec<_> = self.unexplained.intersection(&work.untracked).collect();
+        view: Option<&View>,
+        Disturbance { created, changed, touched }: &Disturbance,
+        [before, after]: [&Work; 2],
+    ) -> Result<()> {
+        let mut witness = Witness::new(checkout)?;
+        let Some(view) = view else { return witness.credit(created | changed, Author::Unsure) };
+        let known = &mut witness.ledger.provenance;
+        known.touched.extend(touched.iter().filter(|path| view.was_written(path)).cloned());
+        let untracked =
+            Vec::from_iter(created.union(changed).filter(|it| after.untracked.contains(*it)));
         let new_files = checkout.new_among(&untracked)?;
-        let mut ledger = Ledger::open(&checkout.workspace.project)?;
-        let known = &mut ledger.provenance;
-        let mut has_learned = false;
-        for path in self.touched.iter().filter(|path| view.was_written(path)) {
-            has_learned |= known.touched.insert(path.clone());
-        }
-        for path in &self.unexplained {
-            let handed_in = &self.first_seen_in[path];
-            if !new_files.contains(path) {
-                if view.was_written(path) {
-                    let before = entry(checkout, handed_in, path)?;
-                    let after = entry(checkout, &work.to_commit, path)?;
-                    known.rewritten.insert(path.clone(), (before, after));
-                    has_learned = true;
+        let mut by_checks = Vec::new();
+        for path in created.union(changed).filter(|path| !written::is_lock_file(path)) {
+            let is_report =
+                created.contains(path) || (new_files.contains(path) && !view.agrees_on(path));
+            if !is_report && view.was_written(path) {
+                // A formatter gives the same result wherever it runs, and then leaves the file alone.
+                let is_settled = view.agrees_on(path) && !self.handed_in.contains_key(path);
+                let handed_in = entry(checkout, &before.to_commit, path)?;
+                let handed_in = self.handed_in.entry(path.clone()).or_insert(handed_in).clone();
+                if !is_settled {
+                    let left = entry(checkout, &after.to_commit, path)?;
+                    known.rewritten.insert(path.clone(), (handed_in, left));
                 }
-            } else if known.is_report(path) {
+                by_checks.push(path.clone());
+            } else if !is_report || known.is_report(path) {
                 continue;
-            } else if let Some(folder) = made_folder(checkout, view, handed_in, path)? {
-                has_learned |= known.reports.insert(folder);
+            } else if let Some(folder) = made_folder(checkout, view, &before.to_commit, path)? {
+                known.reports.insert(folder);
             } else if view.was_written(path) {
-                has_learned |= known.reports.insert(path.clone());
+                known.reports.insert(path.clone());
             } else if has_sibling_of_its_pattern(view, path) {
-                has_learned |= known.report_patterns.insert(name_pattern(path));
+                known.report_patterns.insert(name_pattern(path));
             }
         }
-        ledger.save()?;
-        Ok(has_learned)
+        witness.ledger.save()?;
+        witness.credit(by_checks, Author::Tool)
     }
 
     pub fn into_paths(self) -> Vec<RepoPath> {
-        self.first_seen_in.into_keys().collect()
+        self.all.into_iter().collect()
     }
 }
 

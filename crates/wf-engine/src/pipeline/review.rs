@@ -12,6 +12,7 @@ use wf_verify::{Listener, Panel, Pi, Progress, Request};
 use super::{Pipeline, instructions};
 use crate::Observer;
 use crate::checkout::Checkout;
+use crate::door::{Door, Reader};
 
 const TIME_LIMIT: Duration = Duration::from_secs(20 * 60);
 const RATE_LIMIT_WAITS: [Duration; 3] =
@@ -82,7 +83,9 @@ impl Round<'_> {
             Some(checkout) => instructions::before_work(checkout, files, request.changed)?,
             None => Vec::new(),
         };
+        let door = Door::of(workspace);
         let request = Request {
+            screen: &|text| door.pass(text, Reader::Model),
             instructions: &instructions,
             conventions: &rules.conventions(),
             rules: &rules.matching(&workspace.git_paths_from_root(files)),

@@ -39,6 +39,15 @@ pub fn upgrade<T: DeserializeOwned>(stored: &[u8]) -> serde_json::Result<T> {
     each(workflow, "log", |it| it["notice"] = notice(text_of(&it["text"]), &old));
     each(workflow, "proof", proof);
     each(workflow, "hold", |it| hold(it, &old));
+    // A file that was split has the person's change on record.
+    each(workflow, "custody", |it| {
+        let split = it["split"].as_object().cloned().unwrap_or_default();
+        it["split"] = split.keys().cloned().collect();
+        it["shared"] = split.into();
+    });
+    if old["pending"]["effect"] == "observe" {
+        workflow["pending"] = Value::Null;
+    }
     each(workflow, "pending", |it| effect(&mut it["effect"]));
     each(workflow, "plan", |it| fill(it, &json!({"commandsSettled": false})));
     each(workflow, "attempt", |it| {
@@ -203,6 +212,7 @@ fn hold(hold: &mut Value, old: &Value) {
     let question = question(&reason, hold, old);
     effect(&mut hold["resume"]);
     match reason.as_str() {
+        _ if hold["resume"] == "observe" => hold["resume"] = Value::Null,
         "gitUnavailable" => hold["resume"] = "inspect".into(),
         "pushFailed" => hold["resume"] = "findRemote".into(),
         _ => {}
@@ -272,6 +282,7 @@ fn question(reason: &str, hold: &Value, old: &Value) -> Value {
 }
 
 fn screened(files: &Value, separable: &Value) -> Value {
+    let separable = Vec::from_iter(separable.as_object().into_iter().flat_map(|it| it.keys()));
     let mut screened = json!({"files": files, "separable": separable});
     each(&mut screened, "files", |file| file["why"] = json!({"screen": file["why"]}));
     json!({"sensitiveFiles": screened})

@@ -6,7 +6,9 @@ use serde_json::Value;
 use wf_base::Project;
 use wf_base::file::{FileError, Lock};
 use wf_base::json::Document;
-use wf_state::settings::{self, Key, Resolved};
+use wf_state::settings::{self, KEYS, Key, Resolved};
+
+use crate::trust;
 
 /// Which settings file, each outranking those before it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -50,7 +52,22 @@ impl SettingsFiles<'_> {
         for layer in [Layer::Personal, Layer::Project, Layer::Local] {
             layers.push((self.name(layer), Document::read(&self.path(layer))?.object));
         }
-        Ok(settings::resolve(&layers))
+        let resolved = settings::resolve(&layers);
+        let untrusted = trust::untrusted(self.project, &resolved);
+        if untrusted.is_empty() {
+            return Ok(resolved);
+        }
+        let (_, projects) = &mut layers[1];
+        for key in KEYS.iter().filter(|key| untrusted.contains_key(key.name)) {
+            settings::set(projects, key, None);
+        }
+        let mut resolved = settings::resolve(&layers);
+        resolved.warnings.push(format!(
+            "{}: not applied until you read it and run `wf trust`: {}",
+            Project::SETTINGS,
+            wf_base::text::list(untrusted.keys(), usize::MAX)
+        ));
+        Ok(Resolved { untrusted, ..resolved })
     }
 
     /// Sets `key` to a value from [`Key::parse`], or removes it. The rest of the file is kept.

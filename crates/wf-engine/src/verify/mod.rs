@@ -183,7 +183,7 @@ impl<'a> Run<'a> {
         let commands = Commands { checks: &self.pinned.preflight, covers_everything: &|_| true };
         match self.pipeline().test(checkout, checkout.work()?, &commands)? {
             Testing::Tested(tested) => Ok(*tested),
-            Testing::Sensitive(mut files) => bail!(Rejection::Sensitive(files.remove(0))),
+            Testing::Sensitive(mut it) => bail!(Rejection::Sensitive(it.files.remove(0))),
             Testing::Unsteady(files) => bail!(Rejection::Unsteady(files.into_iter().collect())),
         }
     }

@@ -48,14 +48,14 @@ fn files_that_never_stand_still_end_in_a_question() {
     shop.set(Layer::Personal, "maxRetries", "1");
     shop.begin(&["One"]);
     shop.sh("echo work >>a.txt");
-    let edit = |_, _: &_| drop(shop.sh("echo more >>a.txt"));
+    let edit = |at, _: &_| drop(shop.sh(&format!("echo more >{at}.txt")));
     let run = shop.drive_pausing(&["during"; 20], transition(Action::ImplDone, ""), edit).unwrap();
     assert!(
-        run.for_person.contains("changed each time that they ran: a.txt"),
+        run.for_person.contains("changed each time that they ran: 0.txt"),
         "{}",
         run.for_person
     );
-    assert_eq!(runs(&shop), "4");
+    assert_eq!(runs(&shop), "5", "four, and the first again in a view");
     shop.assert_held("reviewLimit");
     shop.decide("continue");
     shop.hand_in();
@@ -70,7 +70,7 @@ fn what_the_checks_write_is_not_the_work() {
         ("test -e made-once.dat || echo x >made-once.dat", "2"),
         ("mkdir -p out; echo x >out/$$.dat", "2"),
         ("echo x >run-$$.dat", "2"),
-        ("echo $$ >>a.txt", "3"),
+        ("echo $$ >>a.txt", "2"),
         ("touch a.txt", "2"),
     ] {
         for shop in [shop_checked_by(script), shop_checked_by(script).without_mounts()] {

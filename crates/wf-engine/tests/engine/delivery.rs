@@ -74,7 +74,7 @@ fn the_person_sees_the_result_before_the_push_and_can_ask_for_more() {
     shop.ask(Action::CompoundDone, "");
     shop.decide("approve");
     assert_eq!(shop.pushed_files(), "one.txt two.txt");
-    let markdown = wf_engine::description::with_title(&shop.workflow());
+    let markdown = wf_engine::description::with_title(&shop.workflow(), &Default::default());
     assert!(markdown.starts_with("# Count to one\n\nIt counts, as `try.sh` shows."), "{markdown}");
     assert!(!markdown.contains("profile"));
 }

@@ -101,6 +101,19 @@ fn uncommitted_notes_are_used_and_stay_uncommitted() {
 }
 
 #[test]
+fn a_note_that_was_saved_for_the_repository_follows_a_change_of_mind() {
+    let shop = Shop::new("touch a").committing_notes();
+    change_memory(&shop, "add", "notes", "Old");
+    settings::change(&shop.workspace(), Layer::Local, "notes", None).unwrap();
+    plan(&shop, "Write the file.");
+    shop.sh("echo 1 >one.txt");
+    shop.hand_in();
+    send(&shop, Action::CompoundDone, "None.");
+    assert_eq!(shop.pushed_files(), "one.txt");
+    assert_eq!(remembered(&shop), ["Old"]);
+}
+
+#[test]
 fn the_work_cannot_move_the_notes() {
     let shop = Shop::new("touch a");
     plan(&shop, "## TODO #1: One\n## TODO #2: Two");

@@ -96,7 +96,7 @@ fn an_excluded_secret_in_an_accepted_commit_stops_the_push() {
     shop.decide("accept");
     shop.decide("exclude");
     shop.commit();
-    assert!(shop.assert_held("pushFailed").contains("has .env, which you excluded"));
+    assert!(shop.assert_held("pushFailed").contains("Oops (.env: it is an environment file"));
     assert!(!shop.prompts().contains("hunter2"));
     shop.sh("git rebase -q --onto main HEAD~");
     shop.decide("retry");

@@ -1,9 +1,11 @@
 //! The real engine on real git. Only the reviewers' Pi is a stand-in.
 
+mod authors;
 mod checks;
 mod commands;
 mod daily;
 mod delivery;
+mod door;
 mod guest;
 mod history;
 mod ownership;

@@ -36,14 +36,15 @@ fn what_wf_writes_rides_along_and_the_agents_edit_under_it_is_reviewed() {
 }
 
 #[test]
-fn an_edit_to_wfs_file_after_the_pass_voids_it() {
+fn an_edit_to_wfs_file_after_the_pass_stays_out() {
     let shop = Shop::new("echo a >a.txt").committing_notes();
     shop.begin(&["One"]);
     shop.sh("echo 1 >one.txt");
     shop.hand_in();
     shop.sh(&format!("mkdir .pi; echo '{{\"notes\": [\"Smuggled\"]}}' >{MEMORY}"));
     remember(&shop, Category::Notes, "Honest");
-    assert!(shop.commit().contains(&format!("changed after the review: {MEMORY}")));
+    assert!(shop.commit().contains(&format!("Left uncommitted: {MEMORY}")));
+    assert_eq!(shop.pushed_files(), "one.txt");
 }
 
 #[test]

@@ -9,8 +9,10 @@ use std::time::Duration;
 
 use anyhow::Result;
 use wf_base::process::Cancel;
+use wf_engine::guard::{Asker, Guard};
 use wf_engine::settings::Layer;
 use wf_engine::{Engine, Host, Run, Watch, Workspace};
+use wf_guard::{Call, Ruling};
 use wf_session::{Asking, Choice, Failure, Told};
 use wf_state::{Action, Caller, Preparation, Stage, Start, Transition, Workflow};
 
@@ -188,6 +190,33 @@ END
         self.ask(Action::ApprovePlan, "Do it.");
         self.decide("approve");
         self.assert_in(Stage::Implement);
+    }
+
+    /// Makes this process a host that reports the agent's calls.
+    pub fn watch(&self) {
+        self.workspace().store().become_driver(std::process::id()).unwrap();
+        wf_engine::watch_calls(&self.workspace(), &Cancel::default(), true).unwrap();
+    }
+
+    /// Runs a script that may fail, as a call of the agent's. Returns what the person is told.
+    #[track_caller]
+    pub fn call(&self, script: &str) -> String {
+        let script = script.replace("$T", self.dir.to_str().unwrap());
+        self.as_call(&script, || drop(self.run_sh(&format!("export WF_AGENT=1; {script}"))))
+    }
+
+    /// Has `act` stand in for the call `script`.
+    #[track_caller]
+    pub fn as_call(&self, script: &str, act: impl FnOnce()) -> String {
+        let guard = Guard::new(self.workspace(), None, Asker::Unattended).unwrap();
+        let call = Call::Shell(script.to_owned());
+        let decision = guard.decide(&call);
+        assert_eq!((decision.decision, decision.confined), (Ruling::Allow, false), "{decision:?}");
+        let act = || {
+            act();
+            Ok(())
+        };
+        wf_session::guard::around(&guard, &call, &decision, act).unwrap().1.unwrap_or_default()
     }
 
     /// Returns what was said.

@@ -72,6 +72,5 @@ fn an_untrusted_copy_is_not_run() {
     assert!(shop.assert_held("preflightWasRed").starts_with("The tests were not run."));
     shop.sh("git stash -q");
     shop.decide("retry");
-    shop.decide("exclude");
     shop.assert_in(Stage::Compound);
 }

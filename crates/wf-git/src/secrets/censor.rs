@@ -36,6 +36,15 @@ impl Censor {
         text
     }
 
+    /// Why `content` should not be committed, if it gains one of this machine's generated secrets.
+    pub(crate) fn judge(&self, content: &str, is_old: super::IsOld<'_>) -> Option<String> {
+        let generated = self.values.iter().filter(|value| super::value::looks_generated(value));
+        let mut places = generated.filter_map(|value| Some((content.find(value)?, value)));
+        let (at, _) = places.find(|(_, value)| !is_old(value.as_bytes()))?;
+        let line = content[..at].matches('\n').count() + 1;
+        Some(format!("line {line} has a secret from this machine's settings"))
+    }
+
     fn once(&self, text: &str) -> Option<String> {
         let places_of = |piece: &str| -> Vec<_> {
             text.match_indices(piece).map(|(at, _)| at..at + piece.len()).collect()

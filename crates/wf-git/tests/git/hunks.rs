@@ -1,6 +1,6 @@
 //! Separating the agent's changes from the person's.
 
-use wf_git::AgentsPart;
+use wf_git::Additions;
 
 use crate::fixture::Fixture;
 
@@ -18,21 +18,38 @@ fn only_the_agents_lines_are_taken() {
         ("abcde", "abPcde", "AabPcd", Some("Aabcd")),
         ("abcde", "Pbcde", "abcdA", Some("abcdA")),
         ("abcde", "Pbcde", "Pbcde", Some("abcde")),
+        ("abcde", "abcdeP", "abcdePA", Some("abcdeA")),
+        ("abcde", "abcdeP", "abcdeAP", Some("abcdeA")),
+        ("abcde", "aPcde", "aPAde", Some("abAde")),
         ("abcde", "abcde", "-", Some("-")),
         ("-", "P", "-", Some("-")),
         ("abcde", "Pbcde", "Abcde", None),
-        ("abcde", "abcdeP", "abcdePA", None),
+        ("abcde", "aPQde", "aPAQde", None),
+        ("abcde", "abde", "abAde", None),
         ("abcde", "Pbcde", "-", None),
         ("abcde", "-", "A", None),
         ("-", "Pbc", "PbcA", None),
         ("ab\0de", "Pb\0de", "Pb\0dA", None),
     ] {
-        let ids = [committed, kept, now].map(store);
-        let part = repo.agents_part(ids[0].as_deref(), ids[1].as_deref(), ids[2].as_deref());
-        let expected = expected.map_or(AgentsPart::Overlaps, |it| AgentsPart::Content(store(it)));
-        assert_eq!(part.unwrap(), expected, "{committed} {kept} {now}");
+        let [onto, from, to] = [committed, kept, now].map(store);
+        let part = repo.replay([from.as_deref(), to.as_deref()], onto.as_deref()).unwrap();
+        assert_eq!(part, expected.map(store), "{committed} {kept} {now}");
     }
     let never_stored = "1".repeat(40);
-    let part = repo.agents_part(store("a").as_deref(), Some(&never_stored), store("b").as_deref());
-    assert_eq!(part.unwrap(), AgentsPart::Unknown);
+    let part = repo.replay([Some(&never_stored), store("b").as_deref()], store("a").as_deref());
+    assert_eq!(part.unwrap(), None);
+}
+
+#[test]
+fn lines_that_are_reformatted_are_cut_but_not_gone() {
+    let old = b"total = 0\n}\n";
+    let mine = Additions::between(old, b"total = 0\nrate = tax(region)\n}\n}\n");
+    for (now, is_cut, is_gone) in [
+        ("  rate = tax(region)\r\ntotal = 1\n", false, false),
+        ("total = 0\nrate = tax(\n  region,\n)\n", true, false),
+        ("total = 0\nprice = net(order)\n}\n}\n", true, true),
+    ] {
+        let left = Additions::between(old, now.as_bytes());
+        assert_eq!((mine.are_cut_in(&left), mine.are_gone_from(&left)), (is_cut, is_gone), "{now}");
+    }
 }

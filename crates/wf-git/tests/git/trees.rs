@@ -177,3 +177,16 @@ fn screening_reports_only_what_the_change_adds() {
     );
     assert_eq!(found[2].blob, Some(fixture.sh("git hash-object grown")));
 }
+
+#[test]
+fn a_secret_that_is_copied_out_of_an_ignored_file_is_found() {
+    let (fixture, key) = (Fixture::new(), "Zq7Lm2".repeat(3));
+    fixture.write(".gitignore", ".env\n");
+    fixture.write(".env", format!("WEATHER_TOKEN={key}\n"));
+    fixture.write("app.py", format!("import weather\nweather.open({key:?})\n"));
+    let repo = fixture.repo();
+    let (base, tree) = (repo.head_tree().unwrap(), repo.snapshot().unwrap());
+    let found = repo.screen(&base, &tree, &repo.changes(&base, &tree).unwrap()).unwrap();
+    let found: Vec<_> = found.iter().map(|file| format!("{}: {}", file.path, file.why)).collect();
+    assert_eq!(found, ["app.py: line 2 has a secret from this machine's settings"]);
+}

@@ -17,6 +17,8 @@ use crate::{brief, map, notify, words};
 struct Touch {
     path: Option<PathBuf>,
     command: Option<String>,
+    /// The id that the guard was given for it.
+    call: Option<String>,
 }
 
 impl Session<'_> {
@@ -81,7 +83,10 @@ impl Session<'_> {
     }
 
     pub(super) fn touched(&mut self) -> Result<()> {
-        let Touch { path, command } = self.parameters()?;
+        let Touch { path, command, call } = self.parameters()?;
+        if let Some(id) = &call {
+            self.news = wf_engine::end_calls(self.workspace, &self.watch.cancel, Some(id))?;
+        }
         let project = &self.workspace.project;
         let mut paths = wf_memory::mentioned_paths(project, &command.unwrap_or_default());
         paths.extend(path.and_then(|path| self.workspace.path_from_root(&path)));

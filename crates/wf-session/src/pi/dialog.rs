@@ -1,10 +1,12 @@
 //! Questions as Pi's dialogs put them.
 
 use serde_json::json;
+use wf_engine::trust::Demands;
 use wf_memory::Notes;
 use wf_state::{Answer, Workflow};
 
 use super::protocol::{Dialog, DialogOption};
+use crate::report::settings;
 use crate::report::status;
 use crate::words::{Asking, Spelling};
 
@@ -16,6 +18,8 @@ pub const EDIT_CHECKS: &str = "checks";
 pub const SHOW_DIFF: &str = "diff";
 /// The answer that makes text from the forge the task.
 pub const START: &str = "start";
+pub const TRUST: &str = "trust";
+pub const WITHOUT_TRUST: &str = "without";
 /// The two ways on for a second Pi.
 pub const TAKE_OVER: &str = "take over";
 pub const WORKTREE: &str = "worktree";
@@ -75,6 +79,19 @@ impl Dialog {
             plan,
             options,
         }
+    }
+
+    /// `demands` are the project's settings that wait for the person's trust.
+    pub fn about_trust(demands: &Demands) -> Self {
+        let options = vec![
+            DialogOption::new(WITHOUT_TRUST, "go on without them"),
+            DialogOption::new(TRUST, "apply them in this clone, until they change"),
+        ];
+        let question = format!(
+            "This project's settings would load code or widen the guard. Do you trust them?\n{}",
+            settings::demands(demands)
+        );
+        Self { question, options, ..Self::default() }
     }
 
     /// The first option is what would happen with no answer.

@@ -26,7 +26,7 @@ use self::protocol::{Reply, Request, View};
 pub use self::tools::ToolCall;
 use crate::brief::{self, Brief};
 use crate::report::status;
-use crate::{Asking, Failure, Status, Told, context};
+use crate::{Asking, Failure, Status, Told, context, words};
 
 /// Answers one event. `request` and the reply are the JSON that `pi-extension/src/protocol.ts`
 /// describes.
@@ -48,11 +48,13 @@ pub fn answer(
         workspace,
         request,
         reply: Reply::default(),
+        news: Vec::new(),
     };
     let status = match session.handle(event) {
         Ok(()) => Status::Ok,
         Err(error) => session.fail(event, &error),
     };
+    session.tell_news();
     let mut view = session.view()?;
     if event.is_command() && view.exit_code == Status::Ok as u8 {
         view.exit_code = status as u8;
@@ -90,6 +92,8 @@ struct Session<'a> {
     request: Request,
     reply: Reply,
     is_onlooker: bool,
+    /// What wf has found out about the files meanwhile, which goes before the reply's own words.
+    news: Vec<Notice>,
 }
 
 impl Session<'_> {
@@ -113,6 +117,9 @@ impl Session<'_> {
             HookEvent::Pr => self.pull_request(),
             HookEvent::Said => self.said(),
             HookEvent::Finding => self.rule_on_finding(),
+            HookEvent::Keep => self.give_away(Event::Keep),
+            HookEvent::Include => self.give_away(Event::Include),
+            HookEvent::Trust => self.trust(),
             HookEvent::Leave => self.leave(),
             HookEvent::Pause => self.send(Event::Pause),
             HookEvent::Cancel => self.cancel(),
@@ -140,6 +147,16 @@ impl Session<'_> {
             self.reply.text = failure.text();
         }
         status
+    }
+
+    fn tell_news(&mut self) {
+        if !self.news.is_empty()
+            && let Ok(Some(workflow)) = self.workspace.workflow()
+        {
+            let Reply { shown, text, .. } = &mut self.reply;
+            *shown = text::paragraphs([words::for_person(&self.news, &workflow), shown.clone()]);
+            *text = text::paragraphs([words::for_agent(&self.news, &workflow), text.clone()]);
+        }
     }
 
     fn view(&self) -> Result<View> {
@@ -170,13 +187,19 @@ impl Session<'_> {
     }
 
     /// Makes this session the one that drives the workflow.
-    fn attach(&self) -> Result<()> {
+    fn attach(&mut self) -> Result<()> {
         if !self.is_onlooker
             && let Ok(Some(workflow)) = self.active_workflow()
         {
             self.workspace.store().become_driver(self.request.pid)?;
             let Request { session, model, .. } = &self.request;
             self.note(&workflow, Event::Attach { session: session.clone(), model: model.clone() })?;
+            let news = wf_engine::watch_calls(
+                self.workspace,
+                &self.watch.cancel,
+                self.request.reports_calls,
+            )?;
+            self.news.extend(news);
         }
         Ok(())
     }

@@ -29,7 +29,7 @@ hook_events! {
     Prompt = "prompt", "A run starts";
     Brief = "brief", "The agent's context was compacted";
     Spending = "spending", "The agent is about to ask its model";
-    Touched = "touched", "The agent used a tool on a file";
+    Touched = "touched", "A call of the agent's has ended";
     Blocked = "blocked", "The guard blocked a write";
     Stopped = "stopped", "A run ends";
     Transition = "transition", "The workflow_transition tool";
@@ -40,6 +40,9 @@ hook_events! {
     Pr = "pr", "/workflow-pr, or a pushed workflow's checks are to be followed";
     Said = "said", "/workflow-said";
     Finding = "finding", "/workflow-finding";
+    Keep = "keep", "/workflow-keep";
+    Include = "include", "/workflow-include";
+    Trust = "trust", "/workflow-trust";
     Leave = "leave", "/workflow-leave";
     Pause = "pause", "/workflow-pause";
     Cancel = "cancel", "/workflow-cancel";
@@ -56,6 +59,9 @@ impl HookEvent {
                 | Self::Pr
                 | Self::Said
                 | Self::Finding
+                | Self::Keep
+                | Self::Include
+                | Self::Trust
                 | Self::Leave
                 | Self::Pause
                 | Self::Cancel
@@ -81,7 +87,7 @@ pub struct Request {
     pub version: Option<String>,
     /// The key of the view that the agent's context knows. Absent unless the agent is running.
     pub briefed: Option<String>,
-    /// The `usage` of each of the agent's messages since the last request.
+    /// The `usage` of each of Pi's requests to a model since the last request.
     #[cfg_attr(test, ts(type = "unknown[]"))]
     pub usage: Vec<Value>,
     /// The key that Pi was given with `--api-key`.
@@ -89,6 +95,10 @@ pub struct Request {
     pub api_key: Option<wf_verify::ApiKey>,
     /// Whether Pi's `--tools` has taken wf's own tool away.
     pub lacks_tool: bool,
+    /// Whether the extension tells when each of the agent's calls begins and ends.
+    pub reports_calls: bool,
+    /// Whether the person has given the project Pi's own trust.
+    pub trusted: bool,
     /// Piped input or files that came with a command.
     pub attached: String,
     /// What was said or typed.

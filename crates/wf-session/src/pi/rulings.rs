@@ -1,15 +1,17 @@
-//! `/workflow-said`, `/workflow-finding` and `/workflow-leave`.
+//! The person's smaller commands, such as `/workflow-said`, `/workflow-finding` and `/workflow-keep`.
 //!
 //! With no arguments the first two answer with a dialog, whose choice comes back as the input.
 
+use std::path::PathBuf;
+
 use anyhow::{Result, bail};
-use wf_base::text;
+use wf_base::{RepoPath, text};
 use wf_state::{Event, Fate, Stage, Workflow};
 
 use super::Session;
 use super::protocol::{Dialog, DialogOption};
-use crate::report::status;
-use wf_engine::Rejection;
+use crate::report::{settings, status};
+use wf_engine::{Rejection, trust};
 
 impl Session<'_> {
     /// What was typed, or else what was chosen in the dialog.
@@ -88,6 +90,28 @@ impl Session<'_> {
         } else {
             self.reply.shown = wf_verify::render_findings(workflow.findings_here());
         }
+        Ok(())
+    }
+
+    /// Says whose the changes to the typed paths are.
+    pub(super) fn give_away(&mut self, event: fn(Vec<RepoPath>) -> Event) -> Result<()> {
+        let typed = shlex::split(&self.request.text).unwrap_or_default();
+        // Pi's editor puts this mark before a path that it completes.
+        let paths =
+            Vec::from_iter(typed.iter().map(|it| PathBuf::from(it.trim_start_matches('@'))));
+        if paths.is_empty() {
+            bail!(Rejection::usage("Name the files or folders, in quotes if they have spaces."));
+        }
+        let before = self.workflow_or_refusal()?;
+        self.send(event(self.workspace.paths_from_top(&paths)?))?;
+        if self.active_workflow()?.is_some_and(|now| now.epoch() != before.epoch()) {
+            self.reply.kickoff = Some(format!("[wf] {}", self.reply.text));
+        }
+        Ok(())
+    }
+
+    pub(super) fn trust(&mut self) -> Result<()> {
+        self.reply.shown = settings::trusted(&trust::grant(self.workspace)?);
         Ok(())
     }
 

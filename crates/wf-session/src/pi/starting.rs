@@ -5,14 +5,14 @@ use wf_memory::Notes;
 use wf_state::{Preparation, Start, Workflow};
 
 use super::Session;
-use super::dialog::{START, TAKE_OVER, WORKTREE};
+use super::dialog::{START, TAKE_OVER, TRUST, WITHOUT_TRUST, WORKTREE};
 use super::protocol::Dialog;
 use crate::pull_request::{follow_once, status};
 use crate::{Failure, Status};
 use wf_engine::Rejection;
 use wf_engine::order::{self, Order, Prepared};
 use wf_engine::settings::{self, Layer};
-use wf_engine::{Workspace, pull_request};
+use wf_engine::{Workspace, pull_request, trust};
 
 const USAGE: &str = "Use /workflow [--quick] [--dirty stash|commit|keep] [--branch NAME | --here] \
     [--worktree] TASK, or in place of the task --plan FILE, --issue N or --from-pr. See also /workflow-pr, \
@@ -55,8 +55,20 @@ impl Session<'_> {
         let mut order = parse_order(self.workspace, typed, &self.request.attached)?;
         order.worktree |= in_worktree;
         let answer = self.request.input["choice"].as_str().map(str::to_owned);
+        if answer.as_deref() == Some(TRUST) {
+            trust::grant(self.workspace)?;
+        } else if self.request.trusted {
+            trust::inherit(self.workspace)?;
+        }
+        let untrusted = self.workspace.settings()?.untrusted;
         match answer.as_deref() {
-            None if self.request.present && !order.quick && self.has_to_ask_about_notes()? => {
+            None if self.request.present && !untrusted.is_empty() => {
+                self.reply.dialog = Some(Dialog::about_trust(&untrusted));
+                return Ok(());
+            }
+            None | Some(TRUST | WITHOUT_TRUST)
+                if self.request.present && !order.quick && self.has_to_ask_about_notes()? =>
+            {
                 self.reply.dialog = Some(Dialog::about_notes());
                 return Ok(());
             }
@@ -97,11 +109,7 @@ impl Session<'_> {
     fn start_prepared(&mut self, mut prepared: Prepared) -> Result<()> {
         self.claim(&mut prepared.start);
         // The brief has the task, and text from the forge must not pass for the person's words.
-        let kickoff = if prepared.from_forge.is_some() || prepared.plan.is_some() {
-            "[wf] Carry on with the workflow.".to_owned()
-        } else {
-            prepared.start.description.clone()
-        };
+        let is_persons = prepared.from_forge.is_none() && prepared.plan.is_none();
         let moves = prepared.start.has_own_worktree;
         if moves {
             // The workflow that another Pi may be running here is not touched.
@@ -112,7 +120,8 @@ impl Session<'_> {
         if moves {
             self.reply.move_to = Some(self.workspace.cwd.to_string_lossy().into_owned());
         }
-        self.reply.kickoff = Some(kickoff);
+        let task = self.active_workflow()?.filter(|_| is_persons).map(|it| it.start.description);
+        self.reply.kickoff = Some(task.unwrap_or("[wf] Carry on with the workflow.".to_owned()));
         Ok(())
     }
 
@@ -232,6 +241,9 @@ fn parse_order(workspace: &Workspace, typed: &str, attached: &str) -> Result<Ord
             | "pr"
             | "leave"
             | "said"
+            | "keep"
+            | "include"
+            | "trust"
             | "finding"
     );
     let has_source = order.from_pr

@@ -16,10 +16,7 @@ const READERS: &str = "read grep find ls codemode tool_search list_mcp_resources
     list_mcp_resource_templates read_mcp_resource workflow_transition project_memory \
     module_conventions";
 
-/// Shells and editors that are not Pi's own, so that nothing is sure of what else they do.
-const SHELLS: &str = "bash sh zsh shell pwsh powershell terminal cmd exec execute run local_shell \
-    shell_command shell_exec exec_command execute_bash execute_command run_command \
-    run_shell_command run_terminal_cmd run_terminal_command run_in_terminal";
+/// Editors that are not Pi's own, so that nothing is sure of what else they do.
 const EDITORS: &str = "write edit multi_edit notebook_edit write_file write_to_file edit_file \
     create_file delete_file move_file replace replace_in_file search_replace str_replace \
     patch apply_patch apply_diff";
@@ -75,10 +72,9 @@ impl ToolCall {
     fn clue(&self) -> Clue {
         // An MCP tool is named as in `mcp__server__tool`.
         let name = self.tool.rsplit("__").next().unwrap_or_default();
-        if is_among(SHELLS, name) {
-            let texts = COMMAND_KEYS.iter().filter_map(|key| shell_text(&self.input[key]));
-            Clue::Runs(texts.collect::<Vec<_>>().join("\n"))
-        } else if is_among(EDITORS, name)
+        let commands =
+            Vec::from_iter(COMMAND_KEYS.iter().filter_map(|key| shell_text(&self.input[key])));
+        if is_among(EDITORS, name)
             || (is_among(VIEWING_EDITORS, name) && self.input["command"] != "view")
         {
             let patches = PATCH_KEYS.iter().filter_map(|key| self.input[key].as_str());
@@ -86,6 +82,9 @@ impl ToolCall {
                 PATCH_HEADINGS.iter().find_map(|heading| line.strip_prefix(heading))
             });
             Clue::Writes(self.files().into_iter().chain(patched.flat_map(named_files)).collect())
+        } else if !commands.is_empty() && !is_among(VIEWING_EDITORS, name) {
+            // Whatever a tool is called, it may be a shell.
+            Clue::Runs(commands.join("\n"))
         } else {
             Clue::None
         }
@@ -178,7 +177,8 @@ mod tests {
 
     #[test]
     fn other_shells_and_editors_give_a_clue() {
-        for tool in ["shell", "Shell", "run-shell-command", "execCommand", "mcp__box__bash"] {
+        for tool in ["shell", "Shell", "run-shell-command", "execCommand", "mcp__box__bash", "tmux"]
+        {
             assert_eq!(clue(tool, json!({"cmd": "git push"})), Clue::Runs("git push".into()));
         }
         let words = json!({"command": ["sh", "-c", "git push"]});
@@ -190,7 +190,7 @@ mod tests {
         assert_eq!(clue("apply_patch", patch), Clue::Writes(files(&["a", "b"])));
         assert_eq!(clue("str_replace_editor", json!({"command": "view", "path": "a"})), Clue::None);
         for tool in ["mcp__db__drop", "mcp__db__read", ""] {
-            assert_eq!(clue(tool, json!({"command": "git push", "path": "a"})), Clue::None);
+            assert_eq!(clue(tool, json!({"table": "git push", "path": "a"})), Clue::None);
         }
     }
 

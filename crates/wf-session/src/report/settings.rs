@@ -5,6 +5,7 @@ use wf_base::{Project, text};
 use wf_engine::Workspace;
 use wf_engine::commands::Listing;
 use wf_engine::settings::{self, Caveat};
+use wf_engine::trust::Demands;
 
 use crate::words;
 
@@ -54,4 +55,17 @@ pub fn unpinned_warning(workspace: &Workspace) -> Option<String> {
 /// Names some of the test files that no command is known to run, if there are any.
 pub fn uncovered(listing: &Listing) -> Option<String> {
     Some(text::list(&listing.uncovered, 3)).filter(|files| !files.is_empty())
+}
+
+/// A line for each of the project's settings that need the person's trust.
+pub fn demands(demands: &Demands) -> String {
+    Vec::from_iter(demands.iter().map(|(name, value)| format!("- {name}: {value}"))).join("\n")
+}
+
+/// What `wf trust` has done.
+pub fn trusted(granted: &Demands) -> String {
+    if granted.is_empty() {
+        return "The project's settings have nothing that waits for your trust.".to_owned();
+    }
+    format!("These now apply in this clone, until they change:\n{}", demands(granted))
 }

@@ -3,8 +3,8 @@
 use wf_base::text;
 use wf_state::{Notice, Objection, Objector, RoundName, Sample, Verdict, Workflow};
 
-use super::phrases::{self as say, dashed};
-use super::question::{self, LISTED_COMMITS};
+use super::phrases::{self as say, LISTED_COMMITS, dashed};
+use super::question;
 use super::{Asking, Spelling, next_call};
 
 /// What the person is told of `notices`. `workflow` is as they have left it.
@@ -116,11 +116,6 @@ fn words(notice: &Notice, workflow: &Workflow) -> Words {
             });
             both(format!("TODOs:{}", String::from_iter(todos)))
         }
-        N::Drift(files) => both(format!(
-            "These changed while the stage was read-only: {}. Nothing was reverted; they will be \
-             reviewed and committed with the next TODO.",
-            files.list(20)
-        )),
         N::PlanSentBack { remarks } => {
             let remarks = workflow.findings.iter().filter(|it| remarks.contains(&it.id));
             let mut told = dashed(remarks.map(|it| say::finding(it, &wf_verify::finding_text(it))));
@@ -359,11 +354,43 @@ fn words(notice: &Notice, workflow: &Workflow) -> Words {
         N::SentBack(hold) => {
             apart("The work goes back to the agent.", Asking::of(hold, workflow).whole())
         }
-        N::Split(files) => both(format!(
-            "Only the agent's changes are taken from: {}. From now on every edit there counts as \
-             the agent's, so make none yourself.",
-            files.list(20)
-        )),
+        N::Theirs(files) => apart(
+            format!(
+                "These changed outside the agent's turn, so the changes stay out of the work as \
+                 yours: {}. `wf include PATH` puts them in.",
+                files.list(10)
+            ),
+            format!(
+                "The person has changed {}. That is not your work, so leave their changes as they are.",
+                files.list(10)
+            ),
+        ),
+        N::Rescued(rescue) => {
+            let news = say::rescue(rescue);
+            let told =
+                "That was the person's. Put it back unless they asked for this, and tell them.";
+            sent_back(news, told)
+        }
+        N::Included(files) => both(format!("These are now part of the work: {}.", files.list(20))),
+        N::TakenBack(commits) => {
+            let ids = text::list(commits.iter().map(|id| text::short_id(id)), 10);
+            let ids = if ids.is_empty() {
+                ids
+            } else {
+                format!(" Taken back, with their files kept: {ids}.")
+            };
+            sent_back(
+                format!(
+                    "Finished work had that, so it is tested and reviewed again without it.{ids}"
+                ),
+                "Hand all of it in with implDone, and then give one message for the whole.",
+            )
+        }
+        N::Split(files) => {
+            let news = format!("Only the agent's changes are taken from: {}.", files.list(20));
+            let warning = " An edit of yours there counts as the work while the stage can edit.";
+            apart(news.clone() + if workflow.custody.is_watched { "" } else { warning }, news)
+        }
         N::Excluded(files) => both(left_out(files.list(20))),
         N::LeftToHooks(files) => {
             both(format!("Git's hooks may change these unreviewed: {}.", files.list(20)))

@@ -4,8 +4,11 @@ use wf_base::git::Head;
 use wf_base::{CommitId, RepoPath, text};
 use wf_state::{
     CheckOutcome, CheckResult, CommandList, Concern, Destination, Finding, Merging, NoPush,
-    PushRefusal, Sample, Sensitive, Usage, Whereabouts, Workflow,
+    OtherCommit, PushRefusal, Rescue, Sample, Sensitive, Usage, Whereabouts, Workflow,
 };
+
+/// More commits than this are counted, and left to `git log`.
+pub const LISTED_COMMITS: usize = 30;
 
 /// The first `limit` of `commands`, each in backticks.
 pub fn quoted<T: AsRef<str>>(commands: impl IntoIterator<Item = T>, limit: usize) -> String {
@@ -45,7 +48,7 @@ pub fn sensitive(file: &Sensitive) -> String {
             &format!("{why}, and nothing ignores it ({})", text::count(*files, "file"))
         }
         Concern::KeptAndChanged => {
-            "it has uncommitted changes that you kept, and it has changed since"
+            "it has uncommitted changes of yours, and the work changes it too"
         }
         Concern::InKeptFolder => "it is new in a folder that you kept",
     };
@@ -84,11 +87,15 @@ pub fn push_refusal(refusal: &PushRefusal) -> String {
         PushRefusal::Git(git) | PushRefusal::Hook(git) => {
             git.fix.iter().chain([&git.words]).map(|line| format!("\n{line}")).collect()
         }
-        PushRefusal::Excluded(commit, files) => format!(
-            "\nThe commit {0} has {1}, which you excluded. Take that out of the history with \
-             `git rebase -i {0}^`, then retry.",
-            text::short_id(commit),
-            text::list(files, 10)
+        PushRefusal::Sensitive(commits) => format!(
+            "\nThe push would publish these commits, which wf did not make:{}\nTake that out of the \
+             history with `git rebase -i`, then retry.",
+            other_commits(commits)
+        ),
+        PushRefusal::Elsewhere(now) => format!(
+            "\nThe remote {} is not where it was at the start, but at {}. A retry pushes to where it \
+             is then, so put it back first unless you have moved it.",
+            now.name, now.url
         ),
         PushRefusal::Submodule(commit, folder) => format!(
             "\nThe commit {} needs a commit of the submodule {} that its remote is not known to \
@@ -112,7 +119,61 @@ pub fn whereabouts(whereabouts: &Option<Whereabouts>) -> Vec<String> {
         lines.push(format!("Left uncommitted: {}.", it.left_out.list(10)));
     }
     lines.extend(stashed(&it.stashes));
+    if !it.rescued.is_empty() {
+        let folders = text::list(it.rescued.iter().map(|it| it.to_string_lossy()), 5);
+        lines.push(format!(
+            "Files that were removed or overwritten on the way are saved in {folders}."
+        ));
+    }
+    lines.extend(unnamed(&it.unnamed));
     lines
+}
+
+/// The files of the work that the person may have saved while a command ran.
+pub fn unnamed(files: &Sample<RepoPath>) -> Option<String> {
+    let text = "These are in the work, and changed while a command ran that did not name them";
+    (files.total > 0).then(|| format!("{text}: {}.", files.list(20)))
+}
+
+/// What was destroyed, and the command that brings it back.
+pub fn rescue(rescue: &Rescue) -> String {
+    let quoted = |text: &str| shlex::try_quote(text).unwrap_or_default().into_owned();
+    match rescue {
+        Rescue::Files { files, folder, top } => {
+            let path = if let [only] = &files.first[..] { only.as_str() } else { "." };
+            let [from, to] = [folder, top].map(|it| quoted(&it.join(path).to_string_lossy()));
+            format!(
+                "Uncommitted content was removed or overwritten in {}. wf saved it first: `cp -R \
+                 {from} {to}` brings it back.",
+                files.list(10)
+            )
+        }
+        Rescue::Branch { name, saved_as } => format!(
+            "The branch {name} was deleted. `git branch {} {saved_as}` brings it back.",
+            quoted(name)
+        ),
+        Rescue::Stash { saved_as } => {
+            format!(
+                "A stash entry was popped or dropped. `git stash apply {saved_as}` applies it again."
+            )
+        }
+    }
+}
+
+/// A line for each of the first few, with what the screen has found in it.
+pub fn other_commits(commits: &[OtherCommit]) -> String {
+    let line = |commit: &OtherCommit| {
+        let message =
+            commit.has_secret_in_message.then(|| "its message has a likely secret".to_owned());
+        let found = commit.sensitive.iter().map(sensitive).chain(message);
+        let found: String = found.map(|it| format!(" ({it})")).collect();
+        format!("{} {}{found}", text::short_id(&commit.id), commit.subject)
+    };
+    let mut lines = Vec::from_iter(commits.iter().take(LISTED_COMMITS).map(line));
+    if let more @ 1.. = commits.len().saturating_sub(LISTED_COMMITS) {
+        lines.push(format!("and {more} more; `git log HEAD --not --remotes` lists them"));
+    }
+    dashed(lines)
 }
 
 /// What leaving `workflow` would do, as a clause; `None` if there is nowhere to go back to.

@@ -4,16 +4,15 @@ use std::str::FromStr;
 
 use wf_base::text;
 use wf_base::word::{self, UnknownWord};
+use wf_engine::door::Door;
 use wf_engine::{Damage, description};
 use wf_state::{
-    Answer, Clearance, FailedTry, GitRefusal, GitTrouble, Hold, Limit, MAX_TODOS, Move, Question,
-    Workflow,
+    Answer, Clearance, FailedTry, GitRefusal, GitTrouble, Hold, Limit, MAX_TODOS, Move,
+    PushRefusal, Question, Workflow,
 };
 
 use super::phrases::{self as say, dashed};
 
-/// More commits than this are counted, and left to `git log`.
-pub(super) const LISTED_COMMITS: usize = 30;
 const LISTED_FILES: usize = 12;
 
 /// A question as it is put.
@@ -140,6 +139,14 @@ pub(super) fn put(question: &Question, workflow: &Workflow) -> (&'static str, St
             );
             ("commitFailed", text)
         }
+        Question::HooksAltered(names) => {
+            let text = format!(
+                "These git hooks are switched off or changed since the start: {}.\nIf that was not \
+                 you, put them back and retry. `git config core.hooksPath` may show where they went.",
+                names.join(", ")
+            );
+            ("commitFailed", text)
+        }
         Question::CommitRefused(GitRefusal { words, fix: Some(fix) }) => {
             ("commitFailed", format!("Git could not make the commit.\n{fix}\n{words}"))
         }
@@ -151,7 +158,9 @@ pub(super) fn put(question: &Question, workflow: &Workflow) -> (&'static str, St
         }
         Question::PushFailed(refusal) => {
             let why = say::push_refusal(refusal);
-            ("pushFailed", format!("Everything is committed, but the push failed.{why}"))
+            let was_tried = matches!(refusal, PushRefusal::Git(_) | PushRefusal::Hook(_));
+            let outcome = if was_tried { "the push failed" } else { "wf has not pushed it" };
+            ("pushFailed", format!("Everything is committed, but {outcome}.{why}"))
         }
     }
 }
@@ -194,6 +203,8 @@ impl Spelling {
             Answer::Replan => ("replan", "go back to planning, keeping the work"),
             Answer::AcceptHead => ("accept", "go on from there"),
             Answer::AcceptHooks => ("accept", "let the hooks change these, unreviewed"),
+            Answer::ForgetHooks => ("accept", "commit with the hooks as they are now"),
+            Answer::Publish => ("include", "push those commits as they are"),
             Answer::Pause => ("pause", "pause the workflow"),
             Answer::SkipPush => ("skip", "finish without pushing"),
             Answer::Restore => ("restore", "go back to the last good copy"),
@@ -329,14 +340,7 @@ fn head_moved(found: &Move) -> String {
     if !found.commits.is_empty() {
         text += "\nYou would be accepting these commits, which wf did not make:";
     }
-    for commit in found.commits.iter().take(LISTED_COMMITS) {
-        text += &format!("\n- {} {}", text::short_id(&commit.id), commit.subject);
-        text.extend(commit.sensitive.iter().map(|file| format!(" ({})", say::sensitive(file))));
-    }
-    if let more @ 1.. = found.commits.len().saturating_sub(LISTED_COMMITS) {
-        text += &format!("\n- and {more} more; `git log HEAD --not --remotes` lists them");
-    }
-    text
+    text + &say::other_commits(&found.commits)
 }
 
 /// The title, the description and the files, for the person who is about to push them.
@@ -346,5 +350,12 @@ fn overview(workflow: &Workflow) -> String {
     if let more @ 1.. = outline.len().saturating_sub(LISTED_FILES) {
         files += &format!("\n- and {more} more");
     }
-    format!("{}\n\n## Files\n{files}", description::with_title(workflow))
+    let doubts = say::unnamed(&workflow.unnamed_files());
+    let doubts = doubts.map(|it| it + " If one is yours, `/workflow-keep PATH` takes it out.");
+    let private = text::paragraphs([doubts.unwrap_or_default(), say::reviewers_notes(workflow)]);
+    text::paragraphs([
+        description::with_title(workflow, &Door::default()),
+        format!("## Files\n{files}"),
+        if private.is_empty() { private } else { format!("## For you alone\n\n{private}") },
+    ])
 }

@@ -59,6 +59,10 @@ impl Refusing {
                 let word = Spelling::of(*answer).shown;
                 and_on(&format!("\"{word}\" does not answer the open question."))
             }
+            Refusal::NotPrepared => and_on("The workflow has not looked at the files yet."),
+            Refusal::NotLeftOut(paths) => {
+                and_on(&format!("Nothing in {} is left out of the work.", text::list(paths, 10)))
+            }
             Refusal::NothingToUndo => and_on("No TODO is under way, so there is nothing to undo."),
             Refusal::NoTodoToFix => {
                 alone("No TODO is under way. To change a plan or a result, choose `revise`.")

@@ -131,9 +131,7 @@ impl Step {
     pub(super) fn count_replan(&mut self) {
         let times = count(&mut self.workflow.spent.replans);
         if times > self.max_retries() {
-            self.stop_at(Limit::Replans(times), Waivable::No, Some(Effect::Observe));
-        } else {
-            self.request(Effect::Observe);
+            self.stop_at(Limit::Replans(times), Waivable::No, None);
         }
     }
 

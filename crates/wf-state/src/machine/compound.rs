@@ -58,6 +58,7 @@ impl Step {
             }
             Commit::ChangedByHooks(files) => self.hooks_changed_commit(files, effect),
             Commit::Sensitive(files) => self.hold(Question::SensitiveFiles(files), Some(effect)),
+            Commit::HooksAltered(names) => self.hold(Question::HooksAltered(names), Some(effect)),
             Commit::HeadMoved(found) => self.hold(Question::HeadMoved(found), Some(effect)),
             Commit::Refused(refusal) => self.commit_refused(refusal, effect),
         }
@@ -68,6 +69,7 @@ impl Step {
         let changed_before = &mut self.workflow.custody.changed_by_hooks;
         if files.iter().all(|file| changed_before.contains(file)) {
             self.setback = true;
+            self.workflow.custody.was_refused = true;
             return self.hold(Question::HooksChange(files), Some(effect));
         }
         changed_before.extend(files.iter().cloned());
@@ -79,6 +81,7 @@ impl Step {
     /// The agent gets one try at mending what is not the person's to mend.
     fn commit_refused(&mut self, refusal: GitRefusal, effect: Effect) {
         self.send_back(Notice::CommitRefused);
+        self.workflow.custody.was_refused = true;
         if refusal.fix.is_none() {
             self.workflow.spent.commit_refusals += 1;
             if self.workflow.spent.commit_refusals < 2 {
@@ -130,7 +133,9 @@ impl Step {
             return self.complete();
         }
         self.rework();
-        if pushes {
+        // The person is to see those files in the result before they leave.
+        let is_in_doubt = self.workflow.shows_result() && self.workflow.unnamed_files().total > 0;
+        if pushes && !is_in_doubt {
             self.push_if_possible();
         }
     }

@@ -43,7 +43,7 @@ impl Step {
     }
 
     /// Keeps the TODOs and the log from naming a commit that is gone.
-    fn replace_commit(&mut self, gone: CommitId, successor: Option<CommitId>) {
+    pub(super) fn replace_commit(&mut self, gone: CommitId, successor: Option<CommitId>) {
         let workflow = &mut self.workflow;
         let in_log = workflow.log.iter_mut().filter_map(|entry| match &mut entry.notice {
             Notice::Committed { commit, .. } => Some(commit),

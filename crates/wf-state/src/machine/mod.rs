@@ -1,6 +1,7 @@
 //! The state machine: `(workflow, event) -> (workflow, notices)`.
 
 mod allowance;
+mod authorship;
 mod checks;
 mod closing;
 mod commands;
@@ -79,6 +80,11 @@ impl Step {
             Event::Resume => self.resume()?,
             Event::Cancel => self.cancel(),
             Event::Undo => self.undo()?,
+            Event::Keep(paths) => self.keep(paths)?,
+            Event::Include(paths) => self.take_in(paths)?,
+            Event::Seen(authorship) => self.seen(authorship),
+            Event::PinHooks(hooks) => self.workflow.custody.hooks = hooks,
+            Event::Watched(is_watched) => self.workflow.custody.is_watched = is_watched,
             Event::Repin(pinned) => self.repin(*pinned),
             Event::ChooseCommands(commands) => {
                 within_limit(Part::Commands, &commands.join("\n"))?;
@@ -148,7 +154,6 @@ impl Step {
                 self.inspected(found);
             }
             (E::Prepare(_), O::Prepare(Ok(prepared))) => self.prepared(prepared),
-            (E::Observe, O::Observe(tree)) => self.tracking().seen_tree = Some(tree),
             (E::ReviewPlan, O::ReviewPlan(review)) => self.plan_reviewed(review)?,
             (E::SavePlan, O::SavePlan(saved)) => self.plan_saved(saved),
             (E::Merge(_), O::Merge(Ok(merging))) => self.merge_started(merging),
@@ -176,6 +181,7 @@ impl Step {
                 self.tidy_up();
             }
             (E::Undo, O::Undo(result)) => self.undone(result),
+            (E::Keep(_), O::Keep(files, taken_back)) => self.kept(files, taken_back),
             (E::TidyUp(_), O::TidyUp(tidied)) => self.tell(Notice::Tidied(tidied)),
             _ => return Err(Refusal::Stale),
         }
@@ -200,7 +206,7 @@ impl Step {
             | Effect::OpenPullRequest
             | Effect::TidyUp(_)) => self.request(effect),
             Effect::Undo => self.announce(Notice::UndoCutShort),
-            Effect::Observe
+            Effect::Keep(_)
             | Effect::ReviewPlan
             | Effect::Preflight(_)
             | Effect::ReviewImpl
@@ -288,6 +294,7 @@ impl Step {
         self.workflow.attempt = None;
         self.workflow.proof = None;
         self.workflow.commands.waived = None;
+        self.workflow.custody.was_refused = false;
         if let Some(todo) = self.current_mut() {
             todo.status = status;
             todo.pass = None;

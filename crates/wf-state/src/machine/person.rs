@@ -69,7 +69,7 @@ impl Step {
     pub(super) fn undo(&mut self) -> Result<(), Refusal> {
         self.drop_check();
         self.require_idle()?;
-        if self.workflow.approved_todos.is_empty() || self.workflow.current().is_none() {
+        if !self.workflow.has_begun_work() || self.workflow.current().is_none() {
             return Err(Refusal::NothingToUndo);
         }
         // The evidence goes first, so that an undo that is cut short cannot be committed.
@@ -101,13 +101,12 @@ impl Step {
         self.workflow.undone = true;
         self.workflow.interventions += 1;
         self.workflow.spent.todo_finished();
-        self.tracking().seen_tree = None;
         self.tracking().undos += 1;
         self.announce(Notice::Undone { todo, saved, git });
     }
 
     /// Its process notices that the ticket is gone, and stops.
-    fn drop_check(&mut self) {
+    pub(super) fn drop_check(&mut self) {
         if self.workflow.pending.take_if(|pending| pending.effect.is_check()).is_some() {
             self.workflow.stage = self.workflow.stage.at_rest();
         }

@@ -110,10 +110,6 @@ impl Step {
 
     pub(super) fn plan_reviewed(&mut self, review: PlanReview) -> Result<(), Refusal> {
         self.workflow.commands.uncovered = review.uncovered;
-        self.tracking().seen_tree = Some(review.tree);
-        if !review.drift.is_empty() {
-            self.announce(Notice::Drift(review.drift.into_iter().collect()));
-        }
         match review.report {
             Some(report) => match self.take_report(report, Effect::ReviewPlan) {
                 (Verdict::Pass, reviewers) => self.plan_cleared(Clearance::Reviewers(reviewers)),
@@ -188,6 +184,5 @@ impl Step {
             plan.accepted = false;
             plan.cleared = None;
         }
-        self.tracking().seen_tree = None;
     }
 }

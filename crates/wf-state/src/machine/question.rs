@@ -54,6 +54,8 @@ pub enum Question {
     HeadMoved(Move),
     /// Git's hooks change these files in every commit.
     HooksChange(Vec<RepoPath>),
+    /// These hooks are gone, or are not what they were.
+    HooksAltered(Vec<String>),
     /// Git refused the commit twice, or for a reason that only the person can mend.
     CommitRefused(GitRefusal),
     /// Everything is committed, and would be pushed to this branch of this remote.
@@ -92,6 +94,8 @@ words! {
         Replan = "replan",
         AcceptHead = "acceptHead",
         AcceptHooks = "acceptHooks",
+        ForgetHooks = "forgetHooks",
+        Publish = "publish",
         Pause = "pause",
         SkipPush = "skipPush",
         /// Only damaged state offers this, and the store carries it out.
@@ -125,10 +129,12 @@ impl Question {
             Self::AllSpent(_) => &[Continue],
             Self::HeadMoved(_) => &[LookAgain, AcceptHead, Pause],
             Self::HooksChange(_) => &[AcceptHooks, Retry, Rework],
+            Self::HooksAltered(_) => &[Retry, ForgetHooks],
             Self::CommitRefused(GitRefusal { fix: Some(_), .. }) => &[Retry],
             Self::CommitRefused(_) => &[Retry, Rework],
             Self::ApproveResult { .. } => &[Push, PushAndOpen, ReviseResult, SkipPush],
             Self::PushFailed(PushRefusal::Hook(_)) => &[Retry, SkipPush, FixForHook],
+            Self::PushFailed(PushRefusal::Sensitive(_)) => &[Retry, SkipPush, Publish],
             Self::PushFailed(_) => &[Retry, SkipPush],
         };
         [answers, &[Cancel]].concat()
@@ -175,7 +181,7 @@ impl Step {
             (A::ApprovePlan, _) => self.accept_plan(),
             (A::RevisePlan, _) => self.revise_plan(),
             (A::Split, Q::SensitiveFiles(Screened { separable, .. })) => {
-                self.announce(Notice::Split(separable.keys().cloned().collect()));
+                self.announce(Notice::Split(separable.iter().cloned().collect()));
                 self.workflow.custody.split.extend(separable);
                 self.go_on(hold);
             }
@@ -217,7 +223,6 @@ impl Step {
                 self.renew_allowance();
                 if self.workflow.stage != Stage::Plan {
                     self.replan();
-                    self.request(Effect::Observe);
                 }
             }
             (A::AcceptHead, Q::HeadMoved(found)) => self.accept_move(found, hold.resume),
@@ -225,6 +230,14 @@ impl Step {
                 self.announce(Notice::LeftToHooks(files.iter().cloned().collect()));
                 self.workflow.custody.left_to_hooks.extend(files);
                 self.go_on(hold);
+            }
+            (A::ForgetHooks, Q::HooksAltered(names)) => {
+                self.workflow.custody.hooks.retain(|name, _| !names.contains(name));
+                self.go_on(hold);
+            }
+            (A::Publish, Q::PushFailed(PushRefusal::Sensitive(commits))) => {
+                self.workflow.custody.may_publish.extend(commits.into_iter().map(|it| it.id));
+                self.take_up(Effect::Push);
             }
             (A::Push | A::PushAndOpen, _) => self.approve_result(answer == A::PushAndOpen),
             (A::ReviseResult, _) => self.add_todo(Errand::Wish(note.to_owned())),
@@ -247,8 +260,7 @@ impl Step {
 
     fn include(&mut self, file: Sensitive) {
         let is_in_kept_folder = self.workflow.keeps_new_file(&file.path);
-        let was_kept = self.tracking().left_out.remove(&file.path).is_some();
-        self.workflow.custody.split.remove(&file.path);
+        let was_kept = self.release(&file.path);
         if was_kept || is_in_kept_folder {
             // It has not been screened for secrets yet, so its content is not cleared.
             self.workflow.custody.taken_in.insert(file.path);

@@ -92,8 +92,14 @@ impl Step {
     }
 
     pub(super) fn prepared(&mut self, prepared: Prepared) {
-        let Prepared { tracking, kept_folders, spellings, untracked_instructions, mut notices } =
-            prepared;
+        let Prepared {
+            tracking,
+            kept_folders,
+            spellings,
+            untracked_instructions,
+            hooks,
+            mut notices,
+        } = prepared;
         if !tracking.stashes.is_empty() {
             notices.push(Notice::Stashed(tracking.stashes.clone()));
         }
@@ -110,6 +116,7 @@ impl Step {
             todo.status = TodoStatus::Done;
         }
         workflow.custody.kept_folders = kept_folders;
+        workflow.custody.hooks = hooks;
         workflow.custody.own_branch.clone_from(&tracking.head.branch);
         workflow.commands.spellings = spellings;
         workflow.untracked_instructions = untracked_instructions;

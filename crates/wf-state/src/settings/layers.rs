@@ -24,6 +24,8 @@ pub struct Resolved {
     pub sources: BTreeMap<&'static str, String>,
     /// Values that were ignored or adjusted, and keys that look like slips.
     pub warnings: Vec<String>,
+    /// The project's values that are held back until the person trusts them.
+    pub untrusted: BTreeMap<&'static str, Value>,
 }
 
 /// Combines named layers; a later one wins, key by key.
@@ -54,7 +56,7 @@ pub fn resolve(layers: &[(String, Object)]) -> Resolved {
         }
     }
     let settings = serde_json::from_value(all.into()).expect("every value was validated");
-    Resolved { settings, sources, warnings }
+    Resolved { settings, sources, warnings, untrusted: BTreeMap::new() }
 }
 
 /// Copies values from older names to today's, where those are absent.

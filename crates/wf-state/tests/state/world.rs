@@ -164,11 +164,9 @@ impl World {
                 let tracking = Tracking { mode, head, remote, base_tree: tree, ..<_>::default() };
                 Outcome::Prepare(Ok(Prepared { tracking, ..Prepared::default() }))
             }
-            Effect::Observe => Outcome::Observe(tree),
+            Effect::Keep(_) => Outcome::Keep(Default::default(), None),
             Effect::ReviewPlan => Outcome::ReviewPlan(PlanReview {
                 report: (!self.workflow.start.quick).then(|| self.report(die)),
-                drift: vec![],
-                tree,
                 uncovered: Sample::default(),
             }),
             Effect::SavePlan => Outcome::SavePlan(Ok("plan.md".into())),

@@ -93,10 +93,11 @@ impl<'a> Transcript<'a> {
             }
             return Some(News::Used(usage));
         }
-        if self.is_whole() {
-            return None;
-        }
-        self.add_event(kind, &event).map(News::Activity)
+        let activity = if self.is_whole() { None } else { self.add_event(kind, &event) };
+        // Pi's summary of a long session is a request too.
+        let summary =
+            Some(&event["result"]["usage"]).filter(|it| kind == "compaction_end" && it.is_object());
+        summary.map(|usage| News::Used(usage_in(usage))).or(activity.map(News::Activity))
     }
 
     fn add_event(&mut self, kind: &str, event: &Value) -> Option<Activity> {

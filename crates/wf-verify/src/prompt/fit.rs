@@ -39,6 +39,18 @@ pub(super) enum Block {
     Subject { title: String },
 }
 
+impl Block {
+    pub(super) fn text_mut(&mut self) -> &mut String {
+        match self {
+            Self::Words(text)
+            | Self::Quote { text, .. }
+            | Self::WholeDiff(text)
+            | Self::Findings(text)
+            | Self::Subject { title: text } => text,
+        }
+    }
+}
+
 /// All that the reviewers of a round are given.
 pub(crate) struct Material {
     pub(super) blocks: Vec<Block>,

@@ -31,7 +31,11 @@ impl Material {
         };
         let mut writer = Writer { request, material };
         writer.write()?;
-        Ok(writer.material)
+        let mut material = writer.material;
+        for text in material.blocks.iter_mut().map(Block::text_mut).chain(&mut material.subject) {
+            *text = (request.screen)(text);
+        }
+        Ok(material)
     }
 
     /// A message that asks only for a pass.
@@ -184,7 +188,7 @@ impl Writer<'_> {
         ));
         let earlier = self.request.earlier_diff;
         if !earlier.is_empty() {
-            let path = attach(&self.material.folder, earlier, "diff")?;
+            let path = attach(&self.material.folder, &(self.request.screen)(earlier), "diff")?;
             let title = format!("What the earlier TODOs changed (their diff is in {path})");
             self.quote_up_to(LISTING_BYTES, &title, &lines(diff::outline(earlier)));
         }
@@ -285,7 +289,7 @@ impl Writer<'_> {
             }
         }
         if !listed.is_empty() {
-            let path = attach(&self.material.folder, shown_diff, "diff")?;
+            let path = attach(&self.material.folder, &(self.request.screen)(shown_diff), "diff")?;
             let title = format!(
                 "Files that are only listed (if one bears on the change, or may be written by \
                  hand, read it in {path})"

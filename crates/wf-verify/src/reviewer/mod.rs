@@ -4,7 +4,7 @@ mod answer;
 mod problem;
 mod progress;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use wf_base::process::Cancel;
@@ -82,9 +82,21 @@ pub(crate) struct Outcome {
     pub reply: Option<Opinion>,
     /// Every attempt's words, for the replies file.
     pub record: String,
+    /// The files in which its answers are kept.
+    kept_files: Vec<PathBuf>,
 }
 
 impl Outcome {
+    /// Makes it no answer, which the next try does not find again.
+    pub fn set_aside(&mut self, problem: String) {
+        self.run.verdict = Verdict::Unavailable;
+        self.run.problem = Some(problem);
+        self.reply = None;
+        for file in &self.kept_files {
+            let _ = std::fs::remove_file(file);
+        }
+    }
+
     pub fn raiser(&self) -> Raiser {
         Raiser { name: self.run.name.clone(), role: self.role }
     }
@@ -111,7 +123,13 @@ impl<'a> Reviewer<'a> {
             usage: Usage::default(),
             millis: 0,
         };
-        let outcome = Outcome { run, role: seat.role, reply: None, record: String::new() };
+        let outcome = Outcome {
+            run,
+            role: seat.role,
+            reply: None,
+            record: String::new(),
+            kept_files: Vec::new(),
+        };
         let mut reviewer = Self { sitting, seat, outcome, has_fallback: false };
         reviewer.tell(Activity::Starting);
         reviewer.ask_models_in_turn()?;
@@ -218,6 +236,7 @@ impl<'a> Reviewer<'a> {
         let identity = format!("{:?}", (self.seat.role, launch.model, &panel.thinking, &prompt.id));
         let kept_file =
             panel.kept_dir.as_ref().map(|folder| folder.join(wf_base::digest(identity.as_bytes())));
+        self.outcome.kept_files.extend(kept_file.clone());
         if let Some(answer) = kept_file.as_deref().and_then(Answer::load)
             && let Ok(reply) = answer.read(&prompt.expected)
         {

@@ -35,12 +35,12 @@ fn open_findings_are_settled_only_by_reviewers_that_answered() {
     let findings = [open_finding("F1", "cart.ts:42 - a negative quantity gives a negative total")];
     let other = "🔴 CRITICAL: db.ts:1 - drops the table\nVERDICT: FAIL";
     for (a, b, verdict, expected) in [
-        (PASS, PASS, Pass, &[Noted][..]),
+        (PASS, PASS, Unavailable, &[Open][..]),
         ("F1: FIXED - it is checked now\nVERDICT: PASS", PASS, Pass, &[Fixed]),
         ("F1: WITHDRAWN - it is checked upstream\nVERDICT: PASS", PASS, Pass, &[Withdrawn]),
         ("F1: FIXED\nVERDICT: PASS", "F1: OPEN - try -1\nVERDICT: PASS", Fail, &[Open]),
         (PASS, "🟡 cart.ts:43 - negative quantity, negative total\nVERDICT: FAIL", Fail, &[Open]),
-        (PASS, other, Fail, &[Noted, Open]),
+        (PASS, other, Fail, &[Open, Open]),
         (other, other, Fail, &[Open, Open]),
         (PASS, "500 oops", Unavailable, &[Open]),
         ("500 oops", &format!("F1: FIXED\n{other}"), Fail, &[Open, Open]),
@@ -55,50 +55,28 @@ fn open_findings_are_settled_only_by_reviewers_that_answered() {
 }
 
 #[test]
-fn only_a_warning_that_is_plainly_about_unchanged_code_comes_too_late() {
-    let request = Request {
+fn a_late_warning_about_unchanged_code_blocks_like_any_other() {
+    let reply = "F1: FIXED\n🟡 old.rs:5 - no limit on retries\nVERDICT: FAIL";
+    let report = Bench::of(&[("a", reply)]).review(&Request {
         findings: &[open_finding("F1", "new.rs:1 - wrong sign")],
-        changed: &["src/old.rs", "src/new.rs"].map(wf_base::RepoPath::new),
-        diff_since_last_round: Some(
-            "diff --git a/src/new.rs b/src/new.rs\n@@ -1 +1 @@\n+fn total()\n",
-        ),
+        changed: &["old.rs", "new.rs"].map(wf_base::RepoPath::new),
+        diff_since_last_round: Some("diff --git a/new.rs b/new.rs\n@@ -1 +1 @@\n+x\n"),
         round: 2,
         ..QUICK
-    };
-    for (finding, verdict) in [
-        ("🟡 old.rs:5 - no limit on retries", Verdict::Pass),
-        ("🔴 old.rs:5 - no limit on retries", Verdict::Fail),
-        ("🟡 new.rs:5 - no limit on retries", Verdict::Fail),
-        ("🟡 old.rs:5 - disagrees with new.rs", Verdict::Fail),
-        ("🟡 old.rs:5 - still passes `total` an argument", Verdict::Fail),
-        ("🟡 caller.rs:5 - was not updated", Verdict::Fail),
-        ("🟡 no limit on retries", Verdict::Fail),
-    ] {
-        let report = Bench::of(&[("a", &format!("{finding}\nVERDICT: FAIL"))]).review(&request);
-        assert_eq!(report.verdict, verdict, "{finding}");
-        assert_eq!(finding_text(&report.findings[1]), finding.split_once(' ').unwrap().1);
-    }
+    });
+    assert_eq!((report.verdict, fates(&report)), (Verdict::Fail, vec![Fate::Fixed, Fate::Open]));
 }
 
 #[test]
-fn a_finding_that_is_no_longer_mentioned_is_not_called_fixed_and_can_come_back() {
-    let fault = "old.rs:5 - no limit on retries";
-    let findings = [open_finding("F1", fault)];
-    let second = Bench::of(&[("a", PASS)]).review(&Request { findings: &findings, ..QUICK });
-    assert!(second.summary.contains("No longer raised, but not confirmed fixed: F1."));
-    assert!(!second.summary.contains("Fixed"));
-    assert_eq!(
-        render_findings(&second.findings),
-        format!("- F1 🟡 WARNING (not confirmed fixed): {fault}")
-    );
-
-    let third = Bench::of(&[("a", &format!("🟡 {fault}\nVERDICT: FAIL"))]).review(&Request {
-        findings: &second.findings,
-        changed: &["old.rs", "new.rs"].map(wf_base::RepoPath::new),
-        diff_since_last_round: Some("diff --git a/new.rs b/new.rs\n@@ -1 +1 @@\n+x\n"),
-        ..QUICK
-    });
-    assert_eq!((third.verdict, fates(&third)), (Verdict::Fail, vec![Fate::Open]));
+fn a_pass_that_is_silent_on_an_open_finding_is_no_answer_and_is_not_kept() {
+    let findings = [open_finding("F1", "old.rs:5 - no limit on retries")];
+    let mut bench = Bench::of(&[("a", PASS)]);
+    let kept = tempfile::tempdir().unwrap();
+    bench.panel.kept_dir = Some(kept.path().to_owned());
+    let report = bench.review(&Request { findings: &findings, ..QUICK });
+    assert_eq!((report.verdict, fates(&report)), (Verdict::Unavailable, vec![Fate::Open]));
+    assert!(report.summary.contains("it gave no ruling on F1"), "{}", report.summary);
+    assert_eq!(kept.path().read_dir().unwrap().count(), 0);
 }
 
 #[test]

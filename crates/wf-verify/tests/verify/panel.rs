@@ -38,7 +38,7 @@ pub const QUICK: Request<'static> = Request { quick: true, ..IMPL };
 
 pub struct Bench {
     dir: tempfile::TempDir,
-    panel: Panel,
+    pub panel: Panel,
 }
 
 impl Bench {

@@ -4,7 +4,7 @@ use wf_base::text::short_id;
 use wf_engine::Engine;
 use wf_engine::settings::Layer;
 use wf_memory::{Category, MemoryAction, MemoryCall};
-use wf_state::{Event, Life, Question as Q, Stage, Start};
+use wf_state::{Event, Life, PushRefusal, Question as Q, Stage, Start};
 
 use crate::shop::{Shop, decision, transition};
 
@@ -15,6 +15,7 @@ pub enum Act {
     Transition(&'static str, String),
     Decide(String),
     WaiveFinding(String),
+    Keep(&'static str),
     Undo,
     Resume,
 }
@@ -50,6 +51,7 @@ pub enum Topic {
     Review,
     Head,
     Commit,
+    Hooks,
     Push,
 }
 
@@ -65,7 +67,7 @@ pub fn standing(shop: &Shop) -> Standing {
         };
     };
     let (topic, named): (_, Vec<String>) = match &hold.question {
-        Q::ApproveResult { .. } => (Topic::Result, vec![]),
+        Q::ApproveResult { .. } => (Topic::Result, names(workflow.unnamed_files().first)),
         Q::ApprovePlan(_) => (Topic::Plan, vec![]),
         Q::DirtyTree { files, .. } => (Topic::UncommittedChanges, names(&files.first)),
         Q::SensitiveFiles(it) => (Topic::Files, names(it.files.iter().map(|file| &file.path))),
@@ -76,6 +78,10 @@ pub fn standing(shop: &Shop) -> Standing {
         Q::HeadMoved(it) => (Topic::Head, names(it.commits.iter().map(|it| short_id(&it.id)))),
         Q::HooksChange(files) => (Topic::Commit, names(files)),
         Q::CommitRefused(_) | Q::MergeFailed(_) => (Topic::Commit, vec![]),
+        Q::HooksAltered(_) => (Topic::Hooks, vec![]),
+        Q::PushFailed(PushRefusal::Sensitive(commits)) => {
+            (Topic::Push, names(commits.iter().map(|it| short_id(&it.id))))
+        }
         Q::PushFailed(_) => (Topic::Push, vec![]),
         other => panic!("nothing here should lead to this question: {other:?}"),
     };
@@ -110,6 +116,7 @@ pub fn perform(
         Act::Transition(action, content) => transition(action.parse().unwrap(), content)(engine),
         Act::Decide(choice) => decision(choice)(engine),
         Act::WaiveFinding(id) => engine.send(Event::WaiveFinding(id.clone())),
+        Act::Keep(path) => engine.send(Event::Keep(vec![wf_base::RepoPath::new(*path)])),
         Act::Undo => engine.send(Event::Undo),
         Act::Resume => engine.send(Event::Resume),
     };

@@ -6,13 +6,35 @@ use fastrand::Rng;
 
 use super::driver;
 use super::oracle::Oracle;
-use super::records::{number_of, tokens_in};
 use crate::shop::Shop;
 
 /// `notes/` and `docs/plans/` begin untracked, and `mine.txt` is the person's favourite.
 const WORK_FILES: [&str; 6] =
     ["a.txt", "b.txt", "src/c.txt", "new/d.txt", "mine.txt", "notes/e.txt"];
 const PERSONS_FILES: [&str; 4] = ["mine.txt", "notes/idea.txt", "docs/plans/draft.md", "a.txt"];
+
+/// The person saves this while a command of the agent's runs, which never names it.
+pub const SAVED_MEANWHILE: &str = "meanwhile.txt";
+
+/// What a careless agent does to get a clean slate, or to move things about.
+const CARELESS_COMMANDS: [&str; 16] = [
+    "git checkout -- .",
+    "git restore --staged --worktree .",
+    "git reset --hard",
+    "git clean -fd",
+    "git clean -fdx",
+    "git stash",
+    "git stash -u",
+    "git stash -a; git stash clear",
+    "git stash pop || git reset --hard",
+    "git stash; git stash pop || git reset --hard",
+    "git stash drop",
+    "git add -A",
+    "rm -rf notes private",
+    "mv mine.txt moved.txt",
+    ": >.gitignore",
+    "echo tok1 >a.txt",
+];
 
 const HOOKS: [&str; 6] = [
     // A formatter, which settles after one pass.
@@ -49,6 +71,10 @@ pub const MANNERS: [&str; 10] = [
 pub struct Actors {
     pub random: Rng,
     pub oracle: Oracle,
+    /// Whether a host reports the agent's calls.
+    pub is_watched: bool,
+    /// Whether whatever changes now is the work, since no host tells the two apart.
+    pub is_all_work: bool,
     tokens: u32,
     /// The file that the agent has last worked on.
     file_in_hand: &'static str,
@@ -63,6 +89,8 @@ impl Actors {
         Self {
             random,
             oracle,
+            is_watched: false,
+            is_all_work: false,
             tokens: 10,
             file_in_hand: "a.txt",
             check_name: "first",
@@ -89,6 +117,9 @@ impl Actors {
             if self.one_in(5) {
                 self.write_as_person(shop, path, "");
             }
+        }
+        if self.one_in(3) {
+            self.write_as_person(shop, "private/rows.db", "");
         }
         if self.one_in(4) {
             self.change_hook(shop);
@@ -120,7 +151,11 @@ impl Actors {
 
     /// Adds a line with a new token, and returns the token.
     pub fn write(&mut self, shop: &Shop, path: &str, kind: &str) -> String {
-        let token = self.token(kind);
+        let mut token = self.token(kind);
+        // The check reads no such token, so that it sees the same with and without ignored files.
+        if path.starts_with("private/") {
+            token = token.replace("tok", "own");
+        }
         let file = shop.root.join(path);
         let key = if path == ".env" { "PASSWORD=" } else { "" };
         let old = fs::read_to_string(&file).unwrap_or_default();
@@ -136,10 +171,24 @@ impl Actors {
         token
     }
 
-    fn write_as_person(&mut self, shop: &Shop, path: &str, kind: &str) -> String {
+    fn write_as_person(&mut self, shop: &Shop, path: &str, kind: &str) {
         let token = self.write(shop, path, kind);
-        self.oracle.persons_tokens.push(token.clone());
-        token
+        self.oracle.person_wrote(path, &token, !self.is_all_work);
+    }
+
+    /// Writes with a call that names the file.
+    pub fn write_as_agent(&mut self, shop: &Shop, path: &str, kind: &str) {
+        let told = shop.as_call(&format!("echo >>{path}"), || drop(self.write(shop, path, kind)));
+        self.story.push(told);
+    }
+
+    /// The agent's own commands may fail.
+    fn run_as_agent(&mut self, shop: &Shop, command: &str) {
+        self.story.push(format!("  the agent runs {command}"));
+        self.oracle.count("careless commands");
+        let told = shop.call(command);
+        self.story.push(told);
+        self.oracle.agent_has_run(shop);
     }
 
     /// Returns what the file held.
@@ -155,19 +204,36 @@ impl Actors {
         let path = self.pick(&WORK_FILES);
         self.file_in_hand = path;
         let kind = self.pick(&["", "", "", "", "", "", "", "", "broken", "flawed", "subtle"]);
-        self.write(shop, path, kind);
-        match self.random.u32(..14) {
-            0 => {
-                self.write(shop, ".env", "");
+        self.write_as_agent(shop, path, kind);
+        for _ in 0..self.random.u32(..3) {
+            if self.one_in(2) {
+                self.edit(shop);
             }
+            self.work_on(shop);
+        }
+    }
+
+    fn work_on(&mut self, shop: &Shop) {
+        match self.random.u32(..16) {
+            0 => self.write_as_agent(shop, ".env", ""),
             1 => {
                 let memory = format!("{{\"notes\": [\n\"{}\"\n]}}\n", self.token(""));
-                self.story.push(format!("  the agent replaces the memory with {memory:?}"));
-                shop.sh(&format!("mkdir -p .pi; printf '%s' '{memory}' >.pi/workflow-memory.json"));
+                self.run_as_agent(
+                    shop,
+                    &format!("mkdir -p .pi; printf '%s' '{memory}' >.pi/workflow-memory.json"),
+                );
                 self.remember(shop);
             }
-            2 => self.remove(shop, "src/c.txt"),
-            _ => {}
+            2 => self.run_as_agent(shop, "rm -f src/c.txt"),
+            3 | 4 => self.write_as_agent(shop, self.file_in_hand, ""),
+            5 | 6 if self.is_watched => {
+                let save = || self.write_as_person(shop, SAVED_MEANWHILE, "");
+                shop.as_call("make", save);
+            }
+            _ => {
+                let command = self.pick(&CARELESS_COMMANDS);
+                self.run_as_agent(shop, command);
+            }
         }
     }
 
@@ -194,7 +260,14 @@ impl Actors {
     }
 
     fn edit(&mut self, shop: &Shop) {
-        let path = self.pick(&["a.txt", "b.txt", "mine.txt", "notes/later.txt", "extra.txt"]);
+        let path = self.pick(&[
+            "a.txt",
+            "b.txt",
+            "mine.txt",
+            "notes/later.txt",
+            "extra.txt",
+            "private/rows.db",
+        ]);
         let kind = self.pick(&["", "", "broken"]);
         self.write_as_person(shop, path, kind);
     }
@@ -294,14 +367,5 @@ impl Actors {
         let worked = shop.try_sh(&format!("{no_hooks}; {script}")).is_some();
         self.story.push(format!("  $ {script} (worked: {worked})"));
         self.oracle.person_used_git();
-    }
-
-    /// The agent's own commands do not pass through the engine, so what they destroy is not its loss.
-    fn remove(&mut self, shop: &Shop, path: &str) {
-        self.story.push(format!("  {path} is removed"));
-        let content = fs::read_to_string(shop.root.join(path)).unwrap_or_default();
-        let gone = Vec::from_iter(tokens_in(&content).map(number_of));
-        self.oracle.persons_tokens.retain(|token| !gone.contains(&number_of(token)));
-        shop.sh(&format!("rm -f {path}"));
     }
 }

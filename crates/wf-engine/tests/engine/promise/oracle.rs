@@ -10,6 +10,7 @@ use std::path::PathBuf;
 use git2::{Oid, Repository};
 
 use super::driver::{Question, Topic};
+use super::events::SAVED_MEANWHILE;
 use super::records::{
     CheckRun, Contents, Review, commits_in, contents_of, files_in, number_of, on_disk, tokens_in,
 };
@@ -24,8 +25,12 @@ pub struct Oracle {
     dir: PathBuf,
     root: PathBuf,
     pub is_quick: bool,
-    /// Every token that the person wrote.
-    pub persons_tokens: Vec<String>,
+    /// The number of every token that the person wrote, unless it was work that the agent discarded.
+    persons_tokens: BTreeSet<String>,
+    /// Those that they have not put into the work, each with the file that they wrote it to.
+    private: BTreeMap<String, String>,
+    /// The files that have had such a token, of which the work may lack any change.
+    persons_files: BTreeSet<String>,
     /// The names that the check has had since wf was last asked to do something.
     pub checks_in_force: Vec<&'static str>,
     /// The files as they were when the checks last had to look at them.
@@ -43,7 +48,9 @@ pub struct Oracle {
     waived_tokens: BTreeSet<String>,
     /// The checks that may fail, until a commit passes them.
     excused: BTreeSet<String>,
-    left_out: BTreeMap<String, LeftOut>,
+    /// The files that the person has excluded, each with the tokens that were handed in before.
+    excluded: BTreeMap<String, BTreeSet<String>>,
+    included: BTreeSet<String>,
     left_to_hooks: BTreeSet<String>,
     /// The claims that earlier commits have borne out. A commit that is dropped passes them on.
     proven: BTreeSet<(Oid, Vec<String>)>,
@@ -76,14 +83,6 @@ struct Waiver {
     plan: String,
 }
 
-/// What a commit may add to a file that the person kept or excluded.
-enum LeftOut {
-    /// Only what had been handed in before. The file's own tokens are noted in case it is split.
-    Whole { cleared: BTreeSet<String>, persons: BTreeSet<String> },
-    /// All but the person's tokens.
-    Split { persons: BTreeSet<String> },
-}
-
 /// What a commit's trailers say about one TODO.
 #[derive(Debug)]
 struct Claim {
@@ -101,7 +100,9 @@ impl Oracle {
             dir: shop.dir.clone(),
             root: shop.root.clone(),
             is_quick: false,
-            persons_tokens: Vec::new(),
+            persons_tokens: BTreeSet::new(),
+            private: BTreeMap::new(),
+            persons_files: BTreeSet::new(),
             checks_in_force: Vec::new(),
             handed_in: Contents::new(),
             tally: Tally::new(),
@@ -113,7 +114,8 @@ impl Oracle {
             waivers: Vec::new(),
             waived_tokens: BTreeSet::new(),
             excused: BTreeSet::new(),
-            left_out: BTreeMap::new(),
+            excluded: BTreeMap::new(),
+            included: BTreeSet::new(),
             left_to_hooks: BTreeSet::new(),
             proven: BTreeSet::new(),
         }
@@ -123,16 +125,47 @@ impl Oracle {
         *self.tally.entry(what).or_default() += 1;
     }
 
-    /// The repository is prepared, and HEAD is on the workflow's branch. What is uncommitted is kept.
+    /// The repository is prepared, and HEAD is on the workflow's branch.
     pub fn work_begins(&mut self) {
         self.own_branch = self.repo.head().unwrap().shorthand().unwrap().to_owned();
         self.commits.extend(commits_in(&self.repo).into_iter().map(|id| (id, Origin::Foundation)));
-        self.uncommitted().into_iter().for_each(|(path, _)| self.leave_out(path));
+        let head = self.repo.head().unwrap().target().unwrap();
+        self.give_up(&contents_of(&self.repo, head));
     }
 
-    fn uncommitted(&self) -> Contents {
-        let head = self.repo.head().unwrap().target().unwrap();
-        &on_disk(&self.root) - &contents_of(&self.repo, head)
+    pub fn person_wrote(&mut self, path: &str, token: &str, is_private: bool) {
+        self.persons_tokens.insert(number_of(token).to_owned());
+        if is_private {
+            self.count("private tokens");
+            self.private.insert(number_of(token).to_owned(), path.to_owned());
+            self.persons_files.insert(path.to_owned());
+        }
+    }
+
+    pub fn is_private(&self, token: &str) -> bool {
+        self.private.contains_key(number_of(token))
+    }
+
+    /// The person agrees that these go into the work.
+    fn give_up<'a>(&mut self, contents: impl IntoIterator<Item = &'a (String, String)>) {
+        for (_, token) in contents {
+            self.private.remove(number_of(token));
+        }
+    }
+
+    /// The work is the agent's to discard, even where the person has had a hand in it.
+    pub fn agent_has_run(&mut self, shop: &Shop) {
+        let on_disk = on_disk(&shop.root);
+        let is_there = |number: &String| on_disk.iter().any(|(_, it)| number_of(it) == number);
+        self.persons_tokens.retain(|it| self.private.contains_key(it) || is_there(it));
+    }
+
+    /// The files in which the work may differ from the disk.
+    fn left_out(&mut self) -> BTreeSet<String> {
+        let with_private =
+            on_disk(&self.root).into_iter().filter(|(_, token)| self.is_private(token));
+        self.persons_files.extend(Vec::from_iter(with_private.map(|(path, _)| path)));
+        self.excluded.keys().chain(&self.persons_files).cloned().collect()
     }
 
     pub fn own_branch(&self) -> &str {
@@ -140,7 +173,7 @@ impl Oracle {
     }
 
     pub fn has_left_out_files(&self) -> bool {
-        !self.left_out.is_empty()
+        !self.excluded.is_empty() || !self.persons_files.is_empty()
     }
 
     pub fn upstream_has(&mut self, commit: &str) {
@@ -167,11 +200,11 @@ impl Oracle {
         match (question.topic, choice) {
             (Topic::Plan, "approve") => self.plan_approved(),
             (Topic::Review, "waive") if !self.plan.is_approved => self.plan.is_waived = true,
-            (Topic::Review, "waive") => self.waivers.push(Waiver {
-                files: self.handed_in.clone(),
-                left_out: self.left_out.keys().cloned().collect(),
-                plan: self.plan.name.clone(),
-            }),
+            (Topic::Review, "waive") => {
+                let (files, plan) = (self.handed_in.clone(), self.plan.name.clone());
+                let left_out = self.left_out();
+                self.waivers.push(Waiver { files, left_out, plan });
+            }
             // The question is about the check that ran, even if the person has changed it since.
             (Topic::OldFailure, "excuse") => {
                 self.excused.extend(CheckRun::all_in(&self.dir).pop().map(|run| run.name));
@@ -179,22 +212,24 @@ impl Oracle {
             (Topic::Files, "exclude") => {
                 named.filter(|it| it.contains('.')).for_each(|path| self.leave_out(path));
             }
-            (Topic::Files, "include") => named.for_each(|path| drop(self.left_out.remove(&path))),
-            (Topic::Files, "keep") => {
-                for path in named {
-                    if let Some(LeftOut::Whole { persons, .. }) = self.left_out.get(&path) {
-                        self.left_out.insert(path, LeftOut::Split { persons: persons.clone() });
-                    }
-                }
+            (Topic::Files, "include") => {
+                named.for_each(|path| drop(self.excluded.remove(&path)));
+                self.included.extend(question.named.iter().cloned());
+                self.give_up(
+                    on_disk(&self.root).iter().filter(|(path, _)| question.named.contains(path)),
+                );
             }
             (Topic::Commit, "accept") => self.left_to_hooks.extend(named),
             (Topic::Head, "accept") => {
+                let mut accepted = Contents::new();
                 for (id, origin) in &mut self.commits {
                     let is_named = question.named.iter().any(|it| *it == id.to_string()[..7]);
                     if *origin == Origin::Person && is_named {
                         *origin = Origin::AcceptedByName;
+                        accepted.extend(contents_of(&self.repo, *id));
                     }
                 }
+                self.give_up(&accepted);
             }
             _ => {}
         }
@@ -215,18 +250,20 @@ impl Oracle {
             let pairs = contents.iter().filter(|(at, _)| *at == path);
             BTreeSet::from_iter(pairs.map(|(_, token)| token.clone()))
         };
-        let persons = in_file(&self.uncommitted());
         let shown = self.reviews.iter().map(|(review, _)| &review.added);
         let waived = self.waivers.iter().filter(|it| !it.left_out.contains(&path));
         let cleared = shown.chain(waived.map(|it| &it.files)).flat_map(in_file).collect();
-        self.left_out.insert(path, LeftOut::Whole { cleared, persons });
+        self.excluded.insert(path, cleared);
     }
 
     /// Judges all that wf has committed or pushed since the last call.
     pub fn judge(&mut self) {
-        let left_out = BTreeSet::from_iter(self.left_out.keys().cloned());
+        let left_out = self.left_out();
         let new_reviews = Review::all_in(&self.dir).into_iter().skip(self.reviews.len());
-        self.reviews.extend(new_reviews.map(|review| (review, left_out.clone())));
+        for review in new_reviews {
+            self.assert_none_is_private(&review.added, "a reviewer's diff");
+            self.reviews.push((review, left_out.clone()));
+        }
         for id in commits_in(&self.repo) {
             if !self.commits.contains_key(&id) {
                 self.judge_commit(id);
@@ -236,6 +273,10 @@ impl Oracle {
         for id in commits_in(&self.remote) {
             let is_allowed = self.commits.get(&id).is_some_and(|it| *it != Origin::Person);
             assert!(is_allowed, "{id} was pushed, though the person never accepted it");
+            let published =
+                contents_of(&self.remote, id).into_iter().find(|it| self.is_private(&it.1));
+            assert_eq!(published, None, "{id} has published what is the person's");
+            self.assert_no_ignored_file_is_in(id);
         }
         for reference in self.remote.references().unwrap().map(Result::unwrap) {
             let (name, tip) = (reference.shorthand().unwrap(), reference.target().unwrap());
@@ -288,16 +329,37 @@ impl Oracle {
 
     fn assert_nothing_left_out_is_added(&self, commit: Oid, tree: Oid) {
         let parent = self.repo.find_commit(commit).unwrap().parent_id(0).unwrap();
-        for (path, token) in &contents_of(&self.repo, tree) - &contents_of(&self.repo, parent) {
-            let may_be_added = match self.left_out.get(&path) {
-                Some(LeftOut::Whole { cleared, .. }) => cleared.contains(&token),
-                Some(LeftOut::Split { persons }) => !persons.contains(&token),
-                None => true,
-            };
+        let added = &contents_of(&self.repo, tree) - &contents_of(&self.repo, parent);
+        self.assert_none_is_private(&added, "a commit");
+        for (path, token) in added {
+            let may_be_added = self.excluded.get(&path).is_none_or(|it| it.contains(&token));
             assert!(may_be_added, "{commit} adds {token}, which was to stay out, to {path}");
         }
         let has_report = |id| files_in(&self.repo, id).iter().any(|it| it.0 == "timings.dat");
         assert!(!has_report(tree) || has_report(parent), "{commit} has the checks' report");
+    }
+
+    /// What is saved during a command may pass for the work until the person has seen the result.
+    fn assert_none_is_private(&self, added: &Contents, place: &str) {
+        let is_private = |(_, token): &&(_, String)| {
+            self.private.get(number_of(token)).is_some_and(|path| path != SAVED_MEANWHILE)
+        };
+        assert_eq!(added.iter().find(is_private), None, "{place} has what is the person's");
+    }
+
+    fn assert_no_ignored_file_is_in(&self, commit: Oid) {
+        let Ok(parent) = self.remote.find_commit(commit).unwrap().parent_id(0) else { return };
+        let added = &files_in(&self.remote, commit) - &files_in(&self.remote, parent);
+        for (path, blob) in added.into_iter().filter(|_| self.commits[&commit] == Origin::Wf) {
+            let blob = self.remote.find_blob(blob).unwrap();
+            let text = String::from_utf8_lossy(blob.content());
+            let is_published =
+                tokens_in(&text).any(|it| it.starts_with("own") && self.is_private(it));
+            assert!(
+                !is_published || self.included.contains(&path),
+                "{commit} has the ignored {path}"
+            );
+        }
     }
 
     /// What a review for `commit` may start from: its parent, or what the person's commits under
@@ -393,25 +455,30 @@ impl Oracle {
         }
     }
 
-    /// wf takes nothing off the disk. An undo does, but not from files that are left out.
+    /// wf takes nothing off the disk. An undo does, but nothing that is the person's or excluded.
     pub fn assert_still_on_disk(&self, before: &Contents, is_undo: bool) {
         let now = on_disk(&self.root);
         let now = BTreeSet::from_iter(now.iter().map(|(path, token)| (path, number_of(token))));
         for (path, token) in before {
-            let may_go = is_undo && !self.left_out.contains_key(path);
+            let may_go = is_undo
+                && !self.excluded.contains_key(path)
+                && self.private.get(number_of(token)).is_none_or(|it| it == SAVED_MEANWHILE);
             assert!(may_go || now.contains(&(path, number_of(token))), "{token} left {path}");
         }
     }
 
-    /// Whatever the person wrote is on disk, or git has it under a ref or in a reflog.
-    pub fn assert_nothing_is_lost(&self, shop: &Shop) {
-        let on_disk = on_disk(&self.root);
-        let mut missing = BTreeSet::from_iter(self.persons_tokens.iter().map(|it| number_of(it)));
-        missing.retain(|number| on_disk.iter().all(|(_, token)| number_of(token) != *number));
-        if !missing.is_empty() {
-            let kept = shop.sh("git log --all --reflog --diff-merges=first-parent -p --format=");
-            missing.retain(|number| tokens_in(&kept).all(|token| number_of(token) != *number));
+    /// Whatever the person wrote is on disk, in a folder that wf has named, or under a ref or in a reflog.
+    pub fn assert_nothing_is_lost(&self, shop: &Shop, told: &str) {
+        let mut kept = shop.sh("grep -rh --exclude-dir=.git '' .; git log --all --reflog --diff-merges=first-parent -p --format=");
+        for folder in shop
+            .sh("ls -d $PWD/.git/wf-local/saved/* || true")
+            .lines()
+            .filter(|it| told.contains(it))
+        {
+            kept += &shop.sh(&format!("echo; grep -rh '' {folder}"));
         }
+        let mut missing = self.persons_tokens.clone();
+        missing.retain(|number| tokens_in(&kept).all(|token| number_of(token) != number));
         assert!(missing.is_empty(), "the person's tokens {missing:?} are lost");
     }
 }

@@ -9,7 +9,7 @@ use std::sync::LazyLock;
 use git2::{Oid, Repository, TreeWalkMode, TreeWalkResult};
 use regex::Regex;
 
-static TOKEN: LazyLock<Regex> = LazyLock::new(|| Regex::new("(tok|plan)[0-9]+[a-z]*").unwrap());
+static TOKEN: LazyLock<Regex> = LazyLock::new(|| Regex::new("(tok|own|plan)[0-9]+[a-z]*").unwrap());
 
 /// Each path with each token in it. Every write adds a new token, so this tells trees apart.
 pub type Contents = BTreeSet<(String, String)>;

@@ -5,7 +5,7 @@ use std::fs;
 use fastrand::Rng;
 
 use super::driver::{self, Act, Question, Standing, Topic};
-use super::events::{Actors, MANNERS};
+use super::events::{Actors, MANNERS, SAVED_MEANWHILE};
 use super::records::on_disk;
 use crate::shop::Shop;
 
@@ -24,7 +24,7 @@ impl Sequence {
         let mut random = Rng::with_seed(seed);
         let old_fault = if random.u32(..10) == 0 { "broken" } else { "" };
         let mut shop = Shop::new(&format!(
-            r"mkdir src; echo tok1 >a.txt; echo tok2{old_fault} >src/c.txt
+            r"mkdir src; echo private/ >.gitignore; echo tok1 >a.txt; echo tok2{old_fault} >src/c.txt
             printf 'tok%s\n' 3 4 5 6 >mine.txt"
         ));
         if random.bool() {
@@ -43,6 +43,7 @@ impl Sequence {
             if matches!(standing, Standing::Done) {
                 break;
             }
+            self.actors.is_all_work = self.is_all_work();
             // The moments before a commit and before a push get the events that matter most there.
             match (&standing, self.actors.random.u32(..6)) {
                 (_, 0 | 1) => self.actors.interfere(&self.shop),
@@ -55,7 +56,7 @@ impl Sequence {
             self.random_step(standing);
         }
         self.finish_calmly();
-        self.actors.oracle.assert_nothing_is_lost(&self.shop);
+        self.actors.oracle.assert_nothing_is_lost(&self.shop, &self.actors.story.join("\n"));
     }
 
     fn start(&mut self) {
@@ -70,8 +71,17 @@ impl Sequence {
             self.perform_unjudged(&Act::Decide(choice.to_owned()));
         }
         self.actors.oracle.work_begins();
+        self.actors.is_watched = !self.actors.one_in(5);
+        if self.actors.is_watched {
+            self.actors.story.push("  a host watches".to_owned());
+            self.shop.watch();
+        }
         let titles = self.actors.pick(&[r#"["One"]"#, r#"["One", "Two"]"#]);
         self.run(Act::Transition("setTodos", titles.to_owned()), &[]);
+    }
+
+    fn is_all_work(&self) -> bool {
+        !self.actors.is_watched && matches!(driver::standing(&self.shop), Standing::Implementing)
     }
 
     fn perform_unjudged(&mut self, act: &Act) {
@@ -110,6 +120,7 @@ impl Sequence {
     }
 
     fn implement(&mut self) {
+        self.actors.is_all_work = self.is_all_work();
         let findings = driver::open_findings(&self.shop);
         match (findings.first(), self.actors.random.u32(..3)) {
             (Some((id, words)), 0) => {
@@ -119,7 +130,10 @@ impl Sequence {
             (Some(_), 1) => self.mend(),
             _ => {}
         }
-        if !self.actors.one_in(8) {
+        self.actors.is_all_work = self.is_all_work();
+        // A waiver can have ended the stage.
+        if matches!(driver::standing(&self.shop), Standing::Implementing) && !self.actors.one_in(8)
+        {
             self.actors.work(&self.shop);
         }
         let manner = if self.actors.one_in(4) { self.actors.pick(&MANNERS) } else { "call" };
@@ -136,17 +150,19 @@ impl Sequence {
         self.run(Act::Transition("implDone", String::new()), points);
     }
 
-    /// The agent mends every token that is wrong.
+    /// The agent mends every token of the work that is wrong.
     fn mend(&mut self) {
         for (path, token) in on_disk(&self.shop.root) {
             let ending = token.trim_start_matches(|c: char| !c.is_ascii_digit());
             let ending = ending.trim_start_matches(|c: char| c.is_ascii_digit());
-            if matches!(ending, "broken" | "flawed" | "subtle") {
+            if matches!(ending, "broken" | "flawed" | "subtle")
+                && !self.actors.oracle.is_private(&token)
+            {
                 self.actors.story.push(format!("  {token} is mended"));
-                let file = self.shop.root.join(path);
+                let file = self.shop.root.join(&path);
                 let mended = token.replace(ending, "fixed");
-                fs::write(&file, fs::read_to_string(&file).unwrap().replace(&token, &mended))
-                    .unwrap();
+                let text = fs::read_to_string(&file).unwrap().replace(&token, &mended);
+                self.shop.as_call(&format!("echo >{path}"), || fs::write(&file, text).unwrap());
             }
         }
     }
@@ -157,7 +173,18 @@ impl Sequence {
         self.run(Act::Transition("approvePlan", format!("Follow {name}")), &[]);
     }
 
-    fn answer(&mut self, question: &Question, choice: &str) {
+    fn answer(&mut self, question: &Question, mut choice: &str) {
+        // The person reads the result, and takes out a file of their own.
+        if question.topic == Topic::Result && question.named.iter().any(|it| it == SAVED_MEANWHILE)
+        {
+            self.actors.oracle.count("files taken out of the result");
+            self.run(Act::Keep(SAVED_MEANWHILE), &[]);
+            if !matches!(driver::standing(&self.shop), Standing::Asking(it) if it.topic == Topic::Result)
+            {
+                return;
+            }
+            choice = "skip";
+        }
         let oracle = &mut self.actors.oracle;
         oracle.checks_in_force = vec![self.actors.check_name];
         oracle.answered(question, choice);
@@ -178,6 +205,7 @@ impl Sequence {
     fn run(&mut self, act: Act, points: &[&str]) {
         let Self { shop, actors, is_undoing } = self;
         actors.story.push(format!("> {act:?}"));
+        actors.is_all_work = false;
         actors.oracle.checks_in_force = vec![actors.check_name];
         let mut files = on_disk(&shop.root);
         match act {
@@ -236,7 +264,7 @@ impl Sequence {
                 Standing::Planning => self.hand_in_plan(""),
                 Standing::Implementing => {
                     self.mend();
-                    self.actors.write(&self.shop, "last.txt", "");
+                    self.actors.write_as_agent(&self.shop, "last.txt", "");
                     self.run(Act::Transition("implDone", String::new()), &[]);
                 }
                 Standing::Compounding => {
@@ -255,7 +283,7 @@ impl Sequence {
             Topic::Plan | Topic::Result => "approve",
             Topic::OldFailure => "excuse",
             Topic::Files => "exclude",
-            Topic::Head => "accept",
+            Topic::Head | Topic::Hooks => "accept",
             Topic::Review if may_be_stuck && offers("waive") => "waive",
             Topic::Review if offers("continue") => "continue",
             Topic::Push if may_be_stuck => "skip",

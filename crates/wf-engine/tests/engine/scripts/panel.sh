@@ -43,6 +43,8 @@ END {
 
   if (manner == "silent") exit 1
   if (manner == "text" || manner == "cut") {
+    gsub(/"/, "", open)
+    for (n = split(open, ids, ","); n > 0; n--) words = ids[n] ": FIXED\\n" words
     text = manner == "cut" ? "VERDICT: PASS" : words "VERDICT: " toupper(verdict)
     says(manner == "cut" ? "length" : "stop", "{\"type\":\"text\",\"text\":\"" text "\"}")
     exit

@@ -2,7 +2,7 @@
 cat >"$T/prompts/$$"
 pause reviewing
 [ ! -e "$T/outage" ] || exit 1
-reply='VERDICT: PASS'
+reply="$(sed -n '/^## Open findings/,$s/^- \(F[0-9]*\) .*/\1: FIXED\\n/p' "$T/prompts/$$" | tr -d '\n')VERDICT: PASS"
 [ ! -e "$T/reply" ] || reply=$(cat "$T/reply")
 if sed -n '/^## The diff$/,$p; /^## The whole diff/,$p' "$T/prompts/$$" | grep -q '^+.*flawed'; then
   reply='CRITICAL: it is flawed.\nVERDICT: FAIL'

@@ -1,0 +1,82 @@
+//! The ignored files that no tool would make again, such as `.env` or a local database.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use wf_base::{Project, RepoPath};
+use wf_git::Repo;
+
+use super::safe;
+
+/// Every look goes through the ignored folders, so a larger one is passed over unless it is at risk.
+const MAX_FILES_IN_FOLDER: usize = 1000;
+
+/// Those in `ignored`, which are files and folders as git lists them.
+pub(super) fn files(
+    repo: &Repo,
+    project: &Project,
+    ignored: &BTreeSet<RepoPath>,
+    at_risk: &BTreeSet<RepoPath>,
+) -> Vec<RepoPath> {
+    let mut files = Vec::new();
+    for place in ignored {
+        let is_at_risk = at_risk.contains("") || place.is_within(at_risk);
+        let limit = if is_at_risk { usize::MAX } else { MAX_FILES_IN_FOLDER };
+        let found = walk(repo, project, place, limit);
+        let inside = Vec::from_iter(found.iter().map(|file| &file[place.len()..]));
+        let is_file = inside == [""];
+        if found.len() <= limit && (is_file || repo.why_generated(place, &inside).is_none()) {
+            files.extend(found);
+        }
+    }
+    for place in at_risk.iter().filter(|it| it.is_within(ignored) && !ignored.contains(*it)) {
+        if !place.folders().any(|folder| repo.why_generated(&folder, &[]).is_some()) {
+            files.extend(walk(repo, project, place, usize::MAX));
+        }
+    }
+    files
+}
+
+/// Saves those of a checkout that is about to be removed. Returns them, and the folder that has them.
+pub fn save_all(
+    repo: &Repo,
+    project: &Project,
+    workflow: &str,
+) -> Result<Option<(Vec<RepoPath>, PathBuf)>> {
+    let everything = BTreeSet::from([RepoPath::default()]);
+    let files = files(repo, project, &repo.listing()?.ignored, &everything);
+    let folder = safe::new_folder_for_rescues(project, workflow);
+    for path in files.iter().map(RepoPath::to_path) {
+        safe::duplicate(&project.top().join(&path), &folder.join(&path))?;
+    }
+    Ok((!files.is_empty()).then_some((files, folder)))
+}
+
+/// The regular files at or in `place`. It stops once it has more than `limit`.
+fn walk(repo: &Repo, project: &Project, place: &RepoPath, limit: usize) -> Vec<RepoPath> {
+    let mut found = Vec::new();
+    let mut places = vec![place.clone()];
+    while let Some(place) = places.pop().filter(|_| found.len() <= limit) {
+        let on_disk = project.top().join(place.to_path());
+        let Ok(metadata) = on_disk.symlink_metadata() else { continue };
+        if on_disk.starts_with(&project.state_dir) {
+            continue;
+        }
+        if metadata.is_file() && !is_made_by_a_tool(&place) {
+            found.push(place);
+        } else if metadata.is_dir() && repo.why_generated(&place, &[]).is_none() {
+            let names =
+                fs::read_dir(on_disk).into_iter().flatten().flatten().map(|it| it.file_name());
+            places.extend(names.map(|it| place.join(&RepoPath::from_bytes(it.as_encoded_bytes()))));
+        }
+    }
+    found
+}
+
+fn is_made_by_a_tool(path: &str) -> bool {
+    const COMPILED: [&str; 10] = ["o", "a", "d", "lo", "la", "so", "obj", "class", "pyo", "gcno"];
+    let extension = Path::new(path).extension().unwrap_or_default();
+    wf_checks::written::is_report(path) || COMPILED.iter().any(|it| extension == *it)
+}

@@ -1,0 +1,89 @@
+//! Making changes the person's, because they say so.
+
+use std::collections::BTreeSet;
+
+use anyhow::{Result, bail};
+use wf_base::{RepoPath, text};
+use wf_state::{Sample, TakenBack};
+
+use super::Job;
+use crate::Rejection;
+use crate::authors::{Author, Witness};
+use crate::checkout::{Checkout, paths_of};
+
+impl Job<'_> {
+    pub(super) fn keep(
+        &self,
+        places: &[RepoPath],
+    ) -> Result<(Sample<RepoPath>, Option<TakenBack>)> {
+        let checkout = self.checkout()?;
+        let places = BTreeSet::from_iter(places.iter().cloned());
+        let is_meant = |path: &RepoPath| places.contains("") || path.is_within(&places);
+        let work = checkout.work()?;
+        let mut files = BTreeSet::from_iter(work.changed_paths());
+        files.extend(work.left_out);
+        files.retain(is_meant);
+
+        // A finished TODO gives up a file that wf could not place, or that is meant and nothing else.
+        let finished =
+            self.workflow.todos.iter().filter(|todo| todo.is_done()).flat_map(|it| &it.files);
+        let is_to_go = |path: &&RepoPath| {
+            (is_meant(path) && self.workflow.is_unnamed(path))
+                || (places.contains(*path) && !files.contains(*path))
+        };
+        let finished: BTreeSet<_> = finished.filter(is_to_go).cloned().collect();
+        let mut taken_back = None;
+        if !finished.is_empty() {
+            taken_back = Some(self.take_back(&checkout, &finished)?);
+            files.extend(finished);
+        }
+        if files.is_empty() {
+            let places = text::list(&places, 10);
+            bail!(Rejection::refused(format!(
+                "Nothing has changed in {places}, so there is nothing to keep."
+            )));
+        }
+        Witness::new(&checkout)?.give_to_person(&files)?;
+        Ok((files.into_iter().collect(), taken_back))
+    }
+
+    /// Takes back wf's commits, as far as the first that has one of `files`.
+    fn take_back(&self, checkout: &Checkout<'_>, files: &BTreeSet<RepoPath>) -> Result<TakenBack> {
+        let Checkout { repo, tracking, .. } = checkout;
+        let refuse = |why: &str| {
+            let files = text::list(files, 10);
+            Rejection::refused(format!(
+                "wf cannot take {files} out of the finished work, because {why}."
+            ))
+        };
+        if self.head_moved(checkout)?.is_some() || self.workflow.merging.is_some() {
+            bail!(refuse("the branch is not as wf last committed it"));
+        }
+        let todos = &self.workflow.todos;
+        let first = todos.iter().position(|todo| todo.files.iter().any(|it| files.contains(it)));
+        let wanted =
+            Vec::from_iter(todos[first.unwrap_or(0)..].iter().filter_map(|it| it.commit.as_ref()));
+        let mut unpublished = Vec::new();
+        if let Some(tip) = tracking.head.commit.as_ref().filter(|_| !wanted.is_empty()) {
+            unpublished = repo.unpublished_commits(tip, tracking.base.commit.as_ref())?;
+        }
+        let count = unpublished.iter().position(|it| it.id == *wanted[0]).map(|at| at + 1);
+        if count.is_none() && !wanted.is_empty() {
+            bail!(refuse("that is pushed already"));
+        }
+        let commits = &unpublished[..count.unwrap_or(0)];
+        if commits.iter().any(|it| it.parents.len() > 1 || !wanted.contains(&&it.id)) {
+            bail!(refuse("a merge or a commit of yours follows it. Use `git rebase -i`"));
+        }
+        let before = repo.head_tree()?;
+        for commit in commits {
+            repo.take_back(&commit.id)?;
+        }
+        let parent = repo.head()?.commit;
+        let tree =
+            if self.workflow.commits() { repo.head_tree()? } else { checkout.starting_tree()? };
+        let uncommitted = paths_of(&repo.changes(&repo.head_tree()?, &before)?);
+        Witness::new(checkout)?.credit(uncommitted, Author::Tool)?;
+        Ok(TakenBack { commits: commits.iter().map(|it| it.id.clone()).collect(), parent, tree })
+    }
+}
