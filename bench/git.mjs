@@ -1,5 +1,6 @@
 /**
- * Whole `wf` transitions on 50,000 files, against the git commands that they cannot avoid.
+ * Whole `wf` transitions on 50,000 files, against the git commands that they cannot avoid, and what
+ * knowing whose each change is adds to a tool call.
  * Usage: WF_BIN=target/release/wf node bench/git.mjs [ROUNDS]
  */
 
@@ -27,6 +28,13 @@ const STEPS = [
 	[["undo"], `${TREE_ID}; git update-ref refs/saved $(git commit-tree -m Saved $tree); git restore $CHANGED`],
 ];
 
+/** Calls of the agent's, none of which changes anything. */
+const CALLS = [
+	["bash", { command: "git log -1" }],
+	["edit", { path: "src/0/0/0.txt" }],
+	["bash", { command: "make test" }],
+];
+
 const pathOf = (number) => `src/${number % 50}/${number % 1000}/${number}.txt`;
 const changed = Array.from({ length: CHANGED }, (_, at) => pathOf(at * 4001));
 const nameOf = (args) => args[args[0] === "transition" ? 1 : 0];
@@ -43,6 +51,19 @@ function timed(name, program, args, round) {
 	const began = performance.now();
 	execFileSync(program, args, { cwd: box.project, env, stdio: "pipe" });
 	return performance.now() - began;
+}
+
+/** What the extension asks of wf around one call. Without an id, wf takes no look at the files. */
+function timedCall(tool, input, id) {
+	const began = performance.now();
+	ask(["guard", "check"], { id, tool, input });
+	ask(["hook", "touched"], { input: { ...input, call: id } });
+	return performance.now() - began;
+}
+
+function ask(args, request) {
+	const input = JSON.stringify({ session: "s", pid: process.pid, reportsCalls: true, ...request });
+	execFileSync(resolve(WF), ["--json", ...args], { cwd: box.project, env: box.env, input });
 }
 
 try {
@@ -73,6 +94,20 @@ try {
 		console.log(
 			`| ${nameOf(args)} | ${ours.toFixed()} ms | ${git.toFixed()} ms | ${(ours / git).toFixed(2)} |`,
 		);
+	}
+
+	wf(["start", "Measure", "--quick"]);
+	wf(["transition", "approvePlan"]);
+	ask(["hook", "prompt"], {});
+	console.log("\n| Call | With its looks | Without | One `git status` |\n|---|--:|--:|--:|");
+	for (const [tool, input] of CALLS) {
+		const samples = Array.from({ length: 3 * ROUNDS }, () => [
+			timedCall(tool, input, "call"),
+			timedCall(tool, input),
+			timed("status", "git", ["status", "--porcelain"]),
+		]);
+		const cells = [0, 1, 2].map((at) => `${median(samples.map((sample) => sample[at])).toFixed(1)} ms`);
+		console.log(`| ${tool} ${Object.values(input)} | ${cells.join(" | ")} |`);
 	}
 } finally {
 	await box.remove();

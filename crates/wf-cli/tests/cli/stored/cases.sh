@@ -165,9 +165,12 @@ case_ask_commit_unsigned() { quick; work; git config commit.gpgSign true; git co
 case_ask_hooks_change() {
   start --quick; todos; plan; git_hook pre-commit 'echo stamp >>csv.txt; git add csv.txt'; work; commit; hand_in; commit; shows 'in every commit'
 }
+case_ask_hooks_altered() { git_hook pre-commit true; quick; rm .git/hooks/pre-commit; work; commit; shows 'switched off'; }
 case_ask_merge_failed() { start --quick; todos '["Merge trunk"]'; plan; shows 'could not be started'; }
 case_ask_result() { quick; work; from_pi transition '' '{"action":"compoundDone","summary":"Orders are exported."}'; shows 'Push .* to origin'; }
 case_ask_push_failed() { quick; work; mv ../remote.git ../away.git; commit; mv ../away.git ../remote.git; shows 'wf decide skip'; }
+case_ask_push_elsewhere() { quick; work; git remote set-url origin ../away.git; commit; shows 'away.git'; }
+case_ask_push_secret() { put .env PASSWORD=hunter2; save Oops; quick; work; commit; shows 'wf decide include'; }
 case_ask_push_hook() { quick; work; git_hook pre-push 'echo The lint fails.; exit 1'; commit; shows 'wf decide skip'; }
 case_ask_push_rejected() { quick; work; program ../remote.git/hooks/pre-receive 'exit 1'; commit; shows 'wf decide skip'; }
 
