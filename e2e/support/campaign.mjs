@@ -103,7 +103,7 @@ class Run {
 			const answer = await this.#attempt(args);
 			const said = answer ? (answer.text ?? answer.error) : "killed";
 			this.story.push(`$ wf ${args.join(" ")}\n${said}`);
-			assert.doesNotMatch(said, /changed after the review|could not set every change aside/);
+			assert.doesNotMatch(said, /changed since its review|could not set every change aside/);
 			if (answer?.code === 0 && args.includes(this.detour)) this.#done.add(this.detour);
 			for (const [, lock, config] of said.matchAll(STALE_LOCK)) {
 				const path = resolve(this.box.project, lock ?? `${config}.lock`);

@@ -134,7 +134,7 @@ impl<'a> Checkout<'a> {
         witness.look(&survey.listing)?;
         let mut seen = BTreeMap::new();
         for path in survey.unstaged() {
-            seen.extend(witness.last_seen(path).map(|blob| (path.clone(), blob.clone())));
+            seen.extend(witness.last_seen(path).map(|id| (path.clone(), Some(id.to_owned()))));
         }
         Ok((self.work_in(&survey, &witness, seen)?, survey))
     }

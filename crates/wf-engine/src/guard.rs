@@ -105,10 +105,11 @@ impl Guard {
             return Ok(());
         }
         let Workspace { project, cwd, host, .. } = &self.workspace;
-        let writes =
-            wf_guard::writes(call, &Context::on_disk(project, cwd, host.home(), host.temp_dir()));
-        let command = if let Call::Shell(command) = call { command } else { "" };
-        authors::begin_call(&self.workspace, cancel, id, &writes, command)
+        let context = Context::on_disk(project, cwd, host.home(), host.temp_dir());
+        let mut writes = wf_guard::writes(call, &context);
+        // A program may write beside what it names, as `sed -i.bak` does.
+        writes.may_write_more |= matches!(call, Call::Shell(_)) && !writes.named.is_empty();
+        authors::begin_call(&self.workspace, cancel, id, &writes)
     }
 
     /// The project that it guards.

@@ -68,35 +68,46 @@ fn merge(base: &[u8], sides: [&[u8]; 2]) -> Option<Vec<u8>> {
     Some(merged)
 }
 
-/// What one text has that another lacks, wherever in the text that is.
-pub struct Additions<'a> {
-    lines: Counts<'a>,
-    words: Counts<'a>,
+/// The lines that a change adds and removes, wherever in the text they are.
+pub struct Difference<'a> {
+    added: Counts<'a>,
+    removed: Counts<'a>,
+    added_words: Counts<'a>,
 }
 
 type Counts<'a> = BTreeMap<&'a [u8], usize>;
 
-impl<'a> Additions<'a> {
-    /// What `new` adds to `old`. Indentation, line endings and lines with no word do not count.
-    pub fn between(old: &[u8], new: &'a [u8]) -> Self {
-        Self { lines: added(old, new, worded_lines), words: added(old, new, words) }
+impl<'a> Difference<'a> {
+    /// Line endings and lines with no word do not count.
+    pub fn between(old: &'a [u8], new: &'a [u8]) -> Self {
+        Self {
+            added: added(old, new, worded_lines),
+            removed: added(new, old, worded_lines),
+            added_words: added(old, new, words),
+        }
     }
 
-    /// Whether `other` lacks one of these lines.
-    pub fn are_cut_in(&self, other: &Additions<'_>) -> bool {
-        shared(&self.lines, &other.lines) < total(&self.lines)
+    /// Whether `other` adds and removes all that this does.
+    pub fn is_within(&self, other: &Difference<'_>) -> bool {
+        shared(&self.added, &other.added) == total(&self.added)
+            && shared(&self.removed, &other.removed) == total(&self.removed)
     }
 
-    /// Whether `other` has at least half of these lines, and there are some.
-    pub fn are_mostly_in(&self, other: &Additions<'_>) -> bool {
-        !self.lines.is_empty() && 2 * shared(&self.lines, &other.lines) >= total(&self.lines)
+    /// Whether `other` adds at least half of what this adds, or else removes half of what it removes.
+    pub fn is_mostly_in(&self, other: &Difference<'_>) -> bool {
+        let (mine, theirs) = if self.added.is_empty() {
+            (&self.removed, &other.removed)
+        } else {
+            (&self.added, &other.added)
+        };
+        !mine.is_empty() && 2 * shared(mine, theirs) >= total(mine)
     }
 
-    /// Whether there are some, and `other` has no trace of them. Lines that were only reformatted
-    /// or touched up still have most of their words.
-    pub fn are_gone_from(&self, other: &Additions<'_>) -> bool {
-        shared(&self.lines, &other.lines) == 0
-            && 2 * shared(&self.words, &other.words) < total(&self.words)
+    /// Whether this adds something, and `other` has no trace of that. Lines that were only
+    /// reformatted or touched up still have most of their words.
+    pub fn is_gone_from(&self, other: &Difference<'_>) -> bool {
+        shared(&self.added, &other.added) == 0
+            && 2 * shared(&self.added_words, &other.added_words) < total(&self.added_words)
     }
 }
 
@@ -115,7 +126,7 @@ fn added<'a>(old: &[u8], new: &'a [u8], pieces: fn(&[u8]) -> Vec<&[u8]>) -> Coun
 }
 
 fn worded_lines(text: &[u8]) -> Vec<&[u8]> {
-    let lines = lines::split(text).into_iter().map(<[u8]>::trim_ascii);
+    let lines = lines::split(text).into_iter().map(<[u8]>::trim_ascii_end);
     lines.filter(|line| line.iter().any(is_in_word)).collect()
 }
 

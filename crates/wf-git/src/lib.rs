@@ -79,7 +79,7 @@ pub use error::{Error, Result};
 pub use export::Export;
 pub use generated::GeneratedFolder;
 pub use history::Logged;
-pub use hunks::Additions;
+pub use hunks::Difference;
 pub use merge::{Conflict, Merge};
 pub use message::message;
 pub use refusal::{Refusal, RefusalKind};

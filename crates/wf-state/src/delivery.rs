@@ -7,7 +7,7 @@ use wf_base::git::{Head, Remote};
 use wf_base::{CommitId, RepoPath, text};
 
 use crate::settings::PlanApproval;
-use crate::{Sample, Workflow};
+use crate::{Notice, Sample, Workflow};
 
 /// The agent's account of the whole work. A part that it has not given is empty.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -28,8 +28,10 @@ pub struct Closing {
     pub summary: Summary,
     /// A line for each file that the whole work changes.
     pub outline: Vec<String>,
-    /// Whether a person is there to see the result, and has not yet.
+    /// Whether a person is there to see the result.
     pub(crate) awaits_person: bool,
+    /// Whether they have seen it as it is, and want it pushed.
+    pub(crate) is_approved: bool,
     /// Whether they have asked for a pull request, whatever the settings say.
     pub(crate) wants_pull_request: bool,
 }
@@ -90,7 +92,11 @@ pub struct Whereabouts {
 impl Workflow {
     /// Whether the person is to see the result before it is pushed.
     pub fn shows_result(&self) -> bool {
-        self.closing.awaits_person && self.pinned.settings.plan_approval == PlanApproval::Ask
+        let is_wanted =
+            self.closing.awaits_person && self.pinned.settings.plan_approval == PlanApproval::Ask;
+        // Someone who edits files meanwhile is there to be asked, and one of those may be in the work.
+        let has_edited = || self.log.iter().any(|entry| matches!(entry.notice, Notice::Theirs(_)));
+        !self.closing.is_approved && (is_wanted || (has_edited() && self.unnamed_files().total > 0))
     }
 
     /// The title of the whole work: the agent's, or else the task's.

@@ -17,7 +17,7 @@ use rustix::process::{Pid, Signal, kill_process, kill_process_group};
 
 use self::mark::Mark;
 use self::pipes::Pipes;
-pub use self::table::{identity, output_of_marked};
+pub use self::table::{Marked, identity, marked_in};
 use crate::clock::Stopwatch;
 
 const TICK: Duration = Duration::from_millis(25);

@@ -1,8 +1,7 @@
 //! The processes that are running. Zombies are left out: in a container nothing may ever reap them.
 
-use std::collections::BTreeMap;
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use rustix::process::{Pid, getpgid, test_kill_process, test_kill_process_group};
@@ -53,21 +52,32 @@ pub fn marked(variable: &str, is_marked: impl Fn(Pid) -> bool) -> Vec<Pid> {
     })
 }
 
-/// The other processes that have `variable` and work in `folder`, each with how many bytes it has
-/// written so far if the system tells.
-pub fn output_of_marked(variable: &str, folder: &Path) -> BTreeMap<u32, Option<u64>> {
-    let written = |pid: u32| {
-        let counts = fs::read_to_string(format!("/proc/{pid}/io")).ok()?;
-        counts.lines().find_map(|line| line.strip_prefix("wchar: "))?.parse().ok()
+/// A process, and what Linux tells of its writing.
+pub struct Marked {
+    /// Its id.
+    pub pid: u32,
+    /// How many bytes it has written so far, to anything.
+    pub written: Option<u64>,
+    /// The files that it has open.
+    pub open_files: Vec<PathBuf>,
+}
+
+/// The other processes that have `variable` and work in `folder`.
+pub fn marked_in(variable: &str, folder: &Path) -> Vec<Marked> {
+    let describe = |pid: u32| {
+        let counts = fs::read_to_string(format!("/proc/{pid}/io")).unwrap_or_default();
+        let written = counts.lines().find_map(|line| line.strip_prefix("wchar: ")?.parse().ok());
+        let descriptors = fs::read_dir(format!("/proc/{pid}/fd")).into_iter().flatten().flatten();
+        let open_files = descriptors.filter_map(|it| it.path().read_link().ok()).collect();
+        Marked { pid, written, open_files }
     };
     let details = ProcessRefreshKind::nothing().with_environ(UpdateKind::Always);
-    let found = each(details.with_cwd(UpdateKind::Always), |_, process| {
+    each(details.with_cwd(UpdateKind::Always), |_, process| {
         let pid = process.pid().as_u32();
         let is_marked = process.environ().iter().any(|entry| entry == variable);
         let is_there = process.cwd().is_some_and(|cwd| cwd.starts_with(folder));
-        (is_marked && is_there && pid != std::process::id()).then(|| (pid, written(pid)))
-    });
-    found.into_iter().collect()
+        (is_marked && is_there && pid != std::process::id()).then(|| describe(pid))
+    })
 }
 
 /// What tells a live process from a later one with the same pid; `None` if it has ended.

@@ -47,7 +47,7 @@ fn git_gc_is_no_dead_end() {
     shop.make_changes();
     shop.start("--dirty keep");
     shop.sh("echo early >early.txt; git gc -q --prune=now");
-    shop.plan(&["Do it", "Do more"]).says("as yours: early.txt.");
+    shop.plan(&["Do it", "Do more"]).says("out of the work: early.txt.");
     shop.wf("include early.txt").exits(0);
     shop.pass(WORK);
     shop.sh("git gc -q --prune=now");

@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use anyhow::Result;
+use wf_base::RepoPath;
 use wf_base::process::Cancel;
-use wf_base::{RepoPath, disk};
 use wf_guard::Writes;
 use wf_state::{Event, Notice};
 
@@ -15,14 +15,8 @@ use crate::Workspace;
 use crate::checkout::Checkout;
 
 /// Looks at what the call `id` may change, which saves the person's part of it, and gives the agent
-/// the turn there. `command` is the call's text, if it has any.
-pub fn begin_call(
-    workspace: &Workspace,
-    cancel: &Cancel,
-    id: &str,
-    writes: &Writes,
-    command: &str,
-) -> Result<()> {
+/// the turn there.
+pub fn begin_call(workspace: &Workspace, cancel: &Cancel, id: &str, writes: &Writes) -> Result<()> {
     let top = workspace.project.top();
     let from_top = |path: &Path| {
         let inside =
@@ -31,17 +25,8 @@ pub fn begin_call(
         (!is_gits).then(|| RepoPath::from_bytes(inside.as_os_str().as_encoded_bytes()))
     };
     let named: BTreeSet<_> = writes.named.iter().filter_map(|path| from_top(path)).collect();
-    // A program may write beside what it names, as `sed -i.bak` does.
-    let is_unbounded = writes.may_write_more || (!command.is_empty() && !writes.named.is_empty());
-    let mut reach = Reach { named, is_unbounded, ..Reach::default() };
-    if reach.is_unbounded {
-        let words = command.split(|it: char| it.is_whitespace() || "'\"`()[]=,;:<>|&".contains(it));
-        let paths = words.map(|word| disk::normalize(&workspace.cwd.join(word)));
-        reach.mentioned = paths
-            .filter(|path| path.extension().is_some())
-            .filter_map(|it| from_top(&it))
-            .collect();
-    } else if reach.named.is_empty() {
+    let reach = Reach { named, is_unbounded: writes.may_write_more };
+    if !reach.is_unbounded && reach.named.is_empty() {
         return Ok(());
     }
     let Some(workflow) = workspace.workflow_under_way().filter(|it| it.tracking.is_some()) else {
@@ -50,7 +35,7 @@ pub fn begin_call(
     let checkout = Checkout::of_workflow(workspace, &workflow, cancel)?;
     let mut witness = Witness::new(&checkout)?;
     witness.look_within(&reach)?;
-    witness.record.named.extend(reach.named.iter().chain(&reach.mentioned).cloned());
+    witness.record.named.extend(reach.named.iter().cloned());
     witness.record.calls.insert(id.to_owned(), reach);
     witness.store()
 }

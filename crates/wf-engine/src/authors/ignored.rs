@@ -64,7 +64,9 @@ fn walk(repo: &Repo, project: &Project, place: &RepoPath, limit: usize) -> Vec<R
         if on_disk.starts_with(&project.state_dir) {
             continue;
         }
-        if metadata.is_file() && !is_made_by_a_tool(&place) {
+        // A log may be the record of an experiment, and is rewritten too often to be saved each time.
+        let is_a_log_at_risk = limit == usize::MAX && place.ends_with(".log");
+        if metadata.is_file() && (!is_made_by_a_tool(&place) || is_a_log_at_risk) {
             found.push(place);
         } else if metadata.is_dir() && repo.why_generated(&place, &[]).is_none() {
             let names =
@@ -76,7 +78,7 @@ fn walk(repo: &Repo, project: &Project, place: &RepoPath, limit: usize) -> Vec<R
 }
 
 fn is_made_by_a_tool(path: &str) -> bool {
-    const COMPILED: [&str; 10] = ["o", "a", "d", "lo", "la", "so", "obj", "class", "pyo", "gcno"];
+    const COMPILED: [&str; 9] = ["o", "a", "d", "lo", "la", "so", "class", "pyo", "gcno"];
     let extension = Path::new(path).extension().unwrap_or_default();
     wf_checks::written::is_report(path) || COMPILED.iter().any(|it| extension == *it)
 }

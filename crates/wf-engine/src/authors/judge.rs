@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use wf_base::RepoPath;
-use wf_git::Additions;
+use wf_git::Difference;
 use wf_state::{Blob, Edit, Share};
 
 use super::Witness;
@@ -70,7 +70,7 @@ impl Change {
         Ok(Self { path, now, author, share, was, base, moved_from, has_other_mode, is_listed })
     }
 
-    pub fn is_clean(&self) -> bool {
+    fn is_clean(&self) -> bool {
         let Sighting { blob, judged, committed, .. } = &self.now;
         (blob == committed || judged == committed || *judged == self.base) && !self.has_other_mode
     }
@@ -180,8 +180,10 @@ impl Witness<'_> {
         }
         Ok(match share {
             _ if returned.is_some() => Some(Share::Part(None)),
-            // More likely the person has saved it again, or a formatter has gone over it.
-            Some(Share::Whole) if change.author == Author::Unsure => Some(Share::Whole),
+            // Most likely the person has saved it again. In a new file, that is all but certain.
+            Some(Share::Whole) if change.author == Author::Unsure => {
+                Some(if change.base.is_none() { Share::Whole } else { Share::Part(None) })
+            }
             Some(Share::Part(_)) if change.moved_from.is_some() => Some(Share::Part(None)),
             _ => change.share_for(edit),
         })
@@ -232,13 +234,34 @@ impl Witness<'_> {
             let [was, now] = [was, &now.judged].map(|it| repo.content(it.as_deref()));
             if let (Some(before), Some(after), Some(was), Some(now)) = (before?, after?, was?, now?)
                 && (is_whole_edit
-                    || Additions::between(&before, &after)
-                        .are_mostly_in(&Additions::between(&was, &now)))
+                    || Difference::between(&before, &after)
+                        .is_mostly_in(&Difference::between(&was, &now)))
             {
                 return Ok(Some((from == path).then(|| edit.clone())));
             }
         }
-        Ok((was.is_none() && self.record.persons.contains(&now.digest)).then_some(None))
+        Ok((was.is_none() && self.is_a_copy(now)?).then_some(None))
+    }
+
+    /// Whether a new file has all of one that is the person's.
+    fn is_a_copy(&self, now: &Sighting) -> Result<bool> {
+        /// Each new file is compared with each of these.
+        const MAX_COMPARED: usize = 50;
+        if self.record.persons.contains(&now.digest) {
+            return Ok(true);
+        }
+        let repo = &self.checkout.repo;
+        let files = self.record.files.iter();
+        let originals = files.filter(|(path, it)| it.committed.is_none() && self.is_left_out(path));
+        for (_, original) in originals.filter(|(_, it)| it.size <= now.size).take(MAX_COMPARED) {
+            let [original, copy] = [original, now].map(|it| repo.content(it.blob.as_deref()));
+            let (Some(original), Some(copy)) = (original?, copy?) else { continue };
+            let [original, copy] = [&original, &copy].map(|it| Difference::between(b"", it));
+            if original.is_mostly_in(&copy) && original.is_within(&copy) {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 
     /// Whether nothing of the person's `edit` is left in `content`.
@@ -252,7 +275,7 @@ impl Witness<'_> {
         // Nothing tells what an image or an archive was made from.
         let is_binary = now.contains(&0);
         Ok(!is_binary
-            && Additions::between(&before, &after)
-                .are_gone_from(&Additions::between(&before, &now)))
+            && Difference::between(&before, &after)
+                .is_gone_from(&Difference::between(&before, &now)))
     }
 }

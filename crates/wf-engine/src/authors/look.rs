@@ -1,6 +1,7 @@
 //! Finding what differs from the last look.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use wf_base::{RepoPath, process};
@@ -15,6 +16,20 @@ use super::{Witness, ignored};
 const AGENTS_MARK: &str = "WF_AGENT=1";
 /// Of one stash entry, no more files than this are recognised when they come back.
 const MAX_STASHED_FILES: usize = 500;
+
+/// What the processes that the agent has left running have written since the last look.
+#[derive(Default)]
+struct Output {
+    bytes: u64,
+    open_files: BTreeSet<PathBuf>,
+}
+
+impl Output {
+    /// A server logs a line whenever the person saves a file, which is too little to be that file.
+    fn may_explain(&self, file: &Path, now: &Sighting) -> bool {
+        self.bytes > 0 && (self.bytes >= now.size || self.open_files.contains(file))
+    }
+}
 
 impl Witness<'_> {
     /// Looks at the whole work tree.
@@ -120,33 +135,33 @@ impl Witness<'_> {
         });
         let mut blobs = repo.read_files(&Vec::from_iter(to_read.map(|(path, _)| path.clone())))?;
         let mut changes = Vec::new();
-        let has_process_written = self.has_process_written();
+        let output = self.output_of_processes();
         for (path, mut now) in differing {
             now.blob = blobs.remove(&path).flatten();
             let author = match credited {
                 Some((paths, author)) if paths.contains(&path) => author,
-                _ => self.author_of(&path, &now, has_process_written),
+                _ => self.author_of(&path, &now, &output),
             };
             changes.push(Change::new(self, dirty.contains(&path), path, now, author)?);
         }
         self.judge_all(changes)
     }
 
-    fn author_of(&self, path: &RepoPath, now: &Sighting, has_process_written: bool) -> Author {
+    fn author_of(&self, path: &RepoPath, now: &Sighting, output: &Output) -> Author {
         let record = &self.record;
         let mut calls = record.calls.values();
         if record.head.is_none() {
             let is_work = self.workflow.has_begun_work() && !now.is_ignored;
             return if is_work { Author::Agent } else { Author::Person };
         }
-        if record.takes_every_change
-            || calls.any(|call| path.is_within(&call.named) || call.mentioned.contains(path))
-        {
+        if record.takes_every_change || calls.any(|call| path.is_within(&call.named)) {
             return Author::Agent;
         }
         // After a crash, a call's end is noticed much later, and the person may have worked since.
         let is_host_alive = || self.checkout.workspace.store().other_driver(0).is_some();
-        let is_in_doubt = has_process_written || (self.is_in_unbounded_call() && is_host_alive());
+        let is_in_doubt = output
+            .may_explain(&self.checkout.workspace.project.top().join(path.to_path()), now)
+            || (self.is_in_unbounded_call() && is_host_alive());
         if is_in_doubt { Author::Unsure } else { Author::Person }
     }
 
@@ -155,16 +170,30 @@ impl Witness<'_> {
     }
 
     pub(super) fn note_processes(&mut self) {
-        self.record.left_running = self.processes();
+        self.record.left_running = self.processes().map(|it| (it.pid, it.written)).collect();
     }
 
-    fn has_process_written(&self) -> bool {
-        let before = &self.record.left_running;
-        !before.is_empty() && (before.values().any(Option::is_none) || self.processes() != *before)
+    fn output_of_processes(&self) -> Output {
+        let mut before = self.record.left_running.clone();
+        let mut output = Output::default();
+        if before.is_empty() {
+            return output;
+        }
+        for process in self.processes() {
+            let earlier = before.remove(&process.pid).flatten().unwrap_or(0);
+            let bytes = process.written.map_or(u64::MAX, |now| now.saturating_sub(earlier));
+            output.bytes = output.bytes.saturating_add(bytes);
+            output.open_files.extend(process.open_files);
+        }
+        // One that has ended may have written anything.
+        if !before.is_empty() {
+            output.bytes = u64::MAX;
+        }
+        output
     }
 
-    fn processes(&self) -> BTreeMap<u32, Option<u64>> {
-        process::output_of_marked(AGENTS_MARK, self.checkout.workspace.project.top())
+    fn processes(&self) -> impl Iterator<Item = process::Marked> {
+        process::marked_in(AGENTS_MARK, self.checkout.workspace.project.top()).into_iter()
     }
 
     /// Rescues the person's branches and stash entries that a call has deleted.

@@ -77,9 +77,9 @@ impl<'a> Witness<'a> {
         self.record.save(&self.checkout.workspace.project)
     }
 
-    /// The id of the file at `path` when it was last looked at; `None` if it was as committed.
-    pub fn last_seen(&self, path: &RepoPath) -> Option<&wf_state::Blob> {
-        self.record.files.get(path).filter(|seen| !seen.is_ignored).map(|seen| &seen.blob)
+    /// The id that the file at `path` had at the last look, if it was there and uncommitted.
+    pub fn last_seen(&self, path: &RepoPath) -> Option<&str> {
+        self.record.files.get(path)?.blob.as_deref()
     }
 
     /// The workflow is told first. If the record then fails, the next look finds nothing new in it.

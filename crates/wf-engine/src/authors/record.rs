@@ -57,8 +57,6 @@ pub struct Record {
 pub struct Reach {
     /// The files and folders that it plainly writes.
     pub named: BTreeSet<RepoPath>,
-    /// The files that its text mentions.
-    pub mentioned: BTreeSet<RepoPath>,
     /// Whether it may write any other.
     pub is_unbounded: bool,
 }

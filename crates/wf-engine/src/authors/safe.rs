@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use wf_base::{Project, RepoPath};
-use wf_git::{Additions, MAX_FILE_BYTES};
+use wf_git::{Difference, MAX_FILE_BYTES};
 use wf_state::Rescue;
 
 use super::Witness;
@@ -70,11 +70,11 @@ impl Witness<'_> {
             let may_have_destroyed = *author != Author::Person || self.is_in_unbounded_call();
             let was_ignored = self.record.files.get(path).is_some_and(|before| before.is_ignored);
             let is_theirs = was_ignored || self.is_left_out(path);
-            // A file that is likely the agent's own is its to edit, and is saved only if it goes.
+            // A file that is likely the agent's own is saved without a word.
             let is_in_doubt = !is_theirs && self.workflow.is_unnamed(path);
             if may_have_destroyed
                 && self.record.safe.get(path).is_some_and(|theirs| *theirs != now.digest)
-                && (is_theirs || (is_in_doubt && change.is_clean()))
+                && (is_theirs || is_in_doubt)
                 && self.has_lost_lines(change)?
             {
                 lost.push((path, is_in_doubt));
@@ -108,7 +108,7 @@ impl Witness<'_> {
         let [base, _] = change.persons_edit().unwrap_or([change.base.clone(), None]);
         let base = self.checkout.repo.content(base.as_deref())?.unwrap_or_default();
         let (theirs, now) = (fs::read(copy)?, fs::read(file).unwrap_or_default());
-        Ok(Additions::between(&base, &theirs).are_cut_in(&Additions::between(&base, &now)))
+        Ok(!Difference::between(&base, &theirs).is_within(&Difference::between(&base, &now)))
     }
 
     /// Where the file is, and where its copy is.

@@ -75,13 +75,21 @@ impl Job<'_> {
         if commits.iter().any(|it| it.parents.len() > 1 || !wanted.contains(&&it.id)) {
             bail!(refuse("a merge or a commit of yours follows it. Use `git rebase -i`"));
         }
+        let parent =
+            commits.last().map_or(tracking.head.commit.clone(), |it| it.parents.first().cloned());
+        let start = checkout.starting_tree()?;
+        let tree = if self.workflow.commits() {
+            repo.tree_or_empty(parent.as_ref())?
+        } else {
+            start.clone()
+        };
+        if repo.entries(&tree, files)? != repo.entries(&start, files)? {
+            bail!(refuse("a commit of yours has it. Use `git rebase -i`"));
+        }
         let before = repo.head_tree()?;
         for commit in commits {
             repo.take_back(&commit.id)?;
         }
-        let parent = repo.head()?.commit;
-        let tree =
-            if self.workflow.commits() { repo.head_tree()? } else { checkout.starting_tree()? };
         let uncommitted = paths_of(&repo.changes(&repo.head_tree()?, &before)?);
         Witness::new(checkout)?.credit(uncommitted, Author::Tool)?;
         Ok(TakenBack { commits: commits.iter().map(|it| it.id.clone()).collect(), parent, tree })

@@ -47,6 +47,10 @@ impl Job<'_> {
             kept_local = Some(self.set_own_files_aside(&checkout, &tested.work)?.because(objector));
             testing = self.pipeline().test(&checkout, checkout.work()?, &commands)?;
         }
+        // A commit that the person has made meanwhile is in the files, and they have not been asked.
+        if let Some(moved) = self.head_moved(&checkout)? {
+            return Ok(Preflight::HeadMoved(moved));
+        }
         let tested = match testing {
             Testing::Tested(tested) => *tested,
             Testing::Sensitive(files) => return Ok(Preflight::Sensitive(files)),

@@ -37,7 +37,7 @@ fn what_is_saved_between_calls_and_during_the_checks_stays_out_with_no_question(
     shop.script("test", "pause during");
     shop.check_with("$T/test");
     shop.sh("echo salary >new.csv");
-    assert!(shop.call("echo 1 >one.txt").contains("yours: new.csv"));
+    assert!(shop.call("echo 1 >one.txt").contains("out of the work: new.csv"));
     shop.sh("echo salary >>a.txt");
     let save = |_, _: &_| drop(shop.sh("echo salary >>b.txt; echo salary >later.csv"));
     shop.drive_pausing(&["during"], transition(Action::ImplDone, ""), save).unwrap();
@@ -103,6 +103,48 @@ fn a_large_ignored_folder_is_saved_from_a_call_that_plainly_removes_it() {
 }
 
 #[test]
+fn an_edit_that_adds_no_line_is_the_persons_too() {
+    for edit in ["/two/d", "s/two/  two/"] {
+        let shop = watched_shop(&["One"]);
+        let mine = shop.sh(&format!("sed -i.old '{edit}' a.txt; rm a.txt.old; cat a.txt"));
+        follow(&shop, &shop.call("git checkout -- ."));
+        assert_eq!(shop.sh("cat a.txt"), mine);
+        for command in
+            ["git stash", "printf '\\n\\nagent\\n' >>a.txt; git add a.txt", "git stash pop"]
+        {
+            shop.call(command);
+        }
+        shop.hand_in();
+        shop.decide("keep");
+        shop.commit();
+        assert_eq!(shop.sh("git diff --numstat main HEAD"), "3\t0\ta.txt", "{edit}");
+    }
+}
+
+#[test]
+fn a_file_can_give_way_to_a_folder() {
+    let shop = watched_shop(&["One"]);
+    shop.call("rm b.txt; mkdir b.txt; echo 1 >b.txt/one");
+    shop.hand_in();
+    shop.commit();
+    assert_eq!(shop.pushed_files(), "b.txt b.txt/one");
+}
+
+#[test]
+fn a_save_during_a_command_holds_even_an_unattended_push_and_outlives_a_rewrite() {
+    let shop = watched_shop(&["One"]);
+    shop.sh("echo mine >seen.txt");
+    shop.as_call("make", || drop(shop.sh("echo salary >>b.txt; echo salary >new.csv")));
+    shop.call("echo agent >b.txt");
+    shop.hand_in();
+    shop.commit();
+    assert!(shop.assert_held("planApproval").contains("new.csv. If one is yours"));
+    assert_eq!(shop.sh("cat .git/wf-local/saved/*/b.txt"), "b\nsalary");
+    shop.decide("approve");
+    shop.assert_in(Stage::Done);
+}
+
+#[test]
 fn a_deleted_branch_and_a_dropped_stash_come_back() {
     let shop = watched_shop(&["One"]);
     shop.sh("git branch idea $(git commit-tree -p HEAD -m Idea HEAD^{tree}); echo salary >>b.txt; git stash -q");
@@ -127,7 +169,9 @@ fn what_the_agent_moves_about_is_still_the_persons() {
         ("mkdir private; echo salary list >private/a", &["cp private/a copy"], true),
         ("echo salary list >new.csv", &["mv new.csv old.csv"], true),
         ("echo salary >>a.txt", &["git mv a.txt c.txt; echo more >>c.txt"], true),
-        ("echo salary >>a.txt", &["perl -pi -e 's/y$/y;/' $(ls a*)"], false),
+        ("echo salary >>a.txt", &["perl -pi -e 's/y$/y;/' $(ls a*)"], true),
+        ("echo salary >new.csv", &["perl -pi -e 's/y$/y;/' $(ls n*)"], false),
+        ("echo salary list >new.csv", &["cp new.csv old.csv; echo more >>old.csv"], true),
     ] {
         let shop = watched_shop(&["One"]);
         shop.sh(before);
@@ -170,20 +214,22 @@ fn converted_line_endings_are_no_change_and_a_mode_is_one() {
 }
 
 #[test]
-fn a_process_that_is_left_running_is_the_agent_only_if_it_writes() {
+fn a_process_that_is_left_running_is_the_agent_only_for_what_it_can_have_written() {
     let shop = watched_shop(&["One"]);
     shop.sh("mkfifo $T/go $T/done $T/end");
-    shop.script("later", "read _ <$T/go; echo late >late.txt; echo >$T/done; read _ <$T/end");
+    shop.script("later", "read _ <$T/go; echo; echo >$T/done; read _ <$T/go; echo late >late.txt; echo >$T/done; read _ <$T/end");
     shop.call("$T/later >/dev/null 2>&1 &");
     // Only Linux tells whether a process has written anything.
     if cfg!(target_os = "linux") {
         shop.sh("echo salary >new.csv");
     }
+    shop.sh("echo >$T/go; read _ <$T/done");
     shop.call("echo 1 >one.txt");
     shop.sh("echo >$T/go; read _ <$T/done");
     shop.hand_in();
     shop.sh("echo >$T/end");
-    assert!(shop.commit().contains("a command ran that did not name them: late.txt."));
+    shop.ask(Action::CompoundDone, "");
+    assert!(shop.decide("approve").contains("changed them: late.txt."));
     assert_eq!(shop.pushed_files(), "late.txt one.txt");
 }
 
@@ -199,7 +245,7 @@ fn a_file_that_no_call_named_is_shown_before_any_push_and_can_be_taken_out() {
     shop.hand_in();
     shop.ask(Action::CompoundDone, "");
     assert!(
-        shop.assert_held("planApproval").contains("did not name them: new.csv. If one is yours")
+        shop.assert_held("planApproval").contains("or you changed them: new.csv. If one is yours")
     );
     assert!(send(&shop, Event::Keep, "new.csv").unwrap().contains("Taken back"));
     shop.hand_in();

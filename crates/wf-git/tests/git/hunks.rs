@@ -1,6 +1,6 @@
 //! Separating the agent's changes from the person's.
 
-use wf_git::Additions;
+use wf_git::Difference;
 
 use crate::fixture::Fixture;
 
@@ -43,13 +43,14 @@ fn only_the_agents_lines_are_taken() {
 #[test]
 fn lines_that_are_reformatted_are_cut_but_not_gone() {
     let old = b"total = 0\n}\n";
-    let mine = Additions::between(old, b"total = 0\nrate = tax(region)\n}\n}\n");
+    let mine = Difference::between(old, b"total = 0\nrate = tax(region)\n}\n}\n");
     for (now, is_cut, is_gone) in [
-        ("  rate = tax(region)\r\ntotal = 1\n", false, false),
+        ("rate = tax(region)\r\ntotal = 1\n", false, false),
         ("total = 0\nrate = tax(\n  region,\n)\n", true, false),
+        ("total = 0\n    rate = tax(region)\n", true, false),
         ("total = 0\nprice = net(order)\n}\n}\n", true, true),
     ] {
-        let left = Additions::between(old, now.as_bytes());
-        assert_eq!((mine.are_cut_in(&left), mine.are_gone_from(&left)), (is_cut, is_gone), "{now}");
+        let left = Difference::between(old, now.as_bytes());
+        assert_eq!((!mine.is_within(&left), mine.is_gone_from(&left)), (is_cut, is_gone), "{now}");
     }
 }

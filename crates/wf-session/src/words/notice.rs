@@ -249,7 +249,7 @@ fn words(notice: &Notice, workflow: &Workflow) -> Words {
         ),
         N::ChangedSincePass(files) => sent_back(
             format!(
-                "Nothing was committed, because these changed after the review: {}. Nothing was \
+                "Nothing was committed, because the work has changed since its review, in {}. Nothing was \
                  reverted.",
                 files.list(20)
             ),
@@ -356,8 +356,7 @@ fn words(notice: &Notice, workflow: &Workflow) -> Words {
         }
         N::Theirs(files) => apart(
             format!(
-                "These changed outside the agent's turn, so the changes stay out of the work as \
-                 yours: {}. `wf include PATH` puts them in.",
+                "Your changes stay out of the work: {}. `wf include PATH` puts them in.",
                 files.list(10)
             ),
             format!(

@@ -131,7 +131,7 @@ pub fn whereabouts(whereabouts: &Option<Whereabouts>) -> Vec<String> {
 
 /// The files of the work that the person may have saved while a command ran.
 pub fn unnamed(files: &Sample<RepoPath>) -> Option<String> {
-    let text = "These are in the work, and changed while a command ran that did not name them";
+    let text = "These are in the work, though wf cannot tell whether a command or you changed them";
     (files.total > 0).then(|| format!("{text}: {}.", files.list(20)))
 }
 

@@ -351,7 +351,8 @@ fn overview(workflow: &Workflow) -> String {
         files += &format!("\n- and {more} more");
     }
     let doubts = say::unnamed(&workflow.unnamed_files());
-    let doubts = doubts.map(|it| it + " If one is yours, `/workflow-keep PATH` takes it out.");
+    let doubts =
+        doubts.map(|it| it + " If one is yours, `wf keep PATH` or /workflow-keep takes it out.");
     let private = text::paragraphs([doubts.unwrap_or_default(), say::reviewers_notes(workflow)]);
     text::paragraphs([
         description::with_title(workflow, &Door::default()),

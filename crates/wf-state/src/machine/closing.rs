@@ -41,7 +41,7 @@ impl Step {
     }
 
     pub(super) fn approve_result(&mut self, wants_pull_request: bool) {
-        self.workflow.closing.awaits_person = false;
+        self.workflow.closing.is_approved = true;
         self.workflow.closing.wants_pull_request = wants_pull_request;
         self.complete();
     }

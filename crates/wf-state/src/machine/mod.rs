@@ -126,6 +126,7 @@ impl Step {
             }
             (Action::CompoundDone, Stage::Compound) => {
                 self.workflow.closing.awaits_person = caller == Caller::Attended;
+                self.workflow.closing.is_approved = false;
                 self.compound_done(content, message)?;
             }
             (Action::Replan, Stage::Plan) if self.workflow.start.tentative => {}

@@ -1,7 +1,7 @@
 //! What can be known without asking wf: files, git's objects, and what the checks and the
 //! reviewers wrote down.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::Path;
 use std::sync::LazyLock;
@@ -30,6 +30,8 @@ pub struct Review {
     pub plan: String,
     pub added: Contents,
     pub removed: Contents,
+    /// The old path of each renamed file, by its new one.
+    renamed: BTreeMap<String, String>,
     /// The tokens that it objected to.
     pub objections: BTreeSet<String>,
 }
@@ -55,6 +57,7 @@ impl Review {
                 plan: words[2].to_owned(),
                 added: &plus - &minus,
                 removed: &minus - &plus,
+                renamed: pairs(words, ">").into_iter().collect(),
                 objections: objections.map(str::to_owned).collect(),
             }
         })
@@ -63,7 +66,8 @@ impl Review {
     /// What the diff starts from, if it can end in `tree`.
     pub fn start_for(&self, tree: &Contents) -> Option<Contents> {
         let fits = self.added.is_subset(tree) && self.removed.is_disjoint(tree);
-        fits.then(|| &(tree - &self.added) | &self.removed)
+        let at_old_path = |(path, token)| (self.renamed.get(&path).cloned().unwrap_or(path), token);
+        fits.then(|| (&(tree - &self.added) | &self.removed).into_iter().map(at_old_path).collect())
     }
 }
 

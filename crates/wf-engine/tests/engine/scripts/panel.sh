@@ -3,7 +3,7 @@
 #
 # $T/manner says how it answers, and `silent ROLE` there silences that role alone. Each answer adds
 # a line to $T/reviews.log: the role, the verdict, the plan, then `+PATH:TOKEN` and `-PATH:TOKEN`
-# for the diff and `!TOKEN` for each objection.
+# for the diff, `>NEW:OLD` for a rename and `!TOKEN` for each objection.
 while [ $# -gt 0 ] && [ "$1" != --system-prompt ]; do shift; done
 role=${2##*/}
 pause reviewing
@@ -25,7 +25,8 @@ function object(place, token) {
 /^Follow plan/ { plan = $2 }
 # A later round is shown the latest changes first, and the whole diff last.
 /^#/ { is_in_diff = 0 }
-/^diff --git / { if (!is_in_diff) count = 0; is_in_diff = 1; path = substr($4, 3) }
+/^diff --git / { if (!is_in_diff) { count = 0; diff = "" }; is_in_diff = 1; path = substr($4, 3) }
+/^rename from / { diff = diff " >" path ":" $3 }
 is_in_diff && /^[-+]/ && match($0, /tok[0-9]+[a-z]*/) {
   count++; signs[count] = substr($0, 1, 1); paths[count] = path; tokens[count] = substr($0, RSTART, RLENGTH)
 }
