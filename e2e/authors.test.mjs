@@ -52,7 +52,7 @@ for (const generation of GENERATIONS) {
 		assert.match(published(box), /\+agent[\s\S]*one\.txt[\s\S]*two\.txt/);
 		assert.doesNotMatch(published(box) + sent(box), /salary/);
 		for (const [path, content] of Object.entries(mine)) assert.equal(box.read(path), content);
-		assert.match(sent(box), /The person has changed a\.txt, both\.txt, new\.csv/);
+		assert.match(sent(box), /The person has changes of their own in a\.txt, both\.txt, new\.csv/);
 	});
 }
 
@@ -91,6 +91,7 @@ test("a file that is saved during a command is shown in the result, and /workflo
 	pi.answers.push("approve");
 	await pi.prompt('/workflow-keep "my notes.txt"');
 	assert.match(published(box), /one\.txt/);
+	assert.doesNotMatch(sent(box), /An earlier workflow/);
 	assert.doesNotMatch(published(box), /salary/);
 	assert.equal(box.read("my notes.txt"), "salary\n");
 });

@@ -16,9 +16,11 @@ type Message = ContextEvent["messages"][number];
 export interface Details {
 	/** Replaces this message and all before it. */
 	wfReset?: string;
-	/** Does the same once a later message has `wfUnderWay`. */
+	/** Does the same once a later message of another workflow has `wfUnderWay`. */
 	wfRecap?: string;
 	wfUnderWay?: boolean;
+	/** The workflow that the message belongs to. */
+	wfId?: string | null;
 	/** The message is a whole brief. */
 	wfBrief?: boolean;
 	/** For the person. */
@@ -52,6 +54,7 @@ export function registerContext(pi: ExtensionAPI, session: Session, models: Mode
 		const details: Details = {
 			wfBrief: !reply.failed && session.briefed !== reply.view.key,
 			wfUnderWay: reply.view.underWay,
+			wfId: reply.view.id,
 		};
 		if (!reply.failed) session.briefed = reply.view.key;
 		for (const rule of reply.rules) session.rulesGiven.add(rule);
@@ -83,12 +86,14 @@ function detailsOf(message: Message | undefined): Details {
 
 /** The tool result up to which everything is dropped, and the text that stands for all that. */
 function lastReset(messages: Message[]): { callId: string; text: string } | undefined {
-	let hasAnotherBegun = false;
+	const underWay = new Set<Details["wfId"]>();
 	for (const message of messages.toReversed()) {
-		const { wfReset, wfRecap, wfUnderWay } = detailsOf(message);
+		const { wfReset, wfRecap, wfUnderWay, wfId } = detailsOf(message);
+		// The person can reopen a workflow that had only its push left.
+		const hasAnotherBegun = [...underWay].some((id) => !id || id !== wfId);
 		const text = wfReset ?? (hasAnotherBegun ? wfRecap : undefined);
 		if (text && message.role === "toolResult") return { callId: message.toolCallId, text };
-		if (wfUnderWay && !wfRecap) hasAnotherBegun = true;
+		if (wfUnderWay && !wfRecap) underWay.add(wfId);
 	}
 	return undefined;
 }

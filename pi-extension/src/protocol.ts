@@ -123,6 +123,10 @@ done: boolean,
  */
 followsChecks: boolean,
 /**
+ * The workflow's.
+ */
+id: string | null,
+/**
  * Changes whenever the agent needs more than a header to carry on.
  */
 key: string | null, widget: Array<string>, model: StageModel,

@@ -25,6 +25,7 @@ const IDLE: View = {
 	underWay: false,
 	done: false,
 	followsChecks: false,
+	id: null,
 	key: null,
 	widget: [],
 	model: { model: null, thinking: null },

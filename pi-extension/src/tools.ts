@@ -80,6 +80,7 @@ export function registerTools(pi: ExtensionAPI, session: Session, models: Models
 				wfReset: last.reset ?? undefined,
 				wfRecap: recap ?? undefined,
 				wfUnderWay: view.underWay,
+				wfId: view.id,
 			};
 			return { ...textResult(text, details), terminate: runs.ending !== undefined };
 		},

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use wf_base::git::{Head, Remote};
 use wf_base::{CommitId, Project, RepoPath, TreeId};
 
-use crate::{Blob, Sensitive, Todo, Workflow};
+use crate::{Blob, Sensitive, TakenBack, Todo, Workflow};
 
 /// How wf uses git.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -63,6 +63,12 @@ impl Tracking {
     /// Whether `head` has to be put to the person.
     pub fn has_moved(&self, head: &Head) -> bool {
         self.mode == Mode::Commits && *head != self.head
+    }
+
+    /// Has the work start from before the commits that were taken back.
+    pub fn go_back(&mut self, taken_back: &TakenBack) {
+        self.head.commit.clone_from(&taken_back.parent);
+        self.base_tree.clone_from(&taken_back.tree);
     }
 
     /// Whether `path` stays out, or lies in a folder that does.

@@ -21,7 +21,10 @@ pub(super) fn files(
     at_risk: &BTreeSet<RepoPath>,
 ) -> Vec<RepoPath> {
     let mut files = Vec::new();
-    for place in ignored {
+    // A cache that ignores itself is listed file by file.
+    let is_in_generated =
+        |place: &RepoPath| place.folders().any(|it| repo.why_generated(&it, &[]).is_some());
+    for place in ignored.iter().filter(|place| !is_in_generated(place)) {
         let is_at_risk = at_risk.contains("") || place.is_within(at_risk);
         let limit = if is_at_risk { usize::MAX } else { MAX_FILES_IN_FOLDER };
         let found = walk(repo, project, place, limit);
@@ -32,7 +35,7 @@ pub(super) fn files(
         }
     }
     for place in at_risk.iter().filter(|it| it.is_within(ignored) && !ignored.contains(*it)) {
-        if !place.folders().any(|folder| repo.why_generated(&folder, &[]).is_some()) {
+        if !is_in_generated(place) {
             files.extend(walk(repo, project, place, usize::MAX));
         }
     }

@@ -251,9 +251,9 @@ impl Witness<'_> {
             return Ok(true);
         }
         let repo = &self.checkout.repo;
-        let files = self.record.files.iter();
-        let originals = files.filter(|(path, it)| it.committed.is_none() && self.is_left_out(path));
-        for (_, original) in originals.filter(|(_, it)| it.size <= now.size).take(MAX_COMPARED) {
+        let left_out = self.workflow.tracking.iter().flat_map(|tracking| tracking.left_out.keys());
+        let originals = left_out.take(MAX_COMPARED).filter_map(|path| self.record.files.get(path));
+        for original in originals.filter(|it| it.committed.is_none() && it.size <= now.size) {
             let [original, copy] = [original, now].map(|it| repo.content(it.blob.as_deref()));
             let (Some(original), Some(copy)) = (original?, copy?) else { continue };
             let [original, copy] = [&original, &copy].map(|it| Difference::between(b"", it));

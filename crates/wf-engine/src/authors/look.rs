@@ -93,10 +93,7 @@ impl Witness<'_> {
         let repo = &self.checkout.repo;
         let credited = author.map(|author| (&paths, author));
         let top = self.checkout.workspace.project.top();
-        let is_a_folder = |path: &RepoPath| {
-            top.join(path.to_path()).is_dir()
-                || self.record.files.keys().any(|it| it.folder() == *path)
-        };
+        let is_a_folder = |path: &RepoPath| top.join(path.to_path()).is_dir();
         if self.record.head != Some(repo.head_tree()?) || paths.iter().any(is_a_folder) {
             return self.look_sparing(&repo.listing()?, &paths, credited);
         }

@@ -8,8 +8,8 @@ use wf_state::{Sample, TakenBack};
 
 use super::Job;
 use crate::Rejection;
-use crate::authors::{Author, Witness};
-use crate::checkout::{Checkout, paths_of};
+use crate::authors::Witness;
+use crate::checkout::Checkout;
 
 impl Job<'_> {
     pub(super) fn keep(
@@ -32,18 +32,26 @@ impl Job<'_> {
                 || (places.contains(*path) && !files.contains(*path))
         };
         let finished: BTreeSet<_> = finished.filter(is_to_go).cloned().collect();
-        let mut taken_back = None;
-        if !finished.is_empty() {
-            taken_back = Some(self.take_back(&checkout, &finished)?);
-            files.extend(finished);
-        }
+        let taken_back =
+            (!finished.is_empty()).then(|| self.take_back(&checkout, &finished)).transpose()?;
+        files.extend(finished);
         if files.is_empty() {
             let places = text::list(&places, 10);
             bail!(Rejection::refused(format!(
                 "Nothing has changed in {places}, so there is nothing to keep."
             )));
         }
-        Witness::new(&checkout)?.give_to_person(&files)?;
+        // The move of HEAD is wf's own, and changes nobody's share.
+        let mut workflow = self.workflow.clone();
+        workflow
+            .tracking
+            .iter_mut()
+            .zip(&taken_back)
+            .for_each(|(tracking, it)| tracking.go_back(it));
+        let checkout = Checkout::of_workflow(self.workspace, &workflow, &self.watch.cancel)?;
+        let mut witness = Witness::new(&checkout)?;
+        witness.look_around()?;
+        witness.give_to_person(&files)?;
         Ok((files.into_iter().collect(), taken_back))
     }
 
@@ -86,12 +94,9 @@ impl Job<'_> {
         if repo.entries(&tree, files)? != repo.entries(&start, files)? {
             bail!(refuse("a commit of yours has it. Use `git rebase -i`"));
         }
-        let before = repo.head_tree()?;
         for commit in commits {
             repo.take_back(&commit.id)?;
         }
-        let uncommitted = paths_of(&repo.changes(&repo.head_tree()?, &before)?);
-        Witness::new(checkout)?.credit(uncommitted, Author::Tool)?;
         Ok(TakenBack { commits: commits.iter().map(|it| it.id.clone()).collect(), parent, tree })
     }
 }

@@ -68,7 +68,10 @@ impl Tested {
             omissions.push(Omission::Links(links.into_iter().collect()));
         }
         if !differs_on_disk.is_empty() && has_failed {
-            omissions.push(Omission::Changes(differs_on_disk.into_iter().collect()));
+            // A file of which the work has only a part is the likeliest cause.
+            let mut changes = Vec::from_iter(differs_on_disk);
+            changes.sort_by_key(|path| !files.contains(path));
+            omissions.push(Omission::Changes(changes.into_iter().collect()));
         }
         Attempt { tree, files, notes, omissions, preflight: self.results, ..Attempt::default() }
     }

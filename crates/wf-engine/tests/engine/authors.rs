@@ -151,7 +151,10 @@ fn a_deleted_branch_and_a_dropped_stash_come_back() {
     let told = shop.call("git branch -qD idea; git stash clear");
     shop.sh("git reflog expire --expire=now --all; git gc -q --prune=now");
     follow(&shop, &told);
-    assert_eq!(shop.sh("git log -1 --format=%s idea; tail -n 1 b.txt"), "Idea\nsalary");
+    assert_eq!(
+        shop.sh("git stash pop -q; git log -1 --format=%s idea; tail -n 1 b.txt"),
+        "Idea\nsalary"
+    );
 }
 
 #[test]
@@ -252,6 +255,25 @@ fn a_file_that_no_call_named_is_shown_before_any_push_and_can_be_taken_out() {
     shop.commit();
     assert_eq!(shop.pushed_files(), "one.txt two.txt");
     assert_eq!(shop.sh("cat new.csv; git log --format=%s main.."), "salary\nImprove it");
+}
+
+#[test]
+fn a_split_outlasts_a_clean_slate_a_commit_that_is_taken_back_and_a_stash() {
+    let shop = watched_shop(&["One"]);
+    shop.call("echo agent >>a.txt");
+    shop.sh("echo salary >>a.txt");
+    follow(&shop, &shop.call("git checkout -- ."));
+    shop.as_call("make", || drop(shop.sh("echo salary >new.csv")));
+    shop.hand_in();
+    shop.decide("keep");
+    shop.ask(Action::CompoundDone, "");
+    send(&shop, Event::Keep, "new.csv").unwrap();
+    shop.call("git stash -u");
+    shop.call("git stash pop");
+    shop.hand_in();
+    shop.commit();
+    assert_eq!(shop.sh("git show HEAD:a.txt | xargs"), "one two three agent");
+    assert!(!pushed(&shop).contains("salary"));
 }
 
 #[test]

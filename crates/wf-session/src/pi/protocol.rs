@@ -151,6 +151,8 @@ pub struct View {
     pub done: bool,
     /// It is done and pushed, and a failed check of its pull request may start another.
     pub follows_checks: bool,
+    /// The workflow's.
+    pub id: Option<String>,
     /// Changes whenever the agent needs more than a header to carry on.
     pub key: Option<String>,
     pub widget: Vec<String>,
@@ -258,6 +260,7 @@ impl View {
             follows_checks: workflow.stage == Stage::Done
                 && workflow.is_pushed()
                 && workflow.pinned.settings.pull_request.auto_fix > 0,
+            id: Some(workflow.id.clone()),
             key: if active { Some(workflow.epoch()) } else { None },
             widget: widget::lines(workflow, Usage::default()),
             model: StageModel { model: model.model, thinking: model.thinking },

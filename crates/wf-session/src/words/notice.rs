@@ -356,11 +356,16 @@ fn words(notice: &Notice, workflow: &Workflow) -> Words {
         }
         N::Theirs(files) => apart(
             format!(
-                "Your changes stay out of the work: {}. `wf include PATH` puts them in.",
-                files.list(10)
+                "Your changes stay out of the work: {}. {} puts them in.",
+                files.list(10),
+                if workflow.custody.is_watched {
+                    "/workflow-include PATH"
+                } else {
+                    "`wf include PATH`"
+                }
             ),
             format!(
-                "The person has changed {}. That is not your work, so leave their changes as they are.",
+                "The person has changes of their own in {}. Those are not your work, so leave them as they are.",
                 files.list(10)
             ),
         ),

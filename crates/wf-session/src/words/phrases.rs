@@ -154,7 +154,7 @@ pub fn rescue(rescue: &Rescue) -> String {
         ),
         Rescue::Stash { saved_as } => {
             format!(
-                "A stash entry was popped or dropped. `git stash apply {saved_as}` applies it again."
+                "A stash entry was popped or dropped. `git stash store {saved_as}` brings it back."
             )
         }
     }

@@ -7,7 +7,7 @@ use wf_base::word::{self, UnknownWord};
 use wf_engine::door::Door;
 use wf_engine::{Damage, description};
 use wf_state::{
-    Answer, Clearance, FailedTry, GitRefusal, GitTrouble, Hold, Limit, MAX_TODOS, Move,
+    Answer, Clearance, FailedTry, GitRefusal, GitTrouble, Hold, Limit, MAX_TODOS, Move, Notice,
     PushRefusal, Question, Workflow,
 };
 
@@ -352,8 +352,13 @@ fn overview(workflow: &Workflow) -> String {
     }
     let doubts = say::unnamed(&workflow.unnamed_files());
     let doubts =
-        doubts.map(|it| it + " If one is yours, `wf keep PATH` or /workflow-keep takes it out.");
-    let private = text::paragraphs([doubts.unwrap_or_default(), say::reviewers_notes(workflow)]);
+        doubts.map(|it| it + " If one is yours, take it out: press Esc and type /workflow-keep PATH, or run `wf keep PATH`.");
+    let mut log = workflow.log.iter().map(|entry| &entry.notice);
+    let base = Vec::from_iter(log.rfind(|it| matches!(it, Notice::UnpublishedBase(_))).cloned());
+    let base =
+        if workflow.is_pushed() { String::new() } else { super::for_person(&base, workflow) };
+    let private =
+        text::paragraphs([base, doubts.unwrap_or_default(), say::reviewers_notes(workflow)]);
     text::paragraphs([
         description::with_title(workflow, &Door::default()),
         format!("## Files\n{files}"),

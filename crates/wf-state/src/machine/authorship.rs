@@ -15,7 +15,9 @@ impl Step {
         let mut newly_theirs = Vec::new();
         for (path, share) in shares {
             let Some((content, share)) = share else {
-                self.release(&path);
+                // An agreement to split the file holds again if their change comes back.
+                self.tracking().left_out.remove(&path);
+                self.workflow.custody.shared.remove(&path);
                 continue;
             };
             if self.tracking().left_out.insert(path.clone(), LeftOut::Kept(content)).is_none() {
@@ -47,6 +49,7 @@ impl Step {
         custody.shared.remove(path);
         custody.split.remove(path);
         custody.excluded.remove(path);
+        custody.unnamed.remove(path);
         self.tracking().left_out.remove(path).is_some()
     }
 
@@ -64,13 +67,12 @@ impl Step {
         let left_out = self.tracking().left_out.clone();
         self.workflow.custody.unnamed.retain(|path| !left_out.contains_key(path));
         self.announce(Notice::Kept(files));
-        let Some(TakenBack { commits, parent, tree }) = taken_back else { return };
+        let Some(taken_back) = taken_back else { return };
+        self.tracking().go_back(&taken_back);
+        let commits = taken_back.commits;
         for commit in &commits {
             self.replace_commit(commit.clone(), None);
         }
-        let tracking = self.tracking();
-        tracking.head.commit = parent;
-        tracking.base_tree = tree;
         // All that those commits held is tested and reviewed again, as a part of one TODO.
         let workflow = &mut self.workflow;
         if workflow.current().is_none() {
