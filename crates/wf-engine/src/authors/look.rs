@@ -1,35 +1,19 @@
 //! Finding what differs from the last look.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use wf_base::{RepoPath, process};
+use wf_base::RepoPath;
 use wf_git::{Listing, Tip};
 use wf_state::{Notice, Rescue};
 
 use super::judge::{Author, Change};
+use super::processes::{self, Output};
 use super::record::Sighting;
 use super::{Witness, ignored};
 
-/// The agent's shell has this, and so has whatever that starts.
-const AGENTS_MARK: &str = "WF_AGENT=1";
 /// Of one stash entry, no more files than this are recognised when they come back.
 const MAX_STASHED_FILES: usize = 500;
-
-/// What the processes that the agent has left running have written since the last look.
-#[derive(Default)]
-struct Output {
-    bytes: u64,
-    open_files: BTreeSet<PathBuf>,
-}
-
-impl Output {
-    /// A server logs a line whenever the person saves a file, which is too little to be that file.
-    fn may_explain(&self, file: &Path, now: &Sighting) -> bool {
-        self.bytes > 0 && (self.bytes >= now.size || self.open_files.contains(file))
-    }
-}
 
 impl Witness<'_> {
     /// Looks at the whole work tree.
@@ -64,6 +48,7 @@ impl Witness<'_> {
         let is_report = |path| self.ledger.provenance.is_report(path);
         aside.extend(listing.untracked.iter().filter(|path| is_report(path)).cloned());
         paths.retain(|path| !path.is_within(&aside));
+        self.record.files.retain(|path, _| !path.is_within(&aside));
         let project = &checkout.workspace.project;
         paths.extend(ignored::files(&checkout.repo, project, &listing.ignored, at_risk));
 
@@ -132,7 +117,7 @@ impl Witness<'_> {
         });
         let mut blobs = repo.read_files(&Vec::from_iter(to_read.map(|(path, _)| path.clone())))?;
         let mut changes = Vec::new();
-        let output = self.output_of_processes();
+        let output = Output::since(self.record.left_running.clone(), top);
         for (path, mut now) in differing {
             now.blob = blobs.remove(&path).flatten();
             let author = match credited {
@@ -156,9 +141,9 @@ impl Witness<'_> {
         }
         // After a crash, a call's end is noticed much later, and the person may have worked since.
         let is_host_alive = || self.checkout.workspace.store().other_driver(0).is_some();
-        let is_in_doubt = output
-            .may_explain(&self.checkout.workspace.project.top().join(path.to_path()), now)
-            || (self.is_in_unbounded_call() && is_host_alive());
+        let file = self.checkout.workspace.project.top().join(path.to_path());
+        let is_in_doubt =
+            output.may_explain(&file, now.size) || (self.is_in_unbounded_call() && is_host_alive());
         if is_in_doubt { Author::Unsure } else { Author::Person }
     }
 
@@ -167,30 +152,7 @@ impl Witness<'_> {
     }
 
     pub(super) fn note_processes(&mut self) {
-        self.record.left_running = self.processes().map(|it| (it.pid, it.written)).collect();
-    }
-
-    fn output_of_processes(&self) -> Output {
-        let mut before = self.record.left_running.clone();
-        let mut output = Output::default();
-        if before.is_empty() {
-            return output;
-        }
-        for process in self.processes() {
-            let earlier = before.remove(&process.pid).flatten().unwrap_or(0);
-            let bytes = process.written.map_or(u64::MAX, |now| now.saturating_sub(earlier));
-            output.bytes = output.bytes.saturating_add(bytes);
-            output.open_files.extend(process.open_files);
-        }
-        // One that has ended may have written anything.
-        if !before.is_empty() {
-            output.bytes = u64::MAX;
-        }
-        output
-    }
-
-    fn processes(&self) -> impl Iterator<Item = process::Marked> {
-        process::marked_in(AGENTS_MARK, self.checkout.workspace.project.top()).into_iter()
+        self.record.left_running = processes::count(self.checkout.workspace.project.top());
     }
 
     /// Rescues the person's branches and stash entries that a call has deleted.

@@ -9,6 +9,7 @@ mod calls;
 pub mod ignored;
 mod judge;
 mod look;
+mod processes;
 mod record;
 mod safe;
 

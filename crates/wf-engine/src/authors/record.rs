@@ -12,6 +12,8 @@ use wf_base::{CommitId, Project, RepoPath, TreeId, file};
 use wf_git::{MAX_FILE_BYTES, Tip};
 use wf_state::{Blob, Edit, Notice, Share};
 
+use super::processes;
+
 /// If it is lost, the person's share is still in the workflow, and the rest is taken for the work.
 #[derive(Default, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -31,7 +33,7 @@ pub struct Record {
     /// The agent's calls that have not ended, by their ids.
     pub calls: BTreeMap<String, Reach>,
     /// The processes that the agent has left running, and how much each had written.
-    pub left_running: BTreeMap<u32, Option<u64>>,
+    pub left_running: processes::Counts,
 
     /// What the agent's calls have named so far.
     pub named: BTreeSet<RepoPath>,
