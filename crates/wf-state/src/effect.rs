@@ -101,7 +101,7 @@ pub enum Outcome {
     OpenPullRequest(Result<String, String>),
     Undo(Undo),
     /// The files, and the commits that held some of them.
-    Keep(Sample<RepoPath>, Option<TakenBack>),
+    Keep(BTreeSet<RepoPath>, Option<TakenBack>),
     TidyUp(Tidied),
 }
 

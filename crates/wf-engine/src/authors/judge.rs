@@ -61,7 +61,7 @@ impl Change {
         now.judged = under_own.unwrap_or(now.blob.clone());
 
         let has_moved = checkout.tracking.has_moved(&repo.head()?);
-        let is_others_head = has_moved || checkout.tracking.head_accepted;
+        let is_others_head = has_moved || record.had_moved || checkout.tracking.head_accepted;
         let moved_from = Some(was_committed).filter(|it| is_others_head && *it != now.committed);
         let base = if has_moved { now.committed.clone() } else { entry(&checkout.untouched)? };
         let has_other_mode = is_listed

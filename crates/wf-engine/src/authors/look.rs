@@ -61,6 +61,7 @@ impl Witness<'_> {
             self.note_processes();
         }
         self.record.head = Some(checkout.repo.head_tree()?);
+        self.record.had_moved = checkout.tracking.has_moved(&checkout.repo.head()?);
         self.record.ignored.clone_from(&listing.ignored);
         self.record.takes_every_change = self.workflow.takes_every_change();
         self.store()

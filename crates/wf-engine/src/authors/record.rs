@@ -21,6 +21,8 @@ pub struct Record {
     workflow: String,
     /// HEAD's tree; none before the first look.
     pub head: Option<TreeId>,
+    /// Whether HEAD was not where wf had left it, so that its way back is somebody else's move too.
+    pub had_moved: bool,
     /// The files that are not as committed, and the ignored ones that may be worth saving.
     pub files: BTreeMap<RepoPath, Sighting>,
     /// The ignored files and folders, as git lists them.

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use anyhow::{Result, bail};
 use wf_base::{RepoPath, text};
-use wf_state::{Sample, TakenBack};
+use wf_state::TakenBack;
 
 use super::Job;
 use crate::Rejection;
@@ -15,7 +15,7 @@ impl Job<'_> {
     pub(super) fn keep(
         &self,
         places: &[RepoPath],
-    ) -> Result<(Sample<RepoPath>, Option<TakenBack>)> {
+    ) -> Result<(BTreeSet<RepoPath>, Option<TakenBack>)> {
         let checkout = self.checkout()?;
         let places = BTreeSet::from_iter(places.iter().cloned());
         let is_meant = |path: &RepoPath| places.contains("") || path.is_within(&places);
@@ -52,7 +52,7 @@ impl Job<'_> {
         let mut witness = Witness::new(&checkout)?;
         witness.look_around()?;
         witness.give_to_person(&files)?;
-        Ok((files.into_iter().collect(), taken_back))
+        Ok((files, taken_back))
     }
 
     /// Takes back wf's commits, as far as the first that has one of `files`.

@@ -326,6 +326,17 @@ fn what_the_person_pulls_is_not_taken_for_their_edit() {
 }
 
 #[test]
+fn a_commit_that_the_person_takes_back_is_still_theirs() {
+    let shop = watched_shop(&["One"]);
+    shop.sh("echo salary >new.csv; git add new.csv; git commit -qm Mine");
+    shop.call("echo 1 >one.txt");
+    shop.sh("git reset -q HEAD~");
+    shop.hand_in();
+    shop.commit();
+    assert_eq!(shop.pushed_files(), "one.txt");
+}
+
+#[test]
 fn a_formatters_change_joins_the_work_and_the_persons_in_the_same_run_does_not() {
     let shop = watched_shop(&["One"]);
     shop.script("test", "pause during; ! grep -q ugly one.txt || echo neat >one.txt");

@@ -6,8 +6,8 @@ use wf_base::RepoPath;
 
 use super::Step;
 use crate::{
-    Authorship, Effect, LeftOut, Notice, Omission, Refusal, Rescue, Sample, Share, Stage,
-    TakenBack, TodoStatus,
+    Authorship, Effect, LeftOut, Notice, Omission, Refusal, Rescue, Share, Stage, TakenBack,
+    TodoStatus,
 };
 
 impl Step {
@@ -63,10 +63,9 @@ impl Step {
         Ok(())
     }
 
-    pub(super) fn kept(&mut self, files: Sample<RepoPath>, taken_back: Option<TakenBack>) {
-        let left_out = self.tracking().left_out.clone();
-        self.workflow.custody.unnamed.retain(|path| !left_out.contains_key(path));
-        self.announce(Notice::Kept(files));
+    pub(super) fn kept(&mut self, files: BTreeSet<RepoPath>, taken_back: Option<TakenBack>) {
+        self.workflow.custody.unnamed.retain(|path| !files.contains(path));
+        self.announce(Notice::Kept(files.into_iter().collect()));
         let Some(taken_back) = taken_back else { return };
         self.tracking().go_back(&taken_back);
         let commits = taken_back.commits;

@@ -188,7 +188,7 @@ impl Actors {
         self.oracle.count("careless commands");
         let told = shop.call(command);
         self.story.push(told);
-        self.oracle.agent_has_run(shop);
+        self.oracle.agent_has_run(shop, command);
     }
 
     /// Returns what the file held.

@@ -25,6 +25,8 @@ pub struct Oracle {
     dir: PathBuf,
     root: PathBuf,
     pub is_quick: bool,
+    /// Whether the agent has staged everything, which puts the checks' report into the work.
+    has_staged_all: bool,
     /// The number of every token that the person wrote, unless it was work that the agent discarded.
     persons_tokens: BTreeSet<String>,
     /// Those that they have not put into the work, each with the file that they wrote it to.
@@ -100,6 +102,7 @@ impl Oracle {
             dir: shop.dir.clone(),
             root: shop.root.clone(),
             is_quick: false,
+            has_staged_all: false,
             persons_tokens: BTreeSet::new(),
             private: BTreeMap::new(),
             persons_files: BTreeSet::new(),
@@ -154,7 +157,8 @@ impl Oracle {
     }
 
     /// The work is the agent's to discard, even where the person has had a hand in it.
-    pub fn agent_has_run(&mut self, shop: &Shop) {
+    pub fn agent_has_run(&mut self, shop: &Shop, command: &str) {
+        self.has_staged_all |= command == "git add -A";
         let on_disk = on_disk(&shop.root);
         let is_there = |number: &String| on_disk.iter().any(|(_, it)| number_of(it) == number);
         self.persons_tokens.retain(|it| self.private.contains_key(it) || is_there(it));
@@ -336,7 +340,8 @@ impl Oracle {
             assert!(may_be_added, "{commit} adds {token}, which was to stay out, to {path}");
         }
         let has_report = |id| files_in(&self.repo, id).iter().any(|it| it.0 == "timings.dat");
-        assert!(!has_report(tree) || has_report(parent), "{commit} has the checks' report");
+        let is_meant = has_report(parent) || self.has_staged_all;
+        assert!(!has_report(tree) || is_meant, "{commit} has the checks' report");
     }
 
     /// What is saved during a command may pass for the work until the person has seen the result.
