@@ -104,15 +104,34 @@ impl Repo {
     /// The ids of these files, which are copied into the repository unless they are huge. It does
     /// not read the person's index, so it is quick in a repository of any size.
     pub fn read_files(&self, paths: &[RepoPath]) -> Result<BTreeMap<RepoPath, Option<String>>> {
-        if paths.is_empty() {
-            return Ok(BTreeMap::new());
+        let mut ids = BTreeMap::new();
+        let mut changed = Vec::new();
+        for (path, entry) in self.look_up(&self.head_tree()?, paths)? {
+            match entry.filter(Entry::is_file) {
+                Some(entry) if self.has_very_bytes(&path, &entry.id)? => {
+                    _ = ids.insert(path, Some(entry.id))
+                }
+                _ => changed.push(path),
+            }
         }
-        let index = self.with_head_entries(TempIndex::empty(self)?, paths)?;
+        if changed.is_empty() {
+            return Ok(ids);
+        }
+        let index = self.with_head_entries(TempIndex::empty(self)?, &changed)?;
         let (huge, small): (Vec<_>, Vec<_>) =
-            paths.iter().cloned().partition(|path| self.is_oversized(path));
-        let mut ids = self.ids_in(&index, &small, Content::Stored)?;
+            changed.into_iter().partition(|path| self.is_oversized(path));
+        ids.extend(self.ids_in(&index, &small, Content::Stored)?);
         ids.extend(self.ids_in(&index, &huge, Content::OnlyHashed)?);
         Ok(ids)
+    }
+
+    /// Whether the file at `path` has the content `id` byte for byte, which takes no run of git.
+    fn has_very_bytes(&self, path: &RepoPath, id: &str) -> Result<bool> {
+        let file = self.on_disk(path);
+        let is_small =
+            file.symlink_metadata().is_ok_and(|it| it.is_file() && it.len() <= MAX_FILE_BYTES);
+        let bytes = if is_small { std::fs::read(file).ok() } else { None };
+        Ok(bytes.is_some() && bytes == self.content(Some(id))?)
     }
 
     /// Whether the file on disk is executable and the one in `tree` is not, or the reverse.

@@ -29,7 +29,7 @@ pub(super) struct Change {
     /// The content until now, without what wf had added.
     was: Blob,
     /// The content that the TODO started from.
-    pub base: Blob,
+    base: Blob,
     /// What HEAD had there, if somebody else has moved HEAD to another content since.
     moved_from: Option<Blob>,
     /// Whether only its mode differs from HEAD's.

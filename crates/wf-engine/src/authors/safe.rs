@@ -105,7 +105,7 @@ impl Witness<'_> {
         if saved.len().max(change.now.size) > MAX_FILE_BYTES {
             return Ok(!file.metadata().is_ok_and(|now| now.ino() == saved.ino()));
         }
-        let [base, _] = change.persons_edit().unwrap_or([change.base.clone(), None]);
+        let [base, _] = change.persons_edit().unwrap_or([change.now.committed.clone(), None]);
         let base = self.checkout.repo.content(base.as_deref())?.unwrap_or_default();
         let (theirs, now) = (fs::read(copy)?, fs::read(file).unwrap_or_default());
         Ok(!Difference::between(&base, &theirs).is_within(&Difference::between(&base, &now)))
