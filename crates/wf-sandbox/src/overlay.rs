@@ -1,7 +1,6 @@
 //! A view that is mounted over the project's own path, so that every absolute path still holds.
 
 use std::path::{Path, PathBuf};
-use std::time::{Duration, SystemTime};
 use std::{fs, io};
 
 use anyhow::{Context, Result};
@@ -9,6 +8,7 @@ use wf_base::RepoPath;
 
 use crate::mount::{Overlay, Uses, mount_points};
 use crate::scratch::{IN_MEMORY, Scratch};
+use crate::view::make_newer;
 use crate::{Cap, Differences, Site, Tree, View, linux, tools};
 
 /// With less free memory than this, a build's output might not fit there.
@@ -106,16 +106,6 @@ fn complete_layer(overlay: &Overlay, differences: &Differences) -> io::Result<()
     }
     for path in differences.written.iter().map(RepoPath::to_path) {
         make_newer(&overlay.layer.join(&path), &overlay.folder.join(&path))?;
-    }
-    Ok(())
-}
-
-/// Python and Make go by whole seconds, and would take what was built from `original` for fresh.
-fn make_newer(file: &Path, original: &Path) -> io::Result<()> {
-    let Ok(original_time) = original.metadata().and_then(|it| it.modified()) else { return Ok(()) };
-    let later = original_time + Duration::from_secs(1);
-    if !file.is_symlink() && later > SystemTime::now() {
-        fs::File::open(file)?.set_modified(later)?;
     }
     Ok(())
 }

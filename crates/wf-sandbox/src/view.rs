@@ -1,10 +1,12 @@
 //! What a command sees of the project, and what becomes of its writes.
 
-use std::fs;
+use std::io::Write;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::time::{Duration, SystemTime};
+use std::{fs, io};
 
 use anyhow::Result;
 use wf_base::RepoPath;
@@ -109,6 +111,18 @@ impl View {
         tools::relocate(output, &self.writes, &self.top)
     }
 
+    /// Gives the file at `path` other content, in this view alone. No command may be running in it.
+    pub fn replace(&self, path: &RepoPath, content: &[u8]) -> io::Result<()> {
+        let [file, original] = [&self.writes, &self.top].map(|top| top.join(path.to_path()));
+        let permissions = file.metadata().or_else(|_| original.metadata())?.permissions();
+        fs::create_dir_all(file.parent().expect("it is below the top"))?;
+        // A copy's file may be a link to the project's own, so it is never written through.
+        let _ = fs::remove_file(&file);
+        fs::File::create_new(&file)?.write_all(content)?;
+        fs::set_permissions(&file, permissions)?;
+        make_newer(&file, &original)
+    }
+
     /// Whether a command has written the file at `path`, or written in the folder there.
     pub fn was_written(&self, path: &RepoPath) -> bool {
         let metadata = self.writes.join(path.to_path()).symlink_metadata();
@@ -138,4 +152,14 @@ impl View {
     pub fn may_have_caused(&self, output: &str) -> bool {
         !self.is_copy() && ["EXDEV", "ross-device link"].iter().any(|sign| output.contains(sign))
     }
+}
+
+/// Python and Make go by whole seconds, and would take what was built from `original` for fresh.
+pub(crate) fn make_newer(file: &Path, original: &Path) -> io::Result<()> {
+    let Ok(original_time) = original.metadata().and_then(|it| it.modified()) else { return Ok(()) };
+    let later = original_time + Duration::from_secs(1);
+    if !file.is_symlink() && later > SystemTime::now() {
+        fs::File::open(file)?.set_modified(later)?;
+    }
+    Ok(())
 }

@@ -5,8 +5,8 @@ use serde::{Deserialize, Serialize};
 use wf_base::{CommitId, RepoPath, TreeId};
 
 use crate::{
-    Caller, Check, CheckResult, Clearance, Effect, Notice, Pass, Proof, ReviewKind, ReviewerRun,
-    Sample, Stage, Verdict,
+    Caller, Check, CheckResult, Clearance, Effect, Notice, Omission, Pass, Proof, ReviewKind,
+    ReviewerRun, Stage, Verdict,
 };
 
 /// An effect that is being carried out.
@@ -107,20 +107,6 @@ pub struct Attempt {
     pub deferred: Vec<String>,
     /// Whether it was checked with fewer commands or packages than there are.
     pub ran_in_part: bool,
-}
-
-/// Something on disk that is not in the work, though one might take it to be.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub enum Omission {
-    /// Uncommitted edits inside these submodules.
-    Submodules(Sample<RepoPath>),
-    /// These files, which the checks write.
-    Reports(Sample<RepoPath>),
-    /// These links, which lead out of the repository.
-    Links(Sample<RepoPath>),
-    /// The changes to these files, without which a check has failed.
-    Changes(Sample<RepoPath>),
 }
 
 /// The last work that reviewers decided on, with all that they knew then.

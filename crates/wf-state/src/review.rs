@@ -128,3 +128,17 @@ pub struct CheckResult {
     /// Whether this was remembered from an earlier run on the same tree.
     pub cached: bool,
 }
+
+impl CheckResult {
+    /// The failure that stands for a command which could not be run.
+    pub fn not_run(check: &Check, why: &str) -> Self {
+        Self {
+            command: check.command.clone(),
+            ran: check.command.clone(),
+            outcome: CheckOutcome::Failed,
+            output: format!("[not run: {why}]"),
+            millis: 0,
+            cached: false,
+        }
+    }
+}

@@ -1,7 +1,9 @@
 //! What reviewers are told of a workflow's own data. The agent is told some of it in the same words.
 
 use wf_base::{CommitId, RepoPath, text};
-use wf_state::{Attempt, Errand, Merging, Omission, Todo, Workflow};
+use wf_state::{Attempt, Errand, Merging, Todo, Workflow};
+
+pub use crate::omission::omission;
 
 /// A TODO's title, marked if reviewers would look for it in the plan in vain.
 pub fn todo(todo: &Todo) -> String {
@@ -54,26 +56,4 @@ pub fn left_out(workflow: &Workflow) -> Vec<String> {
 pub fn notes(attempt: &Attempt) -> String {
     let omissions = attempt.omissions.iter().map(omission);
     text::paragraphs([attempt.notes.clone()].into_iter().chain(omissions))
-}
-
-/// Something that is on disk and not in the work.
-pub fn omission(omission: &Omission) -> String {
-    match omission {
-        Omission::Submodules(paths) => format!(
-            "Warning: uncommitted edits inside {} are neither reviewed nor committed.",
-            paths.list(10)
-        ),
-        Omission::Reports(paths) => format!(
-            "The checks write these, so they are not committed unless staged with `git add`: {}.",
-            paths.list(10)
-        ),
-        Omission::Links(paths) => format!(
-            "These are links to this machine's own files, so they are not committed: {}.",
-            paths.list(10)
-        ),
-        Omission::Changes(paths) => format!(
-            "The checks ran on what would be committed, which lacks the changes on disk to: {}.",
-            paths.list(10)
-        ),
-    }
 }

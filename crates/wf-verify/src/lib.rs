@@ -33,6 +33,7 @@ mod answers;
 mod decision;
 mod diff;
 mod ledger;
+mod omission;
 mod opinion;
 mod panel;
 mod pi;

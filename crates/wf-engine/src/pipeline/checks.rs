@@ -283,15 +283,7 @@ fn has_same_work(checkout: &Checkout<'_>, tree: &TreeId, work: &Work) -> Result<
 }
 
 fn not_run(work: Work, commands: &Commands<'_>, why: String) -> Testing {
-    let failure = |check: &Check| CheckResult {
-        command: check.command.clone(),
-        ran: check.command.clone(),
-        outcome: CheckOutcome::Failed,
-        output: format!("[not run: {why}]"),
-        millis: 0,
-        cached: false,
-    };
-    let results = commands.checks.iter().map(failure).collect();
+    let results = commands.checks.iter().map(|check| CheckResult::not_run(check, &why)).collect();
     let passed_in_full = Vec::new();
     Testing::Tested(Box::new(Tested {
         work,

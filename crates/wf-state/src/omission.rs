@@ -1,0 +1,20 @@
+//! How the files on disk differ from the work that was tested.
+
+use serde::{Deserialize, Serialize};
+use wf_base::RepoPath;
+
+use crate::Sample;
+
+/// Something on disk that is not in the work, though one might take it to be.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Omission {
+    /// Uncommitted edits inside these submodules.
+    Submodules(Sample<RepoPath>),
+    /// These files, which the checks write.
+    Reports(Sample<RepoPath>),
+    /// These links, which lead out of the repository.
+    Links(Sample<RepoPath>),
+    /// The changes to these files, without which a check has failed.
+    Changes(Sample<RepoPath>),
+}
