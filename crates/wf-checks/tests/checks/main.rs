@@ -3,6 +3,7 @@
 mod coverage;
 mod detection;
 mod failures;
+mod narrowing;
 mod proof;
 mod running;
 
