@@ -9,6 +9,8 @@ use std::path::Path;
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use wf_base::{git, role};
 
+use crate::tree::Folder;
+
 /// The files that are not hidden, ignored or other people's, as sorted paths from `root`.
 pub(crate) fn files(root: &Path) -> Vec<String> {
     let Ok(root) = root.canonicalize() else { return Vec::new() };
@@ -28,6 +30,19 @@ pub(crate) fn files(root: &Path) -> Vec<String> {
     walk.root_length = walk.path.len();
     walk.enter(&root);
     walk.files
+}
+
+/// Whether the project's `.gitignore` files leave out `file`, which need not exist.
+pub(crate) fn is_ignored(folder: &Folder<'_>, file: &str) -> bool {
+    let Some(file) = folder.join(file).filter(|it| !it.is_root()) else { return false };
+    let mut answers = file.ancestors().skip(1).filter_map(|above| {
+        let mut rules = GitignoreBuilder::new(".");
+        rules.add(above.on_disk().join(".gitignore"));
+        let rules = rules.build().ok()?;
+        let answer = rules.matched_path_or_any_parents(above.relative(&file.path), false);
+        (!answer.is_none()).then(|| answer.is_ignore())
+    });
+    answers.next().unwrap_or(false)
 }
 
 #[derive(Default)]

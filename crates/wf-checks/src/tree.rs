@@ -225,7 +225,7 @@ impl<'t> Folder<'t> {
 fn parse(name: &str, text: &str) -> Value {
     let parsed = match name.rsplit('.').next() {
         Some("toml") => toml::from_str(text).ok(),
-        Some("yaml") => serde_saphyr::from_str(text).ok(),
+        Some("yaml" | "yml") => serde_saphyr::from_str(text).ok(),
         // Deno and TypeScript allow comments and trailing commas.
         _ => serde_json::from_str(text).or_else(|_| json5::from_str(text)).ok(),
     };

@@ -112,6 +112,12 @@ fn run_by_simple_runner<'t>(step: &Step<'t>) -> Option<Vec<&'t TestFile>> {
         | ("crystal", "spec")
         | ("rebar3", "eunit" | "ct")
         | ("bats" | "busted" | "prove", _) => (Language::Other, ""),
+        ("Rscript" | "R" | "julia", _)
+            if pattern!(r"testthat::test_|devtools::test|CMD check|Pkg\.test")
+                .is_match(&step.text) =>
+        {
+            return Some(in_language(&step.folder, Language::Other));
+        }
         ("zig", "build") if step.has_argument(&["test"]) => (Language::Other, ""),
         _ => return None,
     };

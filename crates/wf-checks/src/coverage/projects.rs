@@ -90,7 +90,7 @@ fn go<'t>(step: &Step<'t>) -> Vec<&'t TestFile> {
     let mut patterns = step.operands(&["-coverpkg", "-coverprofile", "-o"]);
     patterns.retain(|word| word.starts_with('.'));
     if patterns.is_empty() {
-        let is_computed = step.program() != "go" || step.text.contains("go list");
+        let is_computed = step.program() != "go" || step.text.contains(['$', '`']);
         patterns.push(if is_computed { "./..." } else { "." });
     }
     in_folders(step, Language::Go, |folder| {

@@ -5,7 +5,8 @@ use crate::test_files::{Language, TestFile};
 use crate::tree::{Folder, glob};
 
 /// Options of test runners whose value may look like a path to tests and is not one.
-const TAKING_VALUES: [&str; 26] = [
+const TAKING_VALUES: [&str; 27] = [
+    "-C",
     "-c",
     "-k",
     "-m",

@@ -12,6 +12,7 @@ struct Choice<'t> {
     /// The text to run in the project's root.
     command: String,
     is_test: bool,
+    is_build: bool,
     steps: Vec<Step<'t>>,
     test_files: BTreeSet<&'t str>,
 }
@@ -42,8 +43,8 @@ pub(super) struct Chosen<'t> {
 }
 
 impl<'t> Chosen<'t> {
-    pub fn is_empty(&self) -> bool {
-        self.choices.is_empty()
+    pub fn has_tests(&self) -> bool {
+        self.choices.iter().any(|choice| choice.is_test)
     }
 
     pub fn consider(&mut self, folder: &Folder<'t>, proposal: Proposal) {
@@ -57,14 +58,16 @@ impl<'t> Chosen<'t> {
         if !trace.is_harmless() {
             return;
         }
-        let tests = coverage::covered_by(&trace);
+        let tests = if is_sample(&trace) { Vec::new() } else { coverage::covered_by(&trace) };
         let adds_tests =
             tests.iter().any(|it| !self.covered.contains(&*it.path) && it.is_test(tree));
         let only_repeats = !adds_tests && tests.iter().any(|test| test.is_test(tree));
         let is_wanted = match proposal.purpose {
-            Purpose::Lint | Purpose::DistinctTest => true,
+            Purpose::Build | Purpose::SpareBuild | Purpose::Lint | Purpose::DistinctTest => true,
             Purpose::Test => !only_repeats,
-            Purpose::SpareLint => self.around(folder).all(|choice| choice.is_test),
+            Purpose::SpareLint => {
+                self.around(folder).all(|choice| choice.is_test || choice.is_build)
+            }
             Purpose::SpareTest => {
                 adds_tests || (!only_repeats && !self.around(folder).any(|choice| choice.is_test))
             }
@@ -72,7 +75,11 @@ impl<'t> Chosen<'t> {
         let choice = Choice {
             folder: folder.clone(),
             command,
-            is_test: !matches!(proposal.purpose, Purpose::Lint | Purpose::SpareLint),
+            is_test: matches!(
+                proposal.purpose,
+                Purpose::Test | Purpose::DistinctTest | Purpose::SpareTest
+            ),
+            is_build: matches!(proposal.purpose, Purpose::Build | Purpose::SpareBuild),
             steps: trace.steps,
             test_files: tests.iter().map(|test| test.path.as_str()).collect(),
         };
@@ -82,7 +89,9 @@ impl<'t> Chosen<'t> {
         let may_replace = adds_tests && proposal.purpose != Purpose::DistinctTest;
         self.choices.retain(|earlier| {
             let is_outdone = may_replace && choice.runs_more_tests_than(earlier);
-            !is_outdone && !choice.includes(earlier)
+            // A linter may need the build, and runs before the test that builds again.
+            let is_needed_first = earlier.is_build && !choice.is_build;
+            is_needed_first || (!is_outdone && !choice.includes(earlier))
         });
         self.covered.extend(&choice.test_files);
         self.choices.push(choice);
@@ -93,9 +102,19 @@ impl<'t> Chosen<'t> {
         self.choices.iter().filter(|choice| choice.folder.holds(&folder.path))
     }
 
-    /// The commands, with the linters first because they are quicker.
+    /// The commands, with the builds first, and then the linters because they are quicker.
     pub fn commands(mut self) -> Vec<String> {
-        self.choices.sort_by_key(|choice| choice.is_test);
+        self.choices.sort_by_key(|choice| (!choice.is_build, choice.is_test));
         self.choices.into_iter().map(|choice| choice.command).collect()
     }
+}
+
+/// Whether the command runs only the tests with some name or marker, and so stands for no file.
+pub(super) fn is_sample(trace: &Trace<'_>) -> bool {
+    let picks = |step: &Step<'_>| {
+        let filters = step.values_of(&["-m", "-k", "-run", "--group", "--grep"]);
+        filters.iter().any(|it| !it.contains("not "))
+    };
+    let mut runners = trace.steps.iter().filter(|step| coverage::is_runner(step)).peekable();
+    runners.peek().is_some() && runners.all(picks)
 }

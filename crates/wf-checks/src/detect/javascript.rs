@@ -1,6 +1,6 @@
 //! The commands of a JavaScript package or workspace.
 
-use super::{Proposal, Purpose};
+use super::{Proposal, Purpose, built};
 use crate::coverage;
 use crate::node::{Manager, depends_on, script, script_names, workspace};
 use crate::script::{Step, Trace};
@@ -51,6 +51,9 @@ pub(super) fn propose(folder: &Folder<'_>) -> Vec<Proposal> {
     let is_maintained = folder.is_root() || !tests.is_empty();
     if is_maintained && package.is_unchecked_typescript(proposals.iter().chain(&tests)) {
         proposals.push(Proposal::lint(package.manager.exec("tsc --noEmit")));
+    }
+    if !tests.is_empty() {
+        proposals.extend(built::propose(folder, &tests));
     }
     proposals.extend(tests);
     proposals

@@ -1,15 +1,19 @@
 //! Finds a project's tests and linters from its files, without running anything.
 //!
-//! Each ecosystem proposes commands for each folder, from the root downwards. [`Chosen`] then
-//! refuses those that would rewrite files, never end, or only repeat what is already run.
+//! The project's [CI](ci) comes first. Where it says nothing usable, each ecosystem proposes commands
+//! for each folder, from the root downwards. [`Chosen`] refuses those that would rewrite files,
+//! install or publish something, never end, or only repeat what is already run.
 
+mod built;
 mod cargo;
 mod chosen;
+mod ci;
 mod cmake;
 mod dotnet;
 mod javascript;
 mod jvm;
 mod python;
+mod ruby;
 mod scripted;
 mod simple;
 
@@ -22,6 +26,7 @@ use wf_state::Check;
 use crate::script::Trace;
 use crate::tree::{Folder, Tree};
 use chosen::Chosen;
+use ci::Ci;
 use wf_base::role::{is_set_aside, may_hold_tests};
 
 /// A command that an ecosystem offers for a folder.
@@ -32,6 +37,10 @@ struct Proposal {
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Purpose {
+    /// It builds, and other commands may need what it writes.
+    Build,
+    /// It builds, and is wanted only if CI does not show how the tests are run.
+    SpareBuild,
     /// It lints, or checks types or formatting.
     Lint,
     /// It lints, and is wanted only if nothing else lints the folder.
@@ -67,21 +76,23 @@ fn first_harmless(
 }
 
 /// What a project states comes first, then its own recipes, and last what wf can only infer.
-const ECOSYSTEMS: [fn(&Folder<'_>) -> Vec<Proposal>; 16] = [
+const ECOSYSTEMS: [fn(&Folder<'_>) -> Vec<Proposal>; 18] = [
     cargo::propose,
     javascript::propose,
     scripted::deno,
     simple::go,
     python::configured,
     jvm::propose,
-    simple::ruby,
+    ruby::propose,
     scripted::php,
     dotnet::propose,
     simple::elixir,
     simple::by_manifest,
+    simple::r,
     scripted::just,
     scripted::make,
     python::inferred,
+    simple::meson,
     cmake::propose,
     simple::bats,
 ];
@@ -91,17 +102,21 @@ const ECOSYSTEMS: [fn(&Folder<'_>) -> Vec<Proposal>; 16] = [
 pub(crate) fn detect(root: &Path) -> Vec<Check> {
     let tree = Tree::new(root);
     let mut chosen = Chosen::default();
-    choose_in(&mut chosen, &tree, folders_with_manifests(&tree));
-    if chosen.is_empty() {
+    let ci = Ci::of(&tree);
+    for (folder, proposal) in ci.proposals() {
+        chosen.consider(folder, proposal);
+    }
+    choose_in(&mut chosen, &ci, &tree, folders_with_manifests(&tree));
+    if !chosen.has_tests() {
         // Python code often has no manifest at all.
         let tops = tree.tests().iter().filter_map(|test| test.path.split_once('/'));
-        choose_in(&mut chosen, &tree, tops.map(|(top, _)| top).collect());
+        choose_in(&mut chosen, &ci, &tree, tops.map(|(top, _)| top).collect());
     }
     chosen.commands().into_iter().map(|command| Check { command, detected: true }).collect()
 }
 
 /// The set is sorted, so each folder comes before those inside it.
-fn choose_in<'t>(chosen: &mut Chosen<'t>, tree: &'t Tree, paths: BTreeSet<&str>) {
+fn choose_in<'t>(chosen: &mut Chosen<'t>, ci: &Ci<'t>, tree: &'t Tree, paths: BTreeSet<&str>) {
     for path in paths {
         // A package among tests is a fixture.
         if is_set_aside(path) || may_hold_tests(path) {
@@ -110,7 +125,9 @@ fn choose_in<'t>(chosen: &mut Chosen<'t>, tree: &'t Tree, paths: BTreeSet<&str>)
         let folder = tree.folder(path);
         for propose in ECOSYSTEMS {
             for proposal in propose(&folder) {
-                chosen.consider(&folder, proposal);
+                if ci.leaves_room_for(&folder, &proposal) {
+                    chosen.consider(&folder, proposal);
+                }
             }
         }
     }
@@ -120,7 +137,7 @@ fn folders_with_manifests(tree: &Tree) -> BTreeSet<&str> {
     let manifest = pattern!(concat!(
         r"^(Cargo\.toml|package\.json|deno\.jsonc?|go\.(mod|work)|composer\.json|Gemfile|mix\.exs",
         r"|pyproject\.toml|setup\.(py|cfg)|(pytest|tox)\.ini|requirements.*\.txt|Pipfile|manage\.py",
-        r"|pom\.xml|(build|settings)\.gradle(\.kts)?|.*\.slnx?|CMakeLists\.txt",
+        r"|pom\.xml|(build|settings)\.gradle(\.kts)?|.*\.slnx?|CMakeLists\.txt|meson\.build|DESCRIPTION",
         r"|(GNUm|M|m)akefile|[Jj]ustfile)$",
     ));
     let mut folders = BTreeSet::from([""]);

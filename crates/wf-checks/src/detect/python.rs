@@ -65,24 +65,28 @@ pub(super) fn inferred(folder: &Folder<'_>) -> Vec<Proposal> {
     proposals
 }
 
+/// What comes before a command to run it in the project's environment, such as `uv run `.
+pub(super) fn launcher(folder: &Folder<'_>) -> &'static str {
+    let launchers = [
+        ("uv.lock", "uv run "),
+        ("poetry.lock", "poetry run "),
+        ("pdm.lock", "pdm run "),
+        ("Pipfile.lock", "pipenv run "),
+    ];
+    let found = folder
+        .ancestors()
+        .find_map(|above| launchers.into_iter().find(|(lock, _)| above.has(lock)));
+    found.map_or("", |(_, launcher)| launcher)
+}
+
 struct Project<'a, 't> {
     folder: &'a Folder<'t>,
-    /// What comes before a command to run it in the project's environment, such as `uv run `.
     launcher: &'static str,
 }
 
 impl<'a, 't> Project<'a, 't> {
     fn at(folder: &'a Folder<'t>) -> Self {
-        let launchers = [
-            ("uv.lock", "uv run "),
-            ("poetry.lock", "poetry run "),
-            ("pdm.lock", "pdm run "),
-            ("Pipfile.lock", "pipenv run "),
-        ];
-        let found = folder
-            .ancestors()
-            .find_map(|above| launchers.into_iter().find(|(lock, _)| above.has(lock)));
-        Self { folder, launcher: found.map_or("", |(_, launcher)| launcher) }
+        Self { folder, launcher: launcher(folder) }
     }
 
     fn python(&self, arguments: &str) -> Proposal {

@@ -1,6 +1,6 @@
-//! The ecosystems whose commands follow from a few files: Go, Ruby, Elixir, Swift and others.
+//! The ecosystems whose commands follow from a few files: Go, R, Meson, Elixir, Swift and others.
 
-use super::Proposal;
+use super::{Proposal, Purpose};
 use crate::script::quote;
 use crate::test_files::Language;
 use crate::tree::Folder;
@@ -40,35 +40,29 @@ fn is_run_from_workspace(root: &Folder<'_>, module: &Folder<'_>) -> bool {
         && go_workspace_modules(root).iter().any(|path| root.join(path).as_ref() == Some(module))
 }
 
-pub(super) fn ruby(folder: &Folder<'_>) -> Vec<Proposal> {
-    if !folder.has_any(&["Gemfile", "Rakefile"]) {
+pub(super) fn r(folder: &Folder<'_>) -> Vec<Proposal> {
+    if !folder.read("DESCRIPTION").contains("Package:") || !folder.has("tests") {
         return Vec::new();
     }
-    let mut manifests = folder.file_names();
-    manifests.retain(|name| name.starts_with("Gemfile") || name.ends_with(".gemspec"));
-    let gems = folder.read_all(&manifests);
-    let bundled = if folder.has("Gemfile") { "bundle exec " } else { "" };
-    let has_tests_in =
-        |name: &str| folder.join(name).is_some_and(|it| it.has_tests(Language::Ruby));
-    let rakefile = folder.read("Rakefile");
-    let mut proposals = Vec::new();
-    if folder.has(".rubocop.yml") && gems.contains("rubocop") {
-        proposals.push(Proposal::lint(format!("{bundled}rubocop")));
+    vec![Proposal::test(if folder.has("tests/testthat") {
+        "Rscript -e 'testthat::test_local()'"
+    } else {
+        r#"R CMD check --no-manual -o "$(mktemp -d)" ."#
+    })]
+}
+
+/// wf has a build folder of its own, in which Meson itself puts a `.gitignore`.
+pub(super) fn meson(folder: &Folder<'_>) -> Vec<Proposal> {
+    if !folder.has("meson.build") || folder.enclosing(&["meson.build"]).is_some() {
+        return Vec::new();
     }
-    if folder.has("sorbet/config") {
-        proposals.push(Proposal::lint(format!("{bundled}srb tc")));
+    let mut scripts = folder.files().iter().filter(|path| path.ends_with("meson.build"));
+    if !scripts.any(|path| pattern!(r"(?m)^\s*test\s*\(").is_match(&folder.tree.read_once(path))) {
+        return Vec::new();
     }
-    let uses_rspec = folder.has(".rspec") || gems.contains("rspec");
-    if has_tests_in("spec") && (uses_rspec || !rakefile.contains("TestTask")) {
-        proposals.push(Proposal::test(format!("{bundled}rspec")));
-    }
-    let test_task = pattern!(r#"TestTask|task[ (]+(:test\b|["']test["']|test:)"#);
-    if folder.has("bin/rails") && has_tests_in("test") {
-        proposals.push(Proposal::test("bin/rails test"));
-    } else if test_task.is_match(&rakefile) && (has_tests_in("test") || !uses_rspec) {
-        proposals.push(Proposal::test(format!("{bundled}rake test")));
-    }
-    proposals
+    let command = "meson setup --wrap-mode=nodownload build/wf-meson \
+                   && meson test -C build/wf-meson --print-errorlogs";
+    vec![Proposal::new(Purpose::SpareTest, command)]
 }
 
 pub(super) fn elixir(folder: &Folder<'_>) -> Vec<Proposal> {
@@ -95,19 +89,21 @@ pub(super) fn bats(folder: &Folder<'_>) -> Vec<Proposal> {
     proposals
 }
 
-/// A manifest, a text that it must contain, and the command. A manifest's first match is taken.
-const BY_MANIFEST: [(&str, &str, &str); 11] = [
-    ("Package.swift", "testTarget", "swift test"),
-    ("build.sbt", "", "sbt test"),
-    ("pubspec.yaml", "flutter_test:", "flutter test"),
-    ("pubspec.yaml", " test:", "dart test"),
-    ("build.zig", "\"test\"", "zig build test"),
-    ("stack.yaml", "", "stack test"),
-    ("dune-project", "", "dune test"),
-    ("project.clj", "", "lein test"),
-    ("gleam.toml", "", "gleam test"),
-    ("rebar.config", "", "rebar3 eunit"),
-    ("shard.yml", "", "crystal spec"),
+/// A manifest, a text that it must contain, a path that must be there, and the command. A
+/// manifest's first match is taken.
+const BY_MANIFEST: [(&str, &str, &str, &str); 12] = [
+    ("Package.swift", "testTarget", "", "swift test"),
+    ("build.sbt", "", "", "sbt test"),
+    ("pubspec.yaml", "flutter_test:", "test", "flutter test"),
+    ("pubspec.yaml", " test:", "test", "dart test"),
+    ("build.zig", "\"test\"", "", "zig build test"),
+    ("stack.yaml", "", "", "stack test"),
+    ("dune-project", "", "", "dune test"),
+    ("project.clj", "", "", "lein test"),
+    ("gleam.toml", "", "test", "gleam test"),
+    ("rebar.config", "", "", "rebar3 eunit"),
+    ("shard.yml", "", "spec", "crystal spec"),
+    ("Project.toml", "name", "test/runtests.jl", "julia --project=. -e 'using Pkg; Pkg.test()'"),
 ];
 
 pub(super) fn is_manifest(name: &str) -> bool {
@@ -117,8 +113,9 @@ pub(super) fn is_manifest(name: &str) -> bool {
 pub(super) fn by_manifest(folder: &Folder<'_>) -> Vec<Proposal> {
     let mut proposals = Vec::new();
     let mut matched = "";
-    for (manifest, needed, command) in BY_MANIFEST {
-        if manifest != matched && folder.has(manifest) && folder.read(manifest).contains(needed) {
+    for (manifest, needed, tests, command) in BY_MANIFEST {
+        let is_there = folder.has(manifest) && folder.has(tests);
+        if manifest != matched && is_there && folder.read(manifest).contains(needed) {
             matched = manifest;
             proposals.push(Proposal::test(command));
         }

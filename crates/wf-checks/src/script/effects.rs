@@ -20,7 +20,7 @@ impl Step<'_> {
             ("prettier" | "gofmt" | "goimports" | "gofumpt" | "shfmt", _) => {
                 self.has_argument(&["-w"])
             }
-            ("clang-format" | "autopep8" | "yapf", _) => self.has_argument(&["-i"]),
+            ("clang-format" | "autopep8" | "yapf" | "autoflake", _) => self.has_argument(&["-i"]),
             ("rubocop", _) => self.has_argument(&["-a", "-A"]),
             ("jest" | "vitest" | "ava", _) => self.has_argument(&["-u", "--update"]),
             ("isort" | "stylua", _) => !only_reports && !self.has_argument(&["-c"]),
@@ -28,10 +28,40 @@ impl Step<'_> {
             | ("cargo" | "go" | "deno" | "dprint" | "zig" | "terraform", "fmt")
             | ("ruff" | "mix" | "dotnet", "format")
             | ("php-cs-fixer", "fix") => !only_reports,
+            ("codespell" | "typos", _) => self.has_argument(&["-w", "--write-changes"]),
+            ("golangci-lint" | "taplo", "fmt" | "format")
+            | ("oxfmt" | "mdformat" | "pyproject-fmt", _) => !only_reports,
+            ("go", "generate") | ("automd" | "doctoc" | "pyupgrade", _) => true,
             ("go", "mod") => self.has_argument(&["tidy"]) && !only_reports,
             // Their hooks are commonly formatters.
             ("pre-commit" | "prek" | "lint-staged", _) => true,
             _ => false,
+        }
+    }
+
+    /// Whether it installs something, or sends something away.
+    pub fn installs_or_publishes(&self) -> bool {
+        let manager = pattern!(concat!(
+            r"^(npm|pnpm|yarn|bun|lerna|changeset|pip3?|pipx|uv|poetry|pdm|pipenv|flit|hatch|twine",
+            r"|cargo|rustup|go|gem|bundle|composer|git|docker|apt(-get)?|brew|playwright|jsr|deno)$",
+        ));
+        let verb = pattern!(
+            r"^(ci|i|install|add|sync|get|update|dlx|publish|upload|push|release|deploy)$"
+        );
+        let service = pattern!(concat!(
+            r"^(sudo|ssh|scp|gh|aws|gcloud|kubectl|codecov|coveralls|goveralls|semantic-release",
+            r"|release-it|np|gh-pages|vercel|netlify|goreleaser)$",
+        ));
+        let mut operands = self.operands(&[]).into_iter().skip_while(|word| *word == "pip");
+        match self.program() {
+            "yarn" if self.subcommand().is_empty() => !self.has_argument(&["-v", "--version"]),
+            "mvn" | "mvnw" | "gradle" | "gradlew" | "rake" => {
+                operands.any(|goal| pattern!("^(deploy|publish|release)").is_match(goal))
+            }
+            program if manager.is_match(program) => {
+                operands.next().is_some_and(|it| verb.is_match(it))
+            }
+            program => service.is_match(program),
         }
     }
 
@@ -66,12 +96,21 @@ impl Step<'_> {
         let linter = pattern!(concat!(
             r"^(tsd|flow|svelte-check|attw|prettier|biome|xo|standard|jshint|knip|ruff|black|isort",
             r"|flake8|mypy|pyright|rubocop|phpstan|psalm|phpcs|php-cs-fixer|pint|shellcheck|luacheck",
-            r"|gofmt|staticcheck|.*lint)$",
+            r"|gofmt|gofumpt|goimports|staticcheck|revive|errcheck|stylua|selene|shfmt|standardrb",
+            r"|ty|pyrefly|basedpyright|(mypy\.)?stubtest|pycodestyle|pydocstyle|pyflakes|bandit|vulture",
+            r"|autoflake|doc8|rstcheck|zizmor|validate-pyproject|pyproject-fmt",
+            r"|interrogate|codespell|typos|cspell|tstyche|oxfmt|mdformat|markdownlint-cli2|.*lint)$",
         ));
         match (self.program(), self.subcommand()) {
             ("cargo", "clippy" | "fmt" | "check") | ("go", "vet") | ("mix", "format") => true,
-            ("deno", "lint" | "fmt" | "check") => true,
-            ("tsc" | "vue-tsc", _) => {
+            ("deno", "lint" | "fmt" | "check") | ("mix", "credo" | "dialyzer") => true,
+            ("dart" | "flutter", "analyze") | ("dotnet", "format") | ("srb", "tc") => true,
+            ("dprint" | "taplo" | "astro", "check")
+            | ("taplo" | "zig", "fmt")
+            | ("next" | "ng", "lint") => true,
+            ("clang-format", _) => self.has_argument(&["--dry-run", "-n"]),
+            ("python", "manage.py") => self.has_argument(&["check", "--check"]),
+            ("tsc" | "tsgo" | "vue-tsc", _) => {
                 let settings = self.folder.document("tsconfig.json");
                 self.has_argument(&["--noEmit"]) || settings["compilerOptions"]["noEmit"] == true
             }

@@ -13,6 +13,7 @@ use crate::test_files::Language;
 use crate::tree::{Folder, strings};
 pub(super) use recipes::Recipes;
 use shell::Piece;
+pub(super) use shell::statements;
 pub(super) use step::{Step, quote, quote_path};
 
 /// Scripts can call one another in a circle, with arguments that grow each time.
@@ -23,6 +24,8 @@ const DEEPEST_CALL: usize = 12;
 pub(super) struct Trace<'t> {
     pub steps: Vec<Step<'t>>,
     pub test_tasks: Vec<TestTask<'t>>,
+    /// Whether it starts something that could not be followed, such as a recipe that is not there.
+    pub has_gaps: bool,
     /// The scripts that were already followed, each with its folder.
     followed: BTreeSet<(String, String)>,
     depth: usize,
@@ -44,13 +47,26 @@ impl<'t> Trace<'t> {
         trace
     }
 
-    /// Whether the command comes to an end and leaves the project's files as they are.
+    /// The first program of the command itself, which is not followed.
+    pub fn first_step(command: &str, folder: &Folder<'t>) -> Option<Step<'t>> {
+        shell::split(command).into_iter().find_map(|piece| match piece {
+            Piece::Command { words, text } => Step::parse(&words, text, folder),
+            _ => None,
+        })
+    }
+
+    /// Whether the command comes to an end, leaves the project's files as they are, and installs
+    /// and publishes nothing.
     pub fn is_harmless(&self) -> bool {
-        !self.steps.iter().any(|step| step.rewrites_files() || step.watches())
+        !self
+            .steps
+            .iter()
+            .any(|it| it.rewrites_files() || it.watches() || it.installs_or_publishes())
     }
 
     fn follow(&mut self, script: &str, start: &Folder<'t>) {
         if self.depth == DEEPEST_CALL {
+            self.has_gaps = true;
             return;
         }
         self.depth += 1;
@@ -61,9 +77,15 @@ impl<'t> Trace<'t> {
                 Piece::SubshellStart => outside_subshells.push(folder.clone()),
                 Piece::SubshellEnd => folder = outside_subshells.pop().unwrap_or(folder),
                 Piece::Command { words, text } => {
+                    for inner in shell::substitutions(&text) {
+                        self.follow(inner.strip_prefix("shell ").unwrap_or(inner), &folder);
+                    }
                     let Some(step) = Step::parse(&words, text, &folder) else { continue };
                     if step.program() == "cd" {
-                        folder = folder.join(step.subcommand()).unwrap_or(folder);
+                        let inner = folder.join(step.subcommand());
+                        self.has_gaps |=
+                            inner.is_none() && !pattern!("dirname|toplevel").is_match(&step.text);
+                        folder = inner.unwrap_or(folder);
                     } else if !self.follow_call(&step) {
                         self.steps.push(step);
                     }
@@ -88,7 +110,8 @@ impl<'t> Trace<'t> {
             "deno" if step.subcommand() == "task" => self.follow_deno_task(step),
             "composer" | "@composer" => {
                 let operands = step.operands(&[]);
-                let name = operands.iter().find(|word| !matches!(**word, "run" | "run-script"));
+                let name =
+                    operands.iter().find(|word| !matches!(**word, "run" | "run-script" | "--"));
                 name.is_some_and(|name| self.follow_composer_script(&step.folder, name))
             }
             "tox" => self.follow_tox(step),
@@ -97,14 +120,11 @@ impl<'t> Trace<'t> {
                     self.follow(script, &step.folder);
                     true
                 }
-                None => self.follow_shell_file(step, step.subcommand()),
+                None => self.follow_shell_file(step),
             },
             program => match program.strip_prefix('@') {
                 Some(name) => self.follow_composer_script(&step.folder, name),
-                None if step.program_path.contains('/') => {
-                    self.follow_shell_file(step, &step.program_path)
-                }
-                None => false,
+                None => self.follow_shell_file(step),
             },
         }
     }
@@ -128,13 +148,12 @@ impl<'t> Trace<'t> {
     }
 
     fn follow_recipes(&mut self, step: &Step<'t>, read: fn(&Folder<'t>) -> Recipes) -> bool {
-        let Some(folder) = step.folder.join(step.value_of(&["-C", "--directory"]).unwrap_or("."))
-        else {
+        let Some((folder, recipes, goals)) = Recipes::called_by(step, read) else {
             return false;
         };
-        let recipes = read(&folder);
-        for name in step.operands(&["-C", "--directory", "-f"]) {
-            self.follow_recipe(&recipes, &folder, name);
+        for name in goals {
+            self.has_gaps |= recipes.get(&name).is_none();
+            self.follow_recipe(&recipes, &folder, &name);
         }
         true
     }
@@ -147,8 +166,9 @@ impl<'t> Trace<'t> {
             return;
         }
         let first_step = self.steps.len();
-        for prerequisite in &recipe.prerequisites {
-            self.follow_recipe(recipes, folder, prerequisite);
+        for prerequisite in recipes.prerequisites(recipe) {
+            self.has_gaps |= recipes.get(&prerequisite).is_none() && !folder.has(&prerequisite);
+            self.follow_recipe(recipes, folder, &prerequisite);
         }
         for line in &recipe.lines {
             self.follow(&recipes.expand(line), folder);
@@ -207,17 +227,11 @@ impl<'t> Trace<'t> {
         true
     }
 
-    fn follow_shell_file(&mut self, step: &Step<'t>, path: &str) -> bool {
-        let is_wrapper = matches!(step.program(), "gradlew" | "mvnw");
-        let Some(file) = step.folder.join(path) else {
+    fn follow_shell_file(&mut self, step: &Step<'t>) -> bool {
+        let Some((text, _)) = step.shell_file() else {
             return false;
         };
-        let text = file.tree.root().read(&file.path);
-        let is_shell = path.ends_with(".sh") || pattern!(r"^#!.*\b(ba|z)?sh\b").is_match(&text);
-        if is_wrapper || !is_shell || text.is_empty() {
-            return false;
-        }
-        if self.is_first_visit(&step.folder, format!("file {path}")) {
+        if self.is_first_visit(&step.folder, format!("file {text}")) {
             // The file is a step too, since it may itself be a test.
             self.steps.push(step.clone());
             self.follow(&text, &step.folder);

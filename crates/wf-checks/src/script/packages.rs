@@ -5,7 +5,7 @@ use regex::Regex;
 use super::{Step, Trace, quote};
 use crate::node::{script, script_names, workspace};
 use crate::test_files::Language;
-use crate::tree::{Folder, glob};
+use crate::tree::{Folder, glob, strings};
 
 const FOLDER_OPTIONS: [&str; 4] = ["-C", "--dir", "--cwd", "--prefix"];
 const FILTER_OPTIONS: [&str; 5] = ["--filter", "-F", "--workspace", "--scope", "--include"];
@@ -38,8 +38,13 @@ impl<'t> Trace<'t> {
             return false;
         };
         if in_members {
-            self.follow_in_members(&folder, name, &filters);
-            return true;
+            return self.follow_in_members(&folder, name, &filters);
+        }
+        // Without `run`, these are the manager's own commands, whatever scripts there are.
+        if matches!(step.subcommand(), "ci" | "i" | "install" | "add" | "publish" | "dlx")
+            && manager != "yarn"
+        {
+            return false;
         }
         // pnpm runs every script that matches a name written between slashes.
         if let Some(source) = name.strip_prefix('/').and_then(|rest| rest.strip_suffix('/'))
@@ -56,7 +61,7 @@ impl<'t> Trace<'t> {
             return true;
         }
         // The other managers run an installed program when no script has the name.
-        if manager != "npm" && !matches!(name, "install" | "add" | "audit" | "test") {
+        if manager != "npm" && !matches!(name, "install" | "add" | "audit" | "test" | "publish") {
             self.follow(&format!("{} {}", quote(name), passed.join(" ")), &folder);
             return true;
         }
@@ -68,10 +73,23 @@ impl<'t> Trace<'t> {
         let filters = step.values_of(&FILTER_OPTIONS);
         let mut names = step.operands(&FILTER_OPTIONS);
         names.extend(step.values_of(&["--target", "--targets"]));
-        for name in names.into_iter().flat_map(|list| list.split(',')) {
-            self.follow_in_members(&step.folder, name, &filters);
+        let mut names: Vec<_> = names.into_iter().flat_map(|list| list.split(',')).collect();
+        // Turborepo first runs the tasks that these depend on.
+        let settings = step.folder.document("turbo.json");
+        let tasks = settings.get("tasks").unwrap_or(&settings["pipeline"]);
+        let mut has_script = false;
+        let mut index = 0;
+        while let Some(&name) = names.get(index) {
+            has_script |= self.follow_in_members(&step.folder, name, &filters);
+            for other in strings(&tasks[name]["dependsOn"]) {
+                let other = other.rsplit(['^', '#']).next().unwrap_or(other);
+                if !names.contains(&other) {
+                    names.push(other);
+                }
+            }
+            index += 1;
         }
-        true
+        has_script && !matches!(step.subcommand(), "publish" | "version" | "release" | "exec")
     }
 
     /// Follows `run-s lint test:*` and `concurrently "npm:lint" "jest"`.
@@ -94,10 +112,10 @@ impl<'t> Trace<'t> {
         true
     }
 
-    fn follow_in_members(&mut self, folder: &Folder<'t>, name: &str, filters: &[&str]) {
-        for member in workspace::matching(folder, filters) {
-            self.follow_package_script(&member, name, &[]);
-        }
+    /// Returns false if no member has such a script.
+    fn follow_in_members(&mut self, folder: &Folder<'t>, name: &str, filters: &[&str]) -> bool {
+        let members = workspace::matching(folder, filters);
+        members.iter().filter(|member| self.follow_package_script(member, name, &[])).count() > 0
     }
 
     /// Returns false if the package has no such script. The `passed` words are already quoted.

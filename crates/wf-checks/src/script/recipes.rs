@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use regex::Captures;
 
+use super::Step;
 use crate::tree::Folder;
 
 /// Variables may refer to one another in a circle, and each round may multiply the text.
@@ -12,7 +13,7 @@ const EXPANSION_BYTES: usize = 10_000;
 
 #[derive(Default)]
 pub(crate) struct Recipe {
-    pub prerequisites: Vec<String>,
+    prerequisites: Vec<String>,
     pub lines: Vec<String>,
     pub needs_arguments: bool,
 }
@@ -21,9 +22,38 @@ pub(crate) struct Recipe {
 pub(crate) struct Recipes {
     by_name: BTreeMap<String, Recipe>,
     variables: BTreeMap<String, String>,
+    /// The recipe that runs when none is named.
+    first: Option<String>,
 }
 
 impl Recipes {
+    /// The folder, the recipes and the goals of a call of Make or just.
+    pub fn called_by<'t>(
+        step: &Step<'t>,
+        read: fn(&Folder<'t>) -> Self,
+    ) -> Option<(Folder<'t>, Self, Vec<String>)> {
+        if step.has_argument(&["-f", "--file", "--justfile"]) {
+            return None;
+        }
+        let folder = step.folder.join(step.value_of(&["-C", "--directory"]).unwrap_or("."))?;
+        let mut recipes = read(&folder);
+        let mut goals = Vec::new();
+        for word in step.operands(&["-C", "--directory"]) {
+            match word.split_once('=') {
+                Some((name, value)) => {
+                    drop(recipes.variables.insert(name.to_owned(), value.to_owned()))
+                }
+                None if word.parse::<usize>().is_ok() => {}
+                None => goals.push(word.to_owned()),
+            }
+        }
+        if goals.is_empty() {
+            let default = recipes.variables.get(".DEFAULT_GOAL").or(recipes.first.as_ref());
+            goals.push(default.cloned().unwrap_or_default());
+        }
+        Some((folder, recipes, goals))
+    }
+
     pub fn of_make(folder: &Folder<'_>) -> Self {
         let mut recipes = Self::default();
         let names = ["GNUmakefile", "Makefile", "makefile"];
@@ -57,6 +87,9 @@ impl Recipes {
             } else if let Some(found) = rule.captures(line) {
                 targets = found[1].split_whitespace().map(str::to_owned).collect();
                 for target in &targets {
+                    if !target.starts_with('.') && !target.contains('%') {
+                        self.first.get_or_insert_with(|| target.clone());
+                    }
                     let recipe = self.by_name.entry(target.clone()).or_default();
                     recipe.prerequisites.extend(found[2].split_whitespace().map(str::to_owned));
                 }
@@ -90,6 +123,7 @@ impl Recipes {
                     lines: Vec::new(),
                     needs_arguments: parameters.iter().any(|it| !it.contains(['*', '='])),
                 };
+                recipes.first.get_or_insert_with(|| found[1].to_owned());
                 recipes.by_name.insert(found[1].to_owned(), recipe);
                 current = vec![found[1].to_owned()];
             }
@@ -98,22 +132,35 @@ impl Recipes {
     }
 
     fn add_line(&mut self, names: &[String], line: &str) {
-        let command = line.trim().trim_start_matches(['@', '-', '+']);
+        let command = line.trim().trim_start_matches(['@', '+']);
         for name in names {
             self.by_name.entry(name.clone()).or_default().lines.push(command.to_owned());
         }
     }
 
     pub fn get(&self, name: &str) -> Option<&Recipe> {
-        self.by_name.get(name)
+        let is_for_it = |target: &str| match self.expand(target).split_once('%') {
+            Some((start, end)) => name.starts_with(start) && name.ends_with(end),
+            None => self.expand(target).split(' ').any(|it| it == name),
+        };
+        let mut computed = self.by_name.iter().filter(|(target, _)| target.contains(['$', '%']));
+        self.by_name.get(name).or_else(|| Some(computed.find(|(target, _)| is_for_it(target))?.1))
+    }
+
+    pub fn prerequisites(&self, recipe: &Recipe) -> Vec<String> {
+        let names = self.expand(&recipe.prerequisites.join(" "));
+        // What a function of Make lists is files.
+        let names = pattern!(r"\$\(.*\)|\||\S*%\S*").replace_all(&names, " ");
+        names.split_whitespace().map(str::to_owned).collect()
     }
 
     /// Replaces `$(NAME)` and `{{name}}`. A variable that the file does not set is empty.
     pub fn expand(&self, line: &str) -> String {
-        let reference = pattern!(r"\$[({]([\w.-]+)[)}]|\{\{ *([\w-]+) *\}\}");
+        let reference = pattern!(r"\$(\$)|\$[({]([\w.-]+)[)}]|\{\{ *([\w-]+) *\}\}");
         let value = |found: &Captures<'_>| {
             let (_, [name]) = found.extract();
-            self.variables.get(name).cloned().unwrap_or_default()
+            let unset = if name == "$" { "$$" } else { "" };
+            self.variables.get(name).map_or(unset, String::as_str).to_owned()
         };
         let mut line = line.to_owned();
         for _ in 0..EXPANSION_ROUNDS {
@@ -121,6 +168,6 @@ impl Recipes {
                 line = reference.replace_all(&line, value).into_owned();
             }
         }
-        line.trim().trim_start_matches('@').to_owned()
+        line.trim().trim_start_matches(['@', '-']).replace("$$", "$")
     }
 }

@@ -22,6 +22,95 @@ pub(super) fn split(script: &str) -> Vec<Piece> {
     pieces(&script).unwrap_or_else(|| script.lines().filter_map(pieces).flatten().collect())
 }
 
+/// The commands and compound commands that run one after another, as they were written. A list
+/// that has `||` or starts with a condition stays whole, since its parts may not run.
+pub(crate) fn statements(script: &str) -> Vec<String> {
+    let script = pattern!(r"[ \t]*\\\n\s*").replace_all(script, " ");
+    let source: Vec<char> = script.chars().collect();
+    let text =
+        |start: usize, end: usize| String::from_iter(source.get(start..end).unwrap_or_default());
+    let mut statements = Vec::new();
+    let mut parts: Vec<(usize, usize)> = Vec::new();
+    let (mut depth, mut starts_command, mut starts_part, mut is_conditional) =
+        (0_usize, true, true, false);
+    let mut continues = false;
+    for token in tokenize(&script).unwrap_or_default() {
+        let (start, end) = (token.location().start.index, token.location().end.index);
+        let is_operator = matches!(token, Token::Operator(..));
+        match (token.to_str(), is_operator) {
+            // A heredoc's body is not where its tokens say.
+            ("<<" | "<<-", true) => break,
+            ("\n", true) if continues => continue,
+            ("\n" | ";", true) if depth == 0 => {
+                if let (true, Some(first), Some(last)) =
+                    (is_conditional, parts.first(), parts.last())
+                {
+                    parts = vec![(first.0, last.1)];
+                }
+                statements
+                    .extend(parts.drain(..).map(|(start, end)| text(start, end).trim().to_owned()));
+                (starts_command, starts_part, is_conditional) = (true, true, false);
+                continue;
+            }
+            ("&&", true) if depth == 0 => {
+                (starts_command, starts_part, continues) = (true, true, true);
+                continue;
+            }
+            ("||", true) => is_conditional = true,
+            ("[" | "[[" | "test" | "command" | "which", false) if starts_command => {
+                is_conditional = true
+            }
+            ("if" | "for" | "while" | "until" | "case" | "{" | "(", _)
+                if starts_command || is_operator =>
+            {
+                depth += 1
+            }
+            ("fi" | "done" | "esac" | "}", false) if starts_command => {
+                depth = depth.saturating_sub(1)
+            }
+            // A pattern of `case` has only the closing parenthesis.
+            (")", true)
+                if parts.last().is_some_and(|it| {
+                    text(it.0, end).matches('(').count() >= text(it.0, end).matches(')').count()
+                }) =>
+            {
+                depth = depth.saturating_sub(1);
+            }
+            _ => {}
+        }
+        match parts.last_mut() {
+            Some(part) if !starts_part => part.1 = end,
+            _ => parts.push((start, end)),
+        }
+        starts_part = false;
+        continues = is_operator && matches!(token.to_str(), "|" | "||");
+        starts_command = is_operator || matches!(token.to_str(), "then" | "do" | "else" | "{");
+    }
+    // The first token of a line takes in a comment that stands before it.
+    statements.iter().map(|it| pattern!(r"^(#.*\n\s*)+").replace(it, "").into_owned()).collect()
+}
+
+/// The commands inside the `$(…)` and backquotes of one command's text.
+pub(super) fn substitutions(text: &str) -> Vec<&str> {
+    let mut found = Vec::new();
+    let mut rest = text;
+    while let Some(opening) = pattern!(r#"'[^'"]*'|\\.|\$\(\(?|`"#).find(rest) {
+        rest = &rest[opening.end()..];
+        let mut depth = 1;
+        let end = match opening.as_str() {
+            "`" => rest.find('`'),
+            "$(" => rest.find(|it| {
+                depth += i32::from(it == '(') - i32::from(it == ')');
+                depth == 0
+            }),
+            _ => continue,
+        };
+        found.push(&rest[..end.unwrap_or(rest.len())]);
+        rest = end.map_or("", |end| &rest[end + 1..]);
+    }
+    found
+}
+
 fn pieces(script: &str) -> Option<Vec<Piece>> {
     let source: Vec<char> = script.chars().collect();
     let mut pieces = Vec::new();

@@ -1,5 +1,7 @@
 //! One program with its arguments.
 
+use std::rc::Rc;
+
 use wf_base::path;
 
 use crate::tree::Folder;
@@ -39,7 +41,9 @@ impl<'t> Step<'t> {
 
     /// The program's bare name, such as `jest` for `node_modules/jest/bin/jest.js`.
     pub fn program(&self) -> &str {
+        // Scripts put a variable for the environment's folder in front, as in `${PREFIX}ruff`.
         let name = path::name(&self.program_path);
+        let name = name.split_once('}').map(|it| it.1).filter(|it| !it.is_empty()).unwrap_or(name);
         if is_python(name) {
             return "python";
         }
@@ -47,6 +51,22 @@ impl<'t> Step<'t> {
             return name.split('.').next().unwrap_or(name);
         }
         name
+    }
+
+    /// The text of the project's shell file that this runs, and the arguments that it is given.
+    pub fn shell_file(&self) -> Option<(Rc<str>, &[String])> {
+        let (path, arguments) = match self.program() {
+            "sh" | "bash" => {
+                let start = self.arguments.iter().position(|word| !word.starts_with('-'))?;
+                self.arguments[start..].split_first()?
+            }
+            "gradlew" | "mvnw" => return None,
+            _ if self.program_path.contains('/') => (&self.program_path, &self.arguments[..]),
+            _ => return None,
+        };
+        let text = self.folder.tree.root().read(&self.folder.join(path)?.path);
+        let is_shell = path.ends_with(".sh") || pattern!(r"^#!.*\b(ba|z)?sh\b").is_match(&text);
+        (is_shell && !text.is_empty()).then_some((text, arguments))
     }
 
     /// The first argument that is not an option, or the empty string.
@@ -98,19 +118,22 @@ impl<'t> Step<'t> {
 fn without_wrappers(mut words: &[String]) -> &[String] {
     loop {
         let first = words.first().map_or("", |word| path::name(word));
+        let first = pattern!(r"^\$\{\w+\}").replace(first, "");
         let second = words.get(1).map_or("", String::as_str);
-        let wrapper_length = match (first, second) {
+        let wrapper_length = match (&*first, second) {
             _ if words.first().is_some_and(|word| pattern!(r"^\w+=").is_match(word)) => 1,
             ("if" | "then" | "else" | "do" | "!" | "{" | "time" | "exec" | "env" | "nice", _) => 1,
             ("npx" | "bunx" | "uvx" | "cross-env" | "dotenv" | "xvfb-run" | "c8" | "nyc", _) => 1,
-            ("php" | "@php", _) => 1,
+            ("php" | "@php" | "xargs" | "elif" | "while", _) => 1,
             ("uv" | "poetry" | "pdm" | "pipenv" | "rye" | "pixi" | "coverage", "run") => 2,
-            ("bundle" | "npm" | "pnpm" | "yarn", "exec") => 2,
+            ("bundle" | "composer" | "npm" | "pnpm" | "yarn", "exec") => 2,
             ("timeout" | "istanbul", _) if !second.is_empty() => 2,
-            (python, _) if is_python(python) => match words.iter().position(|it| it == "-m") {
-                Some(option) if option <= 3 => option + 1,
-                _ => return words,
-            },
+            (python, _) if is_python(python) => {
+                match words.iter().position(|it| it == "-m" || it == "-Im") {
+                    Some(option) if option <= 3 => option + 1,
+                    _ => return words,
+                }
+            }
             ("node", _) => match words.iter().position(|it| is_installed_program(it)) {
                 Some(program) if program > 0 => program,
                 _ => return words,

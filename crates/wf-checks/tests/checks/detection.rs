@@ -1,5 +1,7 @@
 //! The commands that are detected for a project's files.
 
+mod ci;
+
 use wf_state::CheckOutcome;
 
 use crate::Project;
@@ -38,7 +40,7 @@ fn every_ecosystem_in_a_folder_is_taken() {
 fn ruby_php_and_dotnet() {
     check(&[("Gemfile", ""), ("Rakefile", "task :test")], &["bundle exec rake test"]);
     check(
-        &[("Gemfile", "gem 'rubocop'"), (".rubocop.yml", ""), ("spec/a_spec.rb", "")],
+        &[("Gemfile", "gem 'rubocop'\ngem 'rspec'"), (".rubocop.yml", ""), ("spec/a_spec.rb", "")],
         &["bundle exec rubocop", "bundle exec rspec"],
     );
     check(&[("Gemfile", ""), ("bin/rails", ""), ("test/a_test.rb", "")], &["bin/rails test"]);
@@ -283,4 +285,66 @@ fn healthy_unittest_projects_pass_however_they_import_their_helpers() {
         assert_eq!(results[0].outcome, CheckOutcome::Passed, "{results:?}");
         assert!(results[0].output.contains("Ran 1 test"), "{results:?}");
     }
+}
+
+#[test]
+fn a_task_or_tool_that_is_not_there_is_not_guessed() {
+    for (rakefile, expected) in [
+        ("Rake::TestTask.new do |t|\nend", &["rake test"][..]),
+        ("Rake::TestTask.new(:spec) do |t|\nend", &["rake spec"]),
+        ("namespace :test do\n  Rake::TestTask.new('unit')\nend", &["rake test:unit"]),
+        ("namespace :db do\nend\nMinitest::TestTask.create", &["rake test"]),
+        ("# Rake::TestTask.new\n# task :test", &[]),
+    ] {
+        check(&[("Rakefile", rakefile), ("spec/a_spec.rb", "")], expected);
+    }
+    check(&[("Gemfile", ""), ("sorbet/config", ""), ("shard.yml", "")], &[]);
+}
+
+#[test]
+fn r_julia_and_meson() {
+    check(
+        &[("DESCRIPTION", "Package: shop"), ("tests/testthat/test-cart.R", "")],
+        &["Rscript -e 'testthat::test_local()'"],
+    );
+    check(
+        &[("Project.toml", "name = 'Shop'"), ("test/runtests.jl", "")],
+        &["julia --project=. -e 'using Pkg; Pkg.test()'"],
+    );
+    check(
+        &[("meson.build", "subdir('t')"), ("t/meson.build", "test('cart', cart)")],
+        &["meson setup --wrap-mode=nodownload build/wf-meson \
+           && meson test -C build/wf-meson --print-errorlogs"],
+    );
+    check(&[("DESCRIPTION", "A shop"), ("Project.toml", "name = 'A'"), ("meson.build", "")], &[]);
+}
+
+#[test]
+fn tests_that_use_ignored_output_come_after_its_build() {
+    let manifest = r#"{"name": "shop", "main": "dist/index.js",
+        "scripts": {"build": "tsc", "test": "node --test"}}"#;
+    let built = &["npm run build", "npm test"][..];
+    for (ignored, test, expected) in [
+        ("dist", "require('../dist/cart')", built),
+        ("/dist/", "import shop from '..'", built),
+        ("dist", "import { cart } from 'shop/cart'", built),
+        ("dist", "spawn('node', ['dist/cli.js'])", built),
+        ("dist", "import shop from '../src'", &["npm test"]),
+        ("", "require('../dist/cart')", &["npm test"]),
+    ] {
+        check(
+            &[("package.json", manifest), (".gitignore", ignored), ("test/a.test.js", test)],
+            expected,
+        );
+    }
+    let app = r#"{"dependencies": {"shop": "*"}, "scripts": {"test": "node --test"}}"#;
+    check(
+        &[
+            ("package.json", r#"{"workspaces": ["p/*"]}"#),
+            (".gitignore", "dist"),
+            ("p/app/package.json", app),
+            ("p/shop/package.json", manifest),
+        ],
+        &["npm run build --workspace ./p/shop", "npm run test --workspaces --if-present"],
+    );
 }
