@@ -13,6 +13,7 @@ use anyhow::Result;
 use wf_base::RepoPath;
 use wf_base::process::Cancel;
 
+use crate::own_code::OwnCode;
 use crate::scratch::Scratch;
 use crate::{Site, Tree, Unavailable, View, tools};
 
@@ -23,55 +24,55 @@ const MAX_COPIED_BYTES: u64 = 8 << 30;
 /// A launcher or a `.pth` file is small.
 const MAX_RELOCATED_BYTES: u64 = 1 << 20;
 
-impl View {
-    /// Like [`Self::of`], but never an overlay.
-    pub fn copy_of(
-        site: &Site<'_>,
-        tree: &dyn Tree,
-        scripts: &[&str],
-        cancel: &Cancel,
-    ) -> Result<Result<Self, Unavailable>> {
-        let top = site.top();
-        if let Some(why) = tools::cannot_follow_a_copy(site, scripts) {
-            return Ok(Err(Unavailable(why)));
-        }
-        let Some(scratch) = scratch_near(site) else {
-            return Ok(Err(Unavailable(
-                "no temporary folder can be written; set TMPDIR".to_owned(),
-            )));
-        };
-        let copy = make_top_in(site, &scratch.path().join("copy"))?;
-        let differences = tree.export_differences(&copy)?;
-        let copier = Copier {
-            hidden: differences.hidden_paths(top),
-            links_packages: true,
-            ..Copier::new(site, &copy, &tree.files()?, cancel)
-        };
-        if let Err(error) = copier.fill().and_then(|()| link_neighbours(top, &copy)) {
-            return Ok(Err(Unavailable(format!("the project could not be copied ({error})"))));
-        }
-        tree.lend_history(&copy)?;
-
-        let mut variables = tools::for_a_tree(site);
-        variables.extend(tools::pointing_at_copy(site, scripts, &copy));
-        if let Some(target) = tools::cargo_target(site) {
-            let own_target = match target.strip_prefix(top) {
-                Ok(inside) => copy.join(inside),
-                Err(_) => scratch.path().join("target"),
-            };
-            variables.extend(tools::building_in(&own_target));
-        }
-        log::debug!("viewing in a copy in {}", copy.display());
-        Ok(Ok(Self {
-            is_copy: true,
-            cwd: root_in(site, &copy),
-            writes: copy,
-            ready_at: scratch.now()?,
-            variables,
-            _scratch: Some(scratch),
-            ..Self::in_place(site)
-        }))
+/// A view of `tree`, which has these `files`.
+pub fn of_tree(
+    site: &Site<'_>,
+    tree: &dyn Tree,
+    files: &[RepoPath],
+    own_code: &OwnCode,
+    scripts: &[&str],
+    cancel: &Cancel,
+) -> Result<Result<View, Unavailable>> {
+    let top = site.top();
+    if let Some(why) = tools::cannot_follow_a_copy(site, scripts) {
+        return Ok(Err(Unavailable(why)));
     }
+    let Some(scratch) = scratch_near(site) else {
+        return Ok(Err(Unavailable("no temporary folder can be written; set TMPDIR".to_owned())));
+    };
+    let copy = make_top_in(site, &scratch.path().join("copy"))?;
+    let differences = tree.export_differences(&copy)?;
+    own_code.write_links(&copy)?;
+    let copier = Copier {
+        hidden: differences.hidden_paths(top),
+        links_packages: true,
+        ..Copier::new(site, &copy, files, cancel)
+    };
+    if let Err(error) = copier.fill().and_then(|()| link_neighbours(top, &copy)) {
+        return Ok(Err(Unavailable(format!("the project could not be copied ({error})"))));
+    }
+    tree.lend_history(&copy)?;
+
+    let mut variables = tools::for_a_tree(site);
+    variables.extend(tools::pointing_at_copy(site, scripts, &copy));
+    if let Some(target) = tools::cargo_target(site) {
+        let own_target = match target.strip_prefix(top) {
+            Ok(inside) => copy.join(inside),
+            Err(_) => scratch.path().join("target"),
+        };
+        variables.extend(tools::building_in(&own_target));
+    }
+    log::debug!("viewing in a copy in {}", copy.display());
+    let view = View {
+        is_copy: true,
+        cwd: root_in(site, &copy),
+        writes: copy,
+        ready_at: scratch.now()?,
+        variables,
+        _scratch: Some(scratch),
+        ..View::in_place(site)
+    };
+    Ok(Ok(own_code.lead_python(site, view)))
 }
 
 /// Makes the top folder of a copy. It has the project's name, which some tools go by.
@@ -87,12 +88,14 @@ pub fn root_in(site: &Site<'_>, copy: &Path) -> PathBuf {
     copy.components().chain(from_top.components()).collect()
 }
 
-/// On the project's own file system, files can be linked or cloned instead of copied.
+/// On the project's own file system, files can be linked or cloned instead of copied. But one
+/// on which every file looks executable could not show the tree's modes.
 fn scratch_near(site: &Site<'_>) -> Option<Scratch> {
     let device = |path: &Path| path.metadata().map(|it| it.dev()).ok();
     let mut places = Scratch::places(site);
     places.sort_by_key(|place| device(place) != device(site.top()));
-    places.iter().find_map(|place| Scratch::new(place).ok())
+    let scratches = || places.iter().filter_map(|place| Scratch::new(place).ok());
+    scratches().find(Scratch::keeps_modes).or_else(|| scratches().next())
 }
 
 /// Keeps a dependency such as `../shared-library` in reach.

@@ -3,6 +3,7 @@
 //! | To | Call | Writes to the project go to |
 //! |---|---|---|
 //! | see a [`Tree`] in place of the disk | [`View::of`], then [`View::enter`] | an overlay, or else a copy |
+//! | see the disk, and load no other checkout's code | [`View::of_disk`] | the disk |
 //! | see the disk, and only read it | [`View::run_read_only`] | an overlay, or else nowhere |
 //! | experiment over several commands | [`lasting_copy`] | a copy |
 //!
@@ -23,6 +24,7 @@ mod mount;
 mod network;
 #[cfg(target_os = "linux")]
 mod overlay;
+mod own_code;
 mod read_only;
 mod scratch;
 #[cfg(any(test, not(target_os = "linux")))]

@@ -1,12 +1,13 @@
 //! A view that is mounted over the project's own path, so that every absolute path still holds.
 
+use std::io;
 use std::path::{Path, PathBuf};
-use std::{fs, io};
 
 use anyhow::{Context, Result};
 use wf_base::RepoPath;
 
 use crate::mount::{Overlay, Uses, mount_points};
+use crate::own_code::OwnCode;
 use crate::scratch::{IN_MEMORY, Scratch};
 use crate::view::make_newer;
 use crate::{Cap, Differences, Site, Tree, View, linux, tools};
@@ -72,7 +73,7 @@ impl View {
 }
 
 /// `None` if this machine cannot mount one here.
-pub fn of_tree(site: &Site<'_>, tree: &dyn Tree) -> Result<Option<View>> {
+pub fn of_tree(site: &Site<'_>, tree: &dyn Tree, own_code: &OwnCode) -> Result<Option<View>> {
     let places = places(site, Uses::Many);
     if places.is_empty() {
         return Ok(None);
@@ -92,8 +93,9 @@ pub fn of_tree(site: &Site<'_>, tree: &dyn Tree) -> Result<Option<View>> {
     }
     let differences = tree.export_differences(&overlays[0].layer)?;
     complete_layer(&overlays[0], &differences).context("cannot prepare an overlay")?;
+    own_code.write_links(&overlays[0].layer).context("cannot prepare an overlay")?;
     let view = View { variables, ready_at: scratch.now()?, ..View::in_place(site) };
-    Ok(Some(view.under(overlays, scratch)))
+    Ok(Some(own_code.lead_python(site, view.under(overlays, scratch))))
 }
 
 fn complete_layer(overlay: &Overlay, differences: &Differences) -> io::Result<()> {

@@ -45,6 +45,11 @@ impl Scratch {
         &self.path
     }
 
+    /// Whether a file here is executable only if it is made so.
+    pub fn keeps_modes(&self) -> bool {
+        self.path.join(IN_USE).metadata().is_ok_and(|it| it.mode() & 0o100 == 0)
+    }
+
     /// A change time that all earlier writes here have at most, and that all later ones exceed.
     pub fn now(&self) -> io::Result<(i64, i64)> {
         let read = || {

@@ -183,17 +183,23 @@ pub fn relocate(text: &str, from: &Path, to: &Path) -> String {
     moved + rest
 }
 
-fn runs_any(scripts: &[impl AsRef<str>], programs: &[&str]) -> bool {
+pub fn runs_any(scripts: &[impl AsRef<str>], programs: &[&str]) -> bool {
     words(scripts).any(|word| programs.contains(&word.rsplit('/').next().unwrap_or(word)))
 }
 
-fn words(scripts: &[impl AsRef<str>]) -> impl Iterator<Item = &str> {
+pub fn words(scripts: &[impl AsRef<str>]) -> impl Iterator<Item = &str> {
     let is_separator = |c: char| c.is_whitespace() || ";&|()@'\"".contains(c);
     scripts.iter().flat_map(move |script| script.as_ref().split(is_separator))
 }
 
 fn ask(command: &mut Command) -> Option<Vec<u8>> {
-    let options = Options { timeout: Some(Duration::from_secs(20)), ..Options::default() };
+    ask_with(command, b"")
+}
+
+/// What `command` prints when it is given `input`, if it succeeds soon.
+pub fn ask_with(command: &mut Command, input: &[u8]) -> Option<Vec<u8>> {
+    let timeout = Some(Duration::from_secs(20));
+    let options = Options { timeout, stdin: input, ..Options::default() };
     let output = process::run(command, options).ok()?;
     if output.success() { Some(output.stdout) } else { None }
 }

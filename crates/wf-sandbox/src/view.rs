@@ -12,6 +12,7 @@ use anyhow::Result;
 use wf_base::RepoPath;
 use wf_base::process::Cancel;
 
+use crate::own_code::OwnCode;
 use crate::scratch::Scratch;
 use crate::tools::{self, Variables};
 use crate::{Level, Site, Tree, system};
@@ -46,6 +47,8 @@ pub struct View {
     pub(crate) ready_at: (i64, i64),
     /// What to add to a command's environment.
     pub(crate) variables: Variables,
+    /// The folders that stay first on Python's search path, each with a colon after it.
+    pub(crate) python_path: String,
     pub(crate) _scratch: Option<Scratch>,
 }
 
@@ -65,14 +68,33 @@ impl View {
         scripts: &[&str],
         cancel: &Cancel,
     ) -> Result<Result<Self, Unavailable>> {
+        let files = tree.files()?;
+        let own_code = match OwnCode::find(site, &files, scripts) {
+            Ok(own_code) => own_code,
+            Err(unavailable) => return Ok(Err(unavailable)),
+        };
         #[cfg(target_os = "linux")]
         if !tools::hands_work_to_a_service(scripts, &site.project.root)
-            && let Some(view) = crate::overlay::of_tree(site, tree)?
+            && let Some(view) = crate::overlay::of_tree(site, tree, &own_code)?
         {
             log::debug!("viewing through an overlay in {}", view.writes.display());
             return Ok(Ok(view));
         }
-        Self::copy_of(site, tree, scripts, cancel)
+        crate::copy::of_tree(site, tree, &files, &own_code, scripts, cancel)
+    }
+
+    /// Like [`Self::of`], but never an overlay.
+    pub fn copy_of(
+        site: &Site<'_>,
+        tree: &dyn Tree,
+        scripts: &[&str],
+        cancel: &Cancel,
+    ) -> Result<Result<Self, Unavailable>> {
+        let files = tree.files()?;
+        match OwnCode::find(site, &files, scripts) {
+            Ok(own_code) => crate::copy::of_tree(site, tree, &files, &own_code, scripts, cancel),
+            Err(unavailable) => Ok(Err(unavailable)),
+        }
     }
 
     /// The project's root as it is, with nothing in a command's way. The other views start from it.
@@ -91,6 +113,7 @@ impl View {
             writes: site.top().to_owned(),
             ready_at: (0, 0),
             variables: Vec::new(),
+            python_path: String::new(),
             _scratch: None,
         }
     }
@@ -98,11 +121,16 @@ impl View {
     /// Makes `shell` run `script` in the view, or fail to start. The script is its last argument.
     pub fn enter(&self, shell: &mut Command, script: &str) {
         system::confine(shell, self);
+        let mut script = script.to_owned();
         if self.is_copy() {
-            shell.arg(tools::relocate(script, &self.top, &self.writes));
-        } else {
-            shell.arg(script);
+            script = tools::relocate(&script, &self.top, &self.writes);
         }
+        if !self.python_path.is_empty() {
+            // A script that sets the variable would otherwise drop these folders.
+            let first = shlex::try_quote(&self.python_path).unwrap_or_default();
+            script = script.replace(" PYTHONPATH=", &format!(" PYTHONPATH={first}"));
+        }
+        shell.arg(script);
         shell.envs(self.variables.iter().cloned());
     }
 
