@@ -8,7 +8,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 use wf_base::process::Cancel;
-use wf_base::{CommitId, RepoPath, TreeId};
+use wf_base::{CommitId, Project, RepoPath, TreeId};
 use wf_git::{Change, GeneratedFolder, Repo, Survey};
 use wf_state::{Blob, Concern, Edit, Screened, Sensitive, Share, Tracking, Workflow};
 
@@ -55,6 +55,10 @@ pub struct Work {
     /// Where the disk differs from `to_commit`, reports aside.
     pub differs_on_disk: BTreeSet<RepoPath>,
     pub dirty_submodules: Vec<RepoPath>,
+    /// The ignored files. A folder that a rule names stands for all that is in it.
+    pub ignored: BTreeSet<RepoPath>,
+    /// The files and folders that hold wf's notes on the workflow.
+    notes: BTreeSet<RepoPath>,
     /// Files that are left out only until the person has been asked about them.
     undecided: Vec<Sensitive>,
     /// The files that the person has changed too, and has not been asked about.
@@ -64,6 +68,11 @@ pub struct Work {
 impl Work {
     pub fn changed_paths(&self) -> Vec<RepoPath> {
         paths_of(&self.changes)
+    }
+
+    /// Whether it changes anything but wf's own notes, such as a box in the plan's file.
+    pub fn is_real(&self) -> bool {
+        self.changes.iter().any(|change| !change.path.is_within(&self.notes))
     }
 
     pub fn leave_out_own_files(&mut self) {
@@ -199,9 +208,19 @@ impl<'a> Checkout<'a> {
             untracked,
             differs_on_disk,
             dirty_submodules,
+            ignored: survey.listing.ignored.clone(),
+            notes: self.notes(),
             undecided,
             contested,
         })
+    }
+
+    fn notes(&self) -> BTreeSet<RepoPath> {
+        let Some(workflow) = self.workflow else { return BTreeSet::new() };
+        let kept = [Project::MEMORY, Project::CONVENTIONS, Project::SOLUTIONS];
+        let plan = workflow.plan.as_ref().and_then(|plan| plan.file.as_deref()).map(RepoPath::new);
+        let kept = kept.into_iter().map(|path| self.workspace.path_from_top(path));
+        kept.chain(plan).chain(workflow.start.plan_file.clone()).collect()
     }
 
     /// What the person has to be asked before `work` goes to any reviewer.

@@ -54,15 +54,25 @@ impl Repo {
                 export.absent.push(path);
             }
         }
-        if !files.is_empty() {
-            let index = TempIndex::empty(self)?;
-            index.set(&files)?;
-            let mut prefix = std::ffi::OsString::from("--prefix=");
-            prefix.push(folder.join(""));
-            index.git(&["checkout-index", "--all", "--force"]).arg(prefix).run()?;
-        }
+        self.check_out(&files, folder)?;
         export.written.extend(files.into_keys());
         Ok(export)
+    }
+
+    /// Writes these files of `tree` into `folder`, as a clone would have them.
+    pub fn export_files(&self, tree: &TreeId, paths: &[RepoPath], folder: &Path) -> Result<()> {
+        self.check_out(&self.look_up(tree, paths)?, folder)
+    }
+
+    fn check_out(&self, files: &Entries, folder: &Path) -> Result<()> {
+        if files.is_empty() {
+            return Ok(());
+        }
+        let index = TempIndex::empty(self)?;
+        index.set(files)?;
+        let mut prefix = std::ffi::OsString::from("--prefix=");
+        prefix.push(folder.join(""));
+        index.git(&["checkout-index", "--all", "--force"]).arg(prefix).run()
     }
 
     fn has_mode(&self, path: &RepoPath, entry: &Entry) -> bool {

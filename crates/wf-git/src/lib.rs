@@ -47,6 +47,7 @@ mod hooks;
 mod hunks;
 mod index;
 mod lfs;
+mod line_endings;
 mod lines;
 mod merge;
 mod message;
@@ -68,6 +69,7 @@ mod tips;
 mod trailer;
 mod tree;
 mod undo;
+mod unrecorded;
 mod url;
 mod wrap;
 

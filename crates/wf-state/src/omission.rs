@@ -5,7 +5,7 @@ use wf_base::RepoPath;
 
 use crate::Sample;
 
-/// Something on disk that is not in the work, though one might take it to be.
+/// Something that is not in the work, though one might take it to be.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub enum Omission {
@@ -17,4 +17,12 @@ pub enum Omission {
     Links(Sample<RepoPath>),
     /// The changes to these files, without which a check has failed.
     Changes(Sample<RepoPath>),
+    /// These files, which the agent wrote and git ignores.
+    Ignored(Sample<RepoPath>),
+    /// That these files are executable, which git is set not to notice.
+    Executable(Sample<RepoPath>),
+    /// These empty folders and the permissions of these files, without which a check has failed.
+    Unrecordable(Sample<RepoPath>),
+    /// The line endings that these files had.
+    LineEndings(Sample<RepoPath>),
 }

@@ -2,7 +2,7 @@
 
 use wf_state::Omission;
 
-/// Something that is on disk and not in the work.
+/// Something that is not in the work, though one might take it to be.
 pub fn omission(omission: &Omission) -> String {
     match omission {
         Omission::Submodules(paths) => format!(
@@ -19,6 +19,28 @@ pub fn omission(omission: &Omission) -> String {
         ),
         Omission::Changes(paths) => format!(
             "The checks ran on what would be committed, which lacks the changes on disk to: {}.",
+            paths.list(10)
+        ),
+        Omission::Ignored(paths) => format!(
+            "Git ignores these files, so what the agent wrote in them is not in the commit, and \
+             the checks ran without it: {}. If the work needs one, change .gitignore or use \
+             `git add -f`.",
+            paths.list(10)
+        ),
+        Omission::Executable(paths) => format!(
+            "core.fileMode is off, so these are not executable in the commit, nor were they for \
+             the checks: {}. If one has to be, use `git add --chmod=+x`.",
+            paths.list(10)
+        ),
+        Omission::Unrecordable(paths) => format!(
+            "Git records neither empty folders nor who may read and write a file, so the checks \
+             had these as a clone would: {}. Put a file such as .gitkeep in a folder, or have the \
+             code set up what it needs.",
+            paths.list(10)
+        ),
+        Omission::LineEndings(paths) => format!(
+            "Warning: the line endings (CRLF or LF) were rewritten throughout {}. Unless that is \
+             meant, put them back.",
             paths.list(10)
         ),
     }

@@ -83,5 +83,8 @@ fn walk(repo: &Repo, project: &Project, place: &RepoPath, limit: usize) -> Vec<R
 fn is_made_by_a_tool(path: &str) -> bool {
     const COMPILED: [&str; 9] = ["o", "a", "d", "lo", "la", "so", "class", "pyo", "gcno"];
     let extension = Path::new(path).extension().unwrap_or_default();
-    wf_checks::written::is_report(path) || COMPILED.iter().any(|it| extension == *it)
+    let is_fixture =
+        extension == "log" && wf_base::role::may_hold_tests(wf_base::path::folder(path));
+    (wf_checks::written::is_report(path) && !is_fixture)
+        || COMPILED.iter().any(|it| extension == *it)
 }

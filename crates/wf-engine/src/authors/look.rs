@@ -1,6 +1,7 @@
 //! Finding what differs from the last look.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::time::SystemTime;
 
 use anyhow::Result;
 use wf_base::RepoPath;
@@ -9,7 +10,7 @@ use wf_state::{Notice, Rescue};
 
 use super::judge::{Author, Change};
 use super::processes::{self, Output};
-use super::record::Sighting;
+use super::record::{self, Sighting};
 use super::{Witness, ignored};
 
 /// Of one stash entry, no more files than this are recognised when they come back.
@@ -37,6 +38,7 @@ impl Witness<'_> {
             return Ok(());
         }
         let checkout = self.checkout;
+        self.record.since.get_or_insert_with(SystemTime::now);
         let mut paths = listing.dirty.clone();
         paths.extend(self.record.files.keys().cloned());
         paths.extend(checkout.tracking.left_out.keys().cloned());
@@ -51,12 +53,17 @@ impl Witness<'_> {
         self.record.files.retain(|path, _| !path.is_within(&aside));
         let project = &checkout.workspace.project;
         paths.extend(ignored::files(&checkout.repo, project, &listing.ignored, at_risk));
+        // A file that a call names is its own writing, even among dependencies.
+        let is_file = |path: &&RepoPath| project.top().join(path.to_path()).is_file();
+        paths.extend(
+            at_risk.iter().filter(|it| it.is_within(&listing.ignored)).filter(is_file).cloned(),
+        );
 
         let is_ignored =
             |path: &RepoPath| !listing.dirty.contains(path) && path.is_within(&listing.ignored);
         let ignored = paths.iter().filter(|path| is_ignored(path)).cloned().collect();
         self.look_at_tips()?;
-        self.compare(paths, &ignored, &listing.dirty, credited)?;
+        self.compare(paths, &ignored, listing, credited)?;
         if !self.record.left_running.is_empty() {
             self.note_processes();
         }
@@ -88,16 +95,18 @@ impl Witness<'_> {
         let mut ignored =
             repo.ignored_among(new.into_iter().filter(|it| top.join(it.to_path()).exists()))?;
         ignored.extend(known.into_iter().filter(|it| self.record.files[*it].is_ignored).cloned());
-        self.compare(paths.clone(), &ignored, &BTreeSet::new(), credited)?;
+        let mut listing = Listing::default();
+        listing.ignored.clone_from(&self.record.ignored);
+        self.compare(paths.clone(), &ignored, &listing, credited)?;
         self.store()
     }
 
-    /// Judges each of `paths` that is not as it was. Git lists those in `dirty` as changed.
+    /// Judges each of `paths` that is not as it was. `listing` has what is known of them from git.
     fn compare(
         &mut self,
         paths: BTreeSet<RepoPath>,
         ignored: &BTreeSet<RepoPath>,
-        dirty: &BTreeSet<RepoPath>,
+        listing: &Listing,
         credited: Option<(&BTreeSet<RepoPath>, Author)>,
     ) -> Result<()> {
         let repo = &self.checkout.repo;
@@ -105,11 +114,14 @@ impl Witness<'_> {
         let mut differing = BTreeMap::new();
         for (path, committed) in repo.entries(&repo.head_tree()?, &paths)? {
             let before = self.record.files.get_mut(&path);
-            let mut now = Sighting::of(&top.join(path.to_path()), before.as_deref());
+            let file = top.join(path.to_path());
+            let mut now = Sighting::of(&file, before.as_deref());
+            let written = self.record.written.get(&path);
+            let is_rewritten = written.is_some_and(|it| it.modified != record::modified(&file));
             now.is_ignored = committed.is_none() && ignored.contains(&path);
             now.committed = committed;
             match before {
-                Some(before) if is_same(before, &now) => before.stamp = now.stamp,
+                Some(before) if is_same(before, &now) && !is_rewritten => before.stamp = now.stamp,
                 _ => drop(differing.insert(path, now)),
             }
         }
@@ -125,8 +137,9 @@ impl Witness<'_> {
                 Some((paths, author)) if paths.contains(&path) => author,
                 _ => self.author_of(&path, &now, &output),
             };
-            changes.push(Change::new(self, dirty.contains(&path), path, now, author)?);
+            changes.push(Change::new(self, listing.dirty.contains(&path), path, now, author)?);
         }
+        self.note_ignored(&changes, &listing.ignored)?;
         self.judge_all(changes)
     }
 

@@ -12,6 +12,7 @@ mod look;
 mod processes;
 mod record;
 mod safe;
+mod uncommitted;
 
 use std::collections::BTreeSet;
 
@@ -23,6 +24,7 @@ use wf_state::{Authorship, Event, Notice, Share, Stage, Workflow};
 pub use self::calls::{begin_call, end_calls, watch};
 pub use self::judge::Author;
 use self::record::Record;
+pub use self::uncommitted::Traces;
 use crate::Workspace;
 use crate::checkout::Checkout;
 use crate::provenance::Ledger;
@@ -70,7 +72,9 @@ impl<'a> Witness<'a> {
         for path in paths {
             let Some(seen) = self.record.files.get(path).cloned() else { continue };
             self.protect(path, &seen)?;
-            self.found.shares.insert(path.clone(), Some((seen.judged, Share::Whole)));
+            if !self.forget_written(path) {
+                self.found.shares.insert(path.clone(), Some((seen.judged, Share::Whole)));
+            }
         }
         self.store()?;
         // The person knows, and is told so in other words.

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{self, File, Metadata};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
@@ -13,6 +13,7 @@ use wf_git::{MAX_FILE_BYTES, Tip};
 use wf_state::{Blob, Edit, Notice, Share};
 
 use super::processes;
+use super::uncommitted::Written;
 
 /// If it is lost, the person's share is still in the workflow, and the rest is taken for the work.
 #[derive(Default, Serialize, Deserialize)]
@@ -47,6 +48,12 @@ pub struct Record {
     pub persons: BTreeSet<String>,
     /// The digest of each file that the safe has.
     pub safe: BTreeMap<RepoPath, String>,
+    /// When the first look was taken.
+    #[serde(default)]
+    pub since: Option<SystemTime>,
+    /// The ignored files that the agent has written.
+    #[serde(default)]
+    pub written: BTreeMap<RepoPath, Written>,
     /// What the looks have found, and nobody has been told.
     pub untold: Vec<Notice>,
 
@@ -133,6 +140,10 @@ impl Sighting {
     pub fn is_a_file(&self) -> bool {
         !self.digest.is_empty() && self.digest != Self::FOLDER
     }
+}
+
+pub fn modified(file: &Path) -> Option<SystemTime> {
+    file.symlink_metadata().and_then(|it| it.modified()).ok()
 }
 
 fn stamp_of(metadata: &Metadata) -> Option<[i64; 4]> {

@@ -112,7 +112,7 @@ impl Witness<'_> {
     }
 
     /// Where the file is, and where its copy is.
-    fn places_of(&self, path: &RepoPath) -> (PathBuf, PathBuf) {
+    pub(super) fn places_of(&self, path: &RepoPath) -> (PathBuf, PathBuf) {
         let project = &self.checkout.workspace.project;
         let name = wf_base::digest(path.as_bytes());
         (project.top().join(path.to_path()), record::folder_in(project).join(name))

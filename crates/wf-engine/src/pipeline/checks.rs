@@ -6,6 +6,7 @@ use std::time::Duration;
 use anyhow::Result;
 use wf_base::{Project, RepoPath, TreeId};
 use wf_checks::schedule::may_build;
+use wf_checks::written::{Build, old_builds};
 use wf_checks::{Place, Progress, Runner, Script};
 use wf_sandbox::{Unavailable, View};
 use wf_state::{Attempt, Check, CheckOutcome, CheckResult, Omission, Screened};
@@ -15,6 +16,7 @@ use super::disturbance::Stamps;
 use super::reports::{self, Suspects};
 use crate::checkout::{Checkout, Work};
 use crate::door::{Door, Reader};
+use crate::view::{Inside, Unrecorded};
 
 /// Enough for a formatter's rewrite, a report and an edit by the person to come one after another.
 const MAX_RUNS: usize = 4;
@@ -45,6 +47,8 @@ pub struct Tested {
     pub was_narrowed: bool,
     /// Why the commands were not run. If there is a reason, every result is a failure.
     pub not_run: Option<String>,
+    /// What the work lacks that `work` itself does not show.
+    omissions: Vec<Omission>,
 }
 
 impl Tested {
@@ -55,9 +59,10 @@ impl Tested {
     /// The work as it is handed in with `notes`, and what is on disk and not in it.
     pub fn into_attempt(self, notes: String) -> Attempt {
         let has_failed = self.failures().next().is_some() && self.not_run.is_none();
-        let files = self.work.changed_paths();
+        // The machine takes an attempt with no files for one that changes nothing.
+        let files = if self.work.is_real() { self.work.changed_paths() } else { Vec::new() };
         let Work { tree, dirty_submodules, reports, links, differs_on_disk, .. } = self.work;
-        let mut omissions = Vec::new();
+        let mut omissions = self.omissions;
         if !dirty_submodules.is_empty() {
             omissions.push(Omission::Submodules(dirty_submodules.into_iter().collect()));
         }
@@ -93,19 +98,23 @@ impl Pipeline<'_> {
                 return Ok(Testing::Sensitive(questions));
             }
             let scripts = self.scripts(commands, &work);
+            let unrecorded = checkout.unrecorded(&work.to_commit)?;
+            let tested =
+                |work, results| self.tested(checkout, work, &unrecorded, &scripts, results);
             if let Some(results) = self.all_remembered(&scripts, &work.to_commit) {
-                return Ok(self.tested(work, &scripts, results));
+                return tested(work, results);
             }
 
             let stamps = Stamps::take(checkout, &work)?;
-            let mut run = match self.run_once(checkout, &work, &scripts)? {
+            let mut run = match self.run_once(checkout, &work, &unrecorded, &scripts)? {
                 Ok(run) => run,
                 Err(Unavailable(why)) => return Ok(not_run(work, commands, why)),
             };
+            self.refuse_old_builds(&work, &unrecorded, &scripts, &mut run);
             let mut after = checkout.unjudged_work()?;
             let mut disturbance = stamps.compare(checkout, &work, &after)?;
             if disturbance.is_empty() && has_same_work(checkout, &run.tree, &after)? {
-                return Ok(self.tested(after, &scripts, run.results));
+                return tested(after, run.results);
             }
             suspects.note(&disturbance);
             // The checks cannot reach the disk from a view, so then the writes were somebody else's.
@@ -117,7 +126,8 @@ impl Pipeline<'_> {
                 let meanwhile = stamps.compare(checkout, &after, &checkout.unjudged_work()?)?;
                 let view = trial.as_ref().and_then(|trial| trial.view.as_ref());
                 suspects.learn_from_view(checkout, view, &disturbance, [&work, &after])?;
-                if let Some(trial) = trial {
+                if let Some(mut trial) = trial {
+                    self.refuse_old_builds(&work, &unrecorded, &scripts, &mut trial);
                     (run, disturbance) = (trial, meanwhile);
                 }
             }
@@ -125,7 +135,7 @@ impl Pipeline<'_> {
             // Reports count as ignored files, so it makes no difference that some were there.
             let tested_tree = checkout.repo.overlay(&run.tree, &after.to_commit, &after.reports)?;
             if disturbance.is_empty() && has_same_work(checkout, &tested_tree, &after)? {
-                return Ok(self.tested(after, &scripts, run.results));
+                return tested(after, run.results);
             }
             log::info!("the checks do not count for {}: {disturbance:?}", after.to_commit);
             work = after;
@@ -180,15 +190,60 @@ impl Pipeline<'_> {
         &self,
         checkout: &Checkout<'_>,
         work: &Work,
+        unrecorded: &Unrecorded,
         scripts: &[Script],
     ) -> Result<Result<Run, Unavailable>> {
+        let tree = &work.to_commit;
         // No check reads wf's settings, and a view can be slow to make.
-        if work.differs_on_disk.iter().any(|path| !path.ends_with(Project::SETTINGS)) {
-            return self.run_in_view(checkout, &work.to_commit, scripts, "");
+        let differs = work.differs_on_disk.iter().any(|path| !path.ends_with(Project::SETTINGS));
+        if differs || !unrecorded.is_empty() {
+            return self.run_in_view(checkout, tree, scripts, "");
         }
-        let root = self.workspace.project.root.as_path();
-        let results = self.run_all(scripts, &work.to_commit, &root, "")?;
-        Ok(Ok(Run { tree: work.to_commit.clone(), results, view: None }))
+        let texts: Vec<_> = scripts.iter().map(Script::text).collect();
+        match View::of_disk(&self.workspace.site(), &checkout.repo.files_in(tree)?, &texts) {
+            Ok(Some(disk)) => {
+                let results = self.run_all(scripts, tree, &Inside(&disk), "")?;
+                Ok(Ok(Run { tree: tree.clone(), results, view: None }))
+            }
+            Ok(None) => self.run_in_view(checkout, tree, scripts, ""),
+            Err(unavailable) => Ok(Err(unavailable)),
+        }
+    }
+
+    /// Turns each pass into a failure if its tests used output that the work has made out of date.
+    /// It comes after the run, because any command may turn out to build.
+    fn refuse_old_builds(
+        &self,
+        work: &Work,
+        unrecorded: &Unrecorded,
+        scripts: &[Script],
+        run: &mut Run,
+    ) {
+        let [changed, ignored, by_hand] = [
+            work.changed_paths(),
+            work.ignored.iter().cloned().collect(),
+            unrecorded.ignored.keys().cloned().collect(),
+        ]
+        .map(|paths| self.workspace.git_paths_from_root(&paths));
+        for Build { script, output, files, source } in
+            old_builds(&self.workspace.project.root, scripts, &changed, &ignored, &by_hand)
+        {
+            let was_built = run.view.as_ref().is_some_and(|view| {
+                let mut paths = files.iter().chain([&output]);
+                paths.any(|path| view.was_written(&self.workspace.path_from_top(path)))
+            });
+            let result = &mut run.results[script];
+            if result.outcome == CheckOutcome::Passed && !result.cached && !was_built {
+                result.outcome = CheckOutcome::Failed;
+                result.output += &format!(
+                    "\n[this does not count: the tests use {output}, a build that is older than \
+                     {source}, and no check makes it. Run the project's build, if need be after \
+                     deleting {output}, and try again]"
+                );
+                let news = Progress { command: result.ran.clone(), outcome: Some(result.outcome) };
+                self.watch.observer.check(news);
+            }
+        }
     }
 
     fn run_in_view(
@@ -235,7 +290,20 @@ impl Pipeline<'_> {
     }
 
     /// Passes are remembered only here, once they are known to be about `work`.
-    fn tested(&self, work: Work, scripts: &[Script], results: Vec<CheckResult>) -> Testing {
+    fn tested(
+        &self,
+        checkout: &Checkout<'_>,
+        work: Work,
+        unrecorded: &Unrecorded,
+        scripts: &[Script],
+        results: Vec<CheckResult>,
+    ) -> Result<Testing> {
+        let has_failed = results.iter().any(|result| result.outcome != CheckOutcome::Passed);
+        let mut omissions = unrecorded.omissions(has_failed);
+        let rewritten = checkout.repo.rewritten_line_endings(&work.base, &work.tree)?;
+        if !rewritten.is_empty() {
+            omissions.push(Omission::LineEndings(rewritten.into_iter().collect()));
+        }
         let cache_dir = self.cache_dir();
         let runner = self.runner(&cache_dir);
         let mut passed_in_full = Vec::new();
@@ -248,13 +316,14 @@ impl Pipeline<'_> {
                 was_narrowed |= result.outcome == CheckOutcome::Passed;
             }
         }
-        Testing::Tested(Box::new(Tested {
+        Ok(Testing::Tested(Box::new(Tested {
             work,
             results,
             passed_in_full,
             was_narrowed,
             not_run: None,
-        }))
+            omissions,
+        })))
     }
 
     pub(super) fn cache_dir(&self) -> PathBuf {
@@ -291,5 +360,6 @@ fn not_run(work: Work, commands: &Commands<'_>, why: String) -> Testing {
         passed_in_full,
         was_narrowed: false,
         not_run: Some(why),
+        omissions: Vec::new(),
     }))
 }

@@ -23,7 +23,7 @@ fn what_wf_writes_rides_along_and_the_agents_edit_under_it_is_reviewed() {
     remember(&shop, Category::Notes, "Written before the start");
     shop.begin(&["One"]);
     assert!(shop.workflow().tracking.unwrap().left_out.is_empty());
-    shop.sh(&format!("echo '{{}}' >{MEMORY}"));
+    shop.sh(&format!("echo '{{}}' >{MEMORY}; echo 1 >one.txt"));
     remember(&shop, Category::Rules, "*|Written on top");
     shop.hand_in();
     let prompts = shop.prompts();

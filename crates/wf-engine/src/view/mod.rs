@@ -1,5 +1,7 @@
 //! Views of the repository's trees, in which the checks run.
 
+mod unrecorded;
+
 use std::path::Path;
 use std::process::Command;
 
@@ -11,6 +13,7 @@ use wf_git::{Export, Repo};
 use wf_sandbox::{Differences, LastingCopy, Site, Tree, Unavailable, View};
 use wf_state::{CheckOutcome, CheckResult, Mode};
 
+pub use self::unrecorded::Unrecorded;
 use crate::Workspace;
 use crate::checkout::{Checkout, leads_outside};
 
@@ -29,8 +32,10 @@ impl Checkout<'_> {
         results: impl Fn(&T) -> &[CheckResult],
     ) -> Result<Result<(View, T), Unavailable>> {
         let mut make: Make = View::of;
+        let unrecorded = self.unrecorded(tree)?;
+        let top = self.workspace.project.top();
+        let tree = GitTree { repo: &self.repo, id: tree, top, unrecorded };
         loop {
-            let tree = GitTree { repo: &self.repo, id: tree, top: self.workspace.project.top() };
             let view = match make(&self.workspace.site(), &tree, scripts, cancel)? {
                 Ok(view) => view,
                 Err(_) if cancel.is_cancelled() => bail!(wf_checks::Error::Cancelled),
@@ -52,7 +57,9 @@ pub fn scratch_copy(workspace: &Workspace) -> Result<LastingCopy> {
         return wf_sandbox::lasting_copy(&workspace.site(), None);
     }
     let repo = workspace.repo(Mode::Observes, &Cancel::default())?;
-    let head = GitTree { repo: &repo, id: &repo.head_tree()?, top: workspace.project.top() };
+    let top = workspace.project.top();
+    let head =
+        GitTree { repo: &repo, id: &repo.head_tree()?, top, unrecorded: Unrecorded::default() };
     wf_sandbox::lasting_copy(&workspace.site(), Some(&head))
 }
 
@@ -60,6 +67,7 @@ struct GitTree<'a> {
     repo: &'a Repo,
     id: &'a TreeId,
     top: &'a Path,
+    unrecorded: Unrecorded,
 }
 
 impl Tree for GitTree<'_> {
@@ -71,7 +79,9 @@ impl Tree for GitTree<'_> {
         let Export { written, mut absent } = self.repo.export_differences(self.id, folder)?;
         // A link to an environment is as much needed as an ignored one.
         absent.retain(|path| !leads_outside(self.top, path));
-        Ok(Differences { written, absent })
+        let mut differences = Differences { written, absent };
+        self.unrecorded.undo(self.repo, self.id, folder, &mut differences)?;
+        Ok(differences)
     }
 
     fn lend_history(&self, copy: &Path) -> Result<()> {
@@ -79,7 +89,8 @@ impl Tree for GitTree<'_> {
     }
 }
 
-struct Inside<'a>(&'a View);
+/// A view as a place for the checks.
+pub(crate) struct Inside<'a>(pub &'a View);
 
 impl Place for Inside<'_> {
     fn enter(&self, shell: &mut Command, script: &str) {

@@ -1,4 +1,10 @@
-//! Files that checks write, known by their names.
+//! Files that checks and builds write.
+
+mod old_build;
+mod tools;
+
+pub use old_build::{Build, builds_in_use, old_builds};
+pub use tools::Tools;
 
 /// Whether the name leaves no doubt that `path` is a tool's report or cache.
 pub fn is_report(path: &str) -> bool {
