@@ -9,6 +9,7 @@ use std::path::Path;
 use wf_base::{path, role};
 
 use super::{is_lock_file, is_report};
+use crate::node;
 use crate::tree::Tree;
 
 /// A project's builds, generators and installers, as far as its files show them.
@@ -39,11 +40,19 @@ impl Tools {
             || (!is_fixture && (is_report(file) || start.contains(&0)))
             || start.starts_with(b"\x7fELF")
             || says_so.is_match(&String::from_utf8_lossy(&start))
-            || *self
-                .fills
-                .borrow_mut()
-                .entry(place.to_owned())
-                .or_insert_with(|| self.holds_packages(place) || self.is_named_by_a_recipe(place))
+            || *self.fills.borrow_mut().entry(place.to_owned()).or_insert_with(|| {
+                self.holds_packages(place)
+                    || self.is_usual_output(place)
+                    || self.is_named_by_a_recipe(place)
+            })
+    }
+
+    /// Many bundlers write to these folders without being told to.
+    fn is_usual_output(&self, place: &str) -> bool {
+        let is_build = pattern!(r"build|bundle|compile|prepare|export");
+        let scripts = || node::script_names(&self.tree.folder_of(place));
+        matches!(path::name(place), "dist" | "build" | "out")
+            && scripts().iter().any(|it| is_build.is_match(it))
     }
 
     fn holds_packages(&self, place: &str) -> bool {

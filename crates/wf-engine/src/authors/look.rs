@@ -53,6 +53,7 @@ impl Witness<'_> {
         self.record.files.retain(|path, _| !path.is_within(&aside));
         let project = &checkout.workspace.project;
         paths.extend(ignored::files(&checkout.repo, project, &listing.ignored, at_risk));
+        paths.extend(self.new_in_bundles(&listing.ignored));
         // A file that a call names is its own writing, even among dependencies.
         let is_file = |path: &&RepoPath| project.top().join(path.to_path()).is_file();
         paths.extend(

@@ -20,6 +20,7 @@ use crate::Workspace;
 
 /// More files than this in one ignored folder at one look are a tool's output.
 const MAX_WRITTEN_AT_ONCE: usize = 50;
+const BUNDLE: &str = "dist";
 
 /// An ignored file that the agent has written.
 #[derive(Clone, Serialize, Deserialize)]
@@ -57,6 +58,35 @@ impl Traces {
 }
 
 impl Witness<'_> {
+    /// The files that the agent may have put into an ignored `dist`. Looks pass over such a folder
+    /// for its name alone, though a project with no build can use it for anything.
+    pub(super) fn new_in_bundles(&self, ignored: &BTreeSet<RepoPath>) -> Vec<RepoPath> {
+        if !self.record.takes_every_change && !self.is_in_unbounded_call() {
+            return Vec::new();
+        }
+        let top = self.checkout.workspace.project.top();
+        let mut places = Vec::from_iter(ignored.iter().filter(|it| it.name() == BUNDLE).cloned());
+        let mut files = Vec::new();
+        while let Some(place) = places.pop().filter(|_| files.len() <= MAX_WRITTEN_AT_ONCE) {
+            let on_disk = top.join(place.to_path());
+            match fs::read_dir(&on_disk).ok().filter(|_| !on_disk.is_symlink()) {
+                Some(entries) => places.extend(entries.flatten().map(|it| {
+                    place.join(&RepoPath::from_bytes(it.file_name().as_encoded_bytes()))
+                })),
+                None => files.push(place),
+            }
+        }
+        let is_small = files.len() <= MAX_WRITTEN_AT_ONCE;
+        files.retain(|it| {
+            is_small && record::modified(&top.join(it.to_path())) >= self.record.since
+        });
+        if !files.is_empty() {
+            let tools = Tools::of(top);
+            files.retain(|file| !tools.made(file, &place_of(file, ignored)));
+        }
+        files
+    }
+
     /// This has to come before `changes` are judged, while the safe has the earlier contents.
     pub(super) fn note_ignored(
         &mut self,
@@ -65,12 +95,9 @@ impl Witness<'_> {
     ) -> Result<()> {
         let project = &self.checkout.workspace.project;
         let tools = Tools::of(project.top());
-        let place_of = |path: &RepoPath| {
-            path.folders().find(|it| ignored.contains(it)).unwrap_or(path.clone())
-        };
         let mut counts = BTreeMap::<_, usize>::new();
         for change in changes.iter().filter(|it| it.now.is_ignored) {
-            *counts.entry(place_of(&change.path)).or_default() += 1;
+            *counts.entry(place_of(&change.path, ignored)).or_default() += 1;
         }
         for change in changes {
             let Change { path, now, author, .. } = change;
@@ -88,9 +115,10 @@ impl Witness<'_> {
             let is_named = self.record.calls.values().any(|call| call.named.contains(path));
             let modified = record::modified(&file);
             let is_by_hand = || {
-                let place = place_of(path);
-                let is_generated =
-                    |it: RepoPath| self.checkout.repo.why_generated(&it, &[]).is_some();
+                let place = place_of(path, ignored);
+                let is_generated = |it: RepoPath| {
+                    it.name() != BUNDLE && self.checkout.repo.why_generated(&it, &[]).is_some()
+                };
                 counts[&place] <= MAX_WRITTEN_AT_ONCE
                     && !path.folders().any(is_generated)
                     && !tools.made(path, &place)
@@ -134,6 +162,11 @@ impl Witness<'_> {
         }
         was_known
     }
+}
+
+/// The ignored folder that holds `path`, or else the file itself.
+fn place_of(path: &RepoPath, ignored: &BTreeSet<RepoPath>) -> RepoPath {
+    path.folders().find(|it| ignored.contains(it)).unwrap_or(path.clone())
 }
 
 fn earlier_copy(project: &Project, path: &RepoPath) -> PathBuf {

@@ -136,6 +136,18 @@ fn a_file_that_is_ignored_afterwards_is_missed_too() {
 }
 
 #[test]
+fn dist_holds_a_build_only_if_the_project_has_one() {
+    for (script, stage) in [("start", Stage::Implement), ("build", Stage::Compound)] {
+        let shop = begun(Shop::new(&format!(
+            r#"echo true >test.sh; echo dist >.gitignore; echo '{{"scripts": {{"{script}": "vite"}}}}' >package.json"#
+        )));
+        shop.sh("mkdir dist; echo 1 >dist/a.js; echo 'cat dist/a.js' >test.sh");
+        shop.hand_in();
+        shop.assert_in(stage);
+    }
+}
+
+#[test]
 fn a_patched_dependency_is_seen_as_it_was_installed() {
     for shop in projects("echo true >test.sh; echo node_modules >.gitignore") {
         shop.sh("mkdir -p node_modules/dep; echo installed >node_modules/dep/index.js");
