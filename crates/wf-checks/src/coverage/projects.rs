@@ -15,6 +15,7 @@ pub(super) fn run_by<'t>(step: &Step<'t>) -> Option<Vec<&'t TestFile>> {
     };
     match (step.program(), step.subcommand()) {
         ("cargo", "test" | "nextest" | "llvm-cov" | "tarpaulin") => Some(cargo(step)),
+        ("cargo", "hack") if step.has_argument(&["test"]) => Some(cargo(step)),
         ("go", "test") | ("gotestsum" | "ginkgo", _) => Some(go(step)),
         ("mvn" | "mvnw", _) if has_task(&["test", "package", "verify", "install"]) => {
             Some(maven(step))

@@ -28,9 +28,13 @@ impl Step<'_> {
             | ("cargo" | "go" | "deno" | "dprint" | "zig" | "terraform", "fmt")
             | ("ruff" | "mix" | "dotnet", "format")
             | ("php-cs-fixer", "fix") => !only_reports,
-            ("codespell" | "typos", _) => self.has_argument(&["-w", "--write-changes"]),
+            ("codespell" | "typos" | "misspell", _) => {
+                self.has_argument(&["-w", "--write-changes"])
+            }
             ("golangci-lint" | "taplo", "fmt" | "format")
             | ("oxfmt" | "mdformat" | "pyproject-fmt", _) => !only_reports,
+            ("yamlfmt", _) => !self.has_argument(&["-lint", "-dry"]),
+            ("cargo", "sort") => !only_reports,
             ("go", "generate") | ("automd" | "doctoc" | "pyupgrade", _) => true,
             ("go", "mod") => self.has_argument(&["tidy"]) && !only_reports,
             // Their hooks are commonly formatters.
@@ -99,14 +103,17 @@ impl Step<'_> {
             r"|gofmt|gofumpt|goimports|staticcheck|revive|errcheck|stylua|selene|shfmt|standardrb",
             r"|ty|pyrefly|basedpyright|(mypy\.)?stubtest|pycodestyle|pydocstyle|pyflakes|bandit|vulture",
             r"|autoflake|doc8|rstcheck|zizmor|validate-pyproject|pyproject-fmt",
+            r"|ineffassign|misspell|nilaway|deptry|lint-imports|slotscheck|yamlfmt",
             r"|interrogate|codespell|typos|cspell|tstyche|oxfmt|mdformat|markdownlint-cli2|.*lint)$",
         ));
         match (self.program(), self.subcommand()) {
-            ("cargo", "clippy" | "fmt" | "check") | ("go", "vet") | ("mix", "format") => true,
+            ("cargo", "clippy" | "fmt" | "check" | "machete" | "shear" | "sort")
+            | ("go", "vet")
+            | ("mix", "format") => true,
             ("deno", "lint" | "fmt" | "check") | ("mix", "credo" | "dialyzer") => true,
             ("dart" | "flutter", "analyze") | ("dotnet", "format") | ("srb", "tc") => true,
             ("dprint" | "taplo" | "astro", "check")
-            | ("taplo" | "zig", "fmt")
+            | ("taplo" | "zig", "fmt" | "format")
             | ("next" | "ng", "lint") => true,
             ("clang-format", _) => self.has_argument(&["--dry-run", "-n"]),
             ("python", "manage.py") => self.has_argument(&["check", "--check"]),

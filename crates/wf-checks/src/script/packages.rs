@@ -55,9 +55,8 @@ impl<'t> Trace<'t> {
             }
             return true;
         }
-        let after_name = step.arguments.iter().skip_while(|word| *word != name).skip(1);
-        let passed: Vec<_> = after_name.filter(|word| *word != "--").map(|it| quote(it)).collect();
-        if self.follow_package_script(&folder, name, &passed) {
+        let passed: Vec<_> = step.passed_to(name).into_iter().map(|it| quote(it)).collect();
+        if self.follow_script(&folder, name, &passed, !step.has_argument(&["--ignore-scripts"])) {
             return true;
         }
         // The other managers run an installed program when no script has the name.
@@ -125,6 +124,17 @@ impl<'t> Trace<'t> {
         name: &str,
         passed: &[String],
     ) -> bool {
+        self.follow_script(folder, name, passed, true)
+    }
+
+    /// `with_hooks` adds the scripts that run before and after it.
+    fn follow_script(
+        &mut self,
+        folder: &Folder<'t>,
+        name: &str,
+        passed: &[String],
+        with_hooks: bool,
+    ) -> bool {
         let Some(text) = script(folder, name) else {
             return false;
         };
@@ -132,14 +142,18 @@ impl<'t> Trace<'t> {
         if !self.is_first_visit(folder, format!("script {name} {passed}")) {
             return true;
         }
-        self.follow_package_script(folder, &format!("pre{name}"), &[]);
+        if with_hooks {
+            self.follow_package_script(folder, &format!("pre{name}"), &[]);
+        }
         let first_step = self.steps.len();
         self.follow(&format!("{text} {passed}"), folder);
         // In a package, `check` is a name for type checks.
         if name != "check" {
             self.end_task(folder, name, &[Language::JavaScript], first_step);
         }
-        self.follow_package_script(folder, &format!("post{name}"), &[]);
+        if with_hooks {
+            self.follow_package_script(folder, &format!("post{name}"), &[]);
+        }
         true
     }
 }

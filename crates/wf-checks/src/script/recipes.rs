@@ -154,7 +154,7 @@ impl Recipes {
         names.split_whitespace().map(str::to_owned).collect()
     }
 
-    /// Replaces `$(NAME)` and `{{name}}`. A variable that the file does not set is empty.
+    /// Replaces `$(NAME)`, `$(foreach …)` and `{{name}}`. A variable that the file does not set is empty.
     pub fn expand(&self, line: &str) -> String {
         let reference = pattern!(r"\$(\$)|\$[({]([\w.-]+)[)}]|\{\{ *([\w-]+) *\}\}");
         let value = |found: &Captures<'_>| {
@@ -162,9 +162,17 @@ impl Recipes {
             let unset = if name == "$" { "$$" } else { "" };
             self.variables.get(name).map_or(unset, String::as_str).to_owned()
         };
+        let each = |found: &Captures<'_>| {
+            let items = reference.replace_all(&found[2], value);
+            let body = |item| found[3].replace(&format!("$({})", &found[1]), item);
+            Vec::from_iter(items.split_whitespace().map(body)).join(" ")
+        };
+        let foreach =
+            pattern!(r"\$\(foreach (\w+), *([^,]*),((?:[^()]|\((?:[^()]|\([^()]*\))*\))*)\)");
         let mut line = line.to_owned();
         for _ in 0..EXPANSION_ROUNDS {
             if line.len() < EXPANSION_BYTES {
+                line = foreach.replace_all(&line, each).into_owned();
                 line = reference.replace_all(&line, value).into_owned();
             }
         }

@@ -75,6 +75,21 @@ impl<'t> Step<'t> {
         words.find(|word| !word.starts_with(['-', '+'])).map_or("", String::as_str)
     }
 
+    /// The arguments that a package manager hands to the script `name`. npm keeps options for itself.
+    pub fn passed_to(&self, name: &str) -> Vec<&String> {
+        let words: Vec<_> =
+            self.arguments.iter().skip_while(|word| *word != name).skip(1).collect();
+        let own = if self.program() == "npm" {
+            words.iter().take_while(|it| **it != "--").count()
+        } else {
+            0
+        };
+        let is_passed = |(index, word): &(usize, &String)| {
+            *word != "--" && (*index >= own || !word.starts_with('-'))
+        };
+        words.into_iter().enumerate().filter(is_passed).map(|(_, word)| word).collect()
+    }
+
     pub fn has_argument(&self, any_of: &[&str]) -> bool {
         self.arguments.iter().any(|word| any_of.contains(&word.as_str()))
     }

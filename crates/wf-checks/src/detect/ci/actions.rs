@@ -67,7 +67,15 @@ pub(super) fn script(action: &str, with: &Value) -> Option<String> {
         }
         "johnnymorganz/stylua-action" => format!("stylua {args}"),
         "lunarmodules/luacheck" => format!("luacheck {}", input("args", ".")),
-        "raven-actions/actionlint" | "docker://rhysd/actionlint:latest" => "actionlint".to_owned(),
+        _ if pattern!("(raven-actions|rhysd)/actionlint").is_match(action) => {
+            "actionlint".to_owned()
+        }
+        "ludeeus/action-shellcheck" if !with.to_string().contains("ignore") => {
+            let (severity, folder) = (input("severity", "style"), input("scandir", "."));
+            format!(
+                "shellcheck -S {severity} $(find {folder} -name '*.sh' ! -path '*/.*' ! -path '*/node_modules/*')"
+            )
+        }
         "davidanson/markdownlint-cli2-action" if with["config"].is_null() => {
             let globs = input("globs", "*.{md,markdown}");
             format!("markdownlint-cli2 '{}'", Vec::from_iter(globs.split_whitespace()).join("' '"))

@@ -22,7 +22,7 @@ const WEB: &str = "js jsx mjs cjs ts tsx css scss json md yaml yml html vue";
 
 /// A hook's id, its command, and the extensions of the files that it is given. With `*` that is
 /// every file, and with nothing the hook finds its own. All of these can be given a folder.
-const KNOWN: [(&str, &str, &str); 36] = [
+const KNOWN: [(&str, &str, &str); 37] = [
     ("ruff", "ruff check --force-exclude", PYTHON),
     ("ruff-check", "ruff check --force-exclude", PYTHON),
     ("ruff-format", "ruff format --check --force-exclude", PYTHON),
@@ -51,6 +51,7 @@ const KNOWN: [(&str, &str, &str); 36] = [
     ("clippy", "cargo clippy", ""),
     ("interrogate", "interrogate", "py"),
     ("autoflake", "autoflake --check -r", "py"),
+    ("yamlfmt", "yamlfmt -lint", ""),
     ("ty", "ty check", ""),
     ("sphinx-lint", "sphinx-lint", "rst"),
     ("doc8", "doc8", "rst"),
@@ -116,6 +117,7 @@ fn command(hook: &Value, is_local: bool, settings: &Value, root: &Folder<'_>) ->
     }
     let mut arguments: Vec<_> =
         hook["args"].as_array().into_iter().flatten().map(|it| quote(&text_of(it))).collect();
+    arguments.retain(|word| !word.starts_with("--") || !entry.split(' ').any(|it| it == word));
     if hook["id"] == "mypy" && !is_local && hook["args"].is_null() {
         arguments = vec!["--ignore-missing-imports --scripts-are-modules".to_owned()];
     }

@@ -71,15 +71,17 @@ impl<'t> Shell<'t> {
         reference.replace_all(text, value).into_owned()
     }
 
-    /// The assignments that can change what a command with this purpose finds.
-    fn assignments(&self, purpose: Purpose, trace: &Trace<'_>) -> String {
+    /// The assignments that can change what a command with this purpose finds. Those of a
+    /// variant's own would switch on what it has set up.
+    fn assignments(&self, purpose: Purpose, trace: &Trace<'_>, is_variant: bool) -> String {
         let matters = |(name, variable): &(&String, &Variable)| {
             let is_wanted = || {
                 variable.is_own
                     || (purpose == Purpose::DistinctTest && local::is_mentioned(name, &self.folder))
             };
             variable.is_exported
-                && local::variable_matters(name, &variable.value, trace).unwrap_or_else(is_wanted)
+                && local::variable_matters(name, &variable.value, trace)
+                    .unwrap_or_else(|| !is_variant && is_wanted())
         };
         let kept = self.variables.iter().filter(matters);
         kept.map(|(name, variable)| format!("{name}={} ", quote(&variable.value))).collect()
@@ -238,7 +240,7 @@ impl<'a, 't> Job<'a, 't> {
             log::info!("CI runs `{command}`, which needs something that is not installed");
             return false;
         }
-        let command = match shell.assignments(purpose, &trace) {
+        let command = match shell.assignments(purpose, &trace, self.is_variant) {
             assignments if assignments.is_empty() || plain_words(command).is_some() => {
                 format!("{assignments}{command}")
             }

@@ -12,7 +12,7 @@ use crate::tree::Folder;
 /// The statement without the end that only sends its output somewhere, or passes its failure on.
 pub(super) fn without_logging(statement: &str) -> String {
     let logging = pattern!(
-        r#"( +2>&1| *\|&? *tee( -a)? +[^\s|;&]+| +>>? *[^\s|;&()]+| *\|\| *exit( [1-9$]\S*)?)+$"#
+        r#"( +2>&1| *\| *cs2pr.*| *\|&? *tee( -a)? +[^\s|;&]+| +>>? *[^\s|;&()]+| *\|\| *exit( [1-9$]\S*)?)+$"#
     );
     logging.replace(statement, "").into_owned()
 }
@@ -43,7 +43,7 @@ pub(super) fn without_launcher(mut words: Vec<String>) -> (Vec<String>, bool) {
     (words, is_launched)
 }
 
-/// The command to run here. There is none if it needs another toolchain or target.
+/// The command to run here. There is none if it needs another toolchain.
 pub(super) fn command(
     words: Vec<String>,
     shell: &Shell<'_>,
@@ -54,7 +54,10 @@ pub(super) fn command(
     let words = words.iter().map(|word| needless_quotes.replace(word, "$1").into_owned());
     let mut text = without_reports(words.collect()).join(" ");
     for (written, local) in [
-        (pattern!(r"^(\./)?\.?venv/bin/"), ""),
+        (pattern!(r"^(\./)?\.?v?env/bin/"), ""),
+        (pattern!(r" --shepherd\b"), ""),
+        // Each feature alone is a part of every set of them, which could take hours.
+        (pattern!(r"--feature-powerset( --depth[= ]\d+)?"), "--each-feature"),
         // CI fetches these for itself, and the person has them on the path if at all.
         (
             pattern!(
@@ -74,10 +77,16 @@ pub(super) fn command(
     ] {
         text = written.replace(&text, local).into_owned();
     }
+    if text.starts_with("go test ") && !text.contains("-run") {
+        text = pattern!(r" -bench(mem\b|(time)?[= ]\S+)").replace_all(&text, "").into_owned();
+    }
     if text.contains(" --exit-non-zero-on-f") {
         text = hooks::only_checking(&text);
     }
     let step = Trace::first_step(&text, folder)?;
+    if !machine::is_node_program(folder, step.program()) && machine::is_on_path(step.program()) {
+        text = text.trim_start_matches("npx --no-install ").to_owned();
+    }
     let first = text.split(' ').next().unwrap_or_default();
     if first == "cargo" {
         return cargo(&text, &step, job);
@@ -140,10 +149,12 @@ fn without_reports(words: Vec<String>) -> Vec<String> {
 }
 
 fn cargo(text: &str, step: &Step<'_>, job: &mut Job<'_, '_>) -> Option<String> {
-    if !step.values_of(&["--target"]).into_iter().all(machine::is_own_target) {
-        return None;
-    }
-    let text = pattern!(r"^cargo (\+\S+ )?| --target[= ]\S+").replace_all(text, "");
+    let text = pattern!(r"^cargo (\+\S+ )?").replace(text, "");
+    let own_target = step.value_of(&["--target"]).filter(|it| machine::is_own_target(it));
+    let text = match own_target {
+        Some(_) => pattern!(r" --target[= ]\S+").replace(&text, ""),
+        None => text,
+    };
     let named = step.arguments.first().and_then(|word| word.strip_prefix('+'));
     let toolchain = named.unwrap_or(toolchain_of(job, &step.folder)).to_owned();
     if is_usual(&toolchain) {
@@ -177,7 +188,10 @@ pub(super) fn can_run(command: &str, trace: &Trace<'_>, folder: &Folder<'_>) -> 
     let fetches = |step: &Step<'_>| {
         let toolchain = step.arguments.first().and_then(|word| word.strip_prefix('+'));
         let is_fetched = step.launch.iter().any(|word| word == "npx" || word == "bunx");
+        let targets =
+            if step.program() == "cargo" { step.values_of(&["--target"]) } else { Vec::new() };
         toolchain.is_some_and(|it| !machine::has_rust_toolchain(it))
+            || !targets.into_iter().all(machine::is_own_target)
             || (is_fetched && !machine::is_node_program(&step.folder, step.program()))
             || step.launch.iter().any(|word| word == "uvx")
     };
@@ -213,11 +227,12 @@ pub(super) fn variable_matters(name: &str, value: &str, trace: &Trace<'_>) -> Op
         r"^(CI|PATH|HOME|TERM|OS|ENV|SKIP|PYTHON|GO|NODE|RUST|CARGO|CC|CXX|GO(PATH|PROXY|BIN|111MODULE))$",
         r"|^(CARGO|RUST|RUSTUP|RUSTC|PIP|UV|POETRY|TOX|NOX|NPM|YARN|GITHUB|GH|ACTIONS|LD|DYLD|BASH",
         r"|GIT|COVERAGE|CODECOV|COVERALLS|SCCACHE|PRE_COMMIT|TURBO|NX|HUSKY|DOTNET|MAVEN|GRADLE)(_|$)",
-        r"|VERSION|MSRV|TOOLCHAIN|COLOR|CACHE|TOXENV|UNBUFFERED|UPDATE|BLESS|OVERWRITE|[a-z]",
+        r"|VERSION|MSRV|TOOLCHAIN|COLOR|CACHE|TOXENV|UNBUFFERED|INSTALL|UPDATE|BLESS|OVERWRITE|[a-z]",
     ));
     match name {
         // A value that names a place outside the project is of no use here, or worse.
         _ if value.is_empty() || pattern!(r"[$`]|://|^[/~]").is_match(value) => Some(false),
+        "PYTHONPATH" => runs(&|it| !it.lints() || matches!(it.program(), "mypy" | "pylint")),
         "RUSTFLAGS" => runs(&|it| it.program() == "cargo" && it.subcommand() != "fmt"),
         "RUSTDOCFLAGS" => {
             runs(&|it| it.program() == "cargo" && matches!(it.subcommand(), "doc" | "test"))
@@ -229,7 +244,6 @@ pub(super) fn variable_matters(name: &str, value: &str, trace: &Trace<'_>) -> Op
         | "NODE_ENV"
         | "MIX_ENV"
         | "RAILS_ENV"
-        | "PYTHONPATH"
         | "MYPYPATH"
         | "PYTHONWARNINGS"
         | "DJANGO_SETTINGS_MODULE"

@@ -6,7 +6,6 @@ use serde_json::Value;
 use super::expression::UNKNOWN;
 use super::job::{Inner, Shell, quote};
 use crate::script::Step;
-use crate::tree::strings;
 
 /// Only the calls that a session always makes, with arguments that are written out, are known.
 pub(super) fn nox<'t>(step: &Step<'t>, shell: &Shell<'t>) -> Vec<Inner<'t>> {
@@ -33,10 +32,41 @@ pub(super) fn nox<'t>(step: &Step<'t>, shell: &Shell<'t>) -> Vec<Inner<'t>> {
         if wanted.iter().any(is_named) && !found[3].contains("chdir(") && !found[3].contains(".cd(")
         {
             let calls = call.captures_iter(&found[3]);
-            scripts.extend(calls.map(|it| Inner::new(command_of(&it[1]), shell)));
+            scripts.extend(calls.map(|it| {
+                Inner::new(command_of(&with_constants(&it[1], &found[3], &source)), shell)
+            }));
         }
     }
     scripts
+}
+
+/// Fills in the names that the session, or else the file, sets once to a string or a list.
+fn with_constants(arguments: &str, session: &str, source: &str) -> String {
+    let assignment = pattern!(
+        r#"(?m)^ *(\w+)(?:: [^=\n]*)? = (?:session\.posargs or )?(?:[\[(]([^\])]*)[\])]|("[^"]*"))$"#
+    );
+    let value = |name: &Captures<'_>| {
+        let is_changed = |word: &str| {
+            [" +=", ".append(", ".extend("]
+                .iter()
+                .any(|it| session.contains(&format!("{word}{it}")))
+        };
+        let set_in = |text| {
+            Vec::from_iter(
+                assignment
+                    .captures_iter(text)
+                    .filter(|it| name.get(1).is_some_and(|name| it[1] == *name.as_str())),
+            )
+        };
+        let found = [session, source].into_iter().map(set_in).find(|all| !all.is_empty());
+        match found.as_deref() {
+            Some([only]) if !is_changed(&only[1]) => {
+                only.get(2).or(only.get(3)).map_or("", |it| it.as_str()).to_owned()
+            }
+            _ => name[0].to_owned(),
+        }
+    };
+    pattern!(r#""[^"]*"|'[^']*'|\*?(\w+)"#).replace_all(arguments, value).into_owned()
 }
 
 fn command_of(arguments: &str) -> String {
@@ -91,7 +121,10 @@ fn lines(tasks: &Value, name: &str, passed: &str, depth: usize) -> Vec<String> {
     }
     let body = ["cmd", "shell", "composite", "sequence"].iter().find_map(|key| task.get(key));
     let mut all = Vec::new();
-    for line in strings(body.unwrap_or(task)) {
+    let body = body.unwrap_or(task);
+    for item in body.as_array().map_or(std::slice::from_ref(body), Vec::as_slice) {
+        let inner = ["cmd", "shell", "ref"].iter().find_map(|key| item.get(key));
+        let line = inner.unwrap_or(item).as_str().unwrap_or_default();
         let fill =
             |found: &Captures<'_>| if passed.is_empty() { &found[1] } else { passed }.to_owned();
         let line = match pattern!(r"\{args:?([^}]*)\}").replace_all(line, fill) {

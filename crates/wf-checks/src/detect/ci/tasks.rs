@@ -5,13 +5,16 @@ use regex::Captures;
 
 use super::expression::UNKNOWN;
 use super::job::{Inner, Shell, quote};
-use super::{local, machine};
+use super::{local, machine, vetting};
 use crate::node::script;
 use crate::script::{Recipes, Step, Trace, statements};
 use crate::tree::Folder;
 
 /// The scripts that the step runs in turn. There are none if it is no task.
 pub(super) fn open<'t>(step: &Step<'t>, shell: &Shell<'t>) -> Vec<Inner<'t>> {
+    if vetting::is_named_as_special(&step.text) {
+        return Vec::new();
+    }
     let scripts = match step.program() {
         "make" => recipes(step, shell, Recipes::of_make),
         "just" => recipes(step, shell, Recipes::of_just),
@@ -92,9 +95,12 @@ fn taskfile<'t>(step: &Step<'t>, shell: &Shell<'t>) -> Option<Vec<Inner<'t>>> {
 }
 
 fn package_script<'t>(step: &Step<'t>, shell: &Shell<'t>) -> Option<Vec<Inner<'t>>> {
-    let mut words = step.arguments.iter().filter(|word| !matches!(word.as_str(), "run" | "--"));
-    let name = words.next()?;
-    let passed: String = words.map(|word| format!(" {}", quote(word))).collect();
+    let name = step
+        .arguments
+        .iter()
+        .find(|it| !matches!(it.as_str(), "run" | "-s" | "--silent" | "--if-present"))?;
+    let passed: String =
+        step.passed_to(name).iter().map(|word| format!(" {}", quote(word))).collect();
     // Only `run` starts a script that has the name of one of the manager's own commands.
     if matches!(step.subcommand(), "ci" | "install" | "publish" | "pack" | "version") {
         return None;

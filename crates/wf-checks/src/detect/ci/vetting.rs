@@ -22,7 +22,13 @@ enum Role {
 
 pub(super) fn purpose(command: &str, trace: &Trace<'_>, folder: &Folder<'_>) -> Option<Purpose> {
     let may_fail = pattern!(r"\|\| *(true|:|echo[^;}\n]*|exit 0) *$|--exit-zero|& *$");
-    if trace.has_gaps || !trace.is_harmless() || may_fail.is_match(command) || has_unknown(command)
+    // An archive is made by an earlier step.
+    let is_of_other_things = pattern!(r"\.(tgz|whl|tar\.gz)\b| --help\b").is_match(command);
+    if is_of_other_things
+        || trace.has_gaps
+        || !trace.is_harmless()
+        || may_fail.is_match(command)
+        || has_unknown(command)
     {
         return None;
     }
@@ -35,11 +41,8 @@ pub(super) fn purpose(command: &str, trace: &Trace<'_>, folder: &Folder<'_>) -> 
     } else {
         String::new()
     };
-    let needs_more = pattern!(
-        r"(?i)(^|[^a-z])(e2e|browsers?|bench\w*|fuzz\w*|perf|docker|live|size|release|deploy|publish|storybook)([^a-z]|$)"
-    );
     let named = role_by_name(&name);
-    if needs_more.is_match(&name) || (roles.contains(&Role::Own) && named.is_none()) {
+    if is_named_as_special(&name) || (roles.contains(&Role::Own) && named.is_none()) {
         return None;
     }
     let highest = roles.into_iter().max()?;
@@ -47,7 +50,10 @@ pub(super) fn purpose(command: &str, trace: &Trace<'_>, folder: &Folder<'_>) -> 
     match (highest, named) {
         (Role::Test, _) => Some(Purpose::DistinctTest),
         (_, Some(Role::Test)) if has_own => Some(Purpose::DistinctTest),
-        (Role::Plumbing, _) => None,
+        (Role::Plumbing, _) => {
+            let searches = trace.steps.iter().any(|step| step.program() == "grep");
+            (searches && matches!(named, Some(Role::Lint | Role::Test))).then_some(Purpose::Lint)
+        }
         (_, Some(Role::Build)) | (Role::Build, None) => {
             let is_unwanted = pattern!(r"\b(docs?|site|website|examples?)\b").is_match(&name)
                 || (wf_base::role::is_set_aside(&folder.path))
@@ -56,6 +62,12 @@ pub(super) fn purpose(command: &str, trace: &Trace<'_>, folder: &Folder<'_>) -> 
         }
         _ => Some(Purpose::Lint),
     }
+}
+
+/// Whether a task's name says that it measures, or needs more than the project.
+pub(super) fn is_named_as_special(name: &str) -> bool {
+    pattern!(r"(?i)(^|[^a-z])(browsers?|bench\w*|fuzz\w*|perf|docker|live|size|release|deploy|publish|storybook)([^a-z]|$)")
+        .is_match(name)
 }
 
 fn role_by_name(name: &str) -> Option<Role> {
@@ -122,6 +134,14 @@ fn role(step: &Step<'_>) -> Option<Role> {
             (step.has_argument(&["./..."]) && !step.has_argument(&["-o"])).then_some(Role::Build)
         }
         ("go", "test") if has(pattern!("^--?(bench|fuzz|update)(=|$)")) => None,
+        ("vitest", "bench") | ("commitlint" | "gitlint", _) => None,
+        ("doctest", _) => Some(Role::Test),
+        ("go", "run")
+            if has(pattern!(r"^[^@]*/(golangci-lint|staticcheck|revive)$"))
+                && !step.has_argument(&["fmt"]) =>
+        {
+            Some(Role::Lint)
+        }
         ("go", "clean") => step.has_argument(&["-testcache"]).then_some(Role::Plumbing),
         ("go", "tool") => match step.operands(&[]).get(1).copied()? {
             "cover" => Some(Role::Plumbing),
@@ -149,7 +169,7 @@ fn role(step: &Step<'_>) -> Option<Role> {
             Some(Role::Plumbing)
         }
         _ if step.shell_file().is_some() && !is_runner(step) => Some(Role::Plumbing),
-        _ if has(pattern!("^--(browser|codspeed|benchmark-only)")) => None,
+        _ if has(pattern!("^--(browser|codspeed|benchmark-only|shepherd)")) => None,
         _ if is_runner(step) => Some(Role::Test),
         _ if step.lints() => Some(Role::Lint),
         (program, _) if builder.is_match(program) => Some(Role::Build),
@@ -245,7 +265,9 @@ fn is_own_program(step: &Step<'_>) -> bool {
     let words = format!("{} {}", step.program(), step.arguments.join(" "));
     let only_checks =
         pattern!(r"^\S*(lint|test|spec|check|tap|type|valid)|^\S+ (check|lint|test)\b| --check\b");
-    machine::is_node_program(&step.folder, step.program())
+    let is_from_package = machine::is_node_program(&step.folder, step.program())
+        || (step.folder.has("package.json") && !machine::is_on_path(step.program()));
+    is_from_package
         && only_checks.is_match(&words)
         && !pattern!("typedoc|typegen|update|server").is_match(step.program())
         && !reaches_out(&words)

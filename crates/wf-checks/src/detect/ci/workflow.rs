@@ -105,6 +105,15 @@ fn is_binding(settings: &Value, context: &Context) -> bool {
     context.allows(&settings["if"]) && (!is_true(&may_fail) || may_fail == "false")
 }
 
+/// Whether the step is let through only so that a later one can fail in its place.
+fn fails_job_later(step: &Value, steps: &Value) -> bool {
+    let has_failed = format!("steps.{}.outcome == 'failure'", text_of(&step["id"]));
+    let passes_it_on = |other: &Value| {
+        text_of(&other["if"]).contains(&has_failed) && text_of(&other["run"]).contains("exit 1")
+    };
+    step["if"].is_null() && steps.as_array().into_iter().flatten().any(passes_it_on)
+}
+
 fn add_variables(context: &mut Context, variables: &Value) {
     for (name, value) in variables.as_object().into_iter().flatten() {
         context.env[name] = context.text(value).into();
@@ -134,7 +143,7 @@ impl<'t> Steps<'_, 't> {
         for step in steps.as_array().into_iter().flatten() {
             let mut context = outer.clone();
             add_variables(&mut context, &step["env"]);
-            if !is_binding(step, &context) {
+            if !is_binding(step, &context) && !fails_job_later(step, steps) {
                 continue;
             }
             if let Some(action) = step["uses"].as_str() {

@@ -161,7 +161,7 @@ fn tox_and_nox_give_their_commands_without_their_installs() {
     let tox = "[tox]\nenvlist = py{311,312},lint\n[testenv]\ncommands =\n  !lint: pytest {posargs:tests}\n  \
                lint: mypy shop\n  - ruff check\n[testenv:other]\ncommands = ruff check";
     let nox = "@nox.session\ndef tests(session):\n    session.install('.')\n    \
-               session.run('pytest', '-x', *session.posargs)\n";
+               options = ['-x']\n    session.run('pytest', *options, *session.posargs)\n";
     let files = [&PYTHON[..], &[("tox.ini", tox), ("noxfile.py", nox)]].concat();
     check_script(&files, "tox", &["mypy shop", "pytest tests"]);
     check_script(&files, "uvx tox -e py -- -x", &["pytest -x"]);
@@ -182,4 +182,28 @@ fn hooks_only_check_and_keep_to_their_files() {
     check(&files, &expected);
     check_jobs(&files, "a: {steps: [{uses: pre-commit/action@v3}]}", &expected);
     check_script(&files, "mypy shop", &["mypy shop", "python3 -m pytest"]);
+}
+
+#[test]
+fn the_tasks_of_other_runners_are_opened() {
+    let manifest = "[project]\ndependencies = ['ruff', 'mypy']\n\
+                    [tool.poe.tasks]\nall.sequence = [{cmd = 'ruff check a'}, {ref = 'unit'}]\nunit = 'pytest'\n\
+                    [tool.hatch.envs.types.scripts]\ncheck = 'mypy {args:a}'";
+    let taskfile = "tasks: {test: {deps: [get], cmds: ['go test {{.ALL}}']}, get: {cmds: [go get x]}}\nvars: {ALL: ./...}";
+    check_script(
+        &[("pyproject.toml", manifest), ("Taskfile.yml", taskfile)],
+        "uv run poe all\nhatch run types:check\ntask test",
+        &["ruff check a", "mypy a", "pytest", "go test ./..."],
+    );
+}
+
+#[test]
+fn benchmarks_and_other_targets_stay_out_of_the_checks() {
+    let makefile = "DIRS = . a\nwasi:\n\tcargo test --target=wasm32-wasip1\nbench:\n\tgo test ./a\n\
+                    vet:\n\t$(foreach it,$(DIRS),(cd $(it) && go vet) &&) true";
+    check_script(
+        &[("Makefile", makefile), ("a/a.go", "")],
+        "make wasi\nmake bench\nmake vet\ngo test -bench . -benchmem ./...",
+        &["make vet", "go test ./..."],
+    );
 }
