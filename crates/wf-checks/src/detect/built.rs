@@ -13,8 +13,8 @@ use crate::tree::Folder;
 
 const USUAL_OUTPUTS: [&str; 4] = ["dist", "build", "lib", "out"];
 
-/// The builds of the package or workspace at `root` that the `tests` do not run themselves.
-pub(super) fn propose(root: &Folder<'_>, tests: &[Proposal]) -> Option<Proposal> {
+/// The build that the tests of the package or workspace at `root` need.
+pub(super) fn propose(root: &Folder<'_>) -> Option<Proposal> {
     let members = workspace::members(root);
     let mut needed = Vec::new();
     let mut purpose = Purpose::SpareBuild;
@@ -34,12 +34,7 @@ pub(super) fn propose(root: &Folder<'_>, tests: &[Proposal]) -> Option<Proposal>
             workspace::in_members(root, name, &needed)
         }
     };
-    let steps = Trace::of(&command, root).steps;
-    let builds = |test: &Proposal| {
-        let own = Trace::of(&test.command, root).steps;
-        steps.iter().all(|step| own.contains(step))
-    };
-    (!tests.iter().any(builds)).then(|| Proposal::new(purpose, command))
+    Some(Proposal::new(purpose, command))
 }
 
 fn build_script(package: &Folder<'_>) -> Option<&'static str> {

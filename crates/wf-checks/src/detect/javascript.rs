@@ -52,10 +52,10 @@ pub(super) fn propose(folder: &Folder<'_>) -> Vec<Proposal> {
     if is_maintained && package.is_unchecked_typescript(proposals.iter().chain(&tests)) {
         proposals.push(Proposal::lint(package.manager.exec("tsc --noEmit")));
     }
-    if !tests.is_empty() {
-        proposals.extend(built::propose(folder, &tests));
-    }
+    let build = if tests.is_empty() { None } else { built::propose(folder) };
     proposals.extend(tests);
+    // It comes last, so that it is seen to be needless after a test that builds for itself.
+    proposals.extend(build);
     proposals
 }
 

@@ -65,6 +65,7 @@ impl Step<'_> {
             program if manager.is_match(program) => {
                 operands.next().is_some_and(|it| verb.is_match(it))
             }
+            "mypy" => self.has_argument(&["--install-types"]),
             program => service.is_match(program),
         }
     }

@@ -89,6 +89,15 @@ pub(super) fn script(action: &str, with: &Value) -> Option<String> {
     })
 }
 
+/// The least that another repository's workflow does for a Rust project, if it is named for a tool.
+pub(super) fn script_of_workflow(called: &str) -> Option<&'static str> {
+    match &pattern!(r"/(\w+)\.ya?ml@").captures(called)?[1] {
+        "fmt" | "rustfmt" => Some("cargo fmt --check"),
+        "clippy" => Some("cargo clippy"),
+        _ => None,
+    }
+}
+
 pub(super) fn starts_service(action: &str) -> bool {
     pattern!(r"postgres|mysql|mariadb|mongo|redis|elasticsearch|rabbitmq|couchdb|kafka|localstack|compose-action|kind-action|minikube")
         .is_match(action)

@@ -150,7 +150,13 @@ fn command(hook: &Value, is_local: bool, settings: &Value, root: &Folder<'_>) ->
             && wanted.iter().all(|it| it.is_match(file))
             && !unwanted.iter().any(|it| it.is_match(file))
     };
+    let is_for_all =
+        || [settings, hook].iter().all(|it| it["files"].is_null() && it["exclude"].is_null());
     let places = match reads {
+        // Such files are commonly all hidden, and so not listed.
+        Some(reads) if reads.contains(&"yml") && reads == extensions && is_for_all() => {
+            vec![".".to_owned()]
+        }
         Some(reads) => folders(root, &|file| has_extension(file, &reads), &is_given),
         None => patterns(root, &is_given),
     };

@@ -20,6 +20,8 @@ const MOST_STATEMENTS: usize = 2000;
 pub(super) struct Shell<'t> {
     pub folder: Folder<'t>,
     variables: BTreeMap<String, Variable>,
+    /// What the workflow calls the job and the step.
+    pub label: String,
     pub has_secrets: bool,
     /// Whether the programs of `node_modules` are on the path.
     pub is_package_script: bool,
@@ -37,8 +39,14 @@ struct Variable {
 impl<'t> Shell<'t> {
     pub fn at(folder: Folder<'t>) -> Self {
         let variables = BTreeMap::new();
-        let mut shell =
-            Self { folder, variables, has_secrets: false, is_package_script: false, depth: 0 };
+        let mut shell = Self {
+            folder,
+            variables,
+            label: String::new(),
+            has_secrets: false,
+            is_package_script: false,
+            depth: 0,
+        };
         shell.assign("GITHUB_WORKSPACE", ".".to_owned());
         shell
     }
@@ -229,8 +237,10 @@ impl<'a, 't> Job<'a, 't> {
     fn take(&mut self, command: &str, shell: &Shell<'t>) -> bool {
         let command = command.trim();
         let trace = Trace::of(command, &shell.folder);
-        self.ci.is_understood |= trace.steps.iter().any(is_runner);
-        let Some(purpose) = vetting::purpose(command, &trace, &shell.folder) else { return false };
+        self.ci.is_understood |= trace.steps.iter().any(is_runner) || !trace.test_tasks.is_empty();
+        let Some(purpose) = vetting::purpose(command, &shell.label, &trace, &shell.folder) else {
+            return false;
+        };
         self.ci.is_understood = true;
         self.ci.lints |= purpose == Purpose::Lint;
         if purpose == Purpose::DistinctTest && (self.has_services || shell.has_secrets) {
@@ -247,7 +257,13 @@ impl<'a, 't> Job<'a, 't> {
             assignments => format!("export {assignments}&& {command}"),
         };
         let folder = shell.folder.clone();
-        self.ci.found.push(Found { folder, command, purpose, is_variant: self.is_variant });
+        self.ci.found.push(Found {
+            folder,
+            command,
+            purpose,
+            is_variant: self.is_variant,
+            is_of_later_cell: false,
+        });
         true
     }
 }

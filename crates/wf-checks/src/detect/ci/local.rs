@@ -55,9 +55,9 @@ pub(super) fn command(
     let mut text = without_reports(words.collect()).join(" ");
     for (written, local) in [
         (pattern!(r"^(\./)?\.?v?env/bin/"), ""),
-        (pattern!(r" --shepherd\b"), ""),
+        (pattern!(r" --shepherd\b| --install-types| --non-interactive| --depth[= ]\d+"), ""),
         // Each feature alone is a part of every set of them, which could take hours.
-        (pattern!(r"--feature-powerset( --depth[= ]\d+)?"), "--each-feature"),
+        (pattern!(r"--feature-powerset"), "--each-feature"),
         // CI fetches these for itself, and the person has them on the path if at all.
         (
             pattern!(
@@ -75,7 +75,7 @@ pub(super) fn command(
         ),
         (pattern!(r"^((\./)?mvnw?( .*)?) install\b"), "$1 verify"),
     ] {
-        text = written.replace(&text, local).into_owned();
+        text = written.replace_all(&text, local).into_owned();
     }
     if text.starts_with("go test ") && !text.contains("-run") {
         text = pattern!(r" -bench(mem\b|(time)?[= ]\S+)").replace_all(&text, "").into_owned();
@@ -129,7 +129,7 @@ fn without_reports(words: Vec<String>) -> Vec<String> {
     let is_pytest = has(pattern!(r"^py\.?test$"));
     let measures = is_pytest && !has(pattern!("^--cov-fail-under"));
     let with_value =
-        pattern!(r"^(--(junit-?xml|cov-report|shard|partition|basetemp)|-coverprofile)(=|$)");
+        pattern!(r"^(--(junit-?xml|cov-report|shard|partition|basetemp)|--?coverprofile)(=|$)");
     let mut kept = Vec::new();
     let mut words = words.iter().peekable();
     while let Some(word) = words.next() {

@@ -73,7 +73,7 @@ pub(super) fn should_have(folder: &Folder<'_>, program: &str) -> bool {
         || is_python_dependency(folder, program)
 }
 
-fn is_python_dependency(folder: &Folder<'_>, program: &str) -> bool {
+pub(super) fn is_python_dependency(folder: &Folder<'_>, program: &str) -> bool {
     let lists =
         pattern!(r"^(pyproject\.toml|setup\.(py|cfg)|Pipfile|[^/]*requirements.*\.(txt|in))$");
     let requirement = pattern!(r#"(?m)(?:^\s*|["'])([\w-]+)\s*(?:[<>=~!\[;]|["'],|["']\]|["']?$)"#);

@@ -47,6 +47,8 @@ struct Found<'t> {
     purpose: Purpose,
     /// Whether it is from a further matrix cell, another toolchain or a patched project.
     is_variant: bool,
+    /// Whether it is a variant only because its job has had a matrix cell before.
+    is_of_later_cell: bool,
 }
 
 impl<'t> Ci<'t> {
@@ -73,6 +75,7 @@ impl<'t> Ci<'t> {
         found.sort_by_key(|it| it.is_variant);
         let mut texts = BTreeSet::new();
         let mut tools = BTreeSet::new();
+        let mut tasks = BTreeSet::new();
         let mut covered = BTreeSet::new();
         for it in found {
             let idle = pattern!(
@@ -89,7 +92,14 @@ impl<'t> Ci<'t> {
             let known = (tools.len(), covered.len());
             tools.extend(trace.steps.iter().filter_map(|step| tool_of(step, it.purpose)));
             covered.extend(tests.iter().map(|test| &test.path));
-            if it.is_variant && known == (tools.len(), covered.len()) {
+            let task = pattern!(r"\b(?:npm|pnpm|yarn|bun|make|just) (?:run )?(\w\S*)")
+                .captures(&it.command);
+            let is_new_task = task
+                .is_some_and(|found| tasks.insert((it.folder.path.clone(), found[1].to_owned())));
+            if it.is_variant
+                && !(it.is_of_later_cell && is_new_task)
+                && known == (tools.len(), covered.len())
+            {
                 continue;
             }
             if it.purpose == Purpose::DistinctTest && !is_sample {
@@ -139,7 +149,7 @@ fn tool_of(step: &Step<'_>, purpose: Purpose) -> Option<(String, String)> {
         _ if is_runner(step) => "tests".to_owned(),
         // Whatever a variant only compiles, the tests compile too.
         "cargo" if matches!(step.subcommand(), "build" | "check") => return None,
-        "cargo" | "go" | "ruff" | "deno" | "mix" | "node" | "python" => {
+        "cargo" | "go" | "ruff" | "biome" | "deno" | "mix" | "node" | "python" => {
             format!("{} {}", step.program(), step.subcommand())
         }
         _ if purpose == Purpose::Lint && !step.lints() => return None,

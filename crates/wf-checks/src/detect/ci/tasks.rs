@@ -102,7 +102,9 @@ fn package_script<'t>(step: &Step<'t>, shell: &Shell<'t>) -> Option<Vec<Inner<'t
     let passed: String =
         step.passed_to(name).iter().map(|word| format!(" {}", quote(word))).collect();
     // Only `run` starts a script that has the name of one of the manager's own commands.
-    if matches!(step.subcommand(), "ci" | "install" | "publish" | "pack" | "version") {
+    if matches!(step.subcommand(), "ci" | "install" | "publish" | "pack" | "version")
+        || (step.program(), step.subcommand()) == ("bun", "test")
+    {
         return None;
     }
     let mut shell = shell.clone();

@@ -5,6 +5,7 @@ use serde_json::Value;
 
 use super::expression::{UNKNOWN, text_of};
 use super::job::{Inner, Shell, quote};
+use super::vetting::is_named_as_special;
 use crate::script::{Step, ini_value};
 use crate::tree::{Folder, strings};
 
@@ -28,7 +29,9 @@ pub(super) fn scripts<'t>(step: &Step<'t>, shell: &Shell<'t>) -> Vec<Inner<'t>> 
     let passed = Vec::from_iter(passed.map(|word| quote(word))).join(" ");
     let mut scripts = Vec::new();
     let mut has_interpreter = false;
-    for name in settings.chosen(step, shell).iter().take(MOST_ENVIRONMENTS) {
+    let mut chosen = settings.chosen(step, shell);
+    chosen.retain(|name| !is_named_as_special(name));
+    for name in &chosen {
         let setting = |keys: &[&str]| {
             let value = keys.iter().find_map(|key| settings.get(name, key)).unwrap_or_default();
             substitute(&value, &passed, shell)

@@ -20,7 +20,13 @@ enum Role {
     Test,
 }
 
-pub(super) fn purpose(command: &str, trace: &Trace<'_>, folder: &Folder<'_>) -> Option<Purpose> {
+/// `label` is what the workflow calls the job and the step.
+pub(super) fn purpose(
+    command: &str,
+    label: &str,
+    trace: &Trace<'_>,
+    folder: &Folder<'_>,
+) -> Option<Purpose> {
     let may_fail = pattern!(r"\|\| *(true|:|echo[^;}\n]*|exit 0) *$|--exit-zero|& *$");
     // An archive is made by an earlier step.
     let is_of_other_things = pattern!(r"\.(tgz|whl|tar\.gz)\b| --help\b").is_match(command);
@@ -41,12 +47,25 @@ pub(super) fn purpose(command: &str, trace: &Trace<'_>, folder: &Folder<'_>) -> 
     } else {
         String::new()
     };
-    let named = role_by_name(&name);
-    if is_named_as_special(&name) || (roles.contains(&Role::Own) && named.is_none()) {
+    let named = role_by_name(if is_task { &name } else { label });
+    let has_own = roles.contains(&Role::Own);
+    // A check is known by its exit status, but an unknown part of a build may write anywhere.
+    let is_explained = match named {
+        Some(Role::Build) => {
+            is_task
+                && trace
+                    .steps
+                    .iter()
+                    .all(|it| role(it) != Some(Role::Own) || own_file(it).is_some())
+        }
+        other => other.is_some(),
+    };
+    if is_named_as_special(&name) || (has_own && !is_explained) {
         return None;
     }
+    let named = named.filter(|_| is_task || has_own);
     let highest = roles.into_iter().max()?;
-    let has_own = trace.steps.iter().any(|step| role(step) == Some(Role::Own));
+
     match (highest, named) {
         (Role::Test, _) => Some(Purpose::DistinctTest),
         (_, Some(Role::Test)) if has_own => Some(Purpose::DistinctTest),
@@ -77,7 +96,7 @@ fn role_by_name(name: &str) -> Option<Role> {
         Some(Role::Lint)
     } else if says(pattern!(r"^((run|unit)?tests?|specs?|unit|cov|coverage)$")) {
         Some(Role::Test)
-    } else if says(pattern!(r"^(checks?|verify|validate|ci)$")) {
+    } else if says(pattern!(r"^(check[a-np-z]\w*|check|verify|validate|ci)$")) {
         Some(Role::Lint)
     } else {
         says(pattern!(r"^(build|compile)$")).then_some(Role::Build)
@@ -128,6 +147,10 @@ fn role(step: &Step<'_>) -> Option<Role> {
         ("cargo", "build") => {
             (!step.has_argument(&["--release", "-r", "--profile"])).then_some(Role::Build)
         }
+        ("cargo", "run") => step
+            .value_of(&["--manifest-path", "-p"])
+            .filter(|it| it.contains("test"))
+            .map(|_| Role::Test),
         ("cargo", "doc" | "rustdoc") => Some(Role::Lint),
         // Anything else leaves a program among the sources.
         ("go", "build") => {
@@ -245,16 +268,18 @@ fn own_file<'t>(step: &Step<'t>) -> Option<Folder<'t>> {
     let operands = step.operands(&["-r", "--require", "--import", "--loader", "-W", "-X"]);
     let path = if is_interpreter { *operands.first()? } else { &step.program_path };
     let is_inline = is_interpreter && step.has_argument(&["-c", "-e", "-p", "--eval"]);
-    let is_path = is_interpreter || (path.contains('/') && !path.contains("node_modules/"));
+    let is_path =
+        is_interpreter || (path.contains('/') && !pattern!("node_modules/|vendor/").is_match(path));
     step.folder.join(path).filter(|_| is_path && !is_inline && !path.contains('$'))
 }
 
 fn is_own_program(step: &Step<'_>) -> bool {
     let changes =
         pattern!(r"(?i)gen|update|sync|bump|version|format|fix|serve|start|download|setup");
+    let only_checks = step.has_argument(&["--check"]);
     if let Some(file) = own_file(step) {
         let text = file.tree.root().read(&file.path);
-        let only_checks = step.has_argument(&["--check"]);
+
         let writes = pattern!(r#"writeFile|write_text|open\([^)]*["'][wa]b?["']"#).is_match(&text);
         let is_build = pattern!(r"build|bundle|compile").is_match(&file.path);
         let is_readable = path::extension(&file.path).is_some() || !text.is_empty();
@@ -262,15 +287,20 @@ fn is_own_program(step: &Step<'_>) -> bool {
             && !reaches_out(&text)
             && (only_checks || (!changes.is_match(file.name()) && (is_build || !writes)));
     }
-    let words = format!("{} {}", step.program(), step.arguments.join(" "));
-    let only_checks =
-        pattern!(r"^\S*(lint|test|spec|check|tap|type|valid)|^\S+ (check|lint|test)\b| --check\b");
-    let is_from_package = machine::is_node_program(&step.folder, step.program())
-        || (step.folder.has("package.json") && !machine::is_on_path(step.program()));
-    is_from_package
-        && only_checks.is_match(&words)
-        && !pattern!("typedoc|typegen|update|server").is_match(step.program())
-        && !reaches_out(&words)
+    let (folder, program) = (&step.folder, step.program());
+    let words = format!("{program} {}", step.subcommand());
+    let does_more = pattern!(concat!(
+        r"\b(gen\w*|\w+gen|update|upgrade|sync|bump|version|format|fmt|fix|serve\w*|start|dev|preview",
+        r"|audit|migrate|bake|\w*links?\w*|snyk|chromatic|percy|bundlewatch)\b",
+    ));
+    // A package's programs need not have its name, and are seen only once it is installed.
+    let is_named_as_check =
+        pattern!("lint|test|check").is_match(program) && !machine::is_on_path(program);
+    let is_from_package = machine::is_node_program(folder, program)
+        || (folder.has("package.json") && is_named_as_check)
+        || step.launch.first().is_some_and(|word| word == "bundle" || word.contains("vendor/bin/"))
+        || (only_checks && machine::is_python_dependency(folder, program));
+    is_from_package && !reaches_out(&words) && (only_checks || !does_more.is_match(&words))
 }
 
 /// Whether a program's text shows any sign of installing, publishing or using the network.

@@ -1,6 +1,6 @@
 //! Walks the workflows that run for a pull request, and hands their steps to a [`Job`].
 
-use serde_json::{Map, Value};
+use serde_json::Value;
 
 use super::expression::{Context, SECRET, is_true, text_of};
 use super::job::{Job, Shell};
@@ -15,7 +15,11 @@ pub(super) fn read_all<'t>(ci: &mut Ci<'t>, root: &Folder<'t>) {
     let entries = std::fs::read_dir(root.on_disk().join(WORKFLOWS)).into_iter().flatten().flatten();
     let mut names: Vec<_> = entries.filter_map(|it| it.file_name().into_string().ok()).collect();
     names.retain(|name| name.ends_with(".yml") || name.ends_with(".yaml"));
-    names.sort();
+    // Of two commands that differ only in variables, the one for every change should be kept.
+    let is_for_some_paths = |name: &String| {
+        !root.document(&format!("{WORKFLOWS}/{name}"))["on"]["pull_request"]["paths"].is_null()
+    };
+    names.sort_by_key(|name| (is_for_some_paths(name), name.clone()));
     for name in names {
         let workflow = root.document(&format!("{WORKFLOWS}/{name}"));
         if let Some(event) = event_of(&workflow["on"]) {
@@ -43,7 +47,7 @@ fn event_of(triggers: &Value) -> Option<&'static str> {
 }
 
 fn read<'t>(ci: &mut Ci<'t>, root: &Folder<'t>, workflow: &Value, outer: &Context, depth: usize) {
-    for settings in workflow["jobs"].as_object().into_iter().flat_map(Map::values) {
+    for (name, settings) in workflow["jobs"].as_object().into_iter().flatten() {
         // Such a job builds only so that CodeQL can watch.
         if settings["steps"].to_string().contains("codeql-action/init") {
             continue;
@@ -69,10 +73,11 @@ fn read<'t>(ci: &mut Ci<'t>, root: &Folder<'t>, workflow: &Value, outer: &Contex
                     values[0].clone()
                 };
                 let (folder, shell) = (default("working-directory"), default("shell"));
-                let mut steps = Steps { job, root, checkout: String::new(), folder, shell };
+                let mut steps = Steps { job, name, root, checkout: String::new(), folder, shell };
                 steps.read(&settings["steps"], &mut context, depth);
             }
             for found in &mut ci.found[found_before..] {
+                found.is_of_later_cell = is_repeat && !found.is_variant;
                 found.is_variant |= is_repeat;
             }
             is_repeat |= ci.found[found_before..].iter().any(|found| !found.is_variant);
@@ -95,7 +100,14 @@ fn call<'t>(
             let inner = Context { event: context.event, inputs, ..Context::default() };
             read(ci, root, &workflow, &inner, depth + 1);
         }
-        _ => ci.lints_out_of_sight |= given["lint"] == true || called.contains("/lint"),
+        _ => {
+            ci.lints_out_of_sight |= given["lint"] == true || called.contains("/lint");
+            if let Some(script) =
+                actions::script_of_workflow(called).filter(|_| root.has("Cargo.toml"))
+            {
+                Job::new(ci).read(script, Shell::at(root.clone()));
+            }
+        }
     }
 }
 
@@ -129,6 +141,7 @@ fn inputs(declared: &Value, given: &Value, context: &Context) -> Value {
 
 struct Steps<'a, 't> {
     job: Job<'a, 't>,
+    name: &'a str,
     root: &'a Folder<'t>,
     /// Where in the runner's workspace the project is checked out.
     checkout: String,
@@ -208,6 +221,7 @@ impl<'t> Steps<'_, 't> {
     fn run(&mut self, script: &str, folder: &str, step: &Value, context: &Context) {
         let Some(folder) = self.in_project(folder) else { return };
         let mut shell = Shell::at(folder);
+        shell.label = format!("{} {}", self.name, text_of(&step["name"]));
         for (name, value) in context.env.as_object().into_iter().flatten() {
             let is_own = step["env"].get(name).is_some();
             // These only raise a rate limit, or serve a cache or the upload of a report.

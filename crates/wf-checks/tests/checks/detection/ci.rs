@@ -207,3 +207,19 @@ fn benchmarks_and_other_targets_stay_out_of_the_checks() {
         &["make vet", "go test ./..."],
     );
 }
+
+#[test]
+fn a_matrix_of_scripts_is_taken_whole() {
+    let manifest = r#"{"scripts": {"unit": "jest", "edge": "jest --env edge"}}"#;
+    let job = "a: {strategy: {matrix: {node: [20, 22], task: [unit, edge]}},
+        steps: [{run: 'npm run ${{ matrix.task }}'}]}";
+    check_jobs(&[("package.json", manifest)], job, &["npm run unit", "npm run edge"]);
+}
+
+#[test]
+fn a_dependency_is_trusted_in_a_check_and_not_in_a_build() {
+    let manifest = r#"{"devDependencies": {"kit": "1"},
+        "scripts": {"lint:all": "kit look", "lint:sync": "kit sync", "build": "kit", "other": "kit x"}}"#;
+    let script = "npm run lint:all; npm run lint:sync; npm run build; npm run other";
+    check_script(&[("package.json", manifest)], script, &["npm run lint:all"]);
+}
