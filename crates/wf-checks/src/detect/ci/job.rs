@@ -277,7 +277,9 @@ pub(super) struct Inner<'t> {
 
 impl<'t> Inner<'t> {
     pub fn new(script: impl Into<String>, shell: &Shell<'t>) -> Self {
-        Self { script: script.into(), shell: shell.clone(), is_variant: false }
+        // The name of a step says nothing of each part of a task that it starts.
+        let shell = Shell { label: String::new(), ..shell.clone() };
+        Self { script: script.into(), shell, is_variant: false }
     }
 }
 

@@ -196,7 +196,8 @@ pub(super) fn can_run(command: &str, trace: &Trace<'_>, folder: &Folder<'_>) -> 
             || step.launch.iter().any(|word| word == "uvx")
     };
     let lacks_plugin = |step: &Step<'_>| {
-        let own = ["test", "build", "check", "clippy", "fmt", "doc", "rustdoc", "metadata", ""];
+        let own =
+            ["test", "run", "build", "check", "clippy", "fmt", "doc", "rustdoc", "metadata", ""];
         step.program() == "cargo"
             && !own.contains(&step.subcommand())
             && !machine::is_on_path(&format!("cargo-{}", step.subcommand()))

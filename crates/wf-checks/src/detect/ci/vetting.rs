@@ -238,6 +238,13 @@ fn writes_over_files(step: &Step<'_>) -> bool {
     let redirections = pattern!(r">>? *([^\s&(][^\s;]*)").captures_iter(&unquoted);
     let mut targets: Vec<_> =
         redirections.filter_map(|it| it.get(1)).map(|it| it.as_str()).collect();
+    targets.extend(step.values_of(&[
+        "--output",
+        "--outfile",
+        "--out-file",
+        "--outDir",
+        "--out-dir",
+    ]));
     let mut words = step.operands(&[]);
     let program =
         if step.program() == "shx" && !words.is_empty() { words.remove(0) } else { step.program() };

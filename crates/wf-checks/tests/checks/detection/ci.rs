@@ -219,7 +219,10 @@ fn a_matrix_of_scripts_is_taken_whole() {
 #[test]
 fn a_dependency_is_trusted_in_a_check_and_not_in_a_build() {
     let manifest = r#"{"devDependencies": {"kit": "1"},
-        "scripts": {"lint:all": "kit look", "lint:sync": "kit sync", "build": "kit", "other": "kit x"}}"#;
-    let script = "npm run lint:all; npm run lint:sync; npm run build; npm run other";
-    check_script(&[("package.json", manifest)], script, &["npm run lint:all"]);
+        "scripts": {"lint:all": "kit look", "lint:sync": "kit sync", "build": "kit", "other": "kit x",
+        "lint:docs": "kit --output=README.md"}}"#;
+    let script =
+        "npm run lint:all; npm run lint:sync; npm run build; npm run other; npm run lint:docs";
+    let job = format!("lint: {{steps: [{{run: {script:?}}}]}}");
+    check_jobs(&[("package.json", manifest), ("README.md", "")], &job, &["npm run lint:all"]);
 }
