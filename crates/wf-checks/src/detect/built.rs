@@ -96,6 +96,7 @@ fn tests_use_output(package: &Folder<'_>) -> bool {
     let manifest = package.document("package.json");
     let name = manifest["name"].as_str().unwrap_or_default();
     let mention = pattern!(r#"(\bfrom |\bimport |\b(?:require|import)\()?["'`]([\w@./-]+)["'`]"#);
+    let mut asked = BTreeSet::new();
     let mut files =
         package.possible_tests().iter().filter(|it| it.language == Language::JavaScript);
     places.any(|place| is_output(place.trim_start_matches("./")))
@@ -107,7 +108,16 @@ fn tests_use_output(package: &Folder<'_>) -> bool {
                     folder.join(path).filter(|it| path.starts_with('.') && package.holds(&it.path));
                 let is_package = target.as_ref() == Some(package)
                     || wf_base::path::is_within(path, name) && !name.is_empty();
-                (is_import && is_package && starts_there)
+                let is_built_file = |it: &Folder<'_>| {
+                    asked.insert(it.path.clone())
+                        && is_ignored(
+                            &it.tree.root(),
+                            &format!("{}.js", it.path.trim_end_matches(".js")),
+                        )
+                };
+                (is_import
+                    && starts_there
+                    && (is_package || target.as_ref().is_some_and(is_built_file)))
                     || target.is_some_and(|it| is_output(package.relative(&it.path)))
                     || (!is_import
                         && path.contains('/')

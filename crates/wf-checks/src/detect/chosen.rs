@@ -113,7 +113,7 @@ impl<'t> Chosen<'t> {
 pub(super) fn is_sample(trace: &Trace<'_>) -> bool {
     let picks = |step: &Step<'_>| {
         let filters = step.values_of(&["-m", "-k", "-run", "--group", "--grep"]);
-        filters.iter().any(|it| !it.contains("not "))
+        filters.iter().any(|it| !it.contains("not ") && *it != ".")
     };
     let mut runners = trace.steps.iter().filter(|step| coverage::is_runner(step)).peekable();
     runners.peek().is_some() && runners.all(picks)

@@ -79,6 +79,14 @@ pub(super) fn launcher(folder: &Folder<'_>) -> &'static str {
     found.map_or("", |(_, launcher)| launcher)
 }
 
+/// Pyright looks for packages with the Python on the path, wherever it is itself installed.
+pub(super) fn pyright_option(folder: &Folder<'_>) -> String {
+    let mut places = folder.ancestors().enumerate().flat_map(|(levels_up, _)| {
+        [".venv", "venv"].map(|name| format!("{}{name}/bin/python", "../".repeat(levels_up)))
+    });
+    places.find(|it| folder.has(it)).map(|it| format!(" --pythonpath {it}")).unwrap_or_default()
+}
+
 struct Project<'a, 't> {
     folder: &'a Folder<'t>,
     launcher: &'static str,
@@ -127,7 +135,7 @@ impl<'a, 't> Project<'a, 't> {
                 commands.push(format!("mypy {}", self.sources()));
             }
         } else if tools["pyright"].is_object() || folder.has("pyrightconfig.json") {
-            commands.push("pyright".to_owned());
+            commands.push(format!("pyright{}", pyright_option(folder)));
         }
         commands.iter().map(|it| Proposal::lint(format!("{}{it}", self.launcher))).collect()
     }

@@ -104,7 +104,7 @@ impl Step<'_> {
             r"|gofmt|gofumpt|goimports|staticcheck|revive|errcheck|stylua|selene|shfmt|standardrb",
             r"|ty|pyrefly|basedpyright|(mypy\.)?stubtest|pycodestyle|pydocstyle|pyflakes|bandit|vulture",
             r"|autoflake|doc8|rstcheck|zizmor|validate-pyproject|pyproject-fmt",
-            r"|ineffassign|misspell|nilaway|deptry|lint-imports|slotscheck|yamlfmt",
+            r"|editorconfig-checker|ineffassign|misspell|nilaway|deptry|lint-imports|slotscheck|yamlfmt",
             r"|interrogate|codespell|typos|cspell|tstyche|oxfmt|mdformat|markdownlint-cli2|.*lint)$",
         ));
         match (self.program(), self.subcommand()) {

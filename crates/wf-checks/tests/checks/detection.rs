@@ -330,6 +330,7 @@ fn tests_that_use_ignored_output_come_after_its_build() {
         ("dist", "import { cart } from 'shop/cart'", built),
         ("dist", "spawn('node', ['dist/cli.js'])", built),
         ("dist", "import shop from '../src'", &["npm test"]),
+        ("dist\n/shop.js", "import shop from '../shop'", built),
         ("", "require('../dist/cart')", &["npm test"]),
     ] {
         check(

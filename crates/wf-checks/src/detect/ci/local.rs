@@ -87,6 +87,9 @@ pub(super) fn command(
     if !machine::is_node_program(folder, step.program()) && machine::is_on_path(step.program()) {
         text = text.trim_start_matches("npx --no-install ").to_owned();
     }
+    if step.program() == "pyright" && !text.contains("--pythonpath") {
+        text += &python::pyright_option(folder);
+    }
     let first = text.split(' ').next().unwrap_or_default();
     if first == "cargo" {
         return cargo(&text, &step, job);
@@ -128,15 +131,17 @@ fn without_reports(words: Vec<String>) -> Vec<String> {
     let has = |pattern: &regex::Regex| words.iter().any(|word| pattern.is_match(word));
     let is_pytest = has(pattern!(r"^py\.?test$"));
     let measures = is_pytest && !has(pattern!("^--cov-fail-under"));
-    let with_value =
-        pattern!(r"^(--(junit-?xml|cov-report|shard|partition|basetemp)|--?coverprofile)(=|$)");
+    let with_value = pattern!(
+        r"^(--(junit-?xml|cov-report|shard|partition|basetemp)|junitfile|--?coverprofile)(=|$)"
+    );
     let mut kept = Vec::new();
     let mut words = words.iter().peekable();
     while let Some(word) = words.next() {
         let is_share = is_pytest && pattern!(r"^--(splits|group)(=|$)").is_match(word);
-        let is_coverage = measures && pattern!(r"^--cov(-\w+)?(=|$)").is_match(word);
+        let is_coverage = measures && pattern!(r"^--(cov(-\w+)?(=|$)|no-cov)").is_match(word);
         if with_value.is_match(word) || is_share || is_coverage {
-            let is_switch = word.contains('=') || word == "--cov-branch" || word == "--cov-append";
+            let is_switch =
+                word.contains('=') || pattern!("^--(cov-(branch|append)|no-cov)").is_match(word);
             words.next_if(|value| !is_switch && !value.starts_with('-'));
         } else if !unquote(word).is_empty()
             || kept.last().is_some_and(|it: &String| it.starts_with('-'))

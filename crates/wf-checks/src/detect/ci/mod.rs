@@ -78,8 +78,9 @@ impl<'t> Ci<'t> {
         let mut tasks = BTreeSet::new();
         let mut covered = BTreeSet::new();
         for it in found {
+            // Commands that differ only in a version, or in how much they print, are one.
             let idle = pattern!(
-                r" (-v+|--verbose|-q|--quiet|--locked|--no-fail-fast|--color[= ]\w+)\b|python3 -m "
+                r" (-v+|--verbose|-q|--quiet|--locked|--no-fail-fast|--color[= ]\w+)\b|python3 -m |=[\d.]+\b"
             );
             if !texts
                 .insert((it.folder.path.clone(), idle.replace_all(&it.command, "").into_owned()))

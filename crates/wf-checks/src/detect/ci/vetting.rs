@@ -228,7 +228,7 @@ fn role_of_goals(step: &Step<'_>) -> Option<Role> {
         }
     }
     let highest = goals.into_iter().map(role).collect::<Option<Vec<_>>>()?.into_iter().max()?;
-    let skips_tests = pattern!(r"-DskipTests|-Dmaven.test.skip|-x test").is_match(&step.text);
+    let skips_tests = pattern!(r"-D ?(skipTests|maven.test.skip)|-x test").is_match(&step.text);
     Some(if skips_tests && highest == Role::Test { Role::Build } else { highest })
 }
 

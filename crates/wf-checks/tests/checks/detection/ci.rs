@@ -226,3 +226,9 @@ fn a_dependency_is_trusted_in_a_check_and_not_in_a_build() {
     let job = format!("lint: {{steps: [{{run: {script:?}}}]}}");
     check_jobs(&[("package.json", manifest), ("README.md", "")], &job, &["npm run lint:all"]);
 }
+
+#[test]
+fn pyright_is_shown_the_virtual_environment() {
+    let files = [(".venv/bin/python", ""), (".venv/bin/pyright", "")];
+    check_script(&files, "pyright shop", &["pyright shop --pythonpath .venv/bin/python"]);
+}
