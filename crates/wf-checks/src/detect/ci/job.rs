@@ -81,11 +81,13 @@ impl<'t> Shell<'t> {
 
     /// The assignments that can change what a command with this purpose finds. Those of a
     /// variant's own would switch on what it has set up.
-    fn assignments(&self, purpose: Purpose, trace: &Trace<'_>, is_variant: bool) -> String {
+    fn assignments(&self, purpose: Purpose, trace: &Trace<'_>, job: &mut Job<'_, '_>) -> String {
+        let is_variant = job.is_variant;
         let matters = |(name, variable): &(&String, &Variable)| {
-            let is_wanted = || {
+            let mut is_wanted = || {
                 variable.is_own
-                    || (purpose == Purpose::DistinctTest && local::is_mentioned(name, &self.folder))
+                    || (purpose == Purpose::DistinctTest
+                        && job.ci.has_use_for(name, self.folder.tree))
             };
             variable.is_exported
                 && local::variable_matters(name, &variable.value, trace)
@@ -178,6 +180,13 @@ impl<'a, 't> Job<'a, 't> {
             match (command.is_empty(), is_export) {
                 (true, false) => shell.assign(name, value),
                 (true, true) => shell.set(name, value, false),
+                // The command would run without a variable that it needs.
+                (false, _)
+                    if value.contains('$')
+                        && local::variable_matters(name, "set", &Trace::default()).is_none() =>
+                {
+                    return true;
+                }
                 (false, _) => inner.set(name, value, true),
             }
         }
@@ -250,7 +259,7 @@ impl<'a, 't> Job<'a, 't> {
             log::info!("CI runs `{command}`, which needs something that is not installed");
             return false;
         }
-        let command = match shell.assignments(purpose, &trace, self.is_variant) {
+        let command = match shell.assignments(purpose, &trace, self) {
             assignments if assignments.is_empty() || plain_words(command).is_some() => {
                 format!("{assignments}{command}")
             }

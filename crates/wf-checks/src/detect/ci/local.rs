@@ -221,7 +221,11 @@ pub(super) fn can_run(command: &str, trace: &Trace<'_>, folder: &Folder<'_>) -> 
             let is_module = words[0] == "python3" && step.lints();
             is_here(&words[0]) && (!is_module || is_here(step.program()))
         }
-        _ => trace.steps.iter().filter(|step| step.lints()).all(|step| is_here(step.program())),
+        _ => trace
+            .steps
+            .iter()
+            .filter(|step| step.lints())
+            .all(|step| step.folder.has("package.json") || is_here(step.program())),
     }
 }
 
@@ -257,13 +261,4 @@ pub(super) fn variable_matters(name: &str, value: &str, trace: &Trace<'_>) -> Op
         _ if is_of_the_runner.is_match(name) => Some(false),
         _ => None,
     }
-}
-
-/// Whether the tests or the settings have a use for a variable, which may be only the workflow's.
-pub(super) fn is_mentioned(name: &str, folder: &Folder<'_>) -> bool {
-    let is_settings =
-        |path: &&String| pattern!(r"(settings|config|conftest|Makefile)[^/]*$").is_match(path);
-    let tests = folder.possible_tests().iter().map(|test| &test.path);
-    let mut paths = folder.files().iter().filter(is_settings).chain(tests);
-    paths.any(|path| folder.tree.read_once(path).contains(name))
 }

@@ -17,7 +17,7 @@ mod tox;
 mod vetting;
 mod workflow;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::chosen::is_sample;
 use super::{Proposal, Purpose};
@@ -39,6 +39,8 @@ pub(super) struct Ci<'t> {
     /// Whether a workflow of another repository is asked to lint.
     lints_out_of_sight: bool,
     runs_hooks: bool,
+    /// Whether the project has a use for each variable that was asked about.
+    variables: BTreeMap<String, bool>,
 }
 
 struct Found<'t> {
@@ -108,6 +110,16 @@ impl<'t> Ci<'t> {
             }
             self.found.push(it);
         }
+    }
+
+    /// Whether the tests or the settings mention a variable, which may be only the workflow's.
+    fn has_use_for(&mut self, variable: &str, tree: &Tree) -> bool {
+        *self.variables.entry(variable.to_owned()).or_insert_with(|| {
+            let settings = pattern!(r"(settings|config|conftest|Makefile)[^/]*$");
+            let tests = tree.tests().iter().map(|test| &test.path);
+            let mut paths = tree.files().iter().filter(|path| settings.is_match(path)).chain(tests);
+            paths.any(|path| tree.read_once(path).contains(variable))
+        })
     }
 
     pub fn proposals(&self) -> impl Iterator<Item = (&Folder<'t>, Proposal)> {

@@ -1,5 +1,7 @@
 //! Walks the workflows that run for a pull request, and hands their steps to a [`Job`].
 
+use std::collections::BTreeSet;
+
 use serde_json::Value;
 
 use super::expression::{Context, SECRET, is_true, text_of};
@@ -53,6 +55,7 @@ fn read<'t>(ci: &mut Ci<'t>, root: &Folder<'t>, workflow: &Value, outer: &Contex
             continue;
         }
         let mut is_repeat = false;
+        let mut seen = BTreeSet::new();
         for matrix in matrix::cells(&settings["strategy"]["matrix"], outer) {
             let mut context = Context { matrix, ..outer.clone() };
             add_variables(&mut context, &workflow["env"]);
@@ -63,7 +66,9 @@ fn read<'t>(ci: &mut Ci<'t>, root: &Folder<'t>, workflow: &Value, outer: &Contex
             let found_before = ci.found.len();
             if let Some(called) = settings["uses"].as_str() {
                 call(ci, root, called, &settings["with"], &context, depth);
-            } else if machine::can_stand_in_for(&context.text(&settings["runs-on"])) {
+            } else if machine::can_stand_in_for(&context.text(&settings["runs-on"]))
+                && seen.insert(outline(settings, &context))
+            {
                 let mut job = Job::new(ci);
                 job.has_services = settings["services"].is_object();
                 job.is_variant = !settings["container"].is_null();
@@ -83,6 +88,25 @@ fn read<'t>(ci: &mut Ci<'t>, root: &Folder<'t>, workflow: &Value, outer: &Contex
             is_repeat |= ci.found[found_before..].iter().any(|found| !found.is_variant);
         }
     }
+}
+
+/// What a cell makes of the job. Most cells differ only in what they install, and are read once.
+fn outline(settings: &Value, context: &Context) -> Vec<String> {
+    let mut parts = vec![&settings["defaults"]["run"]["working-directory"]];
+    let mut outline = vec![context.env.to_string()];
+    for step in settings["steps"].as_array().into_iter().flatten() {
+        outline.push(is_binding(step, context).to_string());
+        parts.extend([&step["run"], &step["working-directory"]]);
+        let is_plumbing = step["uses"]
+            .as_str()
+            .is_some_and(|it| pattern!("^(actions|codecov|astral-sh/setup)").is_match(it));
+        let tables = [Some(&step["env"]), (!is_plumbing).then(|| &step["with"])];
+        parts.extend(
+            tables.into_iter().flatten().filter_map(Value::as_object).flat_map(|it| it.values()),
+        );
+    }
+    outline.extend(parts.into_iter().map(|part| context.text(part)));
+    outline
 }
 
 fn call<'t>(

@@ -73,6 +73,7 @@ fn steps_that_may_fail_or_do_not_run_here_are_left_out() {
         "steps: [{run: mypy shop, env: {KEY: '${{ secrets.KEY }}'}}]",
         "steps: [{run: 'mypy ${{ steps.changed.outputs.files }}'}]",
         "steps: [{run: mypy $FILES}]",
+        "steps: [{run: SHOP=$BUILT mypy shop}]",
         "steps: [{run: cd /srv && mypy shop}]",
         "steps: [{run: nobody-has-this-lint shop}]",
         "steps: [{run: cargo +nightly-2001-01-01 clippy}]",
