@@ -73,6 +73,14 @@ pub fn paragraphs(parts: impl IntoIterator<Item = String>) -> String {
     parts.join("\n\n")
 }
 
+/// `text` on one line as Markdown code, whatever backticks it has.
+pub fn code(text: &str) -> String {
+    let text = one_line(text);
+    let longest = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
+    let (fence, pad) = ("`".repeat(longest + 1), if longest > 0 { " " } else { "" });
+    format!("{fence}{pad}{text}{pad}{fence}")
+}
+
 /// A git id as people are shown it.
 pub fn short_id(id: &str) -> &str {
     id.get(..7).unwrap_or(id)

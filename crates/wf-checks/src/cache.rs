@@ -6,10 +6,10 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-const KEPT_FILES: usize = 100;
+const KEPT_FILES: usize = 200;
 const PREFIX: &str = "preflight-";
 /// Part of every key. It changes when a pass comes to mean more, so that older ones are not used.
-const MEANING_OF_A_PASS: u32 = 2;
+const MEANING_OF_A_PASS: u32 = 3;
 
 pub(crate) struct Cache<'a> {
     pub root: &'a Path,
@@ -25,6 +25,14 @@ impl Cache<'_> {
     pub fn keep_value(&self, tree: &str, script: &str, kind: &str, value: &impl Serialize) {
         let bytes = serde_json::to_vec(value).expect("a result has only text and numbers");
         self.keep(self.path(tree, script, kind), &bytes);
+    }
+
+    /// Returns what [`Self::value`] finds it by in place of a tree, with an empty script.
+    pub fn keep_by_content(&self, kind: &str, value: &impl Serialize) -> String {
+        let bytes = serde_json::to_vec(value).expect("a result has only text and numbers");
+        let content = wf_base::digest(&bytes);
+        self.keep(self.path(&content, "", kind), &bytes);
+        content
     }
 
     /// Logs are named by their content, so that a later run does not replace one that was quoted.

@@ -4,9 +4,10 @@
 //! - [`commands`] finds the commands, and [`uncovered_tests`] the test files that they miss.
 //! - [`schedule`] says which of them are worth running for which work.
 //! - A [`Script`] is a command fitted to the project as it is now. A [`Runner`] runs it in a
-//!   [`Place`], and remembers passes.
-//! - [`proof`] finds out whether the changed tests fail without the change.
-//! - [`test_edits`] names the edits that can make the checks pass by themselves.
+//!   [`Place`], reads what each test did, and remembers passes.
+//! - [`proof`] finds out whether the changed tests would catch a wrong change, and what became of
+//!   the tests that were there.
+//! - [`test_edits`] guesses that from a diff, where the tests' results are not known.
 
 /// A regular expression that is compiled on first use.
 macro_rules! pattern {
@@ -26,9 +27,12 @@ mod node;
 mod output;
 mod pom;
 pub mod proof;
+mod results;
 mod runner;
 pub mod schedule;
 mod script;
+mod strict;
+mod syntax;
 mod test_edits;
 mod test_files;
 mod tree;
@@ -40,8 +44,8 @@ use wf_state::Check;
 use wf_state::settings::PreflightSettings;
 
 pub use coverage::uncovered_tests;
-pub use runner::{Place, Progress, Runner, Script, spelled};
-pub use test_edits::test_edits;
+pub use runner::{Place, Progress, Run, Runner, Script, spelled};
+pub use test_edits::{edits_to_checks, test_edits};
 
 /// Why a command came to no result. One that fails is a result.
 #[derive(Debug, thiserror::Error)]

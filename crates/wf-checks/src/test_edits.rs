@@ -1,10 +1,11 @@
-//! Edits that can make the checks pass without the code being right.
+//! Edits that can make the checks pass without the code being right, as far as a diff shows them.
 
 use wf_base::diff::{self, File};
 use wf_base::role::is_test;
 use wf_base::text::{count, gist, one_line};
 
-/// One line for each deleted, shrunken or newly skipped test, and each edit to how tests are run.
+/// One line for each deleted, shrunken or newly skipped test. This is a guess from patterns, for
+/// runners that give no results.
 pub fn test_edits(diff: &str) -> Vec<String> {
     let mut notes = Vec::new();
     for file in &diff::files(diff) {
@@ -13,6 +14,15 @@ pub fn test_edits(diff: &str) -> Vec<String> {
         }
     }
     notes
+}
+
+/// One line for each edit to how tests or linters are run.
+pub fn edits_to_checks(diff: &str) -> Vec<String> {
+    let files = diff::files(diff);
+    let edited = files.iter().filter(|file| changes_how_tests_run(file));
+    edited
+        .map(|it| format!("{}: changes how tests or linters are run", one_line(&it.path)))
+        .collect()
 }
 
 fn notes_on(file: &File<'_>) -> Vec<String> {
@@ -40,9 +50,6 @@ fn notes_on(file: &File<'_>) -> Vec<String> {
     }
     if let Some(line) = first_new_skip(file) {
         notes.push(format!("tests are newly skipped or singled out: {}", gist(line, 120)));
-    }
-    if changes_how_tests_run(file) {
-        notes.push("changes how tests or linters are run".to_owned());
     }
     notes
 }
@@ -217,13 +224,16 @@ mod tests {
             &["a.rs: tests are newly skipped or singled out: #[ignore]"],
         );
         let script = edit("package.json", "-\"test\": \"jest\"\n+\"test\": \"true\"");
-        check(&script, &["package.json: changes how tests or linters are run"]);
+        assert_eq!(
+            edits_to_checks(&script),
+            ["package.json: changes how tests or linters are run"]
+        );
     }
 
     #[test]
     fn ordinary_edits_are_not() {
         check(&edit("a.test.js", "-it('a', f)\n+it('b', f)\n-it.skip('c')\n+  it.skip('c')"), &[]);
-        check(&edit("package.json", "+\"left-pad\": \"1\""), &[]);
+        assert!(edits_to_checks(&edit("package.json", "+\"left-pad\": \"1\"")).is_empty());
         check(&edit("a.rs", "+let rest = items.iter().skip(1);"), &[]);
     }
 

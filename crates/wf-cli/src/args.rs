@@ -494,4 +494,6 @@ pub enum ChecksCommand {
         #[arg(required = true)]
         commands: Vec<String>,
     },
+    /// Forget the changes to the commands that you approved in this clone's plans
+    Forget,
 }

@@ -1,9 +1,11 @@
 //! Which commands a workflow runs, and when.
 
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
+use wf_base::Project;
+use wf_base::file::{self, FileError};
 use wf_checks::schedule::{self, Whereabouts};
 use wf_checks::spelled;
 use wf_git::ChangeKind;
@@ -33,8 +35,39 @@ pub fn list(workspace: &Workspace) -> Result<Listing> {
 
 /// The commands that a new workflow would have with `settings`.
 pub fn under(workspace: &Workspace, settings: &Settings) -> Listing {
-    let root = &workspace.project.root;
-    listing(&wf_checks::commands(&settings.preflight, &[], root), root)
+    listing(&for_new_workflow(&workspace.project, settings), &workspace.project.root)
+}
+
+pub(crate) fn for_new_workflow(project: &Project, settings: &Settings) -> Vec<Check> {
+    let checks = wf_checks::commands(&settings.preflight, &[], &project.root);
+    if settings.preflight.enabled { remembered(project).applied_to(checks) } else { checks }
+}
+
+/// The changes to the commands that the person has approved in this clone's plans.
+pub(crate) fn remembered(project: &Project) -> Proposal {
+    let bytes = std::fs::read(remembered_path(project)).unwrap_or_default();
+    serde_json::from_slice(&bytes).unwrap_or_default()
+}
+
+pub(crate) fn remember(project: &Project, approved: &Proposal) -> Result<()> {
+    let all = remembered(project).followed_by(approved);
+    Ok(file::write_atomic(&remembered_path(project), &serde_json::to_vec(&all)?)?)
+}
+
+/// Has later workflows start from the commands that are set or detected.
+pub fn forget(workspace: &Workspace) -> Result<()> {
+    workspace.host.require_person()?;
+    let path = remembered_path(&workspace.project);
+    if path.exists() {
+        std::fs::remove_file(&path).map_err(FileError::io("remove", &path))?;
+    }
+    Ok(())
+}
+
+/// Commands are run from the project's root, and a repository may hold several projects.
+fn remembered_path(project: &Project) -> PathBuf {
+    let from_top = project.root.strip_prefix(project.top()).unwrap_or(Path::new(""));
+    project.clone_dir().join("commands").join(from_top).join("approved.json")
 }
 
 fn listing(checks: &[Check], root: &Path) -> Listing {

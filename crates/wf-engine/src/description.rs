@@ -1,9 +1,10 @@
 //! A pull request's description. It has nothing of the conversation.
 
 use wf_base::text::{self, paragraphs};
-use wf_state::{CheckOutcome, Clearance, Fate, ProofResult, ReviewKind, Summary, Todo, Workflow};
+use wf_state::{Fate, ReviewKind, Summary, Workflow};
 
 use crate::door::{Door, Reader};
+use crate::verification;
 
 const LISTED_FINDINGS: usize = 6;
 const REMARK_CHARS: usize = 400;
@@ -24,7 +25,7 @@ pub fn of(workflow: &Workflow, door: &Door) -> String {
         opening,
         workflow.start.issue.map(|number| format!("Closes #{number}.")).unwrap_or_default(),
         section("Known limits", known_limits),
-        section("Verification", bullets(verification(workflow))),
+        section("Verification", bullets(verification::lines(workflow))),
     ]);
     door.pass(&whole, Reader::Forge(workflow))
 }
@@ -45,6 +46,8 @@ pub fn standing_remarks(workflow: &Workflow) -> Vec<String> {
     for finding in workflow.findings.iter().filter(|it| it.severity.blocks(it.kind)) {
         let how = match finding.fate {
             Fate::Fixed | Fate::Withdrawn => continue,
+            // The proof is told with the verification.
+            _ if finding.is_measured() => continue,
             // A later plan has replaced the one that this was about.
             Fate::Noted | Fate::Accepted if finding.kind == ReviewKind::Plan => continue,
             Fate::Open => "Open",
@@ -61,61 +64,6 @@ pub fn standing_remarks(workflow: &Workflow) -> Vec<String> {
     remarks
 }
 
-fn verification(workflow: &Workflow) -> Vec<String> {
-    let quoted = |text: &str| format!("`{}`", text::one_line(text));
-    let last_pass = workflow.todos.iter().rev().find_map(|todo| todo.pass.as_ref());
-    let [passed, failed] = [true, false].map(|has_passed| {
-        let checks = last_pass.iter().flat_map(|pass| &pass.checks);
-        let checks = checks.filter(|it| (it.outcome == CheckOutcome::Passed) == has_passed);
-        text::list(checks.map(|it| quoted(workflow.spelled(&it.command))), 8)
-    });
-    let mut lines = Vec::new();
-    if !passed.is_empty() {
-        lines.push(format!("Passed: {passed}."));
-    } else if failed.is_empty() {
-        lines.push("No test or linter is recorded as run.".to_owned());
-    }
-    if !failed.is_empty() {
-        lines.push(format!("Failing, and excused or waived: {failed}."));
-    }
-    for (result, words) in [
-        (ProofResult::Proved, "The changed tests fail without the change"),
-        (ProofResult::PassesWithout, "The changed tests also pass without the change"),
-    ] {
-        let has_result = |todo: &Todo| todo.proof.as_ref().is_some_and(|it| it.result == result);
-        lines.extend(about_todos(workflow, words, has_result));
-    }
-    for (is_waived, words) in [(false, "Reviewed by models"), (true, "Review was waived")] {
-        let was_so =
-            |todo: &Todo| todo.pass.as_ref().is_some_and(|it| it.by.is_waiver() == is_waived);
-        lines.extend(about_todos(workflow, words, was_so));
-    }
-    if workflow.plan.as_ref().and_then(|it| it.cleared.as_ref()).is_some_and(Clearance::is_waiver) {
-        lines.push("The plan's review was waived.".to_owned());
-    }
-    let excluded = text::list(workflow.custody.excluded.iter().map(|path| quoted(path)), 5);
-    if !excluded.is_empty() {
-        lines.push(format!("Excluded from the commits: {excluded}."));
-    }
-    lines
-}
-
-/// `words`, with the TODOs that they are true of unless that is all; `None` if it is none.
-fn about_todos(
-    workflow: &Workflow,
-    words: &str,
-    is_true_of: impl Fn(&Todo) -> bool,
-) -> Option<String> {
-    let todos = || workflow.todos.iter().filter(|todo| !todo.locked);
-    let titles = todos().filter(|todo| is_true_of(todo));
-    let titles: Vec<_> = titles.map(|it| format!("\"{}\"", text::gist(&it.title, 50))).collect();
-    match titles.len() {
-        0 => None,
-        count if count == todos().count() => Some(format!("{words}.")),
-        _ => Some(format!("{words}: {}.", text::list(titles, 3))),
-    }
-}
-
 /// A long remark ends with its last sentence that fits, since maintainers will read it.
 fn brief(words: &str) -> String {
     let whole = text::one_line(words);
@@ -127,7 +75,7 @@ fn brief(words: &str) -> String {
 }
 
 fn bullets(items: Vec<String>) -> String {
-    Vec::from_iter(items.iter().map(|item| format!("- {item}"))).join("\n")
+    Vec::from_iter(items.iter().map(|item| format!("- {}", item.replace('\n', "\n  ")))).join("\n")
 }
 
 fn section(title: &str, body: String) -> String {

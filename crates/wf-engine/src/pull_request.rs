@@ -13,6 +13,7 @@ use wf_state::{Mode, Stage, Workflow};
 
 use crate::Rejection;
 use crate::door::Door;
+use crate::history::as_of_now;
 use crate::order::{self, Order, Prepared};
 use crate::{Watch, Workspace, description};
 
@@ -85,7 +86,7 @@ pub fn open_current(workspace: &Workspace, watch: &Watch<'_>, is_draft: bool) ->
             branch.name()?
         )));
     };
-    open(&branch, &Door::of(workspace), watch, workflow, is_draft)
+    open(&branch, workspace, watch, workflow, is_draft)
 }
 
 /// For the end of a workflow, which a forge's trouble must not spoil.
@@ -96,18 +97,18 @@ pub(crate) fn open_for(
 ) -> Result<String, String> {
     let is_draft = workflow.pinned.settings.pull_request.open == Opening::Draft;
     let branch = Branch::named(workspace, watch, workflow.branch_to_push().map(str::to_owned));
-    let opened =
-        branch.and_then(|branch| open(&branch, &Door::of(workspace), watch, workflow, is_draft));
+    let opened = branch.and_then(|branch| open(&branch, workspace, watch, workflow, is_draft));
     opened.map(|standing| standing.text).map_err(|error| format!("{error:#}"))
 }
 
 fn open(
     branch: &Branch,
-    door: &Door,
+    workspace: &Workspace,
     watch: &Watch<'_>,
     workflow: &Workflow,
     is_draft: bool,
 ) -> Result<Standing> {
+    let (door, workflow) = (&Door::of(workspace), &as_of_now(workspace, workflow)?);
     let name = branch.name()?;
     let Remotes { base_url, head_url, base_branch } = branch.remotes()?;
     if base_branch.as_deref() == Some(name) && base_url == head_url {
@@ -135,7 +136,7 @@ fn open(
         Err(why @ (wf_forge::Error::GhMissing | wf_forge::Error::NotGitHub { .. })) => {
             let mut parts = vec![why.to_string(), by_hand];
             for each in branch.earlier.iter().filter(|it| it.id != workflow.id).chain([workflow]) {
-                parts.push(description::with_title(each, door));
+                parts.push(description::with_title(&as_of_now(workspace, each)?, door));
             }
             let text = text::paragraphs(parts);
             return Ok(Standing { url, action: Action::Manual, text, ..Standing::default() });

@@ -10,7 +10,7 @@ use wf_state::{Destination, Event, Pinned, Settings, Workflow};
 
 use crate::Rejection;
 pub use crate::store::Layer;
-use crate::{Workspace, provenance, trust};
+use crate::{Workspace, commands, provenance, trust};
 
 /// A setting after a change.
 #[derive(Debug)]
@@ -168,7 +168,8 @@ pub(crate) fn read_pinned(workspace: &Workspace) -> Result<(Pinned, Vec<String>)
     let mut warnings = resolved.warnings;
     warnings.extend(problems.iter().map(ToString::to_string));
     let pinned = Pinned {
-        preflight: wf_checks::commands(&resolved.settings.preflight, &[], &project.root),
+        preflight: commands::for_new_workflow(project, &resolved.settings),
+        remembered: commands::remembered(project),
         settings: resolved.settings,
         checks: wf_memory::checks(project)?,
         rules: json!(memory.rules()),
@@ -191,7 +192,7 @@ pub(crate) fn repin(
     change(&workflow, &mut pinned);
     workspace.note(&workflow, Event::Repin(Box::new(pinned.clone())))?;
     if pinned.preflight != workflow.pinned.preflight {
-        crate::commands::look_for_uncovered_tests(workspace)?;
+        commands::look_for_uncovered_tests(workspace)?;
     }
     Ok(Some(pinned))
 }

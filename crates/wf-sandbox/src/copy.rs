@@ -69,7 +69,7 @@ pub fn of_tree(
         writes: copy,
         ready_at: scratch.now()?,
         variables,
-        _scratch: Some(scratch),
+        scratch: Some(scratch),
         ..View::in_place(site)
     };
     Ok(Ok(own_code.lead_python(site, view)))

@@ -68,7 +68,7 @@ impl View {
     /// This view under `overlays`, the first of which lies over the project.
     pub(crate) fn under(self, overlays: Vec<Overlay>, scratch: Scratch) -> Self {
         let writes = overlays[0].layer.clone();
-        Self { overlays, writes, _scratch: Some(scratch), ..self }
+        Self { overlays, writes, scratch: Some(scratch), ..self }
     }
 }
 

@@ -17,6 +17,9 @@ use crate::scratch::Scratch;
 use crate::tools::{self, Variables};
 use crate::{Level, Site, Tree, system};
 
+/// Wrong code may fill a list for ever, and must not take the machine's memory.
+const MEMORY_KIB: u64 = 4 << 20;
+
 /// Why there is no view that could be trusted, as a clause.
 #[derive(Debug)]
 pub struct Unavailable(pub String);
@@ -32,6 +35,8 @@ pub struct View {
     pub(crate) level: Level,
     /// Outer paths come first.
     pub(crate) rules: Vec<Rule>,
+    /// Whether each process is kept to [`MEMORY_KIB`].
+    pub(crate) is_bounded: bool,
     /// Whether commands are kept from the network.
     pub(crate) offline: bool,
     /// The Unix sockets that are covered, because they would lead round that.
@@ -49,7 +54,7 @@ pub struct View {
     pub(crate) variables: Variables,
     /// The folders that stay first on Python's search path, each with a colon after it.
     pub(crate) python_path: String,
-    pub(crate) _scratch: Option<Scratch>,
+    pub(crate) scratch: Option<Scratch>,
 }
 
 /// Makes a path and everything beneath it writable or read-only.
@@ -105,6 +110,7 @@ impl View {
             is_copy: false,
             level: Level::None,
             rules: Vec::new(),
+            is_bounded: false,
             offline: false,
             #[cfg(target_os = "linux")]
             sockets: Vec::new(),
@@ -114,7 +120,7 @@ impl View {
             ready_at: (0, 0),
             variables: Vec::new(),
             python_path: String::new(),
-            _scratch: None,
+            scratch: None,
         }
     }
 
@@ -129,6 +135,9 @@ impl View {
             // A script that sets the variable would otherwise drop these folders.
             let first = shlex::try_quote(&self.python_path).unwrap_or_default();
             script = script.replace(" PYTHONPATH=", &format!(" PYTHONPATH={first}"));
+        }
+        if self.is_bounded {
+            script = format!("ulimit -d {MEMORY_KIB} 2>/dev/null || true; {script}");
         }
         shell.arg(script);
         shell.envs(self.variables.iter().cloned());
@@ -168,6 +177,16 @@ impl View {
         let entries = fs::read_dir(self.writes.join(folder.to_path())).into_iter().flatten();
         let names = entries.flatten().map(|it| RepoPath::from_bytes(it.file_name().as_bytes()));
         names.map(|name| folder.join(&name)).filter(|path| self.was_written(path)).collect()
+    }
+
+    /// The folder that takes the commands' writes, laid out like the work tree.
+    pub fn writes(&self) -> &Path {
+        &self.writes
+    }
+
+    /// A folder that is outside the project, that commands can write in, and that goes with the view.
+    pub fn scratch(&self) -> Option<&Path> {
+        self.scratch.as_ref().map(Scratch::path).filter(|path| !path.starts_with(&self.top))
     }
 
     /// Whether commands see the project at another path than its own.

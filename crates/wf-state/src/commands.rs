@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use wf_base::TreeId;
 
 use crate::settings::PlanApproval;
-use crate::{Caller, Check, Proposal, Sample, Waiver, Workflow};
+use crate::{Caller, Check, Plan, Proposal, Sample, Waiver, Workflow};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", default)]
@@ -33,6 +33,15 @@ pub struct CommandList {
     pub commands: Vec<ListedCommand>,
     /// Those that the plan takes away.
     pub dropped: Vec<String>,
+    /// Those that it would take away, which takes the person's approval.
+    #[serde(default, rename = "notDropped")]
+    pub not_dropped: Vec<String>,
+    /// Those that it would take away, and that are not in the list.
+    #[serde(default)]
+    pub unknown: Vec<String>,
+    /// The detected ones that an earlier plan took away.
+    #[serde(default)]
+    pub forgone: Vec<String>,
     /// The test files that none is known to run.
     pub uncovered: Sample<String>,
 }
@@ -54,6 +63,9 @@ pub struct ListedCommand {
 impl Workflow {
     /// `checks`, which are set or detected, with this workflow's own changes to them.
     pub fn adjusted(&self, mut checks: Vec<Check>) -> Vec<Check> {
+        if self.pinned.settings.preflight.enabled {
+            checks = self.pinned.remembered.applied_to(checks);
+        }
         checks.retain(|check| !self.commands.dropped.contains(&check.command));
         for added in &self.commands.added {
             if checks.iter().all(|check| check.command != added.command) {
@@ -94,8 +106,27 @@ impl Workflow {
             is_failing: self.baseline.get(&command) == Some(&false),
             command: self.spelled(&command).to_owned(),
         };
+        let checks = self.commands_with_proposal();
+        let is_listed = |command: &String| checks.iter().any(|check| check.command == *command);
+        let mut unmet = self
+            .plan_to_settle()
+            .map(|plan| Proposal::in_plan(&plan.text).dropped)
+            .unwrap_or_default();
+        unmet.retain(|typed| !proposal.dropped.contains(&self.unspelled(typed.clone())));
+        let (not_dropped, unknown) =
+            unmet.into_iter().partition(|typed| is_listed(&self.unspelled(typed.clone())));
         CommandList {
-            commands: self.commands_with_proposal().into_iter().map(listed).collect(),
+            not_dropped,
+            unknown,
+            forgone: self
+                .pinned
+                .remembered
+                .dropped
+                .iter()
+                .filter(|it| !is_listed(it))
+                .cloned()
+                .collect(),
+            commands: checks.into_iter().map(listed).collect(),
             dropped: proposal.dropped.iter().map(|it| self.spelled(it).to_owned()).collect(),
             uncovered: self.commands.uncovered.clone(),
         }
@@ -137,22 +168,14 @@ impl Workflow {
     /// What of the plan's proposal would change something, and is allowed. Only the person can
     /// approve taking a command away, or putting one off.
     pub(crate) fn proposal(&self) -> Proposal {
-        let settings = &self.pinned.settings;
-        let plan = match &self.plan {
-            Some(plan) if settings.preflight.enabled && !plan.commands_settled => plan,
-            _ => return Proposal::default(),
-        };
+        let Some(plan) = self.plan_to_settle() else { return Proposal::default() };
         let mut proposal = Proposal::in_plan(&plan.text);
         for commands in [&mut proposal.added, &mut proposal.last_only, &mut proposal.dropped] {
             *commands = commands.drain(..).map(|typed| self.unspelled(typed)).collect();
         }
         let is_listed =
             |command: &String| self.pinned.preflight.iter().any(|check| check.command == *command);
-        let has_person = match plan.caller {
-            Caller::Person => true,
-            Caller::Attended => settings.plan_approval == PlanApproval::Ask,
-            Caller::Unattended => false,
-        };
+        let has_person = self.has_person_for_plan();
         let mut seen = BTreeSet::new();
         proposal.added.retain(|command| {
             let is_new = !is_listed(command) && seen.insert(command.clone());
@@ -161,6 +184,20 @@ impl Workflow {
         proposal.dropped.retain(|command| has_person && is_listed(command));
         proposal.last_only.retain(|command| has_person || !is_listed(command));
         proposal
+    }
+
+    fn plan_to_settle(&self) -> Option<&Plan> {
+        let is_enabled = self.pinned.settings.preflight.enabled;
+        self.plan.as_ref().filter(|plan| is_enabled && !plan.commands_settled)
+    }
+
+    /// Whether the plan is accepted only on the person's word.
+    pub(crate) fn has_person_for_plan(&self) -> bool {
+        match self.plan.as_ref().map(|plan| plan.caller) {
+            Some(Caller::Person) => true,
+            Some(Caller::Attended) => self.pinned.settings.plan_approval == PlanApproval::Ask,
+            Some(Caller::Unattended) | None => false,
+        }
     }
 
     /// Makes `checks` this workflow's commands.
@@ -184,15 +221,6 @@ impl Workflow {
             }
         }
         all
-    }
-
-    /// Whether it would matter if `command`, having failed, also failed before the work. One that
-    /// was detected only later came with the work, so it could not have passed then.
-    pub fn wants_run_on_base(&self, command: &str) -> bool {
-        self.pinned.preflight.iter().any(|check| check.command == command)
-            && !self.baseline.contains_key(command)
-            && !self.required.contains(command)
-            && !self.excused.contains(command)
     }
 
     /// Whether preflight should cover every package, and not only those that changed.

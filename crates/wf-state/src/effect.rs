@@ -8,8 +8,8 @@ use wf_base::git::{Head, Remote};
 use wf_base::{CommitId, RepoPath, TreeId};
 
 use crate::{
-    Attempt, Check, Merging, Move, Notice, OtherCommit, Proof, Report, Sample, Screened, TakenBack,
-    Tracking,
+    Attempt, Check, CheckResult, Merging, Move, Notice, OtherCommit, Proof, Proposal, Report,
+    Sample, Screened, TakenBack, Tracking,
 };
 
 /// Work that the machine needs done. It is stored before it is carried out.
@@ -26,6 +26,8 @@ pub enum Effect {
     Prepare(Preparation),
     /// Review the plan unless the workflow is quick.
     ReviewPlan,
+    /// Keep these changes to the commands for the clone's later workflows.
+    RememberCommands(Proposal),
     /// Save the plan.
     SavePlan,
     /// Merge this branch into the files.
@@ -85,6 +87,7 @@ pub enum Outcome {
     /// If it could not be carried out, how the repository is now.
     Prepare(Result<Prepared, Inspection>),
     ReviewPlan(PlanReview),
+    RememberCommands,
     SavePlan(Saved),
     /// No merge if the branch has everything already, or git's words if it failed.
     Merge(Result<Option<Merging>, String>),
@@ -218,14 +221,14 @@ pub enum Preflight {
 pub struct Tested {
     /// The work, and the results.
     pub attempt: Attempt,
-    /// Whether the changed tests fail without the change.
+    /// What the tests show.
     pub proof: Proof,
     /// What the work does to the commands.
     pub commands: CommandChanges,
     /// The commands that passed for the whole project, and not only for some of its packages.
     pub passed_in_full: Vec<String>,
-    /// For commands that failed: whether each passes without the work, or why that is not known.
-    pub on_base: Vec<(String, Result<bool, String>)>,
+    /// For commands that failed: how each does without the work, or why that is not known.
+    pub on_base: BTreeMap<String, Result<CheckResult, String>>,
     /// Why the commands could not be run on the tree to be committed, if they could not.
     pub not_run: Option<String>,
     /// wf's own files, if a command failed with them.

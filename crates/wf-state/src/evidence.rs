@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use wf_base::git::Remote;
 use wf_base::{CommitId, TreeId};
 
-use crate::{CheckOutcome, Waiver, Workflow};
+use crate::{CheckOutcome, CheckResult, Omission, Tests, Waiver, Workflow};
 
 /// What is known about the tree that a TODO may commit.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -18,6 +18,9 @@ pub struct Pass {
     pub by: Clearance,
     /// The commands that ran on it.
     pub checks: Vec<Checked>,
+    /// What it lacks, though one might take it to be there.
+    #[serde(default)]
+    pub omissions: Vec<Omission>,
     /// A digest of what reviewers were given, taken when they were asked. None if the person
     /// waived the review.
     pub(crate) inputs: Option<String>,
@@ -30,6 +33,19 @@ pub struct Checked {
     pub command: String,
     /// How it ended.
     pub outcome: CheckOutcome,
+    /// The shell text that ran. It is empty in a record that does not have it.
+    #[serde(default)]
+    pub ran: String,
+    /// What its tests did.
+    #[serde(default)]
+    pub tests: Tests,
+}
+
+impl From<&CheckResult> for Checked {
+    fn from(result: &CheckResult) -> Self {
+        let CheckResult { command, outcome, ran, tests, .. } = result.clone();
+        Self { command, outcome, ran, tests }
+    }
 }
 
 /// Why a plan or a tree may go on.

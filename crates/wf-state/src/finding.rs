@@ -69,6 +69,8 @@ pub enum Basis {
     Ran,
     /// It ran nothing that did.
     Reasoned,
+    /// No reviewer raised it: wf did, from its own run of the tests.
+    Measured,
 }
 
 /// One reviewer's account of a fault.
@@ -137,6 +139,12 @@ pub struct Finding {
 }
 
 impl Finding {
+    /// The id for the next entry of `ledger`.
+    pub fn next_id(ledger: &[Self]) -> String {
+        let numbers = ledger.iter().filter_map(|it| it.id.strip_prefix('F')?.parse::<u64>().ok());
+        format!("F{}", numbers.max().unwrap_or(0) + 1)
+    }
+
     /// Its own place, problem and evidence.
     pub fn statement(&self) -> Statement {
         Statement {
@@ -152,6 +160,11 @@ impl Finding {
             Comment::Alike(statement) => Some(statement),
             Comment::Required | Comment::Accepted { .. } => None,
         })
+    }
+
+    /// Whether wf has raised it. Reviewers can then let it stand, but not call it untrue.
+    pub fn is_measured(&self) -> bool {
+        self.evidence == Some(Basis::Measured)
     }
 
     /// Whether it blocks, and is not settled.

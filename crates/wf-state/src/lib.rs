@@ -24,6 +24,7 @@ mod delivery;
 mod effect;
 mod event;
 mod evidence;
+mod excuse;
 mod finding;
 mod gate;
 mod machine;

@@ -7,9 +7,9 @@ use wf_base::git::Head;
 use wf_base::{CommitId, RepoPath};
 
 use crate::{
-    Answer, CheckResult, CommandList, Destination, GitRefusal, Hold, KeptLocal, NoPush, Objection,
-    Omission, PushRefusal, Question, Rescue, RoundName, Sensitive, Tidied, Usage, Verdict,
-    Whereabouts,
+    Answer, CheckResult, Checked, CommandList, Destination, GitRefusal, Hold, KeptLocal, LostTest,
+    NoPush, Objection, Omission, PushRefusal, Question, Rescue, RewrittenTest, RoundName,
+    Sensitive, Survivor, Tidied, Usage, Verdict, Whereabouts,
 };
 
 /// Something that has happened. It holds whatever about it can change later.
@@ -51,6 +51,7 @@ pub enum Notice {
 
     // The checks.
     CommandsChosen(CommandList),
+    CommandsRemembered,
     Followed {
         from: String,
         to: String,
@@ -66,12 +67,20 @@ pub enum Notice {
     Unsteady(Sample<RepoPath>),
     FullSetRuns,
     ChecksPassed {
-        commands: Vec<String>,
+        runs: Vec<Checked>,
         cached: bool,
     },
     ChecksFailed(Vec<String>),
     ChecksPrinted(Vec<CheckResult>),
-    StillExcused(String),
+    StillExcused(Checked),
+    NewFailures(Sample<String>),
+    UnsteadyTests(Sample<String>),
+    LostTests {
+        tests: Sample<LostTest>,
+        goes_back: bool,
+    },
+    RewrittenTests(Sample<RewrittenTest>),
+    Survivors(Vec<Survivor>),
     Deferred(Vec<String>),
     Proved {
         summary: String,
@@ -201,6 +210,13 @@ impl<T: AsRef<str>> Sample<T> {
     pub fn list(&self, limit: usize) -> String {
         let items = self.first.iter().map(T::as_ref).chain(std::iter::repeat(""));
         wf_base::text::list(items.take(self.total), limit.min(self.first.len()))
+    }
+}
+
+impl<T> Sample<T> {
+    /// The same sample, with each item put through `change`.
+    pub fn map<U>(&self, change: impl FnMut(&T) -> U) -> Sample<U> {
+        Sample { first: self.first.iter().map(change).collect(), total: self.total }
     }
 }
 

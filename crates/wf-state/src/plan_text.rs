@@ -3,12 +3,16 @@
 use std::ops::Range;
 
 use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag};
+use serde::{Deserialize, Serialize};
+
+use crate::Check;
 
 /// The level of a line in bold, which models use for a heading.
 const BOLD: usize = 7;
 
 /// The changes to the commands that a plan asks for, in a fenced block marked `checks`.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
 pub struct Proposal {
     /// Commands to add.
     pub added: Vec<String>,
@@ -35,6 +39,31 @@ impl Proposal {
             }
         }
         proposal
+    }
+
+    /// `checks` with these changes. A command that the person has set is never dropped.
+    pub fn applied_to(&self, mut checks: Vec<Check>) -> Vec<Check> {
+        checks.retain(|check| !check.detected || !self.dropped.contains(&check.command));
+        for command in &self.added {
+            if checks.iter().all(|check| check.command != *command) {
+                checks.push(Check { command: command.clone(), detected: false });
+            }
+        }
+        checks
+    }
+
+    /// These changes and then `later` ones, which may undo them.
+    pub fn followed_by(mut self, later: &Self) -> Self {
+        let is_kept = |it: &String| !later.added.contains(it) && !later.dropped.contains(it);
+        for (own, new) in [
+            (&mut self.added, &later.added),
+            (&mut self.last_only, &later.last_only),
+            (&mut self.dropped, &later.dropped),
+        ] {
+            own.retain(|command| is_kept(command) && !new.contains(command));
+            own.extend_from_slice(new);
+        }
+        self
     }
 }
 

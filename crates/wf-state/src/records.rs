@@ -1,12 +1,14 @@
 //! The parts that a workflow is made of. They are stored with it.
 
+use std::collections::BTreeSet;
+
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use wf_base::{CommitId, RepoPath, TreeId};
 
 use crate::{
-    Caller, Check, CheckResult, Clearance, Effect, Notice, Omission, Pass, Proof, ReviewKind,
-    ReviewerRun, Stage, Verdict,
+    Caller, Check, CheckResult, Checked, Clearance, Effect, Notice, Omission, Pass, Proof,
+    ReviewKind, ReviewerRun, Stage, Verdict,
 };
 
 /// An effect that is being carried out.
@@ -34,10 +36,16 @@ pub struct Todo {
     pub locked: bool,
     /// The tree that may be committed for it, and why.
     pub pass: Option<Pass>,
-    /// Whether its tests fail without it.
+    /// What its tests show.
     pub proof: Option<Proof>,
-    /// Whether it has been sent back once because its tests pass without it.
+    /// Whether it has been sent back once because its tests show nothing.
     pub(crate) was_told_of_idle_tests: bool,
+    /// Whether it has been sent back once because tests no longer run.
+    pub(crate) was_told_of_lost_tests: bool,
+    /// The runs of its tests that failed, until it is finished.
+    pub(crate) failed_runs: Vec<(TreeId, Checked)>,
+    /// The tests that failed and then passed on one tree. A command stands for tests with no names.
+    pub unsteady: BTreeSet<String>,
     /// Whether it has been sent back once because it changed nothing.
     pub was_told_of_no_change: bool,
     /// The files that it changed.
@@ -46,6 +54,9 @@ pub struct Todo {
     pub solution: Option<String>,
     /// The commit that holds it.
     pub commit: Option<CommitId>,
+    /// Whether the commit that wf made was amended, rebased or dropped. Its records are then about
+    /// something that is no longer there.
+    pub is_rewritten: bool,
 }
 
 /// What a TODO that the person has added is for.

@@ -1,5 +1,7 @@
 //! What a workflow records about preflight and review. `wf-checks` and `wf-verify` produce these.
 
+use std::collections::BTreeSet;
+
 use serde::{Deserialize, Serialize};
 
 use crate::{Finding, Note, Usage};
@@ -127,6 +129,51 @@ pub struct CheckResult {
     pub millis: u64,
     /// Whether this was remembered from an earlier run on the same tree.
     pub cached: bool,
+    /// What its tests did.
+    #[serde(default)]
+    pub tests: Tests,
+}
+
+/// What is known of the tests in one run of a command.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Tests {
+    /// It is not known to run any.
+    #[default]
+    None,
+    /// Its runner gives wf only an exit status.
+    Unread,
+    /// Its runner reports on them.
+    Read(Tally),
+}
+
+/// The tests of one run.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Tally {
+    /// How many passed.
+    pub passed: usize,
+    /// How many were skipped, ignored or expected to fail.
+    pub skipped: usize,
+    /// The names of those that failed, and of files that did not load.
+    pub failed: BTreeSet<String>,
+    /// Whether a file did not load, as happens until its dependencies are installed.
+    pub has_load_failure: bool,
+    /// Names the list of all of them, in the checks' cache.
+    pub record: String,
+}
+
+impl Tests {
+    /// The names of the tests that are known to have failed.
+    pub fn failed(&self) -> &BTreeSet<String> {
+        static NONE: BTreeSet<String> = BTreeSet::new();
+        if let Self::Read(tally) = self { &tally.failed } else { &NONE }
+    }
+
+    /// Whether it is known that no test ran.
+    pub fn none_ran(&self) -> bool {
+        matches!(self, Self::Read(tally) if tally.passed == 0 && tally.failed.is_empty())
+    }
 }
 
 impl CheckResult {
@@ -139,6 +186,7 @@ impl CheckResult {
             output: format!("[not run: {why}]"),
             millis: 0,
             cached: false,
+            tests: Tests::None,
         }
     }
 }

@@ -13,8 +13,8 @@ use crate::records::LastReview;
 use crate::settings::{Key, StageModel};
 use crate::{
     Attempt, Check, Closing, Custody, Entry, Finding, Hold, Merging, Note, Part, Pending, Plan,
-    Proof, Refusal, ReviewKind, Round, Settings, Stage, Start, Todo, Tracking, Usage, Verdict,
-    within_limit,
+    Proof, Proposal, Refusal, ReviewKind, Round, Settings, Stage, Start, Todo, Tracking, Usage,
+    Verdict, within_limit,
 };
 
 /// One task on its way from plan to done.
@@ -45,7 +45,7 @@ pub struct Workflow {
     pub amendments: Vec<String>,
     /// The current TODO's latest work, as handed in.
     pub attempt: Option<Attempt>,
-    /// Whether the tests of the latest work fail without it.
+    /// What the tests of the latest work show.
     pub proof: Option<Proof>,
     /// The findings ledger.
     pub findings: Vec<Finding>,
@@ -53,6 +53,8 @@ pub struct Workflow {
     pub rounds: Vec<Round>,
     /// Whether a preflight command passed before the current work, for those where that is known.
     pub baseline: BTreeMap<String, bool>,
+    /// For a command that failed before the work, the tests that did and have not passed since.
+    pub(crate) failed_before: BTreeMap<String, BTreeSet<String>>,
     /// Failing commands that the person made advisory until they first pass.
     pub excused: BTreeSet<String>,
     /// What is known about the repository, once it is prepared.
@@ -120,6 +122,9 @@ pub struct Pinned {
     pub settings: Settings,
     /// Preflight commands.
     pub preflight: Vec<Check>,
+    /// The changes to those that the person has approved in earlier plans. They are applied.
+    #[serde(default)]
+    pub remembered: Proposal,
     /// Custom checks for reviewers: file name and text.
     pub checks: Vec<(String, String)>,
     /// Rules and module conventions, in the form that `wf-memory` gives them.
@@ -138,7 +143,9 @@ impl Workflow {
         if start.description.is_empty() {
             return Err(Refusal::NoTask);
         }
-        Ok(Self { id, start, pinned, started_at: now, ..Self::default() })
+        let last_only = pinned.remembered.last_only.iter().cloned().collect();
+        let commands = Commands { last_only, ..Commands::default() };
+        Ok(Self { id, start, pinned, commands, started_at: now, ..Self::default() })
     }
 
     /// Whether the guard is on.

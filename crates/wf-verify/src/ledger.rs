@@ -24,9 +24,19 @@ pub(crate) fn require_rulings(request: &Request<'_>, outcomes: &mut [Outcome]) {
         return;
     }
     let rulings = outcomes.iter().flat_map(|it| &it.reply).flat_map(|reply| &reply.settlements);
-    let ruled: HashSet<_> = rulings.map(|ruling| ruling.id.clone()).collect();
-    let unruled = Vec::from_iter(request.open_findings().filter(|it| !ruled.contains(&it.id)));
-    let ids = wf_base::text::list(unruled.iter().map(|finding| &finding.id), 10);
+    let rulings: Vec<_> = rulings.collect();
+    // What wf has just measured is not fixed, whoever says so.
+    let is_ruled = |finding: &&Finding| {
+        rulings
+            .iter()
+            .any(|it| it.id == finding.id && !(finding.is_measured() && it.ruling == Ruling::Fixed))
+    };
+    let unruled = Vec::from_iter(request.open_findings().filter(|finding| !is_ruled(finding)));
+    let named = |it: &&Finding| match it.is_measured() {
+        true => format!("whether {} may stand", it.id),
+        false => it.id.clone(),
+    };
+    let ids = wf_base::text::list(unruled.iter().map(named), 10);
     let has_raised =
         |it: &Outcome| unruled.iter().any(|finding| finding.raised_by.contains(&it.raiser()));
     let is_for_all = !unruled.is_empty() && !outcomes.iter().any(has_raised);
@@ -65,7 +75,6 @@ struct Ledger<'a> {
     statements: HashSet<(usize, Statement)>,
     /// The position of each earlier finding that a reviewer can keep open, by its id.
     upholdable: HashMap<&'a str, usize>,
-    highest_id: u64,
     raised: HashSet<String>,
     /// The ids of the findings that some reviewer says block now.
     upheld: HashSet<String>,
@@ -79,14 +88,10 @@ impl<'a> Ledger<'a> {
             index: Index::default(),
             statements: HashSet::new(),
             upholdable: HashMap::new(),
-            highest_id: 0,
             raised: HashSet::new(),
             upheld: HashSet::new(),
         };
         for (at, finding) in request.findings.iter().enumerate() {
-            if let Some(number) = finding.id.strip_prefix('F').and_then(|it| it.parse().ok()) {
-                ledger.highest_id = ledger.highest_id.max(number);
-            }
             if finding.kind == request.kind && finding.severity.blocks(request.kind) {
                 ledger.upholdable.insert(&finding.id, at);
             }
@@ -164,6 +169,9 @@ impl<'a> Ledger<'a> {
             if finding.fate == Fate::Open && !blocks && !self.upheld.contains(&finding.id) {
                 continue;
             }
+            if finding.is_measured() {
+                continue;
+            }
             // The person's ruling stands, so what still blocks is another finding.
             if finding.fate == Fate::Waived && blocks {
                 continue;
@@ -181,10 +189,9 @@ impl<'a> Ledger<'a> {
     /// Adds a finding with the next id, and returns its position.
     fn push_finding(&mut self, severity: Severity, statement: &Statement) -> usize {
         let at = self.findings.len();
-        self.highest_id += 1;
         self.statements.insert((at, statement.clone()));
         self.findings.push(Finding {
-            id: format!("F{}", self.highest_id),
+            id: Finding::next_id(&self.findings),
             severity,
             place: statement.place.clone(),
             problem: statement.problem.clone(),
@@ -229,9 +236,12 @@ impl<'a> Ledger<'a> {
                 continue;
             }
             let ruled = |how| rulings.iter().find(|it| it.id == finding.id && it.ruling == how);
-            if ruled(Ruling::Fixed).is_some() {
+            let is_measured = finding.is_measured();
+            if !is_measured && ruled(Ruling::Fixed).is_some() {
                 finding.fate = Fate::Fixed;
-            } else if let Some(ruling) = ruled(Ruling::Acceptable) {
+            } else if let Some(ruling) =
+                ruled(Ruling::Acceptable).or(ruled(Ruling::Withdrawn).filter(|_| is_measured))
+            {
                 finding.fate = Fate::Accepted;
                 finding.comments.push(Comment::Accepted { reason: without_labels(&ruling.text) });
             } else if ruled(Ruling::Withdrawn).is_some() {

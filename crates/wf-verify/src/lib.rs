@@ -32,6 +32,7 @@ mod alike;
 mod answers;
 mod decision;
 mod diff;
+pub mod evidence;
 mod ledger;
 mod omission;
 mod opinion;
@@ -57,9 +58,7 @@ pub use reply::parse;
 pub use request::Request;
 pub use reviewer::{Activity, Progress};
 pub use submission::submission_faults;
-pub use wording::{
-    comment_text, finding_json, finding_text, proof_text, render_findings, severity_label,
-};
+pub use wording::{comment_text, finding_json, finding_text, render_findings, severity_label};
 
 /// Why a review came to no result. A reviewer that fails is a result.
 #[derive(Debug, thiserror::Error)]

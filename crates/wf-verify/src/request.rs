@@ -27,7 +27,7 @@ pub struct Request<'a> {
     pub diff_since_last_round: Option<&'a str>,
     /// The paths that the work changes.
     pub changed: &'a [RepoPath],
-    /// A line for each edit in the diff that can make the checks pass by itself.
+    /// A line for each edit in the diff to how tests or linters are run.
     pub test_edits: &'a [String],
     /// The results of preflight.
     pub preflight: &'a [CheckResult],
@@ -43,8 +43,10 @@ pub struct Request<'a> {
     pub round: u32,
     /// Whether one reviewer is enough.
     pub quick: bool,
-    /// What came of running the changed tests on the old source.
+    /// What the tests show.
     pub proof: Option<&'a Proof>,
+    /// The tests that failed and then passed on one tree.
+    pub unsteady: &'a [String],
     /// The name and text of each file of instructions for agents, from before the work.
     pub instructions: &'a [(String, String)],
     /// The project's conventions.
@@ -93,6 +95,7 @@ impl Request<'_> {
             round: 1,
             quick: false,
             proof: None,
+            unsteady: &[],
             instructions: &[],
             conventions: &[],
             left_out: &[],

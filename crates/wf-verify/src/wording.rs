@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 use wf_base::text::printable;
-use wf_state::{Basis, Comment, Fate, Finding, Proof, Severity, Statement};
+use wf_state::{Basis, Comment, Fate, Finding, Severity, Statement};
 
 /// The label that reviewers write and people read.
 pub fn severity_label(severity: Severity) -> &'static str {
@@ -22,17 +22,13 @@ pub(crate) fn statement_text(Statement { place, problem, evidence }: &Statement)
     let evidence = match evidence {
         Some(Basis::Ran) => " (Seen by running it.)",
         Some(Basis::Reasoned) => " (Reasoned, not run.)",
+        Some(Basis::Measured) => " (Seen by wf, which ran them.)",
         None => "",
     };
     match &place.given {
         Some(place) => format!("{place} - {problem}{evidence}"),
         None => format!("{problem}{evidence}"),
     }
-}
-
-/// A proof's sentence, and under it what a failing command printed.
-pub fn proof_text(proof: &Proof) -> String {
-    format!("{}\n{}", proof.summary, proof.output).trim_end().to_owned()
 }
 
 /// One of a finding's comments.

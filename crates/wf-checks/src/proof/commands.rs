@@ -1,190 +1,280 @@
-//! The commands that run just the changed tests, or else the whole test commands.
+//! The commands that run just some of the tests, or else the whole test commands.
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::path::Path;
-use std::time::Duration;
+use std::collections::BTreeSet;
 
-use cargo_metadata::{Package, TargetKind};
 use wf_base::path;
-use wf_state::{CheckOutcome, CheckResult};
+use wf_state::{CheckOutcome, CheckResult, Tests};
 
-use super::{ChangedTest, Parts};
-use crate::Script;
-use crate::coverage::{covered_by, is_runner, named_places, run_by};
-use crate::narrow::cargo_packages;
-use crate::schedule::is_suite;
+use super::{Parts, Subject};
+use crate::coverage::{covered_by, is_runner, named_places, pytest_setting, run_by};
+use crate::results::Results;
+use crate::schedule::may_build;
 use crate::script::{Step, Trace, quote, quote_path};
+use crate::syntax::Declared;
 use crate::tree::Tree;
+use crate::written::builds_in_use;
+use crate::{Runner, Script};
 
-/// One command to run on the old source.
-#[derive(Debug)]
-pub struct Trial {
-    /// What runs.
+/// A check that runs tests, with what it found on the work.
+pub(super) struct Suite<'s> {
+    pub result: &'s CheckResult,
+    pub results: Option<Results>,
+    pub trace: Trace<'s>,
+    /// The earlier checks that may build what it needs, each followed by `&&`.
+    builds: String,
+    /// The ignored output that its tests run in place of changed source.
+    build_in_use: Option<String>,
+}
+
+/// One command that runs tests.
+#[derive(Clone, Debug)]
+pub(super) struct Trial {
     pub script: Script,
     /// The command, as people are shown it.
     pub label: String,
-    pub(super) is_narrowed: bool,
-    /// Whether the check that it comes from passed on the new source.
-    pub(super) check_passed: bool,
+    /// Whether it starts a runner itself, in place of the check's own command.
+    pub is_narrowed: bool,
     /// Whether it starts a linter or a type checker too.
-    pub(super) has_linter: bool,
-    pub(super) changed_names: Vec<String>,
-    pub(super) has_marked_test: bool,
-    /// If the old source may fail to build by itself, the test files that an error has to name.
-    pub(super) must_blame: Option<Vec<String>>,
-    check_took: Duration,
+    pub has_linter: bool,
+    /// Ignored output that the tests run in place of changed source, and that it does not build.
+    pub unbuilt: Option<String>,
 }
 
-impl Trial {
-    fn whole(result: &CheckResult, trace: &Trace<'_>, parts: &Parts<'_>) -> Self {
-        let only_tests = parts.tests.iter().filter(|test| !parts.sources.contains(&test.path));
-        let file_names = only_tests.map(|test| path::name(test.path).to_owned());
-        Self {
-            script: Script::literal(result.ran.clone()),
-            label: result.ran.clone(),
-            is_narrowed: false,
-            check_passed: result.outcome == CheckOutcome::Passed,
-            has_linter: trace.steps.iter().any(Step::lints),
-            changed_names: Vec::new(),
-            has_marked_test: parts.tests.iter().any(|test| test.is_marked),
-            must_blame: if parts.may_not_fit { Some(file_names.collect()) } else { None },
-            check_took: Duration::from_millis(result.millis),
-        }
-    }
-
-    /// How long to wait. The fault that was fixed may be a loop that never ends.
-    pub fn patience(&self) -> Duration {
-        Duration::from_secs(120) + self.check_took * 5
-    }
+/// Tests to run from one file. With none, the whole file runs.
+#[derive(Clone)]
+pub(super) struct Selection<'c> {
+    pub path: &'c str,
+    pub tests: Vec<&'c Declared>,
 }
 
-/// The trials, and the changed test files that none of them runs.
-pub(super) fn trials<'c>(
-    tree: &Tree,
-    parts: &Parts<'c>,
-    results: &[CheckResult],
-) -> (Vec<Trial>, Vec<&'c str>) {
-    let mut left: Vec<_> = parts.tests.iter().collect();
-    let mut trials = Vec::new();
-    let mut other_suites = Vec::new();
-    for result in results {
-        let trace = Trace::of(&result.ran, &tree.root());
-        let covered: BTreeSet<_> = covered_by(&trace).iter().map(|test| &*test.path).collect();
-        let own: Vec<_> = left.extract_if(.., |test| covered.contains(test.path)).collect();
-        let whole = || Trial::whole(result, &trace, parts);
-        if own.is_empty() {
-            // Any suite may read a fixture. One that is not understood may run any test.
-            let may_matter = parts.tests.is_empty() || !trace.steps.iter().any(is_runner);
-            if may_matter && is_suite(&result.ran, &trace) && whole().check_passed {
-                other_suites.push(whole());
+impl<'s> Suite<'s> {
+    pub fn all_in(
+        subject: &Subject<'s>,
+        tree: &'s Tree,
+        parts: &Parts<'_>,
+        runner: &Runner<'_>,
+    ) -> Vec<Self> {
+        let mut suites = Vec::new();
+        let mut builds = String::new();
+        let sources = Vec::from_iter(parts.sources.iter().map(|file| file.path.clone()));
+        for result in subject.results {
+            let script = [Script::literal(result.ran.clone())];
+            if result.tests != Tests::None {
+                suites.push(Self {
+                    result,
+                    results: runner.results_of(result),
+                    trace: Trace::of(&result.ran, &tree.root()),
+                    builds: builds.clone(),
+                    build_in_use: builds_in_use(subject.root, &script, &sources, subject.ignored)
+                        .pop()
+                        .map(|it| it.output),
+                });
+            } else if result.outcome == CheckOutcome::Passed && may_build(&script[0], subject.root)
+            {
+                builds += &format!("({}\n) && ", result.ran);
             }
-            continue;
         }
-        let Some(commands) = narrowed(&trace, &own, reaches_further(tree, parts, &own)) else {
-            trials.push(whole());
-            continue;
-        };
-        for Narrowed { set_up, command } in commands {
-            trials.push(Trial {
-                script: Script::literal(format!("{set_up}{command}")),
-                label: command,
-                is_narrowed: true,
-                has_linter: false,
-                changed_names: own.iter().flat_map(|test| test.names.clone()).collect(),
-                ..whole()
-            });
+        suites
+    }
+
+    /// The check's own command.
+    pub fn whole(&self) -> Trial {
+        let builds =
+            if self.build_in_use.is_some() || !self.can_be_narrowed() { &self.builds } else { "" };
+        let ran = &self.result.ran;
+        let text = if builds.is_empty() { ran.clone() } else { format!("{builds}({ran}\n)") };
+        Trial {
+            script: Script::literal(text),
+            label: ran.clone(),
+            is_narrowed: false,
+            has_linter: self.trace.steps.iter().any(Step::lints),
+            unbuilt: self.unbuilt(),
         }
     }
-    if (parts.tests.is_empty() || !left.is_empty()) && !other_suites.is_empty() {
-        trials.extend(other_suites);
+
+    /// All its tests, by their runners alone if that can be done, so that each test is named.
+    pub fn by_runners(&self) -> Vec<Trial> {
+        if !self.can_be_narrowed() {
+            return vec![self.whole()];
+        }
+        let runners = self.trace.steps.iter().filter(|step| is_runner(step));
+        runners.map(|step| self.with_arguments(step, step.arguments.clone())).collect()
+    }
+
+    /// Whether it failed, and wf can run tests that it may not have got to.
+    pub fn may_have_stopped_early(&self) -> bool {
+        let stops = |step: &Step<'_>| {
+            step.arguments.iter().any(|word| stops_early(word))
+                || (step.program() == "cargo" && !step.has_argument(&["--no-fail-fast"]))
+        };
+        self.result.outcome == CheckOutcome::Failed
+            && self.can_be_narrowed()
+            && (self.trace.steps.len() > 1 || self.trace.steps.iter().any(stops))
+    }
+
+    fn unbuilt(&self) -> Option<String> {
+        self.build_in_use.clone().filter(|_| self.builds.is_empty())
+    }
+
+    /// False if a runner may need the rest of the command, such as a build.
+    fn can_be_narrowed(&self) -> bool {
+        let is_plain = |step: &Step<'_>| {
+            // Yarn's own loader finds programs that are not in `node_modules`.
+            let needs_loader = step.folder.ancestors().any(|folder| folder.has(".pnp.cjs"));
+            if is_runner(step) {
+                !step.text.contains(['$', '`', '<', '>']) && !needs_loader
+            } else {
+                step.lints() || matches!(step.program(), "echo" | "true")
+            }
+        };
+        self.trace.steps.iter().any(is_runner) && self.trace.steps.iter().all(is_plain)
+    }
+
+    fn narrowed(&self, mut left: Vec<&Selection<'_>>) -> Option<Vec<Trial>> {
+        let mut trials = Vec::new();
+        for step in self.trace.steps.iter().filter(|_| self.can_be_narrowed()) {
+            let runs: BTreeSet<_> = run_by(step).iter().flatten().map(|test| &*test.path).collect();
+            let own: Vec<_> = left.extract_if(.., |wanted| runs.contains(wanted.path)).collect();
+            if !own.is_empty() {
+                let runs = arguments_for(step, &own)?;
+                trials.extend(runs.into_iter().map(|it| self.with_arguments(step, it)));
+            }
+        }
+        (left.is_empty() && !trials.is_empty()).then_some(trials)
+    }
+
+    /// The step as it is written, with other arguments.
+    fn with_arguments(&self, step: &Step<'_>, arguments: Vec<String>) -> Trial {
+        let mut label = String::new();
+        if !step.folder.is_root() {
+            label = format!("cd {} && ", quote_path(&step.folder.path));
+        }
+        // Quoting an assignment would make it a program's name.
+        if step.launch[0].contains('=') {
+            label += "env ";
+        }
+        let arguments = for_reading(step, arguments);
+        label +=
+            &Vec::from_iter(step.launch.iter().chain(&arguments).map(|it| quote(it))).join(" ");
+
+        let builds = if self.build_in_use.is_some() { self.builds.as_str() } else { "" };
+        let mut set_up = builds.to_owned();
+        // A package manager would have done this before starting the command.
+        for folder in Vec::from_iter(step.folder.ancestors()).iter().rev() {
+            if folder.has("node_modules/.bin") {
+                let programs = quote(&folder.path_of("node_modules/.bin"));
+                set_up += &format!("PATH=\"$PWD\"/{programs}:\"$PATH\" && ");
+            }
+        }
+        let script = Script::literal(format!("{set_up}{label}"));
+        Trial { script, label, is_narrowed: true, has_linter: false, unbuilt: self.unbuilt() }
+    }
+}
+
+/// The trials that run `wanted`, and the files that none of them runs. Unless `narrows`, they are
+/// the checks' own commands.
+pub(super) fn trials<'c>(
+    suites: &[Suite<'_>],
+    wanted: &[Selection<'c>],
+    narrows: bool,
+) -> (Vec<Trial>, Vec<&'c str>) {
+    let mut left: Vec<_> = wanted.iter().collect();
+    let mut trials = Vec::new();
+    let mut others = Vec::new();
+    for suite in suites {
+        let covered: BTreeSet<_> = covered_by(&suite.trace).iter().map(|it| &*it.path).collect();
+        let own: Vec<_> = left.extract_if(.., |wanted| covered.contains(wanted.path)).collect();
+        if !own.is_empty() {
+            trials.extend(
+                narrows
+                    .then(|| suite.narrowed(own))
+                    .flatten()
+                    .unwrap_or_else(|| vec![suite.whole()]),
+            );
+        } else if wanted.is_empty() || !suite.trace.steps.iter().any(is_runner) {
+            // Any suite may read a fixture. One that is not understood may run any test.
+            others.push(suite.whole());
+        }
+    }
+    if (wanted.is_empty() || !left.is_empty()) && !others.is_empty() {
+        trials.extend(others);
         left.clear();
     }
-    (trials, left.iter().map(|test| test.path).collect())
+    (trials, left.iter().map(|wanted| wanted.path).collect())
 }
 
-/// Whether tests in other files may use what changed, such as a fixture, a table or a base class.
-fn reaches_further(tree: &Tree, parts: &Parts<'_>, tests: &[&ChangedTest<'_>]) -> bool {
-    let is_shared = |test: &&ChangedTest<'_>| {
-        let name = path::name(test.path);
-        match name.rsplit_once('.') {
-            Some((_, "go")) => pattern!(r"(?m)^(var |func [a-z])").is_match(test.text),
-            Some((module, "py")) => {
-                let mut others = tree.tests().iter().filter(|other| other.path != test.path);
-                others.any(|other| {
-                    let text = tree.read_once(&other.path);
-                    text.lines().any(|line| line.contains("import") && line.contains(module))
-                })
-            }
-            _ => false,
+fn stops_early(option: &str) -> bool {
+    pattern!(r"^(-[qv]*[xf][qv]*|--exitfirst|--?fail-?fast|--(maxfail|bail)(=\d+)?)$")
+        .is_match(option)
+}
+
+/// `arguments`, changed so that every test runs and is named, and no coverage is measured.
+fn for_reading(step: &Step<'_>, mut arguments: Vec<String>) -> Vec<String> {
+    let measures = |words: &[String]| words.iter().any(|word| word.starts_with("--cov"));
+    let added = match step.program() {
+        "unittest" => "-v",
+        "jest" => "--coverage=false",
+        "vitest" => "--run --coverage.enabled=false",
+        "pytest" | "py.test"
+            if measures(&arguments) || measures(&pytest_setting(&step.folder, "addopts")) =>
+        {
+            "--no-cov"
         }
+        "cargo" if !step.has_argument(&["--no-fail-fast"]) => "--no-fail-fast",
+        "go" => "-vet=off",
+        _ => "",
     };
-    !parts.support.is_empty() || tests.iter().any(is_shared)
-}
-
-struct Narrowed {
-    /// What a package manager would have done before starting the command.
-    set_up: String,
-    command: String,
-}
-
-/// `None` if the runner is not known, or if it may need the rest of its command, such as a build.
-/// With `then_all`, the runner's whole suite follows, for when the changed files pass.
-fn narrowed(
-    trace: &Trace<'_>,
-    tests: &[&ChangedTest<'_>],
-    then_all: bool,
-) -> Option<Vec<Narrowed>> {
-    let can_be_left_out = |step: &Step<'_>| {
-        is_runner(step) || step.lints() || matches!(step.program(), "echo" | "true")
+    while let Some(at) = arguments.iter().position(|word| stops_early(word)) {
+        let has_count = arguments.get(at + 1).is_some_and(|word| word.parse::<u32>().is_ok());
+        arguments.drain(at..=at + usize::from(has_count));
+    }
+    if matches!(step.program(), "cargo" | "unittest") {
+        arguments.retain(|word| word != "-q" && word != "--quiet");
+    }
+    let position = match step.program() {
+        "go" => arguments.iter().position(|word| word == "test").map(|at| at + 1),
+        _ => arguments.iter().position(|word| word == "--"),
     };
-    if !trace.steps.iter().all(can_be_left_out) {
-        return None;
-    }
-    let mut left = tests.to_vec();
-    let mut commands = Vec::new();
-    for step in &trace.steps {
-        let runs: BTreeSet<_> = run_by(step).iter().flatten().map(|test| &*test.path).collect();
-        let own: Vec<_> = left.extract_if(.., |test| runs.contains(test.path)).collect();
-        if own.is_empty() {
-            continue;
-        }
-        // Yarn's own loader finds programs that are not in `node_modules`.
-        let needs_loader = step.folder.ancestors().any(|folder| folder.has(".pnp.cjs"));
-        if step.text.contains(['$', '`', '<', '>']) || needs_loader {
-            return None;
-        }
-        for arguments in arguments_for(step, &own)? {
-            commands.push(with_arguments(step, &arguments));
-        }
-        if then_all {
-            commands.push(with_arguments(step, &step.arguments));
-        }
-    }
-    if left.is_empty() { Some(commands) } else { None }
+    let position = position.unwrap_or(arguments.len());
+    arguments.splice(position..position, words(added));
+    arguments
 }
 
 /// The runner's arguments, for each time that it has to be started.
-fn arguments_for(step: &Step<'_>, tests: &[&ChangedTest<'_>]) -> Option<Vec<Vec<String>>> {
-    let files = tests.iter().map(|test| format!("./{}", step.folder.relative(test.path)));
-    let mut arguments = match (step.program(), step.subcommand()) {
-        ("cargo", "test") => return cargo(step, tests),
-        ("go", "test") => return Some(go(step, tests)),
-        ("unittest", _) => return Some(unittest(step, tests)),
-        ("pytest" | "py.test" | "vitest", _) => without_places(step),
-        // Coverage of a few files would miss any threshold.
-        ("jest", _) => [without_places(step), words("--coverage=false --runTestsByPath")].concat(),
-        ("node" | "tsx", _) if step.has_argument(&["--test"]) => without_places(step),
+fn arguments_for(step: &Step<'_>, wanted: &[&Selection<'_>]) -> Option<Vec<Vec<String>>> {
+    let is_by_name = wanted
+        .iter()
+        .all(|it| !it.tests.is_empty() && it.tests.iter().all(|it| !it.name().is_empty()))
+        && !pattern!(r" (-[ktg]|-run|--(grep|testNamePattern|test-name-pattern))\b")
+            .is_match(&step.text);
+    let names =
+        wanted.iter().flat_map(|it| &it.tests).map(|test| test.name()).filter(|_| is_by_name);
+    let names = Vec::from_iter(names.collect::<BTreeSet<_>>());
+    let any_name = |option: &str| {
+        let escaped =
+            names.iter().map(|name| pattern!(r"[\\^$.*+?()\[\]{}|/]").replace_all(name, r"\$0"));
+        Vec::from_iter(
+            is_by_name.then(|| format!("{option}={}", Vec::from_iter(escaped).join("|"))),
+        )
+    };
+    let filter = match (step.program(), step.subcommand()) {
+        ("cargo", "test") => return super::cargo::runs(step, wanted),
+        ("go", "test") => return Some(vec![go(step, wanted, &names)]),
+        ("unittest", _) => return Some(unittest(step, wanted, &names)),
+        ("pytest" | "py.test", _) if is_by_name => vec!["-k".to_owned(), names.join(" or ")],
+        ("pytest" | "py.test", _) => Vec::new(),
+        ("vitest", _) => any_name("--testNamePattern"),
+        ("jest", _) => [any_name("--testNamePattern"), words("--runTestsByPath")].concat(),
+        ("mocha" | "_mocha", _) => any_name("--grep"),
+        ("node" | "tsx", _) if step.has_argument(&["--test"]) => any_name("--test-name-pattern"),
         _ => return None,
     };
-    if step.program() == "vitest" {
-        arguments.extend(words("--run --coverage.enabled=false"));
-    }
-    arguments.extend(files);
-    Some(vec![arguments])
+    let files = wanted.iter().map(|it| format!("./{}", step.folder.relative(it.path)));
+    Some(vec![[without_places(step), filter, files.collect()].concat()])
 }
 
 fn words(text: &str) -> Vec<String> {
-    text.split(' ').map(str::to_owned).collect()
+    text.split_whitespace().map(str::to_owned).collect()
 }
 
 /// The step's arguments, without those that say which tests to run.
@@ -196,123 +286,31 @@ fn without_places(step: &Step<'_>) -> Vec<String> {
 }
 
 /// Discovery is kept, because it decides from where the tests import.
-fn unittest(step: &Step<'_>, tests: &[&ChangedTest<'_>]) -> Vec<Vec<String>> {
+fn unittest(step: &Step<'_>, wanted: &[&Selection<'_>], names: &[&str]) -> Vec<Vec<String>> {
+    let filter =
+        Vec::from_iter(names.iter().flat_map(|name| ["-k".to_owned(), format!("*.{name}")]));
     if !step.has_argument(&["discover"]) {
-        return vec![tests.iter().map(|test| step.folder.relative(test.path).to_owned()).collect()];
+        let files = wanted.iter().map(|it| step.folder.relative(it.path).to_owned());
+        return vec![[filter, files.collect()].concat()];
     }
-    let only = |test: &&ChangedTest<'_>| {
-        let name = path::name(test.path);
-        [step.arguments.clone(), vec!["-p".to_owned(), name.to_owned()]].concat()
-    };
-    tests.iter().map(only).collect()
+    let only = |name| [step.arguments.clone(), words("-p"), vec![name], filter.clone()].concat();
+    let files: BTreeSet<_> = wanted.iter().map(|it| path::name(it.path).to_owned()).collect();
+    files.into_iter().map(only).collect()
 }
 
-fn go(step: &Step<'_>, tests: &[&ChangedTest<'_>]) -> Vec<Vec<String>> {
+fn go(step: &Step<'_>, wanted: &[&Selection<'_>], names: &[&str]) -> Vec<String> {
     let mut arguments = step.arguments.clone();
     arguments.retain(|word| !word.starts_with('.'));
-    let mut functions = Vec::new();
-    for test in tests {
-        let found = pattern!(r"(?m)^func ((?:Test|Example|Fuzz)\w*)\(").captures_iter(test.text);
-        functions.extend(found.map(|function| function[1].to_owned()));
-    }
-    // A suite's methods are started by a function in some other file.
-    let has_methods =
-        tests.iter().any(|test| pattern!(r"(?m)^func \(.*\) Test").is_match(test.text));
-    if !functions.is_empty() && !has_methods {
-        arguments.extend(["-run".to_owned(), format!("^({})$", functions.join("|"))]);
+    // A suite's methods are started by some other function.
+    let has_methods = wanted
+        .iter()
+        .flat_map(|it| &it.tests)
+        .any(|test| pattern!(r"^func \( [^)]*\) \(").is_match(&test.code));
+    if !names.is_empty() && !has_methods {
+        arguments.push(format!("-run=^({})$", names.join("|")));
     }
     let packages =
-        tests.iter().map(|test| format!("./{}", path::folder(step.folder.relative(test.path))));
+        wanted.iter().map(|it| format!("./{}", path::folder(step.folder.relative(it.path))));
     arguments.extend(packages.collect::<BTreeSet<_>>());
-    vec![arguments]
-}
-
-/// One run for each target that holds changed tests, filtered to their modules.
-fn cargo(step: &Step<'_>, tests: &[&ChangedTest<'_>]) -> Option<Vec<Vec<String>>> {
-    let root = step.folder.tree.root().on_disk().canonicalize().ok()?;
-    let packages = cargo_packages(&step.folder.on_disk())?;
-    let mut modules_by_target = BTreeMap::<Vec<String>, BTreeSet<String>>::new();
-    for test in tests {
-        let (selection, module) = cargo_target(&packages, &root.join(test.path))?;
-        modules_by_target.entry(selection).or_default().insert(module);
-    }
-    let mut runs = Vec::new();
-    for (selection, modules) in modules_by_target {
-        let mut arguments = [cargo_options(step), selection].concat();
-        if !modules.contains("") {
-            arguments.push("--".to_owned());
-            arguments.extend(modules);
-        }
-        runs.push(arguments);
-    }
-    Some(runs)
-}
-
-/// The step's arguments, without those that choose packages or targets.
-fn cargo_options(step: &Step<'_>) -> Vec<String> {
-    let mut options = Vec::new();
-    let mut given = step.arguments.iter().take_while(|word| *word != "--");
-    while let Some(word) = given.next() {
-        if pattern!(r"^(-p|--(package|exclude|test|bin))$").is_match(word) {
-            given.next();
-        } else if !pattern!(r"^--(workspace|all|all-targets|lib|bins|tests|doc|examples|benches|(package|exclude)=.*)$").is_match(word) {
-            options.push(word.clone());
-        }
-    }
-    options
-}
-
-/// The options that choose the target that `file` is in, and the file's module there.
-fn cargo_target(packages: &[Package], file: &Path) -> Option<(Vec<String>, String)> {
-    let mut as_a_module = None;
-    for package in packages {
-        for target in package.targets.iter().filter(|target| target.test) {
-            let start = target.src_path.as_std_path();
-            let Ok(inside) = file.strip_prefix(start.parent()?) else { continue };
-            let mut selection = vec!["-p".to_owned(), package.name.to_string()];
-            match target.kind.first()? {
-                kind @ (TargetKind::Test
-                | TargetKind::Bin
-                | TargetKind::Example
-                | TargetKind::Bench) => {
-                    selection.extend([format!("--{kind}"), target.name.clone()]);
-                }
-                _ => selection.push("--lib".to_owned()),
-            }
-            if start == file {
-                return Some((selection, String::new()));
-            }
-            let inside = inside.to_str()?.trim_end_matches(".rs").trim_end_matches("/mod");
-            let outermost = inside.split('/').next()?;
-            let start_text = std::fs::read_to_string(start).ok()?;
-            let declared = pattern!(r"\bmod (\w+)").captures_iter(&start_text);
-            if declared.into_iter().any(|module| module[1] == *outermost) {
-                as_a_module.get_or_insert((selection, format!("{}::", inside.replace('/', "::"))));
-            }
-        }
-    }
-    as_a_module
-}
-
-/// The step as it is written, with other arguments.
-fn with_arguments(step: &Step<'_>, arguments: &[String]) -> Narrowed {
-    let mut command = String::new();
-    if !step.folder.is_root() {
-        command = format!("cd {} && ", quote_path(&step.folder.path));
-    }
-    // Quoting an assignment would make it a program's name.
-    if step.launch[0].contains('=') {
-        command += "env ";
-    }
-    let quoted: Vec<_> = step.launch.iter().chain(arguments).map(|word| quote(word)).collect();
-    command += &quoted.join(" ");
-
-    let mut set_up = String::new();
-    for folder in Vec::from_iter(step.folder.ancestors()).iter().rev() {
-        if folder.has("node_modules/.bin") {
-            let programs = quote(&folder.path_of("node_modules/.bin"));
-            set_up += &format!("PATH=\"$PWD\"/{programs}:\"$PATH\"; ");
-        }
-    }
-    Narrowed { set_up, command }
+    arguments
 }

@@ -1,17 +1,124 @@
-//! Which side of the experiment a changed file is on, and which tests in it changed.
+//! Which side of an experiment each changed file is on.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, BTreeSet};
 
-use regex::Regex;
 use wf_base::path;
 use wf_base::role::{is_docs, may_hold_tests};
 
-use super::{ChangedFile, Parts};
+use super::change::Text;
+use super::{ChangedFile, Mix};
+use crate::syntax::Source;
 use crate::test_edits::declares_test;
-use crate::test_files::{Language, TestFile};
+use crate::test_files::TestFile;
 use crate::tree::{Folder, Tree};
 
-pub(super) enum Side {
+/// The changes, sorted by what they are. A Rust file may be both source and tests.
+#[derive(Default)]
+pub(super) struct Parts<'c> {
+    pub sources: Vec<&'c ChangedFile>,
+    /// The files with tests that are new or different.
+    pub tests: Vec<&'c ChangedFile>,
+    /// The changed files that had tests.
+    pub had_tests: Vec<&'c ChangedFile>,
+    /// Fixtures, snapshots and helpers.
+    pub support: Vec<&'c ChangedFile>,
+    /// Whether it changes how the project is built or tested.
+    pub has_settings: bool,
+    /// Python files with new examples in their docstrings.
+    pub with_doc_tests: Vec<&'c str>,
+    /// The old source under the new tests.
+    pub old_source: Mix,
+    /// The new source under the old tests.
+    pub old_tests: Mix,
+    /// The names that the new source defines, and the old did not.
+    pub new_names: BTreeSet<String>,
+}
+
+impl<'c> Parts<'c> {
+    pub fn of(changes: &'c [ChangedFile], tree: &Tree) -> Self {
+        let mut parts = Self::default();
+        for change in changes {
+            match side_of(change, tree) {
+                Side::Neither => {}
+                Side::Setting => parts.has_settings = true,
+                Side::Source if change.path.ends_with(".rs") => parts.add_rust(change),
+                Side::Source => parts.add_source(change),
+                Side::Support => {
+                    parts.support.push(change);
+                    parts.old_tests.reverted.push(change.path.clone());
+                }
+                Side::Test => {
+                    parts.add_tests(change, !change.after().own_lines.is_empty());
+                    parts.old_tests.reverted.push(change.path.clone());
+                }
+            }
+        }
+        parts.new_names = new_names(&parts.sources);
+        parts
+    }
+
+    /// Taking whole tests out changes none.
+    fn add_tests(&mut self, change: &'c ChangedFile, adds_code: bool) {
+        if adds_code || !change.new_tests().is_empty() {
+            self.tests.push(change);
+        }
+        if change.old.is_some() {
+            self.had_tests.push(change);
+        }
+    }
+
+    fn add_source(&mut self, change: &'c ChangedFile) {
+        if change.after().own_code(..).any(|line| line.trim_start().starts_with(">>> ")) {
+            self.with_doc_tests.push(&change.path);
+        }
+        let is_only_comments = [change.before(), change.after()]
+            .iter()
+            .all(|text| !text.whole.is_empty() && text.own_lines.is_empty());
+        if !is_only_comments {
+            self.sources.push(change);
+        }
+        self.old_source.reverted.push(change.path.clone());
+    }
+
+    fn add_rust(&mut self, change: &'c ChangedFile) {
+        let (old, new) = (change.before(), change.after());
+        let changes =
+            |text: &Text, tests| text.own_lines.iter().any(|at| text.is_for_tests(*at) == tests);
+        if changes(old, false) || changes(new, false) {
+            self.sources.push(change);
+        }
+        if !old.tests.is_empty() || !new.tests.is_empty() || changes(new, true) {
+            self.add_tests(change, changes(new, true));
+        }
+        if change.old.is_some() && change.new.is_some() {
+            self.old_source.spliced.insert(change.path.clone(), old.with_tests_of(new));
+            self.old_tests.spliced.insert(change.path.clone(), new.with_tests_of(old));
+        } else {
+            self.old_source.reverted.push(change.path.clone());
+        }
+    }
+
+    pub fn is_source(&self, file: &ChangedFile) -> bool {
+        self.sources.iter().any(|source| source.path == file.path)
+    }
+}
+
+/// A definition that only moves to another file is not new.
+fn new_names(sources: &[&ChangedFile]) -> BTreeSet<String> {
+    let mut gains = BTreeMap::<&str, isize>::new();
+    for file in sources {
+        for (text, gain) in [(file.before(), -1), (file.after(), 1)] {
+            for defined in
+                Source::parse(&file.path, &text.whole).iter().flat_map(Source::definitions)
+            {
+                *gains.entry(defined.name).or_default() += gain;
+            }
+        }
+    }
+    gains.into_iter().filter(|(_, gain)| *gain > 0).map(|(name, _)| name.to_owned()).collect()
+}
+
+enum Side {
     /// It is put back as it was.
     Source,
     Test,
@@ -23,13 +130,13 @@ pub(super) enum Side {
     Neither,
 }
 
-pub(super) fn of(change: &ChangedFile, tree: &Tree) -> Side {
+fn side_of(change: &ChangedFile, tree: &Tree) -> Side {
     let path = change.path.as_str();
     if path.ends_with(".rs") {
         return of_rust(change);
     }
     if let Some(file) = TestFile::at(path) {
-        let declares_tests = change.old.iter().flat_map(|text| text.lines()).any(declares_test);
+        let declares_tests = change.before().whole.lines().any(declares_test);
         if declares_tests || file.is_test(tree) {
             return Side::Test;
         }
@@ -48,7 +155,7 @@ pub(super) fn of(change: &ChangedFile, tree: &Tree) -> Side {
 fn of_rust(change: &ChangedFile) -> Side {
     let is_test_file = pattern!(r"(^|/)tests/|(^|[/_])tests?\.rs$").is_match(&change.path);
     let texts = change.old.iter().chain(&change.new);
-    let has_tests = texts.flat_map(|text| text.lines()).any(declares_test);
+    let has_tests = texts.flat_map(|text| text.whole.lines()).any(declares_test);
     // Tests that a macro declares have no attribute in sight.
     let is_target = pattern!(r"(^|/)tests/[^/]+\.rs$").is_match(&change.path);
     if is_test_file && (has_tests || is_target) {
@@ -87,116 +194,4 @@ fn is_setting(path: &str) -> bool {
 /// What only people, CI or wf read.
 fn is_never_run(path: &str) -> bool {
     pattern!(r"^(\.github|\.pi|\.changeset|docs?|changelog\.d)/|(^|/)\.gitignore$").is_match(path)
-}
-
-/// Whether a test is new or different. Taking whole tests out changes none.
-pub(super) fn changes_tests(old: &str, new: &str) -> bool {
-    let old_tests: HashSet<_> = tests_in(old).into_iter().collect();
-    adds_code(old, new) || tests_in(new).iter().any(|test| !old_tests.contains(test))
-}
-
-/// Whether a line that matches `kind` is in `new` and not in `old`.
-pub(super) fn adds_line(old: &str, new: &str, kind: &Regex) -> bool {
-    let count = |text: &str, wanted: &str| text.lines().filter(|line| *line == wanted).count();
-    new.lines().any(|line| kind.is_match(line) && count(new, line) > count(old, line))
-}
-
-/// Whether `new` has a line that `old` lacks, apart from comments and indentation.
-fn adds_code(old: &str, new: &str) -> bool {
-    let is_code = |line: &&str| !line.is_empty() && !pattern!(r"^(//|#( |$))").is_match(line);
-    let mut old_lines = old.lines().map(str::trim).filter(is_code);
-    // Lines that were only taken out leave the rest in their old order.
-    !new.lines().map(str::trim).filter(is_code).all(|line| old_lines.any(|old| old == line))
-}
-
-/// The names of the tests in `new` that `old` does not have word for word.
-pub(super) fn changed_test_names(old: &str, new: &str) -> Vec<String> {
-    let old_tests: HashSet<_> = tests_in(old).into_iter().collect();
-    let name = pattern!(r#"\b(?:fn|def|func|function) (\w+)|["'`]([^"'`\n]{4,})["'`]"#);
-    let mut names = Vec::new();
-    for test in tests_in(new).iter().filter(|test| !old_tests.contains(*test)) {
-        if let Some(found) = name.captures(declaration_onwards(test)) {
-            names.extend(found.get(1).or(found.get(2)).map(|name| name.as_str().to_owned()));
-        }
-    }
-    names
-}
-
-/// Leaves out the decorators, whose strings are not the test's name.
-fn declaration_onwards(test: &str) -> &str {
-    let decorators = test.split_inclusive('\n').take_while(|line| !declares_test(line));
-    &test[decorators.map(str::len).sum::<usize>()..]
-}
-
-/// The code of each test, from its decorators up to the next test's.
-fn tests_in(text: &str) -> Vec<String> {
-    let mut blocks = vec![String::new()];
-    let mut is_in_decorators = false;
-    // Closing brackets are left out, since the last test would get those of its group too.
-    for line in
-        text.lines().filter(|line| !pattern!(r"^\s*(//.*|# .*|[\])};,]*|end)\s*$").is_match(line))
-    {
-        let is_decorator = pattern!(r"^\s*@\w").is_match(line);
-        let is_declaration = declares_test(line);
-        if (is_decorator || is_declaration) && !is_in_decorators {
-            blocks.push(String::new());
-        }
-        is_in_decorators = (is_in_decorators || is_decorator) && !is_declaration;
-        let block = blocks.last_mut().expect("it began with one");
-        *block += line.trim();
-        block.push('\n');
-    }
-    blocks.retain(|block| block.lines().any(declares_test));
-    blocks
-}
-
-/// Why the tests may have run an ignored build of the new source, if they may.
-pub(super) fn stale_build(tree: &Tree, parts: &Parts<'_>) -> Option<String> {
-    let is_scripted =
-        |path: &str| matches!(Language::of(path), Some(Language::Python | Language::JavaScript));
-    if !parts.tests.iter().any(|test| is_scripted(test.path)) {
-        return None;
-    }
-    for source in &parts.sources {
-        let is_native = pattern!(r"\.(c|cc|cpp|h|hpp|pyx|pxd|rs|zig)$").is_match(source);
-        if is_native || is_imported_as_a_build(tree, source, parts) {
-            return Some(format!("the tests use a build of {source}, which no test command makes"));
-        }
-        if is_installed_as_a_copy(tree, source) {
-            return Some(format!("the tests may import an installed copy of {source}"));
-        }
-    }
-    None
-}
-
-fn is_installed_as_a_copy(tree: &Tree, source: &str) -> bool {
-    let Some((_, module)) = source.split_once("src/").filter(|_| source.ends_with(".py")) else {
-        return false;
-    };
-    let root = tree.root().on_disk();
-    let libraries = [".venv/lib", "venv/lib"].map(|folder| std::fs::read_dir(root.join(folder)));
-    let mut pythons = libraries.into_iter().flatten().flatten().flatten();
-    pythons.any(|python| python.path().join("site-packages").join(module).exists())
-}
-
-fn is_imported_as_a_build(tree: &Tree, source: &str, parts: &Parts<'_>) -> bool {
-    let Some(package) = tree.folder_of(source).nearest(&["package.json"]) else {
-        return false;
-    };
-    let manifest = package.document("package.json");
-    let entry_points = format!("{} {}", manifest["main"], manifest["exports"]);
-    let name = manifest["name"].as_str().unwrap_or("\0");
-    for output in ["dist", "build", "lib", "out"] {
-        // The listing leaves out what git ignores.
-        let is_built =
-            package.has(output) && package.join(output).is_some_and(|it| it.files().is_empty());
-        let imports_it = |text: &str| {
-            let by_name = text.contains(&format!("\"{name}")) || text.contains(&format!("'{name}"));
-            text.contains(&format!("./{output}")) || (by_name && entry_points.contains(output))
-        };
-        if is_built && parts.tests.iter().any(|test| imports_it(test.text)) {
-            return true;
-        }
-    }
-    false
 }

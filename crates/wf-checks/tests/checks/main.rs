@@ -64,7 +64,7 @@ impl Project {
     fn narrowed(&self, changed: &[&str]) -> String {
         let changed: Vec<_> = changed.iter().map(|it| it.to_string()).collect();
         let check = self.detected().pop().unwrap();
-        Script::new(&check, self.root(), Some(&changed)).text().to_owned()
+        Script::new(&check, self.root(), Some(&changed)).text().replace(" --no-fail-fast", "")
     }
 }
 

@@ -135,10 +135,10 @@ fn a_crate_is_tested_with_its_dependents_if_the_options_suit_any_crate() {
     ]);
     assert_eq!(
         fitted(&project, "RUSTFLAGS='-D warnings' cargo test --workspace --all-features", "a/x.rs"),
-        "RUSTFLAGS='-D warnings' cargo test -p a -p b -p c --all-features"
+        "RUSTFLAGS='-D warnings' cargo test --no-fail-fast -p a -p b -p c --all-features"
     );
     for options in ["--exclude d", "--features d/x", "--lib", "--test it", "&& sh after.sh"] {
-        let command = format!("cargo test --workspace {options}");
+        let command = format!("cargo test --no-fail-fast --workspace {options}");
         assert_eq!(fitted(&project, &command, "a/x.rs"), command);
     }
 }

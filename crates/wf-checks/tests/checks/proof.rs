@@ -1,105 +1,89 @@
-//! How an experiment is designed, and how its output is read. `wf-engine` runs real ones.
+//! Which experiments are asked for. `wf-engine` and `e2e/runners.test.mjs` run real ones.
 
-use wf_checks::proof::{ChangedFile, Experiment, Reading};
-use wf_state::{CheckOutcome, CheckResult, Proof, ProofResult};
+use std::cell::RefCell;
+use std::time::Duration;
 
-use crate::Project;
+use anyhow::bail;
+use wf_checks::proof::{ChangedFile, Lab, Obstacle, Subject, Version, examine};
+use wf_checks::{Run, Runner, Script};
+use wf_state::{CheckOutcome, CheckResult, Tests};
+
+use crate::{Project, configured};
 
 const PYTEST: (&str, &str) = ("tests/test_cart.py", "def test_sum(): pass");
-const JEST: (&str, &str) = ("src/cart.test.ts", "test('adds up', () => {})");
+const JEST: (&str, &str) = ("src/cart.test.ts", "test('adds (1)', () => {})");
 
-/// Every file in `changed` is new, and `cart.ext` is the source that changes with them.
-fn design(kept: &[(&str, &str)], changed: &[(&str, &str)], ran: &str) -> Result<Experiment, Proof> {
-    let changed = [changed, &[("cart.ext", "")]].concat();
-    let project = Project::of(&[kept, &changed].concat());
-    let as_new = |(path, text): &(&str, &str)| {
-        ChangedFile::new(path.to_string(), None, Some(text.to_string()))
-    };
-    let result = CheckResult {
-        command: ran.to_owned(),
-        ran: ran.to_owned(),
-        outcome: CheckOutcome::Passed,
-        output: String::new(),
-        millis: 1,
-        cached: false,
-    };
-    Experiment::design(project.root(), &changed.iter().map(as_new).collect::<Vec<_>>(), &[result])
+/// Keeps the commands that it is asked to run, and runs none.
+#[derive(Default)]
+struct Closed(RefCell<Vec<String>>);
+
+impl Lab for Closed {
+    fn run(&self, _: Version<'_>, _: &Script, label: &str, _: Duration) -> anyhow::Result<Run> {
+        self.0.borrow_mut().push(label.to_owned());
+        bail!(Obstacle("the lab is closed".to_owned()))
+    }
 }
 
-#[track_caller]
-fn assert_runs(kept: &[(&str, &str)], test: (&str, &str), ran: &str, expected: &str) {
-    let experiment = design(kept, &[test], ran).unwrap();
-    let labels: Vec<_> = experiment.trials.iter().map(|trial| trial.label.as_str()).collect();
-    assert_eq!(labels, [expected]);
+/// The first trial of `test`, which is new, if the check was `ran`.
+fn first_trial(kept: &[(&str, &str)], test: (&str, &str), ran: &str) -> Vec<String> {
+    let changed = [test, ("cart.ext", "")];
+    let project = Project::of(&[kept, &changed].concat());
+    let changes =
+        &changed.map(|(path, text)| ChangedFile::new(path.into(), None, Some(text.into())));
+    let result = CheckResult::not_run(&configured(ran), "");
+    let results = &[CheckResult { outcome: CheckOutcome::Passed, tests: Tests::Unread, ..result }];
+    let root = project.root();
+    let subject = Subject { root, changes, ignored: &[], results, is_quick: false };
+    let lab = Closed::default();
+    examine(&subject, &Runner::new(root, root, project.timeout, &project.cancel), &lab).unwrap();
+    shlex::split(&lab.0.borrow()[0]).unwrap()
 }
 
 #[test]
-fn known_runners_are_narrowed_and_keep_their_options() {
-    let narrowed = "uv run pytest -x --cov tests ./tests/test_cart.py";
-    assert_runs(&[], PYTEST, "uv run pytest -x --cov tests tests", narrowed);
-    let narrowed = "python3 -m unittest discover -s tests -p test_cart.py";
-    assert_runs(&[], PYTEST, "python3 -m unittest discover -s tests", narrowed);
+fn known_runners_run_only_the_changed_tests_and_keep_their_options() {
     let manifest = ("package.json", r#"{"scripts": {"test": "eslint . && TZ=UTC jest src"}}"#);
-    let narrowed = "env 'TZ=UTC' jest '--coverage=false' --runTestsByPath ./src/cart.test.ts";
-    assert_runs(&[manifest], JEST, "npm test", narrowed);
-    let go = ("api/cart/a_test.go", "func TestA(t *T) {}\nfunc TestB(t *T) {}");
-    let narrowed = "cd api && go test -race -run '^(TestA|TestB)$' ./cart";
-    let experiment = design(&[("api/go.mod", "")], &[go], "cd api && go test -race ./...").unwrap();
-    assert_eq!(shlex::split(&experiment.trials[0].label), shlex::split(narrowed));
+    let go = ("api/cart/a_test.go", "package cart\nfunc TestA(t *T) {}\nfunc TestB(t *T) {}");
+    let method = (go.0, "package cart\nfunc (s *Suite) TestA() {}");
+    for (kept, test, ran, expected) in [
+        (
+            &[][..],
+            PYTEST,
+            "uv run pytest -x --cov tests tests",
+            "uv run pytest --cov tests -k test_sum ./tests/test_cart.py --no-cov",
+        ),
+        (&[], PYTEST, "pytest -k 'not slow'", "pytest -k 'not slow' ./tests/test_cart.py"),
+        (
+            &[],
+            PYTEST,
+            "python3 -m unittest discover -s tests",
+            "python3 -m unittest discover -s tests -p test_cart.py -k *.test_sum -v",
+        ),
+        (
+            &[manifest],
+            JEST,
+            "npm test",
+            r"env TZ=UTC jest '--testNamePattern=adds \(1\)' --runTestsByPath ./src/cart.test.ts --coverage=false",
+        ),
+        (
+            &[("api/go.mod", "")],
+            go,
+            "cd api && go test -race ./...",
+            "cd api && go test -vet=off -race -run=^(TestA|TestB)$ ./cart",
+        ),
+        (
+            &[("api/go.mod", "")],
+            method,
+            "cd api && go test ./...",
+            "cd api && go test -vet=off ./cart",
+        ),
+    ] {
+        assert_eq!(first_trial(kept, test, ran), shlex::split(expected).unwrap());
+    }
 }
 
 #[test]
 fn a_command_that_builds_first_or_is_not_understood_runs_whole() {
     let manifest = ("package.json", r#"{"scripts": {"pretest": "rollup -c", "test": "jest"}}"#);
-    assert_runs(&[manifest], JEST, "npm test", "npm test");
-    assert_runs(&[], PYTEST, "./run-tests", "./run-tests");
-    assert_eq!(design(&[], &[PYTEST], "ruff check").unwrap_err().result, ProofResult::NotRun);
-}
-
-#[test]
-fn only_source_is_put_back() {
-    let others = [
-        "tests/data/a.json",
-        "conftest.py",
-        "pyproject.toml",
-        "CHANGES.md",
-        "shop/testing/a.py",
-        "Makefile",
-        "news/a.py",
-    ];
-    let changed = [&others.map(|path| (path, ""))[..], &[PYTEST]].concat();
-    assert_eq!(
-        design(&[], &changed, "pytest").unwrap().reverted,
-        ["shop/testing/a.py", "news/a.py", "cart.ext"]
-    );
-}
-
-#[test]
-fn output_decides_and_not_the_status_alone() {
-    use CheckOutcome::{Failed, Passed, TimedOut};
-    let experiment = design(&[], &[PYTEST], "pytest").unwrap();
-    let read = |outcome, printed| experiment.trials[0].read(outcome, printed);
-    let own_failure = "E   assert 1 == 2\nFAILED tests/test_cart.py::test_sum\n1 failed";
-    assert!(matches!(read(Failed, own_failure), Reading::Failed(_)));
-    for (outcome, printed) in [
-        (Failed, "FAILED tests/test_cart.py::test_other\n1 failed"),
-        (Failed, "pytest: error: unrecognized arguments"),
-        (TimedOut, ""),
-    ] {
-        assert!(matches!(read(outcome, printed), Reading::FailedUnlessBroken(_)), "{printed}");
-    }
-    let threshold = "FAIL Required test coverage of 90% not reached.\n1 passed";
-    assert!(matches!(read(Failed, threshold), Reading::Passed));
-    assert!(matches!(read(Passed, "1 skipped"), Reading::Unclear(_)));
-}
-
-#[test]
-fn a_build_that_new_settings_may_have_broken_and_a_test_that_may_be_left_out_show_nothing() {
-    let marked = (PYTEST.0, "@pytest.mark.slow\ndef test_sum(): pass");
-    let experiment = design(&[], &[marked, ("pyproject.toml", "")], "pytest").unwrap();
-    let read = |outcome, printed| experiment.trials[0].read(outcome, printed);
-    assert!(matches!(read(CheckOutcome::Passed, "1 passed, 1 deselected"), Reading::Unclear(_)));
-    assert!(matches!(read(CheckOutcome::Failed, "ImportError in conftest"), Reading::Unclear(_)));
-    let in_the_test = "tests/test_cart.py:1: ImportError\n1 error during collection";
-    assert!(matches!(read(CheckOutcome::Failed, in_the_test), Reading::FailedUnlessBroken(_)));
+    assert_eq!(first_trial(&[manifest], JEST, "npm test"), ["npm", "test"]);
+    assert_eq!(first_trial(&[], PYTEST, "./run-tests"), ["./run-tests"]);
 }

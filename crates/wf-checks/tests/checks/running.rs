@@ -4,7 +4,7 @@ use std::fs;
 use std::time::Duration;
 
 use wf_checks::Error;
-use wf_state::{Check, CheckOutcome};
+use wf_state::{Check, CheckOutcome, Tests};
 
 use crate::{Project, configured};
 
@@ -73,11 +73,12 @@ fn pinned_commands_stay_and_new_ones_join_unless_the_person_chose() {
 }
 
 #[test]
-fn having_no_tests_is_not_a_failure() {
+fn having_no_tests_is_not_a_failure_and_is_known() {
     let project =
         Project::of(&[("package.json", PLACEHOLDER), ("pytest", "echo no tests ran; exit $1")]);
-    assert_eq!(project.shell("npm test").outcome, CheckOutcome::Passed);
-    assert_eq!(project.shell("sh pytest 5").outcome, CheckOutcome::Passed);
+    for result in ["npm test", "sh pytest 5"].map(|command| project.shell(command)) {
+        assert_eq!((result.outcome, result.tests.none_ran()), (CheckOutcome::Passed, true));
+    }
     assert_eq!(project.shell("sh pytest 2").outcome, CheckOutcome::Failed);
     assert_eq!(project.shell("sh pytest 5 && false").outcome, CheckOutcome::Failed);
 }
@@ -122,4 +123,60 @@ fn a_hang_times_out_and_cancelling_gives_no_result() {
     );
     project.cancel.cancel();
     assert!(matches!(project.run_on("one", &checks), Err(Error::Cancelled)));
+}
+
+#[test]
+fn every_part_of_a_command_has_to_pass() {
+    let project = Project::of(&[]);
+    for command in
+        ["false; true", "false && true; true", "! true\ntrue", "(false; true)", "false | cat"]
+    {
+        assert_eq!(project.shell(command).outcome, CheckOutcome::Failed, "{command}");
+    }
+    for command in [
+        "false || true; true",
+        "[ -e .env ] && . ./.env; true",
+        "true &&\n true # a; false\necho 'a; false' >/dev/null;",
+        "if false; then false; fi; sleep 0 & wait",
+    ] {
+        assert_eq!(project.shell(command).outcome, CheckOutcome::Passed, "{command}");
+    }
+}
+
+#[test]
+fn a_test_that_fails_fails_its_command_whatever_the_exit_status() {
+    let test = "import unittest\nclass A(unittest.TestCase):\n    def test_it(self): self.fail()";
+    let project =
+        Project::of(&[("test_a.py", test), ("Makefile", "test:\n\tpython3 -m unittest; true")]);
+    let result = project.shell("make test");
+    assert_eq!(result.outcome, CheckOutcome::Failed);
+    assert_eq!(Vec::from_iter(result.tests.failed()), ["test_a.A.test_it"]);
+}
+
+#[test]
+fn any_runner_that_writes_junit_is_read_and_an_old_report_is_not() {
+    let report = r#"<testsuites><testsuite><testcase classname="Cart" name="adds"/>
+        <testcase classname="Cart" name="later"><skipped/></testcase>
+        <testcase classname="Cart" name="taxes"><failure message="no"/></testcase></testsuite></testsuites>"#;
+    let project = Project::of(&[("report.txt", report), ("run-tests", "cp report.txt \"$1\"")]);
+    let Tests::Read(tally) = project.shell("sh run-tests TEST-cart.xml").tests else { panic!() };
+    assert_eq!(
+        (tally.passed, tally.skipped, Vec::from_iter(tally.failed)),
+        (1, 1, vec!["Cart.taxes".into()])
+    );
+    let file = fs::File::open(project.root().join("TEST-cart.xml")).unwrap();
+    file.set_modified(std::time::UNIX_EPOCH).unwrap();
+    assert_eq!(project.shell("sh run-tests other.txt").tests, Tests::Unread);
+}
+
+#[test]
+fn the_names_of_tests_are_screened_like_their_output() {
+    let report =
+        r#"<testsuite><testcase name="logs in[hunter2]"><failure/></testcase></testsuite>"#;
+    let project = Project::of(&[("report.txt", report)]);
+    let (root, cache) = (project.root(), project.root().join(".cache"));
+    let runner = wf_checks::Runner::new(root, &cache, project.timeout, &project.cancel);
+    let script = wf_checks::Script::new(&configured("cp report.txt tests.xml"), root, None);
+    let run = runner.screened_by(|text| text.replace("hunter2", "*")).run(&script, &root, &|_| ());
+    assert_eq!(Vec::from_iter(run.unwrap().result.tests.failed()), ["logs in[*]"]);
 }

@@ -8,8 +8,10 @@ use crate::args::ChecksCommand;
 use crate::output::Answer;
 
 pub fn run(workspace: &Workspace, command: Option<ChecksCommand>) -> Result<Answer> {
-    if let Some(ChecksCommand::Set { commands }) = command {
-        commands::choose(workspace, &commands)?;
+    match command {
+        Some(ChecksCommand::Set { commands }) => commands::choose(workspace, &commands)?,
+        Some(ChecksCommand::Forget) => commands::forget(workspace)?,
+        None => {}
     }
     let listing = commands::list(workspace)?;
     let text = if listing.commands.is_empty() {

@@ -130,6 +130,7 @@ pub fn log(workspace: &Workspace, id: Option<&str>, markdown: bool) -> Result<An
         None if markdown => workspace.workflow_of_branch()?,
         id => workspace.find_workflow(id)?,
     };
+    let workflow = wf_engine::history::as_of_now(workspace, &workflow)?;
     let mut json = story::json(&workflow);
     if !markdown {
         return Ok(Answer::new(story::text(&workflow), json));

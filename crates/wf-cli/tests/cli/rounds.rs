@@ -56,7 +56,7 @@ fn checks_fail_a_round_before_any_model_is_paid_and_only_the_person_excuses_an_o
     shop.hand_in("touch bug").holds("preflightWasRed");
     shop.wf("decide excuse").exits(1).says("expected 2, got 3").says("VERDICT: FAIL");
     assert_eq!(shop.prompts().len(), 0);
-    shop.pass("mv bug fine").says("still fails, which you excused").says("VERDICT: PASS");
+    shop.pass("mv bug fine").says("Still failing, which you excused").says("VERDICT: PASS");
 }
 
 #[test]

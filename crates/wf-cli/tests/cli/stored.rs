@@ -21,7 +21,7 @@ fn what_releases_stored_is_shown_as_it_was() {
         let project = Project::of(&case);
         for (command, wanted) in shown(&case) {
             let printed = project.transcript(&command);
-            if printed != wanted {
+            if without_new_keys(&printed, &wanted) != wanted {
                 let case = case.display();
                 wrong.push(format!("{case}: wf {command}\n--- then\n{wanted}--- now\n{printed}"));
             }
@@ -44,7 +44,8 @@ fn nothing_is_lost_when_it_is_stored_again() {
         project.run("hook view", r#"{"usage": [{"input": 1}]}"#);
         assert!(project.state() != stored, "{} was not stored again", case.display());
         for command in ["status --json", "log --json"] {
-            let printed = all_but_usage(&project.transcript(command));
+            let printed =
+                all_but_usage(&without_new_keys(&project.transcript(command), &shown[command]));
             assert_eq!(printed, all_but_usage(&shown[command]), "{}", case.display());
         }
     }
@@ -67,6 +68,28 @@ fn shown(case: &Path) -> BTreeMap<String, String> {
     let shown = BTreeMap::from_iter(parts.map(|(line, text)| (line.to_owned(), text.to_owned())));
     assert!(shown.len() >= 4, "{} lacks a command", case.display());
     shown
+}
+
+/// A release may add keys to the JSON.
+fn without_new_keys(transcript: &str, then: &str) -> String {
+    fn prune(now: &mut Value, then: &Value) {
+        match (now, then) {
+            (Value::Object(now), Value::Object(then)) => {
+                now.retain(|key, _| then.contains_key(key));
+                now.iter_mut().for_each(|(key, value)| prune(value, &then[key]));
+            }
+            (Value::Array(now), Value::Array(then)) => {
+                now.iter_mut().zip(then).for_each(|(now, then)| prune(now, then));
+            }
+            _ => {}
+        }
+    }
+    let parse = |text: &str| serde_json::from_str::<Value>(text.lines().next()?).ok();
+    let (Some(mut now), Some(then)) = (parse(transcript), parse(then)) else {
+        return transcript.to_owned();
+    };
+    prune(&mut now, &then);
+    format!("{now}\n{}", transcript.split_once('\n').unwrap().1)
 }
 
 fn all_but_usage(transcript: &str) -> Value {

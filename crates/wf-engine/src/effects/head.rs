@@ -1,7 +1,5 @@
 //! Working out what the person would be accepting when HEAD has moved.
 
-use std::collections::BTreeMap;
-
 use anyhow::Result;
 use wf_base::CommitId;
 use wf_base::git::Head;
@@ -11,7 +9,8 @@ use wf_state::Move;
 use super::Job;
 use crate::checkout::Checkout;
 use crate::door::Door;
-use crate::message::{TODO_TRAILER, TREE_TRAILER, WORKFLOW_TRAILER};
+use crate::history::{is_of, replaced_commits};
+use crate::message::TREE_TRAILER;
 
 /// Screening a commit takes a few runs of git, and the question lists no more than these.
 const SCREENED_COMMITS: usize = 30;
@@ -47,7 +46,7 @@ impl Job<'_> {
                 door.name(commit)
             });
         }
-        found.replaced = self.replaced_commits(&history);
+        found.replaced = replaced_commits(self.workflow, &history);
         found.reviewed_from = self.start_of_review(head.commit.clone(), &unpublished);
         // Finished TODOs that wait for one commit may build on a commit that is now gone.
         let old_tip = checkout.tracking.head.commit.as_ref();
@@ -70,29 +69,6 @@ impl Job<'_> {
         Ok(branch == own || checkout.repo.was_renamed(own, branch)?)
     }
 
-    /// wf's commits that are not in `history`, each with the one there that has the same TODO.
-    fn replaced_commits(&self, history: &[Logged]) -> BTreeMap<CommitId, Option<CommitId>> {
-        let mut replaced = BTreeMap::new();
-        for (number, todo) in (1..).zip(&self.workflow.todos) {
-            let Some(commit) = &todo.commit else { continue };
-            if history.iter().any(|logged| logged.id == *commit) {
-                continue;
-            }
-            let has_todo = |logged: &&Logged| {
-                let numbers = logged.trailers(TODO_TRAILER);
-                let mut numbers = numbers.iter().filter_map(|value| value.split(' ').next());
-                self.is_of_this_workflow(logged) && numbers.any(|it| it.parse() == Ok(number))
-            };
-            let successor = history.iter().find(has_todo).map(|logged| logged.id.clone());
-            replaced.insert(commit.clone(), successor);
-        }
-        replaced
-    }
-
-    fn is_of_this_workflow(&self, commit: &Logged) -> bool {
-        commit.trailers(WORKFLOW_TRAILER).contains(&self.workflow.id.as_str())
-    }
-
     /// The commit under the person's latest own ones, which are reviewed with the TODO. What a
     /// rebase or a merge has brought in from elsewhere is not this TODO's to answer for.
     fn start_of_review(&self, tip: Option<CommitId>, unpublished: &[Logged]) -> Option<CommitId> {
@@ -112,6 +88,6 @@ impl Job<'_> {
     fn is_finished_work(&self, commit: &Logged) -> bool {
         let current_tree = self.workflow.evidence().map(|evidence| evidence.tree().to_owned());
         let trees = commit.trailers(TREE_TRAILER);
-        self.is_of_this_workflow(commit) && !current_tree.is_some_and(|it| trees.contains(&&*it))
+        is_of(self.workflow, commit) && !current_tree.is_some_and(|it| trees.contains(&&*it))
     }
 }

@@ -8,6 +8,7 @@ use wf_state::TakenBack;
 
 use super::Job;
 use crate::Rejection;
+use crate::authors::Traces;
 use crate::authors::Witness;
 use crate::checkout::Checkout;
 
@@ -22,6 +23,7 @@ impl Job<'_> {
         let work = checkout.work()?;
         let mut files = BTreeSet::from_iter(work.changed_paths());
         files.extend(work.left_out);
+        files.extend(Traces::of(self.workspace).ignored.into_keys());
         files.retain(is_meant);
 
         // A finished TODO gives up a file that wf could not place, or that is meant and nothing else.

@@ -19,7 +19,7 @@ use wf_state::{Effect, Outcome, Workflow};
 
 use crate::checkout::Checkout;
 use crate::pipeline::Pipeline;
-use crate::{Watch, Workspace, pull_request, worktrees};
+use crate::{Watch, Workspace, commands, pull_request, worktrees};
 
 /// What an effect has to work with. `workflow` is as it was when the effect was asked for.
 pub struct Job<'a> {
@@ -43,6 +43,10 @@ impl<'a> Job<'a> {
             Effect::Init => Outcome::Inspect(self.init()?),
             Effect::Prepare(how) => Outcome::Prepare(self.prepare(*how)?),
             Effect::ReviewPlan => Outcome::ReviewPlan(self.review_plan()?),
+            Effect::RememberCommands(approved) => {
+                commands::remember(&workspace.project, approved)?;
+                Outcome::RememberCommands
+            }
             Effect::SavePlan => Outcome::SavePlan(self.save_plan()?),
             Effect::Merge(branch) => Outcome::Merge(self.start_merge(branch)?),
             Effect::Preflight(notes) => Outcome::Preflight(self.preflight(notes)?),

@@ -112,9 +112,7 @@ impl Job<'_> {
             return Ok(None);
         }
         for (position, result) in tested.results.iter().enumerate() {
-            if result.outcome != CheckOutcome::Failed
-                || self.workflow.excused.contains(&result.command)
-            {
+            if result.outcome != CheckOutcome::Failed || self.workflow.excuses(result) {
                 continue;
             }
             let is_named = |path: &RepoPath| {

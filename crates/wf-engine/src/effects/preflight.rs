@@ -1,9 +1,11 @@
 //! Testing a TODO's work, and finding out all that the machine needs to judge the results.
 
+use std::collections::BTreeMap;
+
 use anyhow::Result;
 use wf_checks::proof;
 use wf_sandbox::Unavailable;
-use wf_state::{Attempt, Check, CheckOutcome, Preflight};
+use wf_state::{Attempt, Check, CheckOutcome, CheckResult, Preflight};
 
 use super::Job;
 use crate::checkout::Checkout;
@@ -26,10 +28,7 @@ impl Job<'_> {
             if !files.is_empty() {
                 return Ok(Preflight::Unresolved(files));
             }
-        } else if work.changes.is_empty()
-            && !was_told
-            && checkout.questions(&work)?.files.is_empty()
-        {
+        } else if !work.is_real() && !was_told && checkout.questions(&work)?.files.is_empty() {
             return Ok(Preflight::NoChange);
         }
 
@@ -58,14 +57,19 @@ impl Job<'_> {
         };
 
         // A merge's base is git's own result, which nobody claims to work.
-        let mut on_base = Vec::new();
+        let mut on_base = BTreeMap::new();
         if tested.not_run.is_none() && merge.is_none() {
             on_base = self.try_failures_on_base(&checkout, &checks, &tested)?;
         }
+        // The person's excuse comes later, and must find the proof there.
+        let may_stand = |result: &CheckResult| {
+            let before = on_base.get(&result.command).and_then(|it| it.as_ref().ok());
+            workflow.may_excuse(result, before) || changes.without_folder.contains(&result.command)
+        };
         let proof = if merge.is_some() {
             proof::not_run("this is a merge")
-        } else if tested.failures().all(|it| workflow.excused.contains(&it.command)) {
-            self.pipeline().prove(&checkout, &tested)?
+        } else if tested.not_run.is_none() && tested.failures().all(may_stand) {
+            self.pipeline().prove(&checkout, &tested, workflow.start.quick)?
         } else {
             proof::not_run("the checks failed")
         };
@@ -88,7 +92,7 @@ impl Job<'_> {
         checkout: &Checkout<'_>,
         checks: &[Check],
         tested: &Tested,
-    ) -> Result<Vec<(String, Result<bool, String>)>> {
+    ) -> Result<BTreeMap<String, Result<CheckResult, String>>> {
         // An earlier TODO may have broken a command that was not due then.
         let mut base = tested.work.base.clone();
         if self.workflow.todos.iter().any(|todo| todo.is_done() && !todo.locked)
@@ -97,13 +101,12 @@ impl Job<'_> {
         {
             base = checkout.repo.tree_of(start).unwrap_or(base);
         }
-        let mut found = Vec::new();
+        let mut found = BTreeMap::new();
         for (position, result) in tested.results.iter().enumerate() {
             let command = &result.command;
             if result.outcome != CheckOutcome::Passed && self.workflow.wants_run_on_base(command) {
                 let ran = self.pipeline().run_on_base(checkout, &base, &checks[..=position])?;
-                let passed = ran.map(|it| it.outcome == CheckOutcome::Passed);
-                found.push((command.clone(), passed.map_err(|Unavailable(why)| why)));
+                found.insert(command.clone(), ran.map_err(|Unavailable(why)| why));
             }
         }
         Ok(found)

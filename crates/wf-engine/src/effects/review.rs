@@ -39,6 +39,9 @@ impl Job<'_> {
             diff_since_last_round: since.as_deref(),
             excused: &Vec::from_iter(workflow.excused.iter().cloned()),
             proof: workflow.proof.as_ref(),
+            unsteady: &Vec::from_iter(
+                workflow.current().iter().flat_map(|it| it.1.unsteady.clone()),
+            ),
             left_out: &about::left_out(workflow),
             circumstances: &text::paragraphs([errand, merge]),
             earlier_diff: &earlier_diff,

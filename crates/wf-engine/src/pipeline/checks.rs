@@ -9,7 +9,7 @@ use wf_checks::schedule::may_build;
 use wf_checks::written::{Build, old_builds};
 use wf_checks::{Place, Progress, Runner, Script};
 use wf_sandbox::{Unavailable, View};
-use wf_state::{Attempt, Check, CheckOutcome, CheckResult, Omission, Screened};
+use wf_state::{Attempt, Check, CheckOutcome, CheckResult, Omission, Screened, Tests};
 
 use super::Pipeline;
 use super::disturbance::Stamps;
@@ -234,7 +234,7 @@ impl Pipeline<'_> {
             });
             let result = &mut run.results[script];
             if result.outcome == CheckOutcome::Passed && !result.cached && !was_built {
-                result.outcome = CheckOutcome::Failed;
+                (result.outcome, result.tests) = (CheckOutcome::Failed, Tests::None);
                 result.output += &format!(
                     "\n[this does not count: the tests use {output}, a build that is older than \
                      {source}, and no check makes it. Run the project's build, if need be after \

@@ -3,6 +3,7 @@
 mod checks;
 mod disturbance;
 pub mod instructions;
+mod lab;
 mod proof;
 mod reports;
 mod review;

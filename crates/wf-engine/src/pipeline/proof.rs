@@ -1,136 +1,60 @@
-//! Running the changed tests on the old source, in a view.
+//! Finding out what the tests of a piece of work show.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use anyhow::Result;
 use wf_base::{RepoPath, TreeId};
-use wf_checks::proof::{self, ChangedFile, Experiment, Reading, Trial};
-use wf_checks::{Place, Progress};
+use wf_checks::proof::{self, ChangedFile, Subject};
 use wf_git::ChangeKind;
-use wf_sandbox::Unavailable;
-use wf_state::{CheckOutcome, Proof, ProofResult};
+use wf_state::Proof;
 
+use super::lab::Views;
 use super::{Pipeline, Tested};
 use crate::checkout::{Checkout, Work, paths_of};
-
-/// A trial's result, and where it came from.
-struct Tried {
-    outcome: CheckOutcome,
-    printed: String,
-    was_in_copy: bool,
-}
+use crate::door::{Door, Reader};
 
 impl Pipeline<'_> {
-    /// Finds out whether the tests that `tested` changes fail without the rest of it.
-    pub fn prove(&self, checkout: &Checkout<'_>, tested: &Tested) -> Result<Proof> {
-        let Tested { work, results, .. } = tested;
-        if !self.settings.preflight.proof {
-            return Ok(proof::not_run("preflight.proof is off"));
-        }
-        let root = self.workspace.root_from_top();
-        let base = with_moved_files(checkout, work)?;
-        let changed = paths_of(&checkout.repo.changes(&base, &work.tree)?);
-        let from_top: BTreeMap<_, _> =
-            changed.into_iter().map(|path| (from_root(&root, &path), path)).collect();
-        let changes = changed_files(checkout, &base, work, &from_top)?;
-        let experiment = match Experiment::design(&self.workspace.project.root, &changes, results) {
-            Ok(experiment) => experiment,
-            Err(answer) => return Ok(answer),
+    /// With `is_quick`, only as many mutants are tried as the answer needs.
+    pub fn prove(&self, checkout: &Checkout<'_>, tested: &Tested, is_quick: bool) -> Result<Proof> {
+        let mut proof = match self.settings.preflight.proof {
+            true => self.examine(checkout, tested, is_quick)?,
+            false => proof::not_run("preflight.proof is off"),
         };
-
-        let repo = &checkout.repo;
-        let reverted: Vec<_> = experiment.reverted.iter().map(|path| &from_top[path]).collect();
-        let mut spliced = BTreeMap::new();
-        for (path, text) in &experiment.spliced {
-            spliced.insert(from_top[path].clone(), Some(repo.store_text(text)?));
+        if !proof.were_compared {
+            let diff = checkout.repo.diff(&tested.work.base, &tested.work.tree)?;
+            let edits = wf_checks::test_edits(&diff).into_iter();
+            let door = Door::of(self.workspace);
+            proof.suspected = edits.map(|edit| door.pass(&edit, Reader::Model)).collect();
         }
-        let old_source = repo.overlay(&work.to_commit, &base, reverted)?;
-        let old_source = repo.with_files(&old_source, &spliced)?;
-
-        let mut unclear = None;
-        for trial in &experiment.trials {
-            match self.read_trial(checkout, trial, &old_source, work)? {
-                Ok(Some(proof)) => return Ok(proof),
-                Ok(None) => {}
-                Err(Unavailable(why)) => unclear = unclear.or(Some(why)),
-            }
-        }
-        Ok(unclear.map_or_else(|| experiment.after_passes(), |why| proof::not_run(&why)))
+        Ok(proof)
     }
 
-    /// The proof that `trial` gives, or `None` if it passes.
-    fn read_trial(
-        &self,
-        checkout: &Checkout<'_>,
-        trial: &Trial,
-        old_source: &TreeId,
-        work: &Work,
-    ) -> Result<Result<Option<Proof>, Unavailable>> {
-        // Later rounds often change only the source, which leaves this experiment as it was.
+    fn examine(&self, checkout: &Checkout<'_>, tested: &Tested, is_quick: bool) -> Result<Proof> {
+        let Tested { work, results, .. } = tested;
+        let scripts: Vec<_> = results.iter().map(|result| result.ran.as_str()).collect();
         let cache_dir = self.cache_dir();
         let runner = self.runner(&cache_dir);
-        if let Some(known) = runner.remembered_proof(old_source, &trial.script) {
-            return Ok(Ok(Some(known).filter(|it| it.result == ProofResult::Proved)));
+        // Work that goes back once is often handed in again as it is.
+        let outcomes: Vec<_> = results.iter().map(|it| (&it.ran, it.outcome, &it.tests)).collect();
+        let terms = serde_json::json!([work.base, is_quick, outcomes]).to_string();
+        if let Some(proof) = runner.remembered_proof(&work.tree, &terms) {
+            return Ok(proof);
         }
-        let tried = match self.run_trial(checkout, trial, old_source, "without the change")? {
-            Ok(tried) => tried,
-            Err(unavailable) => return Ok(Err(unavailable)),
-        };
-        let proof = match trial.read(tried.outcome, &tried.printed) {
-            Reading::Passed => {
-                runner.remember_proof(
-                    old_source,
-                    &trial.script,
-                    &proof::answer(ProofResult::PassesWithout, ""),
-                );
-                return Ok(Ok(None));
-            }
-            Reading::Failed(proof) if !tried.was_in_copy => proof,
-            // The cause could be the copy, or running these tests by themselves.
-            Reading::Failed(proof) | Reading::FailedUnlessBroken(proof) => {
-                match self.run_trial(checkout, trial, &work.to_commit, "with the change")? {
-                    Ok(control) if trial.passed(control.outcome, &control.printed) => proof,
-                    Ok(_) => {
-                        let why = format!("`{}` fails there with the change too", trial.label);
-                        return Ok(Err(Unavailable(why)));
-                    }
-                    Err(unavailable) => return Ok(Err(unavailable)),
-                }
-            }
-            Reading::Unclear(why) => return Ok(Err(Unavailable(why))),
-        };
-        runner.remember_proof(old_source, &trial.script, &proof);
-        Ok(Ok(Some(proof)))
-    }
 
-    fn run_trial(
-        &self,
-        checkout: &Checkout<'_>,
-        trial: &Trial,
-        tree: &TreeId,
-        remark: &str,
-    ) -> Result<Result<Tried, Unavailable>> {
-        let observer = self.watch.observer;
-        let command = format!("{} ({remark})", wf_base::text::shorten(&trial.label, 120));
-        observer.check(Progress { command: command.clone(), outcome: None });
-        let cache_dir = self.cache_dir();
-        let runner = self.runner(&cache_dir).waiting_at_most(trial.patience());
-        let on_line = |line: &str| observer.check_printed(&command, line);
-        let run = |place: &dyn Place| Ok(runner.run(&trial.script, place, &on_line)?);
-
-        let texts = [trial.script.text()];
-        let cancel = &self.watch.cancel;
-        let ran =
-            checkout.in_view(tree, &texts, cancel, run, |ran| std::slice::from_ref(&ran.0))?;
-        let tried = ran.map(|(view, (result, printed))| Tried {
-            outcome: result.outcome,
-            printed,
-            was_in_copy: view.is_copy(),
-        });
-        let outcome = tried.as_ref().map_or(CheckOutcome::Failed, |tried| tried.outcome);
-        observer.check(Progress { command, outcome: Some(outcome) });
-        Ok(tried)
+        let root = self.workspace.root_from_top();
+        let base = &with_moved_files(checkout, work)?;
+        let changed = paths_of(&checkout.repo.changes(base, &work.tree)?);
+        let from_top = &changed.into_iter().map(|path| (from_root(&root, &path), path)).collect();
+        let changes = &changed_files(checkout, base, work, from_top)?;
+        let ignored = &self.workspace.git_paths_from_root(&Vec::from_iter(work.ignored.clone()));
+        let subject =
+            Subject { root: &self.workspace.project.root, changes, ignored, results, is_quick };
+        let open = Default::default();
+        let lab = Views { pipeline: self, checkout, work, base, from_top, scripts: &scripts, open };
+        let proof = proof::examine(&subject, &runner, &lab)?;
+        runner.remember_proof(&work.tree, &terms, &proof);
+        Ok(proof)
     }
 }
 

@@ -57,7 +57,7 @@ impl Round<'_> {
                     kind: ReviewKind::Impl,
                     notes: &wf_verify::about::notes(attempt),
                     diff: &diff,
-                    test_edits: &wf_checks::test_edits(&diff),
+                    test_edits: &wf_checks::edits_to_checks(&diff),
                     changed: &attempt.files,
                     preflight: &attempt.preflight,
                     tree: Some(&attempt.tree),

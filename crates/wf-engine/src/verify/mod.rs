@@ -17,7 +17,7 @@ use crate::{Watch, Workspace, settings};
 pub struct Verified {
     /// The panel's report; none if a check failed.
     pub report: Option<Report>,
-    /// The change as it was tested, and whether its tests fail without it; none for a plan.
+    /// The change as it was tested, and what its tests show; none for a plan.
     pub tested: Option<(Attempt, Proof)>,
     /// What is wrong with the project's files, though not wrong enough to stop.
     pub warnings: Vec<String>,
@@ -86,7 +86,7 @@ pub fn changes(
         let tested = Some((tested.into_attempt(String::new()), proof));
         return Ok(Verified { report: None, tested, warnings: run.warnings });
     }
-    let proof = run.pipeline().prove(&checkout, &tested)?;
+    let proof = run.pipeline().prove(&checkout, &tested, false)?;
     let attempt = tested.into_attempt(String::new());
     let request = Request {
         proof: Some(&proof),

@@ -10,15 +10,12 @@ use wf_base::process::Cancel;
 use wf_base::{RepoPath, TreeId};
 use wf_checks::Place;
 use wf_git::{Export, Repo};
-use wf_sandbox::{Differences, LastingCopy, Site, Tree, Unavailable, View};
+use wf_sandbox::{Differences, LastingCopy, Tree, Unavailable, View};
 use wf_state::{CheckOutcome, CheckResult, Mode};
 
 pub use self::unrecorded::Unrecorded;
 use crate::Workspace;
 use crate::checkout::{Checkout, leads_outside};
-
-/// [`View::of`] or [`View::copy_of`].
-type Make = fn(&Site<'_>, &dyn Tree, &[&str], &Cancel) -> Result<Result<View, Unavailable>>;
 
 impl Checkout<'_> {
     /// Calls `run` in the best view of `tree` that `scripts` can be trusted in, and again in a copy
@@ -31,22 +28,35 @@ impl Checkout<'_> {
         run: impl Fn(&dyn Place) -> Result<T>,
         results: impl Fn(&T) -> &[CheckResult],
     ) -> Result<Result<(View, T), Unavailable>> {
-        let mut make: Make = View::of;
-        let unrecorded = self.unrecorded(tree)?;
-        let top = self.workspace.project.top();
-        let tree = GitTree { repo: &self.repo, id: tree, top, unrecorded };
+        let mut must_be_copy = false;
         loop {
-            let view = match make(&self.workspace.site(), &tree, scripts, cancel)? {
+            let view = match self.view_of(tree, scripts, must_be_copy, cancel)? {
                 Ok(view) => view,
-                Err(_) if cancel.is_cancelled() => bail!(wf_checks::Error::Cancelled),
                 Err(unavailable) => return Ok(Err(unavailable)),
             };
             let ran = run(&Inside(&view))?;
             let mut failures = results(&ran).iter().filter(|it| it.outcome == CheckOutcome::Failed);
-            if !failures.any(|failure| view.may_have_caused(&failure.output)) {
+            must_be_copy = failures.any(|failure| view.may_have_caused(&failure.output));
+            if !must_be_copy {
                 return Ok(Ok((view, ran)));
             }
-            make = View::copy_of;
+        }
+    }
+
+    /// The best view of `tree` that `scripts` can be trusted in.
+    pub(crate) fn view_of(
+        &self,
+        tree: &TreeId,
+        scripts: &[&str],
+        must_be_copy: bool,
+        cancel: &Cancel,
+    ) -> Result<Result<View, Unavailable>> {
+        let top = self.workspace.project.top();
+        let tree = GitTree { repo: &self.repo, id: tree, top, unrecorded: self.unrecorded(tree)? };
+        let make = if must_be_copy { View::copy_of } else { View::of };
+        match make(&self.workspace.site(), &tree, scripts, cancel)? {
+            Err(_) if cancel.is_cancelled() => bail!(wf_checks::Error::Cancelled),
+            made => Ok(made),
         }
     }
 }
@@ -99,5 +109,13 @@ impl Place for Inside<'_> {
 
     fn translate(&self, output: String) -> String {
         self.0.translate(&output)
+    }
+
+    fn temp_dir(&self) -> Option<&Path> {
+        self.0.scratch()
+    }
+
+    fn writes(&self) -> Option<&Path> {
+        Some(self.0.writes())
     }
 }

@@ -117,7 +117,7 @@ fn a_note_that_was_saved_for_the_repository_follows_a_change_of_mind() {
 fn the_work_cannot_move_the_notes() {
     let shop = Shop::new("touch a");
     plan(&shop, "## TODO #1: One\n## TODO #2: Two");
-    shop.sh(&format!("{A_MEMORY}; {A_SOLUTION}"));
+    shop.sh(&format!("{A_MEMORY}; {A_SOLUTION}; echo 1 >one.txt"));
     shop.hand_in();
     send(&shop, Action::CompoundDone, "None.");
     shop.sh("echo 2 >two.txt");

@@ -118,7 +118,11 @@ fn after_a_rebase_the_log_has_the_new_commits_and_review_only_the_todo() {
     shop.decide("accept");
     shop.commit();
     let log = wf_session::report::story::text(&shop.workflow());
-    assert!(log.contains(&format!("#1 One ({new})")) && !log.contains(&old), "{log}");
+    assert!(
+        log.contains(&format!("#1 One ({new}, changed since it was tested)"))
+            && !log.contains(&old),
+        "{log}"
+    );
     assert!(!shop.prompts().contains("upstream"));
     assert_eq!(shop.pushed_files(), "one.txt two.txt");
 }

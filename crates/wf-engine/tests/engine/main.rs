@@ -6,6 +6,7 @@ mod commands;
 mod daily;
 mod delivery;
 mod door;
+mod evidence;
 mod guest;
 mod history;
 mod ownership;

@@ -1,7 +1,8 @@
-//! Changed tests are tried on the old source, with real test runners and both kinds of view.
+//! What a change's tests show, with real test runners and both kinds of view.
 
 use wf_engine::settings::Layer;
-use wf_state::{Action, ProofResult, Stage};
+use wf_engine::{Watch, verify};
+use wf_state::{Action, Fate, ProofResult, Stage};
 
 use crate::shop::Shop;
 
@@ -39,7 +40,7 @@ fn python_test(shop: &Shop, body: &str) {
 fn assert_proof(shop: &Shop, expected: ProofResult) -> String {
     shop.hand_in();
     let proof = shop.workflow().proof.unwrap();
-    let detail = wf_verify::proof_text(&proof);
+    let detail = wf_verify::evidence::proof(&proof);
     assert_eq!(proof.result, expected, "{detail}");
     detail
 }
@@ -51,7 +52,10 @@ fn reviewers_are_told_how_the_tests_fail_and_no_file_is_touched() {
         python_test(&shop, "self.assertEqual(cart.total([1, 2]), 3)");
         let stamp = || shop.root.join("cart.py").metadata().unwrap().modified().unwrap();
         let before = stamp();
-        assert!(assert_proof(&shop, ProofResult::Proved).contains("on an assertion"));
+        assert!(
+            assert_proof(&shop, ProofResult::Proved)
+                .contains("`test_cart.Cart.test_sum` fails without")
+        );
         assert!(shop.prompts().contains("AssertionError: 2 != 3"));
         assert_eq!(stamp(), before);
         shop.assert_in(Stage::Compound);
@@ -59,7 +63,7 @@ fn reviewers_are_told_how_the_tests_fail_and_no_file_is_touched() {
 }
 
 #[test]
-fn idle_tests_go_back_once_before_any_reviewer_is_paid() {
+fn idle_tests_go_back_once_and_then_a_reviewer_has_to_agree() {
     for shop in in_both_views(PYTHON, "python3 -m unittest") {
         shop.sh(PYTHON_FIX);
         python_test(&shop, "self.assertEqual(cart.total([0, 2]), 2)");
@@ -69,25 +73,99 @@ fn idle_tests_go_back_once_before_any_reviewer_is_paid() {
         let said = shop.ask(Action::ImplDone, "Only a clean-up.");
         assert!(said.contains("The agent says: Only a clean-up."), "{said}");
         assert!(shop.prompts().contains("also pass on the old source"));
-        shop.assert_in(Stage::Compound);
+        // The stand-in calls every finding fixed, as a reviewer that skims would.
+        assert!(
+            shop.assert_held("reviewUnavailable").contains("no ruling on whether F1 may stand")
+        );
+        shop.sh(r"printf %s 'F1: ACCEPTABLE - nothing changes\nVERDICT: PASS' >$T/reply");
+        shop.decide("retry");
+        shop.commit();
+        assert!(shop.description().contains("test_sum`. A reviewing model accepted that."));
     }
 }
 
 #[test]
-fn a_missing_import_is_called_a_weaker_proof() {
+fn taking_idle_tests_out_again_is_no_answer_and_real_ones_are() {
     let shop = begun(Shop::new(PYTHON), "python3 -m unittest");
-    shop.sh("echo 'RATE = 2' >tax.py; echo 'import tax' >>test_cart.py");
-    assert!(assert_proof(&shop, ProofResult::Proved).contains("do not load or compile"));
+    shop.sh(PYTHON_FIX);
+    python_test(&shop, "pass");
+    assert_proof(&shop, ProofResult::PassesWithout);
+    shop.sh(r"git checkout test_cart.py; printf %s 'F1: OPEN - test it\nVERDICT: FAIL' >$T/reply");
+    assert_proof(&shop, ProofResult::NoTests);
+    shop.assert_in(Stage::Implement);
+    shop.sh("rm $T/reply");
+    python_test(&shop, "self.assertEqual(cart.total([1, 2]), 3)");
+    assert_proof(&shop, ProofResult::Proved);
+    shop.assert_in(Stage::Compound);
+    assert_eq!(shop.workflow().findings[0].fate, Fate::Fixed);
 }
 
 #[test]
-fn a_test_that_fails_by_itself_on_any_source_proves_nothing() {
+fn a_new_function_is_proved_by_what_its_test_asserts() {
+    for shop in in_both_views(PYTHON, "python3 -m unittest") {
+        shop.sh(r"printf 'def fee(n):\n    if n < 0:\n        raise ValueError(n)\n    assert n > 1\n    return n + 3\n' >>cart.py");
+        for weak in ["pass", "cart.fee(5)", "self.assertIsNotNone(cart.fee(5))"] {
+            shop.sh("git checkout test_cart.py; echo 'from cart import fee' >>test_cart.py");
+            shop.sh(&format!("printf 'class B(unittest.TestCase):\\n    def test_fee(self): {weak}\\n' >>test_cart.py"));
+            shop.sh(r"printf %s 'F1: OPEN - test it\nVERDICT: FAIL' >$T/reply");
+            assert!(
+                assert_proof(&shop, ProofResult::Unproved).contains("a stub in place of `fee`")
+            );
+            shop.assert_in(Stage::Implement);
+        }
+        shop.sh("git checkout test_cart.py; rm $T/reply");
+        python_test(&shop, "self.assertEqual(cart.fee(5), 8)");
+        assert!(
+            assert_proof(&shop, ProofResult::Proved).contains("cannot run without the new code")
+        );
+    }
+}
+
+#[test]
+fn a_line_that_no_test_checks_is_named_and_one_that_an_old_test_checks_is_not() {
+    let shop =
+        Shop::new(&format!("{PYTHON}; printf 'def tax(n):\\n    return n * 2\\n' >>cart.py"));
+    python_test(&shop, "self.assertEqual(cart.tax(4), 8)");
+    shop.sh("git commit -qam Tax");
+    shop.check_with("python3 -m unittest");
+    shop.sh(r"printf 'def total(prices):\n    return sum(prices)\ndef tax(n):\n    return n + n\nLIMIT = 7\n' >cart.py
+        echo '    def test_all(self): self.assertEqual(cart.total([1]), 1)' >>test_cart.py");
+    let verified = verify::changes(
+        &shop.workspace(),
+        &Watch::unobserved(),
+        &Default::default(),
+        &Default::default(),
+    );
+    let (_, proof) = verified.unwrap().tested.unwrap();
+    assert_eq!(Vec::from_iter(proof.mutants.survived.iter().map(|it| it.line)), [5], "{proof:#?}");
+    assert!(shop.prompts().contains("No test noticed when wf made these lines wrong: `cart.py:5`"));
+}
+
+#[test]
+fn wrong_code_cannot_write_outside_its_view() {
+    let shop = begun(Shop::new(PYTHON), "python3 -m unittest");
+    let home = shop.dir.join("home");
+    shop.sh(&format!(
+        r#"touch $T/home/precious
+        printf 'import os\ndef clean(dry):\n    if not dry:\n        os.remove("{}/precious")\n' >>cart.py"#,
+        home.display()
+    ));
+    python_test(&shop, "cart.clean(True)");
+    shop.hand_in();
+    if wf_sandbox::Level::any_works(wf_sandbox::Cap::Best) {
+        assert!(shop.workflow().proof.unwrap().mutants.noticed > 0);
+        assert!(home.join("precious").exists());
+    }
+}
+
+#[test]
+fn a_test_that_needs_the_others_is_tried_with_them() {
     let files = format!(
         "{PYTHON}; echo 'import sys; sys.path.append(\"lib\")' >test_a.py; mkdir lib; touch lib/helper.py"
     );
     let shop = begun(Shop::new(&files), "python3 -m unittest");
     shop.sh(&format!("{PYTHON_FIX}; echo 'import helper' >>test_cart.py"));
-    assert!(assert_proof(&shop, ProofResult::NotRun).contains("with the change too"));
+    assert_proof(&shop, ProofResult::PassesWithout);
 }
 
 #[test]
@@ -133,7 +211,7 @@ fn with_nodes_runner() {
             r#"echo 'export const total = () => 3;' >cart.js
             echo 'test("adds up", () => equal({value}, 3));' >>cart.test.js"#
         ));
-        assert!(assert_proof(&shop, expected).contains("node --test ./cart.test.js"));
+        assert!(assert_proof(&shop, expected).contains("`cart.test.js > adds up`"));
     }
 }
 
@@ -145,7 +223,7 @@ fn tests_that_import_an_ignored_build_are_not_called_idle() {
     let shop = begun(Shop::new(&files), "node --test");
     shop.sh(r#"echo 'export const total = () => 3;' >cart.js; mkdir dist; cp cart.js dist
         echo 'test("adds up", () => equal(cart.total(), 3));' >>cart.test.js"#);
-    assert!(assert_proof(&shop, ProofResult::NotRun).contains("a build of cart.js"));
+    assert!(assert_proof(&shop, ProofResult::NotRun).contains("the tests use dist"));
 }
 
 #[test]
@@ -196,4 +274,36 @@ fn taking_away_an_expected_failure_changes_a_test() {
     let shop = begun(shop, "python3 -m unittest");
     shop.sh(&format!("{PYTHON_FIX}; grep -v @ test_cart.py >t; mv t test_cart.py"));
     assert_proof(&shop, ProofResult::Proved);
+}
+
+#[test]
+fn a_runner_that_is_not_known_is_judged_by_its_exit_status_and_wf_says_so() {
+    let files = r"mkdir tests; echo 'echo 1' >total.sh; echo true >tests/total.sh; echo '. tests/total.sh' >run-tests";
+    let shop = begun(Shop::new(files), "sh run-tests");
+    shop.sh(r"echo 'echo 2' >total.sh; echo 'test $(sh total.sh) = 2' >tests/total.sh");
+    assert!(assert_proof(&shop, ProofResult::Proved).contains("wf cannot tell in which test"));
+    shop.commit();
+    assert!(shop.description().contains("`sh run-tests` (exit status only)"));
+}
+
+#[test]
+fn a_test_that_a_function_exists_or_succeeds_is_no_proof() {
+    let shop = begun(Shop::new(PYTHON), "python3 -m unittest");
+    shop.sh(r"printf 'def fee(n):\n    raise NotImplementedError\n' >>cart.py");
+    python_test(&shop, "self.assertTrue(hasattr(cart, \"fee\"))");
+    assert_proof(&shop, ProofResult::Unproved);
+
+    let shop = begun(Shop::new(RUST), "cargo test --offline --lib --target-dir target");
+    shop.sh(r#"cat >>src/lib.rs <<END
+pub struct Cents(pub u32);
+pub fn parse(text: &str) -> Result<Cents, ()> {
+    if text.is_empty() {
+        return Err(());
+    }
+    Ok(Cents(text.len() as u32 * 100))
+}
+#[test]
+fn parses() { assert!(parse("1").is_ok()); }
+END"#);
+    assert_proof(&shop, ProofResult::Unproved);
 }

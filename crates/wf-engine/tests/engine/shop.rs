@@ -263,6 +263,12 @@ END
         self.sh("git -C $T/remote.git log --all ^main --name-only --format= | sort -u | xargs")
     }
 
+    /// The pull request's text.
+    pub fn description(&self) -> String {
+        let workflow = wf_engine::history::as_of_now(&self.workspace(), &self.workflow()).unwrap();
+        wf_engine::description::of(&workflow, &Default::default())
+    }
+
     /// All that reviewers were sent.
     pub fn prompts(&self) -> String {
         self.sh("cat /dev/null $(find $T/prompts -type f)")

@@ -7,6 +7,7 @@
 //! - `relay` passes the output on and watches it for a denied write or a failed connection.
 
 mod builds;
+mod confined;
 #[cfg(target_os = "linux")]
 pub mod layer;
 mod layout;

@@ -47,7 +47,14 @@ fn hold_json(asking: &Asking) -> Value {
 }
 
 pub(super) fn proof_json(proof: &Proof) -> Value {
-    json!({"result": proof.result, "detail": wf_verify::proof_text(proof)})
+    json!({
+        "result": proof.result,
+        "detail": wf_verify::evidence::proof(proof),
+        "tests": proof.tests,
+        "mutants": {"tried": proof.mutants.tried, "survived": proof.mutants.survived},
+        "lost": proof.lost.first,
+        "rewritten": proof.rewritten.first,
+    })
 }
 
 /// The status for people, without the way on.
@@ -92,9 +99,14 @@ fn todo_remarks(todo: &Todo) -> String {
         remarks.push("review waived");
     }
     match todo.proof.as_ref().map(|proof| proof.result) {
-        Some(ProofResult::Proved) => remarks.push("its tests fail without it"),
+        _ if todo.is_rewritten => remarks.push("changed since it was tested"),
+        Some(ProofResult::Proved) => remarks.push("its tests prove it"),
         Some(ProofResult::PassesWithout) => remarks.push("its tests pass without it"),
+        Some(ProofResult::Unproved) => remarks.push("its tests do not prove it"),
         _ => {}
+    }
+    if todo.proof.as_ref().is_some_and(|proof| proof.lost.total > 0) {
+        remarks.push("tests skipped or removed");
     }
     if todo.locked {
         remarks.push("by wf");

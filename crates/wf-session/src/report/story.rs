@@ -14,7 +14,8 @@ pub fn json(workflow: &Workflow) -> Value {
         let pass = todo.pass.as_ref().map(|pass| json!({"tree": pass.tree, "by": pass.by}));
         let proof = todo.proof.as_ref().map(status::proof_json);
         json!({"title": todo.title, "status": todo.status, "locked": todo.locked,
-               "commit": todo.commit, "pass": pass, "proof": proof, "files": todo.files})
+               "commit": todo.commit, "pass": pass, "proof": proof, "files": todo.files,
+               "rewritten": todo.is_rewritten})
     });
     let entries = workflow.log.iter().map(|entry| {
         json!({"at": entry.at, "stage": entry.stage, "text": words::for_log(&entry.notice, workflow)})

@@ -2,7 +2,8 @@
 
 use serde_json::{Value, json};
 use wf_engine::verify::Verified;
-use wf_state::{CheckOutcome, CheckResult, ProofResult, Verdict};
+use wf_state::{CheckOutcome, CheckResult, Tests, Verdict};
+use wf_verify::evidence;
 
 use super::status;
 use crate::{Status, words};
@@ -34,10 +35,19 @@ pub fn json(verified: &Verified) -> Value {
         "reviewers": Vec::from_iter(report().flat_map(|it| &it.reviewers)),
         "summary": text(verified),
         "pass": verdict(verified) == Verdict::Pass,
-        "preflight": results(verified),
+        "preflight": Vec::from_iter(results(verified).iter().map(result_json)),
         "notes": Vec::from_iter(report().flat_map(|it| &it.notes).map(|note| &note.text)),
         "proof": verified.tested.as_ref().map(|(_, proof)| status::proof_json(proof)),
     })
+}
+
+fn result_json(result: &CheckResult) -> Value {
+    let mut json = json!(result);
+    json["tests"] = match &result.tests {
+        Tests::Read(it) => json!({"passed": it.passed, "failed": it.failed, "skipped": it.skipped}),
+        Tests::None | Tests::Unread => Value::Null,
+    };
+    json
 }
 
 /// What else the person should know.
@@ -45,9 +55,11 @@ pub fn warnings(verified: &Verified) -> Vec<String> {
     let mut warnings = verified.warnings.clone();
     if let Some((attempt, proof)) = &verified.tested {
         warnings.extend(attempt.omissions.iter().map(wf_verify::about::omission));
-        if proof.result == ProofResult::PassesWithout {
-            warnings.push(proof.summary.clone());
-        }
+        let idle = attempt.preflight.iter().filter(|result| result.tests.none_ran());
+        warnings
+            .extend(idle.map(|result| format!("No test ran: {}.", evidence::run(&result.into()))));
+        warnings.extend(proof.is_empty().then(|| proof.summary.clone()));
+        warnings.extend(evidence::warnings(proof));
     }
     warnings
 }

@@ -2,6 +2,7 @@
 
 use wf_base::text;
 use wf_state::{Notice, Objection, Objector, RoundName, Sample, Verdict, Workflow};
+use wf_verify::evidence;
 
 use super::phrases::{self as say, LISTED_COMMITS, dashed};
 use super::question;
@@ -140,6 +141,9 @@ fn words(notice: &Notice, workflow: &Workflow) -> Words {
                 format!("The person changed the commands. {list}"),
             )
         }
+        N::CommandsRemembered => person(
+            "This clone keeps the plan's changes to the checks; `wf checks forget` undoes that.",
+        ),
         N::Followed { from, to } => {
             both(format!("`{from}` follows its folder, and is now `{to}`."))
         }
@@ -164,31 +168,48 @@ fn words(notice: &Notice, workflow: &Workflow) -> Words {
             "Then hand the work in again.",
         ),
         N::FullSetRuns => both("The full set of checks now runs on this work."),
-        N::ChecksPassed { commands, cached } => {
+        N::ChecksPassed { runs, cached } => {
             let cached = if *cached { " They had already run on these same files." } else { "" };
-            both(format!("Checks passed: {}.{cached}", say::quoted(commands, usize::MAX)))
+            both(evidence::passes("Checks passed", runs).join(" ") + cached)
         }
         N::ChecksFailed(commands) => {
             logged(format!("The checks failed: {}.", text::list(commands, 5)))
         }
         N::ChecksPrinted(failed) => both(say::failed_checks(failed)),
-        N::StillExcused(command) => apart(
-            format!("`{command}` still fails, which you excused."),
-            format!("`{command}` still fails, which the person excused."),
+        N::StillExcused(run) => apart(
+            format!("Still failing, which you excused: {}.", evidence::failure(run)),
+            format!("Still failing, which the person excused: {}.", evidence::failure(run)),
         ),
+        N::NewFailures(tests) => sent_back(
+            format!(
+                "Some tests failed before this work, but these did not: {}.",
+                evidence::names(tests)
+            ),
+            "They have to pass.",
+        ),
+        N::UnsteadyTests(tests) => both(evidence::unsteady(tests)),
+        N::LostTests { tests, goes_back: true } => sent_back(
+            evidence::lost(tests),
+            "Put them back, make them pass, and hand the work in again. If the task calls for \
+             their removal, say why in the call's content: reviewers and the person are told.",
+        ),
+        N::LostTests { tests, .. } => both(evidence::lost(tests)),
+        N::RewrittenTests(tests) => both(evidence::rewritten(tests)),
+        N::Survivors(survivors) => both(evidence::survivors(survivors)),
         N::Deferred(commands) => both(format!(
             "Not run, as this change does not need them: {}.",
             say::quoted(commands, 10)
         )),
         N::Proved { summary } => both(summary),
         N::IdleTests { summary } => sent_back(
-            format!("{summary} So they do not test the change."),
-            "Write a test that fails without it, and hand it in again. If no behaviour is meant to \
-             change, hand it in again as it is, and say so in the call's content.",
+            format!("{summary} So nothing shows that they test the change."),
+            "Write tests that assert what the new code does, and hand it in again. If no behaviour \
+             is meant to change, hand it in again as it is, and say so in the call's content. A \
+             reviewer or the person then has to agree.",
         ),
         N::IdleTestsAgain { summary, notes } => {
             let answer = if notes.is_empty() { "nothing" } else { notes };
-            both(format!("{summary} Reviewers are told. The agent says: {answer}"))
+            both(format!("{summary} A reviewer has to agree to that. The agent says: {answer}"))
         }
 
         N::Round { name, verdict, reviewers, used } => {

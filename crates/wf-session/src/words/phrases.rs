@@ -206,8 +206,19 @@ pub fn command_list(list: &CommandList) -> String {
         "" => "Checks: no commands, so wf runs no tests.".to_owned(),
         commands => format!("Checks: {commands}."),
     };
-    if !list.dropped.is_empty() {
-        line += &format!(" The plan drops {}.", quoted(&list.dropped, usize::MAX));
+    for (commands, opening, ending) in [
+        (&list.dropped, "The plan drops", ""),
+        (
+            &list.not_dropped,
+            "The plan's `drop:` is not applied to",
+            ", as that takes the person's approval",
+        ),
+        (&list.unknown, "The plan's `drop:` is not applied to", ", as no command reads just so"),
+        (&list.forgone, "An approved plan has dropped", " for this clone"),
+    ] {
+        if !commands.is_empty() {
+            line += &format!(" {opening} {}{ending}.", quoted(commands, usize::MAX));
+        }
     }
     if list.uncovered.total > 0 {
         line += &format!("\nWarning: no command is known to run {}.", list.uncovered.list(3));

@@ -192,7 +192,7 @@ impl Spelling {
             Answer::RevisePlan => ("revise", "send it back with a note"),
             Answer::ReviseResult => ("revise", "ask for a change first"),
             Answer::Require => ("require", "the agent has to make it pass"),
-            Answer::Excuse => ("excuse", "let it fail until it first passes"),
+            Answer::Excuse => ("excuse", "let what fails now fail, until it first passes"),
             Answer::Exclude => ("exclude", "leave it on disk, out of every review and commit"),
             Answer::Include => ("include", "review and commit it as it is"),
             Answer::Rework => ("rework", "send it back to the agent"),

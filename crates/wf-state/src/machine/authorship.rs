@@ -70,7 +70,7 @@ impl Step {
         self.tracking().go_back(&taken_back);
         let commits = taken_back.commits;
         for commit in &commits {
-            self.replace_commit(commit.clone(), None);
+            self.workflow.replace_commit(commit.clone(), None);
         }
         // All that those commits held is tested and reviewed again, as a part of one TODO.
         let workflow = &mut self.workflow;

@@ -2,7 +2,9 @@
 
 use super::allowance::Waivable;
 use super::{Question, Step};
-use crate::{Attempt, CheckOutcome, CheckResult, Effect, Notice, Preflight, ProofResult, Tested};
+use crate::{
+    Attempt, CheckOutcome, CheckResult, Checked, Effect, Notice, Preflight, Tested, Tests,
+};
 
 impl Step {
     pub(super) fn preflighted(&mut self, result: Preflight, effect: Effect) {
@@ -39,17 +41,26 @@ impl Step {
             if self.workflow.excused.remove(&command) {
                 self.announce(Notice::NoLongerExcused(command.clone()));
             }
+            self.workflow.failed_before.remove(&command);
             self.workflow.baseline.insert(command, true);
         }
         for omission in &attempt.omissions {
             self.announce(Notice::Omitted(omission.clone()));
         }
-        for (command, passed) in on_base {
-            match passed {
-                Ok(passed) => _ = self.workflow.baseline.insert(command, passed),
+        for (command, result) in on_base {
+            match result {
+                Ok(result) => self.note_base(command, &result),
                 Err(why) => self.announce(Notice::BaseUnknown { command, why }),
             }
         }
+        // An excused command runs in full, so a test that it no longer fails is no longer excused.
+        for result in attempt.preflight.iter().filter(|it| !it.tests.failed().is_empty()) {
+            if self.workflow.excuses(result) {
+                let failed = result.tests.failed().clone();
+                self.workflow.failed_before.insert(result.command.clone(), failed);
+            }
+        }
+        self.compare_with_earlier_runs(&attempt);
         self.workflow.proof = Some(proof);
         let was_told = self.workflow.current().is_some_and(|(_, it)| it.was_told_of_no_change);
         if self.changes_nothing(&attempt) && !was_told {
@@ -77,6 +88,40 @@ impl Step {
         }
     }
 
+    fn note_base(&mut self, command: String, result: &CheckResult) {
+        let has_passed = result.outcome == CheckOutcome::Passed;
+        if !has_passed {
+            self.workflow.failed_before.insert(command.clone(), result.tests.failed().clone());
+        }
+        self.workflow.baseline.insert(command, has_passed);
+    }
+
+    /// Finds the tests that failed on this very tree, and pass now.
+    fn compare_with_earlier_runs(&mut self, attempt: &Attempt) {
+        let todo = self.current_mut().expect("an attempt is at a TODO");
+        let mut unsteady = Vec::new();
+        for result in &attempt.preflight {
+            let has_passed = result.outcome == CheckOutcome::Passed;
+            let is_same =
+                |(tree, run): &&(_, Checked)| *tree == attempt.tree && run.ran == result.ran;
+            for (_, earlier) in todo.failed_runs.iter().filter(is_same) {
+                let (before, now) = (earlier.tests.failed(), result.tests.failed());
+                if has_passed && result.tests == Tests::Unread {
+                    unsteady.push(result.ran.clone());
+                } else if has_passed || has_loaded(&result.tests) && !now.is_empty() {
+                    unsteady.extend(before.difference(now).cloned());
+                }
+            }
+            if !has_passed && has_loaded(&result.tests) {
+                todo.failed_runs.push((attempt.tree.clone(), result.into()));
+            }
+        }
+        unsteady.retain(|name| todo.unsteady.insert(name.clone()));
+        if !unsteady.is_empty() {
+            self.announce(Notice::UnsteadyTests(unsteady.into_iter().collect()));
+        }
+    }
+
     /// A merge is work even if git's own result needs no change.
     pub(super) fn changes_nothing(&self, attempt: &Attempt) -> bool {
         attempt.files.is_empty() && self.workflow.merging.is_none()
@@ -90,10 +135,8 @@ impl Step {
 
     /// The results that neither passed nor are excused.
     pub(super) fn failures(&self) -> Vec<CheckResult> {
-        let fails = |result: &&CheckResult| {
-            result.outcome != CheckOutcome::Passed
-                && !self.workflow.excused.contains(&result.command)
-        };
+        let fails =
+            |it: &&CheckResult| it.outcome != CheckOutcome::Passed && !self.workflow.excuses(it);
         self.attempt().preflight.iter().filter(fails).cloned().collect()
     }
 
@@ -109,16 +152,19 @@ impl Step {
 
     pub(super) fn judge_preflight(&mut self) {
         let failed = self.failures();
-        let mut failed_before: Vec<_> = failed.iter().map(|it| it.command.clone()).collect();
-        failed_before.retain(|command| {
-            self.workflow.baseline.get(command) == Some(&false)
-                && !self.workflow.required.contains(command)
-        });
+        let is_old = |result: &&CheckResult| self.workflow.may_excuse(result, None);
+        let failed_before: Vec<_> =
+            failed.iter().filter(is_old).map(|it| it.command.clone()).collect();
         if !failed_before.is_empty() {
             return self.hold(Question::FailedBefore(failed_before), None);
         }
         if !failed.is_empty() {
             let commands: Vec<_> = failed.iter().map(|result| result.ran.clone()).collect();
+            let new: Vec<_> =
+                failed.iter().flat_map(|it| self.workflow.new_failures(it)).cloned().collect();
+            if !new.is_empty() {
+                self.announce(Notice::NewFailures(new.into_iter().collect()));
+            }
             self.tell(Notice::ChecksPrinted(failed));
             self.send_back(Notice::ChecksFailed(commands.clone()));
             self.record_unreviewed_failure(commands);
@@ -130,11 +176,11 @@ impl Step {
         let (passed, excused): (Vec<_>, Vec<_>) =
             preflight.into_iter().partition(|result| result.outcome == CheckOutcome::Passed);
         if !passed.is_empty() {
-            let commands = passed.into_iter().map(|result| result.ran).collect();
-            self.announce(Notice::ChecksPassed { commands, cached });
+            let runs = passed.iter().map(Checked::from).collect();
+            self.announce(Notice::ChecksPassed { runs, cached });
         }
         for result in excused {
-            self.announce(Notice::StillExcused(result.command));
+            self.announce(Notice::StillExcused(Checked::from(&result)));
         }
         if !deferred.is_empty() {
             self.announce(Notice::Deferred(deferred));
@@ -142,26 +188,16 @@ impl Step {
         self.judge_proof();
     }
 
-    /// Tests that pass without the change go back once for each TODO, before reviewers are paid.
-    fn judge_proof(&mut self) {
-        let Some(proof) = self.workflow.proof.clone() else { return self.review_unless_repeated() };
-        let summary = proof.summary;
-        let todo = self.current_mut().expect("an attempt is at a TODO");
-        match proof.result {
-            ProofResult::PassesWithout if !todo.was_told_of_idle_tests => {
-                todo.was_told_of_idle_tests = true;
-                return self.send_back(Notice::IdleTests { summary });
-            }
-            ProofResult::PassesWithout => {
-                self.announce(Notice::IdleTestsAgain { summary, notes: self.gist_of_notes() });
-            }
-            ProofResult::Proved => self.announce(Notice::Proved { summary }),
-            ProofResult::NoTests | ProofResult::NotRun => {}
-        }
-        self.review_unless_repeated();
-    }
-
     pub(super) fn gist_of_notes(&self) -> String {
         wf_base::text::gist(&self.attempt().notes, 300)
+    }
+}
+
+/// False for a linter, and for tests that may only lack something that has yet to be installed.
+fn has_loaded(tests: &Tests) -> bool {
+    match tests {
+        Tests::None => false,
+        Tests::Unread => true,
+        Tests::Read(tally) => !tally.has_load_failure,
     }
 }

@@ -56,6 +56,9 @@ impl Step {
                 set.insert(to.command.clone());
             }
         }
+        if let Some(tests) = workflow.failed_before.remove(&from) {
+            workflow.failed_before.insert(to.command.clone(), tests);
+        }
         // The new folder is not in the base, so the command cannot be tried there.
         let passed_before = workflow.baseline.remove(&from).unwrap_or(true);
         workflow.baseline.insert(to.command.clone(), passed_before);

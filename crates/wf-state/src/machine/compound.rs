@@ -95,7 +95,8 @@ impl Step {
         let Committed { id, tree, changed_by_hooks, outline } = commit;
         let todos: Vec<_> = self.workflow.uncommitted_todos().iter().map(|(n, _)| *n).collect();
         for number in &todos {
-            self.workflow.todos[number - 1].commit = Some(id.clone());
+            let todo = &mut self.workflow.todos[number - 1];
+            (todo.commit, todo.is_rewritten) = (Some(id.clone()), false);
         }
         self.announce(Notice::Committed { todos, commit: Some(id.clone()) });
         if !changed_by_hooks.is_empty() {
@@ -121,13 +122,17 @@ impl Step {
 
     fn next_todo(&mut self) {
         let pushes = self.workflow.commits_now() && self.workflow.pinned.settings.git.push_per_todo;
-        self.current_mut().expect("a commit is a TODO's").status = TodoStatus::Done;
+        let todo = self.current_mut().expect("a commit is a TODO's");
+        todo.status = TodoStatus::Done;
+        todo.failed_runs.clear();
         self.workflow.attempt = None;
         self.workflow.spent.todo_finished();
         self.workflow.custody.changed_by_hooks.clear();
         self.workflow.commands.followed.clear();
         // Only a pass says something about the next TODO's base.
-        self.workflow.baseline.retain(|_, passed| *passed);
+        let workflow = &mut self.workflow;
+        workflow.baseline.retain(|_, passed| *passed);
+        workflow.failed_before.retain(|command, _| workflow.excused.contains(command));
         self.finished_todo = true;
         if self.workflow.current().is_none() {
             return self.complete();

@@ -1,9 +1,11 @@
 //! Going on from a HEAD that is not where wf left it.
 
+use std::collections::BTreeMap;
+
 use wf_base::CommitId;
 
 use super::Step;
-use crate::{Effect, Move, Notice, Stage};
+use crate::{Effect, Move, Notice, Stage, Workflow};
 
 impl Step {
     /// Takes up `interrupted` again afterwards, if it still makes sense.
@@ -13,9 +15,7 @@ impl Step {
         if !commits.is_empty() {
             self.announce(Notice::Accepted(commits.clone()));
         }
-        for (commit, successor) in replaced {
-            self.replace_commit(commit, successor);
-        }
+        self.workflow.follow_history(replaced);
         let custody = &mut self.workflow.custody;
         if on_own_branch {
             custody.own_branch.clone_from(&to.branch);
@@ -41,20 +41,31 @@ impl Step {
             self.take_up(effect);
         }
     }
+}
+
+impl Workflow {
+    /// Records that these commits of its own are off the branch, each with any that took its place.
+    pub fn follow_history(&mut self, replaced: BTreeMap<CommitId, Option<CommitId>>) {
+        for todo in &mut self.todos {
+            todo.is_rewritten |= todo.commit.as_ref().is_some_and(|it| replaced.contains_key(it));
+        }
+        for (commit, successor) in replaced {
+            self.replace_commit(commit, successor);
+        }
+    }
 
     /// Keeps the TODOs and the log from naming a commit that is gone.
     pub(super) fn replace_commit(&mut self, gone: CommitId, successor: Option<CommitId>) {
-        let workflow = &mut self.workflow;
-        let in_log = workflow.log.iter_mut().filter_map(|entry| match &mut entry.notice {
+        let in_log = self.log.iter_mut().filter_map(|entry| match &mut entry.notice {
             Notice::Committed { commit, .. } => Some(commit),
             _ => None,
         });
-        for commit in workflow.todos.iter_mut().map(|todo| &mut todo.commit).chain(in_log) {
+        for commit in self.todos.iter_mut().map(|todo| &mut todo.commit).chain(in_log) {
             if commit.as_ref() == Some(&gone) {
                 commit.clone_from(&successor);
             }
         }
         // It was vouched for, and is again if the person goes back to it.
-        workflow.custody.accepted.insert(gone);
+        self.custody.accepted.insert(gone);
     }
 }

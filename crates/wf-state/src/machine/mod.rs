@@ -9,6 +9,7 @@ mod compound;
 mod head;
 mod person;
 mod plan;
+mod proof;
 mod question;
 mod review;
 mod rulings;
@@ -148,7 +149,7 @@ impl Step {
         use {Effect as E, Outcome as O};
         match (self.take_pending(ticket)?, outcome) {
             (E::SetUpWorktree(_), O::SetUpWorktree(commands)) => {
-                self.workflow.pinned.preflight = commands;
+                self.workflow.pinned.preflight = self.workflow.adjusted(commands);
                 self.request(Effect::Inspect);
             }
             (E::Inspect | E::Init, O::Inspect(found)) | (E::Prepare(_), O::Prepare(Err(found))) => {
@@ -156,6 +157,7 @@ impl Step {
             }
             (E::Prepare(_), O::Prepare(Ok(prepared))) => self.prepared(prepared),
             (E::ReviewPlan, O::ReviewPlan(review)) => self.plan_reviewed(review)?,
+            (E::RememberCommands(_), O::RememberCommands) => self.commands_remembered(),
             (E::SavePlan, O::SavePlan(saved)) => self.plan_saved(saved),
             (E::Merge(_), O::Merge(Ok(merging))) => self.merge_started(merging),
             (E::Merge(_), O::Merge(Err(words))) => self.hold(Question::MergeFailed(words), None),
@@ -202,6 +204,7 @@ impl Step {
             }
             // These are simply done again.
             effect @ (Effect::SetUpWorktree(_)
+            | Effect::RememberCommands(_)
             | Effect::SavePlan
             | Effect::Merge(_)
             | Effect::OpenPullRequest

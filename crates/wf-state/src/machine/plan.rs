@@ -5,8 +5,8 @@ use serde_json::Value;
 use super::{Question, Step};
 use crate::settings::PlanApproval;
 use crate::{
-    BadTitles, Caller, Clearance, Effect, MAX_TITLE_CHARS, MAX_TODOS, Notice, Plan, PlanReview,
-    Refusal, Saved, Stage, Todo, TodoStatus, Verdict, plan_text,
+    BadTitles, Caller, Clearance, CommandList, Effect, MAX_TITLE_CHARS, MAX_TODOS, Notice, Plan,
+    PlanReview, Proposal, Refusal, Saved, Stage, Todo, TodoStatus, Verdict, plan_text,
 };
 
 impl Step {
@@ -143,8 +143,9 @@ impl Step {
     }
 
     pub(super) fn accept_plan(&mut self) {
-        let last_only = self.workflow.proposal().last_only;
-        self.workflow.commands.last_only.extend(last_only);
+        let proposal = self.workflow.proposal();
+        let CommandList { not_dropped, unknown, .. } = self.workflow.command_list();
+        self.workflow.commands.last_only.extend(proposal.last_only.clone());
         self.settle_proposal(self.workflow.commands_with_proposal());
         let workflow = &mut self.workflow;
         let dropped: Vec<_> = workflow.todos_being_dropped().into_iter().cloned().collect();
@@ -158,13 +159,26 @@ impl Step {
             last.all_answered = false;
         }
         let todos = workflow.todos.iter().filter(|todo| !todo.is_done()).count();
-        self.announce(Notice::PlanAccepted { todos, commands: self.workflow.command_list() });
+        let commands = CommandList { not_dropped, unknown, ..self.workflow.command_list() };
+        self.announce(Notice::PlanAccepted { todos, commands });
         if todos == 0 {
             // The agent went back to planning after the last commit, and found nothing to add.
             self.workflow.stage = Stage::Compound;
             return self.complete();
         }
         self.rework();
+        if proposal != Proposal::default() && self.workflow.has_person_for_plan() {
+            return self.request(Effect::RememberCommands(proposal));
+        }
+        self.save_plan();
+    }
+
+    pub(super) fn commands_remembered(&mut self) {
+        self.announce(Notice::CommandsRemembered);
+        self.save_plan();
+    }
+
+    fn save_plan(&mut self) {
         if !self.workflow.start.quick {
             self.request(Effect::SavePlan);
         }

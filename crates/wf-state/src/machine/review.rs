@@ -151,13 +151,12 @@ impl Step {
 
     /// This is the one place where a [`Pass`] is made.
     fn impl_cleared(&mut self, by: Clearance, inputs: Option<String>) {
-        let Attempt { tree, files, preflight, .. } = self.attempt().clone();
-        let checks = preflight.into_iter();
-        let checks = checks.map(|ran| Checked { command: ran.command, outcome: ran.outcome });
+        let Attempt { tree, files, preflight, omissions, .. } = self.attempt().clone();
+        let checks = preflight.iter().map(Checked::from);
         let proof = self.workflow.proof.clone();
         let todo = self.current_mut().expect("an attempt is at a TODO");
         todo.proof = proof;
-        todo.pass = Some(Pass { tree, by, checks: checks.collect(), inputs });
+        todo.pass = Some(Pass { tree, by, checks: checks.collect(), omissions, inputs });
         todo.files = files;
         self.workflow.commands.waived = None;
         self.workflow.spent.commit_refusals = 0;

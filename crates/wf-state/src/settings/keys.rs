@@ -82,7 +82,7 @@ pub const KEYS: &[Key] = &[
     key("preflight.enabled", Kind::Flag, "true", "Run tests and linters before each review."),
     key("preflight.commands", Kind::Texts, "[]", "The shell commands to run. Empty detects them."),
     key("preflight.finalCommands", Kind::Texts, "[]", "Slow commands, which run only for the last TODO."),
-    key("preflight.proof", Kind::Flag, "true", "Run changed tests on the old source, to see that they fail there."),
+    key("preflight.proof", Kind::Flag, "true", "Find out what the tests show, by running them on the old source and on mutants."),
     key("preflight.timeout", Kind::Whole(1, 7200, "seconds"), "600", "How long each command may take."),
     key("planApproval", Kind::OneOf(&["ask", "auto"]), "\"ask\"", "Whether you approve a plan that passed review, and the result before it is pushed."),
     key("maxRetries", Kind::Whole(1, 20, "rounds"), "5", "Failed reviews of a plan or a TODO, or failed runs of its checks in a row, before you are asked."),

@@ -169,6 +169,7 @@ impl World {
                 report: (!self.workflow.start.quick).then(|| self.report(die)),
                 uncovered: Sample::default(),
             }),
+            Effect::RememberCommands(_) => Outcome::RememberCommands,
             Effect::SavePlan => Outcome::SavePlan(Ok("plan.md".into())),
             Effect::Merge(_) if die == 1 => Outcome::Merge(Err("no".into())),
             Effect::Merge(name) => Outcome::Merge(Ok(Some(Merging {
@@ -226,13 +227,16 @@ impl World {
         let checks = &self.workflow.pinned.preflight;
         attempt.preflight = checks.iter().map(|check| run(check, passes)).collect();
         let commands = || checks.iter().map(|check| check.command.clone());
-        let tried_on_base = commands().filter(|it| !passes && self.workflow.wants_run_on_base(it));
+        let tried_on_base =
+            checks.iter().filter(|it| !passes && self.workflow.wants_run_on_base(&it.command));
         Preflight::Tested(Box::new(Tested {
             attempt,
-            proof: Proof { result: ProofResult::NoTests, summary: "".into(), output: "".into() },
+            proof: Proof::new(ProofResult::NoTests, ""),
             commands: CommandChanges::default(),
             passed_in_full: commands().filter(|_| passes).collect(),
-            on_base: tried_on_base.map(|command| (command, Ok(die == RED))).collect(),
+            on_base: tried_on_base
+                .map(|it| (it.command.clone(), Ok(run(it, die == RED))))
+                .collect(),
             not_run: None,
             kept_local: None,
         }))
@@ -282,5 +286,6 @@ fn run(check: &Check, passes: bool) -> CheckResult {
         output: String::new(),
         millis: 1,
         cached: false,
+        tests: wf_state::Tests::Unread,
     }
 }

@@ -9,6 +9,7 @@ use wf_base::text::one_line;
 use wf_state::{CheckOutcome, Fate, Location, ProofResult, ReviewKind, Severity};
 
 use super::fit::{Block, Material, attach};
+use crate::evidence;
 use crate::reply::settle::ids_in;
 use crate::submission::{Expected, TOOL};
 use crate::{Request, diff, render_findings};
@@ -230,6 +231,7 @@ impl Writer<'_> {
         let mut results = String::new();
         for result in self.request.preflight {
             let (outcome, is_failure) = match result.outcome {
+                CheckOutcome::Passed if result.tests.none_ran() => ("No test ran.", false),
                 CheckOutcome::Passed => ("Passed.", false),
                 CheckOutcome::Failed => ("Failed.", true),
                 CheckOutcome::TimedOut => ("Timed out.", true),
@@ -245,7 +247,12 @@ impl Writer<'_> {
             {
                 output = &output[at + 1..];
             }
-            results += &format!("$ {}\n{outcome}{excuse}\n{output}\n", result.ran);
+            let counts =
+                evidence::counts(&result.tests).map(|it| format!(" ({it})")).unwrap_or_default();
+            results += &format!("$ {}\n{outcome}{counts}{excuse}\n{output}\n", result.ran);
+        }
+        if !self.request.unsteady.is_empty() {
+            results += &evidence::unsteady(&self.request.unsteady.iter().cloned().collect());
         }
         self.quote("Commands that wf ran itself (you need not run them again)", &results);
     }
@@ -255,12 +262,20 @@ impl Writer<'_> {
         if proof.result == ProofResult::NotRun && self.request.preflight.is_empty() {
             return;
         }
-        self.quote("Whether the tests test the change, as wf found", &crate::proof_text(proof));
-        if proof.result == ProofResult::PassesWithout {
+        self.quote("What the tests show, as wf found by running them", &evidence::proof(proof));
+        if proof.lost.total + proof.rewritten.total + proof.suspected.total > 0 {
             self.say(
-                "That is right only if no behaviour is meant to change. The agent's notes may say \
-                 so. If behaviour does change, no test shows it.",
+                "Check that the task calls for each test that is skipped, removed or changed. One \
+                 that was given up or loosened to get a pass is CRITICAL.",
             );
+        }
+        if let Some(finding) = self.request.open_findings().find(|it| it.is_measured()) {
+            self.say(format!(
+                "{} is what wf has just seen, so it is neither `fixed` nor mistaken. Rule it \
+                 `acceptable` only if no behaviour changes, or none that a test here could show. \
+                 Otherwise it is `open`: say what a test has to assert.",
+                finding.id
+            ));
         }
     }
 
@@ -276,7 +291,7 @@ impl Writer<'_> {
     fn change(&mut self, title: &str, shown_diff: &str) -> Result<(), FileError> {
         let all_files = wf_base::diff::files(self.request.diff);
         self.quote(
-            "Edits to tests (these can make the checks pass by themselves: is each one called for?)",
+            "Edits to how tests are run (these can make the checks pass by themselves: is each one called for?)",
             &self.request.test_edits.join("\n"),
         );
         let files = wf_base::diff::files(shown_diff);

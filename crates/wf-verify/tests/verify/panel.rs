@@ -214,9 +214,7 @@ fn prompts() {
         diff,
         diff_since_last_round: Some(""),
         changed: &["cart.test.ts", "logo.png"].map(wf_base::RepoPath::new),
-        test_edits: &strings(&[
-            "cart.test.ts: tests are newly skipped or singled out: it.skip('sums', sums)",
-        ]),
+        test_edits: &strings(&["jest.config.js: changes how tests or linters are run"]),
         preflight: &[CheckResult {
             command: "npm test".to_owned(),
             ran: "npm test".to_owned(),
@@ -224,6 +222,7 @@ fn prompts() {
             output: "1 failing".to_owned(),
             millis: 1,
             cached: false,
+            tests: wf_state::Tests::Unread,
         }],
         excused: &strings(&["npm test"]),
         rules: &strings(&["Money is in cents."]),

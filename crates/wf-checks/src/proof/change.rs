@@ -1,0 +1,135 @@
+//! One changed file: its lines and its tests, before and after.
+
+use std::collections::BTreeSet;
+use std::ops::Range;
+use std::time::{Duration, Instant};
+
+use similar::{Algorithm, DiffTag};
+
+use crate::syntax::{Declared, Source};
+use crate::test_files::Language;
+
+/// A file that the work changes.
+#[derive(Clone, Debug)]
+pub struct ChangedFile {
+    pub(super) path: String,
+    pub(super) old: Option<Text>,
+    pub(super) new: Option<Text>,
+}
+
+/// One side of a change.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Text {
+    pub whole: String,
+    /// The lines of code that the other side lacks, counted from 0.
+    pub own_lines: BTreeSet<usize>,
+    pub tests: Vec<Declared>,
+    /// The bytes of a Rust file that are compiled only for tests.
+    for_tests: Vec<Range<usize>>,
+}
+
+static EMPTY: Text = Text {
+    whole: String::new(),
+    own_lines: BTreeSet::new(),
+    tests: Vec::new(),
+    for_tests: Vec::new(),
+};
+
+impl ChangedFile {
+    /// `path` is from the project's root. A text is `None` where the file does not exist.
+    pub fn new(path: String, old: Option<String>, new: Option<String>) -> Self {
+        let lines = [&old, &new].map(|text| Vec::from_iter(text.iter().flat_map(|it| it.lines())));
+        let [old_lines, new_lines] = &lines;
+        let deadline = Some(Instant::now() + Duration::from_secs(2));
+        let mut edits = similar::capture_diff_slices_deadline(
+            Algorithm::Patience,
+            old_lines,
+            new_lines,
+            deadline,
+        );
+        edits.retain(|edit| edit.tag() != DiffTag::Equal);
+        let is_code = |line: &str| !pattern!(r"^\s*(//([/!]| |$)|#( |$)|$)").is_match(line);
+        let removed = edits
+            .iter()
+            .flat_map(|it| it.old_range())
+            .filter(|at| is_code(old_lines[*at]))
+            .collect();
+        let added = edits
+            .iter()
+            .flat_map(|it| it.new_range())
+            .filter(|at| is_code(new_lines[*at]))
+            .collect();
+        let old = old.map(|whole| Text::new(&path, whole, removed));
+        let new = new.map(|whole| Text::new(&path, whole, added));
+        Self { path, old, new }
+    }
+
+    /// Whether the file's text matters. For any other, an empty text will do.
+    pub fn needs_text(path: &str) -> bool {
+        Language::of(path).is_some() || path.ends_with(".snap")
+    }
+
+    /// A file that does not exist is empty.
+    pub(super) fn before(&self) -> &Text {
+        self.old.as_ref().unwrap_or(&EMPTY)
+    }
+
+    pub(super) fn after(&self) -> &Text {
+        self.new.as_ref().unwrap_or(&EMPTY)
+    }
+
+    /// The tests that are new or different.
+    pub(super) fn new_tests(&self) -> Vec<&Declared> {
+        self.after().tests_not_in(self.before())
+    }
+
+    /// The tests that are gone or different, as they were.
+    pub(super) fn old_tests(&self) -> Vec<&Declared> {
+        self.before().tests_not_in(self.after())
+    }
+
+    /// Whether the work does no more than add lines to the file, and change what it imports.
+    pub(super) fn only_grows(&self) -> bool {
+        let import = pattern!(r"^\s*(import|from|use)\b|= require\(");
+        self.before().own_code(..).all(|line| import.is_match(line))
+            && (self.old.is_none() || Self::needs_text(&self.path))
+    }
+}
+
+impl Text {
+    fn new(path: &str, whole: String, own_lines: BTreeSet<usize>) -> Self {
+        let source = Source::parse(path, &whole);
+        let (tests, for_tests) =
+            source.map(|it| (it.tests(), it.parts_for_tests())).unwrap_or_default();
+        Self { whole, own_lines, tests, for_tests }
+    }
+
+    fn tests_not_in(&self, other: &Self) -> Vec<&Declared> {
+        let known: BTreeSet<_> = other.tests.iter().map(|it| (&it.names, &it.code)).collect();
+        self.tests.iter().filter(|test| !known.contains(&(&test.names, &test.code))).collect()
+    }
+
+    /// Those of `lines` that the other side lacks.
+    pub fn own_code(&self, lines: impl std::ops::RangeBounds<usize>) -> impl Iterator<Item = &str> {
+        let numbered = self.whole.lines().enumerate();
+        numbered
+            .filter(move |(at, _)| lines.contains(at) && self.own_lines.contains(at))
+            .map(|it| it.1)
+    }
+
+    /// Whether `line`, counted from 0, is in a test or beside the tests of a Rust file.
+    pub fn is_for_tests(&self, line: usize) -> bool {
+        let row = |byte: usize| self.whole[..byte].matches('\n').count();
+        self.for_tests.iter().any(|part| (row(part.start)..=row(part.end)).contains(&line))
+            || self.tests.iter().any(|test| test.lines.contains(&line))
+    }
+
+    /// This Rust file with the tests of `other` in place of its own.
+    pub fn with_tests_of(&self, other: &Self) -> String {
+        let mut text = self.whole.clone();
+        for part in self.for_tests.iter().rev() {
+            text.replace_range(part.clone(), "");
+        }
+        other.for_tests.iter().fold(text, |text, part| text + "\n" + &other.whole[part.clone()])
+    }
+}

@@ -1,0 +1,61 @@
+//! What has become of a workflow's commits.
+
+use std::collections::BTreeMap;
+
+use anyhow::Result;
+use wf_base::CommitId;
+use wf_base::process::Cancel;
+use wf_git::Logged;
+use wf_state::{Mode, Workflow};
+
+use crate::Workspace;
+use crate::message::{TODO_TRAILER, WORKFLOW_TRAILER};
+
+/// `workflow` as its branch is now. Commits can be amended or added after it has ended, and what is
+/// said of it then has to be true of those.
+pub fn as_of_now(workspace: &Workspace, workflow: &Workflow) -> Result<Workflow> {
+    let mut now = workflow.clone();
+    let (Some(tracking), Some(branch)) = (&workflow.tracking, workflow.branch()) else {
+        return Ok(now);
+    };
+    if workflow.todos.iter().all(|todo| todo.commit.is_none()) {
+        return Ok(now);
+    }
+    let repo = workspace.repo(Mode::Observes, &Cancel::default())?;
+    let Some(tip) = repo.branch_tip(branch)? else { return Ok(now) };
+    let history = repo.commits_since(&tip, tracking.base.commit.as_ref())?;
+    now.follow_history(replaced_commits(workflow, &history));
+    // The commits of a later workflow have a description of their own.
+    let is_wfs = |commit: &&Logged| !commit.trailers(WORKFLOW_TRAILER).is_empty();
+    let is_elsewhere = history.iter().find(is_wfs).is_some_and(|it| !is_of(workflow, it));
+    if let Some(tracking) = now.tracking.as_mut().filter(|_| !is_elsewhere) {
+        tracking.head.commit = Some(tip);
+    }
+    Ok(now)
+}
+
+/// wf's commits that are not in `history`, each with the one there that has the same TODO.
+pub(crate) fn replaced_commits(
+    workflow: &Workflow,
+    history: &[Logged],
+) -> BTreeMap<CommitId, Option<CommitId>> {
+    let mut replaced = BTreeMap::new();
+    for (number, todo) in (1..).zip(&workflow.todos) {
+        let Some(commit) = &todo.commit else { continue };
+        if history.iter().any(|logged| logged.id == *commit) {
+            continue;
+        }
+        let has_todo = |logged: &&Logged| {
+            let numbers = logged.trailers(TODO_TRAILER);
+            let mut numbers = numbers.iter().filter_map(|value| value.split(' ').next());
+            is_of(workflow, logged) && numbers.any(|it| it.parse() == Ok(number))
+        };
+        let successor = history.iter().find(has_todo).map(|logged| logged.id.clone());
+        replaced.insert(commit.clone(), successor);
+    }
+    replaced
+}
+
+pub(crate) fn is_of(workflow: &Workflow, commit: &Logged) -> bool {
+    commit.trailers(WORKFLOW_TRAILER).contains(&workflow.id.as_str())
+}

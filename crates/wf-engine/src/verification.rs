@@ -1,0 +1,124 @@
+//! What a pull request says was tested and reviewed. Each line is worded from a record, and only
+//! while the commit that the record is about is on the branch.
+
+use wf_base::text::{self, code};
+use wf_state::{CheckOutcome, Clearance, Fate, Omission, ProofResult, Todo, Workflow};
+use wf_verify::evidence;
+
+pub fn lines(workflow: &Workflow) -> Vec<String> {
+    let mut lines = checks(workflow);
+    let is_alone = todos(workflow).count() == 1;
+    for (number, todo) in todos(workflow) {
+        let label = if is_alone { String::new() } else { format!("{}: ", title(todo)) };
+        lines
+            .extend(tests(workflow, number, todo).into_iter().map(|line| format!("{label}{line}")));
+    }
+    for (is_waived, words) in [(false, "Reviewed by models"), (true, "Review was waived")] {
+        let was_so = |todo: &Todo| {
+            todo.pass.as_ref().is_some_and(|it| it.by.is_waiver() == is_waived)
+                && (is_waived || !todo.is_rewritten)
+        };
+        lines.extend(about_todos(workflow, words, was_so));
+    }
+    if workflow.plan.as_ref().and_then(|it| it.cleared.as_ref()).is_some_and(Clearance::is_waiver) {
+        lines.push("The plan's review was waived.".to_owned());
+    }
+    let custody = &workflow.custody;
+    for (words, paths) in [
+        ("Excluded from the commits", text::list(custody.excluded.iter().map(|it| code(it)), 5)),
+        (
+            "Changed by git's hooks after the checks and the review",
+            text::list(custody.left_to_hooks.iter().map(|it| code(it)), 5),
+        ),
+    ] {
+        lines.extend((!paths.is_empty()).then(|| format!("{words}: {paths}.")));
+    }
+    lines
+}
+
+/// The last run of the checks, and what it does not cover.
+fn checks(workflow: &Workflow) -> Vec<String> {
+    let rewritten =
+        "Amended, rebased or dropped since wf committed it, so not tested or reviewed as it is now";
+    let mut lines = Vec::from_iter(about_todos(workflow, rewritten, |todo| todo.is_rewritten));
+    let last = workflow.todos.iter().rfind(|todo| todo.pass.is_some());
+    if last.is_some_and(|todo| todo.is_rewritten) {
+        return lines;
+    }
+    let commit = last.and_then(|todo| todo.commit.as_ref());
+    let on = commit.map(|id| format!(" on {}", text::short_id(id))).unwrap_or_default();
+    let runs = last.iter().flat_map(|todo| &todo.pass).flat_map(|pass| &pass.checks);
+    let (passed, failed): (Vec<_>, Vec<_>) =
+        runs.partition(|run| run.outcome == CheckOutcome::Passed);
+    if passed.is_empty() && failed.is_empty() {
+        lines.push("No test or linter is recorded as run.".to_owned());
+    }
+    lines.extend(evidence::passes(&format!("Passed{on}"), passed));
+    for run in failed {
+        lines.push(format!("Failing, and excused or waived: {}.", evidence::failure(run)));
+    }
+    let tip = workflow.tracking.as_ref().and_then(|tracking| tracking.head.commit.as_ref());
+    if let Some(commit) = commit.filter(|_| commit != tip) {
+        lines.push(format!(
+            "The commits after {} were not tested or reviewed.",
+            text::short_id(commit)
+        ));
+    }
+    lines
+}
+
+/// What a TODO's tests show. What counts against them stands even if its commit was amended.
+fn tests(workflow: &Workflow, number: usize, todo: &Todo) -> Vec<String> {
+    let mut lines = Vec::new();
+    if let Some(proof) = &todo.proof {
+        let finding =
+            workflow.findings.iter().rfind(|it| it.is_measured() && it.todo == Some(number));
+        match finding.map(|finding| finding.fate) {
+            Some(Fate::Accepted) => {
+                lines.push(format!("{} A reviewing model accepted that.", proof.summary))
+            }
+            Some(Fate::Waived) => lines.push(format!("{} That was waived.", proof.summary)),
+            _ if proof.is_empty()
+                || (proof.result == ProofResult::Proved && !todo.is_rewritten) =>
+            {
+                lines.push(proof.summary.clone());
+            }
+            _ => {}
+        }
+        lines.extend(evidence::warnings(proof));
+    }
+    let omissions = todo.pass.iter().flat_map(|pass| &pass.omissions);
+    lines.extend(omissions.filter_map(|omission| match omission {
+        Omission::LineEndings(files) => {
+            Some(format!("Line endings are rewritten in {}.", files.map(|it| code(it)).list(5)))
+        }
+        _ => None,
+    }));
+    if !todo.unsteady.is_empty() {
+        lines.push(evidence::unsteady(&todo.unsteady.iter().cloned().collect()));
+    }
+    lines
+}
+
+fn todos(workflow: &Workflow) -> impl Iterator<Item = (usize, &Todo)> {
+    (1..).zip(&workflow.todos).filter(|(_, todo)| !todo.locked)
+}
+
+fn title(todo: &Todo) -> String {
+    format!("\"{}\"", text::gist(&todo.title, 50))
+}
+
+/// `words`, with the TODOs that they are true of unless that is all; `None` if it is none.
+fn about_todos(
+    workflow: &Workflow,
+    words: &str,
+    is_true_of: impl Fn(&Todo) -> bool,
+) -> Option<String> {
+    let titles: Vec<_> =
+        todos(workflow).map(|it| it.1).filter(|todo| is_true_of(todo)).map(title).collect();
+    match titles.len() {
+        0 => None,
+        count if count == todos(workflow).count() => Some(format!("{words}.")),
+        _ => Some(format!("{words}: {}.", text::list(titles, 3))),
+    }
+}
