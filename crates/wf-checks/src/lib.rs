@@ -44,6 +44,7 @@ use wf_state::Check;
 use wf_state::settings::PreflightSettings;
 
 pub use coverage::uncovered_tests;
+pub use detect::unavailable;
 pub use runner::{Place, Progress, Run, Runner, Script, spelled};
 pub use test_edits::{edits_to_checks, test_edits};
 

@@ -86,6 +86,12 @@ pub(crate) fn spellings(workspace: &Workspace, workflow: &Workflow) -> BTreeMap<
     spellings
 }
 
+/// The linters that the project's CI runs, and that would be detected if they were installed.
+pub fn unavailable(workspace: &Workspace, settings: &Settings) -> Vec<String> {
+    let is_detected = settings.preflight.enabled && settings.preflight.commands.is_empty();
+    if is_detected { wf_checks::unavailable(&workspace.project.root) } else { Vec::new() }
+}
+
 /// Makes `commands` those of the workflow under way, and changes no setting.
 pub fn choose(workspace: &Workspace, commands: &[impl AsRef<str>]) -> Result<()> {
     workspace.host.require_person()?;

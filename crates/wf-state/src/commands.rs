@@ -22,6 +22,8 @@ pub(crate) struct Commands {
     pub followed: BTreeMap<String, Check>,
     /// The test files that no command is known to run.
     pub uncovered: Sample<String>,
+    /// The linters of the project's CI that are not installed.
+    pub unavailable: Vec<String>,
     /// What a detected command runs as here, if a virtual environment makes that differ.
     pub spellings: BTreeMap<String, String>,
 }
@@ -42,6 +44,9 @@ pub struct CommandList {
     /// The detected ones that an earlier plan took away.
     #[serde(default)]
     pub forgone: Vec<String>,
+    /// The linters of the project's CI that are not installed.
+    #[serde(default)]
+    pub unavailable: Vec<String>,
     /// The test files that none is known to run.
     pub uncovered: Sample<String>,
 }
@@ -128,6 +133,7 @@ impl Workflow {
                 .collect(),
             commands: checks.into_iter().map(listed).collect(),
             dropped: proposal.dropped.iter().map(|it| self.spelled(it).to_owned()).collect(),
+            unavailable: self.commands.unavailable.clone(),
             uncovered: self.commands.uncovered.clone(),
         }
     }

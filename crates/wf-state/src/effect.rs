@@ -193,6 +193,8 @@ pub struct PlanReview {
     pub report: Option<Report>,
     /// The test files that no command is known to run.
     pub uncovered: Sample<String>,
+    /// The linters of the project's CI that are not installed.
+    pub unavailable: Vec<String>,
 }
 
 /// A document's path, or why it could not be saved. The path is from the top of the work tree, or

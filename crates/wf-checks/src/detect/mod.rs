@@ -115,6 +115,11 @@ pub(crate) fn detect(root: &Path) -> Vec<Check> {
     chosen.commands().into_iter().map(|command| Check { command, detected: true }).collect()
 }
 
+/// The linters of the project's CI that are left out, because something is not installed.
+pub fn unavailable(root: &Path) -> Vec<String> {
+    Vec::from_iter(Ci::of(&Tree::new(root)).unavailable)
+}
+
 /// The set is sorted, so each folder comes before those inside it.
 fn choose_in<'t>(chosen: &mut Chosen<'t>, ci: &Ci<'t>, tree: &'t Tree, paths: BTreeSet<&str>) {
     for path in paths {

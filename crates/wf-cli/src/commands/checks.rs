@@ -21,7 +21,9 @@ pub fn run(workspace: &Workspace, command: Option<ChecksCommand>) -> Result<Answ
     };
     let uncovered = wf_session::report::settings::uncovered(&listing);
     let json = json!({"commands": listing.commands, "uncovered": listing.uncovered});
+    let unavailable = workspace.settings().map(|it| commands::unavailable(workspace, &it.settings));
     Ok(Answer::new(text, json)
+        .warn(wf_session::report::settings::unavailable(&unavailable.unwrap_or_default()))
         .warn(uncovered.map(|files| format!("no command is known to run {files}"))))
 }
 

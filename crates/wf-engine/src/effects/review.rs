@@ -19,7 +19,8 @@ impl Job<'_> {
             report = Some(self.review(Subject::Plan(Some(&checkout)), request)?);
         }
         let uncovered = commands::uncovered_tests(self.workspace, self.workflow);
-        Ok(PlanReview { report, uncovered })
+        let unavailable = commands::unavailable(self.workspace, &self.workflow.pinned.settings);
+        Ok(PlanReview { report, uncovered, unavailable })
     }
 
     pub(super) fn review_work(&self) -> Result<Report> {

@@ -218,3 +218,14 @@ fn an_excuse_does_not_cover_the_tests_that_a_runner_never_got_to() {
     assert_has(&shop.decide("excuse"), "but these did not: `test_cart.Cart.test_total`.");
     shop.assert_in(Stage::Implement);
 }
+
+#[test]
+fn a_linter_of_cis_that_is_not_installed_is_named() {
+    let shop = Shop::new(
+        r"mkdir -p .github/workflows; touch cart.lua
+        printf 'on: pull_request\njobs:\n  lint:\n    steps:\n      - run: selene .\n' >.github/workflows/ci.yml",
+    );
+    shop.begin(&["One"]);
+    let log = wf_session::report::story::text(&shop.workflow());
+    assert_has(&log, "CI also runs `selene .`, for which something is not installed here.");
+}

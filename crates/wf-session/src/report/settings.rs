@@ -52,6 +52,8 @@ pub fn unpinned_warning(workspace: &Workspace) -> Option<String> {
     settings::unpinned(workspace).as_ref().map(warning)
 }
 
+pub use crate::words::unavailable;
+
 /// Names some of the test files that no command is known to run, if there are any.
 pub fn uncovered(listing: &Listing) -> Option<String> {
     Some(text::list(&listing.uncovered, 3)).filter(|files| !files.is_empty())

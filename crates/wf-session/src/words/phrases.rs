@@ -220,10 +220,18 @@ pub fn command_list(list: &CommandList) -> String {
             line += &format!(" {opening} {}{ending}.", quoted(commands, usize::MAX));
         }
     }
+    line.extend(unavailable(&list.unavailable).map(|it| format!("\nWarning: {it}.")));
     if list.uncovered.total > 0 {
         line += &format!("\nWarning: no command is known to run {}.", list.uncovered.list(3));
     }
     line
+}
+
+/// A warning of CI's linters that cannot run here, if there are any.
+pub fn unavailable(commands: &[String]) -> Option<String> {
+    let commands = quoted(commands.iter().map(|command| text::gist(command, 60)), 3);
+    (!commands.is_empty())
+        .then(|| format!("CI also runs {commands}, for which something is not installed here"))
 }
 
 /// What is said in place of a review when these commands have failed.

@@ -110,6 +110,7 @@ impl Step {
 
     pub(super) fn plan_reviewed(&mut self, review: PlanReview) -> Result<(), Refusal> {
         self.workflow.commands.uncovered = review.uncovered;
+        self.workflow.commands.unavailable = review.unavailable;
         match review.report {
             Some(report) => match self.take_report(report, Effect::ReviewPlan) {
                 (Verdict::Pass, reviewers) => self.plan_cleared(Clearance::Reviewers(reviewers)),

@@ -168,6 +168,7 @@ impl World {
             Effect::ReviewPlan => Outcome::ReviewPlan(PlanReview {
                 report: (!self.workflow.start.quick).then(|| self.report(die)),
                 uncovered: Sample::default(),
+                unavailable: Vec::new(),
             }),
             Effect::RememberCommands(_) => Outcome::RememberCommands,
             Effect::SavePlan => Outcome::SavePlan(Ok("plan.md".into())),

@@ -256,7 +256,7 @@ impl<'a, 't> Job<'a, 't> {
             return false;
         }
         if !local::can_run(command, &trace, &shell.folder) {
-            log::info!("CI runs `{command}`, which needs something that is not installed");
+            self.ci.unavailable.extend((purpose == Purpose::Lint).then(|| command.to_owned()));
             return false;
         }
         let command = match shell.assignments(purpose, &trace, self) {

@@ -36,6 +36,8 @@ pub(super) struct Ci<'t> {
     /// Whether any step was seen to be a check, even one that cannot run here.
     is_understood: bool,
     lints: bool,
+    /// The linters that need something which is not installed.
+    pub unavailable: BTreeSet<String>,
     /// Whether a workflow of another repository is asked to lint.
     lints_out_of_sight: bool,
     runs_hooks: bool,
