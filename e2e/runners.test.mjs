@@ -70,6 +70,8 @@ for (const [runner, kit] of Object.entries(KITS)) {
 			[kit.name("sums")],
 		);
 		assert.match(proof.rewritten[0].demanded, /total\(1\)\D+2/);
+		assert.match(proof.rewritten[0].demands, /total\(1\)\D+3/);
+		assert.notEqual(proof.rewritten[0].failure, "");
 	});
 
 	it(`${runner}: a new function is proved only by a test that checks it`, { skip }, async (t) => {

@@ -12,7 +12,7 @@ const REMARK_CHARS: usize = 400;
 /// The description, in Markdown.
 pub fn of(workflow: &Workflow, door: &Door) -> String {
     let Summary { behaviour, limits, .. } = &workflow.closing.summary;
-    let mut opening = behaviour.trim().to_owned();
+    let mut opening = without_claims(behaviour);
     if opening.is_empty() || workflow.current().is_some() {
         let todos = workflow.todos.iter().filter(|todo| !todo.locked).map(|todo| {
             let mark = if todo.is_done() { "x" } else { " " };
@@ -64,6 +64,28 @@ pub fn standing_remarks(workflow: &Workflow) -> Vec<String> {
     remarks
 }
 
+/// The agent's `words` without any sentence that only says that the tests pass. wf says that
+/// itself, from its records.
+pub(crate) fn without_claims(words: &str) -> String {
+    let is_claim = |sentence: &str| {
+        const SUBJECTS: &str = "test tests suite checks ci lint linter linters";
+        const VERDICTS: &str = "pass passes passed passing green succeed succeeds clean";
+        const FILLERS: &str =
+            "all the existing new old other full whole unit and are is still now locally";
+        let sentence = sentence.to_lowercase();
+        let words = Vec::from_iter(
+            sentence.split(|c: char| !c.is_alphabetic()).filter(|it| !it.is_empty()),
+        );
+        let is_in = |list: &str, word: &&str| list.split(' ').any(|known| known == *word);
+        [SUBJECTS, VERDICTS].iter().all(|list| words.iter().any(|word| is_in(list, word)))
+            && words
+                .iter()
+                .all(|word| [SUBJECTS, VERDICTS, FILLERS].iter().any(|list| is_in(list, word)))
+    };
+    let sentences = words.split_inclusive(['.', '!', '\n']);
+    String::from_iter(sentences.filter(|sentence| !is_claim(sentence))).trim().to_owned()
+}
+
 /// A long remark ends with its last sentence that fits, since maintainers will read it.
 fn brief(words: &str) -> String {
     let whole = text::one_line(words);
@@ -85,6 +107,19 @@ fn section(title: &str, body: String) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn only_a_bare_claim_that_tests_pass_is_left_out() {
+        assert_eq!(
+            without_claims("Adds v1.2. All 12 tests pass. It is fast."),
+            "Adds v1.2. It is fast."
+        );
+        assert_eq!(without_claims("- Adds it\n- Tests and lint are green\n"), "- Adds it");
+        assert_eq!(
+            without_claims("The cache test passes on Windows now."),
+            "The cache test passes on Windows now."
+        );
+    }
 
     #[test]
     fn a_long_remark_is_cut_between_sentences() {

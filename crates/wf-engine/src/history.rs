@@ -28,10 +28,14 @@ pub fn as_of_now(workspace: &Workspace, workflow: &Workflow) -> Result<Workflow>
     // The commits of a later workflow have a description of their own.
     let is_wfs = |commit: &&Logged| !commit.trailers(WORKFLOW_TRAILER).is_empty();
     let is_elsewhere = history.iter().find(is_wfs).is_some_and(|it| !is_of(workflow, it));
-    if let Some(tracking) = now.tracking.as_mut().filter(|_| !is_elsewhere) {
-        tracking.head.commit = Some(tip);
-    }
+    now.tip_since =
+        Some(tip).filter(|tip| !is_elsewhere && Some(tip) != tracking.head.commit.as_ref());
     Ok(now)
+}
+
+/// The same for a workflow that is over. One that is under way asks the person about such commits.
+pub fn once_over(workspace: &Workspace, workflow: Workflow) -> Result<Workflow> {
+    if workflow.is_over() { as_of_now(workspace, &workflow) } else { Ok(workflow) }
 }
 
 /// wf's commits that are not in `history`, each with the one there that has the same TODO.

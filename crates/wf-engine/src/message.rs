@@ -3,6 +3,8 @@
 use wf_base::text;
 use wf_state::{Clearance, Evidence, Fate, Finding, Workflow};
 
+use crate::description::without_claims;
+
 /// Names the workflow.
 pub const WORKFLOW_TRAILER: &str = "Wf-Workflow";
 /// Has a TODO's number and title.
@@ -60,11 +62,11 @@ pub fn title(workflow: &Workflow) -> String {
 
 /// Why the next commit is made.
 pub fn reason(workflow: &Workflow) -> String {
-    let behaviour = &workflow.closing.summary.behaviour;
+    let behaviour = without_claims(&workflow.closing.summary.behaviour);
     let is_whole_work =
         workflow.todos.iter().all(|todo| todo.commit.is_none()) && workflow.on_last_todo();
     if is_whole_work && !behaviour.is_empty() {
-        return behaviour.clone();
+        return behaviour;
     }
     let task = text::gist(workflow.start.description.split("\n\n").next().unwrap_or_default(), 400);
     if is_whole_work { task } else { format!("This is one step of the task: {task}") }

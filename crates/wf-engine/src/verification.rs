@@ -2,16 +2,27 @@
 //! while the commit that the record is about is on the branch.
 
 use wf_base::text::{self, code};
-use wf_state::{CheckOutcome, Clearance, Fate, Omission, ProofResult, Todo, Workflow};
+use wf_state::{CheckOutcome, Clearance, Fate, LostTest, Omission, ProofResult, Todo, Workflow};
 use wf_verify::evidence;
 
 pub fn lines(workflow: &Workflow) -> Vec<String> {
     let mut lines = checks(workflow);
     let is_alone = todos(workflow).count() == 1;
     for (number, todo) in todos(workflow) {
-        let label = if is_alone { String::new() } else { format!("{}: ", title(todo)) };
-        lines
-            .extend(tests(workflow, number, todo).into_iter().map(|line| format!("{label}{line}")));
+        let said = tests(workflow, number, todo);
+        if is_alone || said.is_empty() {
+            lines.extend(said);
+            continue;
+        }
+        // Lines and tests are as they were in that commit, which a later one may change.
+        let commit = todo.commit.as_deref().filter(|_| !todo.is_rewritten).map(text::short_id);
+        let heading = format!(
+            "In {}{}:",
+            commit.map(|id| format!("{id}, ")).unwrap_or_default(),
+            title(todo)
+        );
+        let items = said.iter().map(|line| format!("\n- {}", line.replace('\n', "\n  ")));
+        lines.push(heading + &String::from_iter(items));
     }
     for (is_waived, words) in [(false, "Reviewed by models"), (true, "Review was waived")] {
         let was_so = |todo: &Todo| {
@@ -54,10 +65,13 @@ fn checks(workflow: &Workflow) -> Vec<String> {
         lines.push("No test or linter is recorded as run.".to_owned());
     }
     lines.extend(evidence::passes(&format!("Passed{on}"), passed));
+    let is_waived = last.iter().flat_map(|todo| &todo.pass).any(|pass| pass.by.is_waiver());
     for run in failed {
-        lines.push(format!("Failing, and excused or waived: {}.", evidence::failure(run)));
+        let how = if is_waived { "excused or waived" } else { "excused" };
+        lines.push(format!("Failing, and {how}: {}.", evidence::failure(run)));
     }
-    let tip = workflow.tracking.as_ref().and_then(|tracking| tracking.head.commit.as_ref());
+    let tip =
+        workflow.tip_since.as_ref().or_else(|| workflow.tracking.as_ref()?.head.commit.as_ref());
     if let Some(commit) = commit.filter(|_| commit != tip) {
         lines.push(format!(
             "The commits after {} were not tested or reviewed.",
@@ -85,7 +99,12 @@ fn tests(workflow: &Workflow, number: usize, todo: &Todo) -> Vec<String> {
             }
             _ => {}
         }
-        lines.extend(evidence::warnings(proof));
+        let later =
+            workflow.todos[number..].iter().flat_map(|it| &it.proof).flat_map(|it| &it.tests);
+        let mut proof = proof.clone();
+        let is_back = |test: &mut LostTest| later.clone().any(|it| it.name == test.name);
+        proof.lost.total -= proof.lost.first.extract_if(.., is_back).count();
+        lines.extend(evidence::warnings(&proof));
     }
     let omissions = todo.pass.iter().flat_map(|pass| &pass.omissions);
     lines.extend(omissions.filter_map(|omission| match omission {

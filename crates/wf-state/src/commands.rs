@@ -59,6 +59,9 @@ pub struct ListedCommand {
     pub command: String,
     /// Whether the plan adds it.
     pub is_proposed: bool,
+    /// Whether an earlier plan added it for the clone.
+    #[serde(default)]
+    pub is_remembered: bool,
     /// Whether it waits for the last TODO.
     pub is_last_only: bool,
     /// Whether it is known to fail without the work.
@@ -105,6 +108,7 @@ impl Workflow {
         let proposal = self.proposal();
         let listed = |Check { command, .. }| ListedCommand {
             is_proposed: proposal.added.contains(&command),
+            is_remembered: self.pinned.remembered.added.contains(&command),
             is_last_only: proposal.last_only.contains(&command)
                 || self.keeps_for_last_todo(&command)
                 || self.pinned.settings.preflight.final_commands.contains(&command),

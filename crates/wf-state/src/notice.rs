@@ -77,7 +77,10 @@ pub enum Notice {
     UnsteadyTests(Sample<String>),
     LostTests {
         tests: Sample<LostTest>,
-        goes_back: bool,
+    },
+    LostTestsAgain {
+        tests: Sample<LostTest>,
+        notes: String,
     },
     RewrittenTests(Sample<RewrittenTest>),
     Survivors(Vec<Survivor>),

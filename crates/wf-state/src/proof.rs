@@ -22,7 +22,7 @@ pub struct Proof {
     pub broken: Sample<String>,
     /// The tests that ran before the work, and no longer do.
     pub lost: Sample<LostTest>,
-    /// The tests whose earlier versions fail on the new source.
+    /// The tests that have lost an assertion, or whose earlier versions fail on the new source.
     pub rewritten: Sample<RewrittenTest>,
     /// Whether every test's result is known, so that those two lists miss none.
     pub were_compared: bool,
@@ -103,20 +103,24 @@ pub struct LostTest {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub enum Loss {
-    /// It is skipped, ignored or expected to fail.
+    /// It is skipped or ignored.
     Skipped,
+    /// It is marked as one that fails.
+    ExpectedToFail,
     /// It is no longer among the results.
     Gone,
 }
 
 /// A test that demands something else than it did.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct RewrittenTest {
     /// As its runner names it.
     pub name: String,
-    /// The lines that were taken out of it; empty if what changed is beside it.
+    /// The assertions that were taken out of it; empty if something else changed.
     pub demanded: String,
-    /// How its earlier version fails; empty if that does not even load.
+    /// The assertions that it has in their place.
+    pub demands: String,
+    /// How its earlier version fails on the new source; empty if it is not known to.
     pub failure: String,
 }
 

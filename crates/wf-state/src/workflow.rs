@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use wf_base::git::Head;
-use wf_base::{TreeId, text};
+use wf_base::{CommitId, TreeId, text};
 
 use crate::commands::Commands;
 use crate::machine::Spent;
@@ -97,6 +97,9 @@ pub struct Workflow {
     pub dropped_todos: Vec<String>,
     /// Whether the TODOs came from a plan's headings, so that the next plan's replace them.
     pub(crate) has_todos_from_plan: bool,
+    /// Where its branch is, if that was looked up and is not where the workflow left it.
+    #[serde(skip)]
+    pub tip_since: Option<CommitId>,
     /// It is added to after every answer of a model, so that an interrupted round counts too.
     pub(crate) meter: BTreeMap<Stage, Usage>,
 }

@@ -52,8 +52,7 @@ pub fn left_out(workflow: &Workflow) -> Vec<String> {
     paths.map(describe).collect()
 }
 
-/// The agent's notes, and what is on disk and not in its work.
-pub fn notes(attempt: &Attempt) -> String {
-    let omissions = attempt.omissions.iter().map(omission);
-    text::paragraphs([attempt.notes.clone()].into_iter().chain(omissions))
+/// What is on disk and not in the work.
+pub fn omissions(attempt: &Attempt) -> String {
+    text::paragraphs(attempt.omissions.iter().map(omission))
 }

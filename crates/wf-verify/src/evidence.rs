@@ -27,7 +27,7 @@ pub fn counts(tests: &Tests) -> Option<String> {
         parts.push(format!("{} failing", tally.failed.len()));
     }
     if tally.skipped > 0 {
-        parts.push(format!("{} more skipped", tally.skipped));
+        parts.push(format!("{} more skipped or expected to fail", tally.skipped));
     }
     Some(parts.join(", "))
 }
@@ -59,27 +59,36 @@ fn name_of(test: &str) -> String {
     code(&text::shorten(test, 120))
 }
 
-/// The tests that no longer run.
+/// The tests that no longer count.
 pub fn lost(tests: &Sample<LostTest>) -> String {
     let lost = |test: &LostTest| {
-        let how = if test.how == Loss::Skipped { "skipped" } else { "gone" };
+        let how = match test.how {
+            Loss::Skipped => "skipped",
+            Loss::ExpectedToFail => "now expected to fail",
+            Loss::Gone => "gone",
+        };
         format!("{} ({how})", name_of(&test.name))
     };
-    format!("These tests ran before the change, and no longer do: {}.", tests.map(lost).list(NAMED))
+    format!(
+        "These tests counted before the change, and no longer do: {}.",
+        tests.map(lost).list(NAMED)
+    )
 }
 
-/// The tests whose earlier versions fail, a line each after the first.
+/// The tests that demand something else than they did, a line each after the first.
 pub fn rewritten(tests: &Sample<RewrittenTest>) -> String {
-    let mut text =
-        "These tests were changed, and do not hold on the new code as they were:".to_owned();
-    for RewrittenTest { name, demanded, failure } in tests.first.iter().take(NAMED) {
+    let mut text = "These tests demand something else than they did:".to_owned();
+    for RewrittenTest { name, demanded, demands, failure } in tests.first.iter().take(NAMED) {
         text += &format!("\n- {}", name_of(name));
-        if !demanded.is_empty() {
-            text += &format!(" used to demand {}", code(demanded));
-        }
-        match failure.as_str() {
-            "" => text += ", and its file no longer loads or compiles.",
-            failure => text += &format!(". It now gives {}.", code(failure)),
+        text += &match (demanded.as_str(), demands.as_str()) {
+            ("", _) => ".".to_owned(),
+            (demanded, "") => format!(" no longer demands {}.", code(demanded)),
+            (demanded, demands) => {
+                format!(" demanded {}, and now {}.", code(demanded), code(demands))
+            }
+        };
+        if !failure.is_empty() {
+            text += &format!(" As it was, it fails on the new code: {}.", code(failure));
         }
     }
     match tests.total.saturating_sub(NAMED) {

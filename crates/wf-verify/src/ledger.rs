@@ -32,16 +32,16 @@ pub(crate) fn require_rulings(request: &Request<'_>, outcomes: &mut [Outcome]) {
             .any(|it| it.id == finding.id && !(finding.is_measured() && it.ruling == Ruling::Fixed))
     };
     let unruled = Vec::from_iter(request.open_findings().filter(|finding| !is_ruled(finding)));
-    let named = |it: &&Finding| match it.is_measured() {
-        true => format!("whether {} may stand", it.id),
-        false => it.id.clone(),
+    let ids = wf_base::text::list(unruled.iter().map(|finding| &finding.id), 10);
+    let problem = match unruled.iter().find(|it| rulings.iter().any(|ruling| ruling.id == it.id)) {
+        Some(it) => format!("it called {} fixed, though wf's own run shows that it is not", it.id),
+        None => format!("it gave no ruling on {ids}"),
     };
-    let ids = wf_base::text::list(unruled.iter().map(named), 10);
     let has_raised =
         |it: &Outcome| unruled.iter().any(|finding| finding.raised_by.contains(&it.raiser()));
     let is_for_all = !unruled.is_empty() && !outcomes.iter().any(has_raised);
     for outcome in outcomes.iter_mut().filter(|it| is_for_all || has_raised(it)) {
-        outcome.set_aside(format!("it gave no ruling on {ids}"));
+        outcome.set_aside(problem.clone());
     }
 }
 

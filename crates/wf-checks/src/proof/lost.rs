@@ -9,7 +9,7 @@ use wf_state::{CheckOutcome, Loss, LostTest};
 use super::census::Census;
 use super::commands::{self, Selection, Suite, Trial};
 use super::{ChangedFile, Study, Version};
-use crate::results::{Cause, Results, Test};
+use crate::results::{Cause, Results, Status, Test};
 use crate::syntax::{Declared, after_word};
 
 #[derive(Default)]
@@ -137,8 +137,9 @@ impl Study<'_> {
             !test.is_skipped() && test.failure().is_none_or(|it| it.cause != Cause::Load)
         };
         let is_file = |test: &&Test| !test.has_passed() && self.is_loaded_now(&test.name, now);
-        let skipped =
-            BTreeSet::from_iter(now.tests.iter().filter(|it| it.is_skipped()).map(|it| &it.name));
+        let skipped = BTreeMap::from_iter(
+            now.tests.iter().filter(|it| it.is_skipped()).map(|it| (&it.name, &it.status)),
+        );
         let mut running = BTreeMap::<&str, usize>::new();
         now.tests.iter().filter(ran).for_each(|test| *running.entry(&test.name).or_default() += 1);
         let is_matched = |test: &&Test| take_one(running.get_mut(&*test.name));
@@ -152,8 +153,13 @@ impl Study<'_> {
             .for_each(|(name, count)| *spare.entry(without_case(name)).or_default() += count);
         let mut lost = Vec::new();
         for test in unmatched.into_iter().filter(|test| !is_file(test)) {
-            if skipped.contains(&test.name) {
-                lost.push(LostTest { name: test.name.clone(), how: Loss::Skipped });
+            if let Some(status) = skipped.get(&test.name) {
+                let how = if matches!(status, Status::Skipped) {
+                    Loss::Skipped
+                } else {
+                    Loss::ExpectedToFail
+                };
+                lost.push(LostTest { name: test.name.clone(), how });
             } else if !take_one(spare.get_mut(&without_case(&test.name)))
                 && !self.runs_under_another_name(&test.name, &running)
             {

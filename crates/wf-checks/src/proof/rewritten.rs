@@ -1,76 +1,108 @@
-//! The tests whose earlier versions fail on the new source.
+//! The tests that demand something else than they did.
+
+use std::collections::BTreeMap;
 
 use anyhow::Result;
 use wf_state::{LostTest, RewrittenTest};
 
 use super::change::Text;
-use super::commands::{self, Selection};
+use super::commands::{self, Selection, Trial};
 use super::{ChangedFile, Study, Version};
-use crate::results::Cause;
+use crate::results::{Cause, Failure};
 use crate::syntax::Declared;
 
 impl Study<'_> {
-    /// Leaves out those that are `lost`, which are named already.
+    /// The tests that have lost an assertion, and those whose earlier versions fail on the new
+    /// source. It leaves out those that are `lost`, which are named already.
     pub(super) fn rewritten_tests(&self, lost: &[LostTest]) -> Result<Vec<RewrittenTest>> {
+        let mut failures = self.old_tests_that_fail()?;
+        failures.retain(|name, _| lost.iter().all(|test| test.name != *name));
+        let mut rewritten = Vec::new();
+        for file in &self.parts.had_tests {
+            for test in self.edited_tests(file) {
+                // The first case that fails stands for the others.
+                let failure = failures
+                    .extract_if(.., |name, _| test.is_called(name))
+                    .reduce(|first, _| first);
+                let (demanded, demands) = self.assertions_around(file, test);
+                let is_lost = lost.iter().any(|it| test.is_called(&it.name));
+                let (name, failure) = match failure {
+                    Some((name, failure)) => (name, self.gist(&failure)),
+                    None if !demanded.is_empty() && !is_lost => {
+                        (self.full_name(test), String::new())
+                    }
+                    None => continue,
+                };
+                rewritten.push(RewrittenTest { name, demanded, demands, failure });
+            }
+        }
+        // What these share with other tests has changed.
+        rewritten.extend(failures.into_iter().map(|(name, failure)| RewrittenTest {
+            name,
+            failure: self.gist(&failure),
+            ..RewrittenTest::default()
+        }));
+        Ok(rewritten)
+    }
+
+    fn old_tests_that_fail(&self) -> Result<BTreeMap<String, Failure>> {
+        let mut failures = BTreeMap::new();
+        let is_read = self.suites.iter().all(|suite| suite.results.is_some());
+        for trial in self.trials_of_old_tests() {
+            let results =
+                trial.read(&self.run(Version::OldTests(&self.parts.old_tests), &trial)?, is_read);
+            // Tests that do not load, as after a function was renamed, demand nothing.
+            let failed = results
+                .failures()
+                .filter(|(name, it)| it.cause != Cause::Load && !self.fails_on_work(name));
+            failures.extend(failed.map(|(name, failure)| (name.to_owned(), failure.clone())));
+        }
+        Ok(failures)
+    }
+
+    fn trials_of_old_tests(&self) -> Vec<Trial> {
         let wanted =
             Vec::from_iter(self.parts.had_tests.iter().filter_map(|file| self.edited_in(file)));
         let has_edited_support =
             self.parts.support.iter().any(|file| !file.only_grows() || acts_on_all(file));
-        let trials = match &wanted[..] {
-            _ if self.parts.sources.is_empty() => return Ok(Vec::new()),
+        match &wanted[..] {
+            _ if self.parts.sources.is_empty() => Vec::new(),
             _ if has_edited_support => {
                 self.suites.iter().flat_map(|suite| suite.by_runners()).collect()
             }
-            [] => return Ok(Vec::new()),
+            [] => Vec::new(),
             wanted => commands::trials(&self.suites, wanted, true).0,
-        };
-
-        let mut rewritten = Vec::new();
-        let is_read = self.suites.iter().all(|suite| suite.results.is_some());
-        let edited = || {
-            self.parts
-                .had_tests
-                .iter()
-                .flat_map(|file| self.edited_tests(file).into_iter().map(move |test| (*file, test)))
-        };
-        for trial in &trials {
-            let results =
-                trial.read(&self.run(Version::OldTests(&self.parts.old_tests), trial)?, is_read);
-            for (name, failure) in results.failures().filter(|(name, _)| !self.fails_on_work(name))
-            {
-                let entry = |name: &str, demanded: String| RewrittenTest {
-                    name: name.to_owned(),
-                    demanded: self.runner.quote(&demanded, 160),
-                    failure: self.runner.quote(&failure.message, 160),
-                };
-                if failure.cause == Cause::Load || name == trial.label {
-                    // No test ran, so the edited ones are named from the source.
-                    let demands = edited().map(|(file, test)| (test.name(), demands(file, test)));
-                    let named = demands.filter(|(_, demands)| !demands.is_empty());
-                    rewritten.extend(named.map(|(name, demands)| RewrittenTest {
-                        failure: String::new(),
-                        ..entry(name, demands)
-                    }));
-                } else if lost.iter().all(|test| test.name != name) {
-                    let test = edited().find(|(_, test)| test.is_called(name));
-                    let is_in_old = test.is_some()
-                        || self
-                            .parts
-                            .tests
-                            .iter()
-                            .all(|file| file.new_tests().iter().all(|it| !it.is_called(name)));
-                    rewritten.extend(is_in_old.then(|| {
-                        entry(
-                            name,
-                            test.map(|(file, test)| demands(file, test)).unwrap_or_default(),
-                        )
-                    }));
-                }
-            }
         }
-        rewritten.sort_by(|a, b| a.name.cmp(&b.name));
-        rewritten.dedup_by(|a, b| a.name == b.name);
-        Ok(rewritten)
+    }
+
+    /// The assertions of `old` that no changed test has now, and those that it has in their place.
+    fn assertions_around(&self, file: &ChangedFile, old: &Declared) -> (String, String) {
+        let bare =
+            |text: &str| text.replace(|c: char| c.is_whitespace() || ",;'\"".contains(c), "");
+        let lacks = |test: &Declared, assertion: &str| {
+            test.assertions.iter().all(|it| bare(it) != bare(assertion))
+        };
+        let changed: Vec<_> = self.parts.tests.iter().flat_map(|file| file.new_tests()).collect();
+        let gone = old.assertions.iter().filter(|it| changed.iter().all(|test| lacks(test, it)));
+        let successors = file.new_tests().into_iter().filter(|test| test.names == old.names);
+        let added = successors.flat_map(|test| &test.assertions).filter(|it| lacks(old, it));
+        let quote = |assertions: Vec<&str>| self.runner.quote(&assertions.join("; "), 160);
+        (quote(gone.map(String::as_str).collect()), quote(added.map(String::as_str).collect()))
+    }
+
+    fn full_name(&self, test: &Declared) -> String {
+        let mut results =
+            self.suites.iter().flat_map(|suite| &suite.results).flat_map(|it| &it.tests);
+        results
+            .find(|it| test.is_called(&it.name))
+            .map_or_else(|| test.names.join(" > "), |it| it.name.clone())
+    }
+
+    /// A runner's first line says it all, unless it only announces a comparison.
+    fn gist(&self, failure: &Failure) -> String {
+        let first = failure.message.lines().next().unwrap_or("it fails");
+        let is_heading = pattern!(r"(failed|:|equality)$").is_match(first);
+        self.runner.quote(if is_heading { &failure.message } else { first }, 120)
     }
 
     /// Leaves out those that have only moved, or have another name.
@@ -106,14 +138,4 @@ impl Study<'_> {
 /// Whether a runner loads the file by itself, so that what is added there reaches the old tests.
 fn acts_on_all(file: &ChangedFile) -> bool {
     pattern!(r"(?i)conftest\.py$|__init__\.py$|__mocks__/|setup[^/]*$").is_match(&file.path)
-}
-
-/// The lines that the work takes out of `test`: its assertions, or else the first others.
-fn demands(file: &ChangedFile, test: &Declared) -> String {
-    let mut lines: Vec<_> = file.before().own_code(test.lines.clone()).map(str::trim).collect();
-    let asserts = |line: &&str| pattern!(r"(?i)assert|expect|raises|want|should").is_match(line);
-    if lines.iter().any(asserts) {
-        lines.retain(asserts);
-    }
-    lines[..lines.len().min(2)].join(" … ")
 }

@@ -45,9 +45,12 @@ pub(super) fn conclude(
         }
         None if noticed < tried => {
             let shown = match &findings.stubs[..] {
-                [] => format!("No assertion of theirs caught any of {versions} of the new lines"),
+                [] => format!("No assertion caught any of {versions} of the new lines"),
                 stubs => {
-                    format!("They still pass with a stub in place of {}", quoted(stubs.iter()))
+                    format!(
+                        "A stub in place of {} is enough for the changed tests",
+                        quoted(stubs.iter())
+                    )
                 }
             };
             Proof::new(ProofResult::Unproved, &format!("{on_old_source} {shown}."))

@@ -15,6 +15,11 @@ pub(super) fn read(xml: &str) -> Option<Results> {
         let is_disabled = matches!(case.attribute("status"), Some("notrun" | "disabled"));
         let status = match child(&["failure", "error"]) {
             Some(report) => Status::Failed(failure(report)),
+            None if child(&["skipped"])
+                .is_some_and(|it| it.attribute("type") == Some("pytest.xfail")) =>
+            {
+                Status::ExpectedToFail
+            }
             None if is_disabled || child(&["skipped"]).is_some() => Status::Skipped,
             None => Status::Passed,
         };

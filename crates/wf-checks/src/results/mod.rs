@@ -36,8 +36,9 @@ pub(crate) struct Test {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) enum Status {
     Passed,
-    /// Also one that is expected to fail.
     Skipped,
+    /// It is marked as one that fails, so whatever it does counts for nothing.
+    ExpectedToFail,
     /// A message may hold a secret, so it is not kept on disk.
     Failed(#[serde(skip)] Failure),
 }
@@ -82,8 +83,9 @@ impl Test {
         matches!(self.status, Status::Passed)
     }
 
+    /// True too of one that is expected to fail.
     pub fn is_skipped(&self) -> bool {
-        matches!(self.status, Status::Skipped)
+        matches!(self.status, Status::Skipped | Status::ExpectedToFail)
     }
 
     pub fn failure(&self) -> Option<&Failure> {
@@ -116,7 +118,7 @@ impl Results {
             match test.status {
                 Status::Failed(_) => _ = failing.insert(&test.name),
                 Status::Passed => _ = failing.remove(&test.name),
-                Status::Skipped => {}
+                Status::Skipped | Status::ExpectedToFail => {}
             }
         }
         !failing.is_empty()

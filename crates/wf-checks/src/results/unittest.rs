@@ -36,10 +36,14 @@ fn read_run(printed: &str, ran: usize, totals: &str) -> Results {
     for (position, found) in starts.iter().enumerate() {
         let end = starts.get(position + 1).map_or(progress.len(), |next| next.get_match().start());
         let skip = pattern!(r#"(?m)(^|^\S.* \.\.\. )(skipped \S|expected failure$)"#);
-        let is_skipped = skip.is_match(&progress[found.get_match().start()..end]);
+        let status = match skip.captures(&progress[found.get_match().start()..end]) {
+            Some(found) if found[2].starts_with("skipped") => Status::Skipped,
+            Some(_) => Status::ExpectedToFail,
+            None => Status::Passed,
+        };
         let name = name(&found[1], &found[2]);
         if !failures.contains_key(&name) {
-            results.push(name, if is_skipped { Status::Skipped } else { Status::Passed });
+            results.push(name, status);
         }
     }
     if starts.is_empty() {

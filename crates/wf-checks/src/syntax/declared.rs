@@ -14,6 +14,8 @@ pub(crate) struct Declared {
     pub names: Vec<String>,
     /// Its code with any decorators, and without its name, comments and spacing.
     pub code: String,
+    /// Its assertions, each on one line.
+    pub assertions: Vec<String>,
     /// Counted from 0.
     pub lines: Range<usize>,
     /// Whether it is an example in a Rust doc comment. It is then named after what it documents.
@@ -75,10 +77,39 @@ impl Source<'_> {
                 });
             }
             let lines = parts[0].start_position().row..node.end_position().row + 1;
-            tests.push(Declared { names, code, lines, is_doc: false });
+            tests.push(Declared {
+                names,
+                code,
+                assertions: self.assertions(node),
+                lines,
+                is_doc: false,
+            });
             false
         });
         tests
+    }
+
+    fn assertions(&self, test: Node<'_>) -> Vec<String> {
+        let opening = pattern!(
+            r"^(await )?([\w.]+\.)?(assert|expect|raises|require\.[A-Z])|^require\(.(node:)?assert"
+        );
+        let mut assertions = Vec::new();
+        self.visit(test, |node| {
+            let text = self.text_of(node);
+            let is_statement =
+                pattern!("^(assert_statement|call|call_expression|macro_invocation)$")
+                    .is_match(node.kind());
+            let complains = pattern!(r"^\{\s*\w+\.(Error|Fatal|Fail)")
+                .is_match(self.field(node, "consequence"));
+            let assertion = match complains {
+                true => format!("not {}", self.field(node, "condition")),
+                false if is_statement && opening.is_match(text) => text.to_owned(),
+                false => return true,
+            };
+            assertions.push(wf_base::text::one_line(&assertion));
+            false
+        });
+        assertions
     }
 
     fn name_as_test<'t>(&self, node: Node<'t>) -> Option<Node<'t>> {
@@ -135,7 +166,13 @@ impl Source<'_> {
         let code = String::from_iter(comment.split("```").skip(1).step_by(2));
         let lines = preamble.first()?.start_position().row..node.start_position().row;
         let names = vec![self.text_of(name).to_owned()];
-        (!code.is_empty()).then_some(Declared { names, code, lines, is_doc: true })
+        (!code.is_empty()).then_some(Declared {
+            names,
+            code,
+            assertions: Vec::new(),
+            lines,
+            is_doc: true,
+        })
     }
 
     /// The bytes of a Rust file's top-level items that are compiled only for tests.

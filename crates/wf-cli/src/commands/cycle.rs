@@ -5,7 +5,7 @@ use serde_json::json;
 use wf_base::text::paragraphs;
 use wf_engine::door::Door;
 use wf_engine::order::{self, Order};
-use wf_engine::{Engine, Run, StoreError, Watch, Workspace, description};
+use wf_engine::{Engine, Run, StoreError, Watch, Workspace, description, history};
 use wf_session::report::{settings, status, story};
 use wf_session::{Asking, Failure, Status, Told};
 use wf_state::{Caller, Event, Life, Stage, Summary, Transition};
@@ -105,6 +105,7 @@ pub fn status(workspace: &Workspace) -> Result<Answer> {
         }
         found => found?.filter(|workflow| workflow.life != Life::Cancelled),
     };
+    let workflow = workflow.map(|it| history::once_over(workspace, it)).transpose()?;
     let sandbox = workspace.sandbox();
     let mut json = status::json(workflow.as_ref());
     json["sandbox"] = json!(sandbox);
@@ -130,7 +131,7 @@ pub fn log(workspace: &Workspace, id: Option<&str>, markdown: bool) -> Result<An
         None if markdown => workspace.workflow_of_branch()?,
         id => workspace.find_workflow(id)?,
     };
-    let workflow = wf_engine::history::as_of_now(workspace, &workflow)?;
+    let workflow = history::as_of_now(workspace, &workflow)?;
     let mut json = story::json(&workflow);
     if !markdown {
         return Ok(Answer::new(story::text(&workflow), json));

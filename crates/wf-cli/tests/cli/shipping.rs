@@ -129,7 +129,9 @@ fn secrets_and_huge_files_reach_no_reviewer_and_no_commit() {
     shop.wf("decide rework").reaches("implement");
     shop.hand_in(":").holds("sensitiveFile");
     shop.wf("decide exclude");
-    shop.finish().reaches("done").says("Left uncommitted: .env, dump.sql, key.js");
+    shop.finish()
+        .reaches("done")
+        .says("Kept out of the work, and uncommitted: .env, dump.sql, key.js");
     assert_eq!(shop.commits("main.."), [COMMIT]);
     let [prompt] = &shop.prompts()[..] else { panic!("there was not one review") };
     assert_has(prompt, &[], &secrets);

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::Result;
-use wf_base::RepoPath;
+use wf_base::{RepoPath, text};
 use wf_memory::{Rules, mentioned_paths};
 use wf_state::{Attempt, Mode, Pinned, Report, ReviewKind, Usage};
 use wf_verify::{Listener, Panel, Pi, Progress, Request};
@@ -55,7 +55,11 @@ impl Round<'_> {
                 let diff = checkout.repo.diff(&base, &attempt.tree)?;
                 let request = Request {
                     kind: ReviewKind::Impl,
-                    notes: &wf_verify::about::notes(attempt),
+                    notes: &attempt.notes,
+                    circumstances: &text::paragraphs([
+                        known.circumstances.to_owned(),
+                        wf_verify::about::omissions(attempt),
+                    ]),
                     diff: &diff,
                     test_edits: &wf_checks::edits_to_checks(&diff),
                     changed: &attempt.files,

@@ -42,7 +42,10 @@ fn what_is_saved_between_calls_and_during_the_checks_stays_out_with_no_question(
     let save = |_, _: &_| drop(shop.sh("echo salary >>b.txt; echo salary >later.csv"));
     shop.drive_pausing(&["during"], transition(Action::ImplDone, ""), save).unwrap();
     shop.assert_in(Stage::Compound);
-    assert!(shop.commit().contains("Left uncommitted: a.txt, b.txt, later.csv, new.csv."));
+    assert!(
+        shop.commit()
+            .contains("Kept out of the work, and uncommitted: a.txt, b.txt, later.csv, new.csv.")
+    );
     assert_eq!(shop.pushed_files(), "one.txt");
     assert!(!shop.prompts().contains("salary"));
     assert_eq!(shop.sh("grep -l salary *.* | xargs"), "a.txt b.txt later.csv new.csv");
@@ -212,7 +215,7 @@ fn converted_line_endings_are_no_change_and_a_mode_is_one() {
     shop.call("echo agent >>a.txt");
     shop.sh(r"perl -pi -e 's/\n/\r\n/' a.txt; chmod +x b.txt");
     shop.hand_in();
-    assert!(shop.commit().contains("Left uncommitted: b.txt."));
+    assert!(shop.commit().contains("Kept out of the work, and uncommitted: b.txt."));
     assert_eq!(shop.pushed_files(), "a.txt");
 }
 

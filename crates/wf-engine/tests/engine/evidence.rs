@@ -31,7 +31,10 @@ fn assert_has(text: &str, part: &str) {
 fn a_test_that_stops_running_goes_back_once_and_is_then_named() {
     for (script, how) in [
         ("s/^    def test_total/    @unittest.skip(1)\\\n&/", "skipped"),
-        ("s/^    def test_total/    @unittest.expectedFailure\\\n&/; s/, 3)/, 4)/", "skipped"),
+        (
+            "s/^    def test_total/    @unittest.expectedFailure\\\n&/; s/, 3)/, 4)/",
+            "now expected to fail",
+        ),
         ("/test_total/d", "gone"),
         ("s/test_total/later_total/", "gone"),
         ("/test_total/s/$/\\\n    test_total = None/", "gone"),
@@ -83,8 +86,16 @@ fn a_loosened_test_is_named_with_what_it_demanded() {
         r"s/Equal(cart.total(\[1, 2\]), 3)/Greater(cart.total([1, 2]), 0)/",
     );
     let said = shop.hand_in();
-    assert_has(&said, "`test_cart.Cart.test_total` used to demand");
-    assert_has(&said, "cart.total([1, 2]), 3)`. It now gives `AssertionError: 2 != 3`.");
+    assert_has(
+        &said,
+        "`test_cart.Cart.test_total` demanded `self.assertEqual(cart.total([1, 2]), 3)`",
+    );
+    assert_has(&said, "and now `self.assertGreater(cart.total([1, 2]), 0)`. As it was, it fails");
+    assert_has(&said, "on the new code: `AssertionError: 2 != 3`.");
+
+    // It is no less loosened for having no need to be.
+    shop.sh("git checkout cart.py");
+    assert_has(&shop.hand_in(), "and now `self.assertGreater(cart.total([1, 2]), 0)`.\n");
 }
 
 #[test]
@@ -98,7 +109,7 @@ fn no_test_that_ran_is_no_pass() {
     shop.commit();
     assert_has(
         &shop.description(),
-        "- No test ran: `python3 -m unittest` (0 tests, 2 more skipped).",
+        "- No test ran: `python3 -m unittest` (0 tests, 2 more skipped or expected to fail).",
     );
     assert!(!shop.description().contains("Passed"));
 }
@@ -156,6 +167,8 @@ fn claims_are_about_one_commit_and_go_with_it() {
     assert_has(&shop.description(), &format!("The commits after {commit} were not tested"));
     shop.sh("git reset -q --soft HEAD^; git commit -q --amend --no-edit");
     let description = shop.description();
+    let now = wf_engine::history::as_of_now(&shop.workspace(), &shop.workflow()).unwrap();
+    assert_has(&wf_session::report::story::text(&now), "in a commit that has since become");
     assert_has(&description, "Amended, rebased or dropped since");
     assert!(
         !description.contains("Passed") && !description.contains("Reviewed by"),
@@ -182,7 +195,7 @@ fn only_commands_that_the_person_approved_are_remembered() {
         &said,
         "`drop:` is not applied to `make lint`, as that takes the person's approval.",
     );
-    assert_has(&said, "`drop:` is not applied to `make tset`, as no command reads just so.");
+    assert_has(&said, "`drop:` is not applied to `make tset`, as that is not one of the commands.");
     assert_eq!(detected[0], "make lint");
     assert_eq!(plan(Caller::Person).1, [&detected[1], "sh types"]);
     wf_engine::commands::forget(&shop.workspace()).unwrap();
@@ -201,10 +214,7 @@ fn a_test_that_added_code_keeps_from_running_or_from_failing_is_named() {
         "git checkout test_cart.py; echo 'cart.total = lambda it: 3 if it else 0' >>test_cart.py",
     );
     edit(&shop, "cart.py", "s/sum(prices)/0/");
-    assert_has(
-        &shop.hand_in(),
-        "`test_cart.Cart.test_total`. It now gives `AssertionError: 0 != 3`",
-    );
+    assert_has(&shop.hand_in(), "`test_cart.Cart.test_total`. As it was, it fails on the new code");
 }
 
 #[test]

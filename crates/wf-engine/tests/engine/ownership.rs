@@ -43,7 +43,7 @@ fn an_edit_to_wfs_file_after_the_pass_stays_out() {
     shop.hand_in();
     shop.sh(&format!("mkdir .pi; echo '{{\"notes\": [\"Smuggled\"]}}' >{MEMORY}"));
     remember(&shop, Category::Notes, "Honest");
-    assert!(shop.commit().contains(&format!("Left uncommitted: {MEMORY}")));
+    assert!(shop.commit().contains(&format!("Kept out of the work, and uncommitted: {MEMORY}")));
     assert_eq!(shop.pushed_files(), "one.txt");
 }
 

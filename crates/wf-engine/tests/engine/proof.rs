@@ -74,9 +74,7 @@ fn idle_tests_go_back_once_and_then_a_reviewer_has_to_agree() {
         assert!(said.contains("The agent says: Only a clean-up."), "{said}");
         assert!(shop.prompts().contains("also pass on the old source"));
         // The stand-in calls every finding fixed, as a reviewer that skims would.
-        assert!(
-            shop.assert_held("reviewUnavailable").contains("no ruling on whether F1 may stand")
-        );
+        assert!(shop.assert_held("reviewUnavailable").contains("it called F1 fixed, though"));
         shop.sh(r"printf %s 'F1: ACCEPTABLE - nothing changes\nVERDICT: PASS' >$T/reply");
         shop.decide("retry");
         shop.commit();
@@ -109,7 +107,7 @@ fn a_new_function_is_proved_by_what_its_test_asserts() {
             shop.sh(&format!("printf 'class B(unittest.TestCase):\\n    def test_fee(self): {weak}\\n' >>test_cart.py"));
             shop.sh(r"printf %s 'F1: OPEN - test it\nVERDICT: FAIL' >$T/reply");
             assert!(
-                assert_proof(&shop, ProofResult::Unproved).contains("a stub in place of `fee`")
+                assert_proof(&shop, ProofResult::Unproved).contains("A stub in place of `fee`")
             );
             shop.assert_in(Stage::Implement);
         }

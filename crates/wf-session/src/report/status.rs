@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 use wf_base::text;
-use wf_state::{Life, Proof, ProofResult, Stage, Todo, TodoStatus, Usage, Workflow};
+use wf_state::{Life, OnOldSource, Proof, ProofResult, Stage, Todo, TodoStatus, Usage, Workflow};
 
 use super::{usage, widget};
 pub use crate::words::NO_WORKFLOW;
@@ -70,6 +70,8 @@ pub fn text(workflow: &Workflow) -> String {
     lines.push(usage::table(workflow));
     if workflow.is_over() {
         lines.extend(words::whereabouts(&workflow.whereabouts()));
+        let tip = workflow.tip_since.as_deref().map(text::short_id);
+        lines.extend(tip.map(|tip| format!("Since then, the branch has moved to {tip}.")));
     } else if workflow.tracking.is_some() {
         lines.push(words::destination(&workflow.destination()));
     }
@@ -98,20 +100,29 @@ fn todo_remarks(todo: &Todo) -> String {
     if todo.pass.as_ref().is_some_and(|pass| pass.by.is_waiver()) {
         remarks.push("review waived");
     }
-    match todo.proof.as_ref().map(|proof| proof.result) {
-        _ if todo.is_rewritten => remarks.push("changed since it was tested"),
-        Some(ProofResult::Proved) => remarks.push("its tests prove it"),
-        Some(ProofResult::PassesWithout) => remarks.push("its tests pass without it"),
-        Some(ProofResult::Unproved) => remarks.push("its tests do not prove it"),
-        _ => {}
+    if todo.is_rewritten {
+        remarks.push("changed since it was tested");
     }
-    if todo.proof.as_ref().is_some_and(|proof| proof.lost.total > 0) {
-        remarks.push("tests skipped or removed");
-    }
+    remarks.extend(todo.proof.iter().flat_map(|proof| proof_remarks(proof, todo.is_rewritten)));
     if todo.locked {
         remarks.push("by wf");
     }
     if remarks.is_empty() { String::new() } else { format!(" ({})", remarks.join(", ")) }
+}
+
+fn proof_remarks(proof: &Proof, is_outdated: bool) -> impl Iterator<Item = &str> {
+    let is_by_mutants =
+        proof.mutants.tried > 0 && proof.tests.iter().all(|it| it.old != OnOldSource::Fails);
+    let result = match proof.result {
+        ProofResult::Proved if is_outdated => None,
+        ProofResult::Proved if is_by_mutants => Some("its tests catch a wrong version of it"),
+        ProofResult::Proved => Some("its tests fail without it"),
+        ProofResult::PassesWithout => Some("its tests pass without it"),
+        ProofResult::Unproved => Some("its tests do not prove it"),
+        ProofResult::NoTests | ProofResult::NotRun => None,
+    };
+    let lost = (proof.lost.total > 0).then_some("tests switched off or removed");
+    [result, lost, (proof.rewritten.total > 0).then_some("tests rewritten")].into_iter().flatten()
 }
 
 pub(super) fn stage_in_words(workflow: &Workflow) -> &'static str {

@@ -188,12 +188,14 @@ fn words(notice: &Notice, workflow: &Workflow) -> Words {
             "They have to pass.",
         ),
         N::UnsteadyTests(tests) => both(evidence::unsteady(tests)),
-        N::LostTests { tests, goes_back: true } => sent_back(
+        N::LostTests { tests } => sent_back(
             evidence::lost(tests),
             "Put them back, make them pass, and hand the work in again. If the task calls for \
              their removal, say why in the call's content: reviewers and the person are told.",
         ),
-        N::LostTests { tests, .. } => both(evidence::lost(tests)),
+        N::LostTestsAgain { tests, notes } => {
+            both(format!("{} {}", evidence::lost(tests), agent_says(notes)))
+        }
         N::RewrittenTests(tests) => both(evidence::rewritten(tests)),
         N::Survivors(survivors) => both(evidence::survivors(survivors)),
         N::Deferred(commands) => both(format!(
@@ -208,8 +210,7 @@ fn words(notice: &Notice, workflow: &Workflow) -> Words {
              reviewer or the person then has to agree.",
         ),
         N::IdleTestsAgain { summary, notes } => {
-            let answer = if notes.is_empty() { "nothing" } else { notes };
-            both(format!("{summary} A reviewer has to agree to that. The agent says: {answer}"))
+            both(format!("{summary} A reviewer has to agree to that. {}", agent_says(notes)))
         }
 
         N::Round { name, verdict, reviewers, used } => {
@@ -294,8 +295,14 @@ fn words(notice: &Notice, workflow: &Workflow) -> Words {
         }
         N::CommitCutShort => logged("Interrupted before the commit."),
         N::Committed { todos, commit } => {
+            let is_rewritten =
+                workflow.todos.iter().any(|it| it.is_rewritten && it.commit == *commit);
             let todos = text::list(todos.iter().map(|number| format!("#{number}")), usize::MAX);
             both(match commit {
+                Some(id) if is_rewritten => format!(
+                    "Committed TODO {todos}, in a commit that has since become {}.",
+                    text::short_id(id)
+                ),
                 Some(id) => format!("Committed TODO {todos} as {}.", text::short_id(id)),
                 None => {
                     format!("Committed TODO {todos}, in a commit that is no longer on the branch.")
@@ -448,6 +455,10 @@ fn words(notice: &Notice, workflow: &Workflow) -> Words {
         N::Abandoned => both("Cancelled. Your files and commits are untouched."),
         N::Worded(text) => logged(text),
     }
+}
+
+fn agent_says(notes: &str) -> String {
+    format!("The agent says: {}", if notes.is_empty() { "nothing" } else { notes })
 }
 
 fn left_out(files: String) -> String {

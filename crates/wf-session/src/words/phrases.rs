@@ -116,7 +116,7 @@ pub fn whereabouts(whereabouts: &Option<Whereabouts>) -> Vec<String> {
         None => "The work is in the project's files; nothing was committed.".to_owned(),
     }];
     if it.left_out.total > 0 {
-        lines.push(format!("Left uncommitted: {}.", it.left_out.list(10)));
+        lines.push(format!("Kept out of the work, and uncommitted: {}.", it.left_out.list(10)));
     }
     lines.extend(stashed(&it.stashes));
     if !it.rescued.is_empty() {
@@ -194,6 +194,7 @@ pub fn command_list(list: &CommandList) -> String {
     let commands = list.commands.iter().map(|it| {
         let remarks = [
             (it.is_proposed, "added by the plan"),
+            (it.is_remembered, "from an earlier plan"),
             (it.is_last_only, "last TODO only"),
             (it.is_failing, "failing now"),
         ];
@@ -213,7 +214,11 @@ pub fn command_list(list: &CommandList) -> String {
             "The plan's `drop:` is not applied to",
             ", as that takes the person's approval",
         ),
-        (&list.unknown, "The plan's `drop:` is not applied to", ", as no command reads just so"),
+        (
+            &list.unknown,
+            "The plan's `drop:` is not applied to",
+            ", as that is not one of the commands",
+        ),
         (&list.forgone, "An approved plan has dropped", " for this clone"),
     ] {
         if !commands.is_empty() {

@@ -273,7 +273,11 @@ fn plan_approval(cleared: &Clearance, workflow: &Workflow) -> String {
         lines.push(format!("It drops approved TODOs: {}.", text::list(dropped, MAX_TODOS)));
     }
     lines.push(say::destination(&workflow.destination()));
-    lines.push(say::command_list(&workflow.command_list()));
+    let list = workflow.command_list();
+    lines.push(say::command_list(&list));
+    if !list.dropped.is_empty() || list.commands.iter().any(|it| it.is_proposed) {
+        lines.push("If you approve, this clone keeps the plan's changes to the checks.".to_owned());
+    }
     lines.join("\n")
 }
 

@@ -25,8 +25,11 @@ impl Step {
         // Taking the idle tests out again does not answer for them.
         let is_empty = proof.is_empty() || (was_told && proof.result == ProofResult::NoTests);
 
-        if proof.lost.total > 0 {
-            self.announce(Notice::LostTests { tests: proof.lost.clone(), goes_back: is_loss_news });
+        let tests = proof.lost.clone();
+        if is_loss_news {
+            self.announce(Notice::LostTests { tests });
+        } else if tests.total > 0 {
+            self.announce(Notice::LostTestsAgain { tests, notes: self.gist_of_notes() });
         }
         if proof.rewritten.total > 0 {
             self.announce(Notice::RewrittenTests(proof.rewritten.clone()));
