@@ -73,7 +73,7 @@ impl<'s> Study<'s> {
         let keeps_its_tests = |file: &&ChangedFile| {
             let old = file.before();
             let is_source_edit =
-                self.parts.is_source(file) && !old.own_lines.iter().any(|at| old.is_for_tests(*at));
+                self.parts.is_source(file) && !old.own_lines.keys().any(|at| old.is_for_tests(*at));
             (file.only_grows() || is_source_edit) && file.old_tests().is_empty()
         };
         !self.parts.has_settings

@@ -1,7 +1,6 @@
 //! One changed file: its lines and its tests, before and after.
 
-use std::collections::BTreeSet;
-use std::ops::Range;
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::{Duration, Instant};
 
 use similar::{Algorithm, DiffTag};
@@ -21,16 +20,16 @@ pub struct ChangedFile {
 #[derive(Clone, Debug, Default)]
 pub(super) struct Text {
     pub whole: String,
-    /// The lines of code that the other side lacks, counted from 0.
-    pub own_lines: BTreeSet<usize>,
+    /// The lines of code that the other side lacks, by their numbers from 0.
+    pub own_lines: BTreeMap<usize, String>,
     pub tests: Vec<Declared>,
-    /// The bytes of a Rust file that are compiled only for tests.
-    for_tests: Vec<Range<usize>>,
+    /// The parts of a Rust file that are compiled only for tests.
+    for_tests: Vec<tree_sitter::Range>,
 }
 
 static EMPTY: Text = Text {
     whole: String::new(),
-    own_lines: BTreeSet::new(),
+    own_lines: BTreeMap::new(),
     tests: Vec::new(),
     for_tests: Vec::new(),
 };
@@ -48,17 +47,18 @@ impl ChangedFile {
             deadline,
         );
         edits.retain(|edit| edit.tag() != DiffTag::Equal);
-        let is_code = |line: &str| !pattern!(r"^\s*(//([/!]| |$)|#( |$)|$)").is_match(line);
-        let removed = edits
-            .iter()
-            .flat_map(|it| it.old_range())
-            .filter(|at| is_code(old_lines[*at]))
-            .collect();
-        let added = edits
-            .iter()
-            .flat_map(|it| it.new_range())
-            .filter(|at| is_code(new_lines[*at]))
-            .collect();
+        let code = |lines: &[&str], ranges: Vec<std::ops::Range<usize>>| {
+            let is_code =
+                |at: &usize| !pattern!(r"^\s*(//([/!]| |$)|#( |$)|$)").is_match(lines[*at]);
+            ranges
+                .into_iter()
+                .flatten()
+                .filter(is_code)
+                .map(|at| (at, lines[at].to_owned()))
+                .collect()
+        };
+        let removed = code(old_lines, edits.iter().map(|it| it.old_range()).collect());
+        let added = code(new_lines, edits.iter().map(|it| it.new_range()).collect());
         let old = old.map(|whole| Text::new(&path, whole, removed));
         let new = new.map(|whole| Text::new(&path, whole, added));
         Self { path, old, new }
@@ -91,13 +91,13 @@ impl ChangedFile {
     /// Whether the work does no more than add lines to the file, and change what it imports.
     pub(super) fn only_grows(&self) -> bool {
         let import = pattern!(r"^\s*(import|from|use)\b|= require\(");
-        self.before().own_code(..).all(|line| import.is_match(line))
+        self.before().own_lines.values().all(|line| import.is_match(line))
             && (self.old.is_none() || Self::needs_text(&self.path))
     }
 }
 
 impl Text {
-    fn new(path: &str, whole: String, own_lines: BTreeSet<usize>) -> Self {
+    fn new(path: &str, whole: String, own_lines: BTreeMap<usize, String>) -> Self {
         let source = Source::parse(path, &whole);
         let (tests, for_tests) =
             source.map(|it| (it.tests(), it.parts_for_tests())).unwrap_or_default();
@@ -109,18 +109,11 @@ impl Text {
         self.tests.iter().filter(|test| !known.contains(&(&test.names, &test.code))).collect()
     }
 
-    /// Those of `lines` that the other side lacks.
-    pub fn own_code(&self, lines: impl std::ops::RangeBounds<usize>) -> impl Iterator<Item = &str> {
-        let numbered = self.whole.lines().enumerate();
-        numbered
-            .filter(move |(at, _)| lines.contains(at) && self.own_lines.contains(at))
-            .map(|it| it.1)
-    }
-
     /// Whether `line`, counted from 0, is in a test or beside the tests of a Rust file.
     pub fn is_for_tests(&self, line: usize) -> bool {
-        let row = |byte: usize| self.whole[..byte].matches('\n').count();
-        self.for_tests.iter().any(|part| (row(part.start)..=row(part.end)).contains(&line))
+        self.for_tests
+            .iter()
+            .any(|part| (part.start_point.row..=part.end_point.row).contains(&line))
             || self.tests.iter().any(|test| test.lines.contains(&line))
     }
 
@@ -128,8 +121,11 @@ impl Text {
     pub fn with_tests_of(&self, other: &Self) -> String {
         let mut text = self.whole.clone();
         for part in self.for_tests.iter().rev() {
-            text.replace_range(part.clone(), "");
+            text.replace_range(part.start_byte..part.end_byte, "");
         }
-        other.for_tests.iter().fold(text, |text, part| text + "\n" + &other.whole[part.clone()])
+        other
+            .for_tests
+            .iter()
+            .fold(text, |text, part| text + "\n" + &other.whole[part.start_byte..part.end_byte])
     }
 }

@@ -16,12 +16,12 @@ use crate::results::{Cause, Failure};
 use crate::syntax::{Kind, Mutant, Source, after_word};
 use crate::test_files::{Language, TestFile};
 
-/// Once there is proof, mutants are only advice. They then stop when the whole examination has
-/// taken this many times as long as the project's tests.
+/// Once there is proof, mutants are only advice. They then stop before the whole examination
+/// takes this many times as long as the project's tests.
 const SUITE_RUNS: u32 = 2;
 /// However quick the tests are, mutants get this many runs and this long.
-const LEAST_RUNS: usize = 3;
-const LEAST_TIME: Duration = Duration::from_millis(500);
+const LEAST_RUNS: usize = 2;
+const LEAST_TIME: Duration = Duration::from_secs(1);
 /// Without proof, they go on up to this many runs, or this long and ten runs of the tests.
 const MOST_RUNS: usize = 16;
 const MOST_TIME: Duration = Duration::from_secs(60);
@@ -93,7 +93,7 @@ impl<'s> Study<'s> {
                 self.is_quick
                     || (runs >= LEAST_RUNS
                         && began.elapsed() > LEAST_TIME
-                        && self.began.elapsed() > self.suites_took() * SUITE_RUNS)
+                        && self.began.elapsed() + slowest > self.suites_took() * SUITE_RUNS)
             } else {
                 runs == MOST_RUNS || began.elapsed() > MOST_TIME + self.suites_took() * 10
             };
@@ -160,10 +160,10 @@ impl<'s> Study<'s> {
                 continue;
             };
             let lines =
-                text.own_lines.iter().copied().filter(|line| !text.is_for_tests(*line)).collect();
+                text.own_lines.keys().copied().filter(|line| !text.is_for_tests(*line)).collect();
             let mut new = source.definitions();
             new.retain(|it| {
-                self.parts.new_names.contains(it.name) && text.own_lines.contains(&it.line)
+                self.parts.new_names.contains(it.name) && text.own_lines.contains_key(&it.line)
             });
             for mutant in
                 source.mutants(&lines, &Vec::from_iter(new.iter().map(|it| it.bytes.clone())))

@@ -9,7 +9,7 @@ use super::change::Text;
 use super::commands::{self, Selection, Trial};
 use super::{ChangedFile, Study, Version};
 use crate::results::{Cause, Failure};
-use crate::syntax::Declared;
+use crate::syntax::{Declared, Definition, Source, after_word};
 
 impl Study<'_> {
     /// The tests that have lost an assertion, and those whose earlier versions fail on the new
@@ -115,20 +115,32 @@ impl Study<'_> {
 
     /// The old tests that the work edits; all of them if it edits what they share.
     fn edited_in<'c>(&self, file: &'c ChangedFile) -> Option<Selection<'c>> {
-        let changes_shared = |text: &Text| {
-            let frame = pattern!(
-                r"^\s*((import|from|use|class|describe|#\[cfg\(test)\b|mod \w+ \{|[\])};,]*$)|= require\("
-            );
-            text.own_lines.iter().any(|line| {
+        // A helper that no old test can name does nothing to them, unless the runner calls it.
+        let source = Source::parse(&file.path, &file.after().whole);
+        let mut helpers = source.map(|it| it.definitions()).unwrap_or_default();
+        let hook = pattern!(r"(?i)^(init|TestMain|set_?up|tear_?down|load_tests|pytest|__)");
+        helpers.retain(|it| {
+            after_word(&file.before().whole, it.name).is_none() && !hook.is_match(it.name)
+        });
+        let changes_shared = |text: &Text, helpers: &[Definition<'_>]| {
+            let frame = pattern!(concat!(
+                r"^\s*((import|from|use|class|describe|#\[cfg\(test)\b|@|mod \w+ \{|[\])};,]*$)",
+                r#"|= require\(|^\s*(\w+,|"[\w./-]+"|\} from .*)$"#,
+            ));
+            text.own_lines.iter().any(|(line, code)| {
+                let is_apart = frame.is_match(code)
+                    || helpers.iter().any(|it| (it.line..=it.end).contains(line));
                 (text.is_for_tests(*line) || !self.parts.is_source(file))
                     && !text.tests.iter().any(|test| test.lines.contains(line))
-                    && !text.own_code(*line..=*line).any(|code| frame.is_match(code))
+                    && (!is_apart || code.contains("autouse") || code.contains("patch"))
             })
         };
         let mut tests = self.edited_tests(file);
         // A doc comment cannot be taken apart from its source.
         tests.retain(|test| !test.is_doc);
-        if file.new.is_some() && [file.before(), file.after()].into_iter().any(changes_shared) {
+        if file.new.is_some()
+            && (changes_shared(file.before(), &[]) || changes_shared(file.after(), &helpers))
+        {
             return Some(Selection { path: &file.path, tests: Vec::new() });
         }
         (file.new.is_some() && !tests.is_empty()).then_some(Selection { path: &file.path, tests })

@@ -68,7 +68,7 @@ impl<'c> Parts<'c> {
     }
 
     fn add_source(&mut self, change: &'c ChangedFile) {
-        if change.after().own_code(..).any(|line| line.trim_start().starts_with(">>> ")) {
+        if change.after().own_lines.values().any(|line| line.trim_start().starts_with(">>> ")) {
             self.with_doc_tests.push(&change.path);
         }
         let is_only_comments = [change.before(), change.after()]
@@ -83,7 +83,7 @@ impl<'c> Parts<'c> {
     fn add_rust(&mut self, change: &'c ChangedFile) {
         let (old, new) = (change.before(), change.after());
         let changes =
-            |text: &Text, tests| text.own_lines.iter().any(|at| text.is_for_tests(*at) == tests);
+            |text: &Text, tests| text.own_lines.keys().any(|at| text.is_for_tests(*at) == tests);
         if changes(old, false) || changes(new, false) {
             self.sources.push(change);
         }

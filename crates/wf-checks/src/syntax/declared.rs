@@ -117,7 +117,8 @@ impl Source<'_> {
         let is_test = match (self.dialect, node.kind()) {
             (Dialect::Python, "function_definition") => name.starts_with("test"),
             (Dialect::Go, "function_declaration" | "method_declaration") => {
-                pattern!("^(Test|Example|Fuzz)").is_match(name) && name != "TestMain"
+                let is_run = !name.starts_with("Example") || self.text_of(node).contains("utput:");
+                pattern!("^(Test|Example|Fuzz)").is_match(name) && name != "TestMain" && is_run
             }
             (Dialect::Rust, "function_item") => {
                 preamble(node).iter().any(|it| marks_a_test(self.text_of(*it)))
@@ -175,8 +176,8 @@ impl Source<'_> {
         })
     }
 
-    /// The bytes of a Rust file's top-level items that are compiled only for tests.
-    pub fn parts_for_tests(&self) -> Vec<Range<usize>> {
+    /// A Rust file's top-level items that are compiled only for tests.
+    pub fn parts_for_tests(&self) -> Vec<tree_sitter::Range> {
         let needs_test = pattern!(r"^#\[\s*cfg\(\s*(all\((.*[\s,])?)?test\s*[,)]");
         let root = self.tree.root_node();
         let mut parts = Vec::new();
@@ -184,7 +185,9 @@ impl Source<'_> {
             let preamble = preamble(item);
             let mut written = preamble.iter().map(|it| self.text_of(*it));
             if written.any(|it| marks_a_test(it) || needs_test.is_match(it)) {
-                parts.push(preamble[0].start_byte()..item.end_byte());
+                let (start_byte, start_point) =
+                    (preamble[0].start_byte(), preamble[0].start_position());
+                parts.push(tree_sitter::Range { start_byte, start_point, ..item.range() });
             }
         }
         parts

@@ -29,12 +29,14 @@ pub(crate) struct Source<'a> {
     tree: Tree,
 }
 
-/// A function, type or constant that is not local to a function.
+/// A function, type or constant that is not local to a function, or a method of any object.
 pub(crate) struct Definition<'a> {
     pub name: &'a str,
     pub bytes: Range<usize>,
     /// The line of its name, counted from 0.
     pub line: usize,
+    /// Its last line.
+    pub end: usize,
 }
 
 impl<'a> Source<'a> {
@@ -60,14 +62,25 @@ impl<'a> Source<'a> {
         let for_tests = self.parts_for_tests();
         let mut definitions = Vec::new();
         self.visit(self.tree.root_node(), |node| {
-            if for_tests.iter().any(|part| part.contains(&node.start_byte())) {
+            if for_tests
+                .iter()
+                .any(|part| (part.start_byte..part.end_byte).contains(&node.start_byte()))
+            {
                 return node.parent().is_none();
             }
-            if let Some(name) = self.defined_name(node) {
+            let is_method = matches!(node.kind(), "pair" | "method_definition");
+            if let Some(name) =
+                self.defined_name(node).filter(|_| is_method || !ancestors(node).any(is_function))
+            {
                 let line = node.child_by_field_name("name").unwrap_or(node).start_position().row;
-                definitions.push(Definition { name, bytes: node.byte_range(), line });
+                definitions.push(Definition {
+                    name,
+                    bytes: node.byte_range(),
+                    line,
+                    end: node.end_position().row,
+                });
             }
-            !is_function(node)
+            matches!(self.dialect, Dialect::JavaScript | Dialect::TypeScript) || !is_function(node)
         });
         definitions
     }

@@ -41,15 +41,19 @@ impl Source<'_> {
         let mut mutants = Vec::new();
         self.visit(self.tree.root_node(), |node| {
             let rows = node.start_position().row..=node.end_position().row;
-            let is_for_tests = for_tests.iter().any(|part| part.contains(&node.start_byte()));
+            let is_for_tests = for_tests
+                .iter()
+                .any(|part| (part.start_byte..part.end_byte).contains(&node.start_byte()));
             if lines.range(rows).next().is_none()
                 || (is_for_tests && node.parent().is_some())
                 || self.is_arid(node)
             {
                 return false;
             }
-            let is_new = new.iter().any(|bytes| bytes.contains(&node.start_byte()));
-            if is_new && is_function(node) && !ancestors(node).any(is_function) {
+            let is_new = |it: Node<'_>| {
+                is_function(it) && new.iter().any(|new| new.contains(&it.start_byte()))
+            };
+            if is_new(node) && !ancestors(node).any(is_new) {
                 mutants.extend(self.stubs(node));
             }
             mutants
