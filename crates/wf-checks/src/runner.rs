@@ -256,9 +256,7 @@ impl<'a> Runner<'a> {
         let is_blameless = match &results {
             None => collector.is_named_in(&printed),
             Some(it) => {
-                collector.is_named_in(&whole)
-                    && it.failures().next().is_none()
-                    && trace.steps.len() > 1
+                collector.has_reports() && it.failures().next().is_none() && trace.steps.len() > 1
             }
         };
         if is_blameless && matches!(finished.ending, Ending::Exited(1..)) {
@@ -268,16 +266,18 @@ impl<'a> Runner<'a> {
             results = collector.read_reports_in(place.writes().unwrap_or(self.root));
         }
 
+        // A runner by itself speaks for its tests, so any failure was in a run that one of them made.
+        if finished.success() && trace.steps.len() == 1 && !printed.contains("(ignored)") {
+            results.iter_mut().for_each(|it| it.tests.retain(|test| test.failure().is_none()));
+        }
         let printed = (self.screen)(printed);
         results.iter_mut().for_each(|results| results.screen_names(&self.screen));
         if has_no_tests(&script.text, finished.ending, &printed, self.root) {
             (finished.ending, results) = (Ending::Exited(0), Some(Results::default()));
         }
-        // A runner that is the whole command speaks for itself, and `||` is the person's own choice.
-        let is_status_own = script.text.contains("||")
-            || matches!(&trace.steps[..], [only] if script.text.ends_with(&only.text));
-        let hides_failure =
-            !is_status_own && results.as_ref().is_some_and(Results::has_lasting_failure);
+        let has_failed_test = results.as_ref().is_some_and(Results::has_lasting_failure);
+        // `||` is the person's own choice.
+        let hides_failure = has_failed_test && !script.text.contains("||");
         let (outcome, remark) = self.judge(finished.ending, hides_failure)?;
         let shown = self.shown(&script.text, outcome, &printed);
         let tests = match &results {

@@ -32,6 +32,8 @@ pub(super) struct Findings {
     pub mutants: Mutants,
     /// Whether a changed test failed on an assertion, in a way that counts.
     pub is_proof: bool,
+    /// Whether one did in any way.
+    pub has_catch: bool,
     /// The new functions that the tests do not tell from a stub.
     pub stubs: Vec<String>,
     /// Why there were none, if that is for another reason than a lack of lines.
@@ -113,6 +115,7 @@ impl<'s> Study<'s> {
             }
             findings.is_proof |=
                 fate == Fate::Caught && counts_as_proof(candidate, &candidates, &fates);
+            findings.has_catch |= fate == Fate::Caught;
             findings.mutants.tried += 1;
             findings.mutants.noticed += usize::from(fate != Fate::Survived);
             if fates.insert(candidate.place(), fate) != Some(Fate::Survived)

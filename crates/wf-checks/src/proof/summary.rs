@@ -45,6 +45,10 @@ pub(super) fn conclude(
         }
         None if noticed < tried => {
             let shown = match &findings.stubs[..] {
+                [] if findings.has_catch => {
+                    "The changed tests notice when it fails, and not when its result is wrong"
+                        .to_owned()
+                }
                 [] => format!("No assertion caught any of {versions} of the new lines"),
                 stubs => {
                     format!(

@@ -63,6 +63,12 @@ impl Collector {
         }
     }
 
+    /// Whether a runner has written a report here.
+    pub fn has_reports(&self) -> bool {
+        let mut entries = fs::read_dir(self.folder.path()).into_iter().flatten().flatten();
+        entries.any(|entry| entry.file_name() != NODE_HOOK)
+    }
+
     /// Whether `output` names the collector's files, as a runner that refuses them does.
     pub fn is_named_in(&self, output: &str) -> bool {
         output.contains(&*self.folder.path().to_string_lossy())

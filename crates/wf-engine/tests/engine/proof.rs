@@ -303,5 +303,5 @@ pub fn parse(text: &str) -> Result<Cents, ()> {
 #[test]
 fn parses() { assert!(parse("1").is_ok()); }
 END"#);
-    assert_proof(&shop, ProofResult::Unproved);
+    assert!(assert_proof(&shop, ProofResult::Unproved).contains("not when its result is wrong"));
 }
