@@ -112,6 +112,16 @@ impl<'s> Suite<'s> {
             && (self.trace.steps.len() > 1 || self.trace.steps.iter().any(stops))
     }
 
+    /// Whether its results have those tests, as they do for a base class in a file that is no test.
+    fn has_run(&self, wanted: &Selection<'_>) -> bool {
+        let has = |test: &&Declared| {
+            self.results.iter().flat_map(|it| &it.tests).any(|it| test.is_called(&it.name))
+        };
+        let is_terse_python = self.results.as_ref().is_some_and(|it| !it.names_all())
+            && wanted.path.ends_with("/__init__.py");
+        is_terse_python || (!wanted.tests.is_empty() && wanted.tests.iter().all(has))
+    }
+
     fn unbuilt(&self) -> Option<String> {
         self.build_in_use.clone().filter(|_| self.builds.is_empty())
     }
@@ -183,14 +193,11 @@ pub(super) fn trials<'c>(
     let mut others = Vec::new();
     for suite in suites {
         let covered: BTreeSet<_> = covered_by(&suite.trace).iter().map(|it| &*it.path).collect();
-        let own: Vec<_> = left.extract_if(.., |wanted| covered.contains(wanted.path)).collect();
+        let own: Vec<_> =
+            left.extract_if(.., |it| covered.contains(it.path) || suite.has_run(it)).collect();
         if !own.is_empty() {
-            trials.extend(
-                narrows
-                    .then(|| suite.narrowed(own))
-                    .flatten()
-                    .unwrap_or_else(|| vec![suite.whole()]),
-            );
+            let narrowed = || suite.narrowed(own).unwrap_or_else(|| suite.by_runners());
+            trials.extend(if narrows { narrowed() } else { vec![suite.whole()] });
         } else if wanted.is_empty() || !suite.trace.steps.iter().any(is_runner) {
             // Any suite may read a fixture. One that is not understood may run any test.
             others.push(suite.whole());

@@ -34,6 +34,8 @@ pub(super) struct Findings {
     pub is_proof: bool,
     /// Whether one did in any way.
     pub has_catch: bool,
+    /// Whether the changed tests have no assertion in sight.
+    pub asserts_nothing: bool,
     /// The new functions that the tests do not tell from a stub.
     pub stubs: Vec<String>,
     /// Why there were none, if that is for another reason than a lack of lines.
@@ -79,6 +81,9 @@ impl<'s> Study<'s> {
         is_proved: bool,
     ) -> Result<Findings> {
         let mut findings = Findings::default();
+        let changed = Vec::from_iter(self.parts.tests.iter().flat_map(|file| file.new_tests()));
+        findings.asserts_nothing =
+            !changed.is_empty() && changed.iter().all(|it| it.assertions.is_empty() && !it.is_doc);
         let candidates = self.candidates();
         if !control.is_confined && !candidates.is_empty() {
             findings.obstacle = Some("the tests do not pass in the sandbox that wrong code needs");

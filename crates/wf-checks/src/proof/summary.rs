@@ -43,7 +43,7 @@ pub(super) fn conclude(
                 format!("The changed tests also pass on the old source: {}.", names(&tests));
             Proof::new(ProofResult::PassesWithout, &summary)
         }
-        None if noticed < tried => {
+        None if noticed < tried || (tried > 0 && findings.asserts_nothing) => {
             let shown = match &findings.stubs[..] {
                 [] if findings.has_catch => {
                     "The changed tests notice when it fails, and not when its result is wrong"

@@ -305,3 +305,22 @@ fn parses() { assert!(parse("1").is_ok()); }
 END"#);
     assert!(assert_proof(&shop, ProofResult::Unproved).contains("not when its result is wrong"));
 }
+
+#[test]
+fn a_test_that_asserts_nothing_is_unproved_even_if_every_mutant_crashes_it() {
+    let shop = begun(Shop::new(PYTHON), "python3 -m unittest");
+    shop.sh(r"printf 'def names():\n    return list()\n' >>cart.py");
+    python_test(&shop, "len(cart.names())");
+    assert_proof(&shop, ProofResult::Unproved);
+}
+
+#[test]
+fn a_test_in_a_base_class_is_tried_through_those_that_inherit_it() {
+    let files = format!(
+        r"{PYTHON}; mkdir tests; printf 'import cart\nclass Base:\n    def test_it(self): pass\n' >tests/__init__.py
+        printf 'import unittest, tests\nclass A(unittest.TestCase, tests.Base): pass\n' >tests/test_a.py"
+    );
+    let shop = begun(Shop::new(&files), "python3 -m unittest");
+    shop.sh(&format!("{PYTHON_FIX}; echo '    def test_sum(self): assert cart.total([1]) == 1' >>tests/__init__.py"));
+    assert!(assert_proof(&shop, ProofResult::Proved).contains("`tests.test_a.A.test_sum` fails"));
+}
