@@ -12,7 +12,7 @@ const REMARK_CHARS: usize = 400;
 /// The description, in Markdown.
 pub fn of(workflow: &Workflow, door: &Door) -> String {
     let Summary { behaviour, limits, .. } = &workflow.closing.summary;
-    let mut opening = without_claims(behaviour);
+    let mut opening = without_claims(behaviour).trim().to_owned();
     if opening.is_empty() || workflow.current().is_some() {
         let todos = workflow.todos.iter().filter(|todo| !todo.locked).map(|todo| {
             let mark = if todo.is_done() { "x" } else { " " };
@@ -68,10 +68,9 @@ pub fn standing_remarks(workflow: &Workflow) -> Vec<String> {
 /// itself, from its records.
 pub(crate) fn without_claims(words: &str) -> String {
     let is_claim = |sentence: &str| {
-        const SUBJECTS: &str = "test tests suite checks ci lint linter linters";
-        const VERDICTS: &str = "pass passes passed passing green succeed succeeds clean";
-        const FILLERS: &str =
-            "all the existing new old other full whole unit and are is still now locally";
+        const SUBJECTS: &str = "test tests tested suite checks ci lint linter linters";
+        const VERDICTS: &str = "pass passes passed passing green succeed succeeds clean tested";
+        const FILLERS: &str = "all the existing new old other full whole unit and are is still now locally fully well thoroughly";
         let sentence = sentence.to_lowercase();
         let words = Vec::from_iter(
             sentence.split(|c: char| !c.is_alphabetic()).filter(|it| !it.is_empty()),
@@ -83,7 +82,7 @@ pub(crate) fn without_claims(words: &str) -> String {
                 .all(|word| [SUBJECTS, VERDICTS, FILLERS].iter().any(|list| is_in(list, word)))
     };
     let sentences = words.split_inclusive(['.', '!', '\n']);
-    String::from_iter(sentences.filter(|sentence| !is_claim(sentence))).trim().to_owned()
+    String::from_iter(sentences.filter(|sentence| !is_claim(sentence))).trim_end().to_owned()
 }
 
 /// A long remark ends with its last sentence that fits, since maintainers will read it.
@@ -114,7 +113,10 @@ mod tests {
             without_claims("Adds v1.2. All 12 tests pass. It is fast."),
             "Adds v1.2. It is fast."
         );
-        assert_eq!(without_claims("- Adds it\n- Tests and lint are green\n"), "- Adds it");
+        assert_eq!(
+            without_claims("- Adds it\n- Tests and lint are green\nFully tested."),
+            "- Adds it"
+        );
         assert_eq!(
             without_claims("The cache test passes on Windows now."),
             "The cache test passes on Windows now."

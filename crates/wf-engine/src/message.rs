@@ -48,6 +48,14 @@ pub fn trailers(workflow: &Workflow, evidence: &Evidence<'_>) -> Vec<(&'static s
     trailers
 }
 
+/// The agent's message, without its own word that the tests pass.
+pub fn given(message: &str) -> String {
+    match message.trim().split_once('\n') {
+        Some((subject, body)) => format!("{subject}\n{}", without_claims(body)),
+        None => message.to_owned(),
+    }
+}
+
 /// What the next commit is about.
 pub fn title(workflow: &Workflow) -> String {
     match workflow.uncommitted_todos()[..] {
@@ -62,7 +70,7 @@ pub fn title(workflow: &Workflow) -> String {
 
 /// Why the next commit is made.
 pub fn reason(workflow: &Workflow) -> String {
-    let behaviour = without_claims(&workflow.closing.summary.behaviour);
+    let behaviour = without_claims(&workflow.closing.summary.behaviour).trim().to_owned();
     let is_whole_work =
         workflow.todos.iter().all(|todo| todo.commit.is_none()) && workflow.on_last_todo();
     if is_whole_work && !behaviour.is_empty() {

@@ -24,7 +24,7 @@ pub(super) struct Parts<'c> {
     pub support: Vec<&'c ChangedFile>,
     /// Whether it changes how the project is built or tested.
     pub has_settings: bool,
-    /// Python files with new examples in their docstrings.
+    /// The source files with new examples in their documentation.
     pub with_doc_tests: Vec<&'c str>,
     /// The old source under the new tests.
     pub old_source: Mix,
@@ -89,6 +89,9 @@ impl<'c> Parts<'c> {
         }
         if !old.tests.is_empty() || !new.tests.is_empty() || changes(new, true) {
             self.add_tests(change, changes(new, true));
+        }
+        if new.whole.matches("```").count() > old.whole.matches("```").count() {
+            self.with_doc_tests.push(&change.path);
         }
         if change.old.is_some() && change.new.is_some() {
             self.old_source.spliced.insert(change.path.clone(), old.with_tests_of(new));

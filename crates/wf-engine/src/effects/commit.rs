@@ -148,7 +148,8 @@ impl Job<'_> {
         };
         let reason = pass(&message::reason(self.workflow));
         let body = if reason == title { "" } else { &reason };
-        let message = wf_git::message(message.map(pass).as_deref(), &subject, body, &trailers);
+        let given = message.map(|text| pass(&message::given(text)));
+        let message = wf_git::message(given.as_deref(), &subject, body, &trailers);
         let left_out: Vec<_> = work.left_out.union(&work.reports).cloned().collect();
         let head = Parents::Plain(checkout.tracking.head.commit.as_ref());
         repo.commit(&work.to_commit, merge.map_or(head, Parents::Merge), &message, &left_out)

@@ -127,7 +127,7 @@ fn an_excuse_covers_the_tests_that_failed_before_and_leaves_the_proof_on() {
     assert_has(&shop.description(), "(4 tests, 1 failing), in `test_cart.Cart.test_old`.");
 
     edit(&shop, "cart.py", "s/sum(prices)/0/");
-    assert_has(&shop.hand_in(), "but these did not: `test_cart.Cart.test_total`.");
+    assert_has(&shop.hand_in(), "fail only with this work: `test_cart.Cart.test_total`.");
     shop.assert_in(Stage::Implement);
 }
 
@@ -225,7 +225,7 @@ fn an_excuse_does_not_cover_the_tests_that_a_runner_never_got_to() {
     shop.begin(&["One"]);
     edit(&shop, "cart.py", "s/sum(prices)/0/");
     shop.hand_in();
-    assert_has(&shop.decide("excuse"), "but these did not: `test_cart.Cart.test_total`.");
+    assert_has(&shop.decide("excuse"), "fail only with this work: `test_cart.Cart.test_total`.");
     shop.assert_in(Stage::Implement);
 }
 

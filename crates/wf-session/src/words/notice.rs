@@ -181,10 +181,7 @@ fn words(notice: &Notice, workflow: &Workflow) -> Words {
             format!("Still failing, which the person excused: {}.", evidence::failure(run)),
         ),
         N::NewFailures(tests) => sent_back(
-            format!(
-                "Some tests failed before this work, but these did not: {}.",
-                evidence::names(tests)
-            ),
+            format!("These tests fail only with this work: {}.", evidence::names(tests)),
             "They have to pass.",
         ),
         N::UnsteadyTests(tests) => both(evidence::unsteady(tests)),
