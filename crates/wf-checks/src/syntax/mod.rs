@@ -2,6 +2,8 @@
 
 mod declared;
 mod mutants;
+#[cfg(test)]
+mod tests;
 
 use std::ops::Range;
 

@@ -318,6 +318,10 @@ fn condition_of(node: Node<'_>) -> Option<Node<'_>> {
     let condition = match node.kind() {
         "conditional_expression" => node.named_child(1),
         "if_clause" => node.named_child(0),
+        // The cases of a switch on nothing are conditions.
+        "expression_case" if node.parent()?.child_by_field_name("value").is_none() => {
+            node.child_by_field_name("value")?.named_child(0)
+        }
         _ => node.child_by_field_name("condition"),
     };
     condition.filter(|it| !it.kind().starts_with("let_"))
