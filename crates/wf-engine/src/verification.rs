@@ -49,8 +49,7 @@ pub fn lines(workflow: &Workflow) -> Vec<String> {
 
 /// The last run of the checks, and what it does not cover.
 fn checks(workflow: &Workflow) -> Vec<String> {
-    let rewritten =
-        "Amended, rebased or dropped since wf committed it, so not tested or reviewed as it is now";
+    let rewritten = "Amended, rebased or dropped since wf committed it, so what wf tested and reviewed may differ";
     let mut lines = Vec::from_iter(about_todos(workflow, rewritten, |todo| todo.is_rewritten));
     let last = workflow.todos.iter().rfind(|todo| todo.pass.is_some());
     if last.is_some_and(|todo| todo.is_rewritten) {

@@ -169,6 +169,7 @@ fn claims_are_about_one_commit_and_go_with_it() {
     let description = shop.description();
     let now = wf_engine::history::as_of_now(&shop.workspace(), &shop.workflow()).unwrap();
     assert_has(&wf_session::report::story::text(&now), "in a commit that has since become");
+    assert!(!wf_session::report::status::text(&now).contains("pushed"));
     assert_has(&description, "Amended, rebased or dropped since");
     assert!(
         !description.contains("Passed") && !description.contains("Reviewed by"),
@@ -238,4 +239,15 @@ fn a_linter_of_cis_that_is_not_installed_is_named() {
     shop.begin(&["One"]);
     let log = wf_session::report::story::text(&shop.workflow());
     assert_has(&log, "CI also runs `selene .`, for which something is not installed here.");
+}
+
+#[test]
+fn the_agents_word_that_the_tests_pass_is_not_committed() {
+    let shop = begun("", &["One"]);
+    shop.sh("echo 1 >one.txt");
+    shop.hand_in();
+    let mut transition = Transition::new(Action::CompoundDone, "", Caller::Unattended);
+    transition.message = Some("Add one\n\nIt is needed. All tests pass.".into());
+    shop.drive(|engine| engine.transition(transition, Default::default())).unwrap();
+    assert!(shop.sh("git log -1 --format=%B").starts_with("Add one\n\nIt is needed.\n\n"));
 }

@@ -119,8 +119,7 @@ fn after_a_rebase_the_log_has_the_new_commits_and_review_only_the_todo() {
     shop.commit();
     let log = wf_session::report::story::text(&shop.workflow());
     assert!(
-        log.contains(&format!("#1 One ({new}, changed since it was tested)"))
-            && !log.contains(&old),
+        log.contains(&format!("#1 One ({new}, amended or rebased since)")) && !log.contains(&old),
         "{log}"
     );
     assert!(!shop.prompts().contains("upstream"));

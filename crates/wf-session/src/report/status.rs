@@ -69,9 +69,15 @@ pub fn text(workflow: &Workflow) -> String {
     lines.push(words::reviewers_notes(workflow));
     lines.push(usage::table(workflow));
     if workflow.is_over() {
-        lines.extend(words::whereabouts(&workflow.whereabouts()));
-        let tip = workflow.tip_since.as_deref().map(text::short_id);
-        lines.extend(tip.map(|tip| format!("Since then, the branch has moved to {tip}.")));
+        let mut whereabouts = words::whereabouts(&workflow.whereabouts());
+        // The first line counts the commits, and says whether they are pushed.
+        if let (Some(tip), Some(first)) = (&workflow.tip_since, whereabouts.first_mut()) {
+            *first = format!(
+                "The branch has moved to {} since the workflow ended.",
+                text::short_id(tip)
+            );
+        }
+        lines.extend(whereabouts);
     } else if workflow.tracking.is_some() {
         lines.push(words::destination(&workflow.destination()));
     }
@@ -101,7 +107,7 @@ fn todo_remarks(todo: &Todo) -> String {
         remarks.push("review waived");
     }
     if todo.is_rewritten {
-        remarks.push("changed since it was tested");
+        remarks.push("amended or rebased since");
     }
     remarks.extend(todo.proof.iter().flat_map(|proof| proof_remarks(proof, todo.is_rewritten)));
     if todo.locked {
