@@ -190,7 +190,7 @@ fn a_linter_that_fails_on_the_old_source_is_no_proof() {
     );
     for (command, expected) in [
         ("./pylint && python3 -m unittest", ProofResult::PassesWithout),
-        ("make test", ProofResult::NotRun),
+        ("make test", ProofResult::Unproved),
     ] {
         let shop = begun(Shop::new(&files), command);
         shop.sh(PYTHON_FIX);
