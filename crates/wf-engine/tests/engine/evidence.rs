@@ -251,3 +251,12 @@ fn the_agents_word_that_the_tests_pass_is_not_committed() {
     shop.drive(|engine| engine.transition(transition, Default::default())).unwrap();
     assert!(shop.sh("git log -1 --format=%B").starts_with("Add one\n\nIt is needed.\n\n"));
 }
+
+#[test]
+fn with_no_results_a_skip_is_still_named_from_the_diff() {
+    let shop = Shop::new("mkdir spec; echo 'it \"adds\" do' >spec/cart_spec.rb");
+    shop.begin(&["One"]);
+    edit(&shop, "spec/cart_spec.rb", "s/^it/xit/");
+    shop.hand_in();
+    assert_has(&shop.prompts(), "spec/cart_spec.rb: tests are newly skipped");
+}

@@ -259,7 +259,8 @@ impl Writer<'_> {
 
     fn proof(&mut self) {
         let Some(proof) = self.request.proof else { return };
-        if proof.result == ProofResult::NotRun && self.request.preflight.is_empty() {
+        let has_no_news = proof.result == ProofResult::NotRun && proof.suspected.total == 0;
+        if has_no_news && self.request.preflight.is_empty() {
             return;
         }
         self.quote("What the tests show, as wf found by running them", &evidence::proof(proof));
