@@ -1,8 +1,11 @@
-/** A scripted model behind an OpenAI-compatible streaming API on loopback. */
+/** A scripted model on loopback, behind Chat Completions, Responses and Anthropic's Messages. */
 
 import { createServer } from "node:http";
 import { text as readText } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
+import { Anthropic } from "./anthropic.mjs";
+import { tokensIn, toolsOf } from "./prompt.mjs";
+import { Responses } from "./responses.mjs";
 
 export const PASS = { text: "I tried to break it and could not.\n\nVERDICT: PASS" };
 /** A pass that rules each open finding in the prompt fixed. */
@@ -28,20 +31,32 @@ export const todos = (...titles) => move("setTodos", JSON.stringify(titles));
 /** Several calls in one assistant message. */
 export const together = (...replies) => ({ tools: replies.flatMap((reply) => reply.tools) });
 
-const textOf = ({ content }) =>
-	Array.isArray(content) ? content.map((part) => part.text).join("") : (content ?? "");
+/** The text of a message, of a tool's result, or of a list of their parts. */
+function textOf(value) {
+	if (Array.isArray(value)) return value.map(textOf).join("");
+	return typeof value === "object" && value
+		? textOf(value.text ?? value.content ?? value.output)
+		: (value ?? "");
+}
 
 function describe(body) {
-	const tools = (body.tools ?? []).map((entry) => entry.function.name);
+	const tools = toolsOf(body).map(({ name }) => name);
 	const role = tools.includes("workflow_transition") ? "agent" : tools.length ? "reviewer" : "summariser";
-	const texts = body.messages.map(textOf);
+	const texts = [...(body.system ? [body.system] : []), ...(body.messages ?? body.input)].map(textOf);
 	return { role, body, model: body.model, system: texts[0], last: texts.at(-1), text: texts.join("\n") };
+}
+
+function refuse(response, status, message) {
+	response.writeHead(status, { "content-type": "application/json" });
+	response.end(JSON.stringify({ error: { message } }));
 }
 
 /**
  * `agent` is a list of replies, served in order; an item may be a function of the request.
  * `reviewer` is a function of the request. A reply has any of `text`, `tools`, `delay` (ms),
  * `usage` ([in, out]), `status` and `error` (an HTTP error), `finish` (the finish reason), `cut` and `hang`.
+ * `usage`, `finish` and `cut` are for Chat Completions. The other two protocols count for themselves, and
+ * give each request its `usage` and `dollars`, or the `fault` that they rejected it for.
  */
 export class ScriptedModel {
 	requests = [];
@@ -50,6 +65,10 @@ export class ScriptedModel {
 	pages = {};
 	reviewer = () => PASS;
 	summariser = () => say("A summary of the conversation.");
+	/** The least time before a response begins, in ms. */
+	delay = 0;
+	anthropic = new Anthropic();
+	responses = new Responses();
 
 	async listen() {
 		this.server = createServer((request, response) => {
@@ -76,18 +95,42 @@ export class ScriptedModel {
 			return response.end(JSON.stringify(this.pages[incoming.url.split("?")[0]] ?? {}));
 		}
 		const raw = await readText(incoming);
-		const request = { ...describe(JSON.parse(raw)), bytes: raw.length, headers: incoming.headers };
-		const number = this.requests.push(request);
+		const body = JSON.parse(raw);
+		const request = {
+			...describe(body),
+			bytes: raw.length,
+			headers: incoming.headers,
+			arrived: performance.now(),
+		};
+		request.number = this.requests.push(request);
+		const provider = { messages: this.anthropic, responses: this.responses }[
+			/(\w+)(\?|$)/.exec(incoming.url)[1]
+		];
+		request.fault = provider?.faultIn(body);
+		if (request.fault) return refuse(response, 400, request.fault);
+		const cache = provider?.read(body);
 		const scripted = request.role === "agent" ? this.agent.shift() : this[request.role];
 		// Pi does not retry a 400, so a script that runs out ends the run.
 		const reply = (typeof scripted === "function" ? await scripted(request) : scripted) ?? { status: 400 };
 		if (reply.hang) return;
-		await sleep(reply.delay ?? 0);
-		if (reply.status) {
-			response.writeHead(reply.status, { "content-type": "application/json" });
-			return response.end(JSON.stringify({ error: { message: reply.error ?? "a scripted error" } }));
-		}
+		await sleep(reply.delay ?? this.delay);
+		if (reply.status) return refuse(response, reply.status, reply.error ?? "a scripted error");
+		request.answered = performance.now();
 		response.writeHead(200, { "content-type": "text/event-stream" });
+		if (!provider) return this.#complete(request, reply, response);
+
+		// Only from now on can another request use what this one cached.
+		cache.keep();
+		request.usage = { ...cache.usage, output: tokensIn(JSON.stringify(reply).length) };
+		const prices = Object.entries(provider.constructor.prices);
+		request.dollars = prices.reduce((sum, [kind, price]) => sum + (request.usage[kind] * price) / 1e6, 0);
+		for (const event of provider.events(request, reply))
+			response.write(`event: ${event.type}\ndata: ${JSON.stringify(event)}\n\n`);
+		response.end();
+	}
+
+	#complete(request, reply, response) {
+		const { number, bytes } = request;
 		const send = (delta, finish_reason = null, usage = undefined) => {
 			const chunk = {
 				id: `r${number}`,
@@ -104,7 +147,7 @@ export class ScriptedModel {
 		}
 		if (reply.cut) return response.end();
 		// wf takes a count that is far too low for a prompt that was cut.
-		const tokens = request.role === "reviewer" && raw.length > 16_000 ? raw.length >> 2 : 2000;
+		const tokens = request.role === "reviewer" && bytes > 16_000 ? tokensIn(bytes) : 2000;
 		const [prompt_tokens, completion_tokens] = reply.usage ?? [tokens, 200];
 		send({}, reply.finish ?? (reply.tools ? "tool_calls" : "stop"), { prompt_tokens, completion_tokens });
 		response.end("data: [DONE]\n\n");
