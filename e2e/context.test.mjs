@@ -22,7 +22,7 @@ test("the request that opens TODO 10 is hardly larger than the one that opens TO
 	];
 	const { code, stderr } = await box.print("/workflow --quick Convert units");
 	assert.equal(code, 0, stderr);
-	const openers = box.model.from("agent").filter(({ last }) => last.startsWith("[WF_RESET]"));
+	const openers = box.model.from("agent").filter(({ last }) => last.includes("[WF_RESET]"));
 	assert.equal(openers.length, 9);
 	assert.match(openers[8].last, /\[x\] #9 Convert the joule in \w+: src\/joule.js/);
 	const ratio = size(openers[8]) / size(openers[0]);
@@ -41,7 +41,7 @@ test("conventions are always given, and a rule when its file is first touched", 
 	];
 	await box.print("Remember this");
 	assert.match(
-		box.model.from("agent")[0].system,
+		box.model.from("agent")[0].last,
 		/WORKFLOW_ACTIVE=false\n\n### Conventions\n- Money is in cents/,
 	);
 

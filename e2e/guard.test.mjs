@@ -133,7 +133,7 @@ for (const [fault, program] of Object.entries({
 			return box.run(box.pi("-p", "Work"), { env: broken });
 		};
 		assert.deepEqual(await work("free"), { code: 0, stdout: "Done.\n", stderr: "" });
-		assert.match(box.model.from("agent")[0].system, /WORKFLOW_ACTIVE=false/);
+		assert.match(box.model.from("agent")[0].text, /WORKFLOW_ACTIVE=false/);
 		assert.ok(box.has("free"));
 
 		await box.implementing(undefined, "--quick", "--dirty", "keep");
@@ -141,7 +141,7 @@ for (const [fault, program] of Object.entries({
 		const [blocked, read] = results(box);
 		assert.match(blocked, /blocked[\s\S]*broken[\s\S]*install wf again .* or set WF_BIN/);
 		assert.match(read, /# Shop/);
-		assert.match(box.model.from("agent").at(-1).system, /WORKFLOW_ACTIVE=true/);
+		assert.match(box.model.from("agent").at(-1).text, /WORKFLOW_ACTIVE=true/);
 		assert.equal(box.has("guarded"), false);
 	});
 }

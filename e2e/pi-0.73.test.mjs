@@ -19,7 +19,7 @@ async function assertFinishes(box, ...flags) {
 	assert.deepEqual([code, box.model.agent], [0, []], stderr);
 }
 
-test("the whole cycle, with the workflow in the system prompt", async (t) => {
+test("the whole cycle", async (t) => {
 	const box = await shop(t, "old");
 	await box.rpc(["approve"]).prompt(`/workflow ${TASK}`);
 	await assertWholeCycle(box);

@@ -27,7 +27,7 @@ test("a resumed, forked or new session carries on, as does pause and resume", as
 		const request = box.model.from("agent").at(-1);
 		assert.ok(news(request).includes(PLAN), `the plan is given again after "${message}"`);
 		assert.match(request.last, /Stage: implement, TODO #1 of 2/);
-		assert.match(request.system, /WORKFLOW_ACTIVE=true/);
+		assert.match(request.text, /WORKFLOW_ACTIVE=true(?!.*WORKFLOW_ACTIVE)/s);
 	};
 	for (const [message, ...args] of [["Resumed", "--continue"], ["Forked", "--fork", sessionFile], ["Anew"]]) {
 		pi = box.rpc([], ...args);
@@ -40,7 +40,7 @@ test("a resumed, forked or new session carries on, as does pause and resume", as
 	await pi.prompt("/workflow-pause", 0);
 	box.model.agent = [bash("git config wf.paused yes && git commit --dry-run; echo $WF_AGENT."), say("Done.")];
 	await pi.prompt("Something else");
-	assert.match(box.model.from("agent").at(-1).system, /WORKFLOW_ACTIVE=false/);
+	assert.match(box.model.from("agent").at(-1).text, /WORKFLOW_ACTIVE=false(?!.*WORKFLOW_ACTIVE)/s);
 	assert.match(box.model.from("agent").at(-1).last, /\n\.\n?$/, "the guard is lifted");
 	await carriesOn("/workflow");
 	assert.match(box.model.from("agent").at(-1).last, /even against the plan\)\n(- .*\n)*- Olive green\n\n/);

@@ -38,7 +38,7 @@ export async function assertWholeCycle(box) {
 
 	const requests = box.model.from("agent");
 	assert.equal(requests.length, story.agent().length, "the run ends at done");
-	for (const { system } of requests) assert.match(system, /WORKFLOW_ACTIVE=true/);
+	for (const { text } of requests) assert.match(text, /WORKFLOW_ACTIVE=true/);
 	assert.match(requests[0].text, /### Repo Map\nsrc\/orders.js\n.*listOrders/);
 	assert.match(requests[2].last, /read-only/);
 	assert.match(requests[4].last, /F1 .*names no files[\s\S]*VERDICT: FAIL/);
@@ -50,7 +50,7 @@ export async function assertWholeCycle(box) {
 	]) {
 		const { body, last } = requests[at];
 		assert.equal(body.messages.length, 2, "only the system prompt and the brief are left");
-		assert.ok(last.startsWith("[WF_RESET]") && last.includes(story.PLAN));
+		assert.ok(last.includes("[WF_RESET]") && last.includes(story.PLAN));
 		assert.match(last, new RegExp(`Now: implement TODO #${number}`));
 	}
 	for (const [at, { body }] of requests.entries()) {

@@ -1,10 +1,16 @@
-/** What the model sees: the brief, the reset between TODOs, and what survives Pi's compaction. */
+/**
+ * What the model sees: the brief, the reset between TODOs, and what survives Pi's compaction.
+ *
+ * Providers cache a request by its start, and some accept thinking only after the very prompt that it
+ * answered. So wf leaves the system prompt alone, and only adds messages until it resets the context.
+ */
 
 import type {
-	BeforeAgentStartEvent,
 	ContextEvent,
 	ExtensionAPI,
+	ExtensionContext,
 	SessionBeforeCompactEvent,
+	SessionEntry,
 } from "@earendil-works/pi-coding-agent";
 import { workflowExists } from "./binary.ts";
 import type { Models } from "./models.ts";
@@ -16,21 +22,32 @@ type Message = ContextEvent["messages"][number];
 export interface Details {
 	/** Replaces this message and all before it. */
 	wfReset?: string;
-	/** Does the same once a later message of another workflow has `wfUnderWay`. */
+	/** Does the same once a run opens another workflow, with `wfUnderWay`. */
 	wfRecap?: string;
 	wfUnderWay?: boolean;
 	/** The workflow that the message belongs to. */
 	wfId?: string | null;
 	/** The message is a whole brief. */
 	wfBrief?: boolean;
+	/** Whether a workflow is active and what follows from that, if the message tells of a change. */
+	wfStanding?: string;
 	/** For the person. */
 	shown?: string;
 }
 
-export function registerContext(pi: ExtensionAPI, session: Session, models: Models): void {
-	/** Fetched once for each compaction, so that later requests still extend earlier ones. */
-	let afterCompaction: { timestamp: number; brief: string } | undefined;
+/** Keeps the text that follows a compaction's summary, so that every later request has the same. */
+const AFTER_SUMMARY_ENTRY = "wf-after-summary";
 
+interface Reset {
+	/** The tool result up to which everything is dropped. */
+	callId: string;
+	/** Stands for all that. */
+	text: string;
+	/** The index of the message with which it took effect. */
+	since: number;
+}
+
+export function registerContext(pi: ExtensionAPI, session: Session, models: Models): void {
 	pi.on("session_start", async (_event, ctx) => {
 		await models.recover(ctx);
 		await session.tryHook("session", ctx);
@@ -43,59 +60,98 @@ export function registerContext(pi: ExtensionAPI, session: Session, models: Mode
 		await models.restore(ctx);
 	});
 
-	pi.on("before_agent_start", async (event, ctx) => {
+	pi.on("before_agent_start", async (_event, ctx) => {
 		session.rulesGiven.clear();
 		const reply = await session.tryHook("prompt", ctx, { inRun: true });
-		const system = reply?.system ?? `WORKFLOW_ACTIVE=${workflowExists(ctx.cwd)}`;
-		const addition = addToSystemPrompt(event, system);
+		const standing = `[wf] ${reply?.system ?? `WORKFLOW_ACTIVE=${workflowExists(ctx.cwd)}`}`;
+		const details: Details = {};
+		if (standing !== standingIn(ctx.sessionManager.getBranch())) details.wfStanding = standing;
 		if (reply) await models.follow(ctx);
-		if (!reply?.text) return addition;
-		tell(ctx, reply.shown, reply.failed ? "warning" : "info");
-		const details: Details = {
-			wfBrief: !reply.failed && session.briefed !== reply.view.key,
-			wfUnderWay: reply.view.underWay,
-			wfId: reply.view.id,
-		};
-		if (!reply.failed) session.briefed = reply.view.key;
-		for (const rule of reply.rules) session.rulesGiven.add(rule);
-		return { ...addition, message: { customType: "wf", content: reply.text, display: false, details } };
+		if (reply?.text) {
+			tell(ctx, reply.shown, reply.failed ? "warning" : "info");
+			details.wfBrief = !reply.failed && session.briefed !== reply.view.key;
+			details.wfUnderWay = reply.view.underWay;
+			details.wfId = reply.view.id;
+			if (!reply.failed) session.briefed = reply.view.key;
+			for (const rule of reply.rules) session.rulesGiven.add(rule);
+		}
+		const content = paragraphs(details.wfStanding, reply?.text);
+		return content ? { message: { customType: "wf", content, display: false, details } } : undefined;
 	});
 
 	pi.on("context", async ({ messages }, ctx) => {
 		const reset = lastReset(messages);
-		if (reset) return { messages: [note(reset.text), ...after(reset.callId, messages)] };
+		if (reset) {
+			const branch = ctx.sessionManager.getBranch();
+			const end = entryOf(reset.callId, branch);
+			const standing = standingIn(end < 0 ? branch : branch.slice(0, end));
+			const kept = messages.map((message, at) => (at < reset.since ? withoutThinking(message) : message));
+			return { messages: [note(paragraphs(standing, reset.text)), ...after(reset.callId, kept)] };
+		}
 		const at = messages.findIndex((message) => message.role === "compactionSummary");
 		const summary = messages[at];
-		if (!summary || !session.view.active) return undefined;
-		if (afterCompaction?.timestamp !== summary.timestamp) {
-			if (messages.some((message) => detailsOf(message).wfBrief)) return undefined;
-			const reply = await session.tryHook("brief", ctx);
-			if (!reply?.text) return undefined;
-			afterCompaction = { timestamp: summary.timestamp, brief: reply.text };
-			session.rulesGiven.clear();
-		}
-		return { messages: messages.toSpliced(at + 1, 0, note(afterCompaction.brief)) };
+		if (!summary) return undefined;
+		const kept = messages.map((it) => (it.timestamp < summary.timestamp ? withoutThinking(it) : it));
+		return { messages: kept.toSpliced(at + 1, 0, note(await afterSummary(messages, ctx))) };
 	});
 
 	pi.on("session_before_compact", forgetBeforeReset);
-}
 
-function detailsOf(message: Message | undefined): Details {
-	return (message && "details" in message && (message.details as Details)) || {};
-}
-
-/** The tool result up to which everything is dropped, and the text that stands for all that. */
-function lastReset(messages: Message[]): { callId: string; text: string } | undefined {
-	const underWay = new Set<Details["wfId"]>();
-	for (const message of messages.toReversed()) {
-		const { wfReset, wfRecap, wfUnderWay, wfId } = detailsOf(message);
-		// The person can reopen a workflow that had only its push left.
-		const hasAnotherBegun = [...underWay].some((id) => !id || id !== wfId);
-		const text = wfReset ?? (hasAnotherBegun ? wfRecap : undefined);
-		if (text && message.role === "toolResult") return { callId: message.toolCallId, text };
-		if (wfUnderWay && !wfRecap) underWay.add(wfId);
+	async function afterSummary(messages: Message[], ctx: ExtensionContext): Promise<string> {
+		const branch = ctx.sessionManager.getBranch();
+		const since = branch.slice(branch.findLastIndex((entry) => entry.type === "compaction"));
+		const saved = since.find((entry) => entry.type === "custom" && entry.customType === AFTER_SUMMARY_ENTRY);
+		if (saved?.type === "custom") return saved.data as string;
+		const needsBrief = session.view.active && !messages.some((message) => detailsOf(message).wfBrief);
+		const brief = needsBrief ? (await session.tryHook("brief", ctx))?.text : undefined;
+		const text = paragraphs(standingIn(branch), brief);
+		if (brief) session.rulesGiven.clear();
+		// A brief that wf failed to give is asked for again.
+		if (brief || !needsBrief) pi.appendEntry(AFTER_SUMMARY_ENTRY, text);
+		return text;
 	}
-	return undefined;
+}
+
+function paragraphs(...texts: (string | undefined)[]): string {
+	return texts.filter(Boolean).join("\n\n");
+}
+
+function detailsOf(message: Message | SessionEntry): Details {
+	return ("details" in message && (message.details as Details)) || {};
+}
+
+function standingIn(entries: SessionEntry[]): string | undefined {
+	return entries.map((entry) => detailsOf(entry).wfStanding).findLast(Boolean);
+}
+
+/**
+ * A workflow that grows out of the conversation after the last one keeps that one's history: the agent
+ * is at work by then, and all that it has read since would be paid for again.
+ */
+function lastReset(messages: Message[]): Reset | undefined {
+	const workflows = new Set<Details["wfId"]>();
+	let reset: Reset | undefined;
+	let recap: Omit<Reset, "since"> | undefined;
+	for (const [since, message] of messages.entries()) {
+		const { wfReset, wfRecap, wfUnderWay, wfId } = detailsOf(message);
+		const text = wfReset ?? wfRecap;
+		if (text && message.role === "toolResult") recap = { callId: message.toolCallId, text };
+		const opensWorkflow = message.role === "custom" && wfUnderWay && !workflows.has(wfId);
+		if (recap && (wfReset || opensWorkflow)) [reset, recap] = [{ ...recap, since }, undefined];
+		// The person can reopen a workflow that had only its push left.
+		if (wfUnderWay || wfRecap) workflows.add(wfId);
+	}
+	return reset;
+}
+
+/** For a reply to a prompt that is gone. Pi leaves out the signatures and ids of another model's reply. */
+function withoutThinking(message: Message): Message {
+	if (message.role !== "assistant") return message;
+	return { ...message, model: "", content: message.content.filter(({ type }) => type !== "thinking") };
+}
+
+function entryOf(callId: string, entries: SessionEntry[]): number {
+	return entries.findLastIndex((entry) => entry.type === "message" && answers(callId, entry.message));
 }
 
 function answers(callId: string, message: Message): boolean {
@@ -108,14 +164,6 @@ function after(callId: string, messages: Message[]): Message[] {
 	if (next < 0) return messages;
 	while (messages[next]?.role === "toolResult") next++;
 	return messages.slice(next);
-}
-
-/** Pi keeps the rest of its prompt up to date only if an extension adds a section. */
-function addToSystemPrompt(event: BeforeAgentStartEvent, text: string): { systemPrompt?: string } {
-	const options = event.systemPromptOptions;
-	if (options.forceSystemPrompt) return { systemPrompt: `${event.systemPrompt}\n\n${text}` };
-	options.sections.wf = text;
-	return {};
 }
 
 function note(content: string, details?: unknown): Message {
@@ -131,9 +179,7 @@ function forgetBeforeReset({ preparation, branchEntries }: SessionBeforeCompactE
 	});
 	const callId = lastReset(messages)?.callId;
 	if (!callId) return undefined;
-	const reset = branchEntries.findLastIndex(
-		(entry) => entry.type === "message" && answers(callId, entry.message),
-	);
+	const reset = entryOf(callId, branchEntries);
 	const resetIsKept = reset >= branchEntries.findIndex((entry) => entry.id === firstKeptEntryId);
 	const dropped = [...messagesToSummarize, ...turnPrefixMessages];
 	if (!resetIsKept && !dropped.some((message) => answers(callId, message))) return undefined;

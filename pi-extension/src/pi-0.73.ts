@@ -15,7 +15,7 @@ const COMPACTION_WAIT_MS = 300_000;
 const DEFAULTS = ["defaultProvider", "defaultModel", "defaultThinkingLevel"] as const;
 type Defaults = Partial<Record<(typeof DEFAULTS)[number], string>>;
 
-type Handler = (event: { type: string; systemPrompt?: string }, ctx: ExtensionContext) => unknown;
+type Handler = (event: unknown, ctx: ExtensionContext) => unknown;
 
 /** `restartRun` has to end the agent's run and start another. */
 export function adaptPi073(host: ExtensionAPI, restartRun: () => void): ExtensionAPI {
@@ -33,9 +33,7 @@ export function adaptPi073(host: ExtensionAPI, restartRun: () => void): Extensio
 		(host.on as (name: string, handler: Handler) => void)(name, async (event, given) => {
 			const ctx = withKeyStatus(given);
 			if (name === "agent_end") override(ctx, { isIdle: () => given.isIdle() && !isBetweenRuns() });
-			// The prompt has no sections, so it can only be replaced whole.
-			const whole = { systemPromptOptions: { forceSystemPrompt: event.systemPrompt } };
-			const result = await handler(name === "before_agent_start" ? { ...event, ...whole } : event, ctx);
+			const result = await handler(event, ctx);
 			if (name === "session_shutdown") await switches.settled();
 			return result;
 		});

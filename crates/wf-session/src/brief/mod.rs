@@ -1,7 +1,7 @@
 //! What the agent is given.
 //!
-//! The [`system`] text is the same throughout a workflow, and everything else arrives as messages
-//! that are never rewritten, so that each request extends the last and prompt caches hold. A
+//! Everything arrives as messages that are never rewritten, so that each request extends the last
+//! and prompt caches hold. The [`system`] text is given when it changes, and after a reset. A
 //! [`Brief`] is given [whole](Brief::whole) when the agent's context is empty or stale, and
 //! [in part](Brief::on_entering) when a stage begins.
 
@@ -29,7 +29,7 @@ const DEFAULT_CONVENTIONS: &str = include_str!("../../guides/conventions.md");
 const LEARNINGS_TOKENS: usize = 500;
 const LEARNINGS_LIMIT: usize = 5;
 
-/// The addition to Pi's system prompt. With no workflow it carries the project's conventions.
+/// The agent's standing instructions. With no workflow they carry the project's conventions.
 pub fn system(active: bool, memory: &Memory) -> String {
     if active {
         return format!("WORKFLOW_ACTIVE=true\n{}", SYSTEM_GUIDE.trim());
