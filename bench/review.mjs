@@ -1,4 +1,4 @@
-/** A round of three reviewers that each take 5 s, against three Pi processes started by hand. */
+/** A round of two reviewers that each take 5 s, against two Pi processes started together by hand. */
 
 import assert from "node:assert/strict";
 import { PASS } from "../e2e/support/model.mjs";
@@ -30,7 +30,7 @@ for (const reviewers of GENERATIONS) {
 		);
 		await box.wf("transition", "rework");
 		const review = () => box.run([...PI[reviewers], ...FLAGS], { input: "Review this." });
-		byHand.push(await seconds(() => Promise.all([review(), review(), review()])));
+		byHand.push(await seconds(() => Promise.all([review(), review()])));
 	}
 	const [wf, hand] = [median(byWf), median(byHand)];
 	rows.push([reviewers, `${wf.toFixed(2)} s`, `${hand.toFixed(2)} s`, `${(wf / hand).toFixed(2)}×`]);

@@ -40,7 +40,8 @@ function findTwoCommits() {
 
 const commits = findTwoCommits();
 const read = (path) => tool("read", { path, limit: 150 });
-const sourceOf = ({ files }) => files.find((path) => /\.(py|ts|js|go|rs)$/.test(path) && !/test/.test(path));
+const sourceOf = ({ files }) =>
+	files.find((path) => /\.(py|ts|js|go|rs)$/.test(path) && !/(^|\W)tests?[\W_]/.test(path));
 
 /** With `isBrief`, each hand-in carries the learning and the message, so a pass needs no further call. */
 function script(isBrief) {

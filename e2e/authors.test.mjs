@@ -40,7 +40,7 @@ for (const generation of GENERATIONS) {
 			after(() => save("new.csv", "a.txt", "both.txt"), bash("echo 2 >two.txt")),
 			...END,
 		];
-		const pi = box.rpc(["approve", "keep"]);
+		const pi = box.rpc(["keep"]);
 		const run = pi.prompt("/workflow --quick Count");
 		await until(() => box.has("../checking"));
 		save("later.csv", "b.txt");
@@ -78,7 +78,7 @@ test("a file that is saved during a command is shown in the result, and /workflo
 	const box = await Sandbox.create(t, { reviewers: STAND_IN });
 	const wait = "touch ../running; until [ -e ../saved ]; do sleep 0.05; done; echo 1 >one.txt";
 	box.model.agent = [move("approvePlan", "Go."), bash(wait), move("implDone"), move("compoundDone")];
-	const pi = box.rpc(["approve"]);
+	const pi = box.rpc();
 	pi.routine = [];
 	const run = pi.prompt("/workflow --quick Count");
 	await until(() => box.has("../running"));

@@ -2,7 +2,6 @@
 
 import assert from "node:assert/strict";
 import test from "node:test";
-import { setTimeout as sleep } from "node:timers/promises";
 import { count } from "../bench/cost.mjs";
 import { Anthropic } from "./support/anthropic.mjs";
 import { bash, move, say, todos, tool, write } from "./support/model.mjs";
@@ -48,6 +47,10 @@ for (const api of Object.keys(PROVIDERS)) {
 		assert.deepEqual(openings, ["2", "3"]);
 		const { stage, usage } = await box.wf("status");
 		assert.deepEqual([stage, box.model.agent, box.git("rev-list", "--count", "main..")], ["done", [], "3"]);
+		const critiques = box.model.from("reviewer").filter(({ text }) => text.includes("the next morning"));
+		assert.equal(critiques.length, 4);
+		for (const request of critiques)
+			assert.ok(promptTokens(request) - request.usage.cacheRead < 600, "it reads the first reviewer's cache");
 		const bill = box.model.requests.reduce((sum, { dollars }) => sum + dollars, 0);
 		assert.ok(Math.abs(usage.cost - bill) < 1e-6, `wf says ${usage.cost}, and the bill is ${bill}`);
 	});
@@ -97,8 +100,6 @@ for (const [generation, api] of [
 			...paint("gate"),
 		);
 		await exchange("Why green?", true, bash("cat door"), say("It hides the dirt."));
-		// A workflow that starts in the same second as that conversation would have its id.
-		await sleep(1000);
 		const [second] = await exchange("/workflow --quick --here Mend the fence", true, say("Which fence?"));
 		assert.match(second.text, /finished this task: Paint[\s\S]*Why green\?[\s\S]*hides the dirt/);
 

@@ -58,7 +58,7 @@ test("a dirty start, a revised plan and edited preflight commands", async (t) =>
 });
 
 test("a dismissed question stays open, and a bare /workflow asks it again", async (t) => {
-	const box = await Sandbox.create(t);
+	const box = await Sandbox.create(t, { settings: { git: { pushOnComplete: false } } });
 	box.model.agent = [move("approvePlan", "A small idea."), say("Shall I begin?")];
 	const pi = box.rpc();
 	await pi.prompt("/workflow --quick Fix the typo");

@@ -195,7 +195,7 @@ test("a question and the end run the person's command, and the way back is offer
 	box.model.agent = paint("door");
 	const pi = box.rpc(["approve"]);
 	await pi.prompt("/workflow --quick Paint the $(door)");
-	const rung = ["question", "question", "done"].map((event) => `${event}: Paint the $(door)\n`);
+	const rung = ["question", "done"].map((event) => `${event}: Paint the $(door)\n`);
 	assert.equal(box.read("../rung"), rung.join(""));
 	assert.match(JSON.stringify(pi.records), /\/workflow-leave/);
 	await pi.prompt("/workflow-leave", 0);

@@ -24,7 +24,7 @@ test("the dialogs name an earlier workflow's branch, also when the plan is appro
 	await box.wf("cancel");
 	box.model.agent = [move("approvePlan", "More."), say("Done for now.")];
 	const pi = box.rpc(["keep"]);
-	await pi.prompt("/workflow --quick Go further");
+	await pi.prompt("/workflow Go further");
 	assert.ok(pi.dialogs[0].title.includes(branch), pi.dialogs[0].title);
 	const where = `Commits go on ${(await box.wf("status")).branch}, from ${branch} at \\w+; to be pushed to origin`;
 	assert.match(pi.dialogs[1].title, new RegExp(`${where} \\(${box.remote}\\)`));

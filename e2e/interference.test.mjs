@@ -44,7 +44,7 @@ test("a question answered from a terminal closes its dialog, and the agent hears
 	const box = await Sandbox.create(t);
 	box.model.agent = [move("approvePlan", "Plan one."), ASK];
 	const pi = box.rpc([new Promise(() => {})]);
-	const run = pi.prompt("/workflow --quick Write a");
+	const run = pi.prompt("/workflow Write a");
 	await pi.until(() => pi.dialogs.length);
 	await box.wf("decide", "revise", "--note", "Use SQLite");
 	await run;
@@ -56,7 +56,7 @@ test("an answer to an old dialog does not approve a new plan", async (t) => {
 	box.model.agent = [move("approvePlan", "Plan one.")];
 	let replaced = false;
 	const pi = box.rpc([until(() => replaced).then(() => "approve")]);
-	const run = pi.prompt("/workflow --quick Write a");
+	const run = pi.prompt("/workflow Write a");
 	await pi.until(() => pi.dialogs.length);
 	await box.wf("decide", "revise");
 	const request = { present: true, input: { action: "approvePlan", content: "Plan two." } };
@@ -123,6 +123,6 @@ test("a plan that the person edits goes back to the agent", async (t) => {
 	const box = await Sandbox.create(t);
 	box.model.agent = [move("approvePlan", "Use floats."), ASK];
 	const pi = box.rpc(["edit", "Use floats.", "edit", "Use cents."]);
-	await pi.prompt("/workflow --quick Add prices");
+	await pi.prompt("/workflow Add prices");
 	assert.match(lastRequest(box).last, /I want this plan:\n\nUse cents/);
 });

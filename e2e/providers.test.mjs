@@ -4,7 +4,7 @@ import assert from "node:assert/strict";
 import { join } from "node:path";
 import test from "node:test";
 import { bash, finding, move, PASS, review, say, together, tool, write } from "./support/model.mjs";
-import { Sandbox } from "./support/sandbox.mjs";
+import { GENERATIONS, Sandbox } from "./support/sandbox.mjs";
 
 const verify = (settings) => ({ stages: { verify: settings } });
 const implDone = (box, notes = "") => box.wf("transition", "implDone", "--content", notes);
@@ -37,7 +37,7 @@ test("a wrong call of the review tool is corrected in the same run", async (t) =
 	box.model.reviewer = () => replies.shift();
 	const failed = await implDone(box);
 	assert.match(box.model.requests[1].last, /no finding blocks/);
-	assert.equal(failed.findings[0].text, "work.txt:1 - It is already fixed. (Seen by running it.)");
+	assert.equal(failed.findings[0].text, "work.txt:1 - It is already fixed.");
 	assert.equal(box.model.requests.length, 2);
 
 	assert.equal((await implDone(box, "F1: nothing reads it.")).stage, "compound");
@@ -67,6 +67,16 @@ test("a 32k model reads all of a 150 KB change, with no summary", async (t) => {
 	assert.ok(lines.every((line) => seen.has(`+${line}`)));
 	assert.ok(box.model.requests.every(({ role, bytes }) => role === "reviewer" && bytes <= 3 * 32_768));
 });
+
+for (const reviewers of GENERATIONS) {
+	test(`the ${reviewers} Pi's own list says which error is about a prompt's length`, async (t) => {
+		const box = await withWork(t, { reviewers });
+		box.write("big.js", "export const value = 1;\n".repeat(2000));
+		const error = "Your request exceeded model token limit: 12000";
+		box.model.reviewer = ({ bytes }) => (bytes > 48_000 ? { status: 400, error } : review());
+		assert.equal((await implDone(box)).stage, "compound");
+	});
+}
 
 test("a key from --api-key reaches reviewers, and nothing else", async (t) => {
 	const secret = `key-${process.pid}-of-this-test`;
@@ -136,7 +146,7 @@ test("a usage limit goes to the fallback model, and reviewers can take turns", a
 	};
 	box.write("work.txt", "work\n");
 	const { pass, reviewers } = await box.wf("verify", "impl");
-	assert.deepEqual([pass, most, box.model.requests.length], [true, 1, 6]);
+	assert.deepEqual([pass, most, box.model.requests.length], [true, 1, 4]);
 	assert.equal(reviewers[0].name, "adversarial (scripted/judge) for scripted/critic");
 });
 

@@ -43,7 +43,7 @@ test("a resumed, forked or new session carries on, as does pause and resume", as
 	assert.match(box.model.from("agent").at(-1).text, /WORKFLOW_ACTIVE=false(?!.*WORKFLOW_ACTIVE)/s);
 	assert.match(box.model.from("agent").at(-1).last, /\n\.\n?$/, "the guard is lifted");
 	await carriesOn("/workflow");
-	assert.match(box.model.from("agent").at(-1).last, /even against the plan\)\n(- .*\n)*- Olive green\n\n/);
+	assert.match(box.model.from("agent").at(-1).last, /even against the plan\)\n(.+\n)*- Olive green\n\n/);
 
 	await pi.prompt("/workflow-undo", 0);
 	assert.equal(box.has("door"), false);

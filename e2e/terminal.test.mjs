@@ -43,9 +43,6 @@ test("each screen ends with what the person needs next", { skip }, async (t) => 
 	terminal = new Terminal(box);
 	await terminal.shows(/coder/);
 	terminal.press("/workflow --quick Paint the door", "Enter");
-	await terminal.shows(/approve: start implementing/);
-	terminal.press("Enter");
-
 	await until(() => box.model.from("reviewer").length);
 	terminal.press("Is it dry?", "Enter");
 	await terminal.shows(/Your message waits/);

@@ -33,6 +33,7 @@ class Run {
 		this.preset = ["stash", "commit", "keep"].includes(this.start) && random() < 0.5;
 		this.sweepingHook = random() < 0.3;
 		this.detour = ["undo", "undo", "replan", "rework"][Math.floor(random() * 4)];
+		this.carriesEnding = random() < 0.5;
 		this.repository = !["init", "no repository"].includes(this.start);
 	}
 
@@ -70,7 +71,10 @@ class Run {
 		}
 		if (stage === "compound") return ["transition", "compoundDone", "--content", `Try ${this.story.length}.`];
 		if (this.#first(number)) this.box.write(`src/${number}.txt`, `work ${number}\n`);
-		return ["transition", "implDone"];
+		// The second TODO has to stop in compound for its detour.
+		const ending =
+			number === 1 && this.carriesEnding ? ["--message", TITLES[0], "--learned", "A lesson."] : [];
+		return ["transition", "implDone", ...ending];
 	}
 
 	#choice({ reason, question }) {

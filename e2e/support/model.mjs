@@ -26,7 +26,7 @@ export function review({ findings = [], ...rest } = {}) {
 	const fails = findings.length > 0 || rest.rulings?.some(({ ruling }) => ruling === "open");
 	return tool("submit_review", { findings, ...rest, verdict: fails ? "fail" : "pass" });
 }
-export const finding = (place, problem) => ({ severity: "critical", place, problem, ran: true });
+export const finding = (place, problem) => ({ severity: "critical", place, problem });
 export const todos = (...titles) => move("setTodos", JSON.stringify(titles));
 /** Several calls in one assistant message. */
 export const together = (...replies) => ({ tools: replies.flatMap((reply) => reply.tools) });

@@ -60,6 +60,6 @@ export async function assertWholeCycle(box) {
 	}
 
 	const reviews = box.model.from("reviewer");
-	assert.equal(reviews.length, 2 + 4 * 3);
+	assert.equal(reviews.length, 2 + 4 * 2);
 	assert.deepEqual([...new Set(reviews.map((review) => review.model))], ["coder"]);
 }

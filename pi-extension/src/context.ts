@@ -60,9 +60,12 @@ export function registerContext(pi: ExtensionAPI, session: Session, models: Mode
 		await models.restore(ctx);
 	});
 
-	pi.on("before_agent_start", async (_event, ctx) => {
+	pi.on("before_agent_start", async (event, ctx) => {
 		session.rulesGiven.clear();
-		const reply = await session.tryHook("prompt", ctx, { inRun: true });
+		const reply = await session.tryHook("prompt", ctx, {
+			inRun: true,
+			text: "prompt" in event ? event.prompt : "",
+		});
 		const standing = `[wf] ${reply?.system ?? `WORKFLOW_ACTIVE=${workflowExists(ctx.cwd)}`}`;
 		const details: Details = {};
 		if (standing !== standingIn(ctx.sessionManager.getBranch())) details.wfStanding = standing;

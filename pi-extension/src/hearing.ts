@@ -30,9 +30,11 @@ export class Hearing {
 		pi.on("tool_execution_end", () => {
 			this.isWfAtWork = false;
 		});
-		pi.on("input", ({ source, text }, ctx) => {
-			if (source !== "extension" && this.isWfAtWork) tell(ctx, MESSAGE_WAITS);
+		pi.on("input", async ({ source, text }, ctx) => {
 			if (source === "extension" && text !== this.relayed) this.accountedFor.push(text);
+			if (source === "extension" || ctx.isIdle() || !session.view.active) return;
+			if (this.isWfAtWork) tell(ctx, MESSAGE_WAITS);
+			await session.tryHook("interjection", ctx);
 		});
 		pi.on("before_agent_start", async (event, ctx) => {
 			const prompt = "prompt" in event ? event.prompt : "";
@@ -52,10 +54,19 @@ export class Hearing {
 	}
 
 	private async passOn(ctx: ExtensionContext, text: string): Promise<void> {
-		const reply = await this.session.tryHook("input", ctx, { text });
+		const reply = await this.session.tryHook("input", ctx, { text, input: { after: lastWords(ctx) } });
 		if (reply?.failed) this.session.warnOnce(ctx, reply.shown);
 		else if (reply && ctx.hasUI) tell(ctx, reply.shown);
 	}
+}
+
+/** What the agent ended its run with, which the person may be answering. */
+function lastWords(ctx: ExtensionContext): string {
+	const messages = ctx.sessionManager
+		.getBranch()
+		.flatMap((it) => (it.type === "message" ? [it.message] : []));
+	const last = messages.findLast(({ role }) => role === "assistant");
+	return last?.role === "assistant" && last.stopReason === "stop" ? textOf(last.content) : "";
 }
 
 export function textOf(content: string | { type: string; text?: string }[]): string {

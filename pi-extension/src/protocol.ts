@@ -1,6 +1,6 @@
 // Made from crates/wf-session/src/pi/protocol.rs. Do not edit.
 
-export type HookEvent = "session" | "view" | "input" | "prompt" | "brief" | "spending" | "touched" | "blocked" | "stopped" | "transition" | "memory" | "conventions" | "decide" | "workflow" | "pr" | "said" | "finding" | "keep" | "include" | "trust" | "leave" | "pause" | "cancel" | "undo" | "settings";
+export type HookEvent = "session" | "view" | "input" | "interjection" | "prompt" | "brief" | "spending" | "touched" | "blocked" | "stopped" | "transition" | "memory" | "conventions" | "decide" | "workflow" | "pr" | "said" | "finding" | "keep" | "include" | "trust" | "leave" | "pause" | "cancel" | "undo" | "settings";
 
 export type Request = { session: string,
 /**
@@ -74,7 +74,7 @@ text: string,
  */
 shown: string, warnings: Array<string>,
 /**
- * To add to the system prompt.
+ * Standing instructions, which the agent is given whenever they change.
  */
 system: string | null,
 /**

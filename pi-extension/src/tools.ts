@@ -23,6 +23,15 @@ function textResult(text: string, details: Details) {
 }
 
 export function registerTools(pi: ExtensionAPI, session: Session, models: Models, runs: Runs): void {
+	/** The calls of the agent's latest message that have ended. */
+	let batch: { isError: boolean; result: { terminate?: boolean; details?: Details } }[] = [];
+	pi.on("turn_start", () => {
+		batch = [];
+	});
+	pi.on("tool_execution_end", (call) => {
+		batch.push(call);
+	});
+
 	const transition: ToolDefinition = {
 		name: "workflow_transition",
 		label: "Workflow",
@@ -30,6 +39,7 @@ export function registerTools(pi: ExtensionAPI, session: Session, models: Models
 		parameters: parameters("setTodos approvePlan implDone compoundDone replan rework", {
 			content: STRING,
 			message: STRING,
+			learned: STRING,
 			title: STRING,
 			summary: STRING,
 			limits: STRING,
@@ -44,6 +54,11 @@ export function registerTools(pi: ExtensionAPI, session: Session, models: Models
 		exposure: "model-only",
 
 		async execute(_id, input, signal, onUpdate, ctx) {
+			// The model wrote this call before it could know, and reviewers would be paid to find out.
+			const isHasty = batch.some(({ isError, result }) => isError || result.details?.wfReset);
+			if (isHasty && (input as { action?: string }).action === "implDone") {
+				throw new Error("Not handed in: an earlier call of the same message failed, or finished a TODO.");
+			}
 			const options = { signal, inRun: true };
 			let last = await session.hook("transition", ctx, { ...options, input });
 			const earlier: string[] = [];
@@ -82,6 +97,8 @@ export function registerTools(pi: ExtensionAPI, session: Session, models: Models
 				wfUnderWay: view.underWay,
 				wfId: view.id,
 			};
+			// Pi asks the model once more unless every result of the batch ends the run.
+			if (runs.ending) for (const { result } of batch) result.terminate = true;
 			return { ...textResult(text, details), terminate: runs.ending !== undefined };
 		},
 

@@ -274,16 +274,19 @@ pub struct TransitionArgs {
     /// Read the content from FILE, or from stdin for -
     #[arg(long, value_name = "FILE", conflicts_with = "content")]
     pub content_file: Option<PathBuf>,
-    /// The commit message, for compoundDone
+    /// The commit message. With --learned or in a quick workflow, implDone then commits what passes
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     pub message: Option<String>,
-    /// The pull request's title, for the last compoundDone
+    /// What was learned, for implDone
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    pub learned: Option<String>,
+    /// The pull request's title, with the last TODO
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     pub title: Option<String>,
-    /// What now behaves differently, for the last compoundDone
+    /// What now behaves differently, with the last TODO
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     pub summary: Option<String>,
-    /// The known limits, for the last compoundDone
+    /// The known limits, with the last TODO
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     pub limits: Option<String>,
 }
@@ -364,9 +367,6 @@ pub enum VerifyCommand {
         #[arg(long)]
         kind: Kind,
     },
-    /// Say what is wrong with a call of the review tool, given on stdin (for a reviewer's Pi)
-    #[command(hide = true)]
-    Submission,
 }
 
 #[derive(Args)]

@@ -44,7 +44,7 @@ impl Door {
         if start.subject.is_none() {
             may_close.extend(wf_forge::closed_by(&start.description));
         }
-        may_close.extend(workflow.amendments.iter().flat_map(|it| wf_forge::closed_by(it)));
+        may_close.extend(workflow.own_words().into_iter().flat_map(wf_forge::closed_by));
         wf_forge::disarm(&without_scratch_paths(workflow, &text::printable(&text)), &may_close)
             .into_owned()
     }

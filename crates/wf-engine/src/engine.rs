@@ -112,8 +112,10 @@ impl<'a> Engine<'a> {
         if transition.caller == Caller::Person && self.workspace.store().other_driver(0).is_none() {
             self.run.notices.extend(authors::watch(self.workspace, &self.watch.cancel, false)?);
         }
-        // The retry of a compoundDone that was cut short after its commit is answered already.
-        if self.run.finished_todo && transition.action == Action::CompoundDone {
+        // The retry of a call that was cut short after its commit is answered already.
+        if self.run.finished_todo
+            && matches!(transition.action, Action::ImplDone | Action::CompoundDone)
+        {
             return Ok(self.run);
         }
         let is_merge =

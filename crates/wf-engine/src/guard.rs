@@ -128,6 +128,14 @@ impl Guard {
     }
 }
 
+/// Why a reviewer could not run `script`, even if the project's files were its own to change.
+pub(crate) fn objection_to_script(workspace: &Workspace, script: &str) -> Result<Option<String>> {
+    let mut guard = Guard::new(workspace.clone(), None, Asker::Reviewer)?;
+    guard.gate.guard.writable_paths = vec![workspace.project.top().display().to_string()];
+    let decision = guard.decide(&Call::Shell(script.to_owned()));
+    Ok((decision.decision != Ruling::Allow).then_some(decision.reason))
+}
+
 /// Runs `command` in `cwd`, with the project read-only. The project's root is the workspace's
 /// working directory, as in the command that a [`Decision`] gives.
 pub fn confine(

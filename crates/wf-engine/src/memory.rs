@@ -1,12 +1,12 @@
 //! Changing project memory, for the person and for the agent.
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use serde_json::json;
 use wf_memory::{Category, MemoryAction, MemoryCall, ModuleCall, Outcome, Rules, Subject};
 use wf_state::Workflow;
 
 use crate::host::today;
-use crate::{Workspace, provenance, settings};
+use crate::{Rejection, Workspace, provenance, settings};
 
 /// Lists or changes memory for the person. A workflow takes up a change to the rules or the
 /// conventions at once.
@@ -35,9 +35,23 @@ pub fn for_agent(workspace: &Workspace, call: &MemoryCall) -> Result<Outcome> {
     let mut files_in_play = Vec::new();
     if let Some(workflow) = workflow_that_commits(workspace)? {
         call.check_for_agent()?;
+        if call.action == MemoryAction::Add {
+            require_established(&workflow, call.value.as_deref().unwrap_or_default())?;
+        }
         files_in_play = Subject::of(&workspace.project, &workflow).files;
     }
     project_memory(workspace, call, &files_in_play)
+}
+
+/// Refuses a lesson that rests on nothing but a reviewer's word, since later tasks would trust it.
+fn require_established(workflow: &Workflow, lesson: &str) -> Result<()> {
+    if let Some(finding) = wf_verify::hearsay_behind(lesson, &workflow.findings) {
+        bail!(Rejection::refused(format!(
+            "Not saved: that repeats {}, which was neither reproduced nor fixed.",
+            finding.id
+        )));
+    }
+    Ok(())
 }
 
 /// The agent's `module_conventions` tool.

@@ -53,22 +53,28 @@ impl Repo {
     /// A unified diff with renames found, the same whatever the person's configuration. What
     /// changed inside a submodule follows, with paths from the top of this work tree.
     pub fn diff(&self, from: &TreeId, to: &TreeId) -> Result<String> {
-        self.diff_under("", from, to)
+        self.diff_with_context(from, to, 3)
     }
 
-    fn diff_under(&self, prefix: &str, from: &TreeId, to: &TreeId) -> Result<String> {
-        let mut patch = self.patch(prefix, from, to)?;
+    /// The same with this many unchanged lines around each change.
+    pub fn diff_with_context(&self, from: &TreeId, to: &TreeId, lines: u32) -> Result<String> {
+        self.diff_under("", from, to, lines)
+    }
+
+    fn diff_under(&self, prefix: &str, from: &TreeId, to: &TreeId, lines: u32) -> Result<String> {
+        let mut patch = self.patch(prefix, from, to, lines)?;
         if patch.contains("\nBinary files ") {
             let paths = self.differing_paths(from, to)?;
             let readable = [self.readable(from, &paths)?, self.readable(to, &paths)?];
             if readable.each_ref() != [from, to] {
-                patch = self.patch(prefix, &readable[0], &readable[1])?;
+                patch = self.patch(prefix, &readable[0], &readable[1], lines)?;
             }
         }
         if patch.contains("\n+Subproject commit ") {
             for moved in self.moved_submodules(&self.deltas(from, to)?)? {
                 let prefix = format!("{prefix}{}/", moved.path);
-                patch += &moved.repo.diff_under(&prefix, &moved.old_tree, &moved.new_tree)?;
+                patch +=
+                    &moved.repo.diff_under(&prefix, &moved.old_tree, &moved.new_tree, lines)?;
             }
         }
         Ok(patch)
@@ -88,10 +94,11 @@ impl Repo {
         self.with_files(tree, &texts)
     }
 
-    fn patch(&self, prefix: &str, from: &TreeId, to: &TreeId) -> Result<String> {
+    fn patch(&self, prefix: &str, from: &TreeId, to: &TreeId, lines: u32) -> Result<String> {
         let old_prefix = format!("--src-prefix=a/{prefix}");
         let new_prefix = format!("--dst-prefix=b/{prefix}");
-        let format = ["--patch", "--find-renames", "--abbrev=10", &old_prefix, &new_prefix];
+        let context = format!("--unified={lines}");
+        let format = [&context, "--find-renames", "--abbrev=10", &old_prefix, &new_prefix];
         let fixed = ["diff-tree", "-r", "--ignore-submodules=none"];
         let trees = [self.check_id(from)?, self.check_id(to)?, "--"];
         // Away from the work tree and the index, no `-diff` attribute hides a file from reviewers.

@@ -15,7 +15,7 @@ use wf_base::process::Cancel;
 
 use crate::own_code::OwnCode;
 use crate::scratch::Scratch;
-use crate::{Site, Tree, Unavailable, View, tools};
+use crate::{Kind, Site, Tree, Unavailable, View, tools};
 
 /// Build output beyond this is left out, and is built anew.
 const MAX_BUILD_BYTES: u64 = 2 << 30;
@@ -31,6 +31,7 @@ pub fn of_tree(
     files: &[RepoPath],
     own_code: &OwnCode,
     scripts: &[&str],
+    kind: Kind,
     cancel: &Cancel,
 ) -> Result<Result<View, Unavailable>> {
     let top = site.top();
@@ -45,7 +46,7 @@ pub fn of_tree(
     own_code.write_links(&copy)?;
     let copier = Copier {
         hidden: differences.hidden_paths(top),
-        links_packages: true,
+        links_packages: kind != Kind::Unshared,
         ..Copier::new(site, &copy, files, cancel)
     };
     if let Err(error) = copier.fill().and_then(|()| link_neighbours(top, &copy)) {

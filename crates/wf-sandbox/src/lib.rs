@@ -44,4 +44,4 @@ pub use scratch::clean_up_after_kills;
 use seatbelt as system;
 pub use site::Site;
 pub use tree::{Differences, Tree};
-pub use view::{Unavailable, View};
+pub use view::{Kind, Unavailable, View};

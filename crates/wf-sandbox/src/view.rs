@@ -24,6 +24,17 @@ const MEMORY_KIB: u64 = 4 << 20;
 #[derive(Debug)]
 pub struct Unavailable(pub String);
 
+/// Which view of a tree is wanted.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    /// An overlay, or else a copy that shares the installed packages' files with the project.
+    Fastest,
+    /// Never an overlay.
+    Copy,
+    /// An overlay, or else a copy that shares no file, for a command that may write to any.
+    Unshared,
+}
+
 /// The project as a command sees it. The person's files are never swapped in place, and dropping
 /// the view throws away what was written in it.
 pub struct View {
@@ -65,12 +76,13 @@ pub struct Rule {
 }
 
 impl View {
-    /// The best view of `tree`, with the project's ignored files, that `scripts` can be trusted in.
-    /// If `cancel` stops the making of a copy, there is none.
+    /// A view of `tree`, with the project's ignored files, that `scripts` can be trusted in. If
+    /// `cancel` stops the making of a copy, there is none.
     pub fn of(
         site: &Site<'_>,
         tree: &dyn Tree,
         scripts: &[&str],
+        kind: Kind,
         cancel: &Cancel,
     ) -> Result<Result<Self, Unavailable>> {
         let files = tree.files()?;
@@ -79,27 +91,14 @@ impl View {
             Err(unavailable) => return Ok(Err(unavailable)),
         };
         #[cfg(target_os = "linux")]
-        if !tools::hands_work_to_a_service(scripts, &site.project.root)
+        if kind != Kind::Copy
+            && !tools::hands_work_to_a_service(scripts, &site.project.root)
             && let Some(view) = crate::overlay::of_tree(site, tree, &own_code)?
         {
             log::debug!("viewing through an overlay in {}", view.writes.display());
             return Ok(Ok(view));
         }
-        crate::copy::of_tree(site, tree, &files, &own_code, scripts, cancel)
-    }
-
-    /// Like [`Self::of`], but never an overlay.
-    pub fn copy_of(
-        site: &Site<'_>,
-        tree: &dyn Tree,
-        scripts: &[&str],
-        cancel: &Cancel,
-    ) -> Result<Result<Self, Unavailable>> {
-        let files = tree.files()?;
-        match OwnCode::find(site, &files, scripts) {
-            Ok(own_code) => crate::copy::of_tree(site, tree, &files, &own_code, scripts, cancel),
-            Err(unavailable) => Ok(Err(unavailable)),
-        }
+        crate::copy::of_tree(site, tree, &files, &own_code, scripts, kind, cancel)
     }
 
     /// The project's root as it is, with nothing in a command's way. The other views start from it.

@@ -13,7 +13,7 @@ use crate::brief::{self, Brief};
 /// What the agent is given.
 #[derive(Debug)]
 pub struct Context {
-    /// The addition to Pi's system prompt.
+    /// Standing instructions, which the agent is given whenever they change.
     pub system: String,
     /// The message that begins a run.
     pub message: String,
@@ -41,7 +41,10 @@ pub fn for_task(
     };
     let (memory, problems) = workspace.notes().memory();
     let mut warnings: Vec<_> = problems.iter().map(ToString::to_string).collect();
-    let brief = gather(workspace, &memory, workflow.as_ref(), &settings, &subject, &mut warnings);
+    let map =
+        crate::map::for_brief(workspace, workflow.as_ref(), &settings, &subject, &mut warnings);
+    let brief =
+        gather(workspace, &memory, workflow.as_ref(), &settings, &subject, map, &mut warnings);
     let header = workflow.as_ref().map(brief::header).unwrap_or_default();
     let system = brief::system(workflow.is_some(), &memory);
     Ok(Context { system, message: text::paragraphs([brief.whole(), header]), warnings })
@@ -81,9 +84,9 @@ pub(crate) fn gather<'a>(
     workflow: Option<&'a Workflow>,
     settings: &Settings,
     subject: &Subject,
+    map: String,
     warnings: &mut Vec<String>,
 ) -> Brief<'a> {
-    let map = crate::map::for_brief(workspace, workflow, settings, subject, warnings);
     let brief = Brief::gather(&workspace.notes_under(settings), memory, workflow, subject, map);
     for problem in brief.problems.iter().map(ToString::to_string) {
         if !warnings.contains(&problem) {

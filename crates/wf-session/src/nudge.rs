@@ -49,6 +49,15 @@ fn prints_a_call(words: &str) -> bool {
     names.flat_map(shapes).any(|shape| packed.contains(&shape)) || packed.contains("<tool_call>")
 }
 
+/// The end of the agent's `words`, if they ask something.
+pub fn question_in(words: &str) -> Option<String> {
+    const KEPT_BYTES: usize = 2000;
+    let words = words.trim();
+    let start = words.ceil_char_boundary(words.len().saturating_sub(KEPT_BYTES));
+    let cut = if start > 0 { "…" } else { "" };
+    asks_something(words).then(|| format!("{cut}{}", &words[start..]))
+}
+
 /// A question is often followed by a list of options, so it need not be in the last line.
 fn asks_something(words: &str) -> bool {
     let prose = words.split("```").step_by(2).flat_map(|text| text.split('`').step_by(2));

@@ -20,6 +20,16 @@ pub struct Summary {
     pub limits: String,
 }
 
+/// What came with the work, so that a pass needs no further turn of the agent's.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Carried {
+    pub learned: Option<String>,
+    pub message: Option<String>,
+    /// Whether the person has given a note since, which the agent has to hear before the commit.
+    pub awaits_agent: bool,
+}
+
 /// How the workflow ends.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", default)]
@@ -28,6 +38,10 @@ pub struct Closing {
     pub summary: Summary,
     /// A line for each file that the whole work changes.
     pub outline: Vec<String>,
+    /// What came with the current TODO's latest hand-in.
+    pub(crate) carried: Carried,
+    /// How many messages the person has typed in this TODO that the agent has yet to get.
+    pub(crate) unheard: u32,
     /// Whether a person is there to see the result.
     pub(crate) awaits_person: bool,
     /// Whether they have seen it as it is, and want it pushed.
@@ -97,6 +111,11 @@ impl Workflow {
         // Someone who edits files meanwhile is there to be asked, and one of those may be in the work.
         let has_edited = || self.log.iter().any(|entry| matches!(entry.notice, Notice::Theirs(_)));
         !self.closing.is_approved && (is_wanted || (has_edited() && self.unnamed_files().total > 0))
+    }
+
+    /// The commit message that came with the latest hand-in.
+    pub fn carried_message(&self) -> Option<&String> {
+        self.closing.carried.message.as_ref()
     }
 
     /// The title of the whole work: the agent's, or else the task's.

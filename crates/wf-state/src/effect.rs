@@ -8,8 +8,8 @@ use wf_base::git::{Head, Remote};
 use wf_base::{CommitId, RepoPath, TreeId};
 
 use crate::{
-    Attempt, Check, CheckResult, Merging, Move, Notice, OtherCommit, Proof, Proposal, Report,
-    Sample, Screened, TakenBack, Tracking,
+    Attempt, Check, CheckResult, Finding, Merging, Move, Notice, OtherCommit, Proof, Proposal,
+    Report, Sample, Screened, TakenBack, Tracking,
 };
 
 /// Work that the machine needs done. It is stored before it is carried out.
@@ -225,6 +225,8 @@ pub struct Tested {
     pub attempt: Attempt,
     /// What the tests show.
     pub proof: Proof,
+    /// The findings whose scripts were run on it, as those runs leave them.
+    pub retried: Vec<Finding>,
     /// What the work does to the commands.
     pub commands: CommandChanges,
     /// The commands that passed for the whole project, and not only for some of its packages.

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 use wf_base::RepoPath;
 
-use crate::{Action, Answer, Authorship, Outcome, Pinned, Sample, Stage, Summary, Usage};
+use crate::{Action, Answer, Authorship, Outcome, Pinned, Said, Sample, Stage, Summary, Usage};
 
 /// Something that happens to a workflow.
 #[derive(Clone, Debug)]
@@ -25,7 +25,9 @@ pub enum Event {
     /// The person answers the open question, with a note that may be empty.
     Decide(Answer, String),
     /// The person says something.
-    Amend(String),
+    Amend(Said),
+    /// The person has written something that the agent will get later, as an [`Amend`](Self::Amend).
+    Interjected,
     /// The person takes back what they said, by its number from 1.
     Retract(usize),
     /// The person lets the work stand in spite of this finding.
@@ -86,6 +88,8 @@ pub struct Transition {
     pub content: String,
     /// The commit message.
     pub message: Option<String>,
+    /// What was learned, if it comes with the work.
+    pub learned: Option<String>,
     /// Answers to open findings, by id, as found in `content`.
     pub answers: Vec<(String, String)>,
     /// Who asks.
@@ -93,9 +97,16 @@ pub struct Transition {
 }
 
 impl Transition {
-    /// A request with no commit message and no answers.
+    /// A request with nothing but its content.
     pub fn new(action: Action, content: &str, caller: Caller) -> Self {
-        Self { action, content: content.to_owned(), message: None, answers: Vec::new(), caller }
+        Self {
+            action,
+            content: content.to_owned(),
+            message: None,
+            learned: None,
+            answers: Vec::new(),
+            caller,
+        }
     }
 }
 

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{ReviewKind, ReviewerRole};
+use crate::{Reproduction, ReviewKind, ReviewerRole};
 
 /// How much a finding matters, least first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -65,9 +65,9 @@ pub struct Location {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub enum Basis {
-    /// It ran something that showed the fault.
+    /// It said that it ran something which showed the fault.
     Ran,
-    /// It ran nothing that did.
+    /// It said that it ran nothing which did.
     Reasoned,
     /// No reviewer raised it: wf did, from its own run of the tests.
     Measured,
@@ -80,7 +80,7 @@ pub struct Statement {
     pub place: Place,
     /// What fails, in the reviewer's words.
     pub problem: String,
-    /// Known only for a fault that blocks a change and came through the review tool.
+    /// How the fault is known, apart from any script.
     pub evidence: Option<Basis>,
 }
 
@@ -122,6 +122,9 @@ pub struct Finding {
     pub problem: String,
     /// As in [`Statement::evidence`].
     pub evidence: Option<Basis>,
+    /// The scripts that reviewers have given for it.
+    #[serde(default)]
+    pub scripts: Vec<Reproduction>,
     /// What was added since, oldest first.
     pub comments: Vec<Comment>,
     /// Each reviewer once.
@@ -165,6 +168,15 @@ impl Finding {
     /// Whether wf has raised it. Reviewers can then let it stand, but not call it untrue.
     pub fn is_measured(&self) -> bool {
         self.evidence == Some(Basis::Measured)
+    }
+
+    /// Whether more than one reviewer's word stands behind it, so that it may be learned from.
+    pub fn is_established(&self) -> bool {
+        match self.fate {
+            Fate::Fixed => true,
+            Fate::Withdrawn => false,
+            _ => self.is_measured() || self.reproduced() == Some(true),
+        }
     }
 
     /// Whether it blocks, and is not settled.

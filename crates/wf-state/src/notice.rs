@@ -113,6 +113,8 @@ pub enum Notice {
         open: Vec<String>,
     },
     RoundRepeated(RoundName),
+    StillReproduced(Vec<String>),
+    ScriptsPrinted(Vec<String>),
     ReviewWaived,
     FindingWaived(String),
     FindingRequired(String),

@@ -24,10 +24,9 @@ pub enum ReviewerRole {
     Plan,
     /// Ways to break a change.
     Adversarial,
-    /// What the change's author would have overlooked.
+    /// What the change's author would have overlooked, and where it departs from the plan.
+    #[serde(alias = "compliance")]
     SelfCritique,
-    /// Where a change departs from the plan.
-    Compliance,
     /// Nothing: it only shows that a reviewer can be started and can answer.
     Trial,
 }
@@ -39,7 +38,6 @@ impl ReviewerRole {
             Self::Plan => "plan",
             Self::Adversarial => "adversarial",
             Self::SelfCritique => "self-critique",
-            Self::Compliance => "compliance",
             Self::Trial => "trial",
         }
     }

@@ -13,8 +13,8 @@ use crate::records::LastReview;
 use crate::settings::{Key, StageModel};
 use crate::{
     Attempt, Check, Closing, Custody, Entry, Finding, Hold, Merging, Note, Part, Pending, Plan,
-    Proof, Proposal, Refusal, ReviewKind, Round, Settings, Stage, Start, Todo, Tracking, Usage,
-    Verdict, within_limit,
+    Proof, Proposal, Refusal, ReviewKind, Round, Said, Settings, Stage, Start, Todo, Tracking,
+    Usage, Verdict, within_limit,
 };
 
 /// One task on its way from plan to done.
@@ -42,7 +42,7 @@ pub struct Workflow {
     /// The latest plan handed in.
     pub plan: Option<Plan>,
     /// What the person said along the way. It outranks the plan.
-    pub amendments: Vec<String>,
+    pub amendments: Vec<Said>,
     /// The current TODO's latest work, as handed in.
     pub attempt: Option<Attempt>,
     /// What the tests of the latest work show.

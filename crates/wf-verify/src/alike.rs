@@ -3,9 +3,24 @@
 use std::collections::{BTreeSet, HashMap};
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
-use wf_state::{Location, Statement};
+use wf_state::{Finding, Location, Statement};
 
 use crate::place::{own_words, path_pattern, read_statement};
+use crate::reply::settle::ids_in;
+
+/// The finding that `lesson` names or retells, unless that was reproduced or fixed.
+pub fn hearsay_behind<'a>(lesson: &str, findings: &'a [Finding]) -> Option<&'a Finding> {
+    let (gist, named) = (Gist::of(lesson), ids_in(lesson));
+    let is_retold = |finding: &&Finding| {
+        let own = finding.statement();
+        let is_near = |statement| gist.overlap(&Gist::of_statement(statement)) >= 0.5;
+        // A passing remark is often so short that any lesson on the subject would seem to retell it.
+        let was_weighty = finding.severity.blocks(finding.kind);
+        named.contains(&finding.id) || (was_weighty && finding.alike().chain([&own]).any(is_near))
+    };
+    let retold: Vec<_> = findings.iter().filter(is_retold).collect();
+    retold.first().copied().filter(|_| !retold.iter().any(|it| it.is_established()))
+}
 
 /// What a finding is about.
 #[derive(Debug, PartialEq, Eq, Hash)]

@@ -25,11 +25,10 @@ pub(crate) fn require_rulings(request: &Request<'_>, outcomes: &mut [Outcome]) {
     }
     let rulings = outcomes.iter().flat_map(|it| &it.reply).flat_map(|reply| &reply.settlements);
     let rulings: Vec<_> = rulings.collect();
-    // What wf has just measured is not fixed, whoever says so.
     let is_ruled = |finding: &&Finding| {
-        rulings
-            .iter()
-            .any(|it| it.id == finding.id && !(finding.is_measured() && it.ruling == Ruling::Fixed))
+        rulings.iter().any(|it| {
+            it.id == finding.id && !(finding.is_seen_unfixed() && it.ruling == Ruling::Fixed)
+        })
     };
     let unruled = Vec::from_iter(request.open_findings().filter(|finding| !is_ruled(finding)));
     let ids = wf_base::text::list(unruled.iter().map(|finding| &finding.id), 10);
@@ -117,11 +116,19 @@ impl<'a> Ledger<'a> {
             let statement = read_statement(&without_labels(&ruling.text));
             match self.upholdable.get(ruling.id.as_str()) {
                 Some(&at) => self.add_to_finding(at, reviewer, statement, true),
-                None => self.record_finding(reviewer, least_blocking, statement, true),
+                None => _ = self.record_finding(reviewer, least_blocking, statement, true),
             }
         }
         for &(raised, blocks) in &judgement.findings {
-            self.record_finding(reviewer, raised.severity, raised.statement.clone(), blocks);
+            let statement = raised.statement.clone();
+            let scripts =
+                &mut self.record_finding(reviewer, raised.severity, statement, blocks).scripts;
+            if let Some(new) = &raised.reproduction {
+                scripts.retain(|earlier| earlier.script != new.script || earlier.showed_fault);
+                if scripts.iter().all(|earlier| earlier.script != new.script) {
+                    scripts.push(new.clone());
+                }
+            }
         }
         if let Some(reason) = judgement.unexplained_failure {
             let statement =
@@ -136,7 +143,7 @@ impl<'a> Ledger<'a> {
         severity: Severity,
         statement: Statement,
         blocks: bool,
-    ) {
+    ) -> &mut Finding {
         let gist = Gist::of_statement(&statement);
         let at = match self.find_same_fault(reviewer, &gist, blocks) {
             Some(at) => at,
@@ -160,6 +167,7 @@ impl<'a> Ledger<'a> {
             }
         }
         self.add_to_finding(at, reviewer, statement, blocks);
+        &mut self.findings[at]
     }
 
     fn find_same_fault(&self, reviewer: &Raiser, gist: &Gist, blocks: bool) -> Option<usize> {
@@ -196,6 +204,7 @@ impl<'a> Ledger<'a> {
             place: statement.place.clone(),
             problem: statement.problem.clone(),
             evidence: statement.evidence,
+            scripts: Vec::new(),
             comments: Vec::new(),
             raised_by: Vec::new(),
             kind: self.request.kind,
@@ -237,7 +246,7 @@ impl<'a> Ledger<'a> {
             }
             let ruled = |how| rulings.iter().find(|it| it.id == finding.id && it.ruling == how);
             let is_measured = finding.is_measured();
-            if !is_measured && ruled(Ruling::Fixed).is_some() {
+            if !finding.is_seen_unfixed() && ruled(Ruling::Fixed).is_some() {
                 finding.fate = Fate::Fixed;
             } else if let Some(ruling) =
                 ruled(Ruling::Acceptable).or(ruled(Ruling::Withdrawn).filter(|_| is_measured))

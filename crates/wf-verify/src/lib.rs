@@ -1,7 +1,8 @@
 //! Prompts, the panel of reviewers, their replies and the findings ledger.
 //!
-//! [`review`] gives a [`Request`] to a [`Panel`] of Pi processes, all at once, and folds their
-//! replies into the ledger of findings. Running the project's checks, counting rounds, holding and
+//! [`review`] gives a [`Request`] to a [`Panel`] of Pi processes, has the scripts in their replies
+//! run, and folds those replies into the ledger of findings.
+//! Running the project's checks, counting rounds, holding and
 //! deciding what is excused are the caller's.
 //!
 //! Reviewers hand in their review through a tool, and [`parse`] reads one that comes as text.
@@ -44,10 +45,12 @@ mod reply;
 mod report;
 mod request;
 mod reviewer;
+mod scripts;
 mod submission;
 mod summary;
 mod wording;
 
+pub use alike::hearsay_behind;
 pub use answers::answers;
 pub use diff::outline;
 pub use opinion::{Opinion, Raised, Ruling, Settlement};
@@ -57,8 +60,10 @@ pub use place::read_statement;
 pub use reply::parse;
 pub use request::Request;
 pub use reviewer::{Activity, Progress};
-pub use submission::submission_faults;
-pub use wording::{comment_text, finding_json, finding_text, render_findings, severity_label};
+pub use wording::{
+    comment_text, finding_json, finding_text, render_findings, run_text, scripts_text,
+    severity_label,
+};
 
 /// Why a review came to no result. A reviewer that fails is a result.
 #[derive(Debug, thiserror::Error)]

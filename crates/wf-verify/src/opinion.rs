@@ -1,7 +1,7 @@
 //! One reviewer's review, whether it came through the tool or as text.
 
 use serde::{Deserialize, Serialize};
-use wf_state::{ReviewKind, Severity, Statement, Verdict};
+use wf_state::{Reproduction, ReviewKind, Severity, Statement, Verdict};
 
 use crate::reply::unlabel::without_labels;
 use crate::{Request, decision, read_statement, wording};
@@ -15,11 +15,17 @@ pub struct Raised {
     pub text: String,
     #[serde(skip)]
     pub(crate) statement: Statement,
+    #[serde(skip)]
+    pub(crate) script: Option<String>,
+    /// The script, once wf has run it.
+    #[serde(skip)]
+    pub(crate) reproduction: Option<Reproduction>,
 }
 
 impl Raised {
     pub(crate) fn in_text(severity: Severity, text: String) -> Self {
-        Self { severity, statement: read_statement(&without_labels(&text)), text }
+        let statement = read_statement(&without_labels(&text));
+        Self { severity, statement, text, script: None, reproduction: None }
     }
 
     /// Its words without the reviewer's own severity label.

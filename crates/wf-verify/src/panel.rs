@@ -1,6 +1,7 @@
 //! Seats the reviewers, and runs them side by side.
 
 use std::path::PathBuf;
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
@@ -10,6 +11,7 @@ use wf_state::{Report, ReviewKind, ReviewerRole, Usage};
 
 use crate::prompt::Material;
 use crate::reviewer::{Outcome, Reviewer, Seat, Sitting};
+use crate::scripts::Scripts;
 use crate::{Error, Pi, Progress, Request};
 use crate::{ledger, report};
 
@@ -69,15 +71,11 @@ impl Panel {
         if request.kind == ReviewKind::Plan || request.quick {
             return seats;
         }
-        let mut others = vec![ReviewerRole::SelfCritique];
-        if models.len() == 1 {
-            others.push(ReviewerRole::Compliance);
+        let mut raisers = request.open_findings().flat_map(|finding| &finding.raised_by);
+        let has_open_finding = raisers.any(|raiser| raiser.role == ReviewerRole::SelfCritique);
+        if request.diff_since_last_round.is_none() || has_open_finding {
+            seats.push(Seat { role: ReviewerRole::SelfCritique, model: models[0] });
         }
-        if request.diff_since_last_round.is_some() {
-            let raisers = || request.open_findings().flat_map(|finding| &finding.raised_by);
-            others.retain(|&role| raisers().any(|raiser| raiser.role == role));
-        }
-        seats.extend(others.into_iter().map(|role| Seat { role, model: models[0] }));
         seats
     }
 }
@@ -110,7 +108,8 @@ pub fn review(
     let folder = scratch_folder()?;
     let scratch = folder.path();
     let material = &Material::of(request, scratch)?;
-    let sitting = Sitting { request, material, panel, cancel, listener, scratch };
+    let scripts = &Scripts::new(request);
+    let sitting = Sitting { request, material, scripts, panel, cancel, listener, scratch };
     let mut outcomes = run_side_by_side(&sitting, &panel.seats(request))?;
     ledger::require_rulings(request, &mut outcomes);
     Ok(report::of(request, &outcomes, &panel.replies_dir))
@@ -124,8 +123,10 @@ type TriedModel<'a> = (Option<&'a str>, Option<String>);
 pub fn try_models<'a>(panel: &'a Panel, cancel: &Cancel) -> Result<Vec<TriedModel<'a>>, Error> {
     let folder = scratch_folder()?;
     let scratch = folder.path();
+    let request = &Request::new(ReviewKind::Plan);
     let sitting = Sitting {
-        request: &Request::new(ReviewKind::Plan),
+        request,
+        scripts: &Scripts::new(request),
         material: &Material::for_trial(scratch),
         panel,
         cancel,
@@ -146,18 +147,23 @@ fn scratch_folder() -> Result<tempfile::TempDir, FileError> {
     folder.map_err(FileError::io("make a folder in", &temp_dir))
 }
 
-/// The outcomes are in the order of `seats`.
+/// The outcomes are in the order of `seats`. A provider caches a prompt only once it has begun to
+/// answer, so the first reviewer on a model goes ahead, and any other waits for that.
 fn run_side_by_side(sitting: &Sitting<'_>, seats: &[Seat<'_>]) -> Result<Vec<Outcome>, Error> {
     let next_seat = AtomicUsize::new(0);
-    let take_seats = || {
+    let is_cached: Vec<OnceLock<()>> = seats.iter().map(|_| OnceLock::new()).collect();
+    let take_seats = || -> Result<_, Error> {
         let mut outcomes = Vec::new();
         loop {
             let position = next_seat.fetch_add(1, Ordering::SeqCst);
             let Some(&seat) = seats.get(position) else { return Ok(outcomes) };
-            if sitting.cancel.is_cancelled() {
-                return Err(Error::Cancelled);
+            if let Some(first) = seats[..position].iter().position(|it| it.model == seat.model) {
+                is_cached[first].wait();
             }
-            outcomes.push((position, Reviewer::run(sitting, seat)?));
+            let let_others_start = || _ = is_cached[position].set(());
+            let outcome = Reviewer::run(sitting, seat, &let_others_start);
+            let_others_start();
+            outcomes.push((position, outcome?));
         }
     };
     let at_once = sitting.panel.concurrency.unwrap_or(usize::MAX).clamp(1, seats.len());

@@ -1,7 +1,7 @@
 //! What a round of review is about.
 
 use wf_base::{RepoPath, TreeId};
-use wf_state::{CheckResult, Fate, Finding, Proof, ReviewKind};
+use wf_state::{CheckResult, Fate, Finding, Proof, ReviewKind, ScriptRun};
 
 /// Everything that reviewers are given. [`Request::new`] leaves all but the kind empty.
 #[derive(Clone, Copy)]
@@ -23,7 +23,7 @@ pub struct Request<'a> {
     /// The work as a git diff, new files included.
     pub diff: &'a str,
     /// What changed since the last round that every reviewer answered. With it, fewer reviewers
-    /// are asked, and a new warning about a file that has not changed since does not block.
+    /// are asked.
     pub diff_since_last_round: Option<&'a str>,
     /// The paths that the work changes.
     pub changed: &'a [RepoPath],
@@ -69,6 +69,8 @@ pub struct Request<'a> {
     pub commands: &'a [String],
     /// What all of the above passes before a reviewer gets it.
     pub screen: &'a (dyn Fn(&str) -> String + Sync),
+    /// Runs a reviewer's script on the work.
+    pub reproduce: &'a (dyn Fn(&str) -> ScriptRun + Sync),
 }
 
 impl Request<'_> {
@@ -92,6 +94,7 @@ impl Request<'_> {
             checks: &[],
             findings: &[],
             screen: &str::to_owned,
+            reproduce: &|_| ScriptRun::refused("There is no work to run it on."),
             round: 1,
             quick: false,
             proof: None,

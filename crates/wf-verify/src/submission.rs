@@ -1,21 +1,25 @@
 //! The tool through which a reviewer hands in its review, so that no prose has to be interpreted.
 
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 use serde_json::{Value, json};
 use wf_base::text::{self, printable};
-use wf_state::{Basis, ReviewKind, Severity, Verdict};
+use wf_state::{ReviewKind, Severity, Verdict};
 
 use crate::reply::unlabel::without_labels;
 use crate::{Opinion, Raised, Ruling, Settlement, place};
 
 pub(crate) const TOOL: &str = "submit_review";
+/// A script is stored, and is sent to the agent and to later reviewers.
+const MAX_SCRIPT_BYTES: usize = 16 << 10;
 
 /// What one reviewer's call has to answer.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub(crate) struct Expected {
     pub kind: ReviewKind,
     /// The ids of the findings that need a ruling.
     pub open: Vec<String>,
+    /// Those of them that wf's own run shows not to be fixed.
+    pub unfixed: Vec<String>,
 }
 
 #[derive(Deserialize)]
@@ -44,7 +48,7 @@ struct Found {
     place: String,
     problem: String,
     #[serde(default)]
-    ran: bool,
+    reproduce: String,
 }
 
 #[derive(Deserialize)]
@@ -54,58 +58,35 @@ struct Ruled {
     reason: String,
 }
 
-/// What is wrong with a call of the review tool; nothing if it can be taken. `call` is what the
-/// reviewer's extension sends: the call's arguments under `review`, and its orders' `expected`.
-pub fn submission_faults(call: &str) -> Result<Vec<String>, serde_json::Error> {
-    #[derive(Deserialize)]
-    struct Call {
-        expected: Expected,
-        review: Value,
-    }
-    let Call { expected, review } = serde_json::from_str(call)?;
-    Ok(expected.read(&review).err().unwrap_or_default())
+/// The tool, as Pi registers it. It opens every request, so it is terse, and never varies.
+pub(crate) fn tool() -> Value {
+    let string = json!({"type": "string"});
+    let one_of = |words: &[&str]| json!({"type": "string", "enum": words});
+    let list = |required: &[&str], properties: Value| {
+        let item = json!({"type": "object", "required": required, "properties": properties});
+        json!({"type": "array", "items": item})
+    };
+    let finding = json!({
+        "severity": one_of(&["critical", "warning", "info"]),
+        "place": string,
+        "problem": string,
+        "reproduce": string,
+    });
+    let ruling = one_of(&["fixed", "open", "withdrawn", "acceptable"]);
+    let properties = json!({
+        "findings": list(&["severity", "place", "problem"], finding),
+        "rulings": list(&["id", "ruling", "reason"], json!({"id": string, "ruling": ruling, "reason": string})),
+        "forPerson": {"type": "array", "items": string},
+        "verdict": one_of(&["pass", "fail"]),
+    });
+    json!({
+        "name": TOOL,
+        "description": "Hand in your review. This ends it.",
+        "parameters": {"type": "object", "required": ["findings", "verdict"], "properties": properties},
+    })
 }
 
 impl Expected {
-    /// The tool, as Pi registers it. It is in every request, so it is terse.
-    pub fn tool(&self) -> Value {
-        let text = |about: &str| json!({"type": "string", "description": about});
-        let list = |properties: Value| {
-            let required =
-                Vec::from_iter(properties.as_object().into_iter().flat_map(|it| it.keys()));
-            let item = json!({"type": "object", "required": required, "properties": properties});
-            json!({"type": "array", "items": item})
-        };
-        let one_of = |words: &[&str]| json!({"type": "string", "enum": words});
-        let mut finding = json!({
-            "severity": one_of(&["critical", "warning", "info"]),
-            "place": text("path:line"),
-            "problem": text("What fails, and how to make it fail"),
-        });
-        match self.kind {
-            ReviewKind::Plan => finding["place"] = text("TODO #n, and the file if there is one"),
-            ReviewKind::Impl => {
-                finding["ran"] =
-                    json!({"type": "boolean", "description": "You ran something that showed it"});
-            }
-        }
-        let mut required = vec!["findings", "verdict"];
-        let mut properties = json!({"findings": list(finding)});
-        if !self.open.is_empty() {
-            let ruling = one_of(&["fixed", "open", "withdrawn", "acceptable"]);
-            let string = json!({"type": "string"});
-            properties["rulings"] = list(json!({"id": string, "ruling": ruling, "reason": string}));
-            required.push("rulings");
-        }
-        properties["forPerson"] = json!({"type": "array", "items": {"type": "string"}});
-        properties["verdict"] = one_of(&["pass", "fail"]);
-        json!({
-            "name": TOOL,
-            "description": "Hand in your review. This ends it.",
-            "parameters": {"type": "object", "required": required, "properties": properties},
-        })
-    }
-
     /// The review in a call's arguments, or a sentence for each thing that is wrong with them.
     pub fn read(&self, arguments: &Value) -> Result<Opinion, Vec<String>> {
         let submission = Submission::deserialize(arguments)
@@ -138,6 +119,9 @@ impl Expected {
             if found.severity.blocks(self.kind) && found.place.trim().is_empty() {
                 faults.push(format!("Finding {number} blocks, so it needs a place."));
             }
+            if found.reproduce.len() > MAX_SCRIPT_BYTES {
+                faults.push(format!("The script of finding {number} is over 16 KiB."));
+            }
         }
         let mut unruled = Vec::from_iter(&self.open);
         for ruling in rulings {
@@ -146,6 +130,11 @@ impl Expected {
                 Some(at) => drop(unruled.remove(at)),
                 None if self.open.contains(&id) => faults.push(format!("{id} has two rulings.")),
                 None => faults.push(format!("{id} is not an open finding, so it takes no ruling.")),
+            }
+            if ruling.ruling == Ruling::Fixed && self.unfixed.contains(&id) {
+                faults.push(format!(
+                    "{id} cannot be ruled fixed: wf's own run shows that it is not."
+                ));
             }
             if ruling.reason.trim().is_empty() {
                 faults.push(format!("The ruling on {id} needs a reason."));
@@ -166,9 +155,7 @@ impl Expected {
 
 impl Found {
     fn raised(&self, kind: ReviewKind) -> Raised {
-        let basis = if self.ran { Basis::Ran } else { Basis::Reasoned };
-        let evidence = (kind == ReviewKind::Impl && self.severity.blocks(kind)).then_some(basis);
-        raised(self.severity, &self.place, &self.problem, evidence)
+        raised(self.severity, &self.place, &self.problem, &self.reproduce, kind)
     }
 }
 
@@ -182,10 +169,20 @@ impl Ruled {
     }
 }
 
-fn raised(severity: Severity, place: &str, problem: &str, evidence: Option<Basis>) -> Raised {
+fn raised(
+    severity: Severity,
+    place: &str,
+    problem: &str,
+    script: &str,
+    kind: ReviewKind,
+) -> Raised {
     let given = Some(text::one_line(place)).filter(|place| !place.is_empty());
     let text = clean(problem);
-    Raised { severity, statement: place::statement(given, without_labels(&text), evidence), text }
+    let statement = place::statement(given, without_labels(&text), None);
+    // A plan has changed nothing that a script could try.
+    let script = Some(script.trim().to_owned())
+        .filter(|it| kind == ReviewKind::Impl && (1..=MAX_SCRIPT_BYTES).contains(&it.len()));
+    Raised { severity, statement, text, script, reproduction: None }
 }
 
 fn clean(words: &str) -> String {
@@ -193,7 +190,7 @@ fn clean(words: &str) -> String {
 }
 
 /// The findings above INFO in a call that was refused and never made again.
-pub(crate) fn salvage(arguments: &Value) -> Vec<Raised> {
+pub(crate) fn salvage(arguments: &Value, kind: ReviewKind) -> Vec<Raised> {
     let mut salvaged = Vec::new();
     for finding in arguments["findings"].as_array().into_iter().flatten() {
         let severity = match finding["severity"].as_str().map(str::to_lowercase).as_deref() {
@@ -202,10 +199,12 @@ pub(crate) fn salvage(arguments: &Value) -> Vec<Raised> {
             _ => Severity::Critical,
         };
         let fields = finding.as_object().into_iter().flatten();
-        let others = fields.filter(|(key, _)| *key != "severity" && *key != "place");
+        let others =
+            fields.filter(|(key, _)| !["severity", "place", "reproduce"].contains(&key.as_str()));
         let words: Vec<_> = others.filter_map(|(_, value)| value.as_str()).map(clean).collect();
         let problem = if words.is_empty() { finding.to_string() } else { words.join(" - ") };
-        salvaged.push(raised(severity, finding["place"].as_str().unwrap_or(""), &problem, None));
+        let [place, script] = ["place", "reproduce"].map(|key| finding[key].as_str().unwrap_or(""));
+        salvaged.push(raised(severity, place, &problem, script, kind));
     }
     salvaged
 }
@@ -215,7 +214,8 @@ mod tests {
     use super::*;
 
     fn read(review: Value) -> Result<Opinion, String> {
-        let expected = Expected { kind: ReviewKind::Impl, open: vec!["F1".to_owned()] };
+        let expected =
+            Expected { kind: ReviewKind::Impl, open: vec!["F1".to_owned()], unfixed: Vec::new() };
         expected.read(&review).map_err(|faults| faults.join(" "))
     }
 
@@ -246,15 +246,14 @@ mod tests {
     fn a_findings_fields_are_kept_apart() {
         let rulings = json!([{"id": "F1", "ruling": "fixed", "reason": "It is gone."}]);
         let problem = "It skips tax.js - twice.";
-        let finding =
-            json!({"severity": "warning", "place": "a.js:1 - b", "problem": problem, "ran": true});
+        let finding = json!({"severity": "warning", "place": "a.js:1 - b", "problem": problem});
         let review = json!({"verdict": "fail", "findings": [finding], "rulings": rulings});
         let raised = &read(review).unwrap().findings[0];
         let files = json!([{"path": "a.js", "line": 1}, {"path": "tax.js", "line": null}]);
         let place = json!({"given": "a.js:1 - b", "files": files, "todos": []});
-        let fields = json!({"place": place, "problem": problem, "evidence": "ran"});
+        let fields = json!({"place": place, "problem": problem, "evidence": null});
         assert_eq!(json!(raised.statement), fields);
-        let text = "a.js:1 - b - It skips tax.js - twice. (Seen by running it.)";
+        let text = "a.js:1 - b - It skips tax.js - twice.";
         assert_eq!(raised.text_without_label(), text);
     }
 

@@ -8,7 +8,7 @@ use wf_state::{Fate, Finding, Note, ReviewKind, ReviewerRun, Verdict};
 
 use crate::Request;
 use crate::ledger::Round;
-use crate::wording::{comment_list, indented, render};
+use crate::wording::{comment_list, indented, render, scripts_text};
 
 /// A decided round, to be put into words.
 pub(crate) struct Summary<'a> {
@@ -43,7 +43,9 @@ impl Summary<'_> {
         for (before, after) in request.findings.iter().zip(&round.findings) {
             if request.must_settle(before) && request.must_settle(after) {
                 let new_words = comment_list(&after.comments[before.comments.len()..]);
-                still_open.push(format!("- {}{new_words}", after.id));
+                let has_new_script = after.scripts.len() > before.scripts.len();
+                let scripts = if has_new_script { scripts_text(after) } else { String::new() };
+                still_open.push(format!("- {}{new_words}{scripts}", after.id));
                 told.insert(&after.id);
             } else if before.round < request.round && !request.must_settle(after) {
                 told.insert(&after.id);
@@ -55,13 +57,21 @@ impl Summary<'_> {
             parts.extend(self.finding_lists(|finding| !told.contains(&finding.id)));
         }
         parts.extend(self.settled_lists());
-        if let Some(example) = round.findings.iter().find(|finding| request.must_settle(finding)) {
+        // The agent was told what to do when the findings that are still open were raised.
+        let is_new = |it: &&Finding| request.must_settle(it) && !told.contains(&it.id);
+        if let Some(example) = round.findings.iter().find(is_new) {
             let action = match request.kind {
                 ReviewKind::Plan => "Fix the plan, and hand it in again",
                 ReviewKind::Impl => "Fix each open one, and hand the work in again",
             };
+            let is_shown = |it: &Finding| request.must_settle(it) && it.reproduced() == Some(true);
+            let scripts = if round.findings.iter().any(is_shown) {
+                " Keep what each script checks as a test in the project; wf runs the scripts again first."
+            } else {
+                ""
+            };
             parts.push(format!(
-                "{action}. To answer or dispute a finding, begin a line of what you hand in with \
+                "{action}.{scripts} To answer or dispute a finding, begin a line of what you hand in with \
                  its id: `{}: not a fault, because …`. Only a reviewer can withdraw a finding.",
                 example.id
             ));

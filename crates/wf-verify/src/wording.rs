@@ -2,7 +2,11 @@
 
 use serde_json::{Value, json};
 use wf_base::text::printable;
-use wf_state::{Basis, Comment, Fate, Finding, Severity, Statement};
+use wf_state::{
+    Basis, Comment, Fate, Finding, Reproduction, ScriptOutcome, ScriptRun, Severity, Statement,
+};
+
+use crate::prompt::fenced;
 
 /// The label that reviewers write and people read.
 pub fn severity_label(severity: Severity) -> &'static str {
@@ -15,7 +19,37 @@ pub fn severity_label(severity: Severity) -> &'static str {
 
 /// A finding's place, problem and evidence as one text.
 pub fn finding_text(finding: &Finding) -> String {
-    statement_text(&finding.statement())
+    let has = |outcome| finding.scripts.iter().any(|it| it.last_run.outcome == outcome);
+    let is_stale =
+        |it: &Reproduction| it.showed_fault && it.last_run.outcome == ScriptOutcome::CannotRun;
+    let shown = match finding.reproduced() {
+        None => "",
+        Some(true) if finding.scripts.iter().any(is_stale) => {
+            " (Reproduced by wf, with a script that no longer runs.)"
+        }
+        Some(true) => " (Reproduced by wf.)",
+        Some(false) if has(ScriptOutcome::Passes) => " (Not reproduced: its script passes.)",
+        Some(false) => " (Not reproduced: its script cannot run.)",
+    };
+    statement_text(&finding.statement()) + shown
+}
+
+/// The scripts that have shown an open finding's fault, each on new lines with its latest run.
+pub fn scripts_text(finding: &Finding) -> String {
+    let shown = finding.scripts.iter().filter(|it| it.showed_fault && finding.is_open());
+    shown
+        .map(|it| format!("\nIts script:\n{}\n{}", fenced(&it.script), run_text(&it.last_run)))
+        .collect()
+}
+
+/// What a script did when wf last ran it.
+pub fn run_text(ScriptRun { outcome, output }: &ScriptRun) -> String {
+    match outcome {
+        ScriptOutcome::Passes => "It passes now.".to_owned(),
+        ScriptOutcome::Fails => format!("It fails:\n{}", fenced(output)),
+        ScriptOutcome::TimesOut => format!("It does not end now:\n{}", fenced(output)),
+        ScriptOutcome::CannotRun => format!("It cannot run now:\n{}", fenced(output)),
+    }
 }
 
 pub(crate) fn statement_text(Statement { place, problem, evidence }: &Statement) -> String {
@@ -53,6 +87,8 @@ pub fn finding_json(finding: &Finding) -> Value {
         "round": finding.round,
         "fate": if finding.fate == Fate::Accepted { Fate::Noted } else { finding.fate },
         "answer": finding.answer,
+        "reproduced": finding.reproduced(),
+        "scripts": Vec::from_iter(finding.scripts.iter().map(|it| &it.script)),
     })
 }
 
@@ -71,7 +107,7 @@ pub(crate) fn render(finding: &Finding) -> String {
         Fate::Withdrawn => " (withdrawn)",
         Fate::Waived => " (waived)",
     };
-    let text = indented(&finding_text(finding), 2);
+    let text = indented(&(finding_text(finding) + &scripts_text(finding)), 2);
     let mut item = format!("- {} {}{fate}: {text}", finding.id, severity_label(finding.severity));
     item += &comment_list(&finding.comments);
     if let Some(answer) = &finding.answer {

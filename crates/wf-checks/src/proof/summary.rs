@@ -71,7 +71,9 @@ pub(super) fn conclude(
             ))
         }
     };
-    let failures = tests.iter().filter(|test| test.old == OnOldSource::Fails).take(NAMED_TESTS);
+    // Which line of a whole command's output is about its failure would be a guess.
+    let failures =
+        tests.iter().filter(|it| it.old == OnOldSource::Fails && !it.is_command).take(NAMED_TESTS);
     let failures =
         failures.map(|test| format!("{}: {}", test.name, runner.quote(&test.message, 200)));
     proof.output = Vec::from_iter(failures).join("\n");

@@ -1,6 +1,8 @@
 //! Running the checks: `run` runs one and judges it, and `remembered` spares running it again.
+//! `reproduce` runs a reviewer's script.
 
 mod remembered;
+mod reproduce;
 mod run;
 
 use std::path::Path;

@@ -30,9 +30,10 @@ impl Runner<'_> {
         let is_suite = is_suite(&script.text, &trace);
         let temp_dir = place.temp_dir().map_or_else(std::env::temp_dir, Path::to_owned);
         let collector = Collector::new(&temp_dir).map_err(FileError::io("write in", &temp_dir))?;
+        let text = strict::at_first_failure(&script.text);
         let mut asking = shell();
         collector.ask(&mut asking, &trace.steps);
-        let (mut finished, whole) = self.start(asking, script, place, &|line| {
+        let (mut finished, whole) = self.start(asking, &text, place, &|line| {
             collector.set_aside();
             on_line(line);
         })?;
@@ -49,7 +50,7 @@ impl Runner<'_> {
             }
         };
         if is_blameless && matches!(finished.ending, Ending::Exited(1..)) {
-            (finished, printed) = self.start(shell(), script, place, on_line)?;
+            (finished, printed) = self.start(shell(), &text, place, on_line)?;
         }
         if results.is_none() && is_suite {
             results = collector.read_reports_in(place.writes().unwrap_or(self.root));
@@ -94,14 +95,14 @@ impl Runner<'_> {
     }
 
     /// Runs `script` in `shell`, and also returns all that it printed.
-    fn start(
+    pub(super) fn start(
         &self,
         mut shell: Command,
-        script: &Script,
+        script: &str,
         place: &dyn Place,
         on_line: &dyn Fn(&str),
     ) -> Result<(Output, String), Error> {
-        place.enter(&mut shell, &format!("exec 2>&1; {}", strict::at_first_failure(&script.text)));
+        place.enter(&mut shell, &format!("exec 2>&1; {script}"));
         let mut show_last_line = |piece: &[u8]| {
             let end = output::readable(&piece[piece.len().saturating_sub(1000)..]);
             if let Some(line) = end.lines().rfind(|line| !line.trim().is_empty()) {
@@ -119,7 +120,7 @@ impl Runner<'_> {
         };
         let finished = process::run(&mut shell, options)
             .map_err(FileError::io("run a command with bash in", self.root))?;
-        log::debug!("`{}`: {:?} after {:?}", script.text, finished.ending, finished.elapsed);
+        log::debug!("`{script}`: {:?} after {:?}", finished.ending, finished.elapsed);
         // Standard error has only what the shell said before it redirected, such as a syntax error.
         let printed = output::readable(&[&finished.stdout[..], &finished.stderr].concat());
         Ok((finished, place.translate(printed)))
@@ -166,12 +167,17 @@ impl Runner<'_> {
     }
 }
 
-/// People try their commands in bash, as Pi does.
+/// Without these options, `make test | tail` and `make test; make clean` would always pass.
 fn shell() -> Command {
+    let mut shell = bash();
+    shell.args(["-e", "-o", "pipefail", "-c"]);
+    shell
+}
+
+/// People try their commands in bash, as Pi does.
+pub(super) fn bash() -> Command {
     let mut shell =
         Command::new(if Path::new("/bin/bash").exists() { "/bin/bash" } else { "bash" });
-    // Without these, `make test | tail` and `make test; make clean` would always pass.
-    shell.args(["-e", "-o", "pipefail", "-c"]);
     // Tests of a program's own colours read `NO_COLOR` and `TERM`, so those stay as they are.
     shell.envs([
         ("WF_AGENT", "1"),

@@ -48,6 +48,7 @@ pub fn transition(workspace: &mut Workspace, json: bool, args: TransitionArgs) -
     };
     let mut transition = Transition::new(args.action, &content, Caller::Person);
     transition.message = args.message;
+    transition.learned = args.learned;
     let summary = Summary {
         title: args.title.unwrap_or_default(),
         behaviour: args.summary.unwrap_or_default(),
@@ -123,7 +124,7 @@ pub fn status(workspace: &Workspace) -> Result<Answer> {
 
 pub fn said(workspace: &Workspace) -> Result<Answer> {
     let workflow = workspace.find_workflow(None)?;
-    Ok(Answer::new(status::said(&workflow), json!({"said": workflow.amendments})))
+    Ok(Answer::new(status::said(&workflow), json!({"said": workflow.own_words()})))
 }
 
 pub fn log(workspace: &Workspace, id: Option<&str>, markdown: bool) -> Result<Answer> {

@@ -17,10 +17,6 @@ use crate::{input, progress};
 pub fn run(workspace: &Workspace, json: bool, command: VerifyCommand) -> Result<Answer> {
     match command {
         VerifyCommand::Parse { kind } => parse(kind),
-        VerifyCommand::Submission => {
-            let faults = wf_verify::submission_faults(&input::read_stdin()?)?;
-            Ok(Answer::new(faults.join("\n"), json!({"faults": faults})))
-        }
         VerifyCommand::Plan { file, orders } => {
             let orders = orders_from(orders);
             let plan = input::read(workspace, &file)?;

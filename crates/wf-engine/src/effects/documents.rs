@@ -94,6 +94,15 @@ impl Job<'_> {
 
     pub(super) fn save_solution(&self, text: &str) -> Result<Saved> {
         let (number, todo) = self.workflow.current().context("no TODO is under way")?;
+        let is_hearsay =
+            |it: &str| wf_verify::hearsay_behind(it, &self.workflow.findings).is_some();
+        let sentences = text.split_inclusive('\n').flat_map(|line| line.split_inclusive(". "));
+        let text = &String::from_iter(sentences.filter(|it| !is_hearsay(it)));
+        if text.trim().is_empty() {
+            return Ok(Err(
+                "it repeats a finding that was neither reproduced nor fixed.".to_owned()
+            ));
+        }
         let checkout = self.checkout()?;
         self.remove_half_written_documents();
         if let Some(draft) = &todo.solution {

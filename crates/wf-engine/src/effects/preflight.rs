@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use anyhow::Result;
 use wf_checks::proof;
 use wf_sandbox::Unavailable;
-use wf_state::{Attempt, Check, CheckOutcome, CheckResult, Preflight};
+use wf_state::{Attempt, Check, CheckOutcome, CheckResult, Finding, Preflight};
 
 use super::Job;
 use crate::checkout::Checkout;
@@ -66,9 +66,16 @@ impl Job<'_> {
             let before = on_base.get(&result.command).and_then(|it| it.as_ref().ok());
             workflow.may_excuse(result, before) || changes.without_folder.contains(&result.command)
         };
+        let may_be_reviewed = tested.not_run.is_some() || tested.failures().all(may_stand);
+        let mut retried = Vec::new();
+        if may_be_reviewed {
+            retried = self.pipeline().retry_findings(&checkout, &tested.work.tree, workflow)?;
+        }
         let proof = if merge.is_some() {
             proof::not_run("this is a merge")
-        } else if tested.not_run.is_none() && tested.failures().all(may_stand) {
+        } else if retried.iter().any(Finding::stops_review) {
+            proof::not_run("a finding's script still fails")
+        } else if tested.not_run.is_none() && may_be_reviewed {
             self.pipeline().prove(&checkout, &tested, workflow.start.quick)?
         } else {
             proof::not_run("the checks failed")
@@ -77,6 +84,7 @@ impl Job<'_> {
         let ran_in_part = is_partial && !workflow.needs_final_commands();
         Ok(Preflight::Tested(Box::new(wf_state::Tested {
             proof,
+            retried,
             commands: changes,
             on_base,
             kept_local,

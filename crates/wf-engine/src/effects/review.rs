@@ -46,6 +46,7 @@ impl Job<'_> {
             left_out: &about::left_out(workflow),
             circumstances: &text::paragraphs([errand, merge]),
             earlier_diff: &earlier_diff,
+            commit_messages: &Vec::from_iter(workflow.carried_message().cloned()),
             ..Request::new(ReviewKind::Impl)
         };
         self.review(Subject::Change(&checkout, attempt), request)

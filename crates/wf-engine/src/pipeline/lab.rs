@@ -8,7 +8,7 @@ use anyhow::{Result, bail};
 use wf_base::{RepoPath, TreeId};
 use wf_checks::proof::{Lab, Obstacle, Version};
 use wf_checks::{Place, Progress, Run, Script};
-use wf_sandbox::{Unavailable, View};
+use wf_sandbox::{Kind, Unavailable, View};
 use wf_state::CheckOutcome;
 
 use super::Pipeline;
@@ -88,10 +88,10 @@ impl Views<'_> {
         let mut open = self.open.borrow_mut();
         // A copy can be large, so only the work's is kept beside the one in use.
         open.retain(|kept, _| kept == tree || *kept == self.work.to_commit);
-        let mut must_be_copy = false;
+        let mut kind = Kind::Fastest;
         loop {
-            if must_be_copy || !open.contains_key(tree) {
-                match self.checkout.view_of(tree, self.scripts, must_be_copy, cancel)? {
+            if kind == Kind::Copy || !open.contains_key(tree) {
+                match self.checkout.view_of(tree, self.scripts, kind, cancel)? {
                     Ok(view) => open.insert(tree.clone(), view),
                     Err(Unavailable(why)) => bail!(Obstacle(why)),
                 };
@@ -103,11 +103,12 @@ impl Views<'_> {
                 }
                 _ => run(&Inside(view))?,
             };
-            must_be_copy = ran.result.outcome == CheckOutcome::Failed
-                && view.may_have_caused(&ran.result.output);
-            if !must_be_copy {
+            if ran.result.outcome != CheckOutcome::Failed
+                || !view.may_have_caused(&ran.result.output)
+            {
                 return Ok(ran);
             }
+            kind = Kind::Copy;
         }
     }
 
@@ -122,7 +123,8 @@ impl Views<'_> {
         for (path, text) in texts {
             view.replace(&self.from_top[path], text.as_bytes())?;
         }
-        let ran = view.confined(&self.checkout.workspace.site(), |view| run(&Inside(view)))?;
+        let ran =
+            view.confined(&self.checkout.workspace.site(), false, |view| run(&Inside(view)))?;
         for (path, text) in originals {
             view.replace(&path, text.as_bytes())?;
         }

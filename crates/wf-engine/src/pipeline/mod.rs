@@ -6,6 +6,7 @@ pub mod instructions;
 mod lab;
 mod proof;
 mod reports;
+mod reproduce;
 mod review;
 
 use wf_state::Settings;

@@ -6,7 +6,7 @@ use std::time::Duration;
 use anyhow::Result;
 use wf_base::{RepoPath, text};
 use wf_memory::{Rules, mentioned_paths};
-use wf_state::{Attempt, Mode, Pinned, Report, ReviewKind, Usage};
+use wf_state::{Attempt, Mode, Pinned, Report, ReviewKind, ScriptRun, Usage};
 use wf_verify::{Listener, Panel, Pi, Progress, Request};
 
 use super::{Pipeline, instructions};
@@ -14,6 +14,8 @@ use crate::Observer;
 use crate::checkout::Checkout;
 use crate::door::{Door, Reader};
 
+/// A smaller diff is shown with more of the code around it, which saves a request to read that.
+const SMALL_DIFF_BYTES: usize = 1500;
 const TIME_LIMIT: Duration = Duration::from_secs(20 * 60);
 const RATE_LIMIT_WAITS: [Duration; 3] =
     [Duration::from_secs(60), Duration::from_secs(120), Duration::from_secs(240)];
@@ -52,7 +54,11 @@ impl Round<'_> {
             }
             Subject::Change(checkout, attempt) => {
                 let base = checkout.base_for_review()?;
-                let diff = checkout.repo.diff(&base, &attempt.tree)?;
+                let mut diff = checkout.repo.diff(&base, &attempt.tree)?;
+                let test_edits = &wf_checks::edits_to_checks(&diff);
+                if diff.len() < SMALL_DIFF_BYTES {
+                    diff = checkout.repo.diff_with_context(&base, &attempt.tree, 20)?;
+                }
                 let request = Request {
                     kind: ReviewKind::Impl,
                     notes: &attempt.notes,
@@ -61,7 +67,7 @@ impl Round<'_> {
                         wf_verify::about::omissions(attempt),
                     ]),
                     diff: &diff,
-                    test_edits: &wf_checks::edits_to_checks(&diff),
+                    test_edits,
                     changed: &attempt.files,
                     preflight: &attempt.preflight,
                     tree: Some(&attempt.tree),
@@ -97,6 +103,14 @@ impl Round<'_> {
             ..request
         };
         let panel = Panel { kept_dir: Some(self.kept_dir.clone()), ..self.pipeline.panel()? };
+        let reproduce = |script: &str| {
+            let (Some(checkout), Some(tree)) = (checkout, request.tree) else {
+                return ScriptRun::refused("There is no work to run it on.");
+            };
+            let run = self.pipeline.reproduce(checkout, tree, script);
+            run.unwrap_or_else(|error| ScriptRun::refused(format!("{error:#}")))
+        };
+        let request = Request { reproduce: &reproduce, ..request };
         let ears = Ears { observer: watch.observer, on_usage: self.on_usage };
         Ok(wf_verify::review(&request, &panel, &watch.cancel, &ears)?)
     }

@@ -34,6 +34,7 @@ pub fn upgrade<T: DeserializeOwned>(stored: &[u8]) -> serde_json::Result<T> {
     workflow["commands"]["uncovered"] = json!({"total": uncovered.len(), "first": uncovered});
 
     each(workflow, "todos", |it| todo(it, &old));
+    each(workflow, "amendments", |it| *it = json!({"words": it}));
     each(workflow, "findings", finding);
     each(workflow, "notes", |it| it["finding"] = json!(accepted_in(text_of(&it["text"]), &old)));
     each(workflow, "log", |it| it["notice"] = notice(text_of(&it["text"]), &old));

@@ -167,6 +167,8 @@ impl Store {
         }
         // A follow-up in a checkout that wf made can still remove it afterwards.
         start.has_own_worktree |= earlier.as_ref().is_some_and(|it| it.start.has_own_worktree);
+        // A tentative workflow leaves no history, and its id is taken all the same.
+        let last_id = earlier.as_ref().map(|earlier| earlier.id.clone());
         if let Some(earlier) = earlier.filter(|earlier| !earlier.start.tentative) {
             file::write_atomic(&self.history_path(&earlier.id), &encode(&earlier))?;
         }
@@ -174,6 +176,7 @@ impl Store {
         let id = (0..)
             .map(|later| now.saturating_add(SignedDuration::from_secs(later)))
             .map(|time| time.strftime("wf-%Y%m%d-%H%M%S").to_string())
+            .filter(|id| Some(id) != last_id.as_ref())
             .find(|id| !self.history_path(id).exists() && self.claim(id))
             .expect("history is finite");
         let workflow = Workflow::new(id, start, pinned, now.timestamp());

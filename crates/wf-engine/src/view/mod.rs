@@ -10,7 +10,7 @@ use wf_base::process::Cancel;
 use wf_base::{RepoPath, TreeId};
 use wf_checks::Place;
 use wf_git::{Export, Repo};
-use wf_sandbox::{Differences, LastingCopy, Tree, Unavailable, View};
+use wf_sandbox::{Differences, Kind, LastingCopy, Tree, Unavailable, View};
 use wf_state::{CheckOutcome, CheckResult, Mode};
 
 pub use self::unrecorded::Unrecorded;
@@ -28,33 +28,32 @@ impl Checkout<'_> {
         run: impl Fn(&dyn Place) -> Result<T>,
         results: impl Fn(&T) -> &[CheckResult],
     ) -> Result<Result<(View, T), Unavailable>> {
-        let mut must_be_copy = false;
+        let mut kind = Kind::Fastest;
         loop {
-            let view = match self.view_of(tree, scripts, must_be_copy, cancel)? {
+            let view = match self.view_of(tree, scripts, kind, cancel)? {
                 Ok(view) => view,
                 Err(unavailable) => return Ok(Err(unavailable)),
             };
             let ran = run(&Inside(&view))?;
             let mut failures = results(&ran).iter().filter(|it| it.outcome == CheckOutcome::Failed);
-            must_be_copy = failures.any(|failure| view.may_have_caused(&failure.output));
-            if !must_be_copy {
+            if !failures.any(|failure| view.may_have_caused(&failure.output)) {
                 return Ok(Ok((view, ran)));
             }
+            kind = Kind::Copy;
         }
     }
 
-    /// The best view of `tree` that `scripts` can be trusted in.
+    /// A view of `tree` that `scripts` can be trusted in.
     pub(crate) fn view_of(
         &self,
         tree: &TreeId,
         scripts: &[&str],
-        must_be_copy: bool,
+        kind: Kind,
         cancel: &Cancel,
     ) -> Result<Result<View, Unavailable>> {
         let top = self.workspace.project.top();
         let tree = GitTree { repo: &self.repo, id: tree, top, unrecorded: self.unrecorded(tree)? };
-        let make = if must_be_copy { View::copy_of } else { View::of };
-        match make(&self.workspace.site(), &tree, scripts, cancel)? {
+        match View::of(&self.workspace.site(), &tree, scripts, kind, cancel)? {
             Err(_) if cancel.is_cancelled() => bail!(wf_checks::Error::Cancelled),
             made => Ok(made),
         }

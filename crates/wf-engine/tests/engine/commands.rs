@@ -131,7 +131,7 @@ fn commands_are_shown_as_they_run_and_known_by_either_spelling() {
     let shop = Shop::new(
         "echo .venv >.gitignore; touch pytest.ini; mkdir -p .venv/bin; touch .venv/bin/python3",
     );
-    let start = Start { description: "Improve it".into(), quick: true, ..Start::default() };
+    let start = Start { description: "Improve it".into(), ..Start::default() };
     shop.drive(|engine| engine.start(start.into())).unwrap();
     shop.ask(Action::ApprovePlan, "```checks\n.venv/bin/python3 -m pytest\n```");
     let question = shop.assert_held("planApproval");

@@ -27,7 +27,6 @@ fn no_secret_leaves_in_a_task_a_log_a_message_or_a_diffs_context() {
     let told = start(&shop, Start { description: format!("Use {TOKEN}"), ..Start::default() });
     assert!(told.unwrap().run.warnings[0].contains("likely secret"));
     shop.ask(Action::ApprovePlan, "Do it.");
-    shop.decide("approve");
     shop.sh("echo more >>one.txt");
     shop.ask(Action::ImplDone, TOKEN);
     let mut last = Transition::new(Action::CompoundDone, "", Caller::Unattended);
@@ -47,7 +46,6 @@ fn only_the_persons_own_words_close_an_issue() {
     let shop = Shop::new("touch a");
     start(&shop, Start { description: "Fix #7".into(), ..Start::default() }).unwrap();
     shop.ask(Action::ApprovePlan, "Do it.");
-    shop.decide("approve");
     shop.sh("echo 1 >one.txt");
     shop.hand_in();
     let mut last = Transition::new(Action::CompoundDone, "", Caller::Unattended);

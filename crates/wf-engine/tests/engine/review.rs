@@ -4,9 +4,9 @@ use wf_engine::Watch;
 use wf_engine::settings::Layer;
 use wf_engine::verify::{self, Changes, Orders};
 use wf_memory::MemoryCall;
-use wf_state::{Action, Event, Stage, Start, Verdict};
+use wf_state::{Action, Caller, Event, Stage, Start, Verdict};
 
-use crate::shop::{Shop, transition};
+use crate::shop::{Shop, carrying, transition};
 
 fn reviews(shop: &Shop) -> usize {
     shop.sh("ls $T/prompts | wc -l").trim().parse().unwrap()
@@ -84,20 +84,20 @@ fn an_interrupt_keeps_the_finished_reviews_and_their_cost() {
     shop.ask(Action::ApprovePlan, "Do it.");
     shop.decide("approve");
     shop.sh("echo 2 >a.txt; rm $T/prompts/*");
-    let interrupt_the_third = |reached, cancel: &wf_base::process::Cancel| {
-        if reached == 2 {
+    let interrupt_the_second = |reached, cancel: &wf_base::process::Cancel| {
+        if reached == 1 {
             cancel.cancel();
         }
     };
     let hand_in = transition(Action::ImplDone, "First notes.");
-    shop.drive_pausing(&["reviewing"; 3], hand_in, interrupt_the_third).unwrap_err();
-    assert_eq!(shop.workflow().usage_in(Stage::VerifyImpl).tokens(), 200_000);
+    shop.drive_pausing(&["reviewing"; 2], hand_in, interrupt_the_second).unwrap_err();
+    assert_eq!(shop.workflow().usage_in(Stage::VerifyImpl).tokens(), 100_000);
     shop.drive(|engine| engine.send(Event::Amend("OK, go on.".into()))).unwrap();
     shop.ask(Action::ImplDone, "Other notes.");
     shop.assert_in(Stage::Compound);
     assert_eq!(
         (reviews(&shop), shop.workflow().usage_in(Stage::VerifyImpl).tokens()),
-        (4, 300_000)
+        (3, 200_000)
     );
 }
 
@@ -144,4 +144,48 @@ fn outside_a_workflow_reviewers_get_the_persons_instructions_and_not_those_of_th
 
     verify::plan(&workspace, &watch, "Tidy up.", &orders).unwrap();
     assert!(shop.prompts().contains("- make test"));
+}
+
+#[test]
+fn a_hand_in_commits_only_work_that_passes_and_only_with_its_learning() {
+    let shop = Shop::new("echo 1 >a.txt");
+    let start = Start { description: "Improve it".into(), ..Start::default() };
+    shop.drive(|engine| engine.start(start.into())).unwrap();
+    shop.ask(Action::ApprovePlan, "## TODO #1: Two\n## TODO #2: Three\n## TODO #3: Four");
+    shop.decide("approve");
+    let subjects = || shop.sh("git log --format=%s main.. | xargs");
+
+    shop.sh("echo flawed >a.txt");
+    shop.drive(carrying(Some("Two is even."), Caller::Unattended)).unwrap();
+    shop.sh("echo 2 >a.txt");
+    shop.drive(carrying(None, Caller::Unattended)).unwrap();
+    shop.assert_in(Stage::Compound);
+    assert_eq!(subjects(), "");
+    shop.ask(Action::CompoundDone, "Nothing notable");
+    assert_eq!(subjects(), "Count on");
+
+    shop.sh("echo 3 >a.txt");
+    assert!(
+        shop.drive(carrying(Some("Three is odd."), Caller::Unattended)).unwrap().run.finished_todo
+    );
+    assert_eq!(shop.sh("cat .git/wf-local/solutions/* | grep ' is '"), "Three is odd.");
+
+    shop.sh("echo 4 >a.txt; touch $T/outage");
+    shop.drive(carrying(Some("Four is even."), Caller::Unattended)).unwrap();
+    shop.decide("waive");
+    shop.assert_in(Stage::Compound);
+    assert_eq!(subjects(), "Count on Count on");
+}
+
+#[test]
+fn what_the_person_saves_during_the_review_stays_out_of_the_commit_that_follows() {
+    let shop = Shop::new("echo 1 | tee a.txt >b.txt");
+    shop.begin(&["One"]);
+    shop.watch();
+    shop.call("echo 2 >a.txt");
+    shop.drive_pausing(&["reviewing"], carrying(None, Caller::Unattended), |_, _| {
+        drop(shop.sh("echo mine >b.txt"))
+    })
+    .unwrap();
+    assert_eq!(shop.sh("git show --name-only --format=%s; cat b.txt"), "Count on\n\na.txt\nmine");
 }

@@ -188,7 +188,9 @@ END
         self.drive(|engine| engine.start(start.into())).unwrap();
         self.ask(Action::SetTodos, &serde_json::json!(todos).to_string());
         self.ask(Action::ApprovePlan, "Do it.");
-        self.decide("approve");
+        if self.workflow().hold.is_some() {
+            self.decide("approve");
+        }
         self.assert_in(Stage::Implement);
     }
 
@@ -281,6 +283,16 @@ pub fn transition(
 ) -> impl FnOnce(Engine<'_>) -> Result<Run> + Send + use<> {
     let transition = Transition::new(action, content, Caller::Attended);
     move |engine| engine.transition(transition, Default::default())
+}
+
+/// A hand-in with its commit message.
+pub fn carrying(
+    learned: Option<&str>,
+    caller: Caller,
+) -> impl FnOnce(Engine<'_>) -> Result<Run> + Send + use<> {
+    let mut hand_in = Transition::new(Action::ImplDone, "", caller);
+    (hand_in.message, hand_in.learned) = (Some("Count on".into()), learned.map(Into::into));
+    move |engine| engine.transition(hand_in, Default::default())
 }
 
 pub fn decision(word: &str) -> impl FnOnce(Engine<'_>) -> Result<Run> + Send + use<> {

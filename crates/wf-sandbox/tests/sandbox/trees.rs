@@ -68,7 +68,9 @@ impl Shop {
             variables: &self.variables,
             cap: self.cap,
         };
-        let view = View::of(&site, self, &[script], &Cancel::default()).unwrap().unwrap();
+        let view = View::of(&site, self, &[script], wf_sandbox::Kind::Fastest, &Cancel::default())
+            .unwrap()
+            .unwrap();
         assert_eq!(view.is_copy(), self.cap != Cap::Best);
         let mut shell = Command::new("bash");
         view.enter(shell.arg("-ec").envs(&self.variables), script);

@@ -104,13 +104,19 @@ impl<'a> Brief<'a> {
 
     /// Enough to carry on from with no other context.
     pub fn whole(&self) -> String {
+        self.whole_after("")
+    }
+
+    /// The same for an agent that has just been sent `prompt`, which may be the task itself.
+    pub fn whole_after(&self, prompt: &str) -> String {
         let Some(workflow) = self.workflow else { return self.material() };
         if workflow.is_only_talking() {
             return TALKING_GUIDE.trim().to_owned();
         }
+        let task = &workflow.start.description;
         let conventions = format!("{DEFAULT_CONVENTIONS}{}", bullets(&self.conventions));
         paragraphs([
-            section("Task", &workflow.start.description),
+            section("Task", if task == prompt.trim() { "" } else { task }),
             sections::amendments(workflow),
             sections::plan(workflow),
             sections::todos(workflow),
@@ -125,7 +131,7 @@ impl<'a> Brief<'a> {
         ])
     }
 
-    /// Whether [`on_entering`](Self::on_entering) has any use for a `Brief`, which costs a map.
+    /// Whether [`on_entering`](Self::on_entering) has any use for a `Brief`.
     pub fn is_needed(from: Stage, workflow: &Workflow) -> bool {
         from.at_rest() == Stage::Plan && workflow.stage == Stage::Implement
     }

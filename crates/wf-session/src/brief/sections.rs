@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use wf_base::text::{self, paragraphs};
-use wf_state::{Branching, Fate, Finding, Stage, Todo, Workflow};
+use wf_state::{Branching, Finding, Stage, Todo, Workflow};
 
 use crate::words;
 
@@ -100,7 +100,8 @@ pub fn stage(workflow: &Workflow) -> String {
                 return section(&title, &words::merge_instructions(merging));
             }
             let detail = wf_verify::about::errand(todo);
-            section(&title, &paragraphs([detail, implement_guide(workflow, number, todo)]))
+            let guide = implement_guide(workflow, number, todo) + &closing_guide(workflow);
+            section(&title, &paragraphs([detail, guide]))
         }
         (Stage::Compound, Some((number, _))) => {
             let title = format!("Now: compound TODO #{number}");
@@ -234,12 +235,10 @@ pub fn what_was_caught(workflow: &Workflow) -> String {
     if workflow.stage != Stage::Compound {
         return String::new();
     }
-    let once_blocking = workflow
-        .findings_here()
-        .filter(|finding| finding.severity.blocks(finding.kind) && finding.fate != Fate::Withdrawn);
+    let established = workflow.findings_here().filter(|finding| finding.is_established());
     let failed_commands: BTreeSet<_> =
         workflow.rounds_here().flat_map(|round| &round.failed_commands).collect();
-    let mut body = finding_list(once_blocking);
+    let mut body = finding_list(established);
     body += &bullets(failed_commands.iter().map(|command| format!("`{command}` failed.")));
     section("What review and preflight caught in this TODO", &body)
 }
@@ -248,6 +247,7 @@ fn finding_list<'a>(findings: impl Iterator<Item = &'a Finding>) -> String {
     let mut items = Vec::new();
     for finding in findings {
         let mut item = words::finding(finding, &wf_verify::finding_text(finding));
+        item += &wf_verify::scripts_text(finding);
         for alike in finding.comments.iter().map(wf_verify::comment_text) {
             item += &format!("\nAlso: {alike}");
         }

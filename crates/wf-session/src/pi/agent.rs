@@ -47,7 +47,11 @@ impl Session<'_> {
             self.reply.warnings.push(super::starting::LACKS_TOOL.to_owned());
         }
         let is_briefed = self.request.briefed == Some(workflow.epoch());
-        let whole = if is_briefed { String::new() } else { self.gather(&workflow).whole() };
+        let whole = if is_briefed {
+            String::new()
+        } else {
+            self.gather(&workflow).whole_after(&self.request.text)
+        };
         self.reply.text = text::paragraphs([recovered, whole, brief::header(&workflow)]);
         Ok(())
     }

@@ -104,6 +104,7 @@ impl Session<'_> {
             HookEvent::Session => self.begin(),
             HookEvent::View => Ok(()),
             HookEvent::Input => self.input(),
+            HookEvent::Interjection => self.interjection(),
             HookEvent::Prompt => self.prompt(),
             HookEvent::Brief => self.brief(),
             HookEvent::Touched => self.touched(),
@@ -259,7 +260,8 @@ impl Session<'_> {
             self.reply.reset =
                 Some(text::paragraphs([marker, happened.clone(), whole, header.clone()]));
         } else if is_running && Brief::is_needed(from, workflow) {
-            news = Brief::on_entering(from, workflow, Some(&self.gather(workflow)));
+            // The agent has just read the code for its plan, so a second map would tell it nothing.
+            news = Brief::on_entering(from, workflow, Some(&self.gather_with(workflow, false)));
         } else if is_running {
             news = Brief::on_entering(from, workflow, None);
         }
@@ -267,13 +269,29 @@ impl Session<'_> {
     }
 
     fn gather<'w>(&mut self, workflow: &'w Workflow) -> Brief<'w> {
+        self.gather_with(workflow, true)
+    }
+
+    fn gather_with<'w>(&mut self, workflow: &'w Workflow, has_map: bool) -> Brief<'w> {
         let project = &self.workspace.project;
         let (memory, _) = self.workspace.notes_of(workflow).memory();
         let subject = Subject::of(project, workflow);
         let settings = &workflow.pinned.settings;
         let warnings = &mut self.reply.warnings;
-        let brief =
-            context::gather(self.workspace, &memory, Some(workflow), settings, &subject, warnings);
+        let mut map = String::new();
+        if has_map {
+            map =
+                crate::map::for_brief(self.workspace, Some(workflow), settings, &subject, warnings);
+        }
+        let brief = context::gather(
+            self.workspace,
+            &memory,
+            Some(workflow),
+            settings,
+            &subject,
+            map,
+            warnings,
+        );
         self.reply.rules.clone_from(&brief.rules);
         brief
     }

@@ -33,7 +33,10 @@ pub fn read(input: &Value, caller: Caller) -> Result<(Transition, Summary), Reje
     let mut contents = Vec::new();
     let mut transition = Transition::new(action, "", caller);
     let mut summary = Summary::default();
-    let is_compound = action == Action::CompoundDone;
+    let is_hand_in = action == Action::ImplDone;
+    // With nothing else beside it, the `message` or `summary` of a hand-in is its notes.
+    let can_commit = action == Action::CompoundDone
+        || (is_hand_in && ["content", "learned", "title"].iter().any(|key| input[key].is_string()));
     for (key, value) in input.as_object().into_iter().flatten() {
         let value = match value {
             Value::Null => continue,
@@ -43,11 +46,12 @@ pub fn read(input: &Value, caller: Caller) -> Result<(Transition, Summary), Reje
         };
         match key.to_lowercase().replace(['_', '-'], "").as_str() {
             "action" => {}
-            "message" | "commitmessage" if is_compound => transition.message = Some(value),
-            "title" if is_compound => summary.title = value,
-            "summary" if is_compound => summary.behaviour = value,
-            "limits" if is_compound => summary.limits = value,
-            // With the content in its own key, these have no use before compoundDone.
+            "message" | "commitmessage" if can_commit => transition.message = Some(value),
+            "title" if can_commit => summary.title = value,
+            "summary" if can_commit => summary.behaviour = value,
+            "limits" if can_commit => summary.limits = value,
+            "learned" | "learning" | "learnings" if is_hand_in => transition.learned = Some(value),
+            // With the content in its own key, these have no use in other actions.
             "message" | "summary" if input["content"].as_str().is_none_or(str::is_empty) => {
                 contents.push(value)
             }

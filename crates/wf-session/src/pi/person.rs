@@ -4,11 +4,12 @@ use anyhow::Result;
 use serde::Deserialize;
 use wf_base::text::{self, paragraphs};
 use wf_engine::{StoreError, commands, worktrees};
-use wf_state::{Answer, Event, Life, Workflow};
+use wf_state::{Answer, Event, Life, Said, Workflow};
 
 use super::Session;
 use super::dialog::{EDIT_CHECKS, EDIT_PLAN, EDIT_PREFLIGHT, LEAVE, PLAN_IT, SHOW_DIFF};
 use super::protocol::Dialog;
+use crate::nudge::question_in;
 use crate::report::{delivery, status};
 use crate::words::{self, Asking, Choice, Spelling};
 use wf_engine::Rejection;
@@ -51,13 +52,21 @@ impl Session<'_> {
             return Ok(());
         }
         if workflow.is_active() {
-            let notices = self.note(&workflow, Event::Amend(said))?;
+            let asked = self.request.input["after"].as_str().and_then(question_in);
+            let notices = self.note(&workflow, Event::Amend(Said { words: said, asked }))?;
             self.reply.shown = words::for_person(&notices, &workflow);
         } else if workflow.reopens_in(&self.request.session) {
             self.start_follow_up(said)?;
             // The person may only have said thanks, so nothing is announced.
             self.reply.shown.clear();
             self.reply.warnings.clear();
+        }
+        Ok(())
+    }
+
+    pub(super) fn interjection(&mut self) -> Result<()> {
+        if let Some(workflow) = self.active_workflow()? {
+            self.note(&workflow, Event::Interjected)?;
         }
         Ok(())
     }
@@ -108,7 +117,7 @@ impl Session<'_> {
         if let Some(workflow) = self.active_workflow()?
             && workflow.start.tentative
         {
-            let request = workflow.amendments.last().unwrap_or(&workflow.start.description);
+            let request = workflow.own_words().pop().unwrap_or(&workflow.start.description);
             let request = text::gist(request, 100);
             self.reply.dialog = Some(Dialog::plan_or_leave(&request));
         }

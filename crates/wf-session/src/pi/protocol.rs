@@ -26,6 +26,7 @@ hook_events! {
     Session = "session", "A session starts";
     View = "view", "Nothing; the reply says how things stand";
     Input = "input", "The person says something";
+    Interjection = "interjection", "The person types a message while the agent is at work";
     Prompt = "prompt", "A run starts";
     Brief = "brief", "The agent's context was compacted";
     Spending = "spending", "The agent is about to ask its model";
@@ -119,7 +120,7 @@ pub struct Reply {
     /// For the person.
     pub shown: String,
     pub warnings: Vec<String>,
-    /// To add to the system prompt.
+    /// Standing instructions, which the agent is given whenever they change.
     pub system: Option<String>,
     /// Replaces all that the agent has seen so far.
     pub reset: Option<String>,

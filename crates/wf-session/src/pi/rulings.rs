@@ -48,11 +48,11 @@ impl Session<'_> {
             return Ok(());
         }
         let option =
-            |(number, said): (usize, &String)| DialogOption::new(&number.to_string(), &brief(said));
+            |(number, said): (usize, &str)| DialogOption::new(&number.to_string(), &brief(said));
         self.reply.dialog = Some(Dialog {
             question: "Later TODOs and the reviewers get these. Pick one to remove, or press Esc."
                 .to_owned(),
-            options: (1..).zip(&workflow.amendments).map(option).collect(),
+            options: (1..).zip(workflow.own_words()).map(option).collect(),
             ..Dialog::default()
         });
         Ok(())

@@ -149,7 +149,7 @@ pub fn said(workflow: &Workflow) -> String {
         return "wf keeps nothing that you have said since the task.".to_owned();
     }
     let lines = (1..)
-        .zip(&workflow.amendments)
+        .zip(workflow.own_words())
         .map(|(number, said)| format!("{number}. {}", text::gist(said, 200)));
     Vec::from_iter(lines).join("\n")
 }

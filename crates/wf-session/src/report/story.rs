@@ -33,7 +33,7 @@ pub fn json(workflow: &Workflow) -> Value {
         "usage": usage::json(workflow),
         "notes": Vec::from_iter(workflow.notes.iter().map(status::note_json)),
         "todos": todos.collect::<Vec<_>>(),
-        "amendments": workflow.amendments,
+        "amendments": workflow.own_words(),
         "rounds": workflow.rounds,
         "findings": Vec::from_iter(workflow.findings.iter().map(wf_verify::finding_json)),
         "entries": entries.collect::<Vec<_>>(),

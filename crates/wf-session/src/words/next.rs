@@ -45,7 +45,7 @@ pub fn next_call(workflow: &Workflow) -> String {
             ("Only if files are to change, first", "replan", "")
         }
         Stage::Plan => ("When the plan is ready,", "approvePlan", r#", "content": "<the plan>""#),
-        Stage::Implement => ("When the TODO is finished,", "implDone", r#", "content": "<notes>""#),
+        Stage::Implement => ("When the TODO is finished,", "implDone", ", …"),
         _ if workflow.current().is_none() => ("To push,", "compoundDone", ""),
         _ if workflow.on_last_todo() => (
             "Next,",

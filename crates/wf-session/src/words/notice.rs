@@ -237,6 +237,28 @@ fn words(notice: &Notice, workflow: &Workflow) -> Words {
         N::RoundRepeated(name) => {
             logged(format!("{} failed: the same work as before.", round(name)))
         }
+        N::StillReproduced(ids) => {
+            logged(format!("Sent back with no review, as not fixed: {}.", text::list(ids, 20)))
+        }
+        N::ScriptsPrinted(ids) => {
+            let mut runs = Vec::new();
+            for finding in workflow.findings.iter().filter(|it| ids.contains(&it.id)) {
+                let unmet = finding.scripts.iter().filter(|it| it.is_unmet());
+                let lead = format!("wf ran the script of {} again.", finding.id);
+                runs.extend(
+                    unmet.map(|it| format!("{lead} {}", wf_verify::run_text(&it.last_run))),
+                );
+            }
+            runs.push("So the work goes back, and no reviewer was asked.".to_owned());
+            let example = ids.first().map_or("F1", String::as_str);
+            sent_back(
+                text::paragraphs(runs),
+                &format!(
+                    "Fix it, and hand it in again. If the finding or its script is wrong, write \
+                     `{example}: not a fault, because …` in the notes, and a reviewer decides."
+                ),
+            )
+        }
         N::ReviewWaived => apart(
             "You waived the review. That is recorded, and is not a pass.",
             "The person has waived the review.",
@@ -285,7 +307,7 @@ fn words(notice: &Notice, workflow: &Workflow) -> Words {
         N::CommitToRepeat(refusal) => {
             let news = format!("Git refused the commit:\n{}", refusal.words);
             let told = format!(
-                "{news}\n\nFix the cause and repeat the call, with another message if need be, or \
+                "{news}\n\nFix the cause and call compoundDone, with another message if need be, or \
                  rework to change the files."
             );
             apart(news, told)

@@ -27,8 +27,21 @@ impl Step {
     }
 
     fn tested(&mut self, tested: Tested, again: Effect) {
-        let Tested { attempt, proof, commands, passed_in_full, on_base, not_run, kept_local } =
-            tested;
+        let Tested {
+            attempt,
+            proof,
+            retried,
+            commands,
+            passed_in_full,
+            on_base,
+            not_run,
+            kept_local,
+        } = tested;
+        for finding in &mut self.workflow.findings {
+            if let Some(now) = retried.iter().find(|it| it.id == finding.id) {
+                finding.clone_from(now);
+            }
+        }
         if !commands.detected.is_empty() {
             self.workflow.detected = commands.detected;
         }
@@ -185,7 +198,15 @@ impl Step {
         if !deferred.is_empty() {
             self.announce(Notice::Deferred(deferred));
         }
-        self.judge_proof();
+        let unfixed = self.workflow.findings.iter().filter(|it| it.stops_review());
+        let unfixed: Vec<_> = unfixed.map(|it| it.id.clone()).collect();
+        if unfixed.is_empty() {
+            return self.judge_proof();
+        }
+        self.tell(Notice::ScriptsPrinted(unfixed.clone()));
+        self.send_back(Notice::StillReproduced(unfixed));
+        self.record_unreviewed_failure(Vec::new());
+        self.count_failed_round();
     }
 
     pub(super) fn gist_of_notes(&self) -> String {

@@ -4,17 +4,31 @@ use wf_base::RepoPath;
 
 use super::{Question, Step};
 use crate::{
-    Commit, Committed, Effect, GitRefusal, KeptLocal, Merging, Notice, Refusal, Saved, Stage,
-    TodoStatus,
+    Caller, Carried, Commit, Committed, Effect, GitRefusal, KeptLocal, Merging, Notice, Refusal,
+    Saved, Stage, TodoStatus,
 };
 
 impl Step {
+    pub(super) fn expect_ending(&mut self, caller: Caller) {
+        self.workflow.closing.awaits_person = caller == Caller::Attended;
+        self.workflow.closing.is_approved = false;
+    }
+
+    /// Goes through compound at once, if all that it needs came with the work. What the person has
+    /// said meanwhile may be that they want other work.
+    pub(super) fn compound_if_carried(&mut self) {
+        let Carried { learned, message, awaits_agent } = self.workflow.closing.carried.clone();
+        if message.is_some() && !awaits_agent && self.workflow.closing.unheard == 0 {
+            // With no learning the agent is asked for one, as after any pass.
+            let _ = self.compound_done(&learned.unwrap_or_default(), message);
+        }
+    }
+
     pub(super) fn compound_done(
         &mut self,
         text: &str,
-        message: Option<&str>,
+        message: Option<String>,
     ) -> Result<(), Refusal> {
-        let message = message.filter(|message| !message.is_empty()).map(str::to_owned);
         let Some((_, todo)) = self.workflow.current() else {
             // Everything is committed; only the push was interrupted.
             self.complete();
@@ -126,6 +140,8 @@ impl Step {
         todo.status = TodoStatus::Done;
         todo.failed_runs.clear();
         self.workflow.attempt = None;
+        self.workflow.closing.carried = Carried::default();
+        self.workflow.closing.unheard = 0;
         self.workflow.spent.todo_finished();
         self.workflow.custody.changed_by_hooks.clear();
         self.workflow.commands.followed.clear();

@@ -21,7 +21,7 @@ pub use self::allowance::Limit;
 pub(crate) use self::allowance::Spent;
 pub use self::question::{Answer, Hold, Question};
 use crate::{
-    Action, Caller, Effect, Entry, Event, Life, Notice, Outcome, Part, Pending, Preparation,
+    Action, Carried, Effect, Entry, Event, Life, Notice, Outcome, Part, Pending, Preparation,
     Refusal, Stage, Todo, TodoStatus, Tracking, Transition, Workflow, within_limit,
 };
 
@@ -70,10 +70,12 @@ impl Step {
             Event::Transition(transition) => self.transition(transition)?,
             Event::Stopped => self.nudge(),
             Event::Decide(answer, note) => self.decide(answer, &note)?,
-            Event::Amend(text) => {
-                self.amend(&text)?;
-                self.say_that_words_are_kept(&text);
+            Event::Amend(said) => {
+                self.workflow.closing.unheard = self.workflow.closing.unheard.saturating_sub(1);
+                self.amend(said.clone())?;
+                self.say_that_words_are_kept(&said);
             }
+            Event::Interjected => self.workflow.closing.unheard += 1,
             Event::Retract(number) => self.retract(number)?,
             Event::WaiveFinding(id) => self.waive_finding(&id)?,
             Event::RequireFinding(id) => self.require_finding(&id)?,
@@ -103,17 +105,19 @@ impl Step {
     }
 
     fn transition(&mut self, transition: Transition) -> Result<(), Refusal> {
-        let Transition { action, content, message, answers, caller } = transition;
+        let Transition { action, content, message, learned, answers, caller } = transition;
         self.require_idle()?;
         if self.workflow.hold.is_some() {
             return Err(Refusal::Held);
         }
         let content = within_limit(Part::Content, &content)?;
-        let message = message.as_deref().map(|it| within_limit(Part::Message, it)).transpose()?;
-        for (id, answer) in answers {
-            let mut findings = self.workflow.findings.iter_mut();
-            if let Some(finding) = findings.find(|it| it.is_open() && it.id == id) {
-                finding.answer = Some(answer);
+        let message = given(Part::Message, message)?;
+        let learned = given(Part::Content, learned)?;
+        for finding in self.workflow.findings.iter_mut().filter(|it| it.is_open()) {
+            let answer = answers.iter().find(|(id, _)| *id == finding.id);
+            // A dispute of a script is heard once, and does not open every later review.
+            if answer.is_some() || finding.reproduced() == Some(true) {
+                finding.answer = answer.map(|(_, answer)| answer.clone());
             }
         }
         self.workflow.spent.nudges = 0;
@@ -123,12 +127,16 @@ impl Step {
             (Action::SetTodos, Stage::Plan) => self.set_todos(content)?,
             (Action::ApprovePlan, Stage::Plan) => self.submit_plan(content, caller)?,
             (Action::ImplDone, Stage::Implement) => {
+                self.expect_ending(caller);
+                self.workflow.closing.carried = Carried { learned, message, awaits_agent: false };
                 self.request(Effect::Preflight(content.to_owned()))
             }
             (Action::CompoundDone, Stage::Compound) => {
-                self.workflow.closing.awaits_person = caller == Caller::Attended;
-                self.workflow.closing.is_approved = false;
-                self.compound_done(content, message)?;
+                self.expect_ending(caller);
+                let Carried { learned: earlier, message: carried, .. } =
+                    self.workflow.closing.carried.clone();
+                let given = learned.or(earlier).filter(|_| content.is_empty());
+                self.compound_done(given.as_deref().unwrap_or(content), message.or(carried))?;
             }
             (Action::Replan, Stage::Plan) if self.workflow.start.tentative => {}
             (Action::Replan, Stage::Implement | Stage::Compound) => {
@@ -308,4 +316,10 @@ impl Step {
     fn rework(&mut self) {
         self.reopen(Stage::Implement, TodoStatus::Active);
     }
+}
+
+/// A text that may be left out, or left empty.
+fn given(part: Part, text: Option<String>) -> Result<Option<String>, Refusal> {
+    let text = within_limit(part, text.as_deref().unwrap_or_default())?;
+    Ok((!text.is_empty()).then(|| text.to_owned()))
 }

@@ -102,7 +102,8 @@ impl Step {
         let workflow = &mut self.workflow;
         if !workflow.amendments.is_empty() {
             let name = plan.lines().next().unwrap_or_default().trim_start_matches(['#', ' ']);
-            let said = std::mem::take(&mut workflow.amendments).join("\n\n");
+            let said = workflow.words_for_review().join("\n\n");
+            workflow.amendments.clear();
             let first = &workflow.start.description;
             workflow.start.description = format!("{name}\n\nThe person said:\n\n{first}\n\n{said}");
         }
@@ -125,7 +126,13 @@ impl Step {
 
     pub(super) fn plan_cleared(&mut self, by: Clearance) {
         let drops_todos = !self.workflow.todos_being_dropped().is_empty();
-        let asks = self.workflow.pinned.settings.plan_approval == PlanApproval::Ask;
+        let workflow = &self.workflow;
+        // One quick change is asked about once, and its result says more than its plan.
+        let asks_later = workflow.start.quick
+            && workflow.on_last_todo()
+            && workflow.push_target().is_ok()
+            && workflow.proposal() == Proposal::default();
+        let asks = workflow.pinned.settings.plan_approval == PlanApproval::Ask && !asks_later;
         let plan = self.workflow.plan.as_mut().expect("only a plan that was handed in is cleared");
         plan.cleared = Some(by.clone());
         let needs_person = match plan.caller {

@@ -67,6 +67,7 @@ impl Step {
                 place: Place::default(),
                 problem: proof.summary.clone(),
                 evidence: Some(Basis::Measured),
+                scripts: Vec::new(),
                 comments: Vec::new(),
                 raised_by: Vec::new(),
                 kind: ReviewKind::Impl,

@@ -158,7 +158,7 @@ impl Step {
         self.workflow.interventions += 1;
         self.workflow.spent.nudges = 0;
         self.announce(Notice::Chose(answer));
-        self.amend(note)?;
+        self.amend(note.into())?;
         let note = note.trim();
         if !note.is_empty() {
             self.tell(Notice::NoteGiven(note.to_owned()));

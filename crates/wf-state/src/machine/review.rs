@@ -154,6 +154,7 @@ impl Step {
         let Attempt { tree, files, preflight, omissions, .. } = self.attempt().clone();
         let checks = preflight.iter().map(Checked::from);
         let proof = self.workflow.proof.clone();
+        let is_waived = by.is_waiver();
         let todo = self.current_mut().expect("an attempt is at a TODO");
         todo.proof = proof;
         todo.pass = Some(Pass { tree, by, checks: checks.collect(), omissions, inputs });
@@ -161,6 +162,10 @@ impl Step {
         self.workflow.commands.waived = None;
         self.workflow.spent.commit_refusals = 0;
         self.workflow.stage = Stage::Compound;
+        // The agent wrote its message for work that would pass.
+        if !is_waived {
+            self.compound_if_carried();
+        }
     }
 
     pub(super) fn open_ids(&self) -> Vec<String> {

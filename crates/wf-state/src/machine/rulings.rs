@@ -4,27 +4,28 @@ use wf_base::text;
 
 use super::Step;
 use crate::{
-    Comment, Fate, Finding, Notice, Part, Refusal, ReviewKind, Severity, Stage, within_limit,
+    Comment, Fate, Finding, Notice, Part, Refusal, ReviewKind, Said, Severity, Stage, within_limit,
 };
 
 /// How much of the person's words the log has.
 const LOGGED_CHARS: usize = 200;
 
 impl Step {
-    pub(super) fn amend(&mut self, said: &str) -> Result<(), Refusal> {
-        let said = within_limit(Part::Words, said)?;
-        if !said.is_empty() && self.workflow.is_active() {
-            self.announce(Notice::Said(text::gist(said, LOGGED_CHARS)));
-            self.workflow.amendments.retain(|earlier| earlier != said);
-            self.workflow.amendments.push(said.to_owned());
-            self.workflow.spent.nudges = 0;
+    pub(super) fn amend(&mut self, said: Said) -> Result<(), Refusal> {
+        let said = Said { words: within_limit(Part::Words, &said.words)?.to_owned(), ..said };
+        if said.words.is_empty() || !self.workflow.is_active() {
+            return Ok(());
         }
+        self.announce(Notice::Said(text::gist(&said.words, LOGGED_CHARS)));
+        self.workflow.closing.carried.awaits_agent |= said.matters();
+        self.workflow.amendments.retain(|earlier| *earlier != said);
+        self.workflow.amendments.push(said);
+        self.workflow.spent.nudges = 0;
         Ok(())
     }
 
-    pub(super) fn say_that_words_are_kept(&mut self, said: &str) {
-        let counts = self.workflow.words_for_review().iter().any(|kept| kept == said.trim());
-        if counts && !self.workflow.start.tentative {
+    pub(super) fn say_that_words_are_kept(&mut self, said: &Said) {
+        if said.matters() && self.workflow.is_active() && !self.workflow.start.tentative {
             self.tell(Notice::WordsKept);
         }
     }
@@ -34,7 +35,7 @@ impl Step {
         if !(1..=said.len()).contains(&number) {
             return Err(Refusal::NoSuchWords(number));
         }
-        let words = text::gist(&said.remove(number - 1), LOGGED_CHARS);
+        let words = text::gist(&said.remove(number - 1).words, LOGGED_CHARS);
         // The agent gets a new brief, which no longer has it.
         self.workflow.interventions += 1;
         self.announce(Notice::Retracted(words));

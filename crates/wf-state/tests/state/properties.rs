@@ -72,7 +72,11 @@ fn play(world: &mut World, one: &Move) -> bool {
             // Fresh titles, so that the agent can keep adding work.
             let fresh = world.workflow.todos.iter().filter(|todo| todo.is_done()).count();
             let content = format!(r#"["a{fresh}", "b{fresh}"]"#);
-            return world.ask(action, &content, caller).is_ok();
+            let mut transition = Transition::new(action, &content, caller);
+            // Two hand-ins in three carry a message, and one of those its learning too.
+            transition.message = (world.edits % 3 > 0).then(|| "Do it".into());
+            transition.learned = (world.edits % 3 > 1).then(|| "A lesson.".into());
+            return world.apply(Event::Transition(transition)).is_ok();
         }
         Move::Advance(caller) => return play(world, &Move::Ask(expected_action(world), caller)),
         Move::Edit => {
@@ -94,7 +98,7 @@ fn play(world: &mut World, one: &Move) -> bool {
             assert!(matches!(was_taken, Ok(()) | Err(Refusal::Paused)), "{answer} does nothing");
             return was_taken.is_ok();
         }
-        Move::Amend => Event::Amend(format!("Also {}", world.edits)),
+        Move::Amend => Event::Amend(format!("Also {}", world.edits).as_str().into()),
         // That would leave the workflow, as cancelling does.
         Move::Pause if world.workflow.start.tentative => return false,
         Move::Pause => Event::Pause,

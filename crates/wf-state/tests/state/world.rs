@@ -238,6 +238,7 @@ impl World {
             on_base: tried_on_base
                 .map(|it| (it.command.clone(), Ok(run(it, die == RED))))
                 .collect(),
+            retried: vec![],
             not_run: None,
             kept_local: None,
         }))
@@ -258,6 +259,7 @@ impl World {
                 place: Place::default(),
                 problem: "It breaks.".into(),
                 evidence: None,
+                scripts: vec![],
                 comments: vec![],
                 raised_by: vec![],
                 kind,

@@ -47,6 +47,13 @@ struct Selection {
     lacks_thinking: bool,
 }
 
+#[derive(Deserialize)]
+pub(super) struct WaitingCall {
+    /// It is answered in a file of this name.
+    pub number: u32,
+    pub review: Value,
+}
+
 /// What one Pi process has said so far.
 #[derive(Default)]
 pub(super) struct Transcript<'a> {
@@ -67,6 +74,10 @@ pub(super) struct Transcript<'a> {
     /// Whether a message that was certainly whole came without a token count.
     server_omits_usage: bool,
     sign_of_life: Option<Duration>,
+    /// A call of the review tool that waits for wf's word on it.
+    pub waiting_call: Option<WaitingCall>,
+    /// Whether Pi has taken a provider's error to say that the request is too long.
+    pub has_overflowed: bool,
 }
 
 impl<'a> Transcript<'a> {
@@ -81,7 +92,7 @@ impl<'a> Transcript<'a> {
         }
         // One of these comes for each token, and may repeat the whole message so far.
         if line.starts_with(br#"{"type":"message_update""#) {
-            return None;
+            return Some(News::Begun);
         }
         let event: Value = serde_json::from_str(&without_lone_surrogates(line)).ok()?;
         let kind = event["type"].as_str()?;
@@ -119,6 +130,10 @@ impl<'a> Transcript<'a> {
                     tool: one_line(event["toolName"].as_str()?),
                     detail: gist(detail.unwrap_or(""), 80),
                 });
+            }
+            "tool_execution_update" if event["toolName"] == submission::TOOL => {
+                self.waiting_call =
+                    WaitingCall::deserialize(&event["partialResult"]["details"]).ok();
             }
             "tool_execution_end" => {
                 self.running_tools = self.running_tools.saturating_sub(1);
@@ -207,7 +222,7 @@ impl<'a> Transcript<'a> {
         };
         if message.stop_reason == "error" {
             let said = message.error_message.as_deref().unwrap_or("no reason");
-            return Some(provider::problem(said, needed_window(self.prompt)));
+            return Some(provider::problem(said, self.has_overflowed, needed_window(self.prompt)));
         }
         // A router's messages name the model that it chose, so they count only if Pi did not say
         // which one it selected.

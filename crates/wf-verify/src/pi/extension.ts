@@ -1,8 +1,12 @@
 // Loaded into each reviewer's Pi. Every tool call goes to `wf guard`, and only an explicit allow runs.
-// It also adds the tool that takes the review, and keeps the reviewer within its window and its time.
+// It also adds the tool that takes the review, keeps the reviewer within its window and its time, and
+// has reviewers share the provider's cache.
 import { spawn } from "node:child_process";
-import { readFileSync, writeSync } from "node:fs";
+import { existsSync, readFileSync, writeFileSync, writeSync } from "node:fs";
 import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { type AssistantMessage, isContextOverflow } from "@mariozechner/pi-ai";
 
 const TEMP_VARIABLE = /^\$(TMPDIR|\{TMPDIR\})(?=\/|$)/;
 const DEADLINE_SECONDS = 20;
@@ -12,20 +16,38 @@ const COMMAND_SECONDS = 300;
 const NEARLY_ALL = 0.75;
 
 type ToolCall = { toolName: string; input: Record<string, unknown> };
-type Part = { type: string; text?: string };
+type Part = { type?: string; text?: string; cache_control?: object; cachePoint?: object };
+type Turn = { role?: string; content: string | Part[] };
+type Payload = {
+	system?: Part[];
+	tools?: Part[];
+	messages?: Turn[];
+	input?: Turn[];
+	prompt_cache_key?: string;
+	promptCacheKey?: string;
+};
 type KeyStore = { setRuntimeApiKey(provider: string, key: string): unknown };
 type Context = {
 	signal?: AbortSignal;
 	mode?: string;
-	model?: { provider: string; id: string; contextWindow?: number };
+	model?: {
+		provider: string;
+		id: string;
+		contextWindow?: number;
+		compat?: { supportsExplicitPromptCacheMode?: boolean };
+	};
 	modelRegistry: { authStorage?: KeyStore; runtime?: KeyStore };
 	getContextUsage(): { percent: number | null } | undefined;
 	abort(): void;
 };
-type Answer = { decision?: string; reason?: string; command?: string; error?: string; faults?: string[] };
+type Answer = { decision?: string; reason?: string; command?: string };
 type Orders = {
 	tool: { name: string; description: string; parameters: object };
-	expected: unknown;
+	/** Where wf answers calls, and is told of an overflow. */
+	folder: string;
+	/** A pattern for the places in the message up to which other reviews have the same text. */
+	seam: string;
+	cacheKey: string;
 	neededWindow: number;
 	thinking: string;
 	seconds: number;
@@ -36,9 +58,9 @@ type Pi = {
 	registerTool(tool: object): void;
 };
 
-function ask(args: string[], input: unknown, signal?: AbortSignal): Promise<Answer> {
+function askGuard(input: unknown, signal?: AbortSignal): Promise<Answer> {
 	return new Promise((resolve, reject) => {
-		const child = spawn(process.env.WF_BIN ?? "", [...args, "--json"], {
+		const child = spawn(process.env.WF_BIN ?? "", ["guard", "check", "--reviewer", "--json"], {
 			signal,
 			killSignal: "SIGKILL",
 			stdio: ["pipe", "pipe", "ignore"],
@@ -78,7 +100,7 @@ function guardTools(pi: Pi, orders: Orders): void {
 		try {
 			// No shell expands the variable in a tool's path.
 			if (typeof input.path === "string") input.path = input.path.replace(TEMP_VARIABLE, () => tmpdir());
-			const answer = await ask(["guard", "check", "--reviewer"], { tool: toolName, input }, ctx.signal);
+			const answer = await askGuard({ tool: toolName, input }, ctx.signal);
 			if (answer.decision !== "allow") {
 				return { block: true, reason: answer.reason || "Reviewers may only read." };
 			}
@@ -111,15 +133,20 @@ function tidied(value: unknown, key = ""): unknown {
 
 function takeReview(pi: Pi, orders: Orders): void {
 	let isHandedIn = false;
+	let calls = 0;
 	pi.registerTool({
 		...orders.tool,
 		label: "Review",
 		prepareArguments: tidied,
-		async execute(_id: string, review: unknown, signal?: AbortSignal) {
-			const call = { expected: orders.expected, review };
-			const { faults, error } = await ask(["verify", "submission"], call, signal);
-			if (faults?.length !== 0) {
-				throw new Error(`Not handed in. ${faults?.join(" ") ?? error} Call it again with the whole review.`);
+		async execute(_id: string, review: unknown, signal?: AbortSignal, tell?: (update: object) => void) {
+			// wf reads this among Pi's events, checks the review, runs its scripts and answers in a file.
+			const number = ++calls;
+			tell?.({ content: [], details: { number, review } });
+			const answer = join(orders.folder, `call-${number}.json`);
+			while (!existsSync(answer)) await sleep(20, undefined, { signal });
+			const objections: string[] = JSON.parse(readFileSync(answer, "utf8"));
+			if (objections.length) {
+				throw new Error(["Not handed in.", ...objections, "Call it again with the whole review."].join("\n"));
 			}
 			isHandedIn = true;
 			return { content: [{ type: "text", text: "Handed in." }], details: { review }, terminate: true };
@@ -134,6 +161,10 @@ function takeReview(pi: Pi, orders: Orders): void {
 function keepWithinLimits(pi: Pi, orders: Orders): void {
 	// A summary would replace the material that is under review.
 	pi.on("session_before_compact", () => ({ cancel: true }));
+	// Pi knows how each provider says that a request is too long.
+	pi.on<{ message: AssistantMessage }>("message_end", ({ message }) => {
+		if (isContextOverflow(message)) writeFileSync(join(orders.folder, "overflow"), "");
+	});
 	let seconds = 0;
 	setInterval(() => seconds++, 1000).unref();
 	pi.on<{ content: Part[] }>("tool_result", ({ content }, ctx) => {
@@ -153,6 +184,35 @@ function keepWithinLimits(pi: Pi, orders: Orders): void {
 	});
 }
 
+/** Left to Pi, each reviewer would have a cache of its own, with no entry that ends at a seam. */
+function shareCache(pi: Pi, orders: Orders): void {
+	pi.on<{ payload: Payload }>("before_provider_request", ({ payload }, { model }) => {
+		payload.prompt_cache_key &&= orders.cacheKey;
+		payload.promptCacheKey &&= orders.cacheKey;
+		const turns = payload.messages ?? payload.input ?? [];
+		const system = payload.system ?? turns[0]?.content;
+		const { cache_control, cachePoint } = (Array.isArray(system) && system.at(-1)) || {};
+		const isExplicit = payload.input && model?.compat?.supportsExplicitPromptCacheMode;
+		const message = turns.find(({ role }) => role === "user");
+		if (!message || !(cache_control || cachePoint || isExplicit)) return;
+		const [whole, ...others] = Array.isArray(message.content)
+			? message.content
+			: [{ type: "text", text: message.content }];
+		const texts = whole?.text?.split(new RegExp(orders.seam)) ?? [];
+		if (texts.length < 2) return;
+		// Four markers are allowed, and the system prompt's last one covers all before it.
+		for (const part of [...(payload.tools ?? []), ...(payload.system?.slice(0, -1) ?? [])])
+			delete part.cache_control;
+		const marked = (text: string): object[] => {
+			if (cachePoint) return [{ text }, { cachePoint }];
+			const marker = cache_control ? { cache_control } : { prompt_cache_breakpoint: { mode: "explicit" } };
+			return [{ type: whole?.type, text, ...marker }];
+		};
+		const shared = [texts[0] ?? "", texts.slice(1, -1).join("")].filter(Boolean);
+		message.content = [...shared.flatMap(marked), { ...whole, text: texts.at(-1) }, ...others];
+	});
+}
+
 export default function reviewer(pi: Pi): void {
 	const orders: Orders = JSON.parse(readFileSync(process.env.WF_REVIEW_ORDERS ?? "", "utf8"));
 	const key = process.env.WF_REVIEW_KEY;
@@ -162,6 +222,7 @@ export default function reviewer(pi: Pi): void {
 	guardTools(pi, orders);
 	takeReview(pi, orders);
 	keepWithinLimits(pi, orders);
+	shareCache(pi, orders);
 	pi.on("session_start", async (_event, { model, mode, modelRegistry }) => {
 		if (!model) return;
 		const window = model.contextWindow ?? 0;

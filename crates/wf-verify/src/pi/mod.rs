@@ -10,18 +10,18 @@ mod events;
 mod extension;
 mod provider;
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use serde_json::json;
-use wf_base::file::FileError;
+use wf_base::file::{self, FileError};
 use wf_base::process::{self, Ending, Options, Output};
 
-use self::events::Transcript;
 pub use self::events::usage_in;
+use self::events::{Transcript, WaitingCall};
 use crate::prompt::needed_window;
 use crate::reviewer::{Attempt, Job, News, Problem, Sitting, brief};
 use crate::{Error, Panel, submission};
@@ -107,15 +107,31 @@ impl<'a> Launch<'a> {
         transcript: &RefCell<Transcript<'_>>,
         hear: &mut dyn FnMut(News),
     ) -> Result<Option<Problem>, Error> {
-        let Job { sitting: Sitting { panel, cancel, scratch, .. }, prompt, silence, .. } = *job;
+        let Job {
+            sitting: Sitting { request, panel, cancel, scratch, .. },
+            role,
+            prompt,
+            silence,
+            ..
+        } = *job;
         let folder =
             tempfile::tempdir_in(scratch).map_err(FileError::io("make a folder in", scratch))?;
         let mut command = self.command(job, folder.path())?;
+        let spent_on_scripts = Cell::new(Duration::ZERO);
         let mut on_line = |line: &[u8]| {
             let mut transcript = transcript.borrow_mut();
             let was_whole = transcript.is_whole();
             if let Some(news) = transcript.read(line) {
                 hear(news);
+            }
+            if let Some(WaitingCall { number, review }) = transcript.waiting_call.take() {
+                let start = Instant::now();
+                let word = json!(job.objections(&review)).to_string();
+                spent_on_scripts.set(spent_on_scripts.get() + start.elapsed());
+                let path = folder.path().join(format!("call-{number}.json"));
+                if let Err(error) = file::write_atomic(&path, word.as_bytes()) {
+                    log::warn!("a reviewer's call was not answered: {error}");
+                }
             }
             if !was_whole && transcript.is_whole() && transcript.problem().is_none() {
                 hear(News::Answered(transcript.answer()));
@@ -128,14 +144,15 @@ impl<'a> Launch<'a> {
             if let Some(pause) = transcript.take_sign_of_life() {
                 last_heard = now + pause;
             }
-            is_out_of_time = now >= panel.time_limit;
+            is_out_of_time = now >= panel.time_limit + spent_on_scripts.get();
             let patience = if transcript.is_decided() { EXIT_GRACE } else { silence };
             is_out_of_time || now.saturating_sub(last_heard) >= patience
         };
         // A reviewer may start a server, which would answer for the code of a later round.
         let marks_dir = panel.replies_dir.with_file_name("running");
+        let message = format!("{}\n{}", prompt.text, crate::prompt::part(role, request, prompt));
         let options = Options {
-            stdin: prompt.text.as_bytes(),
+            stdin: message.as_bytes(),
             cancel: Some(cancel),
             on_line: Some(&mut on_line),
             keep_last: Some(4096),
@@ -153,7 +170,8 @@ impl<'a> Launch<'a> {
             }
         };
 
-        let transcript = transcript.borrow();
+        let mut transcript = transcript.borrow_mut();
+        transcript.has_overflowed = folder.path().join("overflow").exists();
         // Pi retries a rate limit itself, so that is the cause even if its time then ran out.
         let is_rate_limited = matches!(transcript.problem(), Some(Problem::RateLimited(_)));
         if output.success() || transcript.is_decided() || is_rate_limited {
@@ -169,22 +187,27 @@ impl<'a> Launch<'a> {
 
     /// Writes what Pi and the extension need into `folder`.
     fn command(&self, job: &Job<'_>, folder: &Path) -> Result<Command, Error> {
-        let Job { sitting: Sitting { request, panel, scratch, .. }, role, prompt, .. } = *job;
+        let Job { sitting: Sitting { panel, scratch, .. }, role, prompt, .. } = *job;
         let pi = &panel.pi;
         let instructions = folder.join(role.name()).with_extension("md");
         let temp_dir = folder.join("tmp");
         fs::create_dir(&temp_dir).map_err(FileError::io("make", &temp_dir))?;
+        // Providers send requests with one key to one cache. Pi's own is new for each process.
+        let cache_key =
+            format!("wf-{}", &wf_base::digest(panel.root.as_os_str().as_encoded_bytes())[..12]);
         let orders = folder.join("orders.json");
         let orders_json = json!({
-            "tool": prompt.expected.tool(),
-            "expected": prompt.expected,
+            "tool": submission::tool(),
+            "folder": folder,
+            "seam": crate::prompt::SEAM,
+            "cacheKey": cache_key,
             "neededWindow": needed_window(&prompt.text),
             "thinking": self.thinking,
             "tempDir": temp_dir,
             "seconds": panel.time_limit.as_secs(),
         });
         for (path, text) in [
-            (&instructions, crate::prompt::instructions(role, request, panel.time_limit)),
+            (&instructions, crate::prompt::instructions(role, panel.time_limit)),
             (&orders, orders_json.to_string()),
         ] {
             fs::write(path, text).map_err(FileError::io("write", path))?;

@@ -22,8 +22,11 @@ const MAX_PARTS: usize = 20;
 /// What a title, a fence and a note about a shortened text take at most.
 const FRAME_BYTES: usize = 320;
 
+/// Up to this size, a diff costs less to send again than a request to read it would.
+const SHORT_DIFF_BYTES: usize = 4000;
+
 const FINDINGS: &str = "Open findings, for you to settle";
-const WHOLE_DIFF: &str = "The whole diff, as it is now";
+const WHOLE_DIFF: &str = "The diff";
 
 /// A piece of the message.
 pub(super) enum Block {
@@ -31,7 +34,7 @@ pub(super) enum Block {
     Words(String),
     /// A text that may be shortened to `limit` bytes, or further.
     Quote { title: String, text: String, limit: usize },
-    /// The whole diff in a later round, which is shown only if there is room for all of it.
+    /// The whole diff in a later round. It is shown only if it is short or has not changed.
     WholeDiff(String),
     /// The open findings, which only the first prompt has.
     Findings(String),
@@ -162,11 +165,18 @@ impl Material {
                 Block::Quote { title, text, limit } => self.quote(title, text, cap.min(*limit))?,
                 Block::Findings(text) if number == 1 => self.quote(FINDINGS, text, cap)?,
                 Block::Findings(_) => "Open findings are ruled on in another review.".to_owned(),
-                Block::WholeDiff(text) if total == 1 && text.len() <= spare => {
+                Block::WholeDiff(text)
+                    if total == 1
+                        && text.len() <= spare
+                        && (text.len() <= SHORT_DIFF_BYTES || part.is_empty()) =>
+                {
                     format!("## {WHOLE_DIFF}\n\n{}", fenced(text))
                 }
                 Block::WholeDiff(text) => {
-                    format!("## {WHOLE_DIFF}\n\nIt is in {}.", attach(&self.folder, text, "diff")?)
+                    format!(
+                        "## {WHOLE_DIFF}\n\nIt was reviewed before, and is in {}.",
+                        attach(&self.folder, text, "diff")?
+                    )
                 }
                 Block::Subject { title } if part.is_empty() => {
                     format!("## {title}\n\nIt is empty.")
@@ -204,7 +214,7 @@ pub(super) fn attach(folder: &Path, text: &str, extension: &str) -> Result<Strin
 }
 
 /// The fence is longer than any run of backticks in `text`, so nothing in it can close it.
-fn fenced(text: &str) -> String {
+pub(crate) fn fenced(text: &str) -> String {
     let longest = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
     let fence = "`".repeat(longest.max(2) + 1);
     format!("{fence}\n{}\n{fence}", text.trim_end_matches('\n'))

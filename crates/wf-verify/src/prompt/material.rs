@@ -6,12 +6,12 @@ use std::path::Path;
 use serde_json::json;
 use wf_base::file::FileError;
 use wf_base::text::one_line;
-use wf_state::{CheckOutcome, Fate, Location, ProofResult, ReviewKind, Severity};
+use wf_state::{CheckOutcome, Fate, Location, ProofResult, ReviewKind, Severity, Tests};
 
 use super::fit::{Block, Material, attach};
 use crate::evidence;
 use crate::reply::settle::ids_in;
-use crate::submission::{Expected, TOOL};
+use crate::submission::Expected;
 use crate::{Request, diff, render_findings};
 
 /// Every request of every reviewer pays for these, so a long one is shown only in part.
@@ -23,10 +23,12 @@ impl Material {
     /// Files for reviewers to read are written into `folder`.
     pub fn of(request: &Request<'_>, folder: &Path) -> Result<Self, FileError> {
         let open = request.open_findings().map(|finding| finding.id.clone()).collect();
+        let unfixed = request.open_findings().filter(|finding| finding.is_seen_unfixed());
+        let unfixed = unfixed.map(|finding| finding.id.clone()).collect();
         let material = Self {
             blocks: Vec::new(),
             subject: Vec::new(),
-            expected: Expected { kind: request.kind, open },
+            expected: Expected { kind: request.kind, open, unfixed },
             id: identity(request),
             folder: folder.to_owned(),
         };
@@ -44,15 +46,15 @@ impl Material {
         Self {
             blocks: vec![Block::Words("There is nothing to review. Hand in a pass.".to_owned())],
             subject: Vec::new(),
-            expected: Expected { kind: ReviewKind::Plan, open: Vec::new() },
+            expected: Expected { kind: ReviewKind::Plan, open: Vec::new(), unfixed: Vec::new() },
             id: String::new(),
             folder: folder.to_owned(),
         }
     }
 }
 
-/// The agent's notes and the checks' output are left out: they differ from one hand-in of the same
-/// work to the next, and neither is a fact about it.
+/// Notes, messages and the checks' output are left out: they differ from one hand-in of the same
+/// work to the next, and none is a fact about it.
 fn identity(request: &Request<'_>) -> String {
     let open: Vec<_> = request.open_findings().collect();
     let results: Vec<_> = request.preflight.iter().map(|it| (&it.command, it.outcome)).collect();
@@ -60,7 +62,7 @@ fn identity(request: &Request<'_>) -> String {
         [request.task, request.plan, request.diff],
         (request.amendments, request.todos, request.rules, request.changed, request.excused),
         [request.instructions, request.checks],
-        [request.conventions, request.left_out, request.commit_messages],
+        [request.conventions, request.left_out],
         (request.kind, request.todo, request.round, request.diff_since_last_round),
         (open, results, request.tree, request.circumstances),
     ]);
@@ -75,31 +77,24 @@ struct Writer<'a> {
 impl Writer<'_> {
     fn write(&mut self) -> Result<(), FileError> {
         let request = self.request;
-        let subject = if request.kind == ReviewKind::Plan { "plan" } else { "change" };
-        self.say(format!("# The {subject} to review, round {}", request.round));
-        self.open_findings();
-        match (request.kind, request.diff_since_last_round) {
-            (ReviewKind::Plan, _) => {
-                self.task();
-                self.subject("The plan", vec![request.plan.to_owned()]);
-                self.todos();
-                let commands = bullets(self.request.commands);
-                self.quote("The commands that wf runs before each review", &commands);
-                self.standards();
-            }
-            (ReviewKind::Impl, None) => {
-                self.agreement()?;
-                self.agents_notes();
-                self.change("The diff", request.diff)?;
-            }
-            (ReviewKind::Impl, Some(since)) => {
-                self.agents_notes();
-                self.change("The diff since the last round", since)?;
-                self.agreement()?;
-                let text = diff::shown_texts(&wf_base::diff::files(request.diff)).concat();
-                self.material.blocks.push(Block::WholeDiff(text));
-            }
+        self.task();
+        self.standards();
+        if request.kind == ReviewKind::Plan {
+            self.subject("The plan", vec![request.plan.to_owned()]);
+            self.todos();
+            self.say(format!("# The plan to review, round {}", request.round));
+            self.quote(
+                "The commands that wf runs before each review, unless the plan changes them",
+                &bullets(request.commands),
+            );
+            self.quote("The project's rules", &bullets(request.rules));
+        } else {
+            self.quote("The plan", request.plan);
+            self.todos();
+            self.say("# The change to review");
+            self.work()?;
         }
+        self.open_findings();
         self.named_remarks();
         self.settled_findings();
         self.quote_up_to(
@@ -107,7 +102,6 @@ impl Writer<'_> {
             "Notes that the person has had already (do not repeat these)",
             &bullets(self.request.known_notes),
         );
-        self.say(format!("That is all. Review the {subject} as instructed, then call `{TOOL}`."));
         Ok(())
     }
 
@@ -131,21 +125,28 @@ impl Writer<'_> {
         self.material.subject = pieces;
     }
 
-    /// What the change is held to, and what wf has found out about it.
-    fn agreement(&mut self) -> Result<(), FileError> {
-        self.task();
-        self.quote("The plan", self.request.plan);
-        self.todos();
+    /// The change, and what wf has found out about it. What a later round alters comes last.
+    fn work(&mut self) -> Result<(), FileError> {
+        let request = self.request;
         self.scope()?;
-        self.quote("More about this TODO, from wf", self.request.circumstances);
         self.plan_remarks();
-        self.standards();
-        self.checks();
-        self.proof();
-        if let Some(tree) = self.request.base_tree {
+        self.quote("The project's rules", &bullets(request.rules));
+        if let Some(tree) = request.base_tree {
             let base = &tree[..tree.len().min(12)];
             self.say(format!("`git show {base}:PATH` prints a file as it was before this change."));
         }
+        if let Some(since) = request.diff_since_last_round {
+            let text = diff::shown_texts(&wf_base::diff::files(request.diff)).concat();
+            self.material.blocks.push(Block::WholeDiff(text));
+            self.change("The diff since the last round", since)?;
+        } else {
+            self.change("The diff", request.diff)?;
+        }
+        self.say(format!("That is the change to review, round {}.", request.round));
+        self.quote("More about this TODO, from wf", request.circumstances);
+        self.checks();
+        self.proof();
+        self.agents_notes();
         self.quote_up_to(
             LISTING_BYTES,
             "Files that stay out of the commit, so the change must work without their state on disk",
@@ -157,7 +158,7 @@ impl Writer<'_> {
     fn task(&mut self) {
         self.quote("The task, as the person gave it", self.request.task);
         self.quote(
-            "The conversation since: what the person said, oldest first (a request there changes the \
+            "The conversation since: what the person said, oldest first (a request of theirs changes the \
              task; a question or a remark does not)",
             &bullets(self.request.amendments),
         );
@@ -209,14 +210,13 @@ impl Writer<'_> {
     }
 
     fn standards(&mut self) {
-        let Request { instructions, conventions, rules, checks, .. } = self.request;
+        let Request { instructions, conventions, checks, .. } = self.request;
         let named = |name: &str, text: &str| format!("{}:\n\n{text}\n", one_line(name));
         let files: Vec<_> =
             instructions.iter().map(|(name, text)| named(name, text.trim())).collect();
         let title = "The project's instructions to those who change it, from before this work";
         self.quote_up_to(INSTRUCTIONS_BYTES, title, &files.join("\n"));
         self.quote("The project's conventions", &bullets(conventions));
-        self.quote("The project's rules", &bullets(rules));
         let checks: Vec<_> = checks.iter().map(|(name, text)| named(name, text)).collect();
         self.quote("The project's custom checks", &checks.join("\n"));
     }
@@ -242,8 +242,11 @@ impl Writer<'_> {
                 ""
             };
             let mut output = result.output.trim_end();
-            // Of a pass, only the totals at the end say anything.
-            if !is_failure && let Some((at, _)) = output.rmatch_indices('\n').nth(PASSED_LINES - 1)
+            // Of a pass, only the totals at the end say anything, and wf may have those already.
+            if !is_failure && matches!(result.tests, Tests::Read(_)) {
+                output = "";
+            } else if !is_failure
+                && let Some((at, _)) = output.rmatch_indices('\n').nth(PASSED_LINES - 1)
             {
                 output = &output[at + 1..];
             }
@@ -284,19 +287,19 @@ impl Writer<'_> {
         self.quote("The agent's notes (claims to verify, not facts)", self.request.notes);
         self.quote_up_to(
             LISTING_BYTES,
-            "The commit messages, oldest first (claims to verify, not facts)",
+            "The commit messages, oldest first (claims too)",
             &bullets(self.request.commit_messages),
         );
     }
 
     fn change(&mut self, title: &str, shown_diff: &str) -> Result<(), FileError> {
         let all_files = wf_base::diff::files(self.request.diff);
+        let files = wf_base::diff::files(shown_diff);
+        self.subject(title, diff::shown_texts(&files));
         self.quote(
             "Edits to how tests are run (these can make the checks pass by themselves: is each one called for?)",
             &self.request.test_edits.join("\n"),
         );
-        let files = wf_base::diff::files(shown_diff);
-        self.subject(title, diff::shown_texts(&files));
         let mut listed = String::new();
         for file in &files {
             if let Some(reason) = diff::reason_to_list(file) {

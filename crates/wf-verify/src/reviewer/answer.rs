@@ -40,7 +40,7 @@ impl Answer {
             if in_text.findings.iter().all(|finding| finding.severity == Severity::Info)
                 && let Some(last_call) = self.rejected.last()
             {
-                in_text.findings.extend(submission::salvage(last_call));
+                in_text.findings.extend(submission::salvage(last_call, expected.kind));
             }
             if in_text.is_void() {
                 return Err(Problem::Other("the reply has neither a verdict nor a finding".into()));

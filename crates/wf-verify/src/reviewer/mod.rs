@@ -4,9 +4,11 @@ mod answer;
 mod problem;
 mod progress;
 
+use std::cell::RefCell;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
+use serde_json::Value;
 use wf_base::process::Cancel;
 use wf_base::text::one_line;
 use wf_state::{Raiser, ReviewerRole, ReviewerRun, Usage, Verdict};
@@ -16,6 +18,7 @@ pub(crate) use self::problem::{Problem, brief};
 pub use self::progress::{Activity, Progress};
 use crate::pi::Launch;
 use crate::prompt::{Material, Prompt};
+use crate::scripts::{Scripts, Told};
 use crate::{Error, Listener, Opinion, Panel, Request, decision};
 
 /// How often the material is fitted anew after it has proved too long.
@@ -25,6 +28,7 @@ const MAX_FITTINGS: usize = 3;
 pub(crate) struct Sitting<'a> {
     pub request: &'a Request<'a>,
     pub material: &'a Material,
+    pub scripts: &'a Scripts<'a>,
     pub panel: &'a Panel,
     pub cancel: &'a Cancel,
     pub listener: &'a dyn Listener,
@@ -39,11 +43,24 @@ pub(crate) struct Job<'a> {
     pub prompt: &'a Prompt,
     /// How long the model may stay silent.
     pub silence: Duration,
+    told: RefCell<Told>,
+}
+
+impl Job<'_> {
+    /// Why a call of the review tool is not taken as it is; nothing if it is. This runs its scripts.
+    pub fn objections(&self, review: &Value) -> Vec<String> {
+        match self.prompt.expected.read(review) {
+            Ok(reply) => self.sitting.scripts.objections(&reply, &mut self.told.borrow_mut()),
+            Err(faults) => faults,
+        }
+    }
 }
 
 /// What the program tells while it runs.
 pub(crate) enum News {
     Activity(Activity),
+    /// The model has begun to answer.
+    Begun,
     Used(Usage),
     /// The answer is whole, though the program may not have ended.
     Answered(Answer),
@@ -108,13 +125,22 @@ pub(crate) struct Reviewer<'a> {
     outcome: Outcome,
     /// Whether another model can be asked after the present one.
     has_fallback: bool,
+    /// Is called once the provider has taken in the prompt.
+    on_begun: &'a dyn Fn(),
 }
 
 /// The outer error ends the round, and the inner one only a try.
 type Tried<T> = Result<Result<T, Problem>, Error>;
 
 impl<'a> Reviewer<'a> {
-    pub fn run(sitting: &'a Sitting<'a>, seat: Seat<'a>) -> Result<Outcome, Error> {
+    pub fn run(
+        sitting: &'a Sitting<'a>,
+        seat: Seat<'a>,
+        on_begun: &'a dyn Fn(),
+    ) -> Result<Outcome, Error> {
+        if sitting.cancel.is_cancelled() {
+            return Err(Error::Cancelled);
+        }
         let start = Instant::now();
         let run = ReviewerRun {
             name: seat.name(),
@@ -130,11 +156,16 @@ impl<'a> Reviewer<'a> {
             record: String::new(),
             kept_files: Vec::new(),
         };
-        let mut reviewer = Self { sitting, seat, outcome, has_fallback: false };
+        let mut reviewer = Self { sitting, seat, outcome, has_fallback: false, on_begun };
         reviewer.tell(Activity::Starting);
         reviewer.ask_models_in_turn()?;
-        if let Some(reply) = &reviewer.outcome.reply {
+        if let Some(reply) = &mut reviewer.outcome.reply {
+            sitting.scripts.attach_runs(reply);
             reviewer.outcome.run.verdict = decision::judge(sitting.request, reply).verdict();
+        }
+        // A script that was stopped must not be recorded as one that cannot run.
+        if sitting.cancel.is_cancelled() {
+            return Err(Error::Cancelled);
         }
         reviewer.tell(Activity::Done { verdict: reviewer.outcome.run.verdict });
         reviewer.outcome.run.millis = start.elapsed().as_millis() as u64;
@@ -286,10 +317,20 @@ impl<'a> Reviewer<'a> {
             }
             reply
         };
-        let job = Job { sitting: self.sitting, role: self.seat.role, prompt, silence };
+        let job = Job {
+            sitting: self.sitting,
+            role: self.seat.role,
+            prompt,
+            silence,
+            told: RefCell::default(),
+        };
         let mut hear = |news| match news {
             News::Activity(activity) => self.tell(activity),
+            News::Begun => (self.on_begun)(),
             News::Used(usage) => {
+                if usage.tokens() > 0 {
+                    (self.on_begun)();
+                }
                 self.outcome.run.usage += usage;
                 self.sitting.listener.used(usage);
             }

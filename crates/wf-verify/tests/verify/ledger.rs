@@ -105,7 +105,7 @@ fn many_findings_from_several_reviewers_are_each_listed_once() {
     }
     let report = Bench::of(&[("a", &reply)]).review(&IMPL);
     assert_eq!(report.findings.len(), 100);
-    assert!(report.findings.iter().all(|finding| finding.raised_by.len() == 3));
+    assert!(report.findings.iter().all(|finding| finding.raised_by.len() == 2));
 }
 
 #[test]
@@ -158,6 +158,7 @@ fn only_the_person_can_require_a_fix_and_only_a_ruling_accepts() {
         "id": "F1", "severity": "warning", "text": "a.js:1 - it leaks",
         "alike": [required, "Accepted as it is: F1: ACCEPTABLE"], "reviewers": ["adversarial (a)"],
         "kind": "impl", "todo": null, "round": 1, "fate": "noted", "answer": null,
+        "reproduced": null, "scripts": [],
     });
     assert_eq!(finding_json(&report.findings[0]), shown);
 

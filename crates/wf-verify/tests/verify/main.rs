@@ -14,6 +14,7 @@ fn open_finding(id: &str, text: &str) -> Finding {
         place,
         problem,
         evidence,
+        scripts: Vec::new(),
         comments: Vec::new(),
         raised_by: vec![Raiser {
             name: "adversarial (a)".to_owned(),

@@ -112,7 +112,7 @@ fn seats_depend_on_the_kind_and_the_models() {
         assert_eq!(report.verdict, Verdict::Pass);
         report.reviewers.into_iter().map(|run| run.name).collect::<Vec<_>>().join(", ")
     };
-    assert_eq!(names(&["default"], IMPL), "adversarial, self-critique, compliance");
+    assert_eq!(names(&["default"], IMPL), "adversarial, self-critique");
     assert_eq!(
         names(&["a", "b", "a"], IMPL),
         "adversarial (a), adversarial (b), self-critique (a)"
@@ -257,12 +257,41 @@ fn prompts() {
     });
     insta::assert_snapshot!("impl_material", bench.read("adversarial-a.material"));
     insta::assert_snapshot!("plan_material", bench.read("plan-a.material"));
-    insta::assert_snapshot!("re_review_instructions", bench.read("adversarial.instructions"));
+    insta::assert_snapshot!("instructions", bench.read("adversarial.instructions"));
     bench.review(&IMPL);
-    for role in ["plan", "adversarial", "self-critique", "compliance"] {
-        let echo = wf_verify::parse(&bench.read(&format!("{role}.instructions")));
+    for role in ["plan", "adversarial", "self-critique"] {
+        let instructions = bench.read(&format!("{role}.instructions"));
+        assert_eq!(instructions, bench.read("plan.instructions"));
+        let echo = wf_verify::parse(&instructions);
         assert!(!echo.passes(ReviewKind::Plan), "an echo of the {role} prompt passes");
     }
+}
+
+#[test]
+fn a_second_reviewer_on_a_model_starts_once_the_first_is_being_answered() {
+    let bench = Bench::of(&[("a", PASS)]);
+    let first_waits_for_second = r#"[ $role = self-critique ] && echo started >>order || {
+        sleep 0.2; echo answered >>order; echo '{"type":"message_update"}'
+        until grep -q started order; do sleep 0.01; done; }"#;
+    bench.write("before", first_waits_for_second);
+    assert_eq!(bench.review(&IMPL).verdict, Verdict::Pass);
+    assert_eq!(bench.read("order"), "answered\nstarted\n");
+    let shared = |role: &str| {
+        bench.read(&format!("{role}-a.material")).split("# Your part").next().map(str::to_owned)
+    };
+    assert_eq!(shared("adversarial"), shared("self-critique"));
+}
+
+#[test]
+fn a_later_round_is_sent_a_long_diff_again_only_if_it_has_not_changed() {
+    let diff = format!("diff --git a/a b/a\n@@ -0,0 +1 @@\n{}", "+reviewed line\n".repeat(500));
+    let is_sent = |since| {
+        let bench = Bench::of(&[("a", PASS)]);
+        bench.review(&Request { diff: &diff, diff_since_last_round: Some(since), ..QUICK });
+        bench.read("adversarial-a.material").contains("+reviewed line")
+            || bench.read("attached") != diff
+    };
+    assert!(is_sent("") && !is_sent("diff --git a/a b/a\n@@ -0,0 +1 @@\n+new\n"));
 }
 
 #[test]
@@ -313,8 +342,8 @@ fn a_later_round_asks_the_adversary_and_whoever_has_an_open_finding() {
         report.reviewers.into_iter().map(|run| run.name).collect::<Vec<_>>().join(", ")
     };
     assert_eq!(names(ReviewerRole::Adversarial, Some("")), "adversarial");
-    assert_eq!(names(ReviewerRole::Compliance, Some("")), "adversarial, compliance");
-    assert_eq!(names(ReviewerRole::Adversarial, None), "adversarial, self-critique, compliance");
+    assert_eq!(names(ReviewerRole::SelfCritique, Some("")), "adversarial, self-critique");
+    assert_eq!(names(ReviewerRole::Adversarial, None), "adversarial, self-critique");
 }
 
 #[test]

@@ -4,9 +4,9 @@ use wf_base::text::short_id;
 use wf_engine::Engine;
 use wf_engine::settings::Layer;
 use wf_memory::{Category, MemoryAction, MemoryCall};
-use wf_state::{Event, Life, PushRefusal, Question as Q, Stage, Start};
+use wf_state::{Caller, Event, Life, PushRefusal, Question as Q, Stage, Start};
 
-use crate::shop::{Shop, decision, transition};
+use crate::shop::{Shop, carrying, decision, transition};
 
 /// Something that wf is asked to do. Actions and choices are spelled as on the command line.
 #[derive(Debug)]
@@ -113,6 +113,10 @@ pub fn perform(
     let act = |engine: Engine<'_>| match act {
         &Act::Start { quick } => engine
             .start(Start { description: "Improve it".into(), quick, ..Start::default() }.into()),
+        // A hand-in with a learning carries its message too, and is committed if it passes.
+        Act::Transition("implDone", learned) if !learned.is_empty() => {
+            carrying(Some(learned), Caller::Attended)(engine)
+        }
         Act::Transition(action, content) => transition(action.parse().unwrap(), content)(engine),
         Act::Decide(choice) => decision(choice)(engine),
         Act::WaiveFinding(id) => engine.send(Event::WaiveFinding(id.clone())),

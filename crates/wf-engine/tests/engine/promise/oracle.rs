@@ -239,7 +239,7 @@ impl Oracle {
         }
     }
 
-    fn plan_approved(&mut self) {
+    pub fn plan_approved(&mut self) {
         let Plan { name, is_waived, .. } = &self.plan;
         let mut reviews = self.reviews.iter().map(|(review, _)| review);
         let latest = reviews.rfind(|review| review.role == "plan" && review.plan == *name);

@@ -147,7 +147,8 @@ impl Sequence {
             CHANGE_AND_CHANGE_BACK,
             &["reviewing"],
         ]);
-        self.run(Act::Transition("implDone", String::new()), points);
+        let learned = self.actors.pick(&["", "Learned."]);
+        self.run(Act::Transition("implDone", learned.to_owned()), points);
     }
 
     /// The agent mends every token of the work that is wrong.
@@ -171,6 +172,11 @@ impl Sequence {
         let name = self.actors.plan(kind);
         self.actors.oracle.plan_handed_in(&name);
         self.run(Act::Transition("approvePlan", format!("Follow {name}")), &[]);
+        // In a quick workflow the person is asked about the result instead.
+        let is_accepted = matches!(driver::standing(&self.shop), Standing::Implementing);
+        if self.actors.oracle.is_quick && is_accepted {
+            self.actors.oracle.plan_approved();
+        }
     }
 
     fn answer(&mut self, question: &Question, mut choice: &str) {

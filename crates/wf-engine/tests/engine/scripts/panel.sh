@@ -9,9 +9,7 @@ role=${2##*/}
 pause reviewing
 read -r manner only <"$T/manner"
 [ "${only:-${role%.md}}" = "${role%.md}" ] || manner=call
-read -r orders <"$WF_REVIEW_ORDERS"
-open=${orders#*\"open\":\[}
-exec awk -v role="${role%.md}" -v manner="$manner" -v open="${open%%]*}" -v book="$T/reviews.log" '
+exec awk -v role="${role%.md}" -v manner="$manner" -v book="$T/reviews.log" '
 function says(reason, part) {
   printf "{\"type\":\"message_end\",\"message\":{\"role\":\"assistant\",\"provider\":\"acme\",\"model\":\"large\","
   printf "\"usage\":{\"input\":99999,\"output\":1},\"stopReason\":\"%s\",\"content\":[%s]}}\n", reason, part
@@ -22,11 +20,13 @@ function object(place, token) {
   words = words "CRITICAL: `" place "` " problem "\\n"
   objections = objections " !" token
 }
+/^#/ { is_in_findings = /^## Open findings/ }
+is_in_findings && /^- F[0-9]+ / { open = open (open ? "," : "") "\"" $2 "\"" }
 /^Follow plan/ { plan = $2 }
-# A later round is shown the latest changes first, and the whole diff last.
-/^#/ { is_in_diff = 0 }
-/^diff --git / { if (!is_in_diff) { count = 0; diff = "" }; is_in_diff = 1; path = substr($4, 3) }
-/^rename from / { diff = diff " >" path ":" $3 }
+# A later round is shown the latest changes too, under another heading.
+/^#/ { is_in_diff = $0 == "## The diff" }
+/^diff --git / { path = substr($4, 3) }
+is_in_diff && /^rename from / { diff = diff " >" path ":" $3 }
 is_in_diff && /^[-+]/ && match($0, /tok[0-9]+[a-z]*/) {
   count++; signs[count] = substr($0, 1, 1); paths[count] = path; tokens[count] = substr($0, RSTART, RLENGTH)
 }

@@ -4,7 +4,7 @@ pause reviewing
 [ ! -e "$T/outage" ] || exit 1
 reply="$(sed -n '/^## Open findings/,$s/^- \(F[0-9]*\) .*/\1: FIXED\\n/p' "$T/prompts/$$" | tr -d '\n')VERDICT: PASS"
 [ ! -e "$T/reply" ] || reply=$(cat "$T/reply")
-if sed -n '/^## The diff$/,$p; /^## The whole diff/,$p' "$T/prompts/$$" | grep -q '^+.*flawed'; then
+if sed -n '/^## The diff$/,/^## /p' "$T/prompts/$$" | grep -q '^+.*flawed'; then
   reply='CRITICAL: it is flawed.\nVERDICT: FAIL'
   echo $$ >>"$T/objected.log"
 else
