@@ -12,6 +12,9 @@ use crate::Rejection;
 pub use crate::store::Layer;
 use crate::{Workspace, commands, provenance, trust};
 
+/// The key that only the person's own files can set.
+pub(crate) const SIGN_OFF: &str = "git.signOff";
+
 /// A setting after a change.
 #[derive(Debug)]
 pub struct Changed {
@@ -30,6 +33,8 @@ pub enum Caveat {
     TakenForFolder(String),
     /// This clone's own file outranks the one in which this key was set.
     OverriddenHere(&'static str),
+    /// This key is the person's own statement, so it went into this clone's file.
+    SetForClone(&'static str),
     /// The project's file outranks the person's.
     OverriddenByProject,
     /// These keys are used only at a workflow's start. This one's work still goes there.
@@ -52,6 +57,8 @@ pub fn change(
     // If either file does not parse, nothing is changed.
     workspace.settings()?;
     let files = workspace.settings_files();
+    let is_misplaced = layer == Layer::Project && key.name == SIGN_OFF;
+    let layer = if is_misplaced { Layer::Local } else { layer };
     match layer {
         Layer::Project => provenance::noting_writes(workspace, || {
             Ok((files.write(layer, key, wanted)?, vec![Project::SETTINGS.to_owned()]))
@@ -68,6 +75,7 @@ pub fn change(
 
     let resolved = workspace.settings()?;
     let mut changed = Changed { key, value: resolved.settings.get(key), caveats: Vec::new() };
+    changed.caveats.extend(is_misplaced.then_some(Caveat::SetForClone(key.name)));
     if let ("notes", Some(place)) = (key.name, typed)
         && ![Notes::LOCAL, Notes::REPOSITORY].contains(&place)
         && place.chars().all(char::is_alphabetic)

@@ -20,6 +20,9 @@ const STOP_WORDS: &str = "\
     au aux avec bitte da das de dem den der des di du ein eine einen el en et für il la las le les \
     los mit para por pour que um uma un una und une von y zu zum zur в для и к на по с";
 
+const LONG_LIVED: &str = "main master trunk default develop development devel dev next canary beta \
+    stable release maint maintenance support lts staging production prod live";
+
 const MONTHS: &str = "january february march april may june july august september october \
     november december jan feb mar apr jun jul aug sep sept oct nov dec";
 
@@ -69,6 +72,12 @@ impl Repo {
         ))
     }
 
+    /// Whether `name` is of a branch that work is merged into, and not of one piece of work.
+    pub(crate) fn is_long_lived(&self, name: &str) -> Result<bool> {
+        let list = ["for-each-ref", "--format=%(symref:lstrip=3)", "refs/remotes/*/HEAD"];
+        Ok(sounds_long_lived(name) || self.git(&list).line()?.lines().any(|it| it == name))
+    }
+
     /// The local branches, and then the remote-tracking ones.
     pub(crate) fn known_branches(&self) -> Result<Vec<KnownBranch>> {
         let remotes = self.remotes()?;
@@ -106,6 +115,17 @@ impl KnownBranch {
 pub(crate) fn split_remote<'a>(name: &'a str, remotes: &[String]) -> Option<(&'a str, &'a str)> {
     let mut splits = name.rmatch_indices('/').map(|(at, _)| (&name[..at], &name[at + 1..]));
     splits.find(|(remote, _)| remotes.iter().any(|known| known == remote))
+}
+
+/// Such as `develop`, `release/2.1`, `v3` or `1.x`, but not `release-notes`.
+fn sounds_long_lived(name: &str) -> bool {
+    let name = name.to_lowercase();
+    let is_version =
+        |word: &str| word == "x" || word.strip_prefix('v').unwrap_or(word).parse::<u32>().is_ok();
+    let mut words = name.split(['/', '-', '_', '.']);
+    name == "gh-pages"
+        || ["release/", "releases/", "stable/"].iter().any(|start| name.starts_with(start))
+        || words.all(|word| is_version(word) || is_listed(word, LONG_LIVED))
 }
 
 fn fault_in_spelling(name: &str) -> Option<&'static str> {

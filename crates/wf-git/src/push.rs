@@ -30,6 +30,28 @@ impl Repo {
         Ok(output.success().then(|| url::remote(name.to_owned(), addresses.trim_end())))
     }
 
+    /// What the local `branch` is called on the remote that it is pushed to: the name of the branch
+    /// that it tracks there, or else its own. A branch such as `main` is tracked only to be built on.
+    pub fn remote_name(&self, branch: &str) -> Result<String> {
+        let tracked = self.branch_setting(Some(branch), "merge")?.unwrap_or_default();
+        let Some(other) = tracked.strip_prefix("refs/heads/").filter(|name| *name != branch) else {
+            return Ok(branch.to_owned());
+        };
+        let remote = self.push_target(Some(branch))?.map(|remote| remote.name);
+        let is_its_own = match remote {
+            Some(remote)
+                if self.branch_setting(Some(branch), "remote")?.as_ref() == Some(&remote) =>
+            {
+                !self.is_long_lived(other)?
+                    && self.branch_setting(Some(branch), "gh-merge-base")?.as_deref() != Some(other)
+                    && self.config_value("push.default")?.as_deref() != Some("current")
+                    && self.resolve(&format!("refs/remotes/{remote}/{branch}"))?.is_none()
+            }
+            _ => false,
+        };
+        Ok(if is_its_own { other } else { branch }.to_owned())
+    }
+
     fn wishes_for_push(&self, branch: Option<&str>) -> Result<Vec<String>> {
         let mut wishes = Vec::from_iter(self.branch_setting(branch, "pushRemote")?);
         let tracked = self.branch_setting(branch, "remote")?;

@@ -5,9 +5,10 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 use wf_base::Project;
 use wf_base::file::{FileError, Lock};
-use wf_base::json::Document;
+use wf_base::json::{Document, Object};
 use wf_state::settings::{self, KEYS, Key, Resolved};
 
+use crate::settings::SIGN_OFF;
 use crate::trust;
 
 /// Which settings file, each outranking those before it.
@@ -52,10 +53,27 @@ impl SettingsFiles<'_> {
         for layer in [Layer::Personal, Layer::Project, Layer::Local] {
             layers.push((self.name(layer), Document::read(&self.path(layer))?.object));
         }
+        let (_, projects) = &mut layers[1];
+        let as_written = projects.clone();
+        for key in KEYS.iter().filter(|key| key.name == SIGN_OFF) {
+            settings::set(projects, key, None);
+        }
+        let signs_for_person = *projects != as_written;
+        let mut resolved = self.resolve_trusted(layers);
+        if signs_for_person {
+            resolved.warnings.push(format!(
+                "{}: {SIGN_OFF} is ignored, as a sign-off is your own statement",
+                Project::SETTINGS
+            ));
+        }
+        Ok(resolved)
+    }
+
+    fn resolve_trusted(&self, mut layers: Vec<(String, Object)>) -> Resolved {
         let resolved = settings::resolve(&layers);
         let untrusted = trust::untrusted(self.project, &resolved);
         if untrusted.is_empty() {
-            return Ok(resolved);
+            return resolved;
         }
         let (_, projects) = &mut layers[1];
         for key in KEYS.iter().filter(|key| untrusted.contains_key(key.name)) {
@@ -67,7 +85,7 @@ impl SettingsFiles<'_> {
             Project::SETTINGS,
             wf_base::text::list(untrusted.keys(), usize::MAX)
         ));
-        Ok(Resolved { untrusted, ..resolved })
+        Resolved { untrusted, ..resolved }
     }
 
     /// Sets `key` to a value from [`Key::parse`], or removes it. The rest of the file is kept.

@@ -28,8 +28,8 @@ const GROUPS: [(&str, &[&str]); 11] = [
 ];
 
 /// These are left out of their group's row until they are set.
-const RARELY_SET: [&str; 5] =
-    ["autoFix", "fallbackModels", "concurrency", "maxTotalCost", "maxTokens"];
+const RARELY_SET: [&str; 6] =
+    ["branchPattern", "autoFix", "fallbackModels", "concurrency", "maxTotalCost", "maxTokens"];
 
 #[derive(Deserialize)]
 struct Change {
@@ -117,6 +117,8 @@ fn when_unset(key: &Key) -> &'static str {
     match (key.kind, key.name) {
         (_, "preflight.commands") => "(detected)",
         (Kind::Place, _) => "(by the project's layout)",
+        (Kind::Pattern, _) => "(like the project's)",
+        (_, "git.signOff") => "(asked where wanted)",
         (_, "stages.verify.concurrency") => "(all at once)",
         (Kind::Texts | Kind::Dollars | Kind::Whole(..), _)
         | (_, "stages.verify.fallbackModels") => "(none)",

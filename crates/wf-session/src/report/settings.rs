@@ -28,6 +28,9 @@ pub fn warning(caveat: &Caveat) -> String {
             "saved, but this clone's own setting overrides it; `wf settings unset --local {key}` \
              removes that"
         ),
+        Caveat::SetForClone(key) => {
+            format!("{key} is your own statement, so this is for your clone and not the project.")
+        }
         Caveat::OverriddenByProject => {
             format!("saved, but here {} overrides it", Project::SETTINGS)
         }

@@ -36,6 +36,8 @@ pub enum Kind {
     Texts,
     /// `repository`, `local`, or a folder.
     Place,
+    /// A branch's name, with `{name}` and perhaps `{issue}` in it.
+    Pattern,
 }
 
 /// A key or a value that is not accepted. Its text says what is.
@@ -74,6 +76,8 @@ pub const KEYS: &[Key] = &[
     key("git.useWorkflowBranch", Kind::Flag, "true", "Work on a new branch. Off commits to, and pushes, the current one."),
     key("git.useWorkflowWorktree", Kind::Flag, "false", "Keep a second checkout at the starting commit. Implies a new branch."),
     key("git.trailers", Kind::Flag, "true", "Say in each commit who reviewed what. `wf audit` needs this."),
+    key("git.signOff", Kind::Flag, "null", "Sign off each commit in your name. Unset asks once, where the project wants it. The project's file cannot set this."),
+    key("git.branchPattern", Kind::Pattern, "null", "How new branches are named, such as `ana/{issue}-{name}`. Unset follows the project's other branches."),
     key("notes", Kind::Place, "null", "Where plans, solutions and memory are saved. Unset is `local`, but for the kinds that the project commits already."),
     key("pullRequest.open", Kind::OneOf(&["never", "draft", "ready"]), "\"never\"", "Open or update the pull request when a workflow has pushed."),
     key("pullRequest.autoFix", Kind::Whole(0, 10, "workflows"), "0", "How many workflows in a row a failed check may start by itself."),
@@ -140,6 +144,7 @@ impl Key {
             Kind::OneOf(words) => format!("one of {}", words.join(", ")),
             Kind::Texts => "a list of texts".to_owned(),
             Kind::Place => "repository, local, or a folder".to_owned(),
+            Kind::Pattern => "a branch's name with {name}, and perhaps {issue}".to_owned(),
         }
     }
 
@@ -155,6 +160,7 @@ impl Key {
             Kind::Whole(min, max, _) => value.as_u64().is_some_and(|n| (min..=max).contains(&n)),
             Kind::Dollars => value.as_f64().is_some_and(|amount| amount > 0.0),
             Kind::Place => value.as_str().is_some_and(is_place),
+            Kind::Pattern => value.as_str().is_some_and(is_pattern),
             Kind::Model => is_model(value),
             Kind::Models => value.as_array().is_some_and(|items| items.iter().all(is_model)),
             Kind::OneOf(words) => value.as_str().is_some_and(|word| words.contains(&word)),
@@ -170,7 +176,7 @@ impl Key {
             typed.split(separators).map(str::trim).filter(|item| !item.is_empty()).collect()
         };
         let value = match (self.kind, serde_json::from_str::<Value>(typed)) {
-            (Kind::Place, _) => typed.into(),
+            (Kind::Place | Kind::Pattern, _) => typed.into(),
             (_, Ok(value @ Value::Array(_))) => value,
             (Kind::Texts, _) if !typed.starts_with("[\"") => items(&['\n']),
             (Kind::Models, _) if !typed.starts_with('[') => items(&['\n', ',']),
@@ -194,6 +200,17 @@ fn is_place(text: &str) -> bool {
         && !text.contains(char::is_control)
 }
 
+/// Git takes every name that such a pattern gives.
+fn is_pattern(text: &str) -> bool {
+    let name = text.replacen("{name}", "a", 1).replace("{issue}", "1");
+    let is_part = |part: &str| {
+        part.starts_with(char::is_alphanumeric)
+            && part.chars().all(|c| c.is_alphanumeric() || "-_.".contains(c))
+            && !(part.contains("..") || part.ends_with('.') || part.ends_with(".lock"))
+    };
+    text.contains("{name}") && text.len() <= 100 && name.split('/').all(is_part)
+}
+
 /// The JSON Schema of a settings file.
 pub fn schema() -> Value {
     let mut schema = json!({
@@ -212,6 +229,7 @@ pub fn schema() -> Value {
             Kind::Whole(min, max, _) => json!({"type": "integer", "minimum": min, "maximum": max}),
             Kind::Dollars => json!({"type": "number", "exclusiveMinimum": 0}),
             Kind::Place => json!({"type": "string", "minLength": 1}),
+            Kind::Pattern => json!({"type": "string", "pattern": "\\{name\\}"}),
             Kind::Model => model.clone(),
             Kind::Models => json!({"type": "array", "items": model}),
             Kind::OneOf(words) => json!({"enum": words}),
@@ -252,6 +270,10 @@ mod tests {
         assert_eq!(parse("preflight.commands", "[ -f a,b ]"), Ok(json!(["[ -f a,b ]"])));
         assert_eq!(parse("preflight.commands", r#"["a", "b"]"#), Ok(json!(["a", "b"])));
         assert!(parse("preflight.commands", r#"["a", "b""#).is_err());
+        assert_eq!(parse("git.branchPattern", "a/{issue}-{name}"), Ok(json!("a/{issue}-{name}")));
+        for pattern in ["main", "a b/{name}", "{type}/{name}", "-{name}", "a//{name}"] {
+            assert!(parse("git.branchPattern", pattern).is_err(), "{pattern}");
+        }
         assert_eq!(
             parse("maxRetries", "21"),
             Err("maxRetries takes 1 to 20 rounds, not 21".into())

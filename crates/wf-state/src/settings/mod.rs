@@ -109,6 +109,8 @@ pub struct GitSettings {
     pub use_workflow_branch: bool,
     pub use_workflow_worktree: bool,
     pub trailers: bool,
+    pub sign_off: Option<bool>,
+    pub branch_pattern: Option<String>,
 }
 
 /// The keys under `preflight`.

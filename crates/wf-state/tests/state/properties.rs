@@ -74,7 +74,7 @@ fn play(world: &mut World, one: &Move) -> bool {
             let content = format!(r#"["a{fresh}", "b{fresh}"]"#);
             let mut transition = Transition::new(action, &content, caller);
             // Two hand-ins in three carry a message, and one of those its learning too.
-            transition.message = (world.edits % 3 > 0).then(|| "Do it".into());
+            transition.message = (!world.edits.is_multiple_of(3)).then(|| "Do it".into());
             transition.learned = (world.edits % 3 > 1).then(|| "A lesson.".into());
             return world.apply(Event::Transition(transition)).is_ok();
         }
