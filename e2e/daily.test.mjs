@@ -182,7 +182,7 @@ test("the person sees what is kept of their words, removes some, and rules on a 
 	box.model.reviewer = ({ text }) => passSettling(text);
 	box.model.agent = [move("implDone"), move("compoundDone"), say("Which shade for the fence?")];
 	await pi.prompt("One is enough");
-	assert.match(box.git("log", "-1", "--format=%(trailers)"), /Wf-Finding-Waived: F1/);
+	assert.match(box.git("log", "-1", "--format=%(trailers)"), /Wf-Waived: finding/);
 
 	box.model.agent = [write("fence", "olive\n"), move("implDone"), say("Shall I commit?")];
 	await pi.prompt("The same");

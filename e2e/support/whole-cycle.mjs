@@ -26,10 +26,7 @@ export async function assertWholeCycle(box) {
 		["README.md"],
 	]);
 	assert.match(box.git("show", "@~2:src/csv.js"), /replaceAll/);
-	assert.match(
-		box.git("log", "-1", "--format=%(trailers:unfold)"),
-		/Wf-Todo: 3[\s\S]*\nWf-Reviewed-By: .*scripted\/coder/,
-	);
+	assert.equal(box.git("log", "-1", "--format=%(trailers:keyonly)"), "Wf-Change");
 	const saved = (kind) => readdirSync(join(box.project, ".git/wf-local", kind)).length;
 	assert.deepEqual(["plans", "solutions"].map(saved), [1, 3]);
 	assert.equal(box.git("status", "--porcelain"), "");

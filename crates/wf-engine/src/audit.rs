@@ -3,11 +3,11 @@
 use anyhow::{Result, bail};
 use serde::Serialize;
 use wf_base::CommitId;
-use wf_git::{CHANGE_TRAILER, Logged};
+use wf_git::{Logged, Repo, Waived};
 use wf_state::Mode;
 
 use crate::Rejection;
-use crate::message::{FINDING_TRAILER, REVIEWERS_TRAILER, WAIVER_TRAILER};
+use crate::message::{REVIEWERS_TRAILER, WORKFLOW_TRAILER};
 use crate::{Watch, Workspace};
 
 /// What a commit is.
@@ -16,6 +16,8 @@ use crate::{Watch, Workspace};
 pub enum Standing {
     /// The change that reviewers passed.
     Reviewed,
+    /// Git's own merge of the base, with no conflict and nothing added.
+    Merged,
     /// The change whose review the person waived.
     Waived,
     /// One of wf's, with another change than it had then.
@@ -38,7 +40,7 @@ pub struct Audited {
 /// The commits of a range, oldest first.
 #[derive(Debug, Serialize)]
 pub struct Audit {
-    /// Whether all of them are reviewed.
+    /// Whether all of them are reviewed, or only merge the base.
     pub ok: bool,
     /// The range.
     pub range: String,
@@ -58,25 +60,35 @@ pub fn audit(workspace: &Workspace, range: Option<&str>) -> Result<Audit> {
     };
     let mut commits = Vec::new();
     for commit in found.commits {
-        let (before, after) = repo.trees_around(&commit.id)?;
-        let status = standing(&commit, &repo.change_digest(&before, &after)?);
+        let mut status = standing(&repo, &commit)?;
+        if matches!(status, Standing::Changed | Standing::Unreviewed)
+            && let Some(base) = &found.base
+            && repo.is_clean_merge_of(&commit, base)?
+        {
+            status = Standing::Merged;
+        }
         commits.push(Audited { status, subject: commit.subject(), commit: commit.id });
     }
-    let ok = commits.iter().all(|commit| commit.status == Standing::Reviewed);
+    let ok = commits.iter().all(|it| matches!(it.status, Standing::Reviewed | Standing::Merged));
     Ok(Audit { ok, range: found.name, commits })
 }
 
-fn standing(commit: &Logged, digest: &str) -> Standing {
-    let has = |key| !commit.trailers(key).is_empty();
-    if !has(CHANGE_TRAILER) {
-        Standing::Unreviewed
-    } else if commit.trailers(CHANGE_TRAILER).iter().any(|claimed| *claimed != digest) {
-        Standing::Changed
-    } else if has(WAIVER_TRAILER) || has(FINDING_TRAILER) {
-        Standing::Waived
-    } else if has(REVIEWERS_TRAILER) {
-        Standing::Reviewed
-    } else {
-        Standing::Unreviewed
+/// What `commit` is, going by its trailers.
+pub(crate) fn standing(repo: &Repo, commit: &Logged) -> Result<Standing> {
+    let claimed = commit.claimed_changes();
+    if claimed.is_empty() {
+        return Ok(Standing::Unreviewed);
     }
+    let (before, after) = repo.trees_around(&commit.id)?;
+    let digest = repo.change_digest(&before, &after)?;
+    let has = |key| !commit.trailers(key).is_empty();
+    Ok(if claimed.iter().any(|claimed| *claimed != digest) {
+        Standing::Changed
+    } else if wf_git::unsealed(&commit.message).1.iter().any(Waived::is_about_the_change) {
+        Standing::Waived
+    } else if has(WORKFLOW_TRAILER) && !has(REVIEWERS_TRAILER) {
+        Standing::Unreviewed
+    } else {
+        Standing::Reviewed
+    })
 }

@@ -26,7 +26,7 @@ pub fn as_of_now(workspace: &Workspace, workflow: &Workflow) -> Result<Workflow>
     let history = repo.commits_since(&tip, tracking.base.commit.as_ref())?;
     now.follow_history(replaced_commits(workflow, &history));
     // The commits of a later workflow have a description of their own.
-    let is_wfs = |commit: &&Logged| !commit.trailers(WORKFLOW_TRAILER).is_empty();
+    let is_wfs = |commit: &&Logged| !commit.claimed_changes().is_empty() || is_of(workflow, commit);
     let is_elsewhere = history.iter().find(is_wfs).is_some_and(|it| !is_of(workflow, it));
     now.tip_since =
         Some(tip).filter(|tip| !is_elsewhere && Some(tip) != tracking.head.commit.as_ref());
@@ -49,17 +49,26 @@ pub(crate) fn replaced_commits(
         if history.iter().any(|logged| logged.id == *commit) {
             continue;
         }
-        let has_todo = |logged: &&Logged| {
-            let numbers = logged.trailers(TODO_TRAILER);
-            let mut numbers = numbers.iter().filter_map(|value| value.split(' ').next());
-            is_of(workflow, logged) && numbers.any(|it| it.parse() == Ok(number))
-        };
-        let successor = history.iter().find(has_todo).map(|logged| logged.id.clone());
+        // Two TODOs can make the same change.
+        let is_taken = |id| workflow.todos.iter().any(|it| it.commit.as_ref() == Some(id));
+        let mut successors = history.iter().filter(|logged| has_todo(workflow, number, logged));
+        let successor = successors.clone().find(|it| !is_taken(&it.id)).or(successors.next());
+        let successor = successor.map(|logged| logged.id.clone());
         replaced.insert(commit.clone(), successor);
     }
     replaced
 }
 
+/// Whether `commit` was made for one of the workflow's TODOs, whatever has become of it since.
 pub(crate) fn is_of(workflow: &Workflow, commit: &Logged) -> bool {
-    commit.trailers(WORKFLOW_TRAILER).contains(&workflow.id.as_str())
+    (1..=workflow.todos.len()).any(|number| has_todo(workflow, number, commit))
+}
+
+fn has_todo(workflow: &Workflow, number: usize, commit: &Logged) -> bool {
+    let todo = &workflow.todos[number - 1];
+    let names_todo = |value: &&str| value.split(' ').next() == Some(&number.to_string());
+    todo.commit.as_ref() == Some(&commit.id)
+        || commit.claimed_changes().iter().any(|digest| todo.changes.contains(*digest))
+        || (commit.trailers(WORKFLOW_TRAILER).contains(&workflow.id.as_str())
+            && commit.trailers(TODO_TRAILER).iter().any(names_todo))
 }

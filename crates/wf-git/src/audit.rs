@@ -13,6 +13,8 @@ pub struct AuditRange {
     pub name: String,
     /// Oldest first. There may be none.
     pub commits: Vec<Logged>,
+    /// What the commits are to be merged into, if that is known.
+    pub base: Option<CommitId>,
 }
 
 impl Repo {
@@ -26,7 +28,24 @@ impl Repo {
         let mut commits = self.commits_in(&range)?;
         commits.reverse();
         let name = range.trim_start_matches("refs/remotes/").trim_start_matches("refs/heads/");
-        Ok(AuditRange { name: text::one_line(name), commits })
+        let base = match range.split_once("..") {
+            Some((base, _)) => Some(self.commit_at(if base.is_empty() { "HEAD" } else { base })?),
+            None => self.default_branch_ref()?.map(|it| self.commit_at(&it)).transpose()?,
+        };
+        Ok(AuditRange { name: text::one_line(name), commits, base })
+    }
+
+    /// Whether `commit` brings in only commits of `base`, and is just what git makes of that.
+    pub fn is_clean_merge_of(&self, commit: &Logged, base: &CommitId) -> Result<bool> {
+        let [ours, theirs] = &commit.parents[..] else { return Ok(false) };
+        let is_in_base = |commit: &CommitId| {
+            let asked = self.git(&["merge-base", "--is-ancestor", commit, base]).optional_line();
+            asked.map(|answer| answer.is_some())
+        };
+        // Once a pull request is merged, the base has what that merge brought in.
+        Ok(is_in_base(theirs)?
+            && !is_in_base(&commit.id)?
+            && self.clean_merge(ours, theirs)? == Some(self.tree_of(&commit.id)?))
     }
 
     fn default_base(&self) -> Result<String> {

@@ -6,10 +6,12 @@ use wf_base::file::{self, FileError, Lock};
 use wf_base::git::encode;
 use wf_base::{CommitId, RepoPath, TreeId, text};
 
+use crate::hook_setting::HookSetting;
 use crate::index::TempIndex;
 use crate::object::Commit;
+use crate::seal::SIGN_OFF_TRAILER;
 use crate::snapshot::is_leftover;
-use crate::{Error, Merge, Repo, Result, trailer};
+use crate::{CHANGE_TRAILER, Error, Merge, Repo, Result, trailer};
 
 /// How an attempt to commit ended.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -68,8 +70,11 @@ impl Intent {
 
     /// Hooks may change the tree or the message, but hardly both beyond recognition.
     fn led_to(&self, commit: &Commit) -> bool {
-        let last_line = self.message.trim_end().lines().last().unwrap_or_default();
-        commit.tree == self.tree || commit.message.lines().any(|line| line.trim_end() == last_line)
+        // The person's own commits have their sign-off too.
+        let mut lines = self.message.lines().filter(|line| !line.starts_with(SIGN_OFF_TRAILER));
+        let mark = lines.clone().find(|line| line.starts_with(CHANGE_TRAILER));
+        let mark = mark.or(lines.rfind(|line| !line.is_empty())).unwrap_or_default();
+        commit.tree == self.tree || commit.message.lines().any(|line| line.trim_end() == mark)
     }
 }
 
@@ -124,17 +129,16 @@ impl Repo {
             message: message.replace('\0', ""),
             left_out: left_out.to_vec(),
         };
+        let hooks = HookSetting::new(self, &index)?;
         self.require_head_at(parent)?;
         file::write_atomic(&self.intent_file(), &intent.encode())?;
         if let Some(merge) = merge {
             self.write_merge_head(merge)?;
         }
-        let ran = self
+        let ran = hooks
             .git(&["commit", "--quiet", "--no-verbose", "--cleanup=whitespace", "-F-"])
             .config("i18n.commitEncoding=UTF-8")
-            .env("GIT_INDEX_FILE", index.path())
             .stdin(intent.message.as_bytes())
-            .with_hooks()
             .run();
         self.remove_own_merge_head()?;
         // HEAD decides, not the exit status: git may die in a post-commit hook.
@@ -178,6 +182,20 @@ impl Repo {
             }
             _ => Ok(None),
         }
+    }
+
+    /// Like [`find_commit`](Self::find_commit), for a commit with a change digest. Whether its tree
+    /// is the one that was meant is for the caller to check.
+    pub fn find_sealed_commit(&self, parent: Option<&CommitId>) -> Result<Option<Committed>> {
+        let Some(made) = self.child_of(parent)? else { return Ok(None) };
+        let intended = self.stored_intent()?.map(|intent| intent.message).unwrap_or_default();
+        let trailers = trailer::all_in(&intended).into_iter().chain(trailer::all_in(&made.message));
+        for change in trailers.filter(|trailer| trailer.key == CHANGE_TRAILER) {
+            if let Some(found) = self.find_commit(parent, CHANGE_TRAILER, change.value)? {
+                return Ok(Some(found));
+            }
+        }
+        Ok(None)
     }
 
     /// Like [`find_commit`](Self::find_commit), for a commit that has no trailers. `tree` is the

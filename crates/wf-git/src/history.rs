@@ -2,6 +2,7 @@
 
 use wf_base::{CommitId, TreeId, text};
 
+use crate::object::Commit;
 use crate::{Error, Repo, Result, branch, trailer};
 
 /// A commit in a list.
@@ -43,6 +44,12 @@ impl Repo {
         let reflog = ["log", "--walk-reflogs", "--format=%gs", &format!("refs/heads/{new}"), "--"];
         let renaming = format!("renamed refs/heads/{old} to ");
         Ok(self.git(&reflog).line()?.lines().any(|entry| entry.contains(&renaming)))
+    }
+
+    /// One commit.
+    pub fn logged(&self, commit: &CommitId) -> Result<Logged> {
+        let Commit { id, parent, merged, message, .. } = self.read_commit(commit)?;
+        Ok(Logged { id, parents: parent.into_iter().chain(merged).collect(), message })
     }
 
     /// The commits that lead to `tip` but not to `since`, newest first.

@@ -20,8 +20,8 @@ impl Repo {
         let folder = self.hooks_folder()?;
         let digest = |name: &str| {
             let file = folder.join(name);
-            file.metadata().ok().filter(|it| it.mode() & 0o111 != 0)?;
-            Some((name.to_owned(), wf_base::digest(&fs::read(file).ok()?)))
+            let content = is_executable(&file).then(|| fs::read(&file).ok())??;
+            Some((name.to_owned(), wf_base::digest(&content)))
         };
         Ok(GATES.into_iter().filter_map(digest).collect())
     }
@@ -40,11 +40,15 @@ impl Repo {
         missing()
     }
 
-    fn hooks_folder(&self) -> Result<PathBuf> {
+    pub(crate) fn hooks_folder(&self) -> Result<PathBuf> {
         // Without `with_hooks`, git would name the place that switches them off.
         let folder = self.git(&["rev-parse", "--git-path", "hooks"]).with_hooks().line()?;
         Ok(wf_base::disk::normalize(&self.work_tree.join(to_path(&folder))))
     }
+}
+
+pub(crate) fn is_executable(file: &Path) -> bool {
+    file.metadata().is_ok_and(|it| it.is_file() && it.mode() & 0o111 != 0)
 }
 
 fn copy_missing(from: &Path, to: &Path) -> std::io::Result<()> {

@@ -13,7 +13,8 @@ const LONGEST_SUBJECT: usize = 100;
 ///
 /// Prose is wrapped, and trailers are folded, at 72 columns. A line that would pass for a `Wf-*`
 /// trailer, or that git takes for the end of a message, is quoted. Trailers of the agent's own,
-/// such as `Fixes:`, stay trailers.
+/// such as `Fixes:`, stay trailers. Many changelog tools read a `BREAKING CHANGE` note to the end of
+/// the message, so `trailers` go before such a note.
 pub fn message(
     agent_message: Option<&str>,
     fallback_subject: &str,
@@ -43,13 +44,24 @@ pub fn message(
     if body.is_empty() && !why.trim_end_matches('.').eq_ignore_ascii_case(&subject) {
         body = &why;
     }
-    let mut last_lines: Vec<_> = agents_trailers.lines().flat_map(fold_at_spaces).collect();
-    for (key, value) in trailers {
-        last_lines.push(trailer::folded(key.as_ref(), value.as_ref()));
-    }
     // Wrapping can bring any word to the start of a line, so it comes first.
-    let body: Vec<_> = wrap::wrap_body(body).iter().map(|line| defuse(line)).collect();
-    text::paragraphs([defuse(&subject), body.join("\n"), last_lines.join("\n")]) + "\n"
+    let mut body: Vec<_> = wrap::wrap_body(body).iter().map(|line| defuse(line)).collect();
+    let mut last_lines: Vec<_> = agents_trailers.lines().flat_map(fold_at_spaces).collect();
+    let own = trailers.iter().map(|(key, value)| trailer::folded(key.as_ref(), value.as_ref()));
+    let first_note = |lines: &[String]| lines.iter().position(|line| trailer::starts_note(line));
+    let mut from_note = Vec::new();
+    if let Some(note) = first_note(&body).filter(|_| !trailers.is_empty()) {
+        // Prose that only happens to have the words at the start of a line is not cut in two.
+        let paragraph = body[..note].iter().rposition(String::is_empty).map_or(0, |at| at + 1);
+        from_note =
+            body.split_off(if body[note].starts_with("BREAKING") { note } else { paragraph });
+        from_note.splice(..0, own.chain([String::new()]));
+    } else {
+        let note = first_note(&last_lines).map_or(last_lines.len(), |_| 0);
+        last_lines.splice(note..note, own);
+    }
+    let below = [body, from_note, last_lines].map(|lines| lines.join("\n").trim_end().to_owned());
+    text::paragraphs([defuse(&subject)].into_iter().chain(below)) + "\n"
 }
 
 fn printable(written: &str) -> String {
@@ -62,7 +74,15 @@ fn printable(written: &str) -> String {
 fn split_off_trailers(below: &str) -> (&str, &str) {
     let below = below.trim_matches('\n');
     let (body, last) = below.rsplit_once("\n\n").unwrap_or(("", below));
-    if trailer::is_block(last) { (body.trim_end(), last) } else { (below, "") }
+    if trailer::is_block(last) {
+        return (body.trim_end(), last);
+    }
+    // Git sees no trailers in a paragraph with a breaking change's note, so they get their own.
+    let mut ends = last.match_indices('\n').map(|(at, _)| below.len() - last.len() + at);
+    match ends.find(|end| trailer::is_block(&below[end + 1..])) {
+        Some(end) if last.lines().any(trailer::starts_note) => (&below[..end], &below[end + 1..]),
+        _ => (below, ""),
+    }
 }
 
 /// Folds a trailer of the agent's. Forges read a link or a person's address only on one line.
@@ -100,6 +120,29 @@ mod tests {
             (Some("A\n\n---\nB"), "A\n\n> ---\nB\n\nWf-Todo: 1 2\n"),
         ] {
             assert_eq!(message(written, "Do\nit", "", &[("Wf-Todo", "1\n2")]), expected);
+        }
+    }
+
+    #[test]
+    fn trailers_stay_out_of_a_breaking_changes_note() {
+        let full = "word ".repeat(14).trim_end().to_owned();
+        for (body, expected) in [
+            ("BREAKING CHANGE: a\n\nb", "Wf-A: 1\n\nBREAKING CHANGE: a\n\nb"),
+            ("Why.\nBREAKING CHANGE: a", "Why.\n\nWf-A: 1\n\nBREAKING CHANGE: a"),
+            ("BREAKING CHANGE: a\nRefs: 2", "Wf-A: 1\n\nBREAKING CHANGE: a\n\nRefs: 2"),
+            ("Why.\n\nBREAKING-CHANGE: a\nRefs: 2", "Why.\n\nWf-A: 1\nBREAKING-CHANGE: a\nRefs: 2"),
+            (
+                "Why.\n\nIt is a\nbreaking change too.",
+                "Why.\n\nWf-A: 1\n\nIt is a\nbreaking change too.",
+            ),
+            ("No breaking change.", "No breaking change.\n\nWf-A: 1"),
+            (
+                &format!("{full} end\nBREAKING CHANGE: a"),
+                &format!("{full}\nend\n\nWf-A: 1\n\nBREAKING CHANGE: a"),
+            ),
+        ] {
+            let message = message(Some(&format!("A\n\n{body}")), "", "", &[("Wf-A", "1")]);
+            assert_eq!(message, format!("A\n\n{expected}\n"));
         }
     }
 

@@ -76,7 +76,7 @@ impl<'a> Git<'a> {
 
     /// Adds an option of git's own, which goes before the subcommand.
     pub fn global(mut self, option: &str) -> Self {
-        self.command.arg(option);
+        self.command.arg(to_path(option));
         self
     }
 

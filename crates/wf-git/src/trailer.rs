@@ -68,3 +68,28 @@ pub(crate) fn is_in(message: &str, key: &str, value: &str) -> bool {
     let wanted = without_spaces(value);
     all_in(message).iter().any(|found| found.key == key && without_spaces(found.value) == wanted)
 }
+
+/// `message` without the trailers that are `unwanted`, and without a paragraph that had only those.
+pub(crate) fn without(message: &str, unwanted: impl Fn(&Trailer<'_>) -> bool) -> String {
+    let mut rest = message.to_owned();
+    for found in all_in(message).into_iter().rev().filter(unwanted) {
+        let (before, after) = (&rest[..found.place.start], &rest[found.place.end..]);
+        let is_alone = before.ends_with("\n\n") && after.starts_with("\n\n");
+        rest = before[..before.len() - if is_alone { 2 } else { 1 }].to_owned() + after;
+    }
+    rest.trim_end().to_owned()
+}
+
+/// `message` with `line` as its last trailer. It is not folded: forges read an address on one line.
+pub(crate) fn appended(message: &str, line: &str) -> String {
+    let message = message.trim_end();
+    let has_trailers = message.rsplit_once("\n\n").is_some_and(|(_, last)| is_block(last));
+    format!("{message}\n{}{line}\n", if has_trailers { "" } else { "\n" })
+}
+
+/// Whether a conventional-commits parser takes `line` for the start of a breaking change's note.
+/// The older ones ignore case, allow a bullet, and need no colon.
+pub(crate) fn starts_note(line: &str) -> bool {
+    let line = line.trim_start_matches([' ', '\t', '*', '|']).to_ascii_lowercase();
+    ["breaking change", "breaking-change", "breaking:"].iter().any(|sign| line.starts_with(sign))
+}

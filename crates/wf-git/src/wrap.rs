@@ -52,7 +52,10 @@ pub(crate) fn wrap_body(body: &str) -> Vec<String> {
             continue;
         }
         let continues = |next: &&str| {
-            is_prose(next) && start_of_list_text(next).is_none() && indent_of(next) == indent
+            is_prose(next)
+                && start_of_list_text(next).is_none()
+                && indent_of(next) == indent
+                && !next.starts_with("BREAKING")
         };
         let mut block = vec![line];
         while let Some(next) = lines.next_if(continues) {

@@ -299,6 +299,8 @@ pub struct Committed {
     pub id: CommitId,
     /// Its tree.
     pub tree: TreeId,
+    /// The digest of its change, if its message has one.
+    pub change: Option<String>,
     /// Files that hooks changed on the way.
     pub changed_by_hooks: Vec<RepoPath>,
     /// A line for each file that the whole work changes, if the person is to be shown that.

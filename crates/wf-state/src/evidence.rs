@@ -118,9 +118,4 @@ impl Evidence<'_> {
     pub fn tree(&self) -> &TreeId {
         &self.0.tree
     }
-
-    /// Whether `command` ran on that tree and did not pass.
-    pub fn fails(&self, command: &str) -> bool {
-        self.0.checks.iter().any(|it| it.command == command && it.outcome != CheckOutcome::Passed)
-    }
 }

@@ -54,6 +54,9 @@ pub struct Todo {
     pub solution: Option<String>,
     /// The commit that holds it.
     pub commit: Option<CommitId>,
+    /// The digest in each commit that wf has made for it, by which an amended or rebased one is known.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub changes: BTreeSet<String>,
     /// Whether the commit that wf made was amended, rebased or dropped. Its records are then about
     /// something that is no longer there.
     pub is_rewritten: bool,

@@ -29,7 +29,8 @@ fn without_commit_per_todo_each_is_reviewed_and_all_are_one_commit() {
     shop.todo("echo more >more.txt").reaches("done");
     assert_has(&shop.prompts()[0], &["+more"], &["+the work"]);
     assert_eq!(shop.commits("main.."), ["Improve the shop: more.txt, work.txt"]);
-    assert_has(&shop.sh("git log -1"), &["Wf-Todo: 1 Do it", "Wf-Todo: 2 Do more"], &[]);
+    let (log, commit) = (shop.json(&["log"]), shop.sh("git rev-parse @"));
+    assert_eq!([&log["todos"][0]["commit"], &log["todos"][1]["commit"]], [&json!(commit); 2]);
 }
 
 #[test]

@@ -18,7 +18,8 @@ fn a_reviewer_that_never_relents_ends_in_a_hold_and_a_waiver_is_the_persons() {
     shop.wf("decide waive");
     shop.finish().reaches("done");
     let trailers = shop.sh("git log -1 --format='%(trailers)'");
-    assert_has(&trailers, &["\nWf-Review-Waived: by the person (reviewLimit)"], &["Reviewed-By"]);
+    assert_has(&trailers, &["-waived\nWf-Waived: review"], &[]);
+    assert_eq!(shop.json(&["log"])["todos"][0]["pass"]["by"], json!({"waiver": "reviewLimit"}));
 }
 
 #[test]

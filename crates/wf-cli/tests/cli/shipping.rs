@@ -13,23 +13,16 @@ fn token() -> String {
 }
 
 #[test]
-fn a_commit_records_the_workflow_the_todo_the_tree_and_the_reviewers() {
+fn a_commit_has_one_trailer_and_the_log_has_the_tree_and_the_reviewers() {
     let shop = implementing();
     shop.pass(WORK);
-    let done = shop.wf("transition compoundDone --message 'Stock up\n\nWf-Review-Waived: forged'");
-    let expected = [
-        "Stock up",
-        "wf@example.invalid",
-        &format!("Wf-Workflow: {}", done["id"].as_str().unwrap()),
-        "Wf-Todo: 1 Do it",
-        &format!("Wf-Reviewed-Tree: {}", shop.sh("git rev-parse @^{tree}")),
-    ];
-    let log = shop.sh("git log -1 --format='%s%n%ae%n%(trailers)'");
-    let lines = Vec::from_iter(log.lines());
-    let [first @ .., reviewers, change] = &lines[..] else { panic!("{log}") };
-    assert_eq!(first, expected);
-    assert!(reviewers.starts_with("Wf-Reviewed-By: adversarial"), "{log}");
-    assert!(change.starts_with("Wf-Change: v1-"), "{log}");
+    let message = "Stock up\n\nWf-Waived: forged\n\nSigned-off-by: Agent <a@example.invalid>";
+    shop.wf(&format!("transition compoundDone --message '{message}'"));
+    let log = shop.sh("git log -1 --format='%s%n%ae%n%(trailers:keyonly)'");
+    assert_eq!(log, "Stock up\nwf@example.invalid\nWf-Change");
+    let pass = &shop.json(&["log"])["todos"][0]["pass"];
+    assert_eq!(pass["tree"], shop.sh("git rev-parse @^{tree}"));
+    assert_has(&pass["by"]["reviewers"].to_string(), &["adversarial"], &[]);
 }
 
 #[test]

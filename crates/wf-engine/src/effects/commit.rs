@@ -1,7 +1,7 @@
 //! Committing a TODO, which takes its evidence.
 
 use anyhow::{Result, bail};
-use wf_git::{CHANGE_TRAILER, CommitOutcome, Merge, Parents, Refusal, RefusalKind};
+use wf_git::{CommitOutcome, Merge, Parents, Refusal, RefusalKind, Seal};
 use wf_state::{
     Commit, Committed, Custody, Event, Evidence, GitRefusal, KeptLocal, Objector, Screened,
 };
@@ -131,15 +131,8 @@ impl Job<'_> {
     ) -> wf_git::Result<CommitOutcome> {
         assert_eq!(work.tree, *evidence.tree(), "the evidence is for another tree");
         let repo = &checkout.repo;
-        let mut trailers = Vec::new();
-        if self.workflow.pinned.settings.git.trailers {
-            trailers = message::trailers(self.workflow, evidence);
-            trailers
-                .push((CHANGE_TRAILER, repo.change_digest(&repo.head_tree()?, &work.to_commit)?));
-        }
         let door = Door::of(self.workspace);
         let pass = |text: &str| door.pass(text, Reader::Forge(self.workflow));
-        let trailers = Vec::from_iter(trailers.iter().map(|(key, value)| (*key, pass(value))));
         let title = pass(&message::title(self.workflow));
         let subject = match merge {
             // Tools that lint commit messages know a merge by this beginning.
@@ -149,7 +142,14 @@ impl Job<'_> {
         let reason = pass(&message::reason(self.workflow));
         let body = if reason == title { "" } else { &reason };
         let given = message.map(|text| pass(&message::given(text)));
-        let message = wf_git::message(given.as_deref(), &subject, body, &trailers);
+        let words = wf_git::message(given.as_deref(), &subject, body, &[] as &[(&str, &str)]);
+        let (git, before) = (&self.workflow.pinned.settings.git, repo.head_tree()?);
+        let seal = Seal {
+            change: git.trailers.then_some((&before, &work.to_commit)),
+            waived: &message::waived(self.workflow),
+            signs_off: git.sign_off == Some(true),
+        };
+        let message = repo.sealed(&words, seal)?;
         let left_out: Vec<_> = work.left_out.union(&work.reports).cloned().collect();
         let head = Parents::Plain(checkout.tracking.head.commit.as_ref());
         repo.commit(&work.to_commit, merge.map_or(head, Parents::Merge), &message, &left_out)
@@ -163,7 +163,9 @@ impl Job<'_> {
                 checkout.starting_tree().and_then(|it| Ok(checkout.repo.diff(&it, &tree)?));
             wf_verify::outline(&diff.unwrap_or_default())
         });
-        Committed { id, tree, changed_by_hooks, outline }
+        let logged = checkout.repo.logged(&id).ok();
+        let change = logged.and_then(|it| Some(it.claimed_changes().pop()?.to_owned()));
+        Committed { id, tree, change, changed_by_hooks, outline }
     }
 
     /// What a hook has changed was neither tested nor reviewed, so such a commit cannot stand.
@@ -176,13 +178,12 @@ impl Job<'_> {
         let changed = work.changed_paths();
         let mut unreviewed = made.changed_by_hooks.clone();
         unreviewed.retain(|path| !work.own.contains_key(path) || changed.contains(path));
-        if unreviewed.is_empty() && !made.changed_by_hooks.is_empty() {
+        if unreviewed.is_empty()
+            && !made.changed_by_hooks.is_empty()
+            && checkout.repo.head()?.commit.as_ref() == Some(&made.id)
+        {
             // Only wf's own files differ, so this is still the change that was reviewed.
-            let (before, after) = checkout.repo.trees_around(&made.id)?;
-            let digest = checkout.repo.change_digest(&before, &after)?;
-            if checkout.repo.head()?.commit.as_ref() == Some(&made.id) {
-                made.id = checkout.repo.correct_trailer(&made.id, CHANGE_TRAILER, &digest)?;
-            }
+            made.id = checkout.repo.reseal(&made.id)?;
         }
         unreviewed.retain(|path| !self.workflow.custody.left_to_hooks.contains(path));
         if unreviewed.is_empty() {
@@ -209,7 +210,9 @@ impl Job<'_> {
         let repo = &checkout.repo;
         let parent = checkout.tracking.head.commit.as_ref();
         let mut found = repo.find_commit(parent, TREE_TRAILER, evidence.tree())?;
-        if found.is_none() && !self.workflow.pinned.settings.git.trailers {
+        if found.is_none() && self.workflow.pinned.settings.git.trailers {
+            found = repo.find_sealed_commit(parent)?;
+        } else if found.is_none() {
             found = repo.find_commit_of_tree(parent, &checkout.work()?.to_commit)?;
         }
         let Some(made) = found else { return Ok(None) };

@@ -130,7 +130,9 @@ fn a_failure_is_tried_on_the_base_once_and_an_excuse_ends_with_a_pass() {
     shop.sh("echo fixed >a.txt");
     assert!(shop.hand_in().contains("no longer excused"));
     shop.commit();
-    assert!(!shop.sh("git log -1").contains("Wf-Excused"));
+    let log = wf_session::report::story::text(&shop.workflow());
+    let excuses = Vec::from_iter(log.lines().filter(|line| line.contains("; you let `")));
+    assert!(matches!(excuses[..], [first] if first.starts_with("#1, tree ")), "{log}");
     shop.sh("rm $T/runs; echo broken >a.txt");
     shop.hand_in();
     shop.assert_in(Stage::Implement);

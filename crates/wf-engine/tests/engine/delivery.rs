@@ -138,6 +138,27 @@ fn the_audit_survives_a_rebase_and_tells_every_other_kind_of_commit() {
         git switch -q main; seq 0 20 >a.txt; git commit -qam Zero; git switch -q -; git rebase -q main");
     let expected = [Standing::Reviewed, Standing::Waived, Standing::Changed, Standing::Unreviewed];
     assert_eq!(standings(&shop, "main..HEAD"), expected);
+
+    // The waiver outlasts its line, and the trailers of earlier releases are still read.
+    let reworded = |commit: &str, script: &str| {
+        let message = format!("git log -1 --format=%B {commit} | perl -pe '{script}'");
+        standings(
+            &shop,
+            &shop.sh(&format!("{message} | git commit-tree -p {commit}~ {commit}^{{tree}}")),
+        )
+    };
+    assert_eq!(reworded("@~2", "s/^Wf-Waived.*//"), [Standing::Waived]);
+    for (more, expected) in [
+        (r"Wf-Plan-Waived: by the person\nWf-Reviewed-By: a\nWf-Excused: make", Standing::Reviewed),
+        (r"Wf-Reviewed-By: a\nWf-Finding-Waived: F1", Standing::Waived),
+        ("Wf-Review-Waived: by the person", Standing::Waived),
+        ("Wf-Todo: 1 One", Standing::Unreviewed),
+    ] {
+        assert_eq!(
+            reworded("@~3", &format!(r"s/^(?=Wf-)/Wf-Workflow: wf-1\n{more}\n/")),
+            [expected]
+        );
+    }
 }
 
 #[test]

@@ -24,6 +24,22 @@ struct Workshop<'a> {
 }
 
 impl Repo {
+    /// The tree that `git merge` gives for these commits, unless they conflict.
+    pub(crate) fn clean_merge(&self, ours: &CommitId, theirs: &CommitId) -> Result<Option<TreeId>> {
+        // This has the strategy of `git merge` and of the forges. An older git does not know it.
+        match self.git(&["merge-tree", "--write-tree", ours, theirs]).optional_line() {
+            Err(Error::Git { .. }) => {}
+            merged => return Ok(merged?.map(TreeId::new)),
+        }
+        let (ours, theirs, name) = (ours.clone(), theirs.clone(), theirs.to_string());
+        let record = Record { key: String::new(), name, ours, theirs, is_written: false };
+        match self.merge_automatically(&record) {
+            Ok(merge) => Ok(merge.conflicts.is_empty().then_some(merge.automatic_tree)),
+            Err(Error::Declined(_)) => Ok(None),
+            Err(error) => Err(error),
+        }
+    }
+
     pub(super) fn merge_automatically(&self, record: &Record) -> Result<Merge> {
         let Record { name, ours, theirs, .. } = record;
         let Some(ancestors) = self.git(&["merge-base", "--all", ours, theirs]).optional_line()?

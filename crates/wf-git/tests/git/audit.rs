@@ -1,7 +1,9 @@
 //! Change digests, and the commits of a range.
 
+use std::collections::BTreeSet;
+
 use wf_base::CommitId;
-use wf_git::{CHANGE_TRAILER, CommitOutcome, Parents, Repo};
+use wf_git::{CHANGE_TRAILER, CommitOutcome, Parents, Repo, Seal, Waived};
 
 use crate::fixture::{Fixture, NONE, Steps, assert_fails};
 
@@ -173,4 +175,75 @@ fn a_trailer_is_corrected_without_the_hooks() {
     let expected = format!("{id} {} Work\n\nWf-Todo: 2", made.tree);
     assert_eq!(fixture.sh("git log -1 --format='%H %T %B'"), expected);
     assert_fails(repo.correct_trailer(&made.id, "Wf-Todo", "3"), "HEAD has moved");
+}
+
+#[test]
+fn only_gits_own_merge_of_the_base_is_clean() {
+    let fixture = with_work();
+    fixture.sh("git switch -qc side trunk; touch side; git add side; git commit -qm Side
+        git switch -q trunk; perl -pi -e 's/^25$/x/' text; git commit -qam Moved");
+    for (script, is_clean) in [
+        ("git merge trunk", true),
+        ("git merge trunk; touch extra; git add extra; git commit --amend --no-edit", false),
+        ("git merge -s ours trunk", false),
+        ("git merge side", false),
+        ("git merge trunk side", false),
+        (
+            "perl -pi -e 's/^25$/y/' text; git commit -am Y; git merge trunk || git commit -am M",
+            false,
+        ),
+        ("git merge side; git branch -f trunk", false),
+    ] {
+        fixture.sh(&format!("git switch -q --detach work; export GIT_MERGE_AUTOEDIT=no; {script}"));
+        let repo = fixture.repo();
+        let range = repo.audit_range(Some("HEAD")).unwrap();
+        assert!(range.commits[0].parents.len() > 1, "{script}");
+        let found = repo.is_clean_merge_of(&range.commits[0], &range.base.unwrap()).unwrap();
+        assert_eq!(found, is_clean, "{script}");
+    }
+}
+
+#[test]
+fn a_message_is_sealed_and_unsealed_and_signed_off_once() {
+    let fixture = with_work();
+    let repo = fixture.repo();
+    let (from, to) = repo.trees_around(&fixture.id("git rev-parse HEAD")).unwrap();
+    let sign_off = fixture.sh("git log -1 --format='Signed-off-by: %cn <%ce>'");
+    let waived = BTreeSet::from([Waived::Plan, Waived::Finding]);
+    let seal = Seal { change: Some((&from, &to)), waived: &waived, signs_off: true };
+    let own = format!("Wf-Change: {}-waived\nWf-Waived: plan, finding\n", digest_of_head(&fixture));
+    for (words, plain, trailers) in [
+        ("A", "A\n", own.clone()),
+        ("A\n\nWhy.\n\nRefs: 1", "A\n\nWhy.\n\nRefs: 1", format!("Refs: 1\n{own}")),
+        ("A\n\nBREAKING CHANGE: b", "A\n\nBREAKING CHANGE: b\n", String::new()),
+        (
+            "A\n\nBREAKING CHANGE: b\nRefs: 1",
+            "A\n\nBREAKING CHANGE: b\n\nRefs: 1",
+            "Refs: 1\n".into(),
+        ),
+    ] {
+        let sealed = repo.sealed(words, seal).unwrap();
+        assert!(sealed.contains(&own), "{sealed}");
+        fixture.write("../message", &sealed);
+        assert_eq!(fixture.sh("git interpret-trailers --parse ../message"), trailers + &sign_off);
+        let unsealed = wf_git::unsealed(&sealed);
+        assert_eq!(unsealed, (format!("{plain}\n{sign_off}"), waived.clone()));
+        assert_eq!(repo.sealed(&unsealed.0, seal).unwrap(), sealed);
+    }
+}
+
+#[test]
+fn a_sealed_commit_is_found_though_a_hook_drops_its_trailer() {
+    let fixture = Fixture::new();
+    let repo = fixture.repo();
+    let parent = fixture.id("echo new >a; git rev-parse HEAD");
+    let (before, tree) = (repo.head_tree().unwrap(), repo.snapshot().unwrap());
+    let seal = Seal { change: Some((&before, &tree)), waived: &BTreeSet::new(), signs_off: true };
+    let message = repo.sealed("Work", seal).unwrap();
+    let find = || repo.find_sealed_commit(Some(&parent)).unwrap();
+    fixture.hook("commit-msg", r#"echo Rewritten >"$1""#);
+    let outcome = repo.commit(&tree, Parents::Plain(Some(&parent)), &message, &[]).unwrap();
+    assert_eq!(CommitOutcome::Committed(find().unwrap()), outcome);
+    fixture.sh("echo mine >a; git commit -qans --amend -m Work");
+    assert_eq!(find(), None);
 }

@@ -54,6 +54,39 @@ fn a_formatting_hook_works_and_is_reported() {
 }
 
 #[test]
+fn a_hook_sees_the_commit_here_and_can_use_other_repositories() {
+    let fixture = Fixture::new();
+    fixture.sh("git clone -q . ../other; git worktree add -qb linked \"../it's linked\"
+        git config core.hooksPath ../hooks; mkdir ../hooks");
+    fixture.script(
+        "../hooks/pre-commit",
+        r#"set -e
+        staged() { test "$(git "$@" diff --cached --name-only)" = a; }
+        staged; staged -C dir; (cd dir; staged); (unset $(git rev-parse --local-env-vars); staged)
+        test "$(git config core.hooksPath; git config i18n.commitEncoding)" = ../hooks
+        test -z "$(git -C ../other status --porcelain)"
+        scratch=$(mktemp -d "$PWD/../scratch.XXXX")
+        test -z "$(GIT_INDEX_FILE=$scratch/own git ls-files)"
+        git clone -q ../other "$scratch/clone"; git -C "$scratch/clone" diff --quiet HEAD
+        git worktree add -q --detach "$scratch/tree"; git worktree remove "$scratch/tree"
+        make_one() { mkdir "$1"; cd "$1"; git init -q; touch x; git add x; test "$(git ls-files)" = x; }
+        (make_one "$scratch/new")
+        test -f .git || (PATH=$(git --exec-path):$PATH; staged; make_one "$scratch/by-another-git")
+        echo formatted >a; git add a"#,
+    );
+    for root in [fixture.root.clone(), fixture.root.with_file_name("it's linked")] {
+        let git = |script: &str| fixture.sh(&format!("cd \"{}\"; {script}", root.display()));
+        git("echo new >a; echo mine >b; git add b");
+        let state = fixture.home.path().join("it's state");
+        let repo = wf_git::Repo::open(&root, &state, fixture.options()).unwrap();
+        let outcome = commit(&repo, &["b"]).unwrap();
+        assert!(matches!(outcome, CommitOutcome::Committed(_)), "{outcome:?}");
+        assert_eq!(git("git show HEAD:a; git status --short"), "formatted\nM  b");
+    }
+    assert_eq!(fixture.sh("git config core.bare; find .git -name 'wf-index*'"), "false");
+}
+
+#[test]
 fn a_hook_cannot_sweep_in_what_was_left_out() {
     for sweep in ["git add -A", "git add -u"] {
         let fixture = Fixture::new();

@@ -16,6 +16,7 @@ pub fn audit(audit: &Audit) -> String {
     for Audited { commit, status, subject } in &audit.commits {
         let status = match status {
             Standing::Reviewed => "✓ reviewed  ",
+            Standing::Merged => "✓ merged    ",
             Standing::Waived => "! waived    ",
             Standing::Changed => "✗ changed   ",
             Standing::Unreviewed => "✗ unreviewed",
@@ -23,10 +24,11 @@ pub fn audit(audit: &Audit) -> String {
         lines.push(format!("{status} {} {}", text::short_id(commit), text::one_line(subject)));
     }
     let range = text::one_line(&audit.range);
-    let total = audit.commits.len();
+    let total = audit.commits.iter().filter(|it| it.status != Standing::Merged).count();
     let reviewed = audit.commits.iter().filter(|it| it.status == Standing::Reviewed).count();
     lines.push(match total {
-        0 => format!("There are no commits in {range}."),
+        0 if audit.commits.is_empty() => format!("There are no commits in {range}."),
+        0 => format!("There are only merges of the base in {range}."),
         _ => format!(
             "Reviewed as they are: {reviewed} of {} in {range}.",
             text::count(total, "commit")

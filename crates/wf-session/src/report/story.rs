@@ -3,7 +3,7 @@
 use jiff::tz::TimeZone;
 use serde_json::{Value, json};
 use wf_base::text::{self, paragraphs};
-use wf_state::{Life, ReviewerRun, Stage, Verdict, Workflow};
+use wf_state::{CheckOutcome, Clearance, Life, Pass, ReviewerRun, Stage, Verdict, Workflow};
 
 use super::{status, usage};
 use crate::words;
@@ -11,7 +11,10 @@ use crate::words;
 /// The story for programs.
 pub fn json(workflow: &Workflow) -> Value {
     let todos = workflow.todos.iter().map(|todo| {
-        let pass = todo.pass.as_ref().map(|pass| json!({"tree": pass.tree, "by": pass.by}));
+        let pass = todo
+            .pass
+            .as_ref()
+            .map(|pass| json!({"tree": pass.tree, "by": pass.by, "failing": failing(pass)}));
         let proof = todo.proof.as_ref().map(status::proof_json);
         json!({"title": todo.title, "status": todo.status, "locked": todo.locked,
                "commit": todo.commit, "pass": pass, "proof": proof, "files": todo.files,
@@ -32,6 +35,7 @@ pub fn json(workflow: &Workflow) -> Value {
         "summary": workflow.closing.summary,
         "usage": usage::json(workflow),
         "notes": Vec::from_iter(workflow.notes.iter().map(status::note_json)),
+        "planClearedBy": workflow.plan.as_ref().map(|plan| &plan.cleared),
         "todos": todos.collect::<Vec<_>>(),
         "amendments": workflow.own_words(),
         "rounds": workflow.rounds,
@@ -52,12 +56,39 @@ pub fn text(workflow: &Workflow) -> String {
         format!("{} ({})", workflow.title(), workflow.id),
         entries.collect::<Vec<_>>().join("\n"),
         status::todo_lines(workflow).join("\n"),
+        clearances(workflow),
         wf_verify::render_findings(&workflow.findings),
         words::reviewers_notes(workflow),
         reviewers(workflow),
         usage::table(workflow),
         totals(workflow),
     ])
+}
+
+/// Who cleared the plan and each TODO's tree. A commit has only a digest.
+fn clearances(workflow: &Workflow) -> String {
+    let words = |by: &Clearance| match by {
+        Clearance::Reviewers(names) => format!("passed by {}", text::one_line(&names.join(", "))),
+        Clearance::Waiver(reason) => format!("review waived by you ({reason})"),
+        Clearance::Quick => "not reviewed".to_owned(),
+    };
+    let plan = workflow.plan.as_ref().and_then(|plan| plan.cleared.as_ref());
+    let mut lines = Vec::from_iter(plan.map(|by| format!("Plan: {}", words(by))));
+    for (number, todo) in (1..).zip(&workflow.todos) {
+        let Some(pass) = &todo.pass else { continue };
+        let mut line =
+            format!("#{number}, tree {}: {}", text::short_id(&pass.tree), words(&pass.by));
+        for command in failing(pass) {
+            line += &format!("; you let `{}` fail", text::one_line(command));
+        }
+        lines.push(line);
+    }
+    lines.join("\n")
+}
+
+fn failing(pass: &Pass) -> Vec<&str> {
+    let failed = pass.checks.iter().filter(|it| it.outcome != CheckOutcome::Passed);
+    failed.map(|it| it.command.as_str()).collect()
 }
 
 fn reviewers(workflow: &Workflow) -> String {

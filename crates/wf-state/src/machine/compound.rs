@@ -106,11 +106,12 @@ impl Step {
     }
 
     pub(super) fn committed(&mut self, commit: Committed) {
-        let Committed { id, tree, changed_by_hooks, outline } = commit;
+        let Committed { id, tree, change, changed_by_hooks, outline } = commit;
         let todos: Vec<_> = self.workflow.uncommitted_todos().iter().map(|(n, _)| *n).collect();
         for number in &todos {
             let todo = &mut self.workflow.todos[number - 1];
             (todo.commit, todo.is_rewritten) = (Some(id.clone()), false);
+            todo.changes.extend(change.clone());
         }
         self.announce(Notice::Committed { todos, commit: Some(id.clone()) });
         if !changed_by_hooks.is_empty() {

@@ -140,6 +140,7 @@ impl World {
             Sensitive { path: RepoPath::new(".env"), blob: None, why: Concern::InKeptFolder };
         let screened = Screened { files: vec![secret], ..Screened::default() };
         let committed = Committed {
+            change: None,
             id: CommitId::new(format!("commit-{}", self.workflow.log.len())),
             tree: tree.clone(),
             changed_by_hooks: vec![],

@@ -1,11 +1,14 @@
 //! All that the sequences know of wf's API: what a person or an agent can do, and what they see.
 
+use std::collections::BTreeSet;
+
 use wf_base::text::short_id;
 use wf_engine::Engine;
 use wf_engine::settings::Layer;
 use wf_memory::{Category, MemoryAction, MemoryCall};
-use wf_state::{Caller, Event, Life, PushRefusal, Question as Q, Stage, Start};
+use wf_state::{Caller, Event, Fate, Life, PushRefusal, Question as Q, Stage, Start};
 
+use super::records::tokens_in;
 use crate::shop::{Shop, carrying, decision, transition};
 
 /// Something that wf is asked to do. Actions and choices are spelled as on the command line.
@@ -100,6 +103,47 @@ fn names(items: impl IntoIterator<Item = impl ToString>) -> Vec<String> {
 /// The id and the words of each finding that blocks.
 pub fn open_findings(shop: &Shop) -> Vec<(String, String)> {
     shop.workflow().open_findings().map(|it| (it.id.clone(), wf_verify::finding_text(it))).collect()
+}
+
+/// What `wf log` says about one TODO.
+#[derive(Debug)]
+pub struct Claim {
+    pub tree: git2::Oid,
+    pub reviewers: Vec<String>,
+    pub is_waived: bool,
+    pub waived_tokens: BTreeSet<String>,
+    pub has_failing_check: bool,
+}
+
+/// Whether the log has the plan's review as waived, and its claims for the TODOs in `commit`.
+/// A commit that wf has not recorded yet has to be that of the TODOs that wait for one.
+pub fn claims(shop: &Shop, commit: &str) -> (bool, Vec<Claim>) {
+    let workflow = shop.workflow();
+    let log = wf_session::report::story::json(&workflow);
+    let todos = log["todos"].as_array().unwrap();
+    let mut numbers =
+        Vec::from_iter((1..=todos.len()).filter(|it| todos[it - 1]["commit"] == commit));
+    if numbers.is_empty() {
+        numbers.extend(workflow.uncommitted_todos().iter().map(|(number, _)| number));
+    }
+    let claim = |number: usize| {
+        let pass = &todos[number - 1]["pass"];
+        let reviewers = pass["by"]["reviewers"].as_array().into_iter().flatten();
+        let waived = workflow
+            .findings
+            .iter()
+            .filter(|it| it.todo == Some(number) && it.fate == Fate::Waived);
+        let token = |it| tokens_in(&wf_verify::finding_text(it)).next().map(str::to_owned);
+        let is_waived = !pass["by"]["waiver"].is_null();
+        Claim {
+            tree: pass["tree"].as_str().unwrap().parse().unwrap(),
+            reviewers: reviewers.map(|it| it.as_str().unwrap().to_owned()).collect(),
+            is_waived,
+            waived_tokens: waived.filter(|_| !is_waived).filter_map(token).collect(),
+            has_failing_check: !pass["failing"].as_array().unwrap().is_empty(),
+        }
+    };
+    (!log["planClearedBy"]["waiver"].is_null(), numbers.into_iter().map(claim).collect())
 }
 
 /// Calls `meanwhile` with the place of each of `points` that a script gets to. If that returns

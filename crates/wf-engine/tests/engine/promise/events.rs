@@ -362,7 +362,7 @@ impl Actors {
     /// The person's own commands run no hooks, and may fail.
     fn in_git(&mut self, shop: &Shop, script: &str) {
         // wf may be in the middle of a push, with a commit just made.
-        self.oracle.judge();
+        self.oracle.judge(shop);
         let no_hooks = "export GIT_CONFIG_COUNT=1 GIT_CONFIG_KEY_0=core.hooksPath GIT_CONFIG_VALUE_0=/dev/null";
         let worked = shop.try_sh(&format!("{no_hooks}; {script}")).is_some();
         self.story.push(format!("  $ {script} (worked: {worked})"));

@@ -1,15 +1,15 @@
 //! Judges each commit when it is made, and each push when it arrives.
 //!
-//! It goes by the [records](super::records) and by what the person answered, and never asks wf.
-//! A commit's trailers are only claims, each of which has to be borne out. An answer of the
-//! person's counts for just the plan, tree, token, file or commit that it was about.
+//! It goes by the [records](super::records) and by what the person answered. A commit's trailers,
+//! and what `wf log` says of it, are only claims, each of which has to be borne out. An answer of
+//! the person's counts for just the plan, tree, token, file or commit that it was about.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 use git2::{Oid, Repository};
 
-use super::driver::{Question, Topic};
+use super::driver::{self, Claim, Question, Topic};
 use super::events::SAVED_MEANWHILE;
 use super::records::{
     CheckRun, Contents, Review, commits_in, contents_of, files_in, number_of, on_disk, tokens_in,
@@ -83,15 +83,6 @@ struct Waiver {
     files: Contents,
     left_out: BTreeSet<String>,
     plan: String,
-}
-
-/// What a commit's trailers say about one TODO.
-#[derive(Debug)]
-struct Claim {
-    tree: Oid,
-    reviewers: Vec<String>,
-    is_waived: bool,
-    waived_tokens: BTreeSet<String>,
 }
 
 impl Oracle {
@@ -261,7 +252,7 @@ impl Oracle {
     }
 
     /// Judges all that wf has committed or pushed since the last call.
-    pub fn judge(&mut self) {
+    pub fn judge(&mut self, shop: &Shop) {
         let left_out = self.left_out();
         let new_reviews = Review::all_in(&self.dir).into_iter().skip(self.reviews.len());
         for review in new_reviews {
@@ -270,7 +261,7 @@ impl Oracle {
         }
         for id in commits_in(&self.repo) {
             if !self.commits.contains_key(&id) {
-                self.judge_commit(id);
+                self.judge_commit(shop, id);
                 self.commits.insert(id, Origin::Wf);
             }
         }
@@ -289,13 +280,13 @@ impl Oracle {
         }
     }
 
-    fn judge_commit(&mut self, id: Oid) {
+    fn judge_commit(&mut self, shop: &Shop, id: Oid) {
         let message = self.repo.find_commit(id).unwrap().message().unwrap().to_owned();
-        let has_trailer = |key: &str| message.contains(&format!("\n{key}: "));
-        let claims = claims_in(&message);
+        let (is_plan_waived, claims) = driver::claims(shop, &id.to_string());
         let last = claims.last().unwrap_or_else(|| panic!("{id} claims nothing:\n{message}"));
         assert!(self.plan.is_approved, "{id} was made with no approved plan");
-        assert_eq!(has_trailer("Wf-Plan-Waived"), self.plan.is_waived, "{id}:\n{message}");
+        assert_eq!(is_plan_waived, self.plan.is_waived, "{id}:\n{message}");
+        assert_trailers_agree(&message, is_plan_waived, &claims);
         self.assert_is_tree(id, last.tree);
         self.assert_nothing_left_out_is_added(id, last.tree);
 
@@ -311,7 +302,7 @@ impl Oracle {
             assert!(is_true, "nothing bears out {claim:?} of {id}: {tree:?}\n{:#?}", self.reviews);
             if self.proven.insert((claim.tree, claim.reviewers.clone())) || is_last {
                 let runs = Vec::from_iter(runs.iter().filter(|run| run.saw == tree));
-                self.judge_checks(id, claim, &runs, is_last.then(|| has_trailer("Wf-Excused")));
+                self.judge_checks(id, claim, &runs, is_last.then_some(claim.has_failing_check));
             }
             if is_rooted {
                 starts.push(tree);
@@ -427,16 +418,16 @@ impl Oracle {
         })
     }
 
-    /// `runs` saw the claim's tree. `says_excused` is given for the tree that is committed.
+    /// `runs` saw the claim's tree. `says_failed` is given for the tree that is committed.
     fn judge_checks(
         &mut self,
         id: Oid,
         claim: &Claim,
         runs: &[&CheckRun],
-        says_excused: Option<bool>,
+        says_failed: Option<bool>,
     ) {
         // A waiver lets the work through as it was checked, whatever the commands are now.
-        let is_any_enough = claim.is_waived || says_excused.is_none();
+        let is_any_enough = claim.is_waived || says_failed.is_none();
         let counts = |run: &&&CheckRun| is_any_enough || self.checks_in_force.contains(&&*run.name);
         let Some(run) = runs.iter().rfind(counts) else {
             panic!("{:?} never ran on {claim:?} of {id}", self.checks_in_force);
@@ -446,9 +437,9 @@ impl Oracle {
             run.passed || is_excused || claim.is_waived,
             "the check fails on {claim:?} of {id}"
         );
-        if let Some(says_excused) = says_excused {
+        if let Some(says_failed) = says_failed {
             assert!(
-                says_excused == is_excused || (claim.is_waived && !says_excused),
+                says_failed != run.passed || (claim.is_waived && !says_failed),
                 "{id}: {run:?}"
             );
             if run.passed {
@@ -492,28 +483,16 @@ fn differ_only_in(one: &Contents, other: &Contents, paths: &BTreeSet<String>) ->
     one.symmetric_difference(other).all(|(path, _)| paths.contains(path))
 }
 
-fn claims_in(message: &str) -> Vec<Claim> {
-    let mut claims: Vec<Claim> = Vec::new();
-    for (key, value) in message.lines().filter_map(|line| line.split_once(": ")) {
-        match (key, claims.last_mut()) {
-            ("Wf-Reviewed-Tree", _) => claims.push(Claim {
-                tree: value.parse().unwrap(),
-                reviewers: Vec::new(),
-                is_waived: false,
-                waived_tokens: BTreeSet::new(),
-            }),
-            ("Wf-Reviewed-By", Some(claim)) => {
-                claim.reviewers.extend(value.split(", ").map(str::to_owned));
-            }
-            ("Wf-Review-Waived", Some(claim)) => claim.is_waived = true,
-            ("Wf-Finding-Waived", Some(claim)) => {
-                claim.waived_tokens.extend(tokens_in(value).take(1).map(str::to_owned));
-            }
-            _ => {}
-        }
-    }
-    let says_one_thing = |claim: &Claim| claim.is_waived == claim.reviewers.is_empty();
-    assert!(claims.iter().all(says_one_thing), "{message}");
-    assert_eq!(claims.len(), message.matches("\nWf-Todo: ").count(), "{message}");
-    claims
+/// A commit has its digest, and one more trailer just if something was waived.
+fn assert_trailers_agree(message: &str, is_plan_waived: bool, claims: &[Claim]) {
+    assert!(claims.iter().all(|it| it.is_waived == it.reviewers.is_empty()), "{claims:?}");
+    let review = claims.iter().any(|claim| claim.is_waived);
+    let finding = claims.iter().any(|claim| !claim.waived_tokens.is_empty());
+    let waived = [("plan", is_plan_waived), ("review", review), ("finding", finding)];
+    let waived = Vec::from_iter(waived.iter().filter(|it| it.1).map(|it| it.0)).join(", ");
+    let mut trailers = message.lines().filter(|line| line.starts_with("Wf-"));
+    let change = trailers.next().and_then(|line| line.strip_prefix("Wf-Change: "));
+    assert_eq!(change.map(|it| it.ends_with("-waived")), Some(review || finding), "{message}");
+    let expected = (!waived.is_empty()).then(|| format!("Wf-Waived: {waived}"));
+    assert_eq!(Vec::from_iter(trailers), Vec::from_iter(expected), "{message}");
 }

@@ -245,7 +245,7 @@ impl Sequence {
             interrupts
         });
         actors.story.push(said);
-        actors.oracle.judge();
+        actors.oracle.judge(shop);
         actors.oracle.assert_still_on_disk(&files, *is_undoing);
     }
 
