@@ -18,10 +18,7 @@ async function onGitHub(t, options) {
 	const github = await MockGitHub.start(t);
 	Object.assign(box.env, github.env);
 	box.git("remote", "set-url", "origin", github.addRepository("shop/cart", { bare: box.remote }));
-	github.ci = ({ read }) => {
-		const isBroken = read("work.txt")?.includes("bug");
-		return [{ name: "test", state: isBroken ? "failure" : "success", log: "error: work.txt has a bug" }];
-	};
+	github.failWhile("work.txt", "bug");
 	return { box, github };
 }
 

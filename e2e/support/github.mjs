@@ -8,17 +8,20 @@
  * With `env`, all of gh's requests go to the socket whatever their host, and git reaches
  * `git@HOST:owner/name.git` without a network. An imported mock cannot answer while its own process
  * is blocked, so do not run gh with `execFileSync`.
+ *
+ * If `MOCK_GITHUB_LOG` names a file, each request is added to it with its answer, as a JSON line.
  */
 
+import { createHash } from "node:crypto";
 import { once } from "node:events";
-import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import { appendFileSync, mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { text as readText } from "node:stream/consumers";
 import { fileURLToPath } from "node:url";
-import { graphql } from "./github/graphql.mjs";
+import { graphql, operationOf } from "./github/graphql.mjs";
 import { Repository } from "./github/repository.mjs";
 import { rest } from "./github/rest.mjs";
 
@@ -32,6 +35,8 @@ export class MockGitHub {
 	pageSize = 100;
 	/** Gives the checks of a commit that `setChecks` has not: `({commit, read(path)}) => checks`. */
 	ci = () => [];
+	/** What the token may not do: any of `checks`, `actions`, `statuses`, `comment` and `resolve`. */
+	denied = [];
 	repositories = new Map();
 	#checks = new Map();
 	#faults = [];
@@ -95,10 +100,29 @@ export class MockGitHub {
 		return this.repositories.get(name).commit(branch, files);
 	}
 
+	/** Replaces a branch's last commit as if someone had forced a push, and returns the new one. */
+	forcePush(name, branch, files = {}) {
+		return this.repositories.get(name).commit(branch, files, { amend: true });
+	}
+
+	/** A fine-grained token is denied `checks`. */
+	deny(...rights) {
+		this.denied = rights;
+	}
+
+	/** Gives each commit one job, which fails while the file `path` holds `word`. */
+	failWhile(path, word) {
+		this.ci = ({ read }) => {
+			const state = read(path)?.includes(word) ? "failure" : "success";
+			return [{ name: "test", state, log: `error: ${path} has a ${word}` }];
+		};
+	}
+
 	/**
-	 * A check is `{name, state, log, summary, kind, workflow}`. `state` is `pending` or one of GitHub's
-	 * conclusions. `kind` is `job` (the default), `app`, `status`, or `workflow` for a run with no
-	 * jobs. Of jobs with the same `workflow`, the later one is a new run that replaces the earlier.
+	 * A check is `{name, state, log, summary, annotations: [{path, line, message}], kind, workflow}`.
+	 * `state` is `pending` or one of GitHub's conclusions. `kind` is `job` (the default), `app`,
+	 * `status`, or `workflow` for a run with no jobs. Of jobs with the same `workflow`, the later one
+	 * is a new run that replaces the earlier.
 	 */
 	setChecks(commit, checks) {
 		const complete = (check) => {
@@ -131,18 +155,49 @@ export class MockGitHub {
 		Object.assign(this.repositories.get(name).pull(number), changes);
 	}
 
-	/** A thread is `{path, line, resolved, outdated, comments: [{author, body, pending, hidden}]}`. */
-	addThread(name, number, thread) {
-		const id = `thread-${++this.#lastId}`;
-		this.repositories
-			.get(name)
-			.pull(number)
-			.threads.push({ id, path: "README.md", line: 1, ...thread });
+	/** Gives a review or a comment its id and its time. */
+	stamp(post) {
+		const id = ++this.#lastId;
+		return { id, time: new Date(id * 1000).toISOString(), ...post };
 	}
 
-	/** A review is `{author, state, body}`, with a state such as `CHANGES_REQUESTED` or `APPROVED`. */
+	/**
+	 * A thread is `{path, line, startLine, side, resolved, outdated, comments: [{author, body, pending,
+	 * hidden}]}`. It becomes outdated when its file changes on the branch. Returns its id.
+	 */
+	addThread(name, number, { comments, ...thread }) {
+		const pull = this.repositories.get(name).pull(number);
+		const made = { id: `thread-${++this.#lastId}`, path: "README.md", line: 1, ...thread };
+		made.file = this.fileOf(pull, made.path);
+		pull.threads.push({ ...made, comments: comments.map((comment) => this.stamp(comment)) });
+		return made.id;
+	}
+
+	fileOf(pull, path) {
+		return this.repositories.get(pull.headRepository).read(`refs/heads/${pull.head}`, path);
+	}
+
+	/** Adds `{author, body}` to the thread with the id `thread`, or else to the conversation. */
+	addComment(name, number, comment, thread) {
+		const pull = this.repositories.get(name).pull(number);
+		const { comments } = thread ? pull.threads.find(({ id }) => id === thread) : pull;
+		comments.push(this.stamp(comment));
+		return comments.at(-1);
+	}
+
+	/** A review is `{author, state, body}`, with a state such as `COMMENTED`, `APPROVED` or `PENDING`. */
 	addReview(name, number, review) {
-		this.repositories.get(name).pull(number).reviews.push(review);
+		this.repositories.get(name).pull(number).reviews.push(this.stamp(review));
+	}
+
+	/** The comments that came through the API, in order, as `{body, thread, resolved}`. */
+	posted(name, number) {
+		const pull = this.repositories.get(name).pull(number);
+		return [{ comments: pull.comments }, ...pull.threads]
+			.flatMap(({ id, resolved, comments }) => comments.map((it) => ({ ...it, thread: id, resolved })))
+			.filter(({ posted }) => posted)
+			.sort((first, second) => first.id - second.id)
+			.map(({ body, thread = null, resolved = false }) => ({ body, thread, resolved }));
 	}
 
 	/** An issue is `{author, title, body, closed, comments: [{author, body}]}`. Returns its number. */
@@ -154,7 +209,8 @@ export class MockGitHub {
 	}
 
 	/**
-	 * Spoils the next `times` requests whose method and URL match the regular expression `match`.
+	 * Spoils the next `times` requests whose `METHOD URL` matches the regular expression `match`. For
+	 * GraphQL, the operation's name follows, as in `POST /graphql Reply`.
 	 * `fault` is `rateLimit` (for `seconds`), `serverError`, `lostRequest`, or `lostReply`, where the
 	 * request is carried out first. With `emptyList`, a list is answered as if it had no items yet.
 	 */
@@ -166,24 +222,30 @@ export class MockGitHub {
 		this.pageSize = size;
 	}
 
-	/** Every request so far, as `{method, host, url, body}`. */
+	/** Every request so far, as `{method, host, url, body, status}`. */
 	requests() {
 		return this.#requests;
 	}
 
 	/** The requests that could have changed something. */
 	writes() {
-		return this.#requests.filter(({ method, url }) => method !== "GET" && !url.endsWith("/graphql"));
+		return this.#requests.filter(({ method, body }) => method !== "GET" && !/^\s*query/.test(body.query));
 	}
 
 	async #serve(request, response) {
 		const { method, url, headers } = request;
 		const body = JSON.parse((await readText(request).catch(() => "")) || "{}");
-		this.#requests.push({ method, host: headers.host, url, body });
-		const planned = this.#faults.find(({ match, times }) => times > 0 && match.test(`${method} ${url}`));
+		const record = { method, host: headers.host, url, body };
+		this.#requests.push(record);
+		const line = [method, url, ...(body.query ? [operationOf(body.query)] : [])].join(" ");
+		const planned = this.#faults.find(({ match, times }) => times > 0 && match.test(line));
 		if (planned) planned.times--;
 
-		const reply = faultyReply(planned, url) ?? this.#answer(request, body);
+		const reply = faultyReply(planned, url) ?? conditional(request, this.#answer(request, body));
+		record.status = reply.status ?? 200;
+		if (process.env.MOCK_GITHUB_LOG && (!planned || planned.fault === "lostReply")) {
+			appendFileSync(process.env.MOCK_GITHUB_LOG, `${JSON.stringify({ ...record, answer: reply.json })}\n`);
+		}
 		if (reply.isLost || planned?.fault === "lostReply") {
 			request.socket.destroy();
 			return;
@@ -202,6 +264,13 @@ export class MockGitHub {
 		if (address.pathname === "/graphql") return { json: graphql(this, body) };
 		return rest(this, { method, address, body });
 	}
+}
+
+function conditional({ method, headers }, reply) {
+	if (method !== "GET" || reply.status || !reply.json) return reply;
+	const etag = `W/"${createHash("sha256").update(JSON.stringify(reply.json)).digest("hex")}"`;
+	if (headers["if-none-match"] === etag) return { status: 304, headers: { etag }, text: "" };
+	return { ...reply, headers: { ...reply.headers, etag } };
 }
 
 function faultyReply(planned, url) {

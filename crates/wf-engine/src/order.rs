@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::{Result, bail};
 use wf_base::text;
+pub use wf_forge::Item;
 use wf_forge::{Presence, Task};
 use wf_state::{Branching, Mode, Preparation, Start};
 
@@ -34,6 +35,8 @@ pub struct Order {
     pub issue: Option<u64>,
     /// Whether the task is the pull request's failed checks and open comments.
     pub from_pr: bool,
+    /// The labels of those to work on. With none, it is all of them.
+    pub picked: Vec<String>,
 }
 
 /// A workflow that is ready to be started.
@@ -45,6 +48,10 @@ pub struct Prepared {
     pub start: Start,
     /// The person's plan, to hand in at once.
     pub plan: Option<String>,
+    /// All that the pull request has to work on, if the task comes from there.
+    pub feedback: Vec<Item>,
+    /// The part of that which is in the task.
+    pub picked: Vec<Item>,
     pub(crate) warnings: Vec<String>,
 }
 
@@ -90,7 +97,7 @@ pub fn prepare(workspace: &Workspace, watch: &Watch<'_>, order: Order) -> Result
         prepared.take_task(task);
     }
     if order.from_pr {
-        prepared.take_feedback(workspace, watch, presence)?;
+        prepared.take_feedback(workspace, watch, presence, &order.picked)?;
     } else {
         prepared.start.template_headings = crate::template::headings(workspace);
     }
@@ -104,7 +111,14 @@ pub fn prepare(workspace: &Workspace, watch: &Watch<'_>, order: Order) -> Result
 
 impl From<Start> for Prepared {
     fn from(start: Start) -> Self {
-        Self { from_forge: None, start, plan: None, warnings: Vec::new() }
+        Self {
+            from_forge: None,
+            start,
+            plan: None,
+            feedback: Vec::new(),
+            picked: Vec::new(),
+            warnings: Vec::new(),
+        }
     }
 }
 
@@ -145,10 +159,20 @@ impl Prepared {
         workspace: &Workspace,
         watch: &Watch<'_>,
         presence: Presence,
+        labels: &[String],
     ) -> Result<()> {
         let branch = Branch::current(workspace, watch)?;
-        let feedback = branch.forge(watch)?.feedback(branch.name()?, presence)?;
-        let Some(task) = feedback.task.clone() else {
+        let feedback = branch.forge(watch)?.feedback(&branch.remote_name()?, presence)?;
+        let is_named = |item: &Item, label: &String| item.label.eq_ignore_ascii_case(label.trim());
+        let mut picked = feedback.items.clone();
+        picked.retain(|item| labels.is_empty() || labels.iter().any(|it| is_named(item, it)));
+        if let Some(unknown) =
+            labels.iter().find(|it| !picked.iter().any(|item| is_named(item, it)))
+        {
+            let items = String::from_iter(feedback.items.iter().map(|item| format!("\n{item}")));
+            bail!(Rejection::usage(format!("there is no {unknown} to work on. {feedback}{items}")));
+        }
+        let Some(task) = feedback.task(&picked) else {
             bail!(Rejection::refused(feedback.to_string()))
         };
         if let Some(commit) = &feedback.commit
@@ -160,6 +184,7 @@ impl Prepared {
             )));
         }
         self.start.merges_into = Some(feedback.pull_request.base_branch);
+        (self.feedback, self.picked) = (feedback.items, picked);
         self.take_task(task);
         Ok(())
     }

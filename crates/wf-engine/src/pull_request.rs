@@ -1,16 +1,22 @@
-//! A workflow's pull request: opening it, following its checks, and preparing to fix what fails.
+//! A workflow's pull request: opening it, following its checks, preparing to fix what fails, and
+//! replying to its reviewers.
+
+mod branch;
+mod replies;
 
 use std::time::Duration;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Result, bail};
 use serde::Serialize;
-use wf_base::{CommitId, text};
+use wf_base::text;
 use wf_forge::Action::{Closed, Merged, Unchanged};
 use wf_forge::{Forge, Proposal, Watched};
-use wf_git::Repo;
+use wf_state::Workflow;
 use wf_state::settings::Opening;
-use wf_state::{Mode, Stage, Workflow};
 
+pub(crate) use self::branch::Branch;
+use self::branch::Remotes;
+pub use self::replies::{Reply, reply};
 use crate::Rejection;
 use crate::door::Door;
 use crate::history::as_of_now;
@@ -59,7 +65,7 @@ pub enum Checks {
     Failed,
     /// None ran.
     None,
-    /// They did not end, or could not be watched.
+    /// They did not end, or could not all be seen.
     Undecided,
 }
 
@@ -109,7 +115,7 @@ fn open(
     is_draft: bool,
 ) -> Result<Standing> {
     let (door, workflow) = (&Door::of(workspace), &as_of_now(workspace, workflow)?);
-    let name = branch.name()?;
+    let name = &branch.remote_name()?;
     let Remotes { base_url, head_url, base_branch } = branch.remotes()?;
     if base_branch.as_deref() == Some(name) && base_url == head_url {
         bail!(Rejection::refused(format!(
@@ -158,7 +164,7 @@ fn open(
 /// The current branch's open pull request as it is, if it has one.
 pub fn find_current(workspace: &Workspace, watch: &Watch<'_>) -> Result<Option<Standing>> {
     let branch = Branch::current(workspace, watch)?;
-    let found = branch.forge(watch)?.pull_request(branch.name()?)?;
+    let found = branch.forge(watch)?.pull_request(&branch.remote_name()?)?;
     Ok(found.filter(|it| it.state == wf_forge::PullState::Open).map(|it| Standing {
         number: Some(it.number),
         url: Some(it.url),
@@ -181,7 +187,8 @@ pub fn follow_checks(
     let mut timing = wf_forge::Watch::every(LOOK_EVERY);
     timing.wait_for_late_checks = WAIT_FOR_LATE_CHECKS;
     let mut tell = |news: wf_forge::Progress<'_>| watch.observer.pull_request(&news.to_string());
-    let watched = branch.forge(watch)?.watch(branch.name()?, &branch.tip()?, &timing, &mut tell)?;
+    let watched =
+        branch.forge(watch)?.watch(&branch.remote_name()?, &branch.tip()?, &timing, &mut tell)?;
     standing.checks = Some(match watched {
         Watched::Passed(_) => Checks::Passed,
         Watched::Failed(_) => Checks::Failed,
@@ -206,78 +213,4 @@ pub fn follow_checks(
 
 fn forge_options(watch: &Watch<'_>) -> wf_forge::Options {
     wf_forge::Options { cancel: watch.cancel.clone(), ..Default::default() }
-}
-
-/// A branch, with what is known of where it came from.
-pub(crate) struct Branch {
-    repo: Repo,
-    /// None if HEAD is detached.
-    name: Option<String>,
-    /// The latest that committed to it.
-    workflow: Option<Workflow>,
-    /// Those that finished on the branch before it, oldest first.
-    earlier: Vec<Workflow>,
-}
-
-struct Remotes {
-    base_url: String,
-    /// Differs from `base_url` for a fork.
-    head_url: String,
-    base_branch: Option<String>,
-}
-
-impl Branch {
-    pub fn current(workspace: &Workspace, watch: &Watch<'_>) -> Result<Self> {
-        if workspace.project.repository.is_none() {
-            bail!("there is no git repository here, so there is no forge to ask");
-        }
-        let name = workspace.repo(Mode::Observes, &watch.cancel)?.head()?.branch;
-        Self::named(workspace, watch, name)
-    }
-
-    fn named(workspace: &Workspace, watch: &Watch<'_>, name: Option<String>) -> Result<Self> {
-        let has_committed_here =
-            |it: &Workflow| name.is_some() && it.branch_to_push() == name.as_deref();
-        let store = workspace.store();
-        let mut on_branch = store.newest_first()?.filter(has_committed_here);
-        let workflow = on_branch.next();
-        let mut earlier: Vec<_> = on_branch.filter(|it| it.stage == Stage::Done).collect();
-        earlier.reverse();
-        Ok(Self { repo: workspace.repo(Mode::Observes, &watch.cancel)?, name, workflow, earlier })
-    }
-
-    pub fn name(&self) -> Result<&str> {
-        let refusal = || Rejection::refused("HEAD is on no branch. Switch to the pull request's.");
-        Ok(self.name.as_deref().ok_or_else(refusal)?)
-    }
-
-    pub fn forge(&self, watch: &Watch<'_>) -> Result<Forge> {
-        let Remotes { base_url, head_url, .. } = self.remotes()?;
-        Ok(Forge::connect(&base_url, &head_url, forge_options(watch))?)
-    }
-
-    pub fn has_commit(&self, commit: &CommitId) -> Result<bool> {
-        Ok(self.repo.has_object(commit)?
-            && self.repo.commits_since(commit, Some(&self.tip()?))?.is_empty())
-    }
-
-    fn tip(&self) -> Result<CommitId> {
-        self.repo.branch_tip(self.name()?)?.context("the branch has no commit yet")
-    }
-
-    fn remotes(&self) -> Result<Remotes> {
-        let name = self.name.as_deref();
-        let Some(pushed_to) = self.repo.push_target(name)? else {
-            bail!(Rejection::refused(
-                "There is no remote. Add one with `git remote add origin URL`."
-            ));
-        };
-        let started_from = self.workflow.as_ref().and_then(Workflow::base_branch);
-        let target = self.repo.pull_request_target(started_from, name.unwrap_or_default())?;
-        Ok(Remotes {
-            base_url: target.as_ref().map_or(&pushed_to.url, |it| &it.remote.url).clone(),
-            head_url: pushed_to.url,
-            base_branch: target.map(|it| it.branch),
-        })
-    }
 }

@@ -37,6 +37,10 @@ pub(crate) struct Author {
 impl Author {
     pub fn new(account: Option<&Account>, can_write: bool) -> Self {
         match account {
+            // A bot repeats what anyone may have told it.
+            Some(account) if account.kind == "Bot" => {
+                Self { name: format!("@{}[bot]", account.login), can_write: false }
+            }
             Some(account) => Self { name: format!("@{}", account.login), can_write },
             None => Self { name: "a deleted account".to_owned(), can_write: false },
         }
@@ -68,6 +72,13 @@ struct Permission {
 impl<'a> Writers<'a> {
     pub fn of(repository: &'a Api) -> Self {
         Self { repository, known: BTreeMap::new() }
+    }
+
+    /// Takes GitHub's word from a review, which it gives to those who may not ask, too.
+    pub fn note(&mut self, account: Option<&Account>, can_write: bool) {
+        if let Some(account) = account.filter(|it| it.kind == "User") {
+            self.known.insert(account.login.clone(), can_write);
+        }
     }
 
     /// `association` is GitHub's `authorAssociation`. Only `OWNER` proves anything: a member or a

@@ -1,8 +1,8 @@
 //! wf's own parts of a pull request's body.
 //!
 //! A part stands between `<!-- wf:begin KEY text=DIGEST title=DIGEST -->` and `<!-- wf:end KEY -->`.
-//! The digests record what wf last wrote. The text itself cannot tell, because GitHub's editor
-//! rewrites line ends and people correct it. Only the part that gave the title has the second one.
+//! The digests record what wf last wrote, so that what a person has made of it is kept. Only the
+//! part that gave the title has the second one.
 
 use std::ops::Range;
 
@@ -42,7 +42,8 @@ impl Part {
 
     /// The body of a new pull request. The part replaces the blank sections that it has itself.
     pub fn put_in_template(&self, template: &str, title: &str) -> String {
-        let (template, replaced_at) = section::without_answered(template, &self.text);
+        let template = section::with_prompts_hidden(template);
+        let (template, replaced_at) = section::without_answered(&template, &self.text);
         let position = replaced_at.unwrap_or_else(|| section::place_for_description(&template));
         self.insert(&template, position, Some(title))
     }
@@ -59,10 +60,34 @@ impl Part {
         if same_text && same_title {
             return body.to_owned();
         }
+        if let Some(written) =
+            recorded(&body[range.clone()], "text=").filter(|_| self.is_edited(body))
+        {
+            let marker_end = range.start + body[range.clone()].find("-->").unwrap_or_default();
+            return [&body[..range.start], &self.marker(written, title), &body[marker_end..]]
+                .concat();
+        }
         let before = &body[..range.start];
         let after = &body[range.end..];
         let other_chars = before.chars().count() + after.chars().count();
         format!("{before}{}{after}", self.render(title, other_chars))
+    }
+
+    /// Whether this part has news that `body` will not get, because a person has edited it there.
+    pub fn is_held_back(&self, body: &str) -> bool {
+        let written = self.range_in(body).and_then(|range| recorded(&body[range], "text="));
+        self.is_edited(body) && written != Some(&fingerprint(&self.text))
+    }
+
+    /// A part that was emptied is wf's again. One that wf had to shorten cannot be told.
+    fn is_edited(&self, body: &str) -> bool {
+        let Some(part) = self.range_in(body).map(|range| &body[range]) else { return false };
+        let (_, rest) = part.split_once("-->").unwrap_or_default();
+        // GitHub's editor rewrites line ends.
+        let text = rest.trim_end_matches(&self.closing()).trim().replace("\r\n", "\n");
+        let is_shortened =
+            text.ends_with('…') && body.chars().count() + 2 * MARKER_CHARS > MAX_BODY_CHARS;
+        !text.is_empty() && !is_shortened && recorded(part, "text=") != Some(&fingerprint(&text))
     }
 
     /// Whether `title` is still the one that this part gave the pull request.
@@ -103,14 +128,17 @@ impl Part {
         result
     }
 
+    /// The opening marker, up to its `-->`.
+    fn marker(&self, text_digest: &str, title: Option<&str>) -> String {
+        let title = title.map(|it| format!("title={} ", fingerprint(it))).unwrap_or_default();
+        format!("{}text={text_digest} {title}", self.opening())
+    }
+
     /// `other_chars` is the length of the rest of the body, which is never what gets shortened.
     fn render(&self, title: Option<&str>, other_chars: usize) -> String {
-        let mut opening = format!("{}text={}", self.opening(), fingerprint(&self.text));
-        if let Some(title) = title {
-            opening += &format!(" title={}", fingerprint(title));
-        }
+        let opening = self.marker(&fingerprint(&self.text), title);
         let room = MAX_BODY_CHARS.saturating_sub(other_chars + MARKER_CHARS);
-        format!("{opening} -->\n\n{}\n\n{}", text::shorten(&self.text, room), self.closing())
+        format!("{opening}-->\n\n{}\n\n{}", text::shorten(&self.text, room), self.closing())
     }
 }
 

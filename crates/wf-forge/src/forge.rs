@@ -9,7 +9,7 @@ use crate::remote::encode;
 use crate::{Error, Options, Result, clean, host};
 
 /// A repository on GitHub that `gh` can reach.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Forge {
     /// Where pull requests and issues are.
     pub(crate) base: Api,
@@ -43,7 +43,7 @@ impl Forge {
 
         // A remote keeps working after its repository is renamed, but a search for the old name
         // finds no pull request. So the names are taken from GitHub.
-        let api = Api { host: base.host, repository: base.path, options };
+        let api = Api { host: base.host, repository: base.path, options, memory: None };
         let repository: Repository = api.get("")?;
         let mut head_name = repository.full_name.clone();
         let mut forks_default_branch = None;
@@ -58,6 +58,11 @@ impl Forge {
             default_branch: repository.default_branch,
             forks_default_branch,
         })
+    }
+
+    /// The same, with conditional requests.
+    pub(crate) fn remembering(&self) -> Self {
+        Self { base: self.base.remembering(), head: self.head.remembering(), ..self.clone() }
     }
 
     /// The branch to merge into. A fork keeps its default branch's name when its parent renames

@@ -5,7 +5,7 @@ use serde_json::json;
 
 use crate::access::{Account, Writers};
 use crate::api::read_at;
-use crate::task::Quotes;
+use crate::task::{MAX_COMMENT_BYTES, Quotes};
 use crate::{Error, Forge, Presence, Result, Task};
 
 /// Even with the longest fences that it can need, this much fits in a task.
@@ -16,7 +16,7 @@ query Issue($owner: String!, $name: String!, $number: Int!) {
   repository(owner: $owner, name: $name) {
     issueOrPullRequest(number: $number) {
       __typename
-      ... on Issue { title body url closed authorAssociation author { __typename login } }
+      ... on Issue { title body closed authorAssociation author { __typename login } }
     }
   }
 }";
@@ -70,7 +70,12 @@ impl Forge {
             self.base.query_list(COMMENTS, json!({ "number": number }), pointer)?;
         for comment in comments.iter().filter(|comment| !comment.is_minimized) {
             let author = writers.author(comment.author.as_ref(), &comment.author_association)?;
-            quotes.add_comment("Comment", &author, &comment.body);
+            if quotes.hears(&author) {
+                let heading = format!("Comment by {}", author.label());
+                quotes.add(&heading, &comment.body, MAX_COMMENT_BYTES);
+            } else {
+                quotes.hold_back(&author);
+            }
         }
 
         let mut request = "Make the change to this project that the issue calls for.".to_owned();

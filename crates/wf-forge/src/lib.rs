@@ -3,9 +3,9 @@
 //! A [`Forge`] is a repository on GitHub, together with the one that branches are pushed to, which
 //! may be a fork. It can [`publish`](Forge::publish) a [`Proposal`] as the one pull request of a
 //! branch, [`watch`](Forge::watch) the checks of a commit, and turn a pull request's
-//! [`feedback`](Forge::feedback) or an [`issue`](Forge::issue) into a [`Task`] for the agent. Where
-//! `gh` is missing or the remote is not GitHub, [`compare_url`] gives the page on which a person
-//! opens the pull request.
+//! [`feedback`](Forge::feedback) or an [`issue`](Forge::issue) into a [`Task`] for the agent, and
+//! [`reply`](Forge::reply) to each [`Item`] of that feedback. Where `gh` is missing or the remote is
+//! not GitHub, [`compare_url`] gives the page on which a person opens the pull request.
 //!
 //! ```no_run
 //! use std::time::Duration;
@@ -29,7 +29,7 @@
 //! let watch = Watch::every(Duration::from_secs(10));
 //! if let Watched::Failed(_) = forge.watch("round-totals", commit, &watch, &mut |_| {})? {
 //!     let feedback = forge.feedback("round-totals", Presence::Unattended)?;
-//!     // `feedback.task` holds the failed jobs' logs.
+//!     let with_the_failed_jobs_logs = feedback.task(&feedback.items);
 //! }
 //! # Ok(()) }
 //! ```
@@ -41,8 +41,8 @@
 //! Text for the forge can act on it. The caller passes it through [`disarm()`] first.
 //!
 //! Nothing here reads a git repository or keeps state: the caller passes URLs, branch names and
-//! full commit ids, and every call can be made again after a crash. Only `publish` writes to the
-//! forge.
+//! full commit ids, and every call can be made again after a crash. Only `publish` and `reply` write
+//! to the forge.
 
 mod access;
 mod api;
@@ -51,18 +51,22 @@ mod checks;
 mod clean;
 mod compare;
 mod disarm;
+mod discussion;
 mod error;
 mod feedback;
 mod forge;
 mod gh;
 mod host;
 mod issue;
+mod item;
 mod job_log;
+mod prompt;
 mod publish;
 mod pull;
+mod receipt;
 mod remote;
 mod reply;
-mod review;
+mod response;
 mod section;
 mod task;
 mod template;
@@ -76,8 +80,10 @@ pub use error::{Error, Result};
 pub use feedback::Feedback;
 pub use forge::Forge;
 pub use gh::Options;
+pub use item::Item;
 pub use publish::{Action, Proposal, Published};
 pub use pull::{PullRequest, PullState};
+pub use reply::{Replied, ReplyOutcome};
 pub use section::blank_sections;
 pub use task::Task;
 pub use watch::{Progress, Watch, Watched};

@@ -46,6 +46,14 @@ pub struct Published {
     pub action: Action,
     /// The branch's pull request.
     pub pull_request: PullRequest,
+    /// What the person still has to do about its text.
+    note: Option<String>,
+}
+
+impl Published {
+    fn new(action: Action, pull_request: PullRequest) -> Self {
+        Self { action, pull_request, note: None }
+    }
 }
 
 /// What [`Forge::publish`] did.
@@ -66,13 +74,16 @@ pub enum Action {
 
 impl fmt::Display for Published {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let PullRequest { number, url, is_draft, body, .. } = &self.pull_request;
+        let PullRequest { number, url, is_draft, .. } = &self.pull_request;
         match self.action {
             Action::Opened if *is_draft => {
                 write!(out, "Opened draft pull request #{number}: {url}")
             }
             Action::Opened => write!(out, "Opened pull request #{number}: {url}"),
             Action::Updated => write!(out, "Updated pull request #{number}: {url}"),
+            Action::Unchanged if self.note.is_some() => {
+                write!(out, "Pull request #{number} is as it was: {url}")
+            }
             Action::Unchanged => write!(out, "Pull request #{number} is up to date: {url}"),
             Action::Closed => write!(
                 out,
@@ -85,15 +96,7 @@ impl fmt::Display for Published {
                  work on a new branch: {url}"
             ),
         }?;
-        let blank = section::blank_sections(body);
-        if self.action == Action::Opened && !blank.is_empty() {
-            write!(
-                out,
-                "\nThese parts of its template are still blank: {}.",
-                text::list(blank, 8)
-            )?;
-        }
-        Ok(())
+        self.note.iter().try_for_each(|note| write!(out, "\n{note}"))
     }
 }
 
@@ -110,8 +113,8 @@ impl Forge {
                 self.require_pushed(&proposal.branch, &proposal.commit)?;
                 self.update(pull_request, proposal)
             }
-            PullState::Closed => Ok(Published { action: Action::Closed, pull_request }),
-            PullState::Merged => Ok(Published { action: Action::Merged, pull_request }),
+            PullState::Closed => Ok(Published::new(Action::Closed, pull_request)),
+            PullState::Merged => Ok(Published::new(Action::Merged, pull_request)),
         }
     }
 
@@ -119,9 +122,14 @@ impl Forge {
         let title = proposal.fitted_title();
         let template = template::fetch(&self.base)?.unwrap_or_default();
         let part = Part::new(&proposal.key, &proposal.text);
+        let body = part.put_in_template(&template, &title);
+        let blank = section::unanswered(&template, &body, &proposal.text);
+        let note = (!blank.is_empty()).then(|| {
+            format!("These parts of its template are still blank: {}.", text::list(blank, 20))
+        });
         let mut request = json!({
             "title": title,
-            "body": part.put_in_template(&template, &title),
+            "body": body,
             "head": format!("{}:{}", self.head.owner(), proposal.branch),
             "base": self.base_branch(proposal.base_branch.as_deref())?,
             "draft": proposal.is_draft,
@@ -131,7 +139,9 @@ impl Forge {
         }
 
         let error = match self.base.send("POST", "/pulls", &request) {
-            Ok(pull_request) => return Ok(Published { action: Action::Opened, pull_request }),
+            Ok(pull_request) => {
+                return Ok(Published { action: Action::Opened, pull_request, note });
+            }
             Err(error @ (Error::Unreachable { .. } | Error::Other { .. })) => error,
             Err(error) => return Err(error),
         };
@@ -141,7 +151,7 @@ impl Forge {
             Ok(Some(pull)) if pull.state == PullState::Open => {
                 let mut outcome = self.update(pull, proposal)?;
                 if outcome.action == Action::Unchanged {
-                    outcome.action = Action::Opened;
+                    outcome = Published { action: Action::Opened, note, ..outcome };
                 }
                 Ok(outcome)
             }
@@ -156,6 +166,12 @@ impl Forge {
         let owns_title = part.gave_title(old_body, &pull.title);
         let body = part.put_in_body(old_body, owns_title.then_some(&title));
 
+        let note = part.is_held_back(old_body).then(|| {
+            "Its text was edited on GitHub, so wf has not put its newer one there. To get that, \
+             delete the text between wf's markers and run `wf pr`."
+                .to_owned()
+        });
+
         let mut changes = Map::new();
         if owns_title && title != pull.title {
             changes.insert("title".to_owned(), title.into());
@@ -164,10 +180,10 @@ impl Forge {
             changes.insert("body".to_owned(), body.into());
         }
         if changes.is_empty() {
-            return Ok(Published { action: Action::Unchanged, pull_request: pull });
+            return Ok(Published { action: Action::Unchanged, pull_request: pull, note });
         }
         let path = format!("/pulls/{}", pull.number);
         let pull_request = self.base.send("PATCH", &path, &changes.into())?;
-        Ok(Published { action: Action::Updated, pull_request })
+        Ok(Published { action: Action::Updated, pull_request, note })
     }
 }

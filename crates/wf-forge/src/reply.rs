@@ -1,135 +1,151 @@
-//! Reading what `gh api --include` printed, and telling the kinds of failure apart.
+//! Answering a thread, a review or a comment, once.
 
-use std::collections::BTreeMap;
-use std::time::{Duration, SystemTime, UNIX_EPOCH};
+use std::fmt;
 
-use serde::de::DeserializeOwned;
-use serde_json::Value;
-use wf_base::process::{Ending, Output};
+use serde::de::IgnoredAny;
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+use wf_base::text;
 
-use crate::{Error, Result, clean};
+use crate::api::read_at;
+use crate::discussion::{self, Post, Thread};
+use crate::receipt::{self, Receipt};
+use crate::{Error, Forge, Result, clean};
 
-/// The status with which `gh` says that it has no token at all.
-const NEEDS_LOGIN: Ending = Ending::Exited(4);
-/// GitHub's advice for a rate limit that names no time.
-const USUAL_WAIT: Duration = Duration::from_secs(60);
+/// Leaves room for the receipt and the link below GitHub's limit.
+const MAX_REPLY_CHARS: usize = 60_000;
 
-/// An HTTP response, of any status.
-pub(crate) struct Reply {
-    pub status: u16,
-    headers: BTreeMap<String, String>,
-    pub body: String,
+const REPLY: &str = "
+mutation Reply($thread: ID!, $body: String!) {
+  addPullRequestReviewThreadReply(input: { pullRequestReviewThreadId: $thread, body: $body }) {
+    comment { state }
+  }
+}";
+
+const RESOLVE: &str = "
+mutation Resolve($thread: ID!) {
+  resolveReviewThread(input: { threadId: $thread }) { thread { isResolved } }
+}";
+
+/// What an item's handle stands for. Callers store it, so a new field needs a default.
+#[derive(Deserialize, Serialize)]
+pub(crate) struct Handle {
+    pub repository: String,
+    pub number: u64,
+    pub thread: Option<String>,
+    pub url: String,
+    /// The digests of the remarks that the item had.
+    pub read: Vec<String>,
 }
 
-impl Reply {
-    /// Failures that mean the same for every request are errors already.
-    pub fn read(output: &Output, host: &str) -> Result<Self> {
-        let not_logged_in = Error::NotLoggedIn { host: host.to_owned() };
-        if output.ending == NEEDS_LOGIN {
-            return Err(not_logged_in);
-        }
-        let complaint = complaint(output);
-        let Some(reply) = Self::parse(&String::from_utf8_lossy(&output.stdout)) else {
-            // Go names a request that got no response as `Get "https://…": reason`.
-            if complaint.contains("\"http") || complaint.contains("error connecting") {
-                return Err(Error::Unreachable { words: complaint });
-            }
-            return Err(Error::Other { words: complaint });
+/// How a reply stands, by this call or an earlier one. It displays as a sentence for a person.
+#[derive(Clone, Debug)]
+pub struct Replied {
+    /// The page of what was answered.
+    pub url: String,
+    /// What came of it.
+    pub outcome: ReplyOutcome,
+}
+
+/// What came of a reply.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ReplyOutcome {
+    /// It is posted.
+    Posted,
+    /// It is posted, and the thread is resolved.
+    Resolved,
+    /// It is posted, but this login may not resolve the thread.
+    MayNotResolve,
+    /// It is posted, but the thread stays open for words that the item lacked.
+    HasMore,
+    /// GitHub has put it in a review that the person has begun and not submitted.
+    Draft,
+    /// The thread has been deleted, so nothing was posted.
+    Gone,
+}
+
+impl fmt::Display for Replied {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let news = match self.outcome {
+            ReplyOutcome::Posted => "Replied",
+            ReplyOutcome::Resolved => "Replied and resolved",
+            ReplyOutcome::MayNotResolve => "Replied, but your login may not resolve the thread",
+            ReplyOutcome::HasMore => "Replied, and left open for words that wf has not worked on",
+            ReplyOutcome::Draft => "The reply is in your pending review; submit that to post it",
+            ReplyOutcome::Gone => "No reply, because the thread was deleted",
         };
-        if output.success() {
-            return Ok(reply);
-        }
-        if reply.is_rate_limit() {
-            return Err(Error::RateLimited { wait: reply.wait() });
-        }
-        match reply.status {
-            401 => Err(not_logged_in),
-            500.. => Err(Error::Unreachable { words: reply.words() }),
-            // The connection broke partway through the body.
-            200..300 if reply.json::<Value>().is_err() => {
-                Err(Error::Unreachable { words: complaint })
-            }
-            _ => Ok(reply),
-        }
-    }
-
-    fn parse(printed: &str) -> Option<Self> {
-        let (status_line, mut rest) = printed.strip_prefix("HTTP/")?.split_once('\n')?;
-        let status = status_line.split_whitespace().nth(1)?.parse().ok()?;
-        let mut headers = BTreeMap::new();
-        loop {
-            let (line, after) = rest.split_once('\n')?;
-            rest = after;
-            let Some((name, value)) = line.split_once(':') else { break };
-            headers.insert(name.to_ascii_lowercase(), value.trim().to_owned());
-        }
-        Some(Self { status, headers, body: rest.to_owned() })
-    }
-
-    pub fn has_next_page(&self) -> bool {
-        self.headers.get("link").is_some_and(|links| links.contains("rel=\"next\""))
-    }
-
-    pub fn json<T: DeserializeOwned>(&self) -> Result<T> {
-        serde_json::from_str(&self.body).map_err(unreadable)
-    }
-
-    /// GraphQL reports a rate limit with status 200.
-    fn is_rate_limit(&self) -> bool {
-        let says_so = self.words().to_lowercase().contains("rate limit");
-        match self.status {
-            429 => true,
-            403 => says_so || self.headers.contains_key("retry-after"),
-            200 => says_so,
-            _ => false,
-        }
-    }
-
-    fn wait(&self) -> Duration {
-        let seconds = |name: &str| self.headers.get(name)?.parse().ok().map(Duration::from_secs);
-        if let Some(wait) = seconds("retry-after") {
-            return wait;
-        }
-        // Every reply names the next reset, but it matters only when the allowance is used up.
-        if self.headers.get("x-ratelimit-remaining").is_some_and(|left| left == "0")
-            && let Some(reset) = seconds("x-ratelimit-reset")
-        {
-            let now = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default();
-            return reset.saturating_sub(now);
-        }
-        USUAL_WAIT
-    }
-
-    /// GitHub's reasons for a failure, fit to be shown.
-    pub fn words(&self) -> String {
-        let body: Value = self.json().unwrap_or_default();
-        let mut reasons = Vec::new();
-        reasons.extend(body["message"].as_str().map(str::to_owned));
-        for error in body["errors"].as_array().into_iter().flatten() {
-            if let Some(message) = error["message"].as_str().or(error.as_str()) {
-                reasons.push(message.to_owned());
-            } else if let Some(field) = error["field"].as_str() {
-                reasons.push(format!("the {field} is {}", error["code"].as_str().unwrap_or("bad")));
-            }
-        }
-        if reasons.is_empty() {
-            return format!("HTTP status {}", self.status);
-        }
-        clean::line(&reasons.join(": "))
+        write!(out, "{news}: {}", self.url)
     }
 }
 
-/// What `gh` said. Queries are cut from URLs, because the address of a log is signed there.
-fn complaint(output: &Output) -> String {
-    let said = String::from_utf8_lossy(&output.stderr);
-    let words: Vec<_> =
-        said.split_whitespace().map(|word| word.split('?').next().unwrap_or(word)).collect();
-    if words.is_empty() {
-        return "`gh` gave no reason".to_owned();
+impl Forge {
+    /// Posts `text` in the thread of an [item](crate::Item)'s `handle`, and resolves that if asked.
+    /// A review or a general comment gets a comment that links to it.
+    ///
+    /// For one `key` and one handle only one reply is posted, so after any failure it is safe to
+    /// call again.
+    pub fn reply(&self, handle: &str, key: &str, text: &str, resolve: bool) -> Result<Replied> {
+        let handle = serde_json::from_str::<Handle>(handle)
+            .ok()
+            .filter(|it| it.repository == self.base.repository)
+            .ok_or_else(|| Error::Other {
+                words: format!("the comment to answer is not one of {}", self.base.repository),
+            })?;
+        let receipt = Receipt {
+            key: receipt::digest(key, &handle.read.concat()),
+            answers: handle.read,
+            resolves: resolve && handle.thread.is_some(),
+        };
+        let text = text::shorten(text::printable(text).trim(), MAX_REPLY_CHARS);
+        let outcome = match &handle.thread {
+            Some(thread) => self.reply_in_thread(thread, receipt, &text)?,
+            None => {
+                let comments = discussion::general_comments(&self.base, handle.number)?;
+                if posted(&comments, &receipt).is_none() {
+                    let body = format!("{receipt}\n\nIn reply to {}\n\n{text}", handle.url);
+                    let path = format!("/issues/{}/comments", handle.number);
+                    self.base.send::<IgnoredAny>("POST", &path, &json!({ "body": body }))?;
+                }
+                ReplyOutcome::Posted
+            }
+        };
+        Ok(Replied { url: clean::line(&handle.url), outcome })
     }
-    clean::line(&words.join(" "))
+
+    fn reply_in_thread(&self, id: &str, receipt: Receipt, text: &str) -> Result<ReplyOutcome> {
+        let Some(thread) = Thread::find(&self.base, id)? else { return Ok(ReplyOutcome::Gone) };
+        let is_draft = match posted(&thread.comments.nodes, &receipt) {
+            Some(earlier) => earlier.is_draft(),
+            None => {
+                let variables = json!({ "thread": id, "body": format!("{receipt}\n\n{text}") });
+                let answer = self.base.query(REPLY, variables)?;
+                read_at::<Post>(&answer, "/addPullRequestReviewThreadReply/comment")?.is_draft()
+            }
+        };
+        Ok(if is_draft {
+            ReplyOutcome::Draft
+        } else if !receipt.resolves {
+            ReplyOutcome::Posted
+        } else if thread.is_resolved {
+            ReplyOutcome::Resolved
+        } else if thread.remarks(&[receipt]).iter().any(|it| !it.is_answered) {
+            ReplyOutcome::HasMore
+        } else if thread.viewer_can_resolve && self.resolve(id)? {
+            ReplyOutcome::Resolved
+        } else {
+            ReplyOutcome::MayNotResolve
+        })
+    }
+
+    /// A token can lack the right that its owner has.
+    fn resolve(&self, thread: &str) -> Result<bool> {
+        match self.base.query(RESOLVE, json!({ "thread": thread })) {
+            Err(Error::NoAccess { .. }) => Ok(false),
+            answer => read_at(&answer?, "/resolveReviewThread/thread/isResolved"),
+        }
+    }
 }
 
-pub(crate) fn unreadable(error: serde_json::Error) -> Error {
-    Error::Other { words: clean::line(&format!("its answer could not be read: {error}")) }
+fn posted<'a>(comments: &'a [Post], receipt: &Receipt) -> Option<&'a Post> {
+    comments.iter().find(|comment| comment.receipt().is_some_and(|it| it.key == receipt.key))
 }

@@ -1,8 +1,10 @@
-//! The sections of a template: which asks what the change is, and which are still blank.
+//! The sections of a template: which asks what the change is, and which wait for an answer.
 
 use std::ops::Range;
 
 use pulldown_cmark::{Event, Parser, Tag};
+
+use crate::prompt::is_prompt;
 
 /// Words of a fitting heading, the best first.
 const FITTING: [&str; 12] = [
@@ -50,9 +52,60 @@ struct Blank {
     range: Range<usize>,
 }
 
-/// The titles of the sections of `template` that have nothing in them but comments.
+/// The titles of the sections of `template` that wait for an answer: those with a visible prompt,
+/// and those with nothing in them but comments.
 pub fn blank_sections(template: &str) -> Vec<String> {
-    blanks(template).into_iter().map(|blank| blank.title).collect()
+    let mut starts = Vec::from_iter(blanks(template).iter().map(|blank| blank.range.start));
+    starts.extend(prompts(template).iter().filter_map(|(heading, _)| *heading));
+    let waiting = headings(template).filter(|heading| starts.contains(&heading.range.start));
+    waiting.map(|heading| title(heading.source)).collect()
+}
+
+/// The [`blank_sections`] of `template` that `body`, which was made from it, has no answer to.
+pub(crate) fn unanswered(template: &str, body: &str, description: &str) -> Vec<String> {
+    let mut answered = Vec::from_iter(headings(description).map(|it| title(it.source)));
+    // A description that begins with a heading of its own answers only that.
+    if !top_level_blocks(description).first().is_some_and(Block::is_heading) {
+        let before = body.split("<!-- wf:begin").next().unwrap_or_default();
+        answered.extend(headings(before).next_back().map(|it| title(it.source)));
+    }
+    let mut titles = blank_sections(template);
+    titles.retain(|title| !answered.iter().any(|it| it.to_lowercase() == title.to_lowercase()));
+    titles
+}
+
+/// `template` with each visible prompt as a comment, which still guides whoever edits the text.
+pub(crate) fn with_prompts_hidden(template: &str) -> String {
+    let mut hidden = template.to_owned();
+    for (_, range) in prompts(template).into_iter().rev() {
+        let prompt = template[range.clone()].trim_end();
+        let comment = format!("<!-- {} -->", prompt.replace("<!--", "").replace("-->", ""));
+        hidden.replace_range(range.start..range.start + prompt.len(), &comment);
+    }
+    hidden
+}
+
+/// Each visible prompt, after the start of its heading if it has one.
+fn prompts(template: &str) -> Vec<(Option<usize>, Range<usize>)> {
+    let blocks = top_level_blocks(template);
+    let mut prompts = Vec::new();
+    let mut heading = None;
+    for (index, block) in blocks.iter().enumerate() {
+        let introduces = |next: &Block<'_>| {
+            block.source.trim_end().ends_with([':', '?'])
+                && matches!(next.tag, Tag::List(_))
+                && !is_prompt(next.source, true)
+        };
+        if block.is_heading() {
+            heading = Some(block.range.start);
+        } else if block.is_prose()
+            && is_prompt(block.source, heading.is_some())
+            && !blocks.get(index + 1).is_some_and(introduces)
+        {
+            prompts.push((heading, block.range.clone()));
+        }
+    }
+    prompts
 }
 
 /// `template` without the blank sections that `description` has too, and where the first one was.
@@ -124,6 +177,13 @@ struct Block<'a> {
 }
 
 impl Block<'_> {
+    /// `<Say what changed>` is parsed as HTML.
+    fn is_prose(&self) -> bool {
+        let is_words = self.source.trim().contains(' ') && !self.source.contains(['=', '!', '/']);
+        matches!(self.tag, Tag::Paragraph | Tag::BlockQuote(_) | Tag::List(_))
+            || (self.tag == Tag::HtmlBlock && is_words && self.source.matches('<').count() == 1)
+    }
+
     /// Many templates use a line in bold as a heading.
     fn is_heading(&self) -> bool {
         let line = self.source.trim().trim_end_matches(':');

@@ -5,18 +5,23 @@ use std::time::Duration;
 
 use wf_base::{CommitId, text};
 
-use crate::checks::{self, in_state};
+use crate::checks::{self, Reading, in_state};
 use crate::{Check, CheckState, Error, Forge, Result};
 
 /// A connection that fails this often in a row is not going to recover by itself.
 const MAX_FAILURES_IN_A_ROW: usize = 5;
 const WAIT_FOR_RATE_LIMIT: Duration = Duration::from_secs(15 * 60);
 const MAX_NAMES_SHOWN: usize = 8;
+/// A pause is this part of the time so far, so a result is never late by more than that.
+const PAUSES_IN_WAIT: u32 = 10;
+const MAX_INTERVALS_IN_PAUSE: u32 = 12;
+/// Of this many looks at least one reads everything, to notice a push and to count the others.
+const FULL_LOOK_EVERY: usize = 5;
 
 /// How to watch. The limits count the pauses between looks, not the time that the looks take.
 #[derive(Clone, Debug)]
 pub struct Watch {
-    /// The pause between two looks. A look costs four requests or more.
+    /// The pause between the first looks. Later ones are up to twelve times as long.
     pub interval: Duration,
     /// How long to wait for the first check to appear: 90 seconds by default.
     pub wait_for_first_check: Duration,
@@ -61,6 +66,8 @@ pub enum Watched {
     Stopped(Vec<Check>),
     /// These checks were still running at [`Watch::give_up_after`].
     Unfinished(Vec<Check>),
+    /// None of these checks failed, but there may be others, as the sentence says.
+    PartlySeen(Vec<Check>, String),
     /// No check appeared, or all were skipped.
     NoChecks,
     /// The branch has moved on to this commit, so the watched one's checks no longer speak for it.
@@ -68,7 +75,7 @@ pub enum Watched {
 }
 
 enum Look {
-    Checks(Vec<Check>),
+    Checks(Reading),
     MovedTo(CommitId),
 }
 
@@ -84,39 +91,50 @@ impl Forge {
     ) -> Result<Watched> {
         // With no pause at all, no limit would ever be reached.
         let watch = &Watch { interval: watch.interval.max(Duration::from_millis(1)), ..*watch };
-        let mut previous = Vec::new();
+        let forge = self.remembering();
+        let mut previous = Reading::default();
         let mut waited = Duration::ZERO;
         let mut last_change = Duration::ZERO;
+        let mut looks = 0;
         loop {
-            let checks = match self.look_patiently(branch, commit, watch, on_progress)? {
-                Look::Checks(checks) => checks,
+            let may_glance = looks % FULL_LOOK_EVERY != 0 && waited < watch.give_up_after;
+            // Only the first try may glance: one that failed halfway has used up the list's news.
+            let mut last = may_glance.then_some(&previous);
+            let mut look = || forge.look(branch, commit, last.take());
+            let reading = match self.patiently(&mut look, watch, on_progress)? {
+                Look::Checks(reading) => reading,
                 Look::MovedTo(tip) => return Ok(Watched::Superseded(tip)),
             };
-            on_progress(Progress::Checks(&checks));
-            if checks != previous {
+            on_progress(Progress::Checks(&reading.checks));
+            if reading.checks != previous.checks {
                 last_change = waited;
             }
-            if let Some(outcome) = outcome(&checks, watch, waited, waited - last_change) {
+            if let Some(outcome) = outcome(&reading, watch, waited, waited - last_change) {
                 return Ok(outcome);
             }
-            previous = checks;
-            self.pause(watch.interval)?;
-            waited += watch.interval;
+            let longest = match reading.busy_list {
+                Some(_) => watch.interval * MAX_INTERVALS_IN_PAUSE,
+                None => watch.wait_for_late_checks,
+            };
+            let pause = (waited / PAUSES_IN_WAIT).min(longest).max(watch.interval);
+            self.pause(pause)?;
+            waited += pause;
+            looks += 1;
+            previous = reading;
         }
     }
 
     /// Looks again after a rate limit or a failed connection, within bounds.
-    fn look_patiently(
+    fn patiently(
         &self,
-        branch: &str,
-        commit: &CommitId,
+        look: &mut dyn FnMut() -> Result<Look>,
         watch: &Watch,
         on_progress: &mut dyn FnMut(Progress<'_>),
     ) -> Result<Look> {
         let mut failures = 0;
         let mut patience = WAIT_FOR_RATE_LIMIT;
         loop {
-            match self.look(branch, commit) {
+            match look() {
                 Err(Error::RateLimited { wait }) if wait.max(watch.interval) <= patience => {
                     let wait = wait.max(watch.interval);
                     on_progress(Progress::RateLimited(wait));
@@ -133,7 +151,14 @@ impl Forge {
         }
     }
 
-    fn look(&self, branch: &str, commit: &CommitId) -> Result<Look> {
+    /// While a list with a running check stays as it was, so does the outcome, and one request tells.
+    fn look(&self, branch: &str, commit: &CommitId, last: Option<&Reading>) -> Result<Look> {
+        if let Some(last) = last
+            && let Some(list) = &last.busy_list
+            && self.base.is_unchanged(list)?
+        {
+            return Ok(Look::Checks(last.clone()));
+        }
         let checks = checks::of_commit(&self.base, commit);
         if let Err(error @ (Error::RateLimited { .. } | Error::Unreachable { .. })) = checks {
             return Err(error);
@@ -154,7 +179,7 @@ impl Forge {
 
 /// `None` while it is too early to tell.
 fn outcome(
-    checks: &[Check],
+    Reading { checks, unseen, .. }: &Reading,
     watch: &Watch,
     waited: Duration,
     unchanged_for: Duration,
@@ -178,10 +203,15 @@ fn outcome(
     if !stopped.is_empty() {
         return Some(Watched::Stopped(stopped));
     }
-    if !in_state(checks, CheckState::Passed).is_empty() {
-        return Some(Watched::Passed(checks.to_vec()));
+    let has_passes = !in_state(checks, CheckState::Passed).is_empty();
+    if !has_passes && waited < watch.wait_for_first_check {
+        return None;
     }
-    (waited >= watch.wait_for_first_check).then_some(Watched::NoChecks)
+    Some(match unseen {
+        Some(unseen) => Watched::PartlySeen(checks.clone(), unseen.clone()),
+        None if has_passes => Watched::Passed(checks.clone()),
+        None => Watched::NoChecks,
+    })
 }
 
 fn names(checks: &[Check]) -> String {
@@ -223,12 +253,17 @@ impl fmt::Display for Watched {
                 let passed = in_state(checks, CheckState::Passed);
                 write!(out, "{} passed, and none failed.", text::count(passed.len(), "check"))
             }
+            Self::PartlySeen(checks, unseen) => {
+                let passed = text::count(in_state(checks, CheckState::Passed).len(), "check");
+                write!(out, "{passed} passed, but whether all did is not known. {unseen}")
+            }
             Self::Failed(checks) => {
                 write!(out, "{} failed: {}.", text::count(checks.len(), "check"), names(checks))
             }
             Self::Stopped(checks) => write!(
                 out,
-                "Cancelled or waiting for approval: {}. Have them run on GitHub, then watch again.",
+                "Cancelled or waiting for someone to act: {}. See them on GitHub, or start with \
+                 `--from-pr`.",
                 names(checks)
             ),
             Self::Unfinished(checks) => {

@@ -56,14 +56,14 @@ export class Repository {
 		});
 	}
 
-	commit(branch, files) {
+	commit(branch, files, { amend = false } = {}) {
 		const data = (text) => `data ${Buffer.byteLength(text)}\n${text}`;
-		const parent = this.tip(branch) ?? this.tip(this.defaultBranch);
+		const parent = amend ? `${this.tip(branch)}^` : (this.tip(branch) ?? this.tip(this.defaultBranch));
 		const lines = [`commit refs/heads/${branch}`, "committer Someone <someone@example.invalid> 0 +0000"];
 		lines.push(data(`Change ${++this.#commits} of ${this.name}`));
 		if (parent) lines.push(`from ${parent}`);
 		for (const [path, text] of Object.entries(files)) lines.push(`M 100644 inline ${path}`, data(text));
-		this.#git(["fast-import", "--quiet"], `${lines.join("\n")}\n`);
+		this.#git(["fast-import", "--quiet", "--force"], `${lines.join("\n")}\n`);
 		return this.tip(branch);
 	}
 

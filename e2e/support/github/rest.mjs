@@ -1,8 +1,10 @@
 /** The mock GitHub's REST API. A reply is `{status, headers}` with `json` or `text`. */
 
 const NOT_FOUND = { status: 404, json: { message: "Not Found" } };
+const DENIED = { status: 403, json: { message: "Resource not accessible by personal access token" } };
 
-const ROUTES = [
+/** The last of each is the right that it takes. */
+export const ROUTES = [
 	["GET", /^$/, describeRepository],
 	["GET", /^\/git\/ref\/heads\/(.+)$/, getBranch],
 	["GET", /^\/compare\/(\w+)\.\.\.(\w+)$/, compare],
@@ -10,10 +12,13 @@ const ROUTES = [
 	["GET", /^\/pulls$/, listPulls],
 	["POST", /^\/pulls$/, createPull],
 	["PATCH", /^\/pulls\/(\d+)$/, updatePull],
-	["GET", /^\/actions\/runs$/, listWorkflowRuns],
-	["GET", /^\/actions\/jobs\/(\d+)\/logs$/, redirectToLog],
-	["GET", /^\/commits\/(\w+)\/check-runs$/, listCheckRuns],
-	["GET", /^\/commits\/(\w+)\/status$/, listStatuses],
+	["POST", /^\/issues\/(\d+)\/comments$/, createComment, "comment"],
+	["GET", /^\/actions\/runs$/, listWorkflowRuns, "actions"],
+	["GET", /^\/actions\/runs\/(\d+)\/jobs$/, listJobs, "actions"],
+	["GET", /^\/actions\/jobs\/(\d+)\/logs$/, redirectToLog, "actions"],
+	["GET", /^\/commits\/(\w+)\/check-runs$/, listCheckRuns, "checks"],
+	["GET", /^\/check-runs\/(\d+)\/annotations$/, listAnnotations, "checks"],
+	["GET", /^\/commits\/(\w+)\/status$/, listStatuses, "statuses"],
 	["GET", /^\/collaborators\/([^/]+)\/permission$/, getPermission],
 ];
 
@@ -25,9 +30,10 @@ export function rest(github, { method, address, body }) {
 	const [, name, below] = /^\/repos\/([^/]+\/[^/]+)(.*)$/.exec(path) ?? [];
 	const repository = github.repositories.get(name);
 	if (!repository) return NOT_FOUND;
-	for (const [routeMethod, pattern, handler] of ROUTES) {
+	for (const [routeMethod, pattern, handler, right] of ROUTES) {
 		const match = pattern.exec(below);
 		if (match && method === routeMethod) {
+			if (github.denied.includes(right)) return DENIED;
 			return handler({ github, repository, address, body }, ...match.slice(1)) ?? NOT_FOUND;
 		}
 	}
@@ -60,7 +66,9 @@ function getBranch({ repository }, branch) {
 
 function compare({ repository }, base, head) {
 	if (!repository.has(base) || !repository.has(head)) return NOT_FOUND;
-	return { json: { status: repository.isAncestor(base, head) ? "ahead" : "diverged" } };
+	const [isAhead, isBehind] = [repository.isAncestor(base, head), repository.isAncestor(head, base)];
+	if (isAhead) return { json: { status: isBehind ? "identical" : "ahead" } };
+	return { json: { status: isBehind ? "behind" : "diverged" } };
 }
 
 function getContents({ repository }, path) {
@@ -111,13 +119,19 @@ function createPull({ github, repository, body: request }) {
 	}
 	const number = repository.nextNumber();
 	const pull = { number, title, body, draft, state: "open", head, headRepository: source.name, base };
-	repository.pulls.push({ ...pull, threads: [], reviews: [] });
+	repository.pulls.push({ ...pull, threads: [], reviews: [], comments: [] });
 	return { status: 201, json: describePull(repository, pull) };
 }
 
 function updatePull({ repository, body }, number) {
 	const pull = repository.pull(Number(number));
 	return pull ? { json: describePull(repository, Object.assign(pull, body)) } : NOT_FOUND;
+}
+
+function createComment({ github, repository, body: { body } }, number) {
+	if (!repository.pull(Number(number))) return NOT_FOUND;
+	const comment = { author: github.viewer, body, posted: true };
+	return { status: 201, json: { id: github.addComment(repository.name, Number(number), comment).id } };
 }
 
 function progress({ state }) {
@@ -141,6 +155,29 @@ function listWorkflowRuns(context) {
 	return page(context, runs, "workflow_runs");
 }
 
+function listJobs(context, run) {
+	const jobs = [context.github.job(Number(run))]
+		.filter((check) => check?.kind === "job")
+		.map((check) => ({
+			id: check.id,
+			name: check.name,
+			html_url: `${context.repository.url}/runs/${check.id}`,
+			...progress(check),
+		}));
+	return page(context, jobs, "jobs");
+}
+
+function listAnnotations(context, run) {
+	const { annotations = [] } = context.github.job(Number(run));
+	const describe = ({ path, line, message }) => ({
+		path,
+		start_line: line,
+		annotation_level: "failure",
+		message,
+	});
+	return page(context, annotations.map(describe));
+}
+
 function listCheckRuns(context, commit) {
 	const checks = context.github.checksOf(commit);
 	if (!checks) return { status: 422, json: { message: `No commit found for SHA: ${commit}` } };
@@ -152,7 +189,12 @@ function listCheckRuns(context, commit) {
 			html_url: `${context.repository.url}/runs/${check.id}`,
 			check_suite: { id: check.id },
 			app: { slug: check.kind === "job" ? "github-actions" : "other-ci" },
-			output: { title: null, summary: check.summary ?? null, text: null },
+			output: {
+				title: null,
+				summary: check.summary ?? null,
+				text: null,
+				annotations_count: check.annotations?.length ?? 0,
+			},
 			...progress(check),
 		}));
 	return page(context, runs, "check_runs");
@@ -161,7 +203,12 @@ function listCheckRuns(context, commit) {
 function listStatuses(context, commit) {
 	const statuses = (context.github.checksOf(commit) ?? [])
 		.filter(({ kind }) => kind === "status")
-		.map(({ name, state, summary }) => ({ context: name, state, description: summary ?? null }));
+		.map(({ name, state, summary }) => ({
+			context: name,
+			state,
+			description: summary ?? null,
+			target_url: null,
+		}));
 	return page(context, statuses, "statuses");
 }
 

@@ -26,6 +26,7 @@ pub fn start(workspace: &mut Workspace, json: bool, args: StartArgs) -> Result<A
         plan_file: args.plan,
         issue: args.issue,
         from_pr: args.from_pr,
+        ..Order::default()
     };
     let can_ask = !json && input::is_at_terminal();
     let prepared =

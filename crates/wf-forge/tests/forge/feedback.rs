@@ -4,16 +4,17 @@ use serde_json::{Value, json};
 use wf_forge::{Error, Forge, Presence, Task, Watched};
 use wf_testing::Skip;
 
-use crate::fixture::{BRANCH, GitHub, REPOSITORY, assert_holds, quick_watch};
+use crate::fixture::{BRANCH, GitHub, REPOSITORY, assert_holds, quick_watch, said};
 
 crate::tests![
     from_red_through_a_review_to_green,
     a_long_log_keeps_its_first_failure_and_its_end,
-    checks_without_a_log_are_still_named,
+    every_check_that_did_not_pass_is_named,
     strangers_are_heard_only_with_a_person_present,
     only_what_is_still_wanted_is_taken_across_pages,
     forge_text_cannot_leave_its_fence,
     the_task_is_bounded,
+    a_fine_grained_token_sees_the_jobs_and_says_what_it_cannot,
     needs_an_open_pull_request,
 ];
 
@@ -23,12 +24,9 @@ fn stamped(log: &str) -> String {
     format!("\u{FEFF}{lines}")
 }
 
-fn said(author: &str, body: &str) -> Value {
-    json!({ "author": author, "body": body })
-}
-
 fn task(forge: &Forge, presence: Presence) -> Task {
-    forge.feedback(BRANCH, presence).unwrap().task.unwrap()
+    let feedback = forge.feedback(BRANCH, presence).unwrap();
+    feedback.task(&feedback.items).unwrap()
 }
 
 fn from_red_through_a_review_to_green() -> Result<(), Skip> {
@@ -52,7 +50,7 @@ fn from_red_through_a_review_to_green() -> Result<(), Skip> {
     github.call(json!(["setChecks", fix, [{ "name": "test", "state": "success" }]]));
     assert!(matches!(watch(&fix), Watched::Passed(_)));
     let green = forge.feedback(BRANCH, Presence::Unattended).unwrap();
-    assert!(green.task.is_none());
+    assert!(green.items.is_empty());
     assert_eq!(green.commit, Some(fix));
     assert_holds(&green.to_string(), &["no failed check and no review comment"], &[]);
 
@@ -79,16 +77,23 @@ fn a_long_log_keeps_its_first_failure_and_its_end() -> Result<(), Skip> {
     Ok(())
 }
 
-fn checks_without_a_log_are_still_named() -> Result<(), Skip> {
+fn every_check_that_did_not_pass_is_named() -> Result<(), Skip> {
     let (github, forge) = GitHub::with_pull_request()?;
     github.set_checks(json!([
         { "name": "expired", "state": "failure" },
-        { "name": "coverage", "kind": "app", "state": "failure", "summary": "Down 2%" },
+        { "name": "coverage", "kind": "app", "state": "failure", "summary": "Down 2%",
+          "annotations": [{ "path": "a.js", "line": 4, "message": "Not covered" }] },
         { "name": "jenkins", "kind": "status", "state": "failure", "summary": "Build 9 broke" },
-        { "name": "sibling", "state": "cancelled", "log": "" },
+        { "name": "sibling", "state": "cancelled", "log": "FAILED test_total" },
+        { "name": "sign-off", "kind": "app", "state": "action_required", "summary": "Sign it" },
+        { "name": "deploy", "kind": "workflow", "state": "action_required" },
     ]));
     let task = task(&forge, Presence::Unattended);
-    assert_holds(&task.text, &["Check: expired", "Down 2%", "Build 9 broke"], &["sibling"]);
+    assert_holds(&task.text, &["Check: expired", "Down 2%", "Build 9 broke"], &["deploy"]);
+    let stopped = ["sibling (cancelled)", "test_total", "sign-off (action required)", "Sign it"];
+    assert_holds(&task.text, &stopped, &[]);
+    assert_holds(&task.text, &["a.js:4:failure:Not covered"], &[]);
+    assert_holds(&task.left_out.concat(), &["approval on GitHub: deploy."], &[]);
     assert_holds(&task.left_out.concat(), &["The log of expired has expired"], &[]);
     Ok(())
 }
@@ -99,21 +104,23 @@ fn strangers_are_heard_only_with_a_person_present() -> Result<(), Skip> {
     let request = json!({ "author": null, "state": "CHANGES_REQUESTED", "body": "THREE" });
     github.call(json!(["addReview", REPOSITORY, 1, request]));
     let feedback = forge.feedback(BRANCH, Presence::Unattended).unwrap();
-    assert!(feedback.task.is_none());
+    assert!(feedback.items.is_empty());
+    assert_holds(&feedback.to_string(), &["Left out 3 comments by @reader"], &[]);
 
+    github.add_comment(&Value::Null, "checker[bot]", "SIX");
     github
         .add_thread(json!({ "comments": [said("maintainer", "FOUR"), said("stranger", "FIVE")] }));
     let unattended = task(&forge, Presence::Unattended);
-    let who = "4 comments by @reader, @stranger, a deleted account";
+    let who = "5 comments by @checker[bot], @reader, @stranger, a deleted account";
     assert_holds(&unattended.left_out.concat(), &[who], &[]);
     assert_holds(
         &unattended.text,
-        &["FOUR", "left out 4"],
-        &["ONE", "TWO", "THREE", "FIVE", "stranger"],
+        &["FOUR", "left out 5"],
+        &["ONE", "TWO", "THREE", "FIVE", "SIX", "stranger"],
     );
     let attended = task(&forge, Presence::Attended);
     let label = "@stranger (not known to have write access)";
-    assert_holds(&attended.text, &["ONE", "TWO", "THREE", "FOUR", "FIVE", label], &[]);
+    assert_holds(&attended.text, &["ONE", "TWO", "THREE", "FOUR", "FIVE", "SIX", label], &[]);
     assert!(attended.left_out.is_empty());
     Ok(())
 }
@@ -122,7 +129,7 @@ fn only_what_is_still_wanted_is_taken_across_pages() -> Result<(), Skip> {
     let (github, forge) = GitHub::with_pull_request()?;
     github.call(json!(["setPageSize", 1]));
     github.add_thread(json!({ "resolved": true, "comments": [said("me", "RESOLVED")] }));
-    github.add_thread(json!({ "outdated": true, "comments": [
+    github.add_thread(json!({ "outdated": true, "startLine": 3, "line": 9, "comments": [
         said("me", "FIRST"),
         { "author": "me", "body": "DRAFT", "pending": true },
         { "author": "me", "body": "HIDDEN", "hidden": true },
@@ -132,13 +139,17 @@ fn only_what_is_still_wanted_is_taken_across_pages() -> Result<(), Skip> {
         ("me", "CHANGES_REQUESTED", "WITHDRAWN"),
         ("me", "APPROVED", "FINE"),
         ("maintainer", "CHANGES_REQUESTED", "WANTED"),
+        ("me", "COMMENTED", "REMARKED"),
+        ("maintainer", "DISMISSED", "OVERRULED"),
+        ("me", "PENDING", "DRAFT"),
     ] {
-        let review = json!({ "author": author, "state": state, "body": body });
-        github.call(json!(["addReview", REPOSITORY, 1, review]));
+        github.add_review(author, state, body);
     }
+    github.add_comment(&Value::Null, "maintainer", "GENERAL");
     let text = task(&forge, Presence::Unattended).text;
-    let absent = ["RESOLVED", "DRAFT", "HIDDEN", "WITHDRAWN", "FINE"];
-    assert_holds(&text, &["FIRST", "LAST", "WANTED", "README.md:1 (the code there"], &absent);
+    let absent = ["RESOLVED", "DRAFT", "HIDDEN", "WITHDRAWN", "OVERRULED"];
+    assert_holds(&text, &["FINE", "REMARKED", "C8: Comment by @maintainer"], &[]);
+    assert_holds(&text, &["FIRST", "LAST", "WANTED", "README.md:3-9 (the code there"], &absent);
     assert_eq!(text.matches("FIRST").count(), 1);
     Ok(())
 }
@@ -160,8 +171,8 @@ fn the_task_is_bounded() -> Result<(), Skip> {
     github.add_thread(json!({ "comments": vec![said("me", &"é".repeat(20_000)); 20] }));
     let task = task(&forge, Presence::Unattended);
     assert!(task.text.len() < 200 << 10);
-    assert_holds(&task.text, &["job-9", "Review thread 1, comment"], &[]);
-    assert_holds(&task.left_out.concat(), &["2 more failed checks", "Shortened", "no room"], &[]);
+    assert_holds(&task.text, &["job-9", "C1: Review thread"], &[]);
+    assert_holds(&task.left_out.concat(), &["2 more checks", "Shortened", "no room"], &[]);
     Ok(())
 }
 
@@ -173,7 +184,22 @@ fn needs_an_open_pull_request() -> Result<(), Skip> {
     github.set_checks(json!([{ "name": "test", "state": "failure" }]));
     github.edit_pull(json!({ "merged": true }));
     let feedback = forge.feedback(BRANCH, Presence::Attended).unwrap();
-    assert!(feedback.task.is_none());
+    assert!(feedback.items.is_empty());
     assert_eq!(feedback.to_string(), "Pull request #1 is merged. Start on a new branch.");
+    Ok(())
+}
+
+fn a_fine_grained_token_sees_the_jobs_and_says_what_it_cannot() -> Result<(), Skip> {
+    let (github, forge) = GitHub::with_pull_request()?;
+    github.call(json!(["deny", "checks"]));
+    let hidden = json!({ "name": "coverage", "kind": "app", "state": "failure" });
+    github.set_checks(json!([{ "name": "unit", "state": "failure", "log": "FAIL" }, hidden]));
+    let task = task(&forge, Presence::Unattended);
+    assert_holds(&task.text, &["Check: unit (failure)", "FAIL"], &["coverage", "as a whole"]);
+    assert_holds(&task.left_out.concat(), &["may not read other apps' checks"], &[]);
+
+    github.set_checks(json!([{ "name": "unit", "state": "success" }, hidden]));
+    let watched = forge.watch(BRANCH, &github.commit, &quick_watch(), &mut |_| {}).unwrap();
+    assert!(matches!(&watched, Watched::PartlySeen(seen, _) if seen.len() == 1), "{watched}");
     Ok(())
 }

@@ -88,8 +88,18 @@ impl GitHub {
         self.call(json!(["setChecks", self.commit, checks]));
     }
 
-    pub fn add_thread(&self, thread: Value) {
-        self.call(json!(["addThread", REPOSITORY, 1, thread]));
+    pub fn add_thread(&self, thread: Value) -> Value {
+        self.call(json!(["addThread", REPOSITORY, 1, thread]))
+    }
+
+    /// With a null `thread`, it is a general comment.
+    pub fn add_comment(&self, thread: &Value, author: &str, body: &str) {
+        self.call(json!(["addComment", REPOSITORY, 1, said(author, body), thread]));
+    }
+
+    pub fn add_review(&self, author: &str, state: &str, body: &str) {
+        let review = json!({ "author": author, "state": state, "body": body });
+        self.call(json!(["addReview", REPOSITORY, 1, review]));
     }
 
     pub fn edit_pull(&self, changes: Value) {
@@ -130,6 +140,10 @@ fn read_answer(answers: &mut impl BufRead) -> Value {
     let mut line = String::new();
     answers.read_line(&mut line).unwrap();
     serde_json::from_str(&line).unwrap()
+}
+
+pub fn said(author: &str, body: &str) -> Value {
+    json!({ "author": author, "body": body })
 }
 
 /// A proposal for the default branch that is ready for review.

@@ -6,6 +6,7 @@ mod fixture;
 mod issues;
 mod publishing;
 mod remotes;
+mod replies;
 mod templates;
 mod watching;
 mod words;
@@ -30,6 +31,7 @@ fn main() -> ExitCode {
         issues::tests(),
         publishing::tests(),
         remotes::tests(),
+        replies::tests(),
         templates::tests(),
         watching::tests(),
         words::tests(),

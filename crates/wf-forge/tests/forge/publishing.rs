@@ -10,6 +10,7 @@ use crate::fixture::{self, BRANCH, GitHub, REPOSITORY, URL, assert_holds, outlin
 crate::tests![
     opens_once_and_posts_nothing_more,
     an_update_keeps_what_people_wrote,
+    the_persons_own_text_outlasts_later_updates,
     a_follow_up_adds_its_own_part,
     a_deleted_marker_costs_nobody_their_text,
     text_stays_text,
@@ -61,6 +62,26 @@ fn an_update_keeps_what_people_wrote() -> Result<(), Skip> {
     proposal.title = "Round again".to_owned();
     assert_eq!(forge.publish(&proposal).unwrap().action, Action::Unchanged);
     assert_eq!(github.pull()["title"], "fix: rounding");
+    Ok(())
+}
+
+fn the_persons_own_text_outlasts_later_updates() -> Result<(), Skip> {
+    let (github, forge) = GitHub::with_pull_request()?;
+    let mut own = fixture::proposal(BRANCH, &github.commit, "first", "My title", "My\r\nwords.");
+    forge.publish(&own).unwrap();
+    forge.publish(&fixture::proposal(BRANCH, &github.commit, "next", "Fix", "Fixed.")).unwrap();
+    assert_eq!(github.pull()["title"], "My title");
+    assert_holds(&github.body(), &["My\nwords.", "Fixed."], &["rounded"]);
+
+    github.edit_pull(json!({ "body": github.body().replace("My\nwords.", "On the website.") }));
+    (own.title, own.text) = ("Rebased".to_owned(), "Newer.".to_owned());
+    assert_holds(&forge.publish(&own).unwrap().to_string(), &["edited on GitHub"], &[]);
+    assert_holds(&github.body(), &["On the website."], &["Newer."]);
+    assert_eq!(github.pull()["title"], "Rebased");
+
+    github.edit_pull(json!({ "body": github.body().replace("On the website.", "") }));
+    forge.publish(&own).unwrap();
+    assert_holds(&github.body(), &["Newer."], &[]);
     Ok(())
 }
 

@@ -4,12 +4,13 @@ use serde_json::{Value, json};
 use wf_forge::Forge;
 use wf_testing::Skip;
 
-use crate::fixture::{GitHub, outline};
+use crate::fixture::{GitHub, REPOSITORY, outline};
 
 crate::tests![
     is_found_wherever_github_looks,
     the_text_goes_in_the_fitting_section,
-    answered_sections_stand_once_and_blank_ones_are_named
+    answered_sections_stand_once_and_blank_ones_are_named,
+    visible_prompts_are_answered_or_named,
 ];
 
 /// The outline of a new pull request in a repository with these files, with `*` for wf's part.
@@ -55,7 +56,7 @@ fn the_text_goes_in_the_fitting_section() -> Result<(), Skip> {
         ),
         (
             "<!--\n# Summary\n-->\n**What changed?**\n\nEnd",
-            "<!--|# Summary|-->|**What changed?**|*|End",
+            "<!--|# Summary|-->|**What changed?**|<!-- End -->|*",
         ),
         ("# Motivation\n\nSummary\n---", "# Motivation|Summary|---|*"),
         ("## Checklist\n- [ ] I signed", "*|## Checklist|- [ ] I signed"),
@@ -86,5 +87,27 @@ fn answered_sections_stand_once_and_blank_ones_are_named() -> Result<(), Skip> {
          ## Tests|- [ ] Added|## Changelog|<!-- Optional. -->"
     );
     assert!(published.to_string().ends_with("still blank: Changelog."));
+    Ok(())
+}
+
+fn visible_prompts_are_answered_or_named() -> Result<(), Skip> {
+    let github = GitHub::start()?;
+    let template = "_Thanks! Fill this in._\n## Summary\n*Say what.*\n## Why\n[The reason]\n\
+                    ## Risks\nAnything that could break.\n\n- For whom?\n## Steps\n<Say how>\n\n\
+                    ## Tests\n> Say which.\n\nI ran:\n- [ ] Unit\n\
+                    ## Licence\n*By submitting this, I agree.*\n\n/kind bug\n";
+    assert_eq!(wf_forge::blank_sections(template), ["Summary", "Why", "Risks", "Steps", "Tests"]);
+    github.call(json!(["commit", REPOSITORY, "main", { "pull_request_template.md": template }]));
+    let mut proposal = github.proposal();
+    proposal.text = "## Summary\nA cache.\n## Why\nSlow.".to_owned();
+    let published = github.connect().publish(&proposal).unwrap();
+    assert_eq!(
+        outline(&github.body()),
+        "<!-- _Thanks! Fill this in._ -->|<first>|## Summary|A cache.|## Why|Slow.|</first>|\
+         ## Risks|<!-- Anything that could break. -->|<!-- - For whom? -->|\
+         ## Steps|<!-- <Say how> -->|## Tests|<!-- > Say which. -->|I ran:|- [ ] Unit|\
+         ## Licence|*By submitting this, I agree.*|/kind bug"
+    );
+    assert!(published.to_string().ends_with("still blank: Risks, Steps, Tests."), "{published}");
     Ok(())
 }

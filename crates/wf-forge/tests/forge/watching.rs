@@ -18,6 +18,7 @@ crate::tests![
     sits_out_a_rate_limit_and_a_server_error,
     lasting_trouble_ends_it,
     can_be_cancelled,
+    a_long_wait_takes_few_requests,
 ];
 
 /// Each look finds the next list of checks. Returns the progress lines and then the outcome.
@@ -153,5 +154,22 @@ fn can_be_cancelled() -> Result<(), Skip> {
     let mut cancel = |_: wf_forge::Progress<'_>| github.options.cancel.cancel();
     let outcome = github.connect().watch(BRANCH, &github.commit, &watch, &mut cancel);
     assert!(matches!(outcome, Err(Error::Cancelled)), "{outcome:?}");
+    Ok(())
+}
+
+fn a_long_wait_takes_few_requests() -> Result<(), Skip> {
+    let github = GitHub::start()?;
+    let forge = github.connect();
+    github.set_checks(json!([job("test", "pending")]));
+    let requests = || github.call(json!(["requests"])).as_array().unwrap().clone();
+    let before = requests().len();
+    let mut watch = quick_watch();
+    watch.give_up_after = watch.interval * 25;
+    let mut looks = 0;
+    let watched = forge.watch(BRANCH, &github.commit, &watch, &mut |_| looks += 1).unwrap();
+    assert!(matches!(watched, Watched::Unfinished(_)), "{watched}");
+    let made = requests().split_off(before);
+    let counted = made.iter().filter(|it| it["status"] != 304).count();
+    assert_eq!((looks, made.len(), counted), (21, 36, 4));
     Ok(())
 }
