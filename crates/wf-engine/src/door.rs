@@ -3,11 +3,12 @@
 
 use anyhow::Result;
 use wf_base::text;
-use wf_git::{Censor, Logged};
+use wf_git::{Censor, Logged, PushTo};
 use wf_state::{OtherCommit, PushRefusal, Shipment, Workflow};
 
 use crate::Workspace;
 use crate::checkout::Checkout;
+use crate::effects::base;
 
 /// Who will read a text.
 #[derive(Clone, Copy)]
@@ -77,17 +78,26 @@ impl Door {
         }
     }
 
-    /// Pushes, unless that would publish something unscreened, or go to another place than was shown.
+    /// Pushes, unless that would publish something unscreened, go to another place than was shown,
+    /// or bring back a branch that is over.
     #[expect(clippy::disallowed_methods, reason = "this is the push that a shipment allows")]
     pub(crate) fn ship(
         &self,
         checkout: &Checkout<'_>,
         workflow: &Workflow,
-        &Shipment { remote, branch, commit, .. }: &Shipment<'_>,
+        &Shipment { remote, branch, remote_branch, commit, lease, .. }: &Shipment<'_>,
     ) -> Result<Option<PushRefusal>> {
         let repo = &checkout.repo;
         if let Some(now) = repo.push_address(&remote.name)?.filter(|now| now != remote) {
             return Ok(Some(PushRefusal::Elsewhere(now)));
+        }
+        let there = (&*remote.name, remote_branch);
+        let was_pushed = checkout.tracking.pushed.is_some();
+        if !workflow.start.may_push_again
+            && let Some(fate) =
+                repo.lookout().fate(branch, there, workflow.base_branch(), was_pushed)?
+        {
+            return Ok(Some(PushRefusal::Ended(base::ended(there, fate))));
         }
         let mut doubtful = Vec::new();
         for commit in repo.commits_to_send(commit, &remote.name)? {
@@ -108,7 +118,7 @@ impl Door {
         if !doubtful.is_empty() {
             return Ok(Some(PushRefusal::Sensitive(doubtful)));
         }
-        repo.push(&remote.name, commit, branch)?;
+        repo.push(&remote.name, commit, PushTo { branch, remote_branch, lease })?;
         Ok(None)
     }
 }

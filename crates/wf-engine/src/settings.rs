@@ -185,6 +185,15 @@ pub(crate) fn read_pinned(workspace: &Workspace) -> Result<(Pinned, Vec<String>)
     Ok((pinned, warnings))
 }
 
+/// What `workflow` should pin now that the files have changed under it; none if that cannot be read.
+pub(crate) fn read_again(workspace: &Workspace, workflow: &Workflow) -> Option<Pinned> {
+    let (mut pinned, _) = read_pinned(workspace).ok()?;
+    for key in KEYS.iter().filter(|key| workflow.has_fixed(key)) {
+        pinned.settings = pinned.settings.with(key, &workflow.pinned.settings);
+    }
+    Some(pinned)
+}
+
 /// Changes what the workflow under way has pinned, and returns that; `None` if there is none.
 pub(crate) fn repin(
     workspace: &Workspace,

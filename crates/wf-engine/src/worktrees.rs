@@ -9,6 +9,7 @@ use wf_checks::Progress;
 use wf_state::{Check, CheckOutcome, Effect, Life, Mode, Part, Start, Workflow, within_limit};
 
 use crate::authors::ignored;
+use crate::effects::base;
 use crate::{Rejection, Watch, Workspace};
 
 /// A command of `worktreeSetup` that did not succeed, and what it printed.
@@ -34,14 +35,22 @@ pub(crate) fn add(here: &Workspace, watch: &Watch<'_>, start: &mut Start) -> Res
     start.merges_into =
         earlier.as_ref().and_then(Workflow::base_branch).map(str::to_owned).or(head.branch);
     let tip = start.merges_into.as_deref().map(|it| repo.branch_tip(it)).transpose()?.flatten();
-    let Some(commit) = tip.or(head.commit) else {
+    let Some(mut commit) = tip.or(head.commit) else {
         bail!(Rejection::refused("--worktree needs a commit to start from. Make a first one."));
     };
+    // The checkout is set up on the commit that the work will most likely start from.
+    if let Some(branch) = &start.merges_into
+        && let Some(base) = base::on_remote(&repo, &mut repo.lookout(), branch, &commit)?
+        && base.own.total == 0
+    {
+        commit = base.commit.clone();
+        start.remote_base = Some(base);
+    }
     let name = match &start.branch_name {
         Some(name) => name.clone(),
         None => {
             let first_line = start.description.trim().lines().next().unwrap_or_default();
-            repo.new_branch_name(start.subject.as_deref().unwrap_or(first_line))?
+            repo.new_branch_name(start.subject.as_deref().unwrap_or(first_line), &mut |_| false)?
         }
     };
     let top = repo.add_worktree(name.trim_start_matches("wf/"), &commit)?;

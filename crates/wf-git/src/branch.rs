@@ -54,8 +54,8 @@ impl Repo {
     }
 
     /// Like [`start_branch`](Self::start_branch), but if `name` has been taken since it was chosen,
-    /// as by a workflow in another work tree, the branch gets a new name for `task`.
-    pub fn start_branch_or_rename(&self, name: &str, task: &str) -> Result<()> {
+    /// as by a workflow in another work tree, the branch gets a number too.
+    pub fn start_branch_or_rename(&self, name: &str) -> Result<()> {
         let _alone = Lock::acquire(&self.common_dir.join("wf-naming"))?;
         let full = ref_name("refs/heads/", name)?;
         let head = self.head()?;
@@ -65,10 +65,42 @@ impl Repo {
             tip if tip != head.commit => true,
             _ => !self.git(&["for-each-ref", "--format=%(worktreepath)", &full]).line()?.is_empty(),
         };
-        if is_taken {
-            return self.start_branch(&self.new_branch_name(task)?);
+        let other = if is_taken { self.free_branch_name(name, &mut |_| false)? } else { None };
+        self.start_branch(other.as_deref().unwrap_or(name))
+    }
+
+    /// Moves the current `branch` and the files to `commit`. Git refuses if that would overwrite an
+    /// uncommitted file, even an ignored one.
+    pub fn move_branch(&self, branch: &str, commit: &CommitId) -> Result<()> {
+        ref_name("refs/heads/", branch)?;
+        let switch = ["switch", "--quiet", "--no-overwrite-ignore", "-C", branch];
+        // Under git's own words in the reflog, `git switch -` would lead back to this branch.
+        let git = self.git(&switch).env("GIT_REFLOG_ACTION", "wf: start from the remote's base");
+        match git.arg(self.check_id(commit)?).with_hooks().run() {
+            // A post-checkout hook that fails does not undo the move.
+            Err(Error::Git { .. }) if self.head()?.commit.as_ref() == Some(commit) => Ok(()),
+            result => result,
         }
-        self.start_branch(name)
+    }
+
+    /// Git refuses if there is a branch called `new`.
+    pub fn rename_branch(&self, old: &str, new: &str) -> Result<()> {
+        self.git(&["branch", "--move", "--", old, new]).run()
+    }
+
+    /// Who has signed off each of the last `count` commits that are not merges; empty for nobody.
+    pub fn recent_signers(&self, count: usize) -> Result<Vec<String>> {
+        let Some(head) = self.head()?.commit else { return Ok(Vec::new()) };
+        let format = "--format=-%(trailers:key=Signed-off-by,valueonly,unfold,separator=%x2C)";
+        let limit = format!("--max-count={count}");
+        let list = ["rev-list", "--no-merges", "--no-commit-header", format, &limit, &head, "--"];
+        Ok(self
+            .git(&list)
+            .line()?
+            .lines()
+            .filter_map(|it| it.strip_prefix('-'))
+            .map(str::to_owned)
+            .collect())
     }
 
     /// Checks out the local branch `name`. Git refuses if that would lose an uncommitted change.

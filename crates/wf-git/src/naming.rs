@@ -20,6 +20,14 @@ const STOP_WORDS: &str = "\
     au aux avec bitte da das de dem den der des di du ein eine einen el en et für il la las le les \
     los mit para por pour que um uma un una und une von y zu zum zur в для и к на по с";
 
+/// A name that is still taken with so many numbers lies under another branch's.
+const MOST_NUMBERS: usize = 1000;
+/// Every request of the agent's pays for these.
+const EXAMPLES: usize = 3;
+
+/// The first words of the names that programs give.
+const PROGRAMS: &str = "wf dependabot renovate revert snyk changeset pre copilot gh";
+
 const LONG_LIVED: &str = "main master trunk default develop development devel dev next canary beta \
     stable release maint maintenance support lts staging production prod live";
 
@@ -27,17 +35,99 @@ const MONTHS: &str = "january february march april may june july august septembe
     november december jan feb mar apr jun jul aug sep sept oct nov dec";
 
 impl Repo {
-    /// A short name for a branch for `task`, such as `wf/export-orders-csv`, that no local or
-    /// remote-tracking branch has. It begins with `wf-` where a branch called `wf` is in the way.
+    /// A short name for a branch for `task`, such as `wf/export-orders-csv`, that is
+    /// [free](Self::free_branch_name). It begins with `wf-` where a branch called `wf` is in the way.
     ///
     /// Once the branch is made the answer is another, so store it before making the branch.
-    pub fn new_branch_name(&self, task: &str) -> Result<String> {
+    pub fn new_branch_name(
+        &self,
+        task: &str,
+        is_used: &mut dyn FnMut(&str) -> bool,
+    ) -> Result<String> {
+        for prefix in ["wf/", "wf-"] {
+            let wanted = format!("{prefix}{}", short_name_for(task));
+            if let Some(name) = self.free_branch_name(&wanted, is_used)? {
+                return Ok(name);
+            }
+        }
+        Err(Error::Declined("no name is free for a new branch; give one with --branch".to_owned()))
+    }
+
+    /// `wanted`, with a number if a branch or a tag has that name, this clone remembers a branch that
+    /// had it, or it `is_used`. None if it is no name for a piece of work, or no number helps.
+    pub fn free_branch_name(
+        &self,
+        wanted: &str,
+        is_used: &mut dyn FnMut(&str) -> bool,
+    ) -> Result<Option<String>> {
+        let is_plain = wanted.chars().all(|c| is_word_character(c) || "-_./".contains(c));
+        if !is_plain
+            || fault_in_spelling(wanted).is_some()
+            || split_remote(wanted, &self.remotes()?).is_some()
+            || self.is_long_lived(wanted)?
+        {
+            return Ok(None);
+        }
         let known = self.known_branches()?;
-        let wf_is_a_branch = known.iter().any(|branch| branch.name.eq_ignore_ascii_case("wf"));
-        let prefix = if wf_is_a_branch { "wf-" } else { "wf/" };
-        let wanted = format!("{prefix}{}", key_words(task));
-        let is_free = |name: &String| !known.iter().any(|branch| branch.clashes_with(name));
-        Ok(branch::numbered(&wanted).find(is_free).expect("some number is free"))
+        let mut earlier = self.merged_branches()?;
+        earlier.extend(self.branches_once_checked_out()?);
+        earlier.extend(self.git(&["tag", "--list"]).line()?.lines().map(str::to_owned));
+        Ok(branch::numbered(wanted).take(MOST_NUMBERS).find(|name| {
+            !known.iter().any(|branch| branch.clashes_with(name))
+                && !earlier.contains(name)
+                && !is_used(name)
+        }))
+    }
+
+    /// A few names that people have given to branches of work here, the latest first.
+    pub fn branch_examples(&self) -> Result<Vec<String>> {
+        let mut known = self.known_branches()?;
+        known.sort_by_key(|branch| branch.remote.is_none());
+        let mut examples: Vec<String> = Vec::new();
+        for name in self.merged_branches()?.into_iter().chain(known.into_iter().map(|it| it.name)) {
+            let is_plain = name.chars().all(|c| c.is_ascii_alphanumeric() || "-_./".contains(c));
+            let is_a_programs = is_listed(name.split(['/', '-']).next().unwrap_or(""), PROGRAMS);
+            if is_plain
+                && name.len() <= 40
+                && !is_a_programs
+                && !sounds_long_lived(&name)
+                && !examples.contains(&name)
+            {
+                examples.push(name);
+            }
+            if examples.len() == EXAMPLES {
+                break;
+            }
+        }
+        Ok(examples)
+    }
+
+    /// The branches that the subjects of recent merges name, as GitHub, GitLab and git word them.
+    fn merged_branches(&self) -> Result<Vec<String>> {
+        let list = ["log", "--max-count=1000", "--format=%s", "--no-show-signature"];
+        let subjects =
+            self.git(&[&list[..], &["--branches", "--remotes", "--"]].concat()).line()?;
+        let named =
+            subjects.lines().filter_map(|subject| match subject.strip_prefix("Merge branch '") {
+                Some(rest) => rest.split('\'').next(),
+                None => {
+                    let (_, source) =
+                        subject.strip_prefix("Merge pull request #")?.split_once(" from ")?;
+                    source.split_whitespace().next()?.split_once('/').map(|(_owner, name)| name)
+                }
+            });
+        Ok(named.map(str::to_owned).collect())
+    }
+
+    /// HEAD's reflog outlasts the branches that it names.
+    fn branches_once_checked_out(&self) -> Result<Vec<String>> {
+        if self.head()?.commit.is_none() {
+            return Ok(Vec::new());
+        }
+        let reflog = ["log", "--walk-reflogs", "--format=%gs", "--no-show-signature", "HEAD", "--"];
+        let reflog = self.git(&reflog).line()?;
+        let moves = reflog.lines().filter_map(|it| it.strip_prefix("checkout: moving from "));
+        Ok(moves.flat_map(|it| it.split(" to ")).map(str::to_owned).collect())
     }
 
     /// Fails, saying why, unless a new branch can be called `name`, here and on the remotes.
@@ -78,10 +168,16 @@ impl Repo {
         Ok(sounds_long_lived(name) || self.git(&list).line()?.lines().any(|it| it == name))
     }
 
-    /// The local branches, and then the remote-tracking ones.
+    /// The local and remote-tracking branches, the latest first.
     pub(crate) fn known_branches(&self) -> Result<Vec<KnownBranch>> {
         let remotes = self.remotes()?;
-        let list = ["for-each-ref", "--format=%(refname)", "refs/heads", "refs/remotes"];
+        let list = [
+            "for-each-ref",
+            "--format=%(refname)",
+            "--sort=-committerdate",
+            "refs/heads",
+            "refs/remotes",
+        ];
         let mut known = Vec::new();
         for full_name in self.git(&list).line()?.lines() {
             if let Some(name) = full_name.strip_prefix("refs/heads/") {
@@ -158,7 +254,7 @@ fn fault_in_spelling(name: &str) -> Option<&'static str> {
 }
 
 /// The first few words of `task` that carry its meaning, with hyphens between.
-fn key_words(task: &str) -> String {
+pub fn short_name_for(task: &str) -> String {
     let mut chosen: Vec<String> = Vec::new();
     for word in words_of_first_sentence(task) {
         if is_listed(&word, STOP_WORDS) || chosen.contains(&word) {
@@ -255,7 +351,7 @@ mod tests {
             ("注文をファイルに書き出す機能を追加してください", "注文をファイルに書き出す機能"),
             ("?! the", "work"),
         ] {
-            assert_eq!(key_words(task), expected);
+            assert_eq!(short_name_for(task), expected);
         }
     }
 }

@@ -5,6 +5,24 @@ use wf_base::git::Remote;
 
 use crate::{Error, Repo, Result, branch, url};
 
+/// The branch that a push moves.
+#[derive(Clone, Copy, Debug)]
+pub struct PushTo<'a> {
+    /// The local branch.
+    pub branch: &'a str,
+    /// What the remote calls it.
+    pub remote_branch: &'a str,
+    /// With this, the push is forced, but only while the remote's branch is at this commit.
+    /// Otherwise it is refused as [`Moved`](crate::RefusalKind::Moved).
+    pub lease: Option<&'a CommitId>,
+}
+
+impl<'a> From<&'a str> for PushTo<'a> {
+    fn from(branch: &'a str) -> Self {
+        Self { branch, remote_branch: branch, lease: None }
+    }
+}
+
 impl Repo {
     /// Whether `branch` names a remote of its own to be pushed to.
     pub fn has_push_remote(&self, branch: Option<&str>) -> Result<bool> {
@@ -75,11 +93,17 @@ impl Repo {
         Ok(wishes()?.into_iter().chain(["origin".to_owned()]).find(|wish| remotes.contains(wish)))
     }
 
-    /// Pushes `commit`, and nothing else, to `branch` of the remote called `remote`, and makes that
-    /// the upstream of the local `branch`. It never forces and never prompts on the terminal.
-    pub fn push(&self, remote: &str, commit: &CommitId, branch: &str) -> Result<()> {
+    /// Pushes `commit`, and nothing else, to a branch of the remote called `remote`, and makes that
+    /// the upstream of the local one. It forces only with a lease, and never prompts on the terminal.
+    pub fn push<'a>(
+        &self,
+        remote: &str,
+        commit: &CommitId,
+        to: impl Into<PushTo<'a>>,
+    ) -> Result<()> {
+        let PushTo { branch, remote_branch, lease } = to.into();
         let source = self.check_id(commit)?;
-        let full_name = branch::ref_name("refs/heads/", branch)?;
+        let full_name = branch::ref_name("refs/heads/", remote_branch)?;
         // Git would take any other word for an address.
         if !self.remotes()?.iter().any(|known| known == remote) {
             let remote = wf_base::text::one_line(&url::without_credentials(remote));
@@ -88,7 +112,13 @@ impl Repo {
             )));
         }
         let refspec = format!("{source}:{full_name}");
-        self.git(&["push", "--no-follow-tags", "--recurse-submodules=no", "--", remote, &refspec])
+        let mut push = self.git(&["push", "--no-follow-tags", "--recurse-submodules=no"]);
+        if let Some(lease) = lease {
+            push = push.arg(format!("--force-with-lease={full_name}:{}", self.check_id(lease)?));
+        }
+        push.arg("--")
+            .arg(remote)
+            .arg(wf_base::git::to_path(&refspec))
             // Unlike `-c`, this copes with a "=" in the remote's name.
             .global(&format!("--config-env=remote.{remote}.mirror=WF_GIT_MIRROR"))
             .env("WF_GIT_MIRROR", "false")
@@ -96,7 +126,8 @@ impl Repo {
             .run()?;
         let was_set = self.set_upstream(branch, remote, &full_name);
         // Git exits with 0 even if a lock kept it from recording where the remote's branch now is.
-        let tracking_lock = self.common_dir.join(format!("refs/remotes/{remote}/{branch}.lock"));
+        let tracking_lock =
+            self.common_dir.join(format!("refs/remotes/{remote}/{remote_branch}.lock"));
         let locks = [tracking_lock, self.common_dir.join("config.lock")];
         let way_on = match was_set {
             Err(Error::Cancelled) => return Err(Error::Cancelled),

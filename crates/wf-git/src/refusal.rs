@@ -16,6 +16,8 @@ pub struct Refusal {
 pub enum RefusalKind {
     /// The remote does not let git in, is not trusted, or would not move the branch.
     Remote,
+    /// The remote's branch is not at the commit that the push had a lease on.
+    Moved,
     /// The commit could not be signed.
     Signing,
     /// Git has no name or address for the author.
@@ -39,8 +41,8 @@ const CHANGED_HOST: &str = "The server's key is not the one that SSH remembers. 
     whether it changed, and only then forget the old one with `ssh-keygen -R HOST`.";
 const UNTRUSTED_CERTIFICATE: &str = "The server's certificate is not trusted. If your organisation \
     issues its own, name its authority with `git config http.sslCAInfo FILE`.";
-const BEHIND: &str = "The remote's branch has commits that yours lacks, and wf never forces a \
-    push. Bring them in with `git pull`.";
+const BEHIND: &str = "The remote's branch has commits that yours lacks, and wf never overwrites \
+    them. Bring them in with `git pull`.";
 const REJECTED: &str = "The remote's rules do not allow this push. Meet the rule that it names, or \
     push to another branch or to a fork.";
 
@@ -49,6 +51,10 @@ const UNSIGNED: Refusal = Refusal {
     fix: "Git could not sign, and wf cannot prompt for a passphrase. Check `git config \
           user.signingKey`, and unlock the key in a terminal: `echo | gpg --clearsign` for GPG, \
           or `ssh-add` for SSH.",
+};
+const MOVED: Refusal = Refusal {
+    kind: RefusalKind::Moved,
+    fix: "The remote's branch is not where wf left it, so wf does not overwrite it.",
 };
 const NO_IDENTITY: Refusal = Refusal {
     kind: RefusalKind::Identity,
@@ -121,7 +127,9 @@ impl Refusal {
         // Git has reached the remote. It names the branch unless the hook stopped it first.
         let last_line = before.lines().last().unwrap_or_default();
         let says = |sign: &str| last_line.contains(sign);
-        if says("! [rejected]") {
+        if says("! [rejected]") && says("(stale info)") {
+            MOVED
+        } else if says("! [rejected]") {
             Self::by_remote(BEHIND)
         } else if says("! [remote rejected]") {
             Self::by_remote(REJECTED)

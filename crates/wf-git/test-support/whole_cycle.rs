@@ -17,7 +17,7 @@ pub fn cycle(fixture: &Fixture) {
     assert_eq!(commit(&repo, NONE).unwrap(), CommitOutcome::NothingToCommit);
 
     fixture.sh("echo staged >mine; git add mine; echo later >mine");
-    let branch = repo.new_branch_name("-\"로그인\" $(fix)\nit").unwrap();
+    let branch = repo.new_branch_name("-\"로그인\" $(fix)\nit", &mut |_| false).unwrap();
     assert_eq!(branch, "wf/로그인-fix");
     repo.start_branch(&branch).unwrap();
     repo.start_branch(&branch).unwrap();

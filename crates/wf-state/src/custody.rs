@@ -151,6 +151,8 @@ pub struct Move {
     pub base_tree: Option<TreeId>,
     /// Whether the branch is the workflow's own, perhaps under a new name.
     pub on_own_branch: bool,
+    /// What the remote calls it, if it has a new name here and still tracks the old one.
+    pub remote_branch: Option<String>,
 }
 
 /// A commit that wf did not make.

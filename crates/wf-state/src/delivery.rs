@@ -66,6 +66,8 @@ pub enum Destination {
         is_on_base: bool,
         /// Where it will be pushed.
         push: Result<Remote, NoPush>,
+        /// What the branch is called there, if that is another name.
+        remote_branch: Option<String>,
     },
 }
 
@@ -137,7 +139,9 @@ impl Workflow {
         let is_on_base = base.branch.is_some() && base.branch == tracking.head.branch;
         base.branch = base.branch.or_else(|| self.start.merges_into.clone());
         let push = self.push_target().cloned();
-        Destination::Commits { branch: tracking.head.branch.clone(), base, is_on_base, push }
+        let (branch, remote_branch) =
+            (tracking.head.branch.clone(), tracking.remote_branch.clone());
+        Destination::Commits { branch, base, is_on_base, push, remote_branch }
     }
 
     pub(crate) fn push_target(&self) -> Result<&Remote, NoPush> {

@@ -8,8 +8,8 @@ use wf_base::git::{Head, Remote};
 use wf_base::{CommitId, RepoPath, TreeId};
 
 use crate::{
-    Attempt, Check, CheckResult, Finding, Merging, Move, Notice, OtherCommit, Proof, Proposal,
-    Report, Sample, Screened, TakenBack, Tracking,
+    Attempt, Check, CheckResult, EndedBranch, Finding, Merging, Move, Notice, OtherCommit, Pinned,
+    Proof, Proposal, RemoteBase, Report, Sample, Screened, SignOffWanted, TakenBack, Tracking,
 };
 
 /// Work that the machine needs done. It is stored before it is carried out.
@@ -24,6 +24,10 @@ pub enum Effect {
     Init,
     /// Carry out the choice about the person's changes, and make the branch.
     Prepare(Preparation),
+    /// Keep the person's answer about signing off for this clone.
+    RememberSignOff(bool),
+    /// Give the workflow's branch this name from the plan, if it is a good one.
+    NameBranch(String),
     /// Review the plan unless the workflow is quick.
     ReviewPlan,
     /// Keep these changes to the commands for the clone's later workflows.
@@ -72,7 +76,10 @@ impl Effect {
 
     /// Whether it only begins something, so that cancelling does not finish it first.
     pub fn is_beginning(&self) -> bool {
-        matches!(self, Self::SetUpWorktree(_) | Self::Merge(_) | Self::OpenPullRequest)
+        matches!(
+            self,
+            Self::SetUpWorktree(_) | Self::NameBranch(_) | Self::Merge(_) | Self::OpenPullRequest
+        )
     }
 }
 
@@ -86,6 +93,9 @@ pub enum Outcome {
     Inspect(Inspection),
     /// If it could not be carried out, how the repository is now.
     Prepare(Result<Prepared, Inspection>),
+    RememberSignOff,
+    /// The name that the branch has now, unless the plan's would not do.
+    NameBranch(Option<String>),
     ReviewPlan(PlanReview),
     RememberCommands,
     SavePlan(Saved),
@@ -142,10 +152,20 @@ pub struct Usable {
     pub earlier_try: FailedTry,
     /// Whether HEAD is on an earlier workflow's branch.
     pub is_on_earlier_branch: bool,
-    /// The branch that the earlier workflow left, if that is known.
+    /// The branch that the earlier workflow or the ended branch left, if that is known.
     pub earlier_base: Option<String>,
     /// A name that is free for the workflow's new branch, if it needs one.
     pub branch_name: Option<String>,
+    /// Some of the project's own names for branches.
+    pub branch_examples: Vec<String>,
+    /// What has become of the current branch on its remote.
+    pub ended: Option<EndedBranch>,
+    /// The new branch's base as a remote has it, if that is not where HEAD is.
+    pub remote_base: Option<RemoteBase>,
+    /// Why the project seems to want a sign-off, if the person has not said whether to give it.
+    pub sign_off_wanted: Option<SignOffWanted>,
+    /// What was learned of the remotes on the way.
+    pub notices: Vec<Notice>,
 }
 
 /// What is left of a try at getting the repository ready. It is empty if there was none.
@@ -182,6 +202,8 @@ pub struct Prepared {
     pub untracked_instructions: Vec<(String, String)>,
     /// A digest of each of git's hooks, by its name.
     pub hooks: BTreeMap<String, String>,
+    /// The settings, commands and rules, if they have come from a newer base.
+    pub pinned: Option<Box<Pinned>>,
     /// What was done, or seen, on the way.
     pub notices: Vec<Notice>,
 }
@@ -341,6 +363,10 @@ pub enum PushRefusal {
     Elsewhere(Remote),
     /// This commit needs one of this submodule that its remote is not known to have.
     Submodule(CommitId, RepoPath),
+    /// The remote's branch was merged or deleted.
+    Ended(EndedBranch),
+    /// The remote's branch is no longer at this commit, which the push had a lease on.
+    Moved(CommitId),
 }
 
 /// What came of an undo.

@@ -79,8 +79,12 @@ pub struct Shipment<'a> {
     pub remote: &'a Remote,
     /// The workflow's own branch.
     pub branch: &'a str,
+    /// What the remote calls it.
+    pub remote_branch: &'a str,
     /// The commit that the remote's branch is to be at.
     pub commit: &'a CommitId,
+    /// The one commit that the push may overwrite. With none, it is not forced.
+    pub lease: Option<&'a CommitId>,
 }
 
 impl Workflow {
@@ -108,7 +112,9 @@ impl Workflow {
         Some(Shipment {
             remote: tracking.remote.as_ref()?,
             branch: self.branch_to_push()?,
+            remote_branch: self.remote_branch()?,
             commit: tracking.head.commit.as_ref()?,
+            lease: None,
         })
     }
 }

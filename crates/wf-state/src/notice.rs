@@ -7,9 +7,10 @@ use wf_base::git::Head;
 use wf_base::{CommitId, RepoPath};
 
 use crate::{
-    Answer, CheckResult, Checked, CommandList, Destination, GitRefusal, Hold, KeptLocal, LostTest,
-    NoPush, Objection, Omission, PushRefusal, Question, Rescue, RewrittenTest, RoundName,
-    Sensitive, Survivor, Tidied, Usage, Verdict, Whereabouts,
+    Answer, CheckResult, Checked, CommandList, Destination, EndedBranch, GitRefusal, Hold,
+    KeptLocal, LostTest, NoPush, Objection, Omission, PushRefusal, Question, RemoteBase, Rescue,
+    RewrittenTest, RoundName, Sensitive, SignOffWanted, StaysLocal, Survivor, Tidied, Usage,
+    Verdict, Whereabouts,
 };
 
 /// Something that has happened. It holds whatever about it can change later.
@@ -33,12 +34,22 @@ pub enum Notice {
     Kept(Sample<RepoPath>),
     UnpublishedBase(Sample<(CommitId, String)>),
     BehindUpstream(String),
+    Unreached {
+        remote: String,
+        why: String,
+    },
+    FromRemoteBase(RemoteBase),
+    FromLocalBase(RemoteBase, StaysLocal),
+    BranchEnded(EndedBranch),
+    NotSignedOff(SignOffWanted),
     BaseCheckout(Result<PathBuf, String>),
     BuildsOn(String),
     Destination(Destination),
 
     // The plan.
     TodosSet,
+    BranchNamed(String),
+    BranchNotNamed(String),
     PlanSentBack {
         remarks: Vec<String>,
     },

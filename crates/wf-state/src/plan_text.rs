@@ -76,16 +76,39 @@ pub(crate) fn todo_titles(plan: &str) -> Vec<String> {
     todos.into_iter().filter(|(level, _)| Some(*level) == top).map(|(_, title)| title).collect()
 }
 
+/// The name in a line such as `Branch: fix/totals`, outside code blocks. The last one counts.
+pub(crate) fn branch_name(plan: &str) -> Option<String> {
+    let prose = lines(plan).filter(|(_, block)| block.is_none());
+    prose.filter_map(|(line, _)| branch_in(line)).last().map(str::to_owned)
+}
+
+fn branch_in(line: &str) -> Option<&str> {
+    const MARKS: [char; 5] = [' ', '*', '`', '#', '"'];
+    let (label, name) = line.trim_start_matches(['-', ' ']).split_once(':')?;
+    let label = label.trim_matches(MARKS).to_lowercase();
+    let name = name.trim_end_matches('.').trim_matches(MARKS);
+    let is_one_word = !name.is_empty() && !name.contains(char::is_whitespace);
+    (matches!(&*label, "branch" | "branch name") && is_one_word).then_some(name)
+}
+
+/// The first line that says something of the work.
+pub(crate) fn first_line(plan: &str) -> &str {
+    plan.lines().find(|line| !line.trim().is_empty() && branch_in(line).is_none()).unwrap_or("")
+}
+
 /// What a plan is for: its first line, or its TODOs if that says no more than "Plan".
 pub fn subject_of_plan(plan: &str) -> String {
-    let first = plan.lines().next().unwrap_or_default().trim_matches(['#', ' ', '*']);
+    let first = first_line(plan).trim_matches(['#', ' ', '*']);
     let named = first.strip_prefix("Plan:").unwrap_or(first).trim();
     let is_bare = ["", "plan", "the plan", "implementation plan"].contains(&&*named.to_lowercase());
     let todos = todo_titles(plan);
     if (is_bare || title_in(first).is_some()) && !todos.is_empty() {
         return todos.join("; ");
     }
-    let mut prose = plan.lines().map(str::trim).filter(|it| it.starts_with(char::is_alphanumeric));
+    let mut prose = plan
+        .lines()
+        .map(str::trim)
+        .filter(|it| it.starts_with(char::is_alphanumeric) && branch_in(it).is_none());
     if is_bare { prose.next().unwrap_or(first) } else { named }.to_owned()
 }
 
@@ -161,6 +184,17 @@ mod tests {
             [added, last_only, dropped],
             [&["make a", "make b"][..], &["make b"], &["make c"]]
         );
+    }
+
+    #[test]
+    fn a_line_of_its_own_names_the_branch() {
+        for line in
+            ["Branch: fix/a", "**Branch:** `fix/a`.", "- branch name: fix/a", "`Branch: fix/a`"]
+        {
+            let plan = format!("{line}\n\n# Add CSV\n```\nbranch: main\n```\nBranch: on the type");
+            assert_eq!(branch_name(&plan).as_deref(), Some("fix/a"), "{line}");
+            assert_eq!(subject_of_plan(&plan), "Add CSV");
+        }
     }
 
     #[test]

@@ -1,9 +1,9 @@
 //! How a workflow begins: for what, on which branch, and with whom.
 
 use serde::{Deserialize, Serialize};
-use wf_base::RepoPath;
+use wf_base::{CommitId, RepoPath};
 
-use crate::{Preparation, Workflow};
+use crate::{Preparation, Sample, Workflow};
 
 /// What is known before a workflow touches the repository.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -29,6 +29,16 @@ pub struct Start {
     pub model: Option<String>,
     /// Whether nobody is there to be asked which branch is meant.
     pub is_unattended: bool,
+    /// Whether a person is known to be there. Only then is a question put that has a safe default.
+    pub has_person: bool,
+    /// The base as a remote has it, if that is not where the local one is.
+    pub remote_base: Option<RemoteBase>,
+    /// Whether the person wants to start from that, once they have said.
+    pub wants_remote_base: Option<bool>,
+    /// Whether the person wants the branch pushed, though it was merged or deleted.
+    pub may_push_again: bool,
+    /// Some of the project's own names for branches.
+    pub branch_examples: Vec<String>,
     /// Where the commits go.
     pub branching: Branching,
     /// The name of the new branch, once the person or wf has chosen one.
@@ -49,6 +59,58 @@ pub struct Start {
     pub has_own_worktree: bool,
     /// The headings that the project's pull request template wants text under.
     pub template_headings: Vec<String>,
+}
+
+/// How the base on a remote differs from the local one.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct RemoteBase {
+    /// The local branch.
+    pub branch: String,
+    /// The commit that it is at.
+    pub local: CommitId,
+    /// The remote's branch, such as `origin/main`.
+    pub name: String,
+    /// The commit that it is at.
+    pub commit: CommitId,
+    /// The commits that only the local one has, with their subjects.
+    pub own: Sample<(CommitId, String)>,
+    /// How many only the remote's has.
+    pub news: usize,
+}
+
+/// Why the work does not start from the [`RemoteBase`].
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum StaysLocal {
+    /// The local base has commits of its own.
+    OwnCommits,
+    /// These files have uncommitted changes, and the remote changes them too.
+    InTheWay(Sample<RepoPath>),
+    /// Git refused, in these words.
+    Git(String),
+}
+
+/// A branch whose life on its remote has ended.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct EndedBranch {
+    /// The remote.
+    pub remote: String,
+    /// What the remote calls it.
+    pub name: String,
+    /// Whether it is gone. If not, it is merged.
+    pub is_deleted: bool,
+}
+
+/// What shows that a project wants its commits signed off.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum SignOffWanted {
+    /// This file says so.
+    File(RepoPath),
+    /// All its recent commits are.
+    Commits,
 }
 
 /// Where a workflow's commits go.
@@ -74,6 +136,12 @@ impl Workflow {
             Branching::New | Branching::NewFromBase => true,
             Branching::Here => false,
         }
+    }
+
+    /// Whether the next plan can name the branch: it is wf's own, and holds nothing yet.
+    pub fn plan_names_branch(&self) -> bool {
+        let is_open = self.makes_branch() && !self.start.is_named_by_person;
+        is_open && self.commits() && !self.has_begun_work()
     }
 
     /// The branch that the work is meant to be merged into, if that is known.

@@ -45,6 +45,8 @@ pub struct Tracking {
     pub head_accepted: bool,
     /// Where the branch will be pushed.
     pub remote: Option<Remote>,
+    /// What the remote calls the branch, if that is another name.
+    pub remote_branch: Option<String>,
     /// The commit that was last pushed.
     pub pushed: Option<CommitId>,
     /// The tree that the current TODO started from.
@@ -122,6 +124,12 @@ impl Workflow {
     /// The branch that wf commits to.
     pub fn branch(&self) -> Option<&str> {
         self.tracking.as_ref().filter(|_| self.commits())?.head.branch.as_deref()
+    }
+
+    /// What the remote calls the [branch to push](Self::branch_to_push).
+    pub fn remote_branch(&self) -> Option<&str> {
+        let own = self.branch_to_push()?;
+        Some(self.tracking.as_ref()?.remote_branch.as_deref().unwrap_or(own))
     }
 
     /// Whether the remote has all that the workflow has committed.

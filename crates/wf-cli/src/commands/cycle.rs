@@ -15,6 +15,7 @@ use crate::output::{self, Answer};
 use crate::{input, progress};
 
 pub fn start(workspace: &mut Workspace, json: bool, args: StartArgs) -> Result<Answer> {
+    #[allow(clippy::needless_update)]
     let order = Order {
         task: args.description.unwrap_or_default(),
         quick: args.quick,
@@ -29,7 +30,7 @@ pub fn start(workspace: &mut Workspace, json: bool, args: StartArgs) -> Result<A
         ..Order::default()
     };
     let can_ask = !json && input::is_at_terminal();
-    let prepared =
+    let mut prepared =
         order::prepare(workspace, &Watch::unobserved().with_person_present(can_ask), order)?;
     if can_ask
         && let Some(text) = &prepared.from_forge
@@ -37,6 +38,7 @@ pub fn start(workspace: &mut Workspace, json: bool, args: StartArgs) -> Result<A
     {
         return Ok(Answer::new("Nothing was started.", ()).status(Status::No));
     }
+    prepared.start.has_person = can_ask;
     let mut answer = drive(workspace, json, |engine| engine.start(prepared))?;
     answer.json["folder"] = workspace.project.root.to_string_lossy().into();
     Ok(answer)

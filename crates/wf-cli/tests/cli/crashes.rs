@@ -84,10 +84,9 @@ fn after_a_kill_a_commit_is_recognised_and_other_words_replace_the_draft() {
 #[test]
 fn cancelling_takes_back_a_merge_that_was_killed_and_does_not_fetch_again() {
     let shop = Shop::new();
-    shop.sh(
-        "touch theirs; git add theirs; git commit -qm Theirs; git push -q; git reset -q --hard @~",
-    );
     shop.start("");
+    shop.sh("touch theirs; git add theirs; git commit -qm Theirs; git push -q origin @:main");
+    shop.sh("git reset -q --hard @~");
     let plan = "transition approvePlan --content '## TODO #1: Merge origin/main'";
     kill_after(&shop, "*checkout-index*--all*", plan);
     assert!(shop.has("theirs"));

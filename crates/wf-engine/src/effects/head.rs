@@ -31,6 +31,14 @@ impl Job<'_> {
         let (from, on_own_branch) =
             (checkout.tracking.head.clone(), self.is_own_branch(checkout, &head)?);
         let mut found = Move { from, to: head.clone(), on_own_branch, ..Move::default() };
+        if let Some(branch) = &head.branch
+            && on_own_branch
+            && Some(&**branch) != self.workflow.own_branch()
+        {
+            // The name that was shown is the only other one that it can go by.
+            let name = repo.remote_name(branch)?;
+            found.remote_branch = (self.workflow.remote_branch() == Some(&name)).then_some(name);
+        }
         let mut history = Vec::new();
         let mut unpublished = Vec::new();
         if let Some(tip) = &head.commit {

@@ -1,5 +1,6 @@
 //! One function for each effect that the state machine can ask for.
 
+pub(crate) mod base;
 mod branch;
 mod commit;
 mod documents;
@@ -7,11 +8,13 @@ mod ending;
 mod head;
 mod keep;
 mod merge;
+mod naming;
 mod own_files;
 mod preflight;
 mod prepare;
 mod push;
 mod review;
+mod sign_off;
 mod undo;
 
 use anyhow::Result;
@@ -42,6 +45,11 @@ impl<'a> Job<'a> {
             Effect::Inspect => Outcome::Inspect(self.inspect()?),
             Effect::Init => Outcome::Inspect(self.init()?),
             Effect::Prepare(how) => Outcome::Prepare(self.prepare(*how)?),
+            Effect::RememberSignOff(signs) => {
+                self.remember_sign_off(*signs)?;
+                Outcome::RememberSignOff
+            }
+            Effect::NameBranch(proposed) => Outcome::NameBranch(self.name_branch(proposed)?),
             Effect::ReviewPlan => Outcome::ReviewPlan(self.review_plan()?),
             Effect::RememberCommands(approved) => {
                 commands::remember(&workspace.project, approved)?;

@@ -14,10 +14,10 @@ use wf_state::{
 
 use super::Job;
 use crate::checkout::{leads_outside, screened};
-use crate::commands;
 use crate::pipeline::instructions;
 use crate::provenance::Ledger;
 use crate::workspace::git_options;
+use crate::{commands, settings};
 
 /// The trailer of the commit that holds the person's own changes.
 const SAVED_TRAILER: &str = "Wf-Saved-Before";
@@ -47,7 +47,9 @@ impl Job<'_> {
             return Ok(Err(GitTrouble::Busy(operation.to_owned())));
         }
         self.finish_saving(&repo)?;
-        Ok(Ok(self.usable(&repo, self.look_at_branches(&repo)?, None)?))
+        let mut found = self.look_at_branches(&repo)?;
+        found.sign_off_wanted = self.sign_off_wanted(&repo)?;
+        Ok(Ok(self.usable(&repo, found, None)?))
     }
 
     /// A try at committing the person's changes can end between the commit and the index. Until
@@ -219,6 +221,16 @@ impl Job<'_> {
                 notices.push(Notice::NotAllSetAside);
             }
         }
+        let mut tracking = Tracking { stashes: self.stashes(), ..Tracking::default() };
+        let mut pinned = None;
+        if self.branch_off(&repo, &mut tracking, &mut notices)? {
+            // The newer base may ignore other files, and have other checks.
+            dirty = self.dirty(&repo)?.0;
+            // A checkout of its own has the main one's settings.
+            if !self.workflow.start.has_own_worktree {
+                pinned = settings::read_again(self.workspace, self.workflow).map(Box::new);
+            }
+        }
         let base_tree = repo.head_tree()?;
         let kept_folders = untracked_folders(&repo, &base_tree, &dirty.persons)?;
         let mut left_out = as_kept(&repo, &[dirty.persons, dirty.in_wfs_places].concat())?;
@@ -228,10 +240,8 @@ impl Job<'_> {
                 *why = LeftOut::Excluded;
             }
         }
-        let mut tracking =
-            Tracking { base_tree, left_out, stashes: self.stashes(), ..Tracking::default() };
-        self.branch_off(&repo, &mut tracking, &mut notices)?;
-        Ok(Ok(Prepared { tracking, kept_folders, notices, ..Prepared::default() }))
+        let tracking = Tracking { base_tree, left_out, ..tracking };
+        Ok(Ok(Prepared { tracking, kept_folders, pinned, notices, ..Prepared::default() }))
     }
 
     /// Stashes or commits the person's changes. Returns the files that stay uncommitted on purpose.

@@ -1,6 +1,7 @@
 //! Pushing, which takes a shipment.
 
 use anyhow::{Context, Result};
+use wf_base::CommitId;
 use wf_base::git::{Head, Remote};
 use wf_git::{Refusal, RefusalKind};
 use wf_state::{GitRefusal, Push, PushRefusal};
@@ -28,7 +29,10 @@ impl Job<'_> {
         match door.ship(&checkout, self.workflow, &shipment) {
             Ok(refusal) => Ok(refusal.map_or(Push::Pushed, Push::Refused)),
             Err(error) if self.watch.cancel.is_cancelled() => Err(error),
-            Err(error) => Ok(Push::Refused(refused(door.pass(&error.to_string(), Reader::Model)))),
+            Err(error) => {
+                let words = door.pass(&error.to_string(), Reader::Model);
+                Ok(Push::Refused(refused(words, shipment.lease)))
+            }
         }
     }
 
@@ -42,11 +46,12 @@ impl Job<'_> {
     }
 }
 
-fn refused(words: String) -> PushRefusal {
+fn refused(words: String, lease: Option<&CommitId>) -> PushRefusal {
     let Refusal { kind, fix } = Refusal::of_push(&words);
     let refusal = GitRefusal { fix: (kind != RefusalKind::Other).then(|| fix.to_owned()), words };
-    match kind {
-        RefusalKind::PrePushHook => PushRefusal::Hook(refusal),
+    match (kind, lease) {
+        (RefusalKind::PrePushHook, _) => PushRefusal::Hook(refusal),
+        (RefusalKind::Moved, Some(lease)) => PushRefusal::Moved(lease.clone()),
         _ => PushRefusal::Git(refusal),
     }
 }

@@ -103,9 +103,9 @@ fn a_pre_push_hooks_refusal_can_go_to_the_agent_and_a_signing_failure_cannot() {
 fn a_todo_brings_in_the_base_and_reviewers_see_what_the_resolution_dropped() {
     let shop = Shop::new("seq 3 >a.txt");
     shop.set(Layer::Personal, "git.commitPerTodo", "false");
+    shop.begin(&["One", "Merge main and fix the conflicts", "Bring in the base branch"]);
     shop.sh("git clone -q ../remote.git ../theirs; cd ../theirs; printf '1\\ntheirs\\n3\\n' >a.txt
         echo upstream >b.txt; git add -A; git -c user.name=T -c user.email=t@example.invalid commit -qm Theirs; git push -q");
-    shop.begin(&["One", "Merge main and fix the conflicts", "Bring in the base branch"]);
     shop.sh("printf '1\\nours\\n3\\n' >a.txt");
     shop.hand_in();
     assert!(shop.commit().contains("with 1 conflict"));

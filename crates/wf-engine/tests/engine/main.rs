@@ -14,5 +14,6 @@ mod promise;
 mod proof;
 mod review;
 mod shop;
+mod starting;
 mod store;
 mod views;

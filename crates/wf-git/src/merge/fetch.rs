@@ -7,7 +7,7 @@ use crate::{Error, Repo, Result, branch, naming};
 impl Repo {
     /// The upstream of the local branch `name`, if it has commits that the branch lacks. It is
     /// fetched first; if the remote cannot be reached, what was last fetched counts.
-    pub fn upstream_with_news(&self, name: &str) -> Result<Option<String>> {
+    fn upstream_with_news(&self, name: &str) -> Result<Option<String>> {
         let full = branch::ref_name("refs/heads/", name)?;
         let upstream = self.git(&["for-each-ref", "--format=%(upstream)", &full]).line()?;
         let Some(short) = upstream.strip_prefix("refs/remotes/") else { return Ok(None) };

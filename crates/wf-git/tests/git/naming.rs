@@ -10,11 +10,16 @@ fn a_chosen_name_can_always_be_made_and_pushed() {
         ("git push -q origin trunk:wf", "wf-add-export"),
         ("git branch WF/Add-Export; git push -q origin trunk:wf/add-export-2", "wf/add-export-3"),
         ("git branch wf/add-export/old", "wf/add-export-2"),
+        ("git switch -qc wf/add-export; git switch -q -; git branch -qD @{-1}", "wf/add-export-2"),
+        (
+            "git commit -qm 'Merge pull request #1 from a/wf/add-export' --allow-empty",
+            "wf/add-export-2",
+        ),
     ] {
         let fixture = Fixture::new();
         fixture.sh(&format!("git init -q --bare ../hub; git remote add origin ../hub; {setup}"));
         let repo = fixture.repo();
-        let name = repo.new_branch_name("Add the export").unwrap();
+        let name = repo.new_branch_name("Add the export", &mut |_| false).unwrap();
         assert_eq!(name, expected);
         repo.check_new_branch_name(&name).unwrap();
         repo.start_branch(&name).unwrap();

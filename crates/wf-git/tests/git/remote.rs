@@ -4,7 +4,7 @@ use std::io::{BufRead, BufReader, Write};
 use std::net::TcpListener;
 use std::time::Duration;
 
-use wf_git::Options;
+use wf_git::{Fate, Options, PushTo, Refusal, RefusalKind};
 
 use crate::fixture::{Fixture, NONE, Steps, assert_fails};
 
@@ -76,6 +76,64 @@ fn a_push_sends_one_branch_and_never_forces() {
     assert_fails(repo.push_tip("../hub", "wf/x"), "no remote called");
     fixture.hook("pre-push", "echo tests failed; exit 1");
     assert_fails(repo.push_tip("a=b", "trunk"), "tests failed");
+}
+
+#[test]
+fn a_lease_forces_over_one_commit_and_no_other() {
+    let fixture = Fixture::new();
+    let first = fixture.id("git init -q --bare ../hub; git remote add origin ../hub
+        git push -q origin trunk:work; git rev-parse HEAD");
+    let repo = fixture.repo();
+    let to = PushTo { branch: "trunk", remote_branch: "work", lease: Some(&first) };
+    let second = fixture.id("git commit -q --amend -m Second; git rev-parse HEAD");
+    repo.push("origin", &second, to).unwrap();
+    // A push that was cut short is made again.
+    repo.push("origin", &second, to).unwrap();
+    let third = fixture.id("git commit -q --amend -m Third; git rev-parse HEAD");
+    let words = repo.push("origin", &third, to).unwrap_err().to_string();
+    assert_eq!(Refusal::of_push(&words).kind, RefusalKind::Moved, "{words}");
+    assert_eq!(fixture.id("git -C ../hub rev-parse work"), second);
+}
+
+#[test]
+fn a_branch_goes_by_the_name_that_it_tracks_unless_that_is_a_base() {
+    let fixture = Fixture::new();
+    fixture.sh("git init -q --bare ../hub; git remote add origin ../hub
+        git push -q origin trunk trunk:export trunk:release/2 trunk:home trunk:both
+        git remote set-head origin home");
+    for (branch, tracked, name) in [
+        ("a", "export", "export"),
+        ("b", "trunk", "b"),
+        ("c", "release/2", "c"),
+        ("d", "home", "d"),
+        ("both", "export", "both"),
+    ] {
+        fixture.sh(&format!("git branch -q --track {branch} origin/{tracked}"));
+        assert_eq!(fixture.repo().remote_name(branch).unwrap(), name);
+    }
+}
+
+#[test]
+fn a_branch_is_over_however_it_was_merged() {
+    let fixture = Fixture::new();
+    fixture.sh(
+        "git init -q --bare ../hub; git remote add origin ../hub; git push -q origin trunk:empty
+        git switch -qc work; for n in 1 2; do echo $n >$n; git add $n; git commit -qm $n; done
+        git push -qu origin work; git switch -q trunk; git commit -qm On --allow-empty; git tag on",
+    );
+    let repo = fixture.repo();
+    let fate = |name| repo.lookout().fate(name, ("origin", name), Some("trunk"), false).unwrap();
+    for (script, expected) in [
+        ("git cherry-pick work~", None),
+        ("git merge -q --no-edit work", Some(Fate::Merged)),
+        ("git merge -q --squash work; git commit -qm Both", Some(Fate::Merged)),
+        ("git cherry-pick work~ work", Some(Fate::Merged)),
+        ("git push -q origin :work", Some(Fate::Deleted)),
+    ] {
+        fixture.sh(&format!("git reset -q --hard on; {script}; git push -qf origin trunk"));
+        assert_eq!(fate("work"), expected, "{script}");
+    }
+    assert_eq!([fate("empty"), fate("new")], [None, None]);
 }
 
 #[test]

@@ -90,7 +90,7 @@ pub fn undone(workflow: &Workflow) -> String {
 pub fn stage(workflow: &Workflow) -> String {
     match (workflow.stage.at_rest(), workflow.current()) {
         (Stage::Plan, _) => paragraphs([
-            section("Now: plan", &plan_guide(workflow)),
+            section("Now: plan", &(plan_guide(workflow) + &branch_guide(workflow))),
             commands(workflow),
             merges(workflow),
         ]),
@@ -205,6 +205,19 @@ fn plan_guide(workflow: &Workflow) -> String {
         format!("{TENTATIVE_GUIDE}{PLAN_GUIDE}")
     } else {
         PLAN_GUIDE.to_owned()
+    }
+}
+
+fn branch_guide(workflow: &Workflow) -> String {
+    if !workflow.plan_names_branch() {
+        return String::new();
+    }
+    let has_pattern = workflow.pinned.settings.git.branch_pattern.is_some();
+    match &workflow.start.branch_examples[..] {
+        names @ [_, ..] if !has_pattern => {
+            format!("End the plan with `Branch: NAME`, in the style of {}.", names.join(", "))
+        }
+        _ => "End the plan with `Branch: a-short-name`.".to_owned(),
     }
 }
 

@@ -137,6 +137,7 @@ impl Session<'_> {
         start.session = Some(self.request.session.clone());
         start.model.clone_from(&self.request.model);
         start.is_unattended = !self.request.present;
+        start.has_person = self.request.present;
         self.request.briefed = None;
     }
 

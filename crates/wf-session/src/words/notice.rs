@@ -1,7 +1,7 @@
 //! Each notice in words: for the person, for the agent and for the log.
 
 use wf_base::text;
-use wf_state::{Notice, Objection, Objector, RoundName, Sample, Verdict, Workflow};
+use wf_state::{Notice, Objection, Objector, RemoteBase, RoundName, StaysLocal, Verdict, Workflow};
 use wf_verify::evidence;
 
 use super::phrases::{self as say, LISTED_COMMITS, dashed};
@@ -86,15 +86,49 @@ fn words(notice: &Notice, workflow: &Workflow) -> Words {
         }
         N::NotAllSetAside => both("Git could not set every change aside."),
         N::Kept(files) => both(left_out(files.list(10))),
-        N::UnpublishedBase(Sample { first, total }) => {
-            let named = first.iter().map(|(id, about)| format!("{} {about}", text::short_id(id)));
-            both(format!(
-                "The work builds on {} that no remote has yet, and a push will include {}: {}.",
-                text::count(*total, "commit"),
-                if *total == 1 { "it" } else { "them" },
-                Sample { first: named.collect(), total: *total }.list(5)
-            ))
+        N::UnpublishedBase(commits) => both(format!(
+            "The work builds on {} that no remote has yet, and a push will include {}: {}.",
+            text::count(commits.total, "commit"),
+            if commits.total == 1 { "it" } else { "them" },
+            say::commits(commits)
+        )),
+        N::Unreached { remote, why } => person(format!(
+            "Warning: wf could not fetch from {remote}, and goes by what was last fetched: {why}"
+        )),
+        N::FromRemoteBase(RemoteBase { branch, name, news, own, .. }) => both(match own.total {
+            0 => format!(
+                "The work starts from {name}, which is {} newer. Your {branch} stays as it is.",
+                text::count(*news, "commit")
+            ),
+            _ => format!("The work starts from {name}. Your own commits stay on {branch}."),
+        }),
+        N::FromLocalBase(RemoteBase { branch, name, news, .. }, why) => {
+            let why = match why {
+                StaysLocal::OwnCommits => "it has commits of its own.".to_owned(),
+                StaysLocal::InTheWay(files) => {
+                    format!("your uncommitted changes are in the way: {}.", files.list(10))
+                }
+                StaysLocal::Git(words) => format!("git would not leave it:\n{words}"),
+            };
+            let lacks = match news {
+                0 => format!("and not from {name}"),
+                _ => format!("which is {} behind {name}", text::count(*news, "commit")),
+            };
+            both(format!("The work starts from your {branch}, {lacks}, as {why}"))
         }
+        N::BranchEnded(branch) => {
+            both(format!("{}. wf asks before it pushes that again.", say::ended(branch)))
+        }
+        N::NotSignedOff(wanted) => person(format!(
+            "Warning: {}. wf does not sign off for you unless you run `wf settings set --local \
+             git.signOff true`.",
+            say::sign_off_wanted(wanted)
+        )),
+        N::BranchNamed(name) => person(format!("The branch is now called {name}.")),
+        N::BranchNotNamed(name) => person(format!(
+            "The branch keeps its name, as the plan's cannot be used: {}",
+            text::gist(name, 80)
+        )),
         N::BehindUpstream(upstream) => both(format!(
             "Warning: {upstream} has commits that this branch lacks, so the push would fail. Run \
              `git pull` before the work begins."

@@ -3,8 +3,9 @@
 use wf_base::git::Head;
 use wf_base::{CommitId, RepoPath, text};
 use wf_state::{
-    CheckOutcome, CheckResult, CommandList, Concern, Destination, Finding, Merging, NoPush,
-    OtherCommit, PushRefusal, Rescue, Sample, Sensitive, Usage, Whereabouts, Workflow,
+    CheckOutcome, CheckResult, CommandList, Concern, Destination, EndedBranch, Finding, Merging,
+    NoPush, OtherCommit, PushRefusal, Rescue, Sample, Sensitive, SignOffWanted, Usage, Whereabouts,
+    Workflow,
 };
 
 /// More commits than this are counted, and left to `git log`.
@@ -56,11 +57,14 @@ pub fn sensitive(file: &Sensitive) -> String {
 }
 
 pub fn destination(destination: &Destination) -> String {
-    let Destination::Commits { branch: name, base, is_on_base, push } = destination else {
+    let Destination::Commits { branch: name, base, is_on_base, push, remote_branch } = destination
+    else {
         return "No commits will be made.".to_owned();
     };
     let push = match push {
-        Ok(remote) => format!("to be pushed to {} ({})", remote.name, remote.url),
+        Ok(remote) => {
+            format!("to be pushed to {} ({}){}", remote.name, remote.url, as_name(remote_branch))
+        }
         Err(NoPush::TurnedOff) => "no push".to_owned(),
         Err(NoPush::NotOwnBranch) => "no push, as that is not the workflow's branch".to_owned(),
         Err(why) => format!("no push, as {}", no_push(*why)),
@@ -69,6 +73,30 @@ pub fn destination(destination: &Destination) -> String {
         return format!("Commits go on {}; {push}.", head(base));
     }
     format!("Commits go on {}, from {}; {push}.", branch(name), head(base))
+}
+
+/// What follows a remote's name, if it has the branch under another.
+pub fn as_name(remote_branch: &Option<String>) -> String {
+    remote_branch.as_ref().map(|name| format!(" as {name}")).unwrap_or_default()
+}
+
+pub fn ended(EndedBranch { remote, name, is_deleted }: &EndedBranch) -> String {
+    let fate = if *is_deleted { "deleted" } else { "merged" };
+    format!("The branch {name} was {fate} on {remote}")
+}
+
+pub fn sign_off_wanted(wanted: &SignOffWanted) -> String {
+    match wanted {
+        SignOffWanted::File(path) => {
+            format!("Going by {}, this project wants commits signed off", text::one_line(path))
+        }
+        SignOffWanted::Commits => "This project's recent commits are all signed off".to_owned(),
+    }
+}
+
+/// The first few, each with its subject.
+pub fn commits(commits: &Sample<(CommitId, String)>) -> String {
+    commits.map(|(id, about)| format!("{} {about}", text::short_id(id))).list(5)
 }
 
 pub fn no_push(why: NoPush) -> &'static str {
@@ -96,6 +124,14 @@ pub fn push_refusal(refusal: &PushRefusal) -> String {
             "\nThe remote {} is not where it was at the start, but at {}. A retry pushes to where it \
              is then, so put it back first unless you have moved it.",
             now.name, now.url
+        ),
+        PushRefusal::Ended(branch) => {
+            format!("\n{}, so a push would reach no open pull request.", ended(branch))
+        }
+        PushRefusal::Moved(lease) => format!(
+            "\nThe remote's branch is no longer at {}, where wf left it. Someone else has changed it, \
+             and wf never overwrites that.",
+            text::short_id(lease)
         ),
         PushRefusal::Submodule(commit, folder) => format!(
             "\nThe commit {} needs a commit of the submodule {} that its remote is not known to \

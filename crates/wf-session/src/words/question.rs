@@ -8,7 +8,7 @@ use wf_engine::door::Door;
 use wf_engine::{Damage, description};
 use wf_state::{
     Answer, Clearance, FailedTry, GitRefusal, GitTrouble, Hold, Limit, MAX_TODOS, Move, Notice,
-    PushRefusal, Question, Workflow,
+    PushRefusal, Question, RemoteBase, Workflow,
 };
 
 use super::phrases::{self as say, dashed};
@@ -75,6 +75,30 @@ pub(super) fn put(question: &Question, workflow: &Workflow) -> (&'static str, St
             let from = base.as_ref().map(|base| format!(" from {base}")).unwrap_or_default();
             let here = format!("You are on {branch}, which an earlier workflow made{from}.");
             ("headMoved", format!("{here} Where should this task go?"))
+        }
+        Question::BranchEnded { ended, .. } => {
+            ("headMoved", format!("{}. Where should this task go?", say::ended(ended)))
+        }
+        Question::WhichBase(RemoteBase { branch, name, own, news, .. }) => {
+            let behind = match news {
+                0 => String::new(),
+                _ => format!(", and is {} behind it", text::count(*news, "commit")),
+            };
+            let text = format!(
+                "Your {branch} has {} that {name} lacks{behind}. Where should this task start?\n{}",
+                text::count(own.total, "commit"),
+                say::commits(own)
+            );
+            ("headMoved", text)
+        }
+        Question::SignOff(wanted) => {
+            let text = format!(
+                "{}. Should wf add your Signed-off-by line?\nWith it you certify that you may \
+                 contribute the work (the Developer Certificate of Origin). This clone keeps your \
+                 answer, as git.signOff.",
+                say::sign_off_wanted(wanted)
+            );
+            ("signOff", text)
         }
         Question::DirtyTree { files, earlier_try, .. } => {
             let failure = failed_try(earlier_try).map(|it| format!("That did not work:\n{it}\n\n"));
@@ -154,7 +178,9 @@ pub(super) fn put(question: &Question, workflow: &Workflow) -> (&'static str, St
             ("commitFailed", format!("Git refused the commit again:\n{words}"))
         }
         Question::ApproveResult { branch, remote } => {
-            ("planApproval", format!("Everything is committed. Push {branch} to {remote}?"))
+            let name = workflow.tracking.as_ref().map(|it| say::as_name(&it.remote_branch));
+            let name = name.unwrap_or_default();
+            ("planApproval", format!("Everything is committed. Push {branch} to {remote}{name}?"))
         }
         Question::PushFailed(refusal) => {
             let why = say::push_refusal(refusal);
@@ -200,6 +226,13 @@ impl Spelling {
             Answer::Waive => ("waive", "go on without a pass, recorded as my waiver"),
             Answer::Continue => ("continue", "let the agent go on, up to the same limits again"),
             Answer::ThisBranch => ("continue", "add to this branch, and to its pull request"),
+            Answer::PushAgain => ("continue", "add to this branch, and push it all the same"),
+            Answer::SignOff => ("accept", "sign off each commit in my name"),
+            Answer::NoSignOff => ("skip", "do not sign off"),
+            Answer::FromRemoteBase => ("init", "start from the remote's, without those commits"),
+            Answer::FromLocalBase => {
+                ("keep", "start from mine, and push those commits with the work")
+            }
             Answer::Replan => ("replan", "go back to planning, keeping the work"),
             Answer::AcceptHead => ("accept", "go on from there"),
             Answer::AcceptHooks => ("accept", "let the hooks change these, unreviewed"),
@@ -213,8 +246,8 @@ impl Spelling {
             Answer::NewBranchOnTop => ("keep", "start a new branch on top of this one"),
         };
         let shown = match answer {
-            Answer::NewBranchFromBase => "new",
-            Answer::NewBranchOnTop => "stack",
+            Answer::NewBranchFromBase | Answer::FromRemoteBase => "new",
+            Answer::NewBranchOnTop | Answer::FromLocalBase => "stack",
             _ => word,
         };
         Self { word, shown, meaning }

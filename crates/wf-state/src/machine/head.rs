@@ -10,7 +10,16 @@ use crate::{Effect, Move, Notice, Stage, Workflow};
 impl Step {
     /// Takes up `interrupted` again afterwards, if it still makes sense.
     pub(super) fn accept_move(&mut self, found: Move, interrupted: Option<Effect>) {
-        let Move { to, commits, replaced, reviewed_from, base_tree, on_own_branch, .. } = found;
+        let Move {
+            to,
+            commits,
+            replaced,
+            reviewed_from,
+            base_tree,
+            on_own_branch,
+            remote_branch,
+            ..
+        } = found;
         let commits: Vec<_> = commits.into_iter().map(|commit| commit.id).collect();
         if !commits.is_empty() {
             self.announce(Notice::Accepted(commits.clone()));
@@ -26,6 +35,7 @@ impl Step {
         self.workflow.merging = None;
         let tracking = self.tracking();
         tracking.head = to;
+        tracking.remote_branch = remote_branch.or(tracking.remote_branch.take());
         tracking.head_accepted = true;
 
         if let Some(base_tree) = base_tree.filter(|tree| *tree != tracking.base_tree) {

@@ -164,6 +164,8 @@ impl Step {
                 self.inspected(found);
             }
             (E::Prepare(_), O::Prepare(Ok(prepared))) => self.prepared(prepared),
+            (E::RememberSignOff(_), O::RememberSignOff) => self.request(Effect::Inspect),
+            (E::NameBranch(proposed), O::NameBranch(name)) => self.branch_named(proposed, name),
             (E::ReviewPlan, O::ReviewPlan(review)) => self.plan_reviewed(review)?,
             (E::RememberCommands(_), O::RememberCommands) => self.commands_remembered(),
             (E::SavePlan, O::SavePlan(saved)) => self.plan_saved(saved),
@@ -212,6 +214,8 @@ impl Step {
             }
             // These are simply done again.
             effect @ (Effect::SetUpWorktree(_)
+            | Effect::RememberSignOff(_)
+            | Effect::NameBranch(_)
             | Effect::RememberCommands(_)
             | Effect::SavePlan
             | Effect::Merge(_)

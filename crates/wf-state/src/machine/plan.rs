@@ -51,10 +51,33 @@ impl Step {
         });
         workflow.start.tentative = false;
         match workflow.tracking {
-            Some(_) => self.review(Effect::ReviewPlan),
+            Some(_) => self.name_branch_and_review(),
             None => self.request(Effect::Inspect),
         }
         Ok(())
+    }
+
+    /// The branch is named first, so that the person sees its real name with the plan.
+    pub(super) fn name_branch_and_review(&mut self) {
+        let name = plan_text::branch_name(self.workflow.plan_text());
+        match name.filter(|_| self.workflow.plan_names_branch()) {
+            Some(name) => self.request(Effect::NameBranch(name)),
+            None => self.review(Effect::ReviewPlan),
+        }
+    }
+
+    pub(super) fn branch_named(&mut self, proposed: String, name: Option<String>) {
+        match name {
+            None => self.announce(Notice::BranchNotNamed(proposed)),
+            Some(name) if self.workflow.own_branch() == Some(&name) => {}
+            Some(name) => {
+                self.tracking().head.branch = Some(name.clone());
+                self.workflow.custody.own_branch = Some(name.clone());
+                self.workflow.start.branch_name = Some(name.clone());
+                self.announce(Notice::BranchNamed(name));
+            }
+        }
+        self.review(Effect::ReviewPlan);
     }
 
     /// Unless the agent has set the TODOs, they are the plan's headings, or else the task is one.
@@ -101,7 +124,7 @@ impl Step {
     fn name_task(&mut self, plan: &str) {
         let workflow = &mut self.workflow;
         if !workflow.amendments.is_empty() {
-            let name = plan.lines().next().unwrap_or_default().trim_start_matches(['#', ' ']);
+            let name = plan_text::first_line(plan).trim_start_matches(['#', ' ']);
             let said = workflow.words_for_review().join("\n\n");
             workflow.amendments.clear();
             let first = &workflow.start.description;

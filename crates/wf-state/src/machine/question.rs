@@ -5,8 +5,9 @@ use wf_base::{RepoPath, words};
 
 use super::{Limit, Step};
 use crate::{
-    Branching, Clearance, Effect, Errand, FailedTry, GitRefusal, GitTrouble, LeftOut, Move, Notice,
-    Preparation, PushRefusal, Refusal, Sample, Screened, Sensitive, Stage, Waiver,
+    Branching, Clearance, Effect, EndedBranch, Errand, FailedTry, GitRefusal, GitTrouble, LeftOut,
+    Move, Notice, Preparation, PushRefusal, Refusal, RemoteBase, Sample, Screened, Sensitive,
+    SignOffWanted, Stage, Waiver,
 };
 
 /// A question that the workflow waits on. While it does, it is read-only.
@@ -30,6 +31,12 @@ pub enum Question {
     NoGit(GitTrouble),
     /// HEAD is on an earlier workflow's branch, which left `base` if that is known.
     WhichBranch { branch: String, base: Option<String> },
+    /// HEAD is on a branch that was merged or deleted, and which left `base` if that is known.
+    BranchEnded { ended: EndedBranch, base: Option<String> },
+    /// The local base has commits that the remote's lacks.
+    WhichBase(RemoteBase),
+    /// The project wants commits signed off, and the person has not said whether to.
+    SignOff(SignOffWanted),
     /// These files had uncommitted changes at the start.
     DirtyTree { files: Sample<RepoPath>, can_stash: bool, earlier_try: FailedTry },
     /// The plan got past review in this way.
@@ -91,18 +98,23 @@ words! {
         Waive = "waive",
         Continue = "continue",
         ThisBranch = "thisBranch",
+        PushAgain = "pushAgain",
         Replan = "replan",
         AcceptHead = "acceptHead",
         AcceptHooks = "acceptHooks",
         ForgetHooks = "forgetHooks",
+        SignOff = "signOff",
         Publish = "publish",
         Pause = "pause",
         SkipPush = "skipPush",
+        NoSignOff = "noSignOff",
         /// Only damaged state offers this, and the store carries it out.
         Restore = "restore",
         Cancel = "cancel",
         NewBranchFromBase = "newBranchFromBase",
+        FromRemoteBase = "fromRemoteBase",
         NewBranchOnTop = "newBranchOnTop",
+        FromLocalBase = "fromLocalBase",
     }
 }
 
@@ -115,6 +127,10 @@ impl Question {
             Self::NoGit(_) => &[Retry, MakeRepository, WithoutCommits],
             Self::WhichBranch { base: None, .. } => &[ThisBranch, NewBranchOnTop],
             Self::WhichBranch { .. } => &[ThisBranch, NewBranchFromBase, NewBranchOnTop],
+            Self::BranchEnded { base: None, .. } => &[NewBranchOnTop, PushAgain],
+            Self::BranchEnded { .. } => &[NewBranchFromBase, NewBranchOnTop, PushAgain],
+            Self::WhichBase(_) => &[FromRemoteBase, FromLocalBase],
+            Self::SignOff(_) => &[SignOff, NoSignOff],
             Self::DirtyTree { can_stash: false, .. } => &[CommitMine, KeepMine],
             Self::DirtyTree { .. } => &[StashMine, CommitMine, KeepMine],
             Self::ApprovePlan(_) => &[ApprovePlan, RevisePlan],
@@ -135,6 +151,7 @@ impl Question {
             Self::ApproveResult { .. } => &[Push, PushAndOpen, ReviseResult, SkipPush],
             Self::PushFailed(PushRefusal::Hook(_)) => &[Retry, SkipPush, FixForHook],
             Self::PushFailed(PushRefusal::Sensitive(_)) => &[Retry, SkipPush, Publish],
+            Self::PushFailed(PushRefusal::Ended(_)) => &[Retry, SkipPush, PushAgain],
             Self::PushFailed(_) => &[Retry, SkipPush],
         };
         [answers, &[Cancel]].concat()
@@ -175,6 +192,17 @@ impl Step {
             (A::ThisBranch, _) => self.branch_chosen(Branching::Here),
             (A::NewBranchFromBase, _) => self.branch_chosen(Branching::NewFromBase),
             (A::NewBranchOnTop, _) => self.branch_chosen(Branching::New),
+            (A::FromRemoteBase | A::FromLocalBase, _) => {
+                self.base_chosen(answer == A::FromRemoteBase)
+            }
+            (A::SignOff | A::NoSignOff, _) => self.sign_off_chosen(answer == A::SignOff),
+            (A::PushAgain, question) => {
+                self.workflow.start.may_push_again = true;
+                match question {
+                    Q::PushFailed(_) => self.take_up(Effect::Push),
+                    _ => self.branch_chosen(Branching::Here),
+                }
+            }
             (A::StashMine, _) => self.request(Effect::Prepare(Preparation::Stash)),
             (A::CommitMine, _) => self.request(Effect::Prepare(Preparation::Commit)),
             (A::KeepMine, _) => self.request(Effect::Prepare(Preparation::Keep)),

@@ -171,6 +171,8 @@ impl World {
                 uncovered: Sample::default(),
                 unavailable: Vec::new(),
             }),
+            Effect::RememberSignOff(_) => Outcome::RememberSignOff,
+            Effect::NameBranch(name) => Outcome::NameBranch(Some(name)),
             Effect::RememberCommands(_) => Outcome::RememberCommands,
             Effect::SavePlan => Outcome::SavePlan(Ok("plan.md".into())),
             Effect::Merge(_) if die == 1 => Outcome::Merge(Err("no".into())),
