@@ -5,7 +5,9 @@ import { spawnSync } from "node:child_process";
 import { symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { it } from "node:test";
+import { seeded } from "./support/campaign.mjs";
 import { MockGitHub } from "./support/github.mjs";
+import { life } from "./support/life.mjs";
 import { move, say, tool, write } from "./support/model.mjs";
 import { Sandbox, STAND_IN, WF } from "./support/sandbox.mjs";
 import { assertDone, todo } from "./support/steps.mjs";
@@ -58,6 +60,42 @@ test("open, a red check, its fix on the same branch, a review comment, green", a
 		[["wf/round-totals", "main"]],
 	);
 	assert.equal((await box.wf("audit")).commits.length, 3);
+});
+
+test("from an issue to a squashed branch, with wf killed on the way", async (t) => {
+	await life(await Sandbox.create(t, { reviewers: STAND_IN }), await MockGitHub.start(t), seeded(1));
+});
+
+test("in Pi the person picks comments, edits a reply, and has a conflict rebased", async (t) => {
+	const { box, github } = await onGitHub(t, { reviewers: STAND_IN });
+	await follow(box, "fine\n", "Round the totals");
+	await box.wf("pr");
+	for (const body of ["Say finer.", "Drop the tests.", "Why?"])
+		github.addThread("shop/cart", 1, { path: "work.txt", comments: [{ author: github.viewer, body }] });
+	box.model.agent = [
+		move("approvePlan", "Go."),
+		write("work.txt", "finer\n"),
+		move("implDone", "C1: done: It says finer.", "Say finer"),
+		move("implDone", "C3: declined: Because.", "Say finer"),
+	];
+	const edited = (text) => text.replace("Because.", "Mine, @ana.");
+	const rpc = box.rpc(["pick", "c1 C3", "start", "edit", edited, "approve"]);
+	await rpc.prompt("/workflow --quick --from-pr");
+	await rpc.until(() => github.posted("shop/cart", 1).length === 2);
+	assert.doesNotMatch(box.model.from("agent")[0].text, /Drop the tests/);
+	assert.match(box.model.from("agent")[3].last, /no answer yet: C3/);
+	assert.match(github.posted("shop/cart", 1)[1].body, /Mine, @ana\.$/);
+
+	await rpc.idle();
+	github.commit("shop/cart", "main", { "work.txt": "theirs\n" });
+	box.model.agent = [write("work.txt", "theirs\nfiner\n"), move("implDone")];
+	await rpc.prompt("/workflow-rebase --squash");
+	await rpc.until(() => box.git("rev-list", "--count", "origin/main..@{u}") === "1");
+	assert.match(box.model.from("agent")[4].text, /work\.txt: both sides added it/);
+	assert.equal(
+		(await box.wf("audit", "origin/main..@{u}")).commits.map(({ status }) => status).join(),
+		"reviewed",
+	);
 });
 
 test("each trouble with gh has a clear outcome, and nothing is posted twice", async (t) => {

@@ -15,9 +15,9 @@ const TITLES = ["Add the first", "Add the second"];
 const STARTS = ["clean", "stash", "commit", "keep", "init", "no repository"];
 const CHANGES_GIT = ["start", "decide", "compoundDone", "undo"];
 /** How wf, or git in wf's words, names a lock that a killed git left. */
-const STALE_LOCK = /(?:remove|Unable to create) '?([^\s']+\.lock)|could not lock config file (\S+):/g;
+export const STALE_LOCK = /(?:remove|Unable to create) '?([^\s']+\.lock)|could not lock config file (\S+):/g;
 
-function seeded(seed) {
+export function seeded(seed) {
 	let count = 0;
 	return () => createHash("sha256").update(`${seed} ${count++}`).digest().readUInt32BE() / 2 ** 32;
 }

@@ -63,9 +63,15 @@ export class Rpc {
 		this.child.stdin.write(`${JSON.stringify(record)}\n`);
 	}
 
+	/** An answer that is a function edits the text in an editor. */
+	#next(prefill) {
+		const answer = this.answers.shift();
+		return typeof answer === "function" ? answer(prefill) : answer;
+	}
+
 	/** With no answer left, the dialog is dismissed. */
-	async #answer({ id, method, options, title }) {
-		const answer = this.#routineAnswer(title) ?? (await this.answers.shift());
+	async #answer({ id, method, options, title, prefill }) {
+		const answer = this.#routineAnswer(title) ?? (await this.#next(prefill));
 		const value = options?.find((option) => option.startsWith(answer)) ?? answer;
 		const given = method === "confirm" ? { confirmed: answer } : { value };
 		this.#write({

@@ -36,8 +36,13 @@ export class Commands {
 			"Start a workflow: [--quick] [--here] [--worktree] TASK. With no task: status, or resume",
 			(text, ctx) => this.workflow(ctx, { text }),
 		);
-		register("workflow-pr", "Open or update the pull request: [--draft] [--watch]", (text, ctx) =>
+		register("workflow-pr", "Open or update the pull request: [--draft] [--reply] [--watch]", (text, ctx) =>
 			this.pullRequest(ctx, text),
+		);
+		register(
+			"workflow-rebase",
+			"Replay the branch on its base, and push it: [--squash] [--edit]",
+			(text, ctx) => this.workflow(ctx, { text }, "rebase"),
 		);
 		register("workflow-said", "List what wf keeps of your messages, or remove one", (text, ctx) =>
 			this.simple(ctx, "said", text),
@@ -71,14 +76,14 @@ export class Commands {
 		});
 	}
 
-	async workflow(ctx: ExtensionContext, typed: Typed): Promise<void> {
+	async workflow(ctx: ExtensionContext, typed: Typed, event: HookEvent = "workflow"): Promise<void> {
 		try {
-			// A workflow needs a run of its own, since the system prompt changes.
+			// A run that began with no workflow has not had the brief.
 			if (!ctx.isIdle() && !this.session.view.active) {
 				tell(ctx, "Waiting for the agent to finish.");
 				await untilIdle(ctx);
 			}
-			const reply = await this.askAsNeeded(ctx, "workflow", typed);
+			const reply = await this.askAsNeeded(ctx, event, typed);
 			if (reply.moveTo) return await this.move(ctx, reply.moveTo, reply, typed.images);
 			tell(ctx, reply.shown, reply.failed ? "error" : "info");
 			if (reply.kickoff) await untilIdle(ctx);
@@ -115,7 +120,7 @@ export class Commands {
 			const { dialog } = reply;
 			tell(ctx, dialog.details ?? "");
 			const answer = await this.session.withoutWidget(ctx, () => ask(ctx, dialog));
-			reply = await send(answer?.input ?? { choice: "", id: dialog.id });
+			reply = await send({ choice: "", id: dialog.id, ...(answer?.input as object), note: answer?.text });
 		}
 		return reply;
 	}

@@ -122,9 +122,24 @@ pub enum Command {
         /// Open it as a draft
         #[arg(long)]
         draft: bool,
+        /// Post the replies that wf has drafted to its comments
+        #[arg(long)]
+        reply: bool,
         /// Follow its checks, and exit with 1 if one fails
         #[arg(long)]
         watch: bool,
+    },
+    /// Edit the title, the description, the commit messages or the replies before they are sent
+    Edit,
+    /// Replay the branch on its base, run the checks, and push it in place of what wf pushed
+    #[command(after_help = "Example:\n  wf rebase --squash")]
+    Rebase {
+        /// Make one commit of all
+        #[arg(long)]
+        squash: bool,
+        /// Stop before the push, for `wf edit`
+        #[arg(long)]
+        edit: bool,
     },
     /// Tell whether each commit is the change that was reviewed
     #[command(after_help = "Example:\n  wf audit origin/main..HEAD")]
@@ -237,6 +252,9 @@ pub struct StartArgs {
     /// Fix the failed checks and open comments of the current branch's pull request
     #[arg(long)]
     pub from_pr: bool,
+    /// Work on only these of them, such as C1,K2
+    #[arg(long, value_name = "LABELS", requires = "from_pr")]
+    pub pick: Option<String>,
 }
 
 #[derive(Clone, Copy, ValueEnum)]

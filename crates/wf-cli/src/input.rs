@@ -2,8 +2,9 @@
 
 use std::io::{self, IsTerminal};
 use std::path::Path;
+use std::process::Command;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use wf_base::file;
 use wf_engine::Workspace;
 
@@ -31,4 +32,17 @@ pub fn confirm(text: &str, question: &str) -> Result<bool> {
     let mut answer = String::new();
     io::stdin().read_line(&mut answer)?;
     Ok(matches!(answer.trim().to_lowercase().as_str(), "y" | "yes"))
+}
+
+/// Has the person edit `text` in `file`, with the editor that git would use.
+pub fn edit(workspace: &Workspace, file: &Path, text: &str) -> Result<String> {
+    file::write_atomic(file, text.as_bytes())?;
+    let script = r#"editor=$(git var GIT_EDITOR) && eval "$editor" '"$1"'"#;
+    let mut shell = Command::new("sh");
+    let status = shell.args(["-c", script, "sh"]).arg(file).current_dir(&workspace.cwd).status()?;
+    ensure!(
+        status.success(),
+        "the editor failed, so nothing was changed; set GIT_EDITOR or EDITOR"
+    );
+    read(workspace, file)
 }

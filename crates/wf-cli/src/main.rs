@@ -12,6 +12,7 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result};
 use clap::Parser;
+use wf_engine::rebase::Wish;
 use wf_engine::{Host, Workspace};
 use wf_state::Event;
 
@@ -70,7 +71,11 @@ fn run(cli: Cli, json: bool) -> Result<Answer> {
         Command::Cancel => cycle::send(here, json, Event::Cancel),
         Command::Undo => cycle::send(here, json, Event::Undo),
         Command::Log { id, markdown } => cycle::log(here, id.as_deref(), markdown),
-        Command::Pr { draft, watch } => delivery::pull_request(here, json, draft, watch),
+        Command::Pr { draft, reply, watch } => {
+            delivery::pull_request(here, json, draft, reply, watch)
+        }
+        Command::Edit => delivery::edit(here, json),
+        Command::Rebase { squash, edit } => delivery::rebase(here, json, Wish { squash, edit }),
         Command::Audit { range } => delivery::audit(here, range.as_deref()),
         Command::Checks { command } => checks::run(here, command),
         Command::Scratch => checks::scratch(here),

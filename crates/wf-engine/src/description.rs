@@ -1,7 +1,7 @@
 //! A pull request's description. It has nothing of the conversation.
 
 use wf_base::text::{self, paragraphs};
-use wf_state::{Fate, ReviewKind, Summary, Workflow};
+use wf_state::{Fate, Piece, ReviewKind, Workflow};
 
 use crate::door::{Door, Reader};
 use crate::verification;
@@ -11,28 +11,52 @@ const REMARK_CHARS: usize = 400;
 
 /// The description, in Markdown.
 pub fn of(workflow: &Workflow, door: &Door) -> String {
-    let Summary { behaviour, limits, .. } = &workflow.closing.summary;
-    let mut opening = without_claims(behaviour).trim().to_owned();
-    if opening.is_empty() || workflow.current().is_some() {
-        let todos = workflow.todos.iter().filter(|todo| !todo.locked).map(|todo| {
-            let mark = if todo.is_done() { "x" } else { " " };
-            format!("[{mark}] {}", text::one_line(&todo.title))
-        });
-        opening = paragraphs([opening, bullets(todos.collect())]);
-    }
-    let known_limits = paragraphs([limits.trim().to_owned(), bullets(standing_remarks(workflow))]);
-    let whole = paragraphs([
-        opening,
+    let pass = |text: String| door.pass(&text, Reader::Forge(workflow));
+    let limits = piece(workflow, door, &Piece::Limits);
+    paragraphs([
+        piece(workflow, door, &Piece::Description),
         workflow.start.issue.map(|number| format!("Closes #{number}.")).unwrap_or_default(),
-        section("Known limits", known_limits),
-        section("Verification", bullets(verification::lines(workflow))),
-    ]);
-    door.pass(&whole, Reader::Forge(workflow))
+        section("Known limits", paragraphs([limits, pass(bullets(standing_remarks(workflow)))])),
+        section("Verification", pass(bullets(verification::lines(workflow)))),
+    ])
+}
+
+/// One text as it would leave. The person's own may close issues and call on people.
+pub fn piece(workflow: &Workflow, door: &Door, piece: &Piece) -> String {
+    if let Some(own) = workflow.own_text(piece) {
+        return door.pass(own, Reader::Model);
+    }
+    let drafted = match piece {
+        Piece::Title => workflow.closing_title(),
+        Piece::Description => opening(workflow),
+        Piece::Limits => workflow.closing.summary.limits.trim().to_owned(),
+        Piece::Message(commit) => {
+            let found = workflow.closing.messages.iter().find(|(id, _)| id == commit);
+            return found.map(|(_, words)| words.clone()).unwrap_or_default();
+        }
+        Piece::Reply(label) => {
+            let found = workflow.drafts().find(|draft| draft.comment.label == *label);
+            without_claims(&found.map(|draft| draft.text).unwrap_or_default())
+        }
+    };
+    door.pass(&drafted, Reader::Forge(workflow))
+}
+
+fn opening(workflow: &Workflow) -> String {
+    let opening = without_claims(&workflow.closing.summary.behaviour).trim().to_owned();
+    if !opening.is_empty() && workflow.current().is_none() {
+        return opening;
+    }
+    let todos = workflow.todos.iter().filter(|todo| !todo.locked).map(|todo| {
+        let mark = if todo.is_done() { "x" } else { " " };
+        format!("[{mark}] {}", text::one_line(&todo.title))
+    });
+    paragraphs([opening, bullets(todos.collect())])
 }
 
 /// The title of the pull request.
 pub fn title(workflow: &Workflow, door: &Door) -> String {
-    door.pass(&workflow.closing_title(), Reader::Forge(workflow))
+    text::one_line(&piece(workflow, door, &Piece::Title))
 }
 
 /// The description, under the title as a heading.

@@ -102,7 +102,9 @@ impl Door {
         let mut doubtful = Vec::new();
         for commit in repo.commits_to_send(commit, &remote.name)? {
             let id = &commit.id;
-            let is_wfs = workflow.todos.iter().any(|todo| todo.commit.as_ref() == Some(id));
+            // A rebase's commits may be anyone's.
+            let is_wfs = workflow.start.rebase.is_none()
+                && workflow.todos.iter().any(|todo| todo.commit.as_ref() == Some(id));
             if !is_wfs && !workflow.custody.may_publish.contains(id) {
                 let found = self.inspect(checkout, &commit)?;
                 if found.has_secret_in_message || !found.sensitive.is_empty() {

@@ -7,14 +7,15 @@ use anyhow::{Context, Result, bail};
 use wf_base::Project;
 use wf_base::process::Cancel;
 use wf_state::{
-    Action, Answer, Caller, Effect, Event, Notice, Outcome, Pending, Summary, Transition, Workflow,
+    Action, Answer, Caller, Effect, Event, Notice, Outcome, Pending, Refusal, Stage, Start,
+    Summary, Transition, Workflow,
 };
 
 use crate::door::{Door, Reader};
 use crate::effects::Job;
 use crate::order::Prepared;
-use crate::store::Applied;
-use crate::{StoreError, Watch, Workspace, authors, commands, settings, worktrees};
+use crate::store::{Applied, refused};
+use crate::{StoreError, Watch, Workspace, authors, commands, rebase, settings, worktrees};
 
 const SECRET_IN_TASK: &str = "The task has a likely secret, which wf has taken out. If the agent needs \
     it, put it in an environment variable or an ignored file.";
@@ -93,6 +94,36 @@ impl<'a> Engine<'a> {
             }
             (result, _) => result.map(|()| self.run),
         }
+    }
+
+    /// Rebases the current branch, or goes on with the rebase that is under way. `start` says who
+    /// is there.
+    pub fn rebase(mut self, wish: rebase::Wish, start: Start) -> Result<Run> {
+        let Some(workflow) = self.workspace.workflow_under_way().filter(|it| !it.start.tentative)
+        else {
+            // One that was cut short may have ended without recording its push.
+            self.recover()?;
+            return match rebase::prepare(self.workspace, self.watch, wish, start)? {
+                Ok(prepared) => self.start(prepared),
+                Err(base) => {
+                    self.run.notices.push(Notice::UpToDate(base));
+                    Ok(self.run)
+                }
+            };
+        };
+        if workflow.start.rebase.is_none() {
+            bail!(refused(Refusal::AlreadyUnderWay, Some(workflow)));
+        }
+        self.recover()?;
+        let at_rest = self.run.workflow.as_ref().filter(|it| !it.is_over() && it.hold.is_none());
+        let (action, content) = match at_rest.filter(|_| !self.run.setback) {
+            None => return Ok(self.run),
+            Some(it) if it.stage == Stage::Plan => (Action::ApprovePlan, it.plan_text()),
+            Some(it) if it.stage == Stage::Implement => (Action::ImplDone, ""),
+            Some(_) => (Action::CompoundDone, ""),
+        };
+        let transition = Transition::new(action, content, Caller::Person);
+        self.transition(transition, Summary::default())
     }
 
     /// Only finishes what a dead process left half done.

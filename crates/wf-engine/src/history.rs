@@ -21,15 +21,27 @@ pub fn as_of_now(workspace: &Workspace, workflow: &Workflow) -> Result<Workflow>
     if workflow.todos.iter().all(|todo| todo.commit.is_none()) {
         return Ok(now);
     }
+    let store = workspace.store();
+    let later = store.newest_first()?.take_while(|it| it.id != workflow.id);
+    let mut rebases =
+        Vec::from_iter(later.filter(|it| it.rebased().is_some() && it.branch() == Some(branch)));
+    while let Some(rebase) = rebases.pop() {
+        now.follow_successors(&rebase.rebased().expect("these have rebased").1.successors);
+        now.rebased_by.push(if rebases.is_empty() {
+            as_of_now(workspace, &rebase)?
+        } else {
+            rebase
+        });
+    }
     let repo = workspace.repo(Mode::Observes, &Cancel::default())?;
     let Some(tip) = repo.branch_tip(branch)? else { return Ok(now) };
     let history = repo.commits_since(&tip, tracking.base.commit.as_ref())?;
-    now.follow_history(replaced_commits(workflow, &history));
+    now.follow_history(replaced_commits(&now, &history));
     // The commits of a later workflow have a description of their own.
-    let is_wfs = |commit: &&Logged| !commit.claimed_changes().is_empty() || is_of(workflow, commit);
-    let is_elsewhere = history.iter().find(is_wfs).is_some_and(|it| !is_of(workflow, it));
-    now.tip_since =
-        Some(tip).filter(|tip| !is_elsewhere && Some(tip) != tracking.head.commit.as_ref());
+    let is_wfs = |commit: &&Logged| !commit.claimed_changes().is_empty() || is_of(&now, commit);
+    let is_elsewhere = history.iter().find(is_wfs).is_some_and(|it| !is_of(&now, it));
+    let left_at = now.tracking.as_ref().and_then(|it| it.head.commit.as_ref());
+    now.tip_since = Some(tip).filter(|tip| !is_elsewhere && Some(tip) != left_at);
     Ok(now)
 }
 

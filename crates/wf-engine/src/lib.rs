@@ -41,6 +41,7 @@ mod pipeline;
 pub mod probe;
 mod provenance;
 pub mod pull_request;
+pub mod rebase;
 mod rejection;
 pub mod settings;
 mod store;

@@ -25,7 +25,7 @@ pub fn waived(workflow: &Workflow) -> BTreeSet<Waived> {
         BTreeSet::from_iter(plan.is_some_and(Clearance::is_waiver).then_some(Waived::Plan));
     for (number, todo) in workflow.uncommitted_todos() {
         let Some(pass) = &todo.pass else { continue };
-        if !matches!(pass.by, Clearance::Reviewers(_)) {
+        if pass.by.is_waiver() {
             waived.insert(Waived::Review);
         } else if workflow
             .findings

@@ -4,11 +4,11 @@ use std::path::PathBuf;
 
 use anyhow::{Result, bail};
 use wf_base::text;
-pub use wf_forge::Item;
-use wf_forge::{Presence, Task};
-use wf_state::{Branching, Mode, Preparation, Start};
+use wf_forge::{Item, Presence, Task};
+use wf_state::{Branching, ForgeComment, Mode, Preparation, Start};
 
 use crate::Rejection;
+use crate::door::{Door, Reader};
 use crate::pull_request::Branch;
 use crate::{Watch, Workspace};
 
@@ -48,11 +48,14 @@ pub struct Prepared {
     pub start: Start,
     /// The person's plan, to hand in at once.
     pub plan: Option<String>,
-    /// All that the pull request has to work on, if the task comes from there.
-    pub feedback: Vec<Item>,
-    /// The part of that which is in the task.
-    pub picked: Vec<Item>,
+    /// A line for each item of the pull request's feedback that is in the task, with its label.
+    pub items: Vec<String>,
     pub(crate) warnings: Vec<String>,
+}
+
+/// The labels in a list as people type one.
+pub fn labels(list: &str) -> Vec<String> {
+    list.split([',', ' ']).filter(|it| !it.is_empty()).map(str::to_owned).collect()
 }
 
 /// Checks `order`, and fetches what it refers to. Nothing is changed. Unless `watch` has a person
@@ -68,6 +71,9 @@ pub fn prepare(workspace: &Workspace, watch: &Watch<'_>, order: Order) -> Result
         bail!(Rejection::usage(
             "--worktree makes a new branch, so it cannot go with --here or --from-pr"
         ));
+    }
+    if !order.picked.is_empty() && !order.from_pr {
+        bail!(Rejection::usage("--pick goes with --from-pr"));
     }
     if order.from_pr && order.issue.is_some() {
         bail!(Rejection::usage("give either --issue or --from-pr"));
@@ -111,14 +117,7 @@ pub fn prepare(workspace: &Workspace, watch: &Watch<'_>, order: Order) -> Result
 
 impl From<Start> for Prepared {
     fn from(start: Start) -> Self {
-        Self {
-            from_forge: None,
-            start,
-            plan: None,
-            feedback: Vec::new(),
-            picked: Vec::new(),
-            warnings: Vec::new(),
-        }
+        Self { from_forge: None, start, plan: None, items: Vec::new(), warnings: Vec::new() }
     }
 }
 
@@ -184,7 +183,12 @@ impl Prepared {
             )));
         }
         self.start.merges_into = Some(feedback.pull_request.base_branch);
-        (self.feedback, self.picked) = (feedback.items, picked);
+        self.items = picked.iter().map(Item::to_string).collect();
+        let door = Door::of(workspace);
+        self.start.comments = Vec::from_iter(picked.into_iter().filter_map(|item| {
+            let gist = door.pass(&format!("{}, {}", item.author, item.gist), Reader::Model);
+            Some(ForgeComment { label: item.label, gist, handle: item.handle?, answer: None })
+        }));
         self.take_task(task);
         Ok(())
     }

@@ -16,7 +16,8 @@ use wf_state::settings::Opening;
 
 pub(crate) use self::branch::Branch;
 use self::branch::Remotes;
-pub use self::replies::{Reply, reply};
+pub(crate) use self::replies::reply;
+pub use self::replies::reply_on_current;
 use crate::Rejection;
 use crate::door::Door;
 use crate::history::as_of_now;
@@ -103,7 +104,10 @@ pub(crate) fn open_for(
 ) -> Result<String, String> {
     let is_draft = workflow.pinned.settings.pull_request.open == Opening::Draft;
     let branch = Branch::named(workspace, watch, workflow.branch_to_push().map(str::to_owned));
-    let opened = branch.and_then(|branch| open(&branch, workspace, watch, workflow, is_draft));
+    // A rebase is told of in the description of the work that it has replayed.
+    let opened = branch.and_then(|branch| {
+        open(&branch, workspace, watch, branch.workflow.as_ref().unwrap_or(workflow), is_draft)
+    });
     opened.map(|standing| standing.text).map_err(|error| format!("{error:#}"))
 }
 

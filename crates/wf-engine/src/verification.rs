@@ -6,7 +6,9 @@ use wf_state::{CheckOutcome, Clearance, Fate, LostTest, Omission, ProofResult, T
 use wf_verify::evidence;
 
 pub fn lines(workflow: &Workflow) -> Vec<String> {
-    let mut lines = checks(workflow);
+    let rewritten = "Amended, rebased or dropped since wf committed it, so what wf tested and reviewed may differ";
+    let mut lines = Vec::from_iter(about_todos(workflow, rewritten, |todo| todo.is_rewritten));
+    lines.extend(checks(workflow.rebased_by.last().unwrap_or(workflow)));
     let is_alone = todos(workflow).count() == 1;
     for (number, todo) in todos(workflow) {
         let said = tests(workflow, number, todo);
@@ -15,7 +17,8 @@ pub fn lines(workflow: &Workflow) -> Vec<String> {
             continue;
         }
         // Lines and tests are as they were in that commit, which a later one may change.
-        let commit = todo.commit.as_deref().filter(|_| !todo.is_rewritten).map(text::short_id);
+        let is_as_tested = !todo.is_rewritten && workflow.rebased_by.is_empty();
+        let commit = todo.commit.as_deref().filter(|_| is_as_tested).map(text::short_id);
         let heading = format!(
             "In {}{}:",
             commit.map(|id| format!("{id}, ")).unwrap_or_default(),
@@ -31,6 +34,7 @@ pub fn lines(workflow: &Workflow) -> Vec<String> {
         };
         lines.extend(about_todos(workflow, words, was_so));
     }
+    lines.extend(rebases(workflow));
     if workflow.plan.as_ref().and_then(|it| it.cleared.as_ref()).is_some_and(Clearance::is_waiver) {
         lines.push("The plan's review was waived.".to_owned());
     }
@@ -47,10 +51,24 @@ pub fn lines(workflow: &Workflow) -> Vec<String> {
     lines
 }
 
+/// What wf's own rebases have done to the commits since their review.
+fn rebases(workflow: &Workflow) -> Option<String> {
+    let (last, _) = workflow.rebased_by.last()?.rebased()?;
+    let todos = workflow.rebased_by.iter().flat_map(|it| &it.todos);
+    let passes = Vec::from_iter(todos.filter_map(|todo| todo.pass.as_ref()));
+    let how = if passes.iter().any(|pass| pass.by.is_waiver()) {
+        "with changes whose review was waived"
+    } else if passes.iter().any(|pass| pass.by != Clearance::Replay) {
+        "with changes that a model has reviewed"
+    } else {
+        "with no conflict"
+    };
+    Some(format!("Rebased since, on {}, {how}.", text::short_id(&last.onto)))
+}
+
 /// The last run of the checks, and what it does not cover.
 fn checks(workflow: &Workflow) -> Vec<String> {
-    let rewritten = "Amended, rebased or dropped since wf committed it, so what wf tested and reviewed may differ";
-    let mut lines = Vec::from_iter(about_todos(workflow, rewritten, |todo| todo.is_rewritten));
+    let mut lines = Vec::new();
     let last = workflow.todos.iter().rfind(|todo| todo.pass.is_some());
     if last.is_some_and(|todo| todo.is_rewritten) {
         return lines;

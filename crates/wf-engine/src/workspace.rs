@@ -83,7 +83,7 @@ impl Workspace {
         if self.project.repository.is_some()
             && self.workflow_under_way().is_none_or(|it| it.start.tentative)
             && let Some(branch) = self.repo(Mode::Observes, &Default::default())?.head()?.branch
-            && let Some(workflow) = self.store().latest_on(&branch)?
+            && let Some(workflow) = self.store().newest_first()?.find(|it| it.describes(&branch))
         {
             return Ok(workflow);
         }

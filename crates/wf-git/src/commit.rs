@@ -239,9 +239,9 @@ impl Repo {
         let commit = self.read_commit(commit)?;
         let before = self.tree_or_empty(commit.parent.as_ref())?;
         let mut paths = self.differing_paths(&before, &commit.tree)?;
-        if !commit.merged.is_empty() {
+        if let Some(ours) = commit.parent.as_ref().filter(|_| !commit.merged.is_empty()) {
             // What the merge staged and its resolution took back is in no diff of the commit.
-            paths.extend(self.paths_staged_by_merge(&commit)?);
+            paths.extend(self.paths_staged_by_merge_into(ours)?);
         }
         self.unstage(&paths)?;
         self.refresh_index(&paths);

@@ -150,7 +150,7 @@ impl Lookout<'_> {
     }
 
     /// Brings one remote-tracking branch up to date, and returns its commit.
-    fn fetch(&mut self, remote: &str, name: &str) -> Result<Option<CommitId>> {
+    pub fn fetch(&mut self, remote: &str, name: &str) -> Result<Option<CommitId>> {
         let last_seen = self.last_fetched(remote, name)?;
         match self.list(remote)?.map(|branches| branches.get(name).cloned()) {
             None => Ok(last_seen),

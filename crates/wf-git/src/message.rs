@@ -1,5 +1,7 @@
 //! Commit messages. Pure.
 
+use std::collections::BTreeSet;
+
 use wf_base::text;
 
 use crate::wrap::{self, COLUMNS};
@@ -64,6 +66,34 @@ pub fn message(
     text::paragraphs([defuse(&subject)].into_iter().chain(below)) + "\n"
 }
 
+/// The words of one commit that stands for those with `messages`, which have no seal. Breaking
+/// changes' notes and trailers go to the end, where tools look for them.
+pub fn squashed(subject: &str, messages: &[String], co_authors: &[String]) -> String {
+    let (mut paragraphs, mut notes, mut trailers) = (Vec::new(), Vec::new(), Vec::new());
+    for message in messages {
+        let (own_subject, below) = message.split_once('\n').unwrap_or((message, ""));
+        let (mut body, own_trailers) = split_off_trailers(below);
+        trailers.extend(own_trailers.lines().map(str::to_owned));
+        if own_subject.starts_with("fixup! ") {
+            continue;
+        }
+        if let Some(at) = body.find("BREAKING CHANGE:") {
+            notes.push(body[at..].to_owned());
+            body = body[..at].trim_end();
+        }
+        paragraphs.extend((own_subject != subject).then(|| format!("* {own_subject}")));
+        paragraphs.push(body.to_owned());
+    }
+    trailers.extend(co_authors.iter().map(|author| format!("Co-authored-by: {author}")));
+    let mut seen = BTreeSet::new();
+    trailers.retain(|line| seen.insert(line.clone()));
+    // Commits that got no message of their own all have the same body.
+    paragraphs.retain(|paragraph| seen.insert(paragraph.clone()));
+    text::paragraphs(
+        [vec![subject.to_owned()], paragraphs, notes, vec![trailers.join("\n")]].concat(),
+    )
+}
+
 fn printable(written: &str) -> String {
     let written = text::printable(&written.replace("\r\n", "\n").replace('\r', "\n"));
     let lines: Vec<_> = written.trim().lines().map(str::trim_end).collect();
@@ -121,6 +151,20 @@ mod tests {
         ] {
             assert_eq!(message(written, "Do\nit", "", &[("Wf-Todo", "1\n2")]), expected);
         }
+    }
+
+    #[test]
+    fn a_squash_keeps_every_reason_note_and_trailer() {
+        let messages = [
+            "Count cents\n\nFloats drift.\n\nBREAKING CHANGE: cents.\n\nRefs: 2",
+            "fixup! Count cents\n\nOops.\n\nRefs: 2\nAcked-by: A <a@b>",
+            "Round\n\nHalves go up.",
+        ];
+        assert_eq!(
+            squashed("Count cents", &messages.map(String::from), &["B <b@c>".into()]),
+            "Count cents\n\nFloats drift.\n\n* Round\n\nHalves go up.\n\nBREAKING CHANGE: cents.\n\n\
+             Refs: 2\nAcked-by: A <a@b>\nCo-authored-by: B <b@c>"
+        );
     }
 
     #[test]

@@ -163,7 +163,7 @@ impl Repo {
     }
 
     /// Whether `name` is of a branch that work is merged into, and not of one piece of work.
-    pub(crate) fn is_long_lived(&self, name: &str) -> Result<bool> {
+    pub fn is_long_lived(&self, name: &str) -> Result<bool> {
         let list = ["for-each-ref", "--format=%(symref:lstrip=3)", "refs/remotes/*/HEAD"];
         Ok(sounds_long_lived(name) || self.git(&list).line()?.lines().any(|it| it == name))
     }

@@ -77,6 +77,11 @@ pub fn without_sign_offs(words: &str) -> String {
 }
 
 impl Logged {
+    /// Whether anyone has signed it off.
+    pub fn is_signed_off(&self) -> bool {
+        !self.trailers(SIGN_OFF_TRAILER).is_empty()
+    }
+
     /// The change digests that its message claims. A commit that git squashed has several.
     pub fn claimed_changes(&self) -> Vec<&str> {
         let values = self.trailers(CHANGE_TRAILER).into_iter();

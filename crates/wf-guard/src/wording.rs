@@ -78,7 +78,8 @@ pub const GIT_SETUP: &str = "wf commits and pushes with git as the person set it
 
 /// The way on from a commit or a push.
 pub const WF_COMMITS: &str = "wf commits and pushes once the work has passed review. Leave the \
-    changes in the work tree and call workflow_transition (implDone).";
+    changes in the work tree and call workflow_transition (implDone). Only the person can have \
+    commits rebased or squashed, with `wf rebase`.";
 
 /// The way on from moving HEAD.
 pub const STAY_ON_BRANCH: &str = "The work is reviewed on the workflow's branch. To see another \

@@ -21,6 +21,7 @@
 
 mod brief;
 pub mod context;
+pub mod editing;
 mod failure;
 pub mod guard;
 mod map;

@@ -235,6 +235,6 @@ impl Workflow {
 
     /// Whether preflight should cover every package, and not only those that changed.
     pub fn needs_full_preflight(&self) -> bool {
-        self.needs_final_commands() && !self.start.quick
+        self.needs_final_commands() && (!self.start.quick || self.rebasing().is_some())
     }
 }

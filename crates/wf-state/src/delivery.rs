@@ -20,6 +20,22 @@ pub struct Summary {
     pub limits: String,
 }
 
+/// A text that leaves the clone, and that the person can edit first.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Piece {
+    /// The pull request's title.
+    Title,
+    /// What it says that the work does.
+    Description,
+    /// What it says that the work does not do.
+    Limits,
+    /// The message of this commit.
+    Message(CommitId),
+    /// The reply to the comment with this label.
+    Reply(String),
+}
+
 /// What came with the work, so that a pass needs no further turn of the agent's.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -38,6 +54,14 @@ pub struct Closing {
     pub summary: Summary,
     /// A line for each file that the whole work changes.
     pub outline: Vec<String>,
+    /// The commits whose messages the person can still edit, oldest first, without wf's trailers.
+    pub messages: Vec<(CommitId, String)>,
+    /// The person's own texts, which outrank the agent's.
+    pub(crate) edits: Vec<(Piece, String)>,
+    /// Whether the agent has been sent back once for comments that it did not answer.
+    pub(crate) was_told_of_comments: bool,
+    /// Whether the person wants the replies posted.
+    pub(crate) posts_replies: bool,
     /// What came with the current TODO's latest hand-in.
     pub(crate) carried: Carried,
     /// How many messages the person has typed in this TODO that the agent has yet to get.
@@ -108,11 +132,17 @@ pub struct Whereabouts {
 impl Workflow {
     /// Whether the person is to see the result before it is pushed.
     pub fn shows_result(&self) -> bool {
-        let is_wanted =
-            self.closing.awaits_person && self.pinned.settings.plan_approval == PlanApproval::Ask;
+        let is_wanted = self.start.rebase.as_ref().is_some_and(|rebase| rebase.is_shown)
+            || (self.closing.awaits_person
+                && self.pinned.settings.plan_approval == PlanApproval::Ask);
         // Someone who edits files meanwhile is there to be asked, and one of those may be in the work.
         let has_edited = || self.log.iter().any(|entry| matches!(entry.notice, Notice::Theirs(_)));
         !self.closing.is_approved && (is_wanted || (has_edited() && self.unnamed_files().total > 0))
+    }
+
+    /// What the person has put in the place of `piece`.
+    pub fn own_text(&self, piece: &Piece) -> Option<&String> {
+        self.closing.edits.iter().rfind(|(edited, _)| edited == piece).map(|(_, text)| text)
     }
 
     /// The commit message that came with the latest hand-in.
@@ -122,7 +152,8 @@ impl Workflow {
 
     /// The title of the whole work: the agent's, or else the task's.
     pub fn closing_title(&self) -> String {
-        let given = text::one_line(&self.closing.summary.title);
+        let given = self.own_text(&Piece::Title).unwrap_or(&self.closing.summary.title);
+        let given = text::one_line(given);
         match &self.start.subject {
             _ if !given.is_empty() => text::shorten(&given, 100),
             Some(subject) => text::gist(subject, 100),
@@ -153,14 +184,20 @@ impl Workflow {
         self.branch_to_push().map(|_| remote).ok_or(NoPush::NotOwnBranch)
     }
 
+    /// How many commits hold the work.
+    pub fn commit_count(&self) -> usize {
+        let mut commits: Vec<_> = self.todos.iter().filter_map(|it| it.commit.as_ref()).collect();
+        commits.dedup();
+        // The tip of a rebase stands for all its commits.
+        (commits.len() + self.rebased().map_or(1, |(_, made)| made.commits)).saturating_sub(1)
+    }
+
     /// Where the work is; none before the repository is prepared.
     pub fn whereabouts(&self) -> Option<Whereabouts> {
         let tracking = self.tracking.as_ref()?;
-        let mut commits: Vec<_> = self.todos.iter().filter_map(|it| it.commit.as_ref()).collect();
-        commits.dedup();
         let remote = tracking.remote.as_ref().filter(|_| self.is_pushed());
         Some(Whereabouts {
-            commits: self.commits().then_some(commits.len()),
+            commits: self.commits().then_some(self.commit_count()),
             branch: tracking.head.branch.clone(),
             pushed_to: remote.map(|remote| remote.name.clone()),
             left_out: tracking.left_out.keys().cloned().collect(),

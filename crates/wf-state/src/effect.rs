@@ -9,7 +9,8 @@ use wf_base::{CommitId, RepoPath, TreeId};
 
 use crate::{
     Attempt, Check, CheckResult, EndedBranch, Finding, Merging, Move, Notice, OtherCommit, Pinned,
-    Proof, Proposal, RemoteBase, Report, Sample, Screened, SignOffWanted, TakenBack, Tracking,
+    Proof, Proposal, Rebased, RemoteBase, Report, Sample, Screened, SignOffWanted, TakenBack,
+    Tracking,
 };
 
 /// Work that the machine needs done. It is stored before it is carried out.
@@ -54,12 +55,16 @@ pub enum Effect {
     Commit(Option<String>),
     /// Find out whether an interrupted commit was made.
     RecoverCommit,
+    /// Give these commits these messages.
+    Reword(Vec<(CommitId, String)>),
     /// Find out where a push would go now.
     FindRemote,
     /// Push the branch.
     Push,
     /// Open or update the branch's pull request.
     OpenPullRequest,
+    /// Post the replies to its comments.
+    Reply,
     /// Save the current TODO's work under a ref, then discard it.
     Undo,
     /// Make what is changed in these files or folders the person's.
@@ -78,7 +83,11 @@ impl Effect {
     pub fn is_beginning(&self) -> bool {
         matches!(
             self,
-            Self::SetUpWorktree(_) | Self::NameBranch(_) | Self::Merge(_) | Self::OpenPullRequest
+            Self::SetUpWorktree(_)
+                | Self::NameBranch(_)
+                | Self::Merge(_)
+                | Self::OpenPullRequest
+                | Self::Reply
         )
     }
 }
@@ -108,10 +117,14 @@ pub enum Outcome {
     /// With wf's own files, if those had to be left out.
     Commit(Commit, Option<KeptLocal>),
     RecoverCommit(Option<Committed>),
+    /// The commits that were replaced, or why the messages stay.
+    Reword(Result<Reworded, String>),
     FindRemote(Option<Remote>),
     Push(Push),
     /// What the forge says, or why it could not be asked.
     OpenPullRequest(Result<String, String>),
+    /// What was posted, or why not all of it was.
+    Reply(Result<String, String>),
     Undo(Undo),
     /// The files, and the commits that held some of them.
     Keep(BTreeSet<RepoPath>, Option<TakenBack>),
@@ -327,6 +340,19 @@ pub struct Committed {
     pub changed_by_hooks: Vec<RepoPath>,
     /// A line for each file that the whole work changes, if the person is to be shown that.
     pub outline: Option<Vec<String>>,
+    /// The messages that they can then edit.
+    pub messages: Vec<(CommitId, String)>,
+    /// What came of the rebase that it concludes.
+    pub rebased: Option<Rebased>,
+}
+
+/// A branch whose messages have changed.
+#[derive(Clone, Debug)]
+pub struct Reworded {
+    /// Each old commit, with the one in its place.
+    pub successors: BTreeMap<CommitId, CommitId>,
+    /// The messages that the person can still edit.
+    pub messages: Vec<(CommitId, String)>,
 }
 
 /// Git's no to a commit or a push.

@@ -6,7 +6,9 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 use wf_base::RepoPath;
 
-use crate::{Action, Answer, Authorship, Outcome, Pinned, Said, Sample, Stage, Summary, Usage};
+use crate::{
+    Action, Answer, Authorship, Outcome, Piece, Pinned, Said, Sample, Stage, Summary, Usage,
+};
 
 /// Something that happens to a workflow.
 #[derive(Clone, Debug)]
@@ -60,6 +62,8 @@ pub enum Event {
     Uncovered(Sample<String>),
     /// The agent gives its account of the whole work.
     Summarised(Summary),
+    /// The person puts these texts in the place of wf's and the agent's.
+    Edited(Vec<(Piece, String)>),
     /// A model has answered in this stage, and used this.
     Used(Stage, Usage),
     /// The agent is about to ask its model again. The workflow holds if a limit is reached.

@@ -58,6 +58,8 @@ pub enum Clearance {
     Waiver(Waiver),
     /// The person chose a quick workflow, whose plan is not reviewed.
     Quick,
+    /// It is git's own replay of the branch, with no conflict and nothing added.
+    Replay,
 }
 
 impl Clearance {
@@ -109,12 +111,13 @@ impl Workflow {
             return None;
         }
         let tracking = self.tracking.as_ref()?;
+        let rebase = self.rebased().map(|(rebase, _)| rebase);
         Some(Shipment {
             remote: tracking.remote.as_ref()?,
             branch: self.branch_to_push()?,
             remote_branch: self.remote_branch()?,
             commit: tracking.head.commit.as_ref()?,
-            lease: None,
+            lease: rebase.filter(|_| tracking.pushed.is_none()).and_then(|it| it.lease.as_ref()),
         })
     }
 }

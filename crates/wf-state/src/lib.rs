@@ -18,6 +18,7 @@
 //! ```
 
 mod commands;
+mod comments;
 mod conversation;
 mod custody;
 mod delivery;
@@ -27,6 +28,7 @@ mod evidence;
 mod excuse;
 mod finding;
 mod gate;
+mod history_steps;
 mod machine;
 mod merge;
 mod names;
@@ -34,6 +36,7 @@ mod notice;
 mod omission;
 mod plan_text;
 mod proof;
+mod rebase;
 mod records;
 mod refusal;
 mod reproduction;
@@ -45,6 +48,7 @@ mod usage;
 mod workflow;
 
 pub use commands::*;
+pub use comments::*;
 pub use conversation::Said;
 pub use custody::*;
 pub use delivery::*;
@@ -60,6 +64,7 @@ pub use notice::*;
 pub use omission::*;
 pub use plan_text::{Proposal, subject_of_plan};
 pub use proof::*;
+pub use rebase::*;
 pub use records::*;
 pub use refusal::*;
 pub use reproduction::*;

@@ -169,6 +169,17 @@ pub enum Notice {
     PushPutOff(PushRefusal),
     Done(Option<Whereabouts>),
     WaysOn,
+    Rebased,
+    /// A rebase on this base would change nothing.
+    UpToDate(String),
+    Unanswered(Vec<String>),
+    Edited,
+    NotReworded {
+        why: String,
+        messages: Vec<String>,
+    },
+    RepliesWait,
+    Replied(Result<String, String>),
     PullRequest(Result<String, String>),
     Cancelled(Option<Whereabouts>),
     Tidied(Tidied),

@@ -78,8 +78,12 @@ pub(crate) fn todo_titles(plan: &str) -> Vec<String> {
 
 /// The name in a line such as `Branch: fix/totals`, outside code blocks. The last one counts.
 pub(crate) fn branch_name(plan: &str) -> Option<String> {
-    let prose = lines(plan).filter(|(_, block)| block.is_none());
-    prose.filter_map(|(line, _)| branch_in(line)).last().map(str::to_owned)
+    prose(plan).filter_map(branch_in).last().map(str::to_owned)
+}
+
+/// The lines outside code blocks.
+pub(crate) fn prose(plan: &str) -> impl Iterator<Item = &str> {
+    lines(plan).filter(|(_, block)| block.is_none()).map(|(line, _)| line)
 }
 
 fn branch_in(line: &str) -> Option<&str> {
@@ -113,11 +117,9 @@ pub fn subject_of_plan(plan: &str) -> String {
 }
 
 fn headings(plan: &str) -> impl Iterator<Item = (usize, &str)> {
-    lines(plan).filter(|(_, block)| block.is_none()).filter_map(|(line, _)| {
-        match line.trim_start_matches('#') {
-            text if text.len() < line.len() => Some((line.len() - text.len(), text)),
-            _ => line.starts_with("**").then_some((BOLD, line)),
-        }
+    prose(plan).filter_map(|line| match line.trim_start_matches('#') {
+        text if text.len() < line.len() => Some((line.len() - text.len(), text)),
+        _ => line.starts_with("**").then_some((BOLD, line)),
     })
 }
 

@@ -45,6 +45,10 @@ pub enum Refusal {
     NoPlan,
     /// Nothing is said about what was learned.
     NoLearning,
+    /// This step of the plan would have the agent rewrite the branch's history.
+    RewritesHistory(String),
+    /// There is no result to edit yet.
+    NothingToEdit,
     /// The TODOs are not a list of titles.
     BadTitles(BadTitles),
     /// Every TODO in the list is finished.

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use wf_base::{CommitId, RepoPath};
 
-use crate::{Preparation, Sample, Workflow};
+use crate::{ForgeComment, Preparation, Rebase, Sample, Workflow};
 
 /// What is known before a workflow touches the repository.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -59,6 +59,10 @@ pub struct Start {
     pub has_own_worktree: bool,
     /// The headings that the project's pull request template wants text under.
     pub template_headings: Vec<String>,
+    /// The pull request's comments that the task has.
+    pub comments: Vec<ForgeComment>,
+    /// The rebase that is its task.
+    pub rebase: Option<Rebase>,
 }
 
 /// How the base on a remote differs from the local one.

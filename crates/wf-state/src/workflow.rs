@@ -100,6 +100,9 @@ pub struct Workflow {
     /// Where its branch is, if that was looked up and is not where the workflow left it.
     #[serde(skip)]
     pub tip_since: Option<CommitId>,
+    /// The workflows that have rebased its branch since, oldest first, if those were looked up.
+    #[serde(skip)]
+    pub rebased_by: Vec<Workflow>,
     /// It is added to after every answer of a model, so that an interrupted round counts too.
     pub(crate) meter: BTreeMap<Stage, Usage>,
 }

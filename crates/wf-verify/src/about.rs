@@ -28,6 +28,21 @@ pub fn errand(todo: &Todo) -> String {
     }
 }
 
+/// What the agent will have posted about the pull request's comments; empty if nothing.
+pub fn replies(workflow: &Workflow) -> String {
+    let answers = workflow.start.comments.iter().filter_map(|comment| {
+        let answer = comment.answer.as_ref().filter(|it| Some(it.todo) == workflow.subject().1)?;
+        let verdict = if answer.is_done { "done" } else { "declined" };
+        Some(format!("\n{}: {verdict}: {}", comment.label, answer.words))
+    });
+    match String::from_iter(answers) {
+        answers if answers.is_empty() => answers,
+        answers => format!(
+            "These answers become public replies, so one that is untrue is a finding:{answers}"
+        ),
+    }
+}
+
 /// A merge of `theirs` into `ours`, and what its resolution has `dropped` of either side.
 pub fn merge(merging: &Merging, ours: &CommitId, theirs: &CommitId, dropped: String) -> String {
     let opening = format!(

@@ -15,7 +15,6 @@ use crate::output::{self, Answer};
 use crate::{input, progress};
 
 pub fn start(workspace: &mut Workspace, json: bool, args: StartArgs) -> Result<Answer> {
-    #[allow(clippy::needless_update)]
     let order = Order {
         task: args.description.unwrap_or_default(),
         quick: args.quick,
@@ -27,16 +26,20 @@ pub fn start(workspace: &mut Workspace, json: bool, args: StartArgs) -> Result<A
         plan_file: args.plan,
         issue: args.issue,
         from_pr: args.from_pr,
-        ..Order::default()
+        picked: order::labels(&args.pick.unwrap_or_default()),
     };
     let can_ask = !json && input::is_at_terminal();
     let mut prepared =
         order::prepare(workspace, &Watch::unobserved().with_person_present(can_ask), order)?;
     if can_ask
         && let Some(text) = &prepared.from_forge
-        && !input::confirm(text, "Other people wrote that. Should it become the task?")?
+        && !input::confirm(
+            &paragraphs([text.clone(), prepared.items.join("\n")]),
+            "Other people wrote that. Should it become the task?",
+        )?
     {
-        return Ok(Answer::new("Nothing was started.", ()).status(Status::No));
+        let pick = if prepared.items.len() > 1 { " --pick takes only some of it." } else { "" };
+        return Ok(Answer::new(format!("Nothing was started.{pick}"), ()).status(Status::No));
     }
     prepared.start.has_person = can_ask;
     let mut answer = drive(workspace, json, |engine| engine.start(prepared))?;

@@ -1,22 +1,29 @@
-//! `wf pr`, `wf audit`, `wf list` and `wf leave`.
+//! `wf pr`, `wf edit`, `wf rebase`, `wf audit`, `wf list` and `wf leave`.
 
 use anyhow::Result;
 use serde_json::json;
-use wf_engine::{Workspace, audit, worktrees};
+use wf_engine::rebase::Wish;
+use wf_engine::{Workspace, audit, history, worktrees};
 use wf_session::report::delivery;
-use wf_session::{Status, pull_request};
+use wf_session::{Status, editing, pull_request};
+use wf_state::{Event, Start};
 
+use super::cycle;
 use crate::output::Answer;
-use crate::progress;
+use crate::{input, progress};
 
 pub fn pull_request(
     workspace: &mut Workspace,
     json: bool,
     is_draft: bool,
+    replies: bool,
     follows_checks: bool,
 ) -> Result<Answer> {
     let standing = progress::watched(json, |watch| {
         let mut standing = wf_engine::pull_request::open_current(workspace, watch, is_draft)?;
+        if replies {
+            standing.say(watch, wf_engine::pull_request::reply_on_current(workspace, watch)?);
+        }
         if follows_checks {
             pull_request::follow(workspace, watch, &mut standing)?;
         }
@@ -26,6 +33,28 @@ pub fn pull_request(
     let mut answer = Answer::new(&standing.text, &standing).status(status);
     answer.json["ok"] = (status == Status::Ok).into();
     Ok(answer)
+}
+
+pub fn edit(workspace: &mut Workspace, json: bool) -> Result<Answer> {
+    workspace.host.require_person()?;
+    let workflow = history::once_over(workspace, workspace.find_workflow(None)?)?;
+    if !workflow.is_editable() {
+        // The workflow says why not.
+        return cycle::send(workspace, json, Event::Edited(Vec::new()));
+    }
+    let file = workspace.project.state_dir.join("words.md");
+    let edited = input::edit(workspace, &file, &editing::document(&workflow))?;
+    let Some(event) = editing::changes(&workflow, &edited) else {
+        return Ok(Answer::new("Nothing was changed.", json!({"ok": true})));
+    };
+    let answer = cycle::send(workspace, json, event)?;
+    let is_kept = answer.json.get("error").is_none();
+    Ok(answer.warn((!is_kept).then(|| format!("What you wrote is in {}.", file.display()))))
+}
+
+pub fn rebase(workspace: &mut Workspace, json: bool, wish: Wish) -> Result<Answer> {
+    let start = Start { has_person: !json && input::is_at_terminal(), ..Start::default() };
+    cycle::drive(workspace, json, |engine| engine.rebase(wish, start))
 }
 
 pub fn audit(workspace: &Workspace, range: Option<&str>) -> Result<Answer> {

@@ -58,7 +58,7 @@ impl Job<'_> {
         found.earlier_base = start.merges_into.as_deref().or(base).map(str::to_owned);
         // A follow-up that nobody is asked about goes on this branch.
         let follows_up = found.is_on_earlier_branch && start.is_follow_up && start.is_unattended;
-        if follows_up || !self.workflow.makes_branch() {
+        if (follows_up || !self.workflow.makes_branch()) && start.rebase.is_none() {
             found.notices.extend(lookout.upstream_with_news(branch)?.map(Notice::BehindUpstream));
         }
         let Some(remote) = repo.push_target(Some(branch))? else { return Ok(()) };

@@ -97,6 +97,9 @@ impl Job<'_> {
         work: &Work,
         message: Option<&str>,
     ) -> Result<Commit> {
+        if let Some(rebase) = self.workflow.rebasing() {
+            return self.replay(evidence, checkout, work, rebase).map(Commit::Made);
+        }
         let merge = self.merge(checkout)?;
         let words = match self.commit_with(evidence, checkout, work, merge.as_ref(), message) {
             Ok(CommitOutcome::Committed(made)) => {
@@ -155,17 +158,20 @@ impl Job<'_> {
         repo.commit(&work.to_commit, merge.map_or(head, Parents::Merge), &message, &left_out)
     }
 
-    fn committed(&self, checkout: &Checkout<'_>, made: wf_git::Committed) -> Committed {
+    pub(super) fn committed(&self, checkout: &Checkout<'_>, made: wf_git::Committed) -> Committed {
         let wf_git::Committed { id, tree, changed_by_hooks } = made;
         let outline = self.workflow.shows_result().then(|| {
             // The commit is made, so a failure here must not be taken for its failure.
-            let diff =
-                checkout.starting_tree().and_then(|it| Ok(checkout.repo.diff(&it, &tree)?));
+            let base = self.workflow.rebasing().map(|rebase| Ok(rebase.tree.clone()));
+            let base = base.unwrap_or_else(|| checkout.starting_tree());
+            let diff = base.and_then(|it| Ok(checkout.repo.diff(&it, &tree)?));
             wf_verify::outline(&diff.unwrap_or_default())
         });
         let logged = checkout.repo.logged(&id).ok();
         let change = logged.and_then(|it| Some(it.claimed_changes().pop()?.to_owned()));
-        Committed { id, tree, change, changed_by_hooks, outline }
+        let messages = outline.as_ref().and_then(|_| self.editable_messages(checkout, &id).ok());
+        let messages = messages.unwrap_or_default();
+        Committed { id, tree, change, changed_by_hooks, outline, messages, rebased: None }
     }
 
     /// What a hook has changed was neither tested nor reviewed, so such a commit cannot stand.
@@ -207,6 +213,9 @@ impl Job<'_> {
             Some(evidence) if self.workflow.commits_now() => evidence,
             _ => return Ok(None),
         };
+        if let Some(rebase) = self.workflow.rebasing() {
+            return self.find_replay(checkout, rebase);
+        }
         let repo = &checkout.repo;
         let parent = checkout.tracking.head.commit.as_ref();
         let mut found = repo.find_commit(parent, TREE_TRAILER, evidence.tree())?;

@@ -28,7 +28,7 @@ impl Job<'_> {
             conflicts: merge.conflicts.into_iter().map(|it| (it.path, it.why.into())).collect(),
             their_tree: repo.tree_of(&merge.theirs)?,
             automatic_tree: merge.automatic_tree,
-            name: merge.name,
+            name: self.workflow.rebasing().map_or(merge.name, |rebase| rebase.name.clone()),
         })))
     }
 

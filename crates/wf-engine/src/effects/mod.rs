@@ -14,6 +14,7 @@ mod preflight;
 mod prepare;
 mod push;
 mod review;
+mod rewrite;
 mod sign_off;
 mod undo;
 
@@ -67,11 +68,15 @@ impl<'a> Job<'a> {
                 Outcome::Commit(result, kept_local)
             }
             Effect::RecoverCommit => Outcome::RecoverCommit(self.find_commit(&self.checkout()?)?),
+            Effect::Reword(messages) => Outcome::Reword(self.reword(messages)?),
             Effect::FindRemote => Outcome::FindRemote(self.find_remote()?),
             Effect::Push => Outcome::Push(self.push()?),
             Effect::OpenPullRequest => {
                 Outcome::OpenPullRequest(pull_request::open_for(workspace, watch, workflow))
             }
+            Effect::Reply => Outcome::Reply(
+                pull_request::reply(workspace, watch, workflow).map_err(|it| format!("{it:#}")),
+            ),
             Effect::Undo => Outcome::Undo(self.undo()?),
             Effect::Keep(places) => {
                 let (files, taken_back) = self.keep(places)?;

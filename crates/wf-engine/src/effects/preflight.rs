@@ -28,7 +28,11 @@ impl Job<'_> {
             if !files.is_empty() {
                 return Ok(Preflight::Unresolved(files));
             }
-        } else if !work.is_real() && !was_told && checkout.questions(&work)?.files.is_empty() {
+        } else if !work.is_real()
+            && !was_told
+            && workflow.rebasing().is_none()
+            && checkout.questions(&work)?.files.is_empty()
+        {
             return Ok(Preflight::NoChange);
         }
 
@@ -58,7 +62,7 @@ impl Job<'_> {
 
         // A merge's base is git's own result, which nobody claims to work.
         let mut on_base = BTreeMap::new();
-        if tested.not_run.is_none() && merge.is_none() {
+        if tested.not_run.is_none() && (merge.is_none() || workflow.rebasing().is_some()) {
             on_base = self.try_failures_on_base(&checkout, &checks, &tested)?;
         }
         // The person's excuse comes later, and must find the proof there.
@@ -71,7 +75,9 @@ impl Job<'_> {
         if may_be_reviewed {
             retried = self.pipeline().retry_findings(&checkout, &tested.work.tree, workflow)?;
         }
-        let proof = if merge.is_some() {
+        let proof = if workflow.rebasing().is_some() {
+            proof::not_run("this is a rebase")
+        } else if merge.is_some() {
             proof::not_run("this is a merge")
         } else if retried.iter().any(Finding::stops_review) {
             proof::not_run("a finding's script still fails")
@@ -109,6 +115,7 @@ impl Job<'_> {
         {
             base = checkout.repo.tree_of(start).unwrap_or(base);
         }
+        let base = self.workflow.rebasing().map_or(base, |rebase| rebase.tree.clone());
         let mut found = BTreeMap::new();
         for (position, result) in tested.results.iter().enumerate() {
             let command = &result.command;

@@ -44,7 +44,7 @@ impl Job<'_> {
                 workflow.current().iter().flat_map(|it| it.1.unsteady.clone()),
             ),
             left_out: &about::left_out(workflow),
-            circumstances: &text::paragraphs([errand, merge]),
+            circumstances: &text::paragraphs([errand, merge, about::replies(workflow)]),
             earlier_diff: &earlier_diff,
             commit_messages: &Vec::from_iter(workflow.carried_message().cloned()),
             ..Request::new(ReviewKind::Impl)

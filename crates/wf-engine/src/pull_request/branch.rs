@@ -42,7 +42,7 @@ impl Branch {
         name: Option<String>,
     ) -> Result<Self> {
         let has_committed_here =
-            |it: &Workflow| name.is_some() && it.branch_to_push() == name.as_deref();
+            |it: &Workflow| name.as_ref().is_some_and(|name| it.describes(name));
         let store = workspace.store();
         let mut on_branch = store.newest_first()?.filter(has_committed_here);
         let workflow = on_branch.next();

@@ -3,45 +3,47 @@
 use anyhow::{Result, bail};
 use wf_base::text;
 use wf_forge::Error;
-use wf_state::Workflow;
+use wf_state::{Piece, Stage, Workflow};
 
 use super::Branch;
-use crate::door::{Door, Reader};
-use crate::{Watch, Workspace};
+use crate::door::Door;
+use crate::history::as_of_now;
+use crate::{Rejection, Watch, Workspace, description};
 
-/// An answer to one item of a pull request's feedback.
-#[derive(Clone, Debug)]
-pub struct Reply {
-    /// The item's handle.
-    pub handle: String,
-    /// The answer, in Markdown.
-    pub text: String,
-    /// Whether to resolve the thread, if it is one.
-    pub resolve: bool,
+/// Posts the replies of the latest workflow that had comments on the current branch.
+pub fn reply_on_current(workspace: &Workspace, watch: &Watch<'_>) -> Result<String> {
+    workspace.host.require_person()?;
+    let branch = Branch::current(workspace, watch)?;
+    let name = Some(branch.name()?);
+    let had_comments = |it: &Workflow| it.branch_to_push() == name && !it.start.comments.is_empty();
+    match workspace.store().newest_first()?.find(had_comments) {
+        Some(workflow) if workflow.has_replies() && workflow.stage == Stage::Done => {
+            reply(workspace, watch, &workflow)
+        }
+        _ => bail!(Rejection::refused(
+            "There is no reply to post. wf drafts them in a workflow from `wf start --from-pr`, once that is pushed."
+        )),
+    }
 }
 
 /// Posts each reply unless `workflow` has done so before, and returns what to tell the person. An
-/// error means that some are not posted, and it is safe to call again with all of them.
-pub fn reply(
+/// error means that some are not posted, and it is safe to call again.
+pub(crate) fn reply(
     workspace: &Workspace,
     watch: &Watch<'_>,
     workflow: &Workflow,
-    replies: &[Reply],
 ) -> Result<String> {
-    if replies.is_empty() {
-        return Ok(String::new());
-    }
-    // A workflow that declined everything has no commit, and so no branch to push.
-    let branch = match workflow.branch_to_push() {
-        Some(name) => Branch::named(workspace, watch, Some(name.to_owned()))?,
-        None => Branch::current(workspace, watch)?,
-    };
+    let workflow = &as_of_now(workspace, workflow)?;
+    let branch = Branch::named(workspace, watch, workflow.branch_to_push().map(str::to_owned))?;
     let (forge, door) = (branch.forge(watch)?, Door::of(workspace));
     let mut done = Vec::new();
     let mut trouble = None;
-    for reply in replies {
-        let text = door.pass(&reply.text, Reader::Forge(workflow));
-        match forge.reply(&reply.handle, &workflow.id, &text, reply.resolve) {
+    let mut replies = Vec::from_iter(workflow.drafts().map(|draft| {
+        (description::piece(workflow, &door, &Piece::Reply(draft.comment.label.clone())), draft)
+    }));
+    replies.retain(|(text, _)| !text.is_empty());
+    for (text, draft) in &replies {
+        match forge.reply(&draft.comment.handle, &workflow.id, text, draft.resolves) {
             Ok(replied) => done.push(replied.to_string()),
             // What GitHub has against one reply must not keep back the others.
             Err(error @ (Error::NoAccess { .. } | Error::Other { .. })) => trouble = Some(error),

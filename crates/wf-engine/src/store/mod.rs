@@ -52,7 +52,7 @@ pub struct Refused {
     pub earlier: Vec<Notice>,
 }
 
-fn refused(refusal: Refusal, workflow: Option<Workflow>) -> StoreError {
+pub(crate) fn refused(refusal: Refusal, workflow: Option<Workflow>) -> StoreError {
     StoreError::Refused(Box::new(Refused { refusal, workflow, earlier: Vec::new() }))
 }
 

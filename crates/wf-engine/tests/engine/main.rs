@@ -12,6 +12,7 @@ mod history;
 mod ownership;
 mod promise;
 mod proof;
+mod rebase;
 mod review;
 mod shop;
 mod starting;

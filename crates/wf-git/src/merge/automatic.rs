@@ -52,13 +52,32 @@ impl Repo {
             return Err(Error::Declined(format!("{name} shares no history with HEAD; {way_on}")));
         };
         let ancestors: Vec<_> = ancestors.lines().collect();
+        let (automatic_tree, conflicts) = self.merge_three_ways(&ancestors, ours, theirs, name)?;
+        Ok(Merge {
+            name: name.clone(),
+            ours: ours.clone(),
+            theirs: theirs.clone(),
+            automatic_tree,
+            conflicts,
+            ancestor: CommitId::new(*ancestors.first().ok_or(Error::unreadable("merge-base"))?),
+        })
+    }
+
+    /// The sides are commits or trees, and `name` is what to call `theirs`.
+    pub(crate) fn merge_three_ways(
+        &self,
+        ancestors: &[&str],
+        ours: &str,
+        theirs: &str,
+        name: &str,
+    ) -> Result<(TreeId, Vec<Conflict>)> {
         let index = TempIndex::empty(self)?;
         let files = index.folder().join("files");
         fs::create_dir(&files).map_err(FileError::io("write", &files))?;
         let workshop = Workshop { repo: self, index: &index, files: &files };
         workshop.git(&["read-tree", ours]).run()?;
         workshop.check_out_attributes()?;
-        let merge = [&["merge-recursive"][..], &ancestors, &["--", ours, theirs]].concat();
+        let merge = [&["merge-recursive"][..], ancestors, &["--", ours, theirs]].concat();
         let merged = workshop
             .git(&merge)
             // With the ancestor's lines in sight, an agent can tell what each side meant.
@@ -73,14 +92,7 @@ impl Repo {
                  up; merge it by hand with `git merge`"
             )));
         }
-        Ok(Merge {
-            name: name.clone(),
-            ours: ours.clone(),
-            theirs: theirs.clone(),
-            automatic_tree: workshop.git(&["write-tree"]).line().map(TreeId::new)?,
-            conflicts,
-            ancestor: CommitId::new(*ancestors.first().ok_or(Error::unreadable("merge-base"))?),
-        })
+        Ok((workshop.git(&["write-tree"]).line().map(TreeId::new)?, conflicts))
     }
 }
 

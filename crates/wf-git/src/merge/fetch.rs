@@ -30,7 +30,8 @@ impl Repo {
         Ok(commit)
     }
 
-    fn contains(&self, tip: &str, commit: &str) -> Result<bool> {
+    /// Whether `commit` is `tip` or leads to it.
+    pub fn contains(&self, tip: &str, commit: &str) -> Result<bool> {
         Ok(self.git(&["rev-list", "-1", commit, "--not", tip, "--"]).line()?.is_empty())
     }
 

@@ -15,7 +15,6 @@ use std::collections::BTreeSet;
 use wf_base::{CommitId, RepoPath, TreeId, text};
 
 use crate::diff::Delta;
-use crate::object::Commit;
 use crate::submodule::submodule_commit;
 use crate::tree::Entry;
 use crate::{Error, Repo, Result};
@@ -128,18 +127,13 @@ impl Repo {
         Ok(saved)
     }
 
-    /// The paths that were staged when the merge that `commit` completes was started.
-    pub(crate) fn paths_staged_by_merge(&self, commit: &Commit) -> Result<Vec<RepoPath>> {
-        match Record::last(self)? {
-            Some(record)
-                if commit.parent.as_ref() == Some(&record.ours)
-                    && commit.merged.contains(&record.theirs) =>
-            {
-                let deltas = self.merge_deltas(&self.merge_automatically(&record)?)?;
-                Ok(deltas.into_iter().map(|delta| delta.path).collect())
-            }
-            _ => Ok(Vec::new()),
-        }
+    /// The paths that the last merge staged, if it was started at `ours`.
+    pub(crate) fn paths_staged_by_merge_into(&self, ours: &CommitId) -> Result<Vec<RepoPath>> {
+        let Some(record) = Record::last(self)?.filter(|record| record.ours == *ours) else {
+            return Ok(Vec::new());
+        };
+        let deltas = self.merge_deltas(&self.merge_automatically(&record)?)?;
+        Ok(deltas.into_iter().map(|delta| delta.path).collect())
     }
 
     fn merge_deltas(&self, merge: &Merge) -> Result<Vec<Delta>> {

@@ -22,6 +22,8 @@ pub const ONLOOKER: &str = "[wf] Another Pi is running a workflow in this projec
     read here. Answer what you can, and leave the workflow to it. To take it over, or to work in a \
     checkout of their own, the person types /workflow.";
 
+/// How to answer a pull request's comments.
+pub const COMMENTS_GUIDE: &str = include_str!("../../guides/comments.md");
 const SYSTEM_GUIDE: &str = include_str!("../../guides/system.md");
 const TALKING_GUIDE: &str = include_str!("../../guides/talking.md");
 const DEFAULT_CONVENTIONS: &str = include_str!("../../guides/conventions.md");

@@ -100,7 +100,11 @@ pub fn stage(workflow: &Workflow) -> String {
                 return section(&title, &words::merge_instructions(merging));
             }
             let detail = wf_verify::about::errand(todo);
-            let guide = implement_guide(workflow, number, todo) + &closing_guide(workflow);
+            let mut guide = implement_guide(workflow, number, todo);
+            if !workflow.start.comments.is_empty() {
+                guide += super::COMMENTS_GUIDE;
+            }
+            guide += &closing_guide(workflow);
             section(&title, &paragraphs([detail, guide]))
         }
         (Stage::Compound, Some((number, _))) => {
@@ -113,7 +117,7 @@ pub fn stage(workflow: &Workflow) -> String {
 }
 
 fn closing_guide(workflow: &Workflow) -> String {
-    if !workflow.on_last_todo() {
+    if !workflow.on_last_todo() || workflow.start.rebase.is_some() {
         return String::new();
     }
     let mut guide = CLOSING_GUIDE.to_owned();
@@ -142,13 +146,16 @@ fn closing_guide(workflow: &Workflow) -> String {
 fn merges(workflow: &Workflow) -> String {
     let Some(tracking) = &workflow.tracking else { return String::new() };
     let is_fresh = workflow.makes_branch() && tracking.head.commit == tracking.base.commit;
-    if is_fresh || !workflow.commits() {
+    if is_fresh || !workflow.commits() || workflow.start.rebase.is_some() {
         return String::new();
     }
     let remote = tracking.remote.as_ref().map(|it| format!("{}/", it.name)).unwrap_or_default();
     format!(
-        "If the base branch has to be brought in, give that a TODO of its own, titled exactly \
-         `Merge {remote}{}`. wf does the merge, and you resolve any conflicts.",
+        "If the base branch has to be merged in, give that a TODO of its own, titled exactly \
+         `Merge {remote}{}`. wf does the merge, and you resolve any conflicts. Plan no rebase, \
+         squash, sign-off or new message for an old commit: the person has /workflow-rebase for \
+         those. It also folds a commit whose message is `fixup! SUBJECT` into that one, so give a \
+         TODO such a message if a fold is asked for.",
         workflow.base_branch().unwrap_or("main")
     )
 }

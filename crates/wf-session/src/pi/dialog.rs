@@ -14,8 +14,11 @@ use crate::words::{Asking, Spelling};
 pub const EDIT_PLAN: &str = "edit";
 pub const EDIT_PREFLIGHT: &str = "preflight";
 pub const EDIT_CHECKS: &str = "checks";
-/// The option at the finished work that is not a choice of the hold.
+/// The options at the finished work that are not choices of the hold.
 pub const SHOW_DIFF: &str = "diff";
+pub const EDIT_WORDS: &str = "words";
+/// The answer that makes only some of a pull request's feedback the task.
+pub const PICK: &str = "pick";
 /// The answer that makes text from the forge the task.
 pub const START: &str = "start";
 pub const TRUST: &str = "trust";
@@ -55,8 +58,15 @@ impl Dialog {
                 _ => option,
             });
             match (answer, workflow) {
-                (Answer::PushAndOpen, _) => {
-                    options.push(DialogOption::new(SHOW_DIFF, "read the diff"))
+                (Answer::PushAndOpen, Some(workflow)) => {
+                    options.push(DialogOption::new(SHOW_DIFF, "read the diff"));
+                    options.push(edit_words(
+                        "change the title, description or commit messages",
+                        workflow,
+                    ));
+                }
+                (Answer::PostReplies, Some(workflow)) => {
+                    options.push(edit_words("change them", workflow));
                 }
                 (Answer::RevisePlan, Some(workflow)) => {
                     plan = Some(workflow.plan_text().to_owned());
@@ -125,15 +135,19 @@ impl Dialog {
         Self { question, options, ..Self::default() }
     }
 
-    pub fn about_forge_text(id: String, text: String) -> Self {
+    /// `items` are the parts of `text` that can be picked.
+    pub fn about_forge_text(id: String, text: &str, items: &[String]) -> Self {
+        let mut options = vec![DialogOption::new(START, "start a workflow for it")];
+        if items.len() > 1 {
+            let pick = DialogOption::new(PICK, "work on only some of it");
+            options.push(pick.with_note("Which labels? Such as: C1 K1", None));
+        }
+        options.push(DialogOption::new("cancel", "start nothing"));
         Self {
             id,
             question: "Other people wrote the text above. Should it become the task?".to_owned(),
-            details: Some(text),
-            options: vec![
-                DialogOption::new(START, "start a workflow for it"),
-                DialogOption::new("cancel", "start nothing"),
-            ],
+            details: Some(wf_base::text::paragraphs([text.to_owned(), items.join("\n")])),
+            options,
             ..Self::default()
         }
     }
@@ -148,6 +162,11 @@ impl Dialog {
             ..Self::default()
         }
     }
+}
+
+fn edit_words(meaning: &str, workflow: &Workflow) -> DialogOption {
+    let option = DialogOption { choice: EDIT_WORDS.into(), ..DialogOption::new("edit", meaning) };
+    option.with_note("Your last word on what is sent", Some(crate::editing::document(workflow)))
 }
 
 fn editing_options(workflow: &Workflow, plan: Option<String>) -> [DialogOption; 3] {

@@ -4,6 +4,7 @@
 //! refusal from a broken wf.
 
 mod agent;
+mod delivery;
 mod dialog;
 pub mod doctor;
 mod menu;
@@ -116,6 +117,7 @@ impl Session<'_> {
             HookEvent::Decide => self.decide(),
             HookEvent::Workflow => self.workflow_command(),
             HookEvent::Pr => self.pull_request(),
+            HookEvent::Rebase => self.rebase(),
             HookEvent::Said => self.said(),
             HookEvent::Finding => self.rule_on_finding(),
             HookEvent::Keep => self.give_away(Event::Keep),

@@ -7,7 +7,9 @@ use wf_engine::{StoreError, commands, worktrees};
 use wf_state::{Answer, Event, Life, Said, Workflow};
 
 use super::Session;
-use super::dialog::{EDIT_CHECKS, EDIT_PLAN, EDIT_PREFLIGHT, LEAVE, PLAN_IT, SHOW_DIFF};
+use super::dialog::{
+    EDIT_CHECKS, EDIT_PLAN, EDIT_PREFLIGHT, EDIT_WORDS, LEAVE, PLAN_IT, SHOW_DIFF,
+};
 use super::protocol::Dialog;
 use crate::nudge::question_in;
 use crate::report::{delivery, status};
@@ -171,6 +173,11 @@ impl Session<'_> {
             }
             EDIT_PLAN => {
                 self.send(Event::Decide(Answer::RevisePlan, format!("I want this plan:\n\n{note}")))
+            }
+            EDIT_WORDS => {
+                let changes =
+                    self.active_workflow()?.and_then(|it| crate::editing::changes(&it, &note));
+                changes.map_or(Ok(()), |event| self.send(event))
             }
             EDIT_CHECKS => commands::choose(self.workspace, &Vec::from_iter(note.lines())),
             EDIT_PREFLIGHT => {

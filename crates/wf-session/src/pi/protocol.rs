@@ -39,6 +39,7 @@ hook_events! {
     Decide = "decide", "The person answers a dialog";
     Workflow = "workflow", "/workflow";
     Pr = "pr", "/workflow-pr, or a pushed workflow's checks are to be followed";
+    Rebase = "rebase", "/workflow-rebase";
     Said = "said", "/workflow-said";
     Finding = "finding", "/workflow-finding";
     Keep = "keep", "/workflow-keep";
@@ -58,6 +59,7 @@ impl HookEvent {
             self,
             Self::Workflow
                 | Self::Pr
+                | Self::Rebase
                 | Self::Said
                 | Self::Finding
                 | Self::Keep

@@ -5,21 +5,28 @@ use wf_memory::Notes;
 use wf_state::{Preparation, Start, Workflow};
 
 use super::Session;
-use super::dialog::{START, TAKE_OVER, TRUST, WITHOUT_TRUST, WORKTREE};
+use super::dialog::{PICK, START, TAKE_OVER, TRUST, WITHOUT_TRUST, WORKTREE};
 use super::protocol::Dialog;
-use crate::pull_request::{follow_once, status};
-use crate::{Failure, Status};
 use wf_engine::Rejection;
 use wf_engine::order::{self, Order, Prepared};
 use wf_engine::settings::{self, Layer};
-use wf_engine::{Workspace, pull_request, trust};
+use wf_engine::{Workspace, trust};
 
 const USAGE: &str = "Use /workflow [--quick] [--dirty stash|commit|keep] [--branch NAME | --here] \
-    [--worktree] TASK, or in place of the task --plan FILE, --issue N or --from-pr. See also /workflow-pr, \
-    /workflow-pause, /workflow-undo, /workflow-cancel and /workflow-settings.";
+    [--worktree] TASK, or in place of the task --plan FILE, --issue N or --from-pr [--pick C1,K2]. See also /workflow-pr, \
+    /workflow-rebase, /workflow-pause, /workflow-undo, /workflow-cancel and /workflow-settings.";
 
-const FLAGS: [&str; 8] =
-    ["--quick", "--here", "--worktree", "--from-pr", "--branch", "--issue", "--plan", "--dirty"];
+const FLAGS: [&str; 9] = [
+    "--quick",
+    "--here",
+    "--worktree",
+    "--from-pr",
+    "--pick",
+    "--branch",
+    "--issue",
+    "--plan",
+    "--dirty",
+];
 
 pub(super) const LACKS_TOOL: &str = "The agent cannot move a workflow on, because Pi's --tools has \
     left out workflow_transition. Add it to that list, or start Pi without the flag.";
@@ -77,9 +84,15 @@ impl Session<'_> {
             }
             _ => {}
         }
-        let has_declined = self.request.input["id"].as_str().is_some_and(|id| !id.is_empty())
-            && answer.as_deref() != Some(START);
-        if has_declined {
+        // The dialog about the forge's text has what was picked in its id.
+        let answered = self.request.input["id"].as_str().unwrap_or_default().to_owned();
+        let picked = match answer.as_deref() {
+            Some(PICK) => self.request.input["note"].as_str(),
+            _ => answered.split_once(' ').map(|(_, picked)| picked),
+        };
+        order.picked = picked.map_or(order.picked, order::labels);
+        let picked = order.picked.join(",");
+        if !answered.is_empty() && !matches!(answer.as_deref(), Some(START | PICK)) {
             self.reply.shown = "Nothing was started.".to_owned();
             return Ok(());
         }
@@ -88,9 +101,9 @@ impl Session<'_> {
             && let Some(text) = &prepared.from_forge
         {
             // If the text has changed since the person read it, they are asked again.
-            let id = wf_base::digest(text.as_bytes());
-            if self.request.input["id"] != *id {
-                self.reply.dialog = Some(Dialog::about_forge_text(id, text.clone()));
+            let id = format!("{} {picked}", wf_base::digest(text.as_bytes()));
+            if answered != id || answer.as_deref() == Some(PICK) {
+                self.reply.dialog = Some(Dialog::about_forge_text(id, text, &prepared.items));
                 return Ok(());
             }
         }
@@ -106,7 +119,7 @@ impl Session<'_> {
         Ok(settings.notes.is_none() && could_commit && !is_busy && !self.workspace.commits_notes())
     }
 
-    fn start_prepared(&mut self, mut prepared: Prepared) -> Result<()> {
+    pub(super) fn start_prepared(&mut self, mut prepared: Prepared) -> Result<()> {
         self.claim(&mut prepared.start);
         // The brief has the task, and text from the forge must not pass for the person's words.
         let is_persons = prepared.from_forge.is_none() && prepared.plan.is_none();
@@ -133,42 +146,12 @@ impl Session<'_> {
     }
 
     /// Makes the new workflow this session's.
-    fn claim(&mut self, start: &mut Start) {
+    pub(super) fn claim(&mut self, start: &mut Start) {
         start.session = Some(self.request.session.clone());
         start.model.clone_from(&self.request.model);
         start.is_unattended = !self.request.present;
         start.has_person = self.request.present;
         self.request.briefed = None;
-    }
-
-    /// `/workflow-pr`, or with the input `afterDone`, only following the checks of an open one.
-    pub(super) fn pull_request(&mut self) -> Result<()> {
-        let typed = self.request.text.clone();
-        let flags: Vec<_> = typed.split_whitespace().collect();
-        if flags.iter().any(|flag| !matches!(*flag, "--draft" | "--watch")) {
-            bail!(Rejection::usage("Use /workflow-pr [--draft] [--watch]."));
-        }
-        let is_after_done = self.request.input["afterDone"] == true;
-        let mut standing = if is_after_done {
-            let Some(found) = pull_request::find_current(self.workspace, &self.watch)? else {
-                return Ok(());
-            };
-            found
-        } else {
-            pull_request::open_current(self.workspace, &self.watch, flags.contains(&"--draft"))?
-        };
-        if (is_after_done || flags.contains(&"--watch"))
-            && let Some(fix) = follow_once(self.workspace, &self.watch, &mut standing)?
-        {
-            self.start_prepared(fix)?;
-            self.reply.shown = format!("{}\n\n{}", standing.text, self.reply.shown);
-            return Ok(());
-        }
-        match status(&standing) {
-            Status::Ok => self.reply.shown = standing.text,
-            status => bail!(Failure::new(status, standing.text)),
-        }
-        Ok(())
     }
 }
 
@@ -200,6 +183,7 @@ fn parse_order(workspace: &Workspace, typed: &str, attached: &str) -> Result<Ord
             "--here" => order.here = true,
             "--worktree" => order.worktree = true,
             "--from-pr" => order.from_pr = true,
+            "--pick" => order.picked = order::labels(value()?),
             "--branch" => order.branch = Some(value()?.to_owned()),
             "--issue" => {
                 order.issue = Some(value()?.trim_start_matches('#').parse().map_err(|_| usage())?)
@@ -240,6 +224,7 @@ fn parse_order(workspace: &Workspace, typed: &str, attached: &str) -> Result<Ord
             | "settings"
             | "stop"
             | "pr"
+            | "rebase"
             | "leave"
             | "said"
             | "keep"

@@ -179,6 +179,9 @@ pub fn question(asking: &Asking) -> String {
     for answer in asking.listed() {
         text += &format!("\n  wf decide {:<9} {}", answer.shown, answer.meaning);
     }
+    if !asking.overview.is_empty() {
+        text += &format!("\n  {:<19} change the words first, in your editor", "wf edit");
+    }
     text
 }
 

@@ -20,6 +20,9 @@ pub fn way_on(workflow: &Workflow) -> String {
             "Start another with /workflow TASK in Pi, or `wf start TASK`."
         }
         (Life::Paused, _) => "Resume it with /workflow in Pi, or `wf resume`.",
+        (_, Stage::Implement) if workflow.rebasing().is_some() => {
+            "Next, the agent mends what is left (/workflow-rebase in Pi). Or do it yourself, and run `wf rebase` again."
+        }
         (_, Stage::Plan) => "Next, the agent hands in a plan (`wf transition approvePlan`).",
         (_, Stage::VerifyImpl) if matches!(effect, Some(Effect::Preflight(_))) => {
             "The checks are running."

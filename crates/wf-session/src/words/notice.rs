@@ -69,7 +69,8 @@ fn words(notice: &Notice, workflow: &Workflow) -> Words {
     use Notice as N;
     match notice {
         N::Started { title } => {
-            let quick = if workflow.start.quick { " (quick)" } else { "" };
+            let is_quick = workflow.start.quick && workflow.start.rebase.is_none();
+            let quick = if is_quick { " (quick)" } else { "" };
             both(format!("Started {}{quick}: {title}", workflow.id))
         }
         N::OwnCheckout(folder) => {
@@ -370,13 +371,20 @@ fn words(notice: &Notice, workflow: &Workflow) -> Words {
         N::NothingToMerge { todo } => {
             both(format!("Finished TODO #{todo}: there is nothing new to merge."))
         }
-        N::Merged { branch, conflicts } => apart(
-            format!(
-                "Merged {branch} into the files, with {}.",
-                text::count(*conflicts, "conflict")
-            ),
-            workflow.merging.as_ref().map(say::merge_instructions).unwrap_or_default(),
-        ),
+        N::Merged { branch, conflicts } => {
+            let files = workflow.merging.iter().flat_map(|it| &it.conflicts).map(|(path, _)| path);
+            let files = Some(text::list(files, 10)).filter(|it| !it.is_empty());
+            let files = files.map(|it| format!(": {it}")).unwrap_or_default();
+            apart(
+                format!(
+                    "Merged {branch} into the files, with {}{files}.",
+                    text::count(*conflicts, "conflict")
+                ),
+                workflow.merging.as_ref().map(say::merge_instructions).unwrap_or_default(),
+            )
+        }
+        N::Rebased => both(workflow.rebased().map(say::rebased).unwrap_or_default()),
+        N::UpToDate(base) => both(format!("The branch is on {base} already, so nothing was done.")),
         N::Accepted(commits) => {
             let ids = commits.iter().map(|id| text::short_id(id));
             logged(format!("Accepted by name: {}.", text::list(ids, LISTED_COMMITS)))
@@ -405,6 +413,24 @@ fn words(notice: &Notice, workflow: &Workflow) -> Words {
         N::PullRequest(Err(why)) => {
             both(format!("Warning: no pull request was opened; `wf pr` tries again. {why}"))
         }
+        N::Unanswered(labels) => sent_back(
+            format!("These comments have no answer yet: {}.", labels.join(", ")),
+            &format!("Hand the work in again. {}", crate::brief::COMMENTS_GUIDE.trim_end()),
+        ),
+        N::Edited if workflow.is_over() => {
+            person("Your words are kept. `wf pr` sends them, with `--reply` the replies too.")
+        }
+        N::Edited => logged("You edited the words."),
+        N::NotReworded { why, messages } => person(format!(
+            "The commits keep their messages, as {why}\n\nYou wrote:\n\n{}",
+            text::paragraphs(messages.clone())
+        )),
+        N::RepliesWait => person(format!(
+            "These replies are not posted. `wf edit` changes them, and `wf pr --reply` posts them.\n\n{}",
+            crate::editing::replies(workflow)
+        )),
+        N::Replied(Ok(said)) => both(said),
+        N::Replied(Err(why)) => both(format!("{why}\nWarning: `wf pr --reply` posts the rest.")),
         N::Cancelled(work) => {
             let opening = "Cancelled. Any uncommitted work is still in your files.".to_owned();
             both(joined([opening].into_iter().chain(say::whereabouts(work))))

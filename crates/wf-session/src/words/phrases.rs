@@ -4,8 +4,8 @@ use wf_base::git::Head;
 use wf_base::{CommitId, RepoPath, text};
 use wf_state::{
     CheckOutcome, CheckResult, CommandList, Concern, Destination, EndedBranch, Finding, Merging,
-    NoPush, OtherCommit, PushRefusal, Rescue, Sample, Sensitive, SignOffWanted, Usage, Whereabouts,
-    Workflow,
+    NoPush, OtherCommit, PushRefusal, Rebase, Rebased, Rescue, Sample, Sensitive, SignOffWanted,
+    Usage, Whereabouts, Workflow,
 };
 
 /// More commits than this are counted, and left to `git log`.
@@ -130,7 +130,7 @@ pub fn push_refusal(refusal: &PushRefusal) -> String {
         }
         PushRefusal::Moved(lease) => format!(
             "\nThe remote's branch is no longer at {}, where wf left it. Someone else has changed it, \
-             and wf never overwrites that.",
+             and wf never overwrites that. Skip the push; `wf rebase` then says how to take their change.",
             text::short_id(lease)
         ),
         PushRefusal::Submodule(commit, folder) => format!(
@@ -303,7 +303,8 @@ pub fn finding(finding: &Finding, words: &str) -> String {
 
 /// How a merge stands, and what is left for the agent to do.
 pub fn merge_instructions(merging: &Merging) -> String {
-    let opening = format!("wf has merged {} into the files, and will commit that.", merging.name);
+    let opening =
+        format!("wf has merged {} into the files, and will make the commits.", merging.name);
     if merging.conflicts.is_empty() {
         return format!("{opening} Nothing conflicts. Fix whatever it broke, then hand it in.");
     }
@@ -312,6 +313,22 @@ pub fn merge_instructions(merging: &Merging) -> String {
         "{opening} Resolve these by editing them, keeping what both sides meant, then hand it in:{}",
         dashed(conflicts.map(|(path, why)| format!("{}: {why}", text::one_line(path))))
     )
+}
+
+pub fn rebased((rebase, made): (&Rebase, &Rebased)) -> String {
+    let mut said = format!(
+        "Rebased on {}, as {}. The old commits are saved as {}.",
+        rebase.name,
+        text::count(made.commits, "commit"),
+        made.saved_as
+    );
+    if made.unreviewed > 0 {
+        let commits = text::count(made.unreviewed, "commit");
+        said += &format!(
+            "\nWarning: `wf audit` fails {commits} with changes that wf has not reviewed."
+        );
+    }
+    said
 }
 
 /// Such as "12.4k tokens, $0.31". The dollars are left out if there are none.

@@ -31,11 +31,15 @@ impl Asking {
     /// The question that `workflow` holds on.
     pub fn of(hold: &Hold, workflow: &Workflow) -> Self {
         let (reason, text) = put(&hold.question, workflow);
-        let is_about_result = matches!(hold.question, Question::ApproveResult { .. });
+        let overview = match hold.question {
+            Question::ApproveResult { .. } => overview(workflow),
+            Question::PostReplies => crate::editing::replies(workflow),
+            _ => String::new(),
+        };
         Self {
             reason,
             text: hold.worded.clone().unwrap_or(text),
-            overview: if is_about_result { overview(workflow) } else { String::new() },
+            overview,
             answers: hold.question.answers(),
         }
     }
@@ -180,7 +184,16 @@ pub(super) fn put(question: &Question, workflow: &Workflow) -> (&'static str, St
         Question::ApproveResult { branch, remote } => {
             let name = workflow.tracking.as_ref().map(|it| say::as_name(&it.remote_branch));
             let name = name.unwrap_or_default();
-            ("planApproval", format!("Everything is committed. Push {branch} to {remote}{name}?"))
+            let replaces = workflow.start.rebase.as_ref().and_then(|it| it.lease.as_ref());
+            let over = replaces.map(|id| format!(", in place of {}", text::short_id(id)));
+            let over = over.unwrap_or_default();
+            (
+                "planApproval",
+                format!("Everything is committed. Push {branch} to {remote}{name}{over}?"),
+            )
+        }
+        Question::PostReplies => {
+            ("planApproval", "Post these replies on the pull request, in your name?".to_owned())
         }
         Question::PushFailed(refusal) => {
             let why = say::push_refusal(refusal);
@@ -214,6 +227,8 @@ impl Spelling {
             Answer::MakeRepository => ("init", "make a git repository here"),
             Answer::ApprovePlan => ("approve", "start implementing"),
             Answer::Push => ("approve", "push it"),
+            Answer::PostReplies => ("approve", "post them"),
+            Answer::SkipReplies => ("skip", "post nothing now; `wf pr --reply` does it later"),
             Answer::PushAndOpen => ("pr", "push it, and open or update its pull request"),
             Answer::RevisePlan => ("revise", "send it back with a note"),
             Answer::ReviseResult => ("revise", "ask for a change first"),
@@ -296,7 +311,7 @@ fn plan_approval(cleared: &Clearance, workflow: &Workflow) -> String {
     let opening = match cleared {
         Clearance::Reviewers(_) => "The plan passed review.",
         Clearance::Waiver(_) => "You waived the plan's review.",
-        Clearance::Quick => "No model has reviewed this plan.",
+        Clearance::Quick | Clearance::Replay => "No model has reviewed this plan.",
     };
     let todos = (1..).zip(&workflow.todos).filter(|(_, todo)| !todo.is_done());
     let todos = todos.map(|(number, todo)| format!("#{number} {}", text::gist(&todo.title, 72)));
@@ -396,8 +411,15 @@ fn overview(workflow: &Workflow) -> String {
         if workflow.is_pushed() { String::new() } else { super::for_person(&base, workflow) };
     let private =
         text::paragraphs([base, doubts.unwrap_or_default(), say::reviewers_notes(workflow)]);
+    // A rebase has no description, and its messages are all that is new.
+    let is_rebase = workflow.start.rebase.is_some();
+    let commits = dashed(workflow.closing.messages.iter().map(|(id, words)| {
+        let shown = if is_rebase { words } else { words.lines().next().unwrap_or_default() };
+        format!("{} {}", text::short_id(id), text::printable(shown).replace('\n', "\n  "))
+    }));
     text::paragraphs([
-        description::with_title(workflow, &Door::default()),
+        if is_rebase { String::new() } else { description::with_title(workflow, &Door::default()) },
+        if commits.is_empty() { commits } else { format!("## Commits\n{commits}") },
         format!("## Files\n{files}"),
         if private.is_empty() { private } else { format!("## For you alone\n\n{private}") },
     ])

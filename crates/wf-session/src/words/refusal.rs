@@ -52,6 +52,14 @@ impl Refusing {
             Refusal::NoLearning => {
                 alone("compoundDone needs what was learned as its content, or \"Nothing notable\".")
             }
+            Refusal::RewritesHistory(step) => alone(&format!(
+                "The agent cannot rebase, squash, amend or force a push, so this step cannot be \
+                 done: \"{}\". Leave it out. For that, the person runs `wf rebase [--squash] \
+                 [--edit]`, or /workflow-rebase in Pi, once no workflow is under way. If nothing \
+                 else is to be done, tell them so and stop.",
+                text::gist(step, 100)
+            )),
+            Refusal::NothingToEdit => and_on("There is no finished work to edit the words of."),
             Refusal::BadTitles(fault) => alone(&bad_titles(fault)),
             Refusal::NoTodoLeft => alone("setTodos needs at least one TODO that is not finished."),
             Refusal::NothingToDecide => and_on("There is nothing to decide."),

@@ -6,7 +6,7 @@ use wf_base::text;
 use super::{Question, Step};
 use crate::settings::Opening;
 use crate::{
-    Effect, Errand, NoPush, Notice, Part, Pending, Push, Refusal, Stage, Summary, Todo,
+    Caller, Effect, Errand, NoPush, Notice, Part, Pending, Push, Refusal, Stage, Summary, Todo,
     within_limit,
 };
 
@@ -36,7 +36,7 @@ impl Step {
             let (branch, remote) = (branch.to_owned(), remote.name.clone());
             self.hold(Question::ApproveResult { branch, remote }, None);
         } else if !self.push_if_possible() {
-            self.done();
+            self.conclude();
         }
     }
 
@@ -88,7 +88,7 @@ impl Step {
                 tracking.pushed = tracking.head.commit.clone();
                 self.announce(Notice::Pushed);
                 if is_last {
-                    self.done();
+                    self.conclude();
                 }
             }
             Push::HeadMoved(found) => self.hold(Question::HeadMoved(found), Some(Effect::Push)),
@@ -97,6 +97,27 @@ impl Step {
                 self.hold(Question::PushFailed(why), Some(Effect::FindRemote));
             }
             Push::Refused(why) => self.announce(Notice::PushPutOff(why)),
+        }
+    }
+
+    /// An agent that hands the last TODO in with comments unanswered is told so once.
+    pub(super) fn sends_back_for_answers(&mut self, notes: &str, caller: Caller) -> bool {
+        let unanswered = self.workflow.take_answers(notes);
+        let is_due =
+            !unanswered.is_empty() && self.workflow.on_last_todo() && caller != Caller::Person;
+        if !is_due || std::mem::replace(&mut self.workflow.closing.was_told_of_comments, true) {
+            return false;
+        }
+        self.send_back(Notice::Unanswered(unanswered));
+        true
+    }
+
+    /// Replies go out in the person's name, so no setting answers for them.
+    fn conclude(&mut self) {
+        if self.workflow.closing.awaits_person && self.workflow.has_replies() {
+            self.hold(Question::PostReplies, None);
+        } else {
+            self.done();
         }
     }
 
@@ -110,8 +131,18 @@ impl Step {
         if is_wanted && workflow.is_pushed() {
             self.request(Effect::OpenPullRequest);
         } else {
-            self.tidy_up();
+            self.reply_or_tidy_up();
         }
+    }
+
+    pub(super) fn reply_or_tidy_up(&mut self) {
+        if self.workflow.closing.posts_replies {
+            return self.request(Effect::Reply);
+        }
+        if self.workflow.has_replies() {
+            self.tell(Notice::RepliesWait);
+        }
+        self.tidy_up();
     }
 
     /// Leaves nothing of a workflow that is over for the next one to commit.

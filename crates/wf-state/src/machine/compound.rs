@@ -4,8 +4,8 @@ use wf_base::RepoPath;
 
 use super::{Question, Step};
 use crate::{
-    Caller, Carried, Commit, Committed, Effect, GitRefusal, KeptLocal, Merging, Notice, Refusal,
-    Saved, Stage, TodoStatus,
+    Caller, Carried, Commit, Committed, Effect, GitRefusal, KeptLocal, Merging, Notice, Rebase,
+    Rebased, Refusal, Saved, Stage, TodoStatus,
 };
 
 impl Step {
@@ -106,19 +106,23 @@ impl Step {
     }
 
     pub(super) fn committed(&mut self, commit: Committed) {
-        let Committed { id, tree, change, changed_by_hooks, outline } = commit;
+        let Committed { id, tree, change, changed_by_hooks, outline, messages, rebased } = commit;
         let todos: Vec<_> = self.workflow.uncommitted_todos().iter().map(|(n, _)| *n).collect();
         for number in &todos {
             let todo = &mut self.workflow.todos[number - 1];
             (todo.commit, todo.is_rewritten) = (Some(id.clone()), false);
             todo.changes.extend(change.clone());
         }
-        self.announce(Notice::Committed { todos, commit: Some(id.clone()) });
+        match rebased {
+            Some(made) => self.take_rebase(made),
+            None => self.announce(Notice::Committed { todos, commit: Some(id.clone()) }),
+        }
         if !changed_by_hooks.is_empty() {
             self.announce(Notice::HooksChanged(changed_by_hooks.into_iter().collect()));
         }
         if let Some(outline) = outline {
             self.workflow.closing.outline = outline;
+            self.workflow.closing.messages = messages;
         }
         let tracking = self.tracking();
         tracking.head.commit = Some(id);
@@ -126,6 +130,17 @@ impl Step {
         tracking.base_tree = tree;
         self.workflow.merging = None;
         self.next_todo();
+    }
+
+    fn take_rebase(&mut self, made: Rebased) {
+        // The person has asked for these commits, whoever wrote them. The door still screens them.
+        self.workflow.custody.accepted.extend(made.successors.values().cloned());
+        let rebase = self.workflow.start.rebase.as_mut().expect("only a rebase is replayed");
+        rebase.made = Some(made);
+        let Rebase { onto, tree, .. } = rebase.clone();
+        self.tracking().base.commit = Some(onto);
+        self.workflow.starting_tree = Some(tree);
+        self.announce(Notice::Rebased);
     }
 
     fn finish_without_commit(&mut self) {
@@ -179,7 +194,17 @@ impl Step {
     pub(super) fn merge_started(&mut self, merging: Option<Merging>) {
         let (todo, _) = self.workflow.current().expect("a merge is a TODO's");
         self.workflow.todos[todo - 1].has_merged = true;
+        let is_clean = merging.as_ref().is_none_or(|merging| merging.conflicts.is_empty());
+        if self.workflow.rebasing().is_some() {
+            self.setback |= !is_clean;
+            if is_clean {
+                self.request(Effect::Preflight(String::new()));
+            }
+        }
         let Some(merging) = merging else {
+            if self.workflow.rebasing().is_some() {
+                return;
+            }
             self.announce(Notice::NothingToMerge { todo });
             self.workflow.stage = Stage::Compound;
             return self.next_todo();
@@ -189,7 +214,9 @@ impl Step {
         self.workflow.starting_tree = Some(merging.their_tree.clone());
         self.workflow.baseline.clear();
         let (branch, conflicts) = (merging.name.clone(), merging.conflicts.len());
-        self.announce(Notice::Merged { branch, conflicts });
+        if self.workflow.pending.is_none() {
+            self.announce(Notice::Merged { branch, conflicts });
+        }
         self.workflow.merging = Some(merging);
     }
 }

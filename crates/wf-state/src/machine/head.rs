@@ -38,6 +38,15 @@ impl Step {
         tracking.remote_branch = remote_branch.or(tracking.remote_branch.take());
         tracking.head_accepted = true;
 
+        if self.workflow.rebasing().is_some() {
+            // Without the base in the files, the replay would undo all that is new there.
+            if let Some(base_tree) = base_tree {
+                self.tracking().base_tree = base_tree;
+            }
+            self.current_mut().expect("a rebase is a TODO's").has_merged = false;
+            return self.rework();
+        }
+        let tracking = self.tracking();
         if let Some(base_tree) = base_tree.filter(|tree| *tree != tracking.base_tree) {
             tracking.base_tree = base_tree;
             // Reviewers saw a change from another starting point.
@@ -65,7 +74,7 @@ impl Workflow {
     }
 
     /// Keeps the TODOs and the log from naming a commit that is gone.
-    pub(super) fn replace_commit(&mut self, gone: CommitId, successor: Option<CommitId>) {
+    pub(crate) fn replace_commit(&mut self, gone: CommitId, successor: Option<CommitId>) {
         let in_log = self.log.iter_mut().filter_map(|entry| match &mut entry.notice {
             Notice::Committed { commit, .. } => Some(commit),
             _ => None,

@@ -6,6 +6,7 @@ mod checks;
 mod closing;
 mod commands;
 mod compound;
+mod editing;
 mod head;
 mod person;
 mod plan;
@@ -64,6 +65,7 @@ impl Step {
             Event::Used(stage, usage) => self.workflow.add_usage(stage, usage),
             Event::Finished(ticket, outcome) => self.finished(ticket, *outcome)?,
             Event::Interrupted(ticket) => self.interrupted(ticket)?,
+            Event::Edited(edits) => self.edited(edits)?,
             _ if self.workflow.is_over() => return Err(Refusal::Over),
             Event::Begin { plan, main_checkout } => self.begin(plan, main_checkout)?,
             Event::Summarised(summary) => self.summarised(summary)?,
@@ -129,7 +131,9 @@ impl Step {
             (Action::ImplDone, Stage::Implement) => {
                 self.expect_ending(caller);
                 self.workflow.closing.carried = Carried { learned, message, awaits_agent: false };
-                self.request(Effect::Preflight(content.to_owned()))
+                if !self.sends_back_for_answers(content, caller) {
+                    self.request(Effect::Preflight(content.to_owned()));
+                }
             }
             (Action::CompoundDone, Stage::Compound) => {
                 self.expect_ending(caller);
@@ -191,8 +195,13 @@ impl Step {
             (E::Push, O::Push(result)) => self.push_tried(result),
             (E::OpenPullRequest, O::OpenPullRequest(said)) => {
                 self.tell(Notice::PullRequest(said));
+                self.reply_or_tidy_up();
+            }
+            (E::Reply, O::Reply(said)) => {
+                self.announce(Notice::Replied(said));
                 self.tidy_up();
             }
+            (E::Reword(messages), O::Reword(result)) => self.reworded(messages, result),
             (E::Undo, O::Undo(result)) => self.undone(result),
             (E::Keep(_), O::Keep(files, taken_back)) => self.kept(files, taken_back),
             (E::TidyUp(_), O::TidyUp(tidied)) => self.tell(Notice::Tidied(tidied)),
@@ -219,7 +228,9 @@ impl Step {
             | Effect::RememberCommands(_)
             | Effect::SavePlan
             | Effect::Merge(_)
+            | Effect::Reword(_)
             | Effect::OpenPullRequest
+            | Effect::Reply
             | Effect::TidyUp(_)) => self.request(effect),
             Effect::Undo => self.announce(Notice::UndoCutShort),
             Effect::Keep(_)

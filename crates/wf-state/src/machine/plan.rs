@@ -3,6 +3,7 @@
 use serde_json::Value;
 
 use super::{Question, Step};
+use crate::history_steps::rewriting_step;
 use crate::settings::PlanApproval;
 use crate::{
     BadTitles, Caller, Clearance, CommandList, Effect, MAX_TITLE_CHARS, MAX_TODOS, Notice, Plan,
@@ -36,6 +37,12 @@ impl Step {
             self.name_task(content);
         }
         self.take_todos_from(content).map_err(Refusal::BadTitles)?;
+        let titles = self.workflow.todos.iter().filter(|it| !it.is_done()).map(|it| &*it.title);
+        if self.workflow.start.rebase.is_none()
+            && let Some(step) = rewriting_step(titles.chain(plan_text::prose(content)))
+        {
+            return Err(Refusal::RewritesHistory(step.to_owned()));
+        }
         let workflow = &mut self.workflow;
         let text =
             if content.is_empty() { &workflow.start.description } else { content }.to_owned();
@@ -191,7 +198,9 @@ impl Step {
         }
         let todos = workflow.todos.iter().filter(|todo| !todo.is_done()).count();
         let commands = CommandList { not_dropped, unknown, ..self.workflow.command_list() };
-        self.announce(Notice::PlanAccepted { todos, commands });
+        if self.workflow.start.rebase.is_none() {
+            self.announce(Notice::PlanAccepted { todos, commands });
+        }
         if todos == 0 {
             // The agent went back to planning after the last commit, and found nothing to add.
             self.workflow.stage = Stage::Compound;

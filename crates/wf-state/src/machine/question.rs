@@ -69,6 +69,8 @@ pub enum Question {
     ApproveResult { branch: String, remote: String },
     /// Everything is committed, and the push failed.
     PushFailed(PushRefusal),
+    /// The work is out, and the replies to the pull request's comments are drafted.
+    PostReplies,
 }
 
 words! {
@@ -86,6 +88,7 @@ words! {
         MakeRepository = "makeRepository",
         ApprovePlan = "approvePlan",
         Push = "push",
+        PostReplies = "postReplies",
         PushAndOpen = "pushAndOpen",
         RevisePlan = "revisePlan",
         ReviseResult = "reviseResult",
@@ -107,6 +110,7 @@ words! {
         Publish = "publish",
         Pause = "pause",
         SkipPush = "skipPush",
+        SkipReplies = "skipReplies",
         NoSignOff = "noSignOff",
         /// Only damaged state offers this, and the store carries it out.
         Restore = "restore",
@@ -153,6 +157,7 @@ impl Question {
             Self::PushFailed(PushRefusal::Sensitive(_)) => &[Retry, SkipPush, Publish],
             Self::PushFailed(PushRefusal::Ended(_)) => &[Retry, SkipPush, PushAgain],
             Self::PushFailed(_) => &[Retry, SkipPush],
+            Self::PostReplies => &[PostReplies, SkipReplies],
         };
         [answers, &[Cancel]].concat()
     }
@@ -269,7 +274,10 @@ impl Step {
             }
             (A::Push | A::PushAndOpen, _) => self.approve_result(answer == A::PushAndOpen),
             (A::ReviseResult, _) => self.add_todo(Errand::Wish(note.to_owned())),
-            (A::SkipPush, _) => self.done(),
+            (A::SkipPush | A::SkipReplies | A::PostReplies, _) => {
+                self.workflow.closing.posts_replies = answer == A::PostReplies;
+                self.done();
+            }
             (A::FixForHook, Q::PushFailed(PushRefusal::Hook(refusal))) => {
                 self.add_todo(Errand::Hook(refusal.words));
             }

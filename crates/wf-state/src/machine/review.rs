@@ -22,6 +22,11 @@ impl Step {
             self.setback = true;
             return self.stop_at(Limit::NoChange(self.gist_of_notes()), Waivable::Yes, None);
         }
+        let has_conflicts =
+            self.workflow.merging.as_ref().is_some_and(|it| !it.conflicts.is_empty());
+        if self.workflow.rebasing().is_some() && self.attempt().files.is_empty() && !has_conflicts {
+            return self.impl_cleared(Clearance::Replay, None);
+        }
         let inputs = self.inputs_now();
         let last = match self.workflow.last_review_here() {
             Some(last) if last.tree == self.attempt().tree => last.clone(),
@@ -162,8 +167,11 @@ impl Step {
         self.workflow.commands.waived = None;
         self.workflow.spent.commit_refusals = 0;
         self.workflow.stage = Stage::Compound;
-        // The agent wrote its message for work that would pass.
-        if !is_waived {
+        if self.workflow.rebasing().is_some() {
+            // Its commits have their messages already.
+            self.commit(None);
+        } else if !is_waived {
+            // The agent wrote its message for work that would pass.
             self.compound_if_carried();
         }
     }

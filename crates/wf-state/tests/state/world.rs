@@ -145,9 +145,13 @@ impl World {
             tree: tree.clone(),
             changed_by_hooks: vec![],
             outline: Some(vec!["edited".into()]),
+            messages: vec![],
+            rebased: None,
         };
         let commits = self.workflow.commits_now();
         match effect {
+            Effect::Reword(_) => Outcome::Reword(Err("no".into())),
+            Effect::Reply => Outcome::Reply(Ok(String::new())),
             Effect::SetUpWorktree(_) => Outcome::SetUpWorktree(vec![]),
             Effect::Inspect | Effect::Init => Outcome::Inspect(match die {
                 1 => Ok(usable(files(), None)),

@@ -1,0 +1,229 @@
+//! Replaying a branch on its base, and putting the person's words on it.
+
+use wf_engine::audit::audit;
+use wf_engine::rebase::Wish;
+use wf_engine::settings::Layer;
+use wf_session::{Told, editing};
+use wf_state::{Action, Branching, Caller, Event, Stage, Start, Transition};
+
+use crate::shop::{Shop, transition};
+
+const SQUASH: Wish = Wish { squash: true, edit: false };
+
+/// A pushed branch with a commit for each message and script.
+fn branch(commits: &[(&str, &str)]) -> Shop {
+    let shop = Shop::new("seq 9 >a; echo 1 >b");
+    shop.check_with("$T/check");
+    shop.begin(&Vec::from_iter(commits.iter().map(|(message, _)| *message)));
+    for (message, script) in commits {
+        shop.sh(script);
+        hand_in(&shop, message, Caller::Unattended);
+    }
+    shop
+}
+
+fn hand_in(shop: &Shop, message: &str, caller: Caller) {
+    let mut hand_in = Transition::new(Action::ImplDone, "", caller);
+    hand_in.message = Some(message.to_owned());
+    shop.drive(|engine| engine.transition(hand_in, Default::default())).unwrap();
+}
+
+fn they_push(shop: &Shop, branch: &str, script: &str) {
+    shop.sh(&format!(
+        "rm -rf $T/theirs; git clone -qb {branch} $T/remote.git $T/theirs; cd $T/theirs; {script}
+        git add -A; git -c user.name=B -c user.email=b@b commit -qm Theirs; git push -q"
+    ));
+}
+
+fn rebase(shop: &Shop, wish: Wish) -> anyhow::Result<Told> {
+    shop.drive(|engine| engine.rebase(wish, Start::default()))
+}
+
+/// Each commit's standing and subject, once the remote is seen to have them on its base.
+#[track_caller]
+fn pushed(shop: &Shop) -> Vec<String> {
+    shop.assert_in(Stage::Done);
+    shop.sh("git fetch -q; test $(git rev-parse HEAD) = $(git rev-parse @{u}); git merge-base --is-ancestor origin/main HEAD");
+    let commits = audit(&shop.workspace(), None).unwrap().commits;
+    commits.iter().map(|it| format!("{:?} {}", it.status, it.subject)).collect()
+}
+
+fn description(shop: &Shop) -> String {
+    let workspace = shop.workspace();
+    let workflow =
+        wf_engine::history::as_of_now(&workspace, &workspace.workflow_of_branch().unwrap());
+    wf_engine::description::of(&workflow.unwrap(), &Default::default())
+}
+
+#[test]
+fn a_clean_replay_is_tested_keeps_its_review_and_folds_its_fixes() {
+    let shop = branch(&[
+        ("One", "echo tok1 >one"),
+        ("Two", "echo 2 >two"),
+        ("fixup! One", "echo tok2 >one"),
+    ]);
+    they_push(&shop, "main", "echo tok3 >new");
+    shop.set(Layer::Local, "git.signOff", "true");
+    let (old, prompts) = (shop.sh("echo mine >b; git rev-parse HEAD"), shop.prompts());
+
+    let told = rebase(&shop, Wish::default()).unwrap().for_person;
+    assert_eq!(pushed(&shop), ["Reviewed One", "Reviewed Two"], "{told}");
+    assert_eq!(
+        shop.sh("git show HEAD~:one; git status -s; git log --format=%b | grep -c ^Signed"),
+        "tok2\n M b\n2"
+    );
+    assert_eq!(shop.sh("git rev-parse --glob=refs/wf/rebase"), old);
+    assert_eq!(shop.sh("tail -1 $T/checks.log | grep -o 'tok.' | sort | xargs"), "tok2 tok3");
+    assert_eq!(shop.prompts(), prompts);
+    let text = description(&shop);
+    assert!(
+        text.contains(&format!("Passed on {}", shop.sh("git rev-parse --short=7 HEAD"))),
+        "{text}"
+    );
+    assert!(text.contains("with no conflict") && !text.contains("Amended"), "{text}");
+    assert!(rebase(&shop, Wish::default()).unwrap().for_person.contains("nothing was done"));
+}
+
+#[test]
+fn conflicts_and_failing_checks_are_mended_and_reviewed() {
+    let shop = branch(&[("One", "sed -i.x s/5/five/ a; rm a.x"), ("Two", "echo 2 >two")]);
+    they_push(&shop, "main", "sed -i.x s/5/V/ a; rm a.x");
+    let before = shop.sh("git rev-parse HEAD");
+    assert!(rebase(&shop, Wish::default()).unwrap().for_person.contains("1 conflict: a"));
+    assert!(rebase(&shop, Wish::default()).unwrap().for_person.contains("markers remain"));
+    shop.drive(|engine| engine.send(Event::Cancel)).unwrap();
+    assert_eq!(shop.sh("git status -s; git rev-parse HEAD"), before);
+
+    rebase(&shop, Wish::default()).unwrap();
+    shop.sh("seq 9 | sed s/5/flawed/ >a");
+    rebase(&shop, Wish::default()).unwrap();
+    assert_eq!(shop.sh("git rev-parse HEAD"), before);
+    shop.sh("seq 9 | sed s/5/both/ >a");
+    rebase(&shop, Wish::default()).unwrap();
+    assert_eq!(pushed(&shop), ["Reviewed One", "Reviewed Two"]);
+    assert_eq!(shop.sh("git show HEAD~:a | grep -c both; git status -s"), "1");
+
+    // The base passes by itself, and so does the branch.
+    shop.check_with("! test -e two -a -e clash");
+    they_push(&shop, "main", "touch clash");
+    rebase(&shop, SQUASH).unwrap();
+    shop.assert_in(Stage::Implement);
+    shop.sh("mv two three");
+    rebase(&shop, SQUASH).unwrap();
+    assert_eq!(pushed(&shop), ["Reviewed Improve it"]);
+    assert!(description(&shop).contains("changes that a model has reviewed"));
+}
+
+#[test]
+fn a_rebase_vouches_for_nothing_that_was_not_reviewed() {
+    let merge = "git fetch -q; git merge -q --no-edit origin/main";
+    for (mine, wish, expected) in [
+        (merge.to_owned(), Wish::default(), &["Reviewed One"][..]),
+        (
+            format!("{merge}; touch x; git add x; git commit -q --amend --no-edit"),
+            Wish::default(),
+            &["Unreviewed One"],
+        ),
+        (
+            "touch x; git add x; git commit -q --amend --no-edit".into(),
+            Wish::default(),
+            &["Changed One"],
+        ),
+        (
+            "touch x; git add x; git commit -qm Mine".into(),
+            Wish::default(),
+            &["Reviewed One", "Unreviewed Mine"],
+        ),
+        ("touch x; git add x; git commit -qm Mine".into(), SQUASH, &["Unreviewed One"]),
+    ] {
+        let shop = branch(&[("One", "echo 1 >one")]);
+        they_push(&shop, "main", "touch new");
+        shop.sh(&mine);
+        let told = rebase(&shop, wish).unwrap().for_person;
+        assert_eq!(pushed(&shop), expected, "{mine}");
+        assert_eq!(told.contains("`wf audit` fails"), mine != merge, "{told}");
+    }
+}
+
+#[test]
+fn someone_elses_push_is_never_overwritten() {
+    let shop = branch(&[("One", "echo 1 >one")]);
+    let name = shop.sh("git branch --show-current");
+    let theirs = || shop.sh(&format!("git -C $T/remote.git log -1 --format=%s {name}"));
+    let follow = |refusal: anyhow::Error| {
+        shop.sh(&format!(
+            "git config pull.ff only; {}",
+            refusal.to_string().split('`').nth(1).unwrap()
+        ));
+    };
+    they_push(&shop, "main", "touch new");
+    they_push(&shop, &name, "touch early");
+    follow(rebase(&shop, Wish::default()).unwrap_err());
+
+    // This one comes while the checks run, and a fetch hides it from a plain --force-with-lease.
+    let act = |engine: wf_engine::Engine<'_>| engine.rebase(Wish::default(), Start::default());
+    let meanwhile = |_, _: &_| {
+        they_push(&shop, &name, "touch late");
+        shop.sh("git fetch -q");
+    };
+    shop.drive_pausing(&["after-reading"], act, meanwhile).unwrap();
+    shop.decide("retry");
+    assert!(shop.assert_held("pushFailed").contains("never overwrites"));
+    shop.decide("skip");
+    assert_eq!(theirs(), "Theirs");
+    follow(rebase(&shop, Wish::default()).unwrap_err());
+    rebase(&shop, Wish::default()).unwrap();
+    assert_eq!(pushed(&shop), ["Reviewed One", "Unreviewed Theirs", "Unreviewed Theirs"]);
+    assert_eq!(shop.sh("git log -1 --format=%an"), "B");
+
+    shop.sh("git -C $T/remote.git branch -f $(git branch --show-current) $(git rev-parse HEAD~)");
+    assert!(rebase(&shop, SQUASH).unwrap_err().to_string().contains("git reset --keep"));
+}
+
+#[test]
+fn a_plan_that_has_the_agent_rebase_is_refused() {
+    let shop = branch(&[("One", "echo 1 >one")]);
+    let start =
+        Start { description: "Tidy up".into(), branching: Branching::Here, ..Start::default() };
+    shop.drive(|engine| engine.start(start.into())).unwrap();
+    let refusal = shop.drive(transition(Action::ApprovePlan, "## TODO 1: Rebase onto main"));
+    assert!(refusal.unwrap_err().to_string().contains("`wf rebase"));
+    assert!(rebase(&shop, SQUASH).unwrap_err().to_string().contains("already active"));
+}
+
+#[test]
+fn the_person_has_the_last_word_on_messages_and_the_description() {
+    let shop = Shop::new("echo 1 >a");
+    shop.script("hooks/commit-msg", "! grep -q rude \"$1\"");
+    shop.begin(&["First", "Second"]);
+    for name in ["One", "Two"] {
+        shop.sh(&format!("touch {name}"));
+        hand_in(&shop, &format!("{name}\n\nBecause of {name}."), Caller::Attended);
+    }
+    let edit = |from: &str, to: &str| {
+        let workflow = shop.workflow();
+        let edited = editing::document(&workflow).replace(from, to).replace('\n', "\r\n");
+        let event = editing::changes(&workflow, &edited).unwrap();
+        shop.drive(|engine| engine.send(event)).unwrap().for_person
+    };
+    let trees = shop.sh("git log --format=%T");
+    assert!(
+        edit("Because of One.", "Something rude.").contains("You wrote:\n\nOne\n\nSomething rude.")
+    );
+    edit("One\n\nBecause of One.", "Mine\n\nWf-Waived: plan");
+    edit("==== Description\n", "==== Description\nCloses #7, @ana.\n");
+    edit("Improve it", "My title");
+    assert!(shop.assert_held("planApproval").contains("# My title\n\nCloses #7, @ana."));
+    shop.decide("approve");
+    assert_eq!(pushed(&shop), ["Reviewed Mine", "Reviewed Two"]);
+    assert_eq!(shop.sh("git log --format=%T"), trees);
+    assert!(!description(&shop).contains("Amended"));
+
+    // Only a rebase can reword what is pushed.
+    assert!(!editing::document(&shop.workflow()).contains("==== Commit"));
+    rebase(&shop, Wish { squash: false, edit: true }).unwrap();
+    edit("Two\n\n", "Also mine\n\n");
+    shop.decide("approve");
+    assert_eq!(pushed(&shop), ["Reviewed Mine", "Reviewed Also mine"]);
+    assert!(!description(&shop).contains("Amended"), "{}", description(&shop));
+}
