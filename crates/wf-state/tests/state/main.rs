@@ -2,4 +2,5 @@
 
 mod cycle;
 mod properties;
+mod task_list;
 mod world;
