@@ -46,15 +46,15 @@ function describe(body) {
 	return { role, body, model: body.model, system: texts[0], last: texts.at(-1), text: texts.join("\n") };
 }
 
-function refuse(response, status, message) {
-	response.writeHead(status, { "content-type": "application/json" });
+function refuse(response, status, message, headers) {
+	response.writeHead(status, { "content-type": "application/json", ...headers });
 	response.end(JSON.stringify({ error: { message } }));
 }
 
 /**
  * `agent` is a list of replies, served in order; an item may be a function of the request.
  * `reviewer` is a function of the request. A reply has any of `text`, `tools`, `delay` (ms),
- * `usage` ([in, out]), `status` and `error` (an HTTP error), `finish` (the finish reason), `cut` and `hang`.
+ * `usage` ([in, out]), `status`, `error` and `headers` (an HTTP error), `finish` (the finish reason), `cut` and `hang`.
  * `usage`, `finish` and `cut` are for Chat Completions. The other two protocols count for themselves, and
  * give each request its `usage` and `dollars`, or the `fault` that they rejected it for.
  */
@@ -114,7 +114,7 @@ export class ScriptedModel {
 		const reply = (typeof scripted === "function" ? await scripted(request) : scripted) ?? { status: 400 };
 		if (reply.hang) return;
 		await sleep(reply.delay ?? this.delay);
-		if (reply.status) return refuse(response, reply.status, reply.error ?? "a scripted error");
+		if (reply.status) return refuse(response, reply.status, reply.error ?? "a scripted error", reply.headers);
 		request.answered = performance.now();
 		response.writeHead(200, { "content-type": "text/event-stream" });
 		if (!provider) return this.#complete(request, reply, response);

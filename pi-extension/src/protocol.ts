@@ -1,6 +1,6 @@
 // Made from crates/wf-session/src/pi/protocol.rs. Do not edit.
 
-export type HookEvent = "session" | "view" | "input" | "interjection" | "prompt" | "brief" | "spending" | "touched" | "blocked" | "stopped" | "transition" | "memory" | "conventions" | "decide" | "workflow" | "pr" | "said" | "finding" | "keep" | "include" | "trust" | "leave" | "pause" | "cancel" | "undo" | "settings";
+export type HookEvent = "session" | "view" | "input" | "interjection" | "prompt" | "brief" | "spending" | "touched" | "blocked" | "stopped" | "failed" | "transition" | "memory" | "conventions" | "decide" | "workflow" | "pr" | "rebase" | "said" | "finding" | "keep" | "include" | "trust" | "leave" | "pause" | "cancel" | "undo" | "settings";
 
 export type Request = { session: string,
 /**
@@ -89,6 +89,10 @@ rules: Array<string>,
  * A message to start the agent with.
  */
 kickoff: string | null,
+/**
+ * How long to wait before that.
+ */
+waitMs: number | null,
 /**
  * A question that is not a hold.
  */

@@ -1,6 +1,6 @@
-/** What reviewers need to run on the model that this Pi is running. */
+/** The model that this Pi is running: what reviewers need to run on it, and how it fails. */
 
-import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
+import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import type { Request } from "./protocol.ts";
 
 /**
@@ -28,4 +28,14 @@ export async function commandLineKey(ctx: ExtensionContext): Promise<Request["ap
 		if ((await registry.getApiKeyForProvider(provider)) === secret) return { provider, secret };
 	}
 	return undefined;
+}
+
+/** Returns a function that gives the last response's Retry-After in words, if it had one. */
+export function watchRetryAfter(pi: ExtensionAPI): () => string {
+	let seconds = 0;
+	pi.on("after_provider_response", ({ headers }) => {
+		const named = headers["retry-after"] ?? "";
+		seconds = Number(named) || Math.ceil((Date.parse(named) - Date.now()) / 1000);
+	});
+	return () => (seconds > 0 ? ` (retry after ${seconds} s)` : "");
 }

@@ -12,12 +12,16 @@ import { Deadline } from "./deadline.ts";
 import { answerHolds, answerHoldsWhileIdle, untilEscape } from "./dialogs.ts";
 import { Hearing, textOf } from "./hearing.ts";
 import type { Models } from "./models.ts";
+import { watchRetryAfter } from "./provider.ts";
+import { ai } from "./sdk.ts";
 import { describe, type HookOptions, type Session, tell } from "./session.ts";
 
 /** Pi does not say when a message fails to start a run. */
 const START_WAIT_MS = 120_000;
 /** For when wf itself cannot say what Pi should exit with. */
 export const EXIT_TROUBLE = 3;
+
+type AssistantMessage = Extract<AgentEndEvent["messages"][number], { role: "assistant" }>;
 
 /** Why wf is ending the run. */
 type Ending = "hold" | "done" | "restart";
@@ -27,6 +31,7 @@ export class Runs {
 	/** Whether the run has done more than read, which answering a question may take. */
 	changedAnything = false;
 	private readonly hearing: Hearing;
+	private readonly retryAfter: () => string;
 	private reported = true;
 	private count = 0;
 	private requestsSinceEnding = 0;
@@ -42,6 +47,7 @@ export class Runs {
 		private readonly session: Session,
 		private readonly models: Models,
 	) {
+		this.retryAfter = watchRetryAfter(pi);
 		pi.on("before_agent_start", () => {
 			session.guarded = false;
 			this.watching?.abort();
@@ -188,7 +194,9 @@ export class Runs {
 		if (session.closed || count !== this.count) return;
 		this.ending = undefined;
 		const words = textOf(last?.content ?? "");
-		const next = byPerson || failed ? undefined : await this.nextMessage(ctx, ending, words);
+		let next: string | undefined;
+		if (failed) next = await this.waitOut(ctx, last);
+		else if (!byPerson) next = await this.nextMessage(ctx, ending, words);
 		if (session.closed || count !== this.count) return;
 		if (next) return this.start(ctx, next);
 		await this.models.follow(ctx);
@@ -196,6 +204,21 @@ export class Runs {
 		if (byPerson && session.view.underWay && ctx.hasUI) tell(ctx, "Send any message to carry on.");
 		this.reportRun(ctx);
 		this.letGo();
+	}
+
+	/** With nobody there, wf keeps a provider's error, and may have the agent try again later. */
+	private async waitOut(ctx: ExtensionContext, failure: AssistantMessage): Promise<string | undefined> {
+		if (ctx.hasUI) return undefined;
+		const text = `${failure.errorMessage ?? "an unknown error"}${this.retryAfter()}`;
+		// Pi 0.73 does not tell which errors it would retry.
+		const input = { isRetried: ai.isRetryableAssistantError?.(failure) };
+		const reply = await this.session.tryHook("failed", ctx, { text, input });
+		tell(ctx, reply?.shown ?? "");
+		if (!reply?.kickoff) return undefined;
+		await sleep(reply.waitMs ?? 0);
+		// The person may have ended the workflow meanwhile, and the guard with it.
+		await this.session.tryHook("view", ctx);
+		return this.session.view.active ? reply.kickoff : undefined;
 	}
 
 	private async nextMessage(
@@ -209,6 +232,7 @@ export class Runs {
 		if (ending) return ending === "restart" ? "[wf] Carry on." : undefined;
 		const input = { onlyAnswered: this.hearing.startedRun && !this.changedAnything };
 		const reply = await this.session.tryHook("stopped", ctx, { text: words, input });
+		tell(ctx, reply?.shown ?? "");
 		return reply?.kickoff ? `[wf] ${reply.kickoff}` : answerHoldsWhileIdle(this.session, ctx);
 	}
 

@@ -48,6 +48,11 @@ pub enum Command {
         after_help = "Examples:\n  wf start 'Add CSV export'\n  wf start --quick --dirty keep 'Fix the typo in the footer'"
     )]
     Start(StartArgs),
+    /// Have several tasks done with nobody there, each in a checkout of its own
+    #[command(
+        after_help = "With no tasks, the last run is carried on. It exits with 0 if all are done, else with 4\nif any waits on a question, else with 1.\n\nExamples:\n  wf run 'Add CSV export' plans/search.md 142\n  wf run --jobs 4 --max-cost 20 --file tonight.md"
+    )]
+    Run(RunArgs),
     /// Show the stage, the TODOs and any question
     #[command(after_help = "Example:\n  wf status --json | jq .stage")]
     Status,
@@ -65,7 +70,7 @@ pub enum Command {
         #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
         note: Option<String>,
     },
-    /// List the workflows of all this repository's checkouts
+    /// Report on the workflows of all this repository's checkouts
     List,
     /// List what you have said since the task, or take one thing back
     #[command(after_help = "Example:\n  wf said --remove 2")]
@@ -255,6 +260,33 @@ pub struct StartArgs {
     /// Work on only these of them, such as C1,K2
     #[arg(long, value_name = "LABELS", requires = "from_pr")]
     pub pick: Option<String>,
+}
+
+#[derive(Args)]
+pub struct RunArgs {
+    /// Text, the file of a plan, or the number of an issue
+    #[arg(value_name = "TASK")]
+    pub tasks: Vec<String>,
+    /// A list of tasks: lines, bullets or check boxes; - is stdin
+    #[arg(long, value_name = "FILE", conflicts_with = "tasks")]
+    pub file: Option<PathBuf>,
+    /// How many tasks are worked on at once [default: 2]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u8).range(1..=32))]
+    pub jobs: Option<u8>,
+    /// What all the tasks may cost together
+    #[arg(long, value_name = "DOLLARS", value_parser = dollars)]
+    pub max_cost: Option<f64>,
+    /// The agent's model [default: Pi's]
+    #[arg(long, value_name = "PROVIDER/ID")]
+    pub model: Option<String>,
+    /// For small changes: no plan review, no documents, fewer checks, one reviewer
+    #[arg(long)]
+    pub quick: bool,
+}
+
+fn dollars(given: &str) -> Result<f64, &'static str> {
+    let amount = given.trim_start_matches('$').parse::<f64>().ok();
+    amount.filter(|it| it.is_finite() && *it > 0.0).ok_or("give an amount above 0, such as 20")
 }
 
 #[derive(Clone, Copy, ValueEnum)]

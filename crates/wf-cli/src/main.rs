@@ -49,7 +49,8 @@ fn run(cli: Cli, json: bool) -> Result<Answer> {
         Command::Decide { choice, note } => {
             cycle::drive(here, json, |engine| engine.decide(&choice.0, note.unwrap_or_default()))
         }
-        Command::List => delivery::list(here),
+        Command::Run(args) => commands::run::run(here, json, args),
+        Command::List => commands::run::list(here),
         Command::Leave => delivery::leave(here, json),
         Command::Said { remove: None } => cycle::said(here),
         Command::Said { remove: Some(number) } => cycle::send(here, json, Event::Retract(number)),

@@ -3,7 +3,7 @@
 use anyhow::{Result, bail};
 use serde::Serialize;
 use wf_base::CommitId;
-use wf_git::{Logged, Repo, Waived};
+use wf_git::{Logged, Part, Repo, Waived};
 use wf_state::Mode;
 
 use crate::Rejection;
@@ -40,8 +40,10 @@ pub struct Audited {
 /// The commits of a range, oldest first.
 #[derive(Debug, Serialize)]
 pub struct Audit {
-    /// Whether all of them are reviewed, or only merge the base.
+    /// Whether all of them are reviewed, or only merge the base, and none is missing.
     pub ok: bool,
+    /// How many TODOs the last workflow had done, and of how many, if the commits end before it does.
+    pub unfinished: Option<Part>,
     /// The range.
     pub range: String,
     /// The commits.
@@ -58,6 +60,9 @@ pub fn audit(workspace: &Workspace, range: Option<&str>) -> Result<Audit> {
         Err(wf_git::Error::Declined(words)) => bail!(Rejection::usage(words)),
         found => found?,
     };
+    // One commit is judged by itself.
+    let is_range = range.is_none_or(|range| range.contains(".."));
+    let unfinished = last_part(found.commits.iter().rev()).filter(|_| is_range);
     let mut commits = Vec::new();
     for commit in found.commits {
         let mut status = standing(&repo, &commit)?;
@@ -70,7 +75,12 @@ pub fn audit(workspace: &Workspace, range: Option<&str>) -> Result<Audit> {
         commits.push(Audited { status, subject: commit.subject(), commit: commit.id });
     }
     let ok = commits.iter().all(|it| matches!(it.status, Standing::Reviewed | Standing::Merged));
-    Ok(Audit { ok, range: found.name, commits })
+    Ok(Audit { ok: ok && unfinished.is_none(), unfinished, range: found.name, commits })
+}
+
+/// What the newest of wf's commits says is still to come.
+pub(crate) fn last_part<'a>(newest_first: impl IntoIterator<Item = &'a Logged>) -> Option<Part> {
+    newest_first.into_iter().find(|commit| !commit.claimed_changes().is_empty())?.part()
 }
 
 /// What `commit` is, going by its trailers.

@@ -5,6 +5,7 @@ use wf_state::{Fate, Piece, ReviewKind, Workflow};
 
 use crate::door::{Door, Reader};
 use crate::verification;
+pub use crate::verification::lines as verified;
 
 const LISTED_FINDINGS: usize = 6;
 const REMARK_CHARS: usize = 400;
@@ -16,6 +17,7 @@ pub fn of(workflow: &Workflow, door: &Door) -> String {
     paragraphs([
         piece(workflow, door, &Piece::Description),
         workflow.start.issue.map(|number| format!("Closes #{number}.")).unwrap_or_default(),
+        section("Assumptions", piece(workflow, door, &Piece::Assumptions)),
         section("Known limits", paragraphs([limits, pass(bullets(standing_remarks(workflow)))])),
         section("Verification", pass(bullets(verification::lines(workflow)))),
     ])
@@ -29,6 +31,7 @@ pub fn piece(workflow: &Workflow, door: &Door, piece: &Piece) -> String {
     let drafted = match piece {
         Piece::Title => workflow.closing_title(),
         Piece::Description => opening(workflow),
+        Piece::Assumptions => bullets(workflow.assumptions()),
         Piece::Limits => workflow.closing.summary.limits.trim().to_owned(),
         Piece::Message(commit) => {
             let found = workflow.closing.messages.iter().find(|(id, _)| id == commit);

@@ -7,7 +7,7 @@ use anyhow::{Context, Result, bail};
 use wf_base::Project;
 use wf_base::process::Cancel;
 use wf_state::{
-    Action, Answer, Caller, Effect, Event, Notice, Outcome, Pending, Refusal, Stage, Start,
+    Action, Answer, Caller, Effect, Event, Notice, Outcome, Pending, Piece, Refusal, Stage, Start,
     Summary, Transition, Workflow,
 };
 
@@ -15,10 +15,16 @@ use crate::door::{Door, Reader};
 use crate::effects::Job;
 use crate::order::Prepared;
 use crate::store::{Applied, refused};
-use crate::{StoreError, Watch, Workspace, authors, commands, rebase, settings, worktrees};
+use crate::{
+    Rejection, StoreError, Watch, Workspace, authors, commands, rebase, settings, worktrees,
+};
 
 const SECRET_IN_TASK: &str = "The task has a likely secret, which wf has taken out. If the agent needs \
     it, put it in an environment variable or an ignored file.";
+
+const ONE_RUNNER: &str = "This looks like CI. A workflow's state and its unpushed work stay in this \
+    clone, so one that stops cannot be answered or finished on another runner. Add the answer to the \
+    task, and run it anew.";
 
 /// How often a running check looks whether it is still wanted.
 const WATCH_INTERVAL: Duration = Duration::from_millis(100);
@@ -45,13 +51,15 @@ pub struct Engine<'a> {
     run: Run,
     /// How many of the run's notices came before the workflow last left its rest.
     told: usize,
+    /// Whether what a dead process left is finished only so that the workflow can be cancelled.
+    is_cancelling: bool,
 }
 
 impl<'a> Engine<'a> {
     /// Refuses in the agent's shell: the agent moves on only through its tool.
     pub fn new(workspace: &'a mut Workspace, watch: &'a Watch<'a>) -> Result<Self> {
         workspace.host.require_person()?;
-        Ok(Self { workspace, watch, run: Run::default(), told: 0 })
+        Ok(Self { workspace, watch, run: Run::default(), told: 0, is_cancelling: false })
     }
 
     /// Starts a workflow that has been [prepared](crate::order::prepare).
@@ -70,6 +78,9 @@ impl<'a> Engine<'a> {
             *text = passed;
         }
         warnings.dedup();
+        if start.is_unattended && !start.tentative && self.workspace.host.variable("CI").is_some() {
+            warnings.push(ONE_RUNNER.to_owned());
+        }
         // Settings that are uncommitted or ignored apply in a new checkout too.
         let (pinned, about_settings) = settings::read_pinned(self.workspace)?;
         self.run.warnings = [warnings, about_settings].concat();
@@ -111,8 +122,13 @@ impl<'a> Engine<'a> {
                 }
             };
         };
-        if workflow.start.rebase.is_none() {
+        let Some(begun) = &workflow.start.rebase else {
             bail!(refused(Refusal::AlreadyUnderWay, Some(workflow)));
+        };
+        if (wish.squash && !begun.squash) || (wish.edit && !begun.is_shown) {
+            bail!(Rejection::refused(
+                "A rebase is under way without that flag. Finish it with `wf rebase`, or take it back with `wf cancel`."
+            ));
         }
         self.recover()?;
         let at_rest = self.run.workflow.as_ref().filter(|it| !it.is_over() && it.hold.is_none());
@@ -175,6 +191,16 @@ impl<'a> Engine<'a> {
         self.apply_after(recovered, event)
     }
 
+    /// Puts the person's own texts in those of `workflow`, which may be an earlier one.
+    pub fn edit(mut self, workflow: &Workflow, edits: Vec<(Piece, String)>) -> Result<Run> {
+        if !workflow.is_over() {
+            return self.send(Event::Edited(edits));
+        }
+        let step = self.workspace.store().apply_to_past(&workflow.id, Event::Edited(edits))?;
+        (self.run.workflow, self.run.notices) = (Some(step.workflow), step.notices);
+        Ok(self.run)
+    }
+
     /// Applies something that the person does.
     pub fn send(mut self, event: Event) -> Result<Run> {
         let mut recovered = self.recover_before(matches!(event, Event::Cancel));
@@ -225,6 +251,7 @@ impl<'a> Engine<'a> {
     }
 
     fn recover_before(&mut self, is_cancel: bool) -> Result<()> {
+        self.is_cancelling = is_cancel;
         self.run.workflow = self.workspace.workflow()?;
         let Some(workflow) = self.run.workflow.as_ref() else { return Ok(()) };
         let Some(pending) = &workflow.pending else {
@@ -261,6 +288,9 @@ impl<'a> Engine<'a> {
                 self.come_to_rest(workflow)?;
                 return self.follow_repository();
             };
+            if self.is_cancelling && effect == Effect::Push {
+                return Ok(());
+            }
             let id = workflow.id.clone();
             let outcome = self.carry_out(workflow, &effect);
             if effect == Effect::Init {

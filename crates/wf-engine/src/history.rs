@@ -25,7 +25,13 @@ pub fn as_of_now(workspace: &Workspace, workflow: &Workflow) -> Result<Workflow>
     let later = store.newest_first()?.take_while(|it| it.id != workflow.id);
     let mut rebases =
         Vec::from_iter(later.filter(|it| it.rebased().is_some() && it.branch() == Some(branch)));
-    while let Some(rebase) = rebases.pop() {
+    while let Some(mut rebase) = rebases.pop() {
+        // With no digests, only this shows that the branch had commits of someone else's.
+        let had_more = rebase.origin.as_ref() != now.tracking.as_ref().map(|it| &it.head);
+        if had_more && !rebase.pinned.settings.git.trailers {
+            let made = rebase.start.rebase.iter_mut().flat_map(|it| &mut it.made);
+            made.for_each(|made| made.unreviewed = 1);
+        }
         now.follow_successors(&rebase.rebased().expect("these have rebased").1.successors);
         now.rebased_by.push(if rebases.is_empty() {
             as_of_now(workspace, &rebase)?

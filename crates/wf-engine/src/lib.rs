@@ -43,6 +43,7 @@ mod provenance;
 pub mod pull_request;
 pub mod rebase;
 mod rejection;
+pub mod run;
 pub mod settings;
 mod store;
 mod template;

@@ -11,8 +11,8 @@ use serde::Serialize;
 use wf_base::text;
 use wf_forge::Action::{Closed, Merged, Unchanged};
 use wf_forge::{Forge, Proposal, Watched};
-use wf_state::Workflow;
 use wf_state::settings::Opening;
+use wf_state::{Event, Workflow};
 
 pub(crate) use self::branch::Branch;
 use self::branch::Remotes;
@@ -155,6 +155,7 @@ fn open(
         Err(why) => bail!(why),
     };
     let pull_request = &published.pull_request;
+    workspace.store().apply_to_past(&workflow.id, Event::Published(pull_request.url.clone()))?;
     let mut standing = Standing {
         number: Some(pull_request.number),
         url: Some(pull_request.url.clone()),
@@ -212,6 +213,7 @@ pub fn follow_checks(
     let mut fix =
         order::prepare(workspace, &unattended, Order { from_pr: true, ..Order::default() })?;
     fix.start.automatic_fixes = fixes_so_far + 1;
+    fix.start.run_key = branch.workflow.and_then(|it| it.start.run_key);
     Ok(Some(fix))
 }
 

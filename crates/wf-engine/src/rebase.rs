@@ -37,7 +37,7 @@ pub(crate) fn prepare(
     let is_here = |it: &Workflow| it.branch_to_push() == Some(branch);
     let earlier = Vec::from_iter(workspace.store().newest_first()?.filter(is_here));
     let there = repo.remote_name(branch)?;
-    let base = match earlier.iter().find_map(Workflow::base_branch) {
+    let mut base = match earlier.iter().find_map(Workflow::base_branch) {
         Some(base) => base.to_owned(),
         None => repo.pull_request_target(None, &there)?.map_or(branch.clone(), |it| it.branch),
     };
@@ -48,13 +48,30 @@ pub(crate) fn prepare(
     }
 
     let mut lookout = repo.lookout();
+    let remote = repo.push_target(Some(branch))?;
+    if wish.edit && (remote.is_none() || !(git.push_on_complete || git.push_per_todo)) {
+        bail!(Rejection::usage("--edit stops before the push, and wf pushes nothing here"));
+    }
+    // A branch that was stacked on one which is now over goes on that one's base.
+    if let Some(remote) = remote.as_ref().filter(|_| repo.is_long_lived(&base).is_ok_and(|it| !it))
+    {
+        let under = workspace.store().latest_on(&base)?;
+        let next = match under.as_ref().and_then(Workflow::base_branch) {
+            Some(next) => Some(next.to_owned()),
+            None => repo.pull_request_target(None, &base)?.map(|target| target.branch),
+        };
+        let was_pushed = under.is_some_and(|it| it.is_pushed());
+        if lookout.fate(&base, (&remote.name, &base), next.as_deref(), was_pushed)?.is_some() {
+            base = next.unwrap_or(base);
+        }
+    }
     let (name, onto) = match lookout.base(&base)? {
         Some(found) => found,
         None => (base.clone(), repo.branch_tip(&base)?.with_context(|| gone(&base))?),
     };
     let mut lease = None;
-    if let Some(remote) = repo.push_target(Some(branch))? {
-        let was_pushed = earlier.iter().any(|it| last_known_there(it).is_some());
+    if let Some(remote) = remote {
+        let was_pushed = earlier.iter().any(|it| pushed_by(it).is_some());
         if let Some(fate) = lookout.fate(branch, (&remote.name, &there), Some(&base), was_pushed)? {
             let fate = if fate == Fate::Merged { "merged" } else { "deleted" };
             bail!(Rejection::refused(format!(
@@ -78,16 +95,18 @@ pub(crate) fn prepare(
         bail!("Nothing was rebased, because wf could not fetch from {remote}: {why}");
     }
 
-    let commits = repo.commits_since(tip, Some(&onto))?;
+    let fork = repo.fork(tip, &name, &onto)?;
+    let commits = repo.own_commits(tip, &fork.commit, &onto)?;
     if commits.is_empty() {
         bail!(Rejection::refused(format!("{branch} has no commit that {name} lacks.")));
     }
     let squash = wish.squash && commits.len() > 1;
     let would_change = |commit: &Logged| {
         let lacks_sign_off = git.sign_off == Some(true) && !commit.is_signed_off();
-        commit.parents.len() > 1 || commit.fixes().is_some() || lacks_sign_off
+        commit.parents.len() > 1 || lacks_sign_off
     };
-    let is_settled = repo.contains(tip, &onto)?
+    let is_settled = fork.commit == onto
+        && !wf_git::has_fixes(&commits)
         && !commits.iter().any(would_change)
         && lease.as_ref().map_or(Ok(true), |theirs| repo.contains(tip, theirs))?;
     if is_settled && !squash && !wish.edit {
@@ -102,7 +121,9 @@ pub(crate) fn prepare(
         is_shown: wish.edit || (squash && start.has_person),
         name,
         onto,
-        squash,
+        fork: fork.commit,
+        common_tree: fork.tree,
+        squash: wish.squash,
         lease,
         made: None,
     };
@@ -123,10 +144,8 @@ fn gone(base: &str) -> Rejection {
     Rejection::refused(format!("There is no branch {base} to rebase on, here or on the remote."))
 }
 
-/// Where the remote's branch was when `workflow` had all of it.
-fn last_known_there(workflow: &Workflow) -> Option<&CommitId> {
-    let pushed = workflow.tracking.as_ref()?.pushed.as_ref();
-    pushed.or_else(|| workflow.rebased()?.0.lease.as_ref())
+fn pushed_by(workflow: &Workflow) -> Option<&CommitId> {
+    workflow.tracking.as_ref()?.pushed.as_ref()
 }
 
 /// The remote's branch may be replaced only if it is as wf left it, or the person has taken in what
@@ -137,30 +156,44 @@ fn require_nothing_of_theirs(
     tip: &CommitId,
     theirs: &CommitId,
 ) -> Result<()> {
-    let known = earlier.iter().find_map(last_known_there);
-    if known == Some(theirs) {
+    let pushed = earlier.iter().find_map(pushed_by);
+    if pushed == Some(theirs) {
         return Ok(());
     }
-    let was_cut_back = match known {
-        Some(known) => {
-            repo.has_object(known)?
-                && repo.contains(tip, known)?
-                && !repo.contains(theirs, known)?
+    // Rebases that were never pushed hide what the branch has taken in, so go by the tip before them.
+    let mut steps = Vec::new();
+    let mut tip = tip;
+    for workflow in earlier.iter().take_while(|it| pushed_by(it).is_none()) {
+        let head = workflow.tracking.as_ref().and_then(|it| it.head.commit.as_ref());
+        let before = workflow.origin.as_ref().and_then(|it| it.commit.as_ref());
+        if let (Some(_), Some(after), Some(before)) = (workflow.rebased(), head, before)
+            && repo.has_object(after)?
+            && repo.contains(tip, after)?
+        {
+            steps.push(moving_onto(before, after));
+            tip = before;
         }
-        None => false,
-    };
-    if repo.contains(tip, theirs)? && !was_cut_back {
+    }
+    let mut known = None;
+    if let Some(pushed) = pushed
+        && repo.has_object(pushed)?
+        && repo.contains(tip, pushed)?
+    {
+        known = Some(pushed);
+    }
+    if repo.contains(tip, theirs)? && known.map_or(Ok(true), |it| repo.contains(theirs, it))? {
         return Ok(());
     }
-    let unpushed = earlier.first().filter(|it| !it.is_pushed()).and_then(Workflow::rebased);
-    let way_on = match unpushed {
-        Some((_, made)) => format!("git reset --keep {} && git pull", made.saved_as),
-        None if was_cut_back => format!("git reset --keep {}", text::short_id(theirs)),
-        None => "git pull".to_owned(),
-    };
+    steps.push(known.map_or("git pull --no-rebase".to_owned(), |known| moving_onto(theirs, known)));
     bail!(Rejection::refused(format!(
         "Someone else has moved the remote's branch, to {}, and wf never overwrites that. Take \
-         their change with `{way_on}`, then rebase again.",
-        text::short_id(theirs)
+         their change with `{}`, then rebase again.",
+        text::short_id(theirs),
+        steps.join(" && ")
     )))
+}
+
+/// The command that puts `new` in the place of `old`, and keeps the commits after it.
+fn moving_onto(new: &CommitId, old: &CommitId) -> String {
+    format!("git rebase --autostash --onto {} {}", text::short_id(new), text::short_id(old))
 }

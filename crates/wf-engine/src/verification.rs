@@ -5,6 +5,7 @@ use wf_base::text::{self, code};
 use wf_state::{CheckOutcome, Clearance, Fate, LostTest, Omission, ProofResult, Todo, Workflow};
 use wf_verify::evidence;
 
+/// Each line is Markdown.
 pub fn lines(workflow: &Workflow) -> Vec<String> {
     let rewritten = "Amended, rebased or dropped since wf committed it, so what wf tested and reviewed may differ";
     let mut lines = Vec::from_iter(about_todos(workflow, rewritten, |todo| todo.is_rewritten));
@@ -63,7 +64,12 @@ fn rebases(workflow: &Workflow) -> Option<String> {
     } else {
         "with no conflict"
     };
-    Some(format!("Rebased since, on {}, {how}.", text::short_id(&last.onto)))
+    let mut made = workflow.rebased_by.iter().filter_map(Workflow::rebased);
+    let more = match made.any(|(_, made)| made.unreviewed > 0) {
+        true => " That took in other changes, which wf has not reviewed.",
+        false => "",
+    };
+    Some(format!("Rebased since, on {}, {how}.{more}", text::short_id(&last.onto)))
 }
 
 /// The last run of the checks, and what it does not cover.

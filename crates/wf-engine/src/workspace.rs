@@ -46,6 +46,14 @@ impl Workspace {
         Ok(Self { agent_dir: host.agent_dir(&cwd), cwd, project, host })
     }
 
+    /// The same project in the repository's work tree at `top`.
+    pub fn beside(&self, top: &Path) -> Result<Self> {
+        let mut there = Self::locate(top, self.host.clone())?;
+        there.set_root(&self.root_from_top());
+        there.cwd.clone_from(&there.project.root);
+        Ok(there)
+    }
+
     pub(crate) fn set_root(&mut self, from_top: &str) {
         self.project.root = self.project.top().join(from_top).components().collect();
     }
@@ -88,6 +96,16 @@ impl Workspace {
             return Ok(workflow);
         }
         self.find_workflow(None)
+    }
+
+    /// The workflow whose words are sent next: the one under way, or the current branch's latest.
+    pub fn workflow_to_edit(&self) -> Result<Workflow> {
+        let latest = self.workflow_of_branch()?;
+        let has_words = |it: &Workflow| {
+            it.branch() == latest.branch() && it.start.rebase.is_none() && !it.start.tentative
+        };
+        let newer = self.store().newest_first()?.find(has_words).filter(|_| latest.is_over());
+        crate::history::once_over(self, newer.unwrap_or(latest))
     }
 
     /// The workflow that is active or paused. Damaged state counts as none: the cycle's commands

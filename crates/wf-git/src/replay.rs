@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use wf_base::{CommitId, RepoPath, TreeId};
 
-use crate::{Logged, Repo, Result};
+use crate::{Error, Logged, Repo, Result};
 
 /// A commit that a rebase has to make.
 #[derive(Clone, Debug)]
@@ -17,36 +17,86 @@ pub struct Replayed {
 
 impl Logged {
     /// The subject of the commit that this one asks to be folded into, in git's own words.
-    pub fn fixes(&self) -> Option<String> {
+    fn fixes(&self) -> Option<String> {
         let subject = self.subject();
         subject.starts_with("fixup! ").then(|| subject.trim_start_matches("fixup! ").to_owned())
     }
 }
 
+/// Where a branch's own work begins.
+#[derive(Clone, Debug)]
+pub struct Fork {
+    /// The last commit that its base has, or once had.
+    pub commit: CommitId,
+    /// That commit's tree, with those of the branch's changes that the base has taken since. A merge
+    /// from there does not bring back what the branch has later undone.
+    pub tree: TreeId,
+}
+
 impl Repo {
-    /// The commits of `tip` that `onto` lacks, as they would be on `onto`, oldest first. `result`
-    /// is the two merged, and is the last one's tree.
+    /// Where `tip` has left `base`, which is now at `onto`.
+    pub fn fork(&self, tip: &CommitId, base: &str, onto: &CommitId) -> Result<Fork> {
+        let mut found = self.git(&["merge-base", onto, tip]).optional_line()?;
+        // The reflog knows commits that a forced push has taken off the base.
+        let earlier = self.git(&["merge-base", "--fork-point", base, tip]).optional_line()?;
+        if let Some(earlier) = earlier
+            && !self.contains(onto, &earlier)?
+        {
+            found = Some(earlier);
+        }
+        let unrelated =
+            || Error::Declined(format!("{base} shares no history with this branch here"));
+        let commit = CommitId::new(found.ok_or_else(unrelated)?);
+        let (mut tree, theirs) = (self.tree_of(&commit)?, self.tree_of(onto)?);
+        if tree == theirs {
+            return Ok(Fork { commit, tree });
+        }
+        for own in self.own_commits(tip, &commit, onto)?.iter().filter(|it| it.parents.len() < 2) {
+            if self.pick(own, &theirs)? == (theirs.clone(), Vec::new())
+                && let (with_it, conflicts) = self.pick(own, &tree)?
+                && conflicts.is_empty()
+            {
+                tree = with_it;
+            }
+        }
+        Ok(Fork { commit, tree })
+    }
+
+    /// The commits of `tip` after its `fork` that `onto` lacks, oldest first.
+    pub fn own_commits(
+        &self,
+        tip: &CommitId,
+        fork: &CommitId,
+        onto: &CommitId,
+    ) -> Result<Vec<Logged>> {
+        Ok(self.log(tip, Some(fork), &[onto])?.into_iter().rev().collect())
+    }
+
+    /// `commits` as they would be on the tree `start`, without their merges. `result` is the two
+    /// merged, and is the last one's tree.
     ///
     /// A file that conflicts is taken from `result`. That holds all the branch's edits to it, so
     /// the commits from the conflict to the last such edit become one.
     pub fn replayed(
         &self,
-        tip: &CommitId,
-        onto: &CommitId,
+        commits: &[Logged],
+        start: &TreeId,
         result: &TreeId,
         squash: bool,
     ) -> Result<Vec<Replayed>> {
-        let mut commits = self.commits_since(tip, Some(onto))?;
-        commits.retain(|commit| commit.parents.len() < 2);
-        commits.reverse();
-        let start = self.tree_of(onto)?;
-        let mut replayed: Vec<Replayed> = Vec::new();
+        let commits = Vec::from_iter(commits.iter().filter(|it| it.parents.len() < 2).cloned());
+        let mut replayed = Vec::new();
         if !squash {
-            replayed = self.pick_each(with_fixes_in_place(commits.clone()), &start, result)?;
+            replayed = self.pick_each(with_fixes_in_place(commits.clone()), start, result)?;
         }
         match replayed.last_mut() {
             Some(last) => last.tree.clone_from(result),
-            None if commits.is_empty() || start == *result => {}
+            None if start == result => {}
+            None if commits.is_empty() => {
+                return Err(Error::Declined(
+                    "the branch has only merges, so nothing can be replayed".into(),
+                ));
+            }
             None => replayed.push(Replayed { sources: commits, tree: result.clone() }),
         }
         Ok(replayed)
@@ -58,33 +108,47 @@ impl Repo {
         start: &TreeId,
         result: &TreeId,
     ) -> Result<Vec<Replayed>> {
-        let mut picks = Vec::new();
-        for (commit, is_fix) in commits {
+        let mut edits = Vec::new();
+        for (commit, _) in &commits {
             let (before, after) = self.trees_around(&commit.id)?;
-            picks.push((self.differing_paths(&before, &after)?, before, after, commit, is_fix));
+            edits.push(self.differing_paths(&before, &after)?);
         }
         let mut replayed: Vec<Replayed> = Vec::new();
         let mut tree = start.clone();
         let mut sources = Vec::new();
-        let mut resolved = BTreeSet::<RepoPath>::new();
-        for (at, (_, before, after, commit, _)) in picks.iter().enumerate() {
-            let (picked, conflicts) = self.merge_three_ways(&[before], &tree, after, &commit.id)?;
-            resolved.extend(conflicts.into_iter().map(|conflict| conflict.path));
+        let mut resolved = BTreeSet::new();
+        for (at, (commit, _)) in commits.iter().enumerate() {
+            let (picked, conflicts) = self.pick(commit, &tree)?;
+            resolved.extend(conflicts);
             tree = self.overlay(&picked, result, &resolved)?;
             sources.push(commit.clone());
-            let later = &picks[at + 1..];
-            let is_edited_later = later.iter().flat_map(|it| &it.0).any(|it| resolved.contains(it));
-            if is_edited_later || later.first().is_some_and(|&(.., is_fix)| is_fix) {
+            let is_edited_later = edits[at + 1..].iter().flatten().any(|it| resolved.contains(it));
+            if is_edited_later || commits.get(at + 1).is_some_and(|&(_, is_fix)| is_fix) {
                 continue;
             }
-            // What the base has already is left out, as git leaves it out.
             let sources = std::mem::take(&mut sources);
-            if tree != *replayed.last().map_or(start, |last| &last.tree) {
+            // What the base has already is left out, as git leaves it out.
+            if edits[at].is_empty() || tree != *replayed.last().map_or(start, |last| &last.tree) {
                 replayed.push(Replayed { sources, tree: tree.clone() });
+            } else if let Some(last) = replayed.last_mut().filter(|_| !resolved.is_empty()) {
+                // Under another name, its file may have been resolved already.
+                last.sources.extend(sources);
             }
         }
         Ok(replayed)
     }
+
+    /// `tree` with the change of `commit`, and the paths that conflict.
+    fn pick(&self, commit: &Logged, tree: &TreeId) -> Result<(TreeId, Vec<RepoPath>)> {
+        let (before, after) = self.trees_around(&commit.id)?;
+        let (picked, conflicts) = self.merge_three_ways(&[&before], tree, &after, &commit.id)?;
+        Ok((picked, conflicts.into_iter().map(|conflict| conflict.path).collect()))
+    }
+}
+
+/// Whether any of `commits`, oldest first, asks to be folded into another of them.
+pub fn has_fixes(commits: &[Logged]) -> bool {
+    with_fixes_in_place(commits.to_vec()).iter().any(|&(_, is_fix)| is_fix)
 }
 
 /// `commits`, with each fix moved up behind the commit that it names, and marked.

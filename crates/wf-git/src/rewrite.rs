@@ -17,6 +17,11 @@ impl Repo {
         Ok(self.resolve(name)?.is_some())
     }
 
+    /// Keeps `commit` under the ref with this full name.
+    pub fn save_as(&self, name: &str, commit: &CommitId) -> Result<()> {
+        self.git(&["update-ref", name, self.check_id(commit)?]).run()
+    }
+
     /// Who wrote `commit`, as `Name <address>`.
     pub fn author_of(&self, commit: &CommitId) -> Result<String> {
         self.show(commit, "%an <%ae>")
@@ -36,9 +41,7 @@ impl Repo {
         if has_same_parents && old.tree == *tree && old.message.trim_end() == message.trim_end() {
             return Ok(old.id);
         }
-        let signs =
-            self.git(&["config", "--type=bool", "--get", "commit.gpgSign"]).optional_line()?;
-        let signing = if signs.as_deref() == Some("true") { "--gpg-sign" } else { "--no-gpg-sign" };
+        let signing = if self.signs_commits()? { "--gpg-sign" } else { "--no-gpg-sign" };
         let mut git = self.git(&["commit-tree", signing, tree]).config("i18n.commitEncoding=UTF-8");
         for parent in parents {
             git = git.arg("-p").arg(parent.as_str());
@@ -66,19 +69,15 @@ impl Repo {
         }
     }
 
-    /// Moves HEAD from `old` to `new`, whose tree the files have already. With `saved_as`, that ref
-    /// keeps `old`. [`finish_rewrite`](Self::finish_rewrite) has to follow.
+    /// Moves HEAD from `old` to `new`, whose tree the files have already.
+    /// [`finish_rewrite`](Self::finish_rewrite) has to follow.
     pub fn rewrite_head(
         &self,
         (old, new): (&CommitId, &CommitId),
         successors: &Successors,
-        saved_as: Option<&str>,
     ) -> Result<()> {
         self.require_no_operation()?;
         self.require_index_unlocked()?;
-        if let Some(name) = saved_as {
-            self.git(&["update-ref", name, old]).run()?;
-        }
         let pairs = [(old, new)].into_iter().chain(successors);
         let note = String::from_iter(pairs.map(|(old, new)| format!("{old} {new}\n")));
         file::write_atomic(&self.scratch.join("last-rewrite"), note.as_bytes())?;

@@ -36,6 +36,9 @@ impl Waived {
     }
 }
 
+/// A number, and how many there are in all.
+pub type Part = (usize, usize);
+
 /// What a commit message gets besides its words.
 #[derive(Clone, Copy, Debug)]
 pub struct Seal<'a> {
@@ -43,6 +46,8 @@ pub struct Seal<'a> {
     pub change: Option<(&'a TreeId, &'a TreeId)>,
     /// What the person waived.
     pub waived: &'a BTreeSet<Waived>,
+    /// Which TODO it ends, and of how many, unless that is the last.
+    pub part: Option<Part>,
     /// Whether the committer signs off.
     pub signs_off: bool,
 }
@@ -53,7 +58,7 @@ pub fn unsealed(message: &str) -> (String, BTreeSet<Waived>) {
     let mut is_marked = false;
     for found in trailer::all_in(message) {
         waived.extend(Waived::ALL.iter().filter(|it| it.2 == found.key).map(|it| it.0));
-        is_marked |= found.key == CHANGE_TRAILER && found.value.ends_with(WAIVED_MARK);
+        is_marked |= found.key == CHANGE_TRAILER && found.value.contains(WAIVED_MARK);
         if found.key == WAIVED_TRAILER {
             let known = |word: &str| Waived::ALL.iter().find(|it| it.1 == word.trim());
             let words = found.value.split(',');
@@ -85,7 +90,15 @@ impl Logged {
     /// The change digests that its message claims. A commit that git squashed has several.
     pub fn claimed_changes(&self) -> Vec<&str> {
         let values = self.trailers(CHANGE_TRAILER).into_iter();
-        values.map(|value| value.trim_end_matches(WAIVED_MARK)).collect()
+        let digests = values.map(|value| value.split_whitespace().next().unwrap_or_default());
+        digests.map(|digest| digest.trim_end_matches(WAIVED_MARK)).collect()
+    }
+
+    /// How far its workflow had got, if that had more to do.
+    pub fn part(&self) -> Option<Part> {
+        let part = self.trailers(CHANGE_TRAILER).pop()?.split_whitespace().nth(1)?;
+        let (number, total) = part.split_once('/')?;
+        Some((number.parse().ok()?, total.parse().ok()?))
     }
 }
 
@@ -94,30 +107,33 @@ impl Repo {
     pub fn sealed(&self, words: &str, seal: Seal<'_>) -> Result<String> {
         let mut trailers = Vec::new();
         if let Some((from, to)) = seal.change {
-            trailers.push((CHANGE_TRAILER, self.change_value(from, to, seal.waived)?));
+            trailers.push((CHANGE_TRAILER, self.change_value(from, to, seal.waived, seal.part)?));
             let waived = Waived::ALL.iter().filter(|it| seal.waived.contains(&it.0));
             let waived = Vec::from_iter(waived.map(|it| it.1)).join(", ");
             trailers.extend((!waived.is_empty()).then_some((WAIVED_TRAILER, waived)));
         }
-        if !seal.signs_off {
-            return Ok(message(Some(words), "", "", &trailers));
-        }
+        let message = message(Some(words), "", "", &trailers);
+        if seal.signs_off { self.signed_off(&message) } else { Ok(message) }
+    }
+
+    /// `message` with the committer's sign-off as its last line, and nowhere else.
+    pub fn signed_off(&self, message: &str) -> Result<String> {
         // The time follows the address.
         let identity = self.git(&["var", "GIT_COMMITTER_IDENT"]).line()?;
         let committer = identity.trim_end_matches(|c| c != '>');
-        let words = trailer::without(words, |found| {
+        let rest = trailer::without(message, |found| {
             found.key.eq_ignore_ascii_case(SIGN_OFF_TRAILER) && found.value == committer
         });
-        let message = message(Some(&words), "", "", &trailers);
-        Ok(trailer::appended(&message, &format!("{SIGN_OFF_TRAILER}: {committer}")))
+        Ok(trailer::appended(&rest, &format!("{SIGN_OFF_TRAILER}: {committer}")))
     }
 
     /// Makes the digest in `commit`, which wf has just made and which must be HEAD, that of the
     /// change that it makes now. It returns the new id.
     pub fn reseal(&self, commit: &CommitId) -> Result<CommitId> {
         let (from, to) = self.trees_around(commit)?;
-        let (_, waived) = unsealed(&self.read_commit(commit)?.message);
-        self.correct_trailer(commit, CHANGE_TRAILER, &self.change_value(&from, &to, &waived)?)
+        let logged = self.logged(commit)?;
+        let value = self.change_value(&from, &to, &unsealed(&logged.message).1, logged.part())?;
+        self.correct_trailer(commit, CHANGE_TRAILER, &value)
     }
 
     fn change_value(
@@ -125,8 +141,10 @@ impl Repo {
         from: &TreeId,
         to: &TreeId,
         waived: &BTreeSet<Waived>,
+        part: Option<Part>,
     ) -> Result<String> {
+        let part = part.map(|(number, total)| format!(" {number}/{total}")).unwrap_or_default();
         let mark = if waived.iter().any(Waived::is_about_the_change) { WAIVED_MARK } else { "" };
-        Ok(self.change_digest(from, to)? + mark)
+        Ok(self.change_digest(from, to)? + mark + &part)
     }
 }

@@ -3,7 +3,7 @@
 use wf_base::text;
 use wf_engine::description;
 use wf_engine::door::Door;
-use wf_state::{Event, Piece, Workflow};
+use wf_state::{Piece, Workflow};
 
 const PREFACE: &str = "Edit the text under each heading, and leave the headings as they are. wf adds \
     what was tested, and its trailers. An empty reply is not posted.";
@@ -18,7 +18,7 @@ pub fn document(workflow: &Workflow) -> String {
 }
 
 /// What the person has changed in the [`document`]. A part whose heading is gone stays as it was.
-pub fn changes(workflow: &Workflow, edited: &str) -> Option<Event> {
+pub fn changes(workflow: &Workflow, edited: &str) -> Vec<(Piece, String)> {
     let pieces = pieces(workflow);
     let mut parts: Vec<(Piece, String)> = Vec::new();
     for line in edited.lines() {
@@ -31,7 +31,7 @@ pub fn changes(workflow: &Workflow, edited: &str) -> Option<Event> {
     let door = Door::default();
     parts
         .retain(|(piece, words)| words.trim() != description::piece(workflow, &door, piece).trim());
-    (!parts.is_empty()).then_some(Event::Edited(parts))
+    parts
 }
 
 /// Each reply as it would be posted, under the comment that it answers.
@@ -54,6 +54,9 @@ fn pieces(workflow: &Workflow) -> Vec<(String, Piece)> {
     if workflow.branch().is_some_and(|branch| workflow.describes(branch)) {
         pieces.push(("Title".to_owned(), Piece::Title));
         pieces.push(("Description".to_owned(), Piece::Description));
+        if !workflow.assumptions().is_empty() {
+            pieces.push(("Assumptions".to_owned(), Piece::Assumptions));
+        }
         pieces.push(("Known limits".to_owned(), Piece::Limits));
     }
     if workflow.can_reword() {

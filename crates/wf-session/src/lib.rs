@@ -30,6 +30,7 @@ mod nudge;
 pub mod pi;
 pub mod pull_request;
 pub mod report;
+pub mod run;
 mod told;
 mod words;
 

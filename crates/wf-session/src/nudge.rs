@@ -1,6 +1,6 @@
 //! What to say to an agent that has stopped before the workflow has.
 
-use wf_state::Action;
+use wf_state::{Action, LastWords};
 
 /// How the agent's run ended.
 pub struct Stop<'a> {
@@ -18,6 +18,13 @@ impl Stop<'_> {
         self.person_present && has_asked && !prints_a_call(self.last_words)
     }
 
+    /// What is kept of it, if nobody has read it.
+    pub fn last_words(&self) -> Option<LastWords> {
+        let question = question_in(self.last_words).filter(|_| !prints_a_call(self.last_words));
+        let (asks, text) = (question.is_some(), question.unwrap_or(self.last_words.to_owned()));
+        (!self.person_present).then_some(LastWords { text, asks })
+    }
+
     pub fn nudge(&self, next_call: &str) -> String {
         let opening = if prints_a_call(self.last_words) {
             "No tool call arrived: you wrote one as text, which does nothing. Make it as a real call."
@@ -27,7 +34,8 @@ impl Stop<'_> {
         let otherwise = if self.person_present {
             "If you need the person, ask them a question."
         } else {
-            "Nobody is here to answer, so state your assumptions and go on."
+            "Nobody is here to answer. Make the most reasonable guess, and list it under `Assumptions` in \
+             your call's content. Only if no guess is safe, ask again, and the work waits."
         };
         format!("{opening} {next_call} {otherwise}")
     }

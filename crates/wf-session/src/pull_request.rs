@@ -1,9 +1,6 @@
 //! Following a pull request's checks, and having the agent fix what fails.
 
-use std::process::Command;
-
-use anyhow::{Context, Result};
-use wf_base::process;
+use anyhow::Result;
 use wf_engine::order::Prepared;
 use wf_engine::pull_request::{self, Checks, Standing};
 use wf_engine::{Watch, Workspace};
@@ -26,7 +23,8 @@ pub fn follow(workspace: &mut Workspace, watch: &Watch<'_>, standing: &mut Stand
         let told = crate::drive(workspace, watch, |engine| engine.start(fix))?;
         standing.say(watch, told.for_person);
         if told.status == Status::Ok {
-            run_agent(workspace, watch)?;
+            let ending = crate::run::carry_on(workspace, None, &watch.cancel, &mut |_| {})?;
+            log::info!("{ending}");
         }
         if !workspace.workflow()?.is_some_and(|it| it.stage == Stage::Done && it.is_pushed()) {
             standing
@@ -49,20 +47,4 @@ pub(crate) fn follow_once(
         standing.say(watch, way_on.to_owned());
     }
     Ok(fix)
-}
-
-/// Has Pi carry on with the workflow, with nobody at it.
-fn run_agent(workspace: &Workspace, watch: &Watch<'_>) -> Result<()> {
-    let pi = workspace.host.pi_command()?;
-    let mut command = Command::new(&pi[0]);
-    command.args(&pi[1..]).args(["-p", "Carry on."]).current_dir(&workspace.cwd);
-    let options = process::Options {
-        cancel: Some(&watch.cancel),
-        keep_last: Some(4096),
-        ..Default::default()
-    };
-    let output = process::run(&mut command, options)
-        .with_context(|| format!("cannot start `{}`; install Pi, or set WF_PI", pi[0]))?;
-    log::info!("Pi ended with {:?}: {}", output.ending, String::from_utf8_lossy(&output.stderr));
-    Ok(())
 }

@@ -59,14 +59,18 @@ impl Workflow {
         })
     }
 
-    /// Whether there is a reply to post, with the commits that it may name on the remote.
+    /// Whether there is a reply to post.
     pub fn has_replies(&self) -> bool {
-        let is_out = self.is_pushed() || self.todos.iter().all(|todo| todo.commit.is_none());
         let has_text = |draft: Draft<'_>| {
             let own = self.own_text(&Piece::Reply(draft.comment.label.clone()));
             !own.unwrap_or(&draft.text).is_empty()
         };
-        is_out && self.drafts().any(has_text)
+        self.drafts().any(has_text)
+    }
+
+    /// The same, with the commits that they may name on the remote.
+    pub(crate) fn can_reply(&self) -> bool {
+        (self.is_pushed() || self.commit_count() == 0) && self.has_replies()
     }
 
     /// Keeps the answers in the `notes` of the current TODO. Returns the labels that still have none.

@@ -153,6 +153,8 @@ pub struct Move {
     pub on_own_branch: bool,
     /// What the remote calls it, if it has a new name here and still tracks the old one.
     pub remote_branch: Option<String>,
+    /// Whether a rebase has yet to be pushed. Its lease holds only for the branch as it was.
+    pub is_in_rebase: bool,
 }
 
 /// A commit that wf did not make.

@@ -7,7 +7,7 @@ use wf_base::git::{Head, Remote};
 use wf_base::{CommitId, RepoPath, text};
 
 use crate::settings::PlanApproval;
-use crate::{Notice, Sample, Workflow};
+use crate::{Notice, Sample, Stage, Workflow};
 
 /// The agent's account of the whole work. A part that it has not given is empty.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -30,6 +30,8 @@ pub enum Piece {
     Description,
     /// What it says that the work does not do.
     Limits,
+    /// What it says that the agent had to guess.
+    Assumptions,
     /// The message of this commit.
     Message(CommitId),
     /// The reply to the comment with this label.
@@ -60,6 +62,10 @@ pub struct Closing {
     pub(crate) edits: Vec<(Piece, String)>,
     /// Whether the agent has been sent back once for comments that it did not answer.
     pub(crate) was_told_of_comments: bool,
+    /// The pull request's page, or why it could not be opened.
+    pub pull_request: Option<Result<String, String>>,
+    /// Whether the latest commit says that more are to come.
+    pub(crate) promises_more: bool,
     /// Whether the person wants the replies posted.
     pub(crate) posts_replies: bool,
     /// What came with the current TODO's latest hand-in.
@@ -182,6 +188,20 @@ impl Workflow {
         tracking.head.branch.as_ref().ok_or(NoPush::NoBranch)?;
         let remote = tracking.remote.as_ref().ok_or(NoPush::NoRemote)?;
         self.branch_to_push().map(|_| remote).ok_or(NoPush::NotOwnBranch)
+    }
+
+    /// Whether it is done and pushed, and a failed check of its pull request may start another.
+    pub fn follows_checks(&self) -> bool {
+        self.stage == Stage::Done
+            && self.is_pushed()
+            && self.pinned.settings.pull_request.auto_fix > 0
+    }
+
+    /// Which TODO the next commit ends, and of how many, unless that is the last.
+    pub fn part(&self) -> Option<(usize, usize)> {
+        let todos = || self.todos.iter().filter(|todo| !todo.locked);
+        (!self.on_last_todo())
+            .then(|| (todos().filter(|it| it.is_done()).count() + 1, todos().count()))
     }
 
     /// How many commits hold the work.

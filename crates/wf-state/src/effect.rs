@@ -200,6 +200,8 @@ pub enum GitTrouble {
     Broken(FailedTry),
     /// This operation, such as a merge, is under way.
     Busy(String),
+    /// Git could not make a commit.
+    CannotCommit(GitRefusal),
 }
 
 /// A repository that is ready.

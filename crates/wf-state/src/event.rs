@@ -3,11 +3,13 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
+use jiff::SignedDuration;
 use serde::{Deserialize, Serialize};
 use wf_base::RepoPath;
 
 use crate::{
-    Action, Answer, Authorship, Outcome, Piece, Pinned, Said, Sample, Stage, Summary, Usage,
+    Action, Answer, Authorship, LastWords, Limit, Outcome, Piece, Pinned, Said, Sample, Stage,
+    Summary, Usage,
 };
 
 /// Something that happens to a workflow.
@@ -22,8 +24,17 @@ pub enum Event {
     },
     /// The agent, or a person at a terminal, asks to move on.
     Transition(Transition),
-    /// The agent's run ended, and it was not talking with the person.
-    Stopped,
+    /// The agent's run ended, and it was not talking with the person. Its words come along if nobody
+    /// is there.
+    Stopped(Option<LastWords>),
+    /// A provider has failed with these words in a way that should pass, perhaps after the time named.
+    Outage(String, Option<SignedDuration>),
+    /// The agent's model or program has failed in this way; or with none, it gets a new try.
+    Failed(Option<String>),
+    /// The tasks of `wf run` have cost as much as they may.
+    CapReached(Limit),
+    /// The pull request has this page.
+    Published(String),
     /// The person answers the open question, with a note that may be empty.
     Decide(Answer, String),
     /// The person says something.

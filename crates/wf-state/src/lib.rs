@@ -17,6 +17,7 @@
 //! assert!(matches!(refusal, Refusal::WrongStage(Action::ImplDone, _)));
 //! ```
 
+mod assumptions;
 mod commands;
 mod comments;
 mod conversation;
@@ -28,6 +29,7 @@ mod evidence;
 mod excuse;
 mod finding;
 mod gate;
+mod halt;
 mod history_steps;
 mod list_item;
 mod machine;
@@ -59,6 +61,7 @@ pub use event::*;
 pub use evidence::*;
 pub use finding::*;
 pub use gate::Gate;
+pub use halt::*;
 pub use machine::{Answer, Hold, Limit, Question, Step, step};
 pub use merge::*;
 pub use names::*;

@@ -59,12 +59,12 @@ impl Workflow {
         {
             return None;
         }
-        self.rebasing().map(|rebase| rebase.onto.as_str()).or_else(|| self.merge_source(todo))
+        self.rebasing().map(|rebase| rebase.name.as_str()).or_else(|| self.merge_source(todo))
     }
 
     /// A merge needs a commit of its own, with everything before it committed.
     pub(crate) fn must_commit_for_merge(&self) -> bool {
         let next = self.todos.iter().filter(|todo| !todo.is_done()).nth(1);
-        self.brings_base_in() || next.is_some_and(|todo| self.merge_source(todo).is_some())
+        self.merging.is_some() || next.is_some_and(|todo| self.merge_source(todo).is_some())
     }
 }

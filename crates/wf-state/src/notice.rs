@@ -179,6 +179,7 @@ pub enum Notice {
         messages: Vec<String>,
     },
     RepliesWait,
+    Halted(crate::Halt),
     Replied(Result<String, String>),
     PullRequest(Result<String, String>),
     Cancelled(Option<Whereabouts>),

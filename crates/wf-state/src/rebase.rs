@@ -20,6 +20,10 @@ pub struct Rebase {
     pub onto: CommitId,
     /// That commit's tree.
     pub tree: TreeId,
+    /// The commit after which the branch's own begin.
+    pub fork: CommitId,
+    /// What the branch and the base have in common.
+    pub common_tree: TreeId,
     /// Whether all commits become one.
     pub squash: bool,
     /// The title of the branch's first workflow, if no one commit holds all of that.
@@ -42,6 +46,8 @@ pub struct Rebased {
     pub unreviewed: usize,
     /// Each old commit, with the one that has its change.
     pub successors: BTreeMap<CommitId, CommitId>,
+    /// The subjects of those that are left out, because the base has or had their change.
+    pub dropped: Vec<String>,
     /// The ref that keeps the old tip.
     pub saved_as: String,
 }
@@ -64,11 +70,6 @@ impl Workflow {
         let has_only_answered =
             self.is_over() && !self.start.comments.is_empty() && self.commit_count() == 0;
         self.branch_to_push() == Some(branch) && self.start.rebase.is_none() && !has_only_answered
-    }
-
-    /// Whether the current TODO begins from git's own result, which is work even with no change.
-    pub fn brings_base_in(&self) -> bool {
-        self.merging.is_some() || self.rebasing().is_some()
     }
 
     /// Takes the commits that wf itself has put in the place of others for those.

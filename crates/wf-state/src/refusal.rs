@@ -49,6 +49,8 @@ pub enum Refusal {
     RewritesHistory(String),
     /// There is no result to edit yet.
     NothingToEdit,
+    /// The agent's question is answered with no words.
+    NoAnswer,
     /// The TODOs are not a list of titles.
     BadTitles(BadTitles),
     /// Every TODO in the list is finished.

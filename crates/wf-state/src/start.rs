@@ -61,6 +61,8 @@ pub struct Start {
     pub template_headings: Vec<String>,
     /// The pull request's comments that the task has.
     pub comments: Vec<ForgeComment>,
+    /// What `wf run` knows its task by.
+    pub run_key: Option<String>,
     /// The rebase that is its task.
     pub rebase: Option<Rebase>,
 }

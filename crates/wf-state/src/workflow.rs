@@ -12,9 +12,9 @@ use crate::machine::Spent;
 use crate::records::LastReview;
 use crate::settings::{Key, StageModel};
 use crate::{
-    Attempt, Check, Closing, Custody, Entry, Finding, Hold, Merging, Note, Part, Pending, Plan,
-    Proof, Proposal, Refusal, ReviewKind, Round, Said, Settings, Stage, Start, Todo, Tracking,
-    Usage, Verdict, within_limit,
+    Attempt, Check, Closing, Custody, Entry, Finding, Halt, Hold, Merging, Note, Part, Pending,
+    Plan, Proof, Proposal, Refusal, ReviewKind, Round, Said, Settings, Stage, Start, Todo,
+    Tracking, Usage, Verdict, within_limit,
 };
 
 /// One task on its way from plan to done.
@@ -33,6 +33,8 @@ pub struct Workflow {
     pub stage: Stage,
     /// The question that it waits on.
     pub hold: Option<Hold>,
+    /// Why it stands still, if it does so with no question.
+    pub halt: Option<Halt>,
     /// What wf is doing for it now.
     pub pending: Option<Pending>,
     /// What the agent cannot change.

@@ -37,6 +37,7 @@ pub mod evidence;
 mod ledger;
 mod omission;
 mod opinion;
+pub mod outage;
 mod panel;
 mod pi;
 mod place;

@@ -5,9 +5,10 @@ use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
+use jiff::SignedDuration;
 use wf_base::file::FileError;
 use wf_base::process::Cancel;
-use wf_state::{Report, ReviewKind, ReviewerRole, Usage};
+use wf_state::{Report, ReviewKind, ReviewerRole, ReviewerRun, Usage};
 
 use crate::prompt::Material;
 use crate::reviewer::{Outcome, Reviewer, Seat, Sitting};
@@ -32,8 +33,6 @@ pub struct Panel {
     pub timeout: Duration,
     /// How long one attempt may take, however busy it is.
     pub time_limit: Duration,
-    /// The wait before each new attempt after a rate limit. With none, it is like any other error.
-    pub rate_limit_waits: Vec<Duration>,
     /// The project's root, where reviewers run.
     pub root: PathBuf,
     /// The folder for the full replies. It is made if missing.
@@ -87,6 +86,22 @@ pub trait Listener: Sync {
 
     /// A model has answered one request.
     fn used(&self, _usage: Usage) {}
+
+    /// Whether [`may_spend`](Self::may_spend) has to be asked before each request.
+    fn has_cap(&self) -> bool {
+        false
+    }
+
+    /// Whether a reviewer may make its next request. After a no, the round has to be cancelled.
+    fn may_spend(&self) -> bool {
+        true
+    }
+
+    /// How long to wait for a provider whose limit or outage should pass, perhaps after the time
+    /// that it has `named`. With none, that is like any other error.
+    fn wait_for(&self, _words: &str, _named: Option<SignedDuration>) -> Option<Duration> {
+        None
+    }
 }
 
 impl<F: Fn(Progress) + Sync> Listener for F {
@@ -115,11 +130,11 @@ pub fn review(
     Ok(report::of(request, &outcomes, &panel.replies_dir))
 }
 
-/// A model, and its problem.
-type TriedModel<'a> = (Option<&'a str>, Option<String>);
+/// A model, and how it did.
+type TriedModel<'a> = (Option<&'a str>, ReviewerRun);
 
 /// Starts each of the panel's models as a reviewer is started, and asks it for a pass. Returns
-/// each model with its problem, if it has one. No model means Pi's default.
+/// each model with how it did. No model means Pi's default.
 pub fn try_models<'a>(panel: &'a Panel, cancel: &Cancel) -> Result<Vec<TriedModel<'a>>, Error> {
     let folder = scratch_folder()?;
     let scratch = folder.path();
@@ -136,9 +151,8 @@ pub fn try_models<'a>(panel: &'a Panel, cancel: &Cancel) -> Result<Vec<TriedMode
     let models = panel.distinct_models();
     let seats: Vec<_> =
         models.iter().map(|&model| Seat { role: ReviewerRole::Trial, model }).collect();
-    let problems =
-        run_side_by_side(&sitting, &seats)?.into_iter().map(|outcome| outcome.run.problem);
-    Ok(models.into_iter().zip(problems).collect())
+    let runs = run_side_by_side(&sitting, &seats)?.into_iter().map(|outcome| outcome.run);
+    Ok(models.into_iter().zip(runs).collect())
 }
 
 fn scratch_folder() -> Result<tempfile::TempDir, FileError> {

@@ -69,7 +69,8 @@ fn limit_locks(command: &mut Command, number: u64) {
     unsafe { command.pre_exec(limit) };
 }
 
-fn end_abandoned(folder: &Path) -> io::Result<()> {
+/// Ends what is left of the runs noted in `folder` whose supervisor was killed.
+pub fn end_abandoned(folder: &Path) -> io::Result<()> {
     for entry in fs::read_dir(folder)?.flatten() {
         let Ok(number) = entry.file_name().to_string_lossy().parse() else { continue };
         if !Lock::is_held(&entry.path()) {

@@ -16,6 +16,7 @@ use std::time::{Duration, Instant};
 use rustix::process::{Pid, Signal, kill_process, kill_process_group};
 
 use self::mark::Mark;
+pub use self::mark::end_abandoned;
 use self::pipes::Pipes;
 pub use self::table::{Marked, identity, marked_in};
 use crate::clock::Stopwatch;

@@ -1,12 +1,12 @@
-//! `wf pr`, `wf edit`, `wf rebase`, `wf audit`, `wf list` and `wf leave`.
+//! `wf pr`, `wf edit`, `wf rebase`, `wf audit` and `wf leave`.
 
 use anyhow::Result;
 use serde_json::json;
 use wf_engine::rebase::Wish;
-use wf_engine::{Workspace, audit, history, worktrees};
+use wf_engine::{Workspace, audit};
 use wf_session::report::delivery;
 use wf_session::{Status, editing, pull_request};
-use wf_state::{Event, Start};
+use wf_state::Start;
 
 use super::cycle;
 use crate::output::Answer;
@@ -37,17 +37,18 @@ pub fn pull_request(
 
 pub fn edit(workspace: &mut Workspace, json: bool) -> Result<Answer> {
     workspace.host.require_person()?;
-    let workflow = history::once_over(workspace, workspace.find_workflow(None)?)?;
+    let workflow = workspace.workflow_to_edit()?;
     if !workflow.is_editable() {
         // The workflow says why not.
-        return cycle::send(workspace, json, Event::Edited(Vec::new()));
+        return cycle::drive(workspace, json, |engine| engine.edit(&workflow, Vec::new()));
     }
     let file = workspace.project.state_dir.join("words.md");
     let edited = input::edit(workspace, &file, &editing::document(&workflow))?;
-    let Some(event) = editing::changes(&workflow, &edited) else {
+    let edits = editing::changes(&workflow, &edited);
+    if edits.is_empty() {
         return Ok(Answer::new("Nothing was changed.", json!({"ok": true})));
-    };
-    let answer = cycle::send(workspace, json, event)?;
+    }
+    let answer = cycle::drive(workspace, json, |engine| engine.edit(&workflow, edits))?;
     let is_kept = answer.json.get("error").is_none();
     Ok(answer.warn((!is_kept).then(|| format!("What you wrote is in {}.", file.display()))))
 }
@@ -60,11 +61,6 @@ pub fn rebase(workspace: &mut Workspace, json: bool, wish: Wish) -> Result<Answe
 pub fn audit(workspace: &Workspace, range: Option<&str>) -> Result<Answer> {
     let audit = audit::audit(workspace, range)?;
     Ok(Answer::new(delivery::audit(&audit), &audit).status(Status::yes_if(audit.ok)))
-}
-
-pub fn list(workspace: &Workspace) -> Result<Answer> {
-    let workflows = worktrees::list(workspace)?;
-    Ok(Answer::new(delivery::list(&workflows), delivery::list_json(&workflows)))
 }
 
 pub fn leave(workspace: &mut Workspace, json: bool) -> Result<Answer> {

@@ -9,5 +9,6 @@ pub mod guard;
 pub mod hook;
 pub mod memory;
 pub mod repomap;
+pub mod run;
 pub mod settings;
 pub mod verify;

@@ -107,6 +107,7 @@ impl Job<'_> {
         let mut unpublished = Sample::default();
         if let (Some(tip), Some(_)) = (&tracking.base.commit, &tracking.remote)
             && (git.push_on_complete || git.push_per_todo)
+            && workflow.start.rebase.is_none()
         {
             unpublished = base::with_subjects(&repo.unpublished_commits(tip, None)?);
         }

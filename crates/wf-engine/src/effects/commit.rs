@@ -150,6 +150,7 @@ impl Job<'_> {
         let seal = Seal {
             change: git.trailers.then_some((&before, &work.to_commit)),
             waived: &message::waived(self.workflow),
+            part: self.workflow.part(),
             signs_off: git.sign_off == Some(true),
         };
         let message = repo.sealed(&words, seal)?;

@@ -31,6 +31,8 @@ impl Job<'_> {
         let (from, on_own_branch) =
             (checkout.tracking.head.clone(), self.is_own_branch(checkout, &head)?);
         let mut found = Move { from, to: head.clone(), on_own_branch, ..Move::default() };
+        found.is_in_rebase =
+            self.workflow.start.rebase.is_some() && checkout.tracking.pushed.is_none();
         if let Some(branch) = &head.branch
             && on_own_branch
             && Some(&**branch) != self.workflow.own_branch()

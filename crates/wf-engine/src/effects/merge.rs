@@ -15,7 +15,11 @@ impl Job<'_> {
         let checkout = self.checkout()?;
         let repo = &checkout.repo;
         let key = self.merge_key();
-        let merge = match repo.start_merge(&key, source) {
+        let started = match self.workflow.rebasing() {
+            Some(rebase) => repo.start_merge_from(&key, source, &rebase.onto, &rebase.common_tree),
+            None => repo.start_merge(&key, source),
+        };
+        let merge = match started {
             Ok(Some(merge)) => merge,
             Ok(None) => return Ok(Ok(None)),
             Err(error @ wf_git::Error::Cancelled) => bail!(error),
@@ -28,7 +32,7 @@ impl Job<'_> {
             conflicts: merge.conflicts.into_iter().map(|it| (it.path, it.why.into())).collect(),
             their_tree: repo.tree_of(&merge.theirs)?,
             automatic_tree: merge.automatic_tree,
-            name: self.workflow.rebasing().map_or(merge.name, |rebase| rebase.name.clone()),
+            name: merge.name,
         })))
     }
 

@@ -28,11 +28,7 @@ impl Job<'_> {
             if !files.is_empty() {
                 return Ok(Preflight::Unresolved(files));
             }
-        } else if !work.is_real()
-            && !was_told
-            && workflow.rebasing().is_none()
-            && checkout.questions(&work)?.files.is_empty()
-        {
+        } else if !work.is_real() && !was_told && checkout.questions(&work)?.files.is_empty() {
             return Ok(Preflight::NoChange);
         }
 

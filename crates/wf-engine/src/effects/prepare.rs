@@ -8,8 +8,8 @@ use wf_base::git::Head;
 use wf_base::{CommitId, Project, RepoPath, TreeId};
 use wf_git::{CommitOutcome, Parents, Repo, Survey};
 use wf_state::{
-    FailedTry, GitTrouble, Inspection, LeftOut, Mode, Notice, Preparation, Prepared, Tracking,
-    Usable,
+    FailedTry, GitRefusal, GitTrouble, Inspection, LeftOut, Mode, Notice, Preparation, Prepared,
+    Tracking, Usable,
 };
 
 use super::Job;
@@ -45,6 +45,12 @@ impl Job<'_> {
         let repo = self.workspace.repo(Mode::Commits, &self.watch.cancel)?;
         if let Some(operation) = repo.operation_in_progress()? {
             return Ok(Err(GitTrouble::Busy(operation.to_owned())));
+        }
+        if self.workflow.commits()
+            && let Some(words) = repo.objection_to_identity()?
+        {
+            let fix = Some(wf_git::Refusal::of_commit(&words).fix.to_owned());
+            return Ok(Err(GitTrouble::CannotCommit(GitRefusal { words, fix })));
         }
         self.finish_saving(&repo)?;
         let mut found = self.look_at_branches(&repo)?;
@@ -271,7 +277,11 @@ impl Job<'_> {
         }
         let tree = repo.overlay(&tree, &base, &spared)?;
         let subject = wf_git::subject_for("Save work in progress", &repo.recent_subjects(20)?);
-        let message = wf_git::message(None, &subject, "", &[(SAVED_TRAILER, &self.workflow.id)]);
+        let mut message =
+            wf_git::message(None, &subject, "", &[(SAVED_TRAILER, &self.workflow.id)]);
+        if self.workflow.pinned.settings.git.sign_off == Some(true) {
+            message = repo.signed_off(&message)?;
+        }
         #[expect(clippy::disallowed_methods, reason = "the person asked for this commit of theirs")]
         let outcome =
             repo.commit(&tree, Parents::Plain(repo.head()?.commit.as_ref()), &message, &spared)?;

@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result};
 use wf_base::text;
-use wf_state::{Event, PlanReview, Report, ReviewKind, Stage};
+use wf_state::{PlanReview, Report, ReviewKind};
 use wf_verify::{Request, about};
 
 use super::Job;
@@ -69,22 +69,12 @@ impl Job<'_> {
             quick: workflow.start.quick,
             ..request
         };
-        let stage = match request.kind {
-            ReviewKind::Plan => Stage::VerifyPlan,
-            ReviewKind::Impl => Stage::VerifyImpl,
-        };
-        let record_usage = |usage| {
-            // The finished round reports its usage too, so a failure here loses little.
-            if let Err(error) = self.workspace.note(workflow, Event::Used(stage, usage)) {
-                log::warn!("a reviewer's usage was not recorded: {error}");
-            }
-        };
         let replies = self.workspace.project.state_dir.join("replies").join(&workflow.id);
         let round = Round {
             pipeline: self.pipeline(),
             pinned: &workflow.pinned,
             kept_dir: replies.join("kept"),
-            on_usage: &record_usage,
+            workflow: Some(workflow),
         };
         round.review(subject, request)
     }

@@ -4,11 +4,11 @@ use std::collections::BTreeSet;
 
 use anyhow::{Context, Result, ensure};
 use wf_base::{CommitId, TreeId};
-use wf_git::{Logged, Replayed, Repo, Seal, Successors, Waived};
+use wf_git::{Logged, Part, Replayed, Repo, Seal, Successors, Waived};
 use wf_state::{Committed, Evidence, Rebase, Rebased, Reworded};
 
 use super::Job;
-use crate::audit::{Standing, standing};
+use crate::audit::{Standing, last_part, standing};
 use crate::checkout::{Checkout, Work};
 use crate::door::{Door, Reader};
 use crate::message;
@@ -26,45 +26,50 @@ impl Job<'_> {
         assert_eq!(work.tree, *evidence.tree(), "the evidence is for another tree");
         let repo = &checkout.repo;
         let tip = checkout.tracking.head.commit.as_ref().context("the branch has no commit")?;
-        let has_base = self.workflow.merging.is_some() || repo.contains(tip, &rebase.onto)?;
-        ensure!(has_base, "the files lack the base; run `wf cancel`, and rebase again");
+        ensure!(self.workflow.merging.is_some(), "the files lack the base; run `wf cancel`");
 
-        // What a merge or this TODO has added can end up in any commit whose change is not its old one.
-        let mut added = Some(message::waived(self.workflow));
-        for merge in repo.commits_since(tip, Some(&rebase.onto))? {
-            if merge.parents.len() > 1 && !repo.is_clean_merge_of(&merge, &rebase.onto)? {
-                added = joined(added, review_of(repo, &merge)?);
+        // Anything on the branch, or from this TODO, can end up in a commit whose change is new.
+        let commits = repo.own_commits(tip, &rebase.fork, &rebase.onto)?;
+        let mut of_all = Some(message::waived(self.workflow));
+        for commit in &commits {
+            if !repo.is_clean_merge_of(commit, &rebase.onto)? {
+                of_all = joined(of_all, review_of(repo, commit)?);
             }
         }
         let mut parent = rebase.onto.clone();
         let mut successors = Successors::new();
-        for Replayed { sources, tree } in
-            repo.replayed(tip, &rebase.onto, &work.to_commit, rebase.squash)?
-        {
+        let steps = repo.replayed(&commits, &rebase.tree, &work.to_commit, rebase.squash)?;
+        for (left, Replayed { sources, tree }) in (0..steps.len()).rev().zip(steps) {
             let before = repo.tree_of(&parent)?;
-            let (old_before, old_after) = repo.trees_around(&sources[0].id)?;
+            let first = &sources[0];
+            let (old_before, old_after) = repo.trees_around(&first.id)?;
             let is_same = sources.len() == 1
                 && repo.change_digest(&old_before, &old_after)?
                     == repo.change_digest(&before, &tree)?;
-            let mut review = if is_same { Some(BTreeSet::new()) } else { added.clone() };
-            for source in &sources {
-                review = joined(review, review_of(repo, source)?);
-            }
-            let message = match &sources[..] {
-                [only] if is_same && (only.is_signed_off() || !self.signs_off()) => {
-                    only.message.clone()
-                }
-                _ => self.sealed(
+            let review = if is_same { review_of(repo, first)? } else { of_all.clone() };
+            // The tip says whether the work is finished.
+            let part = if left == 0 { last_part(commits.iter().rev()) } else { first.part() };
+            let mut message = first.message.clone();
+            if !is_same || (review.is_some() && part != first.part()) {
+                message = self.sealed(
                     repo,
                     &self.words_for(repo, &sources, rebase)?,
-                    review,
+                    (review, part),
                     (&before, &tree),
-                )?,
-            };
-            parent = repo.commit_like(&sources[0].id, &[parent], &tree, &message)?;
+                )?;
+            } else if self.signs_off() && !first.is_signed_off() {
+                message = repo.signed_off(&message)?;
+            }
+            parent = repo.commit_like(&first.id, &[parent], &tree, &message)?;
             successors.extend(sources.into_iter().map(|source| (source.id, parent.clone())));
         }
-        repo.rewrite_head((tip, &parent), &successors, Some(&self.saved_as()))?;
+        repo.save_as(&self.saved_as(), tip)?;
+        if let Some(theirs) = &rebase.lease
+            && !repo.contains(tip, theirs)?
+        {
+            repo.save_as(&format!("{}-remote", self.saved_as()), theirs)?;
+        }
+        repo.rewrite_head((tip, &parent), &successors)?;
         self.find_replay(checkout, rebase)?.context("HEAD has moved during the rebase")
     }
 
@@ -86,8 +91,11 @@ impl Job<'_> {
         for commit in commits.iter().filter(|_| self.workflow.pinned.settings.git.trailers) {
             unreviewed += usize::from(review_of(repo, commit)?.is_none());
         }
-        let rebased =
-            Rebased { commits: commits.len(), unreviewed, successors, saved_as: self.saved_as() };
+        let mut dropped = repo.commits_since(old, Some(&rebase.onto))?;
+        dropped.retain(|commit| commit.parents.len() < 2 && !successors.contains_key(&commit.id));
+        let dropped = dropped.iter().map(Logged::subject).collect();
+        let (commits, saved_as) = (commits.len(), self.saved_as());
+        let rebased = Rebased { commits, unreviewed, successors, dropped, saved_as };
         let made = wf_git::Committed { tree: repo.tree_of(&id)?, id, changed_by_hooks: Vec::new() };
         Ok(Some(Committed { rebased: Some(rebased), ..self.committed(checkout, made) }))
     }
@@ -103,24 +111,29 @@ impl Job<'_> {
             let mut successors = Successors::new();
             for commit in self.editable_commits(checkout, tip)? {
                 let (before, tree) = repo.trees_around(&commit.id)?;
-                let mut message = commit.message.clone();
-                if let Some((_, words)) = wanted.iter().find(|(id, _)| *id == commit.id) {
-                    let words = match repo.hooked(&door.pass(words, Reader::Model))? {
-                        Ok(words) => words,
+                let is_last = commit.id == *tip && self.workflow.start.rebase.is_none();
+                let seal = (review_of(repo, &commit)?, commit.part().filter(|_| !is_last));
+                let mut words =
+                    (seal.1 != commit.part()).then(|| wf_git::unsealed(&commit.message).0);
+                if let Some((_, own)) = wanted.iter().find(|(id, _)| *id == commit.id) {
+                    match repo.hooked(&door.pass(own, Reader::Model))? {
+                        Ok(hooked) => words = Some(hooked),
                         Err(refusal) => {
                             return Ok(Err(format!("the commit-msg hook says:\n{refusal}")));
                         }
-                    };
-                    message =
-                        self.sealed(repo, &words, review_of(repo, &commit)?, (&before, &tree))?;
+                    }
                 }
+                let message = match words {
+                    Some(words) => self.sealed(repo, &words, seal, (&before, &tree))?,
+                    None => commit.message.clone(),
+                };
                 let parents =
                     commit.parents.iter().map(|it| successors.get(it).unwrap_or(it).clone());
                 let new =
                     repo.commit_like(&commit.id, &Vec::from_iter(parents), &tree, &message)?;
                 successors.extend((new != commit.id).then_some((commit.id, new)));
             }
-            repo.rewrite_head((tip, successors.get(tip).unwrap_or(tip)), &successors, None)?;
+            repo.rewrite_head((tip, successors.get(tip).unwrap_or(tip)), &successors)?;
         }
         let Some((tip, successors)) = repo.finish_rewrite(tip)? else {
             return Ok(Err("the checkout is not where wf left it.".to_owned()));
@@ -183,12 +196,12 @@ impl Job<'_> {
         &self,
         repo: &Repo,
         words: &str,
-        review: Review,
+        (review, part): (Review, Option<Part>),
         change: (&TreeId, &TreeId),
     ) -> Result<String> {
         let change = review.is_some().then_some(change);
         let seal =
-            Seal { change, waived: &review.unwrap_or_default(), signs_off: self.signs_off() };
+            Seal { change, part, waived: &review.unwrap_or_default(), signs_off: self.signs_off() };
         Ok(repo.sealed(words, seal)?)
     }
 

@@ -4,21 +4,20 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::Result;
+use jiff::{SignedDuration, Timestamp};
 use wf_base::{RepoPath, text};
 use wf_memory::{Rules, mentioned_paths};
-use wf_state::{Attempt, Mode, Pinned, Report, ReviewKind, ScriptRun, Usage};
+use wf_state::{Attempt, Event, Mode, Pinned, Report, ReviewKind, ScriptRun, Usage, Workflow};
 use wf_verify::{Listener, Panel, Pi, Progress, Request};
 
 use super::{Pipeline, instructions};
-use crate::Observer;
 use crate::checkout::Checkout;
 use crate::door::{Door, Reader};
+use crate::run;
 
 /// A smaller diff is shown with more of the code around it, which saves a request to read that.
 const SMALL_DIFF_BYTES: usize = 1500;
 const TIME_LIMIT: Duration = Duration::from_secs(20 * 60);
-const RATE_LIMIT_WAITS: [Duration; 3] =
-    [Duration::from_secs(60), Duration::from_secs(120), Duration::from_secs(240)];
 
 /// What is under review.
 #[derive(Clone, Copy)]
@@ -35,7 +34,8 @@ pub struct Round<'a> {
     pub pinned: &'a Pinned,
     /// Reviews that are finished stay here, and the same request finds them.
     pub kept_dir: PathBuf,
-    pub on_usage: &'a (dyn Fn(Usage) + Sync),
+    /// What pays for it, and waits for its providers.
+    pub workflow: Option<&'a Workflow>,
 }
 
 impl Round<'_> {
@@ -111,24 +111,47 @@ impl Round<'_> {
             run.unwrap_or_else(|error| ScriptRun::refused(format!("{error:#}")))
         };
         let request = Request { reproduce: &reproduce, ..request };
-        let ears = Ears { observer: watch.observer, on_usage: self.on_usage };
-        Ok(wf_verify::review(&request, &panel, &watch.cancel, &ears)?)
+        Ok(wf_verify::review(&request, &panel, &watch.cancel, self)?)
     }
 }
 
-struct Ears<'a> {
-    observer: &'a dyn Observer,
-    on_usage: &'a (dyn Fn(Usage) + Sync),
-}
-
-impl Listener for Ears<'_> {
+impl Listener for Round<'_> {
     fn progress(&self, news: Progress) {
-        self.observer.reviewer(news);
+        self.pipeline.watch.observer.reviewer(news);
     }
 
     fn used(&self, usage: Usage) {
-        (self.on_usage)(usage);
-        self.observer.reviewer_used(usage);
+        // The finished round reports its usage too, so a failure here loses little.
+        self.note(|workflow| Event::Used(workflow.stage, usage));
+        self.pipeline.watch.observer.reviewer_used(usage);
+    }
+
+    fn has_cap(&self) -> bool {
+        self.workflow.is_some_and(|it| run::has_cap(&self.pipeline.workspace.project, it))
+    }
+
+    fn may_spend(&self) -> bool {
+        let project = &self.pipeline.workspace.project;
+        let limit = self.workflow.and_then(|it| run::cap_reached_by(project, it));
+        limit.map(|limit| self.note(|_| Event::CapReached(limit))).is_none()
+    }
+
+    fn wait_for(&self, words: &str, named: Option<SignedDuration>) -> Option<Duration> {
+        // Someone who is there would rather decide than wait.
+        if self.pipeline.watch.person_present {
+            return None;
+        }
+        self.note(|_| Event::Outage(words.to_owned(), named))?.wait(Timestamp::now())
+    }
+}
+
+impl Round<'_> {
+    /// Returns the workflow afterwards.
+    fn note(&self, event: impl FnOnce(&Workflow) -> Event) -> Option<Workflow> {
+        let workflow = self.workflow?;
+        let applied = self.pipeline.workspace.store().apply(Some(&workflow.id), event(workflow));
+        let applied = applied.inspect_err(|error| log::warn!("a review's news is lost: {error}"));
+        Some(applied.ok()?.step.workflow)
     }
 }
 
@@ -137,8 +160,6 @@ impl Pipeline<'_> {
         let workspace = self.workspace;
         let verify = &self.settings.stages.verify;
         let default_model = workspace.default_model_from_an_extension();
-        // Someone who is there would rather decide than wait.
-        let waits = if self.watch.person_present { &[][..] } else { &RATE_LIMIT_WAITS };
         Ok(Panel {
             pi: Pi {
                 command: workspace.host.pi_command()?,
@@ -152,7 +173,6 @@ impl Pipeline<'_> {
             thinking: verify.thinking.clone(),
             timeout: Duration::from_millis(self.settings.verify_timeout),
             time_limit: TIME_LIMIT,
-            rate_limit_waits: waits.to_vec(),
             root: workspace.project.root.clone(),
             replies_dir: workspace.project.make_state_dir()?.join("replies").join(self.id),
             kept_dir: None,

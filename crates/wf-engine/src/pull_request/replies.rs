@@ -10,18 +10,20 @@ use crate::door::Door;
 use crate::history::as_of_now;
 use crate::{Rejection, Watch, Workspace, description};
 
-/// Posts the replies of the latest workflow that had comments on the current branch.
+/// Posts the replies of the latest workflow that had comments on the current branch, which has to
+/// be pushed.
 pub fn reply_on_current(workspace: &Workspace, watch: &Watch<'_>) -> Result<String> {
     workspace.host.require_person()?;
     let branch = Branch::current(workspace, watch)?;
     let name = Some(branch.name()?);
     let had_comments = |it: &Workflow| it.branch_to_push() == name && !it.start.comments.is_empty();
-    match workspace.store().newest_first()?.find(had_comments) {
+    let found = workspace.store().newest_first()?.find(had_comments);
+    match found {
         Some(workflow) if workflow.has_replies() && workflow.stage == Stage::Done => {
             reply(workspace, watch, &workflow)
         }
         _ => bail!(Rejection::refused(
-            "There is no reply to post. wf drafts them in a workflow from `wf start --from-pr`, once that is pushed."
+            "There is no reply to post. wf drafts them in a workflow from `wf start --from-pr`."
         )),
     }
 }

@@ -135,6 +135,11 @@ impl Store {
         Ok(abandoned.and_then(|(workflow, _)| Some(workflow.pending?.ticket)))
     }
 
+    /// When the workflow was last stored.
+    pub fn changed_at(&self) -> Option<std::time::SystemTime> {
+        fs::metadata(self.path("state")).and_then(|it| it.modified()).ok()
+    }
+
     /// Whether the preflight commands are still those that `workflow` has.
     pub fn has_same_commands(&self, workflow: &Workflow) -> bool {
         match self.read::<Gate>(Line::Gate, |_| false) {
@@ -194,6 +199,18 @@ impl Store {
         let _lock = self.lock()?;
         let workflow = self.read_workflow()?.filter(|w| id.is_none_or(|id| id == w.id));
         self.store_step(workflow.ok_or_else(none)?, event)
+    }
+
+    /// Applies an event that asks for no effect to the workflow `id`, even if another has followed it.
+    pub fn apply_to_past(&self, id: &str, event: Event) -> Result<Step, StoreError> {
+        let _lock = self.lock()?;
+        if let Some(current) = self.read_workflow()?.filter(|it| it.id == id) {
+            return Ok(self.store_step(current, event)?.step);
+        }
+        let past = self.find(Some(id))?.ok_or_else(|| refused(Refusal::NoWorkflow, None))?;
+        let step = step(&past, event, Timestamp::now()).map_err(|it| refused(it, None))?;
+        file::write_atomic(&self.history_path(id), &encode(&step.workflow))?;
+        Ok(step)
     }
 
     /// Replaces damaged state with the last good copy.
@@ -292,6 +309,9 @@ impl Store {
         {
             let path = self.lease_path(&after.id, pending.ticket);
             lease = Some(Lease { _lock: Lock::acquire(&path)?, path });
+        }
+        if after.usage() != before.usage() {
+            crate::run::record_cost(&self.project, after)?;
         }
         if *after != before {
             self.save(after)?;

@@ -193,7 +193,7 @@ impl<'a> Run<'a> {
             pipeline: self.pipeline(),
             pinned: &self.pinned,
             kept_dir: self.workspace.project.state_dir.join("replies/kept"),
-            on_usage: &|_| {},
+            workflow: None,
         };
         let report = round.review(subject, Request { task: self.task, ..request })?;
         // Whoever asks again after a decision wants another opinion.

@@ -94,9 +94,7 @@ fn a_cancelled_worktree_is_listed_until_it_is_removed() {
     send(&shop, Action::ApprovePlan, "Do it.");
     shop.sh("ls $T/notes/plans/*");
     tell(&shop, Event::Cancel);
-    let listed = |shop: &Shop| {
-        wf_session::report::delivery::list(&worktrees::list(&shop.workspace()).unwrap())
-    };
+    let listed = |shop: &Shop| wf_session::report::list::of(&shop.workspace()).unwrap().0;
     assert!(listed(&shop).contains("Add one"));
     leave(&shop).unwrap();
     shop.root = main;

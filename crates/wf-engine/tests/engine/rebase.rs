@@ -142,6 +142,7 @@ fn a_rebase_vouches_for_nothing_that_was_not_reviewed() {
         let told = rebase(&shop, wish).unwrap().for_person;
         assert_eq!(pushed(&shop), expected, "{mine}");
         assert_eq!(told.contains("`wf audit` fails"), mine != merge, "{told}");
+        assert_eq!(description(&shop).contains("which wf has not reviewed"), mine != merge);
     }
 }
 
@@ -177,7 +178,7 @@ fn someone_elses_push_is_never_overwritten() {
     assert_eq!(shop.sh("git log -1 --format=%an"), "B");
 
     shop.sh("git -C $T/remote.git branch -f $(git branch --show-current) $(git rev-parse HEAD~)");
-    assert!(rebase(&shop, SQUASH).unwrap_err().to_string().contains("git reset --keep"));
+    assert!(rebase(&shop, SQUASH).unwrap_err().to_string().contains("never overwrites"));
 }
 
 #[test]
@@ -201,10 +202,11 @@ fn the_person_has_the_last_word_on_messages_and_the_description() {
         hand_in(&shop, &format!("{name}\n\nBecause of {name}."), Caller::Attended);
     }
     let edit = |from: &str, to: &str| {
-        let workflow = shop.workflow();
+        let workflow = shop.workspace().workflow_to_edit().unwrap();
         let edited = editing::document(&workflow).replace(from, to).replace('\n', "\r\n");
-        let event = editing::changes(&workflow, &edited).unwrap();
-        shop.drive(|engine| engine.send(event)).unwrap().for_person
+        shop.drive(|engine| engine.edit(&workflow, editing::changes(&workflow, &edited)))
+            .unwrap()
+            .for_person
     };
     let trees = shop.sh("git log --format=%T");
     assert!(
@@ -225,5 +227,66 @@ fn the_person_has_the_last_word_on_messages_and_the_description() {
     edit("Two\n\n", "Also mine\n\n");
     shop.decide("approve");
     assert_eq!(pushed(&shop), ["Reviewed Mine", "Reviewed Also mine"]);
-    assert!(!description(&shop).contains("Amended"), "{}", description(&shop));
+    edit("Closes #7", "After the rebase");
+    let text = description(&shop);
+    assert!(text.starts_with("After the rebase") && !text.contains("Amended"), "{text}");
+}
+
+#[test]
+fn a_resolved_file_does_not_hide_a_commit_of_the_persons() {
+    let shop = branch(&[("One", "seq 9 | sed s/2/two/ >a")]);
+    shop.sh("seq 9 | sed s/9/mine/ >a; git commit -qam Mine");
+    they_push(&shop, "main", "rm a; seq 9 | sed s/2/II/ >renamed");
+    rebase(&shop, Wish::default()).unwrap();
+    assert_eq!(pushed(&shop), ["Unreviewed One"]);
+}
+
+#[test]
+fn what_the_base_has_taken_or_dropped_does_not_come_back() {
+    let shop = branch(&[("Debug", "echo 1 >debug"), ("Tidy", "rm debug; touch two")]);
+    shop.sh("git commit -qm Empty --allow-empty");
+    they_push(&shop, "main", "echo 1 >debug; touch secret");
+    assert!(rebase(&shop, Wish::default()).unwrap().for_person.contains("had them:\n- Debug"));
+    assert_eq!(pushed(&shop), ["Reviewed Tidy", "Unreviewed Empty"]);
+    assert_eq!(shop.sh("git ls-files | xargs"), "a b secret two");
+    shop.sh("cd $T/theirs; git rm -q secret; git -c user.name=B -c user.email=b@b commit -qm Clean --amend; git push -qf");
+    rebase(&shop, Wish::default()).unwrap();
+    assert_eq!(pushed(&shop), ["Reviewed Tidy", "Unreviewed Empty"]);
+    assert_eq!(shop.sh("git ls-files | xargs"), "a b two");
+}
+
+#[test]
+fn a_lease_does_not_outlast_a_change_of_the_branch() {
+    let shop = branch(&[("One", "echo 1 >one")]);
+    let mine = shop.sh("git rev-parse HEAD");
+    they_push(&shop, &shop.sh("git branch --show-current"), "touch theirs");
+    shop.sh("git pull -q --ff-only");
+    rebase(&shop, Wish { squash: true, edit: true }).unwrap();
+    shop.sh(&format!("git reset -q --hard {mine}"));
+    shop.decide("approve");
+    assert!(shop.assert_held("headMoved").contains("cannot go on"));
+    assert!(shop.drive(crate::shop::decision("accept")).is_err());
+    shop.decide("cancel");
+    assert!(rebase(&shop, SQUASH).unwrap_err().to_string().contains("never overwrites"));
+}
+
+#[test]
+fn the_audit_fails_a_workflow_that_is_half_finished() {
+    let shop = Shop::new("echo 1 >a");
+    shop.begin(&["First", "Merge main"]);
+    shop.sh("touch one");
+    hand_in(&shop, "One", Caller::Unattended);
+    // The last TODO had nothing to commit.
+    assert_eq!(pushed(&shop), ["Reviewed One"]);
+    assert!(audit(&shop.workspace(), None).unwrap().ok);
+
+    shop.sh("git switch -q main");
+    shop.begin(&["First", "Second"]);
+    shop.sh("touch one");
+    hand_in(&shop, "One", Caller::Unattended);
+    shop.drive(|engine| engine.send(Event::Cancel)).unwrap();
+    they_push(&shop, "main", "touch new");
+    rebase(&shop, Wish::default()).unwrap();
+    let found = audit(&shop.workspace(), None).unwrap();
+    assert_eq!((found.ok, found.unfinished), (false, Some((1, 2))));
 }

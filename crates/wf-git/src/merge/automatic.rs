@@ -32,7 +32,8 @@ impl Repo {
             merged => return Ok(merged?.map(TreeId::new)),
         }
         let (ours, theirs, name) = (ours.clone(), theirs.clone(), theirs.to_string());
-        let record = Record { key: String::new(), name, ours, theirs, is_written: false };
+        let record =
+            Record { key: String::new(), name, ours, theirs, from: None, is_written: false };
         match self.merge_automatically(&record) {
             Ok(merge) => Ok(merge.conflicts.is_empty().then_some(merge.automatic_tree)),
             Err(Error::Declined(_)) => Ok(None),
@@ -52,7 +53,8 @@ impl Repo {
             return Err(Error::Declined(format!("{name} shares no history with HEAD; {way_on}")));
         };
         let ancestors: Vec<_> = ancestors.lines().collect();
-        let (automatic_tree, conflicts) = self.merge_three_ways(&ancestors, ours, theirs, name)?;
+        let from = record.from.as_deref().map_or(ancestors.clone(), |tree| vec![tree]);
+        let (automatic_tree, conflicts) = self.merge_three_ways(&from, ours, theirs, name)?;
         Ok(Merge {
             name: name.clone(),
             ours: ours.clone(),

@@ -62,6 +62,27 @@ impl Repo {
     /// `key` names this piece of work. A call with the same key and HEAD finishes a start that
     /// was cut short, and otherwise returns the same merge and leaves the files alone.
     pub fn start_merge(&self, key: &str, revision: &str) -> Result<Option<Merge>> {
+        self.start(key, revision, None)
+    }
+
+    /// The same for the commit `onto` that is called `name`, with both sides compared to `from`.
+    /// There is always a merge.
+    pub fn start_merge_from(
+        &self,
+        key: &str,
+        name: &str,
+        onto: &CommitId,
+        from: &TreeId,
+    ) -> Result<Option<Merge>> {
+        self.start(key, name, Some((onto, from)))
+    }
+
+    fn start(
+        &self,
+        key: &str,
+        revision: &str,
+        given: Option<(&CommitId, &TreeId)>,
+    ) -> Result<Option<Merge>> {
         self.require_no_operation()?;
         let Some(ours) = self.head()?.commit else {
             return Err(Error::Declined("there is no commit to merge into yet".to_owned()));
@@ -76,12 +97,15 @@ impl Repo {
             }
             return Ok(Some(merge));
         }
-        let theirs = self.commit_to_merge(revision)?;
-        if self.merge_base(&theirs)?.as_ref() == Some(&theirs) {
+        let (theirs, from) = match given {
+            Some((onto, from)) => (onto.clone(), Some(from.clone())),
+            None => (self.commit_to_merge(revision)?, None),
+        };
+        if from.is_none() && self.merge_base(&theirs)?.as_ref() == Some(&theirs) {
             return Ok(None);
         }
         let name = text::one_line(revision);
-        let record = Record { key: key.to_owned(), name, ours, theirs, is_written: false };
+        let record = Record { key: key.to_owned(), name, ours, theirs, from, is_written: false };
         let merge = self.merge_automatically(&record)?;
         self.require_nothing_in_the_way(&merge)?;
         self.require_only_merged_content(&merge)?;

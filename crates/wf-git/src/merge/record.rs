@@ -4,8 +4,8 @@ use std::fs;
 use std::io::ErrorKind;
 use std::path::PathBuf;
 
-use wf_base::CommitId;
 use wf_base::file::{self, FileError};
+use wf_base::{CommitId, TreeId};
 
 use crate::{Repo, Result};
 
@@ -14,6 +14,8 @@ pub(super) struct Record {
     pub name: String,
     pub ours: CommitId,
     pub theirs: CommitId,
+    /// What both sides are compared with, if that is not their common ancestor.
+    pub from: Option<TreeId>,
     /// Whether all of the result has reached the work tree.
     pub is_written: bool,
 }
@@ -28,7 +30,9 @@ impl Record {
         let stored = file::read_text(&place(repo))?.unwrap_or_default();
         let fields: Vec<_> = stored.splitn(5, '\n').collect();
         let [state, name, ours, theirs, key] = fields[..] else { return Ok(None) };
+        let (theirs, from) = theirs.split_once(' ').map_or((theirs, None), |it| (it.0, Some(it.1)));
         Ok(Some(Self {
+            from: from.map(|tree| repo.check_id(tree)).transpose()?.map(TreeId::new),
             key: key.to_owned(),
             name: name.to_owned(),
             ours: CommitId::new(repo.check_id(ours)?),
@@ -39,7 +43,9 @@ impl Record {
 
     pub fn write(&self, repo: &Repo) -> Result<()> {
         let state = if self.is_written { "written" } else { "writing" };
-        let stored = [state, &self.name, &self.ours, &self.theirs, &self.key].join("\n");
+        let from = self.from.as_ref().map(|tree| format!(" {tree}")).unwrap_or_default();
+        let theirs = format!("{}{from}", self.theirs);
+        let stored = [state, &self.name, &self.ours, &theirs, &self.key].join("\n");
         Ok(file::write_atomic(&place(repo), stored.as_bytes())?)
     }
 

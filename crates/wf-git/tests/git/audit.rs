@@ -210,7 +210,7 @@ fn a_message_is_sealed_and_unsealed_and_signed_off_once() {
     let (from, to) = repo.trees_around(&fixture.id("git rev-parse HEAD")).unwrap();
     let sign_off = fixture.sh("git log -1 --format='Signed-off-by: %cn <%ce>'");
     let waived = BTreeSet::from([Waived::Plan, Waived::Finding]);
-    let seal = Seal { change: Some((&from, &to)), waived: &waived, signs_off: true };
+    let seal = Seal { change: Some((&from, &to)), waived: &waived, part: None, signs_off: true };
     let own = format!("Wf-Change: {}-waived\nWf-Waived: plan, finding\n", digest_of_head(&fixture));
     for (words, plain, trailers) in [
         ("A", "A\n", own.clone()),
@@ -238,7 +238,12 @@ fn a_sealed_commit_is_found_though_a_hook_drops_its_trailer() {
     let repo = fixture.repo();
     let parent = fixture.id("echo new >a; git rev-parse HEAD");
     let (before, tree) = (repo.head_tree().unwrap(), repo.snapshot().unwrap());
-    let seal = Seal { change: Some((&before, &tree)), waived: &BTreeSet::new(), signs_off: true };
+    let seal = Seal {
+        change: Some((&before, &tree)),
+        waived: &BTreeSet::new(),
+        part: None,
+        signs_off: true,
+    };
     let message = repo.sealed("Work", seal).unwrap();
     let find = || repo.find_sealed_commit(Some(&parent)).unwrap();
     fixture.hook("commit-msg", r#"echo Rewritten >"$1""#);

@@ -90,7 +90,10 @@ pub fn undone(workflow: &Workflow) -> String {
 pub fn stage(workflow: &Workflow) -> String {
     match (workflow.stage.at_rest(), workflow.current()) {
         (Stage::Plan, _) => paragraphs([
-            section("Now: plan", &(plan_guide(workflow) + &branch_guide(workflow))),
+            section(
+                "Now: plan",
+                &(plan_guide(workflow) + alone_guide(workflow) + &branch_guide(workflow)),
+            ),
             commands(workflow),
             merges(workflow),
         ]),
@@ -213,6 +216,13 @@ fn plan_guide(workflow: &Workflow) -> String {
     } else {
         PLAN_GUIDE.to_owned()
     }
+}
+
+fn alone_guide(workflow: &Workflow) -> &'static str {
+    if !workflow.start.is_unattended {
+        return "";
+    }
+    "Nobody is there to ask, so guess what you safely can, and list it under `## Assumptions`.\n"
 }
 
 fn branch_guide(workflow: &Workflow) -> String {

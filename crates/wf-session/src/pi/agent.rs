@@ -3,11 +3,14 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
+use jiff::Timestamp;
 use serde::Deserialize;
 use wf_base::text;
-use wf_engine::memory;
+use wf_engine::door::{Door, Reader};
+use wf_engine::{memory, run};
 use wf_memory::{Memory, MemoryAction, MemoryCall, ModuleAction, ModuleCall, Rules};
-use wf_state::{Caller, Event};
+use wf_state::{Caller, Event, LastWords, Notice, Workflow};
+use wf_verify::outage;
 
 use super::Session;
 use crate::nudge::Stop;
@@ -70,10 +73,8 @@ impl Session<'_> {
 
     pub(super) fn about_to_spend(&mut self) -> Result<()> {
         if let Some(workflow) = self.active_workflow()? {
-            let notices = self.note(&workflow, Event::AboutToSpend)?;
-            if let Some(now) = self.active_workflow()? {
-                self.reply.warnings = notify::if_due(self.workspace, &notices, &now);
-            }
+            let cap = run::cap_reached_by(&self.workspace.project, &workflow);
+            self.note_aloud(&workflow, cap.map_or(Event::AboutToSpend, Event::CapReached))?;
         }
         Ok(())
     }
@@ -114,15 +115,50 @@ impl Session<'_> {
     pub(super) fn stopped(&mut self) -> Result<()> {
         let Some(workflow) = self.active_workflow()? else { return Ok(()) };
         let stop = Stop {
-            last_words: &self.request.text,
+            last_words: &self.request.text.clone(),
             person_present: self.request.present,
             only_answered: self.request.input["onlyAnswered"] == true,
         };
         if !stop.is_in_conversation() {
-            let next_call = words::for_agent(&self.note(&workflow, Event::Stopped)?, &workflow);
+            let mut last_words = stop.last_words();
+            if let Some(LastWords { text, .. }) = &mut last_words {
+                *text = Door::of(self.workspace).pass(text, Reader::Model);
+            }
+            let notices = self.note_aloud(&workflow, Event::Stopped(last_words))?;
+            let next_call = words::for_agent(&notices, &workflow);
             self.reply.kickoff = (!next_call.is_empty()).then(|| stop.nudge(&next_call));
         }
         Ok(())
+    }
+
+    /// A limit or an outage is waited out. Any other error is kept as the reason.
+    pub(super) fn failed(&mut self) -> Result<()> {
+        let Some(workflow) = self.active_workflow()?.filter(|it| !it.start.tentative) else {
+            return Ok(());
+        };
+        let words = Door::of(self.workspace).pass(&self.request.text, Reader::Model);
+        let named = outage::named_wait(&words, Timestamp::now());
+        let event = match outage::will_pass(&words, self.request.input["isRetried"] == true) {
+            true => Event::Outage(words, named),
+            false => Event::Failed(Some(words)),
+        };
+        self.note_aloud(&workflow, event)?;
+        let now = self.active_workflow()?.filter(|_| !self.is_onlooker);
+        if let Some(wait) = now.and_then(|it| it.wait(Timestamp::now())) {
+            self.reply.wait_ms = Some(wait.as_millis().try_into().unwrap_or(u32::MAX));
+            self.reply.kickoff = Some("[wf] Carry on.".to_owned());
+        }
+        Ok(())
+    }
+
+    /// Applies an event that has no effects, and tells or calls the person.
+    fn note_aloud(&mut self, workflow: &Workflow, event: Event) -> Result<Vec<Notice>> {
+        let notices = self.note(workflow, event)?;
+        if let Some(now) = self.active_workflow()? {
+            self.reply.shown = words::for_person(&notices, &now);
+            self.reply.warnings = notify::if_due(self.workspace, &notices, &now);
+        }
+        Ok(notices)
     }
 
     pub(super) fn transition(&mut self) -> Result<()> {

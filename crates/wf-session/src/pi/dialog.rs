@@ -55,6 +55,7 @@ impl Dialog {
                 Answer::RevisePlan | Answer::ReviseResult | Answer::Replan => {
                     option.with_note("What should change?", None)
                 }
+                Answer::Tell => option.with_note("Your answer", None),
                 _ => option,
             });
             match (answer, workflow) {

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use wf_base::{process, text};
 use wf_engine::{Workspace, commands, probe};
 use wf_sandbox::Level;
-use wf_state::{Settings, Stage};
+use wf_state::{Settings, Stage, Usage};
 
 use crate::Failure;
 use crate::report::settings::uncovered;
@@ -47,40 +47,73 @@ pub struct Row {
 
 /// Looks at Pi, the extension, reviewer models, git, the sandbox and the project's files.
 pub fn examine(workspace: &Workspace) -> Vec<Row> {
-    let settings = workspace.settings().map(|resolved| resolved.settings).unwrap_or_default();
-    let mut doctor = Doctor { workspace, settings, rows: Vec::new() };
+    let mut doctor = Doctor::new(workspace, None);
     doctor.pi();
     doctor.git();
     doctor.sandbox();
     doctor.files();
     doctor.preflight();
-    doctor.rows
+    doctor.found.rows
+}
+
+/// What a look has found.
+#[derive(Default)]
+pub(crate) struct Found {
+    pub rows: Vec<Row>,
+    /// The model that the agent would run on.
+    pub model: Option<String>,
+    /// What trying the reviewers has used.
+    pub used: Usage,
+}
+
+/// Looks only at Pi, the extension and the models, with the agent on `model` or else Pi's default.
+pub(crate) fn examine_pi(workspace: &Workspace, model: Option<String>) -> Found {
+    let mut doctor = Doctor { is_patient: true, ..Doctor::new(workspace, model) };
+    doctor.pi();
+    doctor.found
 }
 
 struct Doctor<'a> {
     workspace: &'a Workspace,
     settings: Settings,
-    rows: Vec<Row>,
+    /// Whether a provider that is down for now would be waited for.
+    is_patient: bool,
+    found: Found,
 }
 
-impl Doctor<'_> {
+impl<'a> Doctor<'a> {
+    fn new(workspace: &'a Workspace, model: Option<String>) -> Self {
+        let settings = workspace.settings().map(|resolved| resolved.settings).unwrap_or_default();
+        Self { workspace, settings, is_patient: false, found: Found { model, ..Found::default() } }
+    }
+
     fn ok(&mut self, name: &'static str, detail: impl ToString) {
-        self.rows.push(Row { name, status: Health::Ok, detail: detail.to_string(), fix: None });
+        self.found.rows.push(Row {
+            name,
+            status: Health::Ok,
+            detail: detail.to_string(),
+            fix: None,
+        });
     }
 
     fn warning(&mut self, name: &'static str, detail: impl ToString, fix: &str) {
         let fix = Some(fix.to_owned());
-        self.rows.push(Row { name, status: Health::Warning, detail: detail.to_string(), fix });
+        self.found.rows.push(Row {
+            name,
+            status: Health::Warning,
+            detail: detail.to_string(),
+            fix,
+        });
     }
 
     fn fault(&mut self, name: &'static str, detail: impl ToString, fix: &str) {
         let fix = Some(fix.to_owned());
-        self.rows.push(Row { name, status: Health::Fault, detail: detail.to_string(), fix });
+        self.found.rows.push(Row { name, status: Health::Fault, detail: detail.to_string(), fix });
     }
 
     /// Asks Pi itself, since only it knows all the places that extensions and models come from.
     fn pi(&mut self) {
-        let pi = match self.workspace.host.pi_command() {
+        let mut pi = match self.workspace.host.pi_command() {
             Ok(pi) => pi,
             Err(cause) => return self.fault("pi", cause, INSTALL_PI),
         };
@@ -91,6 +124,7 @@ impl Doctor<'_> {
             }
             Err(cause) => return self.fault("pi", cause, INSTALL_PI),
         }
+        pi.extend(self.found.model.iter().flat_map(|model| ["--model".to_owned(), model.clone()]));
         let questions = ["get_commands", "get_available_models", "get_state"];
         let stdin = questions.map(|name| format!("{}\n", json!({"type": name}))).concat();
         let output =
@@ -154,6 +188,18 @@ impl Doctor<'_> {
             return self.fault("models", "Pi has no usable model", "Run /login in Pi.");
         }
         let fix = "Pick one that Pi lists with /workflow-settings, or /login to its provider.";
+        // Pi takes any name after a provider's, and finds out only at the first request.
+        let is_given = self.found.model.is_some();
+        self.found.model = name_of(running);
+        if let Some(model) =
+            self.found.model.clone().filter(|it| is_given && !available.contains(it))
+        {
+            return self.fault(
+                "models",
+                format!("Pi cannot use {model}"),
+                "`pi --list-models` has those that it can.",
+            );
+        }
         let verify = &self.settings.stages.verify;
         let mut reviewers = verify.models_or(name_of(running).as_deref());
         reviewers.extend(verify.fallback_models.iter().cloned());
@@ -181,11 +227,20 @@ impl Doctor<'_> {
             return Ok(());
         }
         let mut working = Vec::new();
-        for (model, problem) in
-            probe::reviewers(self.workspace, &self.settings, models, 2 * PATIENCE)?
+        for (model, run) in probe::reviewers(self.workspace, &self.settings, models, 2 * PATIENCE)?
         {
-            match problem {
+            self.found.used += run.usage;
+            match run.problem {
                 None => working.push(model),
+                Some(problem)
+                    if wf_verify::outage::will_pass(&problem, false) && self.is_patient =>
+                {
+                    self.warning(
+                        "reviewers",
+                        format!("{model} does not answer now: {problem}"),
+                        "wf waits for it.",
+                    );
+                }
                 Some(problem) => self.fault(
                     "reviewers",
                     format!("{model} cannot review: {problem}"),
@@ -236,7 +291,7 @@ impl Doctor<'_> {
 
     fn files(&mut self) {
         let project = &self.workspace.project;
-        let rows_before = self.rows.len();
+        let rows_before = self.found.rows.len();
         let fix = "Fix the file; wf leaves it as it is.";
         if let Err(error) = self.workspace.workflow() {
             self.fault(
@@ -259,7 +314,7 @@ impl Doctor<'_> {
         if let Some(notice) = wf_memory::unfinished_legacy_workflow(project) {
             self.warning("files", notice, "Start it anew with /workflow, or delete that file.");
         }
-        if self.rows.len() == rows_before {
+        if self.found.rows.len() == rows_before {
             self.ok(
                 "files",
                 format!("settings, memory and documents in {}", project.root.display()),

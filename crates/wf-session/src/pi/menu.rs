@@ -28,8 +28,16 @@ const GROUPS: [(&str, &[&str]); 11] = [
 ];
 
 /// These are left out of their group's row until they are set.
-const RARELY_SET: [&str; 6] =
-    ["branchPattern", "autoFix", "fallbackModels", "concurrency", "maxTotalCost", "maxTokens"];
+const RARELY_SET: [&str; 8] = [
+    "branchPattern",
+    "autoFix",
+    "fallbackModels",
+    "concurrency",
+    "maxTotalCost",
+    "maxTokens",
+    "maxWait",
+    "maxSilence",
+];
 
 #[derive(Deserialize)]
 struct Change {

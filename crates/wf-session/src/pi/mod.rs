@@ -111,6 +111,7 @@ impl Session<'_> {
             HookEvent::Touched => self.touched(),
             HookEvent::Blocked => self.blocked(),
             HookEvent::Stopped => self.stopped(),
+            HookEvent::Failed => self.failed(),
             HookEvent::Transition => self.transition(),
             HookEvent::Memory => self.memory(),
             HookEvent::Conventions => self.conventions(),

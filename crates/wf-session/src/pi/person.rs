@@ -3,7 +3,7 @@
 use anyhow::Result;
 use serde::Deserialize;
 use wf_base::text::{self, paragraphs};
-use wf_engine::{StoreError, commands, worktrees};
+use wf_engine::{StoreError, commands};
 use wf_state::{Answer, Event, Life, Said, Workflow};
 
 use super::Session;
@@ -12,7 +12,7 @@ use super::dialog::{
 };
 use super::protocol::Dialog;
 use crate::nudge::question_in;
-use crate::report::{delivery, status};
+use crate::report::{list, status};
 use crate::words::{self, Asking, Choice, Spelling};
 use wf_engine::Rejection;
 use wf_engine::settings::{self, Layer};
@@ -81,7 +81,7 @@ impl Session<'_> {
             found => found?.filter(|workflow| workflow.life != Life::Cancelled),
         };
         match (workflow, typed.as_str()) {
-            (_, "list") => self.reply.shown = delivery::list(&worktrees::list(self.workspace)?),
+            (_, "list") => self.reply.shown = list::of(self.workspace)?.0,
             (Some(workflow), typed)
                 if self.has_to_choose() && typed != "status" && !typed.contains("--worktree") =>
             {
@@ -91,6 +91,13 @@ impl Session<'_> {
                 self.request.briefed = None;
                 self.send(Event::Resume)?;
                 self.reply.kickoff = Some("Carry on with the workflow.".to_owned());
+            }
+            (Some(workflow), "resume")
+                if workflow.is_active() && workflow.hold.is_none() && !self.is_onlooker =>
+            {
+                self.request.briefed = None;
+                self.attach()?;
+                self.reply.kickoff = Some("[wf] Carry on with the workflow.".to_owned());
             }
             (Some(workflow), "" | "status" | "resume") if self.request.attached.is_empty() => {
                 self.show_status(&workflow)
@@ -175,9 +182,10 @@ impl Session<'_> {
                 self.send(Event::Decide(Answer::RevisePlan, format!("I want this plan:\n\n{note}")))
             }
             EDIT_WORDS => {
-                let changes =
-                    self.active_workflow()?.and_then(|it| crate::editing::changes(&it, &note));
-                changes.map_or(Ok(()), |event| self.send(event))
+                let workflow = self.workspace.workflow_to_edit()?;
+                self.drive(|engine| {
+                    engine.edit(&workflow, crate::editing::changes(&workflow, &note))
+                })
             }
             EDIT_CHECKS => commands::choose(self.workspace, &Vec::from_iter(note.lines())),
             EDIT_PREFLIGHT => {

@@ -33,6 +33,7 @@ hook_events! {
     Touched = "touched", "A call of the agent's has ended";
     Blocked = "blocked", "The guard blocked a write";
     Stopped = "stopped", "A run ends";
+    Failed = "failed", "A run ends with a provider's error, and nobody is there";
     Transition = "transition", "The workflow_transition tool";
     Memory = "memory", "The project_memory tool";
     Conventions = "conventions", "The module_conventions tool";
@@ -130,6 +131,8 @@ pub struct Reply {
     pub rules: Vec<String>,
     /// A message to start the agent with.
     pub kickoff: Option<String>,
+    /// How long to wait before that.
+    pub wait_ms: Option<u32>,
     /// A question that is not a hold.
     pub dialog: Option<Dialog>,
     /// Stands for all that the agent has seen so far, once another workflow has begun.
@@ -260,9 +263,7 @@ impl View {
             active,
             under_way: is_unfinished && (workflow.plan.is_none() || workflow.current().is_some()),
             done: workflow.stage == Stage::Done,
-            follows_checks: workflow.stage == Stage::Done
-                && workflow.is_pushed()
-                && workflow.pinned.settings.pull_request.auto_fix > 0,
+            follows_checks: workflow.follows_checks(),
             id: Some(workflow.id.clone()),
             key: if active { Some(workflow.epoch()) } else { None },
             widget: widget::lines(workflow, Usage::default()),

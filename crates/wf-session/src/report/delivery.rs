@@ -1,14 +1,7 @@
-//! Where work has ended up: audited commits, and the workflows of all checkouts.
+//! Whether commits are what was reviewed.
 
-use std::path::PathBuf;
-
-use serde_json::{Value, json};
 use wf_base::text;
 use wf_engine::audit::{Audit, Audited, Standing};
-use wf_state::Workflow;
-
-use super::status;
-use crate::words::{self, Asking};
 
 /// A line for each commit, then the conclusion.
 pub fn audit(audit: &Audit) -> String {
@@ -34,34 +27,8 @@ pub fn audit(audit: &Audit) -> String {
             text::count(total, "commit")
         ),
     });
+    lines.extend(audit.unfinished.map(|(done, total)| {
+        format!("✗ The work is unfinished: these commits end with TODO {done} of {total}.")
+    }));
     lines.join("\n")
-}
-
-/// Each workflow's status, with its `folder`.
-pub fn list_json(workflows: &[(PathBuf, Workflow)]) -> Value {
-    let entry = |(folder, workflow): &(PathBuf, Workflow)| {
-        let mut entry = status::json(Some(workflow));
-        entry["folder"] = json!(folder.to_string_lossy());
-        entry
-    };
-    json!({"workflows": workflows.iter().map(entry).collect::<Vec<_>>()})
-}
-
-/// A few lines for each workflow.
-pub fn list(workflows: &[(PathBuf, Workflow)]) -> String {
-    if workflows.is_empty() {
-        return status::NO_WORKFLOW.to_owned();
-    }
-    text::paragraphs(workflows.iter().map(|(folder, workflow)| {
-        let mut facts = vec![status::stage_in_words(workflow).to_owned()];
-        facts.extend(workflow.branch().map(str::to_owned));
-        facts.push(words::usage(workflow.usage()));
-        let (title, facts) = (workflow.title(), facts.join(" · "));
-        let mut entry = format!("{title}\n  {facts}\n  {}", folder.display());
-        if let Some(hold) = workflow.open_hold() {
-            let question = Asking::of(hold, workflow).text;
-            entry += &format!("\n  Waiting for you: {}", question.lines().next().unwrap_or(""));
-        }
-        entry
-    }))
 }

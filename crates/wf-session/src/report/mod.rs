@@ -2,6 +2,7 @@
 //! add to them, and never change them.
 
 pub mod delivery;
+pub mod list;
 pub mod settings;
 pub mod status;
 pub mod story;

@@ -74,6 +74,7 @@ fn clearances(workflow: &Workflow) -> String {
         Clearance::Replay => "git's own replay, which needs no new review".to_owned(),
     };
     let plan = workflow.plan.as_ref().and_then(|plan| plan.cleared.as_ref());
+    let plan = plan.filter(|by| **by != Clearance::Quick);
     let mut lines = Vec::from_iter(plan.map(|by| format!("Plan: {}", words(by))));
     for (number, todo) in (1..).zip(&workflow.todos) {
         let Some(pass) = &todo.pass else { continue };

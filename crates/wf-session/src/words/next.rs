@@ -20,6 +20,7 @@ pub fn way_on(workflow: &Workflow) -> String {
             "Start another with /workflow TASK in Pi, or `wf start TASK`."
         }
         (Life::Paused, _) => "Resume it with /workflow in Pi, or `wf resume`.",
+        _ if workflow.start.run_key.is_some() && effect.is_none() => "`wf run` has the agent carry on.",
         (_, Stage::Implement) if workflow.rebasing().is_some() => {
             "Next, the agent mends what is left (/workflow-rebase in Pi). Or do it yourself, and run `wf rebase` again."
         }

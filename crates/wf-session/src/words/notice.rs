@@ -425,6 +425,7 @@ fn words(notice: &Notice, workflow: &Workflow) -> Words {
             "The commits keep their messages, as {why}\n\nYou wrote:\n\n{}",
             text::paragraphs(messages.clone())
         )),
+        N::Halted(halt) => person(say::halt(halt)),
         N::RepliesWait => person(format!(
             "These replies are not posted. `wf edit` changes them, and `wf pr --reply` posts them.\n\n{}",
             crate::editing::replies(workflow)

@@ -3,9 +3,9 @@
 use wf_base::git::Head;
 use wf_base::{CommitId, RepoPath, text};
 use wf_state::{
-    CheckOutcome, CheckResult, CommandList, Concern, Destination, EndedBranch, Finding, Merging,
-    NoPush, OtherCommit, PushRefusal, Rebase, Rebased, Rescue, Sample, Sensitive, SignOffWanted,
-    Usage, Whereabouts, Workflow,
+    CheckOutcome, CheckResult, CommandList, Concern, Destination, EndedBranch, Finding, Halt,
+    Merging, NoPush, OtherCommit, PushRefusal, Rebase, Rebased, Rescue, Sample, Sensitive,
+    SignOffWanted, Usage, Whereabouts, Workflow,
 };
 
 /// More commits than this are counted, and left to `git log`.
@@ -315,6 +315,26 @@ pub fn merge_instructions(merging: &Merging) -> String {
     )
 }
 
+pub fn halt(halt: &Halt) -> String {
+    match halt {
+        Halt::Outage(it) => format!(
+            "A provider failed, and is tried again at {}: {}",
+            clock(it.until),
+            text::gist(&it.words, 300)
+        ),
+        Halt::GaveUp(words) if words.is_empty() => {
+            "The agent gave up, and gave no reason.".to_owned()
+        }
+        Halt::GaveUp(words) => format!("The agent gave up, and said: {words}"),
+        Halt::Failed(words) => format!("The agent could not go on: {words}"),
+    }
+}
+
+/// The time of day here.
+pub fn clock(time: jiff::Timestamp) -> String {
+    jiff::tz::TimeZone::system().to_datetime(time).strftime("%H:%M:%S").to_string()
+}
+
 pub fn rebased((rebase, made): (&Rebase, &Rebased)) -> String {
     let mut said = format!(
         "Rebased on {}, as {}. The old commits are saved as {}.",
@@ -322,6 +342,10 @@ pub fn rebased((rebase, made): (&Rebase, &Rebased)) -> String {
         text::count(made.commits, "commit"),
         made.saved_as
     );
+    if !made.dropped.is_empty() {
+        let subjects = dashed(made.dropped.iter().take(LISTED_COMMITS));
+        said += &format!("\nLeft out, as {} has or once had them:{subjects}", rebase.name);
+    }
     if made.unreviewed > 0 {
         let commits = text::count(made.unreviewed, "commit");
         said += &format!(

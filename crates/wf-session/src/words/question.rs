@@ -192,6 +192,7 @@ pub(super) fn put(question: &Question, workflow: &Workflow) -> (&'static str, St
                 format!("Everything is committed. Push {branch} to {remote}{name}{over}?"),
             )
         }
+        Question::AgentAsks(words) => ("agentAsks", format!("The agent asks:\n{words}")),
         Question::PostReplies => {
             ("planApproval", "Post these replies on the pull request, in your name?".to_owned())
         }
@@ -227,6 +228,8 @@ impl Spelling {
             Answer::MakeRepository => ("init", "make a git repository here"),
             Answer::ApprovePlan => ("approve", "start implementing"),
             Answer::Push => ("approve", "push it"),
+            Answer::Tell => ("answer", "give my answer as a note"),
+            Answer::LeaveToAgent => ("continue", "let the agent choose"),
             Answer::PostReplies => ("approve", "post them"),
             Answer::SkipReplies => ("skip", "post nothing now; `wf pr --reply` does it later"),
             Answer::PushAndOpen => ("pr", "push it, and open or update its pull request"),
@@ -294,6 +297,13 @@ fn no_git(trouble: &GitTrouble) -> String {
         }
         GitTrouble::Broken(it) => {
             format!("Git fails here:\n{}", failed_try(it).unwrap_or_default())
+        }
+        GitTrouble::CannotCommit(GitRefusal { words, fix }) => {
+            let cause = words.lines().next_back().unwrap_or_default();
+            format!(
+                "Git could not commit the work.\n{}\n{cause}",
+                fix.as_deref().unwrap_or_default()
+            )
         }
         GitTrouble::Busy(operation) => {
             format!("Git is in the middle of something ({operation}). Finish or abort it first.")
@@ -368,6 +378,9 @@ fn reached(limit: &Limit) -> String {
             format!("{}, and maxTotalCost is ${limit}.", all_used(*used))
         }
         Limit::Tokens { used, limit } => format!("{}, and maxTokens is {limit}.", all_used(*used)),
+        Limit::RunCost { cost, limit } => {
+            format!("The run's tasks have cost ${cost:.2}, and --max-cost is ${limit}.")
+        }
         Limit::Unknown => "A limit is reached.".to_owned(),
     }
 }
@@ -379,6 +392,10 @@ fn head_moved(found: &Move) -> String {
     } else {
         format!("The checkout is not where wf left it.\nIt was on {before}, and is now on {now}.")
     };
+    if found.is_in_rebase {
+        return text
+            + "\nA rebase cannot go on from there. Put HEAD back, or cancel and rebase again.";
+    }
     text += if found.on_own_branch {
         "\nIf you accept, wf commits and pushes from there."
     } else {

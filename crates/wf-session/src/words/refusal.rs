@@ -59,6 +59,7 @@ impl Refusing {
                  else is to be done, tell them so and stop.",
                 text::gist(step, 100)
             )),
+            Refusal::NoAnswer => alone("Give your answer with --note, or choose `continue`."),
             Refusal::NothingToEdit => and_on("There is no finished work to edit the words of."),
             Refusal::BadTitles(fault) => alone(&bad_titles(fault)),
             Refusal::NoTodoLeft => alone("setTodos needs at least one TODO that is not finished."),

@@ -3,12 +3,10 @@
 use serde::{Deserialize, Serialize};
 
 use super::{Question, Step};
-use crate::{Effect, Notice, Stage, Usage};
+use crate::{Effect, Stage, Usage};
 
 /// Changing the TODO list costs nothing, so its bound only has to stop a model that is stuck.
 const MAX_TODO_EDITS: u32 = 25;
-/// Nudges in a row, with no transition and no word from the person between them.
-const MAX_NUDGES: u32 = 2;
 
 /// A bound that is reached. A number says how often, unless it says otherwise.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -37,6 +35,11 @@ pub enum Limit {
     Tokens {
         used: Usage,
         limit: u64,
+    },
+    /// All the tasks of `wf run` together.
+    RunCost {
+        cost: f64,
+        limit: f64,
     },
     /// Only the [`worded`](crate::Hold::worded) question says which.
     Unknown,
@@ -141,14 +144,6 @@ impl Step {
         }
     }
 
-    /// Gets an agent that stopped for no reason going again.
-    pub(super) fn nudge(&mut self) {
-        if self.is_agents_turn() && self.workflow.spent.nudges < MAX_NUDGES {
-            self.workflow.spent.nudges += 1;
-            self.tell(Notice::Nudge);
-        }
-    }
-
     /// Stops an agent that is at work, wherever it is.
     pub(super) fn hold_if_all_is_spent(&mut self) {
         if let Some(limit) = self.over_total().filter(|_| self.is_agents_turn()) {
@@ -169,7 +164,7 @@ impl Step {
         self.hold(Question::Stuck { limit, failing, open: self.open_ids(), can_waive }, resume);
     }
 
-    fn is_agents_turn(&self) -> bool {
+    pub(super) fn is_agents_turn(&self) -> bool {
         let workflow = &self.workflow;
         let is_waiting = workflow.hold.is_some() || workflow.pending.is_some();
         workflow.is_active() && !workflow.start.tentative && !is_waiting

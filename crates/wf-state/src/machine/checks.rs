@@ -137,7 +137,7 @@ impl Step {
 
     /// A merge is work even if git's own result needs no change.
     pub(super) fn changes_nothing(&self, attempt: &Attempt) -> bool {
-        attempt.files.is_empty() && !self.workflow.brings_base_in()
+        attempt.files.is_empty() && self.workflow.merging.is_none()
     }
 
     fn send_back_unchanged(&mut self) {

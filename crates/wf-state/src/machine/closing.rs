@@ -28,6 +28,10 @@ impl Step {
     }
 
     pub(super) fn complete(&mut self) {
+        if std::mem::take(&mut self.workflow.closing.promises_more) {
+            // The last TODOs had nothing to commit, so the tip has to stop waiting for them.
+            return self.request(Effect::Reword(Vec::new()));
+        }
         let workflow = &self.workflow;
         if let (Ok(remote), Some(branch)) = (self.remote_to_push_to(), workflow.branch())
             && workflow.shows_result()
@@ -114,7 +118,7 @@ impl Step {
 
     /// Replies go out in the person's name, so no setting answers for them.
     fn conclude(&mut self) {
-        if self.workflow.closing.awaits_person && self.workflow.has_replies() {
+        if self.workflow.closing.awaits_person && self.workflow.can_reply() {
             self.hold(Question::PostReplies, None);
         } else {
             self.done();
@@ -139,7 +143,7 @@ impl Step {
         if self.workflow.closing.posts_replies {
             return self.request(Effect::Reply);
         }
-        if self.workflow.has_replies() {
+        if self.workflow.can_reply() {
             self.tell(Notice::RepliesWait);
         }
         self.tidy_up();

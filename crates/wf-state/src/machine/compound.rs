@@ -107,6 +107,7 @@ impl Step {
 
     pub(super) fn committed(&mut self, commit: Committed) {
         let Committed { id, tree, change, changed_by_hooks, outline, messages, rebased } = commit;
+        self.workflow.closing.promises_more = change.is_some() && self.workflow.part().is_some();
         let todos: Vec<_> = self.workflow.uncommitted_todos().iter().map(|(n, _)| *n).collect();
         for number in &todos {
             let todo = &mut self.workflow.todos[number - 1];
@@ -194,17 +195,7 @@ impl Step {
     pub(super) fn merge_started(&mut self, merging: Option<Merging>) {
         let (todo, _) = self.workflow.current().expect("a merge is a TODO's");
         self.workflow.todos[todo - 1].has_merged = true;
-        let is_clean = merging.as_ref().is_none_or(|merging| merging.conflicts.is_empty());
-        if self.workflow.rebasing().is_some() {
-            self.setback |= !is_clean;
-            if is_clean {
-                self.request(Effect::Preflight(String::new()));
-            }
-        }
         let Some(merging) = merging else {
-            if self.workflow.rebasing().is_some() {
-                return;
-            }
             self.announce(Notice::NothingToMerge { todo });
             self.workflow.stage = Stage::Compound;
             return self.next_todo();
@@ -214,7 +205,11 @@ impl Step {
         self.workflow.starting_tree = Some(merging.their_tree.clone());
         self.workflow.baseline.clear();
         let (branch, conflicts) = (merging.name.clone(), merging.conflicts.len());
-        if self.workflow.pending.is_none() {
+        let is_rebase = self.workflow.rebasing().is_some();
+        if is_rebase && conflicts == 0 {
+            self.request(Effect::Preflight(String::new()));
+        } else {
+            self.setback |= is_rebase;
             self.announce(Notice::Merged { branch, conflicts });
         }
         self.workflow.merging = Some(merging);

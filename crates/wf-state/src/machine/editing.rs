@@ -60,6 +60,7 @@ impl Step {
                 self.workflow.follow_successors(&successors);
                 self.workflow.closing.messages = messages;
             }
+            Err(_) if asked.is_empty() => {}
             Err(why) => {
                 let messages = asked.into_iter().map(|(_, words)| words).collect();
                 self.send_back(Notice::NotReworded { why, messages });

@@ -38,15 +38,6 @@ impl Step {
         tracking.remote_branch = remote_branch.or(tracking.remote_branch.take());
         tracking.head_accepted = true;
 
-        if self.workflow.rebasing().is_some() {
-            // Without the base in the files, the replay would undo all that is new there.
-            if let Some(base_tree) = base_tree {
-                self.tracking().base_tree = base_tree;
-            }
-            self.current_mut().expect("a rebase is a TODO's").has_merged = false;
-            return self.rework();
-        }
-        let tracking = self.tracking();
         if let Some(base_tree) = base_tree.filter(|tree| *tree != tracking.base_tree) {
             tracking.base_tree = base_tree;
             // Reviewers saw a change from another starting point.

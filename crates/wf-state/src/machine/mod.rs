@@ -1,6 +1,7 @@
 //! The state machine: `(workflow, event) -> (workflow, notices)`.
 
 mod allowance;
+mod alone;
 mod authorship;
 mod checks;
 mod closing;
@@ -23,7 +24,7 @@ pub(crate) use self::allowance::Spent;
 pub use self::question::{Answer, Hold, Question};
 use crate::{
     Action, Carried, Effect, Entry, Event, Life, Notice, Outcome, Part, Pending, Preparation,
-    Refusal, Stage, Todo, TodoStatus, Tracking, Transition, Workflow, within_limit,
+    Refusal, Stage, Todo, TodoStatus, Tracking, Transition, Workflow, assumptions, within_limit,
 };
 
 /// What an event did.
@@ -62,7 +63,14 @@ impl Step {
     fn apply(&mut self, event: Event) -> Result<(), Refusal> {
         match event {
             Event::Leave => self.leave(),
-            Event::Used(stage, usage) => self.workflow.add_usage(stage, usage),
+            Event::Used(stage, usage) => {
+                // A reviewer may get through its first request each time, and no further.
+                if usage.tokens() > 0 && stage == stage.at_rest() {
+                    self.workflow.halt = None;
+                }
+                self.workflow.add_usage(stage, usage);
+            }
+            Event::Published(url) => self.workflow.closing.pull_request = Some(Ok(url)),
             Event::Finished(ticket, outcome) => self.finished(ticket, *outcome)?,
             Event::Interrupted(ticket) => self.interrupted(ticket)?,
             Event::Edited(edits) => self.edited(edits)?,
@@ -70,9 +78,16 @@ impl Step {
             Event::Begin { plan, main_checkout } => self.begin(plan, main_checkout)?,
             Event::Summarised(summary) => self.summarised(summary)?,
             Event::Transition(transition) => self.transition(transition)?,
-            Event::Stopped => self.nudge(),
+            Event::Stopped(last_words) => self.stopped(last_words),
+            Event::Outage(words, named) => self.outage(&words, named),
+            Event::Failed(words) => self.failed(words),
+            Event::CapReached(limit) => self.cap_reached(limit),
             Event::Decide(answer, note) => self.decide(answer, &note)?,
+            Event::Amend(said) if self.workflow.agents_question().is_some() => {
+                self.decide(Answer::Tell, &said.words)?;
+            }
             Event::Amend(said) => {
+                self.workflow.halt = None;
                 self.workflow.closing.unheard = self.workflow.closing.unheard.saturating_sub(1);
                 self.amend(said.clone())?;
                 self.say_that_words_are_kept(&said);
@@ -124,12 +139,17 @@ impl Step {
         }
         self.workflow.spent.nudges = 0;
         self.workflow.undone = false;
+        self.workflow.halt = None;
         self.workflow.start.has_begun_planning = true;
         match (action, self.workflow.stage) {
             (Action::SetTodos, Stage::Plan) => self.set_todos(content)?,
             (Action::ApprovePlan, Stage::Plan) => self.submit_plan(content, caller)?,
             (Action::ImplDone, Stage::Implement) => {
                 self.expect_ending(caller);
+                let assumptions = assumptions::listed_in(content);
+                if let Some(todo) = self.current_mut().filter(|_| !assumptions.is_empty()) {
+                    todo.assumptions = assumptions;
+                }
                 self.workflow.closing.carried = Carried { learned, message, awaits_agent: false };
                 if !self.sends_back_for_answers(content, caller) {
                     self.request(Effect::Preflight(content.to_owned()));
@@ -194,6 +214,9 @@ impl Step {
             }
             (E::Push, O::Push(result)) => self.push_tried(result),
             (E::OpenPullRequest, O::OpenPullRequest(said)) => {
+                if let Err(why) = &said {
+                    self.workflow.closing.pull_request = Some(Err(why.clone()));
+                }
                 self.tell(Notice::PullRequest(said));
                 self.reply_or_tidy_up();
             }
@@ -284,6 +307,9 @@ impl Step {
             return Err(if self.workflow.is_over() { Refusal::Over } else { Refusal::Stale });
         };
         self.workflow.stage = self.workflow.stage.at_rest();
+        if pending.effect.is_check() {
+            self.workflow.halt = None;
+        }
         Ok(pending.effect)
     }
 

@@ -6,8 +6,8 @@ use wf_base::{RepoPath, words};
 use super::{Limit, Step};
 use crate::{
     Branching, Clearance, Effect, EndedBranch, Errand, FailedTry, GitRefusal, GitTrouble, LeftOut,
-    Move, Notice, Preparation, PushRefusal, Refusal, RemoteBase, Sample, Screened, Sensitive,
-    SignOffWanted, Stage, Waiver,
+    Move, Notice, Preparation, PushRefusal, Refusal, RemoteBase, Said, Sample, Screened, Sensitive,
+    SignOffWanted, Stage, Waiver, Workflow,
 };
 
 /// A question that the workflow waits on. While it does, it is read-only.
@@ -71,6 +71,8 @@ pub enum Question {
     PushFailed(PushRefusal),
     /// The work is out, and the replies to the pull request's comments are drafted.
     PostReplies,
+    /// The agent cannot go on without an answer to these words.
+    AgentAsks(String),
 }
 
 words! {
@@ -83,6 +85,7 @@ words! {
         KeepMine = "keepMine",
         WithoutCommits = "withoutCommits",
         Split = "split",
+        Tell = "tell",
         Retry = "retry",
         LookAgain = "lookAgain",
         MakeRepository = "makeRepository",
@@ -100,6 +103,7 @@ words! {
         FixForHook = "fixForHook",
         Waive = "waive",
         Continue = "continue",
+        LeaveToAgent = "leaveToAgent",
         ThisBranch = "thisBranch",
         PushAgain = "pushAgain",
         Replan = "replan",
@@ -128,6 +132,7 @@ impl Question {
         use Answer::*;
         let answers: &[Answer] = match self {
             Self::NoGit(GitTrouble::Busy(_)) => &[Retry],
+            Self::NoGit(GitTrouble::CannotCommit(_)) => &[Retry, WithoutCommits],
             Self::NoGit(_) => &[Retry, MakeRepository, WithoutCommits],
             Self::WhichBranch { base: None, .. } => &[ThisBranch, NewBranchOnTop],
             Self::WhichBranch { .. } => &[ThisBranch, NewBranchFromBase, NewBranchOnTop],
@@ -147,6 +152,7 @@ impl Question {
             Self::Stuck { can_waive: false, .. } => &[Continue, Replan],
             Self::Stuck { .. } => &[Continue, Waive, Replan],
             Self::AllSpent(_) => &[Continue],
+            Self::HeadMoved(Move { is_in_rebase: true, .. }) => &[LookAgain, Pause],
             Self::HeadMoved(_) => &[LookAgain, AcceptHead, Pause],
             Self::HooksChange(_) => &[AcceptHooks, Retry, Rework],
             Self::HooksAltered(_) => &[Retry, ForgetHooks],
@@ -157,9 +163,26 @@ impl Question {
             Self::PushFailed(PushRefusal::Sensitive(_)) => &[Retry, SkipPush, Publish],
             Self::PushFailed(PushRefusal::Ended(_)) => &[Retry, SkipPush, PushAgain],
             Self::PushFailed(_) => &[Retry, SkipPush],
+            Self::AgentAsks(_) => &[Tell, LeaveToAgent],
             Self::PostReplies => &[PostReplies, SkipReplies],
         };
         [answers, &[Cancel]].concat()
+    }
+}
+
+impl Workflow {
+    /// What the agent asks, if the workflow waits for that.
+    pub fn agents_question(&self) -> Option<&str> {
+        match &self.open_hold()?.question {
+            Question::AgentAsks(question) => Some(question),
+            _ => None,
+        }
+    }
+
+    /// Whether it waits only because the tasks of `wf run` have cost as much as they may.
+    pub fn waits_for_cap(&self) -> bool {
+        let question = self.open_hold().map(|hold| &hold.question);
+        matches!(question, Some(Question::AllSpent(Limit::RunCost { .. })))
     }
 }
 
@@ -180,8 +203,18 @@ impl Step {
         self.workflow.interventions += 1;
         self.workflow.spent.nudges = 0;
         self.announce(Notice::Chose(answer));
-        self.amend(note.into())?;
-        let note = note.trim();
+        let asked = match &hold.question {
+            Question::AgentAsks(question) => Some(question.clone()),
+            _ => None,
+        };
+        let note = match note.trim() {
+            "" if answer == Answer::Tell => return Err(Refusal::NoAnswer),
+            "" if answer == Answer::LeaveToAgent => {
+                "Choose yourself, and list it as an assumption."
+            }
+            note => note,
+        };
+        self.amend(Said { words: note.to_owned(), asked })?;
         if !note.is_empty() {
             self.tell(Notice::NoteGiven(note.to_owned()));
         }
@@ -191,7 +224,7 @@ impl Step {
     fn act_on(&mut self, answer: Answer, hold: Hold, note: &str) -> Result<(), Refusal> {
         use {Answer as A, Question as Q};
         match (answer, hold.question.clone()) {
-            (A::Retry | A::LookAgain, _) => self.go_on(hold),
+            (A::Retry | A::LookAgain | A::Tell | A::LeaveToAgent, _) => self.go_on(hold),
             (A::MakeRepository, _) => self.request(Effect::Init),
             (A::WithoutCommits, _) => self.request(Effect::Prepare(Preparation::Private)),
             (A::ThisBranch, _) => self.branch_chosen(Branching::Here),

@@ -85,7 +85,9 @@ impl Step {
     /// A digest of everything but the tree that could change a reviewer's mind.
     fn with_answers(&self, inputs: &str) -> String {
         let answers: Vec<_> = self.workflow.open_findings().map(|it| &it.answer).collect();
-        wf_base::digest(json!([inputs, answers]).to_string().as_bytes())
+        let mut arguments = vec![json!(inputs), json!(answers)];
+        arguments.extend(self.workflow.start.comments.iter().map(|it| json!(it.answer)));
+        wf_base::digest(json!(arguments).to_string().as_bytes())
     }
 
     pub(super) fn impl_reviewed(&mut self, report: Report) {

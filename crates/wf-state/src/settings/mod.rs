@@ -28,11 +28,23 @@ pub struct Settings {
     pub max_cost: Option<f64>,
     pub max_total_cost: Option<f64>,
     pub max_tokens: Option<u64>,
+    #[serde(default = "usual_wait")]
+    pub max_wait: u32,
+    #[serde(default = "usual_silence")]
+    pub max_silence: u64,
     pub guard: GuardSettings,
     pub notes: Option<String>,
     pub pull_request: PullRequestSettings,
     pub worktree_setup: Vec<String>,
     pub notify: Vec<String>,
+}
+
+fn usual_wait() -> u32 {
+    Settings::default().max_wait
+}
+
+fn usual_silence() -> u64 {
+    Settings::default().max_silence
 }
 
 /// The keys under `pullRequest`.

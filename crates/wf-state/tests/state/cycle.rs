@@ -131,7 +131,7 @@ fn a_dirty_start_locks_the_first_todo() {
 #[test]
 fn nudges_are_bounded() {
     let mut world = planning();
-    (0..4).for_each(|_| world.apply(Event::Stopped).unwrap());
+    (0..4).for_each(|_| world.apply(Event::Stopped(None)).unwrap());
     assert_eq!(world.said.iter().filter(|said| **said == Notice::Nudge).count(), 2);
 }
 

@@ -76,8 +76,10 @@ pub(super) struct Transcript<'a> {
     sign_of_life: Option<Duration>,
     /// A call of the review tool that waits for wf's word on it.
     pub waiting_call: Option<WaitingCall>,
-    /// Whether Pi has taken a provider's error to say that the request is too long.
-    pub has_overflowed: bool,
+    /// The number of a request that waits for wf's leave.
+    pub waiting_request: Option<u64>,
+    /// What Pi has made of the provider's last error.
+    pub reading: provider::Reading,
 }
 
 impl<'a> Transcript<'a> {
@@ -115,6 +117,7 @@ impl<'a> Transcript<'a> {
         match kind {
             "turn_start" => return Some(Activity::Thinking),
             "wf_selection" => self.selection = Selection::deserialize(event).ok(),
+            "wf_request" => self.waiting_request = event["number"].as_u64(),
             "agent_settled" => self.has_settled = true,
             "compaction_start" => self.compactions += 1,
             "compaction_end" if event["aborted"] == true => {
@@ -222,7 +225,7 @@ impl<'a> Transcript<'a> {
         };
         if message.stop_reason == "error" {
             let said = message.error_message.as_deref().unwrap_or("no reason");
-            return Some(provider::problem(said, self.has_overflowed, needed_window(self.prompt)));
+            return Some(provider::problem(said, &self.reading, needed_window(self.prompt)));
         }
         // A router's messages name the model that it chose, so they count only if Pi did not say
         // which one it selected.

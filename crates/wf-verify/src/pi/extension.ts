@@ -6,7 +6,7 @@ import { existsSync, readFileSync, writeFileSync, writeSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { type AssistantMessage, isContextOverflow } from "@mariozechner/pi-ai";
+import * as ai from "@mariozechner/pi-ai";
 
 const TEMP_VARIABLE = /^\$(TMPDIR|\{TMPDIR\})(?=\/|$)/;
 const DEADLINE_SECONDS = 20;
@@ -43,7 +43,7 @@ type Context = {
 type Answer = { decision?: string; reason?: string; command?: string };
 type Orders = {
 	tool: { name: string; description: string; parameters: object };
-	/** Where wf answers calls, and is told of an overflow. */
+	/** Where wf answers calls, and is told of a provider's error. */
 	folder: string;
 	/** A pattern for the places in the message up to which other reviews have the same text. */
 	seam: string;
@@ -52,6 +52,8 @@ type Orders = {
 	thinking: string;
 	seconds: number;
 	tempDir: string;
+	/** Whether each request waits for wf's leave, because money may have run out. */
+	asksFirst: boolean;
 };
 type Pi = {
 	on<Event>(name: string, handler: (event: Event, ctx: Context) => unknown): void;
@@ -161,9 +163,26 @@ function takeReview(pi: Pi, orders: Orders): void {
 function keepWithinLimits(pi: Pi, orders: Orders): void {
 	// A summary would replace the material that is under review.
 	pi.on("session_before_compact", () => ({ cancel: true }));
-	// Pi knows how each provider says that a request is too long.
-	pi.on<{ message: AssistantMessage }>("message_end", ({ message }) => {
-		if (isContextOverflow(message)) writeFileSync(join(orders.folder, "overflow"), "");
+	let retryAfter = "";
+	pi.on<{ headers: Record<string, string> }>("after_provider_response", ({ headers }) => {
+		const named = headers["retry-after"];
+		retryAfter = named ? `(retry after ${Number(named) || (Date.parse(named) - Date.now()) / 1000} s)` : "";
+	});
+	// Pi knows how each provider words its errors. Pi 0.73 does not tell which it would retry.
+	pi.on<{ message: ai.AssistantMessage }>("message_end", ({ message }) => {
+		if (message.role !== "assistant") return;
+		const isRetried = ai.isRetryableAssistantError?.(message);
+		const reading = { isTooLong: ai.isContextOverflow(message), isRetried, retryAfter };
+		writeFileSync(join(orders.folder, "error.json"), JSON.stringify(reading));
+	});
+	let requests = 0;
+	pi.on("context", async (_event, { signal }) => {
+		if (!orders.asksFirst) return;
+		const number = ++requests;
+		// A turn of the event loop lets Pi print the last answer's cost first.
+		await sleep(20);
+		if (!signal?.aborted) writeSync(1, `\n${JSON.stringify({ type: "wf_request", number })}\n`);
+		while (!signal?.aborted && !existsSync(join(orders.folder, `request-${number}`))) await sleep(20);
 	});
 	let seconds = 0;
 	setInterval(() => seconds++, 1000).unref();

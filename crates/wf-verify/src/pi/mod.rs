@@ -133,6 +133,12 @@ impl<'a> Launch<'a> {
                     log::warn!("a reviewer's call was not answered: {error}");
                 }
             }
+            if let Some(number) = transcript.waiting_request.take()
+                && job.sitting.listener.may_spend()
+                && let Err(error) = fs::write(folder.path().join(format!("request-{number}")), "")
+            {
+                log::warn!("a reviewer's request was not let through: {error}");
+            }
             if !was_whole && transcript.is_whole() && transcript.problem().is_none() {
                 hear(News::Answered(transcript.answer()));
             }
@@ -171,9 +177,10 @@ impl<'a> Launch<'a> {
         };
 
         let mut transcript = transcript.borrow_mut();
-        transcript.has_overflowed = folder.path().join("overflow").exists();
+        let reading = fs::read(folder.path().join("error.json")).unwrap_or_default();
+        transcript.reading = serde_json::from_slice(&reading).unwrap_or_default();
         // Pi retries a rate limit itself, so that is the cause even if its time then ran out.
-        let is_rate_limited = matches!(transcript.problem(), Some(Problem::RateLimited(_)));
+        let is_rate_limited = matches!(transcript.problem(), Some(Problem::Passing { .. }));
         if output.success() || transcript.is_decided() || is_rate_limited {
             return Ok(None);
         }
@@ -204,6 +211,7 @@ impl<'a> Launch<'a> {
             "neededWindow": needed_window(&prompt.text),
             "thinking": self.thinking,
             "tempDir": temp_dir,
+            "asksFirst": job.sitting.listener.has_cap(),
             "seconds": panel.time_limit.as_secs(),
         });
         for (path, text) in [

@@ -1,21 +1,31 @@
 //! Tells a provider's errors apart, which Pi passes on as text.
 
+use jiff::Timestamp;
+use serde::Deserialize;
+
+use crate::outage;
 use crate::reviewer::{Problem, brief};
 
-/// Reads a provider's error. `is_too_long` is Pi's own reading of it, and `tried_window` is the
-/// window that the prompt was made for.
-pub(super) fn problem(message: &str, is_too_long: bool, tried_window: u64) -> Problem {
-    let rate_limit = pattern!(
-        r"(?ix) \b(429|529)\b | rate.?limit | usage.?limit | too\ many\ requests | overloaded
-            | resource.exhausted | throttl"
-    );
+/// What Pi itself makes of an error.
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub(super) struct Reading {
+    is_too_long: bool,
+    is_retried: bool,
+    /// The response's header, in words.
+    retry_after: String,
+}
+
+/// Reads a provider's error. `tried_window` is the window that the prompt was made for.
+pub(super) fn problem(message: &str, reading: &Reading, tried_window: u64) -> Problem {
     let bad_login = pattern!(r"(?i)\b40[13]\b|api.?key|unauthori[sz]ed");
     let text = format!("the provider answered with an error: {}", brief(message));
     // A limit on tokens a minute is often worded like one on a prompt's size.
-    if is_too_long && !message.starts_with("429") {
+    if reading.is_too_long && !message.starts_with("429") {
         Problem::TooLong { window: tried_window / 2, text }
-    } else if rate_limit.is_match(message) {
-        Problem::RateLimited(text)
+    } else if outage::will_pass(message, reading.is_retried) {
+        let said = format!("{message} {}", reading.retry_after);
+        Problem::Passing { named: outage::named_wait(&said, Timestamp::now()), text }
     } else if bad_login.is_match(message) {
         Problem::Other(text + "; check Pi's login or API key for it")
     } else {
@@ -29,10 +39,14 @@ mod tests {
 
     #[test]
     fn limits_on_use_are_told_from_limits_on_size() {
+        let too_long = &Reading { is_too_long: true, ..Reading::default() };
         let usage_limit = "You have hit your ChatGPT usage limit (plus plan).";
-        assert!(matches!(problem(usage_limit, false, 0), Problem::RateLimited(_)));
-        assert!(matches!(problem("429 token limit exceeded", true, 0), Problem::RateLimited(_)));
-        let problem = problem("400 prompt is too long: 213,429 tokens", true, 8000);
+        assert!(matches!(problem(usage_limit, &Reading::default(), 0), Problem::Passing { .. }));
+        assert!(matches!(
+            problem("429 token limit exceeded", too_long, 0),
+            Problem::Passing { .. }
+        ));
+        let problem = problem("400 prompt is too long: 213,429 tokens", too_long, 8000);
         assert!(matches!(problem, Problem::TooLong { window: 4000, .. }));
     }
 }

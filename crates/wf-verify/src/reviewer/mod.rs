@@ -261,7 +261,7 @@ impl<'a> Reviewer<'a> {
     }
 
     /// A model gets a second attempt after most problems. With no other model to ask, it gets one
-    /// after each of the waits for a rate limit.
+    /// after each wait that the listener grants.
     fn review_part(&mut self, launch: &mut Launch<'a>, prompt: &Prompt) -> Tried<Opinion> {
         let panel = self.sitting.panel;
         let identity = format!("{:?}", (self.seat.role, launch.model, &panel.thinking, &prompt.id));
@@ -275,7 +275,6 @@ impl<'a> Reviewer<'a> {
             return Ok(Ok(reply));
         }
         let mut silence = panel.timeout;
-        let mut waits = panel.rate_limit_waits.iter().copied();
         let mut second_attempt = Some(Duration::ZERO);
         loop {
             let problem = match self.attempt(launch, prompt, silence, kept_file.as_deref())? {
@@ -283,10 +282,12 @@ impl<'a> Reviewer<'a> {
                 Err(problem) => problem,
             };
             self.outcome.record += &format!("(No usable answer: {}.)\n\n", problem.text());
-            let wait = match problem {
+            let wait = match &problem {
                 Problem::Final(_) | Problem::TooLong { .. } => None,
-                Problem::RateLimited(_) if self.has_fallback => None,
-                Problem::RateLimited(_) => waits.next().or(second_attempt),
+                Problem::Passing { .. } if self.has_fallback => None,
+                Problem::Passing { text, named } => {
+                    self.sitting.listener.wait_for(text, *named).or(second_attempt)
+                }
                 Problem::Silent(_) | Problem::Other(_) => second_attempt,
             };
             let Some(wait) = wait else { return Ok(Err(problem)) };

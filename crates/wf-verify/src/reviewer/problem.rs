@@ -3,7 +3,11 @@
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum Problem {
     Silent(String),
-    RateLimited(String),
+    /// A limit or an outage, with the wait that the provider has named.
+    Passing {
+        named: Option<jiff::SignedDuration>,
+        text: String,
+    },
     /// The model did not get all of the prompt, or would not. It may take one fitted to `window`.
     TooLong {
         window: u64,
@@ -18,7 +22,7 @@ impl Problem {
     pub fn text(&self) -> &str {
         match self {
             Self::Silent(text)
-            | Self::RateLimited(text)
+            | Self::Passing { text, .. }
             | Self::TooLong { text, .. }
             | Self::Final(text)
             | Self::Other(text) => text,

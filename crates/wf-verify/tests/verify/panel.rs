@@ -72,7 +72,6 @@ impl Bench {
             fallback_models: Vec::new(),
             concurrency: None,
             time_limit: Duration::from_secs(20 * 60),
-            rate_limit_waits: Vec::new(),
             root: dir.path().to_owned(),
             replies_dir: dir.path().join("replies"),
             kept_dir: None,
@@ -150,17 +149,28 @@ fn alike_findings_share_an_id_and_keep_their_words() {
     );
 }
 
+struct Patience(Mutex<Vec<Duration>>);
+
+impl wf_verify::Listener for Patience {
+    fn progress(&self, _: wf_verify::Progress) {}
+
+    fn wait_for(&self, _: &str, _: Option<jiff::SignedDuration>) -> Option<Duration> {
+        self.0.lock().unwrap().pop()
+    }
+}
+
 #[test]
 fn an_unusable_answer_is_retried_once_and_a_rate_limit_after_each_wait() {
     for (reply, waits, attempts) in [
         ("Looks good!", 0, 2),
-        ("500 oops", 3, 2),
+        ("400 oops", 3, 2),
+        ("503 oops", 2, 3),
         ("429 slow down", 0, 2),
         ("429 slow down", 3, 4),
     ] {
-        let mut bench = Bench::of(&[("a", reply)]);
-        bench.panel.rate_limit_waits = vec![Duration::from_millis(1); waits];
-        let report = bench.review(&QUICK);
+        let bench = Bench::of(&[("a", reply)]);
+        let patience = Patience(Mutex::new(vec![Duration::from_millis(1); waits]));
+        let report = review(&QUICK, &bench.panel, &Cancel::default(), &patience).unwrap();
         assert_eq!(bench.read("a.attempts"), "1\n".repeat(attempts), "{reply}");
         assert_eq!(
             (report.verdict, report.reviewers[0].usage.cost),

@@ -1,0 +1,78 @@
+//! One headless agent, watched until it ends or hangs.
+
+use std::process::Command;
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use jiff::Timestamp;
+use wf_base::process::{self, Cancel, Ending};
+use wf_base::text;
+use wf_engine::{Workspace, run};
+use wf_state::Workflow;
+
+use crate::report::list;
+
+/// How long an agent has to end once there is nothing left for it to do.
+const LAST_WORDS: Duration = Duration::from_secs(20);
+/// The longest watch of a pull request's checks, and a little more.
+const WATCHING: Duration = Duration::from_secs(7 * 60 * 60);
+
+/// Has Pi carry on with the workflow in `checkout`, with nobody at it. `tell` is told how that stands.
+/// Returns how Pi ended, in words.
+pub fn carry_on(
+    checkout: &Workspace,
+    model: Option<&str>,
+    cancel: &Cancel,
+    tell: &mut dyn FnMut(String),
+) -> Result<String> {
+    let pi = checkout.host.pi_command()?;
+    let mut command = Command::new(&pi[0]);
+    command.args(&pi[1..]).args(model.iter().flat_map(|model| ["--model", model]));
+    command.args(["-p", "/workflow resume"]).current_dir(&checkout.cwd);
+    command.env("WF_BIN", &checkout.host.wf_exe);
+
+    // Each of its requests is counted in the state, so an agent at work keeps changing that.
+    let store = checkout.store();
+    let (mut last_change, mut deadline) = (None, Duration::MAX);
+    let mut is_time_up = |now: Duration| {
+        if (store.changed_at() != last_change || now >= deadline)
+            && let (changed_at, Ok(Some(workflow))) = (store.changed_at(), store.load())
+        {
+            let is_checking = workflow.pending.as_ref().is_some_and(|it| it.effect.is_check());
+            // Checks and reviewers have time limits of their own.
+            if changed_at != last_change || (is_checking && matches!(store.abandoned(), Ok(None))) {
+                (last_change, deadline) = (changed_at, now + patience(&workflow));
+                tell(list::standing(&workflow));
+            }
+        }
+        now >= deadline
+    };
+    let marks_dir = run::agents_folder(&checkout.project);
+    let options = process::Options {
+        cancel: Some(cancel),
+        keep_last: Some(1000),
+        is_time_up: Some(&mut is_time_up),
+        marks_dir: Some(&marks_dir),
+        ..Default::default()
+    };
+    let output = process::run(&mut command, options)
+        .with_context(|| format!("cannot start `{}`; install Pi, or set WF_PI", pi[0]))?;
+    let said = text::one_line(&String::from_utf8_lossy(&output.stderr));
+    Ok(match output.ending {
+        Ending::TimedOut => "Pi hung, for longer than maxSilence allows.".to_owned(),
+        Ending::Exited(status) => format!("Pi ended with status {status}: {said}"),
+        Ending::Signalled(signal) => format!("Pi was ended by signal {signal}."),
+        Ending::Cancelled => "Pi was interrupted.".to_owned(),
+    })
+}
+
+/// How long the state may now stay as it is.
+fn patience(workflow: &Workflow) -> Duration {
+    let silence = Duration::from_secs(workflow.pinned.settings.max_silence);
+    let is_idle = workflow.pending.is_none() && (!workflow.is_active() || workflow.hold.is_some());
+    match workflow.wait(Timestamp::now()) {
+        _ if workflow.follows_checks() => WATCHING,
+        _ if is_idle => LAST_WORDS.min(silence),
+        wait => silence + wait.unwrap_or_default(),
+    }
+}
