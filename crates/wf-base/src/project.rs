@@ -30,6 +30,8 @@ impl Project {
     pub const SETTINGS: &str = ".pi/workflow-settings.json";
     /// Project memory, from the root.
     pub const MEMORY: &str = ".pi/workflow-memory.json";
+    /// What each workflow has added to memory, from the root.
+    pub const MEMORY_ADDITIONS: &str = ".pi/workflow-memory";
     /// Module conventions, from the root.
     pub const CONVENTIONS: &str = ".pi/conventions";
     /// Saved plans, from the root.
@@ -39,9 +41,10 @@ impl Project {
     /// Custom checks for reviewers, from the root.
     pub const CHECKS: &str = "docs/checks";
     /// The files and folders that wf reads or writes, from the root.
-    pub const OWN: [&str; 6] = [
+    pub const OWN: [&str; 7] = [
         Self::SETTINGS,
         Self::MEMORY,
+        Self::MEMORY_ADDITIONS,
         Self::CONVENTIONS,
         Self::PLANS,
         Self::SOLUTIONS,

@@ -217,7 +217,8 @@ impl<'a> Checkout<'a> {
 
     fn notes(&self) -> BTreeSet<RepoPath> {
         let Some(workflow) = self.workflow else { return BTreeSet::new() };
-        let kept = [Project::MEMORY, Project::CONVENTIONS, Project::SOLUTIONS];
+        let kept =
+            [Project::MEMORY, Project::MEMORY_ADDITIONS, Project::CONVENTIONS, Project::SOLUTIONS];
         let plan = workflow.plan.as_ref().and_then(|plan| plan.file.as_deref()).map(RepoPath::new);
         let kept = kept.into_iter().map(|path| self.workspace.path_from_top(path));
         kept.chain(plan).chain(workflow.start.plan_file.clone()).collect()

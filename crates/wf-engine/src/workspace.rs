@@ -137,13 +137,8 @@ impl Workspace {
         // Going by the commit that the work started from, nothing in the work can move the notes.
         let tracking = workflow.tracking.as_ref().filter(|it| it.mode == Mode::Commits);
         let notes = self.notes_at(&workflow.pinned.settings, tracking.map(|it| &it.base));
-        if workflow.keeps_notes_local {
-            notes.kept_local()
-        } else if workflow.start.has_own_worktree {
-            notes.beside_others()
-        } else {
-            notes
-        }
+        let notes = if workflow.keeps_notes_local { notes.kept_local() } else { notes };
+        if workflow.commits() { notes.for_branch_of(workflow) } else { notes }
     }
 
     /// The same, where `settings` have them.
@@ -170,8 +165,13 @@ impl Workspace {
                 Some(start) => repo.tree_or_empty(start.commit.as_ref())?,
                 None => repo.head_tree()?,
             };
-            let mut places =
-                vec![Project::MEMORY, Project::CONVENTIONS, Project::PLANS, Project::SOLUTIONS];
+            let mut places = vec![
+                Project::MEMORY,
+                Project::MEMORY_ADDITIONS,
+                Project::CONVENTIONS,
+                Project::PLANS,
+                Project::SOLUTIONS,
+            ];
             places.retain(|place| self.has_notes_at(&repo, &tree, place).unwrap_or(false));
             Ok(places)
         };
@@ -188,7 +188,7 @@ impl Workspace {
         }
         let folder = TreeId::new(id);
         let files = paths_of(&repo.changes(&repo.tree_or_empty(None)?, &folder)?);
-        if place == Project::CONVENTIONS {
+        if [Project::MEMORY_ADDITIONS, Project::CONVENTIONS].contains(&place) {
             return Ok(files.iter().any(|file| file.ends_with(".json")));
         }
         // A project may have pages of its own there. They are read in lots, as one find is enough.

@@ -47,7 +47,7 @@ impl Notes {
     /// Saves a plan in a file of its own and returns its path. Saving the same again adds no file.
     /// The path is absolute if it lies outside the project.
     pub fn save_plan(&self, plan: &Plan<'_>) -> Result<String, Error> {
-        let base = format!("{}/{}", self.shelf.plans, file_stem(plan.date, plan.title, "plan"));
+        let base = self.document_stem(&self.shelf.plans, &file_stem(plan.date, plan.title, "plan"));
         save(self, &base, &plan.file_text())
     }
 
@@ -63,8 +63,10 @@ impl Notes {
                 header += &format!("  - {}\n", quoted(file));
             }
         }
-        let base = format!("{}/{}", self.shelf.solutions, file_stem(date, title, "solution"));
-        save(self, &base, &file_text(&header, text))
+        let base = self.document_stem(&self.shelf.solutions, &file_stem(date, title, "solution"));
+        let path = save(self, &base, &file_text(&header, text))?;
+        self.share(&path)?;
+        Ok(path)
     }
 }
 

@@ -35,6 +35,13 @@ pub fn paths(project: &Project, folder: &str) -> Result<Vec<String>, Problem> {
     Ok(paths)
 }
 
+/// The JSON files among [`paths`].
+pub fn json_paths(project: &Project, folder: &str) -> Result<Vec<String>, Problem> {
+    let mut paths = paths(project, folder)?;
+    paths.retain(|path| has_extension(path, "json"));
+    Ok(paths)
+}
+
 /// The text of a file that need not exist.
 pub fn read_optional(project: &Project, path: &str) -> Result<Option<String>, Problem> {
     let full = project.root.join(path);

@@ -15,6 +15,8 @@ pub struct JsonFile {
     /// From the root.
     pub path: String,
     source: String,
+    /// What it held when it was read.
+    original: Object,
     document: Document,
 }
 
@@ -24,7 +26,7 @@ impl JsonFile {
         let source = folder::read_optional(project, path)?.unwrap_or_default();
         let document = Document::parse(source.clone(), path.as_ref())
             .map_err(|error| Problem::from_file_error(path, error))?;
-        Ok(Self { path: path.to_owned(), source, document })
+        Ok(Self { path: path.to_owned(), source, original: document.object.clone(), document })
     }
 
     pub fn object(&mut self) -> &mut Object {
@@ -111,10 +113,10 @@ impl JsonFile {
 
     /// Stores the changes, and returns the path if there were any.
     pub fn save(self, project: &Project) -> Result<Vec<String>, Error> {
-        let text = self.document.render();
-        if text == self.source {
+        if self.document.object == self.original {
             return Ok(Vec::new());
         }
+        let text = self.document.render();
         check_size(&self.path, &text)?;
         file::write_atomic(&project.root.join(&self.path), text.as_bytes())?;
         Ok(vec![self.path])

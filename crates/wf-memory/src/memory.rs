@@ -1,11 +1,11 @@
 //! Everything that a project remembers, from all the files that hold it.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use serde::Serialize;
 use wf_base::Project;
 
-use crate::entry::{Category, Entry};
+use crate::entry::{Category, Entry, Key};
 use crate::json_file::JsonFile;
 use crate::module::Module;
 use crate::{Notes, Problem, Rules, folder, legacy, store};
@@ -91,38 +91,31 @@ impl Notes {
 }
 
 pub fn load_entries(notes: &Notes, problems: &mut Vec<Problem>) -> Vec<Entry> {
-    let inherited = inherited_entries(notes, problems);
-    on_top_of(inherited, notes, &notes.shelf.memory, problems)
+    entries_of(notes, &notes.memory_files(problems), problems)
 }
 
-/// The entries in the files that wf only reads: `workflow-extension`'s, and the other shelves'.
-pub fn inherited_entries(notes: &Notes, problems: &mut Vec<Problem>) -> Vec<Entry> {
-    let mut entries = legacy::entries(notes, problems);
-    for path in notes.all(|shelf| &shelf.memory) {
-        if path != notes.shelf.memory && notes.root.join(&path).exists() {
-            entries = on_top_of(entries, notes, &path, problems);
+/// The entries of `workflow-extension`'s files and of `paths`, less those that a later file hides.
+/// The last file's come first.
+pub fn entries_of(notes: &Notes, paths: &[String], problems: &mut Vec<Problem>) -> Vec<Entry> {
+    let mut layers = vec![(legacy::entries(notes, problems), Vec::new())];
+    for path in paths {
+        match JsonFile::read(notes, path) {
+            Ok(file) => layers.push(entries_and_hidden(&file, problems)),
+            Err(problem) => problems.push(problem),
         }
     }
-    entries
-}
-
-fn on_top_of(
-    inherited: Vec<Entry>,
-    project: &Project,
-    path: &str,
-    problems: &mut Vec<Problem>,
-) -> Vec<Entry> {
-    match JsonFile::read(project, path) {
-        Ok(file) => combine(&file, &inherited, problems),
-        Err(problem) => {
-            problems.push(problem);
-            merge_repeats(inherited)
-        }
+    let mut entries = Vec::new();
+    let mut hidden = HashSet::new();
+    for (own, hides) in layers.into_iter().rev() {
+        entries
+            .extend(own.into_iter().filter(|it| hidden.is_empty() || !hidden.contains(&it.key())));
+        hidden.extend(hides);
     }
+    merge_repeats(entries)
 }
 
-/// The entries of the memory `file` with their details, then those `inherited` from other files.
-pub fn combine(file: &JsonFile, inherited: &[Entry], problems: &mut Vec<Problem>) -> Vec<Entry> {
+/// The entries of the memory `file` with their details, and those of other files that it hides.
+pub fn entries_and_hidden(file: &JsonFile, problems: &mut Vec<Problem>) -> (Vec<Entry>, Vec<Key>) {
     let details_by_entry = store::details(file, problems);
     let mut entries = merge_repeats(file.all_entries(problems));
     for entry in &mut entries {
@@ -131,12 +124,8 @@ pub fn combine(file: &JsonFile, inherited: &[Entry], problems: &mut Vec<Problem>
             entry.files.clone_from(&details.files);
         }
     }
-    if inherited.is_empty() {
-        return entries;
-    }
-    let is_hidden = |entry: &Entry| details_by_entry.get(&entry.key()).is_some_and(|it| it.hidden);
-    entries.extend(inherited.iter().filter(|entry| !is_hidden(entry)).cloned());
-    merge_repeats(entries)
+    let hidden = details_by_entry.into_iter().filter(|(_, details)| details.hidden);
+    (entries, hidden.map(|(key, _)| key).collect())
 }
 
 /// Keeps the first of each set of repeats. It gets their counts, and what its example lacks.

@@ -14,6 +14,8 @@ pub struct Module {
     pub path: String,
     pub conventions: Vec<Content>,
     pub rules: Vec<Content>,
+    /// Its own file, and those that workflows have added to it.
+    pub files: Vec<String>,
 }
 
 impl Module {
@@ -21,9 +23,8 @@ impl Module {
     pub fn files(notes: &Notes) -> Result<Vec<String>, Problem> {
         let mut paths = Vec::new();
         for folder in notes.all(|shelf| &shelf.conventions) {
-            paths.extend(folder::paths(notes, &folder)?);
+            paths.extend(folder::json_paths(notes, &folder)?);
         }
-        paths.retain(|path| folder::has_extension(path, "json"));
         Ok(paths)
     }
 
@@ -33,7 +34,38 @@ impl Module {
             let read = JsonFile::read(notes, &path).map(|file| Self::of(&file, problems));
             modules.extend(read.or_report(problems));
         }
+        Self::joined(modules)
+    }
+
+    /// The name of the module that the file at `path` belongs to, without any workflow's id.
+    pub fn name_in(path: &str) -> &str {
+        let stem = path::stem(path);
+        stem.split_once(".wf-").map_or(stem, |(name, _)| name)
+    }
+
+    /// Makes one module of the `parts` that have the same name and path.
+    pub fn joined(parts: impl IntoIterator<Item = Self>) -> Vec<Self> {
+        let mut modules = Vec::<Self>::new();
+        for part in parts {
+            let Some(whole) =
+                modules.iter_mut().find(|it| it.name == part.name && it.path == part.path)
+            else {
+                modules.push(part);
+                continue;
+            };
+            whole.files.extend(part.files);
+            for (list, mut added) in
+                [(&mut whole.conventions, part.conventions), (&mut whole.rules, part.rules)]
+            {
+                added.retain(|new| list.iter().all(|it| it.identity() != new.identity()));
+                list.extend(added);
+            }
+        }
         modules
+    }
+
+    pub fn list(&self, category: Category) -> &[Content] {
+        if category == Category::Rules { &self.rules } else { &self.conventions }
     }
 
     /// `None` if the file has no path, which is how `workflow-extension` leaves a deleted module.
@@ -42,8 +74,8 @@ impl Module {
         let rules = contents(file, Category::Rules, problems);
         let path = file.get("path").as_str().unwrap_or_default().trim().to_owned();
         if !path.is_empty() {
-            let name = path::stem(&file.path).to_owned();
-            return Some(Self { name, path, conventions, rules });
+            let name = Self::name_in(&file.path).to_owned();
+            return Some(Self { name, path, conventions, rules, files: vec![file.path.clone()] });
         }
         if !conventions.is_empty() || !rules.is_empty() {
             let cause = "this module is not used: it needs a \"path\", such as \"src/api/\"";

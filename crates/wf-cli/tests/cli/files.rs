@@ -107,7 +107,7 @@ fn memory_added_after_a_pass_by_twenty_processes_is_all_committed() {
     terminal.quietly(r#"for n in $(seq 20); do wf memory add notes "Note $n" & done; wait"#);
     terminal.quietly("wf transition compoundDone");
     assert_eq!(
-        terminal.quietly("git show @:.pi/workflow-memory.json").matches("Note ").count(),
+        terminal.quietly("git show --format= @ -- .pi/workflow-memory").matches("Note ").count(),
         20
     );
 }

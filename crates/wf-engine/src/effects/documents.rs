@@ -116,14 +116,7 @@ impl Job<'_> {
             text,
             files: &self.workflow.paths_from_root(&todo.files),
         };
-        self.save_document(&checkout, || {
-            let notes = self.notes();
-            let path = notes.save_solution(&solution)?;
-            if self.workflow.start.has_own_worktree {
-                notes.share_solution(&path)?;
-            }
-            Ok(path)
-        })
+        self.save_document(&checkout, || self.notes().save_solution(&solution))
     }
 
     /// A document is a new file, so all of its content is wf's.

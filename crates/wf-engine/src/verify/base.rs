@@ -28,7 +28,13 @@ pub(super) fn read_pinned(checkout: &Checkout<'_>) -> Result<(Pinned, Vec<String
     let (pinned, mut warnings) = settings::read_pinned(&Workspace { project, ..workspace.clone() })
         .context("the base's files cannot be used")?;
 
-    let places = [Project::SETTINGS, Project::MEMORY, Project::CONVENTIONS, Project::CHECKS];
+    let places = [
+        Project::SETTINGS,
+        Project::MEMORY,
+        Project::MEMORY_ADDITIONS,
+        Project::CONVENTIONS,
+        Project::CHECKS,
+    ];
     let places = BTreeSet::from(places.map(|place| workspace.path_from_top(place)));
     let is_setting = |path: &&RepoPath| path.is_within(&places);
     let ignored = text::list(changed.iter().filter(is_setting), 5);

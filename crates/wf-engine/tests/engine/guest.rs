@@ -54,7 +54,7 @@ fn assert_remembered(shop: &Shop) {
     }
 }
 
-/// The folders, or the memory file, in which the workflow has pushed notes.
+/// The folders in which the workflow has pushed notes.
 fn pushed_notes(shop: &Shop) -> String {
     shop.sh("git diff --name-only main @{upstream} -- docs .pi | cut -d/ -f1,2")
 }
@@ -77,7 +77,7 @@ fn only_the_kinds_of_notes_that_a_project_commits_are_committed() {
         (&taken_out, ""),
         (A_PLAN, "docs/plans"),
         (A_SOLUTION, "docs/solutions"),
-        (A_MEMORY, ".pi/workflow-memory.json"),
+        (A_MEMORY, ".pi/workflow-memory"),
     ] {
         let shop = Shop::new(files);
         cycle(&shop);

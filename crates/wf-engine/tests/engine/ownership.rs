@@ -31,7 +31,7 @@ fn what_wf_writes_rides_along_and_the_agents_edit_under_it_is_reviewed() {
     assert!(prompts.contains("- **: Never log secrets"), "the pinned rule stays: {prompts}");
     remember(&shop, Category::Notes, "Written after the pass");
     shop.commit();
-    assert!(shop.sh(&format!("git show HEAD:{MEMORY}")).contains("after the pass"));
+    assert!(shop.sh("git show HEAD -- .pi/workflow-memory").contains("after the pass"));
     assert_eq!(shop.sh("git status --porcelain"), "");
 }
 
@@ -41,9 +41,11 @@ fn an_edit_to_wfs_file_after_the_pass_stays_out() {
     shop.begin(&["One"]);
     shop.sh("echo 1 >one.txt");
     shop.hand_in();
-    shop.sh(&format!("mkdir .pi; echo '{{\"notes\": [\"Smuggled\"]}}' >{MEMORY}"));
+    remember(&shop, Category::Notes, "First");
+    let file = shop.sh("ls .pi/workflow-memory/*");
+    shop.sh(&format!("echo '{{\"notes\": [\"Smuggled\"]}}' >{file}"));
     remember(&shop, Category::Notes, "Honest");
-    assert!(shop.commit().contains(&format!("Kept out of the work, and uncommitted: {MEMORY}")));
+    assert!(shop.commit().contains(&format!("Kept out of the work, and uncommitted: {file}")));
     assert_eq!(shop.pushed_files(), "one.txt");
 }
 
@@ -58,10 +60,7 @@ fn the_persons_drafts_in_wfs_folders_stay_theirs_even_when_wf_adds_to_them() {
     shop.ask(Action::CompoundDone, "Learned.");
     shop.decide("approve");
     let pushed = shop.pushed_files();
-    assert!(
-        pushed.starts_with("docs/solutions/") && pushed.ends_with("-one.md one.txt"),
-        "{pushed}"
-    );
+    assert!(pushed.starts_with("docs/solutions/") && pushed.ends_with(".md one.txt"), "{pushed}");
 }
 
 #[test]

@@ -2,13 +2,15 @@
 //!
 //! The repository's and the clone's are always read, whatever the setting says.
 
+mod branches;
 mod transfer;
 
 use std::ops::Deref;
 use std::path::{Path, PathBuf};
 
-use wf_base::file::{self, FileError};
 use wf_base::{Project, disk};
+
+use self::branches::Writer;
 
 /// A project, with the places that hold its notes.
 #[derive(Clone, Debug)]
@@ -18,12 +20,16 @@ pub struct Notes {
     pub(crate) shelf: Shelf,
     /// The other places, which are only read.
     pub(crate) others: Vec<Shelf>,
+    /// The workflow whose branch new notes may be committed to.
+    writer: Option<Writer>,
 }
 
 /// One place's paths. Each is from the project's root, or is absolute if it lies outside.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Shelf {
     pub memory: String,
+    /// The folder with a memory file for each workflow.
+    pub additions: String,
     pub conventions: String,
     pub plans: String,
     pub solutions: String,
@@ -33,6 +39,7 @@ impl Shelf {
     fn repository() -> Self {
         Self {
             memory: Project::MEMORY.to_owned(),
+            additions: Project::MEMORY_ADDITIONS.to_owned(),
             conventions: Project::CONVENTIONS.to_owned(),
             plans: Project::PLANS.to_owned(),
             solutions: Project::SOLUTIONS.to_owned(),
@@ -44,22 +51,28 @@ impl Shelf {
         let place = |shared: &str, local: &str| {
             if committed.contains(&shared) { shared } else { local }.to_owned()
         };
+        let has_memory =
+            [Project::MEMORY, Project::MEMORY_ADDITIONS].iter().any(|it| committed.contains(it));
+        let Self { memory, additions, .. } =
+            if has_memory { Self::repository() } else { local.clone() };
         Self {
-            memory: place(Project::MEMORY, &local.memory),
+            memory,
+            additions,
             conventions: place(Project::CONVENTIONS, &local.conventions),
             plans: place(Project::PLANS, &local.plans),
             solutions: place(Project::SOLUTIONS, &local.solutions),
         }
     }
 
-    fn paths(&self) -> [&String; 4] {
-        [&self.memory, &self.conventions, &self.plans, &self.solutions]
+    fn paths(&self) -> [&String; 5] {
+        [&self.memory, &self.additions, &self.conventions, &self.plans, &self.solutions]
     }
 
     fn in_folder(folder: &Path) -> Self {
         let path = |name: &str| folder.join(name).to_string_lossy().into_owned();
         Self {
             memory: path("memory.json"),
+            additions: path("memory"),
             conventions: path("conventions"),
             plans: path("plans"),
             solutions: path("solutions"),
@@ -97,7 +110,7 @@ impl Notes {
                 others.push(Shelf::in_folder(&folder));
             }
         }
-        Self { project: project.clone(), shelf, others }
+        Self { project: project.clone(), shelf, others, writer: None }
     }
 
     /// The same notes, with new ones going to this clone alone.
@@ -107,34 +120,9 @@ impl Notes {
         self
     }
 
-    /// The same notes, for work beside other branches. Memory is one file, in which their additions
-    /// would conflict, so new entries go to the clone, where all of them can read them at once.
-    pub fn beside_others(mut self) -> Self {
-        if Path::new(&self.shelf.memory).is_relative() {
-            let local = Shelf::in_folder(&self.project.clone_dir());
-            self.others.push(self.shelf.clone());
-            self.shelf.memory = local.memory;
-            self.shelf.conventions = local.conventions;
-        }
-        self
-    }
-
-    /// Lets the clone's other work trees find the solution at `path`, from the root, before its
-    /// branch is merged.
-    pub fn share_solution(&self, path: &str) -> Result<(), FileError> {
-        let path = Path::new(path);
-        let Some(name) = path.file_name().filter(|_| path.is_relative()) else { return Ok(()) };
-        let text = file::read_text(&self.root.join(path))?.unwrap_or_default();
-        file::write_atomic(&self.shared_solutions().join(name), text.as_bytes())
-    }
-
-    pub(crate) fn shared_solutions(&self) -> PathBuf {
-        self.clone_dir().join("from-branches")
-    }
-
     /// The files that memory is kept in, and that may be changed in place, from the root.
     pub fn memory_files_in_project(&self) -> Vec<String> {
-        let mut files = self.all(|shelf| &shelf.memory);
+        let mut files = self.memory_files(&mut Vec::new());
         files.extend(crate::module::Module::files(self).unwrap_or_default());
         files.retain(|path| Path::new(path).is_relative());
         files

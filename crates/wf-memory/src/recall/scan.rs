@@ -27,7 +27,7 @@ pub struct SolutionFile {
 /// The Markdown files in the solutions folders and below them, in no particular order.
 pub fn solutions(notes: &Notes, problems: &mut Vec<Problem>) -> Vec<SolutionFile> {
     let mut solutions = files_in(notes, notes.all(|shelf| &shelf.solutions), problems);
-    let shared = notes.shared_solutions();
+    let shared = notes.shared_notes();
     if shared.is_dir() {
         let copies = files_in(notes, vec![shared.to_string_lossy().into_owned()], problems);
         let name = |file: &SolutionFile| path::name(&file.path).to_owned();

@@ -4,10 +4,10 @@ use std::fs;
 use std::path::Path;
 
 use serde::Deserialize;
-use serde_json::json;
+use serde_json::{Value, json};
+use wf_base::Project;
 use wf_base::file::FileError;
 use wf_base::text::{self, count, one_line};
-use wf_base::{Project, path};
 
 use super::{Outcome, check_room, index_to_remove, lock, only_the_person_may, quote};
 use crate::entry::{Category, Content};
@@ -99,7 +99,7 @@ fn summary(module: &Module) -> String {
 
 fn get(notes: &Notes, call: &ModuleCall) -> Result<Outcome, Error> {
     let mut problems = Vec::new();
-    let (_, module) = open(notes, call, &mut problems)?;
+    let module = open(notes, call, &mut problems)?;
     let mut lines = vec![summary(&module)];
     for (label, entries) in [("conventions:", &module.conventions), ("rules:", &module.rules)] {
         if !entries.is_empty() {
@@ -115,9 +115,8 @@ fn get(notes: &Notes, call: &ModuleCall) -> Result<Outcome, Error> {
 fn create(notes: &Notes, call: &ModuleCall) -> Result<Outcome, Error> {
     let path = module_path(notes, call.path.as_deref().unwrap_or_default())?;
     let _lock = lock(notes)?;
-    let mut file = read(notes, call)?;
-    let name = path::stem(&file.path).to_owned();
-    if let Some(module) = Module::of(&file, &mut Vec::new()) {
+    let Found { name, files, module } = find(notes, call, &mut Vec::new())?;
+    if let Some(module) = module {
         if module.path == path {
             return Ok(Outcome { text: format!("Module {name} already exists."), written: vec![] });
         }
@@ -126,6 +125,7 @@ fn create(notes: &Notes, call: &ModuleCall) -> Result<Outcome, Error> {
             quote(&module.path)
         )));
     }
+    let mut file = read(notes, &notes.module_file(&name, files.first().map(String::as_str)))?;
     if !(file.get("path").is_null() || file.get("path").is_string()) {
         let cause = "\"path\" must be a string".to_owned();
         return Err(Error::Unreadable(file.problem("path", None, cause)));
@@ -152,77 +152,91 @@ fn module_path(project: &Project, given: &str) -> Result<String, Error> {
 
 fn delete(notes: &Notes, call: &ModuleCall) -> Result<Outcome, Error> {
     let _lock = lock(notes)?;
-    let (file, module) = open(notes, call, &mut Vec::new())?;
-    let full = notes.root.join(&file.path);
-    fs::remove_file(&full).map_err(FileError::io("delete", &full))?;
-    Ok(Outcome { text: format!("Deleted module {}.", summary(&module)), written: vec![file.path] })
+    let module = open(notes, call, &mut Vec::new())?;
+    for full in module.files.iter().map(|file| notes.root.join(file)) {
+        fs::remove_file(&full).map_err(FileError::io("delete", &full))?;
+    }
+    Ok(Outcome { text: format!("Deleted module {}.", summary(&module)), written: module.files })
 }
 
 fn add(notes: &Notes, call: &ModuleCall, category: Category) -> Result<Outcome, Error> {
     let _lock = lock(notes)?;
-    let (mut file, module) = open(notes, call, &mut Vec::new())?;
+    let module = open(notes, call, &mut Vec::new())?;
     let content = Content::checked(category, call.value.as_deref())?;
-    let identity = content.identity();
     let list_name = format!("{category} of {}", one_line(&module.name));
-    let elements = file.list_mut(category.name())?;
-    let text = if elements.iter().any(|element| has_identity(category, element, &identity)) {
-        format!("Already in the {list_name}.")
-    } else {
-        check_room(&list_name, elements.len(), MAX_ENTRIES)?;
-        elements.push(content.element(category, None));
-        format!("Added to the {list_name}.")
-    };
-    Ok(Outcome { text, written: file.save(notes)? })
+    if module.list(category).iter().any(|it| it.identity() == content.identity()) {
+        return Ok(Outcome { text: format!("Already in the {list_name}."), written: Vec::new() });
+    }
+    check_room(&list_name, module.list(category).len(), MAX_ENTRIES)?;
+    let mut file = read(notes, &notes.module_file(&module.name, Some(&module.files[0])))?;
+    file.object().entry("path").or_insert(json!(module.path));
+    file.list_mut(category.name())?.push(content.element(category, None));
+    Ok(Outcome { text: format!("Added to the {list_name}."), written: file.save(notes)? })
 }
 
 fn remove(notes: &Notes, call: &ModuleCall, category: Category) -> Result<Outcome, Error> {
     let _lock = lock(notes)?;
-    let (mut file, module) = open(notes, call, &mut Vec::new())?;
-    let listed = if category == Category::Rules { &module.rules } else { &module.conventions };
-    let contents: Vec<_> = listed.iter().collect();
+    let module = open(notes, call, &mut Vec::new())?;
+    let contents: Vec<_> = module.list(category).iter().collect();
     let index = index_to_remove(category, &contents, call.index, call.value.as_deref())?;
     let removed = contents[index];
     let identity = removed.identity();
-    file.list_mut(category.name())?.retain(|element| !has_identity(category, element, &identity));
-    let text = format!("Removed {} from {}.", quote(&removed.to_string()), one_line(&module.name));
-    Ok(Outcome { text, written: file.save(notes)? })
-}
-
-/// The file of the module that `call` names, which may not exist yet.
-fn read(notes: &Notes, call: &ModuleCall) -> Result<JsonFile, Error> {
-    let name = call.module.as_deref().unwrap_or_default().trim();
-    let files = Module::files(notes).map_err(Error::Unreadable)?;
-    let exact = files.iter().find(|path| path::stem(path) == name);
-    // Two names that differ only in case would be one file on macOS.
-    let in_other_case = files.iter().find(|path| path::stem(path).eq_ignore_ascii_case(name));
-    let is_valid = (1..=MAX_NAME_BYTES).contains(&name.len())
-        && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte));
-    let path = match exact.or(in_other_case) {
-        Some(path) => path.clone(),
-        None if is_valid => format!("{}/{name}.json", notes.shelf.conventions),
-        None => {
-            return Err(Error::Usage(format!(
-                "{} needs a module: a name of 1 to {MAX_NAME_BYTES} ASCII letters, digits, _ or -",
-                call.action
-            )));
+    let is_removed = |element: &Value| has_identity(category, element, &identity);
+    let mut written = Vec::new();
+    for path in &module.files {
+        let mut file = read(notes, path)?;
+        if file.list(category.name()).is_ok_and(|elements| elements.iter().any(is_removed)) {
+            file.list_mut(category.name())?.retain(|element| !is_removed(element));
+            written.extend(file.save(notes)?);
         }
-    };
-    JsonFile::read(notes, &path).map_err(Error::Unreadable)
+    }
+    let text = format!("Removed {} from {}.", quote(&removed.to_string()), one_line(&module.name));
+    Ok(Outcome { text, written })
 }
 
-/// The module that `call` names, which must exist, with its file.
-fn open(
-    notes: &Notes,
-    call: &ModuleCall,
-    problems: &mut Vec<Problem>,
-) -> Result<(JsonFile, Module), Error> {
-    let file = read(notes, call)?;
-    if let Some(module) = Module::of(&file, problems) {
-        return Ok((file, module));
+fn read(notes: &Notes, path: &str) -> Result<JsonFile, Error> {
+    JsonFile::read(notes, path).map_err(Error::Unreadable)
+}
+
+/// What there is under the name that a call gives.
+struct Found {
+    name: String,
+    files: Vec<String>,
+    module: Option<Module>,
+}
+
+fn find(notes: &Notes, call: &ModuleCall, problems: &mut Vec<Problem>) -> Result<Found, Error> {
+    let given = call.module.as_deref().unwrap_or_default().trim();
+    let mut files = Module::files(notes).map_err(Error::Unreadable)?;
+    let names = || files.iter().map(|path| Module::name_in(path));
+    let exact = names().find(|name| *name == given);
+    // Two names that differ only in case would be one file on macOS.
+    let in_other_case = names().find(|name| name.eq_ignore_ascii_case(given));
+    let is_valid = (1..=MAX_NAME_BYTES).contains(&given.len())
+        && given.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte));
+    let Some(name) = exact.or(in_other_case).or(is_valid.then_some(given)).map(str::to_owned)
+    else {
+        return Err(Error::Usage(format!(
+            "{} needs a module: a name of 1 to {MAX_NAME_BYTES} ASCII letters, digits, _ or -",
+            call.action
+        )));
+    };
+    files.retain(|path| Module::name_in(path) == name);
+    let mut parts = Vec::new();
+    for path in &files {
+        parts.extend(Module::of(&read(notes, path)?, problems));
+    }
+    Ok(Found { name, files, module: Module::joined(parts).into_iter().next() })
+}
+
+/// The module that `call` names, which must exist.
+fn open(notes: &Notes, call: &ModuleCall, problems: &mut Vec<Problem>) -> Result<Module, Error> {
+    let Found { name, module, .. } = find(notes, call, problems)?;
+    if let Some(module) = module {
+        return Ok(module);
     }
     let others = Module::load_all(notes, &mut Vec::new());
-    let mut refusal =
-        format!("there is no module {}; create it with a path", quote(path::stem(&file.path)));
+    let mut refusal = format!("there is no module {}; create it with a path", quote(&name));
     if !others.is_empty() {
         let names = others.iter().map(|module| &module.name);
         refusal += &format!(", or use: {}", text::list(names, 20));

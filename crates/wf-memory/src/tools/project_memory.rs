@@ -6,9 +6,9 @@ use std::path::Path;
 
 use jiff::civil::Date;
 use serde::Deserialize;
+use serde_json::Value;
 use wf_base::Project;
 use wf_base::file::Lock;
-use wf_base::json::Object;
 use wf_base::text::one_line;
 
 use super::{Outcome, check_room, index_to_remove, lock, only_the_person_may, quote};
@@ -83,21 +83,20 @@ impl Notes {
 
 fn get(notes: &Notes, category: Option<Category>) -> Result<Outcome, Error> {
     let mut problems = Vec::new();
-    let file = JsonFile::read(notes, &notes.shelf.memory).map_err(Error::Unreadable)?;
-    let inherited = memory::inherited_entries(notes, &mut problems);
-    let entries = memory::combine(&file, &inherited, &mut problems);
+    JsonFile::read(notes, &notes.memory_file()).map_err(Error::Unreadable)?;
+    let entries = memory::load_entries(notes, &mut problems);
     let mut lines = Vec::new();
     for entry in memory::list(notes, &entries, category) {
         if entry.index == 0 {
             lines.push(format!("{}:", entry.category));
         }
-        lines.push(listing_line(&entry, &file.path));
+        lines.push(listing_line(notes, &entry));
     }
     let if_empty = format!("Nothing in {} yet.", category.map_or("memory", Category::name));
     Ok(Outcome::listing(lines, &if_empty, &problems))
 }
 
-fn listing_line(entry: &Listed, usual_source: &str) -> String {
+fn listing_line(notes: &Notes, entry: &Listed) -> String {
     let mut remarks = Vec::new();
     if entry.count > 1 {
         remarks.push(format!("recorded {} times", entry.count));
@@ -105,7 +104,7 @@ fn listing_line(entry: &Listed, usual_source: &str) -> String {
     if entry.stale {
         remarks.push("stale: its files are gone".to_owned());
     }
-    if entry.source != usual_source {
+    if !notes.is_usual_source(&entry.source) {
         remarks.push(format!("from {}", one_line(&entry.source)));
     }
     let mut line = format!("  {}. {}", entry.index, entry.text.replace('\n', "\n   "));
@@ -140,7 +139,7 @@ fn add(
         }
         None => format!("Added to {category}."),
     };
-    edit.finish(notes, text)
+    edit.finish(text)
 }
 
 /// The files that `content` names, or else those `in_play`. Only files that exist count, and none
@@ -166,97 +165,112 @@ fn remove(notes: &Notes, category: Category, call: &MemoryCall) -> Result<Outcom
     let index = index_to_remove(category, &contents, call.index, call.value.as_deref())?;
     let text = format!("Removed {} from {category}.", quote(&contents[index].to_string()));
     edit.remove(index..index + 1)?;
-    edit.finish(notes, text)
+    edit.finish(text)
 }
 
 fn clear(notes: &Notes, category: Category) -> Result<Outcome, Error> {
     let mut edit = Edit::begin(notes, category)?;
     let count = edit.listed.len();
     edit.remove(0..count)?;
-    edit.finish(notes, format!("Cleared {category} ({count} removed)."))
+    edit.finish(format!("Cleared {category} ({count} removed)."))
 }
 
-/// A change to one category of the memory file. It holds the lock for as long as it lasts.
-struct Edit {
+/// A change to one category of memory. It holds the lock for as long as it lasts.
+struct Edit<'a> {
+    notes: &'a Notes,
     file: JsonFile,
-    /// What the file held before the change.
-    original: Object,
+    /// What workflows have added on top of the file. It could hide nothing in these.
+    later: Vec<JsonFile>,
+    /// The files beneath it, which are only read.
+    earlier: Vec<String>,
     category: Category,
     /// The category's entries before the change, as a listing shows them.
     listed: Vec<Entry>,
-    /// The entries in the files that wf only reads.
-    inherited: Vec<Entry>,
     _lock: Lock,
 }
 
-impl Edit {
-    fn begin(notes: &Notes, category: Category) -> Result<Self, Error> {
-        let inherited = memory::inherited_entries(notes, &mut Vec::new());
+impl<'a> Edit<'a> {
+    fn begin(notes: &'a Notes, category: Category) -> Result<Self, Error> {
         let lock = lock(notes)?;
-        let mut file = JsonFile::read(notes, &notes.shelf.memory).map_err(Error::Unreadable)?;
+        let file = JsonFile::read(notes, &notes.memory_file()).map_err(Error::Unreadable)?;
         file.list(category.name()).map_err(Error::Unreadable)?;
-        let mut listed = memory::combine(&file, &inherited, &mut Vec::new());
+        let paths = notes.memory_files(&mut Vec::new());
+        let mut listed = memory::entries_of(notes, &paths, &mut Vec::new());
         listed.retain(|entry| entry.category == category);
-        let original = file.object().clone();
-        Ok(Self { file, original, category, listed, inherited, _lock: lock })
+        let mut paths = paths.into_iter();
+        let earlier = paths.by_ref().take_while(|path| *path != file.path).collect();
+        let later = paths.filter_map(|path| JsonFile::read(notes, &path).ok()).collect();
+        Ok(Self { notes, file, later, earlier, category, listed, _lock: lock })
     }
 
     /// Stores `new`, or counts it if the file has it already.
     fn add(&mut self, new: &Entry, today: Date) -> Result<(), Error> {
         let category = self.category;
-        let identity = new.content.identity();
-        // Inherited entries keep their own counts and take no room, so they are left out here.
-        let mut own = memory::combine(&self.file, &[], &mut Vec::new());
-        own.retain(|entry| entry.category == category);
+        let (key, identity) = (new.key(), new.content.identity());
+        // The entries of other files keep their own counts, and those of other places take no room.
+        let own = memory::entries_and_hidden(&self.file, &mut Vec::new()).0;
+        let count = own.iter().find(|it| it.key() == key).map(|it| it.count.saturating_add(1));
+        let held = self.listed.iter().filter(|it| self.notes.is_usual_source(&it.source));
+        let repeated = held.clone().find(|entry| entry.key() == key);
+        if repeated.is_none() {
+            check_room(category.name(), held.count(), category.max_entries())?;
+        }
 
         let elements = self.file.list_mut(category.name())?;
         match elements.iter_mut().find(|element| has_identity(category, element, &identity)) {
             Some(element) => new.content.put_example(element),
-            None => {
-                check_room(category.name(), own.len(), category.max_entries())?;
-                elements.push(new.content.element(category, Some(today)));
-            }
+            None => elements.push(new.content.element(category, Some(today))),
         }
 
-        let mut count = None;
         let mut files = new.files.clone();
-        if let Some(earlier) = own.iter().find(|entry| entry.content.identity() == identity) {
-            count = Some(earlier.count.saturating_add(1));
-            files.extend_from_slice(&earlier.files);
-        }
+        files.extend(repeated.iter().flat_map(|entry| &entry.files).cloned());
         let mut seen = HashSet::new();
         files.retain(|file| seen.insert(file.clone()));
         files.truncate(MAX_FILES);
+        for later in &mut self.later {
+            if memory::entries_and_hidden(later, &mut Vec::new()).1.contains(&key) {
+                store::update_details(later, &[new], |_, details| details.hidden = false)?;
+            }
+        }
         store::update_details(&mut self.file, &[new], |_, details| {
             details.count = count;
             details.files.clone_from(&files);
         })
     }
 
-    /// Removes the entries at these `indexes` of [`Self::listed`]. An inherited one is only hidden.
+    /// Removes the entries at these `indexes` of [`Self::listed`]. An earlier file's is only hidden.
     fn remove(&mut self, indexes: Range<usize>) -> Result<(), Error> {
         let removed: Vec<&Entry> = self.listed[indexes].iter().collect();
         let identities: HashSet<_> = removed.iter().map(|entry| entry.content.identity()).collect();
-        if removed.iter().any(|entry| entry.source == self.file.path) {
-            self.file.list_mut(self.category.name())?.retain(|element| {
-                // An element that was not understood always stays.
-                let Some(content) = Content::stored(self.category, element) else { return true };
-                !identities.contains(&content.identity())
-            });
+        let name = self.category.name();
+        // An element that was not understood always stays.
+        let is_removed = |element: &Value| {
+            Content::stored(self.category, element)
+                .is_some_and(|content| identities.contains(&content.identity()))
+        };
+        for file in self.later.iter_mut().chain([&mut self.file]) {
+            if file.list(name).is_ok_and(|elements| elements.iter().any(is_removed)) {
+                file.list_mut(name)?.retain(|element| !is_removed(element));
+                store::update_details(file, &removed, |_, details| {
+                    details.count = None;
+                    details.files.clear();
+                })?;
+            }
         }
-        let inherited_keys: HashSet<_> = self.inherited.iter().map(Entry::key).collect();
+        let inherited = memory::entries_of(self.notes, &self.earlier, &mut Vec::new());
+        let inherited: HashSet<_> = inherited.iter().map(Entry::key).collect();
         store::update_details(&mut self.file, &removed, |entry, details| {
-            details.count = None;
-            details.files.clear();
-            details.hidden = inherited_keys.contains(&entry.key());
+            details.hidden = inherited.contains(&entry.key());
         })
     }
 
-    /// Saves the file if it has changed, and answers with `text`.
-    fn finish(mut self, project: &Project, text: String) -> Result<Outcome, Error> {
-        if *self.file.object() == self.original {
-            return Ok(Outcome { text, written: Vec::new() });
+    /// Saves the files that have changed, and answers with `text`.
+    fn finish(self, text: String) -> Result<Outcome, Error> {
+        let mut written = Vec::new();
+        for file in [self.file].into_iter().chain(self.later) {
+            written.extend(file.save(self.notes)?);
         }
-        Ok(Outcome { text, written: self.file.save(project)? })
+        written.iter().try_for_each(|path| self.notes.share(path))?;
+        Ok(Outcome { text, written })
     }
 }
