@@ -87,8 +87,10 @@ impl<'a> Engine<'a> {
         commands::screen_proposal(self.workspace, plan.as_deref().unwrap_or_default())?;
         start.root = self.workspace.root_from_top();
         let mut main = None;
+        let _claim;
         if start.has_own_worktree {
-            let there = worktrees::add(self.workspace, self.watch, &mut start)?;
+            let there;
+            (there, _claim) = worktrees::add(self.workspace, self.watch, &mut start)?;
             self.run.notices.push(Notice::OwnCheckout(there.project.root.clone()));
             main = Some(std::mem::replace(self.workspace, there));
         } else if self.workspace.workflow()?.is_some_and(|earlier| earlier.is_over()) {

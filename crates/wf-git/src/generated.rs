@@ -114,6 +114,14 @@ impl Repo {
         Ok(found)
     }
 
+    /// Whether `folder`, if git ignores it, holds installed packages or their manager's state.
+    pub fn is_for_dependencies(&self, folder: &RepoPath) -> bool {
+        let by_kind = COMMON_NAMES.iter().filter(|(why, ..)| *why == DEPENDENCIES);
+        let mut names = by_kind.map(|(_, names, _)| *names).chain([".yarn .bundle"]);
+        names.any(|names| is_listed(folder.name(), names))
+            || matches!(self.why_generated(folder, &[]), Some(DEPENDENCIES | VIRTUAL_ENVIRONMENT))
+    }
+
     /// What shows that a tool has made `folder`, if anything does. Each of `files` is a path inside
     /// it that begins with a slash.
     pub fn why_generated(&self, folder: &RepoPath, files: &[&str]) -> Option<&'static str> {

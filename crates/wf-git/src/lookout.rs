@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
+use wf_base::file::Lock;
 use wf_base::{CommitId, text};
 
 use crate::run::Git;
@@ -155,7 +156,12 @@ impl Lookout<'_> {
         match self.list(remote)?.map(|branches| branches.get(name).cloned()) {
             None => Ok(last_seen),
             Some(now) if now.is_none() || now == last_seen => Ok(now),
-            Some(_) => {
+            Some(now) => {
+                // Of two fetches of one branch git fails the second, which need only wait.
+                let _turn = Lock::try_for(&self.repo.common_dir.join("wf-fetching"), DEADLINE);
+                if self.last_fetched(remote, name)? == now {
+                    return Ok(now);
+                }
                 let refspec = format!("+refs/heads/{name}:refs/remotes/{remote}/{name}");
                 let only_this = ["--no-tags", "--no-recurse-submodules", "--no-write-fetch-head"];
                 let rest = ["--no-auto-gc", "--", remote, &refspec];

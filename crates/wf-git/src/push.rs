@@ -148,6 +148,7 @@ impl Repo {
         if self.config_value(&merge_key)?.is_some() {
             return Ok(());
         }
+        let _alone = self.take_turn()?;
         self.git(&["config", "--", &format!("branch.{branch}.remote"), remote]).run()?;
         self.git(&["config", &merge_key, full_name]).run()
     }

@@ -35,6 +35,7 @@ pub(crate) struct Git<'a> {
     args: Vec<std::ffi::OsString>,
     stdin: &'a [u8],
     hooks: bool,
+    marks_dir: Option<PathBuf>,
 }
 
 impl Repo {
@@ -45,6 +46,11 @@ impl Repo {
         } else {
             git
         }
+    }
+
+    /// Ends the [tracked](Git::tracked_by) runs that a killed wf has left, as each such run first does.
+    pub(crate) fn end_orphans(&self) -> Result<()> {
+        self.git(&["version"]).tracked_by(self).run()
     }
 }
 
@@ -61,7 +67,7 @@ impl<'a> Git<'a> {
             command.env("SSH_ASKPASS_REQUIRE", when);
         }
         let args = args.iter().map(|arg| to_path(arg).into()).collect();
-        Self { options, repo: None, command, args, stdin: &[], hooks: false }
+        Self { options, repo: None, command, args, stdin: &[], hooks: false, marks_dir: None }
     }
 
     pub fn arg(mut self, arg: impl AsRef<OsStr>) -> Self {
@@ -91,6 +97,11 @@ impl<'a> Git<'a> {
     /// Lets the person's hooks run. They do not for wf's bookkeeping.
     pub fn with_hooks(self) -> Self {
         Self { hooks: true, ..self }
+    }
+
+    /// If wf is killed meanwhile, the [`Repo::end_orphans`] of `owner` ends this run.
+    pub fn tracked_by(self, owner: &Repo) -> Self {
+        Self { marks_dir: Some(owner.common_dir.join("wf-running")), ..self }
     }
 
     /// Standard output, if git succeeds.
@@ -132,6 +143,7 @@ impl<'a> Git<'a> {
                 cancel: Some(cancel),
                 keep_last,
                 interrupts_first: true,
+                marks_dir: self.marks_dir.as_deref(),
                 ..process::Options::default()
             };
             let output = process::run(&mut self.command, options).map_err(Error::NoGit)?;
@@ -145,7 +157,9 @@ impl<'a> Git<'a> {
             };
             let words = format!("{ending}{}", words(&output, self.hooks)).trim_end().to_owned();
             match self.lock_named_in(&words) {
-                Some(_) if !self.hooks && started.elapsed() < LOCK_PATIENCE => {
+                lock if (lock.is_some() && !self.hooks || met_half_a_worktree(&words))
+                    && started.elapsed() < LOCK_PATIENCE =>
+                {
                     cancel.sleep(Duration::from_millis(50));
                 }
                 Some(lock) => return Err(Error::Locked(lock)),
@@ -167,6 +181,11 @@ impl<'a> Git<'a> {
         let tables = [&repo.git_dir, &repo.common_dir].map(|d| d.join("reftable/tables.list.lock"));
         tables.into_iter().find(|lock| words.contains("lock") && lock.exists())
     }
+}
+
+/// Git makes a work tree's files one by one, and another git that reads them meanwhile gives up.
+fn met_half_a_worktree(words: &str) -> bool {
+    words.contains("worktrees/") && ["/commondir", "bad object"].iter().any(|it| words.contains(it))
 }
 
 /// Whether git will find a value in this environment variable.

@@ -76,6 +76,20 @@ pub fn of_tree(
     Ok(Ok(own_code.lead_python(site, view)))
 }
 
+/// Copies the project's file or folder at `path` into the checkout whose top is `to`, and replaces
+/// nothing there. The copy shares no file with the project, and loads that checkout's code. It fails
+/// if it takes more than a quarter of the free space, and leaves what it has copied.
+pub fn copy_to_checkout(
+    site: &Site<'_>,
+    path: &RepoPath,
+    to: &Path,
+    cancel: &Cancel,
+) -> io::Result<()> {
+    let disk = rustix::fs::statvfs(to)?;
+    let max_bytes = disk.f_bavail.saturating_mul(disk.f_frsize) / 4;
+    Copier::new(site, to, &[], cancel).only(&path.to_path(), max_bytes)
+}
+
 /// Makes the top folder of a copy. It has the project's name, which some tools go by.
 pub fn make_top_in(site: &Site<'_>, holder: &Path) -> io::Result<PathBuf> {
     let copy = holder.join(site.top().file_name().unwrap_or("project".as_ref()));
@@ -119,6 +133,7 @@ pub struct Copier<'a> {
     sources: HashSet<PathBuf>,
     state_dir: &'a Path,
     copied_bytes: u64,
+    max_bytes: u64,
     /// Whether installed packages may be shared with the project, as hard links.
     links_packages: bool,
     cancel: &'a Cancel,
@@ -139,6 +154,7 @@ impl<'a> Copier<'a> {
             sources: sources.iter().map(RepoPath::to_path).collect(),
             state_dir: &site.project.state_dir,
             copied_bytes: 0,
+            max_bytes: MAX_COPIED_BYTES,
             links_packages: false,
             cancel,
         }
@@ -146,6 +162,13 @@ impl<'a> Copier<'a> {
 
     pub fn fill(mut self) -> io::Result<()> {
         self.folder(Path::new(""), false)
+    }
+
+    /// Copies only the file or folder at `path`, and gives up once it has copied `max_bytes`.
+    fn only(mut self, path: &Path, max_bytes: u64) -> io::Result<()> {
+        self.max_bytes = max_bytes;
+        fs::create_dir_all(self.copy.join(path).parent().expect("it is below the top"))?;
+        self.entry(path, self.top.join(path).symlink_metadata()?.file_type(), false)
     }
 
     /// `is_installed` says that the folder holds installed packages.
@@ -191,8 +214,13 @@ impl<'a> Copier<'a> {
         }
         if kind.is_symlink() {
             let target = fs::read_link(&original)?;
+            let place = wf_base::disk::normalize(&original.with_file_name(&target));
             return match target.strip_prefix(self.top) {
                 Ok(inside) => symlink(self.copy.join(inside), copy),
+                // From the copy, a relative link would miss what lies outside the project.
+                Err(_) if !place.starts_with(self.top) && !self.sources.contains(path) => {
+                    symlink(original.with_file_name(target), copy)
+                }
                 Err(_) => symlink(target, copy),
             };
         }
@@ -212,8 +240,8 @@ impl<'a> Copier<'a> {
             return Ok(());
         }
         self.copied_bytes += fs::copy(&original, &copy)?;
-        if self.copied_bytes > MAX_COPIED_BYTES {
-            return Err(io::Error::other(format!("it has over {} GiB", MAX_COPIED_BYTES >> 30)));
+        if self.copied_bytes > self.max_bytes {
+            return Err(io::Error::other(format!("it has over {} MiB", self.max_bytes >> 20)));
         }
         // Sources look new, so that nothing built from them at the old path is taken for fresh.
         let time = if is_source { SystemTime::now() } else { original.metadata()?.modified()? };

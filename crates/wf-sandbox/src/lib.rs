@@ -34,6 +34,7 @@ mod tools;
 mod tree;
 mod view;
 
+pub use copy::copy_to_checkout;
 pub use lasting::{LastingCopy, lasting_copy};
 pub use level::{Cap, Level};
 #[cfg(target_os = "linux")]

@@ -58,7 +58,7 @@ pub fn leave(workspace: &mut Workspace, watch: &Watch<'_>) -> Result<(String, Op
         Left::Checkout { removed, main, saved } => {
             let saved = saved.map(|(files, folder)| {
                 format!(
-                    " Its ignored files are saved in {}: {}.",
+                    " What only it had is saved in {}: {}.",
                     folder.display(),
                     text::list(files, 5)
                 )

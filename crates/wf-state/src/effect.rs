@@ -270,6 +270,8 @@ pub struct Tested {
     pub passed_in_full: Vec<String>,
     /// For commands that failed: how each does without the work, or why that is not known.
     pub on_base: BTreeMap<String, Result<CheckResult, String>>,
+    /// Those of them that do better in the main checkout, and its ignored files that this one lacks.
+    pub lacking: Option<(Vec<String>, Vec<RepoPath>)>,
     /// Why the commands could not be run on the tree to be committed, if they could not.
     pub not_run: Option<String>,
     /// wf's own files, if a command failed with them.

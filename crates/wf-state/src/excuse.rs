@@ -45,6 +45,16 @@ impl Workflow {
     }
 }
 
+impl CheckResult {
+    /// Whether `other`, a run of the same command, has a failure that this run does not.
+    pub fn fails_less_than(&self, other: &Self) -> bool {
+        let failed = self.tests.failed();
+        other.outcome != CheckOutcome::Passed
+            && (self.outcome == CheckOutcome::Passed
+                || !failed.is_empty() && !covers(failed, other))
+    }
+}
+
 /// A failure that names no test, such as a broken build, is another than one that names some.
 fn covers(before: &BTreeSet<String>, result: &CheckResult) -> bool {
     let now = result.tests.failed();

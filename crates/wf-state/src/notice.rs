@@ -73,6 +73,10 @@ pub enum Notice {
         command: String,
         why: String,
     },
+    CheckoutLacks {
+        commands: Vec<String>,
+        files: Sample<RepoPath>,
+    },
     Unresolved(Sample<RepoPath>),
     NoChange,
     Unsteady(Sample<RepoPath>),

@@ -114,6 +114,27 @@ fn a_checkout_that_could_not_be_set_up_or_removed_holds_no_workflow() {
     assert!(!shop.sh("wf list").contains("Improve the shop"));
 }
 
+#[test]
+fn a_checkout_whose_start_was_killed_is_removed_unless_it_has_been_used() {
+    let shop = Shop::new();
+    let kill = r#"kill -9 $(cat "$KILL"); exec sleep 30"#;
+    shop.sh(&format!(
+        r#"git config filter.stop.smudge 'test -z "$KILL" || {{ {kill}; }}; cat'
+        mkdir -p .git/info .git/hooks; echo '* filter=stop' >.git/info/attributes; export KILL=$PWD/../pid
+        killed() {{ sh -c 'echo $$ >$KILL; exec wf start --worktree Same' || true; }}
+        killed; rm .git/info/attributes; git config core.hooksPath $PWD/.git/hooks
+        echo 'test -z "$KILL" || {{ {kill}; }}' >.git/hooks/post-checkout; chmod +x .git/hooks/post-checkout
+        killed; touch ../.pi-worktrees/shop/same/mine; killed"#
+    ));
+    shop.wf("start --worktree Same").reaches("plan");
+    assert_eq!(
+        shop.sh(
+            "ls ../.pi-worktrees/shop | xargs; ls ../.pi-worktrees/shop/*/mine | wc -l | xargs"
+        ),
+        "same same-2\n1"
+    );
+}
+
 /// Runs 20 of the same command at once, and returns the answer of the only one that acted.
 #[track_caller]
 fn race(shop: &Shop, arguments: &str) -> Answer {

@@ -2,13 +2,11 @@
 
 use std::collections::BTreeSet;
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use anyhow::Result;
 use wf_base::{Project, RepoPath};
 use wf_git::Repo;
-
-use super::safe;
 
 /// Every look goes through the ignored folders, so a larger one is passed over unless it is at risk.
 const MAX_FILES_IN_FOLDER: usize = 1000;
@@ -42,19 +40,17 @@ pub(super) fn files(
     files
 }
 
-/// Saves those of a checkout that is about to be removed. Returns them, and the folder that has them.
-pub fn save_all(
-    repo: &Repo,
-    project: &Project,
-    workflow: &str,
-) -> Result<Option<(Vec<RepoPath>, PathBuf)>> {
+/// All of them, also in submodules.
+pub fn all(repo: &Repo, project: &Project) -> Result<Vec<RepoPath>> {
     let everything = BTreeSet::from([RepoPath::default()]);
-    let files = files(repo, project, &repo.listing()?.ignored, &everything);
-    let folder = safe::new_folder_for_rescues(project, workflow);
-    for path in files.iter().map(RepoPath::to_path) {
-        safe::duplicate(&project.top().join(&path), &folder.join(&path))?;
-    }
-    Ok((!files.is_empty()).then_some((files, folder)))
+    Ok(files(repo, project, &repo.listing_with_submodules()?.ignored, &everything))
+}
+
+/// Whether `place`, which git lists as ignored, has any of them.
+pub fn has_any(repo: &Repo, project: &Project, place: &RepoPath) -> bool {
+    let found = walk(repo, project, place, MAX_FILES_IN_FOLDER);
+    let inside = Vec::from_iter(found.iter().map(|file| &file[place.len()..]));
+    inside == [""] || (!inside.is_empty() && repo.why_generated(place, &inside).is_none())
 }
 
 /// The regular files at or in `place`. It stops once it has more than `limit`.

@@ -11,7 +11,7 @@ mod judge;
 mod look;
 mod processes;
 mod record;
-mod safe;
+pub mod safe;
 mod uncommitted;
 
 use std::collections::BTreeSet;

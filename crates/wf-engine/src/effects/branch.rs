@@ -153,10 +153,15 @@ impl Job<'_> {
         if in_the_way.total > 0 {
             return Ok(Some(StaysLocal::InTheWay(in_the_way)));
         }
+        let dirty = survey.dirty().clone();
         drop(survey);
         match repo.move_branch(&branch, &base.commit) {
-            Err(wf_git::Error::Git { words, .. }) => Ok(Some(StaysLocal::Git(words))),
-            moved => Ok(moved.map(|()| None)?),
+            Err(wf_git::Error::Git { words, .. }) => return Ok(Some(StaysLocal::Git(words))),
+            moved => moved?,
         }
+        if self.workflow.start.has_own_worktree {
+            crate::worktrees::update_submodules(self.workspace, self.watch, &dirty)?;
+        }
+        Ok(None)
     }
 }

@@ -156,13 +156,20 @@ impl Job<'_> {
         if checks.is_empty() {
             return Ok(None);
         }
-        Ok(match self.pipeline().run_on_tree(checkout, &work.to_commit, &checks)? {
-            Ok(results) => {
-                let failed = results.iter().find(|it| it.outcome != CheckOutcome::Passed);
-                failed.map(|result| Objector::Check(result.ran.clone()))
-            }
-            Err(Unavailable(why)) => Some(Objector::Unchecked(why)),
-        })
+        Ok(
+            match self.pipeline().try_out(
+                checkout,
+                &work.to_commit,
+                &checks,
+                " (with wf's notes)",
+            )? {
+                Ok(results) => {
+                    let failed = results.iter().find(|it| it.outcome != CheckOutcome::Passed);
+                    failed.map(|result| Objector::Check(result.ran.clone()))
+                }
+                Err(Unavailable(why)) => Some(Objector::Unchecked(why)),
+            },
+        )
     }
 }
 

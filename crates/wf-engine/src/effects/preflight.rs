@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use anyhow::Result;
+use wf_base::RepoPath;
 use wf_checks::proof;
 use wf_sandbox::Unavailable;
 use wf_state::{Attempt, Check, CheckOutcome, CheckResult, Finding, Preflight};
@@ -11,6 +12,15 @@ use super::Job;
 use crate::checkout::Checkout;
 use crate::commands::{self, Due};
 use crate::pipeline::{Commands, Tested, Testing};
+use crate::worktrees::Origin;
+
+/// How the commands that failed do without the work.
+#[derive(Default)]
+struct OnBase {
+    results: BTreeMap<String, Result<CheckResult, String>>,
+    /// The commands that do better in the main checkout, and what this one lacks.
+    lacking: Option<(Vec<String>, Vec<RepoPath>)>,
+}
 
 impl Job<'_> {
     pub(super) fn preflight(&self, notes: &str) -> Result<Preflight> {
@@ -57,13 +67,13 @@ impl Job<'_> {
         };
 
         // A merge's base is git's own result, which nobody claims to work.
-        let mut on_base = BTreeMap::new();
+        let mut on_base = OnBase::default();
         if tested.not_run.is_none() && (merge.is_none() || workflow.rebasing().is_some()) {
             on_base = self.try_failures_on_base(&checkout, &checks, &tested)?;
         }
         // The person's excuse comes later, and must find the proof there.
         let may_stand = |result: &CheckResult| {
-            let before = on_base.get(&result.command).and_then(|it| it.as_ref().ok());
+            let before = on_base.results.get(&result.command).and_then(|it| it.as_ref().ok());
             workflow.may_excuse(result, before) || changes.without_folder.contains(&result.command)
         };
         let may_be_reviewed = tested.not_run.is_some() || tested.failures().all(may_stand);
@@ -88,7 +98,8 @@ impl Job<'_> {
             proof,
             retried,
             commands: changes,
-            on_base,
+            on_base: on_base.results,
+            lacking: on_base.lacking,
             kept_local,
             passed_in_full: tested.passed_in_full.clone(),
             not_run: tested.not_run.clone(),
@@ -102,7 +113,7 @@ impl Job<'_> {
         checkout: &Checkout<'_>,
         checks: &[Check],
         tested: &Tested,
-    ) -> Result<BTreeMap<String, Result<CheckResult, String>>> {
+    ) -> Result<OnBase> {
         // An earlier TODO may have broken a command that was not due then.
         let mut base = tested.work.base.clone();
         if self.workflow.todos.iter().any(|todo| todo.is_done() && !todo.locked)
@@ -112,13 +123,25 @@ impl Job<'_> {
             base = checkout.repo.tree_of(start).unwrap_or(base);
         }
         let base = self.workflow.rebasing().map_or(base, |rebase| rebase.tree.clone());
-        let mut found = BTreeMap::new();
+        let mut found = OnBase::default();
         for (position, result) in tested.results.iter().enumerate() {
             let command = &result.command;
-            if result.outcome != CheckOutcome::Passed && self.workflow.wants_run_on_base(command) {
-                let ran = self.pipeline().run_on_base(checkout, &base, &checks[..=position])?;
-                found.insert(command.clone(), ran.map_err(|Unavailable(why)| why));
+            if result.outcome == CheckOutcome::Passed || !self.workflow.wants_run_on_base(command) {
+                continue;
             }
+            let checks = &checks[..=position];
+            let mut ran = self.pipeline().run_on_base(checkout, &base, checks)?;
+            // What fails only for want of something in this checkout is not the base's failure.
+            if let Ok(here) = &ran
+                && here.outcome != CheckOutcome::Passed
+                && let Some(origin) = Origin::of(self.workspace, self.watch)?
+                && let Some(better) = origin.does_better(&self.pipeline(), &base, checks, here)?
+            {
+                let lacking = found.lacking.get_or_insert((Vec::new(), origin.lacking()?));
+                lacking.0.push(result.ran.clone());
+                ran = Ok(better);
+            }
+            found.results.insert(command.clone(), ran.map_err(|Unavailable(why)| why));
         }
         Ok(found)
     }

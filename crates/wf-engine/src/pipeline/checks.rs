@@ -160,22 +160,6 @@ impl Pipeline<'_> {
         Ok(run.map(|mut run| run.results.pop().expect("there is a command")))
     }
 
-    /// Runs `checks` on `tree`, and keeps none of their writes.
-    pub fn run_on_tree(
-        &self,
-        checkout: &Checkout<'_>,
-        tree: &TreeId,
-        checks: &[Check],
-    ) -> Result<Result<Vec<CheckResult>, Unavailable>> {
-        let root = &self.workspace.project.root;
-        let scripts: Vec<_> = checks.iter().map(|check| Script::new(check, root, None)).collect();
-        if let Some(results) = self.all_remembered(&scripts, tree) {
-            return Ok(Ok(results));
-        }
-        let run = self.run_in_view(checkout, tree, &scripts, " (with wf's notes)")?;
-        Ok(run.map(|run| run.results))
-    }
-
     fn scripts(&self, commands: &Commands<'_>, work: &Work) -> Vec<Script> {
         let changed = self.workspace.git_paths_from_root(&work.changed_paths());
         let script = |check: &Check| {
@@ -244,6 +228,22 @@ impl Pipeline<'_> {
                 self.watch.observer.check(news);
             }
         }
+    }
+
+    /// Runs `checks` in full on `tree`, and keeps none of their writes. `label` follows each in the news.
+    pub fn try_out(
+        &self,
+        checkout: &Checkout<'_>,
+        tree: &TreeId,
+        checks: &[Check],
+        label: &str,
+    ) -> Result<Result<Vec<CheckResult>, Unavailable>> {
+        let root = &self.workspace.project.root;
+        let scripts: Vec<_> = checks.iter().map(|check| Script::new(check, root, None)).collect();
+        if let Some(results) = self.all_remembered(&scripts, tree) {
+            return Ok(Ok(results));
+        }
+        Ok(self.run_in_view(checkout, tree, &scripts, label)?.map(|run| run.results))
     }
 
     fn run_in_view(

@@ -405,7 +405,6 @@ impl Store {
     /// Linked work trees share branches and the stash, so their workflows must not share an id.
     fn claim(&self, id: &str) -> bool {
         let shared = self.project.repository.as_ref().map(|repository| &repository.common_dir);
-        let shared = shared.filter(|shared| shared.join("worktrees").exists());
         // If the claim cannot be written, storing the workflow will say why.
         shared.is_none_or(|shared| {
             file::write_new(&shared.join("wf-ids").join(id), b"").unwrap_or(true)

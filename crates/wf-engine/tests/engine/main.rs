@@ -18,3 +18,4 @@ mod shop;
 mod starting;
 mod store;
 mod views;
+mod worktrees;

@@ -189,6 +189,16 @@ fn words(notice: &Notice, workflow: &Workflow) -> Words {
         N::BaseUnknown { command, why } => both(format!(
             "Whether `{command}` failed before this work is not known, because {why}."
         )),
+        N::CheckoutLacks { commands, files } => {
+            let lacked = if files.total > 0 { files.list(8) } else { "something".to_owned() };
+            both(format!(
+                "Even without this work, `{}` fails here in a way that it does not in the main \
+                 checkout. This checkout lacks {lacked}, so install or build what the checks need. \
+                 For new checkouts, `worktreeSetup` runs commands and `.worktreeinclude` names \
+                 ignored files to copy.",
+                commands.join("`, `")
+            ))
+        }
         N::Unresolved(files) => both(format!("Conflict markers remain in {}.", files.list(20))),
         N::NoChange => sent_back(
             "No file has changed, so there is nothing to test or review.",

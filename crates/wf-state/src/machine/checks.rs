@@ -34,6 +34,7 @@ impl Step {
             commands,
             passed_in_full,
             on_base,
+            lacking,
             not_run,
             kept_local,
         } = tested;
@@ -65,6 +66,9 @@ impl Step {
                 Ok(result) => self.note_base(command, &result),
                 Err(why) => self.announce(Notice::BaseUnknown { command, why }),
             }
+        }
+        if let Some((commands, files)) = lacking {
+            self.announce(Notice::CheckoutLacks { commands, files: files.into_iter().collect() });
         }
         // An excused command runs in full, so a test that it no longer fails is no longer excused.
         for result in attempt.preflight.iter().filter(|it| !it.tests.failed().is_empty()) {

@@ -246,6 +246,7 @@ impl World {
                 .map(|it| (it.command.clone(), Ok(run(it, die == RED))))
                 .collect(),
             retried: vec![],
+            lacking: None,
             not_run: None,
             kept_local: None,
         }))
