@@ -39,9 +39,12 @@ function textOf(value) {
 		: (value ?? "");
 }
 
-function describe(body) {
+function roleOf(body) {
 	const tools = toolsOf(body).map(({ name }) => name);
-	const role = tools.includes("workflow_transition") ? "agent" : tools.length ? "reviewer" : "summariser";
+	return tools.includes("workflow_transition") ? "agent" : tools.length ? "reviewer" : "summariser";
+}
+
+function describe(body, role) {
 	const texts = [...(body.system ? [body.system] : []), ...(body.messages ?? body.input)].map(textOf);
 	return { role, body, model: body.model, system: texts[0], last: texts.at(-1), text: texts.join("\n") };
 }
@@ -55,7 +58,7 @@ function refuse(response, status, message, headers) {
  * `agent` is a list of replies, served in order; an item may be a function of the request.
  * `reviewer` is a function of the request. A reply has any of `text`, `tools`, `delay` (ms),
  * `usage` ([in, out]), `status`, `error` and `headers` (an HTTP error), `finish` (the finish reason), `cut` and `hang`.
- * `usage`, `finish` and `cut` are for Chat Completions. The other two protocols count for themselves, and
+ * `usage` and `finish` are for Chat Completions. The other two protocols count for themselves, and
  * give each request its `usage` and `dollars`, or the `fault` that they rejected it for.
  */
 export class ScriptedModel {
@@ -63,6 +66,7 @@ export class ScriptedModel {
 	agent = [];
 	/** What a GET of each path answers. */
 	pages = {};
+	roleOf = roleOf;
 	reviewer = () => PASS;
 	summariser = () => say("A summary of the conversation.");
 	/** The least time before a response begins, in ms. */
@@ -90,14 +94,14 @@ export class ScriptedModel {
 	}
 
 	async #answer(incoming, response) {
-		if (incoming.method === "GET") {
+		if (incoming.method !== "POST" || incoming.url.includes("count_tokens")) {
 			response.writeHead(200, { "content-type": "application/json" });
 			return response.end(JSON.stringify(this.pages[incoming.url.split("?")[0]] ?? {}));
 		}
 		const raw = await readText(incoming);
 		const body = JSON.parse(raw);
 		const request = {
-			...describe(body),
+			...describe(body, this.roleOf(body)),
 			bytes: raw.length,
 			headers: incoming.headers,
 			arrived: performance.now(),
@@ -124,8 +128,10 @@ export class ScriptedModel {
 		request.usage = { ...cache.usage, output: tokensIn(JSON.stringify(reply).length) };
 		const prices = Object.entries(provider.constructor.prices);
 		request.dollars = prices.reduce((sum, [kind, price]) => sum + (request.usage[kind] * price) / 1e6, 0);
-		for (const event of provider.events(request, reply))
+		for (const event of provider.events(request, reply)) {
+			if (reply.cut && ["content_block_stop", "response.completed"].includes(event.type)) break;
 			response.write(`event: ${event.type}\ndata: ${JSON.stringify(event)}\n\n`);
+		}
 		response.end();
 	}
 

@@ -41,6 +41,10 @@ export function repeatedBytes(prompt, others) {
 	return Math.max(0, ...others.map(shared));
 }
 
-export const toolsOf = ({ tools = [] }) => tools.map((tool) => tool.function ?? tool);
+/** Codex lists tools among the input too, and in namespaces. */
+export const toolsOf = ({ tools = [], input = [] }) =>
+	[...tools, ...input.flatMap((item) => item.tools ?? [])].flatMap(
+		(tool) => tool.tools ?? tool.function ?? tool,
+	);
 
 export const tokensIn = (bytes) => bytes >> 2;

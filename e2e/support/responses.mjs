@@ -40,12 +40,14 @@ export class Responses {
 	}
 
 	*events({ body, number, usage }, { text, tools = [] }) {
-		const output = tools.map(({ name, args }, at) => ({
-			type: "function_call",
+		const output = tools.map(({ name, namespace, args }, at) => ({
 			id: `fc_${number}_${at}`,
 			call_id: `call_${number}_${at}`,
 			name,
-			arguments: JSON.stringify(args),
+			namespace,
+			...(typeof args === "string"
+				? { type: "custom_tool_call", input: args }
+				: { type: "function_call", arguments: JSON.stringify(args) }),
 		}));
 		const content = [{ type: "output_text", text }];
 		if (text) output.unshift({ type: "message", id: `msg_${number}`, role: "assistant", content });
