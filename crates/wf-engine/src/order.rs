@@ -194,17 +194,14 @@ impl Prepared {
     }
 
     fn take_plan(&mut self, plan: String) -> Result<()> {
-        let body = match plan.strip_prefix("---").and_then(|rest| rest.split_once("\n---")) {
-            Some((_front_matter, body)) => body.trim(),
-            None => plan.trim(),
-        };
+        let body = wf_state::plan_body(&plan);
         if body.is_empty() {
             bail!(Rejection::usage("the plan is empty; write it in the file first"));
         }
         if self.start.description.trim().is_empty() {
-            self.start.description = wf_state::subject_of_plan(body);
+            self.start.description = wf_state::subject_of_plan(&body);
         }
-        self.plan = Some(body.to_owned());
+        self.plan = Some(body);
         Ok(())
     }
 }

@@ -1,6 +1,7 @@
 //! Finding one TODO in a plan.
 
 use pulldown_cmark::{Event, Parser, Tag};
+use wf_state::Split;
 
 use crate::unicode::fold;
 
@@ -14,6 +15,11 @@ const LABEL_WORDS: [(&str, Label); 4] =
 /// The part of `plan` about the TODO with this `title` and `number` (from 1), heading included.
 /// The title decides first, since numbers shift when a list is changed.
 pub fn todo_section<'a>(plan: &'a str, number: usize, title: &str) -> Option<&'a str> {
+    if let Some(Split::Steps(steps)) = Split::of(plan)
+        && let Some(step) = steps.iter().find(|step| step.title == title)
+    {
+        return Some(step.text);
+    }
     let headings = headings(plan);
     let wanted_words = Title::read(title).words;
     // Only the clearest label marks TODOs: "Step 2" inside TODO 1 is not the second TODO.
@@ -129,8 +135,13 @@ impl Heading {
 
 /// Markdown headings, and paragraphs that open with a bold `TODO n`.
 fn headings(plan: &str) -> Vec<Heading> {
+    // Markdown knows only ASCII's spaces. As many bytes take their place, so the offsets hold.
+    let plan = String::from_iter(plan.chars().map(|c| match c.is_whitespace() && !c.is_ascii() {
+        true => " ".repeat(c.len_utf8()),
+        false => c.to_string(),
+    }));
     let mut headings = Vec::new();
-    for (event, range) in Parser::new(plan).into_offset_iter() {
+    for (event, range) in Parser::new(&plan).into_offset_iter() {
         let start = range.start;
         let Some(line) = plan[range].lines().next() else { continue };
         match event {
@@ -175,9 +186,17 @@ mod tests {
 
     #[test]
     fn other_ways_to_head_a_section_are_understood() {
-        for form in
-            ["### Todo % — @", "## %. @", "**TODO %: @**", "## ✅ Task %) @", "## @", "## TODO: @"]
-        {
+        for form in [
+            "### Todo % — @",
+            "## %. @",
+            "**TODO %: @**",
+            "## ✅ Task %) @",
+            "## @",
+            "## TODO: @",
+            "##\u{a0}TODO\u{a0}#%: @",
+            "### Phase %: @",
+            "- [ ] %. @",
+        ] {
             let head = |number, title| form.replace('%', number).replace('@', title);
             let second = format!("{}\nB", head("2", "로그인 수정"));
             let plan = format!("{}\nA\n\n{second}\n\n{}\nC", head("1", "One"), head("3", "Three"));

@@ -60,6 +60,8 @@ pub enum Clearance {
     Quick,
     /// It is git's own replay of the branch, with no conflict and nothing added.
     Replay,
+    /// The person's plan asks only for the checks here. They passed, and no file changed.
+    Checks,
 }
 
 impl Clearance {

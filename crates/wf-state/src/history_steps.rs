@@ -1,5 +1,8 @@
 //! Steps of a plan that the guard would never let the agent take.
 
+use crate::list_item::{Item, Tick, is_in};
+
+const NEGATIONS: &str = "never not don't don’t avoid";
 const OPENINGS: &str = "run then and finally first next now todo step i we will ll interactively";
 const VERBS: &str = "rebase squash amend reword autosquash fixup";
 const HISTORY: &str =
@@ -7,23 +10,36 @@ const HISTORY: &str =
 /// In "Squash the commit list", what follows the noun shows that the step is about code.
 const LINKS: &str = "on onto into to and with so then as before after against together \
     main master trunk develop branch history message messages";
+/// After a command, these show that it is to be run, and is not the subject of a sentence.
+const ARGUMENTS: &str = "i m no interactive autosquash head the it this";
 
 /// The first of `lines` that tells the agent to rewrite the branch's history.
 pub(crate) fn rewriting_step<'a>(mut lines: impl Iterator<Item = &'a str>) -> Option<&'a str> {
-    lines.find(|line| line.to_lowercase().split([',', ';', ':', '(']).any(rewrites))
+    lines.find(|line| {
+        let line = line.to_lowercase();
+        let is_ticked = Item::read(&line).is_some_and(|it| it.tick == Some(Tick::Done));
+        let forbids = |clause: &str| clause.split([' ', '*']).any(|word| is_in(NEGATIONS, word));
+        let mut clauses = line.split([',', ';', ':', '(']).take_while(|clause| !forbids(clause));
+        // In "Offer merge, rebase, squash", the verb is one of a list of names.
+        let is_list = line.contains([',', '(']);
+        !is_ticked && clauses.any(|clause| rewrites(clause, is_list))
+    })
 }
 
-fn rewrites(clause: &str) -> bool {
-    let is_in = |list: &str, word: &str| list.split(' ').any(|known| known == word);
+fn rewrites(clause: &str, is_list: bool) -> bool {
     let words = clause.split(|c: char| !c.is_alphabetic() && c != '_');
     let words = words.skip_while(|word| word.is_empty() || is_in(OPENINGS, word));
     let words = Vec::from_iter(words.filter(|word| !word.is_empty()));
     match words[..] {
-        ["git", "rebase", ..] | ["git", "commit", "amend", ..] => {
-            clause.contains("run") || words.len() < 7
+        ["git", "rebase", ref rest @ ..]
+        | ["git", "commit", "amend", ref rest @ ..]
+        | ["git", "push", "force" | "f", ref rest @ ..]
+        | ["force", "push", ref rest @ ..] => {
+            let goes_on =
+                |next: &&str| [LINKS, HISTORY, ARGUMENTS].iter().any(|it| is_in(it, next));
+            clause.split(' ').any(|word| word == "run") || rest.first().is_none_or(goes_on)
         }
-        ["git", "push", "force" | "f", ..] | ["force", "push", ..] => words.len() < 7,
-        [verb] => verb == "rebase",
+        [verb] => verb == "rebase" && !is_list,
         [verb, ref rest @ ..] if is_in(VERBS, verb) => {
             let Some(noun) = rest.iter().position(|word| is_in(HISTORY, word)) else {
                 return false;
@@ -58,6 +74,11 @@ mod tests {
             "Explain `git rebase` in the guide",
             "`git rebase` leaves this file behind, so the parser has to skip it",
             "Merge origin/main",
+            "Commit",
+            "- [x] Rebase onto main",
+            "Offer merge, rebase, squash",
+            "Never amend, rebase or force-push; rebase on main is for the person",
+            "Force-push detection",
         ] {
             assert_eq!(rewriting_step([step].into_iter()), None);
         }

@@ -73,3 +73,8 @@ pub(crate) fn plain_spaces(text: &str) -> String {
     let text = text.replace(['\u{feff}', '\u{200b}', '\u{2060}', '\u{1a}'], "");
     text.replace('\u{3000}', "  ").replace(is_odd_space, " ")
 }
+
+/// Whether `word` is one of those in `list`, which has a space between each two.
+pub(crate) fn is_in(list: &str, word: &str) -> bool {
+    list.split(' ').any(|known| known == word)
+}

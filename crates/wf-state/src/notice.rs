@@ -48,6 +48,11 @@ pub enum Notice {
 
     // The plan.
     TodosSet,
+    PlanSplit {
+        todos: Vec<String>,
+        ticked: Vec<String>,
+    },
+    PlanNotSplit,
     BranchNamed(String),
     BranchNotNamed(String),
     PlanSentBack {

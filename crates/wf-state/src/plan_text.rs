@@ -6,9 +6,12 @@ use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag};
 use serde::{Deserialize, Serialize};
 
 use crate::Check;
+use crate::list_item::plain_spaces;
 
 /// The level of a line in bold, which models use for a heading.
 const BOLD: usize = 7;
+/// The heading under which Cursor lists a plan's steps, where they are not in its front matter.
+pub(crate) const TO_DOS: &str = "To-dos";
 
 /// The changes to the commands that a plan asks for, in a fenced block marked `checks`.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -74,6 +77,40 @@ pub(crate) fn todo_titles(plan: &str) -> Vec<String> {
         headings(plan).filter_map(|(level, text)| Some((level, title_in(text)?))).collect();
     let top = todos.iter().map(|(level, _)| *level).min();
     todos.into_iter().filter(|(level, _)| Some(*level) == top).map(|(_, title)| title).collect()
+}
+
+/// A plan's file without its front matter. The `todos` that are in that become a list at the end.
+pub fn plan_body(file: &str) -> String {
+    let parts = file.trim_start().strip_prefix("---").and_then(|rest| rest.split_once("\n---"));
+    // A plan may also open with a rule.
+    let has_keys =
+        |matter: &str| matter.split_whitespace().next().is_none_or(|it| it.ends_with(':'));
+    let Some((matter, body)) = parts.filter(|(matter, _)| has_keys(matter)) else {
+        return file.trim().to_owned();
+    };
+    let listed = matter.lines().skip_while(|line| line.trim_end() != "todos:").skip(1);
+    let (mut todos, mut key) = (Vec::<(char, String)>::new(), "");
+    for line in listed.take_while(|line| !line.starts_with(char::is_alphabetic)).map(str::trim) {
+        let entry = line.strip_prefix("- ").filter(|it| it.contains(": "));
+        todos.extend(entry.map(|_| (' ', String::new())));
+        let mut value = entry.unwrap_or(line);
+        if let Some((name @ ("id" | "content" | "status" | "dependencies"), rest)) =
+            value.split_once(':')
+        {
+            (key, value) = (name, rest.trim_start_matches([' ', '>', '|', '-']));
+        }
+        match (key, value.trim_matches(['"', '\'']), todos.last_mut()) {
+            ("content", words, Some((_, content))) if !words.is_empty() => {
+                *content += &format!(" {words}")
+            }
+            ("status", "completed" | "done" | "cancelled", Some((tick, _))) => *tick = 'x',
+            _ => {}
+        }
+    }
+    let list =
+        String::from_iter(todos.iter().map(|(tick, content)| format!("\n- [{tick}]{content}")));
+    let heading = if list.is_empty() { String::new() } else { format!("\n\n## {TO_DOS}\n") };
+    format!("{}{heading}{list}", body.trim_end()).trim().to_owned()
 }
 
 /// The name in a line such as `Branch: fix/totals`, outside code blocks. The last one counts.
@@ -147,6 +184,7 @@ fn lines(plan: &str) -> impl Iterator<Item = (&str, Option<String>)> {
 }
 
 fn title_in(heading: &str) -> Option<String> {
+    let heading = plain_spaces(heading);
     let heading = heading.trim_start_matches(|c: char| c.is_ascii_digit() || " *.)".contains(c));
     let (label, rest) = heading.split_at_checked("TODO".len())?;
     let numbered = rest.trim_start_matches([' ', '#']);
@@ -169,6 +207,7 @@ mod tests {
         for plan in [
             "# TODOs\n## TODO #1: One\n```\n# TODO 2: no\n```\nTODO 3: no\n## **Todo 2 — Two**",
             "## TODO: One\n## TODO list\n## TODO: Two",
+            "##\u{a0}TODO\u{202f}#1\u{a0}: One\n## TODO\u{3000}#2: Two",
             "**TODO #1: One**\n\n**TODO #2:** Two",
             "## 1. TODO #1: One\n### TODO #1 tests\n## 2. TODO #2: Two",
             "## TODO #1: One\n````md\n```\n## TODO 9: no\n````\n## TODO #2: Two",

@@ -104,6 +104,9 @@ pub struct Plan {
     pub file: Option<String>,
     /// Whether the commands that it proposes have been taken or overruled.
     pub(crate) commands_settled: bool,
+    /// Whether the workflow began with a plan that was not written for wf, and follows its steps.
+    #[serde(default)]
+    pub(crate) is_foreign: bool,
 }
 
 /// The work for a TODO, as it was after the checks.

@@ -43,6 +43,10 @@ pub enum Refusal {
     NoTask,
     /// The plan is empty.
     NoPlan,
+    /// It is still not plain what the plan's TODOs are.
+    NotSplit,
+    /// Every step of the plan is ticked.
+    AllTicked,
     /// Nothing is said about what was learned.
     NoLearning,
     /// This step of the plan would have the agent rewrite the branch's history.

@@ -2,7 +2,7 @@
 //!
 //! It is read by lines and not as Markdown, which would join plain lines into one paragraph.
 
-use crate::list_item::{Item, Tick, after_box, plain_spaces};
+use crate::list_item::{Item, Tick, after_box, is_in, plain_spaces};
 
 /// A line that is at least this long may have been wrapped.
 const FULL_LINE: usize = 60;
@@ -128,10 +128,6 @@ impl<'a> Line<'a> {
             task.text.starts_with(char::is_uppercase) && self.text.starts_with(char::is_lowercase);
         changes_case && !self.is_apart && !above.ends_sentence() && !self.has_reference()
     }
-}
-
-fn is_in(list: &str, word: &str) -> bool {
-    list.split(' ').any(|known| known == word)
 }
 
 fn content(text: &str) -> Result<Vec<Line<'_>>, UnclearList> {

@@ -13,6 +13,7 @@ const FILES_PER_FINISHED_TODO: usize = 4;
 const PLAN_GUIDE: &str = include_str!("../../guides/plan.md");
 const COMMANDS_GUIDE: &str = include_str!("../../guides/commands.md");
 const QUICK_PLAN_GUIDE: &str = include_str!("../../guides/plan-quick.md");
+const SPLIT_GUIDE: &str = include_str!("../../guides/plan-split.md");
 const TENTATIVE_GUIDE: &str = include_str!("../../guides/tentative.md");
 const IMPLEMENT_GUIDE: &str = include_str!("../../guides/implement.md");
 const CODE_GUIDE: &str = include_str!("../../guides/work-code.md");
@@ -44,6 +45,7 @@ pub fn amendments(workflow: &Workflow) -> String {
 pub fn plan(workflow: &Workflow) -> String {
     match &workflow.plan {
         Some(plan) if plan.accepted => section("Plan", &plan.text),
+        Some(plan) if workflow.awaits_split() => section("The person's plan", &plan.text),
         Some(plan) => section("The last plan handed in (not accepted now)", &plan.text),
         None => String::new(),
     }
@@ -209,7 +211,9 @@ fn is_only_prose(title: &str, detail: &str) -> bool {
 }
 
 fn plan_guide(workflow: &Workflow) -> String {
-    if workflow.start.quick {
+    if workflow.awaits_split() {
+        SPLIT_GUIDE.to_owned()
+    } else if workflow.start.quick {
         QUICK_PLAN_GUIDE.to_owned()
     } else if workflow.start.tentative {
         format!("{TENTATIVE_GUIDE}{PLAN_GUIDE}")
@@ -226,7 +230,7 @@ fn alone_guide(workflow: &Workflow) -> &'static str {
 }
 
 fn branch_guide(workflow: &Workflow) -> String {
-    if !workflow.plan_names_branch() {
+    if !workflow.plan_names_branch() || workflow.awaits_split() {
         return String::new();
     }
     let has_pattern = workflow.pinned.settings.git.branch_pattern.is_some();

@@ -243,8 +243,7 @@ impl Session<'_> {
                 self.reply.text =
                     text::paragraphs([self.gather(workflow).whole(), self.reply.text.clone()]);
             }
-            if !workflow.todos.is_empty() && workflow.current().is_none() && workflow.plan.is_some()
-            {
+            if workflow.current().is_none() && workflow.plan.is_some() && !workflow.awaits_split() {
                 self.reply.recap = Some(brief::recap(workflow));
             }
         }

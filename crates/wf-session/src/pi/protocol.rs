@@ -261,7 +261,10 @@ impl View {
         let model = workflow.stage_model();
         Self {
             active,
-            under_way: is_unfinished && (workflow.plan.is_none() || workflow.current().is_some()),
+            under_way: is_unfinished
+                && (workflow.plan.is_none()
+                    || workflow.awaits_split()
+                    || workflow.current().is_some()),
             done: workflow.stage == Stage::Done,
             follows_checks: workflow.follows_checks(),
             id: Some(workflow.id.clone()),

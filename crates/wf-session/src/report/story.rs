@@ -71,6 +71,7 @@ fn clearances(workflow: &Workflow) -> String {
         Clearance::Reviewers(names) => format!("passed by {}", text::one_line(&names.join(", "))),
         Clearance::Waiver(reason) => format!("review waived by you ({reason})"),
         Clearance::Quick => "not reviewed".to_owned(),
+        Clearance::Checks => "only the checks, as no file changed".to_owned(),
         Clearance::Replay => "git's own replay, which needs no new review".to_owned(),
     };
     let plan = workflow.plan.as_ref().and_then(|plan| plan.cleared.as_ref());

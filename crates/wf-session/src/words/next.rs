@@ -48,6 +48,9 @@ pub fn next_call(workflow: &Workflow) -> String {
         Stage::Plan if workflow.is_only_talking() => {
             ("Only if files are to change, first", "replan", "")
         }
+        Stage::Plan if workflow.awaits_split() => {
+            ("To split the plan,", "setTodos", r#", "content": "<a JSON array of titles>""#)
+        }
         Stage::Plan => ("When the plan is ready,", "approvePlan", r#", "content": "<the plan>""#),
         Stage::Implement => ("When the TODO is finished,", "implDone", ", …"),
         _ if workflow.current().is_none() => ("To push,", "compoundDone", ""),

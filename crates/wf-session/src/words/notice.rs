@@ -65,6 +65,23 @@ fn sent_back(news: impl Into<String>, instruction: &str) -> Words {
     apart(news.clone(), format!("{news} {instruction}"))
 }
 
+fn split(todos: &[String], ticked: &[String]) -> String {
+    let mut said = match todos {
+        [_] if ticked.is_empty() => {
+            "The plan has no headings or list of several steps, so it is one TODO:".to_owned()
+        }
+        _ => format!("The plan's steps make {}:", text::count(todos.len(), "TODO")),
+    };
+    said.extend(
+        (1..).zip(todos).map(|(number, it)| format!("\n  {number}. {}", text::gist(it, 100))),
+    );
+    if !ticked.is_empty() {
+        let titles = text::list(ticked.iter().map(|it| text::gist(it, 40)), ticked.len());
+        said += &format!("\nLeft out, as the plan marks them done: {titles}.");
+    }
+    said
+}
+
 fn words(notice: &Notice, workflow: &Workflow) -> Words {
     use Notice as N;
     match notice {
@@ -161,6 +178,13 @@ fn words(notice: &Notice, workflow: &Workflow) -> Words {
             told += "Revise the plan, then hand it in with approvePlan.";
             apart("The plan goes back to the agent.", told)
         }
+        N::PlanSplit { todos, ticked } => both(split(todos, ticked)),
+        N::PlanNotSplit => person(
+            "It is not plain what the plan's steps are, so the agent splits it. To do that \
+             yourself, run `wf transition setTodos --content '[\"First\", \"Second\"]'` and then \
+             `wf transition approvePlan`, or hand it in again with a heading `## TODO #n: title` \
+             for each.",
+        ),
         N::PlanAccepted { todos, commands } => {
             let todos = text::count(*todos, "TODO");
             both(format!("Plan accepted, with {todos}. {}", say::command_list(commands)))

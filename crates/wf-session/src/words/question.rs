@@ -321,7 +321,9 @@ fn plan_approval(cleared: &Clearance, workflow: &Workflow) -> String {
     let opening = match cleared {
         Clearance::Reviewers(_) => "The plan passed review.",
         Clearance::Waiver(_) => "You waived the plan's review.",
-        Clearance::Quick | Clearance::Replay => "No model has reviewed this plan.",
+        Clearance::Quick | Clearance::Replay | Clearance::Checks => {
+            "No model has reviewed this plan."
+        }
     };
     let todos = (1..).zip(&workflow.todos).filter(|(_, todo)| !todo.is_done());
     let todos = todos.map(|(number, todo)| format!("#{number} {}", text::gist(&todo.title, 72)));

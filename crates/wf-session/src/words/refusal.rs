@@ -49,6 +49,13 @@ impl Refusing {
             )),
             Refusal::NoTask => alone("Say what the workflow is for, such as \"Add CSV export\"."),
             Refusal::NoPlan => alone("approvePlan needs the whole plan as its content."),
+            Refusal::NotSplit => alone(
+                "It is not plain what this plan's steps are. Name them with setTodos first, or \
+                 give each a heading `## TODO #n: title`.",
+            ),
+            Refusal::AllTicked => alone(
+                "Every step of this plan is marked as done. Untick those that are still to do.",
+            ),
             Refusal::NoLearning => {
                 alone("compoundDone needs what was learned as its content, or \"Nothing notable\".")
             }

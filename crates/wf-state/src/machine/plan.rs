@@ -7,8 +7,26 @@ use crate::history_steps::rewriting_step;
 use crate::settings::PlanApproval;
 use crate::{
     BadTitles, Caller, Clearance, CommandList, Effect, MAX_TITLE_CHARS, MAX_TODOS, Notice, Plan,
-    PlanReview, Proposal, Refusal, Saved, Stage, Todo, TodoStatus, Verdict, plan_text,
+    PlanReview, Proposal, Refusal, Saved, Split, Stage, Todo, TodoStatus, Verdict, Workflow,
+    plan_steps, plan_text,
 };
+
+impl Workflow {
+    /// Whether it keeps the person's plan, which has yet to be split into TODOs.
+    pub fn awaits_split(&self) -> bool {
+        self.plan.is_some() && self.todos.iter().all(|todo| todo.locked)
+    }
+
+    fn has_foreign_plan(&self) -> bool {
+        self.plan.as_ref().is_some_and(|plan| plan.is_foreign)
+    }
+
+    /// Whether the current TODO is a step such as "Verify", which other tools' plans end with.
+    pub(super) fn only_checks_now(&self) -> bool {
+        let only_checks = |(_, todo): (_, &Todo)| plan_steps::only_checks(&todo.title);
+        self.has_foreign_plan() && self.current().is_some_and(only_checks)
+    }
+}
 
 impl Step {
     pub(super) fn set_todos(&mut self, content: &str) -> Result<(), Refusal> {
@@ -29,33 +47,55 @@ impl Step {
         Ok(())
     }
 
-    pub(super) fn submit_plan(&mut self, content: &str, caller: Caller) -> Result<(), Refusal> {
-        if content.is_empty() && !self.workflow.start.quick {
-            return Err(Refusal::NoPlan);
+    /// A plan whose steps are not plain is kept, for the agent to split.
+    pub(super) fn begin_with_plan(&mut self, plan: &str) -> Result<(), Refusal> {
+        let is_foreign = self.workflow.start.rebase.is_none() && Split::of(plan).is_some();
+        self.keep_plan(plan.to_owned(), Caller::Person, is_foreign);
+        match self.submit_plan(plan, Caller::Person) {
+            Err(Refusal::NotSplit) => self.announce(Notice::PlanNotSplit),
+            submitted => submitted?,
         }
-        if self.workflow.start.tentative {
-            self.name_task(content);
-        }
-        self.take_todos_from(content).map_err(Refusal::BadTitles)?;
-        let titles = self.workflow.todos.iter().filter(|it| !it.is_done()).map(|it| &*it.title);
-        if self.workflow.start.rebase.is_none()
-            && let Some(step) = rewriting_step(titles.chain(plan_text::prose(content)))
-        {
-            return Err(Refusal::RewritesHistory(step.to_owned()));
-        }
-        let workflow = &mut self.workflow;
-        let text =
-            if content.is_empty() { &workflow.start.description } else { content }.to_owned();
+        Ok(())
+    }
+
+    fn keep_plan(&mut self, text: String, caller: Caller, is_foreign: bool) {
         // The new plan takes the place of the earlier one's file.
-        let file = workflow.plan.take().and_then(|plan| plan.file);
-        workflow.plan = Some(Plan {
+        let file = self.workflow.plan.take().and_then(|plan| plan.file);
+        self.workflow.plan = Some(Plan {
             text,
             caller,
             cleared: None,
             accepted: false,
             file,
             commands_settled: false,
+            is_foreign,
         });
+    }
+
+    pub(super) fn submit_plan(&mut self, content: &str, caller: Caller) -> Result<(), Refusal> {
+        let is_foreign = self.workflow.has_foreign_plan();
+        // The person's plan need not be typed out again.
+        let kept = self.workflow.plan_text().to_owned();
+        let content = if content.is_empty() && is_foreign { &kept } else { content };
+        if content.is_empty() && !self.workflow.start.quick {
+            return Err(Refusal::NoPlan);
+        }
+        if self.workflow.start.tentative {
+            self.name_task(content);
+        }
+        let split = Split::of(content).filter(|_| is_foreign);
+        // Another tool's plan also says what its author will do afterwards, so only steps count.
+        let prose = Vec::from_iter(plan_text::prose(content).filter(|_| split.is_none()));
+        self.take_todos_from(content, split)?;
+        let titles = self.workflow.todos.iter().filter(|it| !it.is_done()).map(|it| &*it.title);
+        if self.workflow.start.rebase.is_none()
+            && let Some(step) = rewriting_step(titles.chain(prose))
+        {
+            return Err(Refusal::RewritesHistory(step.to_owned()));
+        }
+        let text = if content.is_empty() { &self.workflow.start.description } else { content };
+        self.keep_plan(text.to_owned(), caller, is_foreign);
+        let workflow = &mut self.workflow;
         workflow.start.tentative = false;
         match workflow.tracking {
             Some(_) => self.name_branch_and_review(),
@@ -87,17 +127,29 @@ impl Step {
         self.review(Effect::ReviewPlan);
     }
 
-    /// Unless the agent has set the TODOs, they are the plan's headings, or else the task is one.
-    fn take_todos_from(&mut self, plan: &str) -> Result<(), BadTitles> {
+    /// Unless the agent has set the TODOs, they are the plan's headings or the steps of `split`, or
+    /// else the task is one.
+    fn take_todos_from(&mut self, plan: &str, split: Option<Split<'_>>) -> Result<(), Refusal> {
         let has_todos = self.workflow.todos.iter().any(|todo| !todo.locked);
-        let mut titles = plan_text::todo_titles(plan);
+        let (mut titles, mut ticked) = (plan_text::todo_titles(plan), Vec::new());
+        if let Some(Split::Steps(steps)) = &split {
+            for step in steps {
+                if step.is_done { &mut ticked } else { &mut titles }.push(step.title.clone());
+            }
+        }
         if has_todos && (titles.is_empty() || !self.workflow.has_todos_from_plan) {
             return Ok(());
         }
-        if titles.is_empty() {
-            titles.push(self.workflow.closing_title());
+        match split {
+            Some(Split::Unclear) => return Err(Refusal::NotSplit),
+            Some(Split::Steps(_)) if titles.is_empty() => return Err(Refusal::AllTicked),
+            _ if titles.is_empty() => titles.push(self.workflow.closing_title()),
+            _ => {}
         }
-        self.replace_unfinished_todos(titles)?;
+        if split.is_some() {
+            self.announce(Notice::PlanSplit { todos: titles.clone(), ticked });
+        }
+        self.replace_unfinished_todos(titles).map_err(Refusal::BadTitles)?;
         self.workflow.has_todos_from_plan = true;
         Ok(())
     }

@@ -18,6 +18,9 @@ impl Step {
             return self.impl_cleared(Clearance::Waiver(waiver), None);
         }
         if self.changes_nothing(self.attempt()) {
+            if self.workflow.only_checks_now() {
+                return self.impl_cleared(Clearance::Checks, None);
+            }
             // Reviewers have nothing to read, so only the person can let an empty TODO pass.
             self.setback = true;
             return self.stop_at(Limit::NoChange(self.gist_of_notes()), Waivable::Yes, None);

@@ -4,8 +4,8 @@ use std::path::PathBuf;
 
 use super::{Question, Step};
 use crate::{
-    Branching, Caller, Effect, FailedTry, GitTrouble, Inspection, Notice, Part, Preparation,
-    Prepared, Refusal, Todo, TodoStatus, Usable, within_limit,
+    Branching, Effect, FailedTry, GitTrouble, Inspection, Notice, Part, Preparation, Prepared,
+    Refusal, Todo, TodoStatus, Usable, within_limit,
 };
 
 impl Step {
@@ -17,7 +17,7 @@ impl Step {
         self.announce(Notice::Started { title: self.workflow.title() });
         if let Some(plan) = plan {
             // The person wrote it, so they are not asked to approve it.
-            self.submit_plan(within_limit(Part::Plan, &plan)?, Caller::Person)?;
+            self.begin_with_plan(within_limit(Part::Plan, &plan)?)?;
         }
         match main_checkout {
             Some(folder) => self.request(Effect::SetUpWorktree(folder)),
@@ -199,7 +199,7 @@ impl Step {
         notices.push(Notice::Destination(workflow.destination()));
         notices.into_iter().for_each(|notice| self.announce(notice));
         // A tentative workflow is prepared only when its plan is handed in.
-        if self.workflow.plan.is_some() {
+        if self.workflow.plan.is_some() && !self.workflow.awaits_split() {
             self.name_branch_and_review();
         }
     }

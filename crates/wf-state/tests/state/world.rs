@@ -28,6 +28,14 @@ pub const RED: u8 = 3;
 
 impl World {
     pub fn new(start: Start, change: impl FnOnce(&mut Settings)) -> Self {
+        Self::with_plan(start, change, None).unwrap()
+    }
+
+    pub fn with_plan(
+        start: Start,
+        change: impl FnOnce(&mut Settings),
+        plan: Option<&str>,
+    ) -> Result<Self, Refusal> {
         let check = Check { command: "make test".into(), detected: true };
         let mut pinned = Pinned { preflight: vec![check], ..Pinned::default() };
         change(&mut pinned.settings);
@@ -35,8 +43,8 @@ impl World {
         let workflow = Workflow::new("wf-1".into(), start, pinned, Timestamp::UNIX_EPOCH).unwrap();
         let (cleared, said) = Default::default();
         let mut world = Self { workflow, edits: 0, cleared, plan_cleared: false, said };
-        world.apply(Event::Begin { plan: None, main_checkout: None }).unwrap();
-        world
+        world.apply(Event::Begin { plan: plan.map(Into::into), main_checkout: None })?;
+        Ok(world)
     }
 
     pub fn apply(&mut self, event: Event) -> Result<(), Refusal> {
@@ -123,7 +131,7 @@ impl World {
         }
     }
 
-    fn outcome(&self, effect: Effect, die: u8) -> Outcome {
+    pub fn outcome(&self, effect: Effect, die: u8) -> Outcome {
         let tree = TreeId::new(format!("tree-{}", self.edits));
         let head = Head { branch: Some("wf/task".into()), commit: Some(CommitId::new("start")) };
         let remote = Some(Remote { name: "origin".into(), url: "../remote".into() });
