@@ -7,6 +7,7 @@
 //! - [`file`](mod@file): text as people save it, atomic writes and locks.
 //! - [`git`]: where a git directory is, and the variables that would mislead git.
 //! - [`json`]: JSON with comments, edited in place.
+//! - [`mcp`]: a server of tools in the Model Context Protocol.
 //! - [`path`]: the parts of a path that is held as text.
 //! - [`process`]: a child process with a deadline that leaves nothing behind, timed by a [`clock`]
 //!   that skips suspensions.
@@ -26,6 +27,7 @@ pub mod file;
 pub mod git;
 mod ids;
 pub mod json;
+pub mod mcp;
 pub mod path;
 pub mod process;
 mod project;
