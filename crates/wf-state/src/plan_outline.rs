@@ -11,7 +11,8 @@ const TASK_WORDS: &str =
     "task todo commit unit u t tarea tarefa tâche aufgabe задача 任务 任務 タスク 작업";
 /// The words for a step of any size.
 const STEP_WORDS: &str = "step phase milestone stage part slice chunk wave batch sprint iteration \
-    increment workstream pr change fix week day m p fase paso passo etapa étape schritt шаг этап \
+    increment epic workstream pr change fix week day m p fase paso passo etapa étape schritt \
+    faza etap krok stap steg tahap langkah adım aşama bước шаг этап \
     фаза 阶段 階段 步骤 步驟 步 フェーズ ステップ 단계";
 const DONE_WORDS: &str = "done complete completed finished shipped implemented";
 
@@ -59,6 +60,10 @@ impl Name {
         let bare = text.replace("**", "");
         let bare = bare.trim_start_matches(|c: char| !c.is_alphanumeric() && !"`./_([".contains(c));
         let (label, number, rest) = labelled(bare).unwrap_or((String::new(), "", bare));
+        // In "4. Phase 2: Encode", the first number is only the chapter's.
+        let inner = labelled(rest.trim_start_matches(['.', ')', ' ']));
+        let inner = inner.filter(|(inner, ..)| label.is_empty() && !inner.is_empty());
+        let (label, number, rest) = inner.unwrap_or((label, number, rest));
         // Where it opens in bold and goes on, the rest is detail.
         let bold = text.strip_prefix("**").and_then(|it| it.split_once("**")).map(|it| it.0);
         let detail = bold.map_or(0, |bold| text[bold.len() + 4..].replace("**", "").len());

@@ -13,8 +13,8 @@ use crate::plan_outline::{Depth, Node, outline};
 use crate::{MAX_TODOS, plan_text};
 
 /// A heading with one of these words is over the steps.
-const STEPS: &str = "steps tasks todo todos dos milestones phases changes units commits progress \
-    pasos tareas tarefas étapes schritte шаги задачи 步骤 步驟 任务 任務 改动 手順 タスク";
+const STEPS: &str = "step steps tasks todo todos dos milestones phases changes units commits progress \
+    pasos passos etapas kroki tareas tarefas étapes schritte шаги задачи 步骤 步驟 任务 任務 改动 手順 タスク";
 /// One with any of these is, if what it has is numbered.
 const WORK: &str = "implementation plan work approach order sequence roadmap execution breakdown \
     implementación implementação 实施 实现 實作 実装";
@@ -27,6 +27,8 @@ const ABOUT: &str = "acceptance alternatives assumptions background constraints 
 const AFTER: &str = "checklist dependencies deployment flow manual post review rollback rollout \
     test testing tests validation verification verify workflow verificación vérification \
     проверка 验证 验收 驗收 検証";
+/// Numbered headings are chapters if one has any of these, or of [`ABOUT`].
+const CHAPTERS: &str = "architecture introduction order sequence stack steps kroki pasos 架构";
 
 /// More items than this are too small to be a commit each.
 const MAX_ITEMS: usize = 30;
@@ -61,6 +63,10 @@ impl<'a> Split<'a> {
     pub fn of(plan: &'a str) -> Option<Self> {
         if !plan_text::todo_titles(plan).is_empty() {
             return None;
+        }
+        // A terminal's colour code would hide the step that it is before.
+        if plan.contains('\u{1b}') {
+            return Some(Self::Unclear);
         }
         let (nodes, hidden) = outline(plan);
         let tree = Tree(nodes);
@@ -350,8 +356,7 @@ impl Tree {
 
     fn is_chapter(&self, at: usize) -> bool {
         let name = &self.0[at].name;
-        name.title.split_whitespace().count() <= 3
-            && (name.has(ABOUT) || name.has("architecture introduction stack 架构"))
+        name.title.split_whitespace().count() <= 3 && (name.has(ABOUT) || name.has(CHAPTERS))
     }
 
     fn names_aside(&self, at: usize) -> bool {

@@ -34,6 +34,7 @@ fn the_steps_are_those_that_the_author_meant() {
         "# X\n## 1. Ideas\n### Phase 1: Encode\n### Phase 2: Route\n## 2. More\n### Phase 1: Encode\nRows.\n\
          ### Phase 2: Route",
         "# X\n- [ ] **Unit 1: Encode**\n\n**Verification:**\n- a\n\n- [ ] **Unit 2: Route**",
+        "# X\n## 1. Summary\n## 2. Chunk A: Encode\n## 3. Chunk B: Route\n## 4. Risks",
         "Add an export.\n\n1. Encode\n2. Route",
         "# X\n- [ ] Encode\n- [ ] Route\n## Acceptance criteria\n- [ ] Fast",
         "---\nname: X\ntodos:\n  - id: a\n    content: Old\n    status: completed\n  - id: b\n    \
@@ -53,6 +54,7 @@ fn a_plan_whose_steps_are_not_plain_is_kept_for_the_agent_to_split() {
         "# X\n## The encoder\nRows.\n## The route\nA path.",
         "# X\n## Shop\n### Step 1: A\n### Step 2: B\n## Site\n### Step 1: C\n### Step 2: D",
         "# X\n| 1 | Encode |\n| 2 | Route |",
+        "\x1b[1m## Task 1: A\n## Task 2: B\n## Task 3: C",
         "## Task 1: A\n## Task 2: B\n```\n## Task 3: C",
     ] {
         let mut world = begun(plan).unwrap();
