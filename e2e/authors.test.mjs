@@ -48,7 +48,7 @@ for (const generation of GENERATIONS) {
 		await run;
 
 		assert.equal((await box.wf("status")).stage, "done");
-		assert.deepEqual(pi.dialogs.length, 2, "the plan, and the file that both changed");
+		assert.deepEqual(pi.dialogs.length, 1, "the file that both changed");
 		assert.match(published(box), /\+agent[\s\S]*one\.txt[\s\S]*two\.txt/);
 		assert.doesNotMatch(published(box) + sent(box), /salary/);
 		for (const [path, content] of Object.entries(mine)) assert.equal(box.read(path), content);
