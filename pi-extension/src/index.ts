@@ -17,6 +17,11 @@ export default function wf(host: ExtensionAPI): void {
 	const above = process.env.WF_PI_PIDS?.split(",") ?? [];
 	process.env.WF_PI_PIDS = [...new Set([...above, String(process.pid)])].join(",");
 
+	pi.registerFlag("with-wf", {
+		type: "boolean",
+		description: "Refuse to start unless wf's extension is loaded",
+	});
+
 	const session = new Session(pi);
 	const models = new Models(pi, session);
 	// This has to see the input before anything takes it for a message to the agent.

@@ -32,6 +32,8 @@ export class Runs {
 	changedAnything = false;
 	private readonly hearing: Hearing;
 	private readonly retryAfter: () => string;
+	/** Whether the model has answered since its last error. */
+	private hasAnswered = false;
 	private reported = true;
 	private count = 0;
 	private requestsSinceEnding = 0;
@@ -73,6 +75,7 @@ export class Runs {
 		pi.on("message_end", ({ message }) => {
 			// A tool that asks a model of its own, such as a subagent, has a usage too.
 			if (session.guarded && "usage" in message && message.usage) session.usage.push(message.usage);
+			this.hasAnswered ||= message.role === "assistant" && message.stopReason !== "error";
 		});
 		// Pi ignores a tool's `terminate` unless every tool of the batch asks for it.
 		pi.on("context", async (_event, ctx) => {
@@ -211,7 +214,8 @@ export class Runs {
 		if (ctx.hasUI) return undefined;
 		const text = `${failure.errorMessage ?? "an unknown error"}${this.retryAfter()}`;
 		// Pi 0.73 does not tell which errors it would retry.
-		const input = { isRetried: ai.isRetryableAssistantError?.(failure) };
+		const input = { isRetried: ai.isRetryableAssistantError?.(failure), hasAnswered: this.hasAnswered };
+		this.hasAnswered = false;
 		const reply = await this.session.tryHook("failed", ctx, { text, input });
 		tell(ctx, reply?.shown ?? "");
 		if (!reply?.kickoff) return undefined;

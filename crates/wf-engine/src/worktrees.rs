@@ -33,19 +33,20 @@ pub(crate) fn add(
     }
     let repo = here.repo(Mode::Observes, &watch.cancel)?;
     let head = repo.head()?;
-    // Another workflow's branch is that task's, and no base for this one.
-    let earlier =
-        head.branch.as_deref().map(|it| here.store().latest_on(it)).transpose()?.flatten();
-    start.merges_into =
-        earlier.as_ref().and_then(Workflow::base_branch).map(str::to_owned).or(head.branch);
-    let tip = start.merges_into.as_deref().map(|it| repo.branch_tip(it)).transpose()?.flatten();
+    if start.merges_into.is_none() {
+        start.merges_into = base_branch(here, &repo)?;
+    }
+    let mut tip = start.merges_into.as_deref().map(|it| repo.branch_tip(it)).transpose()?.flatten();
+    if let (None, Some(base)) = (&tip, &start.merges_into) {
+        tip = repo.lookout().base(base)?.map(|(_, commit)| commit);
+    }
     let Some(mut commit) = tip.or(head.commit) else {
         bail!(Rejection::refused("--worktree needs a commit to start from. Make a first one."));
     };
     // The checkout is set up on the commit that the work will most likely start from.
     if let Some(branch) = &start.merges_into
         && let Some(base) = base::on_remote(&repo, &mut repo.lookout(), branch, &commit)?
-        && base.own.total == 0
+        && start.wants_remote_base.unwrap_or(base.own.total == 0)
     {
         commit = base.commit.clone();
         start.remote_base = Some(base);
@@ -63,6 +64,13 @@ pub(crate) fn add(
     there.set_root(&here.root_from_top());
     there.cwd.clone_from(&there.project.root);
     Ok((there, claim))
+}
+
+/// The current branch, unless that is another workflow's, and so no base for a new one.
+pub(crate) fn base_branch(here: &Workspace, repo: &wf_git::Repo) -> Result<Option<String>> {
+    let Some(branch) = repo.head()?.branch else { return Ok(None) };
+    let earlier = here.store().latest_on(&branch)?;
+    Ok(Some(earlier.as_ref().and_then(Workflow::base_branch).map_or(branch, str::to_owned)))
 }
 
 /// The latest workflow of each of the repository's work trees, the main one's first.

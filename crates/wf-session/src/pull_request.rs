@@ -23,7 +23,8 @@ pub fn follow(workspace: &mut Workspace, watch: &Watch<'_>, standing: &mut Stand
         let told = crate::drive(workspace, watch, |engine| engine.start(fix))?;
         standing.say(watch, told.for_person);
         if told.status == Status::Ok {
-            let ending = crate::run::carry_on(workspace, None, &watch.cancel, &mut |_| {})?;
+            let agent = crate::run::Agent { model: None, main_checkout: workspace.project.top() };
+            let ending = agent.carry_on(workspace, &watch.cancel, &mut |_| {})?;
             log::info!("{ending}");
         }
         if !workspace.workflow()?.is_some_and(|it| it.stage == Stage::Done && it.is_pushed()) {

@@ -5,7 +5,10 @@ use crate::{Caller, Workflow, plan_text};
 impl Workflow {
     /// Those of the plan, unless a person wrote or saw that, and those of each TODO's notes.
     pub fn assumptions(&self) -> Vec<String> {
-        let is_unseen = |caller| caller != Caller::Attended && self.start.plan_file.is_none();
+        let is_unseen = |caller| match caller {
+            Caller::Person => self.start.plan_file.is_none(),
+            caller => caller == Caller::Unattended,
+        };
         let plan = self.plan.iter().filter(|plan| is_unseen(plan.caller));
         let mut all = Vec::from_iter(plan.flat_map(|plan| listed_in(&plan.text)));
         for assumption in self.todos.iter().flat_map(|todo| &todo.assumptions) {

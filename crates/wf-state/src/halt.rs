@@ -10,7 +10,7 @@ use crate::Workflow;
 const FIRST_WAIT: SignedDuration = SignedDuration::from_secs(5);
 const LONGEST_WAIT: SignedDuration = SignedDuration::from_mins(15);
 
-/// What keeps a workflow from going on. It is gone once a model has answered.
+/// What keeps a workflow from going on.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub enum Halt {
@@ -46,6 +46,12 @@ pub struct LastWords {
 }
 
 impl Workflow {
+    /// Why it stands still at `now`, if that is not for a question.
+    pub fn halt_at(&self, now: Timestamp) -> Option<&Halt> {
+        let is_over = matches!(&self.halt, Some(Halt::Outage(outage)) if outage.until <= now);
+        self.halt.as_ref().filter(|_| !is_over && self.is_active() && self.hold.is_none())
+    }
+
     /// How long is left of the wait for a provider, if one is being waited for.
     pub fn wait(&self, now: Timestamp) -> Option<Duration> {
         let Some(Halt::Outage(outage)) = &self.halt else { return None };

@@ -141,7 +141,8 @@ impl Listener for Round<'_> {
         if self.pipeline.watch.person_present {
             return None;
         }
-        self.note(|_| Event::Outage(words.to_owned(), named))?.wait(Timestamp::now())
+        let words = Door::of(self.pipeline.workspace).pass(words, Reader::Model);
+        self.note(|_| Event::Outage(words, named))?.wait(Timestamp::now())
     }
 }
 

@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail};
 use serde::{Deserialize, Serialize};
 use wf_base::{file, text};
+use wf_state::{Stage, Workflow};
 
 use super::{Roster, cap};
-use crate::door::{Door, Reader};
 use crate::order::{self, Order, Prepared};
 use crate::{Rejection, Watch, Workspace};
 
@@ -19,8 +19,30 @@ pub struct Task {
     pub key: String,
     /// What it is.
     pub source: Source,
-    /// Why it could not be started.
+    /// What became of it, once it has a workflow.
+    pub started: Option<Started>,
+    /// Why the run could not start it, or go on with it.
     pub failure: Option<String>,
+}
+
+/// What is still known of a task when its checkout is gone.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Started {
+    /// The top of its checkout.
+    pub folder: PathBuf,
+    /// Its branch.
+    pub branch: Option<String>,
+    /// Whether it was done when it was last seen.
+    pub is_done: bool,
+}
+
+impl Started {
+    /// For `workflow` as it is now.
+    pub fn of(workflow: &Workflow, folder: PathBuf) -> Self {
+        let branch = workflow.own_branch().map(str::to_owned);
+        Self { folder, branch, is_done: workflow.stage == Stage::Done }
+    }
 }
 
 /// What a task is.
@@ -52,22 +74,33 @@ impl Task {
         };
         let identity = match &source {
             Source::Text(words) => text::one_line(words),
-            other => serde_json::to_string(other)?,
+            Source::Issue(number) => format!("#{number}"),
+            Source::Plan(path) => text::one_line(&file::read_text(path)?.unwrap_or_default()),
         };
         Ok(Self {
             key: wf_base::digest(identity.as_bytes())[..16].to_owned(),
             source,
+            started: None,
             failure: None,
         })
     }
 
-    /// What to call it until its workflow has a title.
+    /// Its checkout, and its latest workflow there; none if it has no checkout.
+    pub fn find(&self, here: &Workspace) -> Result<Option<(Workspace, Workflow)>> {
+        let Some(started) = self.started.as_ref().filter(|it| it.folder.join(".git").exists())
+        else {
+            return Ok(None);
+        };
+        let checkout = here.beside(&started.folder)?;
+        let store = checkout.store();
+        let found = store.newest_first()?.find(|it| it.start.run_key.as_ref() == Some(&self.key));
+        Ok(found.map(|workflow| (checkout, workflow)))
+    }
+
+    /// What to call it, with any secret still in.
     pub fn title(&self) -> String {
         match &self.source {
-            Source::Text(words) => {
-                let words = Door::default().pass(words, Reader::Model);
-                text::gist(words.lines().next().unwrap_or_default(), 100)
-            }
+            Source::Text(words) => words.lines().next().unwrap_or_default().to_owned(),
             Source::Issue(number) => format!("Issue #{number}"),
             Source::Plan(path) => {
                 text::one_line(&path.file_name().unwrap_or_default().to_string_lossy())
@@ -95,6 +128,7 @@ impl Task {
         let mut prepared = order::prepare(workspace, watch, order)?;
         let start = &mut prepared.start;
         start.run_key = Some(self.key.clone());
+        start.merges_into.clone_from(&roster.base);
         start.is_unattended = true;
         // The person's unpushed commits would be published with every task.
         start.wants_remote_base = Some(true);

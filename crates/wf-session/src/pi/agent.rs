@@ -142,6 +142,10 @@ impl Session<'_> {
             true => Event::Outage(words, named),
             false => Event::Failed(Some(words)),
         };
+        if self.request.input["hasAnswered"] == true {
+            // This is a new outage, with waits of its own.
+            self.note(&workflow, Event::Failed(None))?;
+        }
         self.note_aloud(&workflow, event)?;
         let now = self.active_workflow()?.filter(|_| !self.is_onlooker);
         if let Some(wait) = now.and_then(|it| it.wait(Timestamp::now())) {

@@ -3,8 +3,10 @@
 use std::path::Path;
 
 use anyhow::Result;
+use jiff::Timestamp;
 use serde_json::{Value, json};
 use wf_base::text;
+use wf_engine::door::{Door, Reader};
 use wf_engine::run::{self, Roster, Task};
 use wf_engine::{Workspace, description, history, worktrees};
 use wf_state::{Halt, Life, Stage, Workflow};
@@ -33,11 +35,9 @@ pub fn of(workspace: &Workspace) -> Result<(String, Value)> {
         };
         entries.push((position, listed.entry()));
     }
-    let started =
-        if roster.tasks.is_empty() { Default::default() } else { run::checkouts(workspace)? };
     for (position, task) in roster.tasks.iter().enumerate() {
-        if !started.contains_key(&task.key) {
-            entries.push((Some(position), unstarted(workspace, &roster, task)));
+        if entries.iter().all(|(listed, _)| *listed != Some(position)) {
+            entries.push((Some(position), without_workflow(workspace, &roster, task)));
         }
     }
     entries.sort_by_key(|(position, _)| *position);
@@ -56,13 +56,26 @@ pub fn of(workspace: &Workspace) -> Result<(String, Value)> {
     let run = is_run.then(
         || json!({"cost": cost, "maxCost": roster.max_cost, "active": run::is_under_way(project)}),
     );
-    Ok((text::paragraphs(texts), json!({"workflows": values, "run": run})))
+    let door = Door::of(workspace);
+    let json = json!({"workflows": values, "run": run});
+    Ok((door.pass(&text::paragraphs(texts), Reader::Model), screened(&door, json)))
+}
+
+fn screened(door: &Door, value: Value) -> Value {
+    match value {
+        Value::String(text) => door.pass(&text, Reader::Model).into(),
+        Value::Array(items) => items.into_iter().map(|item| screened(door, item)).collect(),
+        Value::Object(object) => {
+            object.into_iter().map(|(key, it)| (key, screened(door, it))).collect()
+        }
+        other => other,
+    }
 }
 
 /// How a workflow stands, in a few words.
 pub(crate) fn standing(workflow: &Workflow) -> String {
     let stage = status::stage_in_words(workflow);
-    match (&workflow.halt, workflow.todo_in_hand()) {
+    match (workflow.halt_at(Timestamp::now()), workflow.todo_in_hand()) {
         _ if workflow.life == Life::Cancelled => "cancelled".to_owned(),
         _ if !workflow.is_active() => stage.to_owned(),
         _ if workflow.hold.is_some() => "waiting for you".to_owned(),
@@ -109,8 +122,7 @@ impl Listed<'_> {
         lines.extend(verified.iter().map(|line| format!("- {}", line.replace('\n', "\n  "))));
         let assumptions = workflow.assumptions();
         lines.extend(assumptions.iter().map(|it| format!("Assumed: {it}")));
-        let halt =
-            workflow.halt.as_ref().filter(|_| workflow.is_active() && workflow.hold.is_none());
+        let halt = workflow.halt_at(Timestamp::now());
         let reason = self.failure().cloned().or(halt.map(words::halt));
         lines.extend(reason.clone());
         lines.extend(workflow.open_hold().map(|hold| question(&Asking::of(hold, workflow))));
@@ -145,7 +157,9 @@ impl Listed<'_> {
             Some(if is_elsewhere { format!("(cd {folder} && pi -c)") } else { "pi -c".to_owned() });
         let leave = wf("leave").filter(|_| workflow.start.has_own_worktree);
         let is_running = self.task.is_some() && run::is_under_way(&self.here.project);
-        let go_on = if self.task.is_some() { Some("wf run".to_owned()) } else { pi.clone() };
+        // A second run would be refused.
+        let run = |command: &str| (!is_running).then(|| command.to_owned());
+        let go_on = if self.task.is_some() { run("wf run") } else { pi.clone() };
         let is_busy = workflow.pending.is_some() && matches!(store.abandoned(), Ok(None));
         match (workflow.life, workflow.open_hold(), &workflow.halt) {
             (Life::Cancelled, ..) => ("cancelled", leave),
@@ -155,9 +169,7 @@ impl Listed<'_> {
                 _ if workflow.is_pushed() => ("done", wf("pr")),
                 _ => ("done", wf("log")),
             },
-            _ if workflow.waits_for_cap() && self.task.is_some() => {
-                ("waiting", Some(HIGHER_CAP.to_owned()))
-            }
+            _ if workflow.waits_for_cap() && self.task.is_some() => ("waiting", run(HIGHER_CAP)),
             _ if workflow.agents_question().is_some() => {
                 ("waiting", wf("decide answer --note 'YOUR ANSWER'"))
             }
@@ -178,26 +190,43 @@ impl Listed<'_> {
 
 const HIGHER_CAP: &str = "wf run --max-cost DOLLARS";
 
-fn unstarted(workspace: &Workspace, roster: &Roster, task: &Task) -> (String, Value) {
+/// A task that is not started, or whose checkout shows no workflow of its own.
+fn without_workflow(workspace: &Workspace, roster: &Roster, task: &Task) -> (String, Value) {
     let is_capped = roster.cap_reached(&workspace.project).is_some();
-    let next = match is_capped {
-        true => Some(HIGHER_CAP),
-        false => (!run::is_under_way(&workspace.project)).then_some("wf run"),
+    let run = if is_capped { HIGHER_CAP } else { "wf run" };
+    let run = (!run::is_under_way(&workspace.project)).then(|| run.to_owned());
+    let branch = task.started.as_ref().and_then(|it| it.branch.as_ref());
+    let on = branch.map(|branch| format!(" · {branch}")).unwrap_or_default();
+    let (outcome, words, reason, next) = match (&task.started, task.find(workspace)) {
+        (Some(started), Err(error)) => {
+            let next = format!("wf -C {} status", path_from(&workspace.cwd, &started.folder));
+            ("failed", format!("failed{on}"), Some(format!("{error:#}")), Some(next))
+        }
+        (Some(started), Ok(found))
+            if found.as_ref().map_or(started.is_done, |(_, it)| it.stage == Stage::Done) =>
+        {
+            ("done", format!("done earlier{on}"), None, None)
+        }
+        (Some(_), _) => {
+            ("cancelled", format!("ended earlier, and not known to be done{on}"), None, None)
+        }
+        _ if task.failure.is_some() => {
+            ("failed", "failed to start".to_owned(), task.failure.clone(), run)
+        }
+        _ => {
+            let reason = is_capped.then(|| "The run's cap is reached.".to_owned());
+            ("notStarted", "not started".to_owned(), reason, run)
+        }
     };
-    let reason = task.failure.clone().or(is_capped.then(|| "The run's cap is reached.".to_owned()));
-    let (outcome, words) = if task.failure.is_some() {
-        ("failed", "failed to start")
-    } else {
-        ("notStarted", "not started")
-    };
-    let lines = [Some(words.to_owned()), reason.clone(), next.map(|next| format!("Next: {next}"))];
+    let title = text::gist(&Door::of(workspace).pass(&task.title(), Reader::Model), 100);
+    let lines = [Some(words), reason.clone(), next.as_ref().map(|next| format!("Next: {next}"))];
     let mut json = status::json(None);
     let own = json!({
-        "description": task.title(), "folder": null, "outcome": outcome, "pushed": false, "pullRequest": null,
-        "verified": [], "assumptions": [], "reason": reason, "next": next,
+        "description": title, "branch": branch, "folder": null, "outcome": outcome, "pushed": null,
+        "pullRequest": null, "verified": [], "assumptions": [], "reason": reason, "next": next,
     });
     own.as_object().into_iter().flatten().for_each(|(key, value)| json[key] = value.clone());
-    (indented(&task.title(), &Vec::from_iter(lines.into_iter().flatten())), json)
+    (indented(&title, &Vec::from_iter(lines.into_iter().flatten())), json)
 }
 
 fn question(asking: &Asking) -> String {

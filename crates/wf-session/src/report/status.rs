@@ -81,7 +81,7 @@ pub fn text(workflow: &Workflow) -> String {
     } else if workflow.tracking.is_some() {
         lines.push(words::destination(&workflow.destination()));
     }
-    lines.extend(workflow.halt.iter().filter(|_| workflow.is_active()).map(words::halt));
+    lines.extend(workflow.halt_at(jiff::Timestamp::now()).map(words::halt));
     if workflow.life == Life::Paused {
         lines.push("Paused.".to_owned());
     }

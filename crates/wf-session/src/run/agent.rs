@@ -1,5 +1,6 @@
 //! One headless agent, watched until it ends or hangs.
 
+use std::path::Path;
 use std::process::Command;
 use std::time::Duration;
 
@@ -17,53 +18,77 @@ const LAST_WORDS: Duration = Duration::from_secs(20);
 /// The longest watch of a pull request's checks, and a little more.
 const WATCHING: Duration = Duration::from_secs(7 * 60 * 60);
 
-/// Has Pi carry on with the workflow in `checkout`, with nobody at it. `tell` is told how that stands.
-/// Returns how Pi ended, in words.
-pub fn carry_on(
-    checkout: &Workspace,
-    model: Option<&str>,
-    cancel: &Cancel,
-    tell: &mut dyn FnMut(String),
-) -> Result<String> {
-    let pi = checkout.host.pi_command()?;
-    let mut command = Command::new(&pi[0]);
-    command.args(&pi[1..]).args(model.iter().flat_map(|model| ["--model", model]));
-    command.args(["-p", "/workflow resume"]).current_dir(&checkout.cwd);
-    command.env("WF_BIN", &checkout.host.wf_exe);
+/// How the agent is started.
+pub struct Agent<'a> {
+    /// With none, Pi's default.
+    pub model: Option<&'a str>,
+    /// Where the person is.
+    pub main_checkout: &'a Path,
+}
 
-    // Each of its requests is counted in the state, so an agent at work keeps changing that.
-    let store = checkout.store();
-    let (mut last_change, mut deadline) = (None, Duration::MAX);
-    let mut is_time_up = |now: Duration| {
-        if (store.changed_at() != last_change || now >= deadline)
-            && let (changed_at, Ok(Some(workflow))) = (store.changed_at(), store.load())
-        {
-            let is_checking = workflow.pending.as_ref().is_some_and(|it| it.effect.is_check());
-            // Checks and reviewers have time limits of their own.
-            if changed_at != last_change || (is_checking && matches!(store.abandoned(), Ok(None))) {
-                (last_change, deadline) = (changed_at, now + patience(&workflow));
-                tell(list::standing(&workflow));
-            }
+impl Agent<'_> {
+    /// Has Pi carry on with the workflow in `checkout`, with nobody at it. `tell` is told how that stands.
+    /// Returns how Pi ended, in words.
+    pub fn carry_on(
+        &self,
+        checkout: &Workspace,
+        cancel: &Cancel,
+        tell: &mut dyn FnMut(String),
+    ) -> Result<String> {
+        let pi = checkout.host.pi_command()?;
+        let mut command = Command::new(&pi[0]);
+        command.args(&pi[1..]).args(self.model.iter().flat_map(|model| ["--model", model]));
+        // Only wf's extension knows this flag, so a Pi that would work unguarded does not start.
+        command.args(["--with-wf", "-p", "/workflow resume"]).current_dir(&checkout.cwd);
+        command.env("WF_BIN", &checkout.host.wf_exe);
+        // An environment that is active in the main checkout must not be installed into.
+        for name in ["PATH", "VIRTUAL_ENV"] {
+            let Some(value) = std::env::var_os(name) else { continue };
+            let places = std::env::split_paths(&value).map(|place| {
+                let own = place
+                    .strip_prefix(self.main_checkout)
+                    .map(|it| checkout.project.top().join(it));
+                own.ok().filter(|own| own.exists()).unwrap_or(place)
+            });
+            command.env(name, std::env::join_paths(places)?);
         }
-        now >= deadline
-    };
-    let marks_dir = run::agents_folder(&checkout.project);
-    let options = process::Options {
-        cancel: Some(cancel),
-        keep_last: Some(1000),
-        is_time_up: Some(&mut is_time_up),
-        marks_dir: Some(&marks_dir),
-        ..Default::default()
-    };
-    let output = process::run(&mut command, options)
-        .with_context(|| format!("cannot start `{}`; install Pi, or set WF_PI", pi[0]))?;
-    let said = text::one_line(&String::from_utf8_lossy(&output.stderr));
-    Ok(match output.ending {
-        Ending::TimedOut => "Pi hung, for longer than maxSilence allows.".to_owned(),
-        Ending::Exited(status) => format!("Pi ended with status {status}: {said}"),
-        Ending::Signalled(signal) => format!("Pi was ended by signal {signal}."),
-        Ending::Cancelled => "Pi was interrupted.".to_owned(),
-    })
+
+        // Each of its requests is counted in the state, so an agent at work keeps changing that.
+        let store = checkout.store();
+        let (mut last_change, mut deadline) = (None, Duration::MAX);
+        let mut is_time_up = |now: Duration| {
+            if (store.changed_at() != last_change || now >= deadline)
+                && let (changed_at, Ok(Some(workflow))) = (store.changed_at(), store.load())
+            {
+                let is_checking = workflow.pending.as_ref().is_some_and(|it| it.effect.is_check());
+                // Checks and reviewers have time limits of their own.
+                if changed_at != last_change
+                    || (is_checking && matches!(store.abandoned(), Ok(None)))
+                {
+                    (last_change, deadline) = (changed_at, now + patience(&workflow));
+                    tell(list::standing(&workflow));
+                }
+            }
+            now >= deadline
+        };
+        let marks_dir = run::agents_folder(&checkout.project);
+        let options = process::Options {
+            cancel: Some(cancel),
+            keep_last: Some(1000),
+            is_time_up: Some(&mut is_time_up),
+            marks_dir: Some(&marks_dir),
+            ..Default::default()
+        };
+        let output = process::run(&mut command, options)
+            .with_context(|| format!("cannot start `{}`; install Pi, or set WF_PI", pi[0]))?;
+        let said = text::one_line(&String::from_utf8_lossy(&output.stderr));
+        Ok(match output.ending {
+            Ending::TimedOut => "Pi hung, for longer than maxSilence allows.".to_owned(),
+            Ending::Exited(status) => format!("Pi ended with status {status}: {said}"),
+            Ending::Signalled(signal) => format!("Pi was ended by signal {signal}."),
+            Ending::Cancelled => "Pi was interrupted.".to_owned(),
+        })
+    }
 }
 
 /// How long the state may now stay as it is.

@@ -2,19 +2,19 @@
 
 mod agent;
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::path::PathBuf;
+use std::collections::BTreeSet;
 use std::sync::Mutex;
 use std::time::Duration;
 
 use anyhow::{Result, bail};
 use wf_base::process::{self, Cancel};
 use wf_base::text;
-use wf_engine::run::{self, Roster, Task};
+use wf_engine::door::{Door, Reader};
+use wf_engine::run::{self, Roster, Started, Task};
 use wf_engine::{Engine, Run, Watch, Workspace, probe};
 use wf_state::{Answer, Event, Halt, Stage, Workflow};
 
-pub(crate) use self::agent::carry_on;
+pub(crate) use self::agent::Agent;
 use crate::pi::doctor::{self, Health};
 use crate::report::list;
 use crate::{Failure, Status};
@@ -31,52 +31,61 @@ pub fn run(
     cancel: &Cancel,
     tell: &(dyn Fn(&str) + Sync),
 ) -> Result<Status> {
-    let (roster, _only_run) = given.take_up(workspace)?;
+    let (roster, _only_run, forgotten) = given.take_up(workspace)?;
     // The agents of a run that was killed would work beside the new ones.
     let _ = process::end_abandoned(&run::agents_folder(&workspace.project));
-    let tasks = roster.tasks.clone();
     let mut runner = Runner {
         workspace,
         watch: Watch::new(&(), cancel.clone()).with_person_present(false),
-        checkouts: Mutex::new(run::checkouts(workspace)?),
         roster: Mutex::new(roster),
         model: None,
+        door: Door::of(workspace),
         warned: Mutex::default(),
         tell,
     };
-    let mut due = runner.due(tasks.iter().enumerate())?;
+    for task in forgotten {
+        runner.warn(format!(
+            "the last run never started this, and this one will not: {}",
+            task.title()
+        ));
+    }
+    let mut due = runner.positions(|task, found| match found {
+        Some((_, it)) => it.pending.is_some() || it.waits_for_cap() || needs_agent(&it),
+        None => task.started.is_none(),
+    });
     if !due.is_empty() && !runner.is_capped() {
         runner.rehearse()?;
     }
     while !due.is_empty() && !cancel.is_cancelled() {
         runner.work_on(due);
         // The person may have answered a question meanwhile.
-        due = runner.due(tasks.iter().enumerate())?;
-        due.retain(|(_, task)| runner.was_answered(task));
-    }
-    let mut statuses = Vec::new();
-    for task in &tasks {
-        statuses.push(match runner.workflow(task)? {
-            Some(workflow) if workflow.stage == Stage::Done => Status::Ok,
-            workflow => Status::of(workflow.as_ref(), true),
+        due = runner.positions(|task, found| {
+            found.is_some_and(|(checkout, it)| {
+                let is_free = checkout.store().other_driver(0).is_none();
+                is_free && task.failure.is_none() && needs_agent(&it) && it.halt.is_none()
+            })
         });
     }
-    Ok([Status::Hold, Status::No]
-        .into_iter()
-        .find(|it| statuses.contains(it))
-        .unwrap_or(Status::Ok))
+    let waiting =
+        runner.positions(|_, found| found.is_some_and(|(_, it)| it.open_hold().is_some()));
+    let done = runner.positions(|task, found| match found {
+        Some((_, workflow)) => workflow.stage == Stage::Done,
+        None => task.started.as_ref().is_some_and(|it| it.is_done),
+    });
+    Ok(if waiting.is_empty() {
+        Status::yes_if(done.len() == runner.roster().tasks.len())
+    } else {
+        Status::Hold
+    })
 }
-
-/// A task with its place in the list.
-type Numbered<'a> = (usize, &'a Task);
 
 struct Runner<'a> {
     workspace: &'a Workspace,
     watch: Watch<'a>,
     roster: Mutex<Roster>,
-    checkouts: Mutex<BTreeMap<String, PathBuf>>,
     /// What the agent runs on, which reviews if the settings name no model.
     model: Option<String>,
+    door: Door,
     /// Every task has the same warnings about the project.
     warned: Mutex<BTreeSet<String>>,
     tell: &'a (dyn Fn(&str) + Sync),
@@ -92,6 +101,15 @@ impl Runner<'_> {
             let findings = doctor::examine_pi(self.workspace, model);
             self.model = findings.model;
             self.change_roster(|roster| roster.trial_cost += findings.used.cost);
+            if findings.used.tokens() > 0
+                && findings.used.cost == 0.0
+                && self.roster().max_cost.is_some()
+            {
+                self.warn(
+                    "Pi has no price for the reviewers' model, so --max-cost does not count it."
+                        .into(),
+                );
+            }
             for row in findings.rows {
                 let words =
                     format!("{}: {}. {}", row.name, row.detail, row.fix.unwrap_or_default());
@@ -109,77 +127,64 @@ impl Runner<'_> {
                 text::paragraphs([opening].into_iter().chain(obstacles))
             ));
         }
+        self.roster()
+            .base
+            .iter()
+            .for_each(|base| self.say(&format!("Each task starts from {base}.")));
         Ok(())
     }
 
-    fn due<'t>(&self, tasks: impl Iterator<Item = Numbered<'t>>) -> Result<Vec<Numbered<'t>>> {
-        let mut due = Vec::new();
-        for (position, task) in tasks {
-            if self
-                .workflow(task)?
-                .is_none_or(|it| it.pending.is_some() || it.waits_for_cap() || needs_agent(&it))
-            {
-                due.push((position, task));
-            }
-        }
-        Ok(due)
+    /// The places in the list of the tasks that are `wanted`, going by their checkout and workflow. The
+    /// report tells of one whose state cannot be read.
+    fn positions(
+        &self,
+        wanted: impl Fn(&Task, Option<(Workspace, Workflow)>) -> bool,
+    ) -> Vec<usize> {
+        let tasks = self.roster().tasks.clone().into_iter().enumerate();
+        let wanted = tasks
+            .filter(|(_, task)| task.find(self.workspace).is_ok_and(|found| wanted(task, found)));
+        wanted.map(|(position, _)| position).collect()
     }
 
-    fn was_answered(&self, task: &Task) -> bool {
-        let is_free = self
-            .checkout(task)
-            .is_ok_and(|it| it.is_some_and(|it| it.store().other_driver(0).is_none()));
-        let has_failed =
-            self.roster().tasks.iter().any(|it| it.key == task.key && it.failure.is_some());
-        let workflow = self.workflow(task).ok().flatten();
-        is_free && !has_failed && workflow.is_some_and(|it| needs_agent(&it) && it.halt.is_none())
-    }
-
-    fn work_on(&self, due: Vec<Numbered<'_>>) {
-        let (jobs, total) = {
-            let roster = self.roster();
-            (roster.jobs.unwrap_or(USUAL_JOBS).min(due.len()), roster.tasks.len())
-        };
+    fn work_on(&self, due: Vec<usize>) {
+        let jobs = self.roster().jobs.unwrap_or(USUAL_JOBS).min(due.len());
+        let total = self.roster().tasks.len();
         let queue = Mutex::new(due.into_iter());
         let next = || queue.lock().expect("no holder panics").next();
         let work = || {
-            while let Some((position, task)) = next().filter(|_| !self.watch.cancel.is_cancelled())
-            {
-                let name = format!("[{}/{total}] {}", position + 1, text::gist(&task.title(), 50));
+            while let Some(position) = next().filter(|_| !self.watch.cancel.is_cancelled()) {
+                let title = self.door.pass(&self.task(position).title(), Reader::Model);
+                let name = format!("[{}/{total}] {}", position + 1, text::gist(&title, 50));
                 let mut last = String::new();
                 let mut tell = |news: String| {
                     if news != last {
-                        (self.tell)(&format!("{name}: {news}"));
+                        self.say(&format!("{name}: {news}"));
                         last = news;
                     }
                 };
-                match self.see_through(task, &mut tell) {
-                    Err(_) if self.watch.cancel.is_cancelled() => {}
-                    Err(error) => {
-                        let failure = Failure::of(&error).text();
+                match self.see_through(position, &mut tell) {
+                    Err(error) if !self.watch.cancel.is_cancelled() => {
+                        let failure = self.door.pass(&Failure::of(&error).text(), Reader::Model);
                         tell(format!("failed: {}", text::gist(&failure, 200)));
                         self.change_roster(|roster| roster.tasks[position].failure = Some(failure));
                     }
-                    Ok(()) => {}
+                    _ => {}
                 }
             }
         };
         std::thread::scope(|scope| (0..jobs).for_each(|_| drop(scope.spawn(work))));
     }
 
-    fn see_through(&self, task: &Task, tell: &mut dyn FnMut(String)) -> Result<()> {
-        let mut checkout = match self.checkout(task)? {
-            Some(checkout) => checkout,
-            None if self.is_capped() => return Ok(()),
-            None => {
-                tell("starting".to_owned());
-                self.start(task)?
-            }
-        };
-        let model = self.roster().model.clone();
-        let (mut idle_starts, mut failure) = (0, None);
-        while !self.watch.cancel.is_cancelled() {
-            let workflow = run::workflow_in(&checkout, &task.key)?;
+    fn see_through(&self, position: usize, tell: &mut dyn FnMut(String)) -> Result<()> {
+        if self.task(position).started.is_none() && !self.is_capped() {
+            tell("starting".to_owned());
+            self.start(position)?;
+        }
+        let task = self.task(position);
+        let (mut idle_starts, mut ending) = (0, String::new());
+        while let Some((mut checkout, workflow)) =
+            task.find(self.workspace)?.filter(|_| !self.watch.cancel.is_cancelled())
+        {
             if let Some(pid) = checkout.store().other_driver(0) {
                 tell(format!("left to the Pi that has it open (process {pid})"));
                 break;
@@ -192,38 +197,47 @@ impl Runner<'_> {
                     engine.decide(&[Answer::Continue], String::new())
                 })?;
             } else if !needs_agent(&workflow) || (idle_starts > 0 && is_failed(&workflow)) {
+                self.record(position, &checkout, &workflow);
                 tell(list::standing(&workflow));
                 break;
             } else if idle_starts == MAX_IDLE_STARTS {
-                let words = failure.take().unwrap_or_default();
-                checkout.note(&workflow, Event::Failed(Some(words)))?;
+                checkout
+                    .note(&workflow, Event::Failed(Some(self.door.pass(&ending, Reader::Model))))?;
             } else {
                 checkout.note(&workflow, Event::Failed(None))?;
-                failure = Some(carry_on(&checkout, model.as_deref(), &self.watch.cancel, tell)?);
+                let agent = Agent {
+                    model: self.model.as_deref(),
+                    main_checkout: self.workspace.project.top(),
+                };
+                ending = agent.carry_on(&checkout, &self.watch.cancel, tell)?;
                 let progress = |it: &Workflow| (it.epoch(), it.rounds.len());
                 let is_further =
-                    progress(&run::workflow_in(&checkout, &task.key)?) != progress(&workflow);
+                    checkout.workflow()?.is_some_and(|now| progress(&now) != progress(&workflow));
                 idle_starts = if is_further { 1 } else { idle_starts + 1 };
             }
         }
         Ok(())
     }
 
-    fn start(&self, task: &Task) -> Result<Workspace> {
+    fn start(&self, position: usize) -> Result<()> {
         let roster = self.roster().clone();
+        let task = &roster.tasks[position];
         let mut prepared = task.prepare(self.workspace, &self.watch, &roster)?;
         prepared.start.model.clone_from(&self.model);
         let mut checkout = self.workspace.clone();
         let started = self.drive(&mut checkout, |engine| engine.start(prepared));
-        if checkout.project == self.workspace.project
-            || run::workflow_in(&checkout, &task.key).is_err()
-        {
-            return started.map(|()| checkout);
-        }
-        let mut checkouts = self.checkouts.lock().expect("no holder panics");
-        checkouts.insert(task.key.clone(), checkout.project.top().to_owned());
+        let is_there = checkout.project != self.workspace.project;
+        let Some(workflow) = checkout.workflow().ok().flatten().filter(|_| is_there) else {
+            return started;
+        };
         // Whatever went wrong after that is in the workflow's state.
-        Ok(checkout)
+        self.record(position, &checkout, &workflow);
+        Ok(())
+    }
+
+    fn record(&self, position: usize, checkout: &Workspace, workflow: &Workflow) {
+        let started = Started::of(workflow, checkout.project.top().to_owned());
+        self.change_roster(|roster| roster.tasks[position].started = Some(started));
     }
 
     fn drive(
@@ -233,19 +247,21 @@ impl Runner<'_> {
     ) -> Result<()> {
         match crate::drive(checkout, &self.watch, act) {
             Ok(told) => told.run.warnings.into_iter().for_each(|warning| self.warn(warning)),
-            Err(_) if checkout.workflow_under_way().is_some_and(|it| it.waits_for_cap()) => {}
+            // The cap has stopped a review.
+            Err(_)
+                if self.is_capped()
+                    && checkout.workflow_under_way().is_some_and(|it| it.waits_for_cap()) => {}
             Err(error) => return Err(error),
         }
         Ok(())
     }
 
-    fn checkout(&self, task: &Task) -> Result<Option<Workspace>> {
-        let top = self.checkouts.lock().expect("no holder panics").get(&task.key).cloned();
-        top.map(|top| self.workspace.beside(&top)).transpose()
+    fn task(&self, position: usize) -> Task {
+        self.roster().tasks[position].clone()
     }
 
-    fn workflow(&self, task: &Task) -> Result<Option<Workflow>> {
-        self.checkout(task)?.map(|checkout| run::workflow_in(&checkout, &task.key)).transpose()
+    fn say(&self, news: &str) {
+        (self.tell)(&self.door.pass(news, Reader::Model));
     }
 
     fn is_capped(&self) -> bool {
@@ -259,14 +275,14 @@ impl Runner<'_> {
     fn change_roster(&self, change: impl FnOnce(&mut Roster)) {
         let mut roster = self.roster();
         change(&mut roster);
-        if let Err(error) = roster.save(&self.workspace.project) {
-            (self.tell)(&format!("warning: {error:#}"));
+        if let Err(error) = roster.save(self.workspace) {
+            self.say(&format!("warning: {error:#}"));
         }
     }
 
     fn warn(&self, warning: String) {
         if self.warned.lock().expect("no holder panics").insert(warning.clone()) {
-            (self.tell)(&format!("warning: {warning}"));
+            self.say(&format!("warning: {warning}"));
         }
     }
 }

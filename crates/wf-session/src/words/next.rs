@@ -20,7 +20,7 @@ pub fn way_on(workflow: &Workflow) -> String {
             "Start another with /workflow TASK in Pi, or `wf start TASK`."
         }
         (Life::Paused, _) => "Resume it with /workflow in Pi, or `wf resume`.",
-        _ if workflow.start.run_key.is_some() && effect.is_none() => "`wf run` has the agent carry on.",
+        _ if workflow.start.run_key.is_some() && effect.is_none() => "To have the agent carry on, repeat its `wf run`.",
         (_, Stage::Implement) if workflow.rebasing().is_some() => {
             "Next, the agent mends what is left (/workflow-rebase in Pi). Or do it yourself, and run `wf rebase` again."
         }

@@ -174,7 +174,7 @@ impl Step {
         self.workflow.pinned.settings.max_retries
     }
 
-    fn over_cost(&self) -> Option<Limit> {
+    pub(super) fn over_cost(&self) -> Option<Limit> {
         let cost = self.workflow.cost();
         match self.workflow.pinned.settings.max_cost {
             Some(limit) if cost - self.workflow.spent.cost_before >= limit => {

@@ -35,6 +35,10 @@ impl Step {
             Some(Halt::Outage(earlier)) => Some(earlier),
             _ => None,
         };
+        if self.over_cost().is_some() {
+            // A review that is tried again is paid for again.
+            return self.failed(Some(format!("{words} (A limit on cost is reached too.)")));
+        }
         match Outage::after(earlier, (kept(words), named), patience, self.now) {
             Some(outage) if outage.waits > 1 => {
                 self.workflow.halt = Some(Halt::Outage(outage.clone()));

@@ -23,7 +23,7 @@ pub use self::allowance::Limit;
 pub(crate) use self::allowance::Spent;
 pub use self::question::{Answer, Hold, Question};
 use crate::{
-    Action, Carried, Effect, Entry, Event, Life, Notice, Outcome, Part, Pending, Preparation,
+    Action, Carried, Effect, Entry, Event, Halt, Life, Notice, Outcome, Part, Pending, Preparation,
     Refusal, Stage, Todo, TodoStatus, Tracking, Transition, Workflow, assumptions, within_limit,
 };
 
@@ -63,13 +63,7 @@ impl Step {
     fn apply(&mut self, event: Event) -> Result<(), Refusal> {
         match event {
             Event::Leave => self.leave(),
-            Event::Used(stage, usage) => {
-                // A reviewer may get through its first request each time, and no further.
-                if usage.tokens() > 0 && stage == stage.at_rest() {
-                    self.workflow.halt = None;
-                }
-                self.workflow.add_usage(stage, usage);
-            }
+            Event::Used(stage, usage) => self.workflow.add_usage(stage, usage),
             Event::Published(url) => self.workflow.closing.pull_request = Some(Ok(url)),
             Event::Finished(ticket, outcome) => self.finished(ticket, *outcome)?,
             Event::Interrupted(ticket) => self.interrupted(ticket)?,
@@ -111,7 +105,11 @@ impl Step {
                 self.choose_commands(commands);
             }
             Event::Uncovered(files) => self.workflow.commands.uncovered = files,
-            Event::AboutToSpend => self.hold_if_all_is_spent(),
+            Event::AboutToSpend => {
+                // An outage is counted on until a model has answered.
+                self.workflow.halt.take_if(|halt| !matches!(halt, Halt::Outage(_)));
+                self.hold_if_all_is_spent();
+            }
             Event::Attach { session, model } => {
                 let start = &mut self.workflow.start;
                 start.session = Some(session);
@@ -141,15 +139,17 @@ impl Step {
         self.workflow.undone = false;
         self.workflow.halt = None;
         self.workflow.start.has_begun_planning = true;
+        let assumptions = assumptions::listed_in(content);
+        let is_about_work = matches!(action, Action::ImplDone | Action::CompoundDone);
+        if let Some(todo) = self.current_mut().filter(|_| is_about_work && !assumptions.is_empty())
+        {
+            todo.assumptions = assumptions;
+        }
         match (action, self.workflow.stage) {
             (Action::SetTodos, Stage::Plan) => self.set_todos(content)?,
             (Action::ApprovePlan, Stage::Plan) => self.submit_plan(content, caller)?,
             (Action::ImplDone, Stage::Implement) => {
                 self.expect_ending(caller);
-                let assumptions = assumptions::listed_in(content);
-                if let Some(todo) = self.current_mut().filter(|_| !assumptions.is_empty()) {
-                    todo.assumptions = assumptions;
-                }
                 self.workflow.closing.carried = Carried { learned, message, awaits_agent: false };
                 if !self.sends_back_for_answers(content, caller) {
                     self.request(Effect::Preflight(content.to_owned()));

@@ -275,6 +275,7 @@ impl Step {
                 self.workflow.excused.extend(commands);
                 self.judge_preflight();
             }
+            (A::Continue, Q::AllSpent(Limit::RunCost { .. })) => self.go_on(hold),
             (A::Continue, _) => {
                 self.renew_allowance();
                 self.go_on(hold);
