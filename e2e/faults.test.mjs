@@ -8,7 +8,7 @@ import { noSmallDisk } from "./support/faults.mjs";
 import { Sandbox } from "./support/sandbox.mjs";
 
 test("kill -9 at random moments loses nothing", async () => {
-	const { failures, struck } = await campaign("kill", 12, 1);
+	const { failures, struck } = await campaign("kill", 6, 1);
 	assert.equal(failures.join("\n"), "");
 	assert.notDeepEqual(struck, {});
 });

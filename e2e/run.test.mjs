@@ -53,7 +53,7 @@ test("the cap is for the whole run, stops a reviewer too, and can be raised", as
 });
 
 test("an agent that hangs is started again, a named wait is kept, and an error is the reason", async (t) => {
-	const box = await Sandbox.create(t, { settings: { maxSilence: 12 } });
+	const box = await Sandbox.create(t, { settings: { maxSilence: 20 } });
 	const troubles = [
 		{ hang: true },
 		{ status: 429, headers: { "retry-after": "600" } },

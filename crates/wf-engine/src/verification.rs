@@ -143,7 +143,9 @@ fn tests(workflow: &Workflow, number: usize, todo: &Todo) -> Vec<String> {
 }
 
 fn todos(workflow: &Workflow) -> impl Iterator<Item = (usize, &Todo)> {
-    (1..).zip(&workflow.todos).filter(|(_, todo)| !todo.locked)
+    let is_only_a_check =
+        |todo: &Todo| todo.pass.as_ref().is_some_and(|it| it.by == Clearance::Checks);
+    (1..).zip(&workflow.todos).filter(move |(_, todo)| !todo.locked && !is_only_a_check(todo))
 }
 
 fn title(todo: &Todo) -> String {

@@ -432,7 +432,12 @@ fn overview(workflow: &Workflow) -> String {
         text::paragraphs([base, doubts.unwrap_or_default(), say::reviewers_notes(workflow)]);
     // A rebase has no description, and its messages are all that is new.
     let is_rebase = workflow.start.rebase.is_some();
-    let commits = dashed(workflow.closing.messages.iter().map(|(id, words)| {
+    let is_title = |words: &str| words.lines().next() == Some(&workflow.closing_title());
+    let messages = match &workflow.closing.messages[..] {
+        [(_, only)] if is_title(only) => &[],
+        messages => messages,
+    };
+    let commits = dashed(messages.iter().map(|(id, words)| {
         let shown = if is_rebase { words } else { words.lines().next().unwrap_or_default() };
         format!("{} {}", text::short_id(id), text::printable(shown).replace('\n', "\n  "))
     }));

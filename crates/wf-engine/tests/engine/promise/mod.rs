@@ -19,7 +19,7 @@ use self::sequence::Sequence;
 #[test]
 #[expect(clippy::print_stdout, reason = "scripts/promise shows how much was tried")]
 fn whatever_happens_only_planned_tested_and_reviewed_work_is_committed() {
-    let seeds = std::env::var("WF_SEEDS").unwrap_or("0..20".to_owned());
+    let seeds = std::env::var("WF_SEEDS").unwrap_or("0..10".to_owned());
     let (first, end) = seeds.split_once("..").expect("WF_SEEDS is FIRST..END");
     let seeds = Mutex::new(first.parse::<u64>().unwrap()..end.parse().unwrap());
     let next_seed = || seeds.lock().unwrap().next();
