@@ -122,7 +122,8 @@ export async function life(box, github, random) {
 	);
 	const [pull, ...others] = github.pulls(NAME);
 	assert.deepEqual(others, []);
-	assert.match(pull.body, /Closes #1[\s\S]*Rebased since, on \w{7}, with changes that a model has reviewed/);
+	assert.match(pull.body, /Closes #1[\s\S]*Rebased on \w{7}, with changes that a model has reviewed/);
+	assert.equal(pull.body.match(/## Verification/g).length, 1);
 	assert.equal(box.git("rev-parse", "--glob=refs/wf/rebase"), before);
 	assert.equal(box.git("status", "--porcelain"), "");
 

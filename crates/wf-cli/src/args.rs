@@ -135,7 +135,11 @@ pub enum Command {
         watch: bool,
     },
     /// Edit the title, the description, the commit messages or the replies before they are sent
-    Edit,
+    Edit {
+        /// Go to the latest replies, even if other work has followed
+        #[arg(long)]
+        replies: bool,
+    },
     /// Replay the branch on its base, run the checks, and push it in place of what wf pushed
     #[command(after_help = "Example:\n  wf rebase --squash")]
     Rebase {

@@ -75,7 +75,7 @@ fn run(cli: Cli, json: bool) -> Result<Answer> {
         Command::Pr { draft, reply, watch } => {
             delivery::pull_request(here, json, draft, reply, watch)
         }
-        Command::Edit => delivery::edit(here, json),
+        Command::Edit { replies } => delivery::edit(here, json, replies),
         Command::Rebase { squash, edit } => delivery::rebase(here, json, Wish { squash, edit }),
         Command::Audit { range } => delivery::audit(here, range.as_deref()),
         Command::Checks { command } => checks::run(here, command),

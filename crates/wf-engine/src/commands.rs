@@ -97,7 +97,7 @@ pub fn choose(workspace: &Workspace, commands: &[impl AsRef<str>]) -> Result<()>
     workspace.host.require_person()?;
     let Some(workflow) = workspace.workflow_under_way() else {
         bail!(Rejection::refused(
-            "No workflow is under way. For every workflow, use `wf settings set preflight.commands`."
+            "No workflow is under way. For every workflow, use `wf settings set --local preflight.commands`."
         ));
     };
     let mut chosen: Vec<_> = commands.iter().map(|it| it.as_ref().trim().to_owned()).collect();
@@ -186,6 +186,7 @@ pub(crate) fn due(workflow: &Workflow, checkout: &Checkout<'_>, work: &Work) -> 
 
     let changed = work.changed_paths();
     let is_quick_prose = workflow.start.quick
+        && workflow.merging.is_none()
         && !changed.is_empty()
         && changed.iter().all(|path| is_prose(workflow, path));
     let is_deferred = |check: &mut Check| {

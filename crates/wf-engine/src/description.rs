@@ -1,7 +1,7 @@
 //! A pull request's description. It has nothing of the conversation.
 
 use wf_base::text::{self, paragraphs};
-use wf_state::{Fate, Piece, ReviewKind, Workflow};
+use wf_state::{EarlierWork, Fate, Piece, ReviewKind, Workflow};
 
 use crate::door::{Door, Reader};
 use crate::verification;
@@ -13,10 +13,12 @@ const REMARK_CHARS: usize = 400;
 /// The description, in Markdown.
 pub fn of(workflow: &Workflow, door: &Door) -> String {
     let pass = |text: String| door.pass(&text, Reader::Forge(workflow));
+    let issue =
+        workflow.start.issue.or(workflow.start.earlier_work.as_ref().and_then(|it| it.issue));
     let limits = piece(workflow, door, &Piece::Limits);
     paragraphs([
         piece(workflow, door, &Piece::Description),
-        workflow.start.issue.map(|number| format!("Closes #{number}.")).unwrap_or_default(),
+        issue.map(|number| format!("Closes #{number}.")).unwrap_or_default(),
         section("Assumptions", piece(workflow, door, &Piece::Assumptions)),
         section("Known limits", paragraphs([limits, pass(bullets(standing_remarks(workflow)))])),
         section("Verification", pass(bullets(verification::lines(workflow)))),
@@ -42,7 +44,24 @@ pub fn piece(workflow: &Workflow, door: &Door, piece: &Piece) -> String {
             without_claims(&found.map(|draft| draft.text).unwrap_or_default())
         }
     };
-    door.pass(&drafted, Reader::Forge(workflow))
+    let own = door.pass(&drafted, Reader::Forge(workflow));
+    let Some(EarlierWork { summary: earlier, assumptions, .. }) = &workflow.start.earlier_work
+    else {
+        return own;
+    };
+    let summary = &workflow.closing.summary;
+    let is_whole = workflow.rewrites_description()
+        && !summary.behaviour.is_empty()
+        && workflow.current().is_none();
+    match piece {
+        Piece::Title => earlier.title.clone(),
+        Piece::Description if !is_whole => paragraphs([earlier.behaviour.clone(), own]),
+        // An agent that gives no limits has not said that the earlier ones are gone.
+        Piece::Limits if !is_whole || own.is_empty() => paragraphs([earlier.limits.clone(), own]),
+        Piece::Limits if own.trim_end_matches('.').eq_ignore_ascii_case("none") => String::new(),
+        Piece::Assumptions => format!("{assumptions}\n{own}").trim().to_owned(),
+        _ => own,
+    }
 }
 
 fn opening(workflow: &Workflow) -> String {
@@ -50,7 +69,8 @@ fn opening(workflow: &Workflow) -> String {
     if !opening.is_empty() && workflow.current().is_none() {
         return opening;
     }
-    let todos = workflow.todos.iter().filter(|todo| !todo.locked).map(|todo| {
+    let own = workflow.todos.iter().skip(workflow.earlier_todos);
+    let todos = own.filter(|todo| !todo.locked).map(|todo| {
         let mark = if todo.is_done() { "x" } else { " " };
         format!("[{mark}] {}", text::one_line(&todo.title))
     });

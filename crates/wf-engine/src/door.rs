@@ -45,6 +45,8 @@ impl Door {
         if start.subject.is_none() {
             may_close.extend(wf_forge::closed_by(&start.description));
         }
+        let earlier = start.earlier_work.iter();
+        may_close.extend(earlier.flat_map(|it| wf_forge::closed_by(&it.summary.behaviour)));
         may_close.extend(workflow.own_words().into_iter().flat_map(wf_forge::closed_by));
         wf_forge::disarm(&without_scratch_paths(workflow, &text::printable(&text)), &may_close)
             .into_owned()

@@ -6,10 +6,11 @@ use anyhow::Result;
 use wf_base::CommitId;
 use wf_base::process::Cancel;
 use wf_git::Logged;
-use wf_state::{Mode, Workflow};
+use wf_state::{EarlierWork, Mode, Piece, Summary, TodoStatus, Workflow};
 
-use crate::Workspace;
+use crate::door::Door;
 use crate::message::{TODO_TRAILER, WORKFLOW_TRAILER};
+use crate::{Workspace, description};
 
 /// `workflow` as its branch is now. Commits can be amended or added after it has ended, and what is
 /// said of it then has to be true of those.
@@ -51,7 +52,77 @@ pub fn as_of_now(workspace: &Workspace, workflow: &Workflow) -> Result<Workflow>
     Ok(now)
 }
 
-/// The same for a workflow that is over. One that is under way asks the person about such commits.
+/// The same with the records of the earlier workflows whose description it has taken over.
+pub fn with_earlier_work(workspace: &Workspace, workflow: &Workflow) -> Result<Workflow> {
+    let mut whole = as_of_now(workspace, workflow)?;
+    let Some(EarlierWork { key, .. }) = &workflow.start.earlier_work else { return Ok(whole) };
+    let mut began_at = workflow.origin.clone();
+    let store = workspace.store();
+    for earlier in store.newest_first()?.skip_while(|it| it.id != workflow.id).skip(1) {
+        if earlier.branch() != workflow.branch() || earlier.commit_count() == 0 {
+            continue;
+        }
+        whole.was_changed_between |=
+            began_at.as_ref() != earlier.tracking.as_ref().map(|it| &it.head);
+        began_at.clone_from(&earlier.origin);
+        if earlier.start.rebase.is_none() {
+            let mut now = as_of_now(workspace, &earlier)?;
+            for todo in whole.findings.iter_mut().flat_map(|finding| &mut finding.todo) {
+                *todo += now.todos.len();
+            }
+            // What it left undone is in no commit.
+            now.todos.iter_mut().for_each(|todo| todo.locked |= !todo.is_done());
+            now.todos.iter_mut().for_each(|todo| todo.status = TodoStatus::Done);
+            now.findings.retain(|finding| !finding.is_open());
+            whole.earlier_todos += now.todos.len();
+            whole.todos.splice(..0, now.todos);
+            whole.findings.splice(..0, now.findings);
+            whole.custody.excluded.extend(now.custody.excluded);
+            whole.custody.left_to_hooks.extend(now.custody.left_to_hooks);
+            whole.rebased_by = now.rebased_by;
+        }
+        if earlier.id == *key {
+            break;
+        }
+    }
+    Ok(whole)
+}
+
+/// What is said of the work that earlier workflows have committed to `branch` for a pull request.
+pub(crate) fn earlier_work(
+    workspace: &Workspace,
+    workflow: &Workflow,
+    branch: &str,
+) -> Result<Option<EarlierWork>> {
+    let is_earlier = |it: &Workflow| it.describes(branch) && it.commit_count() > 0;
+    let found = workspace.store().newest_first()?.find(is_earlier);
+    // A branch that is pushed again after its merge gets another pull request.
+    let Some(last) =
+        found.filter(|it| it.base_branch().is_some() && !workflow.start.may_push_again)
+    else {
+        return Ok(None);
+    };
+    let door = Door::of(workspace);
+    let [title, behaviour, limits, assumptions] =
+        [Piece::Title, Piece::Description, Piece::Limits, Piece::Assumptions]
+            .map(|it| description::piece(&last, &door, &it));
+    let before = last
+        .start
+        .earlier_work
+        .clone()
+        .unwrap_or(EarlierWork { key: last.id.clone(), ..EarlierWork::default() });
+    let is_edited =
+        [Piece::Description, Piece::Limits].iter().any(|it| last.own_text(it).is_some());
+    Ok(Some(EarlierWork {
+        key: before.key,
+        summary: Summary { title, behaviour, limits },
+        assumptions,
+        issue: last.start.issue.or(before.issue),
+        is_persons: before.is_persons || is_edited,
+    }))
+}
+
+/// [`as_of_now`] for a workflow that is over. One that is under way asks the person about such commits.
 pub fn once_over(workspace: &Workspace, workflow: Workflow) -> Result<Workflow> {
     if workflow.is_over() { as_of_now(workspace, &workflow) } else { Ok(workflow) }
 }

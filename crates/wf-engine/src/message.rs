@@ -65,7 +65,7 @@ pub fn reason(workflow: &Workflow) -> String {
     let behaviour = without_claims(&behaviour).trim().to_owned();
     let is_whole_work =
         workflow.todos.iter().all(|todo| todo.commit.is_none()) && workflow.on_last_todo();
-    if is_whole_work && !behaviour.is_empty() {
+    if is_whole_work && !behaviour.is_empty() && !workflow.rewrites_description() {
         return behaviour;
     }
     let task = text::gist(workflow.start.description.split("\n\n").next().unwrap_or_default(), 400);

@@ -183,6 +183,7 @@ impl Prepared {
             )));
         }
         self.start.merges_into = Some(feedback.pull_request.base_branch);
+        self.start.has_only_comments = picked.iter().all(|item| item.handle.is_some());
         self.items = picked.iter().map(Item::to_string).collect();
         let door = Door::of(workspace);
         self.start.comments = Vec::from_iter(picked.into_iter().filter_map(|item| {

@@ -20,7 +20,7 @@ pub(crate) use self::replies::reply;
 pub use self::replies::reply_on_current;
 use crate::Rejection;
 use crate::door::Door;
-use crate::history::as_of_now;
+use crate::history::with_earlier_work;
 use crate::order::{self, Order, Prepared};
 use crate::{Watch, Workspace, description};
 
@@ -118,7 +118,7 @@ fn open(
     workflow: &Workflow,
     is_draft: bool,
 ) -> Result<Standing> {
-    let (door, workflow) = (&Door::of(workspace), &as_of_now(workspace, workflow)?);
+    let (door, workflow) = (&Door::of(workspace), &with_earlier_work(workspace, workflow)?);
     let name = &branch.remote_name()?;
     let Remotes { base_url, head_url, base_branch } = branch.remotes()?;
     if base_branch.as_deref() == Some(name) && base_url == head_url {
@@ -131,7 +131,12 @@ fn open(
     let proposal = Proposal {
         branch: name.to_owned(),
         commit: branch.tip()?,
-        key: workflow.id.clone(),
+        key: workflow.start.earlier_work.as_ref().map_or(&workflow.id, |it| &it.key).clone(),
+        was_published: branch
+            .earlier
+            .iter()
+            .chain([workflow])
+            .any(|it| matches!(it.closing.pull_request, Some(Ok(_)))),
         title: description::title(workflow, door),
         text: description::of(workflow, door),
         base_branch,
@@ -139,21 +144,20 @@ fn open(
     };
     let by_hand =
         url.as_ref().map(|url| format!("You can open it yourself at {url}")).unwrap_or_default();
-    let published = match Forge::connect(&base_url, &head_url, options)
-        .and_then(|it| it.publish(&proposal))
-    {
-        Ok(published) => published,
-        Err(why @ (wf_forge::Error::GhMissing | wf_forge::Error::NotGitHub { .. })) => {
-            let mut parts = vec![why.to_string(), by_hand];
-            for each in branch.earlier.iter().filter(|it| it.id != workflow.id).chain([workflow]) {
-                parts.push(description::with_title(&as_of_now(workspace, each)?, door));
+    let published =
+        match Forge::connect(&base_url, &head_url, options).and_then(|it| it.publish(&proposal)) {
+            Ok(published) => published,
+            Err(why @ (wf_forge::Error::GhMissing | wf_forge::Error::NotGitHub { .. })) => {
+                let text = text::paragraphs([
+                    why.to_string(),
+                    by_hand,
+                    description::with_title(workflow, door),
+                ]);
+                return Ok(Standing { url, action: Action::Manual, text, ..Standing::default() });
             }
-            let text = text::paragraphs(parts);
-            return Ok(Standing { url, action: Action::Manual, text, ..Standing::default() });
-        }
-        Err(why @ wf_forge::Error::NotLoggedIn { .. }) => bail!("{why}\n{by_hand}"),
-        Err(why) => bail!(why),
-    };
+            Err(why @ wf_forge::Error::NotLoggedIn { .. }) => bail!("{why}\n{by_hand}"),
+            Err(why) => bail!(why),
+        };
     let pull_request = &published.pull_request;
     workspace.store().apply_to_past(&workflow.id, Event::Published(pull_request.url.clone()))?;
     let mut standing = Standing {

@@ -136,7 +136,10 @@ pub(crate) fn prepare(
         rebase: Some(rebase),
         ..start
     };
-    let plan = format!("{task}. Keep what both sides meant, and change nothing else.");
+    let plan = format!(
+        "{task}. wf does that itself, once the files are right. The work is only to resolve \
+         what conflicts or fails: keep what both sides meant, and change nothing else."
+    );
     Ok(Ok(Prepared { plan: Some(plan), ..start.into() }))
 }
 

@@ -9,7 +9,11 @@ use wf_verify::evidence;
 pub fn lines(workflow: &Workflow) -> Vec<String> {
     let rewritten = "Amended, rebased or dropped since wf committed it, so what wf tested and reviewed may differ";
     let mut lines = Vec::from_iter(about_todos(workflow, rewritten, |todo| todo.is_rewritten));
-    lines.extend(checks(workflow.rebased_by.last().unwrap_or(workflow)));
+    let later_rebase = workflow.rebased_by.last().filter(|it| it.started_at > workflow.started_at);
+    lines.extend(checks(later_rebase.unwrap_or(workflow)));
+    if workflow.was_changed_between {
+        lines.push("The branch was also changed outside wf, with no review of wf's.".to_owned());
+    }
     let is_alone = todos(workflow).count() == 1;
     for (number, todo) in todos(workflow) {
         let said = tests(workflow, number, todo);
@@ -69,7 +73,7 @@ fn rebases(workflow: &Workflow) -> Option<String> {
         true => " That took in other changes, which wf has not reviewed.",
         false => "",
     };
-    Some(format!("Rebased since, on {}, {how}.{more}", text::short_id(&last.onto)))
+    Some(format!("Rebased on {}, {how}.{more}", text::short_id(&last.onto)))
 }
 
 /// The last run of the checks, and what it does not cover.

@@ -98,11 +98,15 @@ impl Workspace {
         self.find_workflow(None)
     }
 
-    /// The workflow whose words are sent next: the one under way, or the current branch's latest.
-    pub fn workflow_to_edit(&self) -> Result<Workflow> {
+    /// The workflow whose words are sent next: the one under way, or the current branch's latest. For
+    /// `replies`, it is the latest there that had comments.
+    pub fn workflow_to_edit(&self, replies: bool) -> Result<Workflow> {
         let latest = self.workflow_of_branch()?;
         let has_words = |it: &Workflow| {
-            it.branch() == latest.branch() && it.start.rebase.is_none() && !it.start.tentative
+            it.branch() == latest.branch()
+                && it.start.rebase.is_none()
+                && !it.start.tentative
+                && (!replies || !it.start.comments.is_empty())
         };
         let newer = self.store().newest_first()?.find(has_words).filter(|_| latest.is_over());
         crate::history::once_over(self, newer.unwrap_or(latest))

@@ -17,6 +17,7 @@
 //! let fork = "git@github.com:me/cart.git";
 //! let forge = Forge::connect(upstream, fork, Options::default())?;
 //! forge.publish(&Proposal {
+//!     was_published: false,
 //!     branch: "round-totals".into(),
 //!     commit: commit.clone(),
 //!     key: "first".into(),

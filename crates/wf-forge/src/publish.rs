@@ -21,6 +21,8 @@ pub struct Proposal {
     pub commit: CommitId,
     /// Names this workflow's part of the body. Another key gets a part of its own.
     pub key: String,
+    /// Whether that part has been there before. If it is gone, a person has put other text there.
+    pub was_published: bool,
     /// Later, only the workflow that opened the pull request changes it, and only if nobody else has.
     pub title: String,
     /// This workflow's part of the body, in Markdown.
@@ -164,6 +166,16 @@ impl Forge {
         let title = proposal.fitted_title();
         let part = Part::new(&proposal.key, &proposal.text).titled_if_follow_up(old_body, &title);
         let owns_title = part.gave_title(old_body, &pull.title);
+        let was_replaced =
+            proposal.was_published && !old_body.contains("<!-- wf:") && !old_body.trim().is_empty();
+        if was_replaced {
+            let note = "Its text was replaced on GitHub, so wf leaves it. To get wf's again, empty it and run `wf pr`.";
+            return Ok(Published {
+                action: Action::Unchanged,
+                note: Some(note.to_owned()),
+                pull_request: pull,
+            });
+        }
         let body = part.put_in_body(old_body, owns_title.then_some(&title));
 
         let note = part.is_held_back(old_body).then(|| {

@@ -6,7 +6,7 @@ use wf_engine::door::Door;
 use wf_state::{Piece, Workflow};
 
 const PREFACE: &str = "Edit the text under each heading, and leave the headings as they are. wf adds \
-    what was tested, and its trailers. An empty reply is not posted.";
+    what was tested, and its trailers.";
 
 /// The text to edit.
 pub fn document(workflow: &Workflow) -> String {
@@ -42,7 +42,7 @@ pub(crate) fn replies(workflow: &Workflow) -> String {
         match reply.replace('\n', "\n> ") {
             reply if reply.is_empty() => format!("{label} {gist}\nNo reply."),
             reply if draft.resolves => {
-                format!("{label} {gist}\n> {reply}\n(If it is a thread, it is resolved.)")
+                format!("{label} {gist}\n> {reply}\n(Any thread is resolved.)")
             }
             reply => format!("{label} {gist}\n> {reply}"),
         }
@@ -51,7 +51,8 @@ pub(crate) fn replies(workflow: &Workflow) -> String {
 
 fn pieces(workflow: &Workflow) -> Vec<(String, Piece)> {
     let mut pieces = Vec::new();
-    if workflow.branch().is_some_and(|branch| workflow.describes(branch)) {
+    let is_open = workflow.branch().is_some_and(|branch| workflow.describes(branch));
+    if is_open && (workflow.commit_count() > 0 || workflow.start.comments.is_empty()) {
         pieces.push(("Title".to_owned(), Piece::Title));
         pieces.push(("Description".to_owned(), Piece::Description));
         if !workflow.assumptions().is_empty() {
@@ -66,7 +67,8 @@ fn pieces(workflow: &Workflow) -> Vec<(String, Piece)> {
     } else {
         // A reply names its commit, whose id is settled only by the push.
         for comment in &workflow.start.comments {
-            let heading = format!("Reply to {} {}", comment.label, comment.gist.trim());
+            let heading =
+                format!("Reply, or nothing, to {} {}", comment.label, comment.gist.trim());
             pieces.push((heading, Piece::Reply(comment.label.clone())));
         }
     }

@@ -11,7 +11,9 @@ impl Workflow {
         };
         let plan = self.plan.iter().filter(|plan| is_unseen(plan.caller));
         let mut all = Vec::from_iter(plan.flat_map(|plan| listed_in(&plan.text)));
-        for assumption in self.todos.iter().flat_map(|todo| &todo.assumptions) {
+        for assumption in
+            self.todos.iter().skip(self.earlier_todos).flat_map(|todo| &todo.assumptions)
+        {
             if !all.contains(assumption) {
                 all.push(assumption.clone());
             }

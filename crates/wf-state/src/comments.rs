@@ -49,10 +49,13 @@ impl Workflow {
             let Some(CommentAnswer { todo, is_done, words }) = &comment.answer else {
                 return Draft { comment, text: String::new(), resolves: false };
             };
-            let commit = self.todos.get(todo - 1).and_then(|todo| todo.commit.as_ref());
+            let todo = self.todos.get(todo - 1).filter(|it| it.is_done());
+            let commit = todo.and_then(|todo| todo.commit.as_ref());
             let text = match commit {
                 _ if !is_done => words.clone(),
                 Some(id) => format!("Done in {}. {words}", text::short_id(id)),
+                // It had been done before.
+                None if todo.is_some_and(|it| !it.is_rewritten) => words.clone(),
                 None => String::new(),
             };
             Draft { comment, text: text.trim().to_owned(), resolves: *is_done && commit.is_some() }
@@ -66,6 +69,11 @@ impl Workflow {
             !own.unwrap_or(&draft.text).is_empty()
         };
         self.drafts().any(has_text)
+    }
+
+    /// Whether the task has only comments and each has its answer, so that no file need change.
+    pub fn needs_only_replies(&self) -> bool {
+        self.start.has_only_comments && self.start.comments.iter().all(|it| it.answer.is_some())
     }
 
     /// The same, with the commits that they may name on the remote.
@@ -110,7 +118,7 @@ fn answers_in(notes: &str) -> Vec<(Vec<String>, bool, String)> {
                     labels.push(word.to_uppercase());
                 }
                 "done" => break Some(true),
-                "declined" => break Some(false),
+                "declined" | "answered" => break Some(false),
                 _ => break None,
             }
         };

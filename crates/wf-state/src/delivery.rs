@@ -20,6 +20,23 @@ pub struct Summary {
     pub limits: String,
 }
 
+/// What the pull request says of the earlier work on the branch. A follow-up takes that over, so that
+/// there is one description.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+pub struct EarlierWork {
+    /// The first workflow's id, which marks wf's part of the pull request.
+    pub key: String,
+    /// The texts, as they have left.
+    pub summary: Summary,
+    /// What the agent had to guess, as a list.
+    pub assumptions: String,
+    /// The issue that it closes.
+    pub issue: Option<u64>,
+    /// Whether the person has had a hand in the description or the limits.
+    pub is_persons: bool,
+}
+
 /// A text that leaves the clone, and that the person can edit first.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -149,6 +166,12 @@ impl Workflow {
     /// What the person has put in the place of `piece`.
     pub fn own_text(&self, piece: &Piece) -> Option<&String> {
         self.closing.edits.iter().rfind(|(edited, _)| edited == piece).map(|(_, text)| text)
+    }
+
+    /// Whether the agent was shown the earlier work's description, to give a new one of the whole.
+    pub fn rewrites_description(&self) -> bool {
+        let is_agents = self.start.session.is_some();
+        self.start.earlier_work.as_ref().is_some_and(|earlier| is_agents && !earlier.is_persons)
     }
 
     /// The commit message that came with the latest hand-in.

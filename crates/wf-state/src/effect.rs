@@ -217,6 +217,8 @@ pub struct Prepared {
     pub untracked_instructions: Vec<(String, String)>,
     /// A digest of each of git's hooks, by its name.
     pub hooks: BTreeMap<String, String>,
+    /// The work of earlier workflows on the branch.
+    pub earlier_work: Option<crate::EarlierWork>,
     /// The settings, commands and rules, if they have come from a newer base.
     pub pinned: Option<Box<Pinned>>,
     /// What was done, or seen, on the way.

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use wf_base::{CommitId, RepoPath};
 
-use crate::{ForgeComment, Preparation, Rebase, Sample, Workflow};
+use crate::{EarlierWork, ForgeComment, Preparation, Rebase, Sample, Workflow};
 
 /// What is known before a workflow touches the repository.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -61,6 +61,10 @@ pub struct Start {
     pub template_headings: Vec<String>,
     /// The pull request's comments that the task has.
     pub comments: Vec<ForgeComment>,
+    /// Whether those are all that the task has.
+    pub has_only_comments: bool,
+    /// The work of earlier workflows on the branch.
+    pub earlier_work: Option<EarlierWork>,
     /// What `wf run` knows its task by.
     pub run_key: Option<String>,
     /// The rebase that is its task.

@@ -105,6 +105,12 @@ pub struct Workflow {
     /// The workflows that have rebased its branch since, oldest first, if those were looked up.
     #[serde(skip)]
     pub rebased_by: Vec<Workflow>,
+    /// How many of its TODOs are those of earlier workflows, if those were looked up.
+    #[serde(skip)]
+    pub earlier_todos: usize,
+    /// Whether the branch was changed between its workflows, if that was looked up.
+    #[serde(skip)]
+    pub was_changed_between: bool,
     /// It is added to after every answer of a model, so that an interrupted round counts too.
     pub(crate) meter: BTreeMap<Stage, Usage>,
 }

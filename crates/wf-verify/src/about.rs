@@ -32,13 +32,13 @@ pub fn errand(todo: &Todo) -> String {
 pub fn replies(workflow: &Workflow) -> String {
     let answers = workflow.start.comments.iter().filter_map(|comment| {
         let answer = comment.answer.as_ref().filter(|it| Some(it.todo) == workflow.subject().1)?;
-        let verdict = if answer.is_done { "done" } else { "declined" };
+        let verdict = if answer.is_done { "done" } else { "not claimed as done" };
         Some(format!("\n{}: {verdict}: {}", comment.label, answer.words))
     });
     match String::from_iter(answers) {
         answers if answers.is_empty() => answers,
         answers => format!(
-            "These answers become public replies, so one that is untrue is a finding:{answers}"
+            "These answers become public replies, so one that is untrue is a finding. A comment that is declined for a sound reason is dealt with, as is one about the history or the description, which the agent cannot change:{answers}"
         ),
     }
 }

@@ -29,7 +29,8 @@ pub(super) fn conclude(
         _ if is_proved && tried == 0 => Proof::new(ProofResult::Proved, &on_old_source),
         _ if is_proved => {
             let summary = format!(
-                "{on_old_source} The changed tests failed on {noticed} of {versions} of the new lines."
+                "{on_old_source} The changed tests noticed {noticed} of {} put into the new lines on purpose.",
+                count(tried, "fault")
             );
             Proof::new(ProofResult::Proved, &summary)
         }

@@ -138,12 +138,13 @@ pub fn log(workspace: &Workspace, id: Option<&str>, markdown: bool) -> Result<An
         None if markdown => workspace.workflow_of_branch()?,
         id => workspace.find_workflow(id)?,
     };
+    let whole = history::with_earlier_work(workspace, &workflow)?;
     let workflow = history::as_of_now(workspace, &workflow)?;
     let mut json = story::json(&workflow);
     if !markdown {
         return Ok(Answer::new(story::text(&workflow), json));
     }
-    let text = description::with_title(&workflow, &Door::of(workspace));
+    let text = description::with_title(&whole, &Door::of(workspace));
     json["markdown"] = text.clone().into();
     Ok(Answer::new(text, json))
 }

@@ -35,9 +35,9 @@ pub fn pull_request(
     Ok(answer)
 }
 
-pub fn edit(workspace: &mut Workspace, json: bool) -> Result<Answer> {
+pub fn edit(workspace: &mut Workspace, json: bool, replies: bool) -> Result<Answer> {
     workspace.host.require_person()?;
-    let workflow = workspace.workflow_to_edit()?;
+    let workflow = workspace.workflow_to_edit(replies)?;
     if !workflow.is_editable() {
         // The workflow says why not.
         return cycle::drive(workspace, json, |engine| engine.edit(&workflow, Vec::new()));

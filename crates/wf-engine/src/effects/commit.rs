@@ -34,6 +34,10 @@ impl Job<'_> {
         if let Some(result) = self.reason_not_to_commit(evidence, checkout, &work)? {
             return Ok((result, None));
         }
+        if self.workflow.rebasing().is_some() {
+            // They would end up in a commit that was reviewed without them.
+            work.leave_out_own_files();
+        }
         let mut kept_local = None;
         if let Some(objector) = self.check_own_files(checkout, &work)? {
             kept_local = Some(self.set_own_files_aside(checkout, &work)?.because(objector));

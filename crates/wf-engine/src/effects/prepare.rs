@@ -17,7 +17,7 @@ use crate::checkout::{leads_outside, screened};
 use crate::pipeline::instructions;
 use crate::provenance::Ledger;
 use crate::workspace::git_options;
-use crate::{commands, settings};
+use crate::{commands, history, settings};
 
 /// The trailer of the commit that holds the person's own changes.
 const SAVED_TRAILER: &str = "Wf-Saved-Before";
@@ -180,6 +180,11 @@ impl Job<'_> {
         prepared.untracked_instructions =
             instructions::untracked(self.workspace, &repo, base_tree)?;
         prepared.hooks = repo.hooks()?;
+        if let Some(branch) =
+            prepared.tracking.head.branch.as_ref().filter(|_| !self.workflow.makes_branch())
+        {
+            prepared.earlier_work = history::earlier_work(self.workspace, self.workflow, branch)?;
+        }
         prepared.spellings = commands::spellings(self.workspace, self.workflow);
         Ok(Ok(prepared))
     }

@@ -4,7 +4,7 @@ use wf_engine::audit::audit;
 use wf_engine::rebase::Wish;
 use wf_engine::settings::Layer;
 use wf_session::{Told, editing};
-use wf_state::{Action, Branching, Caller, Event, Stage, Start, Transition};
+use wf_state::{Action, Branching, Caller, Event, Stage, Start, Summary, Transition};
 
 use crate::shop::{Shop, transition};
 
@@ -51,7 +51,7 @@ fn pushed(shop: &Shop) -> Vec<String> {
 fn description(shop: &Shop) -> String {
     let workspace = shop.workspace();
     let workflow =
-        wf_engine::history::as_of_now(&workspace, &workspace.workflow_of_branch().unwrap());
+        wf_engine::history::with_earlier_work(&workspace, &workspace.workflow_of_branch().unwrap());
     wf_engine::description::of(&workflow.unwrap(), &Default::default())
 }
 
@@ -64,13 +64,14 @@ fn a_clean_replay_is_tested_keeps_its_review_and_folds_its_fixes() {
     ]);
     they_push(&shop, "main", "echo tok3 >new");
     shop.set(Layer::Local, "git.signOff", "true");
+    shop.set(Layer::Project, "maxRetries", "4");
     let (old, prompts) = (shop.sh("echo mine >b; git rev-parse HEAD"), shop.prompts());
 
     let told = rebase(&shop, Wish::default()).unwrap().for_person;
     assert_eq!(pushed(&shop), ["Reviewed One", "Reviewed Two"], "{told}");
     assert_eq!(
         shop.sh("git show HEAD~:one; git status -s; git log --format=%b | grep -c ^Signed"),
-        "tok2\n M b\n2"
+        "tok2\n M b\n?? .pi/\n2"
     );
     assert_eq!(shop.sh("git rev-parse --glob=refs/wf/rebase"), old);
     assert_eq!(shop.sh("tail -1 $T/checks.log | grep -o 'tok.' | sort | xargs"), "tok2 tok3");
@@ -202,7 +203,7 @@ fn the_person_has_the_last_word_on_messages_and_the_description() {
         hand_in(&shop, &format!("{name}\n\nBecause of {name}."), Caller::Attended);
     }
     let edit = |from: &str, to: &str| {
-        let workflow = shop.workspace().workflow_to_edit().unwrap();
+        let workflow = shop.workspace().workflow_to_edit(false).unwrap();
         let edited = editing::document(&workflow).replace(from, to).replace('\n', "\r\n");
         shop.drive(|engine| engine.edit(&workflow, editing::changes(&workflow, &edited)))
             .unwrap()
@@ -289,4 +290,52 @@ fn the_audit_fails_a_workflow_that_is_half_finished() {
     rebase(&shop, Wish::default()).unwrap();
     let found = audit(&shop.workspace(), None).unwrap();
     assert_eq!((found.ok, found.unfinished), (false, Some((1, 2))));
+}
+
+#[test]
+fn a_conflict_in_a_page_does_not_spare_the_tests() {
+    let shop = branch(&[("One", "echo mine >NEWS.md; touch one")]);
+    shop.sh("printf 'test:\\n\\t@! test -e clash\\n' >$T/Makefile");
+    shop.check_with("make -f $T/Makefile test");
+    they_push(&shop, "main", "echo theirs >NEWS.md");
+    rebase(&shop, Wish::default()).unwrap();
+    shop.sh("echo both >NEWS.md");
+    assert!(rebase(&shop, Wish::default()).unwrap().for_person.contains("Checks passed"));
+}
+
+#[test]
+fn a_follow_up_leaves_one_description_of_the_whole() {
+    let shop = Shop::new("echo 1 >a");
+    let work = |file: &str, session: Option<&str>, behaviour: &str, limits: &str| {
+        let branching = if file == "one" { Branching::New } else { Branching::Here };
+        let session = session.map(str::to_owned);
+        let start = Start {
+            description: format!("Add {file}"),
+            quick: true,
+            branching,
+            session,
+            ..Start::default()
+        };
+        shop.drive(|engine| engine.start(start.into())).unwrap();
+        shop.ask(Action::ApprovePlan, "Do it.");
+        shop.sh(&format!("touch {file}"));
+        shop.hand_in();
+        let summary =
+            Summary { title: String::new(), behaviour: behaviour.into(), limits: limits.into() };
+        let done = Transition::new(Action::CompoundDone, "", Caller::Unattended);
+        shop.drive(|engine| engine.transition(done, summary)).unwrap();
+        description(&shop)
+    };
+    work("one", None, "It counts.", "Only to one.");
+    // From a terminal, nobody was shown what is there.
+    assert!(
+        work("two", None, "To two.", "")
+            .starts_with("It counts.\n\nTo two.\n\n## Known limits\n\nOnly to one.")
+    );
+    shop.sh("git commit -qm Mine --allow-empty");
+    let text = work("three", Some("agent"), "It counts to three.", "None");
+    assert!(text.starts_with("It counts to three.\n\n## Verification"), "{text}");
+    assert_eq!(text.matches("Reviewed by models.").count(), 1);
+    assert!(text.contains("also changed outside wf"), "{text}");
+    assert_eq!(wf_engine::description::title(&shop.workflow(), &Default::default()), "Add one");
 }

@@ -150,6 +150,7 @@ pub fn said(author: &str, body: &str) -> Value {
 pub fn proposal(branch: &str, commit: &CommitId, key: &str, title: &str, text: &str) -> Proposal {
     let [branch, key, title, text] = [branch, key, title, text].map(str::to_owned);
     Proposal {
+        was_published: false,
         branch,
         commit: commit.clone(),
         key,

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use wf_base::text::{self, paragraphs};
-use wf_state::{Branching, Finding, Stage, Todo, Workflow};
+use wf_state::{Branching, EarlierWork, Finding, Stage, Todo, Workflow};
 
 use crate::words;
 
@@ -140,9 +140,20 @@ fn closing_guide(workflow: &Workflow) -> String {
         guide += "wf lists these limits itself, so leave them out of `limits`:\n";
         guide += &bullets(remarks);
     }
-    if workflow.start.branching == Branching::Here {
-        guide +=
-            "Leave out the branch's earlier work: your text is added below what is said of it.";
+    match workflow.start.earlier_work.as_ref().filter(|_| workflow.rewrites_description()) {
+        Some(EarlierWork { summary, .. }) => {
+            guide += &format!(
+                "Your `summary` and `limits` replace these of the branch's earlier work. So describe \
+                 the whole branch as it now is, and not its history. Keep what is still true, and if \
+                 no limit is left, give \"None\".\n<summary>\n{}\n</summary>\n<limits>\n{}\n</limits>",
+                summary.behaviour, summary.limits
+            );
+        }
+        None if workflow.start.branching == Branching::Here => {
+            guide +=
+                "Leave out the branch's earlier work: your text is added below what is said of it.";
+        }
+        None => {}
     }
     guide
 }

@@ -167,7 +167,7 @@ impl Session<'_> {
         let note = self.request.text.clone();
         self.attach()?;
         if id.as_ref().is_some_and(|id| !id.is_empty()) && id != self.open_dialog() {
-            self.reply.shown = "That question has been answered elsewhere.".to_owned();
+            self.reply.shown = "That question has been answered or changed elsewhere.".to_owned();
             self.brief()?;
             self.reply.text = paragraphs([self.reply.shown.clone(), self.reply.text.clone()]);
             return Ok(());
@@ -182,7 +182,7 @@ impl Session<'_> {
                 self.send(Event::Decide(Answer::RevisePlan, format!("I want this plan:\n\n{note}")))
             }
             EDIT_WORDS => {
-                let workflow = self.workspace.workflow_to_edit()?;
+                let workflow = self.workspace.workflow_to_edit(false)?;
                 self.drive(|engine| {
                     engine.edit(&workflow, crate::editing::changes(&workflow, &note))
                 })

@@ -439,7 +439,8 @@ fn words(notice: &Notice, workflow: &Workflow) -> Words {
         N::Done(work) => both(format!("Done. {}", say::whereabouts(work).join("\n"))),
         N::WaysOn => {
             let pr = "`wf pr` opens or updates its pull request, and ";
-            let pr = if workflow.is_pushed() { pr } else { "" };
+            let is_open = matches!(workflow.closing.pull_request, Some(Ok(_)));
+            let pr = if workflow.is_pushed() && !is_open { pr } else { "" };
             let ways = say::way_back(workflow).map(|back| format!("{pr}`wf leave` {back}."));
             person(joined(ways.into_iter().chain([say::reviewers_notes(workflow)])))
         }
@@ -461,7 +462,7 @@ fn words(notice: &Notice, workflow: &Workflow) -> Words {
         )),
         N::Halted(halt) => person(say::halt(halt)),
         N::RepliesWait => person(format!(
-            "These replies are not posted. `wf edit` changes them, and `wf pr --reply` posts them.\n\n{}",
+            "These replies are not posted. `wf edit --replies` changes them, and `wf pr --reply` posts them.\n\n{}",
             crate::editing::replies(workflow)
         )),
         N::Replied(Ok(said)) => both(said),

@@ -148,6 +148,7 @@ pub fn whereabouts(whereabouts: &Option<Whereabouts>) -> Vec<String> {
     let Some(it) = whereabouts else { return Vec::new() };
     let pushed = it.pushed_to.as_ref().map_or("not pushed".into(), |to| format!("pushed to {to}"));
     let mut lines = vec![match it.commits {
+        Some(0) => format!("It made no commit on {}.", branch(&it.branch)),
         Some(n) => format!("{} on {}, {pushed}.", text::count(n, "commit"), branch(&it.branch)),
         None => "The work is in the project's files; nothing was committed.".to_owned(),
     }];

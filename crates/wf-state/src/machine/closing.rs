@@ -107,6 +107,10 @@ impl Step {
     /// An agent that hands the last TODO in with comments unanswered is told so once.
     pub(super) fn sends_back_for_answers(&mut self, notes: &str, caller: Caller) -> bool {
         let unanswered = self.workflow.take_answers(notes);
+        if self.workflow.needs_only_replies() {
+            // The answers say why nothing has changed, if nothing has.
+            self.current_mut().expect("a hand-in is a TODO's").was_told_of_no_change = true;
+        }
         let is_due =
             !unanswered.is_empty() && self.workflow.on_last_todo() && caller != Caller::Person;
         if !is_due || std::mem::replace(&mut self.workflow.closing.was_told_of_comments, true) {

@@ -18,7 +18,7 @@ impl Step {
             return self.impl_cleared(Clearance::Waiver(waiver), None);
         }
         if self.changes_nothing(self.attempt()) {
-            if self.workflow.only_checks_now() {
+            if self.workflow.only_checks_now() || self.workflow.needs_only_replies() {
                 return self.impl_cleared(Clearance::Checks, None);
             }
             // Reviewers have nothing to read, so only the person can let an empty TODO pass.

@@ -165,6 +165,7 @@ impl Step {
             spellings,
             untracked_instructions,
             hooks,
+            earlier_work,
             pinned,
             mut notices,
         } = prepared;
@@ -191,6 +192,7 @@ impl Step {
         }
         workflow.custody.kept_folders = kept_folders;
         workflow.custody.hooks = hooks;
+        workflow.start.earlier_work = earlier_work;
         workflow.custody.own_branch.clone_from(&tracking.head.branch);
         workflow.commands.spellings = spellings;
         workflow.untracked_instructions = untracked_instructions;
