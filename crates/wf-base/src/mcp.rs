@@ -44,12 +44,18 @@ pub struct Call<'a> {
     /// Is set when the client gives up the call, or goes away.
     pub cancel: &'a Cancel,
     peer: &'a Peer,
+    result_meta: OnceLock<Value>,
 }
 
 impl Call<'_> {
     /// What the client said of itself: its `clientInfo` and its `capabilities`.
     pub fn client(&self) -> &Value {
         self.peer.client.get().unwrap_or(&Value::Null)
+    }
+
+    /// Gives the result a `_meta`, which is for the client and not for its model.
+    pub fn annotate(&self, meta: Value) {
+        let _ = self.result_meta.set(meta);
     }
 
     /// Tells how the call goes, if the client has asked for that.
@@ -131,6 +137,7 @@ impl Peer {
             meta: &params["_meta"],
             cancel,
             peer: self,
+            result_meta: OnceLock::new(),
         };
         // Without an answer, the client would wait for as long as it allows a call.
         let result = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| tools.call(&call)))
@@ -138,7 +145,10 @@ impl Peer {
         if !cancel.is_cancelled() {
             let (Ok(text) | Err(text)) = &result;
             let content = json!([{"type": "text", "text": text}]);
-            let result = json!({"content": content, "isError": result.is_err()});
+            let mut result = json!({"content": content, "isError": result.is_err()});
+            if let Some(meta) = call.result_meta.into_inner() {
+                result["_meta"] = meta;
+            }
             self.send(json!({"id": request["id"], "result": result}));
         }
     }

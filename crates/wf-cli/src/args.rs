@@ -208,6 +208,9 @@ pub enum Command {
     },
     /// Check Pi, the extension, reviewer models, git, the sandbox and the project's files
     Doctor,
+    /// Serve a reviewer's tools on stdin and stdout, from the review that listens on this socket
+    #[command(name = wf_verify::RELAY, hide = true)]
+    ReviewTools { socket: PathBuf },
     /// Print a completion script
     #[command(
         after_help = "Example:\n  wf completions bash > ~/.local/share/bash-completion/completions/wf"
@@ -428,7 +431,7 @@ pub struct OrdersArgs {
     /// What the work is meant to do
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     pub task: Option<String>,
-    /// A reviewer's model, in place of stages.verify.models; may be repeated
+    /// A reviewer's model, or claude or codex with perhaps :MODEL, in place of stages.verify.models; may be repeated
     #[arg(long = "model", value_name = "PROVIDER/ID")]
     pub models: Vec<String>,
 }

@@ -37,7 +37,9 @@ fn run(cli: Cli, json: bool) -> Result<Answer> {
     let folder = cli.directory.as_deref().unwrap_or(Path::new("."));
     let mut workspace = match cli.command {
         // These run before every tool call or prompt, and need little or none of the state.
-        Command::Guard(_) | Command::Repomap(_) => Workspace::locate(folder, host)?,
+        Command::Guard(_) | Command::Repomap(_) | Command::ReviewTools { .. } => {
+            Workspace::locate(folder, host)?
+        }
         _ => Workspace::open(folder, host)?,
     };
     diagnostics::start(&workspace.project, json);
@@ -87,6 +89,10 @@ fn run(cli: Cli, json: bool) -> Result<Answer> {
         Command::Context { query, files } => context::run(here, query, &files),
         Command::Settings { command } => settings::run(here, command),
         Command::Doctor => Ok(doctor::run(here)),
+        Command::ReviewTools { socket } => {
+            wf_verify::relay(&socket).context("the review that has these tools is gone")?;
+            Ok(Answer::new("", ()))
+        }
         Command::Completions { shell } => Ok(args::completions(shell)),
         Command::Hook { event } => hook::run(here, event),
     }

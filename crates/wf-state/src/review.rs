@@ -70,6 +70,9 @@ pub struct ReviewerRun {
     pub usage: Usage,
     /// Wall time.
     pub millis: u64,
+    /// Whether its program reports only tokens.
+    #[serde(default, rename = "costUnknown", skip_serializing_if = "std::ops::Not::not")]
+    pub cost_unknown: bool,
 }
 
 /// The result of one round of review.

@@ -1,6 +1,6 @@
 //! Prompts, the panel of reviewers, their replies and the findings ledger.
 //!
-//! [`review`] gives a [`Request`] to a [`Panel`] of Pi processes, has the scripts in their replies
+//! [`review`] gives a [`Request`] to a [`Panel`] of reviewers, has the scripts in their replies
 //! run, and folds those replies into the ledger of findings.
 //! Running the project's checks, counting rounds, holding and
 //! deciding what is excused are the caller's.
@@ -17,7 +17,8 @@
 //! ```
 //!
 //! [`answers`] finds the agent's answers to findings in its notes, and [`render_findings`] lists
-//! findings for people and models. Only `pi` runs processes, or knows how Pi works.
+//! findings for people and models. A reviewer's program is one trait: `pi` has Pi, and `served` has
+//! Claude Code and Codex. Nothing else runs processes, or knows how those work.
 
 /// A regular expression that is compiled on first use.
 macro_rules! pattern {
@@ -47,6 +48,7 @@ mod report;
 mod request;
 mod reviewer;
 mod scripts;
+mod served;
 mod submission;
 mod summary;
 mod wording;
@@ -61,9 +63,10 @@ pub use place::read_statement;
 pub use reply::parse;
 pub use request::Request;
 pub use reviewer::{Activity, Progress};
+pub use served::{RELAY, relay};
 pub use wording::{
-    comment_text, finding_json, finding_text, render_findings, run_text, scripts_text,
-    severity_label,
+    comment_text, cost_unknown, finding_json, finding_text, render_findings, run_text,
+    scripts_text, severity_label,
 };
 
 /// Why a review came to no result. A reviewer that fails is a result.

@@ -19,9 +19,11 @@ use crate::{ledger, report};
 /// Who reviews, and how they are run.
 #[derive(Clone, Debug)]
 pub struct Panel {
-    /// The program that runs each reviewer.
+    /// The program that runs each model that names no other.
     pub pi: Pi,
-    /// The models, as Pi names them. With none, Pi's default model reviews.
+    /// The `wf` program, which guards the reviewers' tool calls.
+    pub wf_exe: PathBuf,
+    /// The models, as the settings name them. With none, Pi's default model reviews.
     pub models: Vec<String>,
     /// The models to ask in turn when a reviewer's own gives no usable answer.
     pub fallback_models: Vec<String>,
@@ -42,6 +44,11 @@ pub struct Panel {
 }
 
 impl Panel {
+    /// A reviewer may start a server, which would answer for the code of a later round.
+    pub(crate) fn marks_dir(&self) -> PathBuf {
+        self.replies_dir.with_file_name("running")
+    }
+
     /// Each model once. No model means Pi's default.
     fn distinct_models(&self) -> Vec<Option<&str>> {
         let mut models = Vec::new();
@@ -87,9 +94,10 @@ pub trait Listener: Sync {
     /// A model has answered one request.
     fn used(&self, _usage: Usage) {}
 
-    /// Whether [`may_spend`](Self::may_spend) has to be asked before each request.
-    fn has_cap(&self) -> bool {
-        false
+    /// The dollars that are left under a cap. With one, [`may_spend`](Self::may_spend) has to be
+    /// asked before each request.
+    fn money_left(&self) -> Option<f64> {
+        None
     }
 
     /// Whether a reviewer may make its next request. After a no, the round has to be cancelled.

@@ -8,7 +8,7 @@ use wf_state::{Fate, Finding, Note, ReviewKind, ReviewerRun, Verdict};
 
 use crate::Request;
 use crate::ledger::Round;
-use crate::wording::{comment_list, indented, render, scripts_text};
+use crate::wording::{comment_list, cost_unknown, indented, render, scripts_text};
 
 /// A decided round, to be put into words.
 pub(crate) struct Summary<'a> {
@@ -29,6 +29,7 @@ impl Summary<'_> {
             Some(format!("- {}: {}", one_line(&run.name), run.problem.as_ref()?))
         });
         parts.push(titled("No usable answer from:", problems));
+        parts.push(cost_unknown(self.reviewers));
         parts.push(replies_note.to_owned());
         parts.push(self.verdict_line());
         paragraphs(parts)

@@ -138,3 +138,17 @@ pub(crate) fn indented(text: &str, width: usize) -> String {
     }
     result
 }
+
+/// Says whose cost is missing from the dollars; empty if nobody's is.
+pub fn cost_unknown<'a>(runs: impl IntoIterator<Item = &'a wf_state::ReviewerRun>) -> String {
+    let runs: Vec<_> = runs.into_iter().filter(|run| run.cost_unknown).collect();
+    if runs.is_empty() {
+        return String::new();
+    }
+    let tokens: u64 = runs.iter().map(|run| run.usage.tokens()).sum();
+    let names = std::collections::BTreeSet::from_iter(runs.iter().map(|run| &run.name));
+    format!(
+        "No cost is reported for {}. Those {tokens} tokens count towards `maxTokens`, and towards no limit in dollars.",
+        wf_base::text::list(names, 5)
+    )
+}

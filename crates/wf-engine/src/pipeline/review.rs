@@ -126,8 +126,8 @@ impl Listener for Round<'_> {
         self.pipeline.watch.observer.reviewer_used(usage);
     }
 
-    fn has_cap(&self) -> bool {
-        self.workflow.is_some_and(|it| run::has_cap(&self.pipeline.workspace.project, it))
+    fn money_left(&self) -> Option<f64> {
+        run::money_left(&self.pipeline.workspace.project, self.workflow?)
     }
 
     fn may_spend(&self) -> bool {
@@ -164,10 +164,10 @@ impl Pipeline<'_> {
         Ok(Panel {
             pi: Pi {
                 command: workspace.host.pi_command()?,
-                wf_exe: workspace.host.wf_exe.clone(),
                 extensions: verify.extensions.iter().map(Into::into).collect(),
                 api_key: self.watch.api_key.clone(),
             },
+            wf_exe: workspace.host.wf_exe.clone(),
             models: verify.models_or(self.model.or(default_model.as_deref())),
             fallback_models: verify.fallback_models.clone(),
             concurrency: verify.concurrency,

@@ -34,8 +34,10 @@ pub fn cap_reached_by(project: &Project, workflow: &Workflow) -> Option<Limit> {
     running_roster(project, workflow)?.cap_reached(project)
 }
 
-pub(crate) fn has_cap(project: &Project, workflow: &Workflow) -> bool {
-    running_roster(project, workflow).is_some_and(|roster| roster.max_cost.is_some())
+/// The dollars that are left under the cap, if there is one.
+pub(crate) fn money_left(project: &Project, workflow: &Workflow) -> Option<f64> {
+    let roster = running_roster(project, workflow)?;
+    Some(roster.max_cost? - roster.cost(project))
 }
 
 pub(crate) fn record_cost(project: &Project, workflow: &Workflow) -> Result<(), FileError> {

@@ -18,7 +18,7 @@ use wf_state::settings::GitSettings;
 use wf_state::{Mode, Stage};
 
 pub use self::cap::cap_reached_by;
-pub(crate) use self::cap::{has_cap, record_cost};
+pub(crate) use self::cap::{money_left, record_cost};
 pub use self::task::{Source, Started, Task};
 use crate::door::{Door, Reader};
 use crate::{Rejection, Workspace, worktrees};

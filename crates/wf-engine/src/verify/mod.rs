@@ -105,7 +105,7 @@ impl Orders {
         if let Some(model) = self.models.iter().find(|it| !models.allows(&serde_json::json!([it])))
         {
             bail!(Rejection::usage(format!(
-                "\"{model}\" is not a model's name; give it as PROVIDER/ID, as `pi --list-models` does"
+                "\"{model}\" is not a model's name; give it as PROVIDER/ID, as `pi --list-models` does, or as claude[:MODEL] or codex[:MODEL]"
             )));
         }
         Ok(())

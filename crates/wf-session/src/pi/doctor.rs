@@ -9,6 +9,7 @@ use serde_json::{Value, json};
 use wf_base::{process, text};
 use wf_engine::{Workspace, commands, probe};
 use wf_sandbox::Level;
+use wf_state::settings::vendor_of;
 use wf_state::{Settings, Stage, Usage};
 
 use crate::Failure;
@@ -49,6 +50,7 @@ pub struct Row {
 pub fn examine(workspace: &Workspace) -> Vec<Row> {
     let mut doctor = Doctor::new(workspace, None);
     doctor.pi();
+    doctor.other_reviewers();
     doctor.git();
     doctor.sandbox();
     doctor.files();
@@ -70,6 +72,7 @@ pub(crate) struct Found {
 pub(crate) fn examine_pi(workspace: &Workspace, model: Option<String>) -> Found {
     let mut doctor = Doctor { is_patient: true, ..Doctor::new(workspace, model) };
     doctor.pi();
+    doctor.other_reviewers();
     doctor.found
 }
 
@@ -203,13 +206,12 @@ impl<'a> Doctor<'a> {
         let verify = &self.settings.stages.verify;
         let mut reviewers = verify.models_or(name_of(running).as_deref());
         reviewers.extend(verify.fallback_models.iter().cloned());
+        reviewers.retain(|model| vendor_of(model).is_none());
         // One that only a reviewer's own extension provides is not in Pi's list.
         let (to_try, unknown): (Vec<_>, Vec<_>) = reviewers
             .into_iter()
             .partition(|model| available.contains(model) || !verify.extensions.is_empty());
-        if let Err(error) = self.try_reviewers(to_try) {
-            self.fault("reviewers", error, "Fix that, and run `wf doctor` again.");
-        }
+        self.try_reviewers(to_try);
         for model in unknown {
             self.fault("reviewers", format!("Pi cannot use {model}"), fix);
         }
@@ -222,15 +224,31 @@ impl<'a> Doctor<'a> {
         }
     }
 
-    fn try_reviewers(&mut self, models: Vec<String>) -> anyhow::Result<()> {
+    /// Claude Code and Codex review whether or not Pi works.
+    fn other_reviewers(&mut self) {
+        let verify = &self.settings.stages.verify;
+        let named = verify.models.iter().chain(&verify.fallback_models);
+        self.try_reviewers(named.filter(|model| vendor_of(model).is_some()).cloned().collect());
+    }
+
+    fn try_reviewers(&mut self, models: Vec<String>) {
         if models.is_empty() {
-            return Ok(());
+            return;
         }
+        let tried = match probe::reviewers(self.workspace, &self.settings, models, 2 * PATIENCE) {
+            Ok(tried) => tried,
+            Err(error) => {
+                return self.fault("reviewers", error, "Fix that, and run `wf doctor` again.");
+            }
+        };
         let mut working = Vec::new();
-        for (model, run) in probe::reviewers(self.workspace, &self.settings, models, 2 * PATIENCE)?
-        {
+        for (model, run) in tried {
             self.found.used += run.usage;
             match run.problem {
+                None if run.cost_unknown => {
+                    working
+                        .push(format!("{model} (reports no cost, so only its tokens are counted)"));
+                }
                 None => working.push(model),
                 Some(problem)
                     if wf_verify::outage::will_pass(&problem, false) && self.is_patient =>
@@ -251,7 +269,6 @@ impl<'a> Doctor<'a> {
         if !working.is_empty() {
             self.ok("reviewers", text::list(working, 10));
         }
-        Ok(())
     }
 
     fn git(&mut self) {

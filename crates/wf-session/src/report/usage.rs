@@ -34,5 +34,7 @@ pub(super) fn table(workflow: &Workflow) -> String {
     if !lines.is_empty() {
         lines.insert(0, format!("Used in all:    {}", words::usage(workflow.usage())));
     }
+    let unknown = wf_verify::cost_unknown(workflow.rounds.iter().flat_map(|it| &it.reviewers));
+    lines.extend(Some(unknown).filter(|it| !it.is_empty()));
     lines.join("\n")
 }

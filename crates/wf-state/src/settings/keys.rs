@@ -28,7 +28,7 @@ pub enum Kind {
     Dollars,
     /// `provider/id`.
     Model,
-    /// A list of `provider/id`.
+    /// A list of `provider/id`, `claude[:MODEL]` or `codex[:MODEL]`.
     Models,
     /// One of these words.
     OneOf(&'static [&'static str]),
@@ -47,6 +47,28 @@ pub struct Invalid(String);
 
 const fn key(name: &'static str, kind: Kind, default: &'static str, about: &'static str) -> Key {
     Key { name, kind, about, default }
+}
+
+/// A program other than Pi that can review.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Vendor {
+    /// Claude Code.
+    Claude,
+    /// Codex.
+    Codex,
+}
+
+/// The program in a reviewer's name such as `claude:opus`, with the model unless it is the default.
+pub fn vendor_of(name: &str) -> Option<(Vendor, Option<&str>)> {
+    let (program, model) =
+        name.split_once(':').map_or((name, None), |(it, model)| (it, Some(model)));
+    let vendor = match program {
+        "claude" => Vendor::Claude,
+        "codex" => Vendor::Codex,
+        _ => return None,
+    };
+    let is_word = |model: &str| !model.is_empty() && !model.contains(char::is_whitespace);
+    model.is_none_or(is_word).then_some((vendor, model))
 }
 
 const THINKING: Kind = Kind::OneOf(THINKING_LEVELS);
@@ -142,7 +164,7 @@ impl Key {
             Kind::Whole(min, max, unit) => format!("{min} to {max} {unit}"),
             Kind::Dollars => "dollars, above 0".to_owned(),
             Kind::Model => "provider/id".to_owned(),
-            Kind::Models => "a list of provider/id".to_owned(),
+            Kind::Models => "a list of provider/id, claude[:MODEL] or codex[:MODEL]".to_owned(),
             Kind::OneOf(words) => format!("one of {}", words.join(", ")),
             Kind::Texts => "a list of texts".to_owned(),
             Kind::Place => "repository, local, or a folder".to_owned(),
@@ -164,7 +186,9 @@ impl Key {
             Kind::Place => value.as_str().is_some_and(is_place),
             Kind::Pattern => value.as_str().is_some_and(is_pattern),
             Kind::Model => is_model(value),
-            Kind::Models => value.as_array().is_some_and(|items| items.iter().all(is_model)),
+            Kind::Models => value.as_array().is_some_and(|items| {
+                items.iter().all(|it| is_model(it) || it.as_str().and_then(vendor_of).is_some())
+            }),
             Kind::OneOf(words) => value.as_str().is_some_and(|word| words.contains(&word)),
             Kind::Texts => value.as_array().is_some_and(|items| items.iter().all(is_text)),
         }
@@ -220,6 +244,7 @@ pub fn schema() -> Value {
         "title": "wf settings",
     });
     let model = json!({"type": "string", "pattern": "^[^/]+/.+$"});
+    let reviewer = json!({"type": "string", "pattern": "^([^/]+/.+|(claude|codex)(:\\S+)?)$"});
     for key in KEYS {
         let mut node = &mut schema;
         for part in key.name.split('.') {
@@ -233,7 +258,7 @@ pub fn schema() -> Value {
             Kind::Place => json!({"type": "string", "minLength": 1}),
             Kind::Pattern => json!({"type": "string", "pattern": "\\{name\\}"}),
             Kind::Model => model.clone(),
-            Kind::Models => json!({"type": "array", "items": model}),
+            Kind::Models => json!({"type": "array", "items": reviewer}),
             Kind::OneOf(words) => json!({"enum": words}),
             Kind::Texts => json!({"type": "array", "items": {"type": "string", "minLength": 1}}),
         };
@@ -280,5 +305,17 @@ mod tests {
             parse("maxRetries", "21"),
             Err("maxRetries takes 1 to 20 rounds, not 21".into())
         );
+    }
+
+    #[test]
+    fn only_a_reviewer_may_be_another_program() {
+        let reviewers = Key::named("stages.verify.models").unwrap();
+        assert!(reviewers.parse("claude, codex:gpt-5.5, acme/large:high").is_ok());
+        assert_eq!(vendor_of("claude:a/b:0"), Some((Vendor::Claude, Some("a/b:0"))));
+        assert_eq!(vendor_of("claude/opus"), None);
+        for name in ["claude:", "codex: x", "gemini:pro", "claudette"] {
+            assert!(reviewers.parse(name).is_err(), "{name}");
+        }
+        assert!(Key::named("stages.plan.model").unwrap().parse("claude:opus").is_err());
     }
 }

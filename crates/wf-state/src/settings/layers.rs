@@ -198,7 +198,7 @@ mod tests {
             [
                 "f: maxRetrys is ignored; did you mean maxRetries?",
                 "f: preflight takes an object, so 3 is ignored",
-                r#"f: stages.verify.models takes a list of provider/id, so ["a/b",""] is read as ["a/b"]"#,
+                r#"f: stages.verify.models takes a list of provider/id, claude[:MODEL] or codex[:MODEL], so ["a/b",""] is read as ["a/b"]"#,
                 "f: verifyTimeout takes 1 to 600000 milliseconds, so 900000 is ignored",
                 "f: repoMap.tokenBudget takes 256 to 8192 tokens, so 50 is read as 256",
                 r#"f: git.enabled takes true or false, so "false" is read as false"#,

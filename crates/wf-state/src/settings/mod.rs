@@ -9,7 +9,7 @@ mod layers;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-pub use self::keys::{Invalid, KEYS, Key, Kind, THINKING_LEVELS, schema};
+pub use self::keys::{Invalid, KEYS, Key, Kind, THINKING_LEVELS, Vendor, schema, vendor_of};
 pub use self::layers::{Resolved, resolve, set};
 use crate::Stage;
 

@@ -291,6 +291,7 @@ impl World {
             problem: None,
             usage: Usage::new(1, 1, 0.25),
             millis: 1,
+            cost_unknown: false,
         };
         let (notes, summary, for_agent) = Default::default();
         Report { verdict, findings, reviewers: vec![reviewer], notes, summary, for_agent }

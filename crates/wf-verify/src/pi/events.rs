@@ -8,13 +8,10 @@ use wf_base::text::{gist, one_line};
 use wf_state::Usage;
 use wf_state::settings::THINKING_LEVELS;
 
-use super::{NO_MAX_THINKING, provider};
+use super::NO_MAX_THINKING;
 use crate::prompt::{needed_window, was_cut_to};
-use crate::reviewer::{Answer, News, Problem, brief};
+use crate::reviewer::{Answer, News, Problem, Reading, brief, json_text};
 use crate::{Activity, submission};
-
-/// A model that has failed to call the tool this often will not learn it.
-const MAX_REJECTED_CALLS: usize = 5;
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -79,7 +76,7 @@ pub(super) struct Transcript<'a> {
     /// The number of a request that waits for wf's leave.
     pub waiting_request: Option<u64>,
     /// What Pi has made of the provider's last error.
-    pub reading: provider::Reading,
+    pub reading: Reading,
 }
 
 impl<'a> Transcript<'a> {
@@ -96,7 +93,7 @@ impl<'a> Transcript<'a> {
         if line.starts_with(br#"{"type":"message_update""#) {
             return Some(News::Begun);
         }
-        let event: Value = serde_json::from_str(&without_lone_surrogates(line)).ok()?;
+        let event: Value = serde_json::from_str(&json_text(line)).ok()?;
         let kind = event["type"].as_str()?;
         if kind == "message_end" && event["message"]["role"] == "assistant" {
             let usage = usage_in(&event["message"]["usage"]);
@@ -203,9 +200,7 @@ impl<'a> Transcript<'a> {
 
     /// Whether nothing that Pi may still say can change the attempt's result.
     pub fn is_decided(&self) -> bool {
-        self.is_whole()
-            || self.answer.rejected.len() >= MAX_REJECTED_CALLS
-            || self.problem_of_selection().is_some()
+        self.is_whole() || self.answer.hopeless().is_some() || self.problem_of_selection().is_some()
     }
 
     pub fn answer(&self) -> Answer {
@@ -225,7 +220,7 @@ impl<'a> Transcript<'a> {
         };
         if message.stop_reason == "error" {
             let said = message.error_message.as_deref().unwrap_or("no reason");
-            return Some(provider::problem(said, &self.reading, needed_window(self.prompt)));
+            return Some(self.reading.problem("Pi", said, needed_window(self.prompt)));
         }
         // A router's messages name the model that it chose, so they count only if Pi did not say
         // which one it selected.
@@ -238,10 +233,10 @@ impl<'a> Transcript<'a> {
         if self.is_whole() {
             return self.lost_material();
         }
+        if let Some(problem) = self.answer.hopeless() {
+            return Some(problem);
+        }
         let text = match message.stop_reason.as_str() {
-            _ if self.answer.rejected.len() >= MAX_REJECTED_CALLS => {
-                format!("the model keeps calling {} wrongly", submission::TOOL)
-            }
             "stop" => "the reply came without a token count, so it seems cut; if this server \
                        never sends one, update Pi"
                 .to_owned(),
@@ -289,22 +284,6 @@ impl<'a> Transcript<'a> {
         );
         Some(Problem::TooLong { window: counted, text })
     }
-}
-
-/// JavaScript writes half of an emoji as an escape that strict JSON readers refuse.
-fn without_lone_surrogates(line: &[u8]) -> String {
-    let line = String::from_utf8_lossy(line);
-    if !line.contains("\\ud") {
-        return line.into_owned();
-    }
-    // Escaped backslashes and whole pairs are matched too, so that no match begins inside one.
-    let escapes =
-        pattern!(r"\\\\|\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}|(?<lone>\\ud[89a-f][0-9a-f]{2})");
-    let replacement = |found: &regex::Captures<'_>| match found.name("lone") {
-        Some(_) => "\u{FFFD}".to_owned(),
-        None => found[0].to_owned(),
-    };
-    escapes.replace_all(&line, replacement).into_owned()
 }
 
 /// `asked` may lack the provider, have slashes in its id, or end in a thinking level.

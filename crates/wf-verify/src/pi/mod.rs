@@ -1,14 +1,10 @@
 //! Pi as a reviewer's program: how it is started, and what its output means.
 //!
-//! The rest of the crate knows only [`Launch::attempt`], which takes a [`Job`], tells [`News`] and
-//! returns an [`Attempt`]. None of those three is particular to Pi.
-//!
 //! Pi 0.73 is provided for in `Launch::adapt_to_pi_0_73` (its flags), `Transcript::is_whole` (its
 //! cut streams) and the extension's `session_start`.
 
 mod events;
 mod extension;
-mod provider;
 
 use std::cell::{Cell, RefCell};
 use std::fs;
@@ -23,7 +19,7 @@ use wf_base::process::{self, Ending, Options, Output};
 pub use self::events::usage_in;
 use self::events::{Transcript, WaitingCall};
 use crate::prompt::needed_window;
-use crate::reviewer::{Attempt, Job, News, Problem, Sitting, brief};
+use crate::reviewer::{Attempt, Job, News, Problem, Program, Sitting};
 use crate::{Error, Panel, submission};
 
 /// How long Pi may take to exit by itself once the attempt is decided.
@@ -37,8 +33,6 @@ const LLAMA_CPP_EXTENSION: &str = "builtin:llama.cpp";
 pub struct Pi {
     /// The program and its first arguments.
     pub command: Vec<String>,
-    /// The `wf` program, which guards the reviewers' tool calls.
-    pub wf_exe: PathBuf,
     /// Extensions to load, for the models that they provide.
     pub extensions: Vec<PathBuf>,
     /// A key that Pi does not have by itself.
@@ -66,19 +60,14 @@ impl std::fmt::Debug for ApiKey {
 
 /// How Pi is started for one model. It is adapted to what that Pi turns out to lack.
 pub(crate) struct Launch<'a> {
-    pub model: Option<&'a str>,
+    model: Option<&'a str>,
     thinking: &'a str,
     loads_llama_cpp: bool,
 }
 
-impl<'a> Launch<'a> {
-    pub fn new(panel: &'a Panel, model: Option<&'a str>) -> Self {
-        let loads_llama_cpp = model.is_some_and(|model| model.starts_with("llama.cpp/"));
-        Self { model, thinking: &panel.thinking, loads_llama_cpp }
-    }
-
-    /// Has the model answer one prompt. What it finds this Pi to lack costs no request.
-    pub fn attempt(&mut self, job: &Job<'_>, hear: &mut dyn FnMut(News)) -> Result<Attempt, Error> {
+impl Program for Launch<'_> {
+    /// What it finds this Pi to lack costs no request.
+    fn attempt(&mut self, job: &Job<'_>, hear: &mut dyn FnMut(News)) -> Result<Attempt, Error> {
         loop {
             let transcript = RefCell::new(Transcript::new(self.model, &job.prompt.text));
             let failure = self.run(job, &transcript, hear)?;
@@ -89,6 +78,13 @@ impl<'a> Launch<'a> {
                 return Ok(Attempt { answer: transcript.answer(), is_whole, problem });
             }
         }
+    }
+}
+
+impl<'a> Launch<'a> {
+    pub fn new(panel: &'a Panel, model: Option<&'a str>) -> Self {
+        let loads_llama_cpp = model.is_some_and(|model| model.starts_with("llama.cpp/"));
+        Self { model, thinking: &panel.thinking, loads_llama_cpp }
     }
 
     /// Gives up what Pi 0.73 lacks, if that is the `problem`, and says whether it was.
@@ -107,13 +103,7 @@ impl<'a> Launch<'a> {
         transcript: &RefCell<Transcript<'_>>,
         hear: &mut dyn FnMut(News),
     ) -> Result<Option<Problem>, Error> {
-        let Job {
-            sitting: Sitting { request, panel, cancel, scratch, .. },
-            role,
-            prompt,
-            silence,
-            ..
-        } = *job;
+        let Job { sitting: Sitting { panel, cancel, scratch, .. }, silence, .. } = *job;
         let folder =
             tempfile::tempdir_in(scratch).map_err(FileError::io("make a folder in", scratch))?;
         let mut command = self.command(job, folder.path())?;
@@ -154,9 +144,8 @@ impl<'a> Launch<'a> {
             let patience = if transcript.is_decided() { EXIT_GRACE } else { silence };
             is_out_of_time || now.saturating_sub(last_heard) >= patience
         };
-        // A reviewer may start a server, which would answer for the code of a later round.
-        let marks_dir = panel.replies_dir.with_file_name("running");
-        let message = format!("{}\n{}", prompt.text, crate::prompt::part(role, request, prompt));
+        let marks_dir = panel.marks_dir();
+        let message = job.message();
         let options = Options {
             stdin: message.as_bytes(),
             cancel: Some(cancel),
@@ -185,9 +174,7 @@ impl<'a> Launch<'a> {
             return Ok(None);
         }
         if is_out_of_time {
-            let minutes = panel.time_limit.as_secs() / 60;
-            let text = format!("it was still at work after {minutes} minutes");
-            return Ok(Some(Problem::Final(text)));
+            return Ok(Some(Problem::late(panel.time_limit)));
         }
         Ok(Some(problem_of_ending(&output, silence)))
     }
@@ -211,7 +198,7 @@ impl<'a> Launch<'a> {
             "neededWindow": needed_window(&prompt.text),
             "thinking": self.thinking,
             "tempDir": temp_dir,
-            "asksFirst": job.sitting.listener.has_cap(),
+            "asksFirst": job.sitting.listener.money_left().is_some(),
             "seconds": panel.time_limit.as_secs(),
         });
         for (path, text) in [
@@ -232,7 +219,7 @@ impl<'a> Launch<'a> {
             .arg(&instructions)
             .current_dir(&panel.root)
             .env("WF_AGENT", "1")
-            .env("WF_BIN", &pi.wf_exe)
+            .env("WF_BIN", &panel.wf_exe)
             .env("WF_REVIEW_ORDERS", &orders);
         if let Some(model) = self.model {
             command.args(["--model", model]);
@@ -257,21 +244,13 @@ impl<'a> Launch<'a> {
 }
 
 fn problem_of_ending(output: &Output, silence: Duration) -> Problem {
-    let how = match output.ending {
-        Ending::Exited(status) => format!("ended with status {status}"),
-        Ending::Signalled(signal) => format!("was ended by signal {signal}"),
-        Ending::TimedOut | Ending::Cancelled => {
-            return Problem::Silent(format!(
-                "no answer within {} s of silence; `verifyTimeout` sets the limit",
-                silence.as_secs_f32()
-            ));
+    let lacks_model = pattern!(r"(?i)model .* not found|unknown provider");
+    match Problem::of_ending("Pi", output, silence) {
+        Problem::Other(text) if lacks_model.is_match(&String::from_utf8_lossy(&output.stderr)) => {
+            Problem::Other(
+                text + " If an extension provides the model, name it in `stages.verify.extensions`",
+            )
         }
-    };
-    let stderr = String::from_utf8_lossy(&output.stderr);
-    let said = if stderr.trim().is_empty() { "it printed no reason" } else { &stderr };
-    let mut text = format!("Pi {how}: {}", brief(said));
-    if pattern!(r"(?i)model .* not found|unknown provider").is_match(said) {
-        text += " If an extension provides the model, name it in `stages.verify.extensions`";
+        problem => problem,
     }
-    Problem::Other(text)
 }

@@ -10,6 +10,9 @@ use super::Problem;
 use crate::submission::{self, Expected};
 use crate::{Opinion, parse};
 
+/// A model that has failed to call the tool this often will not learn it.
+const MAX_REJECTED_CALLS: usize = 5;
+
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Answer {
     /// The arguments of the calls of the review tool that were accepted.
@@ -31,6 +34,13 @@ impl Answer {
         if let Err(error) = wf_base::file::write_atomic(path, json.as_bytes()) {
             log::warn!("a finished review was not kept: {error}");
         }
+    }
+
+    /// Why the reviewer gets no more tries at the tool.
+    pub fn hopeless(&self) -> Option<Problem> {
+        (self.rejected.len() >= MAX_REJECTED_CALLS).then(|| {
+            Problem::Other(format!("the model keeps calling {} wrongly", submission::TOOL))
+        })
     }
 
     /// The review. Nothing that was labelled as blocking is dropped, in whichever form it came.

@@ -2,10 +2,12 @@
 
 mod answer;
 mod problem;
+mod program;
 mod progress;
+mod provider;
 
-use std::cell::RefCell;
 use std::path::{Path, PathBuf};
+use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
 use serde_json::Value;
@@ -15,8 +17,10 @@ use wf_state::{Raiser, ReviewerRole, ReviewerRun, Usage, Verdict};
 
 pub(crate) use self::answer::Answer;
 pub(crate) use self::problem::{Problem, brief};
+use self::program::Launch;
+pub(crate) use self::program::{Program, json_text};
 pub use self::progress::{Activity, Progress};
-use crate::pi::Launch;
+pub(crate) use self::provider::Reading;
 use crate::prompt::{Material, Prompt};
 use crate::scripts::{Scripts, Told};
 use crate::{Error, Listener, Opinion, Panel, Request, decision};
@@ -43,14 +47,32 @@ pub(crate) struct Job<'a> {
     pub prompt: &'a Prompt,
     /// How long the model may stay silent.
     pub silence: Duration,
-    told: RefCell<Told>,
+    told: Mutex<Told>,
 }
 
 impl Job<'_> {
+    /// The material, and then this reviewer's part.
+    pub fn message(&self) -> String {
+        let part = crate::prompt::part(self.role, self.sitting.request, self.prompt);
+        format!("{}\n{part}", self.prompt.text)
+    }
+
+    /// Returns at once if another request may be paid for, and else when `cancel` is set.
+    pub fn wait_for_leave(&self, cancel: &Cancel) -> Result<(), Error> {
+        if self.sitting.listener.may_spend() {
+            return Ok(());
+        }
+        cancel.sleep(Duration::MAX);
+        Err(Error::Cancelled)
+    }
+
     /// Why a call of the review tool is not taken as it is; nothing if it is. This runs its scripts.
     pub fn objections(&self, review: &Value) -> Vec<String> {
         match self.prompt.expected.read(review) {
-            Ok(reply) => self.sitting.scripts.objections(&reply, &mut self.told.borrow_mut()),
+            Ok(reply) => {
+                let mut told = self.told.lock().expect("a script's run does not panic");
+                self.sitting.scripts.objections(&reply, &mut told)
+            }
             Err(faults) => faults,
         }
     }
@@ -148,6 +170,7 @@ impl<'a> Reviewer<'a> {
             problem: None,
             usage: Usage::default(),
             millis: 0,
+            cost_unknown: false,
         };
         let outcome = Outcome {
             run,
@@ -323,21 +346,23 @@ impl<'a> Reviewer<'a> {
             role: self.seat.role,
             prompt,
             silence,
-            told: RefCell::default(),
+            told: Mutex::default(),
         };
+        let reports_cost = launch.program.reports_cost();
         let mut hear = |news| match news {
             News::Activity(activity) => self.tell(activity),
             News::Begun => (self.on_begun)(),
             News::Used(usage) => {
                 if usage.tokens() > 0 {
                     (self.on_begun)();
+                    self.outcome.run.cost_unknown |= !reports_cost;
                 }
                 self.outcome.run.usage += usage;
                 self.sitting.listener.used(usage);
             }
             News::Answered(answer) => drop(keep(&answer)),
         };
-        let Attempt { answer, is_whole, problem } = launch.attempt(&job, &mut hear)?;
+        let Attempt { answer, is_whole, problem } = launch.program.attempt(&job, &mut hear)?;
         self.outcome.record += &answer.record();
         let Some(problem) = problem else { return Ok(keep(&answer)) };
         if is_whole

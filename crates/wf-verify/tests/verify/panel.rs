@@ -58,10 +58,10 @@ impl Bench {
         let panel = Panel {
             pi: Pi {
                 command: ["sh", "-c", REPLAY, "pi"].map(String::from).into(),
-                wf_exe: "wf".into(),
                 extensions: Vec::new(),
                 api_key: None,
             },
+            wf_exe: "wf".into(),
             models: replies
                 .iter()
                 .map(|(model, _)| model.to_string())
