@@ -15,7 +15,7 @@ import { Sandbox, STAND_IN, WF } from "./sandbox.mjs";
 const NAME = "shop/cart";
 const MOST_TRIES = 40;
 
-/** The person, who repeats a command that was killed and removes a lock when told to. */
+/** The person, who repeats a command that was killed and removes a lock or a file when told to. */
 class Person {
 	kills = 0;
 	usualMs = 300;
@@ -31,6 +31,8 @@ class Person {
 			assert.ok(answers.length < MOST_TRIES, `no way on: ${JSON.stringify(answers.slice(-3))}`);
 			answers.push(await this.#run(args));
 			const { text, error, hold } = answers.at(-1) ?? {};
+			const inTheWay = /(\S+) has changes that .* move it away/.exec(hold?.question ?? "");
+			if (inTheWay) rmSync(resolve(this.box.project, inTheWay[1]));
 			for (const [, lock, config] of [text, error, hold?.question].join("\n").matchAll(STALE_LOCK))
 				rmSync(resolve(this.box.project, lock ?? `${config}.lock`), { force: true });
 		}

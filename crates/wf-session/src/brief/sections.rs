@@ -94,7 +94,8 @@ pub fn stage(workflow: &Workflow) -> String {
         (Stage::Plan, _) => paragraphs([
             section(
                 "Now: plan",
-                &(plan_guide(workflow) + alone_guide(workflow) + &branch_guide(workflow)),
+                &(plan_guide(workflow).replace("{ask}", when_unclear(workflow))
+                    + &branch_guide(workflow)),
             ),
             commands(workflow),
             merges(workflow),
@@ -233,11 +234,11 @@ fn plan_guide(workflow: &Workflow) -> String {
     }
 }
 
-fn alone_guide(workflow: &Workflow) -> &'static str {
-    if !workflow.start.is_unattended {
-        return "";
+fn when_unclear(workflow: &Workflow) -> &'static str {
+    match workflow.start.is_unattended {
+        true => "make a safe guess and list it under `## Assumptions`, as nobody is there to ask",
+        false => "ask the person now",
     }
-    "Nobody is there to ask, so guess what you safely can, and list it under `## Assumptions`.\n"
 }
 
 fn branch_guide(workflow: &Workflow) -> String {
