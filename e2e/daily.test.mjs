@@ -126,7 +126,7 @@ test("a second Pi only reads until its person chooses", async (t) => {
 	const { folder } = (await box.wf("list")).workflows.at(-1);
 	await until(() => isDone(box, "-C", folder));
 	assert.equal(box.git("diff", "--name-only", "main", "wf/paint-fence"), "fence");
-	assert.match(second.dialogs[0].title, /Another Pi is running a workflow here: Paint the door/);
+	assert.match(second.dialogs[0].title, /Another agent is running a workflow here: Paint the door/);
 
 	await second.idle();
 	await second.prompt("/workflow-leave", 0);

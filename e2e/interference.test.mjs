@@ -35,7 +35,7 @@ test("a second Pi with nobody at it only looks on", async (t) => {
 	await box.rpc().prompt("/workflow --quick Write a");
 	box.model.agent = [move("approvePlan"), say("It is a shop."), say("never asked")];
 	assert.deepEqual(await box.print("What is this?"), { code: 0, stdout: "It is a shop.\n", stderr: "" });
-	assert.match(lastRequest(box).last, /Another Pi is running the workflow/);
+	assert.match(lastRequest(box).last, /Another agent is running the workflow/);
 	const { stage, amendments } = await box.wf("log");
 	assert.deepEqual([stage, amendments], ["plan", []]);
 });

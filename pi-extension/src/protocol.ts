@@ -1,4 +1,4 @@
-// Made from crates/wf-session/src/pi/protocol.rs. Do not edit.
+// Made from crates/wf-session/src/session/protocol.rs. Do not edit.
 
 export type HookEvent = "session" | "view" | "input" | "interjection" | "prompt" | "brief" | "spending" | "touched" | "blocked" | "stopped" | "failed" | "transition" | "memory" | "conventions" | "decide" | "workflow" | "pr" | "rebase" | "said" | "finding" | "keep" | "include" | "trust" | "leave" | "pause" | "cancel" | "undo" | "settings";
 

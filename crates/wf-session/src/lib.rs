@@ -31,6 +31,7 @@ pub mod pi;
 pub mod pull_request;
 pub mod report;
 pub mod run;
+mod session;
 mod told;
 mod words;
 

@@ -18,7 +18,7 @@ use crate::words::next_call;
 pub const RESET_MARKER: &str = "[WF_RESET]";
 
 /// All that an agent is told when another is running the workflow.
-pub const ONLOOKER: &str = "[wf] Another Pi is running a workflow in this project, so you can only \
+pub const ONLOOKER: &str = "[wf] Another agent is running a workflow in this project, so you can only \
     read here. Answer what you can, and leave the workflow to it. To take it over, or to work in a \
     checkout of their own, the person types /workflow.";
 

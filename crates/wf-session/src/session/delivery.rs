@@ -1,4 +1,4 @@
-//! Pi's commands for a branch that is finished: its pull request, and its rebase.
+//! The person's commands for a branch that is finished: its pull request, and its rebase.
 
 use anyhow::{Result, bail};
 use wf_base::text;

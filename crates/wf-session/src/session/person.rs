@@ -1,4 +1,4 @@
-//! Events that come from the person in Pi.
+//! Events that come from the person.
 
 use anyhow::Result;
 use serde::Deserialize;

@@ -1,4 +1,4 @@
-//! The ways in which a workflow starts from Pi.
+//! The ways in which a workflow starts from a host.
 
 use anyhow::{Context, Result, bail};
 use wf_memory::Notes;
@@ -45,7 +45,7 @@ impl Session<'_> {
                 self.is_onlooker = false;
                 self.attach()?;
                 self.reply.shown =
-                    "This Pi now runs the workflow. Send any message to carry on.".to_owned();
+                    "This session now runs the workflow. Send any message to carry on.".to_owned();
             }
             Some(WORKTREE | START) => self.start_as_typed(typed, true)?,
             Some(_) => {}

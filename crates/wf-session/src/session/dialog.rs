@@ -1,4 +1,4 @@
-//! Questions as Pi's dialogs put them.
+//! Questions as a host's dialogs put them.
 
 use serde_json::json;
 use wf_engine::trust::Demands;
@@ -126,10 +126,10 @@ impl Dialog {
         }
         options.push(DialogOption::new(
             TAKE_OVER,
-            "run that workflow from here; the other Pi then only reads",
+            "run that workflow from here; the other then only reads",
         ));
         options.push(DialogOption::new("cancel", "only read here"));
-        let mut question = format!("Another Pi is running a workflow here: {running}");
+        let mut question = format!("Another agent is running a workflow here: {running}");
         if !has_task {
             question += "\nTo start a task beside it, use /workflow --worktree TASK.";
         }
@@ -158,7 +158,7 @@ impl Dialog {
             question: format!("The agent wants to change files for \"{request}\"."),
             options: vec![
                 DialogOption::new(PLAN_IT, "run a new cycle for this"),
-                DialogOption::new(LEAVE, "leave the workflow, and let Pi work as usual"),
+                DialogOption::new(LEAVE, "leave the workflow, and let the agent work as usual"),
             ],
             ..Self::default()
         }

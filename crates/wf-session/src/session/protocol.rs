@@ -1,4 +1,4 @@
-//! What the extension sends and gets. `pi-extension/src/protocol.ts` is made from these types.
+//! What a host sends and gets. `pi-extension/src/protocol.ts` is made from these types.
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -9,7 +9,7 @@ use crate::{Asking, Status};
 
 macro_rules! hook_events {
     ($($variant:ident = $name:literal, $about:literal;)*) => {
-        /// Something that happens in Pi.
+        /// Something that happens in a host.
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
         pub enum HookEvent {
             $(#[doc = $about] $variant,)*
@@ -55,7 +55,7 @@ hook_events! {
 
 impl HookEvent {
     /// Whether it is a slash command, whose failure `pi -p` has to exit with.
-    pub(super) fn is_command(self) -> bool {
+    pub(crate) fn is_command(self) -> bool {
         matches!(
             self,
             Self::Workflow
@@ -280,7 +280,7 @@ impl View {
 
     /// For a Pi that is under the guard but is not driving.
     pub fn for_onlooker() -> Self {
-        let widget = "wf  Read-only, as another Pi runs a workflow here; /workflow has the ways on";
+        let widget = "wf  Read-only, as another agent runs a workflow here; /workflow has the ways on";
         Self { active: true, widget: vec![widget.to_owned()], ..Self::default() }
     }
 
@@ -323,7 +323,7 @@ mod tests {
     fn the_extensions_types_and_their_docs_are_current() {
         let names: Vec<_> = HookEvent::ALL.iter().map(|(_, name, _)| format!("{name:?}")).collect();
         let wanted = [
-            "// Made from crates/wf-session/src/pi/protocol.rs. Do not edit.\n\n".to_owned(),
+            "// Made from crates/wf-session/src/session/protocol.rs. Do not edit.\n\n".to_owned(),
             format!("export type HookEvent = {};\n\n", names.join(" | ")),
             declaration::<Request>(),
             declaration::<Reply>(),
