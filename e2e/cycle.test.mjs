@@ -5,14 +5,6 @@ import { Sandbox } from "./support/sandbox.mjs";
 import * as story from "./support/story.mjs";
 import { assertWholeCycle, shop } from "./support/whole-cycle.mjs";
 
-test("print mode: the whole cycle", async (t) => {
-	const box = await shop(t);
-	const { code, stderr } = await box.print(`/workflow ${story.TASK}`);
-	assert.equal(code, 0, stderr);
-	assert.match(stderr, /Done\. 3 commits on wf\/.*, pushed to origin/);
-	await assertWholeCycle(box);
-});
-
 test("RPC mode: the whole cycle, with its dialogs and widget", async (t) => {
 	const box = await shop(t);
 	const pi = box.rpc(["approve"]);

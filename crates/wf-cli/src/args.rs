@@ -225,6 +225,20 @@ pub enum Command {
         #[arg(value_parser = hook_events())]
         event: HookEvent,
     },
+    /// Install wf's plugin in Claude Code or Codex, or update it
+    Setup {
+        /// The host
+        #[arg(value_parser = wf_session::hosts::NAMES)]
+        host: String,
+        /// Take it out again
+        #[arg(long)]
+        remove: bool,
+    },
+    /// Serve the agent's tools over MCP, on stdin and stdout (for the plugin)
+    Mcp,
+    /// Answer a hook of Claude Code or Codex, given as JSON on stdin (for the plugin)
+    #[command(hide = true)]
+    Host { name: String },
 }
 
 fn hook_events() -> impl TypedValueParser<Value = HookEvent> {
@@ -283,7 +297,7 @@ pub struct RunArgs {
     /// What all the tasks may cost together
     #[arg(long, value_name = "DOLLARS", value_parser = dollars)]
     pub max_cost: Option<f64>,
-    /// The agent's model [default: Pi's]
+    /// The agent's model in Pi, or claude or codex with perhaps :MODEL [default: Pi's]
     #[arg(long, value_name = "PROVIDER/ID")]
     pub model: Option<String>,
     /// For small changes: no plan review, no documents, fewer checks, one reviewer

@@ -95,5 +95,8 @@ fn run(cli: Cli, json: bool) -> Result<Answer> {
         }
         Command::Completions { shell } => Ok(args::completions(shell)),
         Command::Hook { event } => hook::run(here, event),
+        Command::Setup { host, remove } => hook::set_up(here, &host, remove),
+        Command::Mcp => hook::mcp(workspace),
+        Command::Host { name } => hook::host(here, &name),
     }
 }

@@ -2,7 +2,8 @@
 //!
 //! [`drive`] runs the engine and puts its notices in words, once for each of the two. [`report`]
 //! shows a workflow to people and programs, [`Failure::of`] explains any error, and [`context`] is
-//! what the agent is given. [`pi`] is the adapter for Pi: its events, its tools and its dialogs.
+//! what the agent is given. `session` answers a host's events: [`pi`] passes on Pi's, and [`hosts`]
+//! those of Claude Code and Codex.
 //!
 //! ```
 //! use wf_engine::{Host, Watch, Workspace};
@@ -24,6 +25,7 @@ pub mod context;
 pub mod editing;
 mod failure;
 pub mod guard;
+pub mod hosts;
 mod map;
 mod notify;
 mod nudge;

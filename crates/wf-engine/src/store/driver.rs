@@ -19,6 +19,11 @@ impl Store {
         file::write_atomic(&path, record.as_bytes())
     }
 
+    /// Leaves the workflow to whichever host comes next.
+    pub fn drop_driver(&self) {
+        let _ = fs::remove_file(self.path("driver"));
+    }
+
     /// The driver's pid, if it is alive and is not `pid`.
     pub fn other_driver(&self, pid: u32) -> Option<u32> {
         let record = fs::read_to_string(self.path("driver")).ok()?;

@@ -116,6 +116,11 @@ pub fn wf(shell: &mut Shell, words: &[String]) {
     }
 }
 
+/// A command that types into a host's session.
+pub fn persons_message(shell: &mut Shell, _words: &[String]) {
+    shell.record(ActionKind::PersonOnly("sends a message that would pass for the person's"));
+}
+
 fn is_reading_wf_command(operands: &[&str]) -> bool {
     matches!(
         operands,

@@ -22,6 +22,9 @@ pub const ONLOOKER: &str = "[wf] Another agent is running a workflow in this pro
     read here. Answer what you can, and leave the workflow to it. To take it over, or to work in a \
     checkout of their own, the person types /workflow.";
 
+/// The header while a question is open.
+pub const ON_HOLD: &str = "[wf] On hold and read-only until the person decides. Stop here.";
+
 /// How to answer a pull request's comments.
 pub const COMMENTS_GUIDE: &str = include_str!("../../guides/comments.md");
 const SYSTEM_GUIDE: &str = include_str!("../../guides/system.md");
@@ -46,7 +49,7 @@ pub fn header(workflow: &Workflow) -> String {
         return "[wf] No workflow is active now.".to_owned();
     }
     if workflow.hold.is_some() {
-        return "[wf] On hold and read-only until the person decides. Stop here.".to_owned();
+        return ON_HOLD.to_owned();
     }
     if workflow.is_only_talking() {
         return format!("[wf] {}", next_call(workflow));

@@ -12,8 +12,8 @@ use wf_sandbox::Level;
 use wf_state::settings::vendor_of;
 use wf_state::{Settings, Stage, Usage};
 
-use crate::Failure;
 use crate::report::settings::uncovered;
+use crate::{Failure, hosts};
 
 const PATIENCE: Duration = Duration::from_secs(60);
 const INSTALL_PI: &str =
@@ -49,7 +49,13 @@ pub struct Row {
 /// Looks at Pi, the extension, reviewer models, git, the sandbox and the project's files.
 pub fn examine(workspace: &Workspace) -> Vec<Row> {
     let mut doctor = Doctor::new(workspace, None);
-    doctor.pi();
+    let others =
+        Vec::from_iter(hosts::NAMES.into_iter().filter(|name| hosts::setup::was_run(name)));
+    // With another host, only reviewers that are Pi's need it.
+    if others.is_empty() || doctor.has_pis_reviewers() || doctor.has_pi() {
+        doctor.pi();
+    }
+    others.into_iter().for_each(|name| doctor.host(name, name));
     doctor.other_reviewers();
     doctor.git();
     doctor.sandbox();
@@ -68,10 +74,19 @@ pub(crate) struct Found {
     pub used: Usage,
 }
 
-/// Looks only at Pi, the extension and the models, with the agent on `model` or else Pi's default.
+/// Looks only at the agent's host and the models, with the agent on `model` or else Pi's default.
 pub(crate) fn examine_pi(workspace: &Workspace, model: Option<String>) -> Found {
     let mut doctor = Doctor { is_patient: true, ..Doctor::new(workspace, model) };
-    doctor.pi();
+    let model = doctor.found.model.clone().filter(|it| vendor_of(it).is_some()).unwrap_or_default();
+    match hosts::NAMES.into_iter().find(|name| model.starts_with(name)) {
+        Some(name) => {
+            doctor.host(name, &model);
+            let verify = &doctor.settings.stages.verify;
+            let pis = verify.models.iter().filter(|model| vendor_of(model).is_none());
+            doctor.try_reviewers(pis.cloned().collect());
+        }
+        None => doctor.pi(),
+    }
     doctor.other_reviewers();
     doctor.found
 }
@@ -112,6 +127,26 @@ impl<'a> Doctor<'a> {
     fn fault(&mut self, name: &'static str, detail: impl ToString, fix: &str) {
         let fix = Some(fix.to_owned());
         self.found.rows.push(Row { name, status: Health::Fault, detail: detail.to_string(), fix });
+    }
+
+    fn has_pi(&self) -> bool {
+        let pi = self.workspace.host.pi_command();
+        pi.is_ok_and(|pi| self.output_of(&pi, &["--version"], "").is_ok())
+    }
+
+    fn has_pis_reviewers(&self) -> bool {
+        self.settings.stages.verify.models.iter().any(|model| vendor_of(model).is_none())
+    }
+
+    /// Looks at Claude Code or Codex as a host, whose agent runs on `model`.
+    fn host(&mut self, name: &'static str, model: &str) {
+        if let Some((detail, fix)) = hosts::setup::fault(&self.workspace.host, name) {
+            return self.fault(name, detail, &fix);
+        }
+        self.ok(name, "has wf's plugin");
+        if self.settings.stages.verify.models.is_empty() {
+            self.try_reviewers(vec![model.to_owned()]);
+        }
     }
 
     /// Asks Pi itself, since only it knows all the places that extensions and models come from.

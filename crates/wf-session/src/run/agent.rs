@@ -27,19 +27,26 @@ pub struct Agent<'a> {
 }
 
 impl Agent<'_> {
-    /// Has Pi carry on with the workflow in `checkout`, with nobody at it. `tell` is told how that stands.
-    /// Returns how Pi ended, in words.
+    /// Has the agent carry on with the workflow in `checkout`, with nobody at it. `tell` is told how that stands.
+    /// Returns how its program ended, in words.
     pub fn carry_on(
         &self,
         checkout: &Workspace,
         cancel: &Cancel,
         tell: &mut dyn FnMut(String),
     ) -> Result<String> {
-        let pi = checkout.host.pi_command()?;
-        let mut command = Command::new(&pi[0]);
-        command.args(&pi[1..]).args(self.model.iter().flat_map(|model| ["--model", model]));
-        // Only wf's extension knows this flag, so a Pi that would work unguarded does not start.
-        command.args(["--with-wf", "-p", "/workflow resume"]).current_dir(&checkout.cwd);
+        let (name, words) = match self.model.and_then(crate::hosts::command_for) {
+            Some(found) => found,
+            None => {
+                let model = self.model.into_iter().flat_map(|model| ["--model", model]);
+                // Only wf's extension knows this flag, so a Pi that would work unguarded does not start.
+                let arguments =
+                    model.chain(["--with-wf", "-p", "/workflow resume"]).map(str::to_owned);
+                ("Pi", checkout.host.pi_command()?.into_iter().chain(arguments).collect())
+            }
+        };
+        let mut command = Command::new(&words[0]);
+        command.args(&words[1..]).current_dir(&checkout.cwd);
         command.env("WF_BIN", &checkout.host.wf_exe);
         // An environment that is active in the main checkout must not be installed into.
         for name in ["PATH", "VIRTUAL_ENV"] {
@@ -80,13 +87,13 @@ impl Agent<'_> {
             ..Default::default()
         };
         let output = process::run(&mut command, options)
-            .with_context(|| format!("cannot start `{}`; install Pi, or set WF_PI", pi[0]))?;
+            .with_context(|| format!("cannot start `{}`; install {name}", words[0]))?;
         let said = text::one_line(&String::from_utf8_lossy(&output.stderr));
         Ok(match output.ending {
-            Ending::TimedOut => "Pi hung, for longer than maxSilence allows.".to_owned(),
-            Ending::Exited(status) => format!("Pi ended with status {status}: {said}"),
-            Ending::Signalled(signal) => format!("Pi was ended by signal {signal}."),
-            Ending::Cancelled => "Pi was interrupted.".to_owned(),
+            Ending::TimedOut => format!("{name} hung, for longer than maxSilence allows."),
+            Ending::Exited(status) => format!("{name} ended with status {status}: {said}"),
+            Ending::Signalled(signal) => format!("{name} was ended by signal {signal}."),
+            Ending::Cancelled => format!("{name} was interrupted."),
         })
     }
 }

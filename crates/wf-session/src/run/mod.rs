@@ -96,8 +96,9 @@ impl Runner<'_> {
     fn rehearse(&mut self) -> Result<()> {
         let settings = self.workspace.settings()?.settings;
         let mut obstacles = probe::obstacles(self.workspace, &self.watch, &settings)?;
+        let Roster { model, max_cost, .. } = self.roster().clone();
+        obstacles.extend(max_cost.and(model.as_deref()).and_then(crate::hosts::obstacle_to_cap));
         if obstacles.is_empty() {
-            let model = self.roster().model.clone();
             let findings = doctor::examine_pi(self.workspace, model);
             self.model = findings.model;
             self.change_roster(|roster| roster.trial_cost += findings.used.cost);

@@ -39,6 +39,11 @@ impl DialogOption {
         Self { choice: choice.to_owned(), label, note_title: None, prefill: None }
     }
 
+    /// Whether it needs neither an editor nor a pager.
+    pub fn fits_a_form(&self) -> bool {
+        self.prefill.is_none() && self.choice != SHOW_DIFF
+    }
+
     fn with_note(self, title: &'static str, prefill: Option<String>) -> Self {
         Self { note_title: Some(title), prefill, ..self }
     }

@@ -280,7 +280,8 @@ impl View {
 
     /// For a Pi that is under the guard but is not driving.
     pub fn for_onlooker() -> Self {
-        let widget = "wf  Read-only, as another agent runs a workflow here; /workflow has the ways on";
+        let widget =
+            "wf  Read-only, as another agent runs a workflow here; /workflow has the ways on";
         Self { active: true, widget: vec![widget.to_owned()], ..Self::default() }
     }
 

@@ -25,6 +25,7 @@ pub const PROGRAMS: &[Program] = &[
         apt-cache dpkg-query pdfinfo identify ffprobe", &[("", Read)]),
     program("git", &[("", Custom(git::git))]),
     program("wf", &[("", Custom(wrappers::wf))]),
+    program("codex", &[("queue", Custom(wrappers::persons_message))]).valued("-c --config"),
 
     // Searching and filtering
     program("rg", &[("--pre|--hostname-bin", Run), ("", Read)]).valued("-e --regexp -g --glob"),
