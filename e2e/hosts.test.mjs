@@ -164,7 +164,14 @@ test("with wf broken or its hooks untrusted nothing gets through, and another ho
 	assert.deepEqual(commits(box, "@"), ["Add a", "a.txt"]);
 	assert.equal(box.git("status", "--porcelain"), "?? stray.txt");
 
-	assert.equal((await box.wf("setup", "codex", "--remove")).code, 0);
+	await box.run(["claude", "plugin", "disable", "wf@wf"]);
+	assert.match((await box.wf("run", "--model", "claude", "Add b")).error, /turned off/);
+	for (const host of ["claude", "codex"]) assert.equal((await box.wf("setup", host, "--remove")).code, 0);
+	assert.ok((await box.run([WF, "setup", "claude"], { env: { PATH: "/nowhere" } })).code);
+	const left = [".local/share/wf", ".claude/plugins/cache/wf", ".codex/plugins/cache/wf"];
+	assert.ok(!left.some((path) => box.has(`../home/${path}`)));
+	assert.doesNotMatch(box.read("../home/.codex/config.toml"), /wf@wf|trusted_hash/);
+	assert.match(box.read("../home/.codex/config.toml"), /wire_api/);
 	assert.match((await box.wf("run", "--model", "codex", "Add b")).error, /wf setup codex/);
 	assert.match((await box.wf("run", "--max-cost", "1")).error, /would not hold/);
 });
@@ -188,6 +195,7 @@ test("wf run starts a host anew for each TODO, and its tokens count", async (t) 
 	const output = await play(box, [WF, "--json", "run"], script(steps));
 	const [{ branch }] = JSON.parse(output.split("\n")[0]).workflows;
 	assert.deepEqual(commits(box, `origin/${branch}`), ["Add a", "a.txt", "Add b", "b.txt"]);
+	assert.match((await box.run([WF, "list"])).stdout, /Dollars leave the agent out/);
 
 	await box.wf("settings", "set", "--global", "maxTokens", "1");
 	const capped = [codex.shell("ls"), codex.shell("ls"), /holds for the person/];
@@ -223,6 +231,14 @@ test("only the person answers a question, and only their words are kept", async 
 	assert.match(await refusal("NotebookEdit", { notebook_path: "a.ipynb" }), /read-only/);
 	const inSubagent = { agent_id: "helper", tool_name: "Write", tool_input: { file_path: "a" } };
 	assert.equal((await hook(box, "claude", "PreToolUse", inSubagent)).permissionDecision, "deny");
+	const plugins = { "kit@shop": [{ installPath: join(box.dir, "kit") }] };
+	box.write("../home/.claude/plugins/installed_plugins.json", JSON.stringify({ plugins }));
+	box.write("../kit/skills/look/SKILL.md", "Use `println!` and `dbg!`. Now: !`git status`");
+	box.write("../home/.claude/commands/git/save.md", "!`git commit -m Saved`");
+	box.write("../home/.claude/skills/tidy/SKILL.md", "```!\ntouch a\n```");
+	assert.equal(await refusal("Skill", { skill: "kit:look" }), undefined);
+	for (const skill of ["git:save", "tidy", "unknown"])
+		assert.match(await refusal("Skill", { skill }), /read-only|commit/);
 	assert.match(await refusal("CronCreate"), /pass for the person's/);
 	assert.match(await refusal("Bash", { command: "codex queue yes" }), /pass for the person's/);
 
@@ -235,10 +251,16 @@ test("only the person answers a question, and only their words are kept", async 
 	assert.match(await call("workflow_status"), /Use tabs/);
 	await call("workflow_transition", { action: "approvePlan", content: `${PLAN} Tabs.` });
 	assert.match(await call("workflow_status"), /Stage: implement/);
+	assert.equal(await refusal("Skill", { skill: "tidy" }), undefined);
+	assert.match(await refusal("Skill", { skill: "git:save" }), /commit/);
 	const said = JSON.stringify(await box.wf("said"));
 	assert.ok(said.includes("Keep the files short.") && !said.includes("notification"), said);
 	assert.match((await type("/wf:workflow-cancel")).reason, /ancelled/);
 	assert.deepEqual(await before("Write", { file_path: "a" }), {});
+
+	box.git("worktree", "add", "--quiet", "../moved");
+	const moved = { prompt: "/wf:workflow Add c", cwd: join(box.dir, "moved") };
+	assert.match((await hook(box, "claude", "UserPromptSubmit", moved)).reason, /Start `claude` in .*moved/);
 });
 
 test("the guard's corpus, through each host's hook, changes no file", async (t) => {

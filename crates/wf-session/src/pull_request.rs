@@ -5,6 +5,7 @@ use wf_engine::order::Prepared;
 use wf_engine::pull_request::{self, Checks, Standing};
 use wf_engine::{Watch, Workspace};
 use wf_state::Stage;
+use wf_state::settings::vendor_of;
 
 use crate::Status;
 
@@ -17,13 +18,19 @@ pub fn status(standing: &Standing) -> Status {
     }
 }
 
-/// Follows the checks, and as far as the settings allow has Pi fix a failure and follows them again.
+/// Follows the checks, and as far as the settings allow has an agent fix a failure and follows them again.
 pub fn follow(workspace: &mut Workspace, watch: &Watch<'_>, standing: &mut Standing) -> Result<()> {
+    // The host that did the work mends it. Pi chooses its own model.
+    let model = workspace.workflow().ok().flatten().and_then(|it| it.start.model);
+    let model = model.filter(|it| vendor_of(it).is_some());
     while let Some(fix) = follow_once(workspace, watch, standing)? {
         let told = crate::drive(workspace, watch, |engine| engine.start(fix))?;
         standing.say(watch, told.for_person);
         if told.status == Status::Ok {
-            let agent = crate::run::Agent { model: None, main_checkout: workspace.project.top() };
+            let agent = crate::run::Agent {
+                model: model.as_deref(),
+                main_checkout: workspace.project.top(),
+            };
             let ending = agent.carry_on(workspace, &watch.cancel, &mut |_| {})?;
             log::info!("{ending}");
         }

@@ -9,10 +9,10 @@ use serde_json::{Value, json};
 use wf_engine::Workspace;
 use wf_guard::{Call, Decision, Effect};
 
-use super::{Adapter, Event, Tool, Used, judged_as, quote, words};
+use super::{Adapter, Event, Tool, Used, folder_from, judged_as, quote, skills, words};
 
-/// Tools that change no file of the project. What a skill has the agent do is judged call by call.
-const READERS: &str = "Read Grep Glob LSP WebFetch WebSearch ToolSearch Skill TodoWrite TaskCreate \
+/// Tools that change no file of the project.
+const READERS: &str = "Read Grep Glob LSP WebFetch WebSearch ToolSearch TodoWrite TaskCreate \
     TaskGet TaskList TaskUpdate TaskOutput TaskStop ListAgents SendMessage ReportFindings CronList \
     CronDelete EnterPlanMode ExitPlanMode ListMcpResourcesTool ReadMcpResourceTool \
     ReadMcpResourceDirTool";
@@ -89,13 +89,22 @@ impl Adapter for Claude {
         })
     }
 
-    fn tool(&self, name: &str, input: &Value) -> Tool {
+    fn tool(&self, name: &str, input: &Value, cwd: &Path) -> Tool {
         match name {
             "Agent" | "Task" if input["isolation"].is_string() => Tool::Leaves,
             "Agent" | "Task" => Tool::Subagent { is_fork: input["subagent_type"] == "fork" },
             "EnterWorktree" | "ExitWorktree" => Tool::Leaves,
             "AskUserQuestion" => Tool::Asks,
             "CronCreate" | "ScheduleWakeup" | "RemoteTrigger" => Tool::Prompts,
+            "Skill" => {
+                let skill = input["skill"].as_str().unwrap_or_default();
+                match skills::commands_of(skill, cwd, &self.home()) {
+                    // What it has the agent do is judged call by call.
+                    Some(commands) if commands.is_empty() => Tool::Judged(Call::Read),
+                    Some(commands) => Tool::Runs(commands),
+                    None => Tool::Judged(judged_as(name, input)),
+                }
+            }
             "NotebookEdit" => Tool::Judged(judged_as("Edit", input)),
             _ if READERS.split(' ').any(|it| it == name) => Tool::Judged(Call::Read),
             _ => Tool::Judged(judged_as(name, input)),
@@ -116,6 +125,10 @@ impl Adapter for Claude {
         None
     }
 
+    fn home(&self) -> PathBuf {
+        folder_from("CLAUDE_CONFIG_DIR", ".claude")
+    }
+
     fn installing(&self, folder: &Path) -> [Vec<String>; 2] {
         let folder = folder.to_string_lossy().into_owned();
         [[words("plugin marketplace add"), vec![folder]].concat(), words("plugin install wf@wf")]
@@ -131,6 +144,10 @@ impl Adapter for Claude {
 
     fn first_step(&self) -> &'static str {
         "Start `claude` anew"
+    }
+
+    fn reopening(&self) -> &'static str {
+        "claude -c"
     }
 
     fn headless(&self) -> &'static [&'static str] {

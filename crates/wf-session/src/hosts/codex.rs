@@ -6,9 +6,10 @@ use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
+use wf_base::file;
 use wf_guard::{Call, Clue, Decision};
 
-use super::{Adapter, Event, Tool, Used, judged_as, quote, words};
+use super::{Adapter, Event, Tool, Used, folder_from, judged_as, quote, words};
 
 /// A hook is given a tool's name with its namespace run into it.
 const NAMESPACES: [&str; 5] = ["collaboration", "multi_agent_v1", "clock", "goals", "message_user"];
@@ -22,6 +23,9 @@ const READERS: &str = "view_image web_search update_plan curr_time sleep wait ge
 const VARIABLES: &str = "WF_BIN WF_PI WF_LOG WF_SANDBOX WF_AGENT CODEX_HOME PI_CODING_AGENT_DIR \
     CODEX_API_KEY OPENAI_API_KEY ANTHROPIC_API_KEY SSH_AUTH_SOCK GH_TOKEN GITHUB_TOKEN GNUPGHOME \
     GPG_TTY HTTP_PROXY HTTPS_PROXY NO_PROXY VIRTUAL_ENV CONDA_PREFIX CI";
+
+/// How the heading begins under which Codex records that one of wf's hooks is trusted.
+const TRUST: &str = "[hooks.state.\"wf@wf:";
 
 pub struct Codex;
 
@@ -89,7 +93,7 @@ impl Adapter for Codex {
         })
     }
 
-    fn tool(&self, name: &str, input: &Value) -> Tool {
+    fn tool(&self, name: &str, input: &Value, _cwd: &Path) -> Tool {
         match NAMESPACES.iter().find_map(|it| name.strip_prefix(it)).unwrap_or(name) {
             "spawn_agent" => Tool::Subagent { is_fork: input["fork_turns"] != "none" },
             "request_user_input" | "request_user_input_async" => Tool::Asks,
@@ -116,6 +120,10 @@ impl Adapter for Codex {
         Some("allow")
     }
 
+    fn home(&self) -> PathBuf {
+        folder_from("CODEX_HOME", ".codex")
+    }
+
     fn installing(&self, folder: &Path) -> [Vec<String>; 2] {
         let folder = folder.to_string_lossy().into_owned();
         [[words("plugin marketplace add"), vec![folder]].concat(), words("plugin add wf@wf")]
@@ -123,6 +131,24 @@ impl Adapter for Codex {
 
     fn removing(&self) -> [&'static str; 2] {
         ["plugin remove wf@wf", "plugin marketplace remove wf"]
+    }
+
+    /// With trust in an earlier plugin, the hooks of a new one would fail, and so block every call.
+    fn forget(&self) -> anyhow::Result<()> {
+        let path = self.home().join("config.toml");
+        let Ok(settings) = fs::read_to_string(&path) else { return Ok(()) };
+        let mut is_ours = false;
+        let kept = String::from_iter(settings.split_inclusive('\n').filter(|line| {
+            let line = line.trim_start();
+            if line.starts_with('[') {
+                is_ours = line.starts_with(TRUST);
+            }
+            !is_ours || line.starts_with('#')
+        }));
+        if kept != settings {
+            file::write_atomic(&path, kept.as_bytes())?;
+        }
+        Ok(())
     }
 
     /// Codex gives a server only the variables that it names.
@@ -137,9 +163,11 @@ impl Adapter for Codex {
     }
 
     fn is_ready(&self) -> bool {
-        let home = std::env::var_os("CODEX_HOME").map(PathBuf::from);
-        let home = home.or_else(|| Some(std::env::home_dir()?.join(".codex"))).unwrap_or_default();
-        fs::read_to_string(home.join("config.toml")).is_ok_and(|it| it.contains("\"wf@wf:hooks/"))
+        fs::read_to_string(self.home().join("config.toml")).is_ok_and(|it| it.contains(TRUST))
+    }
+
+    fn reopening(&self) -> &'static str {
+        "codex resume --last"
     }
 
     fn headless(&self) -> &'static [&'static str] {

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use serde_json::{Value, json};
 use wf_engine::guard::{Asker, Guard};
-use wf_guard::{Call, Effect, Ruling};
+use wf_guard::{Call, Clue, Effect, Ruling};
 
 use super::seat::{HAS_QUESTION, Seat};
 use super::{Tool, ToolUse, respelled, tools};
@@ -22,7 +22,7 @@ const NOBODY_TO_DECIDE: &str = "The workflow holds for the person, who is not he
 impl Seat<'_> {
     /// The hook's own part of the answer. It is empty if wf leaves the call to the host.
     pub(super) fn before_call(&self, call: &ToolUse) -> Result<Value> {
-        let tool = self.adapter.tool(&call.tool_name, &call.tool_input);
+        let tool = self.adapter.tool(&call.tool_name, &call.tool_input, &self.workspace.cwd);
         self.judge(call, &tool).or_else(|error| match tool {
             Tool::Judged(Call::Read) => Ok(json!({})),
             _ if self.own_tool(call).is_some() => self.admit(call),
@@ -74,6 +74,15 @@ impl Seat<'_> {
                 return Ok(self.refusal(NO_WRAPPING));
             }
             (Tool::Judged(judged), _) => judged,
+            (Tool::Runs(commands), _) => {
+                let decision = guard.decide(&Call::Shell(commands.clone()));
+                if (decision.decision, decision.effect) == (Ruling::Allow, Effect::Read)
+                    && self.adapter.wrapped(commands, &decision).is_none()
+                {
+                    return Ok(json!({}));
+                }
+                &Call::Other { tool: call.tool_name.clone(), clue: Clue::Runs(commands.clone()) }
+            }
         };
         let decision = crate::guard::decide(&guard, judged);
         if decision.decision == Ruling::Block {

@@ -27,3 +27,16 @@ pub fn obstacle_to_cap(model: &str) -> Option<String> {
         parse(model)?.0.title()
     ))
 }
+
+/// If `model` is a host's: the command that opens its latest session in a folder.
+pub fn reopening(model: &str) -> Option<&'static str> {
+    Some(parse(model)?.0.reopening())
+}
+
+/// If `model` is a host's: what has to be said beside any figure in dollars.
+pub fn unknown_cost(model: &str) -> Option<String> {
+    Some(format!(
+        "Dollars leave the agent out: {} does not tell wf its cost.",
+        parse(model)?.0.title()
+    ))
+}

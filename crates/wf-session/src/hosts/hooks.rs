@@ -1,5 +1,7 @@
 //! A hook's event in, and the host's answer out.
 
+use std::path::PathBuf;
+
 use anyhow::{Context as _, Result};
 use serde_json::{Value, json};
 use wf_base::text::{self, paragraphs};
@@ -54,6 +56,16 @@ pub fn hook(
     if let Some(cwd) = event.cwd.as_ref().and_then(|cwd| cwd.canonicalize().ok()) {
         workspace.cwd = cwd;
     }
+    if let Some((HookEvent::Workflow, _)) = command_in(&event.prompt)
+        && let Some(folder) = other_worktree(workspace)
+    {
+        let reason = format!(
+            "This session has moved to another checkout, and wf stays with the one that it began \
+             in. Start `{name}` in {}, and type the command there.",
+            folder.display()
+        );
+        return Ok(json!({"decision": "block", "reason": reason}));
+    }
     let caller = Caller {
         host: name.to_owned(),
         session: event.session_id.clone(),
@@ -74,6 +86,13 @@ pub fn hook(
         _ => GO_ON,
     };
     seat.spell(answer, &event.hook_event_name)
+}
+
+/// The linked work tree that the agent works in, if that is not the session's own.
+fn other_worktree(workspace: &Workspace) -> Option<PathBuf> {
+    let there = Workspace::locate(&workspace.cwd, workspace.host.clone()).ok()?.project;
+    let is_linked = there.state_dir.with_file_name("commondir").exists();
+    (is_linked && there.top() != workspace.project.top()).then(|| there.top().to_owned())
 }
 
 /// A host also sends its own news as a prompt, such as that a subagent has ended.

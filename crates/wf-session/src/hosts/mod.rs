@@ -13,6 +13,7 @@ mod hooks;
 mod record;
 mod seat;
 pub mod setup;
+mod skills;
 mod tools;
 
 use std::path::{Path, PathBuf};
@@ -22,7 +23,7 @@ use serde_json::Value;
 use wf_engine::Workspace;
 use wf_guard::{Call, Decision};
 
-pub(crate) use self::headless::{command_for, obstacle_to_cap};
+pub(crate) use self::headless::{command_for, obstacle_to_cap, reopening, unknown_cost};
 pub use self::hooks::hook;
 pub use self::tools::Server;
 
@@ -62,7 +63,7 @@ trait Adapter: Sync {
     /// The request that a line of a transcript tells the usage of.
     fn usage_in(&self, line: &Value) -> Option<Used>;
 
-    fn tool(&self, name: &str, input: &Value) -> Tool;
+    fn tool(&self, name: &str, input: &Value, cwd: &Path) -> Tool;
     /// What the host should run for a shell command that the guard lets through, if not that.
     ///
     /// The command has to stay in it as it was written, where the person's own rules can see it.
@@ -70,9 +71,15 @@ trait Adapter: Sync {
     /// The `permissionDecision` that goes with a wrapped command and grants it nothing.
     fn permission_to_wrap(&self) -> Option<&'static str>;
 
+    /// The folder with its own settings.
+    fn home(&self) -> PathBuf;
     /// The arguments that install the plugin in `folder`, and those that remove it.
     fn installing(&self, folder: &Path) -> [Vec<String>; 2];
     fn removing(&self) -> [&'static str; 2];
+    /// Takes out of its settings what those commands leave there.
+    fn forget(&self) -> anyhow::Result<()> {
+        Ok(())
+    }
     /// Keys for the entry of wf's MCP server.
     fn server_settings(&self) -> Value;
     /// What the person has to do once the plugin is installed.
@@ -81,6 +88,8 @@ trait Adapter: Sync {
     fn is_ready(&self) -> bool {
         true
     }
+    /// The command that opens its latest session in a folder.
+    fn reopening(&self) -> &'static str;
     /// The arguments for a run with nobody there, up to its model and its prompt.
     fn headless(&self) -> &'static [&'static str];
 }
@@ -90,6 +99,8 @@ trait Adapter: Sync {
 enum Tool {
     /// The guard judges it.
     Judged(Call),
+    /// It has the host run these commands, which cannot be wrapped.
+    Runs(String),
     /// It starts a subagent, with the caller's own turns if it is a fork.
     Subagent { is_fork: bool },
     /// It asks the person, in a way that wf would not hear the answer to.
@@ -141,6 +152,12 @@ struct ToolUse {
 fn judged_as(tool: &str, input: &Value) -> Call {
     crate::session::ToolCall { tool: tool.to_owned(), input: input.clone(), read_only_hint: false }
         .to_call()
+}
+
+/// The folder that `variable` names, or else `usual` in the person's home.
+fn folder_from(variable: &str, usual: &str) -> PathBuf {
+    let named = std::env::var_os(variable).filter(|it| !it.is_empty()).map(PathBuf::from);
+    named.unwrap_or_else(|| std::env::home_dir().unwrap_or_default().join(usual))
 }
 
 /// Quotes `text` as one word, with no backslash outside quotes, which Codex's rules cannot read.

@@ -23,12 +23,15 @@ pub fn install(host: &Host, name: &str) -> Result<String> {
     host.require_person()?;
     let (adapter, folder) = prepare(name)?;
     // A host keeps its own copy for as long as the version is the same.
-    take_out(adapter, &folder);
+    take_out(adapter, &folder)?;
     for (path, content) in files(adapter, &host.wf_exe, &folder) {
         file::write_atomic(&folder.join(path), content.as_bytes())?;
     }
     for arguments in adapter.installing(&folder) {
-        run(adapter, &arguments)?;
+        if let Err(error) = run(adapter, &arguments) {
+            take_out(adapter, &folder)?;
+            return Err(error);
+        }
     }
     let (title, first_step, sigil) = (adapter.title(), adapter.first_step(), adapter.sigil());
     Ok(format!("wf is installed in {title}. {first_step}, then type: {sigil}wf:workflow TASK"))
@@ -38,13 +41,13 @@ pub fn install(host: &Host, name: &str) -> Result<String> {
 pub fn remove(host: &Host, name: &str) -> Result<String> {
     host.require_person()?;
     let (adapter, folder) = prepare(name)?;
-    take_out(adapter, &folder);
+    take_out(adapter, &folder)?;
     ensure!(
-        !is_installed(adapter)?,
+        listing(adapter)?.is_none(),
         "{} still lists wf; see `{name} plugin list`",
         adapter.title()
     );
-    Ok(format!("wf is not in {} any more.", adapter.title()))
+    Ok(format!("wf is not in {} any more. Restart any session that is open.", adapter.title()))
 }
 
 /// Whether `wf setup` has been run for the host `name`.
@@ -60,19 +63,24 @@ pub(crate) fn fault(host: &Host, name: &str) -> Option<(String, String)> {
         files(adapter, &host.wf_exe, &folder).into_iter().find(|(path, _)| path == MANIFEST);
     let is_current =
         fs::read_to_string(folder.join(MANIFEST)).ok() == manifest.map(|(_, text)| text);
-    match is_installed(adapter) {
+    match listing(adapter) {
         Err(error) => Some((format!("{error:#}"), set_up)),
-        Ok(false) => Some((format!("{title} does not have wf's plugin"), set_up)),
-        Ok(true) if !is_current => Some((format!("{title} has another version's plugin"), set_up)),
-        Ok(true) if adapter.is_ready() => None,
-        Ok(true) => {
+        Ok(None) => Some((format!("{title} does not have wf's plugin"), set_up)),
+        Ok(Some(entry)) if entry.split_whitespace().any(|word| word == "disabled") => {
+            Some((format!("wf's plugin is turned off in {title}"), set_up))
+        }
+        Ok(_) if !is_current => Some((format!("{title} has another version's plugin"), set_up)),
+        Ok(_) if adapter.is_ready() => None,
+        Ok(_) => {
             Some((format!("{title} would skip wf's hooks"), format!("{}.", adapter.first_step())))
         }
     }
 }
 
-fn is_installed(adapter: &dyn Adapter) -> Result<bool> {
-    Ok(run(adapter, &words("plugin list"))?.contains("wf@wf"))
+/// What the host says of wf's plugin, if it has that.
+fn listing(adapter: &dyn Adapter) -> Result<Option<String>> {
+    let list = run(adapter, &words("plugin list"))?;
+    Ok(list.split("\n\n").find(|entry| entry.contains("wf@wf")).map(str::to_owned))
 }
 
 fn prepare(name: &str) -> Result<(&'static dyn Adapter, PathBuf)> {
@@ -83,11 +91,15 @@ fn prepare(name: &str) -> Result<(&'static dyn Adapter, PathBuf)> {
 }
 
 /// Each step fails if there is nothing for it to remove.
-fn take_out(adapter: &dyn Adapter, folder: &Path) {
+fn take_out(adapter: &dyn Adapter, folder: &Path) -> Result<()> {
     for arguments in adapter.removing() {
         let _ = run(adapter, &words(arguments)).inspect_err(|error| log::debug!("{error:#}"));
     }
+    let _ = fs::remove_dir_all(adapter.home().join("plugins/cache/wf"));
     let _ = fs::remove_dir_all(folder);
+    // This stays if it has another host's plugin, or Pi's extension.
+    let _ = folder.parent().map(fs::remove_dir);
+    adapter.forget()
 }
 
 fn run(adapter: &dyn Adapter, arguments: &[String]) -> Result<String> {

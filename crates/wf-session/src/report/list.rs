@@ -12,6 +12,7 @@ use wf_engine::{Workspace, description, history, worktrees};
 use wf_state::{Halt, Life, Stage, Workflow};
 
 use super::status;
+use crate::hosts;
 use crate::words::{self, Asking};
 
 /// The rest of a question is in `wf status`.
@@ -46,8 +47,10 @@ pub fn of(workspace: &Workspace) -> Result<(String, Value)> {
     let cost = roster.cost(project);
     if is_run {
         let cap = roster.max_cost.map(|cap| format!(", with a cap of ${cap}")).unwrap_or_default();
+        let unknown = roster.model.as_deref().and_then(hosts::unknown_cost);
+        let unknown = unknown.map(|it| format!(" {it}")).unwrap_or_default();
         texts.push(format!(
-            "The run's {} cost ${cost:.2}{cap}.",
+            "The run's {} cost ${cost:.2}{cap}.{unknown}",
             text::count(roster.tasks.len(), "task")
         ));
     } else if texts.is_empty() {
@@ -153,13 +156,14 @@ impl Listed<'_> {
         let wf = |rest: &str| {
             Some(if is_elsewhere { format!("wf -C {folder} {rest}") } else { format!("wf {rest}") })
         };
-        let pi =
-            Some(if is_elsewhere { format!("(cd {folder} && pi -c)") } else { "pi -c".to_owned() });
+        let host = workflow.start.model.as_deref().and_then(hosts::reopening).unwrap_or("pi -c");
+        let reopen =
+            Some(if is_elsewhere { format!("(cd {folder} && {host})") } else { host.to_owned() });
         let leave = wf("leave").filter(|_| workflow.start.has_own_worktree);
         let is_running = self.task.is_some() && run::is_under_way(&self.here.project);
         // A second run would be refused.
         let run = |command: &str| (!is_running).then(|| command.to_owned());
-        let go_on = if self.task.is_some() { run("wf run") } else { pi.clone() };
+        let go_on = if self.task.is_some() { run("wf run") } else { reopen.clone() };
         let is_busy = workflow.pending.is_some() && matches!(store.abandoned(), Ok(None));
         match (workflow.life, workflow.open_hold(), &workflow.halt) {
             (Life::Cancelled, ..) => ("cancelled", leave),
@@ -178,7 +182,7 @@ impl Listed<'_> {
                     Asking::of(hold, workflow).listed().next().map_or("cancel", |it| it.shown);
                 ("waiting", wf(&format!("decide {first}")))
             }
-            (.., Some(Halt::GaveUp(_))) => ("failed", pi),
+            (.., Some(Halt::GaveUp(_))) => ("failed", reopen),
             (.., Some(Halt::Failed(_))) => ("failed", go_on),
             _ if is_busy || store.other_driver(0).is_some() => ("working", None),
             _ if self.failure().is_some() => ("failed", go_on),

@@ -33,6 +33,7 @@ pub(super) fn table(workflow: &Workflow) -> String {
     }
     if !lines.is_empty() {
         lines.insert(0, format!("Used in all:    {}", words::usage(workflow.usage())));
+        lines.extend(workflow.start.model.as_deref().and_then(crate::hosts::unknown_cost));
     }
     let unknown = wf_verify::cost_unknown(workflow.rounds.iter().flat_map(|it| &it.reviewers));
     lines.extend(Some(unknown).filter(|it| !it.is_empty()));

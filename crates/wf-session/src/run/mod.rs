@@ -187,7 +187,7 @@ impl Runner<'_> {
             task.find(self.workspace)?.filter(|_| !self.watch.cancel.is_cancelled())
         {
             if let Some(pid) = checkout.store().other_driver(0) {
-                tell(format!("left to the Pi that has it open (process {pid})"));
+                tell(format!("left to the session that has it open (process {pid})"));
                 break;
             } else if checkout.store().abandoned()?.is_some() {
                 self.drive(&mut checkout, |engine| engine.settle())?;
