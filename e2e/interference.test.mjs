@@ -48,7 +48,7 @@ test("a question answered from a terminal closes its dialog, and the agent hears
 	await pi.until(() => pi.dialogs.length);
 	await box.wf("decide", "revise", "--note", "Use SQLite");
 	await run;
-	assert.match(lastRequest(box).last, /answered elsewhere[\s\S]*Use SQLite[\s\S]*Stage: plan/);
+	assert.match(lastRequest(box).last, /answered or changed elsewhere[\s\S]*Use SQLite[\s\S]*Stage: plan/);
 });
 
 test("an answer to an old dialog does not approve a new plan", async (t) => {

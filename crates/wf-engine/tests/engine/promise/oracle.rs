@@ -492,7 +492,8 @@ fn assert_trailers_agree(message: &str, is_plan_waived: bool, claims: &[Claim]) 
     let waived = Vec::from_iter(waived.iter().filter(|it| it.1).map(|it| it.0)).join(", ");
     let mut trailers = message.lines().filter(|line| line.starts_with("Wf-"));
     let change = trailers.next().and_then(|line| line.strip_prefix("Wf-Change: "));
-    assert_eq!(change.map(|it| it.ends_with("-waived")), Some(review || finding), "{message}");
+    let digest = change.and_then(|it| it.split(' ').next());
+    assert_eq!(digest.map(|it| it.ends_with("-waived")), Some(review || finding), "{message}");
     let expected = (!waived.is_empty()).then(|| format!("Wf-Waived: {waived}"));
     assert_eq!(Vec::from_iter(trailers), Vec::from_iter(expected), "{message}");
 }
