@@ -12,9 +12,13 @@ use crate::Problem;
 /// file managers leave behind, are passed over. A missing folder is empty.
 pub fn entries(project: &Project, folder: &str) -> Result<Vec<(String, DirEntry)>, Problem> {
     let unlistable = |cause| Problem::new(folder, format!("cannot list it: {cause}"));
-    let listing = match fs::read_dir(project.root.join(folder)) {
+    let place = project.root.join(folder);
+    let listing = match fs::read_dir(&place) {
         Ok(listing) => listing,
         Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Vec::new()),
+        Err(error) if error.kind() == ErrorKind::NotADirectory && !place.exists() => {
+            return Ok(Vec::new());
+        }
         Err(error) => return Err(unlistable(error)),
     };
     let mut found = Vec::new();
