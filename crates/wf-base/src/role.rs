@@ -142,6 +142,14 @@ pub fn is_test(path: &str) -> bool {
         || matches!(file.last_word(), "test" | "tests" | "unittest")
         || has_any(file.folder, &["specs"])
         || (is_named_as_test(path) && !is_doubtful)
+        || is_type_test(path)
+}
+
+/// Whether `path` tests TypeScript's types, for tsd, Vitest or TSTyche. It is compiled and never run.
+pub fn is_type_test(path: &str) -> bool {
+    let file = File::at(path);
+    is_any(file.stem, &["*.test-d", "*.spec-d", "*.tst"])
+        || has_any(file.folder, &["test-d", "typetests", "__typetests__"])
 }
 
 /// Whether the test runners of its language pick `path` by its name.
@@ -190,6 +198,16 @@ pub fn is_docs(path: &str) -> bool {
         && (file.is_markup() || matches!(file.extension, "" | "txt"))
         && !is_set_aside(file.folder);
     (is_in_manual || is_well_known) && !may_hold_tests(file.folder)
+}
+
+/// Whether `path` is named like something that was made along the way, and is not meant to be kept.
+pub fn is_leftover(path: &str) -> bool {
+    let file = File::at(path);
+    let is_named_so = file.name.ends_with('~')
+        || matches!(file.extension, "orig" | "rej" | "bak" | "swp" | "tmp" | "log")
+        || is_any(file.stem, &["scratch", "scratch_*", "scratch-*", "untitled", "nohup"])
+        || (matches!(file.extension, "" | "txt") && is_any(file.stem, &["tmp", "temp", "debug"]));
+    is_named_so && !is_among_tests(file.folder) && !is_set_aside(file.folder)
 }
 
 /// Whether a folder with this `name` holds other people's code.
@@ -328,6 +346,7 @@ mod tests {
                  src/commonTest/kotlin/A.kt src/CartSpec.scala src/CartTest.cpp src/tests.rs \
                  shop/tests.py conftest.py test_cart.py cart.test.ts cart-spec.js cart.cy.ts \
                  cart_spec.rb CartCest.php cart.bats cart_SUITE.erl cart_unittest.cc \
+                 types/index.test-d.ts test-d/cart.ts cart.tst.ts \
                  specs/login.js e2e/login.ts cypress/login.js integration-tests/a.py \
                  __mocks__/fs.js api/testdata/a.json tests/README.md docs/fixtures/a.md",
             ),

@@ -129,3 +129,40 @@ impl Text {
             .fold(text, |text, part| text + "\n" + &other.whole[part.start_byte..part.end_byte])
     }
 }
+
+/// Rust `source` with the examples in the doc comments of `other` in place of its own. An item is
+/// known by its head, and by how many like it come before.
+pub(super) fn with_examples_of(source: &str, other: &Text) -> String {
+    let lines = Vec::from_iter(other.whole.lines());
+    let mut examples = BTreeMap::new();
+    for test in other.tests.iter().filter(|test| test.is_doc) {
+        let (before, item) = (&lines[..test.lines.end], head(lines[test.lines.end]));
+        let place = (item, before.iter().filter(|line| head(line) == item).count());
+        let own = marked(before[test.lines.start..].iter().copied()).filter(|(_, is_in)| *is_in);
+        examples.insert(place, String::from_iter(own.map(|(line, _)| format!("{line}\n"))));
+    }
+    let mut seen = BTreeMap::<_, usize>::new();
+    let mut text = String::new();
+    for (line, _) in marked(source.lines()).filter(|(_, is_in)| !is_in) {
+        let earlier = seen.entry(head(line)).or_default();
+        text.extend(examples.remove(&(head(line), *earlier)));
+        text.extend([line, "\n"]);
+        *earlier += 1;
+    }
+    text
+}
+
+/// A line up to where an item's name would end, as in `pub fn total`.
+fn head(line: &str) -> &str {
+    pattern!(r"^\s*(pub\([^)]*\))?[\w ]*").find(line).map_or(line, |it| it.as_str())
+}
+
+/// Each line, and whether it is in an example of a doc comment.
+fn marked<'t>(lines: impl Iterator<Item = &'t str>) -> impl Iterator<Item = (&'t str, bool)> {
+    lines.scan(false, |is_open, line| {
+        let comment = line.trim_start().strip_prefix("///");
+        let is_fence = comment.is_some_and(|it| it.trim_start().starts_with("```"));
+        *is_open = comment.is_some() && *is_open != is_fence;
+        Some((line, *is_open || is_fence))
+    })
+}

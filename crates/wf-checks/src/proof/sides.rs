@@ -3,9 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use wf_base::path;
-use wf_base::role::{is_docs, may_hold_tests};
+use wf_base::role::{is_docs, is_type_test, may_hold_tests};
 
-use super::change::Text;
+use super::change::{Text, with_examples_of};
 use super::{ChangedFile, Mix};
 use crate::syntax::Source;
 use crate::test_edits::declares_test;
@@ -94,7 +94,8 @@ impl<'c> Parts<'c> {
             self.with_doc_tests.push(&change.path);
         }
         if change.old.is_some() && change.new.is_some() {
-            self.old_source.spliced.insert(change.path.clone(), old.with_tests_of(new));
+            let old_source = with_examples_of(&old.with_tests_of(new), new);
+            self.old_source.spliced.insert(change.path.clone(), old_source);
             self.old_tests.spliced.insert(change.path.clone(), new.with_tests_of(old));
         } else {
             self.old_source.reverted.push(change.path.clone());
@@ -181,7 +182,9 @@ fn is_support(path: &str, tree: &Tree) -> bool {
     let holds_tests = |folder: Folder<'_>| {
         may_hold_tests(&folder.path) && folder.possible_tests().iter().any(|it| it.is_test(tree))
     };
-    is_named_so.is_match(path) || tree.folder_of(path).ancestors().any(holds_tests)
+    is_named_so.is_match(path)
+        || is_type_test(path)
+        || tree.folder_of(path).ancestors().any(holds_tests)
 }
 
 /// Manifests, lock files, recipes and the settings of test runners.

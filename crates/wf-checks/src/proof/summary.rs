@@ -28,10 +28,13 @@ pub(super) fn conclude(
     let mut proof = match doubt {
         _ if is_proved && tried == 0 => Proof::new(ProofResult::Proved, &on_old_source),
         _ if is_proved => {
-            let summary = format!(
+            let mut summary = format!(
                 "{on_old_source} The changed tests noticed {noticed} of {} put into the new lines on purpose.",
                 count(tried, "fault")
             );
+            if findings.mutants.survived.len() < tried - noticed {
+                summary += " Lines that another test may cover are not named.";
+            }
             Proof::new(ProofResult::Proved, &summary)
         }
         Some(doubt) => return not_run(&doubt),
@@ -67,7 +70,7 @@ pub(super) fn conclude(
                 "wf could make no wrong version of it that runs"
             };
             not_run(&format!(
-                "they do not run without the new code, and {}",
+                "they need names that the change adds, and {}",
                 findings.obstacle.unwrap_or(why)
             ))
         }
@@ -75,8 +78,9 @@ pub(super) fn conclude(
     // Which line of a whole command's output is about its failure would be a guess.
     let failures =
         tests.iter().filter(|it| it.old == OnOldSource::Fails && !it.is_command).take(NAMED_TESTS);
-    let failures =
-        failures.map(|test| format!("{}: {}", test.name, runner.quote(&test.message, 200)));
+    let failures = failures.map(|test| {
+        format!("Without the change, {}: {}", test.name, runner.quote(&test.message, 200))
+    });
     proof.output = Vec::from_iter(failures).join("\n");
     let named = tests.into_iter().filter(|test| !test.is_command).take(KEPT_TESTS);
     proof.tests = named.map(|test| TestProof { name: test.name, old: test.old }).collect();
@@ -85,21 +89,23 @@ pub(super) fn conclude(
 
 fn on_old_source(tests: &[Tried]) -> String {
     let sentence = |group: &[Tried]| {
-        let is_one = group.len() == 1;
-        let verb = match group[0].old {
+        let (of_one, of_many) = match group[0].old {
             OnOldSource::Fails if group.iter().all(|test| test.is_command) => {
                 return format!(
                     "{} fails without the change; wf cannot tell in which test.",
                     names(group)
                 );
             }
-            OnOldSource::Fails => ["fail without the change", "fails without the change"],
+            OnOldSource::Fails => ("fails without the change", "fail without the change"),
             OnOldSource::NeedsNewCode => {
-                ["cannot run without the new code", "cannot run without the new code"]
+                ("needs a name that the change adds", "need names that the change adds")
             }
-            OnOldSource::Passes => ["pass without the change too", "passes without the change too"],
+            OnOldSource::Passes => ("passes without the change too", "pass without the change too"),
         };
-        format!("{} {}.", names(group), verb[usize::from(is_one)])
+        match group.len() {
+            1 => format!("{} {of_one}.", names(group)),
+            many => format!("{many} tests {of_many}: {}.", names(group)),
+        }
     };
     Vec::from_iter(tests.chunk_by(|a, b| a.old == b.old).map(sentence)).join(" ")
 }

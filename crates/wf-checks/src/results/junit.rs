@@ -1,6 +1,7 @@
 //! JUnit's XML, as pytest, Maven, Gradle, RSpec, PHPUnit and many others write it.
 
 use roxmltree::{Document, Node};
+use wf_base::text::printable;
 
 use super::{Cause, Failure, Results, Spot, Status};
 
@@ -42,8 +43,11 @@ fn name(case: Node<'_, '_>) -> String {
 }
 
 fn failure(report: Node<'_, '_>) -> Failure {
-    let text = report.text().unwrap_or_default().trim();
-    let message = report.attribute("message").filter(|it| !it.is_empty()).unwrap_or(text);
+    // XML cannot hold the character that begins a colour, so pytest spells it out.
+    let plain = |text: Option<&str>| printable(&text.unwrap_or_default().replace("#x1B", "\x1b"));
+    let (text, message) = (plain(report.text()), plain(report.attribute("message")));
+    let text = text.trim();
+    let message = if message.is_empty() { text } else { &message };
     let kind = report.attribute("type").unwrap_or_default();
     let assertion = pattern!(r"^(assert |Failed: |[\w.:\\]*(Assert|Expectation|ComparisonFail))");
     let cause = if message == "collection failure" {
@@ -57,4 +61,14 @@ fn failure(report: Node<'_, '_>) -> Failure {
     let last_line = text.lines().last().unwrap_or_default().trim_start_matches("E ").trim();
     let message = if cause == Cause::Load { last_line } else { message }.to_owned();
     Failure { cause, message, spot: last_frame.as_ref().map(Spot::of) }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn the_colours_that_pytest_spells_out_are_dropped() {
+        let xml = r#"<failure message="assert 1 #x1B[91m- May#x1B[39;49;00m"/>"#;
+        let failure = super::failure(roxmltree::Document::parse(xml).unwrap().root_element());
+        assert_eq!(failure.message, "assert 1 - May");
+    }
 }

@@ -114,7 +114,7 @@ fn a_new_function_is_proved_by_what_its_test_asserts() {
         shop.sh("git checkout test_cart.py; rm $T/reply");
         python_test(&shop, "self.assertEqual(cart.fee(5), 8)");
         assert!(
-            assert_proof(&shop, ProofResult::Proved).contains("cannot run without the new code")
+            assert_proof(&shop, ProofResult::Proved).contains("needs a name that the change adds")
         );
     }
 }
@@ -240,6 +240,17 @@ fn rust_tests_inside_a_source_file_and_the_next_build_is_of_the_new_source() {
         assert!(assert_proof(&shop, ProofResult::Proved).contains("cart::tests::adds_up"));
         shop.sh(TEST);
     }
+}
+
+#[test]
+fn a_changed_example_is_tried_on_the_old_source() {
+    let example =
+        r"printf '/// ```\n/// assert_eq!(shop::fee(), 1);\n/// ```\npub fn fee() -> u8 { 1 }\n'";
+    let shop = Shop::new(&format!("{RUST}; {example} >>src/lib.rs"));
+    let shop = begun(shop, "cargo test --offline --target-dir target");
+    shop.sh("sed s/1/2/ src/lib.rs >t; mv t src/lib.rs");
+    let detail = assert_proof(&shop, ProofResult::Proved);
+    assert!(detail.contains("fee` fails without the change"), "{detail}");
 }
 
 #[test]
