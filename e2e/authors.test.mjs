@@ -85,7 +85,7 @@ test("a file that is saved during a command is shown in the result, and /workflo
 	box.write("my notes.txt", "salary\n");
 	box.write("../saved", "");
 	await run;
-	assert.match(pi.notices, /or you changed them: my notes\.txt\. If one is yours/);
+	assert.match(pi.notices, /while its command ran: my notes\.txt\. If one is yours/);
 
 	box.model.agent = [...END];
 	pi.answers.push("approve");

@@ -87,7 +87,7 @@ fn checks(workflow: &Workflow) -> Vec<String> {
     let on = commit.map(|id| format!(" on {}", text::short_id(id))).unwrap_or_default();
     let runs = last.iter().flat_map(|todo| &todo.pass).flat_map(|pass| &pass.checks);
     let (passed, failed): (Vec<_>, Vec<_>) =
-        runs.partition(|run| run.outcome == CheckOutcome::Passed);
+        runs.clone().partition(|run| run.outcome == CheckOutcome::Passed);
     if passed.is_empty() && failed.is_empty() {
         lines.push("No test or linter is recorded as run.".to_owned());
     }
@@ -96,6 +96,12 @@ fn checks(workflow: &Workflow) -> Vec<String> {
     for run in failed {
         let how = if is_waived { "excused or waived" } else { "excused" };
         lines.push(format!("Failing, and {how}: {}.", evidence::failure(run)));
+    }
+    let mut unavailable = workflow.unavailable_linters().to_vec();
+    unavailable.retain(|command| runs.clone().all(|run| run.command != *command));
+    if !unavailable.is_empty() {
+        let commands = text::list(unavailable.iter().map(|it| code(&text::gist(it, 100))), 10);
+        lines.push(format!("Left to CI, as a tool was not installed: {commands}."));
     }
     let tip =
         workflow.tip_since.as_ref().or_else(|| workflow.tracking.as_ref()?.head.commit.as_ref());
@@ -135,6 +141,10 @@ fn tests(workflow: &Workflow, number: usize, todo: &Todo) -> Vec<String> {
     }
     let omissions = todo.pass.iter().flat_map(|pass| &pass.omissions);
     lines.extend(omissions.filter_map(|omission| match omission {
+        Omission::Leftovers(files) => Some(format!(
+            "Added, though it looks like scratch: {}.",
+            files.map(|it| code(it)).list(5)
+        )),
         Omission::LineEndings(files) => {
             Some(format!("Line endings are rewritten in {}.", files.map(|it| code(it)).list(5)))
         }

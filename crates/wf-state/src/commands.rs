@@ -142,6 +142,11 @@ impl Workflow {
         }
     }
 
+    /// The linters of the project's CI that were not installed when the plan was reviewed.
+    pub fn unavailable_linters(&self) -> &[String] {
+        &self.commands.unavailable
+    }
+
     /// `command` as someone would have to type it.
     pub fn spelled<'a>(&'a self, command: &'a str) -> &'a str {
         self.commands.spellings.get(command).map_or(command, String::as_str)

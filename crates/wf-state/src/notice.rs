@@ -84,6 +84,7 @@ pub enum Notice {
     },
     Unresolved(Sample<RepoPath>),
     NoChange,
+    Leftovers,
     Unsteady(Sample<RepoPath>),
     FullSetRuns,
     ChecksPassed {

@@ -5,7 +5,7 @@ use wf_base::RepoPath;
 
 use crate::Sample;
 
-/// Something that is not in the work, though one might take it to be.
+/// A way in which the work is not what one might take it to be.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub enum Omission {
@@ -25,4 +25,6 @@ pub enum Omission {
     Unrecordable(Sample<RepoPath>),
     /// The line endings that these files had.
     LineEndings(Sample<RepoPath>),
+    /// It adds these files, which are named like scratch files or backups.
+    Leftovers(Sample<RepoPath>),
 }

@@ -38,6 +38,9 @@ pub fn omission(omission: &Omission) -> String {
              code set up what it needs.",
             paths.list(10)
         ),
+        Omission::Leftovers(paths) => {
+            format!("Warning: the work adds what looks like scratch: {}.", paths.list(10))
+        }
         Omission::LineEndings(paths) => format!(
             "Warning: the line endings (CRLF or LF) were rewritten throughout {}. Unless that is \
              meant, put them back.",

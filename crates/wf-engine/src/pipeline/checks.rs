@@ -4,12 +4,14 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::Result;
+use wf_base::role::is_leftover;
 use wf_base::{Project, RepoPath, TreeId};
 use wf_checks::schedule::may_build;
 use wf_checks::written::{Build, old_builds};
 use wf_checks::{Place, Progress, Runner, Script};
+use wf_git::ChangeKind;
 use wf_sandbox::{Unavailable, View};
-use wf_state::{Attempt, Check, CheckOutcome, CheckResult, Omission, Screened, Tests};
+use wf_state::{Attempt, Check, CheckOutcome, CheckResult, Omission, Sample, Screened, Tests};
 
 use super::Pipeline;
 use super::disturbance::Stamps;
@@ -303,6 +305,12 @@ impl Pipeline<'_> {
         let rewritten = checkout.repo.rewritten_line_endings(&work.base, &work.tree)?;
         if !rewritten.is_empty() {
             omissions.push(Omission::LineEndings(rewritten.into_iter().collect()));
+        }
+        let added = work.changes.iter().filter(|change| change.kind == ChangeKind::Added);
+        let leftovers = added.map(|change| change.path.clone()).filter(|path| is_leftover(path));
+        let leftovers = Sample::from_iter(leftovers);
+        if leftovers.total > 0 {
+            omissions.push(Omission::Leftovers(leftovers));
         }
         let cache_dir = self.cache_dir();
         let runner = self.runner(&cache_dir);

@@ -235,7 +235,7 @@ fn a_process_that_is_left_running_is_the_agent_only_for_what_it_can_have_written
     shop.hand_in();
     shop.sh("echo >$T/end");
     shop.ask(Action::CompoundDone, "");
-    assert!(shop.decide("approve").contains("changed them: late.txt."));
+    assert!(shop.decide("approve").contains("while its command ran: late.txt."));
     assert_eq!(shop.pushed_files(), "late.txt one.txt");
 }
 
@@ -251,7 +251,8 @@ fn a_file_that_no_call_named_is_shown_before_any_push_and_can_be_taken_out() {
     shop.hand_in();
     shop.ask(Action::CompoundDone, "");
     assert!(
-        shop.assert_held("planApproval").contains("or you changed them: new.csv. If one is yours")
+        shop.assert_held("planApproval")
+            .contains("while its command ran: new.csv. If one is yours")
     );
     assert!(send(&shop, Event::Keep, "new.csv").unwrap().contains("Taken back"));
     shop.hand_in();

@@ -238,7 +238,9 @@ fn a_linter_of_cis_that_is_not_installed_is_named() {
     );
     shop.begin(&["One"]);
     let log = wf_session::report::story::text(&shop.workflow());
-    assert_has(&log, "CI also runs `selene .`, for which something is not installed here.");
+    assert_has(&log, "wf cannot run all of CI, as a tool is not installed for `selene .`.");
+    let verification = wf_engine::description::verified(&shop.workflow()).join("\n");
+    assert_has(&verification, "Left to CI, as a tool was not installed: `selene .`.");
 }
 
 #[test]

@@ -172,7 +172,10 @@ impl Dialog {
 
 fn edit_words(meaning: &str, workflow: &Workflow) -> DialogOption {
     let option = DialogOption { choice: EDIT_WORDS.into(), ..DialogOption::new("edit", meaning) };
-    option.with_note("Your last word on what is sent", Some(crate::editing::document(workflow)))
+    option.with_note(
+        "Edit what is sent; the title and the description are at the top",
+        Some(crate::editing::document(workflow)),
+    )
 }
 
 fn editing_options(workflow: &Workflow, plan: Option<String>) -> [DialogOption; 3] {

@@ -209,6 +209,11 @@ fn words(notice: &Notice, workflow: &Workflow) -> Words {
         N::NoLongerExcused(command) => {
             both(format!("`{command}` passes now, so it is no longer excused."))
         }
+        N::Leftovers => sent_back(
+            "No reviewer was asked, because of those files.",
+            "Remove them, and hand the work in again. If they belong in the commit, say why in the \
+             call's content: reviewers and the person are told.",
+        ),
         N::Omitted(omission) => both(wf_verify::about::omission(omission)),
         N::BaseUnknown { command, why } => both(format!(
             "Whether `{command}` failed before this work is not known, because {why}."
@@ -544,7 +549,7 @@ fn words(notice: &Notice, workflow: &Workflow) -> Words {
         }
         N::Said(words) => logged(format!("You said: {words}")),
         N::WordsKept => person(
-            "wf keeps that message for later TODOs and for reviewers; /workflow-said can remove it.",
+            "wf keeps that message for any later TODO or review; /workflow-said can remove it.",
         ),
         N::Retracted(words) => {
             apart(format!("No longer kept: {words}"), format!("The person has taken back: {words}"))

@@ -168,7 +168,7 @@ pub fn whereabouts(whereabouts: &Option<Whereabouts>) -> Vec<String> {
 
 /// The files of the work that the person may have saved while a command ran.
 pub fn unnamed(files: &Sample<RepoPath>) -> Option<String> {
-    let text = "These are in the work, though wf cannot tell whether a command or you changed them";
+    let text = "wf took these for the agent's work only because they changed while its command ran";
     (files.total > 0).then(|| format!("{text}: {}.", files.list(20)))
 }
 
@@ -271,9 +271,9 @@ pub fn command_list(list: &CommandList) -> String {
 
 /// A warning of CI's linters that cannot run here, if there are any.
 pub fn unavailable(commands: &[String]) -> Option<String> {
-    let commands = quoted(commands.iter().map(|command| text::gist(command, 60)), 3);
+    let commands = quoted(commands.iter().map(|command| text::gist(command, 100)), 10);
     (!commands.is_empty())
-        .then(|| format!("CI also runs {commands}, for which something is not installed here"))
+        .then(|| format!("wf cannot run all of CI, as a tool is not installed for {commands}"))
 }
 
 /// What is said in place of a review when these commands have failed.
