@@ -30,7 +30,7 @@ export function count(requests) {
 			return REPEATED * repeated + NEW * (prompt.length - repeated);
 		};
 		const [cost, lenient] = [earlier.filter((other) => other.answered <= arrived), earlier].map(price);
-		const isReviewer = toolsOf(body).some(({ name }) => name === "submit_review");
+		const isReviewer = toolsOf(body).some(({ name }) => name?.endsWith("submit_review"));
 		for (const sum of [isReviewer ? sums.reviewers : sums.agent, sums.total]) {
 			sum.requests += 1;
 			sum.bytes += prompt.length;
