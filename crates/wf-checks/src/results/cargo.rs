@@ -20,9 +20,13 @@ pub(super) fn read(printed: &str) -> Option<Results> {
 }
 
 fn of_binary(printed: &str, prefix: &str) -> Results {
-    // A doc test's name has its line, which changes whenever the lines above it do.
+    // A doc test's name has its line, which changes whenever the lines above it do. It keeps
+    // the ending ` - compile`, because an example that is no longer run is another test.
     let name = |given: &str| {
-        format!("{prefix}{}", pattern!(r" \(line \d+\).*| - should panic$").replace(given, ""))
+        format!(
+            "{prefix}{}",
+            pattern!(r" \(line \d+\)| - (should panic|compile fail)$").replace(given, "")
+        )
     };
     let mut results = Results::default();
     let (progress, reports) = printed.split_once("\nfailures:\n").unwrap_or((printed, ""));

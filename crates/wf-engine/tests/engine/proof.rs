@@ -242,12 +242,25 @@ fn rust_tests_inside_a_source_file_and_the_next_build_is_of_the_new_source() {
     }
 }
 
-#[test]
-fn a_changed_example_is_tried_on_the_old_source() {
+fn with_example() -> Shop {
     let example =
         r"printf '/// ```\n/// assert_eq!(shop::fee(), 1);\n/// ```\npub fn fee() -> u8 { 1 }\n'";
     let shop = Shop::new(&format!("{RUST}; {example} >>src/lib.rs"));
-    let shop = begun(shop, "cargo test --offline --target-dir target");
+    begun(shop, "cargo test --offline --target-dir target")
+}
+
+#[test]
+fn an_example_that_is_only_compiled_now_is_lost() {
+    let shop = with_example();
+    shop.sh("sed '2s/$/no_run/; s/{ 1 }/{ 2 }/' src/lib.rs >t; mv t src/lib.rs");
+    let said = shop.hand_in();
+    assert!(said.contains("no longer do: `src/lib.rs - fee` (gone)"), "{said}");
+    shop.assert_in(Stage::Implement);
+}
+
+#[test]
+fn a_changed_example_is_tried_on_the_old_source() {
+    let shop = with_example();
     shop.sh("sed s/1/2/ src/lib.rs >t; mv t src/lib.rs");
     let detail = assert_proof(&shop, ProofResult::Proved);
     assert!(detail.contains("fee` fails without the change"), "{detail}");
