@@ -11,7 +11,7 @@ use wf_state::{Action, Preparation, Stage};
 
 use crate::output::Answer;
 
-/// A workflow for the Pi coding agent that is enforced by code:
+/// A workflow for coding agents that is enforced by code:
 /// Plan, Verify, Implement, Verify, Compound, Done.
 #[derive(Parser)]
 #[command(name = "wf", version, max_term_width = 100)]
@@ -206,7 +206,7 @@ pub enum Command {
         #[command(subcommand)]
         command: Option<SettingsCommand>,
     },
-    /// Check Pi, the extension, reviewer models, git, the sandbox and the project's files
+    /// Check the hosts, reviewer models, git, the sandbox and the project's files
     Doctor,
     /// Serve a reviewer's tools on stdin and stdout, from the review that listens on this socket
     #[command(name = wf_verify::RELAY, hide = true)]

@@ -82,7 +82,7 @@ pub const KEYS: &[Key] = &[
     key("stages.implement.thinking", THINKING, "null", "Its thinking level while implementing."),
     key("stages.compound.model", Kind::Model, "null", "The agent's model while recording what it learned."),
     key("stages.compound.thinking", THINKING, "null", "Its thinking level while recording what it learned."),
-    key("stages.verify.models", Kind::Models, "[]", "The reviewers' models. Empty uses the model that Pi is running."),
+    key("stages.verify.models", Kind::Models, "[]", "The reviewers' models. With none, the host's own model reviews."),
     key("stages.verify.fallbackModels", Kind::Models, "[]", "Models to ask in turn when a reviewer's own gives no usable answer."),
     key("stages.verify.concurrency", Kind::Whole(1, 32, "reviewers"), "null", "How many reviewers run at once. Unset is all of them."),
     key("stages.verify.thinking", THINKING, "\"high\"", "The reviewers' thinking level."),
