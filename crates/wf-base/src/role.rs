@@ -206,7 +206,7 @@ pub fn is_leftover(path: &str) -> bool {
     let is_named_so = file.name.ends_with('~')
         || matches!(file.extension, "orig" | "rej" | "bak" | "swp" | "tmp" | "log")
         || is_any(file.stem, &["scratch", "scratch_*", "scratch-*", "untitled", "nohup"])
-        || (matches!(file.extension, "" | "txt") && is_any(file.stem, &["tmp", "temp", "debug"]));
+        || matches!(file.name, "tmp" | "temp" | "tmp.txt" | "temp.txt" | "debug.txt");
     is_named_so && !is_among_tests(file.folder) && !is_set_aside(file.folder)
 }
 

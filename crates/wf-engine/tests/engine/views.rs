@@ -339,7 +339,7 @@ fn rewritten_line_endings_are_named_unless_git_converts_them() {
 fn a_scratch_file_sends_the_work_back_once_and_is_then_named() {
     let shop = begun(Shop::new("echo true >test.sh; touch old.log"));
     shop.sh(
-        "mkdir examples; echo 1 | tee debug.py old.log examples/a.log scratch.txt debug.py.orig",
+        "mkdir examples bin; echo 1 | tee debug.py bin/debug old.log examples/a.log scratch.txt debug.py.orig",
     );
     assert!(shop.hand_in().contains("looks like scratch: debug.py.orig, scratch.txt."));
     shop.assert_in(Stage::Implement);
