@@ -192,6 +192,7 @@ impl Line {
         let item = Item::read(text).filter(|it| !it.text.is_empty() && !text.starts_with('✅'));
         let underline = next.map(|it| &*it.text).filter(|it| it.len() > 3);
         let underlined = |mark| underline.is_some_and(|it| it.chars().all(|c| c == mark));
+        let row = as_item(text).unwrap_or_default();
         let (depth, rest) = match item {
             _ if after_hashes.len() < text.len() && !after_hashes.starts_with(char::is_numeric) => {
                 (Depth::Heading(text.len() - after_hashes.len()), after_hashes.trim())
@@ -200,11 +201,12 @@ impl Line {
             _ if underlined('=') => (Depth::Heading(1), text),
             _ if underlined('-') => (Depth::Heading(2), text),
             Some(item) => (Depth::Item(self.indent), item.text),
+            None if !row.is_empty() => (Depth::Item(self.indent + 2), &*row),
             None if self.indent > 1 || text.starts_with(['|', '>']) => return None,
             None => (Depth::Lead, text),
         };
         let (boxed, rest) = after_box(rest);
-        let marks = &text[..text.len() - rest.len()];
+        let marks = text.strip_suffix(rest).unwrap_or_default();
         let tick = boxed.or(item.and_then(|it| it.tick));
         // A box may have a star after it, for a step that is optional.
         let mut name = Name::read(rest.strip_prefix("* ").unwrap_or(rest));
@@ -231,6 +233,15 @@ impl Line {
         let tick = tick.filter(|_| marks.contains('[') || marks.contains('☐'));
         Some(Node { depth, parent: None, name, tick, says_done, span: self.start..end })
     }
+}
+
+/// A numbered row of a table, such as `| 2 | Route | done |`, as the text of an item.
+fn as_item(row: &str) -> Option<String> {
+    let mut cells = row.strip_prefix('|')?.split('|').map(|it| it.trim_matches([' ', '*']));
+    let (number, title) = (cells.next()?, cells.next()?);
+    let is_done = cells.any(|it| it.starts_with('✅') || is_in(DONE_WORDS, &it.to_lowercase()));
+    let is_numbered = labelled(&format!("{number}:")).is_some_and(|(.., rest)| rest == ":");
+    is_numbered.then(|| format!("{number}: {title}{}", if is_done { " ✅" } else { "" }))
 }
 
 /// Whether `text` ends in a word such as "done" that is set off, as in "Encoder (done)".

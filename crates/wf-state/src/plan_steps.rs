@@ -23,7 +23,7 @@ const ABOUT: &str = "acceptance alternatives assumptions background constraints 
     decisions definition example examples future goal goals log notes objective objectives \
     overview prerequisites problem questions references requirements risks scope success summary \
     purpose contexte contexto objectif objetivo objetivos цель 概述 概要 背景 目标 目標 目的 风险 風險";
-/// One with any of these is about what follows the work, unless it is itself one of the steps.
+/// One with any of these is about what follows the work, unless it is among the steps.
 const AFTER: &str = "checklist dependencies deployment flow manual post review rollback rollout \
     test testing tests validation verification verify workflow verificación vérification \
     проверка 验证 验收 驗收 検証";
@@ -99,7 +99,7 @@ impl<'a> Split<'a> {
         let most = if tree.is_item(series[0]) { MAX_ITEMS } else { MAX_TODOS };
         let left = steps.iter().filter(|it| !it.is_done).count();
         // A short record of progress may tell only of the planning.
-        let is_record = left == 0 && steps.len() <= 3 && tree.is_under(series[0], "progress");
+        let is_record = left == 0 && steps.len() <= 3 && tree.words_over(series[0], "progress") > 0;
         Some(if is_cut_short || is_record || left > most {
             Self::Unclear
         } else {
@@ -135,15 +135,17 @@ impl Tree {
         all.iter().flat_map(|(_, series)| *series).for_each(|at| is_step[*at] = true);
         all.retain(|(_, series)| !self.above(series[0]).any(|at| is_step[at]));
         let most = all.iter().map(|(signs, _)| *signs).max()?;
-        all.retain(|(signs, _)| *signs == most);
-        // A plan may sum its steps up before it gives them in full.
-        let size = |series: &[usize]| series.iter().map(|at| self.0[*at].span.len()).sum::<usize>();
-        let (_, series) = all.iter().max_by_key(|(_, series)| size(series))?;
-        let titles =
-            |series: &[usize]| Vec::from_iter(series.iter().map(|at| &self.0[*at].name.title));
-        if all.iter().any(|(_, other)| titles(other) != titles(series)) {
+        let all = all.iter().filter(|(signs, _)| *signs == most).map(|(_, series)| &series[..]);
+        // "Implementation order" says more than "Resolution order".
+        let words = |it: &[usize]| self.words_over(it[0], STEPS) + self.words_over(it[0], WORK);
+        let best = all.clone().max_by_key(|it| words(it))?;
+        let titles = |it: &[usize]| Vec::from_iter(it.iter().map(|at| &self.0[*at].name.title));
+        if all.clone().any(|it| words(it) == words(best) && titles(it) != titles(best)) {
             return None;
         }
+        // A plan may sum its steps up before it gives them in full.
+        let size = |series: &[usize]| series.iter().map(|at| self.0[*at].span.len()).sum::<usize>();
+        let series = all.filter(|it| titles(it) == titles(best)).max_by_key(|it| size(it))?;
         let steps = self.with_unnumbered(series).into_iter().flat_map(|at| self.tasks_in(at));
         let mut steps = BTreeSet::from_iter(steps);
         // A task that has strayed from under its phase is still one.
@@ -216,13 +218,22 @@ impl Tree {
         }
         let with_boxes = series.iter().filter(|at| self.boxes(**at).next().is_some()).count();
         let has_boxes = is_box || (is_numbered && with_boxes * 2 > series.len());
+        // Where one of them is "Steps", the others are chapters too.
+        let names_steps = |at: &usize| self.is_chapter(*at) && self.0[*at].name.has(STEPS);
+        let is_work = (is_numbered || is_box) && !(is_heading && series.iter().any(names_steps));
+        // Headings with no number only group the boxes under them, unless those are too many.
+        let is_group = |at: &usize| self.within(*at).take(1).any(|it| self.0[it].tick.is_some());
+        let are_few = series.iter().flat_map(|at| self.boxes(*at)).count() <= MAX_ITEMS;
+        let are_groups = is_heading && !is_numbered && are_few && series.iter().all(is_group);
         let is_announced = !self.above(first).any(|at| self.is_item(at))
-            && (self.is_under(first, STEPS)
-                || ((is_numbered || is_box) && self.is_under(first, WORK)));
+            && !are_groups
+            && (self.words_over(first, STEPS) > 0 || (is_work && self.words_over(first, WORK) > 0));
         let is_whole_plan = is_numbered && !is_labelled && self.is_whole_plan(series);
         let signs = [is_labelled, has_boxes, is_announced, is_whole_plan];
         let signs = signs.iter().filter(|shows| **shows).count();
-        if signs == 0 || (series.len() == 1 && !(is_heading && node.name.is_task())) {
+        // The numbers of a list that starts late are something else, such as lines.
+        let is_late = self.is_item(first) && !is_box && node.name.number.parse().unwrap_or(0) > 1;
+        if signs == 0 || is_late || (series.len() == 1 && !(is_heading && node.name.is_task())) {
             return 0;
         }
         // Numbered headings hold the detail, so they outrank a list that sums them up.
@@ -340,12 +351,12 @@ impl Tree {
         self.0[at].name.title == plan_text::TO_DOS
     }
 
-    /// Whether the heading or caption right over it has one of `words`.
-    fn is_under(&self, at: usize, words: &str) -> bool {
+    /// How many of `words` the heading or caption right over it has.
+    fn words_over(&self, at: usize, words: &str) -> usize {
         let over = self.above(at).filter(|it| !self.is_title(*it) && !self.is_item(*it));
         let heading = self.above(at).find(|it| self.0[*it].depth != Depth::Caption);
-        over.take_while(|it| Some(*it) >= heading)
-            .any(|it| self.is_brief(it) && self.0[it].name.has(words))
+        let over = over.take_while(|it| Some(*it) >= heading).filter(|it| self.is_brief(*it));
+        over.map(|it| words.split(' ').filter(|word| self.0[it].name.has(word)).count()).sum()
     }
 
     /// A longer heading is about its own subject, whatever words it has.
@@ -362,7 +373,9 @@ impl Tree {
     fn names_aside(&self, at: usize) -> bool {
         let name = &self.0[at].name;
         let is_plain = name.label.is_empty() && !self.is_title(at) && !self.is_item(at);
-        is_plain && self.is_brief(at) && (name.has(ABOUT) || name.has(AFTER))
+        let is_like_first = self.above(at).take(1).any(|it| self.is_heading(it + 1));
+        let is_step = || is_like_first && self.is_heading(at) && self.words_over(at, STEPS) > 0;
+        is_plain && self.is_brief(at) && (name.has(ABOUT) || (name.has(AFTER) && !is_step()))
     }
 
     /// Whether it is under a heading that is not about the work itself, and no nearer one is.

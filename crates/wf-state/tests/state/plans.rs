@@ -35,6 +35,13 @@ fn the_steps_are_those_that_the_author_meant() {
          ### Phase 2: Route",
         "# X\n- [ ] **Unit 1: Encode**\n\n**Verification:**\n- a\n\n- [ ] **Unit 2: Route**",
         "# X\n## 1. Summary\n## 2. Chunk A: Encode\n## 3. Chunk B: Route\n## 4. Risks",
+        "# X\n| # | Task | Status |\n|---|---|---|\n| 1 | Old | Done |\n| 2 | Encode | |\n| 3 | Route | |",
+        "# X\n## Steps\n1. Encode\n\n| 1 | a |\n| 2 | b |\n\n2. Route\n### Verification steps\n1. c\n2. d",
+        "# X\n## Design\n**Lookup order:**\n1. Flag\n2. File\n## Implementation order\n1. Encode\n2. Route",
+        "# X\n## Tasks\n### Server\n- [x] Old\n- [ ] Encode\n### Testing\n- [ ] Route",
+        &format!("# X\n## Tasks\n### Encode\n{0}### Route\n{0}", "- [ ] a\n".repeat(16)),
+        "# X\n## Steps\n### Encode\n**Verification:**\n- [ ] a\n### Route\n**Verification:**\n- [ ] b",
+        "# Notes\n# Plan\n## 1. Types\n## 2. Steps\n1. Encode\n2. Route",
         "Add an export.\n\n1. Encode\n2. Route",
         "# X\n- [ ] Encode\n- [ ] Route\n## Acceptance criteria\n- [ ] Fast",
         "---\nname: X\ntodos:\n  - id: a\n    content: Old\n    status: completed\n  - id: b\n    \
@@ -53,7 +60,8 @@ fn a_plan_whose_steps_are_not_plain_is_kept_for_the_agent_to_split() {
         &"First this, and then that. ".repeat(50),
         "# X\n## The encoder\nRows.\n## The route\nA path.",
         "# X\n## Shop\n### Step 1: A\n### Step 2: B\n## Site\n### Step 1: C\n### Step 2: D",
-        "# X\n| 1 | Encode |\n| 2 | Route |",
+        "# X\n| Encode | Rows |\n| Route | A path |",
+        "# X\n| 200 | Found |\n| 404 | Missing |",
         "\x1b[1m## Task 1: A\n## Task 2: B\n## Task 3: C",
         "## Task 1: A\n## Task 2: B\n```\n## Task 3: C",
     ] {
