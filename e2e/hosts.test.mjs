@@ -203,6 +203,23 @@ test("wf run starts a host anew for each TODO, and its tokens count", async (t) 
 	assert.match((await box.wf("status")).hold.question, /tokens/);
 });
 
+test("wf run waits out a host's rate limit, and keeps the words of an error that will not pass", async (t) => {
+	const box = installHosts(await Sandbox.create(t, STOOD_IN));
+	await setUp(box, "claude");
+	await box.wf("settings", "set", "--global", "maxWait", "1");
+	const limit = (wait) => ({ status: 429, error: `Try again in ${wait}.` });
+	const run = async (replies) => {
+		box.model.agent = replies;
+		const { stdout, stderr } = await box.run([WF, "run", "--model", "claude", "Add a"]);
+		assert.deepEqual(replies, [], stdout + stderr);
+		return stdout + stderr;
+	};
+	const limits = [limit("1s"), limit("1s"), limit("1s"), limit("2h")];
+	assert.match(await run(limits), /in 2h.*would outlast maxWait[\s\S]*waiting for a provider until/);
+	const wrongKey = { status: 401, error: "Wrong key" };
+	assert.match(await run([wrongKey, wrongKey, wrongKey]), /could not go on: .*401 Wrong key/);
+});
+
 test("only the person answers a question, and only their words are kept", async (t) => {
 	const box = await Sandbox.create(t, STOOD_IN);
 	const answers = ["local", null, "revise", "Use tabs", "approve"];

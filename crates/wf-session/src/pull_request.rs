@@ -31,8 +31,8 @@ pub fn follow(workspace: &mut Workspace, watch: &Watch<'_>, standing: &mut Stand
                 model: model.as_deref(),
                 main_checkout: workspace.project.top(),
             };
-            let ending = agent.carry_on(workspace, &watch.cancel, &mut |_| {})?;
-            log::info!("{ending}");
+            let ended = agent.carry_on(workspace, &watch.cancel, &mut |_| {})?;
+            log::info!("{}", ended.words);
         }
         if !workspace.workflow()?.is_some_and(|it| it.stage == Stage::Done && it.is_pushed()) {
             standing

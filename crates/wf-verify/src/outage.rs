@@ -8,8 +8,9 @@ pub fn will_pass(message: &str, is_retried: bool) -> bool {
     let needs_money =
         pattern!(r"(?i)insufficient.(quota|funds|balance|credits)|credit balance|out of budget");
     let passes = pattern!(
-        r"(?ix) \b(429|50[0234]|529)\b | (rate|usage).?limit | too\ many\ requests | overloaded
-            | resource.exhausted | throttl | unavailable | connection.(error|refused)"
+        r"(?ix) \b(429|50[0234]|529)\b | (rate|usage).?limit | hit\ your\ (\w+\ )?limit
+            | too\ many\ requests | overloaded | high\ demand | at\ capacity | resource.exhausted
+            | throttl | unavailable | connection.(error|refused) | stream\ disconnected"
     );
     !needs_money.is_match(message) && (is_retried || passes.is_match(message))
 }
@@ -89,6 +90,13 @@ mod tests {
             assert_eq!(named_wait(message, now).map(|it| it.as_secs()), seconds, "{message}");
             assert!(will_pass(&format!("429 {message}"), false));
         }
+    }
+
+    #[test]
+    fn only_what_needs_no_money_and_no_person_will_pass() {
+        assert!(will_pass("You've hit your session limit · resets 3am", false));
+        assert!(will_pass("ERROR: We’re currently experiencing high demand", false));
+        assert!(!will_pass("You've hit your monthly spend limit", false));
         assert!(!will_pass("429 insufficient_quota", true) && !will_pass("401 bad key", false));
     }
 }

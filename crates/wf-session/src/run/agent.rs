@@ -10,6 +10,7 @@ use wf_base::process::{self, Cancel, Ending};
 use wf_base::text;
 use wf_engine::{Workspace, run};
 use wf_state::Workflow;
+use wf_verify::outage;
 
 use crate::report::list;
 
@@ -26,16 +27,25 @@ pub struct Agent<'a> {
     pub main_checkout: &'a Path,
 }
 
+/// How the agent's program ended.
+#[derive(Default)]
+pub struct Ended {
+    pub words: String,
+    /// Whether it was for a provider's trouble that should pass.
+    pub is_outage: bool,
+}
+
 impl Agent<'_> {
     /// Has the agent carry on with the workflow in `checkout`, with nobody at it. `tell` is told how that stands.
-    /// Returns how its program ended, in words.
     pub fn carry_on(
         &self,
         checkout: &Workspace,
         cancel: &Cancel,
         tell: &mut dyn FnMut(String),
-    ) -> Result<String> {
-        let (name, words) = match self.model.and_then(crate::hosts::command_for) {
+    ) -> Result<Ended> {
+        let host = self.model.and_then(crate::hosts::command_for);
+        let is_pi = host.is_none();
+        let (name, words) = match host {
             Some(found) => found,
             None => {
                 let model = self.model.into_iter().flat_map(|model| ["--model", model]);
@@ -88,14 +98,24 @@ impl Agent<'_> {
         };
         let output = process::run(&mut command, options)
             .with_context(|| format!("cannot start `{}`; install {name}", words[0]))?;
-        let said = text::one_line(&String::from_utf8_lossy(&output.stderr));
-        Ok(match output.ending {
+        let [stdout, stderr] =
+            [&output.stdout, &output.stderr].map(|it| String::from_utf8_lossy(it));
+        let said = text::one_line(if is_pi { &stderr } else { error_in(&stdout, &stderr) });
+        // Pi waits for its provider without ending.
+        let has_failed = !is_pi && matches!(output.ending, Ending::Exited(1..));
+        let words = match output.ending {
             Ending::TimedOut => format!("{name} hung, for longer than maxSilence allows."),
             Ending::Exited(status) => format!("{name} ended with status {status}: {said}"),
             Ending::Signalled(signal) => format!("{name} was ended by signal {signal}."),
             Ending::Cancelled => format!("{name} was interrupted."),
-        })
+        };
+        Ok(Ended { words, is_outage: has_failed && outage::will_pass(&said, false) })
     }
+}
+
+/// The other hosts print their error last, after words of the agent's and of its commands.
+fn error_in<'a>(stdout: &'a str, stderr: &'a str) -> &'a str {
+    stderr.lines().chain(stdout.lines()).rfind(|line| !line.trim().is_empty()).unwrap_or_default()
 }
 
 /// How long the state may now stay as it is.

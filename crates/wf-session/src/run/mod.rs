@@ -7,14 +7,17 @@ use std::sync::Mutex;
 use std::time::Duration;
 
 use anyhow::{Result, bail};
+use jiff::Timestamp;
 use wf_base::process::{self, Cancel};
 use wf_base::text;
 use wf_engine::door::{Door, Reader};
 use wf_engine::run::{self, Roster, Started, Task};
 use wf_engine::{Engine, Run, Watch, Workspace, probe};
 use wf_state::{Answer, Event, Halt, Stage, Workflow};
+use wf_verify::outage;
 
 pub(crate) use self::agent::Agent;
+use self::agent::Ended;
 use crate::pi::doctor::{self, Health};
 use crate::report::list;
 use crate::{Failure, Status};
@@ -182,7 +185,7 @@ impl Runner<'_> {
             self.start(position)?;
         }
         let task = self.task(position);
-        let (mut idle_starts, mut ending) = (0, String::new());
+        let (mut idle_starts, mut ended) = (0, Ended::default());
         while let Some((mut checkout, workflow)) =
             task.find(self.workspace)?.filter(|_| !self.watch.cancel.is_cancelled())
         {
@@ -201,21 +204,43 @@ impl Runner<'_> {
                 self.record(position, &checkout, &workflow);
                 tell(list::standing(&workflow));
                 break;
+            } else if std::mem::take(&mut ended.is_outage) {
+                self.wait_out(&checkout, &workflow, &ended.words, tell)?;
+                idle_starts = 1;
             } else if idle_starts == MAX_IDLE_STARTS {
-                checkout
-                    .note(&workflow, Event::Failed(Some(self.door.pass(&ending, Reader::Model))))?;
+                let words = self.door.pass(&ended.words, Reader::Model);
+                checkout.note(&workflow, Event::Failed(Some(words)))?;
             } else {
-                checkout.note(&workflow, Event::Failed(None))?;
+                if idle_starts == 0 {
+                    checkout.note(&workflow, Event::Failed(None))?;
+                }
                 let agent = Agent {
                     model: self.model.as_deref(),
                     main_checkout: self.workspace.project.top(),
                 };
-                ending = agent.carry_on(&checkout, &self.watch.cancel, tell)?;
+                ended = agent.carry_on(&checkout, &self.watch.cancel, tell)?;
                 let progress = |it: &Workflow| (it.epoch(), it.rounds.len());
                 let is_further =
                     checkout.workflow()?.is_some_and(|now| progress(&now) != progress(&workflow));
                 idle_starts = if is_further { 1 } else { idle_starts + 1 };
             }
+        }
+        Ok(())
+    }
+
+    /// The workflow says how long to wait, or that it has waited long enough.
+    fn wait_out(
+        &self,
+        checkout: &Workspace,
+        workflow: &Workflow,
+        words: &str,
+        tell: &mut dyn FnMut(String),
+    ) -> Result<()> {
+        let named = outage::named_wait(words, Timestamp::now());
+        checkout.note(workflow, Event::Outage(self.door.pass(words, Reader::Model), named))?;
+        if let Some(now) = checkout.workflow()? {
+            tell(list::standing(&now));
+            self.watch.cancel.sleep(now.wait(Timestamp::now()).unwrap_or_default());
         }
         Ok(())
     }
