@@ -200,6 +200,12 @@ pub fn is_docs(path: &str) -> bool {
     (is_in_manual || is_well_known) && !may_hold_tests(file.folder)
 }
 
+/// Whether `path` is named like a changelog.
+pub fn is_changelog(path: &str) -> bool {
+    let names = ["changelog", "changes", "history", "news", "release-notes", "release_notes"];
+    names.iter().any(|name| File::at(path).stem.eq_ignore_ascii_case(name))
+}
+
 /// Whether `path` is named like something that was made along the way, and is not meant to be kept.
 pub fn is_leftover(path: &str) -> bool {
     let file = File::at(path);

@@ -145,6 +145,11 @@ fn tests(workflow: &Workflow, number: usize, todo: &Todo) -> Vec<String> {
             "Added, though it looks like scratch: {}.",
             files.map(|it| code(it)).list(5)
         )),
+        Omission::Pages(pages) => {
+            let is_changed = |page| workflow.todos.iter().any(|todo| todo.files.contains(page));
+            let pages = text::list(pages.iter().filter(|it| !is_changed(it)).map(|it| code(it)), 5);
+            (!pages.is_empty()).then(|| format!("Named in the task, and not changed: {pages}."))
+        }
         Omission::LineEndings(files) => {
             Some(format!("Line endings are rewritten in {}.", files.map(|it| code(it)).list(5)))
         }

@@ -1,14 +1,12 @@
 //! Which files are docs pages.
 
 use wf_base::path;
-use wf_base::role::Role;
+use wf_base::role::{Role, is_changelog};
 
 /// How much of a page is read. A changelog can be very long, and what is recent comes first.
 pub const READ_BYTES: u64 = 32 << 10;
 
 const PAGE_EXTENSIONS: [&str; 5] = ["adoc", "markdown", "md", "mdx", "rst"];
-const CHANGELOG_NAMES: [&str; 6] =
-    ["changelog", "changes", "history", "news", "release-notes", "release_notes"];
 
 /// The folders of translations have these names, perhaps with a region as in `pt-BR`.
 const LANGUAGE_CODES: [&str; 24] = [
@@ -47,9 +45,4 @@ fn is_translation(page: &str, exists: impl Fn(&str) -> bool) -> bool {
         let below = &page[folder.len() + 1..];
         exists(&format!("{above}en/{below}")) || exists(&format!("{above}{below}"))
     })
-}
-
-pub fn is_changelog(page: &str) -> bool {
-    let stem = path::stem(page);
-    CHANGELOG_NAMES.iter().any(|name| stem.eq_ignore_ascii_case(name))
 }

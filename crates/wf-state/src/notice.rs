@@ -84,7 +84,7 @@ pub enum Notice {
     },
     Unresolved(Sample<RepoPath>),
     NoChange,
-    Leftovers,
+    Slips,
     Unsteady(Sample<RepoPath>),
     FullSetRuns,
     ChecksPassed {

@@ -27,4 +27,13 @@ pub enum Omission {
     LineEndings(Sample<RepoPath>),
     /// It adds these files, which are named like scratch files or backups.
     Leftovers(Sample<RepoPath>),
+    /// Any change to these pages, which the task names.
+    Pages(Vec<RepoPath>),
+}
+
+impl Omission {
+    /// Whether it is likely to be a slip, going by names alone.
+    pub(crate) fn is_suspect(&self) -> bool {
+        matches!(self, Self::Leftovers(_) | Self::Pages(_))
+    }
 }

@@ -48,9 +48,8 @@ pub struct Todo {
     pub unsteady: BTreeSet<String>,
     /// Whether it has been sent back once because it changed nothing.
     pub was_told_of_no_change: bool,
-    /// Whether the work has gone back once for files that look like scratch.
-    #[serde(default)]
-    pub was_told_of_leftovers: bool,
+    /// Whether it has been sent back once because of what looks like a slip.
+    pub(crate) was_told_of_slips: bool,
     /// What its notes say that the agent had to guess.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub(crate) assumptions: Vec<String>,

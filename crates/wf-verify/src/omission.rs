@@ -1,5 +1,6 @@
 //! How the files on disk differ from the work, in words for reviewers, the agent and the person.
 
+use wf_base::text;
 use wf_state::Omission;
 
 /// Something that is not in the work, though one might take it to be.
@@ -41,6 +42,10 @@ pub fn omission(omission: &Omission) -> String {
         Omission::Leftovers(paths) => {
             format!("Warning: the work adds what looks like scratch: {}.", paths.list(10))
         }
+        Omission::Pages(paths) => format!(
+            "Warning: the task names these pages, and the work does not change them: {}.",
+            text::list(paths, 10)
+        ),
         Omission::LineEndings(paths) => format!(
             "Warning: the line endings (CRLF or LF) were rewritten throughout {}. Unless that is \
              meant, put them back.",

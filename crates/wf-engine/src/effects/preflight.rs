@@ -6,10 +6,10 @@ use anyhow::Result;
 use wf_base::RepoPath;
 use wf_checks::proof;
 use wf_sandbox::Unavailable;
-use wf_state::{Attempt, Check, CheckOutcome, CheckResult, Finding, Preflight};
+use wf_state::{Attempt, Check, CheckOutcome, CheckResult, Finding, Omission, Preflight};
 
 use super::Job;
-use crate::checkout::Checkout;
+use crate::checkout::{Checkout, Work};
 use crate::commands::{self, Due};
 use crate::pipeline::{Commands, Tested, Testing};
 use crate::worktrees::Origin;
@@ -94,6 +94,11 @@ impl Job<'_> {
         };
         let is_partial = !deferred.is_empty() || (tested.was_narrowed && !workflow.start.quick);
         let ran_in_part = is_partial && !workflow.needs_final_commands();
+        let pages = self.forgotten_pages(&checkout, &tested.work)?;
+        let (passed_in_full, not_run) = (tested.passed_in_full.clone(), tested.not_run.clone());
+        let mut attempt =
+            Attempt { deferred, ran_in_part, ..tested.into_attempt(notes.to_owned()) };
+        attempt.omissions.extend(pages);
         Ok(Preflight::Tested(Box::new(wf_state::Tested {
             proof,
             retried,
@@ -101,10 +106,24 @@ impl Job<'_> {
             on_base: on_base.results,
             lacking: on_base.lacking,
             kept_local,
-            passed_in_full: tested.passed_in_full.clone(),
-            not_run: tested.not_run.clone(),
-            attempt: Attempt { deferred, ran_in_part, ..tested.into_attempt(notes.to_owned()) },
+            passed_in_full,
+            not_run,
+            attempt,
         })))
+    }
+
+    /// The pages that the task names, if its last TODO is handed in and none has changed them.
+    fn forgotten_pages(&self, checkout: &Checkout<'_>, work: &Work) -> Result<Option<Omission>> {
+        let workflow = self.workflow;
+        let named = workflow.named_pages();
+        if named.is_empty() || !workflow.on_last_todo() || workflow.merging.is_some() {
+            return Ok(None);
+        }
+        let mut changed = work.changed_paths();
+        changed.extend(workflow.todos.iter().flat_map(|todo| todo.files.clone()));
+        let files = checkout.repo.files_in(&work.tree)?;
+        let pages = Vec::from_iter(named.iter().filter_map(|it| it.unchanged(&files, &changed)));
+        Ok((!pages.is_empty()).then_some(Omission::Pages(pages)))
     }
 
     /// Finds out whether each command that failed also fails without the work.

@@ -15,6 +15,7 @@ mod proof;
 mod rebase;
 mod review;
 mod shop;
+mod slips;
 mod starting;
 mod store;
 mod views;

@@ -182,9 +182,12 @@ END
     /// Starts a quick workflow that keeps the person's changes, and has its plan accepted.
     #[track_caller]
     pub fn begin(&self, todos: &[&str]) {
+        self.begin_task("Improve it", todos);
+    }
+
+    pub fn begin_task(&self, task: &str, todos: &[&str]) {
         let on_dirty = Some(Preparation::Keep);
-        let start =
-            Start { description: "Improve it".into(), quick: true, on_dirty, ..Start::default() };
+        let start = Start { description: task.into(), quick: true, on_dirty, ..Start::default() };
         self.drive(|engine| engine.start(start.into())).unwrap();
         self.ask(Action::SetTodos, &serde_json::json!(todos).to_string());
         self.ask(Action::ApprovePlan, "Do it.");

@@ -334,16 +334,3 @@ fn rewritten_line_endings_are_named_unless_git_converts_them() {
     shop.sh(r"printf 'a\nb\nx\n' >to-lf; printf 'a\r\nb\r\nx\r\n' | tee edited to-crlf converted");
     assert!(assert_accepted(&shop).contains("rewritten throughout to-crlf, to-lf."));
 }
-
-#[test]
-fn a_scratch_file_sends_the_work_back_once_and_is_then_named() {
-    let shop = begun(Shop::new("echo true >test.sh; touch old.log"));
-    shop.sh(
-        "mkdir examples bin; echo 1 | tee debug.py bin/debug old.log examples/a.log scratch.txt debug.py.orig",
-    );
-    assert!(shop.hand_in().contains("looks like scratch: debug.py.orig, scratch.txt."));
-    shop.assert_in(Stage::Implement);
-    shop.sh("rm debug.py.orig");
-    assert_accepted(&shop);
-    assert!(shop.description().contains("it looks like scratch: `scratch.txt`."));
-}

@@ -11,7 +11,6 @@ use super::Ranking;
 use super::commits::{self, HistoryScore};
 use super::task::{Evidence, Inputs};
 use super::text::{self, TextScore};
-use crate::docs;
 use crate::facts::Facts;
 use crate::render::Mention;
 
@@ -158,7 +157,7 @@ pub fn companions<'a>(
     for (index, page) in pages.iter().enumerate() {
         if named.iter().all(|mention| mention.path != page.path) {
             let signals = judge.signals(page, &text_scores[index], &history_scores[index]);
-            let is_changelog = f32::from(docs::is_changelog(page.path));
+            let is_changelog = f32::from(wf_base::role::is_changelog(page.path));
             unnamed_pages.push((page, Signals { is_changelog, ..signals }));
         }
     }

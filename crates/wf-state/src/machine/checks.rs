@@ -3,7 +3,7 @@
 use super::allowance::Waivable;
 use super::{Question, Step};
 use crate::{
-    Attempt, CheckOutcome, CheckResult, Checked, Effect, Notice, Omission, Preflight, Tested, Tests,
+    Attempt, CheckOutcome, CheckResult, Checked, Effect, Notice, Preflight, Tested, Tests,
 };
 
 impl Step {
@@ -202,9 +202,6 @@ impl Step {
         if !deferred.is_empty() {
             self.announce(Notice::Deferred(deferred));
         }
-        if self.is_first_with_leftovers() {
-            return self.send_back(Notice::Leftovers);
-        }
         let unfixed = self.workflow.findings.iter().filter(|it| it.stops_review());
         let unfixed: Vec<_> = unfixed.map(|it| it.id.clone()).collect();
         if unfixed.is_empty() {
@@ -214,14 +211,6 @@ impl Step {
         self.send_back(Notice::StillReproduced(unfixed));
         self.record_unreviewed_failure(Vec::new());
         self.count_failed_round();
-    }
-
-    /// Only a name suggests that a file is scratch, so the agent may insist.
-    fn is_first_with_leftovers(&mut self) -> bool {
-        let has_any =
-            self.attempt().omissions.iter().any(|it| matches!(it, Omission::Leftovers(_)));
-        let todo = self.current_mut().expect("an attempt is at a TODO");
-        has_any && !std::mem::replace(&mut todo.was_told_of_leftovers, true)
     }
 
     pub(super) fn gist_of_notes(&self) -> String {

@@ -3,11 +3,12 @@
 use super::Step;
 use super::allowance::Waivable;
 use crate::{
-    Basis, CheckOutcome, Fate, Finding, Notice, Place, Proof, ProofResult, ReviewKind, Severity,
+    Basis, CheckOutcome, Fate, Finding, Notice, Omission, Place, Proof, ProofResult, ReviewKind,
+    Severity,
 };
 
 impl Step {
-    /// Lost tests and an empty proof each go back once for a TODO, before reviewers are paid.
+    /// Lost tests, an empty proof and slips each go back once for a TODO, before reviewers are paid.
     pub(super) fn judge_proof(&mut self) {
         let Some(proof) = self.workflow.proof.clone() else { return self.review_unless_repeated() };
         if proof.broken.total > 0 {
@@ -17,7 +18,9 @@ impl Step {
             self.record_unreviewed_failure(failed.map(|it| it.ran.clone()).collect());
             return self.count_failed_checks(Waivable::Yes);
         }
+        let has_slips = self.attempt().omissions.iter().any(Omission::is_suspect);
         let todo = self.current_mut().expect("an attempt is at a TODO");
+        let is_slip_news = has_slips && !std::mem::replace(&mut todo.was_told_of_slips, true);
         let is_loss_news =
             proof.lost.total > 0 && !std::mem::replace(&mut todo.was_told_of_lost_tests, true);
         let was_told = todo.was_told_of_idle_tests;
@@ -45,7 +48,10 @@ impl Step {
         if !proof.mutants.survived.is_empty() {
             self.announce(Notice::Survivors(proof.mutants.survived.clone()));
         }
-        if is_loss_news || (is_empty && !was_told) {
+        if is_slip_news {
+            self.announce(Notice::Slips);
+        }
+        if is_loss_news || is_slip_news || (is_empty && !was_told) {
             self.setback = true;
             return;
         }
