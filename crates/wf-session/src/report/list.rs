@@ -50,7 +50,7 @@ pub fn of(workspace: &Workspace) -> Result<(String, Value)> {
         let unknown = roster.model.as_deref().and_then(hosts::unknown_cost);
         let unknown = unknown.map(|it| format!(" {it}")).unwrap_or_default();
         texts.push(format!(
-            "The run's {} cost ${cost:.2}{cap}.{unknown}",
+            "The run of {} cost ${cost:.2}{cap}.{unknown}",
             text::count(roster.tasks.len(), "task")
         ));
     } else if texts.is_empty() {

@@ -210,10 +210,9 @@ fn words(notice: &Notice, workflow: &Workflow) -> Words {
             both(format!("`{command}` passes now, so it is no longer excused."))
         }
         N::Slips => sent_back(
-            "No reviewer was asked, because of the files that are warned of above.",
-            "Remove any scratch, change any page that the task asks for, and hand the work in again. \
-             If the work is right as it is, say why in the call's content: reviewers and the person \
-             are told.",
+            "That warning about files sends the work back once.",
+            "Mend it, and hand the work in again. If the work is right as it is, say why in the \
+             call's content: reviewers and the person are told.",
         ),
         N::Omitted(omission) => both(wf_verify::about::omission(omission)),
         N::BaseUnknown { command, why } => both(format!(
