@@ -100,6 +100,21 @@ it("two runs of pytest in one command both count, and one that a test starts doe
 	assert.doesNotMatch(preflight[0].output, /wf-results/);
 });
 
+it("an example that is ignored is missed, though nextest runs before it", {
+	skip: spawnSync("cargo-nextest", ["--version"]).error && "cargo-nextest is not installed",
+}, async (t) => {
+	const command =
+		"cargo nextest run --offline && cargo nextest run --offline sums && cargo test --offline --doc";
+	const example = (mark) => `//! \`\`\`${mark}\n//! assert_eq!(shop::tax(1), 2);\n//! \`\`\`\n`;
+	const plain = KITS.nextest.files(FUNCTIONS, TESTS);
+	const files = () => ({ ...plain, "src/lib.rs": example("") + plain["src/lib.rs"] });
+	const { box } = await shop(t, { command, files });
+	box.write("src/lib.rs", example("ignore") + plain["src/lib.rs"]);
+	const { preflight, proof } = await box.wf("verify", "impl");
+	assert.deepEqual(preflight[0].tests, { passed: 4, failed: [], skipped: 3 });
+	assert.deepEqual(proof.lost, [{ name: "src/lib.rs - the crate's example", how: "skipped" }]);
+});
+
 for (const [command, tests] of [
 	["pytest -p no:junitxml", null],
 	["pytest --junitxml=target/own.xml", { passed: 3, failed: [], skipped: 0 }],

@@ -107,4 +107,5 @@ export const KITS = {
 	}),
 	go,
 	cargo,
+	nextest: { ...cargo, command: "cargo nextest run --offline", needs: "cargo-nextest" },
 };

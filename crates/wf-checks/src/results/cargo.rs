@@ -1,11 +1,15 @@
 //! What `cargo test` and `cargo nextest` print. libtest's JSON needs a nightly compiler.
 
-use super::{Cause, Failure, Results, Spot, Status, total};
+use super::{Cause, Failure, Results, Spot, Status, sum, total};
 
+/// A command may hold several runs of each, since nextest leaves doc tests to `cargo test`.
 pub(super) fn read(printed: &str) -> Option<Results> {
-    if pattern!(r"(?m)^ *Summary \[.*\] \d+(/\d+)? tests? run").is_match(printed) {
-        return Some(of_nextest(printed));
-    }
+    let nextest = pattern!(r"(?ms)^ *Starting \d+ tests? across.*?^ *Summary \[[^\n]*");
+    let runs = nextest.find_iter(printed).map(|run| of_nextest(run.as_str()));
+    sum(runs.chain(of_libtest(&nextest.replace_all(printed, ""))))
+}
+
+fn of_libtest(printed: &str) -> Option<Results> {
     let starts: Vec<_> = pattern!(r"(?m)^running \d+ tests?$").find_iter(printed).collect();
     let mut results = None;
     for (position, start) in starts.iter().enumerate() {
@@ -23,6 +27,7 @@ fn of_binary(printed: &str, prefix: &str) -> Results {
     // A doc test's name has its line, which changes whenever the lines above it do. It keeps
     // the ending ` - compile`, because an example that is no longer run is another test.
     let name = |given: &str| {
+        let given = &given.replace(" - (line ", " - the crate's example (line ");
         format!(
             "{prefix}{}",
             pattern!(r" \(line \d+\)| - (should panic|compile fail)$").replace(given, "")
@@ -35,10 +40,7 @@ fn of_binary(printed: &str, prefix: &str) -> Results {
         results.push(name(&found[1]), status);
     }
     let totals = pattern!(r"(?m)^test result: .*").find(printed).map_or("", |it| it.as_str());
-    results.unnamed_passes =
-        total(pattern!(r"(\d+) passed"), totals).saturating_sub(results.passes());
-    results.unnamed_skips =
-        total(pattern!(r"(\d+) ignored"), totals).saturating_sub(results.skips());
+    count_unnamed(&mut results, totals);
 
     let list = reports.rsplit_once("failures:\n").map_or("", |(_, list)| list);
     for failed in list.lines().map_while(|line| line.strip_prefix("    ")) {
@@ -57,19 +59,28 @@ fn of_binary(printed: &str, prefix: &str) -> Results {
 fn of_nextest(printed: &str) -> Results {
     let mut results = Results::default();
     let (progress, totals) = printed.rsplit_once("Summary [").unwrap_or_default();
-    let line =
-        pattern!(r"(?m)^ +(PASS|LEAK|FAIL|TIMEOUT|SIG\w+) \[[^\]]*\] (?:\([^)]*\) )?(\S+) (\S+)$");
+    let line = pattern!(
+        r"(?m)^ +(?:TRY \d+ )?(PASS|LEAK|SKIP|FAIL|TIMEOUT|SIG\w+) \[[^\]]*\] (?:\([^)]*\) )?(\S+) (.+)$"
+    );
     let found: Vec<_> = line.captures_iter(progress).collect();
     for (position, test) in found.iter().enumerate() {
         let end = found.get(position + 1).map_or(progress.len(), |next| next.get_match().start());
         let status = match &test[1] {
             "PASS" | "LEAK" => Status::Passed,
+            "SKIP" => Status::Skipped,
             _ => Status::Failed(failure(&progress[test.get_match().end()..end])),
         };
         results.push(format!("{}::{}", &test[2], &test[3]), status);
     }
-    results.unnamed_skips = total(pattern!(r"(\d+) skipped"), totals);
+    count_unnamed(&mut results, totals);
     results
+}
+
+fn count_unnamed(results: &mut Results, totals: &str) {
+    results.unnamed_passes =
+        total(pattern!(r"(\d+) passed"), totals).saturating_sub(results.passes());
+    results.unnamed_skips =
+        total(pattern!(r"(\d+) (?:ignored|skipped)"), totals).saturating_sub(results.skips());
 }
 
 fn failure(report: &str) -> Failure {

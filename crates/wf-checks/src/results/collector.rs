@@ -9,7 +9,7 @@ use std::{env, fs, io};
 use tempfile::TempDir;
 use wf_base::process::{self, Options};
 
-use super::{Results, cargo, go, javascript, junit, unittest};
+use super::{Results, cargo, go, javascript, junit, sum, unittest};
 use crate::Place;
 use crate::script::{Step, quote};
 
@@ -51,6 +51,7 @@ impl Collector {
             add("NODE_OPTIONS", None, &options);
             shell.env("WF_NODE_OPTIONS", options);
         }
+        shell.env("NEXTEST_STATUS_LEVEL", "skip");
         shell.env_remove("PYTEST_CURRENT_TEST");
     }
 
@@ -111,13 +112,6 @@ impl Collector {
     fn path(&self, name: &str) -> PathBuf {
         self.folder.path().join(name)
     }
-}
-
-fn sum(parts: impl Iterator<Item = Results>) -> Option<Results> {
-    parts.reduce(|mut all, part| {
-        all.add(part);
-        all
-    })
 }
 
 /// The flags from `go env -w`, which the variable would replace.

@@ -147,6 +147,13 @@ impl Results {
     }
 }
 
+fn sum(parts: impl Iterator<Item = Results>) -> Option<Results> {
+    parts.reduce(|mut all, part| {
+        all.add(part);
+        all
+    })
+}
+
 /// The sum of the numbers that `pattern` captures in `text`.
 fn total(pattern: &regex::Regex, text: &str) -> usize {
     pattern.captures_iter(text).filter_map(|found| found[1].parse::<usize>().ok()).sum()
