@@ -100,19 +100,23 @@ it("two runs of pytest in one command both count, and one that a test starts doe
 	assert.doesNotMatch(preflight[0].output, /wf-results/);
 });
 
-it("an example that is ignored is missed, though nextest runs before it", {
+it("each run of nextest and of cargo test in one command counts, and a lost test is named once", {
 	skip: spawnSync("cargo-nextest", ["--version"]).error && "cargo-nextest is not installed",
 }, async (t) => {
 	const command =
-		"cargo nextest run --offline && cargo nextest run --offline sums && cargo test --offline --doc";
+		"cargo nextest run --offline && cargo nextest run --offline --lib && cargo test --offline --doc";
 	const example = (mark) => `//! \`\`\`${mark}\n//! assert_eq!(shop::tax(1), 2);\n//! \`\`\`\n`;
 	const plain = KITS.nextest.files(FUNCTIONS, TESTS);
 	const files = () => ({ ...plain, "src/lib.rs": example("") + plain["src/lib.rs"] });
 	const { box } = await shop(t, { command, files });
-	box.write("src/lib.rs", example("ignore") + plain["src/lib.rs"]);
+	const skipping = KITS.nextest.files(FUNCTIONS, TESTS.with(0, { ...TESTS[0], skip: true }));
+	box.write("src/lib.rs", example("ignore") + skipping["src/lib.rs"]);
 	const { preflight, proof } = await box.wf("verify", "impl");
 	assert.deepEqual(preflight[0].tests, { passed: 4, failed: [], skipped: 3 });
-	assert.deepEqual(proof.lost, [{ name: "src/lib.rs - the crate's example", how: "skipped" }]);
+	assert.deepEqual(proof.lost, [
+		{ name: "shop::tests::sums", how: "skipped" },
+		{ name: "src/lib.rs - the crate's example", how: "skipped" },
+	]);
 });
 
 for (const [command, tests] of [

@@ -117,7 +117,8 @@ pub(crate) fn without_claims(words: &str) -> String {
     let is_claim = |sentence: &str| {
         const SUBJECTS: &str = "test tests tested suite checks ci lint linter linters";
         const VERDICTS: &str = "pass passes passed passing green succeed succeeds clean tested";
-        const FILLERS: &str = "all the existing new old other full whole unit and are is still now locally fully well thoroughly";
+        const FILLERS: &str = "all the existing new old other full whole unit and are is still now locally \
+            fully well thoroughly docs documentation up to date updated";
         let sentence = sentence.to_lowercase();
         let words = Vec::from_iter(
             sentence.split(|c: char| !c.is_alphabetic()).filter(|it| !it.is_empty()),

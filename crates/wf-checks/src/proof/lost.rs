@@ -166,7 +166,9 @@ impl Study<'_> {
                 lost.push(LostTest { name: test.name.clone(), how: Loss::Gone });
             }
         }
-        lost.dedup();
+        // A command may run a test more than once.
+        let mut named = BTreeSet::new();
+        lost.retain(|test| named.insert(test.name.clone()));
         lost
     }
 

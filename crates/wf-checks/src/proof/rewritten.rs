@@ -1,5 +1,6 @@
 //! The tests that demand something else than they did.
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use anyhow::Result;
@@ -86,8 +87,18 @@ impl Study<'_> {
         let gone = old.assertions.iter().filter(|it| changed.iter().all(|test| lacks(test, it)));
         let successors = file.new_tests().into_iter().filter(|test| test.names == old.names);
         let added = successors.flat_map(|test| &test.assertions).filter(|it| lacks(old, it));
-        let quote = |assertions: Vec<&str>| self.runner.quote(&assertions.join("; "), 160);
-        (quote(gone.map(String::as_str).collect()), quote(added.map(String::as_str).collect()))
+        let (mut gone, mut added) = (Vec::from_iter(gone), Vec::from_iter(added));
+        if gone.len() == added.len() {
+            // Only the first few are shown, and a small edit to many must not hide a large one.
+            let mut pairs = Vec::from_iter(gone.into_iter().zip(added));
+            pairs.sort_by_cached_key(|(old, new)| Reverse(words_lost(old, new)));
+            (gone, added) = pairs.into_iter().unzip();
+        }
+        let quote = |assertions: Vec<&String>| {
+            let assertions = Vec::from_iter(assertions.into_iter().map(String::as_str));
+            self.runner.quote(&assertions.join("; "), 160)
+        };
+        (quote(gone), quote(added))
     }
 
     fn full_name(&self, test: &Declared) -> String {
@@ -145,6 +156,11 @@ impl Study<'_> {
         }
         (file.new.is_some() && !tests.is_empty()).then_some(Selection { path: &file.path, tests })
     }
+}
+
+fn words_lost(old: &str, new: &str) -> usize {
+    let words = pattern!(r"\w+").find_iter(old);
+    words.filter(|word| after_word(new, word.as_str()).is_none()).count()
 }
 
 /// Whether a runner loads the file by itself, so that what is added there reaches the old tests.

@@ -249,7 +249,8 @@ fn the_agents_word_that_the_tests_pass_is_not_committed() {
     shop.sh("echo 1 >one.txt");
     shop.hand_in();
     let mut transition = Transition::new(Action::CompoundDone, "", Caller::Unattended);
-    transition.message = Some("Add one\n\nIt is needed. All tests pass.".into());
+    transition.message =
+        Some("Add one\n\nIt is needed. All tests pass. Tests pass and docs are up to date.".into());
     shop.drive(|engine| engine.transition(transition, Default::default())).unwrap();
     assert!(shop.sh("git log -1 --format=%B").starts_with("Add one\n\nIt is needed.\n\n"));
 }

@@ -267,6 +267,19 @@ fn a_changed_example_is_tried_on_the_old_source() {
 }
 
 #[test]
+fn of_many_changed_assertions_the_most_changed_is_shown_first() {
+    let asserts = r#"for n in 1 2 3 4 5 6; do echo "        self.assertEqual(cart.total([0, $n]), $n)"; done"#;
+    let files = format!("{PYTHON}; (echo '    def test_many(self):'; {asserts}) >>test_cart.py");
+    let shop = begun(Shop::new(&files), "python3 -m unittest");
+    shop.sh(&format!(
+        r"{PYTHON_FIX}; sed 's/\[0, 6\]), 6/[7]), 7/; s/\[0, /[/' test_cart.py >t; mv t test_cart.py"
+    ));
+    let said = shop.hand_in();
+    let first = "demanded `self.assertEqual(cart.total([0, 6]), 6); ";
+    assert!(said.contains(first) && said.contains("now `self.assertEqual(cart.total([7]), 7); "));
+}
+
+#[test]
 fn a_move_is_no_proof() {
     let shop = begun(Shop::new(PYTHON), "python3 -m unittest");
     shop.sh("mv cart.py basket.py; sed s/cart/basket/g test_cart.py >t; mv t test_cart.py");

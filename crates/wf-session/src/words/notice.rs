@@ -210,7 +210,7 @@ fn words(notice: &Notice, workflow: &Workflow) -> Words {
             both(format!("`{command}` passes now, so it is no longer excused."))
         }
         N::Slips => sent_back(
-            "That warning about files sends the work back once.",
+            "That sends the work back once.",
             "Mend it, and hand the work in again. If the work is right as it is, say why in the \
              call's content: reviewers and the person are told.",
         ),

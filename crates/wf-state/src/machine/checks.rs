@@ -58,7 +58,7 @@ impl Step {
             self.workflow.failed_before.remove(&command);
             self.workflow.baseline.insert(command, true);
         }
-        for omission in &attempt.omissions {
+        for omission in attempt.omissions.iter().filter(|it| !it.is_suspect()) {
             self.announce(Notice::Omitted(omission.clone()));
         }
         for (command, result) in on_base {

@@ -18,9 +18,7 @@ impl Step {
             self.record_unreviewed_failure(failed.map(|it| it.ran.clone()).collect());
             return self.count_failed_checks(Waivable::Yes);
         }
-        let has_slips = self.attempt().omissions.iter().any(Omission::is_suspect);
         let todo = self.current_mut().expect("an attempt is at a TODO");
-        let is_slip_news = has_slips && !std::mem::replace(&mut todo.was_told_of_slips, true);
         let is_loss_news =
             proof.lost.total > 0 && !std::mem::replace(&mut todo.was_told_of_lost_tests, true);
         let was_told = todo.was_told_of_idle_tests;
@@ -48,15 +46,28 @@ impl Step {
         if !proof.mutants.survived.is_empty() {
             self.announce(Notice::Survivors(proof.mutants.survived.clone()));
         }
-        if is_slip_news {
-            self.announce(Notice::Slips);
-        }
+        let is_slip_news = self.tell_of_slips();
         if is_loss_news || is_slip_news || (is_empty && !was_told) {
             self.setback = true;
             return;
         }
         self.keep_finding_true(&proof, is_empty);
         self.review_unless_repeated();
+    }
+
+    /// Returns whether they send the work back. Only names suggest a slip, so the agent may insist.
+    fn tell_of_slips(&mut self) -> bool {
+        let mut slips = self.attempt().omissions.clone();
+        slips.retain(Omission::is_suspect);
+        let todo = self.current_mut().expect("an attempt is at a TODO");
+        let is_news = !slips.is_empty() && !std::mem::replace(&mut todo.was_told_of_slips, true);
+        for slip in slips {
+            self.announce(Notice::Omitted(slip));
+        }
+        if is_news {
+            self.announce(Notice::Slips);
+        }
+        is_news
     }
 
     /// An empty proof is a finding, so that only a reviewer's ruling or a waiver lets it stand.

@@ -270,7 +270,8 @@ impl Writer<'_> {
         if proof.lost.total + proof.rewritten.total + proof.suspected.total > 0 {
             self.say(
                 "Check that the task calls for each test that is skipped, removed or changed. One \
-                 that was given up or loosened to get a pass is CRITICAL.",
+                 that was given up, loosened or made to expect a result that the task does not ask \
+                 for is CRITICAL.",
             );
         }
         if let Some(finding) = self.request.open_findings().find(|it| it.is_measured()) {
