@@ -24,8 +24,14 @@ static PLAINLY_ASKS: LazyLock<Regex> = LazyLock::new(|| {
     )
 });
 
+/// A blank to fill in: `Fixes #`, a label or a question with nothing after it, or bare bullets.
+static IS_BLANK: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r"(?m:\ \#(?:\s*$|\s?[(<\[{_?.]|(?:x+|n+|0+|issue\w*)\b)) | [:?]$ | ^[\W\d]+$")
+});
+
 /// Whether a paragraph, a quotation or a list of a template only tells the author what to write.
 /// Instructions have too many forms to list, so below a heading all is one that need not stay.
 pub(crate) fn is_prompt(block: &str, is_below_heading: bool) -> bool {
-    !STAYS.is_match(block) && (is_below_heading || PLAINLY_ASKS.is_match(block.trim()))
+    let asks = PLAINLY_ASKS.is_match(block.trim()) || IS_BLANK.is_match(block.trim());
+    !STAYS.is_match(block) && (is_below_heading || asks)
 }

@@ -60,6 +60,11 @@ fn the_text_goes_in_the_fitting_section() -> Result<(), Skip> {
         ),
         ("# Motivation\n\nSummary\n---", "# Motivation|Summary|---|*"),
         ("## Checklist\n- [ ] I signed", "*|## Checklist|- [ ] I signed"),
+        (
+            "Fixes #\n\nProposed here:\n\n* \n* \n\nCloses #(issue), see #4\n\nThanks, see #4.",
+            "*|<!-- Fixes # -->|<!-- Proposed here: -->|<!-- *|* -->|\
+             <!-- Closes #(issue), see #4 -->|Thanks, see #4.",
+        ),
     ];
     for (index, (template, expected)) in cases.into_iter().enumerate() {
         let files = json!({ "pull_request_template.md": template });
