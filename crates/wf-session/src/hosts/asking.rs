@@ -8,6 +8,7 @@ use wf_base::text::{self, paragraphs};
 use super::respelled;
 use super::seat::{HAS_QUESTION, Seat, command_in};
 use crate::brief;
+use crate::session::dialog::EDIT_WORDS;
 use crate::session::{Dialog, HookEvent, Reply, Request};
 
 /// Claude Code cuts a form's text after this many lines.
@@ -104,7 +105,10 @@ impl Seat<'_> {
         };
         let options = Vec::from_iter(dialog.options.iter().filter(|it| it.fits_a_form()));
         let labels = Vec::from_iter(options.iter().map(|it| &it.label));
-        let question = respelled(self.adapter, &dialog.question);
+        let mut question = respelled(self.adapter, &dialog.question);
+        if dialog.options.iter().any(|it| it.choice == EDIT_WORDS) {
+            question += "\nTo change the words first, run `wf edit` in another terminal.";
+        }
         let picked =
             form(&question, json!({"type": "string", "title": "Your answer", "enum": labels}))?;
         let option = options.iter().find(|it| it.label == picked)?;

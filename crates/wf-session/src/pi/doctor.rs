@@ -51,8 +51,9 @@ pub fn examine(workspace: &Workspace) -> Vec<Row> {
     let mut doctor = Doctor::new(workspace, None);
     let others =
         Vec::from_iter(hosts::NAMES.into_iter().filter(|name| hosts::setup::was_run(name)));
+    doctor.has_other_host = !others.is_empty();
     // With another host, only reviewers that are Pi's need it.
-    if others.is_empty() || doctor.has_pis_reviewers() || doctor.has_pi() {
+    if !doctor.has_other_host || doctor.has_pis_reviewers() || doctor.has_pi() {
         doctor.pi();
     }
     others.into_iter().for_each(|name| doctor.host(name, name));
@@ -96,13 +97,15 @@ struct Doctor<'a> {
     settings: Settings,
     /// Whether a provider that is down for now would be waited for.
     is_patient: bool,
+    has_other_host: bool,
     found: Found,
 }
 
 impl<'a> Doctor<'a> {
     fn new(workspace: &'a Workspace, model: Option<String>) -> Self {
         let settings = workspace.settings().map(|resolved| resolved.settings).unwrap_or_default();
-        Self { workspace, settings, is_patient: false, found: Found { model, ..Found::default() } }
+        let found = Found { model, ..Found::default() };
+        Self { workspace, settings, is_patient: false, has_other_host: false, found }
     }
 
     fn ok(&mut self, name: &'static str, detail: impl ToString) {
@@ -175,21 +178,27 @@ impl<'a> Doctor<'a> {
             let reply = replies.iter().find(|reply| reply["command"] == name);
             reply.map_or(&Value::Null, |reply| &reply["data"])
         });
-        self.extension(&commands["commands"]);
-        self.models(&models["models"], &state["model"]);
-    }
-
-    fn extension(&mut self, commands: &Value) {
         let mut paths = Vec::new();
-        for command in commands.as_array().into_iter().flatten() {
+        for command in commands["commands"].as_array().into_iter().flatten() {
             // Pi numbers commands of the same name, as in "workflow:2".
             let name = command["name"].as_str().and_then(|name| name.split(':').next());
             if name == Some("workflow") {
                 paths.extend(command["sourceInfo"]["path"].as_str());
             }
         }
-        let path = match paths[..] {
+        self.extension(&paths);
+        if !paths.is_empty() || !self.has_other_host || self.has_pis_reviewers() {
+            self.models(&models["models"], &state["model"]);
+        }
+    }
+
+    /// `paths` are those of the extensions that have `/workflow`.
+    fn extension(&mut self, paths: &[&str]) {
+        let path = match paths {
             [path] => path,
+            [] if self.has_other_host => {
+                return self.warning("extension", "Pi does not load it", INSTALL_WF);
+            }
             [] => return self.fault("extension", "Pi does not load it", INSTALL_WF),
             _ => {
                 let fix = "Keep only wf's: see `pi list`, then `pi remove` the other.";

@@ -5,7 +5,7 @@
 
 mod agent;
 mod delivery;
-mod dialog;
+pub(crate) mod dialog;
 mod menu;
 mod parameters;
 mod person;

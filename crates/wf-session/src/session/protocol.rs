@@ -300,7 +300,7 @@ impl View {
         if self.active {
             return self;
         }
-        let refusal = "The workflow is over or paused. Change nothing more, and stop.";
+        let refusal = "The workflow is over or paused, so this call is refused. Change nothing more, and stop.";
         self.refusal = Some(refusal.to_owned());
         if !self.done {
             self.parting = Some("The workflow was cancelled or paused.".to_owned());
