@@ -13,11 +13,11 @@ const REMARK_CHARS: usize = 400;
 /// The description, in Markdown.
 pub fn of(workflow: &Workflow, door: &Door) -> String {
     let pass = |text: String| door.pass(&text, Reader::Forge(workflow));
-    let issue =
-        workflow.start.issue.or(workflow.start.earlier_work.as_ref().and_then(|it| it.issue));
+    let description = piece(workflow, door, &Piece::Description);
+    let issue = workflow.issue().filter(|it| !wf_forge::closed_by(&description).contains(it));
     let limits = piece(workflow, door, &Piece::Limits);
     paragraphs([
-        piece(workflow, door, &Piece::Description),
+        description,
         issue.map(|number| format!("Closes #{number}.")).unwrap_or_default(),
         section("Assumptions", piece(workflow, door, &Piece::Assumptions)),
         section("Known limits", paragraphs([limits, pass(bullets(standing_remarks(workflow)))])),

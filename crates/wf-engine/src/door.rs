@@ -41,7 +41,7 @@ impl Door {
         let Reader::Forge(workflow) = reader else { return text.into_owned() };
         // A task that comes from the forge is in other people's words.
         let start = &workflow.start;
-        let mut may_close = Vec::from_iter(start.issue);
+        let mut may_close = Vec::from_iter(workflow.issue());
         if start.subject.is_none() {
             may_close.extend(wf_forge::closed_by(&start.description));
         }

@@ -24,17 +24,21 @@ pub fn as_of_now(workspace: &Workspace, workflow: &Workflow) -> Result<Workflow>
     }
     let store = workspace.store();
     let later = store.newest_first()?.take_while(|it| it.id != workflow.id);
-    let mut rebases =
-        Vec::from_iter(later.filter(|it| it.rebased().is_some() && it.branch() == Some(branch)));
-    while let Some(mut rebase) = rebases.pop() {
+    let mut later = Vec::from_iter(later.filter(|it| it.branch() == Some(branch)));
+    let (mut left_at, mut had_more) = (Some(tracking.head.clone()), false);
+    while let Some(mut rebase) = later.pop() {
         // With no digests, only this shows that the branch had commits of someone else's.
-        let had_more = rebase.origin.as_ref() != now.tracking.as_ref().map(|it| &it.head);
+        had_more |= rebase.origin != left_at;
+        left_at = rebase.tracking.as_ref().map(|it| it.head.clone());
+        if rebase.rebased().is_none() {
+            continue;
+        }
         if had_more && !rebase.pinned.settings.git.trailers {
             let made = rebase.start.rebase.iter_mut().flat_map(|it| &mut it.made);
             made.for_each(|made| made.unreviewed = 1);
         }
         now.follow_successors(&rebase.rebased().expect("these have rebased").1.successors);
-        now.rebased_by.push(if rebases.is_empty() {
+        now.rebased_by.push(if later.iter().all(|it| it.rebased().is_none()) {
             as_of_now(workspace, &rebase)?
         } else {
             rebase
@@ -117,7 +121,7 @@ pub(crate) fn earlier_work(
         key: before.key,
         summary: Summary { title, behaviour, limits },
         assumptions,
-        issue: last.start.issue.or(before.issue),
+        issue: last.issue(),
         is_persons: before.is_persons || is_edited,
     }))
 }

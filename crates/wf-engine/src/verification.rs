@@ -7,7 +7,8 @@ use wf_verify::evidence;
 
 /// Each line is Markdown.
 pub fn lines(workflow: &Workflow) -> Vec<String> {
-    let rewritten = "Amended, rebased or dropped since wf committed it, so what wf tested and reviewed may differ";
+    let rewritten =
+        "Amended, rebased or dropped since wf committed it, so what was reviewed may differ";
     let mut lines = Vec::from_iter(about_todos(workflow, rewritten, |todo| todo.is_rewritten));
     let later_rebase = workflow.rebased_by.last().filter(|it| it.started_at > workflow.started_at);
     lines.extend(checks(later_rebase.unwrap_or(workflow)));
@@ -24,11 +25,12 @@ pub fn lines(workflow: &Workflow) -> Vec<String> {
         // Lines and tests are as they were in that commit, which a later one may change.
         let is_as_tested = !todo.is_rewritten && workflow.rebased_by.is_empty();
         let commit = todo.commit.as_deref().filter(|_| is_as_tested).map(text::short_id);
-        let heading = format!(
-            "In {}{}:",
-            commit.map(|id| format!("{id}, ")).unwrap_or_default(),
-            title(todo)
-        );
+        let name = commit.map_or("the step".to_owned(), |id| format!("{id},"));
+        // A reader would take the old source for the base's.
+        let is_later = todos(workflow).any(|(earlier, _)| earlier < number);
+        let is_idle = todo.proof.as_ref().is_some_and(|it| it.result == ProofResult::PassesWithout);
+        let against = if is_later && is_idle { ", compared with the step before" } else { "" };
+        let heading = format!("In {name} {}{against}:", title(todo));
         let items = said.iter().map(|line| format!("\n- {}", line.replace('\n', "\n  ")));
         lines.push(heading + &String::from_iter(items));
     }
@@ -70,7 +72,7 @@ fn rebases(workflow: &Workflow) -> Option<String> {
     };
     let mut made = workflow.rebased_by.iter().filter_map(Workflow::rebased);
     let more = match made.any(|(_, made)| made.unreviewed > 0) {
-        true => " That took in other changes, which wf has not reviewed.",
+        true => " The branch also has changes with no review on record.",
         false => "",
     };
     Some(format!("Rebased on {}, {how}.{more}", text::short_id(&last.onto)))
@@ -100,7 +102,7 @@ fn checks(workflow: &Workflow) -> Vec<String> {
     let mut unavailable = workflow.unavailable_linters().to_vec();
     unavailable.retain(|command| runs.clone().all(|run| run.command != *command));
     if !unavailable.is_empty() {
-        let commands = text::list(unavailable.iter().map(|it| code(&text::gist(it, 100))), 10);
+        let commands = text::list(unavailable.iter().map(|it| code(&text::gist(it, 40))), 3);
         lines.push(format!("Left to CI, as a tool was not installed: {commands}."));
     }
     let tip =

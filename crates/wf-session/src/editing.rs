@@ -42,7 +42,9 @@ pub(crate) fn replies(workflow: &Workflow) -> String {
         match reply.replace('\n', "\n> ") {
             reply if reply.is_empty() => format!("{label} {gist}\nNo reply."),
             reply if draft.resolves => {
-                format!("{label} {gist}\n> {reply}\n(Any thread is resolved.)")
+                format!(
+                    "{label} {gist}\n> {reply}\n(If that is a thread, posting this resolves it.)"
+                )
             }
             reply => format!("{label} {gist}\n> {reply}"),
         }
@@ -52,7 +54,7 @@ pub(crate) fn replies(workflow: &Workflow) -> String {
 fn pieces(workflow: &Workflow) -> Vec<(String, Piece)> {
     let mut pieces = Vec::new();
     let is_open = workflow.branch().is_some_and(|branch| workflow.describes(branch));
-    if is_open && (workflow.commit_count() > 0 || workflow.start.comments.is_empty()) {
+    if is_open && (workflow.has_committed() || workflow.start.comments.is_empty()) {
         pieces.push(("Title".to_owned(), Piece::Title));
         pieces.push(("Description".to_owned(), Piece::Description));
         if !workflow.assumptions().is_empty() {

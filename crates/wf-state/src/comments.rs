@@ -101,7 +101,7 @@ impl Workflow {
 
 /// Each line such as `C1, C3: done: words`, with the indented lines that follow it.
 fn answers_in(notes: &str) -> Vec<(Vec<String>, bool, String)> {
-    let is_mark = |c: char| !c.is_alphanumeric() && !"`\"'[".contains(c);
+    let is_mark = |c: char| !c.is_alphanumeric() && !"`\"'[(".contains(c);
     let mut answers = Vec::new();
     let mut lines = notes.lines().peekable();
     while let Some(line) = lines.next() {
@@ -143,12 +143,15 @@ mod tests {
     #[test]
     fn an_answer_has_a_label_and_a_verdict() {
         let notes = "C1 is the hard one.\n- **C1**: done — `total` is\n  now `sum`.\n- c2 and C3 (declined): It is public.\n\
-                     C4: declined\nF1: done";
+                     C4: declined\nF1: done\nC5: answered: (1) Yes.";
         let found = Vec::from_iter(
             answers_in(notes)
                 .into_iter()
                 .map(|(labels, is_done, words)| format!("{} {is_done} {words}", labels.join("+"))),
         );
-        assert_eq!(found, ["C1 true `total` is now `sum`.", "C2+C3 false It is public."]);
+        assert_eq!(
+            found,
+            ["C1 true `total` is now `sum`.", "C2+C3 false It is public.", "C5 false (1) Yes."]
+        );
     }
 }

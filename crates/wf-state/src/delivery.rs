@@ -174,6 +174,16 @@ impl Workflow {
         self.start.earlier_work.as_ref().is_some_and(|earlier| is_agents && !earlier.is_persons)
     }
 
+    /// The issue that the branch's pull request closes.
+    pub fn issue(&self) -> Option<u64> {
+        self.start.issue.or(self.start.earlier_work.as_ref().and_then(|it| it.issue))
+    }
+
+    /// Whether it has made a commit, whatever has become of that since.
+    pub fn has_committed(&self) -> bool {
+        self.todos.iter().any(|todo| todo.commit.is_some() || todo.is_rewritten)
+    }
+
     /// The commit message that came with the latest hand-in.
     pub fn carried_message(&self) -> Option<&String> {
         self.closing.carried.message.as_ref()

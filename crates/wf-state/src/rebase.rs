@@ -68,7 +68,7 @@ impl Workflow {
     /// nor has a workflow that only answered comments.
     pub fn describes(&self, branch: &str) -> bool {
         let has_only_answered =
-            self.is_over() && !self.start.comments.is_empty() && self.commit_count() == 0;
+            self.is_over() && !self.start.comments.is_empty() && !self.has_committed();
         self.branch_to_push() == Some(branch) && self.start.rebase.is_none() && !has_only_answered
     }
 

@@ -114,6 +114,8 @@ fn names(tests: &[Tried]) -> String {
     quoted(tests.iter().map(|test| &test.name))
 }
 
-fn quoted<'a>(names: impl Iterator<Item = &'a String>) -> String {
-    text::list(names.map(|name| text::code(&text::gist(name, 120))), NAMED_TESTS)
+/// A few are all named. Of many, one example is enough for a pull request.
+fn quoted<'a>(names: impl ExactSizeIterator<Item = &'a String>) -> String {
+    let shown = if names.len() <= NAMED_TESTS { NAMED_TESTS } else { 1 };
+    text::list(names.map(|name| text::code(&text::gist(name, 120))), shown)
 }

@@ -50,7 +50,8 @@ impl Job<'_> {
             // The tip says whether the work is finished.
             let part = if left == 0 { last_part(commits.iter().rev()) } else { first.part() };
             let mut message = first.message.clone();
-            if !is_same || (review.is_some() && part != first.part()) {
+            let loses_trailer = !self.has_trailers() && !first.claimed_changes().is_empty();
+            if !is_same || loses_trailer || (review.is_some() && part != first.part()) {
                 message = self.sealed(
                     repo,
                     &self.words_for(repo, &sources, rebase)?,
@@ -88,7 +89,7 @@ impl Job<'_> {
         };
         let commits = repo.commits_since(&id, Some(&rebase.onto))?;
         let mut unreviewed = 0;
-        for commit in commits.iter().filter(|_| self.workflow.pinned.settings.git.trailers) {
+        for commit in commits.iter().filter(|_| self.has_trailers()) {
             unreviewed += usize::from(review_of(repo, commit)?.is_none());
         }
         let mut dropped = repo.commits_since(old, Some(&rebase.onto))?;
@@ -199,10 +200,14 @@ impl Job<'_> {
         (review, part): (Review, Option<Part>),
         change: (&TreeId, &TreeId),
     ) -> Result<String> {
-        let change = review.is_some().then_some(change);
+        let change = (review.is_some() && self.has_trailers()).then_some(change);
         let seal =
             Seal { change, part, waived: &review.unwrap_or_default(), signs_off: self.signs_off() };
         Ok(repo.sealed(words, seal)?)
+    }
+
+    fn has_trailers(&self) -> bool {
+        self.workflow.pinned.settings.git.trailers
     }
 
     fn signs_off(&self) -> bool {

@@ -4,7 +4,7 @@ use wf_engine::audit::audit;
 use wf_engine::rebase::Wish;
 use wf_engine::settings::Layer;
 use wf_session::{Told, editing};
-use wf_state::{Action, Branching, Caller, Event, Stage, Start, Summary, Transition};
+use wf_state::{Action, Branching, Caller, Event, ForgeComment, Stage, Start, Summary, Transition};
 
 use crate::shop::{Shop, transition};
 
@@ -143,7 +143,7 @@ fn a_rebase_vouches_for_nothing_that_was_not_reviewed() {
         let told = rebase(&shop, wish).unwrap().for_person;
         assert_eq!(pushed(&shop), expected, "{mine}");
         assert_eq!(told.contains("`wf audit` fails"), mine != merge, "{told}");
-        assert_eq!(description(&shop).contains("which wf has not reviewed"), mine != merge);
+        assert_eq!(description(&shop).contains("no review on record"), mine != merge);
     }
 }
 
@@ -338,4 +338,49 @@ fn a_follow_up_leaves_one_description_of_the_whole() {
     assert_eq!(text.matches("Reviewed by models.").count(), 1);
     assert!(text.contains("also changed outside wf"), "{text}");
     assert_eq!(wf_engine::description::title(&shop.workflow(), &Default::default()), "Add one");
+}
+
+/// A pushed branch for issue 7, with a commit and then a follow-up that answers a comment.
+fn followed_up(behaviour: &str) -> Shop {
+    let shop = Shop::new("echo 1 >a");
+    let comment =
+        ForgeComment { label: "C1".into(), gist: "Two".into(), handle: "1".into(), answer: None };
+    let first = Start { issue: Some(7), ..Start::default() };
+    let second = Start { comments: vec![comment], branching: Branching::Here, ..Start::default() };
+    for (file, start) in [("one", first), ("two", second)] {
+        let session = Some("agent".to_owned());
+        let start = Start { description: format!("Add {file}"), quick: true, session, ..start };
+        shop.drive(|engine| engine.start(start.into())).unwrap();
+        shop.ask(Action::ApprovePlan, "Do it.");
+        shop.sh(&format!("touch {file}"));
+        shop.ask(Action::ImplDone, "C1: done");
+        let summary = Summary { behaviour: behaviour.into(), ..Summary::default() };
+        let done = Transition::new(Action::CompoundDone, "", Caller::Unattended);
+        shop.drive(|engine| engine.transition(done, summary)).unwrap();
+    }
+    shop
+}
+
+#[test]
+fn an_issue_is_closed_once_and_a_commit_amended_by_hand_leaves_the_words_editable() {
+    let shop = followed_up("Fixes #7");
+    assert!(description(&shop).starts_with("Fixes #7\n\n## Verification"));
+    shop.sh("git commit -q --amend -m Mine");
+    let workflow = shop.workspace().workflow_to_edit(false).unwrap();
+    assert!(editing::document(&workflow).contains("==== Description\n\nFixes #7"));
+}
+
+#[test]
+fn with_trailers_off_a_rebase_takes_them_out_and_knows_its_own_commits() {
+    let shop = followed_up("It counts.");
+    shop.set(Layer::Local, "git.trailers", "false");
+    they_push(&shop, "main", "touch new");
+    rebase(&shop, Wish::default()).unwrap();
+    assert_eq!(pushed(&shop), ["Unreviewed Add one", "Unreviewed Add two"]);
+    let text = description(&shop);
+    assert!(text.contains("Closes #7.") && text.ends_with("with no conflict."), "{text}");
+
+    shop.sh("touch x; git add x; git commit -qm Mine");
+    rebase(&shop, SQUASH).unwrap();
+    assert!(description(&shop).ends_with("changes with no review on record."));
 }
