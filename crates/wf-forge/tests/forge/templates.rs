@@ -62,7 +62,7 @@ fn the_text_goes_in_the_fitting_section() -> Result<(), Skip> {
         ("## Checklist\n- [ ] I signed", "*|## Checklist|- [ ] I signed"),
         (
             "Fixes #\n\nProposed here:\n\n* \n* \n\nCloses #(issue), see #4\n\nThanks, see #4.",
-            "*|<!-- Fixes # -->|<!-- Proposed here: -->|<!-- *|* -->|\
+            "*|<!-- Fixes # -->|<!-- Proposed here: -->|<!-- * |* --> |\
              <!-- Closes #(issue), see #4 -->|Thanks, see #4.",
         ),
     ];
