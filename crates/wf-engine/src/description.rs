@@ -21,8 +21,13 @@ pub fn of(workflow: &Workflow, door: &Door) -> String {
         issue.map(|number| format!("Closes #{number}.")).unwrap_or_default(),
         section("Assumptions", piece(workflow, door, &Piece::Assumptions)),
         section("Known limits", paragraphs([limits, pass(bullets(standing_remarks(workflow)))])),
-        section("Verification", pass(bullets(verification::lines(workflow)))),
+        section("Verification", piece(workflow, door, &verification_piece(workflow))),
     ])
+}
+
+/// The person's version of what was verified lasts only until the work changes.
+pub fn verification_piece(workflow: &Workflow) -> Piece {
+    Piece::Verification(verification::tree(workflow).unwrap_or_default())
 }
 
 /// One text as it would leave. The person's own may close issues and call on people.
@@ -35,6 +40,7 @@ pub fn piece(workflow: &Workflow, door: &Door, piece: &Piece) -> String {
         Piece::Description => opening(workflow),
         Piece::Assumptions => bullets(workflow.assumptions()),
         Piece::Limits => workflow.closing.summary.limits.trim().to_owned(),
+        Piece::Verification(_) => bullets(verification::lines(workflow)),
         Piece::Message(commit) => {
             let found = workflow.closing.messages.iter().find(|(id, _)| id == commit);
             return found.map(|(_, words)| words.clone()).unwrap_or_default();

@@ -1,8 +1,9 @@
 //! What a pull request says was tested and reviewed. Each line is worded from a record, and only
 //! while the commit that the record is about is on the branch.
 
+use wf_base::TreeId;
 use wf_base::text::{self, code};
-use wf_state::{CheckOutcome, Clearance, Fate, LostTest, Omission, ProofResult, Todo, Workflow};
+use wf_state::{CheckOutcome, Clearance, Fate, Omission, ProofResult, Todo, Workflow};
 use wf_verify::evidence;
 
 /// Each line is Markdown.
@@ -10,8 +11,7 @@ pub fn lines(workflow: &Workflow) -> Vec<String> {
     let rewritten =
         "Amended, rebased or dropped since wf committed it, so what was reviewed may differ";
     let mut lines = Vec::from_iter(about_todos(workflow, rewritten, |todo| todo.is_rewritten));
-    let later_rebase = workflow.rebased_by.last().filter(|it| it.started_at > workflow.started_at);
-    lines.extend(checks(later_rebase.unwrap_or(workflow)));
+    lines.extend(checks(last_to_check(workflow)));
     if workflow.was_changed_between {
         lines.push("The branch was also changed outside wf, with no review of wf's.".to_owned());
     }
@@ -25,12 +25,12 @@ pub fn lines(workflow: &Workflow) -> Vec<String> {
         // Lines and tests are as they were in that commit, which a later one may change.
         let is_as_tested = !todo.is_rewritten && workflow.rebased_by.is_empty();
         let commit = todo.commit.as_deref().filter(|_| is_as_tested).map(text::short_id);
-        let name = commit.map_or("the step".to_owned(), |id| format!("{id},"));
+        let name = commit.map_or_else(|| format!("the step {}", title(todo)), str::to_owned);
         // A reader would take the old source for the base's.
         let is_later = todos(workflow).any(|(earlier, _)| earlier < number);
         let is_idle = todo.proof.as_ref().is_some_and(|it| it.result == ProofResult::PassesWithout);
         let against = if is_later && is_idle { ", compared with the step before" } else { "" };
-        let heading = format!("In {name} {}{against}:", title(todo));
+        let heading = format!("In {name}{against}:");
         let items = said.iter().map(|line| format!("\n- {}", line.replace('\n', "\n  ")));
         lines.push(heading + &String::from_iter(items));
     }
@@ -56,6 +56,17 @@ pub fn lines(workflow: &Workflow) -> Vec<String> {
         lines.extend((!paths.is_empty()).then(|| format!("{words}: {paths}.")));
     }
     lines
+}
+
+/// The tree that the lines are about.
+pub fn tree(workflow: &Workflow) -> Option<TreeId> {
+    let last = last_to_check(workflow).todos.iter().rev().find_map(|todo| todo.pass.as_ref());
+    last.map(|pass| pass.tree.clone())
+}
+
+fn last_to_check(workflow: &Workflow) -> &Workflow {
+    let later_rebase = workflow.rebased_by.last().filter(|it| it.started_at > workflow.started_at);
+    later_rebase.unwrap_or(workflow)
 }
 
 /// What wf's own rebases have done to the commits since their review.
@@ -120,6 +131,8 @@ fn checks(workflow: &Workflow) -> Vec<String> {
 fn tests(workflow: &Workflow, number: usize, todo: &Todo) -> Vec<String> {
     let mut lines = Vec::new();
     if let Some(proof) = &todo.proof {
+        let squashed = squashed_with(workflow, todo);
+        let is_as_tested = !todo.is_rewritten && squashed.len() < 2;
         let finding =
             workflow.findings.iter().rfind(|it| it.is_measured() && it.todo == Some(number));
         match finding.map(|finding| finding.fate) {
@@ -127,9 +140,7 @@ fn tests(workflow: &Workflow, number: usize, todo: &Todo) -> Vec<String> {
                 lines.push(format!("{} A reviewing model accepted that.", proof.summary))
             }
             Some(Fate::Waived) => lines.push(format!("{} That was waived.", proof.summary)),
-            _ if proof.is_empty()
-                || (proof.result == ProofResult::Proved && !todo.is_rewritten) =>
-            {
+            _ if proof.is_empty() || (proof.result == ProofResult::Proved && is_as_tested) => {
                 lines.push(proof.summary.clone());
             }
             _ => {}
@@ -137,8 +148,15 @@ fn tests(workflow: &Workflow, number: usize, todo: &Todo) -> Vec<String> {
         let later =
             workflow.todos[number..].iter().flat_map(|it| &it.proof).flat_map(|it| &it.tests);
         let mut proof = proof.clone();
-        let is_back = |test: &mut LostTest| later.clone().any(|it| it.name == test.name);
-        proof.lost.total -= proof.lost.first.extract_if(.., is_back).count();
+        // No commit has an earlier version of a test that was added and then changed in one squash.
+        let is_new = |name: &String| {
+            let earlier = squashed.iter().take_while(|(other, _)| *other < number);
+            earlier.flat_map(|(_, it)| &it.proof).any(|it| it.added.contains(name))
+        };
+        proof
+            .lost
+            .retain(|test| !is_new(&test.name) && later.clone().all(|it| it.name != test.name));
+        proof.rewritten.retain(|test| !is_new(&test.name));
         lines.extend(evidence::warnings(&proof));
     }
     let omissions = todo.pass.iter().flat_map(|pass| &pass.omissions);
@@ -161,6 +179,12 @@ fn tests(workflow: &Workflow, number: usize, todo: &Todo) -> Vec<String> {
         lines.push(evidence::unsteady(&todo.unsteady.iter().cloned().collect()));
     }
     lines
+}
+
+/// The TODOs whose commits a rebase has made into that of `todo`, with their numbers.
+fn squashed_with<'w>(workflow: &'w Workflow, todo: &Todo) -> Vec<(usize, &'w Todo)> {
+    let is_rebased = todo.commit.is_some() && !workflow.rebased_by.is_empty();
+    todos(workflow).filter(|(_, other)| is_rebased && other.commit == todo.commit).collect()
 }
 
 fn todos(workflow: &Workflow) -> impl Iterator<Item = (usize, &Todo)> {

@@ -5,8 +5,9 @@ use wf_engine::description;
 use wf_engine::door::Door;
 use wf_state::{Piece, Workflow};
 
-const PREFACE: &str = "Edit the text under each heading, and leave the headings as they are. wf adds \
-    what was tested, and its trailers.";
+const PREFACE: &str = "Edit the text under each heading, and leave the headings as they are. Your \
+    Verification lasts until the code changes. wf adds `Wf-Change` to each commit, unless \
+    git.trailers is false.";
 
 /// The text to edit.
 pub fn document(workflow: &Workflow) -> String {
@@ -61,6 +62,7 @@ fn pieces(workflow: &Workflow) -> Vec<(String, Piece)> {
             pieces.push(("Assumptions".to_owned(), Piece::Assumptions));
         }
         pieces.push(("Known limits".to_owned(), Piece::Limits));
+        pieces.push(("Verification".to_owned(), description::verification_piece(workflow)));
     }
     if workflow.can_reword() {
         for (id, _) in &workflow.closing.messages {

@@ -4,9 +4,9 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 use wf_base::git::{Head, Remote};
-use wf_base::{CommitId, RepoPath, text};
+use wf_base::{CommitId, RepoPath, TreeId, text};
 
-use crate::settings::PlanApproval;
+use crate::settings::{Opening, PlanApproval};
 use crate::{Notice, Sample, Stage, Workflow};
 
 /// The agent's account of the whole work. A part that it has not given is empty.
@@ -49,6 +49,8 @@ pub enum Piece {
     Limits,
     /// What it says that the agent had to guess.
     Assumptions,
+    /// What it says was tested and reviewed, while the work is this tree.
+    Verification(TreeId),
     /// The message of this commit.
     Message(CommitId),
     /// The reply to the comment with this label.
@@ -182,6 +184,11 @@ impl Workflow {
     /// Whether it has made a commit, whatever has become of that since.
     pub fn has_committed(&self) -> bool {
         self.todos.iter().any(|todo| todo.commit.is_some() || todo.is_rewritten)
+    }
+
+    /// Whether the person or the settings want a pull request at the end.
+    pub fn opens_pull_request(&self) -> bool {
+        self.closing.wants_pull_request || self.pinned.settings.pull_request.open != Opening::Never
     }
 
     /// The commit message that came with the latest hand-in.

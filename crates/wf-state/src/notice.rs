@@ -252,6 +252,11 @@ impl<T: AsRef<str>> Sample<T> {
 }
 
 impl<T> Sample<T> {
+    /// Takes out the items that are not wanted, as far as they are known.
+    pub fn retain(&mut self, is_wanted: impl Fn(&T) -> bool) {
+        self.total -= self.first.extract_if(.., |item| !is_wanted(item)).count();
+    }
+
     /// The same sample, with each item put through `change`.
     pub fn map<U>(&self, change: impl FnMut(&T) -> U) -> Sample<U> {
         Sample { first: self.first.iter().map(change).collect(), total: self.total }

@@ -16,6 +16,8 @@ pub struct Proof {
     pub output: String,
     /// The changed tests, and any other that fails only on the old source.
     pub tests: Vec<TestProof>,
+    /// Those of them that the work adds.
+    pub added: Vec<String>,
     /// The wrong versions of the changed lines.
     pub mutants: Mutants,
     /// The tests that fail only with the work, and that the checks did not get to.

@@ -32,6 +32,7 @@ use wf_state::{CheckResult, Proof, ProofResult};
 use crate::tree::Tree;
 use crate::{Run, Runner, Script};
 pub use change::ChangedFile;
+use change::Text;
 use commands::{Suite, Trial};
 use sides::Parts;
 
@@ -134,7 +135,9 @@ pub fn examine(subject: &Subject<'_>, runner: &Runner<'_>, lab: &dyn Lab) -> Res
     let lost = unless_obstructed(study.lost_tests())?.unwrap_or_default();
     let rewritten = unless_obstructed(study.rewritten_tests(&lost.tests))?;
     let proof = unless_obstructed(study.prove())?.unwrap_or_else(|Obstacle(why)| not_run(&why));
+    let names = proof.tests.iter().map(|test| &test.name);
     Ok(Proof {
+        added: names.filter(|name| study.adds_test(name)).cloned().collect(),
         were_compared: lost.is_complete && rewritten.is_ok(),
         lost: lost.tests.into_iter().collect(),
         rewritten: rewritten.unwrap_or_default().into_iter().collect(),
@@ -158,6 +161,12 @@ struct Study<'s> {
 }
 
 impl Study<'_> {
+    fn adds_test(&self, name: &str) -> bool {
+        let is_in = |text: &Text| text.tests.iter().any(|test| test.is_called(name));
+        self.parts.tests.iter().any(|file| is_in(file.after()))
+            && !self.parts.had_tests.iter().any(|file| is_in(file.before()))
+    }
+
     fn prove(&self) -> Result<Proof> {
         let parts = &self.parts;
         let has_tests = !parts.tests.is_empty() || !parts.support.is_empty();

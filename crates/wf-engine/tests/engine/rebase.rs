@@ -384,3 +384,46 @@ fn with_trailers_off_a_rebase_takes_them_out_and_knows_its_own_commits() {
     rebase(&shop, SQUASH).unwrap();
     assert!(description(&shop).ends_with("changes with no review on record."));
 }
+
+#[test]
+fn the_persons_verification_lasts_until_the_code_changes() {
+    let shop = branch(&[("One", "echo 1 >one")]);
+    let edit = |to: &str| {
+        let workflow = shop.workspace().workflow_to_edit(false).unwrap();
+        let edited = editing::document(&workflow).replace("- Reviewed by models.", to);
+        let edits = editing::changes(&workflow, &edited);
+        shop.drive(|engine| engine.edit(&workflow, edits)).unwrap();
+    };
+    edit("I read it.");
+    assert!(description(&shop).ends_with("I read it."));
+    they_push(&shop, "main", "touch new");
+    rebase(&shop, Wish::default()).unwrap();
+    assert!(!description(&shop).contains("I read it."));
+    edit("I read it again.");
+    assert!(description(&shop).contains("I read it again."));
+}
+
+#[test]
+fn a_squash_says_nothing_of_tests_that_only_its_steps_had() {
+    let shop = Shop::new(
+        r"echo 'fee = tax = 0' >cart.py
+        printf 'import unittest, cart\nclass Cart(unittest.TestCase):\n' >test_cart.py
+        echo '    def test_tax(self): self.assertEqual(cart.tax, 0)' >>test_cart.py",
+    );
+    shop.check_with("python3 -m unittest");
+    shop.begin(&["One", "Two"]);
+    shop.sh("echo 'fee = 1' >>cart.py
+        echo '    def test_fee(self): self.assertEqual(cart.fee, 1)' >>test_cart.py");
+    hand_in(&shop, "One", Caller::Unattended);
+    shop.sh(
+        "echo 'fee = tax = 22' >cart.py; sed 's/, [01])/, 22)/' test_cart.py >t; mv t test_cart.py",
+    );
+    hand_in(&shop, "Two", Caller::Unattended);
+    let text = description(&shop);
+    assert!(text.contains("test_fee` demanded") && text.contains("without the change"), "{text}");
+
+    rebase(&shop, SQUASH).unwrap();
+    let text = description(&shop);
+    assert!(text.contains("test_tax` demanded"), "{text}");
+    assert!(!text.contains("test_fee") && !text.contains("without the change"), "{text}");
+}

@@ -83,7 +83,10 @@ impl Repo {
         });
         let mut losses = Vec::new();
         if !missing.is_empty() {
-            losses.push(format!("added these lines, and they are gone:{}", quote(&missing)));
+            losses.push(format!(
+                "added these lines, and they are gone or changed:{}",
+                quote(&missing)
+            ));
         }
         if !back.is_empty() {
             losses.push(format!("removed these lines, and they are back:{}", quote(&back)));

@@ -67,9 +67,9 @@ fn a_conflict_is_resolved_by_editing_and_committed_through_the_hooks() {
     assert!(diff.contains("\n-theirs\n") && !diff.contains("dir/c"));
     assert_eq!(
         repo.dropped_from_merge(&merge, &tree).unwrap(),
-        "a: origin/trunk added these lines, and they are gone:\n    2\n\
+        "a: origin/trunk added these lines, and they are gone or changed:\n    2\n\
          a: origin/trunk removed these lines, and they are back:\n    a\n\
-         text: origin/trunk added these lines, and they are gone:\n    theirs\n"
+         text: origin/trunk added these lines, and they are gone or changed:\n    theirs\n"
     );
 
     fixture.hook("pre-commit", "echo no; exit 1");

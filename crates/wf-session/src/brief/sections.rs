@@ -170,7 +170,7 @@ fn merges(workflow: &Workflow) -> String {
     format!(
         "If the base branch has to be merged in, give that a TODO of its own, titled exactly \
          `Merge {remote}{}`. wf does the merge, and you resolve any conflicts. Plan no rebase, \
-         squash, sign-off or new message for an old commit: the person has /workflow-rebase for \
+         squash, sign-off or new message for an old commit: the person has `wf rebase` for \
          those. It also folds a commit whose message is `fixup! SUBJECT` into that one, so give a \
          TODO such a message if a fold is asked for.",
         workflow.base_branch().unwrap_or("main")

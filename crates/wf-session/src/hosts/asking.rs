@@ -107,7 +107,7 @@ impl Seat<'_> {
         let labels = Vec::from_iter(options.iter().map(|it| &it.label));
         let mut question = respelled(self.adapter, &dialog.question);
         if dialog.options.iter().any(|it| it.choice == EDIT_WORDS) {
-            question += "\nTo change the words first, run `wf edit` in another terminal.";
+            question += "\nTo change the words first, run `wf edit` in another terminal; this is then asked anew.";
         }
         let picked =
             form(&question, json!({"type": "string", "title": "Your answer", "enum": labels}))?;

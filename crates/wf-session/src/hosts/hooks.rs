@@ -17,6 +17,9 @@ const MAX_NOTE_BYTES: usize = 8000;
 const READ_THE_BRIEF: &str = "[wf] A workflow is active. Before anything else, call the tool \
     workflow_status, and do as it says.";
 
+/// Unlike Pi, these hosts have no place that shows the workflow all the time.
+const IS_WAITING: &str = "The workflow is not finished. Send any message to carry on.";
+
 /// What a hook has the host do.
 enum Answer {
     /// Go on, and tell the agent this, if it is not empty.
@@ -292,6 +295,9 @@ impl Seat<'_> {
                 return Ok(Answer::Block(hand_over.unwrap_or(format!("[wf] {nudge}"))));
             }
             view = reply.view;
+            if view.active && view.dialog.is_none() && self.caller.present {
+                self.change(|record| record.untold.push(IS_WAITING.to_owned()))?;
+            }
         }
         let command = record.waiting_command.map(|(typed, _)| typed);
         let question = view.dialog.as_ref().map(|it| it.id.clone()).or(command);

@@ -444,8 +444,7 @@ fn words(notice: &Notice, workflow: &Workflow) -> Words {
         N::Done(work) => both(format!("Done. {}", say::whereabouts(work).join("\n"))),
         N::WaysOn => {
             let pr = "`wf pr` opens or updates its pull request, and ";
-            let is_open = matches!(workflow.closing.pull_request, Some(Ok(_)));
-            let pr = if workflow.is_pushed() && !is_open { pr } else { "" };
+            let pr = if workflow.is_pushed() && !workflow.opens_pull_request() { pr } else { "" };
             let ways = say::way_back(workflow).map(|back| format!("{pr}`wf leave` {back}."));
             person(joined(ways.into_iter().chain([say::reviewers_notes(workflow)])))
         }

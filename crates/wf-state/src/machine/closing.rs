@@ -4,7 +4,6 @@ use wf_base::git::Remote;
 use wf_base::text;
 
 use super::{Question, Step};
-use crate::settings::Opening;
 use crate::{
     Caller, Effect, Errand, NoPush, Notice, Part, Pending, Push, Refusal, Stage, Summary, Todo,
     within_limit,
@@ -133,10 +132,7 @@ impl Step {
         self.workflow.stage = Stage::Done;
         self.announce(Notice::Done(self.workflow.whereabouts()));
         self.tell(Notice::WaysOn);
-        let workflow = &self.workflow;
-        let is_wanted = workflow.closing.wants_pull_request
-            || workflow.pinned.settings.pull_request.open != Opening::Never;
-        if is_wanted && workflow.is_pushed() {
+        if self.workflow.opens_pull_request() && self.workflow.is_pushed() {
             self.request(Effect::OpenPullRequest);
         } else {
             self.reply_or_tidy_up();
