@@ -184,6 +184,7 @@ test("wf run starts a host anew for each TODO, and its tokens count", async (t) 
 	const { codex } = AGENTS;
 	const steps = [
 		moves(codex)("approvePlan", { content: PLAN }),
+		{ status: 503, error: "Try again in 1s." },
 		codex.write("a.txt", "a\n"),
 		handIn(codex, "Add a"),
 		/wf starts another agent/,
@@ -193,7 +194,8 @@ test("wf run starts a host anew for each TODO, and its tokens count", async (t) 
 		handIn(codex, "Add b"),
 	];
 	const output = await play(box, [WF, "--json", "run"], script(steps));
-	const [{ branch }] = JSON.parse(output.split("\n")[0]).workflows;
+	const [{ branch, folder }] = JSON.parse(output.split("\n")[0]).workflows;
+	assert.match((await box.run([WF, "-C", folder, "log"])).stdout, /A provider failed.*503/);
 	assert.deepEqual(commits(box, `origin/${branch}`), ["Add a", "a.txt", "Add b", "b.txt"]);
 	assert.match((await box.run([WF, "list"])).stdout, /Dollars leave the agent out/);
 

@@ -119,6 +119,18 @@ it("each run of nextest and of cargo test in one command counts, and a lost test
 	]);
 });
 
+it("a test that nextest tries again counts once", {
+	skip: spawnSync("cargo-nextest", ["--version"]).error && "cargo-nextest is not installed",
+}, async (t) => {
+	const { box } = await shop(t, { ...KITS.nextest, command: "cargo nextest run --offline --retries 1" });
+	box.write(
+		"tests/flaky.rs",
+		'#[test]\nfn second_time() { assert_ne!(std::env::var("NEXTEST_ATTEMPT").unwrap(), "1") }\n',
+	);
+	const { preflight } = await box.wf("verify", "impl");
+	assert.deepEqual(preflight[0].tests, { passed: 4, failed: [], skipped: 0 });
+});
+
 for (const [command, tests] of [
 	["pytest -p no:junitxml", null],
 	["pytest --junitxml=target/own.xml", { passed: 3, failed: [], skipped: 0 }],

@@ -14,7 +14,7 @@ const REMARK_CHARS: usize = 400;
 pub fn of(workflow: &Workflow, door: &Door) -> String {
     let pass = |text: String| door.pass(&text, Reader::Forge(workflow));
     let description = piece(workflow, door, &Piece::Description);
-    let issue = workflow.issue().filter(|it| !wf_forge::closed_by(&description).contains(it));
+    let issue = workflow.issue().filter(|it| !closes(&description, *it));
     let limits = piece(workflow, door, &Piece::Limits);
     paragraphs([
         description,
@@ -25,9 +25,15 @@ pub fn of(workflow: &Workflow, door: &Door) -> String {
     ])
 }
 
-/// The person's version of what was verified lasts only until the work changes.
+/// Whether `text` has a line by which GitHub is sure to close `issue`.
+fn closes(text: &str, issue: u64) -> bool {
+    let lines = ["closes", "fixes", "resolves"].map(|keyword| format!("{keyword} #{issue}"));
+    text.lines().any(|line| lines.contains(&line.trim_end_matches(['.', ' ']).to_lowercase()))
+}
+
+/// The person's version of what was verified lasts only until the facts change.
 pub fn verification_piece(workflow: &Workflow) -> Piece {
-    Piece::Verification(verification::tree(workflow).unwrap_or_default())
+    Piece::Verification(verification::digest(workflow))
 }
 
 /// One text as it would leave. The person's own may close issues and call on people.

@@ -1,7 +1,6 @@
 //! What a pull request says was tested and reviewed. Each line is worded from a record, and only
 //! while the commit that the record is about is on the branch.
 
-use wf_base::TreeId;
 use wf_base::text::{self, code};
 use wf_state::{CheckOutcome, Clearance, Fate, Omission, ProofResult, Todo, Workflow};
 use wf_verify::evidence;
@@ -58,10 +57,15 @@ pub fn lines(workflow: &Workflow) -> Vec<String> {
     lines
 }
 
-/// The tree that the lines are about.
-pub fn tree(workflow: &Workflow) -> Option<TreeId> {
-    let last = last_to_check(workflow).todos.iter().rev().find_map(|todo| todo.pass.as_ref());
-    last.map(|pass| pass.tree.clone())
+/// Changes with the [`lines`] and with the code, but not when a commit is reworded.
+pub fn digest(workflow: &Workflow) -> String {
+    let mut facts = lines(workflow).concat();
+    let todos = || workflow.todos.iter().chain(&last_to_check(workflow).todos);
+    for commit in todos().flat_map(|todo| &todo.commit) {
+        facts = facts.replace(text::short_id(commit), "");
+    }
+    facts.extend(todos().flat_map(|todo| &todo.pass).map(|pass| pass.tree.to_string()));
+    wf_base::digest(facts.as_bytes())
 }
 
 fn last_to_check(workflow: &Workflow) -> &Workflow {

@@ -109,7 +109,10 @@ impl Workspace {
                 && (!replies || !it.start.comments.is_empty())
         };
         let newer = self.store().newest_first()?.find(has_words).filter(|_| latest.is_over());
-        crate::history::once_over(self, newer.unwrap_or(latest))
+        match newer.unwrap_or(latest) {
+            over if over.is_over() => crate::history::with_earlier_work(self, &over),
+            under_way => Ok(under_way),
+        }
     }
 
     /// The workflow that is active or paused. Damaged state counts as none: the cycle's commands

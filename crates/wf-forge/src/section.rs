@@ -91,15 +91,16 @@ fn prompts(template: &str) -> Vec<(Option<usize>, Range<usize>)> {
     let mut prompts = Vec::new();
     let mut heading = None;
     for (index, block) in blocks.iter().enumerate() {
+        let is_below_heading = heading.is_some();
         let introduces = |next: &Block<'_>| {
             block.source.trim_end().ends_with([':', '?'])
                 && matches!(next.tag, Tag::List(_))
-                && !is_prompt(next.source, true)
+                && !is_prompt(next.source, is_below_heading)
         };
         if block.is_heading() {
             heading = Some(block.range.start);
         } else if block.is_prose()
-            && is_prompt(block.source, heading.is_some())
+            && is_prompt(block.source, is_below_heading)
             && !blocks.get(index + 1).is_some_and(introduces)
         {
             prompts.push((heading, block.range.clone()));

@@ -6,7 +6,7 @@ use wf_engine::door::Door;
 use wf_state::{Piece, Workflow};
 
 const PREFACE: &str = "Edit the text under each heading, and leave the headings as they are. Your \
-    Verification lasts until the code changes. wf adds `Wf-Change` to each commit, unless \
+    Verification lasts until the branch changes. wf adds `Wf-Change` to each commit, unless \
     git.trailers is false.";
 
 /// The text to edit.
@@ -62,7 +62,10 @@ fn pieces(workflow: &Workflow) -> Vec<(String, Piece)> {
             pieces.push(("Assumptions".to_owned(), Piece::Assumptions));
         }
         pieces.push(("Known limits".to_owned(), Piece::Limits));
-        pieces.push(("Verification".to_owned(), description::verification_piece(workflow)));
+        // An edit must not replace lines about earlier work that the person was not shown.
+        if workflow.start.earlier_work.is_none() || workflow.earlier_todos > 0 {
+            pieces.push(("Verification".to_owned(), description::verification_piece(workflow)));
+        }
     }
     if workflow.can_reword() {
         for (id, _) in &workflow.closing.messages {

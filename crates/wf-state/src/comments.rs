@@ -49,7 +49,7 @@ impl Workflow {
             let Some(CommentAnswer { todo, is_done, words }) = &comment.answer else {
                 return Draft { comment, text: String::new(), resolves: false };
             };
-            let todo = self.todos.get(todo - 1).filter(|it| it.is_done());
+            let todo = self.todos.get(self.earlier_todos + todo - 1).filter(|it| it.is_done());
             let commit = todo.and_then(|todo| todo.commit.as_ref());
             let text = match commit {
                 _ if !is_done => words.clone(),

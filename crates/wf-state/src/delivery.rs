@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 use wf_base::git::{Head, Remote};
-use wf_base::{CommitId, RepoPath, TreeId, text};
+use wf_base::{CommitId, RepoPath, text};
 
 use crate::settings::{Opening, PlanApproval};
 use crate::{Notice, Sample, Stage, Workflow};
@@ -49,8 +49,8 @@ pub enum Piece {
     Limits,
     /// What it says that the agent had to guess.
     Assumptions,
-    /// What it says was tested and reviewed, while the work is this tree.
-    Verification(TreeId),
+    /// What it says was tested and reviewed, while the facts have this digest.
+    Verification(String),
     /// The message of this commit.
     Message(CommitId),
     /// The reply to the comment with this label.
@@ -183,7 +183,8 @@ impl Workflow {
 
     /// Whether it has made a commit, whatever has become of that since.
     pub fn has_committed(&self) -> bool {
-        self.todos.iter().any(|todo| todo.commit.is_some() || todo.is_rewritten)
+        let mut own = self.todos.iter().skip(self.earlier_todos);
+        own.any(|todo| todo.commit.is_some() || todo.is_rewritten)
     }
 
     /// Whether the person or the settings want a pull request at the end.

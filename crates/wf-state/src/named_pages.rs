@@ -4,6 +4,10 @@ use wf_base::{RepoPath, path, role};
 
 use crate::{Workflow, plan_text};
 
+/// Tools put a changelog together from the files in these.
+const FRAGMENT_FOLDERS: &str = ".changeset .changes .changelog changelog changelog.d changelogs \
+    changes news newsfragments releasenotes";
+
 /// A page that a task names in order to have it changed. Others are as often named to be read.
 #[derive(Clone, Copy, Debug)]
 pub enum NamedPage {
@@ -16,9 +20,10 @@ pub enum NamedPage {
 impl NamedPage {
     /// Its file among `files`, unless one of the `changed` files answers for it.
     pub fn unchanged(self, files: &[RepoPath], changed: &[RepoPath]) -> Option<RepoPath> {
-        let pages = files.iter().filter(|file| role::is_docs(file) && self.is(file));
-        let page = pages.min_by_key(|page| page.matches('/').count())?;
-        (!changed.iter().any(|file| self.is(file) || self.is_made_from(file))).then(|| page.clone())
+        let is_page = |file: &&RepoPath| role::is_docs(file) && self.is(file);
+        let page = files.iter().filter(is_page).min_by_key(|page| page.matches('/').count())?;
+        let is_changed = changed.iter().any(|file| is_page(&file) || self.is_made_from(file));
+        (!is_changed).then(|| page.clone())
     }
 
     fn is(self, file: &str) -> bool {
@@ -28,10 +33,10 @@ impl NamedPage {
         }
     }
 
-    /// Tools put a changelog together from folders such as `.changeset` and `newsfragments`.
     fn is_made_from(self, file: &str) -> bool {
-        let is_in = |word| path::folder(file).to_lowercase().contains(word);
-        matches!(self, Self::Changelog) && ["change", "news", "release"].into_iter().any(is_in)
+        let mut folders = path::folder(file).split('/');
+        let has_fragments = |name| FRAGMENT_FOLDERS.split(' ').any(|it| it == name);
+        matches!(self, Self::Changelog) && folders.any(has_fragments)
     }
 }
 
@@ -40,6 +45,8 @@ impl Workflow {
     pub fn named_pages(&self) -> Vec<NamedPage> {
         let words = plan_text::prose(&self.start.description).flat_map(str::split_whitespace);
         let words = words.map(|word| word.trim_matches(|c: char| !c.is_alphanumeric()));
+        // A path or a URL is more likely something to read, and may be another project's.
+        let words = words.filter(|word| !word.contains('/'));
         // "Changes", "news" and "history" are everyday words, unless they are a file's name.
         let names = Vec::from_iter(words.filter(|word| {
             role::is_docs(word) || ["readme", "changelog"].contains(&&*word.to_lowercase())

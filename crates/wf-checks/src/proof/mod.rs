@@ -29,6 +29,7 @@ use anyhow::Result;
 use wf_base::text;
 use wf_state::{CheckResult, Proof, ProofResult};
 
+use crate::syntax::Declared;
 use crate::tree::Tree;
 use crate::{Run, Runner, Script};
 pub use change::ChangedFile;
@@ -161,10 +162,16 @@ struct Study<'s> {
 }
 
 impl Study<'_> {
+    /// Where an old test has lost its name, a new one may be that test.
     fn adds_test(&self, name: &str) -> bool {
+        let keeps_names = |file: &ChangedFile| {
+            let is_kept =
+                |old: &Declared| file.after().tests.iter().any(|it| it.names == old.names);
+            file.before().tests.iter().all(is_kept)
+        };
         let is_in = |text: &Text| text.tests.iter().any(|test| test.is_called(name));
         self.parts.tests.iter().any(|file| is_in(file.after()))
-            && !self.parts.had_tests.iter().any(|file| is_in(file.before()))
+            && self.parts.had_tests.iter().all(|file| keeps_names(file) && !is_in(file.before()))
     }
 
     fn prove(&self) -> Result<Proof> {

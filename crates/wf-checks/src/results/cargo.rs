@@ -70,7 +70,12 @@ fn of_nextest(printed: &str) -> Results {
             "SKIP" => Status::Skipped,
             _ => Status::Failed(failure(&progress[test.get_match().end()..end])),
         };
-        results.push(format!("{}::{}", &test[2], &test[3]), status);
+        let name = format!("{}::{}", &test[2], &test[3]);
+        // Only a test's last try counts.
+        if test[0].contains(" TRY ") {
+            results.tests.retain(|earlier| earlier.name != name);
+        }
+        results.push(name, status);
     }
     count_unnamed(&mut results, totals);
     results

@@ -196,6 +196,7 @@ fn a_plan_that_has_the_agent_rebase_is_refused() {
 #[test]
 fn the_person_has_the_last_word_on_messages_and_the_description() {
     let shop = Shop::new("echo 1 >a");
+    shop.check_with("true");
     shop.script("hooks/commit-msg", "! grep -q rude \"$1\"");
     shop.begin(&["First", "Second"]);
     for name in ["One", "Two"] {
@@ -216,11 +217,15 @@ fn the_person_has_the_last_word_on_messages_and_the_description() {
     edit("One\n\nBecause of One.", "Mine\n\nWf-Waived: plan");
     edit("==== Description\n", "==== Description\nCloses #7, @ana.\n");
     edit("Improve it", "My title");
+    edit("- Reviewed by models.", "I read it.");
+    edit("Because of Two.", "Because.");
     assert!(shop.assert_held("planApproval").contains("# My title\n\nCloses #7, @ana."));
     shop.decide("approve");
     assert_eq!(pushed(&shop), ["Reviewed Mine", "Reviewed Two"]);
     assert_eq!(shop.sh("git log --format=%T"), trees);
-    assert!(!description(&shop).contains("Amended"));
+    let text = description(&shop);
+    assert!(text.ends_with("I read it."), "{text}");
+    assert!(text.contains(&shop.sh("git rev-parse --short=7 @")), "{text}");
 
     // Only a rebase can reword what is pushed.
     assert!(!editing::document(&shop.workflow()).contains("==== Commit"));
@@ -365,14 +370,16 @@ fn followed_up(behaviour: &str) -> Shop {
 fn an_issue_is_closed_once_and_a_commit_amended_by_hand_leaves_the_words_editable() {
     let shop = followed_up("Fixes #7");
     assert!(description(&shop).starts_with("Fixes #7\n\n## Verification"));
+    let document = || editing::document(&shop.workspace().workflow_to_edit(false).unwrap());
+    assert!(document().contains(&format!("Done in {}.", shop.sh("git rev-parse --short=7 @"))));
     shop.sh("git commit -q --amend -m Mine");
-    let workflow = shop.workspace().workflow_to_edit(false).unwrap();
-    assert!(editing::document(&workflow).contains("==== Description\n\nFixes #7"));
+    assert!(document().contains("==== Description\n\nFixes #7"));
+    assert!(document().contains("may differ: \"Add two\"."), "{}", document());
 }
 
 #[test]
 fn with_trailers_off_a_rebase_takes_them_out_and_knows_its_own_commits() {
-    let shop = followed_up("It counts.");
+    let shop = followed_up("Implements #7.");
     shop.set(Layer::Local, "git.trailers", "false");
     they_push(&shop, "main", "touch new");
     rebase(&shop, Wish::default()).unwrap();
@@ -386,7 +393,7 @@ fn with_trailers_off_a_rebase_takes_them_out_and_knows_its_own_commits() {
 }
 
 #[test]
-fn the_persons_verification_lasts_until_the_code_changes() {
+fn the_persons_verification_lasts_until_the_branch_changes() {
     let shop = branch(&[("One", "echo 1 >one")]);
     let edit = |to: &str| {
         let workflow = shop.workspace().workflow_to_edit(false).unwrap();
@@ -401,6 +408,8 @@ fn the_persons_verification_lasts_until_the_code_changes() {
     assert!(!description(&shop).contains("I read it."));
     edit("I read it again.");
     assert!(description(&shop).contains("I read it again."));
+    shop.sh("touch x; git add x; git commit -qm Mine");
+    assert!(description(&shop).contains("were not tested or reviewed"));
 }
 
 #[test]

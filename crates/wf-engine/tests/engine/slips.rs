@@ -37,17 +37,18 @@ fn a_page_that_the_task_names_and_no_todo_changes() {
     let shop = begun("mkdir docs; touch README.md CHANGES.rst docs/spec.md", task, &["One", "Two"]);
     hand_in(&shop, "echo One >README.md", Stage::Compound);
     shop.ask(Action::CompoundDone, "");
-    let said = hand_in(&shop, "touch two", Stage::Implement);
+    let said = hand_in(&shop, "mkdir exchange; touch exchange/history.rs", Stage::Implement);
     assert!(said.contains("the work does not change them: CHANGES.rst."), "{said}");
     hand_in(&shop, "true", Stage::Compound);
     assert!(shop.description().contains("Named in the task, and not changed: `CHANGES.rst`."));
 }
 
 #[test]
-fn a_changelog_is_not_missed_if_it_has_a_fragment_or_is_only_quoted() {
+fn a_changelog_is_not_missed_if_it_has_a_fragment_or_is_only_cited() {
     for (task, script) in [
         ("Add one, with a changelog entry", "mkdir .changeset; echo One >.changeset/one.md"),
         ("Make these changes:\n\n```\nThe changelog promises one.\n```", "touch one"),
+        ("Upgrade it, going by lib/cart/CHANGELOG.md", "touch one"),
     ] {
         hand_in(&begun("touch CHANGES.md", task, &["One"]), script, Stage::Compound);
     }

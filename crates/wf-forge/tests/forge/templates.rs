@@ -59,6 +59,7 @@ fn the_text_goes_in_the_fitting_section() -> Result<(), Skip> {
             "<!--|# Summary|-->|**What changed?**|<!-- End -->|*",
         ),
         ("# Motivation\n\nSummary\n---", "# Motivation|Summary|---|*"),
+        ("We merge when:\n\n- CI is green", "*|We merge when:|- CI is green"),
         ("## Checklist\n- [ ] I signed", "*|## Checklist|- [ ] I signed"),
         (
             "Fixes #\n\nProposed here:\n\n* \n* \n\nCloses #(issue), see #4\n\nThanks, see #4.",

@@ -113,9 +113,10 @@ impl Agent<'_> {
     }
 }
 
-/// The other hosts print their error last, after words of the agent's and of its commands.
+/// Claude Code prints its error last. Codex marks its own, among words of the agent's and its commands.
 fn error_in<'a>(stdout: &'a str, stderr: &'a str) -> &'a str {
-    stderr.lines().chain(stdout.lines()).rfind(|line| !line.trim().is_empty()).unwrap_or_default()
+    let lines = || stderr.lines().chain(stdout.lines()).filter(|line| !line.trim().is_empty());
+    lines().rfind(|line| line.starts_with("ERROR: ")).or(lines().next_back()).unwrap_or_default()
 }
 
 /// How long the state may now stay as it is.

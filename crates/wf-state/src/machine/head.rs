@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use wf_base::CommitId;
+use wf_base::{CommitId, text};
 
 use super::Step;
-use crate::{Effect, Move, Notice, Stage, Workflow};
+use crate::{Effect, Move, Notice, Piece, Stage, Workflow};
 
 impl Step {
     /// Takes up `interrupted` again afterwards, if it still makes sense.
@@ -64,7 +64,7 @@ impl Workflow {
         }
     }
 
-    /// Keeps the TODOs and the log from naming a commit that is gone.
+    /// Keeps the TODOs, the log and the person's words from naming a commit that is gone.
     pub(crate) fn replace_commit(&mut self, gone: CommitId, successor: Option<CommitId>) {
         let in_log = self.log.iter_mut().filter_map(|entry| match &mut entry.notice {
             Notice::Committed { commit, .. } => Some(commit),
@@ -73,6 +73,11 @@ impl Workflow {
         for commit in self.todos.iter_mut().map(|todo| &mut todo.commit).chain(in_log) {
             if commit.as_ref() == Some(&gone) {
                 commit.clone_from(&successor);
+            }
+        }
+        for (piece, words) in &mut self.closing.edits {
+            if let (Piece::Verification(_), Some(successor)) = (piece, &successor) {
+                *words = words.replace(text::short_id(&gone), text::short_id(successor));
             }
         }
         // It was vouched for, and is again if the person goes back to it.
