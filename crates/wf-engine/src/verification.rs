@@ -2,7 +2,7 @@
 //! while the commit that the record is about is on the branch.
 
 use wf_base::text::{self, code};
-use wf_state::{CheckOutcome, Clearance, Fate, Omission, ProofResult, Todo, Workflow};
+use wf_state::{CheckOutcome, Clearance, Fate, Omission, Proof, ProofResult, Todo, Workflow};
 use wf_verify::evidence;
 
 /// Each line is Markdown.
@@ -79,18 +79,21 @@ fn rebases(workflow: &Workflow) -> Option<String> {
     let todos = workflow.rebased_by.iter().flat_map(|it| &it.todos);
     let passes = Vec::from_iter(todos.filter_map(|todo| todo.pass.as_ref()));
     let how = if passes.iter().any(|pass| pass.by.is_waiver()) {
-        "with changes whose review was waived"
+        ", with changes whose review was waived"
     } else if passes.iter().any(|pass| pass.by != Clearance::Replay) {
-        "with changes that a model has reviewed"
+        ", with changes that a model has reviewed"
+    } else if workflow.todos.iter().any(|todo| todo.has_merged) {
+        // The merge has met any conflict first.
+        ""
     } else {
-        "with no conflict"
+        ", with no conflict"
     };
     let mut made = workflow.rebased_by.iter().filter_map(Workflow::rebased);
     let more = match made.any(|(_, made)| made.unreviewed > 0) {
         true => " The branch also has changes with no review on record.",
         false => "",
     };
-    Some(format!("Rebased on {}, {how}.{more}", text::short_id(&last.onto)))
+    Some(format!("Rebased on {}{how}.{more}", text::short_id(&last.onto)))
 }
 
 /// The last run of the checks, and what it does not cover.
@@ -117,7 +120,7 @@ fn checks(workflow: &Workflow) -> Vec<String> {
     let mut unavailable = workflow.unavailable_linters().to_vec();
     unavailable.retain(|command| runs.clone().all(|run| run.command != *command));
     if !unavailable.is_empty() {
-        let commands = text::list(unavailable.iter().map(|it| code(&text::gist(it, 40))), 3);
+        let commands = text::list(unavailable.iter().map(|it| code(&text::gist(it, 100))), 3);
         lines.push(format!("Left to CI, as a tool was not installed: {commands}."));
     }
     let tip =
@@ -185,10 +188,14 @@ fn tests(workflow: &Workflow, number: usize, todo: &Todo) -> Vec<String> {
     lines
 }
 
-/// The TODOs whose commits a rebase has made into that of `todo`, with their numbers.
+/// The TODOs whose commits a rebase has made into that of `todo`, with their numbers. There are none
+/// if one's tests showed nothing: that has to be told, and would mislead without the other steps.
 fn squashed_with<'w>(workflow: &'w Workflow, todo: &Todo) -> Vec<(usize, &'w Todo)> {
     let is_rebased = todo.commit.is_some() && !workflow.rebased_by.is_empty();
-    todos(workflow).filter(|(_, other)| is_rebased && other.commit == todo.commit).collect()
+    let is_part = |other: &Todo| is_rebased && other.commit == todo.commit && !other.has_merged;
+    let parts = Vec::from_iter(todos(workflow).filter(|(_, other)| is_part(other)));
+    let has_idle_step = parts.iter().flat_map(|(_, it)| &it.proof).any(Proof::is_empty);
+    if has_idle_step { Vec::new() } else { parts }
 }
 
 fn todos(workflow: &Workflow) -> impl Iterator<Item = (usize, &Todo)> {

@@ -101,7 +101,6 @@ impl Workflow {
 
 /// Each line such as `C1, C3: done: words`, with the indented lines that follow it.
 fn answers_in(notes: &str) -> Vec<(Vec<String>, bool, String)> {
-    let is_mark = |c: char| !c.is_alphanumeric() && !"`\"'[(".contains(c);
     let mut answers = Vec::new();
     let mut lines = notes.lines().peekable();
     while let Some(line) = lines.next() {
@@ -117,23 +116,29 @@ fn answers_in(notes: &str) -> Vec<(Vec<String>, bool, String)> {
                 label if label.strip_prefix('c').is_some_and(|it| it.parse::<u32>().is_ok()) => {
                     labels.push(word.to_uppercase());
                 }
-                "done" => break Some(true),
-                "declined" | "answered" => break Some(false),
+                verdict @ ("done" | "declined" | "answered") => break Some(verdict.to_owned()),
                 _ => break None,
             }
         };
-        let Some(is_done) = verdict.filter(|_| !labels.is_empty()) else { continue };
-        let mut words = rest.trim_start_matches(is_mark).to_owned();
+        let Some(verdict) = verdict.filter(|_| !labels.is_empty()) else { continue };
+        let mut words = after_separator(rest).to_owned();
         let indent = |line: &str| line.len() - line.trim_start().len();
         while let Some(more) = lines.next_if(|next| indent(next) > indent(line)) {
             words = format!("{words} {}", more.trim());
         }
         // A refusal with no reason is no reply.
-        if is_done || !words.trim().is_empty() {
-            answers.push((labels, is_done, words.trim().to_owned()));
+        if verdict != "declined" || !words.trim().is_empty() {
+            answers.push((labels, verdict == "done", words.trim().to_owned()));
         }
     }
     answers
+}
+
+/// Marks that touch the first word are part of it, as in `-1` or `(a)`.
+fn after_separator(text: &str) -> &str {
+    let first = text.find(char::is_alphanumeric).unwrap_or(text.len());
+    let space = text[..first].rfind(' ').filter(|_| first < text.len());
+    &text[space.unwrap_or(first)..]
 }
 
 #[cfg(test)]
@@ -143,7 +148,7 @@ mod tests {
     #[test]
     fn an_answer_has_a_label_and_a_verdict() {
         let notes = "C1 is the hard one.\n- **C1**: done — `total` is\n  now `sum`.\n- c2 and C3 (declined): It is public.\n\
-                     C4: declined\nF1: done\nC5: answered: (1) Yes.";
+                     C4: declined\nF1: done\nC5: answered: -1 is right.\nC6: answered.";
         let found = Vec::from_iter(
             answers_in(notes)
                 .into_iter()
@@ -151,7 +156,12 @@ mod tests {
         );
         assert_eq!(
             found,
-            ["C1 true `total` is now `sum`.", "C2+C3 false It is public.", "C5 false (1) Yes."]
+            [
+                "C1 true `total` is now `sum`.",
+                "C2+C3 false It is public.",
+                "C5 false -1 is right.",
+                "C6 false "
+            ]
         );
     }
 }

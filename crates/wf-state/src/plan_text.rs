@@ -190,7 +190,8 @@ fn title_in(heading: &str) -> Option<String> {
     let numbered = rest.trim_start_matches([' ', '#']);
     let title = numbered.trim_start_matches(|c: char| c.is_ascii_digit());
     let has_number = title.len() < numbered.len();
-    let title = title.trim_matches([' ', ':', '.', ')', '-', '–', '—', '*']);
+    let is_mark = |c: char| " :.-–—*".contains(c);
+    let title = title.trim_start_matches(|c| c == ')' || is_mark(c)).trim_end_matches(is_mark);
     let has_colon = rest.starts_with(':') && !title.is_empty();
     if !label.eq_ignore_ascii_case("TODO") || !(has_number || has_colon) {
         return None;
@@ -214,6 +215,7 @@ mod tests {
         ] {
             assert_eq!(todo_titles(plan), ["One", "Two"], "{plan}");
         }
+        assert_eq!(todo_titles("## TODO 1) Mend total()"), ["Mend total()"]);
     }
 
     #[test]

@@ -29,7 +29,7 @@ pub struct Todo {
     /// What it is about, if the person has added it and it is not in the plan.
     pub errand: Option<Errand>,
     /// Whether the branch that it brings in has been merged into the files.
-    pub(crate) has_merged: bool,
+    pub has_merged: bool,
     /// How far it is.
     pub status: TodoStatus,
     /// Git preparation, which wf carries out and the agent cannot remove.

@@ -32,7 +32,7 @@ pub fn errand(todo: &Todo) -> String {
 pub fn replies(workflow: &Workflow) -> String {
     let answers = workflow.start.comments.iter().filter_map(|comment| {
         let answer = comment.answer.as_ref().filter(|it| Some(it.todo) == workflow.subject().1)?;
-        let verdict = if answer.is_done { "done" } else { "not claimed as done" };
+        let verdict = if answer.is_done { "done" } else { "answered with no change claimed" };
         Some(format!("\n{}: {verdict}: {}", comment.label, answer.words))
     });
     match String::from_iter(answers) {

@@ -64,6 +64,11 @@ impl Job<'_> {
             parent = repo.commit_like(&first.id, &[parent], &tree, &message)?;
             successors.extend(sources.into_iter().map(|source| (source.id, parent.clone())));
         }
+        // What a merge resolved is in the new commits.
+        let merges = commits.iter().filter(|commit| commit.parents.len() > 1);
+        for merge in merges.filter(|_| parent != rebase.onto) {
+            successors.entry(merge.id.clone()).or_insert_with(|| parent.clone());
+        }
         repo.save_as(&self.saved_as(), tip)?;
         if let Some(theirs) = &rebase.lease
             && !repo.contains(tip, theirs)?

@@ -436,3 +436,19 @@ fn a_squash_says_nothing_of_tests_that_only_its_steps_had() {
     assert!(text.contains("test_tax` demanded"), "{text}");
     assert!(!text.contains("test_fee") && !text.contains("without the change"), "{text}");
 }
+
+#[test]
+fn a_merge_that_is_squashed_keeps_its_review_and_is_not_called_free_of_conflicts() {
+    let shop = Shop::new("echo 1 >a");
+    shop.begin(&["One", "Merge origin/main"]);
+    they_push(&shop, "main", "echo theirs >a");
+    shop.sh("echo mine >a; git fetch -q");
+    hand_in(&shop, "One", Caller::Unattended);
+    shop.sh("echo both >a");
+    hand_in(&shop, "Merge main", Caller::Unattended);
+    rebase(&shop, SQUASH).unwrap();
+    assert_eq!(pushed(&shop).len(), 1);
+    let text = description(&shop);
+    assert!(text.contains("Reviewed by models.") && text.contains("Rebased on"), "{text}");
+    assert!(!text.contains("Amended") && !text.contains("no conflict"), "{text}");
+}
