@@ -1,15 +1,8 @@
 /** A throwaway home, Pi agent folder, repository and bare remote. Nothing of the person's is read. */
 
 import { execFileSync, spawn } from "node:child_process";
-import {
-	existsSync,
-	mkdirSync,
-	mkdtempSync,
-	readFileSync,
-	realpathSync,
-	rmSync,
-	writeFileSync,
-} from "node:fs";
+import { existsSync, mkdirSync, mkdtempSync, readFileSync, realpathSync, writeFileSync } from "node:fs";
+import { rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { delimiter, dirname, join, resolve } from "node:path";
 import { text as readText } from "node:stream/consumers";
@@ -118,7 +111,8 @@ export class Sandbox {
 		for (const child of this.children) child.kill("SIGKILL");
 		this.model.close();
 		await Promise.all(this.children.map((child) => child.ended));
-		rmSync(this.dir, { recursive: true, force: true, maxRetries: 10 });
+		// A wf that outlives its Pi may still write. Unlike rmSync, this lists the folder anew for each try.
+		await rm(this.dir, { recursive: true, force: true, maxRetries: 10 });
 	}
 
 	write(path, content, mode) {
